@@ -1,0 +1,100 @@
+"""What the engine asks of the outside world, as data, and what comes back."""
+
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol
+
+
+class Command(NamedTuple):
+    """Start a process. `env` is its whole environment; a `timeout` of None never expires."""
+
+    argv: list[str]
+    stdin: str
+    cwd: Path
+    env: dict[str, str]
+    timeout: float | None
+
+
+class Request(NamedTuple):
+    """POST `stdin` as JSON."""
+
+    url: str
+    stdin: str
+    headers: dict[str, str]
+    timeout: float | None
+
+
+class McpCall(NamedTuple):
+    """Call `tool` on the stdio server that `argv` starts, with `stdin` as its arguments in JSON."""
+
+    argv: list[str]
+    tool: str
+    stdin: str
+    cwd: Path
+    env: dict[str, str]
+    timeout: float | None
+
+
+class Question(NamedTuple):
+    """Put `stdin`, a hook's filled-in prompt, to the judge: the model that such hooks consult."""
+
+    stdin: str
+    timeout: float | None
+
+
+Job = Command | Request | McpCall | Question
+Status = Literal["finished", "could not start", "timed out", "abandoned", "withheld"]
+
+
+class Result(NamedTuple):
+    """What a job did.
+
+    Attributes:
+        status: `withheld` means that the sandbox held it back or broke it, so that it has no verdict.
+            `abandoned` means that it was still running when its session ended.
+        exit_code: A process's, negative after a signal; an HTTP status; for an MCP tool 1 after `isError`,
+            else 0; 0 for the judge. None if it never got that far.
+        stdout: Also an HTTP reply's body, an MCP tool's text and the judge's reply.
+        duration: In seconds.
+        detail: Why it did not finish, or that its output was cut, as a sentence.
+    """
+
+    status: Status = "finished"
+    exit_code: int | None = 0
+    stdout: str = ""
+    stderr: str = ""
+    duration: float = 0.0
+    detail: str = ""
+
+
+class Stop(Protocol):
+    """A flag that asks a job to end, such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+class Host(Protocol):
+    """Where hooks run. Its methods may be called from several threads."""
+
+    @property
+    def project(self) -> Path:
+        """The project, as hooks see it."""
+
+    @property
+    def home(self) -> Path:
+        """`$HOME` for hooks; a scratch folder unless the user named one."""
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for transcripts and the like, which hooks can read and write at this same path."""
+
+    def environment(self, own: bool) -> dict[str, str]:
+        """The variables that a hook inherits, as a new dict. `own`: the user wrote it in this bench."""
+
+    def run(self, job: Job, own: bool, stop: Stop) -> Result:
+        """Carry a job out; once `stop` is set, end it as `abandoned`. The job's failures are results."""
+
+    def read_file(self, path: Path) -> str | None:
+        """A file's text as hooks would see it; None if there is no such file."""
+
+    def write_file(self, path: Path, text: str) -> bool:
+        """Write a file, if it lies inside a project that is thrown away. Returns whether it did."""

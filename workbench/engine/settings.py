@@ -1,0 +1,170 @@
+"""What a runtime reads, and what it makes of it: sources in; hooks, rules and findings out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench.engine.findings import Finding, Where
+from workbench.engine.positions import Pointer, json_lines
+
+
+class Setup(NamedTuple):
+    """How the runtime was started. `options` has a value for every option in the runtime's table."""
+
+    project: Path
+    home: Path | None
+    managed: Path | None
+    env: dict[str, str]
+    options: dict[str, Any]
+
+    def label(self, path: Path) -> str:
+        """A path as its owner would name it."""
+        for folder, prefix in ((self.project, ""), (self.managed, "managed/"), (self.home, "~/")):
+            if folder and path.is_relative_to(folder):
+                return prefix + str(path.relative_to(folder))
+        return str(path)
+
+
+@dataclass(eq=False)
+class Source:
+    """One settings document. `kind` is the runtime's own word for how to read it, where it has several.
+
+    `path` is where the file is, or would be: what is added to a bench arrives as one more source for
+    its layer, with `added` set and the text that export would write.
+    """
+
+    layer: str
+    path: Path
+    label: str
+    text: str
+    kind: str = ""
+    added: bool = False
+    locate: Callable[[str], dict[Pointer, int]] = json_lines
+
+    @cached_property
+    def _lines(self) -> dict[Pointer, int]:
+        return self.locate(self.text)
+
+    def where(self, pointer: Pointer = ()) -> Where:
+        """The place of a value, or of the nearest one around it."""
+        while pointer and pointer not in self._lines:
+            pointer = pointer[:-1]
+        return Where(self.label, self._lines.get(pointer))
+
+
+class SettingsFile(NamedTuple):
+    """A file in which a runtime looks for settings; it need not exist."""
+
+    layer: str
+    path: Path
+    kind: str = ""
+
+
+@dataclass(eq=False)
+class Hook:
+    """One configured handler, whether or not the runtime loads it.
+
+    Attributes:
+        event: Its key in the runtime's table of events; as written, if there is no such event.
+        type: `command`, `http` and so on.
+        fields: The handler as written.
+        matcher: As written; None where there is none.
+        pointer: The handler's path in its source.
+        timeout: In seconds, as the runtime will apply it.
+        background: The runtime does not wait for it.
+        unloaded: Why the runtime does not load it, as a sentence; empty if it does.
+        name: Unique in its settings. Given by the user, or made from the command.
+        enabled: False once switched off in the bench.
+        extra: Whatever else its runtime needs to remember.
+    """
+
+    event: str
+    type: str
+    fields: dict[str, Any]
+    matcher: Any
+    source: Source
+    pointer: Pointer
+    timeout: float | None = None
+    background: bool = False
+    unloaded: str = ""
+    name: str = ""
+    enabled: bool = True
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def layer(self) -> str:
+        return self.source.layer
+
+    @property
+    def where(self) -> Where:
+        return self.source.where(self.pointer)
+
+    @property
+    def action(self) -> str:
+        """What it does, in its author's words: the command, the URL, the tool or the prompt."""
+        keys = ("bash", "command", "exec", "url", "tool", "prompt", "provider")
+        return next((value for key in keys if isinstance(value := self.fields.get(key), str)), "")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "event": self.event,
+            "type": self.type,
+            "matcher": self.matcher,
+            "layer": self.layer,
+            "where": str(self.where),
+            "fields": self.fields,
+            "enabled": self.enabled,
+            "unloaded": self.unloaded or None,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Hook {self.name!r} on {self.event}, {self.where}>"
+
+
+@dataclass(eq=False)
+class Rule:
+    """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook."""
+
+    behavior: str
+    text: str
+    source: Source
+    pointer: Pointer
+    unloaded: str = ""
+
+    @property
+    def layer(self) -> str:
+        return self.source.layer
+
+    @property
+    def where(self) -> Where:
+        return self.source.where(self.pointer)
+
+    def to_dict(self) -> dict[str, Any]:
+        place = {"layer": self.layer, "where": str(self.where), "unloaded": self.unloaded or None}
+        return {"behavior": self.behavior, "rule": self.text, **place}
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.behavior} {self.text}, {self.where}>"
+
+
+@dataclass(eq=False)
+class Settings:
+    """Everything that a runtime made of its sources. Sessions share it and never change it.
+
+    Attributes:
+        hooks: In the order in which the runtime lists them, lost ones included.
+        findings: What loading alone shows: dropped files and entries, unknown events.
+        env: Variables that the settings add for hooks.
+        refusal: Why the runtime would refuse to start at all; empty if it starts.
+        extra: Whatever else the runtime needs to remember.
+    """
+
+    hooks: list[Hook] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    refusal: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)

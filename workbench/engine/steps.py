@@ -1,0 +1,149 @@
+"""What can be fired: tool calls, prompts, replies and bare events."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any, NamedTuple
+
+from workbench.errors import WorkbenchError, unknown
+
+ANSWERS = ("allow", "deny")
+
+
+@dataclass(frozen=True)
+class Call:
+    """The model calls a tool. A neutral call names an action, which each runtime turns into its tool."""
+
+    tool: str
+    input: dict[str, Any]
+    neutral: bool = False
+    output: str | None = None
+    error: str | None = None
+    answer: str = "deny"
+    steps: tuple["Step", ...] = ()
+
+    def given(
+        self,
+        output: str | None = None,
+        error: str | None = None,
+        answer: str | None = None,
+        steps: Iterable["Step"] | None = None,
+    ) -> "Call":
+        """Script what follows: the tool's `output` or `error`, the user's `answer`, a subagent's `steps`."""
+        if answer is not None and answer not in ANSWERS:
+            raise unknown("answer", answer, ANSWERS)
+        scripted = None if steps is None else tuple(map(as_step, steps))
+        changes: dict[str, Any] = {"output": output, "error": error, "answer": answer, "steps": scripted}
+        return replace(self, **{key: value for key, value in changes.items() if value is not None})
+
+    def __str__(self) -> str:
+        first = next((value for value in self.input.values() if isinstance(value, str)), "")
+        return first if self.neutral and self.tool == "bash" else f"{self.tool} {first}".rstrip()
+
+
+class Batch(NamedTuple):
+    """Several calls in one model reply."""
+
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The user starts a turn."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Say:
+    """The model answers without a tool, and tries to end the turn."""
+
+    text: str
+
+
+class Event(NamedTuple):
+    """One event, fired directly; `fields` override its default payload."""
+
+    name: str
+    fields: dict[str, Any]
+
+
+Step = Call | Batch | Prompt | Say | Event
+
+
+def bash(command: str) -> Call:
+    """A shell command. It never runs."""
+    return Call("bash", {"command": _text("bash", command)}, neutral=True)
+
+
+def read(path: str | PathLike[str]) -> Call:
+    """Reading a file; a relative path starts at the project."""
+    return Call("read", {"path": fspath(path)}, neutral=True)
+
+
+def write(path: str | PathLike[str], content: str = "") -> Call:
+    """Writing a whole file."""
+    return Call("write", {"path": fspath(path), "content": _text("write", content)}, neutral=True)
+
+
+def edit(path: str | PathLike[str], old: str = "old", new: str = "new") -> Call:
+    """Replacing `old` with `new` in a file."""
+    change = {"old": _text("edit", old), "new": _text("edit", new)}
+    return Call("edit", {"path": fspath(path), **change}, neutral=True)
+
+
+def tool(name: str, /, **input: Any) -> Call:
+    """A call under the runtime's own tool name, with exactly this input."""
+    return Call(_text("tool", name), input)
+
+
+def batch(*calls: Call | str | Iterable[Call | str]) -> Batch:
+    """Several calls in one model reply."""
+    groups = [[group] if isinstance(group, Call | str) else group for group in calls]
+    steps = [as_step(call) for group in groups for call in group]
+    found = tuple(step for step in steps if isinstance(step, Call))
+    if not found or len(found) != len(steps):
+        raise WorkbenchError("batch() takes one or more tool calls, such as bash('ls') or read('a.txt').")
+    return Batch(found)
+
+
+def prompt(text: str) -> Prompt:
+    """The user starts a turn."""
+    return Prompt(_text("prompt", text))
+
+
+def say(text: str) -> Say:
+    """The model answers without a tool, and tries to end the turn."""
+    return Say(_text("say", text))
+
+
+def event(name: str, /, **fields: Any) -> Event:
+    """Any event of the runtime, with a realistic payload that `fields` override."""
+    return Event(_text("event", name), fields)
+
+
+def as_step(value: object) -> Step:
+    """A step as it is; a string is a shell command."""
+    if isinstance(value, str):
+        return bash(value)
+    if isinstance(value, Step):
+        return value
+    raise WorkbenchError(
+        f"{value!r} is not a step. Use bash(), read(), write(), tool(), prompt() or event()."
+    )
+
+
+def calls_in(steps: Iterable[Step]) -> Iterator[Call]:
+    """Every tool call in document order, through batches and subagents."""
+    for step in steps:
+        if isinstance(step, Batch):
+            yield from calls_in(step.calls)
+        elif isinstance(step, Call):
+            yield step
+            yield from calls_in(step.steps)
+
+
+def _text(function: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise WorkbenchError(f"{function}() takes text, not {value!r}.")
+    return value

@@ -1,0 +1,133 @@
+"""The rows of a runtime's tables. The pipeline, findings, porting, widgets and reference all read them."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from workbench.engine.positions import Pointer
+
+Evidence = Literal["recorded", "source", "documented", "unknown"]
+
+Moment = Literal[
+    "session_start",
+    "prompt",
+    "before_model",
+    "after_model",
+    "before_tool",
+    "permission",
+    "after_tool",
+    "tool_failure",
+    "after_batch",
+    "subagent_start",
+    "subagent_stop",
+    "stop",
+    "before_compact",
+    "after_compact",
+    "notification",
+    "interrupt",
+    "session_end",
+]
+"""The points of a session that runtimes have in common, under whatever name."""
+
+Intent = Literal["block", "ask", "allow", "pass", "context", "rewrite"]
+"""What a hook can mean to say. `pass` is no opinion, listed only where silence will not do."""
+
+TEXT = "<text>"
+"""In a `Reply`, stands for the reason or the context."""
+INPUT = "<input>"
+"""In a `Reply`, stands for the rewritten input, an object."""
+PROJECT = "{project}"
+"""In an example, stands for the project's path."""
+
+
+class Reply(NamedTuple):
+    """A form of answer that works. `stdout` is plain text, or a dict to print as JSON."""
+
+    stdout: str | dict[str, Any] = ""
+    stderr: str = ""
+    exit_code: int = 0
+
+
+class EventSpec(NamedTuple):
+    """One event.
+
+    Attributes:
+        fires: When, in a few words.
+        example: The event's own payload fields, with realistic values.
+        moment: What other runtimes would call it. The first event listed for a moment is its main one.
+        subject: The payload field that matchers test; None where they are ignored.
+        subjects: Every value that the subject can take, if the list is closed and is not the tools.
+        on_tools: Matchers test the tool's name.
+        prevents: What a block prevents, such as "the call"; empty where nothing can be prevented.
+        says: For each intent that the event honours, a form that works. After a tool, `block` may be
+            honoured, as feedback, though it prevents nothing.
+        stdout_to_model: Plain text on stdout reaches the model.
+        handlers: The handler types that run; None for all of the runtime's.
+        timeout: The default in seconds, where it is not the runtime's.
+        optional: Payload fields that are only sometimes there.
+        awaited: The runtime waits for its hooks.
+        note: What else a user should know, for the reference.
+    """
+
+    name: str
+    fires: str
+    example: Mapping[str, Any] = {}
+    moment: Moment | None = None
+    subject: str | None = None
+    subjects: tuple[str, ...] = ()
+    on_tools: bool = False
+    prevents: str = ""
+    says: Mapping[Intent, Reply] = {}
+    stdout_to_model: bool = False
+    handlers: tuple[str, ...] | None = None
+    timeout: float | None = None
+    optional: tuple[str, ...] = ()
+    awaited: bool = True
+    evidence: Evidence = "recorded"
+    note: str = ""
+
+
+class ToolSpec(NamedTuple):
+    """One built-in tool.
+
+    Attributes:
+        name: As a scenario calls it.
+        example: A realistic input.
+        action: `bash`, `read`, `write`, `edit` or `agent`, if it is the runtime's tool for that.
+        keys: For each key of the neutral call (`command`, `path`, `content`, `old`, `new`; for an agent,
+            `type` and `prompt`), the tool's own. The example supplies the tool's other keys.
+        optional: Input keys that are only sometimes there.
+        seen_as: The name that hooks get and matchers test, where that is another.
+    """
+
+    name: str
+    example: Mapping[str, Any] = {}
+    action: str | None = None
+    keys: Mapping[str, str] = {}
+    optional: tuple[str, ...] = ()
+    seen_as: str = ""
+
+
+class FieldSpec(NamedTuple):
+    """A handler's field, or a start-up option. `choices` closes the list of its values."""
+
+    kind: type | tuple[type, ...]
+    meaning: str
+    default: Any = None
+    choices: tuple[Any, ...] = ()
+    required: bool = False
+
+
+class Layer(NamedTuple):
+    """The file to which a layer's hooks are written: `file`, under the project, home or managed folder."""
+
+    base: Literal["project", "home", "managed"]
+    file: str
+    install_at: str = ""
+    kind: str = ""
+
+
+class Entry(NamedTuple):
+    """A value to append to the list at `pointer` in a settings document."""
+
+    pointer: Pointer
+    value: Any

@@ -1,0 +1,36 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable
+
+
+class WorkbenchError(Exception):
+    """Unusable input. The message names the file, the place and the cause."""
+
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows the message alone: the stack is ours, the mistake is in the cell."""
+        return [f"{type(self).__name__}: {self}"]
+
+
+class CancelledError(WorkbenchError):
+    """The user cancelled a run."""
+
+
+def nearest(name: object, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The valid name that `name` most resembles, letter case aside."""
+    from difflib import get_close_matches
+
+    folded = {candidate.lower(): candidate for candidate in valid}
+    found = get_close_matches(str(name).lower(), folded, 1, cutoff)
+    return folded[found[0]] if found else None
+
+
+def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> WorkbenchError:
+    """The error for a name that is not among the valid ones."""
+    names = list(valid)
+    guess = nearest(name, names, cutoff=0.4)
+    hint = f" Did you mean {guess!r}?" if guess else ""
+    choices = f" Valid: {', '.join(names)}." if names else " There are none."
+    prefix = f"{place}: " if place else ""
+    return WorkbenchError(
+        f"{prefix}unknown {kind} {name!r}.{hint}{choices if len(names) < 13 or not guess else ''}"
+    )
