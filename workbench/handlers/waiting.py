@@ -1,0 +1,61 @@
+"""When a job must end: at its timeout, or once it is asked to stop."""
+
+import threading
+from collections.abc import Callable
+from time import monotonic
+
+from workbench.engine.jobs import Result, Stop
+from workbench.limits import MEGABYTE, OUTPUT_BYTES
+
+TICK = 0.05  # seconds between two looks at the stop flag
+CUT = f"Its output was cut at the limit of {OUTPUT_BYTES // MEGABYTE} MB."
+
+
+class Clock:
+    """Runs from a job's start."""
+
+    def __init__(self, timeout: float | None, stop: Stop) -> None:
+        self._timeout = timeout if timeout is not None and timeout < 1e9 else float("inf")
+        self._stop = stop
+        self._start = monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        return monotonic() - self._start
+
+    def tick(self) -> float:
+        """How long to wait before the next look at `interruption`."""
+        return max(0, min(TICK, self._timeout - self.elapsed))
+
+    def interruption(self) -> Result | None:
+        """The job's result if it has to end now."""
+        if self._stop.is_set():
+            return Result(
+                "abandoned", None, "", "", self.elapsed, "It was still running when it was stopped."
+            )
+        if self.elapsed >= self._timeout:
+            detail = f"It was cut off at its timeout of {max(self._timeout, -1e9):g} s."
+            return Result("timed out", None, "", "", self.elapsed, detail)
+        return None
+
+    def failure(self, detail: str) -> Result:
+        return Result("could not start", None, duration=self.elapsed, detail=detail)
+
+
+def in_thread(work: Callable[[], Result], clock: Clock) -> Result:
+    """Do blocking work aside, and give up on it when the clock says so. Its exception is a result."""
+    results: list[Result] = []
+
+    def attempt() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            results.append(clock.failure(f"It failed with {type(error).__name__}: {error}"))
+
+    thread = threading.Thread(target=attempt, name="workbench-job", daemon=True)
+    thread.start()
+    while not results:
+        if interruption := clock.interruption():
+            return interruption
+        thread.join(clock.tick())
+    return results[0]._replace(duration=clock.elapsed)
