@@ -1,0 +1,187 @@
+"""What a Bash call needs: each of its commands, the files that they name, and the syntax around them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from workbench import shell
+from workbench.engine.answers import Caveat, Decider
+from workbench.engine.settings import Rule
+from workbench.runtimes.claude_code.permissions import paths, programs
+from workbench.runtimes.claude_code.permissions.policy import PROMPT, Level, Need, Policy, by_rule, highest
+from workbench.runtimes.claude_code.permissions.programs import Argv
+from workbench.runtimes.claude_code.permissions.syntax import command_fits, shown
+
+_READ_ONLY = Decider("default", "read-only command")
+_TRANSPARENT = {"an if", "arithmetic"}
+_CRITICAL = Caveat(
+    "documented", "Removing the root, the home folder or the project is never approved unasked."
+)
+
+
+def need_of(policy: Policy, source: str, general: Rule | None) -> Need:
+    """What a command line needs. `general` is a rule that allows all of Bash."""
+    script = shell.read(source)
+    whole = {
+        rule.behavior: rule
+        for rule, pattern in reversed(policy.patterns("Bash"))
+        if pattern == source.strip()
+    }
+    if exact := whole.get("deny") or whole.get("ask"):
+        return by_rule(exact, shown(source))
+    needs = [by_rule(rule, shown(part)) for rule, part in _restrictions(policy, source)]
+    for command, cwd in _located(policy, script):
+        needs += [_program_need(policy, command), *_file_needs(policy, command, cwd)]
+    if obstacle := _obstacle(script):
+        why = f"{shown(source)} has {obstacle}, so Claude Code cannot tell what it will do"
+        needs.insert(0, Need(Level.PROMPT, PROMPT, why))
+    need = highest(needs or [Need(Level.PROMPT, PROMPT, "no rule allows an empty command")])
+    blanket = general or (whole.get("allow") if obstacle or len(script.commands) > 1 else None)
+    return by_rule(blanket, shown(source)) if blanket and need.level <= Level.PROMPT else need
+
+
+def rules_for(policy: Policy, source: str) -> list[Rule]:
+    """Every rule with a pattern that covers the command line, a part of it, or a file that it names."""
+    found = [rule for rule, _ in _restrictions(policy, source)]
+    found += [rule for rule, pattern in policy.patterns("Bash") if pattern == source.strip()]
+    for command, cwd in _located(policy, shell.read(source)):
+        found += _allowing(policy, command)
+        for name, writes in _files(command):
+            found += policy.path_rules(_path(policy, name, cwd), writes)
+    return found
+
+
+def unapproved(policy: Policy, source: str) -> list[shell.Command]:
+    """The commands of a line that an allow rule would have to cover."""
+    script = shell.read(source)
+    commands = () if _obstacle(script) else script.commands
+    return [command for command in commands if _program_need(policy, command).level == Level.PROMPT]
+
+
+def only_reads(source: str) -> bool:
+    script = shell.read(source)
+    return not _obstacle(script) and all(
+        _reads(command) and not any(writes for _, writes in _files(command)) for command in script.commands
+    )
+
+
+def folder_after(policy: Policy, source: str) -> Path:
+    """Where the shell is once the line has run. Outside the session's folders, it is put back."""
+    script, cwd = shell.read(source), policy.cwd
+    if script.constructs & {"a subshell", "a command substitution"}:
+        return cwd
+    for command in script.commands:
+        cwd = _moved(policy, command, cwd)
+    return cwd if policy.inside(cwd) else policy.project
+
+
+def unknown_variables(script: shell.Script) -> list[shell.Variable]:
+    known = script.assigned.union(programs.KNOWN_VARIABLES.split())
+    return [variable for variable in script.variables if variable.name not in known]
+
+
+def _obstacle(script: shell.Script) -> str:
+    """What keeps a line from being judged by its commands, if anything does."""
+    unknown = [f"the variable ${variable.name}" for variable in unknown_variables(script)]
+    return next(iter(sorted(script.constructs - _TRANSPARENT) + unknown), "")
+
+
+def _restrictions(policy: Policy, source: str) -> Iterator[tuple[Rule, str]]:
+    """The deny and ask rules that cover any command of a line, each with that command."""
+    patterns = [pair for pair in policy.patterns("Bash") if pair[0].behavior != "allow"]
+    if not patterns:
+        return
+    parts = [(command.source, _spellings(command)) for command in shell.read(source).commands]
+    for part, spellings in [*parts, (source, {source.strip()})]:
+        covering = [pair for pair in patterns if any(command_fits(pair[1], text) for text in spellings)]
+        yield from ((rule, part) for rule, _ in covering)
+
+
+def _spellings(command: shell.Command) -> set[str]:
+    """The command as written, without its quoting, behind each wrapper, and without its program's folder."""
+    spellings = {command.source}
+    for argv in programs.unwrapped(command.argv, programs.ALL_WRAPPERS):
+        if argv:
+            spellings |= {" ".join(argv), " ".join((argv[0].rpartition("/")[2], *argv[1:]))}
+    return spellings
+
+
+def _core(command: shell.Command) -> Argv:
+    return list(programs.unwrapped(command.argv, programs.HARMLESS_WRAPPERS))[-1]
+
+
+def _plainly_set(command: shell.Command) -> bool:
+    safe = programs.SAFE_ASSIGNMENTS.split()
+    return all(word.text.partition("=")[0] in safe for word in command.assignments)
+
+
+def _allowing(policy: Policy, command: shell.Command) -> list[Rule]:
+    spellings = {command.source}
+    core = _core(command)
+    if core and _plainly_set(command) and (command.assignments or core != command.argv):
+        spellings.add(" ".join(word.source for word in command.words[-len(core) :]))
+    return [
+        rule
+        for rule, pattern in policy.patterns("Bash")
+        if rule.behavior == "allow" and any(command_fits(pattern, text) for text in spellings)
+    ]
+
+
+def _reads(command: shell.Command) -> bool:
+    return not command.words or (_plainly_set(command) and programs.is_read_only(_core(command)))
+
+
+def _program_need(policy: Policy, command: shell.Command) -> Need:
+    name, core = shown(command.source), _core(command)
+    if rules := _allowing(policy, command):
+        return by_rule(rules[0], name)
+    if _reads(command):
+        return Need(Level.FREE, _READ_ONLY, f"{name} only reads")
+    edits = core[0] in programs.EDITING and (core[0] != "sed" or programs.sed_is_plain(core))
+    if policy.accepts_edits and edits and _plainly_set(command):
+        why = f"{policy.mode} mode accepts file commands in the project, such as {name}"
+        return Need(Level.ALLOWED, Decider("mode", policy.mode), why)
+    return Need(Level.PROMPT, PROMPT, f"no rule allows {name}, and it is not known to be read-only")
+
+
+def _files(command: shell.Command) -> list[tuple[str, bool]]:
+    named = programs.files_of(_core(command)) if command.words else []
+    redirected = [(redirect.target.text, redirect.writes) for redirect in command.redirects]
+    return [(name, writes) for name, writes in named + redirected if name != "/dev/null"]
+
+
+def _file_needs(policy: Policy, command: shell.Command, cwd: Path) -> Iterator[Need]:
+    targets = {redirect.target.text for redirect in command.redirects}
+    allowed = bool(_allowing(policy, command))
+    for name, writes in _files(command):
+        path = _path(policy, name, cwd)
+        if _core(command)[:1] in (("rm",), ("rmdir",)) and _is_critical(policy, path):
+            why = f"{shown(command.source)} would remove {policy.label(path)}, which nothing approves unasked"
+            yield Need(Level.CRITICAL, Decider("default", "a critical path"), why, (_CRITICAL,))
+        need = policy.access(path, writes)
+        spared = allowed and name not in targets and need.level == Level.PROMPT and policy.inside(path)
+        if not spared:
+            yield need
+
+
+def _is_critical(policy: Policy, path: Path) -> bool:
+    folder = path.parent if path.name == "*" and path.parent != policy.project else path
+    return len(folder.parts) <= 2 or folder == policy.home or policy.project.is_relative_to(folder)
+
+
+def _path(policy: Policy, name: str, cwd: Path) -> Path:
+    return paths.absolute(re.sub(r"^\$(HOME\b|\{HOME\})", "~", name), cwd, policy.home)
+
+
+def _located(policy: Policy, script: shell.Script) -> Iterator[tuple[shell.Command, Path]]:
+    """Each command, with the folder that earlier `cd`s leave it in."""
+    cwd = policy.cwd
+    for command in script.commands:
+        yield command, cwd
+        cwd = _moved(policy, command, cwd)
+
+
+def _moved(policy: Policy, command: shell.Command, cwd: Path) -> Path:
+    if command.argv[:1] != ("cd",):
+        return cwd
+    return _path(policy, programs.files_of(command.argv)[0][0], cwd)
