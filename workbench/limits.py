@@ -22,6 +22,9 @@ MODEL_CALLS = 500
 MATCH_SECONDS = 1.0
 """The time that one matcher may take on one name."""
 
+SERVER_START_SECONDS = 5.0
+"""What an MCP server may take to start, beyond its hook's timeout."""
+
 _STRING_OR_BRACKET = r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]'
 
 

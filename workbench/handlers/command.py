@@ -5,7 +5,7 @@ import select
 from contextlib import suppress
 
 from workbench.engine.jobs import Command, Result, Stop
-from workbench.handlers.processes import Process, Processes
+from workbench.handlers.processes import Process, Processes, Start
 from workbench.handlers.waiting import CUT, Clock
 from workbench.limits import OUTPUT_BYTES
 
@@ -13,10 +13,10 @@ _CHUNK = 1 << 16
 _PIPE_CHUNKS = 16  # the most that a pipe holds
 
 
-def run_command(job: Command, stop: Stop, processes: Processes) -> Result:
+def run_command(job: Command, stop: Stop, start: Start, processes: Processes) -> Result:
     clock = Clock(job.timeout, stop)
     try:
-        process = processes.start(job.argv, job.cwd, job.env)
+        process = start(job.argv, job.cwd, job.env)
     except (OSError, ValueError) as error:
         return clock.failure(why_not_started(error))
     try:
@@ -25,14 +25,12 @@ def run_command(job: Command, stop: Stop, processes: Processes) -> Result:
     except BaseException:
         processes.kill(process)
         raise
+    stdout, stderr = (kept[:OUTPUT_BYTES].decode(errors="replace") for kept in pipes.output)
     if interruption:
         processes.kill(process)
-    else:
-        processes.release(process)
-    stdout, stderr = (kept[:OUTPUT_BYTES].decode(errors="replace") for kept in pipes.output.values())
-    if interruption:
         return interruption._replace(stdout=stdout, stderr=stderr)
-    cut = any(len(kept) > OUTPUT_BYTES for kept in pipes.output.values())
+    processes.release(process)
+    cut = any(len(kept) > OUTPUT_BYTES for kept in pipes.output)
     return Result("finished", process.returncode, stdout, stderr, clock.elapsed, CUT if cut else "")
 
 
@@ -43,17 +41,20 @@ def why_not_started(error: OSError | ValueError) -> str:
 
 
 class _Pipes:
-    """A running process's three pipes, served from one thread."""
+    """A running process's three pipes, served from one thread. Each is closed when it ends."""
 
     def __init__(self, process: Process, stdin: bytes) -> None:
         assert process.stdin and process.stdout and process.stderr
-        self.output = {process.stdout.fileno(): bytearray(), process.stderr.fileno(): bytearray()}
+        self.output = (bytearray(), bytearray())
         self._process = process
         self._stdin = process.stdin
         self._unsent = memoryview(stdin)
-        self._open = set(self.output)
+        self._open = {
+            process.stdout.fileno(): (process.stdout, self.output[0]),
+            process.stderr.fileno(): (process.stderr, self.output[1]),
+        }
         self._poller = select.poll()
-        for descriptor in self.output:
+        for descriptor in self._open:
             self._poller.register(descriptor, select.POLLIN)
         self._poller.register(self._stdin, select.POLLOUT)
         os.set_blocking(self._stdin.fileno(), False)
@@ -69,32 +70,35 @@ class _Pipes:
                 if interruption := clock.interruption():
                     return interruption
                 self._serve(clock.tick() if self._open or exit_notice is not None else 0.001)
+            for _ in range(_PIPE_CHUNKS + 1):
+                if not self._open or not self._serve(0):
+                    break
         finally:
             if exit_notice is not None:
                 os.close(exit_notice)
-                self._poller.unregister(exit_notice)
-        for _ in range(_PIPE_CHUNKS + 1):
-            if not self._open or not self._serve(0):
-                break
         self._stdin.close()
         return None
 
     def _serve(self, seconds: float) -> bool:
-        ready = self._poller.poll(seconds * 1000)
-        for descriptor, _ in ready:
-            if descriptor in self.output:
+        """Wait for a pipe or the exit. Returns whether there was output."""
+        received = False
+        for descriptor, _ in self._poller.poll(seconds * 1000):
+            if descriptor in self._open:
                 self._receive(descriptor)
+                received = True
             elif not self._stdin.closed and descriptor == self._stdin.fileno():
                 self._send()
-        return bool(ready)
+        return received
 
     def _receive(self, descriptor: int) -> None:
+        pipe, kept = self._open[descriptor]
         chunk = os.read(descriptor, _CHUNK)
         if not chunk:
             self._poller.unregister(descriptor)
-            self._open.remove(descriptor)
-        elif len(self.output[descriptor]) <= OUTPUT_BYTES:
-            self.output[descriptor] += chunk
+            del self._open[descriptor]
+            pipe.close()
+        elif len(kept) <= OUTPUT_BYTES:
+            kept += chunk
 
     def _send(self) -> None:
         try:

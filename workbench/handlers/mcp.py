@@ -1,25 +1,136 @@
-"""Calls a tool on a stdio MCP server, through the official client."""
+"""Calls a tool on a stdio MCP server through the official client.
+
+The server is our own process, so that it is sandboxed, limited and killed like any hook. The client has an
+event loop in a thread of its own, since a notebook's thread already runs one.
+"""
 
 import json
-import tempfile
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import IO
 
 import anyio
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
+from anyio.from_thread import start_blocking_portal
+from mcp import ClientSession, MCPError, types
+from mcp.shared.message import SessionMessage
 
 from workbench.engine.jobs import McpCall, Result, Stop
-from workbench.handlers.waiting import Clock, in_thread
+from workbench.handlers.command import why_not_started
+from workbench.handlers.processes import Process, Processes, Start
+from workbench.handlers.waiting import Clock
+from workbench.limits import MEGABYTE, OUTPUT_BYTES, SERVER_START_SECONDS
 
 
-def call_tool(job: McpCall, stop: Stop) -> Result:
-    clock = Clock(job.timeout, stop)
-    return in_thread(lambda: anyio.run(_call, job), clock)
+def call_tool(job: McpCall, stop: Stop, start: Start, processes: Processes) -> Result:
+    clock = Clock(None if job.timeout is None else job.timeout + SERVER_START_SECONDS, stop)
+    try:
+        process = start(job.argv, job.cwd, job.env)
+    except (OSError, ValueError) as error:
+        return clock.failure(why_not_started(error))
+    client = _Client(process)
+    try:
+        with start_blocking_portal() as portal:
+            answer = portal.start_task_soon(client.call, job, clock)
+            try:
+                result = _await(answer, clock)
+            finally:
+                answer.cancel()
+    finally:
+        processes.kill(process)
+    return result._replace(stderr=client.log.decode(errors="replace"), duration=clock.elapsed)
 
 
-async def _call(job: McpCall) -> Result:
-    server = StdioServerParameters(command=job.argv[0], args=job.argv[1:], env=job.env, cwd=job.cwd)
-    with tempfile.TemporaryFile("w") as log, anyio.fail_after(job.timeout):
-        async with stdio_client(server, log) as streams, ClientSession(*streams) as session:
-            await session.initialize()
-            reply = await session.call_tool(job.tool, json.loads(job.stdin))
-    text = "\n".join(part.text for part in reply.content if part.type == "text")
-    return Result(exit_code=int(reply.is_error), stdout=text)
+def _await(answer: Future[Result], clock: Clock) -> Result:
+    while wait([answer], clock.tick()).not_done:
+        if interruption := clock.interruption():
+            return interruption
+    return answer.result()
+
+
+class _Client:
+    """One conversation with a server: one JSON message a line."""
+
+    def __init__(self, process: Process) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self._stdin, self._stdout, self._stderr = process.stdin, process.stdout, process.stderr
+        os.set_blocking(self._stdin.fileno(), False)
+        self.log = bytearray()
+        self._why_closed = "The server ended before it answered."
+
+    async def call(self, job: McpCall, clock: Clock) -> Result:
+        received, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        outgoing, unsent = anyio.create_memory_object_stream[SessionMessage]()
+        with received, incoming, outgoing, unsent:
+            async with anyio.create_task_group() as pipes, ClientSession(incoming, outgoing) as session:
+                pipes.start_soon(self._read, received)
+                pipes.start_soon(self._write, unsent)
+                pipes.start_soon(self._keep_log)
+                result = await self._outcome(lambda: _ask(session, job, clock), clock)
+                pipes.cancel_scope.cancel()
+        return result
+
+    async def _outcome(self, ask: Callable[[], Awaitable[Result]], clock: Clock) -> Result:
+        try:
+            return await ask()
+        except MCPError as error:
+            if error.code != types.CONNECTION_CLOSED:
+                return Result(exit_code=1, stdout=error.message)
+            await anyio.sleep(0.05)  # for its last words
+            return clock.failure(self._why_closed)
+        except Exception as error:
+            return clock.failure(f"The call to the server failed: {error}")
+
+    async def _read(self, received: ObjectSendStream[SessionMessage | Exception]) -> None:
+        pending = bytearray()
+        async with received:
+            async for chunk in _chunks(self._stdout):
+                pending += chunk
+                if len(pending) > OUTPUT_BYTES:
+                    self._why_closed = (
+                        f"The server's reply is over the limit of {OUTPUT_BYTES // MEGABYTE} MB."
+                    )
+                    return
+                if b"\n" in chunk:
+                    *lines, pending = pending.split(b"\n")
+                    for line in lines:
+                        with suppress(ValueError, anyio.BrokenResourceError):  # servers print noise too
+                            await received.send(_parse(line))
+
+    async def _write(self, unsent: ObjectReceiveStream[SessionMessage]) -> None:
+        async for message in unsent:
+            line = message.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+            rest = memoryview(line.encode())
+            with suppress(BrokenPipeError):
+                while rest:
+                    await anyio.wait_writable(self._stdin)
+                    rest = rest[self._stdin.write(rest) or 0 :]
+
+    async def _keep_log(self) -> None:
+        async for chunk in _chunks(self._stderr):
+            self.log += chunk[: OUTPUT_BYTES - len(self.log)]
+
+
+async def _ask(session: ClientSession, job: McpCall, clock: Clock) -> Result:
+    text = json.dumps(json.loads(job.stdin), ensure_ascii=False)
+    arguments = json.loads(text.encode(errors="replace"))  # the client refuses lone surrogates
+    await session.initialize()
+    clock.restart(job.timeout)  # a runtime has connected its servers before any hook runs
+    params = types.CallToolRequestParams(name=job.tool, arguments=arguments)
+    reply = await session.send_request(types.CallToolRequest(params=params), types.CallToolResult)
+    texts = [part.text for part in reply.content if part.type == "text"]
+    return Result(exit_code=int(reply.is_error), stdout="\n".join(texts))
+
+
+def _parse(line: bytearray) -> SessionMessage:
+    return SessionMessage(types.jsonrpc_message_adapter.validate_json(line, by_name=False))
+
+
+async def _chunks(pipe: IO[bytes]) -> AsyncIterator[bytes]:
+    while True:
+        await anyio.wait_readable(pipe)
+        if not (chunk := os.read(pipe.fileno(), 1 << 16)):
+            return
+        yield chunk

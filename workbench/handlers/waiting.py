@@ -15,9 +15,12 @@ class Clock:
     """Runs from a job's start."""
 
     def __init__(self, timeout: float | None, stop: Stop) -> None:
-        self._timeout = timeout if timeout is not None and timeout < 1e9 else float("inf")
         self._stop = stop
+        self.restart(timeout)
+
+    def restart(self, timeout: float | None) -> None:
         self._start = monotonic()
+        self._timeout = max(timeout, 0) if timeout is not None and timeout < 1e9 else float("inf")
 
     @property
     def elapsed(self) -> float:
@@ -34,7 +37,7 @@ class Clock:
                 "abandoned", None, "", "", self.elapsed, "It was still running when it was stopped."
             )
         if self.elapsed >= self._timeout:
-            detail = f"It was cut off at its timeout of {max(self._timeout, -1e9):g} s."
+            detail = f"It was cut off at its timeout of {self._timeout:g} s."
             return Result("timed out", None, "", "", self.elapsed, detail)
         return None
 

@@ -1,0 +1,42 @@
+"""The user's real home folder, which is too large to copy and holds what hooks should not see."""
+
+import os
+import pwd
+from contextlib import suppress
+from pathlib import Path
+
+from workbench.handlers.folders import copy_folder
+
+AGENT_FOLDERS = (
+    *(".agents", ".ax-code", ".claude", ".codex", ".copilot", ".cursor", ".gemini"),
+    *(".config/ax-code", ".config/opencode"),
+)
+SECRETS = (
+    *(".aws", ".azure", ".docker", ".gnupg", ".kube", ".password-store", ".ssh"),
+    *(".git-credentials", ".netrc", ".npmrc", ".pgpass", ".pypirc", ".cargo/credentials.toml"),
+    *(".config/gcloud", ".config/gh", ".local/share/keyrings"),
+    *(".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"),
+)
+
+
+def real_homes() -> list[Path]:
+    """`$HOME`, and the account's folder where that is another."""
+    names = [os.environ.get("HOME", "")]
+    with suppress(KeyError):
+        names.append(pwd.getpwuid(os.getuid()).pw_dir)
+    homes = (Path(name).resolve() for name in names if os.path.isdir(name))
+    return [home for home in dict.fromkeys(homes) if home != home.parent]
+
+
+def parts_to_copy(home: Path) -> list[Path]:
+    """All of a home folder that was made for testing; of a real one, the agents' folders."""
+    if home not in real_homes():
+        return [home]
+    return [home / name for name in AGENT_FOLDERS if (home / name).is_dir()]
+
+
+def copy_home(home: Path, target: Path) -> None:
+    for part in parts_to_copy(home):
+        copy = target / part.relative_to(home)
+        copy.mkdir(parents=True, exist_ok=True)
+        copy_folder(part.resolve(), copy, relink=True)

@@ -1,0 +1,84 @@
+"""Finds the interpreters and tools that hooks need, outside the system's folders."""
+
+import os
+import site
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import workbench
+
+# What version managers keep in the home folder, and the variable that tells them so when $HOME differs.
+_MANAGERS = {
+    ".asdf": "ASDF_DATA_DIR",
+    ".bun": "BUN_INSTALL",
+    ".local/share/fnm": "FNM_DIR",
+    ".local/share/mise": "MISE_DATA_DIR",
+    ".local/share/uv/python": "UV_PYTHON_INSTALL_DIR",
+    ".nvm": "NVM_DIR",
+    ".pyenv": "PYENV_ROOT",
+    ".rbenv": "RBENV_ROOT",
+    ".rustup": "RUSTUP_HOME",
+    ".volta": "VOLTA_HOME",
+}
+_HARMLESS = {
+    *("PATH", "LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM", "NO_COLOR", "USER", "LOGNAME", "SHELL", "CI"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "RBENV_VERSION", "JAVA_HOME", "GOROOT", "NODE_PATH"),
+    *("PYTHONPATH", "PYTHONUSERBASE", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE", "LD_LIBRARY_PATH"),
+    *_MANAGERS.values(),
+}
+
+
+def inherited() -> dict[str, str]:
+    """The variables that are known to hold no secret."""
+    return {name: os.environ[name] for name in os.environ if name in _HARMLESS or name.startswith("LC_")}
+
+
+def manager_variables(homes: list[Path]) -> dict[str, str]:
+    found = {
+        variable: str(home / folder)
+        for home in reversed(homes)
+        for folder, variable in _MANAGERS.items()
+        if (home / folder).is_dir()
+    }
+    if site.ENABLE_USER_SITE and os.path.isdir(site.getusersitepackages()):
+        found["PYTHONUSERBASE"] = site.getuserbase()
+    return found
+
+
+def folders(homes: list[Path], system: list[Path]) -> set[Path]:
+    """This Python with this package, version managers' folders, and what is installed on `PATH`."""
+    variables = manager_variables(homes) | inherited()
+    names = [sys.prefix, sys.base_prefix, *workbench.__path__]
+    names += [variables.get(name, "") for name in (*_MANAGERS.values(), "JAVA_HOME", "GOROOT")]
+    found = {Path(name) for name in names}
+    if "PYTHONUSERBASE" in variables:
+        found.add(Path(variables["PYTHONUSERBASE"], "lib"))
+    for name in ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH"):
+        found.update(map(Path, variables.get(name, "").split(os.pathsep)))
+    for entry in {Path(sys.executable).parent, *map(Path, os.get_exec_path())}:
+        if entry.is_absolute() and not any(map(entry.resolve().is_relative_to, system)):
+            for folder in {entry, *_link_targets(entry)}:
+                found.update(_installation(folder))
+    existing = {path for path in found if path.is_absolute() and os.path.exists(path)}
+    return existing | {path.resolve() for path in existing}
+
+
+def _link_targets(folder: Path) -> Iterator[Path]:
+    """The folders that hold the programs which this one links to."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_symlink():
+                yield Path(os.path.normpath(folder / os.readlink(entry))).parent
+                yield Path(os.path.realpath(entry)).parent
+
+
+def _installation(programs: Path) -> list[Path]:
+    """A folder of programs and what belongs to them, but not whatever else lies beside it."""
+    prefix = programs.parent
+    if any(os.path.exists(prefix / sign) for sign in ("pyvenv.cfg", "conda-meta")):
+        return [prefix]
+    if "node_modules" in programs.parts:
+        return [Path(*programs.parts[: programs.parts.index("node_modules") + 1])]
+    return [programs, prefix / "lib", prefix / "libexec"] if programs.name == "bin" else [programs]
