@@ -9,9 +9,12 @@ from workbench.limits import MATCH_SECONDS
 
 # The limit counts processor time, so a busy machine refuses nothing; its signal ends the process.
 _SEARCH = """
-import json, signal, sys
+import json, resource, signal, sys
 pattern, subject, seconds, sys.path[:] = json.load(sys.stdin)
 import regress
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] < 0:
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 signal.setitimer(signal.ITIMER_PROF, seconds)
 print(regress.Regex(pattern).find(subject) is not None)
 """

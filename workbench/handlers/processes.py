@@ -28,8 +28,9 @@ class Processes:
         self._numbers = itertools.count()
         self._marks: dict[Process, str] = {}
         self._lingering: set[Process] = set()  # exited, but with children
+        self._idle: list[Process] = []  # that nobody waits for
         self._lowest_pid: int | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # the garbage collector may call `close` anywhere
         self._closed = False
 
     def new_mark(self) -> str:
@@ -79,10 +80,12 @@ class Processes:
         _kill_group(process)
         _kill_marked(self._marks[process], self._lowest_pid or 0)
         process.wait()
-        for pipe in (process.stdin, process.stdout, process.stderr):
-            if pipe:
-                pipe.close()
+        _close_pipes(process)
         self._forget(process)
+
+    def keep(self, process: Process) -> None:
+        """Leave a process running, with its pipes open, until `close`."""
+        self._idle.append(process)
 
     def close(self) -> None:
         with self._lock:
@@ -94,6 +97,8 @@ class Processes:
             _kill_marked(self._prefix, self._lowest_pid)
         for process in started:
             process.wait()
+        for process in self._idle:
+            _close_pipes(process)
 
     def _forget(self, process: Process) -> None:
         with self._lock:
@@ -108,6 +113,7 @@ class Processes:
             over = [process for process in lingering if _is_over(process) or self._closed]
             with self._lock:
                 for process in over:
+                    _close_pipes(process)
                     self._lingering.remove(process)
                     del self._marks[process]
                 if not self._lingering:
@@ -137,6 +143,12 @@ def _discard_output(processes: list[Process]) -> None:
     for descriptor, _ in poller.poll(TICK * 1000):
         if not os.read(descriptor, 1 << 16):
             pipes[descriptor].close()
+
+
+def _close_pipes(process: Process) -> None:
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            pipe.close()
 
 
 def _kill_group(process: Process) -> None:

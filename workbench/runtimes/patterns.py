@@ -4,13 +4,14 @@ A pattern that does not compile matches nothing.
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import regress
 
-_BACKTRACKING_STEPS = 1_000_000  # the most that a search in this process may need, at worst
-_TOKEN = r"(?s)\\.|\[(?:\\.|[^\]\\])*\]|\(\?[ims-]+:|\(\?|\)[*+{]|."
+_BACKTRACKING_STEPS = 20_000_000  # the most that a search in this process may need, at worst
+_TOKEN = r"(?s)\\[bB](?:[*+?]|\{\d+,?\d*\})|\\[1-9]\d*|\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|\(\?[ims-]+:|\(\?|."
 
 
 def js_error(pattern: str) -> str | None:
@@ -29,7 +30,7 @@ def js_search(pattern: str, subject: str) -> bool:
         return compiled.find(_code_units(subject)) is not None
     from workbench.handlers.matcher import search_apart
 
-    return search_apart(_code_units(pattern), _code_units(subject), shown=pattern)
+    return search_apart(_for_regress(pattern), _code_units(subject), shown=pattern)
 
 
 def re2_error(pattern: str) -> str | None:
@@ -52,15 +53,30 @@ def re2_fullmatch(pattern: str, subject: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _js(pattern: str) -> regress.Regex | str:
-    """The compiled pattern, or why there is none."""
-    if "(?" in pattern and any(
-        token.startswith("(?") and token.endswith(":") for token in re.findall(_TOKEN, pattern)
-    ):
-        return "Invalid group: flags cannot be set inside a pattern"
+    """The compiled pattern, or why there is none. regress lets pass two things that JavaScript does not."""
+    if "(?" in pattern or "\\" in pattern:
+        tokens = re.findall(_TOKEN, pattern)
+        if any(token.startswith("(?") and token.endswith(":") for token in tokens):
+            return "Invalid group: flags cannot be set inside a pattern"
+        if any(re.fullmatch(r"(?s)\\[bB].+", token) for token in tokens):
+            return "Nothing to repeat"
     try:
-        return regress.Regex(_code_units(pattern))
+        return regress.Regex(_for_regress(pattern))
     except regress.RegressError as error:
         return str(error)
+
+
+def _for_regress(pattern: str) -> str:
+    """Without the `u` flag, `\\u{2}` is two letters, and `\\ud83d` is half a character."""
+
+    def unescape(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return chr(int(escape[1], 16))
+        return "u{" if escape[0] == "\\u{" else escape[0]
+
+    if "\\u" in pattern:
+        pattern = re.sub(r"\\(?:u([dD][89a-fA-F][0-9a-fA-F]{2})|u\{|.)", unescape, pattern)
+    return _code_units(pattern)
 
 
 def _code_units(text: str) -> str:
@@ -68,27 +84,31 @@ def _code_units(text: str) -> str:
     if text.isascii():
         return text
     units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]
-    return "".join(chr(0xF0000 + unit if 0xD800 <= unit <= 0xDFFF else unit) for unit in units)
+    return "".join(chr(unit + 0x800 if 0xD800 <= unit <= 0xDFFF else unit) for unit in units)
 
 
 def _is_quick(pattern: str, length: int) -> bool:
-    """Whether backtracking is sure to end soon: a bound on the ways to match a subject of this length."""
-    ways = length + 1
-    branches = [1]
-    for token in re.findall(_TOKEN, pattern):
-        if token in (")*", ")+", "){"):
-            return False
-        if token in ("*", "+", "{"):
-            ways *= length + 1
+    """Whether backtracking is sure to end soon on a subject of this length."""
+    return (length + 1) * _ways(iter(re.findall(_TOKEN, pattern)), length) <= _BACKTRACKING_STEPS
+
+
+def _ways(tokens: Iterator[str], length: int) -> int:
+    """A bound on the ways in which the tokens up to the end of their group can match at one place."""
+    earlier_branches, branch, previous = 0, 1, ""
+    for token in tokens:
+        if token == ")":
+            break
+        if token == "|":
+            earlier_branches, branch = earlier_branches + branch, 1
+        elif token in ("*", "+", "{"):
+            repeats_a_group = re.match(r"\(|\\[1-9k]", previous)
+            branch *= _BACKTRACKING_STEPS + 1 if repeats_a_group else length + 1
         elif token == "?":
-            ways *= 2
-        elif token == "|":
-            branches[-1] += 1
+            branch *= 2
         elif token.startswith("("):
-            branches.append(1)
-        elif token == ")" and len(branches) > 1:
-            ways *= branches.pop()
-    return ways * branches[0] <= _BACKTRACKING_STEPS
+            branch *= _ways(tokens, length)
+        previous = token
+    return earlier_branches + branch
 
 
 @lru_cache(maxsize=1024)

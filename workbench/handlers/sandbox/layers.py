@@ -50,6 +50,7 @@ def overlays(real: list[Path], folders: Folders, processes: Processes) -> Layers
     if not holder.stdout or holder.stdout.readline() != b"ready\n":
         processes.kill(holder)
         return None
+    processes.keep(holder)
     return Layers(
         sources={folder: place / str(number) for number, folder in enumerate(real)},
         enter=(nsenter, f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"),
