@@ -1,0 +1,42 @@
+"""Hook Workbench: see what an AI coding agent's hooks will really do, and why."""
+
+from typing import Any
+
+from workbench.bench import Workbench
+from workbench.engine.findings import Finding
+from workbench.engine.steps import bash, batch, edit, event, prompt, read, say, tool, write
+from workbench.engine.trace import Timeline, Trace
+from workbench.errors import WorkbenchError
+
+__all__ = [
+    "Finding",
+    "Timeline",
+    "Trace",
+    "Workbench",
+    "WorkbenchError",
+    "bash",
+    "batch",
+    "edit",
+    "event",
+    "explore",
+    "prompt",
+    "read",
+    "say",
+    "tool",
+    "write",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "explore":
+        from workbench.notebook.explorer import explore
+
+        return explore
+    raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext workbench` adds the `%%hook` cell magic."""
+    from workbench.notebook.magic import register
+
+    register(shell)

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from workbench.engine.jobs import Request
+from workbench.handlers.http import route
 
 
 @pytest.fixture
@@ -58,3 +59,13 @@ def test_nobody_listens(post):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert post(f"http://127.0.0.1:{unused.getsockname()[1]}", timeout=2).exit_code is None
+
+
+def test_only_other_hosts_go_through_the_proxy(monkeypatch):
+    monkeypatch.setenv("http_proxy", "a:b@proxy.invalid:81")
+    monkeypatch.setenv("https_proxy", "http://proxy.invalid:82")
+    monkeypatch.setenv("no_proxy", "inside.invalid")
+    urls = ["http://a.invalid", "https://a.invalid", "http://inside.invalid", "http://localhost", "https://[::1]"]
+    routes = [route(url) for url in urls]
+    assert [way.connection.port for way in routes] == [81, 82, 80, 80, 443]
+    assert routes[0][1:] == ("http://a.invalid/", {"proxy-authorization": "Basic YTpi"})

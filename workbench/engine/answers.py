@@ -24,6 +24,7 @@ class Answer:
 
     Attributes:
         reason: The text that goes with the decision.
+        headline: The hook's own words, where the runtime has wrapped them to make `reason`.
         context: Texts for the model.
         notices: Texts for the user.
         rewrite: The tool's new input.
@@ -37,6 +38,7 @@ class Answer:
 
     decision: Verdict | None = None
     reason: str = ""
+    headline: str = ""
     context: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     rewrite: dict[str, Any] | None = None
@@ -48,6 +50,20 @@ class Answer:
     by: Hook | None = None
     extra: dict[str, Any] = field(default_factory=dict)
 
+    def adopt(self, other: "Answer", hook: Hook) -> None:
+        """In merging, take another answer's decision as the one that counts."""
+        self.decision, self.reason, self.failure, self.by = other.decision, other.reason, other.failure, hook
+        self.headline = other.headline
+
+    def gather(self, other: "Answer") -> None:
+        """In merging, add another answer's texts; its rewrite, output and halt replace earlier ones."""
+        self.context += other.context
+        self.notices += other.notices
+        self.extra |= other.extra
+        self.rewrite = self.rewrite if other.rewrite is None else other.rewrite
+        self.output = self.output if other.output is None else other.output
+        self.halt = self.halt if other.halt is None else other.halt
+
     @property
     def effects(self) -> list[str]:
         """What it does besides deciding, in words."""
@@ -58,7 +74,7 @@ class Answer:
             "ends the turn": self.halt is not None,
             "shows the user a message": bool(self.notices),
         }
-        return [words for words, does in done.items() if does] + [f"sets {key}" for key in self.extra]
+        return [words for words, does in done.items() if does] + [f"gives {key}" for key in self.extra]
 
     def to_dict(self) -> dict[str, Any]:
         said = {key: value for key, value in vars(self).items() if key not in ("by", "caveats")}
@@ -111,7 +127,7 @@ def hook_ruling(answer: Answer, model_text: str = "") -> Ruling:
         "block": "blocked it",
         "defer": "deferred it",
     }
-    said = answer.failure or answer.reason.strip().partition("\n")[0][:200]
+    said = answer.failure or (answer.headline or answer.reason).strip().partition("\n")[0][:200]
     how = " by failing" if answer.failure else ""
     why = f"Hook {answer.by.name} {did[answer.decision]}{how}" + (f": {said}" if said else ".")
     by = Decider("hook", answer.by.name, answer.by.where, by_failure=bool(answer.failure))

@@ -1,7 +1,7 @@
 """What the engine asks of the outside world, as data, and what comes back."""
 
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 
 class Command(NamedTuple):

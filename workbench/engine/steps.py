@@ -34,7 +34,11 @@ class Call:
             raise unknown("answer", answer, ANSWERS)
         scripted = None if steps is None else tuple(map(as_step, steps))
         changes: dict[str, Any] = {"output": output, "error": error, "answer": answer, "steps": scripted}
-        return replace(self, **{key: value for key, value in changes.items() if value is not None})
+        return self.replace(**{key: value for key, value in changes.items() if value is not None})
+
+    def replace(self, **changes: Any) -> "Call":
+        """A copy with some fields changed."""
+        return replace(self, **changes)
 
     def __str__(self) -> str:
         first = next((value for value in self.input.values() if isinstance(value, str)), "")
@@ -128,9 +132,14 @@ def as_step(value: object) -> Step:
         return bash(value)
     if isinstance(value, Step):
         return value
-    raise WorkbenchError(
-        f"{value!r} is not a step. Use bash(), read(), write(), tool(), prompt() or event()."
-    )
+    raise WorkbenchError(f"{value!r} is not a step. Use bash(), read(), write(), tool(), prompt() or event().")
+
+
+def as_steps(values: object) -> list[Step]:
+    """Several steps; one on its own is a list of one."""
+    if isinstance(values, str | Step) or not isinstance(values, Iterable):
+        return [as_step(values)]
+    return [as_step(value) for value in values]
 
 
 def calls_in(steps: Iterable[Step]) -> Iterator[Call]:

@@ -1,6 +1,7 @@
 """The rows of a runtime's tables. The pipeline, findings, porting, widgets and reference all read them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.positions import Pointer
@@ -131,3 +132,12 @@ class Entry(NamedTuple):
 
     pointer: Pointer
     value: Any
+
+
+def filled(example: Any, project: Path) -> Any:
+    """A copy of an example, with the project's path in place of `PROJECT`."""
+    if isinstance(example, str):
+        return example.replace(PROJECT, str(project))
+    if isinstance(example, Mapping):
+        return {key: filled(value, project) for key, value in example.items()}
+    return [filled(value, project) for value in example] if isinstance(example, list) else example

@@ -28,6 +28,7 @@ Fate = Literal[
     "agreed",
     "decided",
 ]
+Kind = Literal["call", "prompt", "stop", "model", "event"]
 Audience = Literal["model", "user", "log"]
 Outcome = Literal["ran", "failed", "blocked", "deferred", "skipped"]
 
@@ -80,11 +81,7 @@ class HookRun:
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("fate", "reason", "stdin", "stdout", "stderr", "exit_code", "duration")
-        return (
-            self.hook.to_dict()
-            | {key: getattr(self, key) for key in keys}
-            | {"answer": self.answer.to_dict()}
-        )
+        return self.hook.to_dict() | {key: getattr(self, key) for key in keys} | {"answer": self.answer.to_dict()}
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.fate}. {self.reason}>"
@@ -141,7 +138,7 @@ class Trace(Report):
     view = "trace"
 
     about: About
-    kind: Literal["call", "prompt", "stop", "model", "event"]
+    kind: Kind
     title: str
     subject: str = ""
     configured: Sequence[Hook] = ()

@@ -1,0 +1,304 @@
+"""`Workbench`, the public face: compose a policy, fire events at it, and ask questions of it."""
+
+from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+
+from workbench import composing, runtimes
+from workbench.engine.settings import Hook, Rule
+from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
+from workbench.engine.trace import Timeline, Trace
+from workbench.rig import Judging, Places, Rig, Sandbox, existing_folder
+
+if TYPE_CHECKING:
+    from workbench.analysis.check import Check
+    from workbench.analysis.compare import Comparison
+    from workbench.analysis.diff import Diff
+    from workbench.analysis.port import Port
+    from workbench.analysis.replay import Replay
+    from workbench.analysis.stress import Stress
+    from workbench.analysis.suites import SuiteResult
+    from workbench.export import Export
+
+Folder = str | PathLike[str]
+Steps = Iterable[Step | str]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Workbench:
+    """An empty policy for one runtime, in a scratch project. Wherever a step is due, a string is a command.
+
+    Args:
+        runtime: `claude-code`, `ax-code`, `codex`, `gemini-cli`, `gemini-api`, `copilot-cli`, `cursor`
+            or `strands`.
+        trusted: Whether the user has trusted the folder and its hooks.
+    """
+
+    def __init__(self, runtime: str = "claude-code", *, trusted: bool = True) -> None:
+        self._rig = Rig(runtimes.get(runtime), Places(), trusted)
+
+    @classmethod
+    def load(
+        cls,
+        project: Folder = ".",
+        runtime: str | None = None,
+        home: Folder | None = None,
+        managed: Folder | None = None,
+        sandbox: Sandbox = True,
+        *,
+        trusted: bool = True,
+    ) -> Self:
+        """Read a project's settings. Nothing runs, and the project is never written to.
+
+        Args:
+            project: The folder in which the agent would start.
+            runtime: Detected from the project's files, unless named.
+            home: A home folder whose settings count too. None is read unless it is named.
+            managed: The administrator's folder.
+            sandbox: Where hooks from disk run. True: in bubblewrap. `"copy"`: in a throw-away copy, with
+                no isolation. False: in place, as the runtime would.
+            trusted: Whether the user has trusted the folder and its hooks.
+        """
+        folder = existing_folder(project, "project")
+        user = None if home is None else existing_folder(home, "home")
+        administrator = None if managed is None else existing_folder(managed, "managed")
+        chosen = runtimes.detect(folder) if runtime is None else runtimes.get(runtime)
+        return cls._around(Rig(chosen, Places(folder, user, administrator, sandbox), trusted))
+
+    @classmethod
+    def _around(cls, rig: Rig) -> Self:
+        bench = cls.__new__(cls)
+        bench._rig = rig
+        return bench
+
+    @property
+    def runtime(self) -> str:
+        """The runtime's name."""
+        return self._rig.runtime.name
+
+    @property
+    def project(self) -> Path:
+        """The project's folder."""
+        return self._rig.project
+
+    @property
+    def options(self) -> MutableMapping[str, Any]:
+        """The runtime's start-up options, such as `permission_mode`."""
+        return self._rig.options
+
+    @property
+    def env(self) -> dict[str, str]:
+        """Variables that the runtime is started with."""
+        return self._rig.env
+
+    @property
+    def judge(self) -> Judging:
+        """What answers `prompt` and `agent` hooks: a list of replies, or a function of the prompt's text."""
+        return self._rig.judge
+
+    @judge.setter
+    def judge(self, judge: Judging) -> None:
+        self._rig.judge = judge
+
+    @property
+    def hooks(self) -> list[Hook]:
+        """Every configured hook, whether or not the runtime loads it."""
+        return list(self._rig.reading().settings.hooks)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Every permission rule."""
+        return list(self._rig.reading().settings.rules)
+
+    # Composing
+
+    def add(
+        self,
+        event: Any,
+        command: str | None = None,
+        *,
+        matcher: str | None = None,
+        name: str | None = None,
+        layer: str | None = None,
+        **fields: Any,
+    ) -> Hook:
+        """Add a hook, or replace the one of that name.
+
+        `fields` are the runtime's own, such as `timeout`, `type`, `url`, `if_` or `async_`. In Strands,
+        `event` may also be a `HookProvider`.
+        """
+        return composing.add(self._rig, event, command, matcher, name, layer, fields)
+
+    def script(
+        self,
+        event: str,
+        source: str,
+        *,
+        matcher: str | None = None,
+        name: str | None = None,
+        layer: str | None = None,
+        **fields: Any,
+    ) -> Hook:
+        """Add a hook that is a script of its own: bash, unless it starts with `#!`."""
+        return composing.script(self._rig, event, source, matcher, name, layer, fields)
+
+    def hook(self, event: str, **arguments: Any) -> Callable[[Function], Function]:
+        """Make a script of a self-contained function; the arguments are those of `script`.
+
+        The function takes the payload. A returned dict is printed as JSON, None is silence, and an
+        exception is exit 1.
+        """
+        from workbench.functions import script_of
+
+        def register(function: Function) -> Function:
+            self.script(event, script_of(function), **{"name": function.__name__} | arguments)
+            return function
+
+        return register
+
+    def use(self, pack: str, **settings: Any) -> list[Hook]:
+        """Add a ready-made policy, and return its hooks. `settings` are the pack's own."""
+        from workbench.packs import use
+
+        return use(self._rig, pack, settings)
+
+    def permit(
+        self,
+        allow: Iterable[str] | str = (),
+        ask: Iterable[str] | str = (),
+        deny: Iterable[str] | str = (),
+        *,
+        layer: str | None = None,
+    ) -> None:
+        """Add permission rules, such as `Bash(rm *)`."""
+        composing.permit(self._rig, {"allow": allow, "ask": ask, "deny": deny}, layer)
+
+    def disable(self, name: str) -> None:
+        """Switch a hook, or all of a pack's, off."""
+        composing.switch(self._rig, name, on=False)
+
+    def enable(self, name: str) -> None:
+        """Switch a hook, or all of a pack's, on again."""
+        composing.switch(self._rig, name, on=True)
+
+    def remove(self, name: str) -> None:
+        """Take a hook, a pack or an added rule out of the bench. Files on disk stay as they are."""
+        composing.remove(self._rig, name)
+
+    def files(self, files: Mapping[str, str]) -> None:
+        """Put files, by path, into the scratch project. Text that starts with `#!` is executable."""
+        from workbench.scratch import write_files
+
+        write_files(self._rig, files)
+
+    def commit(self, message: str = "Initial commit") -> None:
+        """Commit the scratch project's files to its git history, which starts at the first commit."""
+        from workbench.scratch import commit
+
+        commit(self._rig, message)
+
+    def copy(self) -> Self:
+        """An independent bench with the same policy."""
+        return self._around(self._rig.copy())
+
+    # Firing
+
+    @overload
+    def fire(self, step: Batch) -> Timeline: ...
+    @overload
+    def fire(self, step: Call | Prompt | Say | Event | str) -> Trace: ...
+    def fire(self, step: Step | str) -> Trace | Timeline:
+        """Send one call or event through the whole pipeline, with no session around it."""
+        return self._rig.fire(as_step(step))
+
+    def run(self, steps: Steps) -> Timeline:
+        """Play a whole conversation, from the session's start to its end."""
+        return self._rig.run(as_steps(steps))
+
+    # Asking. `jobs` is the number of calls at a time: all cores by default, 1 for hooks that keep state.
+
+    def check(self) -> "Check":
+        """What reading the settings and their scripts shows. Nothing runs."""
+        from workbench.analysis.check import check
+
+        return check(self._rig.reading())
+
+    def test(
+        self,
+        must_block: Steps = (),
+        must_ask: Steps = (),
+        must_allow: Steps = (),
+        must_not_block: Steps = (),
+        *,
+        jobs: int | None = None,
+    ) -> "SuiteResult":
+        """Fire calls, and hold each against what it must get. See `.passed`."""
+        from workbench.analysis.suites import run_suite
+
+        wanted = {"must_block": must_block, "must_ask": must_ask, "must_allow": must_allow}
+        wanted["must_not_block"] = must_not_block
+        return run_suite(self._rig, {key: as_steps(steps) for key, steps in wanted.items()}, jobs)
+
+    def stress(self, call: Call | str, *, jobs: int | None = None) -> "Stress":
+        """What gets past the guard of this call: other spellings of it, and things going wrong."""
+        from workbench.analysis.stress import stress
+
+        return stress(self._rig, as_step(call), jobs)
+
+    def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
+        """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
+        from workbench.analysis.replay import replay
+
+        return replay(self._rig, Path(path), jobs)
+
+    def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
+        """The verdicts that differ between this policy and `other`, on calls or on a transcript's."""
+        from workbench.analysis.diff import diff
+
+        return diff(self._rig, other._rig, calls, jobs)
+
+    def compare(self, call: Step | str) -> "Comparison":
+        """What the same scripts do when they are registered in each runtime."""
+        from workbench.analysis.compare import compare
+
+        return compare(self._rig, as_step(call))
+
+    def port(self, runtime: str, calls: "Steps | SuiteResult | Folder | None" = None) -> "Port":
+        """Translate the policy for another runtime; given calls or a suite, prove it on both sides."""
+        from workbench.analysis.port import port
+
+        return port(self._rig, runtimes.get(runtime), calls)
+
+    # Taking away
+
+    def export(self, folder: Folder, *, dry_run: bool = False) -> "Export":
+        """Write real settings and scripts, merged into what is there. `dry_run` only shows the diff."""
+        from workbench.export import export
+
+        return export(self._rig, Path(folder), dry_run)
+
+    def to_python(self) -> str:
+        """Python that rebuilds this bench."""
+        from workbench.rebuild import python_of
+
+        return python_of(self._rig)
+
+    def ui(self) -> Any:
+        """The widgets: compose, fire, see and take away. They and this object are one state."""
+        from workbench.notebook.ui import ui
+
+        return ui(self)
+
+    def close(self) -> None:
+        """End what hooks left running, and remove the temporary folders. Also done on exit."""
+        self._rig.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Workbench {self.runtime}: {len(self.hooks)} hooks, {len(self.rules)} rules>"

@@ -1,0 +1,67 @@
+"""The `workbench` command. Each subcommand is a module of `workbench.commands`, imported when it is used."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from workbench.errors import WorkbenchError
+
+COMMANDS = {
+    "lab": "copy the notebooks into a folder and open JupyterLab",
+    "run": "run a scenario file",
+    "fire": "fire one call or event at a project",
+    "check": "list a project's or a file's hooks and findings, with nothing run",
+    "test": "run a policy's suite",
+    "stress": "find what gets past a guard",
+    "replay": "fire a transcript's tool calls at a project",
+    "port": "translate a policy for another runtime",
+}
+
+
+def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
+    """The parser, with the arguments of the `wanted` subcommands."""
+    parser = argparse.ArgumentParser(
+        prog="workbench",
+        description="See what an AI coding agent's hooks will really do, and why.",
+        epilog="Exit 0: it ran. Exit 1: check, test or port found an error or a failure. Exit 2: unusable input.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        if name in wanted or not wanted:
+            command = commands.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
+        if name in wanted:
+            import_module(f"workbench.commands.{name}").add_arguments(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = build_parser([word for word in words[:1] if word in COMMANDS])
+    arguments = parser.parse_args(words)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print("hook-workbench", version("hook-workbench"))
+        return 0
+    if arguments.command is None:
+        parser.print_help()
+        return 2
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status: int = import_module(f"workbench.commands.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except WorkbenchError as error:
+        print(f"workbench: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return status

@@ -1,0 +1,104 @@
+"""The arguments that several subcommands take, and how a result is printed."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from workbench.bench import Workbench
+from workbench.engine import steps
+from workbench.engine.report import Report
+from workbench.errors import WorkbenchError
+from workbench.options import check_option
+from workbench.runtimes.reading import json_object
+
+
+def add_output(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument("--html", metavar="FILE", type=Path, help="also write a self-contained report")
+
+
+def add_sandbox(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    copy = "run hooks in a throw-away copy of the project, with no isolation"
+    group.add_argument("--copy", dest="sandbox", action="store_const", const="copy", help=copy)
+    in_place = "run hooks in place, as the runtime would"
+    group.add_argument("--no-sandbox", dest="sandbox", action="store_const", const=False, help=in_place)
+    parser.set_defaults(sandbox=True)
+
+
+def add_project(parser: ArgumentParser) -> None:
+    """The arguments that `load` reads, but for the sandbox's."""
+    parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
+    add_setup(parser)
+
+
+def add_setup(parser: ArgumentParser) -> None:
+    parser.add_argument("--runtime", metavar="NAME", help="the runtime, where it cannot be told")
+    parser.add_argument("--home", metavar="DIR", help="a home folder whose settings count too")
+    parser.add_argument("--managed", metavar="DIR", help="the administrator's folder")
+    parser.add_argument("--untrusted", action="store_true", help="the user has not trusted the folder")
+    option = "a start-up option of the runtime, such as permission_mode=plan; may be repeated"
+    parser.add_argument("--option", action="append", default=[], metavar="NAME=VALUE", help=option)
+
+
+def add_step(parser: ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group(required=True)
+    group.add_argument("--bash", metavar="CMD", help="a shell command; it never runs")
+    group.add_argument("--read", metavar="PATH", help="reading a file")
+    group.add_argument("--write", metavar="PATH", help="writing a file")
+    group.add_argument("--tool", metavar="NAME", help="a tool, under the runtime's own name")
+    group.add_argument("--event", metavar="NAME", help="an event, with a realistic payload")
+    group.add_argument("--prompt", metavar="TEXT", help="a prompt of the user")
+    parser.add_argument("--content", metavar="TEXT", help="what --write writes")
+    parser.add_argument("--input", metavar="JSON", help="the input of --tool, or the fields of --event")
+
+
+def load(arguments: Namespace) -> Workbench:
+    folders = (arguments.home, arguments.managed, getattr(arguments, "sandbox", True))
+    bench = Workbench.load(arguments.project, arguments.runtime, *folders, trusted=not arguments.untrusted)
+    set_options(bench, arguments)
+    return bench
+
+
+def set_options(bench: Workbench, arguments: Namespace) -> None:
+    for pair in arguments.option:
+        name, _, text = pair.partition("=")
+        value = (json_object(f'{{"value": {text}}}') or {"value": text})["value"]
+        check_option(bench._rig.runtime, name, value, "--option")
+        bench.options[name] = value
+
+
+def step(arguments: Namespace) -> steps.Step:
+    if arguments.input is not None and arguments.tool is None and arguments.event is None:
+        raise WorkbenchError("--input goes with --tool or --event.")
+    if arguments.content is not None and arguments.write is None:
+        raise WorkbenchError("--content goes with --write.")
+    if arguments.write is not None:
+        return steps.write(arguments.write, arguments.content or "")
+    for name, make in (("bash", steps.bash), ("read", steps.read), ("prompt", steps.prompt)):
+        if (text := getattr(arguments, name)) is not None:
+            return make(text)
+    given: dict[str, Any] | None = json_object(arguments.input or "{}")
+    if given is None:
+        raise WorkbenchError(f"--input: {arguments.input!r} is not a JSON object.")
+    return steps.event(arguments.event, **given) if arguments.tool is None else steps.tool(arguments.tool, **given)
+
+
+def show(report: Report, arguments: Namespace) -> None:
+    if arguments.html:
+        from workbench.views.page import page
+
+        write_report(arguments.html, page(report))
+    text = json.dumps(report.to_dict(), indent=2, default=str) if arguments.json else str(report)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
+
+
+def write_report(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "replace")
+    except OSError as error:
+        raise WorkbenchError(f"{path}: cannot be written: {error.strerror}.") from None

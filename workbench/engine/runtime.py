@@ -1,0 +1,173 @@
+"""What the engine needs to know of a runtime: its tables, and how it loads, matches, decodes and merges."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from os.path import normpath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.engine.answers import STRENGTH, Answer
+from workbench.engine.jobs import Result
+from workbench.engine.matching import Match, Never
+from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.steps import Call
+from workbench.engine.tables import Entry, EventSpec, Evidence, FieldSpec, Layer, Moment, ToolSpec, filled
+from workbench.engine.trace import About, HookRun
+from workbench.errors import WorkbenchError, unknown
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
+
+
+class Runtime:
+    """One runtime. Everything here is free of state and of I/O; what has state is in its `session` class.
+
+    Attributes:
+        trust: A sentence on what trust the real runtime asks for before it runs hooks.
+        trust_options: The options that stand for that trust; a bench sets them all to its `trusted`.
+        path_options: The options that list files or folders; a scenario's are relative to it.
+        markers: Globs, from a project's top, of the files that show that the project uses this runtime.
+        mcp_prefix: How the names of tools that are not built in begin; "" if any name can occur, None if
+            hooks see no others.
+        handlers: Each handler type's fields.
+        layers: The layers to which hooks can be added, the default first.
+        variables: The variables that it sets for hooks, and what they hold.
+        timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit` seconds.
+        shell: What runs a command line.
+        script_folder: Where scripts are kept in a project.
+        project_anchor: Shell text for the project's path, quoted, that holds wherever a hook starts.
+        skeleton: What every settings document has besides its entries.
+        packs: Its own built-in packs, and what each does.
+        differences: Where the workbench is known to differ from it, and what is unknown.
+    """
+
+    name: str
+    title: str
+    release: str
+    evidence: Evidence
+    trust: str
+    trust_options: tuple[str, ...] = ()
+    path_options: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()
+    events: Mapping[str, EventSpec]
+    tools: Mapping[str, ToolSpec]
+    mcp_prefix: str | None = None
+    handlers: Mapping[str, Mapping[str, FieldSpec]]
+    options: Mapping[str, FieldSpec] = {}
+    layers: Mapping[str, Layer]
+    variables: Mapping[str, str] = {}
+    timeout: float | None = None
+    timeout_field: str | None = "timeout"
+    timeout_unit: float = 1.0
+    shell: tuple[str, ...] = ("/bin/sh", "-c")
+    script_folder: str
+    project_anchor: str = "."
+    skeleton: Mapping[str, Any] = {}
+    packs: Mapping[str, str] = {}
+    differences: tuple[str, ...] = ()
+    session: type["Session"]
+
+    @cached_property
+    def about(self) -> About:
+        return About(self.name, self.title, self.release, self.evidence, self.trust)
+
+    @cached_property
+    def moments(self) -> dict[Moment, EventSpec]:
+        """The main event of each moment that this runtime has."""
+        return {spec.moment: spec for spec in reversed(list(self.events.values())) if spec.moment}
+
+    @cached_property
+    def actions(self) -> dict[str, ToolSpec]:
+        """The main tool of each neutral action that this runtime has a tool for."""
+        return {spec.action: spec for spec in reversed(list(self.tools.values())) if spec.action}
+
+    def event(self, name: str, place: str = "") -> EventSpec:
+        if name not in self.events:
+            raise unknown(f"{self.title} event", name, self.events, place)
+        return self.events[name]
+
+    # Loading
+
+    def files(self, setup: Setup) -> list[SettingsFile]:
+        """Where it looks for settings, in its own order. Called before every fire, so keep it cheap."""
+        raise NotImplementedError
+
+    def read(self, sources: list[Source], setup: Setup) -> Settings:
+        """Read settings as the runtime does. Any text may come, and nothing runs."""
+        raise NotImplementedError
+
+    def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
+        """How one handler, with its `type`, is written into a settings document."""
+        group = {} if matcher is None else {"matcher": matcher}
+        return Entry(("hooks", event), group | {"hooks": [handler]})
+
+    def rule_entry(self, behavior: str, rule: str) -> Entry:
+        """How a permission rule is written."""
+        raise WorkbenchError(f"The workbench has no permission rules for {self.title}; use a hook.")
+
+    def pack_entry(self, name: str) -> Entry:
+        """How one of its own `packs` is switched on."""
+        raise unknown(f"{self.title} pack", name, self.packs)
+
+    def adopt(self, provider: object) -> tuple[str, str, dict[str, Any]]:
+        """For a runtime whose hooks are Python objects: a name, an event and a handler for one."""
+        raise WorkbenchError(f"{self.title} takes the name of an event, not {provider!r}.")
+
+    # Selecting
+
+    def matches(self, hook: Hook, subject: str) -> Match:
+        """Whether the hook's matcher selects this tool name, or other subject."""
+        raise NotImplementedError
+
+    def idle_filter(self, hook: Hook) -> Never | None:
+        """Why a filter beside the matcher, if the runtime has such, can select nothing."""
+        return None
+
+    def identity(self, hook: Hook) -> Hashable:
+        """Selected hooks of one identity run once, and the last stands for them all."""
+        return hook
+
+    # Running, decoding and merging
+
+    def in_turn(self, hooks: Sequence[Hook]) -> bool:
+        """Whether these hooks run one at a time, and not side by side."""
+        return False
+
+    def ends_chain(self, event: EventSpec, answer: Answer) -> bool:
+        """Whether, running in turn, this answer leaves the later hooks out."""
+        return False
+
+    def decode(self, hook: Hook, result: Result) -> Answer:
+        """What the runtime makes of one hook's result. Any output may come."""
+        raise NotImplementedError
+
+    def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
+        """Fold answers, given in order of finishing: the strongest decision and its first reason stand."""
+        merged = Answer()
+        for run in runs:
+            if STRENGTH[run.answer.decision] > STRENGTH[merged.decision]:
+                merged.adopt(run.answer, run.hook)
+            merged.gather(run.answer)
+        return merged
+
+    # Tools
+
+    def native(self, call: Call, project: Path) -> Call:
+        """A neutral call as this runtime's own tool and input."""
+        spec = self.actions.get(call.tool)
+        if spec is None:
+            raise WorkbenchError(f"{self.title} has no tool for {call.tool}(); name one with tool().")
+        values = dict(call.input)
+        if "path" in values and not values["path"].startswith("~"):
+            values["path"] = normpath(project / values["path"])
+        own = {spec.keys[key]: value for key, value in values.items() if key in spec.keys}
+        return call.replace(tool=spec.name, input=filled(dict(spec.example), project) | own, neutral=False)
+
+    def neutral(self, name: str, input: Mapping[str, Any]) -> Call | None:
+        """The reverse of `native`; None for a tool that has no neutral action, or input that does not fit."""
+        spec = self.tools.get(name)
+        if spec is None or spec.action is None:
+            return None
+        values = {key: input.get(own) for key, own in spec.keys.items()}
+        fits = all(isinstance(value, str) for value in values.values())
+        return Call(spec.action, values, neutral=True) if fits else None

@@ -1,0 +1,127 @@
+"""A bench's policy: the files on disk plus what was added, read as the runtime would read them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from stat import S_ISREG
+from typing import Any
+
+from workbench import limits
+from workbench.drafts import Draft, DraftRule, as_text, document_of
+from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.tables import Entry
+
+_SCRIPT = re.compile(r"([\w.+-]+)\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b")
+
+
+class Policy:
+    """What was added to a bench (`drafts`, `rules`, the runtime's own `packs`), and what was set aside.
+
+    `off` and `removed` hold hooks' names; a hook from disk is only ever set aside, never deleted.
+    Raising `revision` has it all read again.
+    """
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.drafts: dict[str, Draft] = {}
+        self.rules: list[DraftRule] = []
+        self.packs: list[str] = []
+        self.off: set[str] = set()
+        self.removed: set[str] = set()
+        self.revision = 0
+        self._read: tuple[object, Settings] | None = None
+
+    def copy(self) -> "Policy":
+        other = Policy(self.runtime)
+        other.drafts, other.rules, other.packs = dict(self.drafts), list(self.rules), list(self.packs)
+        other.off, other.removed = set(self.off), set(self.removed)
+        return other
+
+    def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
+        """What was added to a layer, given shell text for the scripts' folder."""
+        if layer == next(iter(self.runtime.layers)):
+            yield from ((None, self.runtime.pack_entry(name)) for name in self.packs)
+        for rule in self.rules:
+            if rule.layer == layer:
+                yield None, self.runtime.rule_entry(rule.behavior, rule.text)
+        for draft in self.drafts.values():
+            if draft.layer == layer:
+                yield draft, draft.entry(self.runtime, folder)
+
+    def settings(self, setup: Setup, folder: str) -> Settings:
+        """The runtime's reading of it all. It is read again only when something has changed."""
+        stamps = {file: _stamp(file.path) for file in self.runtime.files(setup)}
+        added = (list(self.drafts.values()), self.rules[:], self.packs[:], set(self.off), set(self.removed))
+        key = (stamps, repr(setup), folder, added, self.revision)
+        last = self._read
+        if last is None or last[0] != key:
+            found = [file for file, stamp in stamps.items() if stamp]
+            self._read = last = key, self._read_anew(setup, folder, list(stamps), found)
+        return last[1]
+
+    def _read_anew(self, setup: Setup, folder: str, files: list[SettingsFile], found: list[SettingsFile]) -> Settings:
+        sources = [read_source(file, setup.label(file.path)) for file in found]
+        names: dict[tuple[Source, Any], str] = {}
+        order = list(dict.fromkeys(file.layer for file in files))
+        for layer in self.runtime.layers:
+            if entries := list(self.entries(layer, folder)):
+                document, pointers = document_of(self.runtime, [entry for _, entry in entries])
+                source = self._added_source(setup, layer, document, shared={file.path for file in found})
+                names |= {(source, at): draft.name for (draft, _), at in zip(entries, pointers, strict=True) if draft}
+                later = order[order.index(layer) + 1 :] if layer in order else []
+                own = [index + 1 for index, other in enumerate(sources) if other.layer == layer]
+                before = [index for index, other in enumerate(sources) if other.layer in later]
+                sources.insert(own[-1] if own else min(before, default=len(sources)), source)
+        settings = self.runtime.read(sources, setup)
+        name_hooks(settings.hooks, names)
+        settings.hooks = [hook for hook in settings.hooks if hook.name not in self.removed]
+        for hook in settings.hooks:
+            hook.enabled = hook.name not in self.off
+        return settings
+
+    def _added_source(self, setup: Setup, layer: str, document: dict[str, Any], shared: set[Path]) -> Source:
+        spec = self.runtime.layers[layer]
+        base = getattr(setup, spec.base) or setup.project
+        label = {"project": "", "home": "~/", "managed": "managed/"}[spec.base] + spec.file
+        label += " (added)" if base / spec.file in shared else ""
+        return Source(layer, base / spec.file, label, as_text(document), spec.kind, added=True)
+
+
+def read_source(file: SettingsFile, label: str) -> Source:
+    text = limits.read_bounded(file.path, label).decode("utf-8", "replace")
+    return Source(file.layer, file.path, label, text, file.kind)
+
+
+def name_hooks(hooks: list[Hook], given: dict[tuple[Source, Any], str]) -> None:
+    """Name each hook: as the user did, else as its runtime did, else after what it runs."""
+    taken = Counter(given.values())
+    for hook in hooks:
+        paths = ((hook.source, hook.pointer[:depth]) for depth in range(len(hook.pointer), 0, -1))
+        if name := next((given[path] for path in paths if path in given), None):
+            hook.name = name
+            continue
+        stem = hook.name or name_for(hook.action) or hook.type or "hook"
+        taken[stem] += 1
+        hook.name = stem if taken[stem] == 1 else f"{stem} #{taken[stem]}"
+
+
+def name_for(action: str) -> str:
+    """A short name for a command: its script's, or its own beginning."""
+    line = " ".join(action[:400].split())
+    script = _SCRIPT.search(line) if len(line.split()) <= 5 else None
+    if script:
+        return script[0]
+    if "/" in line and " " not in line and "://" not in line:
+        return line.rstrip("/\"'").rpartition("/")[2]
+    return line if len(line) <= 32 else line[:31].rstrip() + "…"
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_mtime_ns, status.st_size, status.st_ino) if S_ISREG(status.st_mode) else None

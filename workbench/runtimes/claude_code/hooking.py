@@ -1,0 +1,178 @@
+"""A Claude Code session's dealings with hooks: which start, what they get, and where their texts go."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workbench.engine.jobs import Job, Result
+from workbench.engine.matching import Match
+from workbench.engine.session import Session
+from workbench.engine.settings import Hook
+from workbench.engine.state import Occasion, new_id
+from workbench.engine.trace import HookRun, Stage
+from workbench.runtimes.claude_code import events, launching
+from workbench.runtimes.claude_code.places import config_dir
+from workbench.runtimes.claude_code.transcript import Transcript
+
+if TYPE_CHECKING:
+    from workbench.runtimes.claude_code.permissions import Permissions
+
+CONTEXT_LIMIT, PREVIEW = 10_000, 2_000
+_TOLD_OF_BLOCK = ("PreCompact", "PreModelSwitch", "PostToolBatch", "PreSkillShellCommand", "WorktreeCreate")
+_TOLD_OF_BLOCK += ("TaskCreated", "TaskCompleted", "TeammateIdle")
+
+
+class Hooking(Session):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.model = "claude-sonnet-4-5"
+        self.prompt_id: str | None = None
+        self.cwd = self.setup.project
+        self.mode: str = self.options["permission_mode"] or self.settings.extra["mode"]
+        self.skills: set[str] = set()
+        self.spent: set[Hook] = set()
+        self.transcripts: dict[str, Transcript] = {}
+        self.agent.type = self.options["agent"]
+
+    @cached_property
+    def permissions(self) -> "Permissions":
+        from workbench.runtimes.claude_code.permissions import Permissions
+
+        rules = [rule for rule in self.settings.rules if not rule.unloaded]
+        config = config_dir(self.setup) or self.host.home / ".claude"
+        return Permissions(rules, self.mode, self.setup.project, self.host.home, config, self.settings.extra["folders"])
+
+    def variable(self, name: str) -> str:
+        return self.settings.env.get(name) or self.setup.env.get(name, "")
+
+    def transcript(self, agent_id: str | None = None) -> Transcript:
+        name = f"agent-{agent_id}" if agent_id else self.id
+        if name not in self.transcripts:
+            common = {"isSidechain": bool(agent_id), "cwd": str(self.cwd), "sessionId": self.id}
+            path = self.host.scratch / f"{name}.jsonl"
+            self.transcripts.setdefault(name, Transcript(path, common | {"version": self.runtime.release}))
+        return self.transcripts[name]
+
+    def close(self) -> None:
+        for transcript in self.transcripts.values():
+            transcript.path.unlink(missing_ok=True)
+
+    def selects(self, hook: Hook, occasion: Occasion) -> Match:
+        if why := self._dormant(hook, occasion):
+            return Match(False, why)
+        match, condition = super().selects(hook, occasion), hook.fields.get("if")
+        if not match.selected or not condition:
+            return match
+        tool, input = occasion.fields.get("tool_name"), occasion.fields.get("tool_input")
+        if occasion.event.name not in events.FILTERED or not isinstance(input, dict):
+            return Match(False, f'It has an "if", and such a handler never runs on {occasion.event.name}.')
+        from workbench.runtimes.claude_code.conditions import holds
+
+        return holds(condition, str(tool), input, self.setup.project, self.host.home, self.cwd)
+
+    def _dormant(self, hook: Hook, occasion: Occasion) -> str:
+        """Why a hook is out of play for now, whatever its matcher says."""
+        if "skill" in hook.extra and hook.extra["skill"] not in self.skills:
+            return f"It belongs to the skill {hook.extra['skill']}, which has not been invoked."
+        if "agent" in hook.extra and hook.extra["agent"] != occasion.fields.get("agent_type", self.agent.type):
+            return f"It belongs to the agent {hook.extra['agent']}, which is not running."
+        if hook in self.spent:
+            return 'It has "once", and has run.'
+        if hook.type == "mcp_tool" and (hook.event == "Setup" or occasion.fields.get("source") == "startup"):
+            return "No MCP server is connected yet at start-up."
+        if hook.type == "http" and not launching.url_allowed(hook.fields["url"], self.settings):
+            return "allowedHttpHookUrls does not list its URL."
+        return ""
+
+    def payload(self, hook: Hook, occasion: Occasion) -> dict[str, Any]:
+        name = occasion.event.name
+        starts = name in ("Setup", "SessionStart", "InstructionsLoaded")
+        common = {
+            "session_id": self.id,
+            "transcript_path": str(self.transcript().path),
+            "cwd": str(self.cwd),
+            "prompt_id": self.prompt_id or (new_id() if self.alone and not starts else None),
+            "permission_mode": self.mode if name in events.WITH_MODE else None,
+            "agent_id": self.agent.id,
+            "agent_type": self.agent.type,
+            "model": self.model if name in events.WITH_MODEL else None,
+            "context_window": {"context_window_size": 200_000} if name in events.WITH_MODEL else None,
+            "hook_event_name": name,
+        }
+        return {key: value for key, value in common.items() if value is not None} | occasion.fields
+
+    def environment(self, hook: Hook, occasion: Occasion) -> dict[str, str]:
+        inherited = super().environment(hook, occasion)
+        env = {name: value for name, value in inherited.items() if not name.startswith("OTEL_")}
+        env |= {"CLAUDE_PROJECT_DIR": str(self.setup.project), "CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": self.id}
+        if hook.event in events.WITH_ENV_FILE:
+            env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "session-env.sh")
+        if "root" in hook.extra:
+            data = self.host.home / ".claude/plugins/data" / f"{Path(hook.extra['plugin']).name}-inline"
+            env |= {"CLAUDE_PLUGIN_ROOT": str(hook.extra["root"]), "CLAUDE_PLUGIN_DATA": str(data)}
+        elif "skill" in hook.extra:
+            env["CLAUDE_PLUGIN_ROOT"] = str(hook.source.path.parent)
+        return env
+
+    def job(self, hook: Hook, occasion: Occasion) -> Job | Result:
+        payload = self.payload(hook, occasion)
+        for transcript in list(self.transcripts.values()):
+            transcript.flush()
+        if hook.fields.get("shell") == "powershell":
+            self.caveat("documented", 'shell: "powershell" starts pwsh.')
+        cwd = self.cwd if self.cwd is self.setup.project or os.path.isdir(self.cwd) else self.setup.project
+        return launching.job(hook, payload, self.environment(hook, occasion), cwd, self.settings)
+
+    def deliver(self, occasion: Occasion, stage: Stage) -> None:
+        name, answer = occasion.event.name, stage.answer
+        label = f"{name}:{occasion.subject}" if occasion.event.on_tools else name
+        blocked = answer.decision == "block"
+        for text in answer.notices:
+            self.tell("user", text, name)
+        for run in stage.runs:
+            self._deliver_one(run, occasion, label)
+        if blocked and name in ("UserPromptSubmit", "UserPromptExpansion"):
+            self.tell("user", answer.reason, name)
+            return
+        for text in answer.context:
+            self.remind(f"{label} hook additional context: {self._within_limit(text)}", name)
+        if answer.halt is not None:
+            self.remind(f"{label} hook stopped continuation: {answer.halt}", name)
+            self.tell("user", answer.halt, name)
+            self.halt('A hook said "continue": false. That blocks nothing, but the model is not called again.')
+
+    def _deliver_one(self, run: HookRun, occasion: Occasion, label: str) -> None:
+        name, answer = occasion.event.name, run.answer
+        if run.hook.background:
+            return
+        if "feedback" in answer.extra:
+            self.remind(f"{label} hook {answer.extra['feedback']}", run.name)
+        if answer.decision == "block" and name in (*_TOLD_OF_BLOCK, "Stop", "SubagentStop"):
+            self.tell("model", f"{name} hook feedback:\n{answer.reason}", run.name)
+        if answer.failure and not answer.decision:
+            self.tell("user", f"{label} hook error: {answer.failure}", run.name)
+        succeeded = run.result is not None and not answer.failure and answer.decision != "block"
+        exact = (run.hook.matcher or "") == (occasion.subject or "")
+        if succeeded and exact and run.hook.fields.get("once") and "skill" in run.hook.extra:
+            self.spent.add(run.hook)
+
+    def deliver_late(self, run: HookRun) -> None:
+        for text in run.answer.context:
+            self.remind(f"{run.hook.event} async hook: {self._within_limit(text)}", run.name)
+
+    def remind(self, text: str, source: str) -> None:
+        self.tell("model", f"<system-reminder>\n{text}\n</system-reminder>", source)
+
+    def _within_limit(self, text: str) -> str:
+        """Overlong context is saved to a file, and the model gets its beginning."""
+        units = text.encode("utf-16-le", "surrogatepass")
+        if len(units) <= 2 * CONTEXT_LIMIT:
+            return text
+        preview = units[: 2 * PREVIEW].decode("utf-16-le", "ignore")
+        if preview.rfind("\n") > PREVIEW / 2:
+            preview = preview[: preview.rfind("\n")]
+        path = self.host.scratch / f"hook-{new_id()}-additionalContext.txt"
+        path.write_text(text, "utf-8", "replace")
+        size = f"Output too large ({len(units) / 2048:.1f}KB). Full output saved to: {path}"
+        return f"<persisted-output>\n{size}\n\nPreview (first 2KB):\n{preview}\n...\n</persisted-output>"

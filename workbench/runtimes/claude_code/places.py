@@ -1,0 +1,58 @@
+"""Where Claude Code looks for settings, skills, agents and commands."""
+
+import os
+from pathlib import Path
+
+from workbench.engine.settings import SettingsFile, Setup
+from workbench.errors import WorkbenchError
+
+
+def config_dir(setup: Setup) -> Path | None:
+    """`~/.claude`, or what stands in for it."""
+    moved = setup.env.get("CLAUDE_CONFIG_DIR")
+    return setup.project / moved if moved else setup.home and setup.home / ".claude"
+
+
+def plugin_root(path: Path, kind: str) -> Path:
+    """The plugin to which a file belongs."""
+    return path.parents[2 if kind == "skill" else 1]
+
+
+def files(setup: Setup) -> list[SettingsFile]:
+    """In the order in which hooks are listed. Those of kind `stray` are never read, but people try them."""
+    user, own = config_dir(setup), setup.project / ".claude"
+    found = [SettingsFile("user", user / "settings.json"), *_definitions("user", user)] if user else []
+    if setup.home:
+        found.append(SettingsFile("user", setup.home / ".claude.json", "state"))
+    found += [SettingsFile("project", own / "settings.json"), *_definitions("project", own)]
+    found += [SettingsFile("project", own / name, "stray") for name in ("hooks.json", "hooks/hooks.json")]
+    found += [SettingsFile("project", setup.project / ".mcp.json", "mcp")]
+    found += [SettingsFile("local", own / "settings.local.json")]
+    if setup.managed:
+        drop_ins = [path for path in _listed(setup.managed / "managed-settings.d") if path.suffix == ".json"]
+        found += [SettingsFile("managed", path) for path in (setup.managed / "managed-settings.json", *drop_ins)]
+    for folder in setup.options["plugins"] or ():
+        root = setup.project / folder
+        if not root.is_dir():
+            raise WorkbenchError(f"options.plugins: the folder {folder!r} does not exist.")
+        found.append(SettingsFile("plugin", root / ".claude-plugin/plugin.json", "manifest"))
+        found += [SettingsFile("plugin", root / "hooks/hooks.json", "hooks"), *_definitions("plugin", root)]
+    return found
+
+
+def _definitions(layer: str, folder: Path) -> list[SettingsFile]:
+    found = []
+    for child in _listed(folder):
+        if child.name == "skills":
+            found += [SettingsFile(layer, skill / "SKILL.md", "skill") for skill in _listed(child)]
+        elif child.name in ("agents", "commands"):
+            paths = sorted(child.glob("*.md") if layer == "plugin" else child.rglob("*.md"))
+            found += [SettingsFile(layer, path, child.name[:-1]) for path in paths]
+    return found
+
+
+def _listed(folder: Path) -> list[Path]:
+    try:
+        return [folder / name for name in sorted(os.listdir(folder)) if not name.startswith(".")]
+    except (OSError, ValueError):
+        return []

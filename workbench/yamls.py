@@ -1,0 +1,57 @@
+"""YAML as plain JSON values, with the line of each."""
+
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.nodes import MappingNode, SequenceNode
+
+from workbench import limits
+from workbench.engine.positions import Pointer
+from workbench.errors import WorkbenchError
+
+_MOST_VALUES = 1_000_000
+
+
+class _Plain(SafeConstructor):
+    """Dates and the like stay text, as JSON would have them."""
+
+
+for _tag in ("timestamp", "binary", "value"):
+    _Plain.add_constructor(f"tag:yaml.org,2002:{_tag}", _Plain.construct_yaml_str)
+
+
+def read_yaml(text: str, file: str) -> tuple[Any, dict[Pointer, int]]:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Plain
+    try:
+        root = yaml.compose(text)
+        lines = _lines(root, file)
+        return None if root is None else yaml.constructor.construct_document(root), lines
+    except RecursionError:
+        raise WorkbenchError(f"{file}: is nested deeper than the limit of {limits.NESTING} levels.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{file}:{mark.line + 1}:{mark.column + 1}" if mark else file
+        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise WorkbenchError(f"{place}: is not valid YAML: {cause}.") from None
+
+
+def _lines(root: Any, file: str) -> dict[Pointer, int]:
+    """Each value's line. Aliases are followed, so this also bounds what they multiply."""
+    lines: dict[Pointer, int] = {}
+    waiting: list[tuple[Pointer, Any]] = [((), root)]
+    for _ in range(_MOST_VALUES):
+        if not waiting:
+            return lines
+        pointer, node = waiting.pop()
+        if len(pointer) > limits.NESTING:
+            raise RecursionError
+        if isinstance(node, SequenceNode):
+            members = [(index, item, item) for index, item in enumerate(node.value)]
+        else:
+            members = [(str(k.value), k, item) for k, item in node.value] if isinstance(node, MappingNode) else []
+        for key, start, item in members:
+            lines[(*pointer, key)] = start.start_mark.line + 1
+            waiting.append(((*pointer, key), item))
+    raise WorkbenchError(f"{file}: holds more than the limit of {_MOST_VALUES:,} values.")
