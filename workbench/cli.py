@@ -41,7 +41,10 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     parser = build_parser([word for word in words[:1] if word in COMMANDS])
-    arguments = parser.parse_args(words)
+    arguments, others = parser.parse_known_args(words)
+    if others and "passed_on" not in arguments:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    arguments.passed_on = others
     if arguments.version:
         from importlib.metadata import version
 

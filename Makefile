@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: lab test lint docs bench
+
+lab: .venv/.with-lab
+	$(BIN)/workbench lab $(ARGS)
+
+test: .venv/.with-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.with-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+docs: .venv/.with-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+bench: .venv/.with-lab
+	$(BIN)/python -m compileall -q workbench
+	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/scale.py
+
+# Installs the package with the extra of that name.
+.venv/.with-%: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	touch $@

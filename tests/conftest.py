@@ -1,0 +1,71 @@
+import json
+import os
+import shutil
+
+import pytest
+
+PROGRAM_NAMES = {"chromium": ("chromium", "chromium-browser", "google-chrome")}
+
+
+def find_program(name):
+    return next(filter(None, map(shutil.which, PROGRAM_NAMES.get(name, (name,)))), None)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*programs): skip the test where one of these programs is missing")
+
+
+def pytest_runtest_setup(item):
+    for name in (name for marker in item.iter_markers("needs") for name in marker.args):
+        if not find_program(name):
+            pytest.skip(f"needs {name}, which is not installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return failing_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return failing_if_skipped((yield))
+
+
+def failing_if_skipped(report):
+    """CI installs every program, so that a skip there hides something."""
+    if report.skipped and os.environ.get("WORKBENCH_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, though WORKBENCH_NO_SKIPS is set: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Writes files, by path, into a folder and returns it. A JSON value is dumped; a `#!` makes it executable."""
+
+    def make(files, name="project"):
+        root = tmp_path.resolve() / name
+        root.mkdir(parents=True, exist_ok=True)
+        for relative, content in files.items():
+            path = root / relative
+            path.parent.mkdir(parents=True, exist_ok=True)
+            text = content if isinstance(content, str) else json.dumps(content, indent=2)
+            path.write_bytes(text.encode())
+            if text.startswith("#!"):
+                path.chmod(0o755)
+        return root
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium. Playwright keeps an event loop running, so it lasts only for the module."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := find_program("chromium")):
+        pytest.skip("needs chromium, which is not installed")
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        chromium = playwright.chromium.launch(executable_path=program, args=flags)
+        yield chromium
+        chromium.close()
