@@ -1,0 +1,82 @@
+"""Templates to HTML. Whatever a template prints is escaped, and has its control characters made visible."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup, escape
+
+from workbench.engine.report import Report
+from workbench.views import plain
+
+_FOLDER = Path(__file__).parent
+_TONES = {
+    "bad": ("block", "blocked", "deny", "error", "fail", "failed", "could not start", "timed out", "not loaded"),
+    "warn": ("ask", "warning", "answer discarded", "held by the sandbox", "abandoned"),
+    "good": ("allow", "pass", "passed", "ran"),
+    "info": ("defer", "deferred", "note", "contributed"),
+}
+_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
+_SIGNS = {"block": "✕", "ask": "?", "allow": "✓", "defer": "‖", "bad": "✕", "warn": "!", "good": "✓", "info": "i"}
+
+
+def render(template: str, /, **values: Any) -> str:
+    """A whole output: the stylesheet, then the template inside the root element."""
+    return stylesheet() + str(fragment(template, **values))
+
+
+def fragment(template: str, /, **values: Any) -> Markup:
+    """A template inside the root element, whose other classes keep MathJax away from dollar signs."""
+    body = _environment().get_template(template).render(values)
+    return Markup(f'<div class="wb tex2jax_ignore mathjax_ignore">{body}</div>')
+
+
+def embed(report: Report) -> Markup:
+    """A result's picture without the stylesheet, to go inside another."""
+    return Markup(report._repr_html_().removeprefix(stylesheet()))
+
+
+@cache
+def stylesheet() -> str:
+    """The `<style>` block with which every output begins."""
+    source = "".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob("styles/*.css")))
+    rules = re.sub(r"/\*.*?\*/", "", source, flags=re.DOTALL)
+    return "<style data-workbench>" + re.sub(r"\s*([{};,>])\s*|(:) ", r"\1\2", rules).strip() + "</style>"
+
+
+def _tone(word: str) -> str:
+    return _TONE_OF.get(word, "quiet")
+
+
+def _sign(word: str, tone: str) -> str:
+    return _SIGNS.get(word) or _SIGNS.get(tone, "")
+
+
+def _prose(text: str) -> Markup:
+    """A sentence of ours, with what it has in backticks as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(plain.shown(text)))))
+
+
+@pass_context
+def _finalize(_: Context, value: object) -> object:
+    """Taking the context keeps Jinja from applying this to the template's own text."""
+    return value if isinstance(value, Markup) else plain.shown("" if value is None else value)
+
+
+def _source(name: str) -> str:
+    """A template without its indentation, which is for its readers alone."""
+    return re.sub(r"(?m)^ +", "", (_FOLDER / "templates" / name).read_text("utf-8"))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_finalize
+    )
+    environment.globals |= {"embed": embed, "tone_of": _tone, "sign_of": _sign}
+    environment.filters |= {"line": plain.line, "clip": plain.clip, "seconds": plain.seconds, "prose": _prose}
+    environment.filters["counted"] = plain.count
+    return environment

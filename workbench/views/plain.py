@@ -1,0 +1,81 @@
+"""Helpers for text: users' words made safe and short, and columns. Nothing here loads a template library."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from workbench.engine.findings import Finding
+
+WIDTH = 100
+"""Where sentences wrap in a terminal."""
+
+_INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_SCRATCH = re.compile(r"""(?<![\w.@+-])(?:/[\w.@+-]+){0,12}/workbench-[0-9a-f]{12}/(?:work/[\w.-]+|(\w+))""")
+
+
+def visible(text: object) -> str:
+    """Control characters, direction marks and lone surrogates as escapes. Newlines and tabs stay."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def shown(text: object, project: Path | None = None) -> str:
+    """`visible`, and with stand-ins such as `<project>` for a bench's temporary folders and for `project`."""
+    said = str(text)
+    if project and project.name:
+        said = re.sub(rf"(?<![\w.-]){re.escape(str(project))}(?![\w-]|\.\w)", "<project>", said)
+    if "/workbench-" in said:
+        said = _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", said)
+    return visible(said)
+
+
+def line(text: object, limit: int = 200, project: Path | None = None) -> str:
+    """One safe line of at most `limit` characters."""
+    flat = shown(text, project).strip().replace("\n", "\\n").replace("\t", " ")
+    return flat if len(flat) <= limit else flat[: limit - 3] + "..."
+
+
+def clip(text: object, limit: int = 2000, lines: int = 40, project: Path | None = None) -> str:
+    """The safe start of a text, with a last line that says how much is left out."""
+    whole = shown(text, project).strip("\n")
+    kept = "\n".join(whole[:limit].split("\n")[:lines])
+    return whole if kept == whole else f"{kept}\n[clipped: {count(len(whole) - len(kept), 'more character')}]"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 hook`, `2 hooks`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def seconds(duration: float) -> str:
+    """`24 ms`, `1.5 s`."""
+    return f"{duration:.1f} s" if duration >= 0.9995 else f"{max(duration * 1000, 1):.0f} ms"
+
+
+def wrap(text: object, first: str = "", rest: str | None = None) -> str:
+    """Safe text, wrapped at spaces. `first` goes before its first line, and `rest` before the others."""
+    rest = " " * len(first) if rest is None else rest
+    fold = textwrap.TextWrapper(max(WIDTH - len(rest), 40), break_long_words=False, break_on_hyphens=False)
+    parts = [part for paragraph in shown(text).split("\n") for part in fold.wrap(paragraph) or [""]]
+    return "\n".join(((rest if index else first) + part).rstrip() for index, part in enumerate(parts))
+
+
+def columns(rows: Iterable[Sequence[object]], indent: str = "", limit: int = 60) -> str:
+    """Rows of equal length in aligned columns. Each cell is one safe line; all but the last are cut at `limit`."""
+    cells = [[*(line(cell, limit) for cell in row[:-1]), line(row[-1], 400)] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
+
+
+def finding(found: Finding, indent: str = "", project: Path | None = None) -> str:
+    """A finding with its place and its fix. The fix is not wrapped, so that it can be copied."""
+    inner = indent + "  "
+    head = f"{indent}{found.severity} {found.code} ({line(found.where, project=project)})"
+    fix = "fix: " + clip(found.fix, project=project).replace("\n", "\n     ") if found.fix else ""
+    parts = (head, wrap(clip(found.message, project=project), inner), textwrap.indent(fix, inner))
+    return "\n".join(filter(None, parts))
+
+
+def paragraphs(*parts: str) -> str:
+    """The parts that are not empty, with blank lines between them."""
+    return "\n\n".join(filter(None, parts))
