@@ -1,0 +1,107 @@
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from workbench import Workbench, WorkbenchError, say
+
+
+@pytest.fixture(scope="module")
+def ipython(tmp_path_factory):
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell = InteractiveShell.instance(config=config, ipython_dir=str(tmp_path_factory.mktemp("ipython")))
+    shell.run_line_magic("load_ext", "workbench")
+    yield shell
+    shell.cleanup()
+    InteractiveShell.clear_instance()
+
+
+@pytest.fixture
+def bench(ipython):
+    with Workbench() as ipython.user_ns["bench"]:
+        yield ipython.user_ns["bench"]
+
+
+@pytest.fixture
+def cell(ipython, bench):
+    return lambda text, id=None: ipython.run_cell(text, cell_id=id).error_in_exec
+
+
+def actions(bench):
+    return {name: draft.source.strip() for name, draft in bench._rig.policy.drafts.items()}
+
+
+def test_a_cell_is_a_hook_with_the_runtimes_fields(cell, bench, capsys):
+    cell('%%hook PreToolUse --matcher Bash --name guard --layer local --if "Bash(git *)" --timeout=5\nexit 2')
+    [hook] = bench.hooks
+    assert (hook.name, hook.layer, hook.timeout, hook.fields["if"]) == ("guard", "local", 5, "Bash(git *)")
+    assert bench.fire("git push").verdict == "block"
+    assert "Added hook guard on PreToolUse." in capsys.readouterr().out
+
+
+def test_a_switch_needs_no_value(cell, bench):
+    cell("%%hook --async Stop\ntrue")
+    assert bench.hooks[0].background
+
+
+@pytest.mark.parametrize("id", ["one", None])
+@pytest.mark.parametrize("line", ["%%hook Stop", "%%hook Stop --name guard"])
+def test_an_edited_cell_replaces_its_hook(cell, bench, line, id):
+    cell(f"{line}\nexit 1", id)
+    cell(f"{line}\nexit 2", id)
+    assert list(actions(bench).values()) == ["exit 2"]
+
+
+def test_a_renamed_cell_leaves_no_hook_behind(cell, bench, capsys):
+    cell("%%hook Stop --name old\nexit 1", "one")
+    cell("%%hook PreToolUse --name new\nexit 1", "one")
+    assert actions(bench) == {"new": "exit 1"}
+    assert "Replaced hook new, which was old," in capsys.readouterr().out
+
+
+def test_a_copied_cell_once_edited_is_a_second_hook(cell, bench):
+    cell("%%hook Stop\nexit 1", "one")
+    cell("%%hook Stop\nexit 1", "two")
+    cell("%%hook Stop\nexit 2", "two")
+    assert actions(bench) == {"stop": "exit 1", "stop-2": "exit 2"}
+
+
+def test_variables_braces_and_backslashes_stay_as_typed(cell, bench):
+    cell("x = HOME = 'python'")
+    cell("%%hook PreToolUse --matcher ^\\w{x}$HOME#\necho $HOME {x}")
+    assert bench.hooks[0].matcher == "^\\w{x}$HOME#"
+    assert list(actions(bench).values()) == ["echo $HOME {x}"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "needs an event"),
+        ("PreTool", "Did you mean 'PreToolUse'?"),
+        ("Stop --macher x", "Did you mean '--matcher'?"),
+        ("Stop --name", "--name needs a value"),
+        ("Stop --name a --name b", "given twice"),
+        ("Stop --timeout soon", "must be a number"),
+        ("Stop --if Bash(git *)", "Quote a value"),
+        ("Stop --name 'open", "quote is not closed"),
+        ("Stop --layer usr", "Did you mean 'user'?"),
+    ],
+)
+def test_a_mistake_is_one_message_and_keeps_the_hook(cell, bench, capsys, line, message):
+    cell("%%hook Stop\nexit 1", "one")
+    capsys.readouterr()
+    assert isinstance(cell(f"%%hook {line}\nexit 2", "one"), WorkbenchError)
+    [shown] = capsys.readouterr().out.strip().splitlines()
+    assert message in shown
+    assert actions(bench) == {"stop": "exit 1"}
+
+
+def test_with_no_bench_it_says_how_to_make_one(cell):
+    cell("del bench")
+    assert "bench = Workbench(" in str(cell("%%hook Stop\ntrue"))
+
+
+def test_a_function_in_a_cell(cell, bench):
+    source = "@bench.hook('Stop')\ndef again(payload):\n    open('seen', 'w').close()\n    return {'decision': %s}"
+    assert cell(source % "'block'") is None
+    assert bench.fire(say("done")).verdict == "block"
+    assert "uses WORD, display" in str(cell("WORD = 'block'\n" + source % "display(WORD)"))

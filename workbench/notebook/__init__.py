@@ -1,0 +1,1 @@
+"""The cell magic and the widgets, thin over the API."""

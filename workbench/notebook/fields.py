@@ -1,0 +1,34 @@
+"""A handler's fields and a runtime's options, as text that people type."""
+
+import json
+from typing import Any
+
+from workbench.engine.tables import FieldSpec
+from workbench.errors import WorkbenchError, unknown
+from workbench.runtimes.reading import misfit, strict_json
+
+
+def kinds(spec: FieldSpec) -> tuple[type, ...]:
+    return spec.kind if isinstance(spec.kind, tuple) else (spec.kind,)
+
+
+def value_of(name: str, text: str, spec: FieldSpec) -> Any:
+    """Text stays as typed where the field takes text; anything else is written as JSON."""
+    try:
+        value = text if kinds(spec) == (str,) else strict_json(text)
+    except ValueError:
+        value = text
+    if str in kinds(spec) and not isinstance(value, kinds(spec)):
+        value = text
+    if spec.choices and value not in spec.choices:
+        raise unknown(name, value, map(str, spec.choices))
+    if problem := misfit(name, value, spec):
+        raise WorkbenchError(f"{problem}.")
+    return value
+
+
+def text_of(value: Any) -> str:
+    """The reverse of `value_of`; no value is no text."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,108 @@
+"""`%%hook`: a cell is a hook of the variable `bench`."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from IPython.core.magic import no_var_expand
+
+from workbench.bench import Workbench
+from workbench.engine.runtime import Runtime
+from workbench.engine.tables import FieldSpec
+from workbench.errors import WorkbenchError, unknown
+from workbench.notebook.fields import kinds, value_of
+
+_USAGE = "%%hook PreToolUse --matcher Bash --name my-guard"
+_PLACING = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
+
+
+def register(shell: Any) -> None:
+    cells = Cells(shell)
+    shell.events.register("pre_run_cell", cells.note_cell)
+    shell.register_magic_function(cells.hook, "cell", "hook")
+
+
+class Cells:
+    """Remembers, for each bench, which cell wrote which hook."""
+
+    def __init__(self, shell: Any) -> None:
+        self.shell = shell
+        self.cell_id: str | None = None
+        self.written: WeakKeyDictionary[Workbench, dict[str, str]] = WeakKeyDictionary()
+
+    def note_cell(self, info: Any) -> None:
+        self.cell_id = info.cell_id
+
+    @no_var_expand  # type: ignore[untyped-decorator]
+    def hook(self, line: str, body: str) -> None:
+        """Make this cell a hook of the variable `bench`. Running it again replaces the hook.
+
+            %%hook EVENT [--matcher M] [--name N] [--layer L] [--FIELD VALUE ...]
+
+        The body is bash unless it starts with `#!`. The fields are the runtime's own, such as
+        `--timeout 5`, `--if "Bash(git *)"` or `--async`.
+        """
+        bench = self.shell.user_ns.get("bench")
+        if not isinstance(bench, Workbench):
+            raise WorkbenchError(
+                '%%hook adds to the variable `bench`. Run this first: bench = Workbench("claude-code")'
+            )
+        event, arguments = parse(line, bench._rig.runtime)
+        before = set(bench._rig.policy.drafts)
+        written = self.written.setdefault(bench, {})
+        cell = self._identity(line)
+        earlier = written.get(cell or "")
+        if earlier not in before or list(written.values()).count(earlier) > 1:
+            earlier = None
+        name = bench.script(event, body, **{"name": earlier} | arguments).name
+        if earlier and earlier != name:
+            bench.remove(earlier)
+        if cell:
+            written[cell] = name
+        renamed = f", which was {earlier}," if earlier not in (None, name) else ""
+        print(f"{'Replaced' if renamed or name in before else 'Added'} hook {name}{renamed} on {event}.")
+
+    def _identity(self, line: str) -> str | None:
+        """A terminal has no cells, so there the line stands for one. A kernel run unattended sees no edits."""
+        return self.cell_id or (None if hasattr(self.shell, "kernel") else line.strip())
+
+
+def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
+    """The event, and the arguments of `script`."""
+    own = runtime.handlers.get("command", {})
+    specs: Mapping[str, FieldSpec] = _PLACING | {key: spec for key, spec in own.items() if key != "command"}
+    words, events, arguments = _words(line), [], {}
+    while words:
+        word = words.pop(0)
+        if not word.startswith("-"):
+            events.append(word)
+            continue
+        flag, equals, text = word.partition("=")
+        key = flag.removeprefix("--")
+        if key not in specs:
+            raise unknown("option", flag, [f"--{key}" for key in specs], "%%hook")
+        if not equals and bool in kinds(specs[key]):
+            text = words.pop(0) if words[:1] in (["true"], ["false"]) else "true"
+        elif not equals:
+            if not words or words[0].startswith("--"):
+                raise WorkbenchError(f"%%hook: {flag} needs a value.")
+            text = words.pop(0)
+        if key in arguments:
+            raise WorkbenchError(f"%%hook: {flag} is given twice.")
+        arguments[key] = value_of(flag, text, specs[key])
+    if not events:
+        raise WorkbenchError(f"%%hook needs an event, as in: {_USAGE}")
+    if events[1:]:
+        raise WorkbenchError(f"%%hook: {events[1]!r} belongs to no option. Quote a value that has spaces: {_USAGE}")
+    return events[0], arguments
+
+
+def _words(line: str) -> list[str]:
+    """Quotes group words; backslashes stay, since matchers are regular expressions."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise WorkbenchError(f"%%hook: a quote is not closed in: {line}") from None
