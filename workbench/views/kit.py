@@ -1,7 +1,8 @@
 """Templates to HTML. Whatever a template prints is escaped, and has its control characters made visible."""
 
+import json
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,12 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from workbench.engine.report import Report
-from workbench.views import plain
+from workbench.views import diagram, plain, steps, summary
 
 _FOLDER = Path(__file__).parent
 _TONES = {
     "bad": ("block", "blocked", "deny", "error", "fail", "failed", "could not start", "timed out", "not loaded"),
-    "warn": ("ask", "warning", "answer discarded", "held by the sandbox", "abandoned"),
+    "warn": ("ask", "warning", "answer discarded", "held by the sandbox", "abandoned", "escaped"),
     "good": ("allow", "pass", "passed", "ran"),
     "info": ("defer", "deferred", "note", "contributed"),
 }
@@ -77,6 +78,8 @@ def _environment() -> Environment:
         loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_finalize
     )
     environment.globals |= {"embed": embed, "tone_of": _tone, "sign_of": _sign}
+    environment.globals |= {"diagram": diagram, "steps": steps, "summary": summary}
     environment.filters |= {"line": plain.line, "clip": plain.clip, "seconds": plain.seconds, "prose": _prose}
     environment.filters["counted"] = plain.count
+    environment.filters["json"] = partial(json.dumps, indent=2, ensure_ascii=False, default=str)
     return environment

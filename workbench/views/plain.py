@@ -2,7 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from workbench.engine.findings import Finding
@@ -12,6 +14,17 @@ WIDTH = 100
 
 _INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _SCRATCH = re.compile(r"""(?<![\w.@+-])(?:/[\w.@+-]+){0,12}/workbench-[0-9a-f]{12}/(?:work/[\w.-]+|(\w+))""")
+_project: ContextVar[Path | None] = ContextVar("project", default=None)
+
+
+@contextmanager
+def inside(project: Path | None) -> Iterator[None]:
+    """Meanwhile, this folder is shown as `<project>`."""
+    token = _project.set(project)
+    try:
+        yield
+    finally:
+        _project.reset(token)
 
 
 def visible(text: object) -> str:
@@ -19,9 +32,9 @@ def visible(text: object) -> str:
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
-def shown(text: object, project: Path | None = None) -> str:
-    """`visible`, and with stand-ins such as `<project>` for a bench's temporary folders and for `project`."""
-    said = str(text)
+def shown(text: object) -> str:
+    """`visible`, and with stand-ins such as `<project>` for a bench's folders."""
+    said, project = str(text), _project.get()
     if project and project.name:
         said = re.sub(rf"(?<![\w.-]){re.escape(str(project))}(?![\w-]|\.\w)", "<project>", said)
     if "/workbench-" in said:
@@ -29,15 +42,15 @@ def shown(text: object, project: Path | None = None) -> str:
     return visible(said)
 
 
-def line(text: object, limit: int = 200, project: Path | None = None) -> str:
+def line(text: object, limit: int = 200) -> str:
     """One safe line of at most `limit` characters."""
-    flat = shown(text, project).strip().replace("\n", "\\n").replace("\t", " ")
+    flat = shown(text).strip().replace("\n", "\\n").replace("\t", " ")
     return flat if len(flat) <= limit else flat[: limit - 3] + "..."
 
 
-def clip(text: object, limit: int = 2000, lines: int = 40, project: Path | None = None) -> str:
+def clip(text: object, limit: int = 2000, lines: int = 40) -> str:
     """The safe start of a text, with a last line that says how much is left out."""
-    whole = shown(text, project).strip("\n")
+    whole = shown(text).strip("\n")
     kept = "\n".join(whole[:limit].split("\n")[:lines])
     return whole if kept == whole else f"{kept}\n[clipped: {count(len(whole) - len(kept), 'more character')}]"
 
@@ -67,12 +80,12 @@ def columns(rows: Iterable[Sequence[object]], indent: str = "", limit: int = 60)
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
 
 
-def finding(found: Finding, indent: str = "", project: Path | None = None) -> str:
+def finding(found: Finding, indent: str = "") -> str:
     """A finding with its place and its fix. The fix is not wrapped, so that it can be copied."""
     inner = indent + "  "
-    head = f"{indent}{found.severity} {found.code} ({line(found.where, project=project)})"
-    fix = "fix: " + clip(found.fix, project=project).replace("\n", "\n     ") if found.fix else ""
-    parts = (head, wrap(clip(found.message, project=project), inner), textwrap.indent(fix, inner))
+    head = f"{indent}{found.severity} {found.code} ({line(found.where)})"
+    fix = "fix: " + clip(found.fix).replace("\n", "\n     ") if found.fix else ""
+    parts = (head, wrap(clip(found.message), inner), textwrap.indent(fix, inner))
     return "\n".join(filter(None, parts))
 
 

@@ -1,0 +1,71 @@
+"""A conversation laid out as rows, and as lines of text."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from workbench.engine.answers import NOBODY
+from workbench.engine.trace import HookRun, Trace
+from workbench.views import plain
+
+
+class Row(NamedTuple):
+    """A step, which stands for `times` alike in a row."""
+
+    trace: Trace
+    times: int
+
+    @property
+    def word(self) -> str:
+        """Its verdict, where that says something."""
+        if self.trace.outcome == "skipped":
+            return "skipped"
+        return self.trace.verdict if self.trace.kind == "call" or self.trace.decided_by is not NOBODY else ""
+
+    @property
+    def why(self) -> str:
+        trace = self.trace
+        said = [trace.why] if self.word else []
+        if trace.asked:
+            said.append("The user says no." if trace.outcome == "blocked" else "The user says yes.")
+        if trace.outcome == "failed":
+            said.append("The tool fails.")
+        return " ".join(part if part.endswith((".", "!", "?")) or part is said[-1] else part + "." for part in said)
+
+    @property
+    def notable(self) -> list[HookRun]:
+        """The hooks that were selected or could not be, less the one that `why` names."""
+        named = self.trace.decided_by.name
+        runs = [run for run in self.trace.runs if run.fate != "not selected"]
+        return [run for run in runs if (run.fate, run.name) != ("decided", named)]
+
+    @property
+    def quiet(self) -> bool:
+        """An event at which nothing happened."""
+        return self.trace.kind == "event" and not (self.word or self.trace.runs or self.trace.messages)
+
+
+def rows(traces: Sequence[Trace]) -> list[Row]:
+    groups = [list(group) for _, group in groupby(traces, _likeness)]
+    return [Row(group[0], len(group)) for group in groups]
+
+
+def lines(traces: Sequence[Trace], indent: str = "") -> Iterator[str]:
+    """The steps as text, with subagents' steps indented."""
+    for row in rows(traces):
+        trace, inner = row.trace, indent + " " * 9
+        times = f"  ({row.times} times)" if row.times > 1 else ""
+        subject = plain.line(trace.subject, 70)
+        yield f"{indent}{row.word.upper():<7}  {plain.line(trace.title)}  {subject}".rstrip() + times
+        if row.why:
+            yield plain.wrap(plain.line(row.why, 400), inner + "  ")
+        for run in row.notable:
+            reason = "" if run.fate == "no objection" else f". {plain.line(run.reason, 400)}"
+            yield plain.wrap(f"{plain.line(run.name)}: {run.fate}{reason}", inner + "  - ")
+        yield from lines(trace.children, inner + "| ")
+
+
+def _likeness(trace: Trace) -> object:
+    heard = [(message.text, message.delivered) for message in trace.messages]
+    fates = [(run.hook, run.fate, run.stdout, run.stderr) for run in trace.runs]
+    return trace.title, trace.subject, trace.input, trace.why, trace.outcome, heard, fates, trace.children
