@@ -1,0 +1,134 @@
+"""An AX Code session: what hooks get, where their texts go, and who answers an ask."""
+
+import time
+from typing import Any
+
+from workbench.engine.answers import Answer, Decider, Ruling
+from workbench.engine.matching import Match
+from workbench.engine.session import Session, compact_json
+from workbench.engine.settings import Hook, Settings, Source
+from workbench.engine.state import Occasion, ToolCall
+from workbench.engine.steps import Event
+from workbench.engine.tables import filled
+from workbench.engine.trace import Stage
+from workbench.policy import name_hooks
+from workbench.runtimes.ax_code import environment
+from workbench.runtimes.ax_code.tables import FILE, TOOL, TOOLS
+
+ARGS_BYTES = 32 * 1024
+ERROR_CAP = 4_000
+
+
+class AxSession(Session):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.id = "ses_" + self.id.replace("-", "")[:26]
+        self.file = self.setup.project / FILE
+        self.text = self.host.read_file(self.file)
+
+    # Firing
+
+    def fire(
+        self,
+        name: str,
+        fields: dict[str, Any],
+        call: ToolCall | None = None,
+        subject: str | None = None,
+        patience: float | None = None,
+    ) -> Stage:
+        self._reread()
+        return super().fire(name, fields, call, call.name if call else subject, patience)
+
+    def _reread(self) -> None:
+        """AX Code reads its file anew for every event, so a change to it counts at once."""
+        text, before = self.host.read_file(self.file), self.settings
+        if text == self.text:
+            return
+        self.text = text
+        hooks = self.runtime.read([Source("project", self.file, FILE, text or "")], self.setup).hooks
+        name_hooks(hooks, {})
+        for hook in hooks:
+            hook.enabled = all(other.enabled for other in before.hooks if other.name == hook.name)
+        self.settings = Settings(hooks + [hook for hook in before.hooks if hook.source.added], extra=before.extra)
+        self.stage(Stage("note", "Settings", f"{FILE} has changed, and is read again."))
+
+    def example(self, name: str) -> dict[str, Any]:
+        current = {"sessionID": self.id, "time": int(time.time() * 1000)}
+        return {key: current.get(key, value) for key, value in super().example(name).items()}
+
+    def fire_event(self, step: Event) -> None:
+        """On a tool's event the fields are the arguments; `HOOK_TOOL` among them names another tool than bash."""
+        if not self.runtime.events[step.name].on_tools:
+            super().fire_event(step)
+            return
+        given = dict(step.fields)
+        tool = str(given.pop(TOOL, "bash"))
+        args = filled(TOOLS[tool].example, self.setup.project) if tool in TOOLS else {}
+        default = self.example(step.name) | {"args": args} if step.name == "PostToolUseFailure" else args
+        self.begin("event", step.name, tool)
+        self.fire(step.name, default | given, subject=tool)
+
+    def selects(self, hook: Hook, occasion: Occasion) -> Match:
+        return self.runtime.matches(hook, occasion.subject or "")
+
+    def environment(self, hook: Hook, occasion: Occasion) -> dict[str, str]:
+        args = compact_json(occasion.fields)
+        return environment.inherited(super().environment(hook, occasion)) | {
+            "HOOK_EVENT": hook.event,
+            TOOL: occasion.subject or "",
+            "HOOK_SESSION_ID": f"ses_{self.agent.id}" if self.agent.id and hook.event != "SubagentStop" else self.id,
+            "HOOK_PACK": hook.fields.get("pack", ""),
+            "HOOK_ARGS_JSON": args if len(args.encode(errors="replace")) <= ARGS_BYTES else "",
+            "HOOK_ARGS_STDIN": "1",
+        }
+
+    def deliver(self, occasion: Occasion, stage: Stage) -> None:
+        answer, call = stage.answer, occasion.call
+        if answer.context:
+            feedback = '<hook_feedback event="PostToolUse">\n{}\n</hook_feedback>'.format("\n\n".join(answer.context))
+            if call:
+                call.told = f"{call.told}\n\n{feedback}".lstrip("\n")
+            else:
+                self.tell("model", feedback, stage.name)
+        if answer.decision == "ask" or (answer.decision == "block" and stage.name == "UserPromptSubmit"):
+            self.tell("user", answer.reason, stage.name)
+
+    # The conversation
+
+    def stop(self, text: str) -> bool:
+        self.at("stop")
+        return False
+
+    def end_subagent(self, call: ToolCall) -> None:
+        self.announce("SubagentStop", agent=self.agent.type)
+
+    def end(self) -> None:
+        """Leaving AX Code does not end a session."""
+
+    # A call
+
+    def before_tool(self, call: ToolCall) -> Answer:
+        return self.fire("PreToolUse", call.input, call).answer
+
+    def block_text(self, call: ToolCall, answer: Answer) -> str:
+        return f"PreToolUse hook blocked tool {call.name}: {answer.reason}"
+
+    def request_permission(self, call: ToolCall) -> Ruling | None:
+        if not self.options["headless"]:
+            return None
+        why = "Only a person can answer a hook's ask, and a headless run has none."
+        return Ruling("block", Decider("mode", "headless"), why, self.refused_by_user(call))
+
+    def refused_by_user(self, call: ToolCall) -> str:
+        autonomous = self.setup.env.get("AX_CODE_AUTONOMOUS", "").strip().lower() not in ("false", "0", "no", "off")
+        if not autonomous and self.settings.extra.get("continue_loop_on_deny") is not True:
+            self.halt("Outside autonomous mode, a rejection ends the turn.")
+        return "The user rejected permission to use this specific tool call."
+
+    def after_tool(self, call: ToolCall) -> None:
+        if call.error is None:
+            self.fire("PostToolUse", call.input, call)
+            return
+        if call.name == "task":
+            self.at("subagent_stop", agent=call.input.get("subagent_type", "general"), status="failed")
+        self.fire("PostToolUseFailure", {"args": call.input, "error": call.error[:ERROR_CAP]}, call)
