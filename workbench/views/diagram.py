@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench import runtimes
 from workbench.engine.answers import Verdict, rule_decider
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, Where
 from workbench.engine.jobs import Command, Request
 from workbench.engine.session import Session
 from workbench.engine.settings import Rule
@@ -30,6 +30,7 @@ class Lane:
     name: str
     fate: str
     reason: str
+    where: Where
     deciding: bool = False
     run: HookRun | None = None
     bar: int = 0
@@ -85,11 +86,13 @@ def _matters(trace: Trace, stage: Stage) -> bool:
     """An event without hooks is left out, unless it is the step's main one."""
     if stage.event is None or stage.runs:
         return True
-    return stage.event.moment in _MAIN_MOMENTS or (trace.kind != "call" and stage is trace.stages[0])
+    return stage.event.moment in _MAIN_MOMENTS or (trace.kind in ("event", "model") and stage is trace.stages[0])
 
 
 def _station(trace: Trace, stage: Stage) -> Station:
     station = Station(stage.kind, stage.name, stage.summary, stage.verdict, stage.decisive)
+    if stage.kind == "permission" and stage.decisive:
+        station.summary = _capital(f"{trace.decided_by}.")
     if stage.kind == "rewrite":
         station.changes = _changes(trace.input or {}, trace.final_input or {})
     if stage.runs:
@@ -99,21 +102,23 @@ def _station(trace: Trace, stage: Stage) -> Station:
         longest = max(FULL_BAR, *(run.duration or 0 for run in trace.runs))
         station.lanes = [_hook_lane(run, stage, longest) for run in stage.runs if run not in station.folded]
         started = sum(run.result is not None for run in stage.runs)
-        station.summary = f"{started} of {plain.count(len(stage.runs), 'hook')} selected."
+        some = f"{started} of " if started < len(stage.runs) else ""
+        station.summary = f"{some}{plain.count(len(stage.runs), 'hook')} selected."
     return station
 
 
 def _hook_lane(run: HookRun, stage: Stage, longest: float) -> Lane:
+    reason = "" if run.fate == "no objection" else run.reason
     bar = round(100 * (run.duration or 0) / longest)
-    return Lane(run.name, run.fate, run.reason, stage.decisive and run.fate == "decided", run, bar)
+    return Lane(run.name, run.fate, reason, run.hook.where, stage.decisive and run.fate == "decided", run, bar)
 
 
 def _rule_lane(trace: Trace, rule: Rule) -> Lane:
     decider = rule_decider(rule)
     if rule in trace.escaped:
-        return Lane(decider.name, "escaped", f"The rule at {rule.where} matched only before the rewrite.")
+        return Lane(decider.name, "escaped", "This rule matched only before the rewrite.", rule.where)
     deciding = decider == trace.decided_by
-    return Lane(decider.name, "decided" if deciding else "matched", f"A rule at {rule.where}.", deciding)
+    return Lane(decider.name, "decided" if deciding else "matched", "", rule.where, deciding)
 
 
 def _complete_call(trace: Trace, line: list[Station]) -> None:
@@ -130,6 +135,8 @@ def _complete_call(trace: Trace, line: list[Station]) -> None:
         line.insert(place, Station("permission", "Permissions", summary, reached=reached))
     for station in [station for station in line if station.kind == "permission"][-1:]:
         station.lanes = [_rule_lane(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
+        if any(lane.deciding for lane in station.lanes):
+            station.summary = f"{plain.count(len(trace.rules), 'rule matches', 'rules match')}."
 
 
 def _has_permissions(trace: Trace) -> bool:
@@ -147,13 +154,17 @@ def _complete_event(trace: Trace, line: list[Station]) -> None:
         line.insert(0, Station(*_STARTS[trace.kind]))
     stages = [stage for stage in trace.stages if stage.decisive and stage.event] or trace.stages
     action = next((stage.event.prevents for stage in reversed(stages) if stage.event and stage.event.prevents), "")
-    name = action[:1].upper() + action[1:]
+    name = _capital(action)
     if any(stage.answer.halt is not None for stage in trace.stages):
         line.append(Station("end", "The turn", "A hook ends it."))
     elif action and trace.verdict == "block":
         line.append(Station("end", name, "Prevented.", reached=False))
     elif action and trace.verdict == "allow":
         line.append(Station("end", name, "Not prevented."))
+
+
+def _capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def _place_findings(trace: Trace, lanes: list[Lane]) -> None:

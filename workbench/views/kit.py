@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +11,19 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from workbench.engine.report import Report
+from workbench.runtimes.reading import json_object
 from workbench.views import diagram, plain, steps, summary
 
 _FOLDER = Path(__file__).parent
 _TONES = {
-    "bad": ("block", "blocked", "deny", "error", "fail", "failed", "could not start", "timed out", "not loaded"),
-    "warn": ("ask", "warning", "answer discarded", "held by the sandbox", "abandoned", "escaped"),
+    "warn": ("ask", "warning", "escaped", *summary.BROKEN),
+    "bad": ("block", "blocked", "deny", "error", "fail", "failed"),
     "good": ("allow", "pass", "passed", "ran"),
     "info": ("defer", "deferred", "note", "contributed"),
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
 _SIGNS = {"block": "✕", "ask": "?", "allow": "✓", "defer": "‖", "bad": "✕", "warn": "!", "good": "✓", "info": "i"}
+_QUOTED = r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)&])"
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -52,13 +54,26 @@ def _tone(word: str) -> str:
     return _TONE_OF.get(word, "quiet")
 
 
+def _fate_tone(fate: str) -> str:
+    """A hook that broke is never red, which would look as if it had blocked."""
+    return "warn" if fate in summary.BROKEN else _tone(fate)
+
+
 def _sign(word: str, tone: str) -> str:
     return _SIGNS.get(word) or _SIGNS.get(tone, "")
 
 
 def _prose(text: str) -> Markup:
-    """A sentence of ours, with what it has in backticks as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(plain.shown(text)))))
+    """A sentence, with what it has in backticks as code. Markup stays as it is."""
+    if isinstance(text, Markup):
+        return text
+    return Markup(re.sub(_QUOTED, r"<code>\1</code>", str(escape(plain.shown(text)))))
+
+
+def _indented(value: object) -> str:
+    """A value, or the text of a JSON object, as indented JSON. Other text stays as it is."""
+    value = json_object(value) or value if isinstance(value, str) else value
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False, default=str)
 
 
 @pass_context
@@ -77,9 +92,8 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_finalize
     )
-    environment.globals |= {"embed": embed, "tone_of": _tone, "sign_of": _sign}
+    environment.globals |= {"embed": embed, "tone_of": _tone, "fate_tone": _fate_tone, "sign_of": _sign}
     environment.globals |= {"diagram": diagram, "steps": steps, "summary": summary}
     environment.filters |= {"line": plain.line, "clip": plain.clip, "seconds": plain.seconds, "prose": _prose}
-    environment.filters["counted"] = plain.count
-    environment.filters["json"] = partial(json.dumps, indent=2, ensure_ascii=False, default=str)
+    environment.filters |= {"counted": plain.count, "indented": _indented}
     return environment

@@ -34,25 +34,21 @@ def visible(text: object) -> str:
 
 def shown(text: object) -> str:
     """`visible`, and with stand-ins such as `<project>` for a bench's folders."""
-    said, project = str(text), _project.get()
-    if project and project.name:
-        said = re.sub(rf"(?<![\w.-]){re.escape(str(project))}(?![\w-]|\.\w)", "<project>", said)
-    if "/workbench-" in said:
-        said = _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", said)
-    return visible(said)
+    return visible(_with_stand_ins(str(text)))
 
 
 def line(text: object, limit: int = 200) -> str:
     """One safe line of at most `limit` characters."""
-    flat = shown(text).strip().replace("\n", "\\n").replace("\t", " ")
+    flat = visible(_with_stand_ins(str(text)).strip(" \t\n")[: limit + 1]).replace("\n", "\\n").replace("\t", " ")
     return flat if len(flat) <= limit else flat[: limit - 3] + "..."
 
 
 def clip(text: object, limit: int = 2000, lines: int = 40) -> str:
     """The safe start of a text, with a last line that says how much is left out."""
-    whole = shown(text).strip("\n")
+    whole = _with_stand_ins(str(text)).strip("\n")
     kept = "\n".join(whole[:limit].split("\n")[:lines])
-    return whole if kept == whole else f"{kept}\n[clipped: {count(len(whole) - len(kept), 'more character')}]"
+    left = len(whole) - len(kept)
+    return visible(kept) + (f"\n[clipped: {count(left, 'more character')}]" if left else "")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -92,3 +88,9 @@ def finding(found: Finding, indent: str = "") -> str:
 def paragraphs(*parts: str) -> str:
     """The parts that are not empty, with blank lines between them."""
     return "\n\n".join(filter(None, parts))
+
+
+def _with_stand_ins(text: str) -> str:
+    if (project := _project.get()) and project.name and str(project) in text:
+        text = re.sub(rf"(?<![\w.-]){re.escape(str(project))}(?![\w-]|\.\w)", "<project>", text)
+    return _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", text) if "/workbench-" in text else text

@@ -8,6 +8,8 @@ from workbench.engine.answers import NOBODY
 from workbench.engine.trace import HookRun, Trace
 from workbench.views import plain
 
+_ROUTINE = ("before_model", "after_model", "after_batch")
+
 
 class Row(NamedTuple):
     """A step, which stands for `times` alike in a row."""
@@ -25,12 +27,10 @@ class Row(NamedTuple):
     @property
     def why(self) -> str:
         trace = self.trace
-        said = [trace.why] if self.word else []
-        if trace.asked:
-            said.append("The user says no." if trace.outcome == "blocked" else "The user says yes.")
-        if trace.outcome == "failed":
-            said.append("The tool fails.")
-        return " ".join(part if part.endswith((".", "!", "?")) or part is said[-1] else part + "." for part in said)
+        answer = "The user says no." if trace.outcome == "blocked" else "The user says yes."
+        after = [answer] * trace.asked + ["The tool fails."] * (trace.outcome == "failed")
+        why = plain.line(trace.why, 400) if self.word else ""
+        return " ".join([why.rstrip(".") + ".", *after]) if after else why
 
     @property
     def notable(self) -> list[HookRun]:
@@ -42,11 +42,13 @@ class Row(NamedTuple):
     @property
     def quiet(self) -> bool:
         """An event at which nothing happened."""
-        return self.trace.kind == "event" and not (self.word or self.trace.runs or self.trace.messages)
+        return self.trace.kind in ("event", "model") and not (self.word or self.trace.runs or self.trace.messages)
 
 
 def rows(traces: Sequence[Trace]) -> list[Row]:
-    groups = [list(group) for _, group in groupby(traces, _likeness)]
+    """The steps, less the routine events at which nothing happened."""
+    kept = [trace for trace in traces if not (Row(trace, 1).quiet and _routine(trace))]
+    groups = [list(group) for _, group in groupby(kept, _likeness)]
     return [Row(group[0], len(group)) for group in groups]
 
 
@@ -58,11 +60,15 @@ def lines(traces: Sequence[Trace], indent: str = "") -> Iterator[str]:
         subject = plain.line(trace.subject, 70)
         yield f"{indent}{row.word.upper():<7}  {plain.line(trace.title)}  {subject}".rstrip() + times
         if row.why:
-            yield plain.wrap(plain.line(row.why, 400), inner + "  ")
+            yield plain.wrap(row.why, inner + "  ")
         for run in row.notable:
-            reason = "" if run.fate == "no objection" else f". {plain.line(run.reason, 400)}"
+            reason = "" if run.fate == "no objection" or run.reason == trace.why else f". {plain.line(run.reason, 400)}"
             yield plain.wrap(f"{plain.line(run.name)}: {run.fate}{reason}", inner + "  - ")
         yield from lines(trace.children, inner + "| ")
+
+
+def _routine(trace: Trace) -> bool:
+    return any(stage.event and stage.event.moment in _ROUTINE for stage in trace.stages)
 
 
 def _likeness(trace: Trace) -> object:

@@ -7,10 +7,18 @@ from workbench.engine.trace import About, Audience, HookRun, Timeline, Trace
 from workbench.views import plain
 
 AUDIENCES: dict[Audience, str] = {"model": "Model gets", "user": "User sees", "log": "Log keeps"}
-UNDELIVERED = "never delivered: the model is not called again"
+BROKEN = (
+    "not loaded",
+    "could not start",
+    "held by the sandbox",
+    "timed out",
+    "abandoned",
+    "failed",
+    "answer discarded",
+)
 
 _BASES = {
-    "recorded": "as recorded from the real program",
+    "recorded": "as recorded",
     "source": "from its source code: it was never recorded",
     "documented": "from the vendor's manual: it was never recorded",
     "unknown": "of which little is known: it was never recorded",
@@ -20,6 +28,14 @@ _BASES = {
 def imitated(about: About) -> str:
     """Which release was imitated, and on what evidence."""
     return f"Imitates {about.title} {about.release}, {_BASES[about.evidence]}."
+
+
+def alert(result: Trace | Timeline) -> str:
+    """Names the hooks that should have had a say and had none, since the verdict alone hides them."""
+    runs = (run for trace in result.walk() for run in trace.runs if run.fate in BROKEN)
+    lost = list({run.hook: f"{plain.line(run.name, 60)} ({run.fate})" for run in runs}.values())
+    more = f" and {len(lost) - 3} more" if len(lost) > 3 else ""
+    return f"{plain.count(len(lost), 'hook')} had no say: {', '.join(lost[:3])}{more}." if lost else ""
 
 
 def caveats(result: Trace | Timeline) -> list[str]:
@@ -36,7 +52,8 @@ def idle(result: Trace | Timeline) -> list[HookRun]:
 
 def idle_heading(runs: list[HookRun]) -> str:
     unusual = tally(run.fate for run in runs if run.fate != "not selected")
-    return f"{plain.count(len(runs), 'hook')} on events that did not fire" + (f" ({unusual})" if unusual else "")
+    hooks = plain.count(len(runs), "hook whose event", "hooks whose events")
+    return f"{hooks} did not fire" + (f" ({unusual})" if unusual else "")
 
 
 def tally(words: Iterable[object]) -> str:
@@ -46,7 +63,7 @@ def tally(words: Iterable[object]) -> str:
 
 def closing(result: Trace | Timeline) -> str:
     """The small print, as text."""
-    lines = [*caveats(result), f"{imitated(result.about)} {result.about.trust}"]
+    lines = [*caveats(result), f"{imitated(result.about)} {result.about.trust if result.configured else ''}"]
     if runs := idle(result):
         lines.insert(0, plain.line(f"{idle_heading(runs)}: {', '.join(run.name for run in runs)}", 400))
     return "\n".join(map(plain.wrap, lines))

@@ -7,7 +7,7 @@ from workbench.views import plain, steps, summary
 def text(timeline: Timeline) -> str:
     with plain.inside(timeline.project):
         return plain.paragraphs(
-            f"Conversation: {_headline(timeline)}",
+            f"{timeline.verdict.upper()}  {_headline(timeline)}\n{plain.wrap(summary.alert(timeline))}".rstrip(),
             "\n".join(steps.lines(_steps(timeline))),
             *map(plain.finding, timeline.findings),
             summary.closing(timeline),
@@ -17,16 +17,20 @@ def text(timeline: Timeline) -> str:
 def html(timeline: Timeline) -> str:
     from workbench.views.kit import render
 
-    first = next((trace for trace in timeline.walk() if trace.verdict == timeline.verdict != "allow"), None)
-    why = first.why if first else "Nothing was blocked, and nobody was asked."
     with plain.inside(timeline.project):
-        return render("timeline.html", timeline=timeline, headline=_headline(timeline), why=why, all=_steps(timeline))
+        return render("timeline.html", timeline=timeline, headline=_headline(timeline), all=_steps(timeline))
 
 
 def _headline(timeline: Timeline) -> str:
-    outcomes = summary.tally("would run" if call.outcome == "ran" else call.outcome for call in timeline.calls)
-    calls = f"{plain.count(len(timeline.calls), 'tool call')} ({outcomes})" if outcomes else "no tool calls"
-    return f"{plain.count(timeline.model_calls, 'model call')}, {calls}"
+    tools = plain.count(len(timeline.calls), "tool call")
+    models = f"{plain.count(timeline.model_calls, 'model call')}, " if timeline.model_calls else ""
+    return f"{models}{tools}: {summary.tally(map(_outcome, timeline.calls))}".rstrip(": ")
+
+
+def _outcome(call: Trace) -> str:
+    if call.outcome == "blocked" and call.asked:
+        return "refused by the user"
+    return {"ran": "would run", "failed": "would fail"}.get(str(call.outcome), str(call.outcome))
 
 
 def _steps(timeline: Timeline) -> list[Trace]:

@@ -1,6 +1,5 @@
 """A trace as text and as a picture."""
 
-import textwrap
 from collections.abc import Iterator
 
 from workbench.engine.trace import Trace
@@ -12,7 +11,7 @@ def text(trace: Trace) -> str:
         line = diagram.stations(trace)
         head = f"{trace.verdict.upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}".rstrip()
         return plain.paragraphs(
-            f"{head}\n{plain.wrap(plain.line(trace.why, 600))}",
+            f"{head}\n{plain.wrap(plain.line(trace.why, 600))}\n{plain.wrap(summary.alert(trace))}".rstrip(),
             "\n".join(_pipeline(trace, line)),
             "\n".join(_messages(trace)),
             *map(plain.finding, diagram.unplaced(trace.findings, line)),
@@ -34,26 +33,31 @@ def _pipeline(trace: Trace, line: list[diagram.Station]) -> Iterator[str]:
         arrow = "=> " if station.deciding and not any(lane.deciding for lane in station.lanes) else "   "
         yield plain.wrap(plain.line(station.summary, 600), f"{arrow}{plain.line(station.name):<{width}}  ")
         yield from (f"     {change}" for change in station.changes.splitlines())
-        for lane in station.lanes:
-            yield from _lane(lane)
+        yield from _lanes(station.lanes)
         if station.folded:
-            yield plain.wrap(f"not selected: {plain.line(', '.join(run.name for run in station.folded))}", "   - ")
+            names = plain.line(", ".join(run.name for run in station.folded))
+            yield plain.wrap(f"{plain.count(len(station.folded), 'hook')} not selected: {names}", "     ", " " * 7)
         if station.kind == "tool":
             yield from steps.lines(trace.children, "   | ")
 
 
-def _lane(lane: diagram.Lane) -> Iterator[str]:
-    run = lane.run
-    facts = [lane.code, plain.seconds(run.duration) if run.duration else "", plain.line(run.hook.where)] if run else []
-    head = f"{'=>' if lane.deciding else '  '} - {plain.line(lane.name)}: {lane.fate}"
-    yield f"{head} ({', '.join(filter(None, facts))})" if facts else head
-    if lane.fate != "no objection":
-        yield plain.wrap(plain.line(lane.reason, 600), " " * 7)
-    yield from (plain.finding(found, " " * 7) for found in lane.findings)
+def _lanes(lanes: list[diagram.Lane]) -> Iterator[str]:
+    heads = plain.columns((lane.name, lane.fate, _cost(lane), lane.where) for lane in lanes)
+    for lane, head in zip(lanes, heads.splitlines(), strict=True):
+        yield f"{'=>' if lane.deciding else '':<5}{head}"
+        if lane.reason:
+            yield plain.wrap(plain.line(lane.reason, 600), " " * 7)
+        yield from (plain.finding(found, " " * 7) for found in lane.findings)
+
+
+def _cost(lane: diagram.Lane) -> str:
+    duration = plain.seconds(lane.run.duration) if lane.run and lane.run.duration else ""
+    return ", ".join(filter(None, (lane.code, duration)))
 
 
 def _messages(trace: Trace) -> Iterator[str]:
     for audience, label in summary.AUDIENCES.items():
-        for message in (message for message in trace.messages if message.audience == audience):
-            said = plain.clip(message.text, 600, 8) + ("" if message.delivered else f"\n[{summary.UNDELIVERED}]")
-            yield f"{label + ':':<12}{textwrap.indent(said, ' ' * 12).lstrip()}"
+        for number, message in enumerate(message for message in trace.messages if message.audience == audience):
+            said = plain.clip(message.text, 600, 8) + ("" if message.delivered else "\n[never delivered]")
+            source = f"[{plain.line(message.source, 60)}] " if audience == "log" else ""
+            yield plain.wrap(source + said, f"{'' if number else label + ':':<12}")
