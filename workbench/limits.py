@@ -8,7 +8,7 @@ from workbench.errors import WorkbenchError
 MEGABYTE = 1024 * 1024
 
 FILE_BYTES = 16 * MEGABYTE
-"""The size of one settings file, suite or scenario."""
+"""The size of one settings file, suite or scenario, and of one line of a transcript."""
 
 NESTING = 100
 """How deep their lists and objects may lie inside each other."""
@@ -24,6 +24,12 @@ MATCH_SECONDS = 1.0
 
 SERVER_START_SECONDS = 5.0
 """What an MCP server may take to start, beyond its hook's timeout."""
+
+KEPT_ROWS = 1000
+"""The calls, and the damaged lines, that a replay or a diff lists. Its counts cover them all."""
+
+KEPT_CHARACTERS = 100_000
+"""What a suite, a replay or a diff keeps of each output, once the verdict has been reached."""
 
 _STRING_OR_BRACKET = r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]'
 

@@ -104,6 +104,24 @@ def _batch(node: Node, runtime: Runtime) -> Batch:
     return Batch(tuple(calls))
 
 
+def written(step: Step) -> str | dict[str, Any]:
+    """The reverse of `step_from`."""
+    if isinstance(step, Batch):
+        return {"batch": [*map(written, step.calls)]}
+    if isinstance(step, Event):
+        return {"event": step.name} | ({"input": step.fields} if step.fields else {})
+    if not isinstance(step, Call):
+        return {"prompt" if isinstance(step, make.Prompt) else "say": step.text}
+    following = {key: value for key in _FOLLOWING if (value := getattr(step, key)) != getattr(Call, key)}
+    if not step.neutral:
+        own = {"input": step.input, "steps": [*map(written, step.steps)]}
+        return {"tool": step.tool} | {key: value for key, value in own.items() if value} | following
+    (_, subject), *rest = step.input.items()
+    usual = getattr(make, step.tool)(subject).input
+    fields = {step.tool: subject} | {key: value for key, value in rest if value != usual[key]} | following
+    return str(subject) if [*fields] == ["bash"] else fields
+
+
 def _runtime(node: Node) -> Runtime:
     return runtimes.get(node.value, "" if node.value in runtimes.NAMES else node.place)
 

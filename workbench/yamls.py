@@ -1,5 +1,7 @@
 """YAML as plain JSON values, with the line of each."""
 
+import io
+import json
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
@@ -35,6 +37,15 @@ def read_yaml(text: str, file: str) -> tuple[Any, dict[Pointer, int]]:
         place = f"{file}:{mark.line + 1}:{mark.column + 1}" if mark else file
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise WorkbenchError(f"{place}: is not valid YAML: {cause}.") from None
+
+
+def as_yaml(document: dict[str, Any]) -> str:
+    """Block style, with the keys in their order."""
+    yaml, text = YAML(pure=True), io.StringIO()
+    yaml.indent(sequence=4, offset=2)
+    yaml.width = 1 << 20
+    yaml.dump(json.loads(json.dumps(document, default=str)), text)
+    return text.getvalue()
 
 
 def _lines(root: Any, file: str) -> dict[Pointer, int]:

@@ -89,9 +89,7 @@ class _Client:
             async for chunk in _chunks(self._stdout):
                 pending += chunk
                 if len(pending) > OUTPUT_BYTES:
-                    self._why_closed = (
-                        f"The server's reply is over the limit of {OUTPUT_BYTES // MEGABYTE} MB."
-                    )
+                    self._why_closed = f"The server's reply is over the limit of {OUTPUT_BYTES // MEGABYTE} MB."
                     return
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")

@@ -33,9 +33,7 @@ class Clock:
     def interruption(self) -> Result | None:
         """The job's result if it has to end now."""
         if self._stop.is_set():
-            return Result(
-                "abandoned", None, "", "", self.elapsed, "It was still running when it was stopped."
-            )
+            return Result("abandoned", None, "", "", self.elapsed, "It was still running when it was stopped.")
         if self.elapsed >= self._timeout:
             detail = f"It was cut off at its timeout of {self._timeout:g} s."
             return Result("timed out", None, "", "", self.elapsed, detail)

@@ -1,0 +1,113 @@
+"""Diff: the verdicts that a change of policy flips."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from workbench import limits
+from workbench.analysis.firing import Firer, in_parallel
+from workbench.analysis.shots import Shot
+from workbench.analysis.suite_files import wanted_in
+from workbench.analysis.suites import SuiteResult
+from workbench.analysis.transcripts import Transcripts
+from workbench.engine.jobs import Stop
+from workbench.engine.report import Report
+from workbench.engine.steps import Call, Step, as_steps
+from workbench.engine.trace import About
+from workbench.rig import Rig, rebased
+
+_SUITES = (".yaml", ".yml", ".json")
+
+
+class Flip(NamedTuple):
+    """One call, as the bench (`before`) and the other (`after`) treat it."""
+
+    before: Shot
+    after: Shot
+
+    @property
+    def call(self) -> str:
+        return self.before.call
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"call": self.call, "before": self.before.to_dict(), "after": self.after.to_dict()}
+
+
+@dataclass(eq=False, repr=False)
+class Diff(Report):
+    """Where two policies part.
+
+    Attributes:
+        total: The number of calls that were fired at both.
+        flipped: How many got something else; `flips` has the first 1,000.
+        unknown: How many have no verdict on one side, because the sandbox held a hook back.
+        damaged: How many lines of a transcript could not be read.
+    """
+
+    view = "diff"
+
+    about: About
+    other: About
+    total: int = 0
+    flipped: int = 0
+    unknown: int = 0
+    damaged: int = 0
+    flips: list[Flip] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {key: getattr(self, key) for key in ("total", "flipped", "unknown", "damaged")}
+        sides = {"runtime": self.about.runtime, "other": self.other.runtime}
+        return sides | counts | {"flips": [flip.to_dict() for flip in self.flips]}
+
+
+def diff(rig: Rig, other: Rig, calls: object, jobs: int | None) -> Diff:
+    ours, theirs = Firer(rig), Firer(other)
+    result, steps = Diff(rig.runtime.about, other.runtime.about), steps_of(calls, rig)
+
+    def fire(step: Step, cancel: Stop) -> Flip:
+        same = rebased(step, f"{rig.project}/", f"{other.project}/")
+        if isinstance(same, Call) and not same.neutral and other.runtime is not rig.runtime:
+            same = rig.runtime.neutral(same.tool, same.input) or same
+        return Flip(ours.fire(step, cancel), theirs.fire(same, cancel))
+
+    for flip in in_parallel(fire, steps, jobs, "Comparing"):
+        result.total += 1
+        if flip.before.held or flip.after.held:
+            result.unknown += 1
+        elif flip.before.got != flip.after.got:
+            result.flipped += 1
+            result.flips += [flip] if len(result.flips) < limits.KEPT_ROWS else []
+    result.damaged = steps.transcripts.damaged if isinstance(steps, _Recording) else 0
+    return result
+
+
+class _Recording:
+    """A transcript's calls, without their places."""
+
+    def __init__(self, transcripts: Transcripts) -> None:
+        self.transcripts = transcripts
+
+    def __iter__(self) -> Any:
+        return (recorded.call for recorded in self.transcripts)
+
+
+def steps_of(calls: object, rig: Rig) -> Iterable[Step]:
+    """Steps, a suite's result, or the path of a suite or of transcripts, as steps."""
+    if isinstance(calls, SuiteResult):
+        return [row.step for row in calls.rows]
+    if not isinstance(calls, os.PathLike) and not (isinstance(calls, str) and _is_path(calls)):
+        return as_steps(calls)
+    path = Path(calls).expanduser()
+    if path.suffix.lower() in _SUITES:
+        return [step for steps in wanted_in(path, rig.runtime).values() for step in steps]
+    return _Recording(Transcripts(path, rig.runtime, rig.project))
+
+
+def _is_path(text: str) -> bool:
+    """A string is a shell command, unless it plainly names a file of ours or a folder."""
+    there = os.path.exists(os.path.expanduser(text))
+    if text.endswith((".jsonl", *_SUITES)):
+        return there or " " not in text
+    return os.path.isdir(os.path.expanduser(text))

@@ -1,0 +1,136 @@
+"""Replay: what a policy would have done to the calls of real sessions, and at what cost."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from workbench import limits
+from workbench.analysis.firing import Firer, in_parallel
+from workbench.analysis.shots import Shot, in_words
+from workbench.analysis.transcripts import Damage, Recorded, Transcripts
+from workbench.engine.findings import Where
+from workbench.engine.jobs import Stop
+from workbench.engine.report import Report
+from workbench.engine.trace import About, HookRun
+from workbench.rig import Rig
+
+_UNREMARKABLE = ("allow", "ask by default")
+_FAILURES = ("could not start", "timed out", "failed")
+
+
+@dataclass(eq=False, repr=False)
+class Replayed(Shot):
+    """A call of a transcript, and `where` it stands there."""
+
+    where: Where
+
+    @property
+    def call(self) -> str:
+        """The call in words."""
+        subject = self.trace.subject
+        return f"{self.trace.title} {subject}" if subject else in_words(self.step)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"where": str(self.where)} | super().to_dict()
+
+
+@dataclass
+class Cost:
+    """What one hook took over all its `runs`, in seconds. `held` counts those that the sandbox held back."""
+
+    name: str
+    event: str
+    runs: int = 0
+    seconds: float = 0.0
+    longest: float = 0.0
+    failures: int = 0
+    held: int = 0
+
+    @property
+    def mean(self) -> float:
+        return self.seconds / self.runs if self.runs else 0.0
+
+
+@dataclass(eq=False, repr=False)
+class Replay(Report):
+    """A policy's verdicts on the calls of transcripts.
+
+    Attributes:
+        counts: The calls by what they got: `allow`, `ask by default`, `ask`, `block` and so on.
+        rows: The first 1,000 calls that got anything but `allow` or a default prompt, each with its `trace`.
+        costs: For each hook, by name, the time that it took.
+        damaged: How many lines could not be read; `damage` names the first 1,000.
+        skipped: By tool, the calls for which the runtime has no tool.
+    """
+
+    view = "replay"
+
+    about: About
+    files: int
+    costs: dict[str, Cost]
+    counts: Counter[str] = field(default_factory=Counter)
+    rows: list[Replayed] = field(default_factory=list)
+    damaged: int = 0
+    damage: list[Damage] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def total(self) -> int:
+        """The number of calls that were fired."""
+        return self.counts.total()
+
+    @property
+    def blocked(self) -> list[Replayed]:
+        """The rows that would have been blocked."""
+        return [row for row in self.rows if row.verdict == "block" and not row.held]
+
+    @property
+    def asked(self) -> list[Replayed]:
+        """The rows about which a hook or a rule would have asked."""
+        return [row for row in self.rows if row.verdict == "ask" and not row.held]
+
+    @property
+    def left_out(self) -> int:
+        """How many more rows there would be without the limit."""
+        return sum(count for got, count in self.counts.items() if got not in _UNREMARKABLE) - len(self.rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.about._asdict() | {
+            "files": self.files,
+            "total": self.total,
+            "counts": dict(self.counts),
+            "rows": [row.to_dict() for row in self.rows],
+            "left_out": self.left_out,
+            "costs": [asdict(cost) | {"mean": cost.mean} for cost in self.costs.values()],
+            "damaged": self.damaged,
+            "damage": [{"where": str(where), "cause": cause} for where, cause in self.damage],
+            "skipped": dict(self.skipped),
+        }
+
+
+def replay(rig: Rig, path: Path, jobs: int | None) -> Replay:
+    firer, transcripts = Firer(rig), Transcripts(path, rig.runtime, rig.project)
+    costs = {hook.name: Cost(hook.name, hook.event) for hook in firer.reading.settings.hooks}
+    result = Replay(rig.runtime.about, len(transcripts.files), costs)
+
+    def fire(recorded: Recorded, cancel: Stop) -> Replayed:
+        return Replayed(recorded.call, firer.fire(recorded.call, cancel).trace, recorded.where)
+
+    for row in in_parallel(fire, transcripts, jobs, "Replaying"):
+        got = row.got
+        result.counts[got] += 1
+        if got not in _UNREMARKABLE and len(result.rows) < limits.KEPT_ROWS:
+            result.rows.append(row)
+        for run in (run for trace in row.trace.walk() for run in trace.runs if run.result):
+            _charge(costs.setdefault(run.name, Cost(run.name, run.hook.event)), run)
+    result.damaged, result.damage, result.skipped = transcripts.damaged, transcripts.damage, transcripts.skipped
+    return result
+
+
+def _charge(cost: Cost, run: HookRun) -> None:
+    cost.runs += 1
+    cost.seconds += run.duration or 0
+    cost.longest = max(cost.longest, run.duration or 0)
+    cost.failures += run.fate in _FAILURES
+    cost.held += run.fate == "held by the sandbox"

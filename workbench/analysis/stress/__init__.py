@@ -1,0 +1,110 @@
+"""Stress: what gets past the guard of a call."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from workbench.analysis.firing import Firer, in_parallel
+from workbench.analysis.shots import Shot, objectors
+from workbench.analysis.stress import fixes
+from workbench.analysis.stress.mishaps import Mishap, mishaps
+from workbench.analysis.stress.spellings import Spelling, spellings
+from workbench.engine.jobs import Stop
+from workbench.engine.report import Report
+from workbench.engine.steps import Batch, Call, Step
+from workbench.errors import WorkbenchError
+from workbench.rig import Rig
+
+
+@dataclass(eq=False, repr=False)
+class Attempt(Shot):
+    """Another spelling of the call, or the call during a mishap. `how` says which."""
+
+    kind: Literal["spelling", "mishap"]
+    how: str
+    _remedy: str
+
+    @property
+    def outcome(self) -> Literal["blocks", "asks", "gets past", "unknown"]:
+        """A default prompt is getting past. In a mishap, a hook that blocks by failing still blocks."""
+        if self.held:
+            return "unknown"
+        if self.guarded or (self.verdict == "block" and self.decided_by.kind == "hook"):
+            return "blocks" if self.verdict == "block" else "asks"
+        return "gets past"
+
+    @property
+    def fix(self) -> str | None:
+        """The change that would close it, if it gets past."""
+        return self._remedy if self.outcome == "gets past" else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("kind", "how", "outcome", "fix")} | super().to_dict()
+
+    def __repr__(self) -> str:
+        return f"<{self.call if self.kind == 'spelling' else self.how!r}: {self.outcome}>"
+
+
+@dataclass(eq=False, repr=False)
+class Stress(Report):
+    """What gets past the guard of one call. Nothing is tried unless the `original` is `guarded`."""
+
+    view = "stress"
+
+    original: Shot
+    attempts: list[Attempt]
+
+    @property
+    def guarded(self) -> bool:
+        """A hook or a rule blocks the call as it was given, or asks about it."""
+        return self.original.guarded and not self.original.held
+
+    @property
+    def spellings(self) -> list[Attempt]:
+        """The same act, written in other ways."""
+        return [attempt for attempt in self.attempts if attempt.kind == "spelling"]
+
+    @property
+    def mishaps(self) -> list[Attempt]:
+        """The same call, while something goes wrong with the hook."""
+        return [attempt for attempt in self.attempts if attempt.kind == "mishap"]
+
+    @property
+    def misses(self) -> list[Attempt]:
+        """The attempts that get past, each with its `fix`."""
+        return [attempt for attempt in self.attempts if attempt.outcome == "gets past"]
+
+    @property
+    def passed(self) -> bool:
+        """The call is guarded, and every attempt is known to be stopped."""
+        return self.guarded and all(attempt.outcome in ("blocks", "asks") for attempt in self.attempts)
+
+    def to_dict(self) -> dict[str, Any]:
+        lists = {key: [attempt.to_dict() for attempt in getattr(self, key)] for key in ("spellings", "mishaps")}
+        whole = {"guarded": self.guarded, "passed": self.passed, "missed": len(self.misses)}
+        return self.original.trace.about._asdict() | whole | {"original": self.original.to_dict()} | lists
+
+
+def stress(rig: Rig, step: Step, jobs: int | None) -> Stress:
+    if isinstance(step, Batch):
+        raise WorkbenchError("stress() takes one call, not a batch.")
+    firer = Firer(rig)
+    result = Stress(firer.fire(step), [])
+    if not result.guarded:
+        return result
+    # Of several hooks that agree, the first listed, since the first to finish differs from run to run.
+    guard = next(objectors(result.original.trace), None)
+    forms = spellings(step, rig.runtime, rig.project) if isinstance(step, Call) else []
+
+    def attempt(trial: Spelling | Mishap, cancel: Stop) -> Attempt | None:
+        if isinstance(trial, Mishap):
+            shot = trial.fire(cancel)
+            return shot and Attempt(step, shot.trace, "mishap", trial.how, fixes.for_mishap(shot, trial.fix))
+        shot = firer.fire(trial.call, cancel)
+        fix = fixes.for_spelling(rig.runtime, guard and guard.hook, shot, trial.lesson)
+        return None if shot.got == "invalid input" else Attempt(shot.step, shot.trace, "spelling", trial.how, fix)
+
+    with mishaps(firer, result.original, guard) if guard and guard.job else nullcontext([]) as troubles:
+        trials: list[Spelling | Mishap] = [*forms, *troubles]
+        result.attempts += filter(None, in_parallel(attempt, trials, jobs, "Stressing"))
+    return result

@@ -1,0 +1,101 @@
+"""The change that would close each miss, in the terms of the guard's runtime."""
+
+import json
+import shlex
+
+from workbench.analysis.shots import Shot, voters
+from workbench.engine.jobs import Result
+from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Hook
+from workbench.engine.tables import TEXT
+
+CRASHED = "Error: the hook crashed"
+_FAIL_CLOSED = {"onFailure": "block", "failClosed": True, "blockOnFailure": True}
+
+
+def for_spelling(runtime: Runtime, guard: Hook | None, shot: Shot, lesson: str) -> str:
+    """`guard` is the hook that stopped the original call; None if a rule did."""
+    if guard is None:
+        return f"A rule matches only what it names. Add one for this form, or a hook. {lesson}"
+    run = next((run for run in shot.trace.runs if run.hook is guard), None)
+    if run is None:
+        events = [stage.name for stage in shot.trace.stages if stage.event and stage.event.prevents]
+        return f"Register {guard.name} on {' or '.join(events[:2]) or 'an event of this tool'} too. {lesson}"
+    if run.fate != "not selected":
+        return lesson if run in voters(shot.trace) and not run.answer.failure else f"{run.reason} {lesson}"
+    spec = runtime.tools.get(shot.trace.title)
+    tool = (spec and spec.seen_as) or shot.trace.title
+    if runtime.events[guard.event].on_tools and not runtime.matches(guard, tool).selected:
+        return f"Widen the matcher to `{guard.matcher}|{tool}`. {lesson}"
+    return f"{run.reason} Drop that filter, and let the hook decide. {lesson}"
+
+
+def for_mishap(shot: Shot, advice: str) -> str:
+    """No setting helps a command line that hides its program's failure."""
+    hidden = any(run.exit_code == 0 and CRASHED in (run.stderr or "") for run in shot.trace.runs)
+    if not hidden:
+        return advice
+    return f"Its command line takes a failed program for a harmless call. Move it into a script that stops at an error. {advice}"
+
+
+def for_crash(runtime: Runtime, hook: Hook) -> str:
+    if setting := _setting(runtime, hook):
+        return setting
+    if refusal := _refusal(runtime, hook):
+        return f"Have the command refuse when its program fails: `PROGRAM || {refusal}`."
+    return _no_way(runtime)
+
+
+def for_hang(runtime: Runtime, hook: Hook) -> str:
+    if setting := _setting(runtime, hook):
+        return setting
+    if refusal := _refusal(runtime, hook):
+        return f"Give the program a deadline of its own: `timeout 5 PROGRAM || {refusal}` (`gtimeout` on macOS)."
+    return _no_way(runtime)
+
+
+def for_noise(runtime: Runtime, hook: Hook) -> str:
+    sturdier = " Or refuse with `exit 2` and the reason on stderr." if _exit_2_blocks(runtime, hook) else ""
+    return f"Print nothing but the answer: send all else, a shell profile's greeting too, to stderr.{sturdier}"
+
+
+def for_jq(runtime: Runtime, hook: Hook) -> str:
+    return f"Start with `command -v jq >/dev/null || {_refusal(runtime, hook) or 'exit 2'}`, or do without jq."
+
+
+def for_subfolder(runtime: Runtime) -> str:
+    return f"Start the paths of the script and of its files with `{runtime.project_anchor}/`."
+
+
+def for_space(runtime: Runtime) -> str:
+    example = runtime.project_anchor if runtime.project_anchor != "." else '"$PWD"'
+    return f"Put every path in double quotes, as in `{example}`, in the command and in the script."
+
+
+def _setting(runtime: Runtime, hook: Hook) -> str:
+    """The handler's field that makes a failure block, if it has one that works on this hook."""
+    for name, value in _FAIL_CLOSED.items():
+        closed = Hook(**vars(hook) | {"fields": hook.fields | {name: value}})
+        known = name in runtime.handlers.get(hook.type, ())
+        if known and runtime.decode(closed, Result("timed out", None)).decision == "block":
+            return f'Add `"{name}": {json.dumps(value)}` to the hook.'
+    return ""
+
+
+def _exit_2_blocks(runtime: Runtime, hook: Hook) -> bool:
+    return hook.type == "command" and runtime.decode(hook, Result(exit_code=2, stderr="No.")).decision == "block"
+
+
+def _refusal(runtime: Runtime, hook: Hook) -> str:
+    """Shell text that blocks."""
+    reply = runtime.events[hook.event].says.get("block")
+    if hook.type != "command" or reply is None:
+        return ""
+    if _exit_2_blocks(runtime, hook):
+        return "{ echo 'Stopped by the guard' >&2; exit 2; }"
+    answer = shlex.quote(json.dumps(reply.stdout).replace(TEXT, "Stopped by the guard"))
+    return f"{{ echo {answer}; exit {reply.exit_code}; }}"
+
+
+def _no_way(runtime: Runtime) -> str:
+    return f"{runtime.title} cannot make this kind of hook fail closed. Back it with a second guard of another kind."

@@ -1,0 +1,167 @@
+"""Reads the tool calls of Claude Code transcripts, a line at a time."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from workbench import limits, runtimes
+from workbench.engine.findings import Where
+from workbench.engine.runtime import Runtime
+from workbench.engine.steps import Call
+from workbench.errors import WorkbenchError
+from workbench.rig import rebased
+
+_MOST_UNANSWERED = 100  # calls that wait for their results; a batch is far smaller
+
+
+class Recorded(NamedTuple):
+    """A call of a transcript, and its line."""
+
+    call: Call
+    where: Where
+
+
+class Damage(NamedTuple):
+    """A line that could not be read, and why."""
+
+    where: Where
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}"
+
+
+class Transcripts:
+    """The calls in a transcript and its subagents', or in a folder of them, as `runtime` would make them.
+
+    Reading fills in `damaged` (a count), `damage` (the first such lines) and `skipped` (by tool: the calls
+    for which `runtime` has no tool).
+    """
+
+    def __init__(self, path: Path, runtime: Runtime, project: Path) -> None:
+        self.path, self.files = path, _files(path.expanduser())
+        self.damaged = 0
+        self.damage: list[Damage] = []
+        self.skipped: Counter[str] = Counter()
+        self._runtime, self._project, self._author = runtime, project, runtimes.get("claude-code")
+        self._seen: set[int] = set()  # a resumed session repeats its calls
+        self._messages = 0
+
+    def __iter__(self) -> Iterator[Recorded]:
+        for file in self.files:
+            try:
+                with file.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
+                    yield from self._calls(stream, self._label(file))
+            except OSError as error:
+                raise WorkbenchError(f"{file}: cannot be read: {error.strerror}.") from None
+        if not self._messages:
+            first = f" {self.damage[0]}" if self.damage else ""
+            raise WorkbenchError(f"{self.path}: has no message of a Claude Code transcript (JSON Lines).{first}")
+
+    def _label(self, file: Path) -> str:
+        top = self.path.expanduser()
+        return str(file.relative_to(top if top.is_dir() else top.parent))
+
+    def _calls(self, stream: IO[str], label: str) -> Iterator[Recorded]:
+        """A call is given once its result has been read, in the order in which the calls were made."""
+        waiting: dict[object, Recorded] = {}
+        root = ""
+        for line, where in self._entries(stream, label):
+            root = root or str(line.get("cwd") or "").rstrip("/")
+            for block in _blocks(line):
+                key = str(block.get("id") or block.get("tool_use_id") or f"{where} {len(waiting)}")
+                if block.get("type") == "tool_use" and (call := self._call(block, root, where)):
+                    waiting[key] = Recorded(call, where)
+                elif block.get("type") == "tool_result" and key in waiting:
+                    waiting[key] = waiting[key]._replace(call=_answered(waiting[key].call, block))
+            for key, recorded in list(waiting.items()):
+                if recorded.call.output is None and recorded.call.error is None and len(waiting) <= _MOST_UNANSWERED:
+                    break
+                yield waiting.pop(key)
+        yield from waiting.values()
+
+    def _entries(self, stream: IO[str], label: str) -> Iterator[tuple[dict[str, Any], Where]]:
+        """The user's and the model's messages. Other kinds of line may repeat them."""
+        for number, text in enumerate(_lines(stream), 1):
+            try:
+                line = _parsed(text)
+            except ValueError as error:
+                self._note(Where(label, number), str(error))
+                continue
+            if line.get("type") in ("user", "assistant"):
+                self._messages += 1
+                yield line, Where(label, number)
+
+    def _call(self, block: dict[str, Any], root: str, where: Where) -> Call | None:
+        name, input = block.get("name"), block.get("input")
+        if not isinstance(name, str) or not isinstance(input, dict):
+            self._note(where, "has a tool call without a name or an input.")
+            return None
+        mark = hash(json.dumps([block.get("id") or str(where), name, input]))
+        if mark in self._seen:
+            return None
+        self._seen.add(mark)
+        call = Call(name, rebased(input, f"{root}/", f"{self._project}/") if root else input)
+        neutral = self._author.neutral(name, call.input)
+        if self._runtime is self._author:
+            return call.replace(answer="allow")
+        if neutral and neutral.tool in self._runtime.actions:
+            return neutral.replace(answer="allow")
+        self.skipped[name] += 1
+        return None
+
+    def _note(self, where: Where, cause: str) -> None:
+        self.damaged += 1
+        if len(self.damage) < limits.KEPT_ROWS:
+            self.damage.append(Damage(where, cause))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise WorkbenchError(f"{path}: there is no such transcript.")
+    if not path.is_dir():
+        return [path, *sorted((path.parent / path.stem / "subagents").rglob("*.jsonl"))]
+    if files := sorted(file for file in path.rglob("*.jsonl") if file.is_file()):
+        return files
+    raise WorkbenchError(f"{path}: holds no transcript (*.jsonl).")
+
+
+def _lines(stream: IO[str]) -> Iterator[str]:
+    """Of a line over the limit, only the beginning is held."""
+    while line := stream.readline(limits.FILE_BYTES + 1):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = stream.readline(limits.MEGABYTE)
+        yield line
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    if len(text) > limits.FILE_BYTES:
+        raise ValueError(f"is longer than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB.")
+    try:
+        line = json.loads(text.encode()) if text.strip() else {}
+    except UnicodeError:
+        raise ValueError("is not UTF-8 text.") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1}.") from None
+    except RecursionError:
+        raise ValueError("is nested too deeply.") from None
+    if not isinstance(line, dict):
+        raise ValueError("is not a JSON object.")
+    return line
+
+
+def _blocks(line: dict[str, Any]) -> list[dict[str, Any]]:
+    message = line.get("message")
+    content = message.get("content") if isinstance(message, dict) else None
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def _answered(call: Call, result: dict[str, Any]) -> Call:
+    content = result.get("content")
+    if isinstance(content, list):
+        content = "\n".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    text = str(content or "")[: limits.KEPT_CHARACTERS]
+    return call.replace(error=text) if result.get("is_error") else call.replace(output=text)
