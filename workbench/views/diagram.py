@@ -14,7 +14,7 @@ from workbench.engine.trace import HookRun, Stage, Trace
 from workbench.views import plain
 
 QUIET_LANES = 4
-"""A station with more hooks than this that were merely not selected folds them into one lane."""
+"""A station with more hooks than this that never started, and share a fate, folds them into one lane."""
 
 FULL_BAR = 0.1
 """Seconds that a duration bar stands for at least, so that quick hooks look quick."""
@@ -58,7 +58,7 @@ class Station:
     reached: bool = True
     onward: bool = True
     lanes: list[Lane] = field(default_factory=list)
-    folded: list[HookRun] = field(default_factory=list)
+    folded: list[list[HookRun]] = field(default_factory=list)
     changes: str = ""
 
 
@@ -96,15 +96,23 @@ def _station(trace: Trace, stage: Stage) -> Station:
     if stage.kind == "rewrite":
         station.changes = _changes(trace.input or {}, trace.final_input or {})
     if stage.runs:
-        concerned = {found.hook for found in trace.findings}
-        quiet = [run for run in stage.runs if run.fate == "not selected" and run.name not in concerned]
-        station.folded = quiet if len(quiet) > QUIET_LANES else []
+        station.folded = _folded(trace, stage)
+        hidden = {run for group in station.folded for run in group}
         longest = max(FULL_BAR, *(run.duration or 0 for run in trace.runs))
-        station.lanes = [_hook_lane(run, stage, longest) for run in stage.runs if run not in station.folded]
+        station.lanes = [_hook_lane(run, stage, longest) for run in stage.runs if run not in hidden]
         started = sum(run.result is not None for run in stage.runs)
         some = f"{started} of " if started < len(stage.runs) else ""
         station.summary = f"{some}{plain.count(len(stage.runs), 'hook')} selected."
     return station
+
+
+def _folded(trace: Trace, stage: Stage) -> list[list[HookRun]]:
+    concerned = {found.hook for found in trace.findings}
+    groups: dict[str, list[HookRun]] = {}
+    for run in stage.runs:
+        if run.result is None and run.name not in concerned:
+            groups.setdefault(run.fate, []).append(run)
+    return [group for group in groups.values() if len(group) > QUIET_LANES]
 
 
 def _hook_lane(run: HookRun, stage: Stage, longest: float) -> Lane:
@@ -160,7 +168,7 @@ def _complete_event(trace: Trace, line: list[Station]) -> None:
     elif action and trace.verdict == "block":
         line.append(Station("end", name, "Prevented.", reached=False))
     elif action and trace.verdict == "allow":
-        line.append(Station("end", name, "Not prevented."))
+        line.append(Station("end", name, "Goes ahead."))
 
 
 def _capital(words: str) -> str:

@@ -22,7 +22,16 @@ _TONES = {
     "info": ("defer", "deferred", "note", "contributed"),
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words}
-_SIGNS = {"block": "✕", "ask": "?", "allow": "✓", "defer": "‖", "bad": "✕", "warn": "!", "good": "✓", "info": "i"}
+_SIGNS = {
+    "block": "✕",
+    "ask": "?",
+    "allow": "✓",
+    "defer": "‖",
+    "bad": "✕",
+    "warn": "!",
+    "good": "✓",
+    "contributed": "+",
+}
 _QUOTED = r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)&])"
 
 
@@ -70,10 +79,10 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub(_QUOTED, r"<code>\1</code>", str(escape(plain.shown(text)))))
 
 
-def _indented(value: object) -> str:
+def _indented(value: object, indent: int | None = 2) -> str:
     """A value, or the text of a JSON object, as indented JSON. Other text stays as it is."""
     value = json_object(value) or value if isinstance(value, str) else value
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else json.dumps(value, indent=indent, ensure_ascii=False, default=str)
 
 
 @pass_context

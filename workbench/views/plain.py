@@ -1,6 +1,7 @@
 """Helpers for text: users' words made safe and short, and columns. Nothing here loads a template library."""
 
 import re
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ WIDTH = 100
 
 _INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 _SCRATCH = re.compile(r"""(?<![\w.@+-])(?:/[\w.@+-]+){0,12}/workbench-[0-9a-f]{12}/(?:work/[\w.-]+|(\w+))""")
+_PYTHONS = [(Path(prefix), "<python>") for prefix in (sys.prefix, sys.base_prefix) if not prefix.startswith("/usr")]
 _project: ContextVar[Path | None] = ContextVar("project", default=None)
 
 
@@ -33,7 +35,7 @@ def visible(text: object) -> str:
 
 
 def shown(text: object) -> str:
-    """`visible`, and with stand-ins such as `<project>` for a bench's folders."""
+    """`visible`, and with stand-ins such as `<project>` for a bench's folders and for Python's own."""
     return visible(_with_stand_ins(str(text)))
 
 
@@ -79,7 +81,7 @@ def columns(rows: Iterable[Sequence[object]], indent: str = "", limit: int = 60)
 def finding(found: Finding, indent: str = "") -> str:
     """A finding with its place and its fix. The fix is not wrapped, so that it can be copied."""
     inner = indent + "  "
-    head = f"{indent}{found.severity} {found.code} ({line(found.where)})"
+    head = indent + line(f"{found.severity} {found.code} ({found.where})", 400)
     fix = "fix: " + clip(found.fix).replace("\n", "\n     ") if found.fix else ""
     parts = (head, wrap(clip(found.message), inner), textwrap.indent(fix, inner))
     return "\n".join(filter(None, parts))
@@ -91,6 +93,7 @@ def paragraphs(*parts: str) -> str:
 
 
 def _with_stand_ins(text: str) -> str:
-    if (project := _project.get()) and project.name and str(project) in text:
-        text = re.sub(rf"(?<![\w.-]){re.escape(str(project))}(?![\w-]|\.\w)", "<project>", text)
+    for folder, name in ((_project.get(), "<project>"), *_PYTHONS):
+        if folder and folder.name and str(folder) in text:
+            text = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-]|\.\w)", name, text)
     return _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", text) if "/workbench-" in text else text

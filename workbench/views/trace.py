@@ -34,9 +34,9 @@ def _pipeline(trace: Trace, line: list[diagram.Station]) -> Iterator[str]:
         yield plain.wrap(plain.line(station.summary, 600), f"{arrow}{plain.line(station.name):<{width}}  ")
         yield from (f"     {change}" for change in station.changes.splitlines())
         yield from _lanes(station.lanes)
-        if station.folded:
-            names = plain.line(", ".join(run.name for run in station.folded))
-            yield plain.wrap(f"{plain.count(len(station.folded), 'hook')} not selected: {names}", "     ", " " * 7)
+        for group in station.folded:
+            names = plain.line(", ".join(run.name for run in group))
+            yield plain.wrap(f"{len(group)} hooks {group[0].fate}: {names}", " " * 5, " " * 7)
         if station.kind == "tool":
             yield from steps.lines(trace.children, "   | ")
 

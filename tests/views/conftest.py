@@ -1,0 +1,57 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+
+from workbench import Workbench
+
+
+class Parsed(HTMLParser):
+    """An output's tags, its attributes, and its words as a reader without the stylesheet gets them."""
+
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.attributes, self.open, self.words = set(), set(), [], ""
+        self.feed(markup)
+        assert self.open == []
+        self.words = " ".join(self.words.split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= {name for name, _ in attributes}
+        if tag != "hr":
+            self.open.append(tag)
+
+    def handle_endtag(self, tag):
+        assert self.open.pop() == tag
+        self.words += " " * (tag in ("div", "pre", "summary", "li"))
+
+    def handle_data(self, data):
+        self.words += "" if self.open[-1:] == ["style"] else data
+
+
+@pytest.fixture(scope="session")
+def parsed():
+    return Parsed
+
+
+@pytest.fixture(scope="session")
+def both():
+    """A result's text and the words of its picture, each on one line."""
+    return lambda result: (" ".join(str(result).split()), Parsed(result._repr_html_()).words)
+
+
+@pytest.fixture
+def bench():
+    with Workbench() as bench:
+        yield bench
+
+
+@pytest.fixture
+def answering():
+    """A command that answers an event with these fields."""
+
+    def command(event="PreToolUse", **fields):
+        return f"echo '{json.dumps({'hookSpecificOutput': {'hookEventName': event, **fields}})}'"
+
+    return command
