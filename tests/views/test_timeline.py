@@ -40,11 +40,13 @@ def test_a_subagents_steps_are_nested_once(bench, both):
 
 def test_a_call_that_was_never_made_is_listed(bench, both):
     bench.add("UserPromptSubmit", "exit 2")
-    text, picture = both(bench.run([prompt("go"), "ls"]))
+    timeline = bench.run([prompt("go"), "ls"])
+    text, picture = both(timeline)
+    assert str(timeline.calls[0]).startswith("SKIPPED")
     assert "SKIPPED Bash ls" in text
     assert "Bash ls skipped" in picture
 
 
 def test_a_batch_and_an_empty_conversation_draw(bench, both):
     assert all("2 tool calls: 2 would run" in words for words in both(bench.fire(batch(bash("ls"), bash("pwd")))))
-    assert all("0 tool calls" in words for words in both(bench.run([])))
+    assert all("no tool calls" in words for words in both(bench.run([])))

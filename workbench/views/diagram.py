@@ -19,7 +19,7 @@ QUIET_LANES = 4
 FULL_BAR = 0.1
 """Seconds that a duration bar stands for at least, so that quick hooks look quick."""
 
-_MAIN_MOMENTS = ("before_tool", "prompt", "stop", "subagent_stop")
+_MAIN_MOMENTS = {"call": ("before_tool",), "prompt": ("prompt",), "stop": ("stop", "subagent_stop")}
 _STARTS = {"prompt": ("ask", "User", "Sends a prompt."), "stop": ("model", "Model", "Replies, and is ready to stop.")}
 
 
@@ -64,11 +64,15 @@ class Station:
 
 def stations(trace: Trace) -> list[Station]:
     """The trace's way from its start to its end, with the stations that it never came to."""
+    if trace.outcome == "skipped" and not trace.stages:
+        return []
     line = [_station(trace, stage) for stage in trace.stages if _matters(trace, stage)]
     if trace.kind == "call":
         _complete_call(trace, line)
     else:
         _complete_event(trace, line)
+    if _halted(trace):
+        line.append(Station("end", "The turn", "A hook ends it."))
     end = next((index for index, station in enumerate(line) if not station.reached), len(line) + 1)
     for station in line[max(end - 1, 0) :]:
         station.onward = False
@@ -86,7 +90,7 @@ def _matters(trace: Trace, stage: Stage) -> bool:
     """An event without hooks is left out, unless it is the step's main one."""
     if stage.event is None or stage.runs:
         return True
-    return stage.event.moment in _MAIN_MOMENTS or (trace.kind in ("event", "model") and stage is trace.stages[0])
+    return stage.event.moment in _MAIN_MOMENTS[trace.kind] if trace.kind in _MAIN_MOMENTS else stage is trace.stages[0]
 
 
 def _station(trace: Trace, stage: Stage) -> Station:
@@ -139,8 +143,10 @@ def _complete_call(trace: Trace, line: list[Station]) -> None:
     if "permission" not in kinds and _has_permissions(trace):
         place = next(index for index, station in enumerate(line) if _follows_permissions(trace, station))
         reached = "tool" in kinds or trace.asked or bool(trace.rules)
-        summary = "The hook's answer stands." if reached else "Not reached."
-        line.insert(place, Station("permission", "Permissions", summary, reached=reached))
+        summary = "The hook's answer stands." if trace.decided_by.kind == "hook" else "No objection."
+        line.insert(
+            place, Station("permission", "Permissions", summary if reached else "Not reached.", reached=reached)
+        )
     for station in [station for station in line if station.kind == "permission"][-1:]:
         station.lanes = [_rule_lane(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
         if any(lane.deciding for lane in station.lanes):
@@ -162,13 +168,13 @@ def _complete_event(trace: Trace, line: list[Station]) -> None:
         line.insert(0, Station(*_STARTS[trace.kind]))
     stages = [stage for stage in trace.stages if stage.decisive and stage.event] or trace.stages
     action = next((stage.event.prevents for stage in reversed(stages) if stage.event and stage.event.prevents), "")
-    name = _capital(action)
-    if any(stage.answer.halt is not None for stage in trace.stages):
-        line.append(Station("end", "The turn", "A hook ends it."))
-    elif action and trace.verdict == "block":
-        line.append(Station("end", name, "Prevented.", reached=False))
-    elif action and trace.verdict == "allow":
-        line.append(Station("end", name, "Goes ahead."))
+    if action and trace.verdict in ("allow", "block") and not _halted(trace):
+        allowed = trace.verdict == "allow"
+        line.append(Station("end", _capital(action), "Goes ahead." if allowed else "Prevented.", reached=allowed))
+
+
+def _halted(trace: Trace) -> bool:
+    return any(stage.answer.halt is not None for stage in trace.stages)
 
 
 def _capital(words: str) -> str:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from workbench.engine.answers import NOBODY
 from workbench.engine.trace import HookRun, Trace
-from workbench.views import plain
+from workbench.views import plain, summary
 
+_UNEVENTFUL = ("not selected", "switched off", "duplicate", "no objection")
 _ROUTINE = ("before_model", "after_model", "after_batch")
 
 
@@ -20,9 +21,7 @@ class Row(NamedTuple):
     @property
     def word(self) -> str:
         """Its verdict, where that says something."""
-        if self.trace.outcome == "skipped":
-            return "skipped"
-        return self.trace.verdict if self.trace.kind == "call" or self.trace.decided_by is not NOBODY else ""
+        return summary.word(self.trace) if self.trace.kind == "call" or self.trace.decided_by is not NOBODY else ""
 
     @property
     def why(self) -> str:
@@ -34,10 +33,14 @@ class Row(NamedTuple):
 
     @property
     def notable(self) -> list[HookRun]:
-        """The hooks that were selected or could not be, less the one that `why` names."""
-        named = self.trace.decided_by.name
-        runs = [run for run in self.trace.runs if run.fate != "not selected"]
-        return [run for run in runs if (run.fate, run.name) != ("decided", named)]
+        """The hooks that did something or could not, less the one that `why` names."""
+        runs = {(run.name, run.fate): run for run in self.trace.runs if run.fate not in _UNEVENTFUL}
+        return [run for key, run in runs.items() if key != (self.trace.decided_by.name, "decided")]
+
+    @property
+    def silent(self) -> str:
+        """The names of the hooks that had no objection."""
+        return plain.line(", ".join(dict.fromkeys(run.name for run in self.trace.runs if run.fate == "no objection")))
 
     @property
     def quiet(self) -> bool:
@@ -62,8 +65,10 @@ def lines(traces: Sequence[Trace], indent: str = "") -> Iterator[str]:
         if row.why:
             yield plain.wrap(row.why, inner + "  ")
         for run in row.notable:
-            reason = "" if run.fate == "no objection" or run.reason == trace.why else f". {plain.line(run.reason, 400)}"
+            reason = "" if run.reason == trace.why else f". {plain.line(run.reason, 400)}"
             yield plain.wrap(f"{plain.line(run.name)}: {run.fate}{reason}", inner + "  - ")
+        if row.silent:
+            yield plain.wrap(f"{row.silent}: no objection", inner + "  - ")
         yield from lines(trace.children, inner + "| ")
 
 

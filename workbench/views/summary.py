@@ -17,17 +17,20 @@ BROKEN = (
     "answer discarded",
 )
 
-_BASES = {
-    "recorded": "as recorded",
-    "source": "from its source code: it was never recorded",
-    "documented": "from the vendor's manual: it was never recorded",
-    "unknown": "of which little is known: it was never recorded",
-}
+_LABELS = {"source": "From the source code", "documented": "Only documented", "unknown": "Unknown"}
+_BASES = {"source": "rests on its source code", "documented": "rests on the vendor's word", "unknown": "is a guess"}
+
+
+def word(trace: Trace) -> str:
+    """The verdict; but a call that the model never made has none."""
+    return "skipped" if trace.outcome == "skipped" else trace.verdict
 
 
 def imitated(about: About) -> str:
     """Which release was imitated, and on what evidence."""
-    return f"Imitates {about.title} {about.release}, {_BASES[about.evidence]}."
+    if about.evidence == "recorded":
+        return f"Imitates {about.title} {about.release}, as recorded."
+    return f"Imitates {about.title} ({about.release}), which was never recorded: this {_BASES[about.evidence]}."
 
 
 def alert(result: Trace | Timeline) -> str:
@@ -39,10 +42,13 @@ def alert(result: Trace | Timeline) -> str:
 
 
 def caveats(result: Trace | Timeline) -> list[str]:
-    """Each caveat of every step, once."""
-    labels = {"source": "From the source code", "documented": "Only documented", "unknown": "Unknown"}
-    found = (caveat for trace in result.walk() for caveat in trace.caveats)
-    return list(dict.fromkeys(f"{labels.get(evidence, 'Note')}: {text}" for evidence, text in found))
+    """Each caveat of every step, once, less those that only repeat that the whole runtime was never recorded."""
+    found = dict.fromkeys(caveat for trace in result.walk() for caveat in trace.caveats)
+    return [
+        f"{_LABELS.get(evidence, 'Note')}: {text}"
+        for evidence, text in found
+        if not (evidence == result.about.evidence and text.endswith("was never recorded."))
+    ]
 
 
 def idle(result: Trace | Timeline) -> list[HookRun]:

@@ -22,9 +22,11 @@ def html(timeline: Timeline) -> str:
 
 
 def _headline(timeline: Timeline) -> str:
-    tools = plain.count(len(timeline.calls), "tool call")
-    models = f"{plain.count(timeline.model_calls, 'model call')}, " if timeline.model_calls else ""
-    return f"{models}{tools}: {summary.tally(map(_outcome, timeline.calls))}".rstrip(": ")
+    models = plain.count(timeline.model_calls, "model call")
+    if not timeline.calls:
+        return f"{models}, no tool calls"
+    tools = f"{plain.count(len(timeline.calls), 'tool call')}: {summary.tally(map(_outcome, timeline.calls))}"
+    return f"{models}, {tools}" if timeline.model_calls else tools
 
 
 def _outcome(call: Trace) -> str:

@@ -9,7 +9,7 @@ from workbench.views import diagram, plain, steps, summary
 def text(trace: Trace) -> str:
     with plain.inside(trace.project):
         line = diagram.stations(trace)
-        head = f"{trace.verdict.upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}".rstrip()
+        head = f"{summary.word(trace).upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}".rstrip()
         return plain.paragraphs(
             f"{head}\n{plain.wrap(plain.line(trace.why, 600))}\n{plain.wrap(summary.alert(trace))}".rstrip(),
             "\n".join(_pipeline(trace, line)),
