@@ -7,16 +7,17 @@ from html import escape
 from io import StringIO
 from itertools import product
 from math import prod
-from typing import Any
-
-import ipywidgets as w
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
-from workbench.notebook.showing import Showing, static_wanted, switcher
+from workbench.notebook import require_widgets
+from workbench.notebook.static import switcher
+
+if TYPE_CHECKING:
+    from workbench.notebook.showing import Explorer
 
 MOST_COMBINATIONS = 200
 """The most that a static view computes."""
-_MOST_BUTTONS = 8
 
 Choices = Mapping[Any, Any] | Iterable[Any]
 
@@ -35,56 +36,35 @@ def explore(function: Callable[..., Any], /, **choices: Choices) -> "Explorer":
         inspect.signature(function).bind(**choices)
     except TypeError as error:
         raise WorkbenchError(f"explore(): the choices do not fit the function: {error}.") from None
-    return Explorer(function, {name: _labelled(name, values) for name, values in choices.items()})
+    require_widgets()
+    from workbench.notebook.showing import Explorer
+
+    return Explorer(Grid(function, choices))
 
 
-class Explorer(Showing):
-    """What `explore` returns."""
+class Grid:
+    """A function's outcome, as HTML, at each combination of choices; a combination is a position in each row."""
 
-    def __init__(self, function: Callable[..., Any], choices: dict[str, list[tuple[str, Any]]]) -> None:
-        self._function, self._choices = function, choices
-        self._labels = {name.replace("_", " ").strip(): [label for label, _ in row] for name, row in choices.items()}
-        self._computed = self._compute() if static_wanted() else None  # now, so that a failure fails the cell
-        self._pickers = [self._picker(title, labels) for title, labels in self._labels.items()]
-        self._output = w.HTML().add_class("wbw-result")
-        super().__init__([*self._pickers, self._output])
-        self.add_class("wbw-explorer")
-        self._show()
+    def __init__(self, function: Callable[..., Any], choices: Mapping[str, Choices]) -> None:
+        self.function = function
+        self.rows = {name: _labelled(name, values) for name, values in choices.items()}
+        self.labels = {name.replace("_", " "): [label for label, _ in row] for name, row in self.rows.items()}
 
-    def to_html(self) -> str:
-        return switcher(self._labels, self._computed or self._compute())
-
-    def _picker(self, title: str, labels: list[str]) -> w.Widget:
-        kind = w.ToggleButtons if len(labels) <= _MOST_BUTTONS else w.Dropdown
-        picker = kind(options=[(label, index) for index, label in enumerate(labels)], description=title)
-        picker.observe(lambda _: self._show(), "value")
-        return picker
-
-    def _show(self) -> None:
-        chosen = tuple(picker.value for picker in self._pickers)
-        self._output.add_class("wbw-stale")
-        try:
-            self._output.value = self._computed[chosen] if self._computed else self._panel(chosen)
-        except Exception as error:
-            self._output.value = _problem(f"{type(error).__name__}: {error}")
-        finally:
-            self._output.remove_class("wbw-stale")
-
-    def _compute(self) -> dict[tuple[int, ...], str]:
-        sizes = [len(row) for row in self._choices.values()]
-        if prod(sizes) > MOST_COMBINATIONS:
-            raise WorkbenchError(f"A static view holds {MOST_COMBINATIONS} combinations at most, not {prod(sizes)}.")
-        return {chosen: self._panel(chosen) for chosen in product(*map(range, sizes))}
-
-    def _panel(self, chosen: tuple[int, ...]) -> str:
+    def panel(self, chosen: tuple[int, ...]) -> str:
         """What the function prints and returns. A refusal by the workbench is an outcome like any other."""
-        arguments = {name: row[index][1] for (name, row), index in zip(self._choices.items(), chosen, strict=True)}
+        arguments = {name: row[index][1] for (name, row), index in zip(self.rows.items(), chosen, strict=True)}
         with redirect_stdout(StringIO()) as printed:
             try:
-                html = _html(self._function(**arguments))
+                html = _html(self.function(**arguments))
             except WorkbenchError as error:
-                html = _problem(str(error))
+                html = problem(str(error))
         return _html(printed.getvalue() or None) + html
+
+    def to_html(self) -> str:
+        sizes = [len(row) for row in self.rows.values()]
+        if prod(sizes) > MOST_COMBINATIONS:
+            raise WorkbenchError(f"A static view holds {MOST_COMBINATIONS} combinations at most, not {prod(sizes)}.")
+        return switcher(self.labels, {chosen: self.panel(chosen) for chosen in product(*map(range, sizes))})
 
 
 def _labelled(name: str, values: Choices) -> list[tuple[str, Any]]:
@@ -104,5 +84,5 @@ def _html(result: Any) -> str:
     return "" if result is None else f"<pre>{escape(str(result))}</pre>"
 
 
-def _problem(message: str) -> str:
+def problem(message: str) -> str:
     return f'<p class="wbw-problem" role="alert">{escape(message)}</p>'

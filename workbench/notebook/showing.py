@@ -1,31 +1,23 @@
 """One object, two views: a live widget for Jupyter, and pre-computed HTML for a page that has no kernel."""
 
-import os
-import re
-from collections.abc import Mapping, Sequence
-from html import escape
-from importlib.resources import files
+from collections.abc import Sequence
 from typing import Any
-from uuid import uuid4
 
 import ipywidgets as w
 
-_STYLE = re.compile(r"<style\b.*?</style>", re.DOTALL)
+from workbench.notebook.explorer import Grid, problem
+from workbench.notebook.static import static_wanted, stylesheet
+from workbench.views import kit
 
-
-def static_wanted() -> bool:
-    return bool(os.environ.get("WORKBENCH_STATIC"))
-
-
-def stylesheet(name: str) -> str:
-    return f"<style>{files('workbench.notebook').joinpath(name).read_text('utf-8')}</style>"
+_MOST_BUTTONS = 8
 
 
 class Showing(w.VBox):  # type: ignore[misc]
     """A widget that also has a static view."""
 
     def __init__(self, children: Sequence[w.Widget]) -> None:
-        super().__init__([w.HTML(stylesheet("live.css"), layout={"display": "none"}), *children])
+        styles = w.HTML(kit.stylesheet() + stylesheet("live.css"), layout={"display": "none"})
+        super().__init__([styles, *children])
         self.add_class("wbw")
 
     def to_html(self) -> str:
@@ -37,24 +29,32 @@ class Showing(w.VBox):  # type: ignore[misc]
         return bundle | {"text/html": self.to_html()} if static_wanted() else bundle
 
 
-def switcher(rows: Mapping[str, Sequence[str]], panels: Mapping[tuple[int, ...], str]) -> str:
-    """Rows of labelled choices, and the HTML to show for each combination of their positions."""
-    own = f"wbs{uuid4().hex[:8]}"
-    controls, rules = [], []
-    for row, (title, labels) in enumerate(rows.items()):
-        controls.append(f'<span class="wbs-title">{escape(title)}</span>')
-        for index, label in enumerate(labels):
-            id, checked = f"{own}-{row}-{index}", "" if index else " checked"
-            controls.append(
-                f'<input type="radio" name="{own}-{row}" id="{id}"{checked}><label for="{id}">{escape(label)}</label>'
-            )
-            rules.append(f"#{id}:checked ~ .wbs-panel:not(.{id})")
-    styles = dict.fromkeys(style for html in panels.values() for style in _STYLE.findall(html))
-    shown = []
-    for chosen, html in panels.items():
-        classes = " ".join(f"{own}-{row}-{index}" for row, index in enumerate(chosen))
-        caption = ", ".join(labels[index] for labels, index in zip(rows.values(), chosen, strict=True))
-        heading = f'<p class="wbs-caption"><b>{escape(caption)}</b></p>'  # for where styles are stripped
-        shown.append(f'<div class="wbs-panel {classes}">{heading}{_STYLE.sub("", html)}</div>')
-    hiding = f"<style>{', '.join(rules)} {{ display: none; }}</style>"
-    return f'{stylesheet("static.css")}{hiding}{"".join(styles)}<div class="wbs">{"".join(controls + shown)}</div>'
+class Explorer(Showing):
+    """What `explore` returns."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._static = grid.to_html() if static_wanted() else ""  # now, so that a failure fails the cell
+        self._pickers = [self._picker(title, labels) for title, labels in grid.labels.items()]
+        self._output = w.HTML().add_class("wbw-result")
+        super().__init__([*self._pickers, self._output])
+        self.add_class("wbw-explorer")
+        self._show()
+
+    def to_html(self) -> str:
+        return self._static or self._grid.to_html()
+
+    def _picker(self, title: str, labels: list[str]) -> w.Widget:
+        kind = w.ToggleButtons if len(labels) <= _MOST_BUTTONS else w.Dropdown
+        picker = kind(options=[(label, index) for index, label in enumerate(labels)], description=title)
+        picker.observe(lambda _: self._show(), "value")
+        return picker
+
+    def _show(self) -> None:
+        self._output.add_class("wbw-stale")
+        try:
+            self._output.value = self._grid.panel(tuple(picker.value for picker in self._pickers))
+        except Exception as error:
+            self._output.value = problem(f"{type(error).__name__}: {error}")
+        finally:
+            self._output.remove_class("wbw-stale")

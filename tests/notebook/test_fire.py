@@ -1,0 +1,93 @@
+import threading
+
+import ipywidgets as w
+import pytest
+
+from workbench import Workbench, runtimes
+
+COMMAND, EVENT, CONVERSATION = range(3)
+
+
+def test_switching_a_hook_off_shows_what_it_did(user, bench):
+    bench.add("PreToolUse", "exit 2", name="guard")
+    user.click("git status")
+    user.click("Read .env")
+    user.find("History").index = 1
+    user.set("guard is on", False)
+    assert "Since this fire: guard was switched off." in user.reads
+    user.click("Fire again")
+    assert "was blocked, now allowed" in user.reads and "guard: decided → switched off" in user.reads
+    assert not user.has("Fire again")
+    assert [label for label, _ in user.find("History").options] == [
+        "3. allowed: git status",
+        "2. blocked: Read .env",
+        "1. blocked: git status",
+    ]
+
+
+def test_every_kind_of_change_is_told(user, bench):
+    for name in ("kept", "edited", "gone"):
+        bench.script("Stop", "true", name=name)
+    user.click("Fire")
+    bench.script("Stop", "false", name="edited")
+    bench.remove("gone")
+    user.click("Move it up")
+    bench.permit(deny="Bash(git *)")
+    bench.options["permission_mode"] = "plan"
+    told = "gone was removed. edited was edited. The hooks were reordered. The rule deny Bash(git *) was added."
+    assert f"{told} permission_mode is now plan." in user.reads
+
+
+def test_an_event_with_an_edited_payload(user, bench):
+    bench.add("UserPromptSubmit", "grep -q secret && exit 2; exit 0", name="quiet")
+    user.pick("UserPromptSubmit")
+    assert "Fix the failing test" in user.find("A JSON object").value
+    user.set("A JSON object", '{"prompt": "secret"')
+    user.click("Fire", EVENT)
+    assert "not valid JSON" in user.alerts[0]
+    user.set("A JSON object", '{"prompt": "secret"}')
+    user.click("Fire", EVENT)
+    assert "Hook quiet blocked it" in user.reads and user.alerts == []
+
+
+def test_a_conversation(user, bench):
+    bench.add("PreToolUse", "exit 2", matcher="Bash")
+    text = user.shown(w.Textarea)[-1]
+    text.value = "prompt: Go\n\nbsh: make"
+    user.click("Fire", CONVERSATION)
+    assert user.alerts[0].startswith("Line 3: unknown kind of step 'bsh'. Did you mean 'bash'?")
+    text.value = "prompt: Go\nbash: echo a: b\nsay: Done"
+    user.click("Fire", CONVERSATION)
+    [call] = user.widget._desk.history[-1].result.calls
+    assert (call.subject, call.outcome) == ("echo a: b", "blocked")
+
+
+@pytest.mark.parametrize("runtime", runtimes.NAMES)
+def test_every_preset_fires(using, runtime):
+    with Workbench(runtime) as bench:
+        user = using(bench.ui())
+        chips = [button for button in user.shown(w.Button) if "wbw-chip" in button._dom_classes]
+        clicks = [(chip.description, 0) for chip in chips] + [("Fire", EVENT), ("Fire", CONVERSATION)]
+        for click in clicks:
+            user.click(*click)
+            assert user.alerts == [], click
+        assert len(user.find("History").options) == len(clicks)
+
+
+def test_a_slow_hook_shows_progress_and_is_cancelled(user, bench):
+    bench.add("PreToolUse", "sleep 600", name="slow")
+    desk, started = user.widget._desk, threading.Event()
+    desk.watchers.append(lambda: desk.started and started.set())
+    user.press("Fire")
+    assert started.wait(60)
+    assert "Running slow" in user.reads and user.find("Fire", w.Button).disabled
+    user.click("Cancel")
+    assert "Cancelled" in user.alerts[0] and not user.has("Cancel")
+    assert desk.history == []
+
+
+def test_an_error_in_the_thread_shows(user, bench, monkeypatch):
+    monkeypatch.setattr(bench._rig, "fire", lambda *_: 1 / 0)
+    user.click("Fire")
+    assert user.alerts == ["ZeroDivisionError: division by zero"]
+    assert not user.find("Fire", w.Button).disabled

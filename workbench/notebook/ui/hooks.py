@@ -1,0 +1,137 @@
+"""Compose: the list of hooks, and the ways to add one."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from warnings import catch_warnings
+
+import ipywidgets as w
+
+from workbench import composing, packs
+from workbench.engine.settings import Hook
+from workbench.errors import WorkbenchError
+from workbench.notebook.ui.desk import Desk
+from workbench.notebook.ui.editor import Editor
+from workbench.notebook.ui.forms import Form, form_of
+from workbench.notebook.ui.parts import Panel, column, drawn, heading, prose, refill, row, said, show
+from workbench.notebook.ui.starters import starters
+
+_INTRO = "A hook is a script that the agent runs at a set moment, such as before a command. Start with one of these:"
+
+
+class Hooks(Panel):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.rows: dict[str, w.Widget] = {}
+        self.list, self.editing, self.told = column().add_class("wbw-list"), column(), row()
+        self.findings, self.intro, self.templates = prose(), prose(), row().add_class("wbw-wrap")
+        self.packs = self.on_change(w.Dropdown().add_class("wbw-packs"), self._use)
+        self.adding = column(self.intro, self.templates, self.packs)
+        self.offered_for = ""
+        self.children = [heading("Hooks"), self.list, self.told, self.findings, self.problem, self.editing, self.adding]
+
+    def draw(self) -> None:
+        hooks = self.desk.bench.hooks
+        keys = {self._looks(hook): hook for hook in hooks}
+        self.rows = {key: self.rows.get(key) or self._row(hook) for key, hook in keys.items()}
+        refill(self.list, self.rows.values())
+        show(self.adding, not self.desk.editing)
+        self.intro.value = said("Add another:" if hooks else _INTRO)
+        if self.offered_for != self.rig.runtime.name:
+            self._offer()
+        self.packs.value = ""
+        self.findings.value = ""
+        if found := [finding for finding in self.desk.bench.check().findings if finding.severity != "note"]:
+            self.findings.value = drawn("findings", findings=found)
+
+    def _offer(self) -> None:
+        runtime, self.offered_for = self.rig.runtime, self.rig.runtime.name
+        offers = starters(self.rig).items()
+        refill(self.templates, [self.button(title, partial(self._start, form)) for title, form in offers])
+        ready = packs.available(runtime)
+        self.packs.options = [
+            ("Or a ready-made pack…", ""),
+            *((f"{name}: {does}", name) for name, does in ready.items()),
+        ]
+        refill(self.told, ())
+
+    def _looks(self, hook: Hook) -> str:
+        """What a row shows. A row that would look the same is kept."""
+        draft = self.rig.policy.drafts.get(hook.name)
+        return repr((hook.to_dict() | {"where": None}, draft and bool(self._neighbour(hook.name))))
+
+    def _row(self, hook: Hook) -> w.Widget:
+        name, bench = hook.name, self.desk.bench
+        switch = w.Checkbox(hook.enabled, description=f"{name} is on", indent=False, tooltip="Switch it on or off")
+        self.on_change(switch.add_class("wbw-switch"), lambda on: (bench.enable if on else bench.disable)(name))
+        draft = self.rig.policy.drafts.get(name)
+        tools = []
+        if draft and form_of(draft):
+            tools.append(self.button("Edit", partial(self._edit, name), "quiet"))
+        if draft and self._neighbour(name):
+            tools.append(self.button("↑", partial(self._raise, name), "quiet", "Move it up"))
+        tools.append(self.button("✕", partial(self._remove, name), "quiet", "Remove it"))
+        label = prose(drawn("hook", hook=hook, pack=draft and draft.pack)).add_class("wbw-grow")
+        return row(switch, label, *tools).add_class("wbw-hook")
+
+    def _start(self, form: Form) -> None:
+        taken = {hook.name for hook in self.desk.bench.hooks}
+        numbered = (f"{form.name}-{number}" for number in count(2))
+        free = next(name for name in numbered if name not in taken) if form.name in taken else form.name
+        self._open(form._replace(name=free), None)
+
+    def _edit(self, name: str) -> None:
+        if self.desk.editing:
+            raise WorkbenchError("Save or cancel the hook that is open first.")
+        if form := form_of(self.rig.policy.drafts[name]):
+            self._open(form, name)
+
+    def _open(self, form: Form, replacing: str | None) -> None:
+        refill(self.editing, [Editor(self.desk, form, replacing, self._close)])
+        self.desk.editing = True
+        self.desk.changed()
+
+    def _close(self) -> None:
+        refill(self.editing, ())
+        self.desk.editing, self.problem.value = False, ""
+        self.desk.changed()
+
+    def _use(self, pack: str) -> None:
+        self.refresh()
+        with catch_warnings(record=True, action="always", category=UserWarning) as warned:
+            self.desk.bench.use(pack)
+        limits = [packs.PACKS[pack].blind] if pack in packs.PACKS else []
+        told = [f"Added {pack}.", *limits, *(str(warning.message) for warning in warned)]
+        refill(self.told, [prose(said(" ".join(told))).add_class("wbw-grow")])
+
+    def _neighbour(self, name: str) -> str | None:
+        """The added hook before it on the same event and layer: only among those does order count."""
+        drafts = list(self.rig.policy.drafts.values())
+        own = self.rig.policy.drafts[name]
+        earlier = [d.name for d in drafts[: drafts.index(own)] if (d.event, d.layer) == (own.event, own.layer)]
+        return earlier[-1] if earlier else None
+
+    def _raise(self, name: str) -> None:
+        if other := self._neighbour(name):
+            swapped = {name: other, other: name}
+            composing.reorder(self.rig, [swapped.get(each, each) for each in self.rig.policy.drafts])
+
+    def _remove(self, name: str) -> None:
+        restore = self._restorer(name)
+        self.desk.bench.remove(name)
+        refill(self.told, [prose(said(f"Removed {name}.")), self.button("Undo", restore, "quiet")])
+
+    def _restorer(self, name: str) -> Callable[[], None]:
+        before = self.rig.policy.copy()
+
+        def restore() -> None:
+            policy = self.rig.policy
+            refill(self.told, ())
+            policy.removed.discard(name)
+            policy.off |= before.off & {name}
+            policy.packs += [pack for pack in before.packs if pack not in policy.packs]
+            if name in before.drafts and name not in policy.drafts:
+                self.rig.put(before.drafts[name])
+            composing.reorder(self.rig, [each for each in before.drafts if each in policy.drafts])
+
+        return restore

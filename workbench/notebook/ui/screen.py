@@ -1,0 +1,76 @@
+"""The whole screen: the runtime, then compose, fire, see and take away."""
+
+import ipywidgets as w
+
+from workbench import runtimes
+from workbench.bench import Workbench
+from workbench.notebook.showing import Showing
+from workbench.notebook.ui.carrying import Carrier
+from workbench.notebook.ui.desk import Desk
+from workbench.notebook.ui.firing import Firing
+from workbench.notebook.ui.hooks import Hooks
+from workbench.notebook.ui.parts import Panel, column, drawn, prose, row, said
+from workbench.notebook.ui.permissions import Permissions
+from workbench.notebook.ui.seeing import Seeing
+from workbench.notebook.ui.still import still
+from workbench.notebook.ui.taking import Taking
+
+_EVIDENCE = {
+    "recorded": "as recorded on the real thing",
+    "source": "as read in its source; never recorded",
+    "documented": "as its manual describes it; never recorded",
+    "unknown": "of which little is known",
+}
+
+
+class Screen(Showing):
+    """What `bench.ui()` returns."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self._desk = desk = Desk(bench)
+        top, hooks, permissions, firing, seeing, taking = panels = [
+            kind(desk) for kind in (Top, Hooks, Permissions, Firing, Seeing, Taking)
+        ]
+        sides = [column(*side).add_class("wbw-side") for side in ((hooks, permissions), (firing, seeing))]
+        middle = row(*sides).add_class("wbw-sides").add_class("wbw-wrap")
+        super().__init__([top.add_class("wbw-top"), middle, taking.add_class("wbw-bottom")])
+        self.add_class("wbw-screen")
+        desk.observers += [panel.refresh for panel in panels]
+        desk.rig.observers.append(self._changed)
+        desk.changed()
+
+    def to_html(self) -> str:
+        return still(self._desk.bench)
+
+    def close(self) -> None:
+        """Stop what is running, and stop following the bench."""
+        self._desk.cancel()
+        self._desk.rig.observers[:] = [each for each in self._desk.rig.observers if each != self._changed]
+        super().close()
+
+    def _changed(self) -> None:
+        self._desk.changed()
+
+
+class Top(Panel):
+    """The runtime, and what became of the hooks when it was changed."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.carrier = Carrier(desk.rig)
+        options = [(runtime.title, runtime.name) for runtime in runtimes.every()]
+        self.runtime = self.on_change(w.Dropdown(options=options, description="Runtime"), self._choose)
+        self.about, self.notes = prose().add_class("wbw-grow"), prose()
+        self.children = [row(self.runtime, self.about).add_class("wbw-wrap"), self.notes, self.problem]
+
+    def draw(self) -> None:
+        runtime, busy = self.rig.runtime, self.desk.editing or self.desk.running is not None
+        self.runtime.value, self.runtime.disabled = runtime.name, busy
+        self.runtime.tooltip = "Finish the open hook, or the fire, first" if busy else ""
+        self.about.value = said(f"{runtime.release}, {_EVIDENCE[runtime.evidence]}")
+
+    def _choose(self, name: str) -> None:
+        try:
+            self.notes.value = drawn("notes", notes=self.carrier.carry(runtimes.get(name)))
+        finally:
+            self.desk.changed()
