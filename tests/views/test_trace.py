@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from workbench import Finding, Workbench, bash, event, prompt, say
+from workbench import Finding, Workbench, bash, event, prompt, read, say
 from workbench.engine.answers import Caveat
 from workbench.engine.findings import Where
 from workbench.views import diagram
@@ -133,3 +133,10 @@ def test_no_temporary_path_is_shown(project, bench, both):
                 assert "<project> <home>" in words
                 assert str(each.project.parent) not in words
                 assert "/workbench-" not in words
+
+
+def test_a_rule_that_decides_before_any_hook_has_its_lane(bench):
+    bench.permit(deny="Read(./.env)")
+    trace = bench.fire(read(".env"))
+    assert way(trace) == "Model > Input check* > (Read)"
+    assert lanes(trace) == [("deny Read(./.env)", "decided", True)]

@@ -30,7 +30,7 @@ class Lane:
     name: str
     fate: str
     reason: str
-    where: Where
+    where: Where | None
     deciding: bool = False
     run: HookRun | None = None
     bar: int = 0
@@ -69,10 +69,9 @@ def stations(trace: Trace) -> list[Station]:
     line = [_station(trace, stage) for stage in trace.stages if _matters(trace, stage)]
     if trace.kind == "call":
         _complete_call(trace, line)
+        _place_rules(trace, line)
     else:
         _complete_event(trace, line)
-    if _halted(trace):
-        line.append(Station("end", "The turn", "A hook ends it."))
     end = next((index for index, station in enumerate(line) if not station.reached), len(line) + 1)
     for station in line[max(end - 1, 0) :]:
         station.onward = False
@@ -134,23 +133,33 @@ def _rule_lane(trace: Trace, rule: Rule) -> Lane:
 
 
 def _complete_call(trace: Trace, line: list[Station]) -> None:
-    """Add the model, the rules, and the permissions and the tool where the trace has no stage for them."""
+    """Add the model, and the permissions and the tool where the trace has no stage for them."""
     line.insert(0, Station("model", "Model", f"Calls {trace.title}."))
     kinds = [station.kind for station in line]
     if "tool" not in kinds:
         last = max(index for index, station in enumerate(line) if station.deciding or station.kind != "event")
         line.insert(last + 1, Station("tool", trace.title, "Does not run.", reached=False))
-    if "permission" not in kinds and _has_permissions(trace):
+    if "permission" not in kinds and trace.decided_by.kind != "rule" and _has_permissions(trace):
         place = next(index for index, station in enumerate(line) if _follows_permissions(trace, station))
         reached = "tool" in kinds or trace.asked or bool(trace.rules)
         summary = "The hook's answer stands." if trace.decided_by.kind == "hook" else "No objection."
         line.insert(
             place, Station("permission", "Permissions", summary if reached else "Not reached.", reached=reached)
         )
-    for station in [station for station in line if station.kind == "permission"][-1:]:
-        station.lanes = [_rule_lane(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
-        if any(lane.deciding for lane in station.lanes):
-            station.summary = f"{plain.count(len(trace.rules), 'rule matches', 'rules match')}."
+
+
+def _place_rules(trace: Trace, line: list[Station]) -> None:
+    """Rules stand at the permissions, or wherever one of them decided."""
+    by, by_rule = trace.decided_by, trace.decided_by.kind == "rule"
+    lanes = [_rule_lane(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
+    if by_rule and not any(lane.deciding for lane in lanes):
+        lanes.append(Lane(by.name, "decided", "", by.where, deciding=True))
+    places = [station for station in line if (station.deciding if by_rule else station.kind == "permission")]
+    for station in places[-1:]:
+        station.lanes += lanes
+        if by_rule:
+            matching = sum(lane.fate != "escaped" for lane in lanes)
+            station.summary = f"{plain.count(matching, 'rule matches', 'rules match')}."
 
 
 def _has_permissions(trace: Trace) -> bool:
@@ -168,13 +177,10 @@ def _complete_event(trace: Trace, line: list[Station]) -> None:
         line.insert(0, Station(*_STARTS[trace.kind]))
     stages = [stage for stage in trace.stages if stage.decisive and stage.event] or trace.stages
     action = next((stage.event.prevents for stage in reversed(stages) if stage.event and stage.event.prevents), "")
-    if action and trace.verdict in ("allow", "block") and not _halted(trace):
+    halted = any(stage.answer.halt is not None for stage in trace.stages)
+    if action and trace.verdict in ("allow", "block") and not halted:
         allowed = trace.verdict == "allow"
         line.append(Station("end", _capital(action), "Goes ahead." if allowed else "Prevented.", reached=allowed))
-
-
-def _halted(trace: Trace) -> bool:
-    return any(stage.answer.halt is not None for stage in trace.stages)
 
 
 def _capital(words: str) -> str:

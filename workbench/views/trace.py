@@ -42,7 +42,7 @@ def _pipeline(trace: Trace, line: list[diagram.Station]) -> Iterator[str]:
 
 
 def _lanes(lanes: list[diagram.Lane]) -> Iterator[str]:
-    heads = plain.columns((lane.name, lane.fate, _cost(lane), lane.where) for lane in lanes)
+    heads = plain.columns((lane.name, lane.fate, _cost(lane), lane.where or "") for lane in lanes)
     for lane, head in zip(lanes, heads.splitlines(), strict=True):
         yield f"{'=>' if lane.deciding else '':<5}{head}"
         if lane.reason:
