@@ -216,7 +216,7 @@ class _Reader:
         source = []
         end = 0
         for node in nodes:
-            word = _word(node)
+            word = word_of(node)
             gap = self.bytes[end : node.start_byte].replace(b"\\\n", b"") if words else b""
             if words and not gap and node.type != "variable_assignment":
                 last = words.pop()
@@ -267,13 +267,13 @@ def _pieces(node: "Node") -> list["Node"]:
 
 def _redirect(node: "Node", target: "Node") -> list[Redirect]:
     operator = next((child.type for child in node.children if not child.is_named), "")
-    word = _word(target)
+    word = word_of(target)
     if operator.endswith(("&", "&-")) and (word.text.isdigit() or word.text == "-"):
         return []
     return [Redirect(">" in operator, word)]
 
 
-def _word(root: "Node") -> Word:
+def word_of(root: "Node") -> Word:
     parts, dynamic, waiting = [], False, [root]
     while waiting:
         node = waiting.pop()

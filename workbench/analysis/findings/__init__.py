@@ -1,9 +1,59 @@
-"""Why a hook does not do what its author meant."""
+"""Why a hook does not do what its author meant.
 
-from workbench.engine.trace import Timeline, Trace
+`review` holds what reading shows, and `hindsight` what a run shows. Both take what they know of a runtime from
+its tables, and by asking it: what it would start (`rehearsal`), what it matches, and what it makes of an answer.
+"""
+
+from collections.abc import Iterator
+
+from workbench.analysis.findings.review import Review, distinct, review_of
+from workbench.engine.findings import Finding
+from workbench.engine.settings import Hook
+from workbench.engine.trace import HookRun, Timeline, Trace
 from workbench.rig import Reading
 
 
 def examine(result: Trace | Timeline, reading: Reading) -> None:
-    """Give a result its findings."""
-    result.findings = list(reading.settings.findings)
+    """Give a result its findings. Each step of a conversation gets those of the hooks of its own events."""
+    review = review_of(reading)
+    found = {(finding.code, finding.hook): finding for finding in reversed(review.findings)}
+    shown: list[Finding] = []
+    for finding in _of_runs(result, review):
+        known = found.get((finding.code, finding.hook))
+        if known is None or (known.severity == "note" and finding.severity != "note"):
+            found[finding.code, finding.hook] = finding
+            shown.append(finding)
+    kept = [old for old in review.findings if old.severity != "note" or found[old.code, old.hook] not in shown]
+    result.findings = distinct([*kept, *shown]) if shown else kept
+    for trace in result.walk() if result.findings else ():
+        if trace is not result:
+            names = {run.name for run in trace.runs}
+            trace.findings = [finding for finding in result.findings if finding.hook in names]
+
+
+def _of_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:
+    stops: dict[Hook, list[HookRun]] = {}
+    for trace in result.walk():
+        for run in trace.runs:
+            subject = review.subjects.get(run.hook)
+            if subject is None or run.result is None or run.result.status in ("withheld", "abandoned"):
+                continue
+            if subject.event.prevents and subject.event.moment in ("stop", "subagent_stop"):
+                stops.setdefault(run.hook, []).append(run)
+            escapes = trace.escaped if run.answer.rewrite is not None and run.fate != "outvoted" else []
+            if escapes or not _is_uneventful(run):
+                from workbench.analysis.findings import hindsight
+
+                yield from hindsight.of_run(subject, run, run.result)
+                yield from (hindsight.of_escape(subject, trace, rule) for rule in escapes)
+    for hook, runs in stops.items():
+        if len(runs) > 2:
+            from workbench.analysis.findings import hindsight
+
+            yield from hindsight.of_stops(review.subjects[hook], runs)
+
+
+def _is_uneventful(run: HookRun) -> bool:
+    """It said nothing, and passed or blocked with the usual codes."""
+    silent = not (run.stdout or run.stderr or run.answer.failure or run.answer.discarded)
+    return silent and run.exit_code == (2 if run.answer.decision == "block" else 0)

@@ -1,0 +1,101 @@
+"""Tells a hook that broke from one that answered."""
+
+import re
+from collections.abc import Iterator
+
+from workbench.analysis.findings.outcomes import BLOCKING_EXIT
+from workbench.analysis.findings.subject import Subject, quote
+from workbench.engine.findings import Finding, Where
+from workbench.engine.jobs import Command, Result
+from workbench.engine.trace import HookRun
+
+_ABSENT = r"(?m)^.*(?:: (?:command )?not found|can't open file.*|bad interpreter.*|^env: .*No such file.*)$"
+_NO_MODULE = r"(?m)^.*(?:No module named|Cannot find (?:module|package)).*$"
+_SHELL = r"(?m)^(\S[^:\n]*): (?:-c: )?(?:line )?(\d+): (.*)$"
+_FATAL = (
+    r"(?i)syntax error|unexpected (?:EOF|end)|bad substitution|illegal (?:option|number)|invalid option|cannot open"
+    r"|can't (?:open|cd)|parameter not set|unbound variable|cannot create|no such file|permission denied"
+)
+_INTERPRETER = r"(?m)^(?:Traceback \(most recent call last\)|Node\.js v\d+|(?:Syntax|Indentation)Error: )"
+_TOOL = r"(?i)(?:jq|grep|sed|awk|ls|diff|sort|tar|xargs|make(?:\[\d+\])?): |parse error: |\S+: error: "
+
+
+def complaint(subject: Subject, run: HookRun, result: Result) -> str:
+    """How a hook broke, as a clause; empty if it ended as it chose to."""
+    code, tail = result.exit_code or 0, result.stderr[-4000:].strip()
+    if result.status != "finished":
+        return result.detail.rstrip(".") or result.status
+    if not isinstance(run.job, Command):
+        return run.answer.failure.rstrip(".") * (not run.answer.discarded)
+    if code < 0 or code in (126, 127):
+        return quote(tail.rpartition("\n")[2], 160) if tail else run.answer.failure.rstrip(".") or f"exit {code}"
+    last = tail.rpartition("\n")[2]
+    if not code or not tail or last in run.job.stdin:
+        return ""
+    fatal = [line[0] for line in re.finditer(_SHELL, tail) if re.search(_FATAL, line[3]) and _is_own(subject, line[1])]
+    if re.search(_ABSENT, last) or (fatal and re.match(_SHELL, last)):
+        return quote(fatal[0] if fatal else last, 160)
+    if code != BLOCKING_EXIT and re.search(_INTERPRETER, tail):
+        named = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b.*", tail)
+        return quote(named[-1] if named else last, 160)
+    if re.match(_TOOL, last):
+        chosen = any(ending.code == code for ending in subject.facts.endings)
+        return quote(last, 160) if not chosen or re.search(r"set -\w*e", subject.facts.text) else ""
+    return ""
+
+
+def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterator[Finding]:
+    where, blocked = _place(subject, result.stderr), run.answer.decision == "block"
+    absent = re.search(f"{_ABSENT}|{_NO_MODULE[4:]}", result.stderr[-4000:])
+    not_started = result.status == "could not start" or run.fate == "could not start" or result.exit_code in (126, 127)
+    if not_started or absent:
+        outcome = "" if blocked else f"; {subject.goes_ahead}"
+        fix = "Install what it needs, or correct the path." if isinstance(run.job, Command) else "Start its server."
+        yield subject.finding("handler-cannot-start", "error", f"It could not start ({how}){outcome}.", fix, where)
+    if blocked:
+        message = f"It blocked {subject.event.prevents} because it broke, not because it decided to: {how}."
+        yield subject.finding(
+            "accidental-block", "error", message, "Mend that; until then it blocks good and bad alike.", where
+        )
+    elif not not_started and not any(obstacle.kind == "missing" for obstacle in subject.obstacles):
+        message = f"It failed{'' if absent else f' ({how})'}, and {subject.goes_ahead}. A failure blocks nothing here."
+        severity = "error" if subject.event.prevents else "warning"
+        yield subject.finding(
+            "exit-code-does-not-block", severity, message, fail_closed(subject, "Mend the failure."), where
+        )
+
+
+def of_stray_failure(subject: Subject, result: Result) -> Iterator[Finding]:
+    """A program was missing in the middle of a script that went on."""
+    for line in re.finditer(_SHELL, result.stderr[-4000:]):
+        if re.search(": (?:command )?not found$", line[3]) and _is_own(subject, line[1]):
+            message = f"A command in it could not start, and the script went on without its result: {quote(line[3])}."
+            fix = "Install the program, or test for it with `command -v`."
+            yield subject.finding("handler-cannot-start", "error", message, fix, _place(subject, line[0]))
+            return
+
+
+def fail_closed(subject: Subject, lead: str) -> str:
+    """`lead`, and the handler's field that makes a failure block, if the runtime has one."""
+    for key, spec in subject.runtime.handlers.get(subject.hook.type, {}).items():
+        usable = subject.event.prevents and (not spec.events or subject.event.name in spec.events)
+        if "fail" in key.lower() and usable and key not in subject.hook.fields:
+            value = f'"{spec.choices[-1]}"' if spec.choices else "true"
+            return f'{lead} To block whenever it fails, add:\n"{key}": {value}'
+    return lead
+
+
+def _is_own(subject: Subject, name: str) -> bool:
+    """Whether a shell's complaint is about the hook's code, and not about a file that the hook checks."""
+    base = name.rpartition("/")[2]
+    return base in ("sh", "bash", "dash") or any(p.path and p.path.name == base for p in subject.facts.pieces)
+
+
+def _place(subject: Subject, stderr: str) -> Where:
+    """The last line of its own scripts that an error names."""
+    for piece in reversed(subject.facts.pieces):
+        if piece.path and (
+            lines := re.findall(rf'{re.escape(piece.path.name)}"?[:,] ?(?:line )?(\d+)', stderr[-4000:])
+        ):
+            return Where(subject.label(piece.path), int(lines[0 if piece.language == "node" else -1]))
+    return subject.where()

@@ -1,0 +1,148 @@
+"""Hooks that read event data from a place that has none: a variable, an argument, or a field."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from workbench import runtimes
+from workbench.analysis.findings.facts import Read, Spot, Use
+from workbench.analysis.findings.subject import Subject, corrected, quote
+from workbench.engine.findings import Finding
+
+if TYPE_CHECKING:
+    from workbench.analysis.findings.payloads import FieldPath, Payload
+
+_EVENT_DATA = (
+    r"TOOL(?:_(?:CALL|USE))?_(?:INPUT|ARGS|ARGUMENTS|PARAMS|OUTPUT|RESULT|RESPONSE)(?:_\w+)?"
+    r"|TOOL_(?:NAME|COMMAND|FILE_PATH|SUCCESS|EXIT_CODE|USE_ID)|HOOK_(?:EVENT|INPUT|PAYLOAD|TOOL|ARGS|DATA)(?:_\w+)?"
+    r"|FILE_PATHS?|(?:CHANGED|EDITED|MODIFIED)_FILES?|USER_PROMPT|STDIN_JSON|TRANSCRIPT_PATH|STOP_HOOK_ACTIVE"
+    r"|COMMAND|PROMPT|ARGUMENTS|SESSION_ID"
+)
+_ALSO_AFTER_A_VENDOR = (
+    r"TOOL|FILES?|FILE_?NAME|BASH_COMMAND|INPUT|OUTPUT|RESULT|MESSAGE|NOTIFICATION|EVENT(?:_TYPE|_NAME)?|CWD"
+    r"|WORKING_DIR(?:ECTORY)?|(?:PROJECT|WORKSPACE)(?:_DIR|_ROOT|_PATH)?|PLUGIN_(?:ROOT|DATA|DIR)|ENV_FILE"
+)
+_ALTERNATIVES = r"//|\bor\b|\|\||\?\?|\.get\([^()]*\.get\("
+
+
+def of_inputs(subject: Subject, lone: bool) -> Iterator[Finding]:
+    facts = subject.facts
+    unset = [use for use in facts.uses if _is_unset(subject, use, lone)]
+    if unset:
+        yield _unset(subject, unset)
+    if template := re.search(r"\{\{\s*(tool[\w.]*|file_?path|command|prompt)\s*\}\}", subject.hook.action):
+        message = f"{subject.title} fills in no templates, so {quote(template[0])} stays as it is written."
+        yield subject.finding("unset-variable", "error", message, _from_stdin(subject, template[1], None))
+    for spot in facts.drained[:1]:
+        message = "It reads stdin a second time and finds nothing: the first reader took the whole payload."
+        fix = "Read it once, and pass copies on:\ninput=$(cat); printf '%s' \"$input\" | jq ..."
+        yield subject.finding("no-such-field", "error", message, fix, spot)
+    if facts.reads:
+        yield from _fields(subject)
+
+
+def _is_unset(subject: Subject, use: Use, lone: bool) -> bool:
+    facts, name = subject.facts, use.name
+    if name == "1":
+        return not (facts.reads_stdin or facts.opaque or subject.serves_several) and use.spot.piece.fed
+    if not subject.job or name in subject.job.env or name in facts.assigned or (lone and "PLUGIN_" in name):
+        return False
+    vendor, _, rest = name.replace("_CODE_", "_", 1).partition("_")
+    if any(runtime.upper().partition("-")[0] == vendor for runtime in runtimes.NAMES):
+        data, place = re.fullmatch(_EVENT_DATA, rest), re.fullmatch(_ALSO_AFTER_A_VENDOR, rest)
+    else:
+        data, place = not facts.opaque and re.fullmatch(_EVENT_DATA, name, re.IGNORECASE), None
+    guarded = any(other.guarded for other in facts.uses if other.name == name)
+    if not guarded:
+        return bool(data or place)
+    about_the_call = re.search("TOOL|FILE_PATH|COMMAND|PROMPT", name)
+    return bool(data and about_the_call) and not facts.reads_stdin
+
+
+def _unset(subject: Subject, uses: list[Use]) -> Finding:
+    first, names = uses[0], list(dict.fromkeys(use.name for use in uses))
+    shown = " or ".join(quote(name) for name in names[:4])
+    if first.name == "1":
+        message = f"It takes {quote(first.source)} for the event's data, but {subject.title} passes no arguments."
+    elif meaning := subject.runtime.variables.get(first.name):
+        message = f"{quote(first.name)} is empty in this hook. It is {meaning}."
+    else:
+        message = f"{subject.title} sets no variable {shown}, so the hook reads nothing there."
+    if re.search("PROJECT|WORKSPACE|PLUGIN|WORKING_DIR", first.name):
+        anchor = subject.runtime.project_anchor.strip('"')
+        in_shell = first.spot.piece.language in ("sh", "bash")
+        line = corrected(first.spot, first.source, anchor) if in_shell else anchor
+        fix = f"Start from the project's folder:\n{line}"
+    elif first.name in subject.runtime.variables:
+        fix = "Use it only where it is set."
+    else:
+        fix = _from_stdin(subject, first.name, first.spot)
+    return subject.finding("unset-variable", "error", message, fix, first.spot)
+
+
+def _from_stdin(subject: Subject, name: str, spot: Spot | None) -> str:
+    from workbench.analysis.findings.payloads import Payload
+
+    payload, words = Payload(subject), re.split("[_.]", name.lower())
+    guesses = (payload.meant(("".join(words[start:]),)) for start in range(len(words)))
+    path = next(filter(None, guesses), None) or (payload.input or ()) + tuple(payload.input_keys[:1])
+    language = spot.piece.language if spot else "sh"
+    forms = {
+        "python": "value = json.load(sys.stdin)" + "".join(f'["{key}"]' for key in path),
+        "node": 'const value = JSON.parse(require("fs").readFileSync(0, "utf8"))' + "".join(f".{key}" for key in path),
+    }
+    return "The event arrives as JSON on stdin:\n" + forms.get(language, f"value=$(jq -r .{'.'.join(path)})")
+
+
+def _fields(subject: Subject) -> Iterator[Finding]:
+    from workbench.analysis.findings.payloads import Payload
+
+    payload, said = Payload(subject), set()
+    if not payload.example:
+        return
+    for read in subject.facts.reads:
+        place = payload.missing(read.path)
+        if place is None or read.path[: place + 1] in said:
+            continue
+        said.add(read.path[: place + 1])
+        deeper = [other.path for other in subject.facts.reads if other.path[: place + 1] == read.path[: place + 1]]
+        meant = payload.meant(max(deeper, key=len), place)
+        if not _is_a_fallback(subject, payload, read, place, meant):
+            yield _no_field(subject, payload, read, place, meant)
+
+
+def _is_a_fallback(subject: Subject, payload: "Payload", read: Read, place: int, meant: "FieldPath | None") -> bool:
+    """Whether it also reads the right field, or this one is for another event or tool that it serves."""
+    good = [other for other in subject.facts.reads if payload.missing(other.path) is None]
+    beside = [other for other in good if other.spot == read.spot and len(other.path) > place]
+    if beside and re.search(_ALTERNATIVES, read.spot.line):
+        return True
+    if meant and any(other.path[: len(meant)] == meant for other in good):
+        return True
+    key, runtime = read.path[place], subject.runtime
+    if place == len(payload.input or ()) and read.path[:place] == payload.input:
+        of_a_tool = any(key in (*tool.example, *tool.optional) for tool in runtime.tools.values())
+        branches = any(other.path == (subject.event.subject,) for other in good) or subject.serves_several
+        more_names = len(re.findall(r"\w+", str(subject.hook.matcher))) > len(payload.tools)
+        return (of_a_tool and branches) or (more_names and not meant)
+    of_an_event = any(key in (*event.example, *event.optional) for event in runtime.events.values())
+    return subject.serves_several and (of_an_event or not meant)
+
+
+def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, meant: "FieldPath | None") -> Finding:
+    wrong, spot = read.path[: place + 1], read.spot
+    in_input = bool(payload.input) and read.path[:place] == payload.input
+    tools = " or ".join(dict.fromkeys(tool.seen_as or tool.name for tool in payload.tools))
+    holder = f"the input of {tools}" if in_input else f"{subject.title}'s {subject.event.name} payload"
+    message = f"It reads {quote('.'.join(wrong))}, which {holder} does not have, so it gets nothing."
+    if meant is None:
+        there = [".".join(path) for path in payload.paths if path[:place] == wrong[:place] and len(path) == place + 1]
+        fix = f"Use one of: {', '.join(dict.fromkeys(there))}." if there else "Fire the event, and look at its stdin."
+        return subject.finding("no-such-field", "warning", message, fix, spot)
+    old, fix = "." + ".".join(read.path), f"Read {quote('.'.join(meant))}."
+    if spot.piece.language != "python" and old in spot.line and len(meant) >= len(read.path):
+        fix = f"{fix[:-1]}:\n{corrected(spot, old, '.' + '.'.join(meant))}"
+    elif spot.piece.language == "python" and wrong[-1] in spot.line and meant[:place] == wrong[:place]:
+        key = re.search(rf"""["']{wrong[-1]}["']""", spot.line)
+        fix = f"{fix[:-1]}:\n{corrected(spot, key[0], repr(meant[place]))}" if key and meant[-1] != wrong[-1] else fix
+    return subject.finding("no-such-field", "error", message, fix, spot)

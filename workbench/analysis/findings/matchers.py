@@ -1,0 +1,144 @@
+"""Matchers that select nothing at all. The runtime itself judges each name that might fit."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from workbench import runtimes
+from workbench.analysis.findings.subject import Subject, quote
+from workbench.engine.findings import Finding, Severity, Where
+from workbench.engine.tables import ToolSpec
+from workbench.errors import WorkbenchError, nearest
+
+_CODE = "matcher-never-matches"
+_MOST_SAMPLES = 200
+
+
+def of_matcher(subject: Subject, matcher: str) -> Iterator[Finding]:
+    event = subject.event
+    try:
+        if event.on_tools:
+            yield from _on_tools(subject, matcher)
+        elif event.subjects and not _selects(subject, event.subjects):
+            guess = nearest(re.split(r"[|,]", matcher)[0], event.subjects, 0.5) or event.subjects[0]
+            why = f"On {event.name} it is tested against one of: {', '.join(event.subjects)}."
+            yield _never(subject, why, _write(guess))
+        elif event.subject and (why := _invalid(subject)):
+            yield _never(subject, why, _write(re.sub(r"(?<![.)\]])\*", ".*", matcher)))
+        elif not event.subject and matcher not in ("*", ".*") and _selects(subject, [matcher]):
+            message = f"{event.name} ignores matchers, so this hook runs every time, whatever {quote(matcher)} says."
+            yield subject.finding("matcher-ignored", "note", message, "Remove the matcher.", _place(subject))
+    except WorkbenchError as error:
+        yield _never(subject, str(error), "Simplify the pattern.", "warning")
+
+
+def selected_tools(subject: Subject) -> list[ToolSpec]:
+    tools = subject.runtime.tools.values()
+    return [tool for tool in tools if _selects(subject, [tool.seen_as or tool.name])]
+
+
+def selects_others(subject: Subject, matcher: str) -> bool:
+    """Whether some tool that is not built in, as an MCP server's, could be selected."""
+    prefix = subject.runtime.mcp_prefix
+    if prefix is None:
+        return False
+    joint = prefix[len(prefix.rstrip("_")) :]
+    form = re.escape(prefix) + (rf"[^\W_][\w.-]*{joint}[\w.-]+" if joint else r"[\w./:-]+")
+    start = prefix + "server" * bool(joint) + joint
+    names = [
+        name
+        for sample in islice(_samples(matcher), _MOST_SAMPLES)
+        for stem in (
+            [sample] if prefix and prefix in sample else [start + sample, prefix + sample, prefix[:3] + sample]
+        )
+        for name in (stem, f"{stem}tool", f"{stem}{joint}tool", f"{stem}server{joint}tool")
+    ]
+    return _selects(subject, (name for name in (f"{start}tool", *names) if re.fullmatch(form, name)))
+
+
+def _on_tools(subject: Subject, matcher: str) -> Iterator[Finding]:
+    selected, prefix = selected_tools(subject), subject.runtime.mcp_prefix
+    names = {tool.seen_as or tool.name for tool in subject.runtime.tools.values()}
+    if selected:
+        yield from _half_dead(subject, matcher, names - {tool.seen_as or tool.name for tool in selected})
+        return
+    others, about_others = selects_others(subject, matcher), bool(prefix and prefix[:3] in matcher)
+    if about_others and (others or ("(?" in matcher.replace("(?:", "") and not _invalid(subject))):
+        return
+    words = re.findall(r"(?:^|[|,(\"'])[\s^*]*(?:\(\?i\))?([A-Za-z]\w*)(?!\w)", matcher)
+    meant = list(dict.fromkeys(tool for word in words if (tool := _tool_meant(subject, word, names, not others))))
+    if others and not meant:
+        return
+    why, fix = _invalid(subject), _write("|".join(meant))
+    if about_others and prefix:
+        why = why or f"Such tools are called {prefix}SERVER{prefix[len(prefix.rstrip('_')) :] or '/'}TOOL."
+        starred = re.sub(r"(?<![.)\]])\*", ".*", matcher)
+        fix = _write(starred if starred != matcher else f"{matcher.rstrip('_')}{prefix[3:]}.*")
+    elif re.fullmatch(r"\w+\(.*\)", matcher) and meant:
+        why = "That is the form of a permission rule, and a matcher sees only the tool's name."
+        filtered = "if" in subject.runtime.handlers.get(subject.hook.type, {})
+        fix = _write(meant[0]) + f'\n"if": {json.dumps(matcher)}  (in the handler)' * filtered
+    elif re.search(r"==|&&|/|\*\.|[ :]\w", re.sub(r"[,|] ", "", matcher)):
+        why = why or "A matcher sees only the tool's name; paths and commands are for the hook itself to test."
+    why = why or f"{subject.title} has no tool of that name, and letter case counts."
+    plausible = others or (not meant and not about_others and re.fullmatch(r"[A-Z]\w+", matcher))
+    if not meant and not about_others:
+        fix = (
+            f"Name a tool, such as {', '.join(tool.seen_as or tool.name for tool in subject.runtime.actions.values())}."
+        )
+    yield _never(subject, why, fix, "warning" if plausible else "error")
+
+
+def _half_dead(subject: Subject, matcher: str, missed: set[str]) -> Iterator[Finding]:
+    """One of several names that misses its tool only by letter case, or by a rule's brackets."""
+    for part in re.split(r"[|,]", matcher):
+        word = re.fullmatch(r"\s*(\w+)(?:\([^()?]*\))?\s*", part)
+        if word and (tool := next((name for name in missed if name.lower() == word[1].lower()), None)):
+            message = f"In its matcher, {quote(part)} selects nothing, so the hook never runs for {tool}."
+            yield subject.finding(_CODE, "warning", message, _write(matcher.replace(part, tool)), _place(subject))
+
+
+def _tool_meant(subject: Subject, word: str, names: set[str], loosely: bool) -> str | None:
+    """The runtime's tool that a word stands for, in another case or under another runtime's name."""
+    if same := nearest(word, names, cutoff=1):
+        return same
+    foreign = (tool for runtime in runtimes.every() for tool in runtime.tools.values())
+    actions = (tool.action for tool in foreign if word in (tool.name, tool.seen_as))
+    twin = next((subject.runtime.actions[action] for action in actions if action in subject.runtime.actions), None)
+    return (twin.seen_as or twin.name) if twin else nearest(word, names) if loosely else None
+
+
+def _samples(pattern: str) -> Iterator[str]:
+    """Texts that a pattern is likely to match, one for each of its alternatives."""
+    if group := re.search(r"(?<!\\)\((\?(?::|P?<\w+>|<?[=!]|[a-z]+))?([^()]*)\)", pattern):
+        for choice in [""] if re.search("[=!]", group[1] or "") else group[2].split("|"):
+            yield from _samples(pattern[: group.start()] + choice + pattern[group.end() :])
+        return
+    for choice in re.split(r"[|,](?![\d}])", pattern):
+        text = re.sub(r"\[\^[^\]]*\]|\\[wS]|(?<!\\)\.", "x", choice.strip()).replace("\\d", "1")
+        yield re.sub(r"\\b|[\\^$*+?]|\{[\d,]*\}", "", re.sub(r"\[(\\?.)[^\]]*\]", r"\1", text))
+
+
+def _selects(subject: Subject, names: Iterable[str]) -> bool:
+    return any(subject.runtime.matches(subject.hook, name).selected for name in names)
+
+
+def _invalid(subject: Subject) -> str:
+    """The runtime's own words, if it cannot compile the matcher."""
+    found = re.search(r"not a valid.*", subject.runtime.matches(subject.hook, "x").why)
+    return f"It is {found[0]}" if found else ""
+
+
+def _never(subject: Subject, why: str, fix: str, severity: Severity = "error") -> Finding:
+    message = f"Its matcher {quote(subject.hook.matcher)} selects nothing, so the hook never runs. {why}"
+    return subject.finding(_CODE, severity, message, fix, _place(subject))
+
+
+def _write(matcher: str) -> str:
+    return f'Write it so:\n"matcher": {json.dumps(matcher)}'
+
+
+def _place(subject: Subject) -> Where:
+    hook = subject.hook
+    return hook.source.where((*(hook.pointer if "matcher" in hook.fields else hook.pointer[:-2]), "matcher"))

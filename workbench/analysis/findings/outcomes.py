@@ -1,0 +1,186 @@
+"""Holds what a hook said against what its runtime made of it, for a real result or a foreseen one."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from workbench.analysis.findings.intents import achieves, addresses, intents_in, refuses
+from workbench.analysis.findings.subject import Subject, corrected, quote
+from workbench.engine.answers import Answer
+from workbench.engine.findings import Finding, Severity
+from workbench.engine.tables import Intent
+
+if TYPE_CHECKING:
+    from workbench.analysis.findings.facts import Spot
+
+_MEANS: dict[Intent, str] = {
+    "block": "to block",
+    "ask": "to have the user asked",
+    "allow": "to allow it",
+    "rewrite": "to rewrite the input",
+    "context": "to give the model context",
+}
+BLOCKING_EXIT = 2
+"""The code with which people expect to block, whatever the runtime."""
+
+
+class Outcome(NamedTuple):
+    """A hook ends with these texts and this code, at `spot`; `code` is 0 for any handler that succeeded."""
+
+    subject: Subject
+    stdout: str
+    stderr: str
+    code: int
+    answer: Answer
+    spot: "Spot | None" = None
+
+    @property
+    def words(self) -> str:
+        """What it said in plain text."""
+        return self.stderr.strip() or ("" if self.stdout.lstrip().startswith("{") else self.stdout.strip())
+
+    @property
+    def intents(self) -> list[Intent]:
+        return intents_in(self.stdout) or intents_in(self.stderr * self.stderr.lstrip().startswith("{"))
+
+    @property
+    def reason(self) -> str:
+        given = re.search(r"""(?i)(?:reason|message|context)["']?\s*:\s*["']([^"']+)""", self.stdout[:5000])
+        return given[1] if given else self.words
+
+    def found(self, code: str, severity: Severity, message: str, fix: str) -> Finding:
+        return self.subject.finding(code, severity, message, fix, self.spot)
+
+    def advice(self, lead: str, intent: Intent) -> str:
+        return self.subject.advice(lead, intent, self.spot, self.reason)
+
+
+def judge(outcome: Outcome) -> Iterator[Finding]:
+    subject, answer = outcome.subject, outcome.answer
+    vetoes = outcome.code == BLOCKING_EXIT or bool({"block", "ask"} & set(outcome.intents))
+    if subject.hook.background:
+        yield from _in_background(outcome, vetoes)
+    elif vetoes and not subject.event.prevents:
+        yield from _too_late(outcome)
+    elif answer.decision in ("block", "ask", "defer"):
+        yield from _reason_lost(outcome)
+    else:
+        lost = list(_discarded(outcome))
+        yield from lost
+        if outcome.code and not answer.decision:
+            yield from _wrong_code(outcome)
+        elif not lost and not answer.effects:
+            yield from _in_vain(outcome)
+
+
+def _in_background(outcome: Outcome, vetoes: bool) -> Iterator[Finding]:
+    subject = outcome.subject
+    switch = next((key for key, value in subject.hook.fields.items() if value is True and "async" in key), "async")
+    wakes = subject.event.moment in ("stop", "subagent_stop") and "wake" in switch and outcome.answer.context
+    if vetoes and subject.event.prevents and not wakes:
+        message = f"It means to block, but runs in the background: {subject.goes_ahead} without waiting for it."
+        fix = f'Remove `"{switch}": true` from the handler.'
+        yield subject.finding("cannot-block-here", "error", message, fix, subject.field(switch))
+
+
+def _too_late(outcome: Outcome) -> Iterator[Finding]:
+    subject, answer, event = outcome.subject, outcome.answer, outcome.subject.event
+    when = f"{event.name} fires {event.fires}, and nothing can be blocked there"
+    if answer.effects and not answer.discarded:
+        if refuses(outcome.reason) and event.on_tools and answer.output is None:
+            message = (
+                f"It says {quote(outcome.reason)}, but {when}: the call has run, and the model only gets the text."
+            )
+            yield outcome.found("cannot-block-here", "warning", message, subject.move_to("block"))
+        return
+    feedback = "block" in event.says
+    if not feedback or "permission" in outcome.stdout.lower() or refuses(outcome.reason):
+        fix = subject.move_to("block")
+        if outcome.words and "context" in event.says and not refuses(outcome.words):
+            fix = outcome.advice(f"{fix} To tell the model from here:", "context")
+        yield outcome.found("cannot-block-here", "error", f"It means to block, but {when}.", fix)
+    if feedback and outcome.intents:
+        yield from _discarded(outcome)
+    elif feedback:
+        yield from _wrong_code(outcome)
+
+
+def _reason_lost(outcome: Outcome) -> Iterator[Finding]:
+    subject, words = outcome.subject, outcome.words
+    for_the_model = subject.event.moment in ("before_tool", "stop", "subagent_stop")
+    told = outcome.answer.reason + "".join(outcome.answer.context)
+    if for_the_model and outcome.code and words and not outcome.intents and words[:20].strip("…") not in told:
+        stream = "stderr" if outcome.stderr.strip() else "stdout"
+        message = f"It blocks, but its reason is on {stream}, which {subject.title} drops: {quote(words)}."
+        yield outcome.found("model-never-sees", "warning", message, outcome.advice("Give the reason so:", "block"))
+
+
+def _discarded(outcome: Outcome) -> Iterator[Finding]:
+    subject, answer, says = outcome.subject, outcome.answer, outcome.subject.event.says
+    lost = next((intent for intent in outcome.intents if not achieves(answer, intent)), None)
+    why = " ".join(answer.discarded) or _why_unread(outcome)
+    if lost is None or (lost == "allow" and not answer.discarded):
+        if answer.discarded and "{" in outcome.stdout and not answer.effects and not answer.decision:
+            fix = "Print one JSON object of a form that this event takes, or nothing."
+            yield outcome.found("output-ignored", "warning", f"{subject.title} discards its answer. {why}", fix)
+        return
+    if lost not in says:
+        why = f"{subject.event.name} has no such answer. " + " ".join(answer.discarded)
+    code = "model-never-sees" if lost == "context" and lost not in says else "output-ignored"
+    result = f", and {subject.goes_ahead}" if lost in ("block", "ask") and subject.event.prevents else ""
+    message = f"It means {_MEANS[lost]}, but {subject.title} discards that{result}. {why}".strip()
+    if lost == "ask" and lost not in says:
+        fix = outcome.advice("Block instead:", "block")
+    elif lost == "allow" and lost not in says:
+        fix = "Print nothing: silence raises no objection."
+    else:
+        fix = outcome.advice("Make this its whole answer, with exit 0:" if outcome.code else "Print only this:", lost)
+    yield outcome.found(code, "warning" if lost == "allow" or code != "output-ignored" else "error", message, fix)
+
+
+def _why_unread(outcome: Outcome) -> str:
+    if not intents_in(outcome.stdout):
+        return "The JSON is on stderr, and answers are read from stdout."
+    if not re.match(r'\s*\{\s*"', outcome.stdout):
+        return "Its stdout is not one JSON object, in double quotes, and nothing else."
+    return outcome.answer.failure or "It does not know this form of answer."
+
+
+def _wrong_code(outcome: Outcome) -> Iterator[Finding]:
+    subject, code, words, spot = outcome.subject, outcome.code, outcome.words, outcome.spot
+    said = f" after saying {quote(words)}" if words else ""
+    if not subject.event.prevents and words and code != BLOCKING_EXIT and "block" in subject.event.says:
+        message = f"It exits {code}{said}. {subject.title} takes that for a failure, and does not tell the model."
+        yield outcome.found("model-never-sees", "warning", message, outcome.advice("Tell the model so:", "block"))
+        return
+    why = " ".join(outcome.answer.discarded) * (not outcome.intents)
+    message = f"It exits {code}{said}. {subject.title} does not take that for a block, so {subject.goes_ahead}. {why}"
+    fix = outcome.advice("To block, answer so:", "block")
+    exits = re.search(rf"(?i)(exit\w*\W+){code}\b", spot.line) if spot else None
+    if not subject.event.prevents and code != BLOCKING_EXIT:
+        message, fix = f"It fails with exit {code}{said}, and {subject.goes_ahead}.", "Mend the failure, or exit 0."
+    elif spot and exits and subject.decode("", outcome.stderr, BLOCKING_EXIT).decision == "block":
+        fix = f"Exit {BLOCKING_EXIT} blocks:\n{corrected(spot, exits[0], f'{exits[1]}{BLOCKING_EXIT}')}"
+    yield outcome.found(
+        "exit-code-does-not-block", "error" if subject.event.prevents else "warning", message.strip(), fix
+    )
+
+
+def _in_vain(outcome: Outcome) -> Iterator[Finding]:
+    subject, words = outcome.subject, outcome.words
+    printed = outcome.stdout.strip()
+    plain = printed if not printed.startswith(("{", "[{")) and printed != "…" else ""
+    if subject.event.prevents and refuses(words) and not outcome.answer.decision:
+        yield from _wrong_code(outcome)
+    elif words and not printed and subject.event.awaited:
+        yield _unseen(outcome, words, "stderr", "warning" if addresses(words) or refuses(words) else "note")
+    if plain:
+        yield _unseen(outcome, plain, "stdout", "warning")
+
+
+def _unseen(outcome: Outcome, text: str, stream: str, severity: Severity) -> Finding:
+    subject = outcome.subject
+    message = f"It prints {quote(text)}, but on {subject.event.name} plain {stream} never reaches the model."
+    intent: Intent = "context" if "context" in subject.event.says or "block" not in subject.event.says else "block"
+    fix = subject.advice("If it is only a log, send it to a file. For the model:", intent, outcome.spot, text)
+    return outcome.found("model-never-sees", severity, message, fix)

@@ -1,0 +1,82 @@
+"""The findings of reading alone. They are kept for as long as the settings and their scripts stay the same."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from weakref import WeakKeyDictionary, proxy
+
+from workbench.analysis.findings.entry import of_entry
+from workbench.analysis.findings.subject import Subject
+from workbench.engine.findings import Finding
+from workbench.engine.settings import Settings
+from workbench.rig import Reading
+
+_RANK = {"error": 0, "warning": 1, "note": 2}
+_TRIVIAL = ("cat >/dev/null", "cat > /dev/null", "true", "exit 0", "exit 2")
+
+
+class Review:
+    """`lone`: the settings are one file, away from its project."""
+
+    def __init__(self, reading: Reading, lone: bool = False) -> None:
+        self.stamps: dict[Path, object] = {}
+        self.lone = lone
+        live = [hook for hook in reading.settings.hooks if hook.enabled and not hook.unloaded]
+        known = [hook for hook in live if hook.event in reading.runtime.events]
+        self.subjects = {hook: Subject(reading, hook, self._watch) for hook in known}
+        found = (finding for subject in self.subjects.values() for finding in self._read(subject))
+        self.findings = distinct([*reading.settings.findings, *found])
+
+    def _watch(self, path: Path) -> None:
+        self.stamps = self.stamps | {path: _stamp(path)}
+
+    @property
+    def fresh(self) -> bool:
+        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+
+    def _read(self, subject: Subject) -> Iterator[Finding]:
+        yield from of_entry(subject)
+        if subject.hook.type != "command" or subject.hook.extra.get("built_in") or _is_trivial(subject):
+            return
+        from workbench.analysis.findings import foresight, inputs, starting
+
+        yield from starting.of_start(subject, self.lone)
+        yield from inputs.of_inputs(subject, self.lone)
+        yield from foresight.of_endings(subject)
+
+
+_reviews: WeakKeyDictionary[Settings, Review] = WeakKeyDictionary()
+
+
+def review_of(reading: Reading) -> Review:
+    review = _reviews.get(reading.settings)
+    if review is None or not review.fresh:
+        # A review that held its settings would keep them, and itself, for ever.
+        review = _reviews[reading.settings] = Review(reading._replace(settings=proxy(reading.settings)))
+    return review
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """The gravest first, and each once, though several hooks share the script or the matcher."""
+    unique: dict[object, Finding] = {}
+    for finding in findings:
+        unique.setdefault((finding.code, finding.where, finding.message), finding)
+    return sorted(unique.values(), key=lambda finding: _RANK[finding.severity])
+
+
+def _is_trivial(subject: Subject) -> bool:
+    """Whether a command is too plain to be worth loading a parser for."""
+    statements = re.split(r"\s*;\s*", subject.hook.action)
+    if "args" in subject.hook.fields or not all(statement in _TRIVIAL for statement in statements):
+        return False
+    guards = subject.event.moment == "before_tool" and subject.decode(code=2).decision == "block"
+    return guards or "exit 2" not in statements
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode
