@@ -47,9 +47,7 @@ console.log(JSON.stringify(patterns.map(test)));
 
 @pytest.mark.needs("node")
 def test_agrees_with_node():
-    reply = subprocess.check_output(
-        ["node", "-e", IN_NODE], input=json.dumps([PATTERNS, SUBJECTS]), text=True
-    )
+    reply = subprocess.check_output(["node", "-e", IN_NODE], input=json.dumps([PATTERNS, SUBJECTS]), text=True)
     ours = {p: None if js_error(p) else [js_search(p, subject) for subject in SUBJECTS] for p in PATTERNS}
     assert ours == dict(zip(PATTERNS, json.loads(reply), strict=True))
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "replay": "fire a transcript's tool calls at a project",
     "port": "translate a policy for another runtime",
 }
+EXITS = "Exit 0: it ran. Exit 1: check, test or port found an error or a failure. Exit 2: unusable input."
 
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
@@ -26,7 +27,7 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
     parser = argparse.ArgumentParser(
         prog="workbench",
         description="See what an AI coding agent's hooks will really do, and why.",
-        epilog="Exit 0: it ran. Exit 1: check, test or port found an error or a failure. Exit 2: unusable input.",
+        epilog=EXITS,
     )
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")

@@ -25,6 +25,7 @@ class Draft(NamedTuple):
         files: Its scripts and their data, by path within the scripts' folder.
         source: The text given to `script`, if it came from there.
         pack: The pack that added it, if one did.
+        foreign: It was read from disk, so it is someone's code and stays in the sandbox.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Draft(NamedTuple):
     files: Mapping[str, str] = {}
     source: str | None = None
     pack: str | None = None
+    foreign: bool = False
 
     def entry(self, runtime: Runtime, folder: str) -> Entry:
         """Its entry in the settings, given shell text for the scripts' folder."""

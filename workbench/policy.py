@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any
@@ -80,6 +81,8 @@ class Policy:
         settings.hooks = [hook for hook in settings.hooks if hook.name not in self.removed]
         for hook in settings.hooks:
             hook.enabled = hook.name not in self.off
+            if hook.name in self.drafts and self.drafts[hook.name].foreign:
+                hook.source = replace(hook.source, added=False)
         return settings
 
     def _added_source(self, setup: Setup, layer: str, document: dict[str, Any], shared: set[Path]) -> Source:

@@ -68,6 +68,7 @@ class Rig:
         self.env: dict[str, str] = {}
         self.judge: Judging = None
         self.observers: list[Callable[[], None]] = []
+        self.exported: dict[Path, set[object]] = {}  # what export has put into each file, and so may replace
         if trusted is not None:
             self.options.given |= dict.fromkeys(runtime.trust_options, trusted)
 
@@ -166,19 +167,20 @@ class Rig:
         """A step whose paths lead into the throw-away copy, if there is one."""
         if self.places.sandbox != "copy" or self.places.project is None:
             return step
-        return _rebased(step, f"{self.places.project}/", f"{self.host.project}/")
+        moved: Step = rebased(step, f"{self.places.project}/", f"{self.host.project}/")
+        return moved
 
     def _world(self, cancel: Stop | None, on_hook: Callable[[Hook], None] | None) -> World:
         return World(self.host, Judge(self.judge).ask, cancel, on_hook)
 
 
-def _rebased(value: Any, old: str, new: str) -> Any:
+def rebased(value: Any, old: str, new: str) -> Any:
     if isinstance(value, Call):
-        return value.replace(input=_rebased(value.input, old, new), steps=_rebased(value.steps, old, new))
+        return value.replace(input=rebased(value.input, old, new), steps=rebased(value.steps, old, new))
     if isinstance(value, Mapping):
-        return {key: _rebased(item, old, new) for key, item in value.items()}
+        return {key: rebased(item, old, new) for key, item in value.items()}
     if isinstance(value, tuple):
-        items = [_rebased(item, old, new) for item in value]
+        items = [rebased(item, old, new) for item in value]
         return tuple(items) if type(value) is tuple else type(value)(*items)
     return value.replace(old, new) if isinstance(value, str) else value
 

@@ -117,15 +117,15 @@ class Ruling(NamedTuple):
     caveats: tuple[Caveat, ...] = ()
 
 
-def hook_ruling(answer: Answer, model_text: str = "") -> Ruling:
-    """The ruling that a merged answer amounts to."""
+def hook_ruling(answer: Answer, model_text: str = "", what: str = "it") -> Ruling:
+    """The ruling that a merged answer amounts to. `what` names the thing that was at stake."""
     if answer.by is None or answer.decision is None:
         return Ruling("allow", NOBODY, "No hook objected.")
     did = {
-        "allow": "allowed it",
+        "allow": f"allowed {what}",
         "ask": "wants the user asked",
-        "block": "blocked it",
-        "defer": "deferred it",
+        "block": f"blocked {what}",
+        "defer": f"deferred {what}",
     }
     said = answer.failure or (answer.headline or answer.reason).strip().partition("\n")[0][:200]
     how = " by failing" if answer.failure else ""

@@ -63,6 +63,8 @@ def _decide(session: "Session", call: ToolCall) -> Ruling:
     call.trace.rules = list(ruling.rules) or session.rules_for(call)
     if ruling is not hooks:
         _stand(session, ruling, _stage_of(call, ruling) or Stage("permission", "Permissions"))
+        if not answer.decision and any(run.result for run in call.trace.runs):
+            call.trace.why = f"No hook decided. {ruling.why}"
     if ruling.verdict == "ask" and (settled := session.request_permission(call)):
         return _stand(session, settled, _stage_of(call, settled) or Stage("permission", "Permissions"))
     return ruling

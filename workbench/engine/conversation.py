@@ -56,9 +56,9 @@ def turns(steps: Sequence[Step]) -> list[tuple[str | None, list[Step]]]:
 def converse(session: "Session", steps: Sequence[Step]) -> None:
     """A whole session."""
     for first in session.start():
-        _turn(session, first, [])
+        turn(session, first, [])
     for text, replies in turns(steps):
-        _turn(session, text, replies)
+        turn(session, text, replies)
     session.end()
 
 
@@ -72,7 +72,8 @@ def fire_alone(session: "Session", step: Step) -> None:
         _act(session, step)
 
 
-def _turn(session: "Session", text: str | None, replies: list[Step]) -> None:
+def turn(session: "Session", text: str | None, replies: list[Step]) -> None:
+    """One turn, from its prompt, if it has one, to its end."""
     agent, script = session.agent, Script(session, replies)
     agent.stops, agent.stop_hook_active, agent.halted = 0, False, False
     only_events = text is None and all(isinstance(step, Event) for step in replies)

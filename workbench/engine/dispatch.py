@@ -88,7 +88,8 @@ def _select(session: "Session", occasion: Occasion) -> tuple[list[HookRun], list
     runs: list[HookRun] = []
     selected: dict[object, HookRun] = {}
     for hook in session.settings.hooks:
-        if hook.event != occasion.event.name:
+        spelt = session.runtime.events.get(hook.event)
+        if occasion.event.name not in (hook.event, spelt and spelt.same_as):
             continue
         if idle := unavailable(hook):
             runs.append(idle)
@@ -97,9 +98,14 @@ def _select(session: "Session", occasion: Occasion) -> tuple[list[HookRun], list
         runs.append(HookRun(hook, "not selected", match.why))
         if match.selected:
             identity = session.runtime.identity(hook)
-            if twin := selected.get(identity):
-                twin.fate, twin.reason = "duplicate", f"It equals {hook.name} ({hook.where}), which runs for both."
-            selected[identity] = runs[-1]
+            twin = selected.get(identity)
+            kept, other = (twin, runs[-1]) if twin and session.runtime.first_stands else (runs[-1], twin)
+            if other:
+                other.fate, other.reason = (
+                    "duplicate",
+                    f"It equals {kept.name} ({kept.hook.where}), which runs for both.",
+                )
+            selected[identity] = kept
     return runs, list(selected.values())
 
 

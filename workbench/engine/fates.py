@@ -2,10 +2,9 @@
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Command, Result
-from workbench.engine.trace import Fate, HookRun
+from workbench.engine.trace import Fate, HookRun, Stage
 
 _SHELL_CANNOT_START = (126, 127)
-_SAID = {"allow": "allow", "ask": "ask the user", "block": "block", "defer": "defer"}
 
 
 def settle(run: HookRun, merged: Answer) -> None:
@@ -16,23 +15,31 @@ def settle(run: HookRun, merged: Answer) -> None:
 
 def overrule(run: HookRun, why: str) -> None:
     """A hook won among the hooks, and lost to something after them."""
-    run.fate, run.reason = "outvoted", f"{_said(run.answer)} It was overruled: {why}"
+    run.fate, run.reason = "outvoted", f"{_said(run.answer)}, and was overruled. {why}"
+
+
+def disregard(stage: Stage, why: str) -> None:
+    """The runtime ran a stage's hooks, and this time takes no decision from them."""
+    stage.answer, stage.verdict = Answer(), None
+    for run in stage.runs:
+        if run.answer.decision:
+            run.answer, run.fate, run.reason = Answer(discarded=[why]), "answer discarded", why
 
 
 def _said(answer: Answer) -> str:
-    said = _SAID[answer.decision or "allow"]
-    return f"{answer.failure} That counts as: {said}." if answer.failure else f"It said: {said}."
+    said = answer.decision
+    return f"{answer.failure} That counts as {said}" if answer.failure else f"It said {said}"
 
 
 def _vote(run: HookRun, merged: Answer) -> tuple[Fate, str]:
     said = _said(run.answer)
     if merged.by is run.hook:
-        return "decided", said
+        return "decided", f"{said}."
     if merged.by is None or merged.decision is None:
-        return "outvoted", f"{said} Another answer undid that."
+        return "outvoted", f"{said}, but another answer undid that."
     if merged.decision == run.answer.decision:
-        return "agreed", f"{said} So did {merged.by.name}, whose answer the runtime took."
-    return "outvoted", f"{said} {merged.by.name} said: {_SAID[merged.decision]}, which wins."
+        return "agreed", f"{said}. So did {merged.by.name}, whose answer the runtime took."
+    return "outvoted", f"{said}, but {merged.by.name} said {merged.decision}, which wins."
 
 
 def _no_vote(run: HookRun, result: Result, merged: Answer) -> tuple[Fate, str]:

@@ -66,12 +66,14 @@ def _native_call(runtime: Runtime, setup: Setup, call: Call) -> Call:
 
 
 def _timeline(session: Session, steps: Sequence[Step]) -> Timeline:
-    about, hooks = session.runtime.about, session.settings.hooks
+    about, hooks, project = session.runtime.about, session.settings.hooks, session.setup.project
 
     def skipped(call: Call) -> Trace:
         subject = str(call).removeprefix(call.tool).strip()
         why = "The turn ended before the model made this call."
-        return Trace(about, "call", call.tool, subject, hooks, why=why, outcome="skipped", input=call.input)
+        return Trace(
+            about, "call", call.tool, subject, hooks, why=why, outcome="skipped", input=call.input, project=project
+        )
 
     calls = [session.calls.get(id(call)) or skipped(call) for call in calls_in(steps)]
-    return Timeline(about, hooks, session.traces, calls, session.model_calls)
+    return Timeline(about, hooks, session.traces, calls, session.model_calls, project=project)

@@ -30,6 +30,8 @@ class Runtime:
         mcp_prefix: How the names of tools that are not built in begin; "" if any name can occur, None if
             hooks see no others.
         handlers: Each handler type's fields.
+        reply_fields: Handler fields without which it does not read the replies in its events' `says`.
+        option_settings: For each option that a project's settings can hold, its path there.
         layers: The layers to which hooks can be added, the default first.
         variables: The variables that it sets for hooks, and what they hold.
         timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit` seconds.
@@ -37,6 +39,7 @@ class Runtime:
         script_folder: Where scripts are kept in a project.
         project_anchor: Shell text for the project's path, quoted, that holds wherever a hook starts.
         skeleton: What every settings document has besides its entries.
+        first_stands: Of duplicate hooks the first runs, and not the last.
         packs: Its own built-in packs, and what each does.
         differences: Where the workbench is known to differ from it, and what is unknown.
     """
@@ -53,7 +56,9 @@ class Runtime:
     tools: Mapping[str, ToolSpec]
     mcp_prefix: str | None = None
     handlers: Mapping[str, Mapping[str, FieldSpec]]
+    reply_fields: Mapping[str, Any] = {}
     options: Mapping[str, FieldSpec] = {}
+    option_settings: Mapping[str, tuple[str, ...]] = {}
     layers: Mapping[str, Layer]
     variables: Mapping[str, str] = {}
     timeout: float | None = None
@@ -63,6 +68,7 @@ class Runtime:
     script_folder: str
     project_anchor: str = "."
     skeleton: Mapping[str, Any] = {}
+    first_stands: bool = False
     packs: Mapping[str, str] = {}
     differences: tuple[str, ...] = ()
     session: type["Session"]
@@ -113,6 +119,10 @@ class Runtime:
         """For a runtime whose hooks are Python objects: a name, an event and a handler for one."""
         raise WorkbenchError(f"{self.title} takes the name of an event, not {provider!r}.")
 
+    def for_export(self, handler: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+        """A handler as export writes it, and the files, by path in the project, that it needs to run."""
+        return handler, {}
+
     # Selecting
 
     def matches(self, hook: Hook, subject: str) -> Match:
@@ -124,7 +134,7 @@ class Runtime:
         return None
 
     def identity(self, hook: Hook) -> Hashable:
-        """Selected hooks of one identity run once, and the last stands for them all."""
+        """Selected hooks of one identity run once."""
         return hook
 
     # Running, decoding and merging

@@ -51,7 +51,7 @@ class Session(State):
         stage, trace = dispatch(self, occasion), self.trace
         standing = None if trace.decided_by is NOBODY else trace.verdict
         if trace.kind != "call" and STRENGTH[stage.verdict] > STRENGTH[standing]:
-            trace.rule(hook_ruling(stage.answer), stage)
+            trace.rule(hook_ruling(stage.answer, what=event.prevents or "it"), stage)
         self.deliver(occasion, stage)
         return stage
 

@@ -118,7 +118,7 @@ class State:
 
     def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
         """Open the next trace."""
-        trace = Trace(self.runtime.about, kind, title, subject, self.settings.hooks)
+        trace = Trace(self.runtime.about, kind, title, subject, self.settings.hooks, project=self.setup.project)
         self.agent.traces.append(trace)
         self.resume(trace)
         return trace

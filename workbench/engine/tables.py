@@ -67,6 +67,8 @@ class EventSpec(NamedTuple):
         optional: Payload fields that are only sometimes there.
         awaited: The runtime waits for its hooks.
         note: What else a user should know, for the reference.
+        same_as: The event of which this is another spelling, with its own payload and replies. Hooks of
+            both run as one list.
     """
 
     name: str
@@ -85,6 +87,7 @@ class EventSpec(NamedTuple):
     awaited: bool = True
     evidence: Evidence = "recorded"
     note: str = ""
+    same_as: str = ""
 
 
 class ToolSpec(NamedTuple):
@@ -109,13 +112,15 @@ class ToolSpec(NamedTuple):
 
 
 class FieldSpec(NamedTuple):
-    """A handler's field, or a start-up option. `choices` closes the list of its values."""
+    """A handler's field, or a start-up option. `choices` closes the list of its values, and `events`
+    that of the events on which it works."""
 
     kind: type | tuple[type, ...]
     meaning: str
     default: Any = None
     choices: tuple[Any, ...] = ()
     required: bool = False
+    events: tuple[str, ...] = ()
 
 
 class Layer(NamedTuple):

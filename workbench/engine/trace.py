@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import NOBODY, STRENGTH, Answer, Caveat, Decider, Ruling, Verdict
@@ -156,6 +157,7 @@ class Trace(Report):
     caveats: list[Caveat] = field(default_factory=list)
     children: list["Trace"] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    project: Path | None = None
 
     def rule(self, ruling: Ruling, stage: Stage | None = None) -> None:
         """Take a ruling as the verdict, and `stage` as the place where it fell."""
@@ -233,6 +235,7 @@ class Timeline(Report):
     calls: list[Trace]
     model_calls: int
     findings: list[Finding] = field(default_factory=list)
+    project: Path | None = None
 
     def walk(self) -> Iterator[Trace]:
         for trace in self.traces:

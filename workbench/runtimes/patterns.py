@@ -114,7 +114,7 @@ def _ways(tokens: Iterator[str], length: int) -> int:
 @lru_cache(maxsize=1024)
 def _re2(pattern: str) -> Any:
     """The compiled pattern, or why there is none."""
-    import re2  # type: ignore[import-untyped]
+    import re2
 
     options = re2.Options()
     options.log_errors = False

@@ -137,7 +137,8 @@ def _items(value: object, pointer: Pointer) -> list[tuple[Pointer, Any]]:
 def dropped(title: str, what: str, flaw: Flaw, hooks: Sequence[Hook], rules: Sequence[Rule] = ()) -> Finding:
     """Mark hooks and rules as lost with `what` ("the whole file", "this handler"), and say so."""
     reason = f"{title} ignores {what}, because {flaw.problem}"
-    lost: list[Hook | Rule] = [item for item in (*hooks, *rules) if not item.unloaded]
+    items: list[Hook | Rule] = [*hooks, *rules]
+    lost = [item for item in items if not item.unloaded]
     for item in lost:
         item.unloaded = f"{reason} ({flaw.where})."
     names = [

@@ -30,6 +30,7 @@ class ClaudeCode(Runtime):
     markers = (".claude/settings.json", ".claude/settings.local.json", ".claude/hooks.json", ".claude/hooks/hooks.json")
     events, tools, mcp_prefix = EVENTS, TOOLS, "mcp__"
     handlers, options, variables = schema.HANDLERS, schema.OPTIONS, schema.VARIABLES
+    option_settings = {"permission_mode": ("permissions", "defaultMode")}
     layers = {
         "project": Layer("project", ".claude/settings.json"),
         "local": Layer("project", ".claude/settings.local.json"),
@@ -42,9 +43,10 @@ class ClaudeCode(Runtime):
         "File watchers, worktrees, task lists, elicitation and a skill's own shell commands are not imitated: "
         "fire their events with `event(...)`.",
         "Settings are read once for a conversation; Claude Code also applies edits while it runs.",
-        "Instruction files are loaded at the start only, not when a read enters their scope.",
+        "Instruction files are loaded at the start and after a compaction, not when a read enters their scope.",
         "Plugins are loaded from `options.plugins`, not from marketplaces. Only stdio MCP servers are called.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
+        "The list of read-only commands and of their harmless options is an approximation beyond the recorded ones.",
         "A background hook that takes under half a second is always in time for the next model call.",
     )
     session = ClaudeSession
@@ -64,18 +66,18 @@ class ClaudeCode(Runtime):
             return Match(True, "Its matcher selects everything.")
         if hook.event == "FileChanged":
             watched = any(subject.endswith(f"/{name.strip()}") or subject == name for name in matcher.split("|"))
-            return Match(watched, f"Its matcher {matcher} {'names' if watched else 'does not name'} this file.")
+            return Match(watched, f"Its matcher `{matcher}` {'names' if watched else 'does not name'} this file.")
         names = [subject, *([FORMER_NAMES[subject]] if subject in FORMER_NAMES else [])]
         if _PLAIN.fullmatch(matcher):
             found = any(part.strip() in names for part in re.split("[|,]", matcher) if part.strip())
-            return Match(found, f"Its matcher {matcher} {'names' if found else 'does not name'} {subject}.")
+            return Match(found, f"Its matcher `{matcher}` {'names' if found else 'does not name'} {subject}.")
         from workbench.runtimes.patterns import js_error, js_search
 
         if error := js_error(matcher):
-            return Match(False, f"Its matcher {matcher} is not a valid regular expression ({error}).")
+            return Match(False, f"Its matcher `{matcher}` is not a valid regular expression ({error}).")
         found = any(js_search(matcher, name) for name in names)
         return Match(
-            found, f"Its matcher {matcher}, a regular expression, is {'' if found else 'not '}found in {subject}."
+            found, f"Its matcher `{matcher}`, a regular expression, is {'' if found else 'not '}found in {subject}."
         )
 
     def idle_filter(self, hook: Hook) -> Never | None:
@@ -88,7 +90,7 @@ class ClaudeCode(Runtime):
 
         never, tool = never_holds(condition, TOOLS), tool_of(condition)
         if never is None and tool in TOOLS and tool and not self.matches(hook, tool).selected:
-            why = f'Its "if" is about {tool}, which its matcher {hook.matcher} does not select.'
+            why = f'Its "if" is about {tool}, which its matcher `{hook.matcher}` does not select.'
             return Never(why, f'"matcher": "{tool}"')
         return never
 

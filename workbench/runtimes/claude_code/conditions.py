@@ -7,15 +7,13 @@ from typing import Any
 
 from workbench import shell
 from workbench.engine.matching import Match, Never
-from workbench.runtimes.claude_code.permissions import paths, programs
-from workbench.runtimes.claude_code.permissions.bash import unknown_variables
+from workbench.runtimes.claude_code.permissions import expansions, paths, programs
 from workbench.runtimes.claude_code.permissions.problems import malformed, pattern_problem
 from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
     command_fits,
     form_of,
     shown,
-    subject_fits,
     wildcard,
 )
 
@@ -33,6 +31,7 @@ _OPAQUE: frozenset[shell.Construct] = frozenset(
         "a syntax error",
     }
 )
+_WITHOUT_PATTERNS = ("WebFetch", "WebSearch", "Agent", "Skill")
 
 
 def tool_of(condition: str) -> str | None:
@@ -48,10 +47,8 @@ def holds(condition: str, tool: str, input: dict[str, Any], project: Path, home:
     named, pattern = form_of(condition)
     if named != tool:
         problem = malformed(condition)
-        why = (
-            f"selects nothing. {problem.why}" if problem else f"is about {named}, and this is a {tool} call."
-        )
-        return Match(False, f"Its filter {condition} {why}")
+        why = f"selects nothing. {problem.why}" if problem else f"is about {named}, and this is a {tool} call."
+        return Match(False, f"Its filter `{condition}` {why}")
     if pattern is None:
         selected, why = True, f"selects every {tool} call"
     elif tool == "Bash":
@@ -59,10 +56,9 @@ def holds(condition: str, tool: str, input: dict[str, Any], project: Path, home:
     elif tool == "Read" or tool in EDITORS:
         selected, why = _file(pattern, paths.path_in(input, cwd, home), paths.Anchors(project, home, cwd))
     else:
-        searched = tool in ("Glob", "Grep") and wildcard(pattern, str(input.get("pattern", "")))
-        selected = searched or subject_fits(pattern, tool, input)
+        selected = tool in ("Glob", "Grep") and wildcard(pattern, str(input.get("pattern", "")))
         why = f"{'matches' if selected else 'does not match'} this call"
-    return Match(selected, f"Its filter {condition} {why}.")
+    return Match(selected, f"Its filter `{condition}` {why}.")
 
 
 def never_holds(condition: str, tools: Collection[str]) -> Never | None:
@@ -84,39 +80,42 @@ def never_holds(condition: str, tools: Collection[str]) -> Never | None:
         near = get_close_matches(tool.lower(), names, n=1)
         fix = condition.replace(tool, names[near[0]], 1) if near else f"Bash({pattern or f'{tool} *'})"
         return Never(f"There is no tool called {tool}.", fix)
+    if pattern and tool in _WITHOUT_PATTERNS:
+        return Never(f"A filter reads no pattern for {tool}, although a permission rule does.", tool)
     return pattern_problem(tool, pattern) if pattern else None
 
 
 def _command(pattern: str, source: str) -> Match:
-    script = shell.read(source)
-    for command in script.commands:
+    line = expansions.resolved(source)
+    for command in shell.read(line).commands:
         spellings = programs.unwrapped(command.argv, programs.ALL_WRAPPERS)
         if any(command_fits(pattern, " ".join(argv)) for argv in spellings):
             return Match(True, f"matches {shown(command.source)}")
-    if doubt := _doubt(pattern, script):
+    if doubt := _doubt(pattern, line):
         return Match(True, f"might match: {shown(source)} has {doubt}, so the hook is started to be safe")
     return Match(False, f"matches no command in {shown(source)}")
 
 
-def _doubt(pattern: str, script: shell.Script) -> str:
+def _doubt(pattern: str, source: str) -> str:
     """What keeps Claude Code from ruling the pattern out, if anything does."""
-    if opaque := script.constructs & _OPAQUE:
+    script, constructs = shell.read(source), expansions.unsettled(source)
+    if opaque := constructs & _OPAQUE:
         return min(opaque)
     if any(command.words[0].dynamic for command in script.commands if command.words):
         return "a command whose name is computed"
     name_only = re.fullmatch(r"[^\s*]+[ :]\*", pattern)
-    for variable in unknown_variables(script):
-        if variable.quoted or not name_only:
+    computed = script.assigned | expansions.loop_variables(source)
+    for variable in script.variables:
+        if variable.name != "HOME" and (variable.quoted or variable.name in computed or not name_only):
             return f"the variable ${variable.name}"
-    if not name_only and "a command substitution" in script.constructs:
+    if not name_only and "a command substitution" in constructs:
         return "a command substitution"
     return ""
 
 
 def _file(pattern: str, path: Path, anchors: paths.Anchors) -> Match:
-    if "/" in pattern:
-        selected = paths.path_fits(pattern, path, anchors, any_depth=False)
-    else:
-        selected = paths.glob_fits(pattern, str(path).lstrip("/"))
+    """As in a rule; or, after a leading star, over the whole path, which lets `*.ts` reach outside the project."""
+    anywhere = pattern.startswith("*") and wildcard(pattern, str(path))
+    selected = anywhere or paths.path_fits(pattern, path, anchors, any_depth=False)
     name = path.relative_to(anchors.slash) if path.is_relative_to(anchors.slash) else path
     return Match(selected, f"{'matches' if selected else 'does not match'} {shown(str(name))}")

@@ -15,11 +15,15 @@ from workbench.runtimes.claude_code.events import EVENTS, FAILS_CLOSED
 from workbench.runtimes.reading import failure_of, json_object
 
 _ENDS_TURN_ON_REFUSAL = ("PreToolUse", "PostToolUse", "PostToolBatch", "UserPromptSubmit", "UserPromptExpansion")
+_HALT_ALONE = ("PostToolUse", "PostToolBatch", "UserPromptSubmit", "UserPromptExpansion")
 _EXIT_2_DOCUMENTED = ("Elicitation", "ElicitationResult")
 
 
 def decode(hook: Hook, result: Result) -> Answer:
-    event = EVENTS[hook.event]
+    event, background = EVENTS[hook.event], hook.background
+    first, _, rest = result.stdout.partition("\n")
+    if hook.type == "command" and (json_object(first) or {}).get("async") is True:
+        result, background = result._replace(stdout=rest), True
     if result.status != "finished":
         answer = Answer(failure=failure_of(result))
     elif hook.type in ("prompt", "agent"):
@@ -28,10 +32,12 @@ def decode(hook: Hook, result: Result) -> Answer:
         answer = _process(hook, event, result)
     else:
         answer = _reply(hook, event, result)
-    if hook.background:
+    if background:
         return _in_background(hook, answer, result)
     if answer.failure and hook.type not in ("prompt", "agent"):
         _fail(hook, answer, result)
+    if answer.halt is not None:
+        _beside_halt(event, answer)
     if answer.decision == "block" and not event.prevents:
         _cannot_block(hook, event, answer)
     if answer.decision:
@@ -50,7 +56,7 @@ def _process(hook: Hook, event: EventSpec, result: Result) -> Answer:
         if not answer.decision:
             answer.discarded.append("Exit 2 does nothing on PermissionRequest.")
     else:
-        if answer.decision != "block" or not answer.reason:
+        if answer.decision != "block":
             answer.reason = f"[{hook.action}]: {result.stderr.strip() or 'No stderr output'}"
             answer.headline = result.stderr.strip() or "exit 2"
         answer.decision, answer.failure, answer.rewrite = "block", "", None
@@ -110,6 +116,15 @@ def _fail(hook: Hook, answer: Answer, result: Result) -> None:
     else:
         return
     answer.decision, answer.rewrite, answer.extra["by_failure"] = "block", None, True
+
+
+def _beside_halt(event: EventSpec, answer: Answer) -> None:
+    """On some events `continue: false` is all that is read of a hook's answer."""
+    said = answer.decision, answer.context
+    if event.name in _HALT_ALONE:
+        answer.decision, answer.context = None, answer.context if event.name == "PostToolBatch" else []
+    if said != (answer.decision, answer.context):
+        answer.discarded.append('What it said beside "continue": false is dropped.')
 
 
 def _cannot_block(hook: Hook, event: EventSpec, answer: Answer) -> None:

@@ -26,7 +26,7 @@ def split(text: str) -> tuple[str, str]:
     return (found[1], found[2]) if found else ("", text)
 
 
-def read_definition(source: Source, plugin: str, into: Settings) -> Definition:
+def read_definition(source: Source, plugin: str, main_agent: str | None, into: Settings) -> Definition:
     """Add a definition's hooks, each marked with the skill or agent to which it belongs."""
     head, body = split(source.text)
     declared = re.search(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*\r?$""", head, re.MULTILINE)
@@ -38,8 +38,8 @@ def read_definition(source: Source, plugin: str, into: Settings) -> Definition:
         read_document(source, {"hooks": _frontmatter(source, head, into).get("hooks")}, into)
     for hook in into.hooks[first:]:
         hook.extra["agent" if source.kind == "agent" else "skill"] = definition.name
-        if source.kind == "agent" and hook.event == "Stop":
-            hook.event, hook.extra["was_stop"] = "SubagentStop", True
+        if source.kind == "agent" and hook.event == "Stop" and definition.name != main_agent:
+            hook.event = "SubagentStop"
         if source.kind == "agent" and plugin:
             hook.unloaded = "Claude Code ignores the hooks of a plugin's agents."
     return definition

@@ -1,24 +1,25 @@
 """Reading one document's hooks and rules, and what Claude Code drops of them."""
 
-import json
+import re
 from typing import Any
 
+from workbench.engine.findings import Finding
 from workbench.engine.positions import Pointer
 from workbench.engine.settings import Hook, Rule, Settings, Source
-from workbench.errors import nearest
 from workbench.runtimes.claude_code import schema
 from workbench.runtimes.claude_code.events import EVENTS, GUARDS
+from workbench.runtimes.groups import Fault, drop_each, faults_in, under
 from workbench.runtimes.reading import (
     Flaw,
     check_fields,
     dropped,
-    kind_of,
     nested_handlers,
     parse_document,
     salvage,
     unknown_event,
 )
 
+Misplaced = dict[Pointer, dict[str, Any]]
 TITLE = "Claude Code"
 TIMEOUT = 600.0
 _TIMEOUTS = {"prompt": 30.0, "agent": 60.0}
@@ -39,8 +40,9 @@ def read_document(
 ) -> dict[str, Any] | None:
     table = document.get("hooks")
     events = table if isinstance(table, dict) else {}
-    outside = {event: groups for event, groups in document.items() if event in EVENTS}
-    hooks = _hooks(source, events, ("hooks",)) + _hooks(source, outside, ())
+    outside = _misplaced(document)
+    hooks = _hooks(source, {key: value for key, value in events.items() if ("hooks", key) not in outside}, ("hooks",))
+    hooks += [hook for place, found in outside.items() for hook in _hooks(source, found, place)]
     rules = [] if source.kind else _rules(source, document)
     into.hooks += hooks
     into.rules += rules
@@ -48,28 +50,49 @@ def read_document(
         if fatal:
             raise fatal
         _check_top(source, document, outside)
-        flaws = [
-            (event, *found) for event in events if event in EVENTS for found in _flaws(source, event, events[event])
-        ]
-        for event, _, _, flaw in flaws:
-            if event in GUARDS:
-                raise Flaw(flaw.where, f"under {event}, {flaw.problem}", flaw.fix)
+        faults = _faults(source, events, hooks)
+        for pointer, _, _, found in faults:
+            if pointer[1] in GUARDS:
+                raise Flaw(found.where, f"under {pointer[1]}, {found.problem}", found.fix)
     except Flaw as flaw:
         into.findings.append(dropped(TITLE, f"the whole of {source.label}", flaw, hooks, rules))
         return None
-    flaws += [(event, (event,), "it", _outside(source, event)) for event in outside]
-    for _, pointer, what, flaw in flaws:
-        lost = [hook for hook in hooks if hook.pointer[: len(pointer)] == pointer]
-        into.findings.append(dropped(TITLE, what, flaw, lost))
-    for event in events.keys() - EVENTS.keys():
-        if isinstance(events[event], list | dict) and events[event]:
+    faults += [
+        Fault((*place, event), groups, f"these {event} hooks", _outside(source, place, event))
+        for place, misplaced in outside.items()
+        for event, groups in misplaced.items()
+    ]
+    into.findings += drop_each(TITLE, faults, hooks)
+    for event, groups in events.items():
+        if event not in EVENTS and ("hooks", event) not in outside and isinstance(groups, list | dict) and groups:
             lost = [hook for hook in hooks if hook.event == event]
             into.findings.append(unknown_event(TITLE, EVENTS, str(event), source.where(("hooks", event)), lost))
-    if table and isinstance(table, list):
-        shape = '"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]}'
-        flaw = Flaw(source.where(("hooks",)), '"hooks" is a list, not an object of events', shape)
-        into.findings.append(dropped(TITLE, "these hooks", flaw, []))
+    into.findings += filter(None, map(_idle_rule, rules))
     return document
+
+
+def _misplaced(document: dict[str, Any]) -> Misplaced:
+    """Events that stand at the top, under another key, or one level too deep."""
+    table = document.get("hooks")
+    places: dict[Pointer, Any] = {(): document} | {(key,): value for key, value in document.items() if key != "hooks"}
+    places |= {("hooks", key): table[key] for key in table if key not in EVENTS} if isinstance(table, dict) else {}
+    found = {
+        place: {key: groups for key, groups in value.items() if key in EVENTS and isinstance(groups, list | dict)}
+        for place, value in places.items()
+        if isinstance(value, dict)
+    }
+    return {place: events for place, events in found.items() if any(events.values())}
+
+
+def _idle_rule(rule: Rule) -> Finding | None:
+    from workbench.runtimes.claude_code.permissions.problems import rule_problem
+
+    if never := rule_problem(rule.behavior, rule.text):
+        message = f"The {rule.behavior} rule `{rule.text}` matches no call. {never.why}"
+        return Finding(
+            "rule-never-matches", "note" if rule.behavior == "allow" else "error", message, never.fix, rule.where
+        )
+    return None
 
 
 def _hooks(source: Source, events: dict[str, Any], base: Pointer) -> list[Hook]:
@@ -103,65 +126,49 @@ def _rules(source: Source, document: dict[str, Any]) -> list[Rule]:
     ]
 
 
-def _check_top(source: Source, document: dict[str, Any], outside: dict[str, Any]) -> None:
+def _check_top(source: Source, document: dict[str, Any], outside: Misplaced) -> None:
     if not source.kind:
         check_fields(source, (), document, schema.SETTINGS)
         check_fields(source, ("permissions",), document.get("permissions", {}), schema.PERMISSIONS)
-    for event in GUARDS:
-        if outside.get(event):
-            raise _outside(source, event)
+    if source.kind != "manifest" and isinstance(document.get("hooks"), list) and document["hooks"]:
+        shape = '"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]}'
+        raise Flaw(source.where(("hooks",)), '"hooks" is a list, not an object of events', shape)
+    for place, found in outside.items():
+        if event := next((event for event in GUARDS if found.get(event)), None):
+            raise _outside(source, place, event)
 
 
-def _outside(source: Source, event: str) -> Flaw:
-    return Flaw(source.where((event,)), f'{event} stands outside the "hooks" key', f'"hooks": {{"{event}": [...]}}')
+def _outside(source: Source, place: Pointer, event: str) -> Flaw:
+    stands = f'under "{".".join(map(str, place))}", not directly under "hooks"' if place else 'outside the "hooks" key'
+    return Flaw(source.where((*place, event)), f"{event} stands {stands}", f'"hooks": {{"{event}": [...]}}')
 
 
-def _flaws(source: Source, event: str, groups: object) -> list[tuple[Pointer, str, Flaw]]:
-    """Each invalid part of an event: its path, what to call it, and its flaw."""
-    base: Pointer = ("hooks", event)
-    if not isinstance(groups, list):
-        fix = f'"{event}": [{{"hooks": [{{"type": "command", "command": "..."}}]}}]'
-        return [(base, f"the {event} hooks", Flaw(source.where(base), f"it has {kind_of(groups)} for a list", fix))]
-    found: list[tuple[Pointer, str, Flaw]] = []
-    for index, group in enumerate(groups):
-        try:
-            _check_group(source, (*base, index), group)
-        except Flaw as flaw:
-            found.append(((*base, index), f"this {event} group", flaw))
-            continue
-        for place, handler in enumerate(group["hooks"]):
-            pointer = (*base, index, "hooks", place)
-            try:
-                _check_handler(source, pointer, handler)
-            except Flaw as flaw:
-                found.append((pointer, f"this {event} handler", flaw))
-    return found
+def _faults(source: Source, events: dict[str, Any], hooks: list[Hook]) -> list[Fault]:
+    """Each invalid part of the known events: in its shape, or else in a handler's values."""
+    faults = [
+        fault
+        for event, groups in events.items()
+        if event in EVENTS and groups is not None
+        for fault in faults_in(source, ("hooks", event), groups, schema.GROUP, schema.HANDLERS)
+    ]
+    unsound = {hook for fault in faults for hook in under(hooks, fault.pointer)}
+    sound = (hook for hook in hooks if hook.pointer[:2] == ("hooks", hook.event) and hook not in unsound)
+    flaws = ((hook, _value_flaw(hook)) for hook in sound if hook.event in EVENTS)
+    return faults + [
+        Fault(hook.pointer, hook.fields, f"this {hook.event} handler", flaw) for hook, flaw in flaws if flaw
+    ]
 
 
-def _check_group(source: Source, pointer: Pointer, group: object) -> None:
-    if not isinstance(group, dict) or "hooks" not in group:
-        fields = group if isinstance(group, dict) else {"command": group}
-        handler = {"type": "command"} | {key: value for key, value in fields.items() if key != "matcher"}
-        mended = {key: fields[key] for key in ("matcher",) if key in fields} | {"hooks": [handler]}
-        raise Flaw(source.where(pointer), 'a group has no inner "hooks" list', json.dumps(mended))
-    check_fields(source, pointer, group, schema.GROUP)
+def _value_flaw(hook: Hook) -> Flaw | None:
+    def flaw(key: str, problem: str, fix: str) -> Flaw:
+        return Flaw(hook.source.where((*hook.pointer, key)), f'"{key}" {problem}', fix)
 
-
-def _check_handler(source: Source, pointer: Pointer, handler: object) -> None:
-    if not isinstance(handler, dict):
-        mended = json.dumps({"type": "command", "command": handler})
-        raise Flaw(source.where(pointer), f"a handler is {kind_of(handler)}, not an object", mended)
-    kind = handler.get("type")
-    if not isinstance(kind, str) or kind not in schema.HANDLERS:
-        evident = next((name for name, key in (("http", "url"), ("prompt", "prompt")) if key in handler), "command")
-        problem = 'a handler has no "type"' if kind is None else f"there is no handler type {json.dumps(kind)}"
-        fix = f'"type": "{nearest(kind, schema.HANDLERS, cutoff=0.8) or evident}"'
-        raise Flaw(source.where((*pointer, "type")), problem, fix)
-    specs = schema.HANDLERS[kind]
-    check_fields(source, pointer, handler, specs)
-    if handler.get("timeout", 1) <= 0:
-        raise Flaw(source.where((*pointer, "timeout")), '"timeout" must be above 0', '"timeout": 30')
+    if hook.type == "http" and not re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]*:", hook.fields["url"]):
+        return flaw("url", "is not a whole URL (variables are not filled in)", '"url": "http://localhost:8080/hook"')
+    if hook.fields.get("timeout", 1) <= 0:
+        return flaw("timeout", "must be above 0", '"timeout": 30')
     for key in ("args", "allowedEnvVars", "headers"):
-        values = handler.get(key, ()) if key in specs else ()
+        values = hook.fields.get(key, ()) if key in schema.HANDLERS[hook.type] else ()
         if not all(isinstance(value, str) for value in (values.values() if isinstance(values, dict) else values)):
-            raise Flaw(source.where((*pointer, key)), f'"{key}" may hold only text', "Put each value in quotes.")
+            return flaw(key, "may hold only text", "Put each value in quotes.")
+    return None

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.engine.jobs import Job, Result
+from workbench.engine.jobs import Command, Job, Result
 from workbench.engine.matching import Match
 from workbench.engine.session import Session
 from workbench.engine.settings import Hook
@@ -16,28 +16,29 @@ from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.transcript import Transcript
 
 if TYPE_CHECKING:
-    from workbench.runtimes.claude_code.permissions import Permissions
+    from workbench.runtimes.claude_code.permissions.gate import Permissions
 
 CONTEXT_LIMIT, PREVIEW = 10_000, 2_000
-_TOLD_OF_BLOCK = ("PreCompact", "PreModelSwitch", "PostToolBatch", "PreSkillShellCommand", "WorktreeCreate")
-_TOLD_OF_BLOCK += ("TaskCreated", "TaskCompleted", "TeammateIdle")
+_TOLD_OF_BLOCK = {"PreCompact", "PreModelSwitch", "PostToolBatch", "PreSkillShellCommand", "WorktreeCreate"}
+_TOLD_OF_BLOCK |= {"TaskCreated", "TaskCompleted", "TeammateIdle", "Stop", "SubagentStop"}
 
 
 class Hooking(Session):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.model = "claude-sonnet-4-5"
-        self.prompt_id: str | None = None
+        self.prompt_id = new_id() if self.alone else None
         self.cwd = self.setup.project
         self.mode: str = self.options["permission_mode"] or self.settings.extra["mode"]
         self.skills: set[str] = set()
+        self.data_folders: set[Path] = set()
         self.spent: set[Hook] = set()
         self.transcripts: dict[str, Transcript] = {}
         self.agent.type = self.options["agent"]
 
     @cached_property
     def permissions(self) -> "Permissions":
-        from workbench.runtimes.claude_code.permissions import Permissions
+        from workbench.runtimes.claude_code.permissions.gate import Permissions
 
         rules = [rule for rule in self.settings.rules if not rule.unloaded]
         config = config_dir(self.setup) or self.host.home / ".claude"
@@ -92,7 +93,7 @@ class Hooking(Session):
             "session_id": self.id,
             "transcript_path": str(self.transcript().path),
             "cwd": str(self.cwd),
-            "prompt_id": self.prompt_id or (new_id() if self.alone and not starts else None),
+            "prompt_id": None if self.alone and starts else self.prompt_id,
             "permission_mode": self.mode if name in events.WITH_MODE else None,
             "agent_id": self.agent.id,
             "agent_type": self.agent.type,
@@ -111,6 +112,9 @@ class Hooking(Session):
         if "root" in hook.extra:
             data = self.host.home / ".claude/plugins/data" / f"{Path(hook.extra['plugin']).name}-inline"
             env |= {"CLAUDE_PLUGIN_ROOT": str(hook.extra["root"]), "CLAUDE_PLUGIN_DATA": str(data)}
+            if data not in self.data_folders:  # made as a hook would make it, so that the sandbox applies
+                self.data_folders.add(data)
+                self.host.run(Command(["mkdir", "-p", str(data)], "", self.setup.project, env, 10), False, self.over)
         elif "skill" in hook.extra:
             env["CLAUDE_PLUGIN_ROOT"] = str(hook.source.path.parent)
         return env
@@ -137,9 +141,15 @@ class Hooking(Session):
             return
         for text in answer.context:
             self.remind(f"{label} hook additional context: {self._within_limit(text)}", name)
-        if answer.halt is not None:
-            self.remind(f"{label} hook stopped continuation: {answer.halt}", name)
-            self.tell("user", answer.halt, name)
+        if occasion.call and name == "PreToolUse" and not blocked:
+            occasion.call.extra["halt"] = answer.halt  # counts only if the call gets to run
+        else:
+            self.discontinue(label, answer.halt)
+
+    def discontinue(self, label: str, reason: str | None) -> None:
+        if reason is not None:
+            self.remind(f"{label} hook stopped continuation: {reason}", label)
+            self.tell("user", reason, label)
             self.halt('A hook said "continue": false. That blocks nothing, but the model is not called again.')
 
     def _deliver_one(self, run: HookRun, occasion: Occasion, label: str) -> None:
@@ -148,10 +158,11 @@ class Hooking(Session):
             return
         if "feedback" in answer.extra:
             self.remind(f"{label} hook {answer.extra['feedback']}", run.name)
-        if answer.decision == "block" and name in (*_TOLD_OF_BLOCK, "Stop", "SubagentStop"):
+        if answer.decision == "block" and name in _TOLD_OF_BLOCK:
             self.tell("model", f"{name} hook feedback:\n{answer.reason}", run.name)
         if answer.failure and not answer.decision:
-            self.tell("user", f"{label} hook error: {answer.failure}", run.name)
+            detail = (run.stderr or "").strip() or answer.failure
+            self.tell("user", f"{label} hook error: {detail}", run.name)
         succeeded = run.result is not None and not answer.failure and answer.decision != "block"
         exact = (run.hook.matcher or "") == (occasion.subject or "")
         if succeeded and exact and run.hook.fields.get("once") and "skill" in run.hook.extra:

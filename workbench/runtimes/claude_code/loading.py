@@ -9,6 +9,7 @@ from workbench.engine.settings import Hook, Rule, Settings, Setup, Source
 from workbench.runtimes.claude_code.entries import TITLE, read_json
 from workbench.runtimes.claude_code.places import plugin_root
 from workbench.runtimes.claude_code.schema import MODES
+from workbench.runtimes.groups import switch_off
 from workbench.runtimes.reading import Flaw, dropped, json_object
 
 Documents = list[tuple[Source, dict[str, Any]]]
@@ -20,10 +21,10 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings(extra={"definitions": [], "servers": {}})
     documents: Documents = []
     state: dict[str, Any] = {}
-    plugins = {plugin_root(s.path, s.kind): _loose(s).get("name") for s in sources if s.kind == "manifest"}
+    plugins = {plugin_root(s.path, setup): _loose(s).get("name") for s in sources if s.kind == "manifest"}
     for source in _with_command_line(sources, setup):
         first = len(settings.hooks)
-        root = plugin_root(source.path, source.kind) if source.layer == "plugin" else None
+        root = plugin_root(source.path, setup) if source.layer == "plugin" else None
         plugin = str(plugins.get(root) or root.name) if root else ""
         if source.kind in ("state", "mcp"):
             state = _loose(source) if source.kind == "state" else state
@@ -32,7 +33,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
         elif source.kind in ("skill", "agent", "command"):
             from workbench.runtimes.claude_code.definitions import read_definition
 
-            settings.extra["definitions"].append(read_definition(source, plugin, settings))
+            settings.extra["definitions"].append(read_definition(source, plugin, setup.options["agent"], settings))
         elif source.kind == "stray":
             _read_stray(source, settings)
         elif (document := read_json(source, settings)) is not None and not source.kind:
@@ -77,7 +78,7 @@ def _merge_keys(documents: Documents, settings: Settings) -> None:
     extra |= {"mode": "default", "folders": [], "allowedHttpHookUrls": None, "httpHookAllowedEnvVars": None}
     for _, document in documents:
         variables = document.get("env", {}).items()
-        settings.env |= {name: value if isinstance(value, str) else json.dumps(value) for name, value in variables}
+        settings.env |= {name: _as_variable(value) for name, value in variables}
         permissions = document.get("permissions", {})
         extra["folders"] += [path for path in permissions.get("additionalDirectories", []) if isinstance(path, str)]
         if permissions.get("defaultMode") in MODES:
@@ -87,12 +88,19 @@ def _merge_keys(documents: Documents, settings: Settings) -> None:
                 extra[key] = (extra[key] or []) + [str(item) for item in document[key]]
 
 
+def _as_variable(value: object) -> str:
+    """As JavaScript makes text of it."""
+    if isinstance(value, list):
+        return ",".join(map(_as_variable, value))
+    return "[object Object]" if isinstance(value, dict) else value if isinstance(value, str) else json.dumps(value)
+
+
 def _apply_switches(documents: Documents, settings: Settings, setup: Setup) -> None:
     unmanaged = [hook for hook in settings.hooks if hook.layer != "managed"]
     disabled: Source | None = None
     for source, document in documents:
         switch = document.get("disableAllHooks")
-        if switch is not None and source.layer != "managed" and (switch or source.layer != "project"):
+        if switch is not None and (switch or source.layer != "project"):
             disabled = source if switch else None
         if source.layer != "managed":
             continue
@@ -120,10 +128,7 @@ def _apply_switches(documents: Documents, settings: Settings, setup: Setup) -> N
 
 
 def _switch_off(settings: Settings, hooks: list[Hook], source: Source, key: str) -> None:
-    where = source.where((key,))
-    if count := _unload(hooks, f"{key} in {where} switches it off."):
-        message = f"{key} switches off {count} hook{'s' * (count > 1)}."
-        settings.findings.append(_note(message, f'"{key}": false', where))
+    switch_off(settings, hooks, key, f'"{key}": false', source.where((key,)))
 
 
 def _apply_trust(settings: Settings, setup: Setup, state: dict[str, Any]) -> None:

@@ -80,6 +80,8 @@ def read(event: EventSpec, stdout: str, plain_counts: bool) -> Answer:
         own, output = {}, output if output.get("decision") == "block" else {}
     _apply_top(event, output, answer)
     _apply_own(event, own, answer)
+    if "permissionDecision" in own and answer.decision:
+        answer.reason = answer.reason or output.get("reason", "")
     return answer
 
 

@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
+from workbench import limits
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.errors import WorkbenchError
+from workbench.runtimes.reading import json_object
 
 
 def config_dir(setup: Setup) -> Path | None:
@@ -13,9 +15,10 @@ def config_dir(setup: Setup) -> Path | None:
     return setup.project / moved if moved else setup.home and setup.home / ".claude"
 
 
-def plugin_root(path: Path, kind: str) -> Path:
+def plugin_root(path: Path, setup: Setup) -> Path:
     """The plugin to which a file belongs."""
-    return path.parents[2 if kind == "skill" else 1]
+    roots: list[Path] = [setup.project / folder for folder in setup.options["plugins"]]
+    return max((root for root in roots if path.is_relative_to(root)), key=lambda root: len(root.parts))
 
 
 def files(setup: Setup) -> list[SettingsFile]:
@@ -35,9 +38,19 @@ def files(setup: Setup) -> list[SettingsFile]:
         root = setup.project / folder
         if not root.is_dir():
             raise WorkbenchError(f"options.plugins: the folder {folder!r} does not exist.")
-        found.append(SettingsFile("plugin", root / ".claude-plugin/plugin.json", "manifest"))
-        found += [SettingsFile("plugin", root / "hooks/hooks.json", "hooks"), *_definitions("plugin", root)]
+        manifest = root / ".claude-plugin/plugin.json"
+        names = dict.fromkeys(map(os.path.normpath, ["hooks/hooks.json", *_named_files(manifest)]))
+        found.append(SettingsFile("plugin", manifest, "manifest"))
+        found += [SettingsFile("plugin", root / name, "hooks") for name in names] + _definitions("plugin", root)
     return found
+
+
+def _named_files(manifest: Path) -> list[str]:
+    """The files inside a plugin that its manifest gives as `hooks`."""
+    text = limits.read_bounded(manifest, str(manifest)).decode("utf-8-sig", "replace") if manifest.is_file() else ""
+    named = (json_object(text) or {}).get("hooks")
+    names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
+    return [name for name in names if name.startswith("./") and ".." not in name]
 
 
 def _definitions(layer: str, folder: Path) -> list[SettingsFile]:

@@ -1,15 +1,20 @@
 """The fields of Claude Code's handlers and settings, and its start-up options."""
 
 from workbench.engine.tables import FieldSpec
+from workbench.runtimes.claude_code.events import FAILS_CLOSED, FILTERED
 
 MODES = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions", "auto")
 
 _EVERY = {
-    "if": FieldSpec(str, "One permission rule, such as Bash(git *); the hook starts only for calls that match it."),
+    "if": FieldSpec(
+        str, "One permission rule, such as Bash(git *); the hook starts only for calls that match it.", events=FILTERED
+    ),
     "timeout": FieldSpec(float, "Seconds, above 0."),
     "statusMessage": FieldSpec(str, "Shown while it runs."),
     "once": FieldSpec(bool, "In a skill, removes the hook after its first success."),
-    "onFailure": FieldSpec(str, "Whether a crash or a timeout blocks.", "continue", ("continue", "block")),
+    "onFailure": FieldSpec(
+        str, "Whether a crash or a timeout blocks.", "continue", ("continue", "block"), events=FAILS_CLOSED
+    ),
 }
 _JUDGED = {
     "prompt": FieldSpec(str, "The question for the model; $ARGUMENTS stands for the payload.", required=True),
@@ -65,6 +70,7 @@ SETTINGS = {key: FieldSpec(kind, "") for kind, keys in _SETTING_KINDS.items() fo
 """Known keys, whose wrong type voids the file."""
 
 PERMISSIONS = {key: FieldSpec(list, "") for key in ("allow", "ask", "deny", "additionalDirectories")}
+PERMISSIONS["defaultMode"] = FieldSpec(str, "It names a permission mode.", choices=(*MODES, "manual"))
 
 OPTIONS = {
     "permission_mode": FieldSpec(str, "--permission-mode; unset, the settings' defaultMode.", None, MODES),

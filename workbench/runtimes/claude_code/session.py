@@ -24,10 +24,14 @@ class ClaudeSession(ToolCalls):
         if self.options["setup"]:
             self.announce("Setup", trigger=self.options["setup"])
         first = self.announce("SessionStart").extra.get("initialUserMessage")
-        for fields, text in instructions.at_start(self.setup.project, config_dir(self.setup), self.host):
-            self.announce("InstructionsLoaded", **fields)
-            self.tell("model", text, self.setup.label(self.setup.project / fields["file_path"]))
+        self._brief_agent()
+        self._load_instructions()
         return [first] if first else []
+
+    def _load_instructions(self, **reason: str) -> None:
+        for fields, text in instructions.at_start(self.setup.project, config_dir(self.setup), self.host):
+            self.announce("InstructionsLoaded", **fields | reason)
+            self.tell("model", text, self.setup.label(self.setup.project / fields["file_path"]))
 
     def fire_event(self, step: Event) -> None:
         answer = self.announce(step.name, **step.fields)
@@ -93,6 +97,9 @@ class ClaudeSession(ToolCalls):
         earlier = len(self.agent.unread)
         if self.at("before_compact", custom_instructions=guidance or None).decision == "block":
             return
+        if not self.model_calls and not self.alone:
+            self.stage(Stage("note", "Compaction", "There is no conversation to compact yet."))
+            return
         del self.agent.unread[:earlier]
         summary = summary or "<summary>done</summary>"
         main, self.agent = self.agent, Agent(self.traces, "", "a" + new_id().replace("-", "")[:16])
@@ -101,6 +108,7 @@ class ClaudeSession(ToolCalls):
         self.tell("model", summary, "compaction")
         self.announce("SessionStart", source="compact", model=self.model)
         self.announce("PostCompact", compact_summary=summary)
+        self._load_instructions(load_reason="compact")
 
     # Replies and stops
 
@@ -161,6 +169,9 @@ class ClaudeSession(ToolCalls):
     def start_subagent(self, call: ToolCall) -> None:
         self.transcript(self.agent.id).add("user", call.input["prompt"])
         self.announce("SubagentStart", agent_id=self.agent.id, agent_type=self.agent.type)
+        self._brief_agent()
+
+    def _brief_agent(self) -> None:
         for definition in self.settings.extra["definitions"]:
             if definition.kind == "agent" and definition.name == self.agent.type:
                 self.tell("model", definition.body, "agent's definition")

@@ -147,7 +147,7 @@ class ToolCalls(Hooking):
         return None
 
     def run_tool(self, call: ToolCall) -> None:
-        self.agent.stops = 0
+        self.discontinue(f"PreToolUse:{call.name}", call.extra.get("halt"))
         if call.error is not None:
             return
         path = call.input["file_path"] if call.name in ("Read", "Write", "Edit") else None
@@ -196,7 +196,7 @@ class ToolCalls(Hooking):
             self.fire("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.cwd)})
 
     def after_batch(self, calls: Sequence[ToolCall]) -> None:
-        self.deferred = False
+        self.deferred, self.agent.stops = False, 0
         for call in calls:
             failed = call.trace.outcome != "ran"
             result = {"tool_use_id": call.id, "type": "tool_result", "content": call.told, "is_error": failed}

@@ -62,6 +62,10 @@ _FLAGS = ("run_in_background", "dangerouslyDisableSandbox", "allow_large", "repl
 _KINDS: dict[str, type] = dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_FLAGS, bool)
 _KINDS |= {"allowed_domains": list, "blocked_domains": list}
 
+_AGENT_REPORT: dict[str, Any] = {"resolvedModel": "claude-sonnet-4-5", "canContinueAgent": True, "adviceNotes": []}
+_AGENT_REPORT |= {"usage": {}, "harnessSectionHash": "", "harnessNoteCount": 0, "harnessTailCount": 0}
+_AGENT_REPORT |= {"totalDurationMs": 1, "totalTokens": 2, "totalToolUseCount": 0}
+
 
 def checked(name: str, input: dict[str, Any], drop_unknown: bool) -> tuple[dict[str, Any], list[str]]:
     """The input as the tool takes it, and what is wrong with it."""
@@ -113,7 +117,8 @@ def response(name: str, input: dict[str, Any], output: str, before: str | None) 
         return {"filePath": path, **texts, "structuredPatch": _patch(original, edited(input, before)), **flags}
     blocks = [{"type": "text", "text": output}]
     if name == "Agent":
-        return {"status": "completed", "prompt": input["prompt"], "content": blocks}
+        agent = {"agentId": "a1b2c3d4e5f607182", "agentType": input.get("subagent_type", "general-purpose")}
+        return {"status": "completed", "prompt": input["prompt"], "content": blocks} | agent | _AGENT_REPORT
     return blocks if name.startswith("mcp__") else {"result": output}
 
 

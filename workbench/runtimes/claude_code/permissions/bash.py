@@ -7,32 +7,27 @@ from pathlib import Path
 from workbench import shell
 from workbench.engine.answers import Caveat, Decider
 from workbench.engine.settings import Rule
-from workbench.runtimes.claude_code.permissions import paths, programs
+from workbench.runtimes.claude_code.permissions import expansions, paths, programs
 from workbench.runtimes.claude_code.permissions.policy import PROMPT, Level, Need, Policy, by_rule, highest
 from workbench.runtimes.claude_code.permissions.programs import Argv
 from workbench.runtimes.claude_code.permissions.syntax import command_fits, shown
 
 _READ_ONLY = Decider("default", "read-only command")
-_TRANSPARENT = {"an if", "arithmetic"}
-_CRITICAL = Caveat(
-    "documented", "Removing the root, the home folder or the project is never approved unasked."
-)
+_ODD = {"an escaped space": r"\\[ \t]", "a negation": r"(^|[;&|])\s*!\s"}
+_CRITICAL = Caveat("documented", "Removing the root, the home folder or the project is never approved unasked.")
 
 
 def need_of(policy: Policy, source: str, general: Rule | None) -> Need:
     """What a command line needs. `general` is a rule that allows all of Bash."""
-    script = shell.read(source)
-    whole = {
-        rule.behavior: rule
-        for rule, pattern in reversed(policy.patterns("Bash"))
-        if pattern == source.strip()
-    }
+    line = expansions.without_plain_text(source)
+    script = shell.read(line)
+    whole = {rule.behavior: rule for rule, pattern in reversed(policy.patterns("Bash")) if pattern == source.strip()}
     if exact := whole.get("deny") or whole.get("ask"):
         return by_rule(exact, shown(source))
     needs = [by_rule(rule, shown(part)) for rule, part in _restrictions(policy, source)]
     for command, cwd in _located(policy, script):
-        needs += [_program_need(policy, command), *_file_needs(policy, command, cwd)]
-    if obstacle := _obstacle(script):
+        needs += [_program_need(policy, command, _is_plain(source)), *_file_needs(policy, command, cwd)]
+    if obstacle := _obstacle(line):
         why = f"{shown(source)} has {obstacle}, so Claude Code cannot tell what it will do"
         needs.insert(0, Need(Level.PROMPT, PROMPT, why))
     need = highest(needs or [Need(Level.PROMPT, PROMPT, "no rule allows an empty command")])
@@ -47,20 +42,19 @@ def rules_for(policy: Policy, source: str) -> list[Rule]:
     for command, cwd in _located(policy, shell.read(source)):
         found += _allowing(policy, command)
         for name, writes in _files(command):
-            found += policy.path_rules(_path(policy, name, cwd), writes)
+            found += policy.path_rules(_path(policy, name, cwd), writes, by_shell=True)
     return found
 
 
 def unapproved(policy: Policy, source: str) -> list[shell.Command]:
     """The commands of a line that an allow rule would have to cover."""
-    script = shell.read(source)
-    commands = () if _obstacle(script) else script.commands
-    return [command for command in commands if _program_need(policy, command).level == Level.PROMPT]
+    commands = () if _obstacle(source) else shell.read(source).commands
+    return [command for command in commands if _program_need(policy, command, _is_plain(source)).level == Level.PROMPT]
 
 
 def only_reads(source: str) -> bool:
     script = shell.read(source)
-    return not _obstacle(script) and all(
+    return not _obstacle(source) and all(
         _reads(command) and not any(writes for _, writes in _files(command)) for command in script.commands
     )
 
@@ -75,15 +69,24 @@ def folder_after(policy: Policy, source: str) -> Path:
     return cwd if policy.inside(cwd) else policy.project
 
 
-def unknown_variables(script: shell.Script) -> list[shell.Variable]:
-    known = script.assigned.union(programs.KNOWN_VARIABLES.split())
-    return [variable for variable in script.variables if variable.name not in known]
-
-
-def _obstacle(script: shell.Script) -> str:
+def _obstacle(source: str) -> str:
     """What keeps a line from being judged by its commands, if anything does."""
-    unknown = [f"the variable ${variable.name}" for variable in unknown_variables(script)]
-    return next(iter(sorted(script.constructs - _TRANSPARENT) + unknown), "")
+    script = shell.read(source)
+    found: list[str] = sorted(script.constructs - {"arithmetic"})
+    found += [f"the variable ${variable.name}" for variable in script.variables if variable.name != "HOME"]
+    found += [name for name, pattern in _ODD.items() if re.search(pattern, _unquoted(source))]
+    return next(iter(found), "")
+
+
+def _is_plain(source: str) -> bool:
+    """Only a line with no expansion, comment, second line or detour through `..` passes for read-only."""
+    return not shell.read(source).variables and not re.search(
+        r"\$\(\(|\n|(^|\s)#|\w/\.\.(?!\w)", _unquoted(source.strip())
+    )
+
+
+def _unquoted(source: str) -> str:
+    return re.sub(r"""'[^']*'|"(\\.|[^"\\])*\"""", "x", source)
 
 
 def _restrictions(policy: Policy, source: str) -> Iterator[tuple[Rule, str]]:
@@ -91,10 +94,11 @@ def _restrictions(policy: Policy, source: str) -> Iterator[tuple[Rule, str]]:
     patterns = [pair for pair in policy.patterns("Bash") if pair[0].behavior != "allow"]
     if not patterns:
         return
-    parts = [(command.source, _spellings(command)) for command in shell.read(source).commands]
+    parts = [(command.source, _spellings(command)) for command in shell.read(expansions.resolved(source)).commands]
     for part, spellings in [*parts, (source, {source.strip()})]:
         covering = [pair for pair in patterns if any(command_fits(pair[1], text) for text in spellings)]
-        yield from ((rule, part) for rule, _ in covering)
+        exact = [pair for pair in covering if pair[1] == part]
+        yield from ((rule, part) for rule, _ in exact or covering)
 
 
 def _spellings(command: shell.Command) -> set[str]:
@@ -118,6 +122,8 @@ def _plainly_set(command: shell.Command) -> bool:
 def _allowing(policy: Policy, command: shell.Command) -> list[Rule]:
     spellings = {command.source}
     core = _core(command)
+    if command.words and not command.assignments:
+        spellings.add(command.source.replace(command.words[0].source, command.words[0].text, 1))
     if core and _plainly_set(command) and (command.assignments or core != command.argv):
         spellings.add(" ".join(word.source for word in command.words[-len(core) :]))
     return [
@@ -128,14 +134,15 @@ def _allowing(policy: Policy, command: shell.Command) -> list[Rule]:
 
 
 def _reads(command: shell.Command) -> bool:
-    return not command.words or (_plainly_set(command) and programs.is_read_only(_core(command)))
+    wrapped = command.argv[:1] in (("time",), ("nice",))
+    return not command.words or (_plainly_set(command) and not wrapped and programs.is_read_only(_core(command)))
 
 
-def _program_need(policy: Policy, command: shell.Command) -> Need:
+def _program_need(policy: Policy, command: shell.Command, plain_line: bool) -> Need:
     name, core = shown(command.source), _core(command)
     if rules := _allowing(policy, command):
         return by_rule(rules[0], name)
-    if _reads(command):
+    if _reads(command) and (plain_line or not command.words):
         return Need(Level.FREE, _READ_ONLY, f"{name} only reads")
     edits = core[0] in programs.EDITING and (core[0] != "sed" or programs.sed_is_plain(core))
     if policy.accepts_edits and edits and _plainly_set(command):
@@ -158,7 +165,7 @@ def _file_needs(policy: Policy, command: shell.Command, cwd: Path) -> Iterator[N
         if _core(command)[:1] in (("rm",), ("rmdir",)) and _is_critical(policy, path):
             why = f"{shown(command.source)} would remove {policy.label(path)}, which nothing approves unasked"
             yield Need(Level.CRITICAL, Decider("default", "a critical path"), why, (_CRITICAL,))
-        need = policy.access(path, writes)
+        need = policy.access(path, writes, by_shell=True)
         spared = allowed and name not in targets and need.level == Level.PROMPT and policy.inside(path)
         if not spared:
             yield need

@@ -15,18 +15,13 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     parameter_fits,
     subject_fits,
 )
-from workbench.runtimes.claude_code.permissions.updates import MODES
-
-__all__ = ["MODES", "Permissions"]
 
 _UNASKED = """Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
     EnterPlanMode EnterWorktree ExitWorktree CronCreate CronDelete CronList ScheduleWakeup SendMessage
     ListMcpResourcesTool ReadMcpResourceTool"""
 _CONCURRENT = "Read Glob Grep Agent WebFetch WebSearch ToolSearch LSP TaskGet TaskList TaskOutput CronList"
 _DIALOGS = ("AskUserQuestion", "ExitPlanMode")
-_AUTO = Caveat(
-    "documented", "In auto mode a model answers in the user's place; its answer cannot be foreseen."
-)
+_AUTO = Caveat("documented", "In auto mode a model answers in the user's place; its answer cannot be foreseen.")
 
 
 class Permissions(Policy):
@@ -54,13 +49,15 @@ class Permissions(Policy):
             return self._ruling("block", need, tool, input)
         bypass = self.mode == "bypassPermissions"
         insists = need.level >= (Level.CRITICAL if bypass else Level.PLANNING)
-        if hook and (not insists or (hook.verdict == "ask" and self.mode != "dontAsk")):
+        waved_through = bypass and need.level == Level.PROTECTED  # even past a hook's ask
+        if hook and not waved_through and (not insists or (hook.verdict == "ask" and self.mode != "dontAsk")):
             return hook
         if need.level <= Level.ALLOWED:
             return self._ruling("allow", need, tool, input)
         by_mode = need._replace(by=Decider("mode", self.mode))
         if bypass and not insists:
-            why = "bypassPermissions mode runs without asking whatever no rule objects to"
+            what = "a write to a protected path" if waved_through else "whatever no rule objects to"
+            why = f"bypassPermissions mode runs without asking {what}"
             return self._ruling("allow", by_mode._replace(why=why), tool, input)
         if self.mode == "dontAsk":
             why = f"{need.why}, and dontAsk mode blocks whatever it would have to ask about"
@@ -116,8 +113,7 @@ class Permissions(Policy):
         return [
             rule
             for rule, content in self.patterns(tool)
-            if subject_fits(content, tool, input)
-            or (rule.behavior != "allow" and parameter_fits(content, input))
+            if subject_fits(content, tool, input) or (rule.behavior != "allow" and parameter_fits(content, input))
         ]
 
     def _need(self, tool: str, input: dict[str, Any]) -> Need:

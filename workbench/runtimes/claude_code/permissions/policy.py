@@ -41,7 +41,7 @@ def highest(needs: list[Need]) -> Need:
 
 def by_rule(rule: Rule, subject: str) -> Need:
     level = {"allow": Level.ALLOWED, "ask": Level.ASK_RULE, "deny": Level.DENIED}[rule.behavior]
-    return Need(level, rule_decider(rule), f"the {rule.behavior} rule {rule.text} covers {subject}")
+    return Need(level, rule_decider(rule), f"the {rule.behavior} rule `{rule.text}` covers {subject}")
 
 
 class Policy:
@@ -84,14 +84,17 @@ class Policy:
             return shown(str(path.relative_to(self.project)))
         return shown(f"~/{path.relative_to(self.home)}" if self.home in path.parents else str(path))
 
-    def path_rules(self, path: Path, writes: bool) -> list[Rule]:
-        """The rules that cover an access. A Read deny also stops writes; an Edit allow also opens reads."""
+    def path_rules(self, path: Path, writes: bool, by_shell: bool = False) -> list[Rule]:
+        """The rules that cover an access. A Read deny also stops writes; an Edit allow also opens reads.
+
+        A shell command meets no ask rule, and its writes no Read deny.
+        """
         own, other, crossing = ("Edit", "Read", "deny") if writes else ("Read", "Edit", "allow")
-        patterns = self.patterns(own) + [
-            pair for pair in self.patterns(other) if pair[0].behavior == crossing
-        ]
+        patterns = self.patterns(own) + [pair for pair in self.patterns(other) if pair[0].behavior == crossing]
         found: list[Rule] = []
         for rule, pattern in patterns:
+            if by_shell and (rule.behavior == "ask" or (writes and form_of(rule.text).tool == "Read")):
+                continue
             if not self._covers(rule, pattern.removeprefix("!"), path):
                 continue
             if pattern.startswith("!"):
@@ -104,16 +107,14 @@ class Policy:
         slash = self.config_dir if rule.layer == "user" else self.project
         anchors = paths.Anchors(slash, self.home, self.cwd)
         restricts = rule.behavior != "allow"
-        fits = (
-            paths.path_fits(pattern, name, anchors, any_depth=restricts) for name in {path, paths.real(path)}
-        )
+        fits = (paths.path_fits(pattern, name, anchors, any_depth=restricts) for name in {path, paths.real(path)})
         return any(fits) if restricts else all(fits)
 
-    def access(self, path: Path, writes: bool, general: Rule | None = None) -> Need:
+    def access(self, path: Path, writes: bool, general: Rule | None = None, by_shell: bool = False) -> Need:
         """What reading or writing a path needs. `general` is a rule that allows the whole tool."""
         name = self.label(path)
         needs = [
-            by_rule(rule, name) for rule in self.path_rules(path, writes) + ([general] if general else [])
+            by_rule(rule, name) for rule in self.path_rules(path, writes, by_shell) + ([general] if general else [])
         ]
         if not needs:
             needs.append(self._unruled(path, writes))
@@ -151,8 +152,4 @@ def _carves(negation: Rule, earlier: Rule) -> bool:
     """Whether `!pattern` takes its paths out of an earlier rule: one of the same list, with no anchor."""
     same_list = (negation.source, negation.behavior) == (earlier.source, earlier.behavior)
     form = form_of(earlier.text)
-    return (
-        same_list
-        and form.tool == form_of(negation.text).tool
-        and not str(form.content).startswith(("/", "~/"))
-    )
+    return same_list and form.tool == form_of(negation.text).tool and not str(form.content).startswith(("/", "~/"))

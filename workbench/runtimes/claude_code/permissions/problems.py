@@ -20,9 +20,7 @@ def rule_problem(behavior: str, text: str) -> Never | None:
         return None
     if tool in (*EDITORS, "Glob") and tool != "Edit":
         right = "Read" if tool in READERS else "Edit"
-        return Never(
-            f"Paths are looked up only in Read and Edit rules, never in {tool} rules.", f"{right}({content})"
-        )
+        return Never(f"Paths are looked up only in Read and Edit rules, never in {tool} rules.", f"{right}({content})")
     if tool.startswith("mcp__"):
         return Never("A rule for an MCP tool takes no pattern.", tool)
     return pattern_problem(tool, content)
@@ -34,9 +32,7 @@ def malformed(text: str) -> Never | None:
     if text != text.strip():
         return Never("The spaces around it are taken for part of the tool's name.", text.strip())
     if len(parts := re.split(_JOINED, text)) > 1:
-        return Never(
-            "It joins several rules, but is read as one.", f"Write each apart: {' and '.join(parts)}"
-        )
+        return Never("It joins several rules, but is read as one.", f"Write each apart: {' and '.join(parts)}")
     if re.fullmatch(r"[\w*.-]+", tool):
         return None
     if re.fullmatch(r"\w+\s+", tool):
@@ -46,23 +42,17 @@ def malformed(text: str) -> Never | None:
         )
     if re.match(r"\w+\(", text):
         closed = text[: text.rindex(")") + 1] if ")" in text else f"{text})"
-        return Never(
-            "It does not end with its closing bracket, so it is all taken for a tool's name.", closed
-        )
+        return Never("It does not end with its closing bracket, so it is all taken for a tool's name.", closed)
     if re.fullmatch(r"\w+(\s*[|,]+\s*\w+)+", tool):
         each = (name + text.removeprefix(tool) for name in re.findall(r"\w+", tool))
-        return Never(
-            "It joins several tools, but is read as one name.", f"Write each apart: {' and '.join(each)}"
-        )
+        return Never("It joins several tools, but is read as one name.", f"Write each apart: {' and '.join(each)}")
     return Never("It does not start with the name of a tool.", f"Bash({text})")
 
 
 def pattern_problem(tool: str, content: str) -> Never | None:
     if tool == "WebFetch" and not re.fullmatch(r"domain:[^/]+", content):
         host = re.sub(r"^(domain:|url:)?(\w+://)?", "", content).partition("/")[0]
-        return Never(
-            "A WebFetch pattern is `domain:` and a host, with no scheme or path.", f"WebFetch(domain:{host})"
-        )
+        return Never("A WebFetch pattern is `domain:` and a host, with no scheme or path.", f"WebFetch(domain:{host})")
     if tool == "Bash" and content.startswith("command:") and content != "command:*":
         why = "A Bash pattern is the command itself, with no `command:` before it."
         return Never(why, f"Bash({content.removeprefix('command:').strip()})")

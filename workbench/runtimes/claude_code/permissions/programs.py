@@ -16,6 +16,19 @@ _WRAPPERS = {
     "noglob": "",
     "env": "-u -C --unset --chdir",
     "xargs": "-I -n -P -L -d -E -s -a",
+    "exec": "-a",
+    "sudo": "-u -g -C -D -h -p -U --user --group",
+    "doas": "-u -C",
+    "pkexec": "--user",
+    "watch": "-n --interval",
+    "setsid": "",
+    "ionice": "-c -n",
+    "chrt": "",
+    "taskset": "",
+    "flock": "-w -E",
+    "strace": "-e -o -p -s",
+    "ltrace": "-e -o -p -s",
+    "nsenter": "-t",
 }
 """Programs that run the rest of their line, each with its options that take a value."""
 
@@ -26,13 +39,11 @@ SAFE_ASSIGNMENTS = """NODE_ENV LANG LANGUAGE LC_ALL LC_CTYPE LC_TIME CHARSET TER
     FORCE_COLOR TZ GOEXPERIMENT GOOS GOARCH CGO_ENABLED GO111MODULE RUST_BACKTRACE RUST_LOG PYTHONUNBUFFERED
     PYTHONDONTWRITEBYTECODE PYTEST_DISABLE_PLUGIN_AUTOLOAD PYTEST_DEBUG LS_COLORS LSCOLORS GREP_COLOR
     GREP_COLORS GCC_COLORS TIME_STYLE BLOCK_SIZE BLOCKSIZE CI"""
-KNOWN_VARIABLES = """HOME PWD OLDPWD USER LOGNAME SHELL PATH HOSTNAME UID EUID PPID RANDOM SECONDS LINENO
-    TMPDIR BASH_VERSION BASHPID SHLVL HISTFILE IFS ? $ ! # 0 -"""
 
 _READ_FILES = """ls cat head tail grep egrep fgrep rg find wc diff stat du sort cut jq sed uniq nl od hexdump
     strings file tac rev comm cmp paste column fold expand unexpand fmt pr tree md5sum sha1sum sha256sum
     base64 cd"""
-_NO_FILES = """echo printf pwd which true false whoami uname sleep basename dirname realpath readlink test [ [[
+_NO_FILES = """echo printf pwd which true false whoami uname sleep basename dirname realpath readlink test
     tr id date hostname uptime cal free df locale groups nproc type expr getconf seq ps arch"""
 _GIT_READS = """status diff log show blame shortlog reflog ls-files rev-parse rev-list describe cat-file
     for-each-ref grep merge-base"""
@@ -71,17 +82,19 @@ def unwrapped(argv: Argv, wrappers: frozenset[str]) -> Iterator[Argv]:
     """The command, then what is left behind each of its wrappers in turn."""
     for _ in range(32):
         yield argv
-        if not argv or argv[0] not in wrappers or not (argv := _wrapped(argv)):
+        name = argv[0] if argv else ""
+        name = name.rpartition("/")[2] if wrappers is ALL_WRAPPERS else name
+        if name not in wrappers or not (argv := _wrapped(name, argv)):
             return
 
 
-def _wrapped(argv: Argv) -> Argv:
-    name, at = argv[0], 1
+def _wrapped(name: str, argv: Argv) -> Argv:
+    at = 1
     if name == "command" and argv[1:2] in (("-v",), ("-V",)):
         return ()
-    while at < len(argv) and (argv[at].startswith("-") or (name == "env" and "=" in argv[at])):
+    while at < len(argv) and (argv[at].startswith("-") or (name in ("env", "sudo") and "=" in argv[at])):
         at += 2 if argv[at] in _WRAPPERS[name].split() else 1
-    return argv[at + (name == "timeout") :]
+    return argv[at + (name in ("timeout", "chrt", "taskset", "flock")) :]
 
 
 def is_read_only(argv: Argv) -> bool:
@@ -91,11 +104,13 @@ def is_read_only(argv: Argv) -> bool:
     if name == "git":
         return _git_reads(arguments)
     if name == "sed":
-        return sed_is_plain(argv)
+        return sed_is_plain(argv) and ("-n" in arguments or len(_operands(argv)) < 2)
     if name == "uniq":
-        return len(_operands(argv)) < 2
-    if name == "command":
-        return arguments[:1] in (("-v",), ("-V",))
+        return not _operands(argv)
+    if name == "xargs":
+        return _wrapped(name, argv)[:1] in (("echo",), ("printf",), ("wc",), ("grep",), ("head",), ("tail",))
+    if name in ("python", "python3", "node"):
+        return arguments == ("--version",)
     return name in _READ_FILES.split() or name in _NO_FILES.split()
 
 
@@ -105,9 +120,7 @@ def _git_reads(arguments: Argv) -> bool:
         listing = {"-l", "--list", "--contains", "--merged", "--no-merged", "--points-at", "get-url"}
         changing = r"-[a-z]*[dDmMcCfu].*|--(delete|move|copy|force|set-upstream|unset-upstream|edit).*"
         named = any(not word.startswith("-") for word in rest)
-        return not any(re.fullmatch(changing, word) for word in rest) and (
-            not named or bool(listing & {*rest})
-        )
+        return not any(re.fullmatch(changing, word) for word in rest) and (not named or bool(listing & {*rest}))
     if action in _GIT_LISTS:
         return bool(rest) and rest[0] in _GIT_LISTS[action]
     return action in _GIT_READS.split()

@@ -9,8 +9,8 @@ from workbench.engine.settings import Rule, Source
 from workbench.runtimes.claude_code.permissions import bash, paths
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.permissions.syntax import EDITORS, READERS, host_of
+from workbench.runtimes.claude_code.schema import MODES
 
-MODES = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions", "auto")
 _LAYERS = {"userSettings": "user", "projectSettings": "project", "localSettings": "local"}
 
 
@@ -72,8 +72,4 @@ def _pattern(command: shell.Command) -> str:
 
 def _allow(tool: str, contents: list[str], destination: str = "localSettings") -> list[dict[str, Any]]:
     rules = [{"toolName": tool} | ({"ruleContent": text} if text else {}) for text in dict.fromkeys(contents)]
-    return (
-        [{"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}]
-        if rules
-        else []
-    )
+    return [{"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}] if rules else []
