@@ -1,0 +1,114 @@
+site_name: Hook Workbench
+site_description: See what an AI coding agent's hooks will really do, and why, before you depend on them.
+
+theme:
+  name: material
+  font: false
+  favicon: assets/hook.svg
+  icon:
+    logo: material/hook
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.tabs
+    - navigation.top
+    - search.highlight
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: {icon: material/weather-night, name: Switch to dark}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: {icon: material/weather-sunny, name: Switch to light}
+
+extra:
+  generator: false
+extra_css: [assets/site.css]
+hooks: [mkdocs_hooks.py]
+watch: [notebooks, website, workbench]
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            docstring_section_style: list
+            show_bases: false
+            show_overloads: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+  - mkdocs-jupyter:
+      # mkdocs_hooks.py has run them already. The plugin's cache would not notice a change in the engine.
+      execute: false
+      cache: false
+      include: ["build/notebooks/*.ipynb"]
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - md_in_html
+  - pymdownx.details
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true, toc_depth: 3}
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+
+nav:
+  - Home: index.md
+  - Tutorial:
+      - notebooks/01-first-guard.ipynb
+      - notebooks/02-when-hooks-fire.ipynb
+      - notebooks/03-matchers.ipynb
+      - notebooks/04-exit-codes.ipynb
+      - notebooks/05-who-wins.ipynb
+      - notebooks/06-what-the-model-sees.ipynb
+      - notebooks/07-stop-hooks.ipynb
+      - notebooks/08-handlers.ipynb
+      - notebooks/09-settings-and-trust.ipynb
+      - notebooks/10-ax-code.ipynb
+      - notebooks/11-gemini-api.ipynb
+      - notebooks/12-strands.ipynb
+      - notebooks/13-eight-runtimes.ipynb
+      - notebooks/14-prototype-to-ci.ipynb
+      - notebooks/15-clinic.ipynb
+      - notebooks/16-playground.ipynb
+  - Guide:
+      - guide/install.md
+      - guide/fire.md
+      - guide/notebook.md
+      - guide/check.md
+      - guide/prove.md
+      - guide/port.md
+      - guide/export.md
+  - Runtimes:
+      - runtimes/index.md
+      - runtimes/claude-code.md
+      - runtimes/ax-code.md
+      - runtimes/codex.md
+      - runtimes/gemini-cli.md
+      - runtimes/gemini-api.md
+      - runtimes/copilot-cli.md
+      - runtimes/cursor.md
+      - runtimes/strands.md
+      - runtimes/manuals.md
+  - Reference:
+      - reference/findings.md
+      - reference/packs.md
+      - reference/python.md
+      - reference/command-line.md
+      - reference/formats.md
+      - reference/limits.md
+      - reference/figures.md
+      - reference/contributing.md

@@ -1,0 +1,51 @@
+"""What must stop the site's build does stop it."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
+
+from website import notebooks, pages
+
+ROOT = Path(__file__).parents[2]
+BROKEN_BUTTON = "import ipywidgets\nbutton = ipywidgets.Button()\nbutton.on_click(lambda _: 1 / 0)\nbutton.click()"
+
+
+@pytest.mark.parametrize(("source", "message"), [("assert 1 == 2", "AssertionError"), (BROKEN_BUTTON, "callback")])
+def test_a_failing_cell_or_widget(tmp_path, source, message):
+    nbformat.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / "bad.ipynb")
+    with pytest.raises(notebooks.NotebookError, match=rf"(?s)bad\.ipynb.*{message}"):
+        notebooks.execute(tmp_path / "bad.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        ({notebooks.WIDGET: {}, "text/plain": "VBox()"}, "a widget has no static view, and would be blank"),
+        ({"text/html": "<style>p {}</style><div> </div>"}, "an output is blank"),
+        ({notebooks.WIDGET: {}, "text/html": "<p>seen</p>"}, ""),
+    ],
+)
+def test_a_blank_output(data, problem):
+    assert notebooks.problem_of(new_output("display_data", data)) == problem
+
+
+def test_a_broken_link(project):
+    links = "".join(f'<a href="{to}">' for to in ("b/", "b/#here", "b/#gone", "c/", "https://example.com/x"))
+    site = project({"index.html": links, "b/index.html": '<p id="here">'})
+    assert sorted(problem.rpartition(" ")[2] for problem in pages.broken_links(site)) == ["b/#gone", "c/"]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_is_kept_without_outputs(path):
+    cells = nbformat.read(path, as_version=4).cells
+    assert [cell.source for cell in cells if cell.get("outputs") or cell.get("execution_count")] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/guide/fire.md"])
+def test_the_examples_of_a_page_run(page):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
+    assert any("assert" in block for block in blocks)
+    exec("\n".join(blocks), {})

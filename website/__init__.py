@@ -1,0 +1,1 @@
+"""Builds the documentation site: runs the notebooks, tidies their pages, and writes the reference."""

@@ -1,0 +1,39 @@
+"""Computed parts of written pages."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from website.reference.markdown import table
+from workbench import Trace, Workbench, bash, runtimes
+
+CONFORMANCE = Path(__file__).parents[2] / "tests/conformance"
+
+
+def home_example() -> Trace:
+    """Two guards against force-pushing, of which one works."""
+    with Workbench("claude-code") as bench:
+        guard = 'grep -q -e --force || exit 0\necho "Force-pushing is not allowed" >&2\nexit {}'
+        bench.script("PreToolUse", guard.format(2), matcher="Bash", name="no-force-push")
+        bench.script("PreToolUse", guard.format(1), matcher="Bash", name="old-guard")
+        bench.add("PreToolUse", "exit 2", matcher="Edit|Write", name="read-only")
+        trace = bench.fire(bash("git push --force"))
+    assert trace.verdict == "block"
+    return trace
+
+
+def home_trace() -> str:
+    return f"<div data-search-exclude>{home_example()._repr_html_()}</div>"
+
+
+def case_counts() -> str:
+    """How many cases each runtime has, by their evidence."""
+    rows = []
+    for runtime in runtimes.every():
+        cases = CONFORMANCE.glob(f"cases/{runtime.name}/**/*.json")
+        kinds = Counter(json.loads(path.read_text("utf-8"))["evidence"]["kind"] for path in cases)
+        faults = len(list(CONFORMANCE.glob(f"faults/{runtime.name}/*.json")))
+        rows.append([runtime.title, kinds["recorded"], kinds["source"], kinds["documented"], faults])
+    rows.append(["**All**", *(sum(map(int, column)) for column in list(zip(*rows, strict=True))[1:])])
+    head = ("Runtime", "Recorded", "From source", "From the manual", "Faults")
+    return table(head, ([str(cell) for cell in row] for row in rows))
