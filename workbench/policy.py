@@ -22,6 +22,7 @@ class Policy:
     """What was added to a bench (`drafts`, `rules`, the runtime's own `packs`), and what was set aside.
 
     `off` and `removed` hold hooks' names; a hook from disk is only ever set aside, never deleted.
+    `used` holds the settings that each of our packs was given.
     Raising `revision` has it all read again.
     """
 
@@ -30,6 +31,7 @@ class Policy:
         self.drafts: dict[str, Draft] = {}
         self.rules: list[DraftRule] = []
         self.packs: list[str] = []
+        self.used: dict[str, dict[str, Any]] = {}
         self.off: set[str] = set()
         self.removed: set[str] = set()
         self.revision = 0
@@ -38,7 +40,7 @@ class Policy:
     def copy(self) -> "Policy":
         other = Policy(self.runtime)
         other.drafts, other.rules, other.packs = dict(self.drafts), list(self.rules), list(self.packs)
-        other.off, other.removed = set(self.off), set(self.removed)
+        other.off, other.removed, other.used = set(self.off), set(self.removed), dict(self.used)
         return other
 
     def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
