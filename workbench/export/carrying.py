@@ -1,0 +1,138 @@
+"""Taking a project's own settings, and the scripts that its hooks name, along to another folder."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from workbench import limits
+from workbench.engine.settings import Hook, SettingsFile
+from workbench.errors import WorkbenchError
+from workbench.export.merging import parsed, prune
+from workbench.export.plan import Plan
+from workbench.policy import read_source
+from workbench.rig import Rig
+from workbench.runtimes.reading import json_object
+
+_CODE = {".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".jq", ".awk"}
+_NEVER = re.compile(r"\.env(\..*)?|.*\.(log|jsonl|pem|key)")
+_WORD = re.compile(r"[\w.@+/-]+")
+_PHRASE = re.compile(r"""[^"'`$(){}:=;|&<>\n]+""")
+_IMPORTED = ("", ".py", ".js", ".ts")
+
+
+def carry_over(plan: Plan) -> None:
+    """Plan copies of what the bench read in its project. Nothing is ever taken out of the project itself."""
+    rig, settings = plan.rig, plan.rig.reading().settings
+    inside, stay = _settings_files(rig), _set_aside(rig)
+    if plan.folder != rig.project:
+        for path, file in inside.items():
+            aside = [hook for hook in stay if hook.source.path == path and not hook.source.added]
+            stay = [hook for hook in stay if hook not in aside] + _carry_settings(plan, file, aside)
+        for hook in settings.hooks:
+            if hook.enabled and (hook.name in rig.policy.drafts or hook.source.path in inside):
+                _carry_scripts(plan, hook)
+    plan.notes += [f"{hook.name} is set aside in the bench, but stays in `{hook.source.label}`." for hook in stay]
+    sources = [hook.source for hook in settings.hooks if hook.name not in rig.policy.drafts]
+    sources += [rule.source for rule in settings.rules]
+    if labels := {f"`{source.label}`" for source in sources if not source.added and source.path not in inside}:
+        plan.notes.append(f"Not carried, since it is no part of the project: {', '.join(sorted(labels))}.")
+
+
+def files_in_use(rig: Rig) -> list[str]:
+    """The project's settings files, and the files that its hooks need besides their own scripts."""
+    plan = Plan(rig, None)
+    for hook in rig.reading().settings.hooks:
+        _carry_scripts(plan, hook)
+    return sorted({*plan.contents, *(str(path.relative_to(rig.project)) for path in _settings_files(rig))})
+
+
+def _settings_files(rig: Rig) -> dict[Path, SettingsFile]:
+    """What the runtime reads in the project: settings, and other files where they hold hooks."""
+    runtime, settings, setup = rig.reading()
+    holders = {hook.source.path for hook in settings.hooks}
+    files = (file for file in runtime.files(setup) if file.path.is_relative_to(rig.project) and file.path.is_file())
+    return {file.path: file for file in files if file.path in holders or file.path.suffix in (".json", ".toml")}
+
+
+def _set_aside(rig: Rig) -> list[Hook]:
+    """The hooks that are switched off or removed, besides those written in the bench."""
+    if not (names := (rig.policy.off | rig.policy.removed) - rig.policy.drafts.keys()):
+        return []
+    whole = rig.policy.copy()
+    whole.removed = set()
+    return [hook for hook in whole.settings(rig.reading().setup, ".").hooks if hook.name in names]
+
+
+def _carry_settings(plan: Plan, file: SettingsFile, aside: list[Hook]) -> list[Hook]:
+    """Copy a file without the hooks that are set aside, or merge it. Returns those that could not be left out."""
+    name = str(file.path.relative_to(plan.rig.project))
+    text = read_source(file, name).text
+    document = json_object(text.removeprefix("\ufeff")) if file.path.suffix == ".json" else None
+    if document is None:
+        content = limits.read_bounded(file.path, name)
+        if plan.is_foreign(name, content):
+            raise WorkbenchError(f"{Path(plan.folder or '', name)}: differs from the project's, and cannot be merged.")
+        plan.put_file(name, content, False)
+        return aside
+    left = prune(document, aside)
+    plan.check_parses(name)
+    if there := plan.text(name):
+        document = _merged(plan, name, parsed(there), document)
+    else:
+        plan.contents[name] = text.encode()
+    plan.put_document(name, document)
+    return left
+
+
+def _merged(plan: Plan, name: str, there: Any, new: Any, path: str = "") -> Any:
+    """Objects and lists add up; where single values differ, the one that is there stays."""
+    if isinstance(there, dict) and isinstance(new, dict):
+        both = {key: _merged(plan, name, there[key], new[key], f"{path}.{key}") for key in new if key in there}
+        return there | new | both
+    if isinstance(there, list) and isinstance(new, list):
+        return there + [item for item in new if item not in there]
+    if there != new:
+        plan.notes.append(f"`{name}` keeps its own `{path[1:]}`, which differs from the loaded project's.")
+    return there
+
+
+def _carry_scripts(plan: Plan, hook: Hook) -> None:
+    """The scripts that a hook names, those that they name in turn, and data that lies with them."""
+    project, draft = plan.rig.project, plan.rig.policy.drafts.get(hook.name)
+    if draft and draft.files and draft.source is None:  # a pack or a ported hook brings all that it needs
+        return
+    own = project / Path(plan.runtime.script_folder).parts[0]
+    words = json.dumps(draft.handler if draft else hook.fields, ensure_ascii=False).replace('\\"', '"')
+    if f"{project}/" in words:
+        plan.notes.append(f"{hook.name} names the bench's project by its full path, and still points there.")
+    waiting = [(words, project), *((text, project) for text in (draft.files.values() if draft else ()))]
+    seen = {plan.rig.scripts / name for other in plan.rig.policy.drafts.values() for name in other.files}
+    while waiting:
+        text, folder = waiting.pop()
+        for path in sorted(set(_named_files(text, folder, project)) - seen):
+            seen.add(path)
+            name, executable = str(path.relative_to(project)), os.access(path, os.X_OK)
+            if name in plan.contents or _NEVER.fullmatch(path.name):
+                continue
+            code = executable or path.suffix in _CODE
+            if not path.resolve().is_relative_to(project):
+                plan.notes.append(f"{hook.name} names `{name}`, a link out of the project, which is not copied.")
+            elif code or path.is_relative_to(own) or (folder != project and path.is_relative_to(folder)):
+                plan.put_file(name, limits.read_bounded(path, name), executable)
+                waiting += [(plan.contents[name].decode(errors="replace"), path.parent)] * code
+            else:
+                plan.notes.append(f"{hook.name} mentions `{name}`, which is not copied.")
+
+
+def _named_files(text: str, folder: Path, project: Path) -> Iterator[Path]:
+    """The project's files that a text may name, from `folder` or from the top, after a variable or not."""
+    bare = re.sub(r"\$\w+", "$", text)
+    for word in {found.strip().lstrip("/") for pattern in (_WORD, _PHRASE) for found in pattern.findall(bare)}:
+        names = [word + ending for ending in _IMPORTED] + [word.replace(".", "/").lstrip("/") + ".py"]
+        paths = [project / word] if folder == project else [project / word, *(folder / name for name in names)]
+        for path in (Path(os.path.normpath(path)) for path in paths):
+            if os.path.isfile(path) and path.is_relative_to(project):
+                yield path

@@ -1,0 +1,30 @@
+"""An export as text and as a picture."""
+
+from workbench.export.result import Export
+from workbench.views import plain
+
+
+def _headline(export: Export) -> tuple[str, str]:
+    """A word for what happened, and what it happened to."""
+    if not export.changed:
+        return "unchanged", "Everything is there already" if export.files else "The bench holds nothing to export"
+    files = plain.count(sum(file.status != "unchanged" for file in export.files), "file")
+    return ("preview", f"Would write {files}") if export.dry_run else ("exported", f"Wrote {files}")
+
+
+def text(export: Export) -> str:
+    word, title = _headline(export)
+    return plain.paragraphs(
+        f"{word.upper()}  {title}: {plain.line(export.folder)}",
+        plain.columns(((file.status, file.path) for file in export.files), "  "),
+        plain.visible(export.diff).rstrip("\n") if export.dry_run else "",
+        "\n".join(plain.wrap(note, "- ") for note in export.notes),
+        plain.wrap(export.trust, "Trust: ", ""),
+    )
+
+
+def html(export: Export) -> str:
+    from workbench.views.kit import render
+
+    word, title = _headline(export)
+    return render("export.html", export=export, word=word, title=title)
