@@ -10,6 +10,7 @@ from workbench.engine.tables import FieldSpec
 from workbench.errors import nearest
 from workbench.runtimes.ax_code.packs import PACKS
 from workbench.runtimes.ax_code.tables import EVENTS, HANDLER, TIMEOUT, TITLE, TRUST
+from workbench.runtimes.groups import value_at
 from workbench.runtimes.reading import (
     Flaw,
     check_fields,
@@ -30,6 +31,7 @@ _ENTRY = {
     "matcher": FieldSpec(str, "Tools' names, joined by |."),
     **HANDLER,
 }
+_GOES_ON = ("experimental", "continue_loop_on_deny")
 _MOST = 100
 _LENGTHS = {"command": range(1, 100_001), "matcher": range(501), "pack": range(501)}
 
@@ -38,8 +40,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings()
     for source in sources:
         if source.kind == "config":
-            experimental = salvage(source).get("experimental")
-            settings.extra |= experimental if isinstance(experimental, dict) else {}
+            settings.extra["goes_on"] = settings.extra.get("goes_on") or value_at(salvage(source), *_GOES_ON) is True
         else:
             _read_hooks(source, setup, settings)
     settings.hooks.sort(key=lambda hook: "built_in" not in hook.extra)

@@ -24,7 +24,7 @@ PACKS = {
         {
             "event": "PostToolUse",
             "matcher": "edit|write|multiedit|apply_patch",
-            "command": "echo '[hook:format-after-edit] A file has changed: think of running the formatter over it now.'",
+            "command": "echo '[hook:format-after-edit] A file has changed, so consider running the formatter on it.'",
         },
     ),
     "block-force-push": Pack(

@@ -121,7 +121,7 @@ class AxSession(Session):
 
     def refused_by_user(self, call: ToolCall) -> str:
         autonomous = self.setup.env.get("AX_CODE_AUTONOMOUS", "").strip().lower() not in ("false", "0", "no", "off")
-        if not autonomous and self.settings.extra.get("continue_loop_on_deny") is not True:
+        if not autonomous and not self.settings.extra.get("goes_on"):
             self.halt("Outside autonomous mode, a rejection ends the turn.")
         return "The user rejected permission to use this specific tool call."
 

@@ -8,6 +8,7 @@ from workbench.engine.positions import Pointer
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import FieldSpec
 from workbench.runtimes.cursor.tables import CLAUDE_EVENTS, EVENTS, HANDLERS, LOOP_LIMIT, TIMEOUT, TITLE
+from workbench.runtimes.groups import withhold
 from workbench.runtimes.reading import (
     Flaw,
     check_fields,
@@ -44,9 +45,8 @@ def read(sources: list[Source], setup: Setup) -> Settings:
         hooks = {event: _hooks(source, event, events[event]) for event in events}
         listed = [hook for some in hooks.values() for hook in some]
         settings.hooks += listed
-        if why := _left_out(source, setup):
-            for hook in listed:
-                hook.unloaded = why
+        if left_out := _left_out(source, setup):
+            withhold(TITLE, settings, listed, *left_out)
             continue
         try:
             _check_document(source)
@@ -58,12 +58,13 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     return settings
 
 
-def _left_out(source: Source, setup: Setup) -> str:
+def _left_out(source: Source, setup: Setup) -> tuple[str, str] | None:
+    """Why a file is not read, and how to change that."""
     if source.kind == "claude" and not setup.options["third_party_hooks"]:
-        return "Cursor's reading of Claude Code's hooks is switched off."
+        return "its reading of Claude Code's hooks is switched off", "Switch third-party hooks on in Cursor's settings."
     if source.layer in ("project", "claude-local", "claude-project") and not setup.options["workspace_trusted"]:
-        return "Cursor runs a project's hooks only in a trusted workspace."
-    return ""
+        return "the workspace is not trusted", "Trust the workspace in Cursor."
+    return None
 
 
 def _hooks(source: Source, event: str, entries: object) -> list[Hook]:

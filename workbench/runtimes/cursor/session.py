@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from workbench.engine.answers import STRENGTH, Answer
-from workbench.engine.fates import settle
+from workbench.engine.dispatch import dispatch
+from workbench.engine.fates import disregard, settle
 from workbench.engine.jobs import Command, Job, Question, Result
 from workbench.engine.matching import Match
 from workbench.engine.session import Session, compact_json
@@ -72,15 +73,8 @@ class CursorSession(Session):
 
     def _unfinished(self, fields: dict[str, Any]) -> None:
         """A subagent that did not complete: its hooks run, and their follow-ups are dropped."""
-        unread, before = len(self.agent.unread), (self.trace.verdict, self.trace.decided_by, self.trace.why)
-        stage = self.fire("subagentStop", fields)
-        del self.agent.unread[unread:]
-        self.trace.verdict, self.trace.decided_by, self.trace.why = before
-        stage.verdict, stage.decisive = None, False
-        for run in stage.runs:
-            if run.answer.decision:
-                run.answer = Answer(discarded=["A follow-up counts only if the subagent completed."])
-                run.fate, run.reason = "answer discarded", run.answer.discarded[0]
+        occasion = Occasion(self.runtime.events["subagentStop"], fields, str(fields["subagent_type"]))
+        disregard(dispatch(self, occasion), "A follow-up counts only if the subagent completed.")
 
     # The conversation
 
