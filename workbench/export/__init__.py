@@ -43,8 +43,9 @@ def _planned(rig: Rig, folder: Path | None) -> Plan:
     values = _options(plan)
     for index, layer in enumerate(rig.runtime.layers):
         add_layer(plan, place_of(plan, layer), {} if index else values)
-    for name, text in rig.runtime.support_files().items() if plan.contents else ():
-        plan.put_file(name, text.encode(), False)
+    for hook in rig.reading().settings.hooks:
+        if hook.enabled and hook.name not in rig.policy.drafts:
+            plan.provide_for(hook.fields)
     return plan
 
 

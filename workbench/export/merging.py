@@ -82,7 +82,8 @@ def prune(document: dict[str, Any], hooks: Iterable[Hook]) -> list[Hook]:
     for hook in sorted(hooks, key=lambda hook: [(isinstance(key, str), key) for key in hook.pointer], reverse=True):
         chain: list[Any] = [document]
         for key in hook.pointer:
-            chain.append(chain[-1][key] if isinstance(chain[-1], dict | list) else None)
+            holder = chain[-1]
+            chain.append(holder[key] if type(holder) in (dict, list) else None)
         if len(chain) < 3 or not isinstance(chain[-1], dict):
             left.append(hook)
             continue
@@ -96,9 +97,7 @@ def prune(document: dict[str, Any], hooks: Iterable[Hook]) -> list[Hook]:
 
 def _with_scripts(plan: Plan, place: Place, draft: Draft, there: list[Hook]) -> Entry:
     """Plan a hook's files, and return its entry. Where someone else's script has the name, they go one folder down."""
-    handler, needed = plan.runtime.for_export(draft.handler)
-    for name, text in needed.items():
-        plan.put_file(name, text.encode(), False)
+    handler = plan.provide_for(draft.handler)
     for below in ("", "/workbench"):
         entry = draft._replace(handler=handler).entry(plan.runtime, place.anchored + below)
         files = {f"{place.scripts}{below}/{name}": text.encode() for name, text in draft.files.items()}

@@ -54,6 +54,13 @@ class Plan:
         if executable:
             self.executable.add(name)
 
+    def provide_for(self, handler: dict[str, Any]) -> dict[str, Any]:
+        """Plan the files that the runtime needs to run a handler, and return the handler as it is to be written."""
+        written, files = self.runtime.for_export(handler)
+        for name, text in files.items():
+            self.put_file(name, text.encode(), False)
+        return written
+
     def text(self, name: str) -> str:
         """A settings file as it stands in the plan; empty if there is none."""
         content = self.contents.get(name) or self.on_disk(name) or b""

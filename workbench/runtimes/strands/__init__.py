@@ -59,13 +59,11 @@ class Strands(Runtime):
         return handle.name, event, {"type": "provider", "provider": handle}
 
     def for_export(self, handler: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+        files = {loading.MODULE: Path(bridge.__file__).read_text("utf-8")}
         if not isinstance(handle := handler.get("provider"), adopted.Adopted):
-            return handler, {}
+            return handler, files
         module, file = handle.module(), f"{self.script_folder}/{handle.file}"
-        return handler | {"provider": f"{file}:build"}, {file: module}
-
-    def support_files(self) -> dict[str, str]:
-        return {loading.MODULE: Path(bridge.__file__).read_text("utf-8")}
+        return handler | {"provider": f"{file}:build"}, files | {file: module}
 
     def matches(self, hook: Hook, subject: str) -> Match:
         if hook.matcher in (None, "", "*"):

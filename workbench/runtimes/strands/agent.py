@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
@@ -19,6 +20,8 @@ from strands.tools.tools import PythonAgentTool
 from workbench import limits
 from workbench.runtimes.strands import bridge
 from workbench.runtimes.strands.watching import Json, Watcher, plain
+
+logging.getLogger("strands").addHandler(logging.NullHandler())  # what the SDK would print is in the trace
 
 Run = Callable[[Json, str, Path], Json]
 """Runs a script's entry with its stdin in the project, and returns the fields of a `Result`."""
@@ -143,7 +146,7 @@ class Play:
         """The model's next reply; what is new in its request is logged."""
         seen = Counter([(None, system_prompt or ""), *_texts(messages)])
         new, self._seen = seen - self._seen, seen
-        reply = self.replies.popleft() if self.replies and not self.over else {"say": "done"}
+        reply: Json = self.replies.popleft() if self.replies and not self.over else {"say": "done"}
         self._pending = reply.get("calls", [])
         self.note("model", saw=list(new.elements()), **reply)
         return reply

@@ -30,6 +30,9 @@ class Teller:
     def tell(self, log: list[Json]) -> None:
         for entry in log:
             getattr(self, f"_on_{entry['is']}")(entry)
+        for trace in self._calls.values():
+            if trace.outcome == "blocked" and trace.decided_by is NOBODY:
+                trace.why = "No hook objected, but the tool was never reached."
 
     def _on_prompt(self, entry: Json) -> None:
         self._batch = []
