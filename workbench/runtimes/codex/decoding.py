@@ -50,14 +50,14 @@ def merge(event: EventSpec, finished: Sequence[HookRun]) -> Answer:
 
 
 def _failed(event: EventSpec, result: Result) -> Answer:
-    reason, can_block = result.stderr.strip(), "block" in event.says
+    reason, can_block = result.stderr.strip(), "block" in event.says and event.says["block"].exit_code == 2
     if result.exit_code == 2 and reason and can_block:
         return _block(event, reason)
     answer = Answer(failure=failure_of(result))
     if result.exit_code == 2 and can_block:
         answer.discarded.append("Exit 2 blocks only with a reason on stderr, and there is none.")
     elif result.exit_code == 2:
-        answer.discarded.append(f"Nothing can be blocked on {event.name}.")
+        answer.discarded.append(f"Exit 2 blocks nothing on {event.name}.")
     if json_object(result.stdout):
         answer.discarded.append(f"Codex reads stdout only after exit 0, not after exit {result.exit_code}.")
     return answer
@@ -122,7 +122,7 @@ def _general(event: EventSpec, output: Output, own: Output) -> Answer:
         reason = output.get("stopReason", "")
         if event.name == "SubagentStart":
             return Answer(discarded=['"continue": false does not stop a subagent from starting.'])
-        return Answer("block", reason) if event.name == "UserPromptSubmit" else Answer(halt=reason)
+        return Answer("block", reason) if event.prevents and event.name not in _STOPS else Answer(halt=reason)
     return _block(event, _reason(output, "reason")) if "decision" in output else Answer()
 
 

@@ -1,6 +1,8 @@
 """Reading one document's hooks, and what Codex drops of them."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -50,13 +52,26 @@ def read_document(source: Source, into: Settings) -> dict[str, Any] | None:
 def _parse(source: Source, is_toml: bool) -> tuple[dict[str, Any], Flaw | None]:
     try:
         if not is_toml:
-            return parse_document(source), None
+            return parse_document(source), _repeated_key(source)
         from workbench.runtimes.codex.tomls import parse_toml, toml_lines
 
         source.locate = toml_lines
         return parse_toml(source), None
     except Flaw as flaw:
         return salvage(source), flaw
+
+
+def _repeated_key(source: Source) -> Flaw | None:
+    repeated: list[str] = []
+
+    def note(pairs: list[tuple[str, Any]]) -> None:
+        repeated.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+
+    json.loads(source.text, object_pairs_hook=note)
+    for key in repeated:
+        if key in {*EVENTS, *_TOP, *_GROUP, *HANDLERS["command"]}:
+            return Flaw(source.where(("hooks", key)), f'it has "{key}" twice in one object', "Join the two into one.")
+    return None
 
 
 def _timeout(hook: Hook) -> int:

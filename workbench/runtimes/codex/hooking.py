@@ -40,7 +40,6 @@ class Hooking(EmptyTranscript):
     def job(self, hook: Hook, occasion: Occasion) -> Job | Result:
         payload, env = self.payload(hook, occasion), self.environment(hook, occasion)
         if hook.type == "mcp_tool":
-            self.caveat("source", "mcp_tool handlers were never recorded.")
             return self._mcp_call(hook, payload, env)
         command, own = hook.action, self._plugin_variables(hook)
         for name, value in own.items():
@@ -90,7 +89,7 @@ class Hooking(EmptyTranscript):
         data, room = text.encode(errors="replace"), tokens * _TOKEN_BYTES
         if not room or len(data) <= room:
             return text
-        self.caveat("source", f"Context above about {tokens} tokens is saved to a file, and shortened.")
+        self.caveat("source", f"Context is cut to about {tokens} tokens; the exact length was never recorded.")
         path = self.host.scratch / f"hook-{new_id()}.txt"
         path.write_bytes(data)
         head, tail = (part.decode(errors="ignore") for part in (data[: room // 2], data[-room // 2 :]))

@@ -56,7 +56,7 @@ def trust_hash(hook: Hook) -> str:
     from hashlib import sha256
 
     specs, event = HANDLERS[hook.type], EVENTS[hook.event]
-    defaults = {"async": False} if hook.type == "command" else {"input": {}}
+    defaults: dict[str, Any] = {"async": False} if hook.type == "command" else {"input": {}}
     given = {key: value for key in specs if (value := hook.fields.get(key)) not in (None, specs[key].default)}
     given.pop("commandWindows", None)
     if "context" not in event.says:
@@ -94,7 +94,8 @@ def _apply_switches(configs: Documents, settings: Settings) -> None:
 def _apply_states(configs: Documents, settings: Settings, setup: Setup) -> None:
     """The user's own config.toml disables single hooks, and holds the hashes of those reviewed."""
     user, document = next(((source, document) for source, document in configs if source.layer == "user"), (None, {}))
-    unreviewed, edited = [], []
+    unreviewed: list[Hook] = []
+    edited: list[Hook] = []
     for hook in settings.hooks:
         if hook.unloaded or hook.layer == "managed":
             continue

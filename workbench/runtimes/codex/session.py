@@ -30,7 +30,7 @@ class CodexSession(Hooking):
     def fire_event(self, step: Event) -> None:
         answer = self.announce(step.name, **step.fields)
         if answer.decision == "block":
-            self.tell("user" if step.name == "UserPromptSubmit" else "model", answer.reason, step.name)
+            self.tell("user" if step.name in ("UserPromptSubmit", "PreCompact") else "model", answer.reason, step.name)
         self.tell("model", answer.output or "", step.name)
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
@@ -40,8 +40,9 @@ class CodexSession(Hooking):
             self.drops_prompt = None
             return False
         if text.strip() == "/compact":
-            if self.at("before_compact").halt is None:
+            if not self.at("before_compact").decision:
                 self.at("after_compact")
+                self.at("session_start", source="compact")
             return False
         answer = self.at("prompt", prompt=text)
         if answer.decision == "block":
@@ -100,7 +101,7 @@ class CodexSession(Hooking):
             return None
         if policy == "on-request":
             return Ruling("ask", mode, "Codex itself asks before a forced rm.")
-        why = "No hook objected, but Codex itself refuses a forced rm where it may not ask."
+        why = "Codex itself refuses a forced rm where it may not ask."
         return Ruling("block", mode, why, "rejected: rm -f style commands are not permitted. Use a safer approach")
 
     def request_permission(self, call: ToolCall) -> Ruling | None:

@@ -70,7 +70,8 @@ _EVENTS = (
     ),
     EventSpec(
         "PreCompact", "before a compaction", {"trigger": "manual"}, "before_compact", "trigger", _TRIGGERS,
-        optional=(*_AGENT,), evidence="source", note="Only the keys that every event has are accepted.",
+        prevents="the compaction", says={"block": Reply({"continue": False, "stopReason": TEXT})},
+        optional=(*_AGENT,), evidence="source", note="Only `continue: false` stops it; exit 2 does not.",
     ),
     EventSpec(
         "PostCompact", "after a compaction", {"trigger": "manual"}, "after_compact", "trigger", _TRIGGERS,

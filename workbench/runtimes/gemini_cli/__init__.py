@@ -35,6 +35,8 @@ class GeminiCli(Runtime):
     differences = (
         "Sessions follow the headless runs that were recorded, except that a scripted user answers an `ask` and "
         "that an untrusted folder loses its hooks, as in a terminal.",
+        "Gemini CLI's file tools refuse `.env`, `.git`, `node_modules` and paths outside the workspace before "
+        "BeforeTool. The workbench refuses them after it, so that a guard of such paths can still be tried.",
         "Policy files, `.env` files and the switching off of extensions are not read.",
         "The system folder is read whoever owns it; Gemini CLI skips it unless root does.",
         "Variables are expanded in a handler's `command` and `env` only. Redaction goes by a variable's name, "
@@ -44,6 +46,7 @@ class GeminiCli(Runtime):
         "The `tool_response` of `write_file` and `replace` has no diff. The file at `transcript_path` is empty.",
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
     )
+    first_stands = True
     session = GeminiSession
 
     def files(self, setup: Setup) -> list[SettingsFile]:

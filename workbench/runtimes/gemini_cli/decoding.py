@@ -129,7 +129,7 @@ def _read(event: EventSpec, output: Output) -> Answer:
     name, denies = event.name, _denies(output)
     reason = str(output.get("stopReason") or output.get("reason") or "No reason provided")
     kinds = _OWN_KEYS.get(name, {})
-    own = {key: value for key, value in _own(output).items() if type(value) is kinds.get(key) and value is not False}
+    own: Output = {key: item for key, item in _own(output).items() if type(item) is kinds.get(key)}
     answer = Answer(notices=[str(output["systemMessage"])] if output.get("systemMessage") else [])
     if output.get("continue") is False and name in _HALTS:
         answer.halt = reason
@@ -137,7 +137,7 @@ def _read(event: EventSpec, output: Output) -> Answer:
             answer.decision, answer.reason = "block", reason
     elif denies and event.prevents:
         answer.decision, answer.reason = "block", reason
-        answer.extra = {key: own[key] for key in own.keys() & {"llm_response", "clearContext"}}
+        answer.extra = {key: own[key] for key in ("llm_response", "clearContext") if own.get(key)}
     elif denies and name == "AfterTool":
         answer.output = f"Tool result blocked: {reason}"
     elif not (denies and name == "AfterModel"):

@@ -39,7 +39,7 @@ class Hooking(EmptyTranscript):
         own["GEMINI_PLANS_DIR"] = str(self.host.home / ".gemini/tmp" / project.name / self.id / "plans")
         env = redacted(inherited, self.setup.env, self.settings.extra["redaction"])
         if len(env) < len(inherited):
-            self.caveat("source", "Variables that look like secrets are kept from hooks.")
+            self.caveat("source", "Variables whose names look secret are kept from hooks; the real list is longer.")
         given = hook.fields.get("env")
         for name, value in (own | given if isinstance(given, dict) else own).items():
             text = value if isinstance(value, str) else compact_json(value)

@@ -77,8 +77,8 @@ def _read_document(source: Source, into: Settings) -> dict[str, Any]:
         faults += groups.faults_in(source, ("hooks", event), table[event], _GROUP, _REQUIRED)
     for hook in hooks:
         if hook.fields.get("command") == "":
-            flaw = Flaw(hook.where, 'its "command" is empty', "Fill it in, or remove the handler.")
-            faults.append(groups.Fault(hook.pointer, hook.fields, f"this {hook.event} handler", flaw))
+            empty = Flaw(hook.where, 'its "command" is empty', "Fill it in, or remove the handler.")
+            faults.append(groups.Fault(hook.pointer, hook.fields, f"this {hook.event} handler", empty))
     into.findings += groups.drop_each(TITLE, faults, hooks) + groups.unknown_events(TITLE, EVENTS, ("hooks",), hooks)
     into.findings += [_misplaced(source, key) for key in ("enabled", "disabled") if _switches_off(key, table)]
     return document

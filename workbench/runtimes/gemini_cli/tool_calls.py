@@ -1,5 +1,6 @@
 """A Gemini CLI session's tool calls: their checks, the stand-in tools and what follows them."""
 
+import re
 from os.path import normpath
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from workbench.runtimes.groups import value_at
 TAIL_CALLS = 20
 """How many tail calls in a row the workbench follows."""
 
+_ON_FILES = ("read_file", "write_file", "replace")
+_PROTECTED = r"(?i)\.git|node_modules|\.env(\.(?!(example|sample|template|dist)$).*)?"
 _INPUT_CHECK = Decider("input", "the input check")
 
 
@@ -29,25 +32,27 @@ class ToolCalls(Hooking):
         if call.name not in TOOLS and not call.name.startswith("mcp_"):
             hint = f" Did you mean {guess}?" if (guess := nearest(call.name, TOOLS)) else ""
             return Ruling("block", _INPUT_CHECK, f"Gemini CLI has no tool {call.name}.{hint}", missing)
-        if problem := self._misfit(call):
-            start = "Tool parameter modification by hook failed validation: " * rewritten
-            why = f"The {'rewritten ' * rewritten}input does not fit {call.name}: {problem}."
-            return Ruling("block", _INPUT_CHECK, why, start + problem)
+        spec = TOOLS.get(call.name)
+        for key in spec.example if spec and spec.action else ():
+            if not isinstance(call.input.get(key), str):
+                start = "Tool parameter modification by hook failed validation: " * rewritten
+                why = f'The {"rewritten " * rewritten}input of {call.name} has no "{key}" as text.'
+                return Ruling("block", _INPUT_CHECK, why, f"{start}params must have required property '{key}'")
         return None
 
-    def _misfit(self, call: ToolCall) -> str:
-        spec = TOOLS.get(call.name)
-        if spec is None or spec.action is None:
-            return ""
-        for key in spec.example:
-            if not isinstance(call.input.get(key), str):
-                return f"params must have required property '{key}'"
-        if "path" not in spec.keys:
-            return ""
-        folders = [".", self.host.home / ".gemini/tmp", *self.settings.extra["folders"]]
+    def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
+        """Gemini CLI checks a path before BeforeTool. Here it comes after, so that its guards can be tried."""
+        if call.name not in _ON_FILES:
+            return None
         path = self._path(call)
-        inside = any(path.is_relative_to(normpath(self.setup.project / folder)) for folder in folders)
-        return "" if inside else f"{path} is outside the workspace"
+        folders = [".", f"{self.host.home}/.gemini/tmp", *self.settings.extra["folders"]]
+        roots = [normpath(self.setup.project / folder) for folder in folders]
+        parts = next((path.relative_to(root).parts for root in roots if path.is_relative_to(root)), None)
+        if parts is not None and not any(re.fullmatch(_PROTECTED, part) for part in parts):
+            return None
+        what = "paths outside the workspace" if parts is None else ".env files, .git and node_modules"
+        why = f"Gemini CLI's own file tools refuse {what}; the real one does so before BeforeTool fires."
+        return Ruling("block", _INPUT_CHECK, why, f"Path not in workspace: {path}")
 
     def _path(self, call: ToolCall) -> Path:
         return Path(normpath(self.setup.project / call.input["file_path"]))
@@ -104,7 +109,7 @@ class ToolCalls(Hooking):
             return {"llmContent": text, "returnDisplay": text, "error": {"message": text, "type": "execution_failed"}}
         if call.name == "read_file":
             return {"llmContent": text or self.host.read_file(self._path(call)) or "", "returnDisplay": ""}
-        if call.name not in ("write_file", "replace"):
+        if call.name not in _ON_FILES:
             return {"llmContent": text, "returnDisplay": text}
         path = self._path(call)
         new = self.host.read_file(path) or call.input.get("content") or call.input.get("new_string", "")
