@@ -32,6 +32,7 @@ class AxCode(Runtime):
         "Its own permission rules, isolation and autonomous continuations are taken to allow all and add nothing.",
         "The workbench waits for the hooks of the five events that AX Code does not wait for.",
         "The built-in packs are stand-ins that need python3, not node, and have their own wording.",
+        "Whether Stop fires when a rejection ends the turn is unknown; here it does not.",
         "Calls in a batch, and subagents, run one at a time. `task_parallel` starts no subagent.",
         "`experimental.continue_loop_on_deny` is read from the project's ax-code.json alone.",
     )
@@ -73,8 +74,8 @@ class AxCode(Runtime):
     def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
         merged = super().merge(event, runs)
         merged.context = decoding.feedback_of(runs)
-        if merged.decision == "block" and not merged.reason:
-            merged.reason, merged.headline = decoding.failures_of(runs), decoding.failures_of(runs[-1:])
+        if merged.decision == "block" and not (merged.reason and "protocol" in runs[-1].hook.fields):
+            merged.reason = decoding.failures_of(runs)
         return merged
 
 

@@ -32,7 +32,7 @@ def decode(hook: Hook, result: Result) -> Answer:
     if hook.event == "PostToolUse":
         _feedback(hook, result, answer)
     elif not EVENTS[hook.event].prevents:
-        if result.stdout.strip() or result.exit_code == 2:
+        if json_object(result.stdout) or result.exit_code == 2:
             answer.discarded.append(f"{hook.event} only observes: AX Code reads neither output nor exit code.")
     elif "protocol" in hook.fields:
         _protocol(hook, result, answer)
@@ -49,6 +49,7 @@ def _legacy(hook: Hook, result: Result, answer: Answer) -> None:
     if answer.failure and hook.fields.get("blockOnFailure"):
         refused = 0 < (result.exit_code or 0) < 126 and "Traceback (most recent call last)" not in result.stderr
         answer.decision, answer.failure = "block", "" if refused else answer.failure
+        answer.reason = answer.headline = _complaint(result)
     elif result.exit_code == 2:
         answer.discarded.append('Exit 2 blocks only with "protocol": "claude-code" or "blockOnFailure": true.')
     elif json_object(result.stdout):
@@ -83,10 +84,8 @@ def _feedback(hook: Hook, result: Result, answer: Answer) -> None:
         said = _structured(result, answer)
         reason = said.get("reason") if said.get("decision") == "block" else None
         text = "\n".join(filter(None, (reason, said.get(_NESTED, {}).get("additionalContext"))))
-        if result.stdout and not text and said != {}:
-            answer.discarded.append('Only additionalContext, or the reason of "decision": "block", is feedback.')
-        elif result.stdout and json_object(result.stdout) is None and not answer.discarded:
-            answer.discarded.append("With a protocol, plain text is not feedback.")
+        if result.stdout not in ("", "{}") and not text and not answer.discarded:
+            answer.discarded.append("With a protocol, only additionalContext or a block's reason is feedback.")
     if text.strip():
         answer.context.append(_cut(text, HOOK_CAP, answer))
 
@@ -143,10 +142,10 @@ def feedback_of(runs: Sequence[HookRun]) -> list[str]:
 
 
 def failures_of(runs: Sequence[HookRun]) -> str:
-    """The reason for a block that gave none: the words of every hook so far that did not exit 0."""
-    results = [run.result for run in runs if run.result and failure_of(run.result)]
-    return "\n".join(_kept(result.stderr) or _kept(result.stdout) or f"exit {_code(result)}" for result in results)
+    """The reason for a block without one by protocol: the words of every hook so far that did not exit 0."""
+    return "\n".join(_complaint(run.result) for run in runs if run.result and failure_of(run.result))
 
 
-def _code(result: Result) -> int:
-    return 124 if result.status == "timed out" else max(result.exit_code or 1, 1)
+def _complaint(result: Result) -> str:
+    code = 124 if result.status == "timed out" else max(result.exit_code or 1, 1)
+    return _kept(result.stderr) or _kept(result.stdout) or f"exit {code}"

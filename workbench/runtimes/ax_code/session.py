@@ -111,7 +111,7 @@ class AxSession(Session):
         return self.fire("PreToolUse", call.input, call).answer
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
-        return f"PreToolUse hook blocked tool {call.name}: {answer.reason}"
+        return f"PreToolUse hook blocked tool {call.name}: {answer.reason or 'hook failed'}"
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
         if not self.options["headless"]:

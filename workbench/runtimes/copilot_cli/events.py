@@ -23,7 +23,7 @@ _NOTICES = ("shell_completed", "shell_detached_completed", "agent_completed", "a
 # fmt: off
 _NATIVE = (
     EventSpec(
-        "sessionStart", "the session starts, with its first prompt", {"source": "new", "initialPrompt": "Fix the build"},
+        "sessionStart", "the session gets its first prompt", {"source": "new", "initialPrompt": "Fix the build"},
         "session_start", says=_CONTEXT, optional=("initialPrompt",),
     ),
     EventSpec(
@@ -96,7 +96,7 @@ _NATIVE = (
     ),
     EventSpec(
         "errorOccurred", "something goes wrong",
-        {"error": {"message": "The request failed", "name": "Error"}, "errorContext": "model_call", "recoverable": True},
+        {"error": {"message": "Request failed", "name": "Error"}, "errorContext": "model_call", "recoverable": True},
         evidence="documented",
     ),
     EventSpec("sessionEnd", "the session ends; over ACP, after every turn", {"reason": "complete"}, "session_end"),

@@ -96,7 +96,8 @@ class CopilotSession(ToolCalls):
     def start_subagent(self, call: ToolCall) -> None:
         """The subagent's prompt, behind the hooks' context, takes the way of the user's."""
         self.tasks.append(call)
-        self.agent.unread.clear()
+        while self.agent.unread:
+            call.trace.messages.remove(self.agent.unread.pop())
         context = self.announce("subagentStart", **self._subagent()).context
         text = "\n\n".join([*context, str(call.input.get("prompt", ""))])
         self.begin("prompt", "Subagent's prompt", text)

@@ -38,7 +38,7 @@ class Cursor(Runtime):
         "A follow-up does not fire beforeSubmitPrompt, and a new prompt does not reset `loop_count`.",
         "Claude Code's hooks get Cursor's payloads, and start in the project.",
         "Only the input of Shell is documented. `Edit` is the workbench's name for a Write that replaces text.",
-        "A scripted error is a failure, also for Shell.",
+        "A scripted error is a failure, also for Shell. beforeReadFile gets no content from outside the project.",
         "Cursor's own approval prompts, team hooks, plugins and cloud agents are not imitated.",
         "The workbench waits for sessionStart and sessionEnd, and reads settings once for a conversation.",
         "A hook added to the bench starts in the project, whatever its layer.",

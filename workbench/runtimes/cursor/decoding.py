@@ -120,7 +120,9 @@ def _translated(hook: Hook, said: dict[str, Any]) -> dict[str, Any]:
     nested = said.get("hookSpecificOutput", {})
     if hook.event not in ("preToolUse", *STOPS) or not isinstance(nested, dict):
         return said
-    flat = {_CLAUDE_KEYS.get(key, key): value for key, value in nested.items() if key != "hookEventName"}
+    flat: dict[str, Any] = {
+        _CLAUDE_KEYS.get(key) or key: value for key, value in nested.items() if key != "hookEventName"
+    }
     flat |= {key: value for key, value in said.items() if key != "hookSpecificOutput"}
     if hook.event in STOPS and flat.get("decision") == "block" and "reason" in flat:
         del flat["decision"]

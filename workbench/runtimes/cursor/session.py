@@ -1,6 +1,8 @@
 """A Cursor session: a call's generic and specific events, and follow-ups."""
 
 from collections.abc import Sequence
+from os.path import realpath
+from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import STRENGTH, Answer
@@ -133,12 +135,17 @@ class CursorSession(Session):
             return self._specific("beforeMCPExecution", call, **_mcp_fields(call.name, input))
         if call.name == "Read" and call.error is None:
             path = str(input.get("file_path", ""))
-            content = self.host.read_file(self.setup.project / path)
-            return self._specific("beforeReadFile", call, file_path=path, content=content or call.output)
+            return self._specific("beforeReadFile", call, file_path=path, content=call.output or self._content(path))
         if call.name == "Task":
             task = {key: value for key, value in self._task_fields(call).items() if key != "description"}
             return self._specific("subagentStart", call, **task, subagent_id=new_id(), tool_call_id=call.id)
         return Answer()
+
+    def _content(self, path: str) -> str:
+        """A project file's text. The tools never run, so no file elsewhere is opened."""
+        project = self.setup.project
+        inside = "\0" not in path and Path(realpath(project / path)).is_relative_to(project)
+        return (self.host.read_file(project / path) or "") if inside else ""
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         return answer.reason or "A hook denied this call."
