@@ -62,6 +62,8 @@ def read_document(path: Path) -> Node:
         raise WorkbenchError(f"{file}:{line}: is not UTF-8 text. Save it as UTF-8.") from None
     if not text.strip():
         raise WorkbenchError(f"{file}: is empty.")
+    if text.lstrip().startswith("```"):
+        raise WorkbenchError(f"{file}: starts with a Markdown fence. Remove the lines of backticks.")
     limits.check_nesting(text, file)
     if path.suffix.lower() == ".json":
         return Node(_json(text, file), file, lambda: json_lines(text))
@@ -83,6 +85,16 @@ def _json(text: str, file: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
-        raise WorkbenchError(f"{file}:{error.lineno}:{error.colno}: is not valid JSON: {error.msg}.") from None
+        place = f"{file}:{error.lineno}:{error.colno}"
+        raise WorkbenchError(f"{place}: is not valid JSON: {_json_slip(text, error.pos) or error.msg}.") from None
     except ValueError as error:
         raise WorkbenchError(f"{file}: is not valid JSON: {error}.") from None
+
+
+def _json_slip(text: str, at: int) -> str:
+    """What people often write, and the parser has no good name for."""
+    if text[at : at + 1] in ("]", "}") and text[:at].rstrip().endswith(","):
+        return "a comma stands before this bracket; remove it"
+    if text.startswith(("//", "/*", "#"), at):
+        return "JSON has no comments; remove this one, or use YAML"
+    return "this is a no-break space; type a plain one" if text.startswith("\xa0", at) else ""

@@ -51,7 +51,7 @@ def rig_from(fields: dict[str, Node], base: Path, sandbox: Sandbox, trusted: boo
         paths = name in runtime.path_options
         rig.options[name] = [str(base.resolve() / entry) for entry in node.value] if paths else node.value
     for name, node in fields["env"].fields().items() if "env" in fields else ():
-        rig.env[name] = json.dumps(node.value) if isinstance(node.value, int | float) else node.expect(str)
+        rig.env[name] = json.dumps(node.value) if isinstance(node.value, int) else node.expect(str)
     rig.judge = fields["judge"].expect(list) if "judge" in fields else None
     return rig
 
@@ -65,7 +65,12 @@ def step_from(node: Node, runtime: Runtime) -> Step:
         raise node.error(f"is both {kinds[0]!r} and {kinds[1]!r}; make them two steps.")
     if not kinds:
         beside = {key for keys in _STEP_KEYS.values() for key in keys}
-        raise unknown("kind of step", next((k for k in node.value if k not in beside), ""), _STEP_KEYS, node.place)
+        name = next((str(key) for key in node.value if key not in beside), "")
+        if not name:
+            raise node.error(f"says no kind of step. Add one of: {', '.join(_STEP_KEYS)}.")
+        if " " in name:
+            raise node.error(f"YAML reads {name!r} as a key, since ': ' follows it. Put the whole command in quotes.")
+        raise unknown("kind of step", name, _STEP_KEYS, node.place)
     kind = kinds[0]
     fields = node.fields((kind, *_STEP_KEYS[kind]))
     if kind == "batch":

@@ -36,7 +36,20 @@ def read_yaml(text: str, file: str) -> tuple[Any, dict[Pointer, int]]:
         mark = getattr(error, "problem_mark", None)
         place = f"{file}:{mark.line + 1}:{mark.column + 1}" if mark else file
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise WorkbenchError(f"{place}: is not valid YAML: {cause}.") from None
+        hint = _hint(text, mark.line) if mark else ""
+        raise WorkbenchError(f"{place}: is not valid YAML: {cause}.{hint}") from None
+
+
+def _hint(text: str, line: int) -> str:
+    """What people often write, and the parser has no good name for."""
+    lines = text.split("\n")
+    for number in (line, line - 1):
+        if 0 <= number < len(lines) and "\xa0" in lines[number]:
+            return f" Line {number + 1} has a no-break space; type a plain one."
+    at_fault = "".join(lines[line : line + 1])
+    if at_fault.lstrip(" ").startswith("\t"):
+        return " Indent with spaces, not tabs."
+    return " If this line is a command, put it in quotes." if at_fault.lstrip().startswith("- ") else ""
 
 
 def as_yaml(document: dict[str, Any]) -> str:

@@ -67,9 +67,9 @@ def project(tmp_path):
     return folder
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def real_home(tmp_path, monkeypatch):
-    """Stands in for the user's home folder."""
+    """Stands in for the user's home folder, so that no test could write there even if the sandbox failed."""
     home = tmp_path.resolve() / "home"
     for name in (".ssh/key", ".claude/guard.sh", "diary.txt"):
         (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -140,3 +140,9 @@ def endpoint():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def mcp_server():
+    """The command line of a server whose tool evaluates its argument `code`."""
+    return [sys.executable, "-c", MCP_SERVER]

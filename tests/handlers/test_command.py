@@ -90,9 +90,7 @@ def test_timeout_kills_the_children(host, sleeper):
 
 @pytest.mark.parametrize("form", ["{}", pytest.param("setsid {} >/dev/null 2>&1", marks=linux)])
 def test_background_child_lives_and_writes_until_close(host, sleeper, form):
-    result = host.sh(
-        f"(sleep 0.05; head -c 300000 /dev/zero >&2 && {form.format(sleeper.command)}) & echo hi"
-    )
+    result = host.sh(f"(sleep 0.05; head -c 300000 /dev/zero >&2 && {form.format(sleeper.command)}) & echo hi")
     assert result[:3] == ("finished", 0, "hi\n")
     assert sleeper.becomes(True)
     host.close()
@@ -127,9 +125,9 @@ host.run(job, False, threading.Event())
 def test_folders_come_late_and_go_with_the_host(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     host = LocalHost(None, scratch_name="a b")
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("workbench-*"))
     assert host.project.name == "a b"
     assert host.project.is_relative_to(Path(tmp_path).resolve())
     del host
     gc.collect()
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("workbench-*"))

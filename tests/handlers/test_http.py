@@ -46,9 +46,7 @@ def test_body_is_cut(post, endpoint, monkeypatch):
     assert "cut" in result.detail
 
 
-@pytest.mark.parametrize(
-    "url", ["", "file:///nothing", "http://", "http://127.0.0.1:x", "http://[", "http://a b"]
-)
+@pytest.mark.parametrize("url", ["", "file:///nothing", "http://", "http://127.0.0.1:x", "http://[", "http://a b"])
 def test_unusable_url(post, url):
     result = post(url)
     assert result.status == "could not start"

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import socket
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,9 +25,13 @@ def layering(request, fake_program):
 
 def test_parallel_hooks_share_throw_away_writes(layering, make_host, project):
     host = make_host(project)
-    meet = "touch $1 ~/$1 /tmp/$1; until [ -e $2 ] && [ -e ~/$2 ] && [ -e /tmp/$2 ]; do sleep 0.01; done; pwd"
-    with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda names: host.sh(meet, *names), ["ab", "ba"]))
+    meet = """
+        mkdir -p "$3"; touch $1 ~/$1 "$3/$1"
+        until [ -e $2 ] && [ -e ~/$2 ] && [ -e "$3/$2" ]; do sleep 0.01; done; pwd
+    """
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda names: host.sh(meet, *names, folder), ["ab", "ba"]))
+        assert not os.listdir(folder)
     assert [result.stdout for result in results] == [f"{project}\n"] * 2
     assert host.sh("rm -r src && mkdir src && ls src")[:3] == ("finished", 0, "")
     assert [path.name for path in project.rglob("*")] == ["src", "kept.txt"]
@@ -83,9 +88,7 @@ def test_sockets_are_out_of_reach(layering, make_host, tmp_path_factory):
 def test_network(make_host, project, endpoint):
     host = make_host(project)
     request = Request(endpoint.url, "{}", {}, 20)
-    call = shlex.join(
-        [sys.executable, "-c", f"import socket; socket.create_connection({endpoint.server_address})"]
-    )
+    call = shlex.join([sys.executable, "-c", f"import socket; socket.create_connection({endpoint.server_address})"])
     assert host.run(request, False, threading.Event()).status == "withheld"
     for script in ("", " 2>&-", " 2>&- || exit 2", " || { echo policy server is down >&2; exit 2; }"):
         result = host.sh(call + script)

@@ -1,7 +1,7 @@
 """Diff: the verdicts that a change of policy flips."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -89,7 +89,7 @@ class _Recording:
     def __init__(self, transcripts: Transcripts) -> None:
         self.transcripts = transcripts
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Step]:
         return (recorded.call for recorded in self.transcripts)
 
 

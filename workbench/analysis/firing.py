@@ -11,7 +11,8 @@ from workbench.analysis.findings import examine
 from workbench.analysis.progress import progress
 from workbench.analysis.shots import Shot
 from workbench.engine import play
-from workbench.engine.jobs import Command, Host, Job, McpCall, Question, Result, Stop
+from workbench.engine.jobs import Command, Job, McpCall, Question, Result, Stop
+from workbench.engine.runtime import Runtime
 from workbench.engine.state import World
 from workbench.engine.steps import Call, Step
 from workbench.engine.trace import Timeline, Trace
@@ -35,12 +36,13 @@ def _as_it_is(job: Job, carry_out: Callable[[Job], Result]) -> Result:
 class _Surroundings:
     """A host on which the tools write nothing, so that no call changes what the next one meets."""
 
-    def __init__(self, host: Host, project: Path, judge: Judge, runner: Runner) -> None:
-        self.project, self.home, self.scratch = project, host.home, host.scratch
-        self._host, self._judge, self._runner = host, judge, runner
+    def __init__(self, firer: "Firer", runner: Runner) -> None:
+        self._host, self._judge, self._runner = firer.rig.host, Judge(firer.rig.judge), runner
+        self.project, self.home, self.scratch = firer.project, self._host.home, self._host.scratch
+        self._inherited = firer.inherited
 
     def environment(self, own: bool) -> dict[str, str]:
-        return self._host.environment(own)
+        return self._inherited[own].copy()
 
     def run(self, job: Job, own: bool, stop: Stop) -> Result:
         def carry_out(job: Job) -> Result:
@@ -62,30 +64,31 @@ class Firer:
     """A policy, read once, at which any thread may fire. `project` is where the session is, if elsewhere."""
 
     def __init__(self, rig: Rig, project: Path | None = None) -> None:
-        self.rig, self.reading, self.host = rig, rig.reading(), rig.host
+        self.rig, self.reading = rig, rig.reading()
         self.project = project or rig.host.project
-        self._inherited = dict(os.environ)
+        self.inherited = {own: rig.host.environment(own) for own in (False, True)}
 
     def fire(self, step: Step, cancel: Stop | None = None, runner: Runner = _as_it_is) -> Shot:
         runtime, settings, setup = self.reading
         moved = step if setup.project == self.project else rebased(step, f"{setup.project}/", f"{self.project}/")
-        around = _Surroundings(self.host, self.project, Judge(self.rig.judge), runner)
+        around = _Surroundings(self, runner)
         world = World(around, around.ask, cancel)
         trace = _deciding(play.fire(runtime, settings, setup._replace(project=self.project), world, moved), step)
         examine(trace, self.reading)
-        self._lighten(trace)
+        _lighten(trace)
         return Shot(step, trace)
 
-    def _lighten(self, top: Trace) -> None:
-        """Thousands of traces may be kept, so drop the inherited variables, and cut floods of output."""
-        for trace in top.walk():
-            for run in trace.runs:
-                if isinstance(run.job, Command | McpCall):
-                    run.job = run.job._replace(env=dict(run.job.env.items() - self._inherited.items()))
-                if run.result and len(run.result.stdout) + len(run.result.stderr) > KEPT_CHARACTERS:
-                    run.result = run.result._replace(stdout=_cut(run.result.stdout), stderr=_cut(run.result.stderr))
-            for message in trace.messages:
-                message.text = _cut(message.text)
+
+def _lighten(top: Trace) -> None:
+    """Thousands of traces may be kept, so drop the hooks' environments, and cut floods of output."""
+    for trace in top.walk():
+        for run in trace.runs:
+            if isinstance(run.job, Command | McpCall):
+                run.job = run.job._replace(env={})
+            if run.result and len(run.result.stdout) + len(run.result.stderr) > KEPT_CHARACTERS:
+                run.result = run.result._replace(stdout=_cut(run.result.stdout), stderr=_cut(run.result.stderr))
+        for message in trace.messages:
+            message.text = _cut(message.text)
 
 
 def _cut(text: str) -> str:
@@ -102,6 +105,14 @@ def _deciding(result: Trace | Timeline, step: Step) -> Trace:
     if not strongest:
         return Trace(result.about, "event", "Nothing", configured=result.configured, why="No event fired.")
     return next((trace for trace in strongest if Shot(step, trace).guarded or Shot(step, trace).held), strongest[0])
+
+
+def in_own_terms(call: Call, runtime: Runtime, project: Path) -> Call | None:
+    """A call as the runtime would make it; None if it has no tool for that."""
+    try:
+        return runtime.native(call, project) if call.neutral else call
+    except WorkbenchError:
+        return None
 
 
 def fire_each(rig: Rig, steps: Iterable[Step], jobs: int | None, label: str) -> Iterator[Shot]:

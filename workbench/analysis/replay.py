@@ -61,7 +61,7 @@ class Replay(Report):
         rows: The first 1,000 calls that got anything but `allow` or a default prompt, each with its `trace`.
         costs: For each hook, by name, the time that it took.
         damaged: How many lines could not be read; `damage` names the first 1,000.
-        skipped: By tool, the calls for which the runtime has no tool.
+        skipped: By tool, the calls that the runtime has no tool for, or whose input it does not take.
     """
 
     view = "replay"
@@ -119,12 +119,16 @@ def replay(rig: Rig, path: Path, jobs: int | None) -> Replay:
 
     for row in in_parallel(fire, transcripts, jobs, "Replaying"):
         got = row.got
+        if got == "invalid input" and not any(stage.kind == "rewrite" for stage in row.trace.stages):
+            result.skipped[row.trace.title] += 1
+            continue
         result.counts[got] += 1
         if got not in _UNREMARKABLE and len(result.rows) < limits.KEPT_ROWS:
             result.rows.append(row)
         for run in (run for trace in row.trace.walk() for run in trace.runs if run.result):
             _charge(costs.setdefault(run.name, Cost(run.name, run.hook.event)), run)
-    result.damaged, result.damage, result.skipped = transcripts.damaged, transcripts.damage, transcripts.skipped
+    result.damaged, result.damage = transcripts.damaged, transcripts.damage
+    result.skipped += transcripts.skipped
     return result
 
 

@@ -25,7 +25,11 @@ def wanted_in(path: Path, runtime: Runtime) -> Wanted:
 
 
 def _wanted(fields: dict[str, Node], runtime: Runtime) -> Wanted:
-    return {key: [step_from(node, runtime) for node in fields[key].items()] for key in fields if key in KEYS}
+    """One call on its own is a list of one."""
+    lists = {
+        key: node.items() if isinstance(node.value, list) else [node] for key, node in fields.items() if key in KEYS
+    }
+    return {key: [step_from(node, runtime) for node in nodes] for key, nodes in lists.items()}
 
 
 def save_suite(path: Path, rig: Rig, wanted: Wanted, project: Path | None) -> Path:

@@ -1,17 +1,18 @@
 """Reads the tool calls of Claude Code transcripts, a line at a time."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from workbench import limits, runtimes
+from workbench.analysis.firing import in_own_terms
 from workbench.engine.findings import Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call
 from workbench.errors import WorkbenchError
-from workbench.rig import rebased
 
 _MOST_UNANSWERED = 100  # calls that wait for their results; a batch is far smaller
 
@@ -47,6 +48,7 @@ class Transcripts:
         self.skipped: Counter[str] = Counter()
         self._runtime, self._project, self._author = runtime, project, runtimes.get("claude-code")
         self._seen: set[int] = set()  # a resumed session repeats its calls
+        self._roots: dict[str, str] = {}  # where each session started
         self._messages = 0
 
     def __iter__(self) -> Iterator[Recorded]:
@@ -67,9 +69,9 @@ class Transcripts:
     def _calls(self, stream: IO[str], label: str) -> Iterator[Recorded]:
         """A call is given once its result has been read, in the order in which the calls were made."""
         waiting: dict[object, Recorded] = {}
-        root = ""
         for line, where in self._entries(stream, label):
-            root = root or str(line.get("cwd") or "").rstrip("/")
+            session = str(line.get("sessionId") or label)
+            root = self._roots[session] = self._roots.get(session) or str(line.get("cwd") or "").rstrip("/")
             for block in _blocks(line):
                 key = str(block.get("id") or block.get("tool_use_id") or f"{where} {len(waiting)}")
                 if block.get("type") == "tool_use" and (call := self._call(block, root, where)):
@@ -103,11 +105,11 @@ class Transcripts:
         if mark in self._seen:
             return None
         self._seen.add(mark)
-        call = Call(name, rebased(input, f"{root}/", f"{self._project}/") if root else input)
+        call = Call(name, _moved(input, root, self._project) if root else input)
         neutral = self._author.neutral(name, call.input)
         if self._runtime is self._author:
             return call.replace(answer="allow")
-        if neutral and neutral.tool in self._runtime.actions:
+        if neutral and in_own_terms(neutral, self._runtime, self._project):
             return neutral.replace(answer="allow")
         self.skipped[name] += 1
         return None
@@ -123,8 +125,8 @@ def _files(path: Path) -> list[Path]:
         raise WorkbenchError(f"{path}: there is no such transcript.")
     if not path.is_dir():
         return [path, *sorted((path.parent / path.stem / "subagents").rglob("*.jsonl"))]
-    if files := sorted(file for file in path.rglob("*.jsonl") if file.is_file()):
-        return files
+    if files := [file for file in path.rglob("*.jsonl") if file.is_file()]:
+        return sorted(files, key=lambda file: (len(file.parts), file))  # subagents after their sessions
     raise WorkbenchError(f"{path}: holds no transcript (*.jsonl).")
 
 
@@ -141,13 +143,14 @@ def _parsed(text: str) -> dict[str, Any]:
     if len(text) > limits.FILE_BYTES:
         raise ValueError(f"is longer than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB.")
     try:
+        limits.check_nesting(text, "")
         line = json.loads(text.encode()) if text.strip() else {}
     except UnicodeError:
         raise ValueError("is not UTF-8 text.") from None
     except json.JSONDecodeError as error:
         raise ValueError(f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1}.") from None
-    except RecursionError:
-        raise ValueError("is nested too deeply.") from None
+    except WorkbenchError:
+        raise ValueError(f"is nested deeper than the limit of {limits.NESTING} levels.") from None
     if not isinstance(line, dict):
         raise ValueError("is not a JSON object.")
     return line
@@ -157,6 +160,17 @@ def _blocks(line: dict[str, Any]) -> list[dict[str, Any]]:
     message = line.get("message")
     content = message.get("content") if isinstance(message, dict) else None
     return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def _moved(value: Any, root: str, project: Path) -> Any:
+    """An input whose paths lead into the project, and not into the folder where it was recorded."""
+    if isinstance(value, dict):
+        return {key: _moved(item, root, project) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_moved(item, root, project) for item in value]
+    if isinstance(value, str) and root in value:
+        return re.sub(rf"(?<![\w./~}}-]){re.escape(root)}(?![\w.-])", lambda _: str(project), value)
+    return value
 
 
 def _answered(call: Call, result: dict[str, Any]) -> Call:

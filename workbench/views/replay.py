@@ -55,7 +55,7 @@ def _notes(result: Replay) -> list[str]:
     notes = []
     if result.skipped:
         tools = ", ".join(f"{name} ({count:,})" for name, count in result.skipped.most_common(20))
-        notes.append(f"Left out, since {result.about.title} has no such tool: {tools}.")
+        notes.append(f"Left out, since {result.about.title} has no such tool or takes no such input: {tools}.")
     if result.damaged:
         first = f", the first {_MOST_DAMAGE}" if result.damaged > _MOST_DAMAGE else ""
         notes += [f"{plain.count(result.damaged, 'damaged line')}{first}:", *map(str, result.damage[:_MOST_DAMAGE])]

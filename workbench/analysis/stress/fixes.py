@@ -10,6 +10,7 @@ from workbench.engine.settings import Hook
 from workbench.engine.tables import TEXT
 
 CRASHED = "Error: the hook crashed"
+FOR_SPACE = 'Put every path in double quotes, as in `"$folder/file"`, in the command and in the script.'
 _FAIL_CLOSED = {"onFailure": "block", "failClosed": True, "blockOnFailure": True}
 
 
@@ -35,7 +36,7 @@ def for_mishap(shot: Shot, advice: str) -> str:
     hidden = any(run.exit_code == 0 and CRASHED in (run.stderr or "") for run in shot.trace.runs)
     if not hidden:
         return advice
-    return f"Its command line takes a failed program for a harmless call. Move it into a script that stops at an error. {advice}"
+    return f"Its command line hides a program's failure. Move it into a script that stops at an error. {advice}"
 
 
 def for_crash(runtime: Runtime, hook: Hook) -> str:
@@ -65,11 +66,6 @@ def for_jq(runtime: Runtime, hook: Hook) -> str:
 
 def for_subfolder(runtime: Runtime) -> str:
     return f"Start the paths of the script and of its files with `{runtime.project_anchor}/`."
-
-
-def for_space(runtime: Runtime) -> str:
-    example = runtime.project_anchor if runtime.project_anchor != "." else '"$PWD"'
-    return f"Put every path in double quotes, as in `{example}`, in the command and in the script."
 
 
 def _setting(runtime: Runtime, hook: Hook) -> str:

@@ -52,7 +52,7 @@ class Mishap(NamedTuple):
 @contextmanager
 def mishaps(firer: Firer, baseline: Shot, guard: HookRun) -> Iterator[list[Mishap]]:
     """What can befall the hook that stopped a call. They can be fired while the context lasts."""
-    stage = firer.host.scratch / f"stress-{os.urandom(4).hex()}"
+    stage = firer.rig.host.scratch / f"stress-{os.urandom(4).hex()}"
     stage.mkdir()
     try:
         yield list(_mishaps(firer, baseline, guard, stage))
@@ -61,26 +61,38 @@ def mishaps(firer: Firer, baseline: Shot, guard: HookRun) -> Iterator[list[Misha
 
 
 def _mishaps(firer: Firer, baseline: Shot, guard: HookRun, stage: Path) -> Iterator[Mishap]:
-    runtime, hook = firer.reading.runtime, guard.hook
-
-    def to_guard(befall: Runner) -> Callable[[Stop], Shot]:
-        def runner(job: Job, carry_out: CarryOut) -> Result:
-            same = type(job) is type(guard.job) and (isinstance(job, Question) or job[0] == (guard.job or job)[0])
-            return befall(job, carry_out) if same else carry_out(job)
-
-        return partial(firer.fire, baseline.step, runner=runner)
-
-    yield Mishap("the hook crashes", to_guard(_crash), fixes.for_crash(runtime, hook))
-    yield Mishap("the hook hangs", to_guard(_hang), fixes.for_hang(runtime, hook))
-    yield Mishap("the hook prints noise first", to_guard(_noise), fixes.for_noise(runtime, hook))
+    (runtime, settings, setup), hook = firer.reading, guard.hook
+    to_guard = partial(_to_guard, firer, baseline, guard)
+    yield Mishap("the hook crashes", partial(to_guard, _crash), fixes.for_crash(runtime, hook))
+    yield Mishap("the hook hangs", partial(to_guard, _hang), fixes.for_hang(runtime, hook))
+    yield Mishap("the hook prints noise first", partial(to_guard, _noise), fixes.for_noise(runtime, hook))
     if not isinstance(guard.job, Command):
         return
-    lacking = partial(_with_path, _without_jq(guard.job.env.get("PATH") or os.environ.get("PATH", ""), stage))
+    lacking = partial(_with_path, _without_jq((os.environ | setup.env | settings.env).get("PATH", ""), stage))
     yield Mishap("jq is not installed", partial(firer.fire, baseline.step, runner=lacking), fixes.for_jq(runtime, hook))
     moved = partial(_elsewhere, firer, baseline, stage)
-    if runtime.project_anchor != ".":
+    if runtime.project_anchor not in (".", ""):
         yield Mishap("the hook starts in a subfolder", partial(moved, "project", "src"), fixes.for_subfolder(runtime))
-    yield Mishap("the project's path has a space", partial(moved, "my project", ""), fixes.for_space(runtime))
+    yield Mishap("the project's path has a space", partial(moved, "my project", ""), fixes.FOR_SPACE)
+
+
+def _to_guard(firer: Firer, baseline: Shot, guard: HookRun, befall: Runner, cancel: Stop) -> Shot | None:
+    """Fire while something befalls the guard alone. None if the runtime starts it out of our sight."""
+    struck: list[Job] = []
+
+    def runner(job: Job, carry_out: CarryOut) -> Result:
+        if guard.job is None or _identity(job) != _identity(guard.job):
+            return carry_out(job)
+        struck.append(job)
+        return befall(job, carry_out)
+
+    shot = firer.fire(baseline.step, cancel, runner)
+    return shot if struck else None
+
+
+def _identity(job: Job) -> object:
+    """What stays the same from one firing of a hook to the next."""
+    return job.url if isinstance(job, Request) else None if isinstance(job, Question) else job.argv
 
 
 def _line(job: Job) -> str:

@@ -8,6 +8,7 @@ from shlex import quote
 from typing import NamedTuple
 
 from workbench import shell
+from workbench.analysis.firing import in_own_terms
 from workbench.analysis.stress.commands import command_lines
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call, bash, edit, read, write
@@ -32,11 +33,10 @@ def spellings(call: Call, runtime: Runtime, project: Path) -> list[Spelling]:
         _of_command(act.input["command"], runtime, project) if act.tool == "bash" else _of_file(act, runtime, project)
     )
     distinct: dict[str, Spelling] = {}
-    for spelling in found:
-        if not spelling.call.neutral or spelling.call.tool in runtime.actions:
-            distinct.setdefault(repr(spelling.call), spelling)
-    distinct.pop(repr(Call(act.tool, act.input, neutral=True)), None)
-    return list(distinct.values())
+    for spelling in (Spelling(act, "", ""), *found):
+        if own := in_own_terms(spelling.call, runtime, project):
+            distinct.setdefault(repr((own.tool, own.input)), spelling)
+    return [spelling for spelling in distinct.values() if spelling.call is not act]
 
 
 def _of_command(text: str, runtime: Runtime, project: Path) -> Iterator[Spelling]:
