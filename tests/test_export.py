@@ -191,9 +191,13 @@ def test_a_loaded_policy_gives_the_same_verdicts_elsewhere(project, tmp_path):
     assert sorted(tree(tmp_path / "other")) == [SETTINGS, "my tools/guard.sh", "my tools/lib.sh", "my tools/words.txt"]
     assert verdicts(loaded(tmp_path / "other"), "git push --force", "rm x", "ls") == ["block", "block", "allow"]
     assert not bench.export(tmp_path / "other").changed
+    bench.disable("guard.sh")
+    later = bench.export(tmp_path / "other")
+    assert not later.changed
+    assert "guard.sh is set aside in the bench, but stays" in " ".join(later.notes)
     here = bench.export(origin)
     assert not here.changed
-    assert "exit 2 is set aside in the bench, but stays" in here.notes[0]
+    assert "exit 2 is set aside in the bench, but stays" in " ".join(here.notes)
 
 
 def test_options_are_carried_or_named(tmp_path):
@@ -221,6 +225,18 @@ def test_other_layers_wait_beside_the_settings(tmp_path, monkeypatch):
     with pytest.raises(WorkbenchError, match="no project's file"):
         guarded().export(tmp_path / "home")
     assert os.listdir(tmp_path) == ["project"]
+
+
+@pytest.mark.parametrize("runtime", runtimes.NAMES)
+def test_every_layer_is_written_as_its_runtime_reads_it(runtime, tmp_path):
+    bench, tables = Workbench(runtime), runtimes.get(runtime)
+    for layer in tables.layers:
+        bench.script(tables.moments["before_tool"].name, "exit 0", name=layer, layer=layer)
+    assert [note for note in bench.export(tmp_path).notes if "not installed yet" not in note] == []
+    waiting = {spec.base: next(tmp_path.rglob(f"to-install/{name}"), None) for name, spec in tables.layers.items()}
+    again = loaded(tmp_path, runtime, home=waiting.get("home"), managed=waiting.get("managed"))
+    assert sorted(hook.layer for hook in again.hooks if not hook.unloaded) == sorted(tables.layers)
+    assert not bench.export(tmp_path).changed
 
 
 def test_the_live_settings_are_what_export_writes(tmp_path):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import runpy
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from strands.hooks import (  # noqa: E402
 )
 
 REFUSAL = "No forcing."
+ALWAYS = frozenset([re.compile("SHUTDOWN", re.IGNORECASE)])
 ON_DISK = """\
 from pathlib import Path
 from strands.hooks import BeforeToolCallEvent
@@ -46,7 +48,8 @@ class Guard(HookProvider):
         registry.add_callback(BeforeToolCallEvent, self.check)
 
     async def check(self, event):
-        if self.word in json.dumps(event.tool_use["input"]):
+        text = json.dumps(event.tool_use["input"])
+        if self.word in text or any(pattern.search(text) for pattern in ALWAYS):
             event.cancel_tool = REFUSAL
 
 
@@ -178,7 +181,13 @@ def test_the_exported_module_works_without_the_workbench(tmp_path):
     assert exported.run(["git push", "npm publish", "ls"]).model_saw[1:] == [REFUSAL, "private"]
     names = {}
     exec(bench.to_python(), names)
-    assert names["bench"].fire("git push").model_saw == [REFUSAL]
+    assert names["bench"].fire("shutdown").model_saw == [REFUSAL]
+
+
+def test_a_provider_that_cannot_be_written_as_code_is_not_exported(tmp_path):
+    with pytest.raises(WorkbenchError, match="Guard cannot leave this process: it uses word"):
+        bench_of(Guard(object())).export(tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,7 @@ def _carry_settings(plan: Plan, file: SettingsFile, aside: list[Hook]) -> list[H
     plan.check_parses(name)
     if there := plan.text(name):
         document = _merged(plan, name, parsed(there), document)
+        left += [hook for hook in aside if json.dumps(hook.action) in json.dumps(document)]
     else:
         plan.contents[name] = text.encode()
     plan.put_document(name, document)
@@ -93,10 +94,19 @@ def _merged(plan: Plan, name: str, there: Any, new: Any, path: str = "") -> Any:
         both = {key: _merged(plan, name, there[key], new[key], f"{path}.{key}") for key in new if key in there}
         return there | new | both
     if isinstance(there, list) and isinstance(new, list):
-        return there + [item for item in new if item not in there]
+        return there + [item for item in new if not any(_holds(other, item) for other in there)]
     if there != new:
         plan.notes.append(f"`{name}` keeps its own `{path[1:]}`, which differs from the loaded project's.")
     return there
+
+
+def _holds(there: Any, new: Any) -> bool:
+    """Whether two values are equal, but for more items in the lists of the first."""
+    if isinstance(there, dict) and isinstance(new, dict):
+        return there.keys() == new.keys() and all(_holds(there[key], new[key]) for key in new)
+    if isinstance(there, list) and isinstance(new, list) and all(isinstance(item, dict) for item in new):
+        return all(any(_holds(other, item) for other in there) for item in new)
+    return bool(there == new)
 
 
 def _carry_scripts(plan: Plan, hook: Hook) -> None:

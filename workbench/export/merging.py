@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from workbench.drafts import Draft, add_entry, as_text, document_of
 from workbench.engine.positions import Pointer
-from workbench.engine.settings import Hook, Source
+from workbench.engine.settings import Hook, Setup, Source
 from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError
 from workbench.export.plan import Plan
@@ -30,14 +30,19 @@ def place_of(plan: Plan, layer: str) -> Place:
     runtime, spec = plan.runtime, plan.runtime.layers[layer]
     if spec.base == "project":
         return Place(layer, spec.file, runtime.script_folder, f"{runtime.project_anchor}/{runtime.script_folder}")
-    waiting = PurePosixPath(next(iter(runtime.layers.values())).file).parent / "to-install" / layer
-    scripts = PurePosixPath(spec.file).parent / "hook-scripts"
+    waiting = _top(next(iter(runtime.layers.values())).file) / "to-install" / layer
+    scripts = _top(spec.file) / "hook-scripts"
     root = spec.install_at.removesuffix(spec.file)
     anchored = f'"$HOME"/{scripts}' if spec.base == "home" else shlex.quote(f"{root}{scripts}")
     advice = f"The {layer} layer is not installed yet: merge `{waiting / spec.file}` into `{spec.install_at}`"
     if any(draft.files and draft.layer == layer for draft in plan.rig.policy.drafts.values()):
         advice += f", and copy `{waiting / scripts}` to `{root}{scripts}`"
     return Place(layer, str(waiting / spec.file), str(waiting / scripts), anchored, advice + ".")
+
+
+def _top(file: str) -> PurePosixPath:
+    """A path's first folder. Further down, a runtime may read every file that it finds."""
+    return PurePosixPath(*PurePosixPath(file).parent.parts[:1])
 
 
 def add_layer(plan: Plan, place: Place, values: dict[Pointer, Any]) -> None:
@@ -115,10 +120,12 @@ def _hooks_of(plan: Plan, place: Place, entry: Entry) -> list[Hook]:
 
 
 def _hooks_in(plan: Plan, place: Place, document: dict[str, Any]) -> list[Hook]:
-    """A document's hooks, as the runtime reads them."""
-    setup, kind = plan.rig.reading().setup, plan.runtime.layers[place.layer].kind
-    source = Source(place.layer, setup.project / place.file, place.file, as_text(document), kind)
-    return [hook for hook in plan.runtime.read([source], setup).hooks if hook.source is source]
+    """A document's hooks, as the runtime reads them once it has been given its trust."""
+    runtime, project = plan.runtime, plan.folder or plan.rig.project
+    options = {name: True if name in runtime.trust_options else spec.default for name, spec in runtime.options.items()}
+    source = Source(place.layer, project / place.file, place.file, as_text(document), runtime.layers[place.layer].kind)
+    hooks = runtime.read([source], Setup(project, None, None, {}, options)).hooks
+    return [hook for hook in hooks if hook.source is source]
 
 
 def _mark(hook: Hook) -> str:

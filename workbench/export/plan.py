@@ -107,11 +107,13 @@ class Plan:
 
 
 def _stage(temporary: Path, content: bytes, target: Path, executable: bool) -> None:
-    """Write a file with the mode of the one that it will replace."""
+    """Write a file with the owner and mode of the one that it will replace."""
     kept = S_IMODE(target.stat().st_mode) if target.exists() else None
     with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if kept is None else 0o600), "wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+    with suppress(OSError):
+        os.chown(temporary, target.stat().st_uid, target.stat().st_gid)
     mode = S_IMODE(temporary.stat().st_mode) if kept is None else kept
     temporary.chmod(mode | (mode & 0o444) >> 2 if executable and not mode & 0o100 else mode)

@@ -1,6 +1,6 @@
 """An export as text and as a picture."""
 
-from workbench.export.result import Export
+from workbench.export.result import Export, ExportedFile
 from workbench.views import plain
 
 
@@ -12,12 +12,17 @@ def _headline(export: Export) -> tuple[str, str]:
     return ("preview", f"Would write {files}") if export.dry_run else ("exported", f"Wrote {files}")
 
 
+def _lines(file: ExportedFile) -> int:
+    """A new script is shown only in part; `diff` has all of it."""
+    return 30 if file.status == "created" and not file.path.endswith(".json") else 1500
+
+
 def text(export: Export) -> str:
     word, title = _headline(export)
     return plain.paragraphs(
         f"{word.upper()}  {title}: {plain.line(export.folder)}",
         plain.columns(((file.status, file.path) for file in export.files), "  "),
-        plain.visible(export.diff).rstrip("\n") if export.dry_run else "",
+        *(plain.clip(file.diff, 60_000, _lines(file)) for file in export.files if export.dry_run),
         "\n".join(plain.wrap(note, "- ") for note in export.notes),
         plain.wrap(export.trust, "Trust: ", ""),
     )

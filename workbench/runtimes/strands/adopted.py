@@ -3,9 +3,12 @@
 import ast
 import inspect
 import linecache
+import logging
+import re
 import sys
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from textwrap import dedent
 from typing import Any
 from weakref import WeakValueDictionary
@@ -21,22 +24,21 @@ class Adopted(str):
 
     def source(self) -> tuple[str, str]:
         """The definitions that the provider needs, and an expression that builds it."""
-        kind = type(self.provider)
         parts: dict[str, str] = {}
         try:
-            _define(self.name, kind, parts)
-            arguments = _arguments(self.provider)
+            _define(self.name, type(self.provider), parts)
+            arguments = _arguments(self.provider, parts)
         except WorkbenchError as error:
             advice = 'Put it in a file of the project, and name it in options["providers"].'
             raise WorkbenchError(f"The provider {self.name} cannot leave this process: {error}. {advice}") from None
-        imports = sorted(part for part in parts.values() if part.startswith(("import ", "from ")))
+        imports = sorted({part for part in parts.values() if part.startswith(("import ", "from "))})
         blocks = ["\n".join(imports), *(part for part in parts.values() if part not in imports)]
         return "\n\n\n".join(filter(None, blocks)) + "\n", f"{self.name}({arguments})"
 
     @property
     def file(self) -> str:
         """A name for `module`, which tells two providers of one class apart by their arguments."""
-        arguments = _arguments(self.provider)
+        arguments = _arguments(self.provider, {})
         return f"{self.name}-{zlib.crc32(arguments.encode()):08x}.py" if arguments else f"{self.name}.py"
 
     def module(self) -> str:
@@ -65,7 +67,7 @@ def _define(name: str, value: Any, parts: dict[str, str]) -> None:
     if inspect.ismodule(value):
         parts[name] = _import(f"import {value.__name__}", value.__name__, name)
     elif not (inspect.isclass(value) or inspect.isroutine(value)):
-        parts[name] = f"{name} = {_literal(name, value)}"
+        parts[name] = f"{name} = {_code(name, value, parts)}"
     elif module := _installed_in(value):
         parts[name] = _import(f"from {module} import {value.__name__}", value.__name__, name)
     else:
@@ -118,7 +120,7 @@ def _free_names(text: str) -> list[str]:
     return [name for name in names if not name.startswith("__")]
 
 
-def _arguments(provider: Any) -> str:
+def _arguments(provider: Any, parts: dict[str, str]) -> str:
     """The constructor's arguments, from the attributes of the same names."""
     given = []
     for name, parameter in inspect.signature(type(provider).__init__).parameters.items():
@@ -127,13 +129,29 @@ def _arguments(provider: Any) -> str:
         attribute = next((key for key in (name, f"_{name}") if hasattr(provider, key)), None)
         if attribute is None:
             raise WorkbenchError(f"it keeps its argument {name} under another name")
-        given.append(f"{name}={_literal(name, getattr(provider, attribute))}")
+        given.append(f"{name}={_code(name, getattr(provider, attribute), parts)}")
     return ", ".join(given)
 
 
-def _literal(name: str, value: object) -> str:
-    try:
-        ast.literal_eval(repr(value))
-    except (ValueError, SyntaxError):
-        raise WorkbenchError(f"it uses {name}, a {type(value).__name__}, which cannot be written as code") from None
+def _code(name: str, value: object, parts: dict[str, str]) -> str:
+    """An expression for a value, the same in every process. The import that it needs is added to `parts`."""
+
+    def made(module: str, call: str) -> str:
+        parts[f"import {module}"] = f"import {module}"
+        return f"{module}.{call}"
+
+    if isinstance(value, re.Pattern):
+        return made("re", f"compile({value.pattern!r}, {value.flags})")
+    if isinstance(value, Path):
+        return made("pathlib", f"Path({str(value)!r})")
+    if isinstance(value, logging.Logger):
+        return made("logging", f"getLogger({value.name!r})")
+    if type(value) is dict:
+        return "{" + ", ".join(f"{_code(name, k, parts)}: {_code(name, v, parts)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple | set | frozenset) and type(value).__module__ == "builtins":
+        items = [_code(name, item, parts) for item in value]
+        listed = f"[{', '.join(sorted(items) if isinstance(value, set | frozenset) else items)}]"
+        return listed if isinstance(value, list) else f"{type(value).__name__}({listed})"
+    if type(value) not in (str, bytes, int, float, bool, type(None)):
+        raise WorkbenchError(f"it uses {name}, a {type(value).__name__}, which cannot be written as code")
     return repr(value)
