@@ -116,7 +116,7 @@ def name_hooks(hooks: list[Hook], given: dict[tuple[Source, Any], str]) -> None:
 def name_for(action: str) -> str:
     """A short name for a command: its script's, or its own beginning."""
     line = " ".join(action[:400].split())
-    script = _SCRIPT.search(line) if len(line.split()) <= 5 else None
+    script = _SCRIPT.search(line) if len(re.sub(r"\$\([^()]*\)", "", line).split()) <= 5 else None
     if script:
         return script[0]
     if "/" in line and " " not in line and "://" not in line:

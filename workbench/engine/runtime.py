@@ -36,6 +36,7 @@ class Runtime:
         variables: The variables that it sets for hooks, and what they hold.
         timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit` seconds.
         shell: What runs a command line.
+        roams: Hooks start wherever the agent is, which may be a subfolder of the project.
         script_folder: Where scripts are kept in a project.
         project_anchor: Shell text for the project's path, quoted, that holds wherever a hook starts.
         skeleton: What every settings document has besides its entries.
@@ -65,6 +66,7 @@ class Runtime:
     timeout_field: str | None = "timeout"
     timeout_unit: float = 1.0
     shell: tuple[str, ...] = ("/bin/sh", "-c")
+    roams: bool = False
     script_folder: str
     project_anchor: str = "."
     skeleton: Mapping[str, Any] = {}

@@ -37,7 +37,7 @@ class ClaudeCode(Runtime):
         "user": Layer("home", ".claude/settings.json", "~/.claude/settings.json"),
         "managed": Layer("managed", "managed-settings.json", "/etc/claude-code/managed-settings.json"),
     }
-    timeout = entries.TIMEOUT
+    timeout, roams = entries.TIMEOUT, True
     script_folder, project_anchor = ".claude/hooks", '"$CLAUDE_PROJECT_DIR"'
     differences = (
         "File watchers, worktrees, task lists, elicitation and a skill's own shell commands are not imitated: "
