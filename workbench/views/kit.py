@@ -76,7 +76,12 @@ def _prose(text: str) -> Markup:
     """A sentence, with what it has in backticks as code. Markup stays as it is."""
     if isinstance(text, Markup):
         return text
-    return Markup(re.sub(_QUOTED, r"<code>\1</code>", str(escape(plain.shown(text)))))
+    return Markup(re.sub(_QUOTED, _code, str(escape(plain.shown(text)))))
+
+
+def _code(quoted: re.Match[str]) -> str:
+    """Short code stays on one line, so that `--force` is not broken at a hyphen."""
+    return f'<code class="wb-word">{quoted[1]}</code>' if len(quoted[1]) <= 20 else f"<code>{quoted[1]}</code>"
 
 
 def _indented(value: object, indent: int | None = 2) -> str:

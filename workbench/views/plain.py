@@ -78,12 +78,16 @@ def columns(rows: Iterable[Sequence[object]], indent: str = "", limit: int = 60)
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
 
 
-def finding(found: Finding, indent: str = "") -> str:
-    """A finding with its place and its fix. The fix is not wrapped, so that it can be copied."""
-    inner = indent + "  "
-    head = indent + line(f"{found.severity} {found.code} ({found.where})", 400)
-    fix = "fix: " + clip(found.fix).replace("\n", "\n     ") if found.fix else ""
-    parts = (head, wrap(clip(found.message), inner), textwrap.indent(fix, inner))
+def finding(found: Finding, indent: str = "", named: bool = True) -> str:
+    """A finding with its place and its fix. The corrected lines are not wrapped, so that they can be copied."""
+    hook = f" in {found.hook}" if named and found.hook else ""
+    advice, _, corrected = clip(found.fix).partition("\n")
+    parts = (
+        indent + line(f"{found.severity} {found.code}{hook} ({found.where})", 400),
+        wrap(clip(found.message), indent + "  "),
+        advice and wrap(advice, indent + "  fix: "),
+        textwrap.indent(corrected, indent + " " * 7),
+    )
     return "\n".join(filter(None, parts))
 
 

@@ -11,8 +11,8 @@ def text(trace: Trace) -> str:
         line = diagram.stations(trace)
         head = f"{summary.word(trace).upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}".rstrip()
         return plain.paragraphs(
-            f"{head}\n{plain.wrap(plain.line(trace.why, 600))}\n{plain.wrap(summary.alert(trace))}".rstrip(),
-            "\n".join(_pipeline(trace, line)),
+            f"{head}\n{plain.line(trace.why, 600)}\n{plain.wrap(summary.alert(trace))}".rstrip(),
+            "\n".join(_pipeline(trace, line)).rstrip(),
             "\n".join(_messages(trace)),
             *map(plain.finding, diagram.unplaced(trace.findings, line)),
             summary.closing(trace),
@@ -47,7 +47,7 @@ def _lanes(lanes: list[diagram.Lane]) -> Iterator[str]:
         yield f"{'=>' if lane.deciding else '':<5}{head}"
         if lane.reason:
             yield plain.wrap(plain.line(lane.reason, 600), " " * 7)
-        yield from (plain.finding(found, " " * 7) for found in lane.findings)
+        yield from (plain.finding(found, " " * 7, named=False) + "\n" for found in lane.findings)
 
 
 def _cost(lane: diagram.Lane) -> str:
@@ -60,4 +60,4 @@ def _messages(trace: Trace) -> Iterator[str]:
         for number, message in enumerate(message for message in trace.messages if message.audience == audience):
             said = plain.clip(message.text, 600, 8) + ("" if message.delivered else "\n[never delivered]")
             source = f"[{plain.line(message.source, 60)}] " if audience == "log" else ""
-            yield plain.wrap(source + said, f"{'' if number else label + ':':<12}")
+            yield f"{'' if number else label + ':':<12}{source}{said}".replace("\n", "\n" + " " * 12)
