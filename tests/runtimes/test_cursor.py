@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workbench import Workbench, bash, edit, event, prompt, read, say, tool
+from workbench import Workbench, bash, edit, event, prompt, read, say, tool, write
 from workbench.engine.jobs import Result
 from workbench.runtimes.cursor import RUNTIME
 
@@ -64,6 +64,12 @@ def test_a_read_gives_the_content_of_project_files_only(bench, tmp_path):
     bench.add("beforeReadFile", "true")
     runs = [bench.fire(read(path)).hooks[0] for path in ("inside", tmp_path / "outside")]
     assert [json.loads(run.stdin)["content"] for run in runs] == ["text", ""]
+
+
+def test_a_saved_file_counts_at_once(bench):
+    guard = json.dumps({"version": 1, "hooks": {"beforeShellExecution": [{"command": "exit 2"}]}})
+    timeline = bench.run([prompt("go"), bash("ls"), write(FILE, guard), bash("ls")])
+    assert [call.outcome for call in timeline.calls] == ["ran", "ran", "blocked"]
 
 
 def test_a_prompt_hook_asks_the_judge(bench):

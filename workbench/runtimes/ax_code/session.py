@@ -5,52 +5,26 @@ from typing import Any
 
 from workbench.engine.answers import Answer, Decider, Ruling
 from workbench.engine.matching import Match
-from workbench.engine.session import Session, compact_json
-from workbench.engine.settings import Hook, Settings, Source
+from workbench.engine.session import compact_json
+from workbench.engine.settings import Hook
 from workbench.engine.state import Occasion, ToolCall
 from workbench.engine.steps import Event
 from workbench.engine.tables import filled
 from workbench.engine.trace import Stage
-from workbench.policy import name_hooks
 from workbench.runtimes.ax_code import environment
-from workbench.runtimes.ax_code.tables import FILE, TOOL, TOOLS
+from workbench.runtimes.ax_code.tables import TOOL, TOOLS
+from workbench.runtimes.rereading import Rereading
 
 ARGS_BYTES = 32 * 1024
 ERROR_CAP = 4_000
 
 
-class AxSession(Session):
+class AxSession(Rereading):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.id = "ses_" + self.id.replace("-", "")[:26]
-        self.file = self.setup.project / FILE
-        self.text = self.host.read_file(self.file)
 
     # Firing
-
-    def fire(
-        self,
-        name: str,
-        fields: dict[str, Any],
-        call: ToolCall | None = None,
-        subject: str | None = None,
-        patience: float | None = None,
-    ) -> Stage:
-        self._reread()
-        return super().fire(name, fields, call, call.name if call else subject, patience)
-
-    def _reread(self) -> None:
-        """AX Code reads its file anew for every event, so a change to it counts at once."""
-        text, before = self.host.read_file(self.file), self.settings
-        if text == self.text:
-            return
-        self.text = text
-        hooks = self.runtime.read([Source("project", self.file, FILE, text or "")], self.setup).hooks
-        name_hooks(hooks, {})
-        for hook in hooks:
-            hook.enabled = all(other.enabled for other in before.hooks if other.name == hook.name)
-        self.settings = Settings(hooks + [hook for hook in before.hooks if hook.source.added], extra=before.extra)
-        self.stage(Stage("note", "Settings", f"{FILE} has changed, and is read again."))
 
     def example(self, name: str) -> dict[str, Any]:
         current = {"sessionID": self.id, "time": int(time.time() * 1000)}
@@ -108,7 +82,7 @@ class AxSession(Session):
     # A call
 
     def before_tool(self, call: ToolCall) -> Answer:
-        return self.fire("PreToolUse", call.input, call).answer
+        return self.fire("PreToolUse", call.input, call, call.name).answer
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         return f"PreToolUse hook blocked tool {call.name}: {answer.reason or 'hook failed'}"
@@ -127,8 +101,8 @@ class AxSession(Session):
 
     def after_tool(self, call: ToolCall) -> None:
         if call.error is None:
-            self.fire("PostToolUse", call.input, call)
+            self.fire("PostToolUse", call.input, call, call.name)
             return
         if call.name == "task":
             self.at("subagent_stop", agent=call.input.get("subagent_type", "general"), status="failed")
-        self.fire("PostToolUseFailure", {"args": call.input, "error": call.error[:ERROR_CAP]}, call)
+        self.fire("PostToolUseFailure", {"args": call.input, "error": call.error[:ERROR_CAP]}, call, call.name)

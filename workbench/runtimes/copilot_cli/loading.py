@@ -16,6 +16,7 @@ from workbench.runtimes.reading import (
     Flaw,
     check_fields,
     dropped,
+    json_object,
     nested_handlers,
     parse_document,
     salvage,
@@ -74,8 +75,9 @@ def read(sources: list[Source], setup: Setup) -> Settings:
             withhold(TITLE, settings, hooks, "the project is not trusted", "Trust the folder when Copilot CLI asks.")
             continue
         settings.findings += _check(source, hooks, setup)
-        if source.layer in _SETTINGS_LAYERS and _DISABLE in document:
-            switches.append((source, document[_DISABLE]))
+        if source.layer in _SETTINGS_LAYERS:
+            if _DISABLE in (json_object(source.text) or {}):
+                switches.append((source, document[_DISABLE]))
         elif document.get(_DISABLE) is True:
             _disable(settings, source, hooks)
     if switches and switches[-1][1] is True:

@@ -40,7 +40,7 @@ class Cursor(Runtime):
         "Only the input of Shell is documented. `Edit` is the workbench's name for a Write that replaces text.",
         "A scripted error is a failure, also for Shell. beforeReadFile gets no content from outside the project.",
         "Cursor's own approval prompts, team hooks, plugins and cloud agents are not imitated.",
-        "The workbench waits for sessionStart and sessionEnd, and reads settings once for a conversation.",
+        "The workbench waits for sessionStart and sessionEnd.",
         "A hook added to the bench starts in the project, whatever its layer.",
     )
     session = CursorSession

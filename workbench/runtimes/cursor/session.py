@@ -10,16 +10,17 @@ from workbench.engine.dispatch import dispatch
 from workbench.engine.fates import disregard, settle
 from workbench.engine.jobs import Command, Job, Question, Result
 from workbench.engine.matching import Match
-from workbench.engine.session import Session, compact_json
+from workbench.engine.session import compact_json
 from workbench.engine.settings import Hook
 from workbench.engine.state import Occasion, ToolCall, new_id
 from workbench.engine.steps import Event, Step
 from workbench.engine.trace import Stage
 from workbench.runtimes.cursor.tables import FIXED_SUBJECTS, MCP, STOPS, VERSION
 from workbench.runtimes.reading import json_object
+from workbench.runtimes.rereading import Rereading
 
 
-class CursorSession(Session):
+class CursorSession(Rereading):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.generation = new_id()
