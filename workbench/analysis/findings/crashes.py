@@ -9,8 +9,8 @@ from workbench.engine.findings import Finding, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.trace import HookRun
 
-_ABSENT = r"(?m)^.*(?:: (?:command )?not found|can't open file.*|bad interpreter.*|^env: .*No such file.*)$"
-_NO_MODULE = r"(?m)^.*(?:No module named|Cannot find (?:module|package)).*$"
+_ABSENT = r"(?m)\d: .+: not found$|: command not found$|: can't open file |bad interpreter|\benv: .*No such file"
+_NO_MODULE = r"No module named|Cannot find (?:module|package)"
 _SHELL = r"(?m)^(\S[^:\n]*): (?:-c: )?(?:line )?(\d+): (.*)$"
 _FATAL = (
     r"(?i)syntax error|unexpected (?:EOF|end)|bad substitution|illegal (?:option|number)|invalid option|cannot open"
@@ -24,11 +24,11 @@ def complaint(subject: Subject, run: HookRun, result: Result) -> str:
     """How a hook broke, as a clause; empty if it ended as it chose to."""
     code, tail = result.exit_code or 0, result.stderr[-4000:].strip()
     if result.status != "finished":
-        return result.detail.rstrip(".") or result.status
+        return _clause(result.detail) or result.status
     if not isinstance(run.job, Command):
-        return run.answer.failure.rstrip(".") * (not run.answer.discarded)
+        return "" if run.answer.discarded else _clause(run.answer.failure)
     if code < 0 or code in (126, 127):
-        return quote(tail.rpartition("\n")[2], 160) if tail else run.answer.failure.rstrip(".") or f"exit {code}"
+        return quote(tail.rpartition("\n")[2], 160) if tail else _clause(run.answer.failure) or f"exit {code}"
     last = tail.rpartition("\n")[2]
     if not code or not tail or last in run.job.stdin:
         return ""
@@ -46,7 +46,7 @@ def complaint(subject: Subject, run: HookRun, result: Result) -> str:
 
 def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterator[Finding]:
     where, blocked = _place(subject, result.stderr), run.answer.decision == "block"
-    absent = re.search(f"{_ABSENT}|{_NO_MODULE[4:]}", result.stderr[-4000:])
+    absent = re.search(f"{_ABSENT}|{_NO_MODULE}", result.stderr[-4000:])
     not_started = result.status == "could not start" or run.fate == "could not start" or result.exit_code in (126, 127)
     if not_started or absent:
         outcome = "" if blocked else f"; {subject.goes_ahead}"
@@ -83,6 +83,11 @@ def fail_closed(subject: Subject, lead: str) -> str:
             value = f'"{spec.choices[-1]}"' if spec.choices else "true"
             return f'{lead} To block whenever it fails, add:\n"{key}": {value}'
     return lead
+
+
+def _clause(sentence: str) -> str:
+    line = " ".join(sentence[:200].split()).rstrip(".")
+    return line[:1].lower() + line[1:]
 
 
 def _is_own(subject: Subject, name: str) -> bool:

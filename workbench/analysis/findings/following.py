@@ -16,7 +16,7 @@ _INTERPRETERS: dict[Language, tuple[str, str]] = {
     "bash": (r"bash|zsh", r"-[a-z]*c"),
     "python": (r"python[\d.]*", r"-c"),
     "node": (r"node|bun|tsx", r"-e|--eval"),
-    "powershell": (r"pwsh|powershell", r"(?i)-c|-command"),
+    "powershell": (r"pwsh|powershell", r"(?i:-c|-command)"),
 }
 _HARMLESS_FLAG = r"-[euxlBIS]+|--no-warnings|(?i:-NoProfile|-NonInteractive|--norc|--noprofile)"
 _WRAPPERS = (("exec",), ("env",), ("/usr/bin/env",), ("uv", "run"))
@@ -86,18 +86,20 @@ class Follower:
             return
         elif language := _language(program):
             self.interpret(start._replace(words=words), language)
-        elif "/" in program:
+        elif set(program) & set("/ ") or (wrapped and Path(program).suffix in _SUFFIXES):
             self.script(start._replace(words=words), words[0], _SUFFIXES.get(Path(program).suffix) if wrapped else None)
         elif start.sure and not wrapped and self.searches_path and not _is_installed(program):
             self.obstacles.append(Obstacle("program", start.spot, words[0], Path(program)))
 
     def interpret(self, start: Start, language: Language) -> None:
-        rest = [word for word in start.words[1:] if not re.fullmatch(_HARMLESS_FLAG, word.value or "")]
+        takes_code = _INTERPRETERS[language][1]
+        skipped = rf"(?!(?:{takes_code})$)(?:{_HARMLESS_FLAG})"
+        rest = [word for word in start.words[1:] if not re.fullmatch(skipped, word.value or "")]
         first, outer = rest[0].value if rest else "-", start.spot.piece
         if first == "-" and start.document:
             piece = start.document._replace(language=language, fed=False, heard=start.heard, arguments=len(rest) > 1)
             self.read(piece, start.cwd)
-        elif re.fullmatch(_INTERPRETERS[language][1], first or "") and len(rest) > 1:
+        elif re.fullmatch(takes_code, first or "") and len(rest) > 1:
             text = rest[1].value or re.sub(r'\\([$`"\\])', r"\1", rest[1].source[1:-1])
             row = outer.row + start.spot.row
             self.read(Piece(language, text, outer.path, row, start.fed, start.heard, len(rest) > 2), start.cwd)

@@ -16,6 +16,8 @@ _OUTPUT = (
     r"(?<![\w.])(print|json\.dump|console\.(?:log|error|warn)|(?:sys|process)\.std(?:out|err)\.write"
     r"|(?:sys\.|process\.|os\._)?exit|raise SystemExit)\(|\bprocess\.exitCode\s*=\s*(\w+)"
 )
+_FUNCTION = r"\b(?:def|function)\b ?(\w*) ?\(([^)]*)"
+_ENDS = r"[ \t]*(?:(?:or|\|\||\?\?|if [\w.()]+ else) \{\})?[ \t]*(?:[;\n]|$)"
 _BRANCHES = r"\b(?:if|for|while|try|def|function|match|switch|and|or)\b|=>|&&|\|\||\?"
 
 
@@ -59,34 +61,47 @@ class _Script:
     # The payload
 
     def reads(self) -> Iterator[Read]:
-        """Follows names that are bound once, to the parsed payload or to a part of it."""
-        known: dict[str, tuple[str, ...]] = {}
-        parsed = [(call.start(), split(self.text, call.end() - 1)) for call in self.found(_PARSES)]
+        """Follows the parsed payload, and its parts, through names that are bound once and through functions."""
+        parsed = [(call.start(), *split(self.text, call.end() - 1)) for call in self.found(_PARSES)]
         waiting: list[tuple[int, int, tuple[str, ...]]]
-        waiting = [(start, end, ()) for start, (given, end) in parsed if given and self.is_stdin(given[0])]
-        bindings = self.bindings()
+        waiting = [(start, end, ()) for start, given, end in parsed if given and self.is_stdin(given[0])]
+        passed, followed, written = self.passed(), set(), set()
+        bindings = self.bindings() - Counter(name for name, parameter in passed if name == parameter)
         while waiting:
             start, end, path = waiting.pop(0)
             while step := self.step.match(self.text, end):
                 path, end = (*path, step[step.lastindex or 0]), step.end()
-            if path and not re.match(r"\s*=(?!=)", self.text[end : end + 20]):
+            if re.match(r"\s*=(?!=)", self.text[end : end + 20]):
+                written.add(path)
+            elif path and path not in written:
                 yield Read(path, self.spot(start))
-            whole = re.match(r"[ \t]*(?:(?:or|\|\||\?\?) \{\})?[ \t]*(?:[;\n]|$)", self.text[end : end + 200])
-            target = re.search(r"(?:(?<![\w.])(\w+)|\{([^{}]*)\})\s*=\s*$", self.bare[max(start - 200, 0) : start])
-            if not whole or not target:
-                continue
-            if target[2]:
-                yield from (Read((*path, key), self.spot(start)) for key in re.findall(r"(?:^|,)\s*(\w+)", target[2]))
-            elif bindings[target[1]] == 1 and target[1] not in known:
-                known[target[1]] = path
-                waiting += [(use.start(), use.end(), path) for use in self.found(rf"(?<![\w.]){target[1]}\b")]
+            before = self.bare[max(start - 200, 0) : start] if re.match(_ENDS, self.text[end : end + 200]) else ""
+            if unpacked := re.search(r"\{([^{}]*)\}\s*=\s*$", before):
+                keys = re.findall(r"(?:^|,)\s*(\w+)", unpacked[1])
+                yield from (Read((*path, key), self.spot(start)) for key in keys)
+            names = re.findall(r"(?<![\w.])(\w+)\s*=\s*$", before)
+            names += [parameter for name, parameter in passed if name == self.text[start:end]]
+            uses = [rf"{name}\b" for name in names if bindings[name] == 1]
+            if before.endswith("return "):
+                uses += [rf"{name}\(\)" for name, _ in re.findall(_FUNCTION, self.bare[:start])[-1:] if name]
+            for use in set(uses) - followed:
+                followed.add(use)
+                waiting += [(found.start(), found.end(), path) for found in self.found(rf"(?<![\w.]){use}")]
+
+    def passed(self) -> list[tuple[str, str]]:
+        """Each argument with its parameter, of the functions that are called in one place."""
+        pairs: list[tuple[str, str]] = []
+        for name, parameters in re.findall(_FUNCTION, self.bare):
+            calls = list(self.found(rf"(?<![\w.])(?<!def )(?<!function ){name}\("))
+            if name and len(calls) == 1:
+                given = split(self.text, calls[0].end() - 1)[0]
+                pairs += zip(given, re.findall(r"(?:^|,)\s*(\w+)", parameters), strict=False)
+        return pairs
 
     def bindings(self) -> Counter[str]:
         """How often each name is given a value that is not empty, or is a parameter or a loop's."""
         names = re.findall(r"(?<![\w.])(\w+)\s*=(?![=>]|\s*(?:\{\}|None|null))", self.bare)
-        lists = re.findall(
-            r"\b(?:def|function)\b[^(\n]*\(([^)]*)|\bfor\b(.*?)\b(?:in|of)\b|([\w, ]+)\)?\s*=>", self.bare
-        )
+        lists = re.findall(rf"{_FUNCTION}|\bfor\b(.{{0,80}}?)\b(?:in|of)\b|([\w, ]{{1,80}})\)?\s*=>", self.bare)
         return Counter(names + re.findall(r"\w+", " ".join(map(" ".join, lists))))
 
     def is_stdin(self, source: str) -> bool:

@@ -25,6 +25,7 @@ class _Place(NamedTuple):
         stdin: The payload as the hook got it, a copy of it, or something else.
         stdout: The hook's stream that its stdout leads to.
         last: Its status is the script's.
+        optional: Its failure is provided for.
         nested: In a subshell, which `exit` leaves.
         redirects: Those that the grammar hangs on a statement around it.
     """
@@ -33,6 +34,7 @@ class _Place(NamedTuple):
     stdout: Literal["stdout", "stderr", ""] = "stdout"
     sure: bool = True
     last: bool = True
+    optional: bool = False
     nested: bool = False
     in_function: bool = False
     on_match: bool = False
@@ -126,7 +128,8 @@ class _Reader:
         prepares = both and bool(re.match(r"(?:cd|export) [^&|]*$", left))
         if both and place.last and place.sure and not prepares and self.piece.heard:
             self.facts.trailing_test = self.spot(node)
-        self.visit(parts[0], place._replace(last=False, redirects=()))
+        optional = place.optional or not (both or re.match(r"exit [1-9]", text_of(parts[-1])))
+        self.visit(parts[0], place._replace(last=False, optional=optional, redirects=()))
         self.visit(parts[-1], place._replace(sure=place.sure and prepares, on_match=both and _is_match(left)))
 
     def pipeline(self, parts: list["Node"], place: _Place) -> None:
@@ -194,6 +197,7 @@ class _Reader:
         elif program in ("read", "mapfile", "readarray", "getopts", "printf"):
             self.facts.assigned.update(words)
             self.facts.reads_stdin |= program != "printf"
+            self.copies.update(words[-1:] if program == "read" and place.stdin else ())
         elif program == "cd":
             folder = shell_words.expand(given[0], self.known).value if given else None
             self.cwd = self.cwd / folder if self.cwd and folder and place.sure and not place.nested else None
@@ -201,7 +205,8 @@ class _Reader:
             self.facts.opaque = True
         values = tuple(shell_words.expand(word, self.known) for word in (name.children[0], *given))
         heard = self.piece.heard and place.last and place.stdout == "stdout"
-        self.starts.append(Start(values, self.spot(node), self.cwd, place.sure, bool(place.stdin), heard, document))
+        sure = place.sure and not place.optional
+        self.starts.append(Start(values, self.spot(node), self.cwd, sure, bool(place.stdin), heard, document))
 
     def document(self, redirects: Sequence["Node"]) -> Piece | None:
         for body in (child for redirect in redirects for child in redirect.children if child.type == "heredoc_body"):

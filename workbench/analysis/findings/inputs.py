@@ -22,7 +22,7 @@ _ALSO_AFTER_A_VENDOR = (
     r"TOOL|FILES?|FILE_?NAME|BASH_COMMAND|INPUT|OUTPUT|RESULT|MESSAGE|NOTIFICATION|EVENT(?:_TYPE|_NAME)?|CWD"
     r"|WORKING_DIR(?:ECTORY)?|(?:PROJECT|WORKSPACE)(?:_DIR|_ROOT|_PATH)?|PLUGIN_(?:ROOT|DATA|DIR)|ENV_FILE"
 )
-_ALTERNATIVES = r"//|\bor\b|\|\||\?\?|\.get\([^()]*\.get\("
+_OR = r"[^;]{0,80}(?://|\bor\b|\belse\b|\|\||\?\?|, *\w+\.get\()[^;]{0,80}"
 
 
 def of_inputs(subject: Subject, lone: bool) -> Iterator[Finding]:
@@ -115,7 +115,7 @@ def _is_a_fallback(subject: Subject, payload: "Payload", read: Read, place: int,
     """Whether it also reads the right field, or this one is for another event or tool that it serves."""
     good = [other for other in subject.facts.reads if payload.missing(other.path) is None]
     beside = [other for other in good if other.spot == read.spot and len(other.path) > place]
-    if beside and re.search(_ALTERNATIVES, read.spot.line):
+    if any(_are_alternatives(read.path[place], other.path[place], read.spot.line) for other in beside):
         return True
     if meant and any(other.path[: len(meant)] == meant for other in good):
         return True
@@ -124,9 +124,13 @@ def _is_a_fallback(subject: Subject, payload: "Payload", read: Read, place: int,
         of_a_tool = any(key in (*tool.example, *tool.optional) for tool in runtime.tools.values())
         branches = any(other.path == (subject.event.subject,) for other in good) or subject.serves_several
         more_names = len(re.findall(r"\w+", str(subject.hook.matcher))) > len(payload.tools)
-        return (of_a_tool and branches) or (more_names and not meant)
+        return (of_a_tool and branches) or (more_names and not meant and any(len(other.path) > place for other in good))
     of_an_event = any(key in (*event.example, *event.optional) for event in runtime.events.values())
     return subject.serves_several and (of_an_event or not meant)
+
+
+def _are_alternatives(one: str, other: str, line: str) -> bool:
+    return bool(re.search(rf"\b(?:{one}\b{_OR}\b{other}|{other}\b{_OR}\b{one})\b", line))
 
 
 def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, meant: "FieldPath | None") -> Finding:

@@ -5,7 +5,7 @@ import re
 from workbench.engine.answers import Answer
 from workbench.engine.tables import Intent
 
-_KEY = r"""(?i)[{,]\s*\\?["']?(?:%s)\\?["']?\s*:\s*\\?["']?(?:%s)"""
+_KEY = r"""(?i)[{,]\s*["']?(?:%s)["']?\s*:\s*["']?(?:%s)"""
 _DECIDES = r"\w*decision|permission|behaviou?r|action|verdict|status|result"
 _FORMS: tuple[tuple[Intent, str, str], ...] = (
     ("block", _DECIDES, "den[yi]|block|reject"),
@@ -13,7 +13,7 @@ _FORMS: tuple[tuple[Intent, str, str], ...] = (
     ("block", "allow|allowed|approved?|ok|proceed", "false"),
     ("ask", _DECIDES, r"ask\b"),
     ("rewrite", "updated_?input|modified_?(?:args|input)", r"\{"),
-    ("context", "additional_?context|context|feedback", r"""[^"'\s{\[]"""),
+    ("context", "additional_?context|context|feedback", r"""(?<=["'])[^"']"""),
     ("allow", r"\w*decision|permission|behaviou?r", "allow|approve"),
 )
 _REFUSES = (

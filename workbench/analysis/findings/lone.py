@@ -44,22 +44,29 @@ def runtime_of(path: Path) -> Runtime:
     raise WorkbenchError(f"{path}: cannot tell which runtime it is for. Name one with --runtime: {names}.")
 
 
-def _fit(path: Path, text: str, runtime: Runtime) -> tuple[int, int, int]:
-    """Its events and rules, then its name in the file's, then its tools and variables."""
-    settings = read_lone(path, runtime, {}).settings
-    events = sum(hook.event in runtime.events for hook in settings.hooks) + len(settings.rules)
-    vendor = runtime.name.partition("-")[0]
-    words = set(re.findall(r"\w+", text))
-    own = [name for name in runtime.variables if name.lower().startswith(vendor)]
-    known = words & {*own, *(tool.seen_as or tool.name for tool in runtime.tools.values() if tool.action)}
-    loads = not any(finding.severity == "error" for finding in settings.findings)
+def _fit(path: Path, text: str, runtime: Runtime) -> tuple[int, ...]:
+    """Its events and rules; then its name in the file's, the shape of its entries, and its own words."""
+    settings, vendor = read_lone(path, runtime, {}).settings, runtime.name.partition("-")[0]
+    hooks = [hook for hook in settings.hooks if hook.event in runtime.events]
     named = vendor in re.findall("[a-z]+", "/".join(path.parts[-2:]).lower())
-    return events, named, len(known) + 2 * (f".{vendor}/" in text) + loads
+    entry = runtime.entry(next(iter(runtime.events)), None, {"type": "command", "command": ""})
+    depth = len(entry.pointer) + (3 if "hooks" in entry.value else 1)
+    shaped = all(len(hook.pointer) == depth for hook in hooks)
+    complete = all(f'"{key}"' in text for key in runtime.skeleton)
+    tools = {tool.seen_as or tool.name for tool in runtime.tools.values()}
+    hints = (
+        all(hook.fields.keys() <= {"type", "matcher", *runtime.handlers.get(hook.type, ())} for hook in hooks),
+        f".{vendor}/" in text or f"{vendor.upper()}_" in text,
+        any(tools.intersection(re.findall(r"\w+", str(hook.matcher))) for hook in hooks),
+        any(path.name.endswith(glob.rpartition("/")[2]) for glob in runtime.markers),
+    )
+    return len(hooks) + len(settings.rules), named, shaped + complete, sum(hints)
 
 
-def _setup(project: Path, runtime: Runtime, given: dict[str, Any], plugin: bool = False) -> Setup:
+def _setup(project: Path, runtime: Runtime, given: dict[str, Any]) -> Setup:
+    """The folder serves as the project, and as a plugin."""
     options = Options(runtime, lambda: None)
-    folders = {option: [str(project)] for option in runtime.path_options if plugin}
+    folders = {"plugins": [str(project)]} if "plugins" in runtime.options else {}
     options.given = dict.fromkeys(runtime.trust_options, True) | folders | given
     return Setup(project, None, None, {}, dict(options))
 
@@ -67,7 +74,7 @@ def _setup(project: Path, runtime: Runtime, given: dict[str, Any], plugin: bool 
 def _placed(path: Path, runtime: Runtime, given: dict[str, Any]) -> Iterator[_Slot]:
     """The file lies where a project, or a plugin, would have it."""
     for folder in path.parents[:4]:
-        setup = _setup(folder, runtime, given, plugin=True)
+        setup = _setup(folder, runtime, given)
         yield from (
             _Slot(file, setup) for file in runtime.files(setup) if file.path == path and _may_hold(folder, file)
         )
@@ -80,7 +87,7 @@ def _may_hold(folder: Path, file: SettingsFile) -> bool:
 
 def _likely(path: Path, text: str, runtime: Runtime, given: dict[str, Any]) -> list[_Slot]:
     """The project's main file of this format; and a plugin's, if the file speaks as one."""
-    setup = _setup(path.parent, runtime, given, plugin=True)
+    setup = _setup(path.parent, runtime, given)
     layer, main = next(iter(runtime.layers.items()))
     suffix = ".toml" if path.suffix == ".toml" else ".json"
     alike = [file for file in runtime.files(setup) if file.path.suffix == suffix]

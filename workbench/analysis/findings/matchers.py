@@ -23,9 +23,9 @@ def of_matcher(subject: Subject, matcher: str) -> Iterator[Finding]:
         elif event.subjects and not _selects(subject, event.subjects):
             guess = nearest(re.split(r"[|,]", matcher)[0], event.subjects, 0.5) or event.subjects[0]
             why = f"On {event.name} it is tested against one of: {', '.join(event.subjects)}."
-            yield _never(subject, why, _write(guess))
+            yield _never(subject, why, "Leave the matcher out." if matcher == ".*" else _write(guess))
         elif event.subject and (why := _invalid(subject)):
-            yield _never(subject, why, _write(re.sub(r"(?<![.)\]])\*", ".*", matcher)))
+            yield _never(subject, why, _write(_starred(matcher)))
         elif not event.subject and matcher not in ("*", ".*") and _selects(subject, [matcher]):
             message = f"{event.name} ignores matchers, so this hook runs every time, whatever {quote(matcher)} says."
             yield subject.finding("matcher-ignored", "note", message, "Remove the matcher.", _place(subject))
@@ -66,28 +66,50 @@ def _on_tools(subject: Subject, matcher: str) -> Iterator[Finding]:
     others, about_others = selects_others(subject, matcher), bool(prefix and prefix[:3] in matcher)
     if about_others and (others or ("(?" in matcher.replace("(?:", "") and not _invalid(subject))):
         return
-    words = re.findall(r"(?:^|[|,(\"'])[\s^*]*(?:\(\?i\))?([A-Za-z]\w*)(?!\w)", matcher)
+    head = re.sub(r"(?<=\w)\(.*|&&.*|\(\?i\)|\btool\w* *==", "", matcher)
+    words = re.findall(r"(?:^|[|,(\"'])[\s^*]*([A-Za-z]\w*)", head)
     meant = list(dict.fromkeys(tool for word in words if (tool := _tool_meant(subject, word, names, not others))))
-    if others and not meant:
-        return
-    why, fix = _invalid(subject), _write("|".join(meant))
     if about_others and prefix:
-        why = why or f"Such tools are called {prefix}SERVER{prefix[len(prefix.rstrip('_')) :] or '/'}TOOL."
-        starred = re.sub(r"(?<![.)\]])\*", ".*", matcher)
-        fix = _write(starred if starred != matcher else f"{matcher.rstrip('_')}{prefix[3:]}.*")
-    elif re.fullmatch(r"\w+\(.*\)", matcher) and meant:
-        why = "That is the form of a permission rule, and a matcher sees only the tool's name."
-        filtered = "if" in subject.runtime.handlers.get(subject.hook.type, {})
-        fix = _write(meant[0]) + f'\n"if": {json.dumps(matcher)}  (in the handler)' * filtered
-    elif re.search(r"==|&&|/|\*\.|[ :]\w", re.sub(r"[,|] ", "", matcher)):
-        why = why or "A matcher sees only the tool's name; paths and commands are for the hook itself to test."
-    why = why or f"{subject.title} has no tool of that name, and letter case counts."
-    plausible = others or (not meant and not about_others and re.fullmatch(r"[A-Z]\w+", matcher))
-    if not meant and not about_others:
-        fix = (
-            f"Name a tool, such as {', '.join(tool.seen_as or tool.name for tool in subject.runtime.actions.values())}."
-        )
-    yield _never(subject, why, fix, "warning" if plausible else "error")
+        joint = prefix[len(prefix.rstrip("_")) :]
+        why = _invalid(subject) or f"Such tools are called {prefix}{f'SERVER{joint}' if joint else ''}TOOL."
+        starred = _starred(matcher)
+        yield _never(subject, why, _write(starred if starred != matcher else f"{matcher.rstrip('_')}{joint}.*"))
+    elif meant or not others:
+        why, fix = _diagnosis(subject, matcher, meant)
+        unlisted = not meant and re.fullmatch(r"[A-Z]\w+", matcher)
+        severity: Severity = "warning" if others or unlisted else "error"
+        yield _never(subject, why, fix, "note" if _has_a_twin(subject, meant) else severity)
+
+
+def _diagnosis(subject: Subject, matcher: str, meant: list[str]) -> tuple[str, str]:
+    """Why a matcher selects no tool, and the fix, given the tools that it evidently stands for."""
+    usual = ", ".join(dict.fromkeys(tool.seen_as or tool.name for tool in subject.runtime.actions.values()))
+    fix = _write("|".join(meant)) if meant else f"Name a tool, such as {usual}; or leave the matcher out, for all."
+    if meant and re.fullmatch(r"\w+\(.*\)", matcher):
+        if "if" in subject.runtime.handlers.get(subject.hook.type, {}):
+            fix = f'Name the tool in the matcher, and move the rule into the handler:\n"matcher": "{meant[0]}"'
+            fix += f'\n"if": {json.dumps(matcher)}'
+        return "That is the form of a permission rule, and a matcher sees only the tool's name.", fix
+    if re.search(r"==|&&|/|\*\.|[ :]\w", re.sub(r"[,|] ", "", matcher)):
+        return "A matcher sees only the tool's name; paths and commands are for the hook itself to test.", fix
+    if meant and meant[0] not in matcher and meant[0].lower() in re.findall(r"\w+", matcher.lower()):
+        return _invalid(subject) or "Letter case counts.", fix
+    return _invalid(subject) or f"It fits none of the names under which {subject.title} shows its tools to hooks.", fix
+
+
+def _has_a_twin(subject: Subject, meant: list[str]) -> bool:
+    """The same handler is registered for those tools too, so nothing is missed."""
+    hook = subject.hook
+    twins = [
+        other for other in subject.reading.settings.hooks if (other.event, other.action) == (hook.event, hook.action)
+    ]
+    covered = (any(twin.matcher == tool for twin in twins) for tool in meant)
+    return bool(meant) and hook.matcher.lower() not in map(str.lower, meant) and hook.matcher.isalpha() and all(covered)
+
+
+def _starred(matcher: str) -> str:
+    """A glob as a regular expression."""
+    return re.sub(r"(?<![.)\]])\*", ".*", matcher)
 
 
 def _half_dead(subject: Subject, matcher: str, missed: set[str]) -> Iterator[Finding]:
@@ -106,7 +128,13 @@ def _tool_meant(subject: Subject, word: str, names: set[str], loosely: bool) -> 
     foreign = (tool for runtime in runtimes.every() for tool in runtime.tools.values())
     actions = (tool.action for tool in foreign if word in (tool.name, tool.seen_as))
     twin = next((subject.runtime.actions[action] for action in actions if action in subject.runtime.actions), None)
-    return (twin.seen_as or twin.name) if twin else nearest(word, names) if loosely else None
+    return (
+        (twin.seen_as or twin.name)
+        if twin
+        else nearest(word, names, 0.6 if len(word) > 8 else 0.7)
+        if loosely
+        else None
+    )
 
 
 def _samples(pattern: str) -> Iterator[str]:

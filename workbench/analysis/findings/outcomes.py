@@ -8,7 +8,9 @@ from workbench.analysis.findings.intents import achieves, addresses, intents_in,
 from workbench.analysis.findings.subject import Subject, corrected, quote
 from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity
+from workbench.engine.jobs import Result
 from workbench.engine.tables import Intent
+from workbench.engine.trace import HookRun
 
 if TYPE_CHECKING:
     from workbench.analysis.findings.facts import Spot
@@ -64,6 +66,9 @@ def judge(outcome: Outcome) -> Iterator[Finding]:
         yield from _too_late(outcome)
     elif answer.decision in ("block", "ask", "defer"):
         yield from _reason_lost(outcome)
+    elif answer.halt is not None and subject.event.moment == "before_tool":
+        message = f"It ends the turn, but that blocks nothing: {subject.goes_ahead} first."
+        yield outcome.found("output-ignored", "warning", message, outcome.advice("To block, answer so:", "block"))
     else:
         lost = list(_discarded(outcome))
         yield from lost
@@ -81,11 +86,13 @@ def _in_background(outcome: Outcome, vetoes: bool) -> Iterator[Finding]:
         message = f"It means to block, but runs in the background: {subject.goes_ahead} without waiting for it."
         fix = f'Remove `"{switch}": true` from the handler.'
         yield subject.finding("cannot-block-here", "error", message, fix, subject.field(switch))
+    elif not outcome.answer.effects and "{" not in outcome.stdout and addresses(outcome.stdout):
+        yield _unseen(outcome, outcome.stdout, "stdout", "warning")
 
 
 def _too_late(outcome: Outcome) -> Iterator[Finding]:
     subject, answer, event = outcome.subject, outcome.answer, outcome.subject.event
-    when = f"{event.name} fires {event.fires}, and nothing can be blocked there"
+    when = f"nothing can be blocked on {event.name}"
     if answer.effects and not answer.discarded:
         if refuses(outcome.reason) and event.on_tools and answer.output is None:
             message = (
@@ -108,16 +115,25 @@ def _too_late(outcome: Outcome) -> Iterator[Finding]:
 def _reason_lost(outcome: Outcome) -> Iterator[Finding]:
     subject, words = outcome.subject, outcome.words
     for_the_model = subject.event.moment in ("before_tool", "stop", "subagent_stop")
-    told = outcome.answer.reason + "".join(outcome.answer.context)
-    if for_the_model and outcome.code and words and not outcome.intents and words[:20].strip("…") not in told:
+    if for_the_model and outcome.code and words and not outcome.intents and not _is_told(outcome):
         stream = "stderr" if outcome.stderr.strip() else "stdout"
         message = f"It blocks, but its reason is on {stream}, which {subject.title} drops: {quote(words)}."
         yield outcome.found("model-never-sees", "warning", message, outcome.advice("Give the reason so:", "block"))
 
 
+def _is_told(outcome: Outcome) -> bool:
+    """Whether its words are in the reason, which some runtimes put together only when they merge."""
+    subject, result = outcome.subject, Result("finished", outcome.code, outcome.stdout, outcome.stderr)
+    merged = subject.runtime.merge(subject.event, [HookRun(subject.hook, "decided", "", None, result, outcome.answer)])
+    told = merged.reason.replace(subject.hook.action, "") + "".join(merged.context)
+    return outcome.words.partition("\n")[0][:20] in told
+
+
 def _discarded(outcome: Outcome) -> Iterator[Finding]:
     subject, answer, says = outcome.subject, outcome.answer, outcome.subject.event.says
     lost = next((intent for intent in outcome.intents if not achieves(answer, intent)), None)
+    if not answer.discarded and (answer.decision or (answer.effects and not outcome.stdout.lstrip().startswith("{"))):
+        return
     why = " ".join(answer.discarded) or _why_unread(outcome)
     if lost is None or (lost == "allow" and not answer.discarded):
         if answer.discarded and "{" in outcome.stdout and not answer.effects and not answer.decision:
@@ -176,6 +192,8 @@ def _in_vain(outcome: Outcome) -> Iterator[Finding]:
         yield _unseen(outcome, words, "stderr", "warning" if addresses(words) or refuses(words) else "note")
     if plain:
         yield _unseen(outcome, plain, "stdout", "warning")
+    elif not outcome.intents and (told := re.match(r'\{\s*"(message|reason|text|warning)":\s*"([^"]+)', printed)):
+        yield _unseen(outcome, told[2], f"`{told[1]}`", "warning")
 
 
 def _unseen(outcome: Outcome, text: str, stream: str, severity: Severity) -> Finding:

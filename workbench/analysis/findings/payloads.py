@@ -59,10 +59,16 @@ class Payload:
         depth = len(self.input or ())
         if self.input is not None and path[:depth] == self.input and len(path) > depth:
             strange = depth == 0 and re.match("(?i)tool.?(input|name|args)|hook_event", path[0])
-            return depth if path[depth] not in self.input_keys and (strange or self.closed) else None
+            absent = path[depth] not in self.input_keys
+            return depth if absent and (strange or self.closed or self._is_misnamed(path, depth)) else None
         if path[0] not in (*self.example, *self.event.optional):
             return 0
         return 1 if len(path) > 1 and self._result_lacks(*path[:2]) else None
+
+    def _is_misnamed(self, path: FieldPath, place: int) -> bool:
+        """Any tool may come, but the key is another word for a built-in one's, and nothing speaks of others."""
+        about_others = "mcp" in f"{self.subject.hook.matcher} {self.subject.facts.text}".lower()
+        return not about_others and self.meant(path, place) is not None
 
     def _result_lacks(self, holder: str, key: str) -> bool:
         """The example shows one tool's result, and people expect an exit code or an output in it."""

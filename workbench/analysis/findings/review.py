@@ -37,7 +37,7 @@ class Review:
 
     def _read(self, subject: Subject) -> Iterator[Finding]:
         yield from of_entry(subject)
-        if subject.hook.type != "command" or subject.hook.extra.get("built_in") or _is_trivial(subject):
+        if subject.hook.type != "command" or _is_trivial(subject):
             return
         from workbench.analysis.findings import foresight, inputs, starting
 

@@ -66,6 +66,10 @@ class Subject:
 
     def _may_read(self, path: Path) -> bool:
         """Only the folders that were loaded are read; a hook written in the bench may name any file."""
+        from workbench.analysis.findings.rehearsal import NO_HOME
+
+        if path.is_relative_to(NO_HOME):
+            return False
         self.watch(path)
         setup, real = self.reading.setup, Path(os.path.realpath(path))
         named = [setup.project / entry for option in self.runtime.path_options for entry in setup.options[option] or ()]
