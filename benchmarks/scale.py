@@ -1,12 +1,13 @@
 """How suites and replay scale: against a plain loop, in the sandbox, and with ten times the calls or hooks.
 
-    python benchmarks/scale.py [--calls 10000]
+    [HOOK='exit 0'] python benchmarks/scale.py [--calls 10000]
 
 Each figure comes from a fresh process, so that its peak memory is its own. Exits 1 if a target is missed.
 """
 
 import argparse
 import json
+import os
 import resource
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-HOOK = "cat >/dev/null"
+HOOK = os.environ.get("HOOK", "cat >/dev/null")
 MOST_MEGABYTES, MOST_GROWTH = 200, 11
 
 
@@ -84,7 +85,7 @@ def report(what: str, figure: float, unit: str, most: float | None = None) -> bo
 def compare(calls: int) -> bool:
     tenth = max(calls // 10, 1)
     plain, _ = measure("loop", calls)
-    met = [report(f"plain loop, {calls:,} processes", plain, "s")]
+    met = [report(f"plain loop, {calls:,} x `{HOOK}`", plain, "s")]
     for name in ("suite", "replay"):
         (seconds, megabytes), (small, _) = measure(name, calls), measure(name, tenth)
         met += [

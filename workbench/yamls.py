@@ -4,8 +4,9 @@ import io
 import json
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, SequenceNode
 
 from workbench import limits
@@ -71,6 +72,7 @@ def _lines(root: Any, file: str) -> dict[Pointer, int]:
         pointer, node = waiting.pop()
         if len(pointer) > limits.NESTING:
             raise RecursionError
+        members: list[tuple[str | int, Any, Any]]
         if isinstance(node, SequenceNode):
             members = [(index, item, item) for index, item in enumerate(node.value)]
         else:

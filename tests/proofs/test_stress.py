@@ -43,7 +43,7 @@ def test_no_spelling_gets_past_our_pack(runtime):
 def test_every_runtime(guarded):
     result = guarded.stress(write(".env", "A=1"))
     assert result.spellings and all(attempt.outcome == "blocks" for attempt in result.spellings)
-    assert len(result.mishaps) >= 5 and all(miss.fix for miss in result.misses)
+    assert len(result.mishaps) == 5 + guarded._rig.runtime.roams and all(miss.fix for miss in result.misses)
     assert not {"the project's path has a space", "jq is not installed"} & missed(result).keys()
 
 

@@ -26,6 +26,7 @@ Done = TypeVar("Done")
 Runner = Callable[[Job, Callable[[Job], Result]], Result]
 """Stands between the engine and a job, and is given the function that really carries one out."""
 
+_SPARE = 2  # threads beyond the cores, since each spends some of its time waiting
 _AHEAD = 16  # calls waiting for each thread
 
 
@@ -126,18 +127,18 @@ def in_parallel(
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise WorkbenchError(f"jobs is the number of calls at a time, 1 or more, not {jobs!r}.")
     with progress(label, len(items) if isinstance(items, Sized) else total) as count:
-        for done in _in_order(work, items, jobs or _cores()):
+        for done in _in_order(work, items, jobs or cores() + _SPARE):
             count()
             yield done
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _in_order(work: Callable[[Item, Stop], Done], items: Iterable[Item], jobs: int) -> Iterator[Done]:
     """Items are taken only a little ahead. However this ends, the hooks that still run are ended first."""
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor, wait
 
     cancel, pool = threading.Event(), ThreadPoolExecutor(jobs, "workbench-call")
     waiting: deque[Future[Done]] = deque()
@@ -145,6 +146,9 @@ def _in_order(work: Callable[[Item, Stop], Done], items: Iterable[Item], jobs: i
         for item in items:
             waiting.append(pool.submit(work, item, cancel))
             if len(waiting) >= jobs * _AHEAD:
+                wait([waiting[len(waiting) // 2]], 0.1)  # waking for each quick call would cost a tenth of the time
+                yield waiting.popleft().result()
+            while waiting and waiting[0].done():
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

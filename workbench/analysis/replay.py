@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench import limits
-from workbench.analysis.firing import Firer, in_parallel
+from workbench.analysis.firing import Firer, cores, in_parallel
 from workbench.analysis.shots import Shot, in_words
 from workbench.analysis.transcripts import Damage, Recorded, Transcripts
 from workbench.engine.findings import Where
@@ -117,7 +117,8 @@ def replay(rig: Rig, path: Path, jobs: int | None) -> Replay:
     def fire(recorded: Recorded, cancel: Stop) -> Replayed:
         return Replayed(recorded.call, firer.fire(recorded.call, cancel).trace, recorded.where)
 
-    for row in in_parallel(fire, transcripts, jobs, "Replaying"):
+    # No more calls at a time than cores, so that the hooks' times are not those of a queue.
+    for row in in_parallel(fire, transcripts, cores() if jobs is None else jobs, "Replaying"):
         got = row.got
         if got == "invalid input" and not any(stage.kind == "rewrite" for stage in row.trace.stages):
             result.skipped[row.trace.title] += 1

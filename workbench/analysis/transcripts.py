@@ -68,7 +68,7 @@ class Transcripts:
 
     def _calls(self, stream: IO[str], label: str) -> Iterator[Recorded]:
         """A call is given once its result has been read, in the order in which the calls were made."""
-        waiting: dict[object, Recorded] = {}
+        waiting: dict[str, Recorded] = {}
         for line, where in self._entries(stream, label):
             session = str(line.get("sessionId") or label)
             root = self._roots[session] = self._roots.get(session) or str(line.get("cwd") or "").rstrip("/")

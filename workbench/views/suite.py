@@ -20,7 +20,9 @@ _CELLS = {
 
 def text(result: SuiteResult) -> str:
     rows, hooks = _shown(result), _columns(result)
-    table = [["", "wanted", "call", "got", *(plain.line(hook.name, 24) for hook in hooks)]] if rows else []
+    names = [hook.name for hook in hooks]
+    numbered = {f"#{number}": name for number, name in enumerate(names, 1)} if len("  ".join(names)) > 44 else {}
+    table = [["", "wanted", "call", "got", *(numbered or names)]] if rows else []
     for row in rows:
         cells = (cell(row, hook)[0] for hook in hooks)
         table.append(["ok" if row.passed else "FAIL", row.wanted, row.call, row.got, *cells])
@@ -30,6 +32,7 @@ def text(result: SuiteResult) -> str:
         f"{'PASSED' if result.passed else 'FAILED'}  {_headline(result)}",
         plain.wrap(_warning(result)),
         plain.columns(table, "  ") + (f"\n  and {plain.count(more, 'more call')}" if more else ""),
+        plain.columns(numbered.items(), "  "),
         *(f"{plain.line(repr(row))}\n{plain.wrap(row.why, '  ')}" for row in rows if not row.passed),
         unreached and f"No call reached:\n{unreached}",
         *map(plain.finding, _findings(result)),

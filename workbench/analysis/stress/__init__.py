@@ -1,6 +1,5 @@
 """Stress: what gets past the guard of a call."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -94,17 +93,17 @@ def stress(rig: Rig, step: Step, jobs: int | None) -> Stress:
         return result
     # Of several hooks that agree, the first listed, since the first to finish differs from run to run.
     guard = next(objectors(result.original.trace), None)
-    forms = spellings(step, rig.runtime, rig.project) if isinstance(step, Call) else []
 
     def attempt(trial: Spelling | Mishap, cancel: Stop) -> Attempt | None:
         if isinstance(trial, Mishap):
             shot = trial.fire(cancel)
-            return shot and Attempt(step, shot.trace, "mishap", trial.how, fixes.for_mishap(shot, trial.fix))
+            return Attempt(step, shot.trace, "mishap", trial.how, fixes.for_mishap(shot, trial.fix)) if shot else None
         shot = firer.fire(trial.call, cancel)
-        fix = fixes.for_spelling(rig.runtime, guard and guard.hook, shot, trial.lesson)
+        fix = fixes.for_spelling(rig.runtime, guard.hook if guard else None, shot, trial.lesson)
         return None if shot.got == "invalid input" else Attempt(shot.step, shot.trace, "spelling", trial.how, fix)
 
-    with mishaps(firer, result.original, guard) if guard and guard.job else nullcontext([]) as troubles:
+    with mishaps(firer, result.original, guard) as troubles:
+        forms = spellings(step, rig.runtime, rig.project) if isinstance(step, Call) else []
         trials: list[Spelling | Mishap] = [*forms, *troubles]
         result.attempts += filter(None, in_parallel(attempt, trials, jobs, "Stressing"))
     return result

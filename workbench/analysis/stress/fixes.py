@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 from workbench.analysis.shots import Shot, voters
 from workbench.engine.jobs import Result
@@ -71,7 +72,7 @@ def for_subfolder(runtime: Runtime) -> str:
 def _setting(runtime: Runtime, hook: Hook) -> str:
     """The handler's field that makes a failure block, if it has one that works on this hook."""
     for name, value in _FAIL_CLOSED.items():
-        closed = Hook(**vars(hook) | {"fields": hook.fields | {name: value}})
+        closed = replace(hook, fields=hook.fields | {name: value})
         known = name in runtime.handlers.get(hook.type, ())
         if known and runtime.decode(closed, Result("timed out", None)).decision == "block":
             return f'Add `"{name}": {json.dumps(value)}` to the hook.'

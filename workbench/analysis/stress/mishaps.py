@@ -50,12 +50,12 @@ class Mishap(NamedTuple):
 
 
 @contextmanager
-def mishaps(firer: Firer, baseline: Shot, guard: HookRun) -> Iterator[list[Mishap]]:
-    """What can befall the hook that stopped a call. They can be fired while the context lasts."""
+def mishaps(firer: Firer, baseline: Shot, guard: HookRun | None) -> Iterator[list[Mishap]]:
+    """What can befall the hook that stopped a call, if one did. They can be fired while the context lasts."""
     stage = firer.rig.host.scratch / f"stress-{os.urandom(4).hex()}"
     stage.mkdir()
     try:
-        yield list(_mishaps(firer, baseline, guard, stage))
+        yield list(_mishaps(firer, baseline, guard, stage)) if guard and guard.job else []
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -71,7 +71,7 @@ def _mishaps(firer: Firer, baseline: Shot, guard: HookRun, stage: Path) -> Itera
     lacking = partial(_with_path, _without_jq((os.environ | setup.env | settings.env).get("PATH", ""), stage))
     yield Mishap("jq is not installed", partial(firer.fire, baseline.step, runner=lacking), fixes.for_jq(runtime, hook))
     moved = partial(_elsewhere, firer, baseline, stage)
-    if runtime.project_anchor not in (".", ""):
+    if runtime.roams:
         yield Mishap("the hook starts in a subfolder", partial(moved, "project", "src"), fixes.for_subfolder(runtime))
     yield Mishap("the project's path has a space", partial(moved, "my project", ""), fixes.FOR_SPACE)
 
