@@ -32,7 +32,7 @@ def test_every_other_template_does_what_it_says(runtime):
             forms.save(bench._rig, offered[title], None)
         assert bench.fire(read(".env") if "read" in bench._rig.runtime.actions else "cat .env").verdict == "block"
         if "Ask me first" in offered:
-            assert "ask" in [run.answer.decision for run in bench.fire(bash("git push")).hooks]
+            assert "ask-first" in [run.name for run in bench.fire(bash("git push")).hooks if run.answer.decision]
         if "Brief the model" in offered:
             assert "Run the tests" in "".join(bench.run([prompt("hello")]).model_saw)
 

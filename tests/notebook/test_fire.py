@@ -47,7 +47,7 @@ def test_an_event_with_an_edited_payload(user, bench):
     assert "not valid JSON" in user.alerts[0]
     user.set("A JSON object", '{"prompt": "secret"}')
     user.click("Fire", EVENT)
-    assert "Hook quiet blocked it" in user.reads and user.alerts == []
+    assert "Hook quiet blocked" in user.reads and user.alerts == []
 
 
 def test_a_conversation(user, bench):

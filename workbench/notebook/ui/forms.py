@@ -42,8 +42,9 @@ def has_matcher(event: EventSpec) -> bool:
 
 
 def form_of(draft: Draft) -> Form | None:
-    """None for a hook of several files, such as a pack's, and for one that saving would let out of the sandbox."""
-    if draft.foreign or (draft.files and draft.source is None):
+    """None for a hook of several files, for a Python object, and for one that saving would let out of the sandbox."""
+    is_object = any(isinstance(value, str) and type(value) is not str for value in draft.handler.values())
+    if draft.foreign or is_object or (draft.files and draft.source is None):
         return None
     texts = {key: text_of(value) for key, value in draft.handler.items() if key != "type"}
     kind = draft.handler["type"] if draft.source is None else SCRIPT

@@ -16,7 +16,7 @@ from workbench.notebook.ui.still import still
 from workbench.notebook.ui.taking import Taking
 
 _EVIDENCE = {
-    "recorded": "as recorded on the real thing",
+    "recorded": "as recorded",
     "source": "as read in its source; never recorded",
     "documented": "as its manual describes it; never recorded",
     "unknown": "of which little is known",
@@ -67,10 +67,11 @@ class Top(Panel):
         runtime, busy = self.rig.runtime, self.desk.editing or self.desk.running is not None
         self.runtime.value, self.runtime.disabled = runtime.name, busy
         self.runtime.tooltip = "Finish the open hook, or the fire, first" if busy else ""
-        self.about.value = said(f"{runtime.release}, {_EVIDENCE[runtime.evidence]}")
+        self.about.value = said(f"Imitates {runtime.title} ({runtime.release}), {_EVIDENCE[runtime.evidence]}.")
 
     def _choose(self, name: str) -> None:
         try:
-            self.notes.value = drawn("notes", notes=self.carrier.carry(runtimes.get(name)))
+            notes, findings = self.carrier.carry(runtimes.get(name))
+            self.notes.value = drawn("notes", notes=notes, findings=findings) if notes or findings else ""
         finally:
-            self.desk.changed()
+            self.refresh()

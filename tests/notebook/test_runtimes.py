@@ -1,0 +1,64 @@
+from workbench import Workbench, runtimes
+
+
+def state(bench):
+    return bench.to_python(), [hook.to_dict() for hook in bench.hooks], dict(bench.options)
+
+
+def test_a_guard_guards_in_every_runtime_and_comes_back_as_it_was(user, bench):
+    user.click("Block a command")
+    assert user.find("Runtime").disabled
+    user.click("Save hook")
+    before = state(bench)
+    for name in (*runtimes.NAMES[1:], runtimes.NAMES[0]):
+        user.set("Runtime", name)
+        assert (bench.runtime, user.alerts) == (name, [])
+        assert bench.fire("git push --force").decided_by.name == "guard"
+        assert bench.fire("git status").verdict != "block"
+    assert state(bench) == before and user.has("Edit")
+
+
+def test_what_cannot_come_along_is_named_and_waits(user, bench):
+    bench.add("PreCompact", "true", name="compact")
+    bench.add("PreToolUse", "exit 2", name="guard")
+    bench.use("block-force-push")
+    bench.disable("compact")
+    bench.disable("guard")
+    bench.permit(deny="Bash(rm *)")
+    bench.options["permission_mode"] = "plan"
+    before = state(bench)
+    user.set("Runtime", "gemini-api")
+    assert [(hook.name, hook.enabled) for hook in bench.hooks] == [("guard", False), ("block-force-push", True)]
+    assert "until you choose Claude Code again: compact." in user.reads
+    assert "the rule deny Bash(rm *), the option permission_mode." in user.reads
+    user.set("Runtime", "claude-code")
+    assert state(bench) == before
+
+
+def test_changes_made_under_another_runtime_come_back_too(user, bench):
+    bench.add("Stop", "true", name="gone")
+    user.set("Runtime", "gemini-cli")
+    bench.remove("gone")
+    bench.add("BeforeTool", "echo No >&2; exit 2", name="new")
+    user.set("Runtime", "claude-code")
+    assert [(hook.name, hook.event) for hook in bench.hooks] == [("new", "PreToolUse")]
+    assert bench.fire("ls").verdict == "block"
+
+
+def test_a_waiting_hook_is_not_overwritten(user, bench):
+    bench.add("PreCompact", "true", name="mine")
+    user.set("Runtime", "gemini-api")
+    bench.add("pre_tool_execution", "true", name="mine")
+    user.set("Runtime", "claude-code")
+    assert user.alerts == ["Another hook called mine waits in Claude Code. Rename this one."]
+    assert user.find("Runtime").value == bench.runtime == "gemini-api"
+
+
+def test_hooks_from_disk_stay_with_their_runtime(using, project):
+    settings = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}
+    with Workbench.load(project({".claude/settings.json": settings})) as bench:
+        user = using(bench.ui())
+        bench.script("PreToolUse", "echo No >&2; exit 2", name="guard")
+        user.set("Runtime", "codex")
+        assert [hook.name for hook in bench.hooks] == ["guard"] and "the hook true" in user.reads
+        assert bench.fire("ls").verdict == "block"
