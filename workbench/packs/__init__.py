@@ -49,14 +49,15 @@ def drafts_for(runtime: Runtime, pack: Pack, settings: Mapping[str, Any]) -> tup
     drafts = [draft_of(pack, hook, chosen) for hook in pack.hooks]
     if runtime.name == WRITTEN_FOR:
         return drafts, []
-    from workbench.analysis.port.hooks import Lost, carry
+    from workbench.analysis.port.entries import Lost
+    from workbench.analysis.port.hooks import carry
 
     carried, missing, essential = [], [], False
     with closing(Rig(runtimes.get(WRITTEN_FOR), Places(), True)) as origin:
         for hook, draft in zip(pack.hooks, drafts, strict=True):
             origin.put(draft)
             try:
-                carried.append(carry(origin, origin.hook(draft.name), runtime, hook.needs).draft)
+                carried.append(carry(origin, draft.name, runtime, hook.needs, closed=hook.needs == "block").draft)
             except Lost as lost:
                 missing.append(str(lost))
                 essential |= not hook.optional

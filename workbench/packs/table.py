@@ -113,7 +113,7 @@ _PACKS = (
         "Formats each file that the agent writes, and tells the model when that changed it.",
         (PackHook("PostToolUse", "Write|Edit", timeout=60),),
         "It misses files that a shell command writes, and does nothing where no formatter is installed.",
-        write("app.py", "x=1\n"),
+        write("app.py", "x=1\n").given(answer="allow"),
         {
             "formatters": FieldSpec(
                 dict, "Patterns of paths, and the command to give the file to; the first installed runs.", _FORMATTERS
@@ -162,7 +162,7 @@ _PACKS = (
             PackHook("Stop", role="finish", needs="block", optional=True),
         ),
         "Expressions only narrow the rules down; the agent judges. The finish sees what is not yet committed.",
-        write("app.py", "try:\n    main()\nexcept:\n    pass\n"),
+        write("app.py", "try:\n    main()\nexcept:\n    pass\n").given(answer="allow"),
         {
             "rules": FieldSpec(
                 list,

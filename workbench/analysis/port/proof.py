@@ -1,0 +1,93 @@
+"""Firing the same steps before and after a port."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from workbench.analysis.firing import Firer, in_parallel
+from workbench.analysis.port.selection import alike
+from workbench.analysis.shots import Shot
+from workbench.engine.answers import STRENGTH
+from workbench.engine.jobs import Stop
+from workbench.engine.runtime import Runtime
+from workbench.engine.steps import Batch, Call, Event, Step
+from workbench.errors import WorkbenchError
+from workbench.rig import Rig, rebased
+
+Outcome = Literal["same", "stricter", "weaker", "unknown"]
+
+
+class Trial(NamedTuple):
+    """One step on both sides. `after` is None where the new runtime has no such step."""
+
+    before: Shot
+    after: Shot | None
+
+    @property
+    def call(self) -> str:
+        return self.before.call
+
+    @property
+    def outcome(self) -> Outcome:
+        """What hooks and rules decided; a runtime's own prompts and refusals do not count."""
+        if self.after is None or self.before.held or self.after.held:
+            return "unknown"
+        before, after = _strength(self.before), _strength(self.after)
+        if before > after and self.after.verdict == "block":
+            return "same"
+        return "same" if before == after else "weaker" if before > after else "stricter"
+
+    def to_dict(self) -> dict[str, Any]:
+        after = self.after and self.after.to_dict()
+        return {"call": self.call, "outcome": self.outcome, "before": self.before.to_dict(), "after": after}
+
+
+def _strength(shot: Shot) -> int:
+    objected = shot.verdict != "allow" and shot.decided_by.kind in ("hook", "rule")
+    return STRENGTH[shot.verdict] if objected else 0
+
+
+def prove(rig: Rig, ported: Rig, steps: Iterable[Step]) -> list[Trial]:
+    before, after = Firer(rig), Firer(ported)
+
+    def fire(step: Step, cancel: Stop) -> Trial:
+        try:
+            same = step_for(rig, ported, step)
+        except WorkbenchError:
+            return Trial(before.fire(step, cancel), None)
+        return Trial(before.fire(step, cancel), after.fire(same, cancel))
+
+    return list(in_parallel(fire, steps, None, "Proving"))
+
+
+def step_for(rig: Rig, other: Rig, step: Step) -> Step:
+    """A step in terms that the other bench's runtime knows; WorkbenchError if it has none."""
+    moved: Step = rebased(step, f"{rig.project}/", f"{other.project}/")
+    if isinstance(moved, Batch):
+        return Batch(tuple(_call_for(rig.runtime, other.runtime, call) for call in moved.calls))
+    if isinstance(moved, Event) and other.runtime is not rig.runtime:
+        return _event_for(rig.runtime, other.runtime, moved)
+    return _call_for(rig.runtime, other.runtime, moved) if isinstance(moved, Call) else moved
+
+
+def _call_for(old: Runtime, new: Runtime, call: Call) -> Call:
+    if call.neutral or old is new:
+        return call
+    if (neutral := old.neutral(call.tool, call.input)) and (neutral.tool in new.actions or neutral.tool == "read"):
+        return call.replace(tool=neutral.tool, input=neutral.input, neutral=True)
+    if names := [name for name, spec in new.tools.items() if alike(call.tool, spec)]:
+        return call.replace(tool=names[0])
+    if call.tool not in old.tools and old.mcp_prefix == new.mcp_prefix:
+        return call
+    raise WorkbenchError(f"{new.title} has no tool like {call.tool}.")
+
+
+def _event_for(old: Runtime, new: Runtime, step: Event) -> Step:
+    spec = old.event(step.name)
+    moment = old.events[spec.same_as or spec.name].moment
+    if moment is None or moment not in new.moments:
+        raise WorkbenchError(f"{new.title} has no event like {step.name}.")
+    fields = {**spec.example, **step.fields}
+    if moment == "before_tool" and isinstance(fields.get("tool_input"), dict):
+        return _call_for(old, new, Call(str(fields.get("tool_name")), fields["tool_input"]))
+    event = new.moments[moment]
+    return Event(event.name, {key: value for key, value in step.fields.items() if key in event.example})

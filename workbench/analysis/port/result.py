@@ -1,0 +1,70 @@
+"""The result of a port."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from workbench.analysis.port.proof import Trial
+from workbench.bench import Workbench
+from workbench.engine.findings import Finding
+from workbench.engine.report import Report
+from workbench.engine.settings import Hook
+from workbench.engine.trace import About
+
+if TYPE_CHECKING:
+    from workbench.export import Export
+
+
+class Move(NamedTuple):
+    """One hook, as it was and as it is; `after` is None if it is left out."""
+
+    before: Hook
+    after: Hook | None
+
+    @property
+    def name(self) -> str:
+        return self.before.name
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "before": self.before.to_dict(), "after": self.after and self.after.to_dict()}
+
+
+@dataclass(eq=False, repr=False)
+class Port(Report):
+    """A policy, translated for another runtime.
+
+    Attributes:
+        bench: The ported policy, to fire at and to export.
+        hooks: What became of each hook.
+        findings: What is not carried over, or differs. Whatever would stop guarding is an error.
+        proof: The calls that were fired on both sides.
+        exported: What `export` last wrote.
+    """
+
+    view = "port"
+
+    source: About
+    target: About
+    bench: Workbench
+    hooks: list[Move]
+    findings: list[Finding]
+    proof: list[Trial] = field(default_factory=list)
+    exported: "Export | None" = None
+
+    @property
+    def passed(self) -> bool:
+        """No guard is lost."""
+        return not any(finding.severity == "error" for finding in self.findings)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def export(self, folder: str | PathLike[str], *, dry_run: bool = False) -> "Export":
+        """Write the ported settings, the scripts and the adapter, merged into what is there."""
+        self.exported = self.bench.export(folder, dry_run=dry_run)
+        return self.exported
+
+    def to_dict(self) -> dict[str, Any]:
+        lists = {key: [item.to_dict() for item in getattr(self, key)] for key in ("hooks", "findings", "proof")}
+        sides = {"source": self.source.runtime, "target": self.target.runtime, "trust": self.target.trust}
+        return sides | {"passed": self.passed} | lists | {"exported": self.exported and self.exported.to_dict()}
