@@ -3,7 +3,9 @@
 import re
 
 from website.reference import parts
+from website.reference.catalogues import findings_page, packs_page
 from website.reference.command_line import command_line_page
+from website.reference.manuals import manuals_page
 from website.reference.runtime_pages import overview, runtime_page
 from workbench import runtimes
 
@@ -12,6 +14,9 @@ def generated() -> dict[str, str]:
     """Markdown, by its path among the site's sources."""
     return {f"runtimes/{runtime.name}.md": runtime_page(runtime) for runtime in runtimes.every()} | {
         "runtimes/index.md": overview(runtimes.every()),
+        "runtimes/manuals.md": manuals_page(),
+        "reference/findings.md": findings_page(),
+        "reference/packs.md": packs_page(),
         "reference/command-line.md": command_line_page(),
     }
 

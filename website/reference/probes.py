@@ -3,50 +3,45 @@
 import json
 import shlex
 from functools import cache
-from typing import Any
 
-from workbench import Trace, Workbench, bash, event
+from workbench import Workbench, WorkbenchError, bash, event
+from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import INPUT, TEXT, EventSpec, Reply
-from workbench.runtimes.reading import fits
 
-ENDINGS = {
+_COMMANDS = {
     "exit 0, silent": "exit 0",
     "exit 1": "echo no >&2; exit 1",
     "exit 2": "echo no >&2; exit 2",
     "not found (127)": "no-such-program",
     "broken JSON": "echo '{broken}'",
-    "timeout": "sleep 5",
 }
+ENDINGS = (*_COMMANDS, "timeout")
 
 
 @cache
 def endings(runtime: Runtime) -> dict[str, str]:
-    """What becomes of a shell command when its one guard ends in each way."""
-    return {ending: _outcome(runtime, command, ending == "timeout") for ending, command in ENDINGS.items()}
-
-
-def _outcome(runtime: Runtime, command: str, hurried: bool) -> str:
-    fields: dict[str, Any] = {}
-    if hurried and runtime.timeout_field:
-        short = 0.2 / runtime.timeout_unit
-        fields[runtime.timeout_field] = (
-            short if fits(short, runtime.handlers["command"][runtime.timeout_field].kind) else max(1, round(short))
-        )
-    elif hurried:
-        return "no limit"
+    """What becomes of a shell command when its one guard ends in each way. The timeout is not waited for."""
+    blocked = {}
     with Workbench(runtime.name) as bench:
-        bench.add(runtime.moments["before_tool"].name, command, **fields)
-        trace = bench.fire(bash("make"))
-    return f"**{trace.verdict}s**" if trace.decided_by.kind == "hook" else "goes on"
+        for ending, command in _COMMANDS.items():
+            hook = bench.add(runtime.moments["before_tool"].name, command, name="guard")
+            trace = bench.fire(bash("make"))
+            blocked[ending] = trace.verdict == "block" and trace.decided_by.kind == "hook"
+        blocked["timeout"] = runtime.decode(hook, Result("timed out", None)).decision == "block"
+    return {ending: "**blocked**" if blocked[ending] else "goes on" for ending in ENDINGS}
 
 
-def fired(runtime: Runtime, spec: EventSpec) -> tuple[str, bool]:
-    """An event's whole payload, and whether exit 2 prevents its action."""
+def fired(runtime: Runtime, spec: EventSpec) -> tuple[str, bool | None]:
+    """An event's whole payload, and whether exit 2 prevents its action; None if no script can hear it."""
+    example = json.dumps(dict(spec.example))
     with Workbench(runtime.name) as bench:
-        bench.add(spec.name, "exit 2")
-        trace: Trace = bench.fire(event(spec.name))
-        stdin = next((run.stdin for run in trace.hooks if run.stdin), None) or json.dumps(dict(spec.example))
+        try:
+            bench.add(spec.name, "echo no >&2; exit 2")
+        except WorkbenchError:
+            return example, None
+        trace = bench.fire(event(spec.name))
+        stdin = next((run.stdin for run in trace.hooks if run.stdin), example)
         stdin = stdin.replace(str(bench.project), "/home/you/project").replace(str(bench.project.parents[1]), "/tmp")
     return stdin, trace.verdict == "block"
 

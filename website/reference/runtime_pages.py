@@ -151,7 +151,9 @@ def _event(runtime: Runtime, spec: EventSpec) -> str:
         f"Matchers test {subject}{': ' * bool(spec.subjects)}{codes(spec.subjects)}."
         if subject
         else "Matchers are ignored.",
-        f"Exit 2 prevents {prose(spec.prevents) if exit_2_blocks else 'nothing'}.",
+        f"Exit 2 prevents {prose(spec.prevents) if exit_2_blocks else 'nothing'}." * (exit_2_blocks is not None),
+        f"Replies are read only with {code(json.dumps(dict(runtime.reply_fields)))}."
+        * bool(runtime.reply_fields and spec.says),
         "Plain stdout reaches the model." * spec.stdout_to_model,
         "The runtime does not wait for its hooks." * (not spec.awaited),
         f"Handlers: {codes(spec.handlers)}." if spec.handlers else "",
