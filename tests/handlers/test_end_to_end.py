@@ -71,6 +71,23 @@ def test_home_and_secrets_are_hidden_and_interpreters_are_not(configure, real_ho
 
 
 @bwrap
+def test_a_sandboxed_hook_cannot_change_the_transcript_or_our_scripts(configure, tmp_path):
+    outside = tmp_path / "outside"
+    link = f'ln -sf {shlex.quote(str(outside))} "$(grep -o \'/[^"]*jsonl\')"'
+    with Workbench.load(configure(PreToolUse=[link, 'echo "exit 3" > "$SCRIPT"'])) as bench:
+        bench.env["SCRIPT"] = "".join(shlex.split(bench.script("PostToolUse", "exit 0").action))
+        runs = bench.fire("ls").runs
+    assert [run.fate for run in runs] == ["held by the sandbox", "held by the sandbox", "no objection"]
+    assert not outside.exists()
+
+
+@bwrap
+def test_a_sandboxed_hook_can_write_its_env_file(configure):
+    with Workbench.load(configure(SessionStart=['echo "export A=1" >> "$CLAUDE_ENV_FILE"'])) as bench:
+        assert bench.run([]).hooks[0].fate == "no objection"
+
+
+@bwrap
 def test_a_hook_that_the_sandbox_held_is_never_a_verdict(configure, endpoint):
     connect = f"import socket; socket.create_connection({endpoint.server_address})"
     request = {"type": "http", "url": endpoint.url, "onFailure": "block"}

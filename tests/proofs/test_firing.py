@@ -75,3 +75,7 @@ def test_progress_leaves_nothing_in_a_notebook(bench, eager, monkeypatch):
     monkeypatch.setitem(sys.modules, "IPython.display", display)
     bench.test(must_allow=["ls"] * 3)
     assert "0/3" in shown[0]["text/plain"] and shown[-1] == {}
+    shown.clear()
+    monkeypatch.setenv("WORKBENCH_STATIC", "1")
+    bench.test(must_allow=["ls"] * 3)
+    assert not shown

@@ -1,5 +1,6 @@
 """A progress bar for long runs, in a terminal or a notebook. It leaves nothing behind."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,10 +27,10 @@ class _Cell:
 
 
 def _screen() -> Any:
-    """Where someone is watching; None in a pipe."""
+    """Where someone is watching; None in a pipe, and while a notebook is run to be published."""
     shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
     if hasattr(shell, "kernel"):
-        return _Cell()
+        return None if os.environ.get("WORKBENCH_STATIC") else _Cell()
     return sys.stderr if sys.stderr and sys.stderr.isatty() else None
 
 

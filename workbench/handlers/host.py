@@ -70,6 +70,7 @@ class LocalHost:
 
     @property
     def scratch(self) -> Path:
+        self._folders.get("scratch/writable")
         return self._folders.get("scratch")
 
     def environment(self, own: bool) -> dict[str, str]:

@@ -102,8 +102,8 @@ def stress(rig: Rig, step: Step, jobs: int | None) -> Stress:
         fix = fixes.for_spelling(rig.runtime, guard.hook if guard else None, shot, trial.lesson)
         return None if shot.got == "invalid input" else Attempt(shot.step, shot.trace, "spelling", trial.how, fix)
 
-    with mishaps(firer, result.original, guard) as troubles:
-        forms = spellings(step, rig.runtime, rig.project) if isinstance(step, Call) else []
-        trials: list[Spelling | Mishap] = [*forms, *troubles]
-        result.attempts += filter(None, in_parallel(attempt, trials, jobs, "Stressing"))
+    trials: list[Spelling | Mishap] = []
+    trials += spellings(step, rig.runtime, rig.project) if isinstance(step, Call) else []
+    trials += mishaps(firer, result.original, guard) if guard and guard.job else []
+    result.attempts += filter(None, in_parallel(attempt, trials, jobs, "Stressing"))
     return result

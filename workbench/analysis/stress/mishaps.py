@@ -1,11 +1,8 @@
 """Things that go wrong with a guard. Each is staged around the real hook, and none waits for a timeout."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,31 +11,16 @@ from workbench.analysis.firing import Firer, Runner
 from workbench.analysis.shots import Shot
 from workbench.analysis.stress import fixes
 from workbench.analysis.stress.commands import standing_alone
+from workbench.analysis.stress.doubles import SUBFOLDER, double_of, path_without
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, Stop
 from workbench.engine.trace import HookRun
-from workbench.handlers.folders import copy_folder
+from workbench.handlers.homes import real_homes
 
 CarryOut = Callable[[Job], Result]
 
 _CRASH = f"sh -c 'echo {fixes.CRASHED} >&2; exit 1'"
 _NOISE = "Now using node v22.11.0\n"
-_CANNOT_CRASH = {
-    ":",
-    "[",
-    "[[",
-    "cd",
-    "echo",
-    "exit",
-    "export",
-    "false",
-    "printf",
-    "read",
-    "set",
-    "test",
-    "trap",
-    "true",
-}
-_MOST_COPIED = 1000  # files in one folder at a project's top; a larger one is linked
+_CANNOT_CRASH = {":", "[", "[[", "cd", "echo", "exit", "export", "false", "printf", "read", "set", "test", "true"}
 
 
 class Mishap(NamedTuple):
@@ -49,18 +31,8 @@ class Mishap(NamedTuple):
     fix: str
 
 
-@contextmanager
-def mishaps(firer: Firer, baseline: Shot, guard: HookRun | None) -> Iterator[list[Mishap]]:
-    """What can befall the hook that stopped a call, if one did. They can be fired while the context lasts."""
-    stage = firer.rig.host.scratch / f"stress-{os.urandom(4).hex()}"
-    stage.mkdir()
-    try:
-        yield list(_mishaps(firer, baseline, guard, stage)) if guard and guard.job else []
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
-
-
-def _mishaps(firer: Firer, baseline: Shot, guard: HookRun, stage: Path) -> Iterator[Mishap]:
+def mishaps(firer: Firer, baseline: Shot, guard: HookRun) -> Iterator[Mishap]:
+    """What can befall the hook that stopped a call."""
     (runtime, settings, setup), hook = firer.reading, guard.hook
     to_guard = partial(_to_guard, firer, baseline, guard)
     yield Mishap("the hook crashes", partial(to_guard, _crash), fixes.for_crash(runtime, hook))
@@ -68,11 +40,16 @@ def _mishaps(firer: Firer, baseline: Shot, guard: HookRun, stage: Path) -> Itera
     yield Mishap("the hook prints noise first", partial(to_guard, _noise), fixes.for_noise(runtime, hook))
     if not isinstance(guard.job, Command):
         return
-    lacking = partial(_with_path, _without_jq((os.environ | setup.env | settings.env).get("PATH", ""), stage))
-    yield Mishap("jq is not installed", partial(firer.fire, baseline.step, runner=lacking), fixes.for_jq(runtime, hook))
-    moved = partial(_elsewhere, firer, baseline, stage)
+    path = path_without("jq", (os.environ | setup.env | settings.env).get("PATH", ""), firer.rig.host.scratch)
+    lacking = partial(firer.fire, baseline.step, runner=partial(_with_path, path))
+    yield Mishap("jq is not installed", lacking, fixes.for_jq(runtime, hook))
+    if any(home.is_relative_to(setup.project) for home in real_homes()):
+        return  # a copy would show hooks the keys that the sandbox hides
+    moved = partial(_elsewhere, firer, baseline)
     if runtime.roams:
-        yield Mishap("the hook starts in a subfolder", partial(moved, "project", "src"), fixes.for_subfolder(runtime))
+        yield Mishap(
+            "the hook starts in a subfolder", partial(moved, "project", SUBFOLDER), fixes.for_subfolder(runtime)
+        )
     yield Mishap("the project's path has a space", partial(moved, "my project", ""), fixes.FOR_SPACE)
 
 
@@ -139,45 +116,16 @@ def _with_path(path: str, job: Job, carry_out: CarryOut) -> Result:
     return carry_out(job._replace(env=job.env | {"PATH": path}) if isinstance(job, Command) else job)
 
 
-def _without_jq(path: str, stage: Path) -> str:
-    """A `PATH` on which links to all their other programs stand in for the folders that hold jq."""
-    stand_ins: dict[Path, Path] = {}
-    folders = [Path(entry) for entry in path.split(os.pathsep)]
-    for folder in {folder.resolve() for folder in folders if os.path.exists(folder / "jq")}:
-        links = stand_ins[folder] = stage / f"bin-{len(stand_ins)}"
-        links.mkdir()
-        for name in set(os.listdir(folder)) - {"jq"}:
-            os.symlink(f"{folder}/{name}", f"{links}/{name}")
-    return os.pathsep.join(str(stand_ins.get(folder.resolve(), folder)) for folder in folders)
-
-
-def _elsewhere(firer: Firer, baseline: Shot, stage: Path, name: str, subfolder: str, cancel: Stop) -> Shot | None:
+def _elsewhere(firer: Firer, baseline: Shot, name: str, subfolder: str, cancel: Stop) -> Shot | None:
     """Fire in a double of the project. None if the guard misses there even under a plain name, at the top."""
-    home = stage / os.urandom(4).hex()
-    project = home / name
-    _double(firer, project)
-    with suppress(FileExistsError):
-        (project / subfolder).mkdir()
 
-    def runner(job: Job, carry_out: CarryOut) -> Result:
-        at_top = isinstance(job, Command) and job.cwd == project
-        return carry_out(job._replace(cwd=project / subfolder) if at_top and isinstance(job, Command) else job)
+    def fire(name: str, subfolder: str) -> Shot:
+        with double_of(firer.rig.project, firer.project, firer.rig.host.scratch, name) as project:
+            return Firer(firer.rig, project).fire(baseline.step, cancel, partial(_starting_in, project, subfolder))
 
-    shot = Firer(firer.rig, project).fire(baseline.step, cancel, runner)
-    if shot.verdict == baseline.verdict and shot.guarded:
-        return shot
-    control = Firer(firer.rig, project.rename(home / "control")).fire(baseline.step, cancel)
-    return shot if control.guarded else None
+    shot = fire(name, subfolder)
+    return shot if shot.guarded or fire("project", "").guarded else None
 
 
-def _double(firer: Firer, double: Path) -> None:
-    double.mkdir(parents=True)
-    for entry in firer.rig.project.iterdir():
-        folder = entry.is_dir() and not entry.is_symlink()
-        if folder and not any(islice(entry.rglob("*"), _MOST_COPIED, None)):
-            (double / entry.name).mkdir()
-            copy_folder(entry, double / entry.name)
-        elif entry.is_file() and not entry.is_symlink() and os.access(entry, os.R_OK):
-            shutil.copy2(entry, double)
-        else:
-            (double / entry.name).symlink_to(firer.project / entry.name)
+def _starting_in(project: Path, subfolder: str, job: Job, carry_out: CarryOut) -> Result:
+    return carry_out(job._replace(cwd=project / subfolder) if isinstance(job, Command) and job.cwd == project else job)

@@ -116,10 +116,12 @@ class Sandbox:
         return result.stderr.strip() or result.detail or f"exit {result.exit_code}"
 
     def _ready(self, bwrap: str, layers: Layers) -> _Ready:
-        scratch = [self._folders.get("scratch"), *([] if self._home else [self._folders.get("home")])]
+        # We write in the scratch folder and run scripts from it, so hooks must not plant links or code there.
+        scratch = [self._folders.get("scratch/writable"), *([] if self._home else [self._folders.get("home")])]
         view = View(
             readable=[*self._visible, *([self._home] if self._home else [])],
             layers=layers.sources,
+            ours=self._folders.get("scratch"),
             scratch=scratch,
             private={Path(name): self._folders.get(f"private{name}") for name in ("/tmp", "/var/tmp")},
         )

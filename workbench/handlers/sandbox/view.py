@@ -30,7 +30,7 @@ class View:
     """A table of mounts, in which the deepest counts."""
 
     def __init__(
-        self, readable: list[Path], layers: dict[Path, Path], scratch: list[Path], private: dict[Path, Path]
+        self, readable: list[Path], layers: dict[Path, Path], ours: Path, scratch: list[Path], private: dict[Path, Path]
     ) -> None:
         homes = real_homes()
         system = [path for path in map(Path, _SYSTEM.split()) if path.exists()]
@@ -38,6 +38,7 @@ class View:
         self._hide(home for home in homes if home not in readable)
         self._mounts |= {path: Mount("private", source) for path, source in private.items()}
         self._mounts |= {path: Mount("layer", source) for path, source in layers.items()}
+        self._mounts[ours] = Mount("real", ours)
         self._mounts |= {path: Mount("scratch", path) for path in scratch}
         tools = [
             folder
