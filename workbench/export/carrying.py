@@ -114,35 +114,48 @@ def _carry_scripts(plan: Plan, hook: Hook) -> None:
     project, draft = plan.rig.project, plan.rig.policy.drafts.get(hook.name)
     if draft and draft.files and draft.source is None:  # a pack or a ported hook brings all that it needs
         return
-    own = project / Path(plan.runtime.script_folder).parts[0]
     words = json.dumps(draft.handler if draft else hook.fields, ensure_ascii=False).replace('\\"', '"')
     if f"{project}/" in words:
         plan.notes.append(f"{hook.name} names the bench's project by its full path, and still points there.")
     waiting = [(words, project), *((text, project) for text in (draft.files.values() if draft else ()))]
     seen = {plan.rig.scripts / name for other in plan.rig.policy.drafts.values() for name in other.files}
+    seen |= {other.source.path for other in plan.rig.reading().settings.hooks if other.source.path.suffix == ".json"}
     while waiting:
         text, folder = waiting.pop()
-        for path in sorted(set(_named_files(text, folder, project)) - seen):
+        for path in sorted(set(_named_files(text, folder, project, project / plan.runtime.script_folder)) - seen):
             seen.add(path)
-            name, executable = str(path.relative_to(project)), os.access(path, os.X_OK)
-            if name in plan.contents or _NEVER.fullmatch(path.name):
-                continue
-            code = executable or path.suffix in _CODE
-            if not path.resolve().is_relative_to(project):
-                plan.notes.append(f"{hook.name} names `{name}`, a link out of the project, which is not copied.")
-            elif code or path.is_relative_to(own) or (folder != project and path.is_relative_to(folder)):
-                plan.put_file(name, limits.read_bounded(path, name), executable)
-                waiting += [(plan.contents[name].decode(errors="replace"), path.parent)] * code
-            else:
-                plan.notes.append(f"{hook.name} mentions `{name}`, which is not copied.")
+            if _carry_file(plan, hook, path, folder) and (_is_code(path) or path.suffix == ".json"):
+                content = limits.read_bounded(path, str(path)).decode(errors="replace")
+                waiting += [(content, path.parent), (words, path.parent)]  # its arguments may lie beside it
 
 
-def _named_files(text: str, folder: Path, project: Path) -> Iterator[Path]:
-    """The project's files that a text may name, from `folder` or from the top, after a variable or not."""
+def _carry_file(plan: Plan, hook: Hook, path: Path, named_in: Path) -> bool:
+    """Plan a copy of code, or of data that lies with the code or the settings. Returns whether it comes along."""
+    project = plan.rig.project
+    name = str(path.relative_to(project))
+    homes = {project / Path(plan.runtime.script_folder).parts[0], named_in} - {project}
+    if _NEVER.fullmatch(path.name):
+        return False
+    if not path.resolve().is_relative_to(project):
+        plan.notes.append(f"{hook.name} names `{name}`, a link out of the project, which is not copied.")
+    elif not (_is_code(path) or any(map(path.is_relative_to, homes))):
+        plan.notes.append(f"{hook.name} mentions `{name}`, which is not copied.")
+    elif name not in plan.contents:
+        plan.put_file(name, limits.read_bounded(path, name), os.access(path, os.X_OK))
+    return name in plan.contents
+
+
+def _is_code(path: Path) -> bool:
+    return path.suffix in _CODE or os.access(path, os.X_OK)
+
+
+def _named_files(text: str, folder: Path, project: Path, scripts: Path) -> Iterator[Path]:
+    """The project's files that a text may name, from its `folder`, the scripts' or the top; after a variable too."""
     bare = re.sub(r"\$\w+", "$", text)
     for word in {found.strip().lstrip("/") for pattern in (_WORD, _PHRASE) for found in pattern.findall(bare)}:
         names = [word + ending for ending in _IMPORTED] + [word.replace(".", "/").lstrip("/") + ".py"]
-        paths = [project / word] if folder == project else [project / word, *(folder / name for name in names)]
+        paths = [project / word, *(folder / name for name in names if folder != project)]
+        paths += [scripts / word] if "/" in word else []
         for path in (Path(os.path.normpath(path)) for path in paths):
             if os.path.isfile(path) and path.is_relative_to(project):
                 yield path
