@@ -85,7 +85,10 @@ class Host(Protocol):
 
     @property
     def scratch(self) -> Path:
-        """A folder for transcripts and the like, which hooks can read and write at this same path."""
+        """A folder for transcripts and the like, which hooks can read at this same path.
+
+        They can write in its subfolder `writable`, where the engine must follow no path.
+        """
 
     def environment(self, own: bool) -> dict[str, str]:
         """The variables that a hook inherits, as a new dict. `own`: the user wrote it in this bench."""

@@ -108,7 +108,7 @@ class Hooking(Session):
         env = {name: value for name, value in inherited.items() if not name.startswith("OTEL_")}
         env |= {"CLAUDE_PROJECT_DIR": str(self.setup.project), "CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": self.id}
         if hook.event in events.WITH_ENV_FILE:
-            env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "session-env.sh")
+            env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "writable/session-env.sh")
         if "root" in hook.extra:
             data = self.host.home / ".claude/plugins/data" / f"{Path(hook.extra['plugin']).name}-inline"
             env |= {"CLAUDE_PLUGIN_ROOT": str(hook.extra["root"]), "CLAUDE_PLUGIN_DATA": str(data)}
