@@ -88,6 +88,12 @@ def test_a_flaw_loses_the_file_or_one_handler(project, document, lost):
     assert [code for code, _ in findings(bench)] == ["settings-ignored"]
 
 
+def test_a_field_of_claude_codes_draws_a_warning(project):
+    bench = Workbench.load(project({".codex/hooks.json": hooks_json({"command": "true", "if": "Bash(git *)"})}))
+    [finding] = bench.check().findings
+    assert (finding.code, finding.severity, finding.where.line) == ("settings-ignored", "warning", 9)
+
+
 def test_a_hook_that_changed_since_its_review_says_so(project):
     folder = project({".codex/hooks.json": hooks_json({"command": "a"}, {"command": "b"}, {"command": "c"})})
     first, second, _ = Workbench.load(folder).hooks

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from workbench import Workbench, bash, event, prompt, tool, write
-from workbench.runtimes.gemini_api.loading import unreachable
 
 BEFORE = "pre_tool_execution"
 DENY = """echo '{"decision": "deny", "reason": "no"}'"""
@@ -47,8 +46,10 @@ def test_a_function_tool_passes_with_the_reason(bench):
     ("url", "why"),
     [("https://localhost/", "loopback"), ("https://[::1]/", "loopback"), ("http://example.com", "only HTTPS")],
 )
-def test_some_addresses_are_out_of_the_services_reach(url, why):
-    assert why in unreachable(url, allow_loopback=False)
+def test_some_addresses_are_out_of_the_services_reach(bench, url, why):
+    bench.add(BEFORE, url=url)
+    [finding] = bench.check().findings
+    assert (finding.code, why in finding.message) == ("handler-cannot-start", True)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,14 @@ Fields = Mapping[str, FieldSpec]
 HOOKS = FieldSpec(list, '[{"type": "command", "command": "..."}] around the handler.', required=True)
 MATCHER = FieldSpec((str, type(None)), 'It is text, with "|" between names.')
 
+_MISSED = {
+    "if": ("the hook runs for every call that its matcher selects", "Make the test in the script."),
+    "matcher": ("it does not narrow the calls that the hook runs for", 'Move it up, beside the group\'s "hooks".'),
+    "args": ("the command starts without them", 'Write the arguments into "command".'),
+    "async": ("the agent waits for the hook", 'Remove "async".'),
+}
+"""Fields from elsewhere that change what a hook does: what follows from their being ignored, and the fix."""
+
 
 class Fault(NamedTuple):
     """A part of a document that is not valid: its path, its value, what to call it, and why."""
@@ -73,6 +81,15 @@ def unknown_events(title: str, events: Mapping[str, object], base: Pointer, hook
         unknown_event(title, events, name, hook.source.where((*base, name)), under(hooks, (*base, name)))
         for name, hook in firsts.items()
     ]
+
+
+def ignored_fields(title: str, hooks: list[Hook], handlers: Mapping[str, Fields]) -> Iterator[Finding]:
+    """Warn where a loaded hook relies on a field that the runtime passes over."""
+    for hook in hooks:
+        for key, (outcome, fix) in _MISSED.items():
+            if not hook.unloaded and hook.fields.get(key) and key not in handlers[hook.type]:
+                message = f'{title} ignores "{key}" in a handler, so {outcome}.'
+                yield Finding("settings-ignored", "warning", message, fix, hook.source.where((*hook.pointer, key)))
 
 
 def under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:

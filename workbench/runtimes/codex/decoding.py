@@ -70,7 +70,8 @@ def _block(event: EventSpec, reason: str) -> Answer:
 def _printed(event: EventSpec, text: str) -> Answer:
     output = json_object(text)
     if event.name == "SessionEnd":
-        return Answer(discarded=["Codex does not read the output of SessionEnd."] if output else [])
+        says_something = output and output != {"continue": True}
+        return Answer(discarded=["Codex does not read the output of SessionEnd."] if says_something else [])
     if output is None:
         return _plain(event, text)
     notices = []

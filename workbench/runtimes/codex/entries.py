@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, Source
 from workbench.engine.tables import FieldSpec
 from workbench.runtimes import groups
@@ -46,6 +47,7 @@ def read_document(source: Source, into: Settings) -> dict[str, Any] | None:
         return None
     faults += [groups.Fault((event,), outside[event], "it", _outside(source, event)) for event in outside]
     into.findings += groups.drop_each(TITLE, faults, hooks) + groups.unknown_events(TITLE, EVENTS, ("hooks",), hooks)
+    into.findings += [*groups.ignored_fields(TITLE, hooks, HANDLERS), *_cut_short(hooks)]
     return document
 
 
@@ -79,6 +81,14 @@ def _timeout(hook: Hook) -> int:
     short = EVENTS[hook.event].timeout if hook.event in EVENTS else None
     seconds: int = max(given, 1) if fits(given, int) else int(short or TIMEOUT)
     return min(seconds, _SHORT_TIMEOUT if short else 10**9)
+
+
+def _cut_short(hooks: list[Hook]) -> Iterator[Finding]:
+    for hook in hooks:
+        if not hook.unloaded and EVENTS[hook.event].timeout and (hook.fields.get("timeout") or 0) > _SHORT_TIMEOUT:
+            message = f"{TITLE} gives a {hook.event} hook {_SHORT_TIMEOUT} seconds at most, whatever its timeout."
+            where = hook.source.where((*hook.pointer, "timeout"))
+            yield Finding("settings-ignored", "note", message, f'"timeout": {_SHORT_TIMEOUT}', where)
 
 
 def _check_top(source: Source, document: dict[str, Any], is_toml: bool) -> None:

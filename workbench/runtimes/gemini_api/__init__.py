@@ -15,6 +15,7 @@ from workbench.runtimes.gemini_api.session import GeminiApiSession
 from workbench.runtimes.reading import failure_of, json_object
 
 _FILE = ".agents/hooks.json"
+_NO_OBJECTION = (("decision", "allow"), ("continue", True))
 
 
 class GeminiApi(Runtime):
@@ -44,7 +45,7 @@ class GeminiApi(Runtime):
         return [SettingsFile("project", setup.project / _FILE)]
 
     def read(self, sources: list[Source], setup: Setup) -> Settings:
-        return loading.read(sources)
+        return loading.read(sources, setup)
 
     def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
         return Entry(("workbench", event), {"matcher": matcher or "*", "hooks": [handler]})
@@ -83,7 +84,7 @@ class GeminiApi(Runtime):
 
 def _in_vain(hook: Hook, text: str, output: dict[str, Any]) -> list[str]:
     """Why an answer that does not deny is dropped, if it tried to say anything."""
-    said = {key: value for key, value in output.items() if (key, value) != ("decision", "allow")}
+    said = {key: value for key, value in output.items() if (key, value) not in _NO_OBJECTION}
     if json_object(text) is None:
         return ["Its output is not one JSON object, so it is not read."] if "{" in text else []
     if said.keys() <= {"reason"}:

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from workbench.engine.settings import Settings, Source
+from workbench.engine.findings import Finding
+from workbench.engine.settings import Settings, Setup, Source
 from workbench.runtimes import groups
 from workbench.runtimes.gemini_api.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
 from workbench.runtimes.reading import Flaw, dropped, fits, kind_of, parse_document, salvage
@@ -11,7 +12,7 @@ from workbench.runtimes.reading import Flaw, dropped, fits, kind_of, parse_docum
 _RULE = {"matcher": groups.MATCHER, "hooks": groups.HOOKS}
 
 
-def read(sources: list[Source]) -> Settings:
+def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings()
     for source in sources:
         try:
@@ -26,6 +27,11 @@ def read(sources: list[Source]) -> Settings:
     for hook in settings.hooks:
         given: Any = hook.fields.get("timeout")
         hook.timeout = min(given, 1e9) if fits(given, float) and given > 0 else TIMEOUT
+        sends = hook.type == "http" and not hook.unloaded
+        if sends and (why := unreachable(hook.fields["url"], setup.options["allow_loopback"])):
+            fix = "Use an HTTPS address that is in the environment's network allowlist."
+            settings.findings.append(Finding("handler-cannot-start", "error", why, fix, hook.where))
+    settings.findings += groups.ignored_fields(TITLE, settings.hooks, HANDLERS)
     return settings
 
 

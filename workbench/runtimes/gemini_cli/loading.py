@@ -41,6 +41,8 @@ def read(sources: list[Source], setup: Setup) -> Settings:
         if not source.kind and (source.layer != "project" or setup.options["trust_project"]):
             documents.append((source, document))
     _apply_switches(documents, settings)
+    for hook in settings.hooks:
+        _silence_event(hook, settings)
     if not setup.options["trust_project"]:
         _distrust(settings)
     settings.extra = {"redaction": {}, "servers": {}, "folders": []}
@@ -80,6 +82,7 @@ def _read_document(source: Source, into: Settings) -> dict[str, Any]:
             empty = Flaw(hook.where, 'its "command" is empty', "Fill it in, or remove the handler.")
             faults.append(groups.Fault(hook.pointer, hook.fields, f"this {hook.event} handler", empty))
     into.findings += groups.drop_each(TITLE, faults, hooks) + groups.unknown_events(TITLE, EVENTS, ("hooks",), hooks)
+    into.findings += groups.ignored_fields(TITLE, hooks, HANDLERS)
     into.findings += [_misplaced(source, key) for key in ("enabled", "disabled") if _switches_off(key, table)]
     return document
 
@@ -121,6 +124,17 @@ def _switches_off(key: str, table: dict[str, Any]) -> bool:
 def _misplaced(source: Source, key: str) -> Finding:
     message = f'{TITLE} does not read "{key}" under "hooks", so it switches nothing off.'
     return Finding("settings-ignored", "warning", message, 'Move it under "hooksConfig".', source.where(("hooks", key)))
+
+
+def _silence_event(hook: Hook, settings: Settings) -> None:
+    """A matcher that is not text makes the selection of all its event's hooks fail."""
+    tested = hook.event in EVENTS and EVENTS[hook.event].subject
+    if not tested or isinstance(hook.matcher, str) or hook.matcher in (None, False):
+        return
+    if others := [other for other in settings.hooks if other.event == hook.event and not other.unloaded]:
+        where = hook.source.where((*hook.pointer[:3], "matcher"))
+        flaw = Flaw(where, "one group's matcher is not text", 'Write it as text, with "|" between names.')
+        settings.findings.append(dropped(TITLE, f"every {hook.event} hook", flaw, others))
 
 
 def _apply_switches(documents: Documents, settings: Settings) -> None:
