@@ -51,6 +51,7 @@ class Codex(Runtime):
         "Subagents and the calls of one reply run one at a time. The file at `transcript_path` is empty.",
         "A background hook that takes under half a second is always in time for the next model call.",
     )
+    roams = True
     session = CodexSession
 
     @cached_property
