@@ -116,6 +116,13 @@ def test_a_failed_write_leaves_nothing_behind(project):
     assert os.listdir(folder / ".claude") == ["to-install"]
 
 
+def test_a_folder_below_the_current_one_is_shown_by_its_short_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = guarded().export("my-repo", dry_run=True)
+    assert "Would write 2 files: my-repo\n" in str(result)
+    assert str(tmp_path) not in result._repr_html_()
+
+
 def test_a_dry_run_shows_the_diff_and_writes_nothing(tmp_path):
     result = guarded("echo '<b>\x1b[31m'").export(tmp_path / "new", dry_run=True)
     assert not (tmp_path / "new").exists()
