@@ -167,8 +167,8 @@ def _in_vain(event: EventSpec, output: Output, answer: Answer) -> Iterator[str]:
     read = {*answer.extra, "hookEventName"}
     read |= {"additionalContext"} if answer.context else set()
     read |= {"tool_input"} if answer.rewrite is not None else set()
-    for key in (key for key, value in _own(output).items() if value and key not in read):
-        known = key in _OWN_KEYS.get(name, {})
-        yield f"{name} ignores {OWN}.{key}{' in this form, or beside this decision' * known}."
+    if unread := [key for key, value in _own(output).items() if value and key not in read]:
+        known = any(key in _OWN_KEYS.get(name, {}) for key in unread)
+        yield f"{name} ignores {' and '.join(unread[:5])} in {OWN}{', as given here' * known}."
     if unknown := [json.dumps(key) for key in output if key not in _TOP_KEYS]:
         yield f"Gemini CLI ignores {', '.join(unknown[:5])} at the top of an output."
