@@ -108,9 +108,10 @@ def test_users_text_stays_text(bench_with):
 
 
 WORDS = (
-    """echo printf cat jq exit 1 2 cd source . bash sh python3 node -c -e - exec env ./a ~ ~/a "$A" $1 ${A:-b} $( ) ( `"""
+    """echo printf cat jq exit 1 2 cd source . bash sh python3 node -c -e - exec env ./a ~ ~/a "$A" $1 $( ) ( `"""
     """ ' " \\ { } [[ ]] ; && || | & > >&2 < <<< <<E \n E if then fi case in esac ;; a= f() '{"decision":"block"}'"""
-    """ .tool_input.a \0 é \ud800 print( sys.exit( json.load(sys.stdin) d= d.get('a') ['b'] JSON.parse( , : def return"""
+    """ .tool_input.a \0 é \ud800 print( sys.exit( json.load(sys.stdin) d= d.get('a') ['b'] JSON.parse( , :"""
+    " def return ${A:-b}"
 )
 
 

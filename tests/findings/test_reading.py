@@ -39,6 +39,7 @@ FAULTS = {
     "timeout-unit": [("true", {"timeout": 30000}), ("true", GEMINI | {"timeout": 10})],
     "handler-cannot-start": [
         ("./absent.sh", {}),
+        ("a" * 300 + "/b/c", {}),
         ("node absent.js", {}),
         ('cd "$CLAUDE_PROJECT_DIR" && bash hooks/absent.sh', {}),
         ("uv run absent.py", {}),
@@ -90,10 +91,11 @@ FAULTS = {
         (f"js: {PARSE}const cmd = data.toolInput?.command", {}),
         (f"js: {PARSE}const {{ tool_result }} = data", POST),
         (
-            "js: let s = ''; process.stdin.on('data', c => s += c).on('end', () => { const e = JSON.parse(s); e.input })",
+            "js: let s = ''; process.stdin.on('data', c => s += c).on('end', () => { JSON.parse(s).input })",
             {},
         ),
         ("jq -r .tool_input.file_path >> log", CODEX | {"matcher": "Edit|Write"}),
+        ("bash: jq -r .tool_input.file_path >> log", CODEX | {"matcher": "Edit|Write"}),
         ("jq -r .tool_input.command >> log", COPILOT),
         ("jq -r .tool_input.file_path >> log", {"runtime": "copilot-cli", "matcher": "Write"}),
         ("jq -r .tool_input.command >> log", CURSOR),
@@ -184,6 +186,7 @@ HEALTHY = [
     ("cd tools && ./a.sh", {"files": {"tools/a.sh": "#!/bin/sh\n"}}),
     ("python3 a.py", {"files": {"a.py": "import sys\r\n"}}),
     ("~/.claude/hooks/mine.sh", {}),
+    ("node -e 'console.log(2)' >/dev/null; node -p 1.5 >/dev/null; perl -e 'a.b'", {}),
     ("a-program-of-another-machine", {}),
     ("./a.sh || exit 2", {"files": {"a.sh": "#!/bin/sh\necho Blocked >&2; exit 1\n"}}),
     ("bash: FILE_PATH=$(jq -r .tool_input.command)\ntouch \"$FILE_PATH\"", {}),
@@ -228,7 +231,7 @@ HEALTHY = [
     ("bash: if grep -q rm; then echo 'Blocked' >&2; exit 2; fi", {}),
     ("bash: deny() { echo \"Blocked: $1\" >&2; }\nif grep -q rm; then deny rm; exit 2; fi", {}),
     ("bash: if grep -q rm; then\n echo 'Blocked' >&2\n date >> log\n exit 2\nfi", CODEX),
-    ("py: try:\n    json.load(sys.stdin)\nexcept ValueError:\n    print('Bad JSON', file=sys.stderr)\n    sys.exit(1)", {}),
+    ("py: try:\n    json.load(sys.stdin)\nexcept ValueError:\n    print('Bad', file=sys.stderr)\n    sys.exit(1)", {}),
     ("py: def main():\n    print('Blocked', file=sys.stderr)\n    return 2\nsys.exit(main())", {}),
     ("py: if input():\n    print('Blocked', file=sys.stderr)\n    sys.exit(2)\nsys.exit(0)", {}),
     ("grep -q rm && exit 1; exit 0", COPILOT),
@@ -267,3 +270,22 @@ def test_a_fault_is_found(bench_with, codes, code, source, fields):
 def test_a_healthy_hook_draws_notes_at_most(bench_with, source, fields):
     findings = bench_with(source, **fields).check().findings
     assert [str(finding) for finding in findings if finding.severity != "note"] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "fields", "line"),
+    [
+        ("jq -r .toolInput.command >> log", {}, "jq -r .tool_input.command >> log"),
+        ("jq -r .tool_input.command >> log", AX, "jq -r .command >> log"),
+        (f"py: {LOAD}data['command']", {}, 'data["tool_input"]["command"]'),
+        (f"py: {LOAD}data.get('command', '')", {}, """data.get("tool_input", {}).get("command", '')"""),
+        (f"js: {PARSE}data.tool_input.cmd", {}, "data.tool_input.command"),
+        ("echo no >&2; exit 2", AX, '"protocol": "claude-code"'),
+        ("true", {"matcher": "edit|write"}, '"matcher": "Edit|Write"'),
+        ("true", GEMINI | {"matcher": "Bash"}, '"matcher": "run_shell_command"'),
+        ("true", GEMINI | {"timeout": 30}, '"timeout": 30000'),
+    ],
+)
+def test_the_fix_ends_with_the_corrected_line(bench_with, source, fields, line):
+    (finding,) = bench_with(source, **fields).check().findings
+    assert finding.fix.splitlines()[-1] == line

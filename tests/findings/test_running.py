@@ -55,6 +55,8 @@ HEALTHY = [
     ("bash -n bad.sh || exit 2", POST | {"files": {"bad.sh": "if true; then\n"}}),
     ("python3 -c '1 / 0' || exit 2", {}),
     ("echo 'config.yml: not found' >&2; exit 2", {}),
+    ("bash: set -e\necho 'grep: use rg' >&2\nexit 2", {}),
+    ("echo 'console.log is not allowed' >&2; exit 2", POST),
     ("echo 'Blocked' >&2; exit 1", {"onFailure": "block"}),
     ("""echo '{"systemMessage": "Blocked nothing"}'""", {}),
     ("""echo '{"decision": "block", "reason": "Lint failed"}'""", POST),

@@ -11,9 +11,10 @@ AT_START = "Runs by itself when a session starts"
 
 def text(check: Check) -> str:
     hooks = [
-        (hook.layer, hook.event, hook.matcher or "*", hook.where, _state(hook) + command(hook)) for hook in check.hooks
+        (hook.layer, hook.event, hook.matcher or "*", _place(hook), _state(hook) + command(hook))
+        for hook in check.hooks
     ]
-    rules = [(rule.layer, rule.behavior, rule.where, _state(rule) + rule.text) for rule in check.rules]
+    rules = [(rule.layer, rule.behavior, _place(rule), _state(rule) + rule.text) for rule in check.rules]
     starting = (plain.wrap(f"{hook.where}: {command(hook)}", "  ", "    ") for hook in check.at_start)
     return plain.paragraphs(
         f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.",
@@ -46,6 +47,12 @@ def command(hook: Hook) -> str:
     arguments = hook.fields.get("args")
     words = " ".join([hook.action, *map(str, arguments if isinstance(arguments, list) else ())])
     return words if hook.type == "command" else f"{hook.type}: {words}"
+
+
+def _place(item: Hook | Rule) -> str:
+    """Of a long place, the end, which has the line."""
+    where = str(item.where)
+    return where if len(where) <= 44 else "..." + where[-41:]
 
 
 def _state(item: Hook | Rule) -> str:

@@ -19,7 +19,7 @@ def examine(result: Trace | Timeline, reading: Reading) -> None:
     found = {(finding.code, finding.hook): finding for finding in reversed(review.findings)}
     shown: list[Finding] = []
     for finding in _of_runs(result, review):
-        known = found.get((finding.code, finding.hook))
+        known = found.get((finding.code, finding.hook)) or _of_loading(finding, reading)
         if known is None or (known.severity == "note" and finding.severity != "note"):
             found[finding.code, finding.hook] = finding
             shown.append(finding)
@@ -29,6 +29,12 @@ def examine(result: Trace | Timeline, reading: Reading) -> None:
         if trace is not result:
             names = {run.name for run in trace.runs}
             trace.findings = [finding for finding in result.findings if finding.hook in names]
+
+
+def _of_loading(finding: Finding, reading: Reading) -> Finding | None:
+    """The loader's finding of the same code about the same hook, which had no name yet."""
+    places = [hook.where for hook in reading.settings.hooks if hook.name == finding.hook]
+    return next((old for old in reading.settings.findings if old.code == finding.code and old.where in places), None)
 
 
 def _of_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:

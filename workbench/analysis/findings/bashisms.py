@@ -9,30 +9,31 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _NODES = {
-    "[[": ("[[ ... ]]", "[ ... ] or case"),
+    "[[": ("[[ ... ]]", "[ ... ]"),
     "<<<": ("<<<", "printf '%s' \"$text\" | ..."),
     "&>": ("&>", ">file 2>&1"),
     "&>>": ("&>>", ">>file 2>&1"),
     "|&": ("|&", "2>&1 |"),
     "function": ("function name", "name() { ...; }"),
     "declare": ("declare", "name=value"),
-    "array": ("an array", "a list of words"),
-    "process_substitution": ("<( ... )", "a pipe"),
+    "array": ("name=(...)", "set -- a b"),
+    "process_substitution": ("<( ... )", "a | b"),
     "ansi_c_string": ("$'...'", "printf"),
     "c_style_for_statement": ("for (( ... ))", "while"),
 }
 _TEXTS = {
     "command": (
         (r"source\s", "source", ". file"),
-        (r"set\s+(?:-\w+\s+)*-\w*o\s+pipefail(?!.*2>)", "set -o pipefail", "set without pipefail"),
+        (r"set\s+(?:-\w+\s+)*-\w*o\s+pipefail(?!.*2>)", "set -o pipefail", "set -eu"),
         (r"echo\s+-e\s", "echo -e", "printf"),
-        (r"(?:shopt|mapfile|readarray|pushd|let)\s", "a command of bash's own", "POSIX commands"),
+        (r"(?:mapfile|readarray)\s", "mapfile", "while read"),
+        (r"shopt\s", "shopt", "find"),
     ),
     "test_command": ((r"\[ [^\n]*? == ", "== inside [ ]", "="),),
     "compound_statement": ((r"\(\(", "(( ... ))", "[ $(( ... )) -ne 0 ]"),),
     "expansion": (
-        (r"\$\{(?:!\w|\w+(?:[/^,\[]|:[\d $]))", "this form of ${...}", "sed, cut or tr"),
-        (r"\$\{BASH_(?:SOURCE|REMATCH)\}", "a variable of bash's own", '"$0", or sed'),
+        (r"\$\{(?:!\w|\w+(?:[/^,\[]|:[\d $]))", "${name/.../...} or the like", "sed"),
+        (r"\$\{BASH_(?:SOURCE|REMATCH)\}", "$BASH_...", '"$0"'),
     ),
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from workbench.analysis.findings.outcomes import BLOCKING_EXIT
 from workbench.analysis.findings.subject import Subject, quote
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.trace import HookRun
 
@@ -17,7 +17,8 @@ _FATAL = (
     r"|can't (?:open|cd)|parameter not set|unbound variable|cannot create|no such file|permission denied"
 )
 _INTERPRETER = r"(?m)^(?:Traceback \(most recent call last\)|Node\.js v\d+|(?:Syntax|Indentation)Error: )"
-_TOOL = r"(?i)(?:jq|grep|sed|awk|ls|diff|sort|tar|xargs|make(?:\[\d+\])?): |parse error: |\S+: error: "
+_TOOL = r"(?:jq|grep|sed|awk|ls|diff|sort): |parse error: |make: .*(?:No rule|no makefile)|[\w.-]+: error: "
+_BASH_ONLY = r"\d: (?:\[\[|source|declare|function|shopt|mapfile|let): not found"
 
 
 def complaint(subject: Subject, run: HookRun, result: Result) -> str:
@@ -30,7 +31,7 @@ def complaint(subject: Subject, run: HookRun, result: Result) -> str:
     if code < 0 or code in (126, 127):
         return quote(tail.rpartition("\n")[2], 160) if tail else _clause(run.answer.failure) or f"exit {code}"
     last = tail.rpartition("\n")[2]
-    if not code or not tail or last in run.job.stdin:
+    if not code or not tail or last in run.job.stdin or last in subject.facts.text:
         return ""
     fatal = [line[0] for line in re.finditer(_SHELL, tail) if re.search(_FATAL, line[3]) and _is_own(subject, line[1])]
     if re.search(_ABSENT, last) or (fatal and re.match(_SHELL, last)):
@@ -40,7 +41,8 @@ def complaint(subject: Subject, run: HookRun, result: Result) -> str:
         return quote(named[-1] if named else last, 160)
     if re.match(_TOOL, last):
         chosen = any(ending.code == code for ending in subject.facts.endings)
-        return quote(last, 160) if not chosen or re.search(r"set -\w*e", subject.facts.text) else ""
+        cut_short = re.search(r"set -\w*e", subject.facts.text) and f"|| exit {code}" not in subject.facts.text
+        return quote(last, 160) if not chosen or cut_short else ""
     return ""
 
 
@@ -48,7 +50,9 @@ def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterat
     where, blocked = _place(subject, result.stderr), run.answer.decision == "block"
     absent = re.search(f"{_ABSENT}|{_NO_MODULE}", result.stderr[-4000:])
     not_started = result.status == "could not start" or run.fate == "could not start" or result.exit_code in (126, 127)
-    if not_started or absent:
+    if re.search(_BASH_ONLY, result.stderr[-4000:]):
+        yield _needs_bash(subject, how, where)
+    elif not_started or absent:
         outcome = "" if blocked else f"; {subject.goes_ahead}"
         fix = "Install what it needs, or correct the path." if isinstance(run.job, Command) else "Start its server."
         yield subject.finding("handler-cannot-start", "error", f"It could not start ({how}){outcome}.", fix, where)
@@ -59,7 +63,7 @@ def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterat
         )
     elif not not_started and not any(obstacle.kind == "missing" for obstacle in subject.obstacles):
         message = f"It failed{'' if absent else f' ({how})'}, and {subject.goes_ahead}. A failure blocks nothing here."
-        severity = "error" if subject.event.prevents else "warning"
+        severity: Severity = "error" if subject.event.prevents else "warning"
         yield subject.finding(
             "exit-code-does-not-block", severity, message, fail_closed(subject, "Mend the failure."), where
         )
@@ -69,10 +73,18 @@ def of_stray_failure(subject: Subject, result: Result) -> Iterator[Finding]:
     """A program was missing in the middle of a script that went on."""
     for line in re.finditer(_SHELL, result.stderr[-4000:]):
         if re.search(": (?:command )?not found$", line[3]) and _is_own(subject, line[1]):
+            if re.search(_BASH_ONLY, line[0]):
+                yield _needs_bash(subject, quote(line[3]), _place(subject, line[0]))
+                return
             message = f"A command in it could not start, and the script went on without its result: {quote(line[3])}."
             fix = "Install the program, or test for it with `command -v`."
             yield subject.finding("handler-cannot-start", "error", message, fix, _place(subject, line[0]))
             return
+
+
+def _needs_bash(subject: Subject, how: str, where: Where) -> Finding:
+    message = f"It uses bash's syntax under a /bin/sh that is not bash ({how})."
+    return subject.finding("shell-not-portable", "error", message, "Begin it with:\n#!/usr/bin/env bash", where)
 
 
 def fail_closed(subject: Subject, lead: str) -> str:

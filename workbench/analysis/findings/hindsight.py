@@ -21,8 +21,9 @@ def of_run(subject: Subject, run: HookRun, result: Result) -> Iterator[Finding]:
     elif how := crashes.complaint(subject, run, result):
         yield from crashes.of_crash(subject, run, result, how)
     elif not isinstance(run.job, Question):
-        yield from crashes.of_stray_failure(subject, result)
-        yield from _answered(subject, run, result)
+        stray = list(crashes.of_stray_failure(subject, result))
+        yield from stray
+        yield from (found for found in _answered(subject, run, result) if not stray or found.severity == "error")
 
 
 def _timed_out(subject: Subject, run: HookRun) -> Finding:

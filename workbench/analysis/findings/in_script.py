@@ -65,7 +65,7 @@ class _Script:
         parsed = [(call.start(), *split(self.text, call.end() - 1)) for call in self.found(_PARSES)]
         waiting: list[tuple[int, int, tuple[str, ...]]]
         waiting = [(start, end, ()) for start, given, end in parsed if given and self.is_stdin(given[0])]
-        passed, followed, written = self.passed(), set(), set()
+        passed, followed, written = self.passed(), set[str](), set[tuple[str, ...]]()
         bindings = self.bindings() - Counter(name for name, parameter in passed if name == parameter)
         while waiting:
             start, end, path = waiting.pop(0)
@@ -101,8 +101,9 @@ class _Script:
     def bindings(self) -> Counter[str]:
         """How often each name is given a value that is not empty, or is a parameter or a loop's."""
         names = re.findall(r"(?<![\w.])(\w+)\s*=(?![=>]|\s*(?:\{\}|None|null))", self.bare)
-        lists = re.findall(rf"{_FUNCTION}|\bfor\b(.{{0,80}}?)\b(?:in|of)\b|([\w, ]{{1,80}})\)?\s*=>", self.bare)
-        return Counter(names + re.findall(r"\w+", " ".join(map(" ".join, lists))))
+        lists = [" ".join(found) for found in re.findall(rf"{_FUNCTION}|\bfor\b(.{{0,80}}?)\b(?:in|of)\b", self.bare)]
+        lists += re.findall(r"(?:\([^()\n]{0,80}\)|\b\w+) ?=>", self.bare)
+        return Counter(names + re.findall(r"\w+", " ".join(lists)))
 
     def is_stdin(self, source: str) -> bool:
         if re.search(_STDIN + "|(?i:stdin)", source):
@@ -116,13 +117,13 @@ class _Script:
     # What it says
 
     def acts(self) -> Iterator[Act]:
-        end, indent = 0, -1
+        end, indent, branch = 0, -1, re.search(_BRANCHES, self.bare)
         for call in self.found(_OUTPUT):
             given, after = ([call[2]], call.end()) if call[2] else split(self.text, call.end() - 1)
             column = call.start() - self.text.rfind("\n", 0, call.start())
             gap = self.bare[end : call.start()]
             joined = end > 0 and not gap.strip("; \t\n") and (not self.python or "\n" not in gap or column == indent)
-            sure = not re.search(_BRANCHES, self.bare[: call.start()])
+            sure = not branch or branch.start() > call.start()
             if act := self.act(call[1] or "exit", given, Act(self.spot(call.start()), joined=joined, sure=sure)):
                 yield act
                 end, indent = after, column

@@ -51,7 +51,7 @@ def _is_unset(subject: Subject, use: Use, lone: bool) -> bool:
     if any(runtime.upper().partition("-")[0] == vendor for runtime in runtimes.NAMES):
         data, place = re.fullmatch(_EVENT_DATA, rest), re.fullmatch(_ALSO_AFTER_A_VENDOR, rest)
     else:
-        data, place = not facts.opaque and re.fullmatch(_EVENT_DATA, name, re.IGNORECASE), None
+        data, place = None if facts.opaque else re.fullmatch(_EVENT_DATA, name, re.IGNORECASE), None
     guarded = any(other.guarded for other in facts.uses if other.name == name)
     if not guarded:
         return bool(data or place)
@@ -106,7 +106,8 @@ def _fields(subject: Subject) -> Iterator[Finding]:
             continue
         said.add(read.path[: place + 1])
         deeper = [other.path for other in subject.facts.reads if other.path[: place + 1] == read.path[: place + 1]]
-        meant = payload.meant(max(deeper, key=len), place)
+        read = read._replace(path=max(deeper, key=len))
+        meant = payload.meant(read.path, place)
         if not _is_a_fallback(subject, payload, read, place, meant):
             yield _no_field(subject, payload, read, place, meant)
 
@@ -124,7 +125,9 @@ def _is_a_fallback(subject: Subject, payload: "Payload", read: Read, place: int,
         of_a_tool = any(key in (*tool.example, *tool.optional) for tool in runtime.tools.values())
         branches = any(other.path == (subject.event.subject,) for other in good) or subject.serves_several
         more_names = len(re.findall(r"\w+", str(subject.hook.matcher))) > len(payload.tools)
-        return (of_a_tool and branches) or (more_names and not meant and any(len(other.path) > place for other in good))
+        return (branches and (of_a_tool or not meant)) or (
+            more_names and not meant and any(len(other.path) > place for other in good)
+        )
     of_an_event = any(key in (*event.example, *event.optional) for event in runtime.events.values())
     return subject.serves_several and (of_an_event or not meant)
 
@@ -134,7 +137,7 @@ def _are_alternatives(one: str, other: str, line: str) -> bool:
 
 
 def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, meant: "FieldPath | None") -> Finding:
-    wrong, spot = read.path[: place + 1], read.spot
+    wrong, after, spot = read.path[: place + 1], len(read.path) - place - 1, read.spot
     in_input = bool(payload.input) and read.path[:place] == payload.input
     tools = " or ".join(dict.fromkeys(tool.seen_as or tool.name for tool in payload.tools))
     holder = f"the input of {tools}" if in_input else f"{subject.title}'s {subject.event.name} payload"
@@ -143,10 +146,16 @@ def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, mean
         there = [".".join(path) for path in payload.paths if path[:place] == wrong[:place] and len(path) == place + 1]
         fix = f"Use one of: {', '.join(dict.fromkeys(there))}." if there else "Fire the event, and look at its stdin."
         return subject.finding("no-such-field", "warning", message, fix, spot)
-    old, fix = "." + ".".join(read.path), f"Read {quote('.'.join(meant))}."
-    if spot.piece.language != "python" and old in spot.line and len(meant) >= len(read.path):
-        fix = f"{fix[:-1]}:\n{corrected(spot, old, '.' + '.'.join(meant))}"
-    elif spot.piece.language == "python" and wrong[-1] in spot.line and meant[:place] == wrong[:place]:
-        key = re.search(rf"""["']{wrong[-1]}["']""", spot.line)
-        fix = f"{fix[:-1]}:\n{corrected(spot, key[0], repr(meant[place]))}" if key and meant[-1] != wrong[-1] else fix
+    keys = meant[place : len(meant) - after]
+    line = _respelled(spot, wrong[-1], keys)
+    fix = f"Read {quote('.'.join(meant[: place + len(keys)] or meant))}" + (f":\n{line}" if line else ".")
     return subject.finding("no-such-field", "error", message, fix, spot)
+
+
+def _respelled(spot: Spot, wrong: str, keys: "FieldPath") -> str:
+    """The line with `keys` in place of a wrong one, in the way in which that one is written; empty if unsure."""
+    if found := re.search(rf"""\[["']{wrong}["']\]""", spot.line):
+        return corrected(spot, found[0], "".join(f'["{key}"]' for key in keys))
+    if (found := re.search(rf"""\.get\(["']{wrong}["']""", spot.line)) and keys:
+        return corrected(spot, found[0], "".join(f'.get("{key}", {{}})' for key in keys[:-1]) + f'.get("{keys[-1]}"')
+    return corrected(spot, f".{wrong}", "".join(f".{key}" for key in keys)) if f".{wrong}" in spot.line else ""

@@ -53,6 +53,11 @@ def refuses(text: str) -> bool:
     return bool(text and re.search(_REFUSES, text[:300])) and not re.search(_RELENTS, text[:300])
 
 
+def claims_a_block(text: str) -> bool:
+    """A linter may call something forbidden; this is a text that says it has been prevented."""
+    return refuses(text) and bool(re.search("(?i)block|den[iy]|refus", text[:300]))
+
+
 def addresses(text: str) -> bool:
     """Whether a text is advice for a reader, and not a log."""
     return bool(re.search(_ADDRESSES, text[:2000]))

@@ -101,6 +101,7 @@ def _likely(path: Path, text: str, runtime: Runtime, given: dict[str, Any]) -> l
 
 def _read(path: Path, runtime: Runtime, slot: _Slot) -> Reading:
     source = read_source(slot.file._replace(path=path), str(path))
+    source.label = slot.setup.label(slot.file.path) if slot.file.path == path.resolve() else path.name
     source.path = slot.file.path
     settings = runtime.read([source], slot.setup)
     name_hooks(settings.hooks, {})

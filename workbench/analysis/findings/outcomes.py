@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.analysis.findings.intents import achieves, addresses, intents_in, refuses
+from workbench.analysis.findings.intents import achieves, addresses, claims_a_block, intents_in, refuses
 from workbench.analysis.findings.subject import Subject, corrected, quote
 from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity
@@ -66,6 +66,9 @@ def judge(outcome: Outcome) -> Iterator[Finding]:
         yield from _too_late(outcome)
     elif answer.decision in ("block", "ask", "defer"):
         yield from _reason_lost(outcome)
+        if outcome.intents == ["ask"] and answer.decision == "block" and not outcome.code:
+            message = f"It means to have the user asked, but here {subject.title} blocks without asking."
+            yield outcome.found("output-ignored", "note", message, "Use `ask` only where someone can answer.")
     elif answer.halt is not None and subject.event.moment == "before_tool":
         message = f"It ends the turn, but that blocks nothing: {subject.goes_ahead} first."
         yield outcome.found("output-ignored", "warning", message, outcome.advice("To block, answer so:", "block"))
@@ -94,14 +97,14 @@ def _too_late(outcome: Outcome) -> Iterator[Finding]:
     subject, answer, event = outcome.subject, outcome.answer, outcome.subject.event
     when = f"nothing can be blocked on {event.name}"
     if answer.effects and not answer.discarded:
-        if refuses(outcome.reason) and event.on_tools and answer.output is None:
+        if claims_a_block(outcome.reason) and event.on_tools and answer.output is None:
             message = (
                 f"It says {quote(outcome.reason)}, but {when}: the call has run, and the model only gets the text."
             )
             yield outcome.found("cannot-block-here", "warning", message, subject.move_to("block"))
         return
     feedback = "block" in event.says
-    if not feedback or "permission" in outcome.stdout.lower() or refuses(outcome.reason):
+    if not feedback or "permission" in outcome.stdout.lower() or claims_a_block(outcome.reason):
         fix = subject.move_to("block")
         if outcome.words and "context" in event.says and not refuses(outcome.words):
             fix = outcome.advice(f"{fix} To tell the model from here:", "context")
@@ -134,14 +137,14 @@ def _discarded(outcome: Outcome) -> Iterator[Finding]:
     lost = next((intent for intent in outcome.intents if not achieves(answer, intent)), None)
     if not answer.discarded and (answer.decision or (answer.effects and not outcome.stdout.lstrip().startswith("{"))):
         return
-    why = " ".join(answer.discarded) or _why_unread(outcome)
+    why = "".join(answer.discarded[:1]) or _why_unread(outcome)
     if lost is None or (lost == "allow" and not answer.discarded):
         if answer.discarded and "{" in outcome.stdout and not answer.effects and not answer.decision:
             fix = "Print one JSON object of a form that this event takes, or nothing."
             yield outcome.found("output-ignored", "warning", f"{subject.title} discards its answer. {why}", fix)
         return
     if lost not in says:
-        why = f"{subject.event.name} has no such answer. " + " ".join(answer.discarded)
+        why = "".join(answer.discarded[:1]) or f"{subject.event.name} has no such answer."
     code = "model-never-sees" if lost == "context" and lost not in says else "output-ignored"
     result = f", and {subject.goes_ahead}" if lost in ("block", "ask") and subject.event.prevents else ""
     message = f"It means {_MEANS[lost]}, but {subject.title} discards that{result}. {why}".strip()
@@ -175,6 +178,8 @@ def _wrong_code(outcome: Outcome) -> Iterator[Finding]:
     exits = re.search(rf"(?i)(exit\w*\W+){code}\b", spot.line) if spot else None
     if not subject.event.prevents and code != BLOCKING_EXIT:
         message, fix = f"It fails with exit {code}{said}, and {subject.goes_ahead}.", "Mend the failure, or exit 0."
+    elif code == BLOCKING_EXIT and (missing := subject.missing_fields):
+        fix = f"Add this to the handler:\n{missing}"
     elif spot and exits and subject.decode("", outcome.stderr, BLOCKING_EXIT).decision == "block":
         fix = f"Exit {BLOCKING_EXIT} blocks:\n{corrected(spot, exits[0], f'{exits[1]}{BLOCKING_EXIT}')}"
     yield outcome.found(

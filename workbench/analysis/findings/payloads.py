@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from workbench.analysis.findings.matchers import selected_tools, selects_others
@@ -44,9 +45,10 @@ class Payload:
         """Every field that is known to occur, the event's own first."""
         inputs = [(*(self.input or ()), key) for key in self.input_keys]
         own = sorted(self.example, key=lambda key: key not in self.event.example) if self.input != () else []
-        return [*((key,) for key in (*own, *self.event.optional)), *inputs]
+        nested = [self.input] if self.input and len(self.input) > 1 else []
+        return [*((key,) for key in (*own, *self.event.optional)), *nested, *inputs]
 
-    @property
+    @cached_property
     def closed(self) -> bool:
         """Only tools whose input is known are selected."""
         matcher = self.subject.hook.matcher

@@ -58,11 +58,13 @@ def review_of(reading: Reading) -> Review:
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """The gravest first, and each once, though several hooks share the script or the matcher."""
-    unique: dict[object, Finding] = {}
+    """The gravest first, and each once, though hooks share a script or a matcher, or a script repeats a fault."""
+    unique, said = [], set[object]()
     for finding in findings:
-        unique.setdefault((finding.code, finding.where, finding.message), finding)
-    return sorted(unique.values(), key=lambda finding: _RANK[finding.severity])
+        marks = {(finding.message, finding.where), (finding.message, finding.hook or finding.where)}
+        unique += [] if marks & said else [finding]
+        said |= marks
+    return sorted(unique, key=lambda finding: _RANK[finding.severity])
 
 
 def _is_trivial(subject: Subject) -> bool:

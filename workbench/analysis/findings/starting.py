@@ -1,5 +1,6 @@
 """Hooks that cannot start, and shell code that starts under the wrong shell."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -60,7 +61,7 @@ def _for_missing(obstacle: Obstacle, name: str) -> str:
         return "Nothing fills in its variable, or its `~`, where it stands. Use double quotes, or a full path."
     if " " in obstacle.path.name:
         return "The whole text is taken for one file's name. Give the program and its arguments apart."
-    beside = [path.name for path in folder.glob("*")]
+    beside = [path.name for path in folder.glob("*")] if os.path.isdir(folder) else []
     if guess := nearest(obstacle.path.name, beside, cutoff=0.75):
         return "Did you mean this?\n" + corrected(obstacle.spot, source, source.replace(obstacle.path.name, guess))
     return "Create the script, or correct the path."
@@ -73,7 +74,7 @@ def _bashisms(subject: Subject) -> Iterator[Finding]:
             continue
         forms = dict.fromkeys((remark.what, remark.fix) for remark in found)
         message = (
-            f"It uses {', '.join(quote(what) if ' of ' not in what else what for what, _ in forms)}, but runs under "
+            f"It uses {', '.join(quote(what) for what, _ in forms)}, but runs under "
             "/bin/sh. That is bash on macOS, and dash on Debian and Ubuntu, where this fails or means something else."
         )
         instead = f"Use {', '.join(quote(fix) for _, fix in forms)} instead"

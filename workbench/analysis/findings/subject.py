@@ -57,6 +57,7 @@ class Subject:
             return Facts(), []
         setup = self.reading.setup
         known = {"HOME": str(setup.home or NO_HOME), "$(git rev-parse --show-toplevel)": str(setup.project)}
+        known[self.runtime.project_anchor.strip('"')] = str(setup.project)
         follower = Follower(self.job, known | self.job.env, self._may_read)
         try:
             follower.follow()
@@ -115,6 +116,12 @@ class Subject:
     def goes_ahead(self) -> str:
         return f"{self.event.prevents} goes ahead" if self.event.prevents else f"{self.title} goes on without it"
 
+    @property
+    def missing_fields(self) -> str:
+        """The fields, as JSON's text, without which the runtime does not read this handler's answers."""
+        wanted = self.runtime.reply_fields
+        return json.dumps({key: wanted[key] for key in wanted if key not in self.hook.fields})[1:-1]
+
     def working(self, intent: Intent, spot: "Spot | None" = None, text: str = "") -> str:
         """Code that says this at the hook's event, in the hook's own language."""
         reply, words = self.event.says[intent], " ".join(text.split())[:80] or "..."
@@ -136,10 +143,11 @@ class Subject:
 
     def advice(self, lead: str, intent: Intent, spot: "Spot | None" = None, text: str = "") -> str:
         """A fix: the form that works, or where to go if this event has none."""
+        if self.hook.extra.get("built_in"):
+            return "This hook is built into the runtime. To do more, use one of your own."
         if intent not in self.event.says:
             return self.move_to(intent)
-        missing = {key: value for key, value in self.runtime.reply_fields.items() if key not in self.hook.fields}
-        needs = f"Add `{json.dumps(missing)[1:-1]}` to the handler. " if missing else ""
+        needs = f"Add `{self.missing_fields}` to the handler. " if self.missing_fields else ""
         return f"{needs}{lead}\n{self.working(intent, spot, text)}"
 
     def move_to(self, intent: Intent) -> str:
