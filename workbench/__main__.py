@@ -2,6 +2,6 @@
 
 import sys
 
-from workbench.cli import main
+from workbench.cli import start
 
-sys.exit(main())
+sys.exit(start())

@@ -1,6 +1,7 @@
 """The `workbench` command. Each subcommand is a module of `workbench.commands`, imported when it is used."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -37,6 +38,14 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
         if name in wanted:
             import_module(f"workbench.commands.{name}").add_arguments(command)
     return parser
+
+
+def start() -> int:
+    """The installed command. What is still alive at the end is left to the system, which spares a long collection."""
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any
@@ -15,7 +14,7 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Entry
 
-_SCRIPT = re.compile(r"([\w.+-]+)\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b")
+_SCRIPT = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
 
 
 class Policy:
@@ -84,7 +83,7 @@ class Policy:
         for hook in settings.hooks:
             hook.enabled = hook.name not in self.off
             if hook.name in self.drafts and self.drafts[hook.name].foreign:
-                hook.source = replace(hook.source, added=False)
+                hook.source = hook.source.replace(added=False)
         return settings
 
     def _added_source(self, setup: Setup, layer: str, document: dict[str, Any], shared: set[Path]) -> Source:
@@ -102,22 +101,25 @@ def read_source(file: SettingsFile, label: str) -> Source:
 
 def name_hooks(hooks: list[Hook], given: dict[tuple[Source, Any], str]) -> None:
     """Name each hook: as the user did, else as its runtime did, else after what it runs."""
-    taken = Counter(given.values())
+    reserved = set(given.values())
+    taken: Counter[str] = Counter()
     for hook in hooks:
         paths = ((hook.source, hook.pointer[:depth]) for depth in range(len(hook.pointer), 0, -1))
         if name := next((given[path] for path in paths if path in given), None):
             hook.name = name
             continue
         stem = hook.name or name_for(hook.action) or hook.type or "hook"
-        taken[stem] += 1
-        hook.name = stem if taken[stem] == 1 else f"{stem} #{taken[stem]}"
+        hook.name = ""
+        while not hook.name or hook.name in reserved:
+            taken[stem] += 1
+            hook.name = stem if taken[stem] == 1 else f"{stem} #{taken[stem]}"
 
 
 def name_for(action: str) -> str:
     """A short name for a command: its script's, or its own beginning."""
     line = " ".join(action[:400].split())
-    script = _SCRIPT.search(line) if len(re.sub(r"\$\([^()]*\)", "", line).split()) <= 5 else None
-    if script:
+    first = re.split(r"\|\||&&|;", re.sub(r"\$\([^()]*\)", "", line))[0] if "." in line else ""
+    if first and len(first.split()) <= 5 and (script := re.search(_SCRIPT, first)):
         return script[0]
     if "/" in line and " " not in line and "://" not in line:
         return line.rstrip("/\"'").rpartition("/")[2]

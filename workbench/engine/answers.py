@@ -1,9 +1,9 @@
 """What hooks said, in the same terms for every runtime."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Where
+from workbench.engine.records import Record
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.tables import Evidence
 
@@ -18,8 +18,7 @@ class Caveat(NamedTuple):
     text: str
 
 
-@dataclass
-class Answer:
+class Answer(Record):
     """One hook's result as its runtime reads it, or several merged. It holds only what takes effect.
 
     Attributes:
@@ -39,16 +38,16 @@ class Answer:
     decision: Verdict | None = None
     reason: str = ""
     headline: str = ""
-    context: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    context: list[str] = []
+    notices: list[str] = []
     rewrite: dict[str, Any] | None = None
     output: Any = None
     halt: str | None = None
     failure: str = ""
-    discarded: list[str] = field(default_factory=list)
-    caveats: list[Caveat] = field(default_factory=list)
+    discarded: list[str] = []
+    caveats: list[Caveat] = []
     by: Hook | None = None
-    extra: dict[str, Any] = field(default_factory=dict)
+    extra: dict[str, Any] = {}
 
     def adopt(self, other: "Answer", hook: Hook) -> None:
         """In merging, take another answer's decision as the one that counts."""
@@ -128,6 +127,7 @@ def hook_ruling(answer: Answer, model_text: str = "", what: str = "it") -> Rulin
         "defer": f"deferred {what}",
     }
     said = answer.failure or (answer.headline or answer.reason).strip().partition("\n")[0][:200]
+    said += "." if said and said[-1] not in ".?!" else ""
     how = " by failing" if answer.failure else ""
     why = f"Hook {answer.by.name} {did[answer.decision]}{how}" + (f": {said}" if said else ".")
     by = Decider("hook", answer.by.name, answer.by.where, by_failure=bool(answer.failure))

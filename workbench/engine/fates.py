@@ -5,6 +5,7 @@ from workbench.engine.jobs import Command, Result
 from workbench.engine.trace import Fate, HookRun, Stage
 
 _SHELL_CANNOT_START = (126, 127)
+_DID = {"allow": "allowed it", "ask": "wanted the user asked", "block": "blocked", "defer": "deferred"}
 
 
 def settle(run: HookRun, merged: Answer) -> None:
@@ -27,8 +28,8 @@ def disregard(stage: Stage, why: str) -> None:
 
 
 def _said(answer: Answer) -> str:
-    said = answer.decision
-    return f"{answer.failure} That counts as {said}" if answer.failure else f"It said {said}"
+    did = _DID[answer.decision or "allow"]
+    return f"{answer.failure} So it {did}" if answer.failure else f"It {did}"
 
 
 def _vote(run: HookRun, merged: Answer) -> tuple[Fate, str]:
@@ -39,7 +40,7 @@ def _vote(run: HookRun, merged: Answer) -> tuple[Fate, str]:
         return "outvoted", f"{said}, but another answer undid that."
     if merged.decision == run.answer.decision:
         return "agreed", f"{said}. So did {merged.by.name}, whose answer the runtime took."
-    return "outvoted", f"{said}, but {merged.by.name} said {merged.decision}, which wins."
+    return "outvoted", f"{said}, but {merged.by.name} {_DID[merged.decision]}, which wins."
 
 
 def _no_vote(run: HookRun, result: Result, merged: Answer) -> tuple[Fate, str]:

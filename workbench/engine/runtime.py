@@ -24,6 +24,8 @@ class Runtime:
 
     Attributes:
         trust: A sentence on what trust the real runtime asks for before it runs hooks.
+        imitated: False where the real runtime itself runs.
+        has_permissions: Its session has a permission system, after the hooks.
         trust_options: The options that stand for that trust; a bench sets them all to its `trusted`.
         path_options: The options that list files or folders; a scenario's are relative to it.
         markers: Globs, from a project's top, of the files that show that the project uses this runtime.
@@ -50,6 +52,8 @@ class Runtime:
     release: str
     evidence: Evidence
     trust: str
+    imitated: bool = True
+    has_permissions: bool = False
     trust_options: tuple[str, ...] = ()
     path_options: tuple[str, ...] = ()
     markers: tuple[str, ...] = ()
@@ -77,7 +81,9 @@ class Runtime:
 
     @cached_property
     def about(self) -> About:
-        return About(self.name, self.title, self.release, self.evidence, self.trust)
+        return About(
+            self.name, self.title, self.release, self.evidence, self.trust, self.imitated, self.has_permissions
+        )
 
     @cached_property
     def moments(self) -> dict[Moment, EventSpec]:

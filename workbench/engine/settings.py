@@ -1,13 +1,13 @@
 """What a runtime reads, and what it makes of it: sources in; hooks, rules and findings out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.findings import Finding, Where
 from workbench.engine.positions import Pointer, json_lines
+from workbench.engine.records import Record
 
 
 class Setup(NamedTuple):
@@ -27,8 +27,7 @@ class Setup(NamedTuple):
         return str(path)
 
 
-@dataclass(eq=False)
-class Source:
+class Source(Record):
     """One settings document. `kind` is the runtime's own word for how to read it, where it has several.
 
     `path` is where the file is, or would be: what is added to a bench arrives as one more source for
@@ -62,8 +61,7 @@ class SettingsFile(NamedTuple):
     kind: str = ""
 
 
-@dataclass(eq=False)
-class Hook:
+class Hook(Record):
     """One configured handler, whether or not the runtime loads it.
 
     Attributes:
@@ -91,7 +89,7 @@ class Hook:
     unloaded: str = ""
     name: str = ""
     enabled: bool = True
-    extra: dict[str, Any] = field(default_factory=dict)
+    extra: dict[str, Any] = {}
 
     @property
     def layer(self) -> str:
@@ -124,8 +122,7 @@ class Hook:
         return f"<Hook {self.name!r} on {self.event}, {self.where}>"
 
 
-@dataclass(eq=False)
-class Rule:
+class Rule(Record):
     """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook."""
 
     behavior: str
@@ -150,8 +147,7 @@ class Rule:
         return f"<Rule {self.behavior} {self.text}, {self.where}>"
 
 
-@dataclass(eq=False)
-class Settings:
+class Settings(Record):
     """Everything that a runtime made of its sources. Sessions share it and never change it.
 
     Attributes:
@@ -162,9 +158,9 @@ class Settings:
         extra: Whatever else the runtime needs to remember.
     """
 
-    hooks: list[Hook] = field(default_factory=list)
-    rules: list[Rule] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    env: dict[str, str] = field(default_factory=dict)
+    hooks: list[Hook] = []
+    rules: list[Rule] = []
+    findings: list[Finding] = []
+    env: dict[str, str] = {}
     refusal: str = ""
-    extra: dict[str, Any] = field(default_factory=dict)
+    extra: dict[str, Any] = {}

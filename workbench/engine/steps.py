@@ -1,17 +1,16 @@
 """What can be fired: tool calls, prompts, replies and bare events."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
+from workbench.engine.records import Value
 from workbench.errors import WorkbenchError, unknown
 
 ANSWERS = ("allow", "deny")
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Value):
     """The model calls a tool. A neutral call names an action, which each runtime turns into its tool."""
 
     tool: str
@@ -36,10 +35,6 @@ class Call:
         changes: dict[str, Any] = {"output": output, "error": error, "answer": answer, "steps": scripted}
         return self.replace(**{key: value for key, value in changes.items() if value is not None})
 
-    def replace(self, **changes: Any) -> "Call":
-        """A copy with some fields changed."""
-        return replace(self, **changes)
-
     def __str__(self) -> str:
         first = next((value for value in self.input.values() if isinstance(value, str)), "")
         return first if self.neutral and self.tool == "bash" else f"{self.tool} {first}".rstrip()
@@ -51,15 +46,13 @@ class Batch(NamedTuple):
     calls: tuple[Call, ...]
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Value):
     """The user starts a turn."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Say:
+class Say(Value):
     """The model answers without a tool, and tries to end the turn."""
 
     text: str

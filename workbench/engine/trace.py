@@ -1,13 +1,13 @@
 """What happened, and why: a trace for each call or event, and a timeline for a conversation."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import NOBODY, STRENGTH, Answer, Caveat, Decider, Ruling, Verdict
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import Job, Result
+from workbench.engine.records import Record
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.tables import EventSpec, Evidence
@@ -35,17 +35,21 @@ Outcome = Literal["ran", "failed", "blocked", "deferred", "skipped"]
 
 
 class About(NamedTuple):
-    """The runtime that was imitated. `trust` says what trust the real one will ask for."""
+    """The runtime that was imitated. `trust` says what trust the real one will ask for.
+
+    `imitated` is False where the real runtime itself runs; `has_permissions`, where nothing follows its hooks.
+    """
 
     runtime: str
     title: str
     release: str
     evidence: Evidence
     trust: str
+    imitated: bool
+    has_permissions: bool
 
 
-@dataclass(eq=False)
-class HookRun:
+class HookRun(Record):
     """One hook's fate, and why. `job` and `result` are None unless it was started."""
 
     hook: Hook
@@ -53,7 +57,7 @@ class HookRun:
     reason: str
     job: Job | None = None
     result: Result | None = None
-    answer: Answer = field(default_factory=Answer)
+    answer: Answer = Answer()
 
     @property
     def name(self) -> str:
@@ -88,8 +92,7 @@ class HookRun:
         return f"<{self.name}: {self.fate}. {self.reason}>"
 
 
-@dataclass(eq=False)
-class Stage:
+class Stage(Record):
     """One station of the pipeline. For an event, `name` is the event's, and `runs` are its hooks as listed.
 
     `verdict` is this stage's own, if it had one; `decisive` marks the stage whose verdict stood.
@@ -101,16 +104,15 @@ class Stage:
     verdict: Verdict | None = None
     decisive: bool = False
     event: EventSpec | None = None
-    runs: list[HookRun] = field(default_factory=list)
-    answer: Answer = field(default_factory=Answer)
+    runs: list[HookRun] = []
+    answer: Answer = Answer()
 
     def to_dict(self) -> dict[str, Any]:
         plain = {key: getattr(self, key) for key in ("kind", "name", "summary", "verdict", "decisive")}
         return plain | {"hooks": [run.to_dict() for run in self.runs]}
 
 
-@dataclass(eq=False)
-class Message:
+class Message(Record):
     """A text for the model, the user or the log. The model's is `delivered` by its next call, if one comes."""
 
     audience: Audience
@@ -119,8 +121,7 @@ class Message:
     delivered: bool = True
 
 
-@dataclass(eq=False, repr=False)
-class Trace(Report):
+class Trace(Report, Record):
     """One call or event on its way through the pipeline.
 
     Attributes:
@@ -150,13 +151,13 @@ class Trace(Report):
     asked: bool = False
     input: dict[str, Any] | None = None
     final_input: dict[str, Any] | None = None
-    stages: list[Stage] = field(default_factory=list)
-    rules: list[Rule] = field(default_factory=list)
-    escaped: list[Rule] = field(default_factory=list)
-    messages: list[Message] = field(default_factory=list)
-    caveats: list[Caveat] = field(default_factory=list)
-    children: list["Trace"] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    stages: list[Stage] = []
+    rules: list[Rule] = []
+    escaped: list[Rule] = []
+    messages: list[Message] = []
+    caveats: list[Caveat] = []
+    children: list["Trace"] = []
+    findings: list[Finding] = []
     project: Path | None = None
 
     def rule(self, ruling: Ruling, stage: Stage | None = None) -> None:
@@ -223,8 +224,7 @@ class Trace(Report):
         )
 
 
-@dataclass(eq=False, repr=False)
-class Timeline(Report):
+class Timeline(Report, Record):
     """A conversation: `traces` in the order of events, and `calls` for every tool step as written."""
 
     view = "timeline"
@@ -234,7 +234,7 @@ class Timeline(Report):
     traces: list[Trace]
     calls: list[Trace]
     model_calls: int
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = []
     project: Path | None = None
 
     def walk(self) -> Iterator[Trace]:

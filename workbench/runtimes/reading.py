@@ -163,7 +163,8 @@ def unknown_event(title: str, events: Mapping[str, object], name: str, where: Wh
     belongs = f" It belongs to {' and '.join(other.title for other in owners)}." if owners else ""
     message = f'{title} has no event "{name}", so the hooks under it never run.{belongs}'
     fix = f'"{meant}": [...]' if meant else f"Use one of: {', '.join(events)}."
-    return Finding("unknown-event", "error", message, fix, where)
+    is_comment = name.startswith(("_", "$", "//"))
+    return Finding("unknown-event", "note" if is_comment else "error", message, fix, where)
 
 
 def failure_of(result: Result) -> str:

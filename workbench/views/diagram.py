@@ -4,11 +4,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench import runtimes
 from workbench.engine.answers import Verdict, rule_decider
 from workbench.engine.findings import Finding, Where
 from workbench.engine.jobs import Command, Request
-from workbench.engine.session import Session
 from workbench.engine.settings import Rule
 from workbench.engine.trace import HookRun, Stage, Trace
 from workbench.views import plain
@@ -139,7 +137,7 @@ def _complete_call(trace: Trace, line: list[Station]) -> None:
     if "tool" not in kinds:
         last = max(index for index, station in enumerate(line) if station.deciding or station.kind != "event")
         line.insert(last + 1, Station("tool", trace.title, "Does not run.", reached=False))
-    if "permission" not in kinds and trace.decided_by.kind != "rule" and _has_permissions(trace):
+    if "permission" not in kinds and trace.decided_by.kind != "rule" and trace.about.has_permissions:
         place = next(index for index, station in enumerate(line) if _follows_permissions(trace, station))
         reached = "tool" in kinds or trace.asked or bool(trace.rules)
         summary = "The hook's answer stands." if trace.decided_by.kind == "hook" else "No objection."
@@ -160,10 +158,6 @@ def _place_rules(trace: Trace, line: list[Station]) -> None:
         if by_rule:
             matching = sum(lane.fate != "escaped" for lane in lanes)
             station.summary = f"{plain.count(matching, 'rule matches', 'rules match')}."
-
-
-def _has_permissions(trace: Trace) -> bool:
-    return runtimes.get(trace.about.runtime).session.permit is not Session.permit
 
 
 def _follows_permissions(trace: Trace, station: Station) -> bool:

@@ -28,6 +28,8 @@ def word(trace: Trace) -> str:
 
 def imitated(about: About) -> str:
     """Which release was imitated, and on what evidence."""
+    if not about.imitated:
+        return f"Runs the real {about.title} {about.release}, with a scripted model and stand-in tools."
     if about.evidence == "recorded":
         return f"Imitates {about.title} {about.release}, as recorded."
     return f"Imitates {about.title} ({about.release}), which was never recorded: this {_BASES[about.evidence]}."

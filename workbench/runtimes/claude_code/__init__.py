@@ -49,6 +49,7 @@ class ClaudeCode(Runtime):
         "The list of read-only commands and of their harmless options is an approximation beyond the recorded ones.",
         "A background hook that takes under half a second is always in time for the next model call.",
     )
+    has_permissions = True
     session = ClaudeSession
 
     def files(self, setup: Setup) -> list[SettingsFile]:

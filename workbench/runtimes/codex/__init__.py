@@ -52,6 +52,7 @@ class Codex(Runtime):
         "A background hook that takes under half a second is always in time for the next model call.",
     )
     roams = True
+    has_permissions = True
     session = CodexSession
 
     @cached_property

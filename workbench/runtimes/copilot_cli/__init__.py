@@ -45,6 +45,7 @@ class CopilotCli(Runtime):
         "Calls in a batch go one at a time; Copilot CLI runs all their preToolUse hooks first, then the calls at once.",
         "Subagents run in the foreground, and the workbench waits for notification hooks.",
     )
+    has_permissions = True
     session = CopilotSession
 
     def files(self, setup: Setup) -> list[SettingsFile]:

@@ -47,6 +47,7 @@ class GeminiCli(Runtime):
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
     )
     first_stands = True
+    has_permissions = True
     session = GeminiSession
 
     def files(self, setup: Setup) -> list[SettingsFile]:

@@ -38,6 +38,7 @@ class Strands(Runtime):
         "from its source in their process, where writes and edits are not applied.",
         "Multi-agent events fire only with `event(...)`. The interleaving of a batch's callbacks is unknown.",
     )
+    imitated = False
     session = StrandsSession
 
     def files(self, setup: Setup) -> list[SettingsFile]:

@@ -1,7 +1,6 @@
 """What a callback or a script did to an event, as an answer; and the fates of one event's callbacks."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from workbench.engine.answers import Answer
@@ -65,7 +64,7 @@ def merge(runs: list[HookRun]) -> Answer:
 
 def name_fate(event: EventSpec, run: HookRun, merged: Answer) -> None:
     """Rewrites build on each other here, so none is outvoted; and an exception is never passed over."""
-    settle(run, replace(merged, rewrite=run.answer.rewrite))
+    settle(run, merged.replace(rewrite=run.answer.rewrite))
     if run.fate == "decided" and run.answer.decision != merged.decision:
         run.fate, run.reason = "outvoted", f"It said {run.answer.decision}, but another of its callbacks undid that."
     if run.hook.type == "provider" and run.answer.failure and not run.answer.decision and run.fate == "failed":
