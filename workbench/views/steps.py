@@ -29,7 +29,7 @@ class Row(NamedTuple):
         answer = "The user says no." if trace.outcome == "blocked" else "The user says yes."
         after = [answer] * trace.asked + ["The tool fails."] * (trace.outcome == "failed")
         why = plain.line(trace.why, 400) if self.word else ""
-        return " ".join([why.rstrip(".") + ".", *after]) if after else why
+        return " ".join([why, *after]).strip()
 
     @property
     def notable(self) -> list[HookRun]:
