@@ -49,9 +49,9 @@ def test_verdicts_with_their_lines(bench, transcript):
     replay = bench.replay(transcript)
     assert replay.counts == {"block": 2, "ask": 1, "allow": 1, "ask by default": 1}
     assert [(row.call, str(row.where)) for row in replay.blocked + replay.asked] == [
-        ("Bash git push --force", "s.jsonl:3"),
+        ("git push --force", "s.jsonl:3"),
         ("Read .env", "s.jsonl:6"),
-        ("Bash npm publish", "s/subagents/agent-a1.jsonl:1"),
+        ("npm publish", "s/subagents/agent-a1.jsonl:1"),
     ]
     assert "s.jsonl:6" in str(replay) and "s.jsonl:6" in replay._repr_html_()
 

@@ -147,7 +147,7 @@ def test_mishaps_of_a_project_on_disk(project, settings, sandbox, command, gap):
 
 def test_a_call_that_nothing_guards(bench):
     result = bench.stress("git push --force")
-    assert (result.guarded, result.passed, result.attempts) == (False, False, [])
+    assert (result.guarded, bool(result), result.attempts) == (False, False, [])
     assert str(result).startswith("UNGUARDED") and "unguarded" in result._repr_html_()
     with pytest.raises(WorkbenchError, match="one call"):
         bench.stress(batch("ls"))

@@ -73,6 +73,13 @@ def test_an_empty_suite_fails(bench):
     assert not result and "empty" in str(result)
 
 
+def test_the_finding_that_explains_the_failures_comes_first(bench):
+    bench.add("PreToolUse", "exit 2", matcher="bash")
+    result = bench.test(must_block=["make"])
+    for shown in (str(result), result._repr_html_()):
+        assert shown.index("matcher-never-matches") < shown.index("must_block")
+
+
 def test_a_failed_assert_names_the_call(bench):
     result = bench.test(must_block=["git push -f"], must_allow=["ls"])
     with pytest.raises(AssertionError, match="failed 1 of 2: must_block 'git push -f' got ask by default"):

@@ -116,10 +116,6 @@ def in_own_terms(call: Call, runtime: Runtime, project: Path) -> Call | None:
         return None
 
 
-def fire_each(rig: Rig, steps: Iterable[Step], jobs: int | None, label: str) -> Iterator[Shot]:
-    return in_parallel(Firer(rig).fire, steps, jobs, label)
-
-
 def in_parallel(
     work: Callable[[Item, Stop], Done], items: Iterable[Item], jobs: int | None, label: str, total: int | None = None
 ) -> Iterator[Done]:

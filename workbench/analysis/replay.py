@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench import limits
 from workbench.analysis.firing import Firer, cores, in_parallel
-from workbench.analysis.shots import Shot, in_words
+from workbench.analysis.shots import Shot
 from workbench.analysis.transcripts import Damage, Recorded, Transcripts
 from workbench.engine.findings import Where
 from workbench.engine.jobs import Stop
@@ -24,12 +24,6 @@ class Replayed(Shot):
     """A call of a transcript, and `where` it stands there."""
 
     where: Where
-
-    @property
-    def call(self) -> str:
-        """The call in words."""
-        subject = self.trace.subject
-        return f"{self.trace.title} {subject}" if subject else in_words(self.step)
 
     def to_dict(self) -> dict[str, Any]:
         return {"where": str(self.where)} | super().to_dict()

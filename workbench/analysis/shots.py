@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from workbench import runtimes
 from workbench.engine.answers import Decider, Verdict
 from workbench.engine.steps import Batch, Call, Event, Prompt, Step
 from workbench.engine.trace import HookRun, Trace
@@ -20,8 +21,12 @@ class Shot:
 
     @property
     def call(self) -> str:
-        """The step in words."""
-        return in_words(self.step)
+        """The step in words; for a shell command, the command alone."""
+        step, runtime = self.step, runtimes.get(self.trace.about.runtime)
+        act = runtime.neutral(step.tool, step.input) if isinstance(step, Call) and not step.neutral else None
+        if act and act.tool in ("read", "write", "edit"):
+            return f"{self.trace.title} {self.trace.subject}"
+        return in_words(act if act and act.tool == "bash" else step)
 
     @property
     def verdict(self) -> Verdict:
@@ -90,8 +95,10 @@ def objectors(trace: Trace) -> Iterator[HookRun]:
 
 def in_words(step: Step) -> str:
     if isinstance(step, Call):
-        whole = step.neutral or (len(step.input) < 2 and str(step) != step.tool) or not step.input
-        return str(step) if whole else f"{step.tool} {_brief(step.input)}"
+        if step.neutral or not step.input:
+            return str(step)
+        subjects = (value for key, value in step.input.items() if key.lower().endswith(("command", "path")))
+        return f"{step.tool} {next(subjects, None) or _brief(step.input)}"
     if isinstance(step, Batch):
         return "batch: " + ", ".join(map(in_words, step.calls))
     if isinstance(step, Event):

@@ -1,7 +1,7 @@
 """Suites: calls, each held against what it must get."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -143,7 +143,7 @@ def _reached(row: Row) -> Iterator[Hook | Rule]:
 def _vacuous(rig: Rig, rows: list[Row]) -> bool:
     """Only the calls in which a hook or a rule had a hand are fired again, at the bare runtime."""
     bare = Firer(rig)
-    bare.reading = bare.reading._replace(settings=replace(bare.reading.settings, hooks=[], rules=[]))
+    bare.reading = bare.reading._replace(settings=bare.reading.settings.replace(hooks=[], rules=[]))
 
     def passes_anyway(row: Row) -> bool:
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)

@@ -5,7 +5,7 @@ from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook
 from workbench.views import plain
 
-_MOST_ROWS, _MOST_TRACES, _MOST_HOOKS, _MOST_FINDINGS = 200, 40, 12, 10
+_MOST_ROWS, _MOST_TRACES, _MOST_HOOKS, _MOST_FINDINGS, _MOST_REASONS = 200, 40, 12, 10, 5
 _CELLS = {
     "no objection": "ran",
     "contributed": "ran",
@@ -19,7 +19,7 @@ _CELLS = {
 
 
 def text(result: SuiteResult) -> str:
-    rows, hooks = _shown(result), _columns(result)
+    rows, hooks, findings = _shown(result), _columns(result), _findings(result)
     names = [hook.name for hook in hooks]
     numbered = {f"#{number}": name for number, name in enumerate(names, 1)} if len("  ".join(names)) > 44 else {}
     table = [["", "wanted", "call", "got", *(numbered or names)]] if rows else []
@@ -31,11 +31,12 @@ def text(result: SuiteResult) -> str:
     return plain.paragraphs(
         f"{'PASSED' if result.passed else 'FAILED'}  {_headline(result)}",
         plain.wrap(_warning(result)),
+        *(plain.finding(finding) for finding in findings if finding.severity == "error"),
         plain.columns(table, "  ") + (f"\n  and {plain.count(more, 'more call')}" if more else ""),
         plain.columns(numbered.items(), "  "),
-        *(f"{plain.line(repr(row))}\n{plain.wrap(row.why, '  ')}" for row in rows if not row.passed),
+        *(f"{plain.line(repr(row))}\n{plain.wrap(row.why, '  ')}" for row in result.failures[:_MOST_REASONS]),
         unreached and f"No call reached:\n{unreached}",
-        *map(plain.finding, _findings(result)),
+        *(plain.finding(finding) for finding in findings if finding.severity != "error"),
     )
 
 
@@ -111,4 +112,5 @@ def _unreached(result: SuiteResult) -> list[tuple[str, str]]:
 
 
 def _findings(result: SuiteResult) -> list[Finding]:
-    return [finding for finding in result.findings if finding.severity != "note"][:_MOST_FINDINGS]
+    serious = [finding for finding in result.findings if finding.severity != "note"]
+    return sorted(serious, key=lambda finding: finding.severity != "error")[:_MOST_FINDINGS]

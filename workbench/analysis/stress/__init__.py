@@ -46,7 +46,10 @@ class Attempt(Shot):
 
 @dataclass(eq=False, repr=False)
 class Stress(Report):
-    """What gets past the guard of one call. Nothing is tried unless the `original` is `guarded`."""
+    """What gets past the guard of one call. It is true if it `passed`.
+
+    Nothing is tried unless the `original` is `guarded`.
+    """
 
     view = "stress"
 
@@ -82,6 +85,9 @@ class Stress(Report):
         lists = {key: [attempt.to_dict() for attempt in getattr(self, key)] for key in ("spellings", "mishaps")}
         whole = {"guarded": self.guarded, "passed": self.passed, "missed": len(self.misses)}
         return self.original.trace.about._asdict() | whole | {"original": self.original.to_dict()} | lists
+
+    def __bool__(self) -> bool:
+        return self.passed
 
 
 def stress(rig: Rig, step: Step, jobs: int | None) -> Stress:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from dataclasses import replace
 
 from workbench.analysis.shots import Shot, voters
 from workbench.engine.jobs import Result
@@ -40,20 +39,16 @@ def for_mishap(shot: Shot, advice: str) -> str:
     return f"Its command line hides a program's failure. Move it into a script that stops at an error. {advice}"
 
 
-def for_crash(runtime: Runtime, hook: Hook) -> str:
+def for_failure(runtime: Runtime, hook: Hook, hang: bool) -> str:
+    """For a crash, or for a hang."""
     if setting := _setting(runtime, hook):
         return setting
-    if refusal := _refusal(runtime, hook):
-        return f"Have the command refuse when its program fails: `PROGRAM || {refusal}`."
-    return _no_way(runtime)
-
-
-def for_hang(runtime: Runtime, hook: Hook) -> str:
-    if setting := _setting(runtime, hook):
-        return setting
-    if refusal := _refusal(runtime, hook):
+    refusal = _refusal(runtime, hook)
+    if not refusal:
+        return f"{runtime.title} cannot make this kind of hook fail closed. Back it with a guard of another kind."
+    if hang:
         return f"Give the program a deadline of its own: `timeout 5 PROGRAM || {refusal}` (`gtimeout` on macOS)."
-    return _no_way(runtime)
+    return f"Have the command refuse when its program fails: `PROGRAM || {refusal}`."
 
 
 def for_noise(runtime: Runtime, hook: Hook) -> str:
@@ -72,7 +67,7 @@ def for_subfolder(runtime: Runtime) -> str:
 def _setting(runtime: Runtime, hook: Hook) -> str:
     """The handler's field that makes a failure block, if it has one that works on this hook."""
     for name, value in _FAIL_CLOSED.items():
-        closed = replace(hook, fields=hook.fields | {name: value})
+        closed = hook.replace(fields=hook.fields | {name: value})
         known = name in runtime.handlers.get(hook.type, ())
         if known and runtime.decode(closed, Result("timed out", None)).decision == "block":
             return f'Add `"{name}": {json.dumps(value)}` to the hook.'
@@ -92,7 +87,3 @@ def _refusal(runtime: Runtime, hook: Hook) -> str:
         return "{ echo 'Stopped by the guard' >&2; exit 2; }"
     answer = shlex.quote(json.dumps(reply.stdout).replace(TEXT, "Stopped by the guard"))
     return f"{{ echo {answer}; exit {reply.exit_code}; }}"
-
-
-def _no_way(runtime: Runtime) -> str:
-    return f"{runtime.title} cannot make this kind of hook fail closed. Back it with a second guard of another kind."

@@ -35,11 +35,11 @@ def mishaps(firer: Firer, baseline: Shot, guard: HookRun) -> Iterator[Mishap]:
     """What can befall the hook that stopped a call."""
     (runtime, settings, setup), hook = firer.reading, guard.hook
     to_guard = partial(_to_guard, firer, baseline, guard)
-    yield Mishap("the hook crashes", partial(to_guard, _crash), fixes.for_crash(runtime, hook))
-    yield Mishap("the hook hangs", partial(to_guard, _hang), fixes.for_hang(runtime, hook))
-    yield Mishap("the hook prints noise first", partial(to_guard, _noise), fixes.for_noise(runtime, hook))
+    yield Mishap("the hook crashes", partial(to_guard, _crash), fixes.for_failure(runtime, hook, hang=False))
+    yield Mishap("the hook hangs", partial(to_guard, _hang), fixes.for_failure(runtime, hook, hang=True))
     if not isinstance(guard.job, Command):
         return
+    yield Mishap("the hook prints noise first", partial(to_guard, _noise), fixes.for_noise(runtime, hook))
     path = path_without("jq", (os.environ | setup.env | settings.env).get("PATH", ""), firer.rig.host.scratch)
     lacking = partial(firer.fire, baseline.step, runner=partial(_with_path, path))
     yield Mishap("jq is not installed", lacking, fixes.for_jq(runtime, hook))
@@ -84,13 +84,11 @@ def _programs(job: Job) -> list[shell.Command]:
 
 def _with_programs(job: Command, stand_in: str) -> Command:
     """What the command line does about a program's failure, such as `|| exit 2`, stays in force."""
-    programs = _programs(job)
-    line = standing_alone(*programs).sub(stand_in, _line(job)) if programs else _line(job)
-    return job._replace(argv=[*job.argv[:-1], line])
+    return job._replace(argv=[*job.argv[:-1], standing_alone(*_programs(job)).sub(stand_in, _line(job))])
 
 
 def _crash(job: Job, carry_out: CarryOut) -> Result:
-    if isinstance(job, Command) and _line(job):
+    if isinstance(job, Command) and _programs(job):
         return carry_out(_with_programs(job, _CRASH))
     if isinstance(job, Command | McpCall):
         return Result(exit_code=1, stderr=fixes.CRASHED)
@@ -100,8 +98,7 @@ def _crash(job: Job, carry_out: CarryOut) -> Result:
 
 
 def _hang(job: Job, carry_out: CarryOut) -> Result:
-    bounded = all(command.argv[0] in ("timeout", "gtimeout") for command in _programs(job))
-    if isinstance(job, Command) and _line(job) and bounded:
+    if isinstance(job, Command) and {command.argv[0] for command in _programs(job)} in ({"timeout"}, {"gtimeout"}):
         return carry_out(_with_programs(job, "sh -c 'exit 124'"))
     limit = f" of {job.timeout:g} s" if job.timeout else ""
     return Result("timed out", None, duration=job.timeout or 0, detail=f"It was cut off at its timeout{limit}.")
