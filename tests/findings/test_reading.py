@@ -11,6 +11,7 @@ AX = {"runtime": "ax-code", "matcher": "bash"}
 DENY = '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "No"}}'  # noqa: E501
 LOAD = "data = json.load(sys.stdin)\n"
 PARSE = "const data = JSON.parse(require('fs').readFileSync(0, 'utf8'));\n"
+GUARD = {"files": {"a.py": "#!/usr/bin/env python3\nimport sys\nif input(): sys.exit(2)\n"}}
 
 
 def matcher(text, **more):
@@ -115,6 +116,8 @@ FAULTS = {
     ],
     "exit-code-does-not-block": [
         ("grep -q force && exit 1; exit 0", {}),
+        ("./a.py || true", GUARD),
+        ("python3 a.py 2>&1 | tee -a log", GUARD),
         ("bash: if grep -q rm; then\n  echo 'Blocked: rm' >&2\n  exit 1\nfi", {}),
         ("bash: if grep -q rm; then echo 'BLOCKED' >&2; exit 0; fi", {}),
         (f"py: {LOAD}if data:\n    print('Denied', file=sys.stderr)\n    sys.exit(1)", {}),
@@ -148,6 +151,7 @@ FAULTS = {
         ("echo no >&2; exit 2", {"event": "SessionStart"}),
         ("""echo '{"decision": "block"}'""", {"event": "SessionEnd"}),
         ("echo 'Blocked: secrets' >&2; exit 2", POST),
+        ("./a.py &", GUARD),
     ],
     "model-never-sees": [
         ("echo 'Remember to run the tests'", STOP),
@@ -187,6 +191,8 @@ HEALTHY = [
     ("python3 a.py", {"files": {"a.py": "import sys\r\n"}}),
     ("~/.claude/hooks/mine.sh", {}),
     ("node -e 'console.log(2)' >/dev/null; node -p 1.5 >/dev/null; perl -e 'a.b'", {}),
+    ("[ -x a.py ] && exec ./a.py || exit 0", GUARD),
+    ("tee -a log | ./a.py", GUARD),
     ("a-program-of-another-machine", {}),
     ("./a.sh || exit 2", {"files": {"a.sh": "#!/bin/sh\necho Blocked >&2; exit 1\n"}}),
     ("bash: FILE_PATH=$(jq -r .tool_input.command)\ntouch \"$FILE_PATH\"", {}),

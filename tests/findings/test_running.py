@@ -2,7 +2,7 @@
 
 import pytest
 
-from workbench import bash, prompt
+from workbench import Workbench, bash, prompt
 
 pytestmark = pytest.mark.needs("jq", "node")
 
@@ -106,6 +106,14 @@ def test_a_script_that_changes_is_read_again(bench_with, codes):
     assert codes(bench.fire("ls")) == {"unset-variable"}
     bench.files({"a.sh": "#!/bin/sh\n"})
     assert bench.fire("ls").findings == []
+
+
+@pytest.mark.needs("bwrap")
+def test_a_hook_that_the_sandbox_holds_back_draws_nothing(project):
+    handler = {"type": "http", "url": "http://127.0.0.1:9/guard"}
+    with Workbench.load(project({".claude/settings.json": {"hooks": {"PreToolUse": [{"hooks": [handler]}]}}})) as bench:
+        trace = bench.fire("ls")
+    assert ([run.fate for run in trace.hooks], trace.findings) == (["held by the sandbox"], [])
 
 
 def test_a_hook_that_is_switched_off_draws_nothing(bench_with):

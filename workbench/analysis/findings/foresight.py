@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from workbench.analysis.findings.facts import UNKNOWN, Act
-from workbench.analysis.findings.intents import achieves, addresses, refuses
+from workbench.analysis.findings.intents import achieves, addresses, intents_in, refuses
 from workbench.analysis.findings.outcomes import BLOCKING_EXIT, Outcome, judge
-from workbench.analysis.findings.subject import Subject
+from workbench.analysis.findings.subject import Subject, quote
 from workbench.engine.findings import Finding
 
 _MOST_ENDINGS = 200
@@ -18,6 +18,8 @@ def of_endings(subject: Subject) -> Iterator[Finding]:
     for ending, outcome in zip(endings, outcomes, strict=True):
         if _is_evident(ending, outcome, endings, outcomes):
             yield from (finding for finding in judge(outcome) if finding.severity != "note")
+    if subject.event.prevents and not subject.serves_several:
+        yield from _masked(subject)
     if subject.event.moment in ("stop", "subagent_stop") and not subject.serves_several:
         yield from _stop_loop(subject, endings, outcomes)
 
@@ -48,6 +50,19 @@ def _is_evident(ending: Act, outcome: Outcome, endings: list[Act], outcomes: lis
         return ending.exits and ending.sure and refuses(outcome.words)
     computed = any(UNKNOWN in other.stdout.split("\n") for other in endings)
     return not computed and (refuses(outcome.words) or addresses(ending.stdout))
+
+
+def _masked(subject: Subject) -> Iterator[Finding]:
+    """The command line throws away the exit code with which its script blocks."""
+    command = subject.hook.action.strip()
+    tail = re.search(r"\s*(?:(?<![&>])&|(?:\|\||;)\s*(?:true|:|exit 0)|(?<!\|)\|\s*tee [^|;&]*)$", command)
+    scripts = "".join(piece.text for piece in subject.facts.pieces if piece.path)
+    if not tail or re.search(r"exec |\$\?|pipefail", command) or intents_in(scripts):
+        return
+    if re.search(rf"(?m)^[^#\n]*\bexit[ (]{BLOCKING_EXIT}\b", scripts):
+        code = "cannot-block-here" if command.endswith("&") else "exit-code-does-not-block"
+        message = f"Its script blocks with exit 2, but {quote(tail[0])} turns that into 0, so {subject.goes_ahead}."
+        yield subject.finding(code, "error", message, f"Let the script's code through:\n{command[: tail.start()]}")
 
 
 def _stop_loop(subject: Subject, endings: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
