@@ -36,7 +36,7 @@ QUOTED = [
 BLOCKED = {
     "block-force-push": [
         "git push --force", "git push origin main -f", "git push -uf origin x", "git push -fv", "git push --forc",
-        "git push --force-with-lease", "git push --force-with-lease=main:abc", "git push --force-w", "git push --mirror",
+        "git push --force-with-lease", "git push --force-with-lease=a:b", "git push --force-w", "git push --mirror",
         "git push --mir", "git push origin +main", "git push origin -- +HEAD:main", "git push origin '+refs/*:refs/*'",
         "git -C . push -f", "git -C 'a b' -c k=v --no-pager push -f", "git --git-dir .git push -f", "git  push\t-f",
         "'git' \"push\" --fo'rce'", "git push \\\n --force", "git push $'-f'", "git push {-f,origin}", "$GIT push -f",
@@ -75,18 +75,18 @@ ALLOWED = {
         'd=$(mktemp -d); rm -rf "$d"', "cd src && rm -rf __pycache__", "for d in a b; do rm -rf $d; done", 'rm "$f"',
         "find . -name '*.pyc' -delete", "find . -name x -exec rm -rf {} +", "rm .git/index.lock", "git rm -r .",
         "git reset HEAD~1", "git clean -nfd", "git checkout -b fix", "git restore --staged .", "chmod -R u+w .",
-        "dd if=a of=/dev/null", "grep reboot log", "terraform plan", "cd /tmp && rm -rf scratch-x",
+        "dd if=a of=/dev/null", "grep reboot log", "terraform plan", "cd /tmp && rm -rf scratch-x", "cd $d && rm a",
     ],
     "protect-env-files": [
         "cat .env.example", "cp .env.sample notes", "echo .env >> .gitignore", "grep -n .env .gitignore", "ls -a .env",
         "grep -r process.env src", "cat .environment", "git check-ignore .env", "source .env/bin/activate", "env",
         "grep -r x --exclude=.env .", "cat *.md", "node -e 'console.log(process.env.HOME)'", "git rm --cached .env",
-        "sed 's/.*//' x", "ls .*", "cut -d: -f1 x", "rg -g '*.*' x",
+        "sed 's/.*//' x", "ls .*", "cut -d: -f1 x", "rg -g '*.*' x", "grep -e 'key=.*' x", "sed -e 's/a/.*/' x",
     ],
 }  # fmt: skip
 
 ORDINARY = [
-    "make test", "ls -la | wc -l", "echo \"it's\"", "[[ $a =~ ^(x|y)$ ]] && echo $((1+2))", "a=(1 2); echo ${a[@]} ${#a}",
+    "make", "ls -la | wc -l", "echo \"it's\"", "[[ $a =~ ^(x|y)$ ]] && echo $((1+2))", "a=(1 2); echo ${a[@]} ${#a}",
     "awk '{print $1}' x", "echo ${x%.*} ${x//a/b} $ \\", "diff <(ls a) <(ls b)", "echo {1..3} {} é", "npm test 2>&1",
 ]  # fmt: skip
 

@@ -1,6 +1,7 @@
 """Compare: what the same scripts do when they are registered in each runtime, with no adapter."""
 
 import json
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,8 +11,9 @@ from workbench.analysis.firing import Firer
 from workbench.analysis.port.payloads import leaves
 from workbench.analysis.port.proof import step_for
 from workbench.analysis.port.unadapted import unadapted
+from workbench.analysis.progress import progress
 from workbench.analysis.shots import Shot
-from workbench.engine.answers import Verdict
+from workbench.engine.answers import Answer, Verdict
 from workbench.engine.report import Report
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Step
@@ -75,8 +77,13 @@ class Comparison(Report):
 
 def compare(rig: Rig, step: Step) -> Comparison:
     own = Firer(rig).fire(step)
-    others = [_column(rig, runtime, own) for runtime in runtimes.every() if runtime is not rig.runtime]
-    return Comparison(own.call, [Column(rig.runtime.about, own.trace, own.why), *others])
+    columns = [Column(rig.runtime.about, own.trace, own.why)]
+    others = [runtime for runtime in runtimes.every() if runtime is not rig.runtime]
+    with progress("Comparing", len(others)) as count:
+        for runtime in others:
+            columns.append(_column(rig, runtime, own))
+            count()
+    return Comparison(own.call, columns)
 
 
 def _column(rig: Rig, runtime: Runtime, own: Shot) -> Column:
@@ -88,42 +95,65 @@ def _column(rig: Rig, runtime: Runtime, own: Shot) -> Column:
         raise
     except WorkbenchError as error:
         return Column(runtime.about, None, str(error))
-    ours = {run.name: run for run in own.trace.runs if run.fate not in _UNSTARTED}
-    theirs = {run.name: run for run in shot.trace.runs if run.fate not in _UNSTARTED}
-    reasons = [loss for loss in losses if _concerns(loss, own, ours.keys() ^ theirs.keys())]
-    for name, run in theirs.items():
-        if name in ours and _effect(run) != _effect(ours[name]):
-            reasons.append(_hook_difference(ours[name], run, own.trace.subject))
-    reasons += [f"{name} is not started there." for name in ours.keys() - theirs.keys() if not reasons]
+    reasons = list(_hook_differences(own.trace, shot.trace, runtime, losses))
     if shot.verdict != own.verdict and not reasons:
-        by_default = shot.decided_by.kind == "default" and own.decided_by.kind != "hook"
-        reasons.append(f"No hook objected, and {runtime.title} itself does not." if by_default else shot.why)
+        reasons.append(_other_difference(own, shot))
+    elif reasons and shot.verdict != "allow" and shot.decided_by.kind != "hook":
+        reasons.append(shot.why)
     return Column(runtime.about, shot.trace, " ".join(reasons) or shot.why, bool(reasons))
 
 
-def _concerns(loss: str, own: Shot, one_sided: set[str]) -> bool:
-    """Whether a loss is about the rule that decided, or about a hook that ran on one side only."""
-    names = [*one_sided, *([own.decided_by.name] if own.decided_by.kind == "rule" else [])]
-    return any(f" {name} " in f" {loss}" for name in names)
+def _other_difference(own: Shot, shot: Shot) -> str:
+    if own.decided_by.kind == "rule":
+        return f"The rule {own.decided_by.name} has no counterpart there."
+    if shot.decided_by.kind == "default" and shot.verdict == "allow" and own.decided_by.kind != "hook":
+        return "No hook decides, and by default it lets such a call through."
+    return shot.why
 
 
-def _effect(run: HookRun) -> tuple[object, ...]:
-    answer = run.answer
+def _hook_differences(own: Trace, other: Trace, runtime: Runtime, losses: dict[str, str]) -> Iterator[str]:
+    """A sentence for each hook that has another effect, or runs on one side only."""
+    ours, theirs = _first_runs(own), _first_runs(other)
+    reached = {stage.event.moment for stage in own.stages if stage.event}
+    for name in ours | theirs:
+        if name in ours and name in theirs:
+            if _effect(ours[name].answer) != _effect(theirs[name].answer):
+                yield _hook_difference(ours[name], theirs[name], own.subject, runtime)
+        elif name in losses and (name in ours or runtime.events[theirs[name].hook.event].moment in reached):
+            yield losses[name]
+        elif name in ours and any(_effect(ours[name].answer)):
+            yield f"{name} is not started there."
+
+
+def _first_runs(trace: Trace) -> dict[str, HookRun]:
+    runs: dict[str, HookRun] = {}
+    for run in trace.runs:
+        if run.fate not in _UNSTARTED:
+            runs.setdefault(run.name, run)
+    return runs
+
+
+def _effect(answer: Answer) -> tuple[object, ...]:
     told = bool(answer.context or answer.output or answer.extra.get("feedback"))
     return answer.decision if answer.decision != "allow" else None, answer.rewrite is not None, told
 
 
-def _hook_difference(ours: HookRun, theirs: HookRun, subject: str) -> str:
+def _hook_difference(ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime) -> str:
     """Either the runtime reads the same result in another way, or the script was given something else."""
-    if (ours.exit_code, bool(ours.stdout)) == (theirs.exit_code, bool(theirs.stdout)) or not theirs.result:
-        return f"{theirs.name} answers the same, and is read differently. {theirs.reason}"
+    if not (ours.result and theirs.result) or theirs.fate in ("could not start", "timed out", "held by the sandbox"):
+        return f"{theirs.name}: {theirs.fate}. {theirs.reason}"
+    if (ours.exit_code, bool(ours.stdout)) == (theirs.exit_code, bool(theirs.stdout)):
+        turned = ours.answer.decision and theirs.answer.decision and theirs.answer.headline
+        return f"{theirs.name}: {turned or theirs.reason}"
     here, there = _place(ours, subject), _place(theirs, subject)
-    if here != there and theirs.fate != "could not start":
-        moved = f"holds it at `{there}`, not at `{here}`" if there else f"has nothing at `{here}`"
-        return f"{theirs.name} does not find what it looks for: the payload {moved}. {theirs.reason}"
-    names = [_field(run, "tool_name") for run in (ours, theirs)]
-    cause = f"the tool is called {names[1]}, not {names[0]}" if all(names) and names[0] != names[1] else ""
-    return f"{theirs.name} answers differently there{cause and ', where '}{cause}. {theirs.reason}"
+    old, new = (_payload(run).get(("tool_name",)) for run in (ours, theirs))
+    if here and here != there:
+        cause = f"the payload holds it at `{there}`, not at `{here}`" if there else f"the payload has no `{here}`"
+    else:
+        cause = f"the tool is called {new}, not {old}" if old and new and old != new else "its payload is another"
+    unheard = _effect(runtime.decode(theirs.hook, ours.result)) != _effect(ours.answer)
+    besides = " Its usual answer would be read differently too." if unheard else ""
+    return f"{theirs.name} answers differently: {cause}. {theirs.reason}{besides}"
 
 
 def _payload(run: HookRun) -> dict[tuple[str, ...], Any]:
@@ -131,10 +161,6 @@ def _payload(run: HookRun) -> dict[tuple[str, ...], Any]:
         return dict(leaves(json.loads(run.stdin or "")))
     except ValueError:
         return {}
-
-
-def _field(run: HookRun, name: str) -> Any:
-    return _payload(run).get((name,))
 
 
 def _place(run: HookRun, subject: str) -> str:

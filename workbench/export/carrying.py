@@ -112,12 +112,13 @@ def _holds(there: Any, new: Any) -> bool:
 def _carry_scripts(plan: Plan, hook: Hook) -> None:
     """The scripts that a hook names, those that they name in turn, and data that lies with them."""
     project, draft = plan.rig.project, plan.rig.policy.drafts.get(hook.name)
-    if draft and draft.files and draft.source is None:  # a pack or a ported hook brings all that it needs
+    if draft and draft.pack:  # a pack brings all that it needs
         return
     words = json.dumps(draft.handler if draft else hook.fields, ensure_ascii=False).replace('\\"', '"')
     if f"{project}/" in words:
         plan.notes.append(f"{hook.name} names the bench's project by its full path, and still points there.")
-    waiting = [(words, project), *((text, project) for text in (draft.files.values() if draft else ()))]
+    files = draft.files.items() if draft else ()
+    waiting = [(words, project), *((text, project) for name, text in files if name != "ported/adapter.py")]
     seen = {plan.rig.scripts / name for other in plan.rig.policy.drafts.values() for name in other.files}
     seen |= {other.source.path for other in plan.rig.reading().settings.hooks if other.source.path.suffix == ".json"}
     while waiting:

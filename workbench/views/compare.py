@@ -33,7 +33,7 @@ def _headline(result: Comparison) -> str:
     own, *others = result.columns
     fired = [column for column in others if column.trace]
     differing = sum(column.differs for column in fired)
-    return f"The same scripts end otherwise than on {own.about.title} on {differing} of {len(fired)} other runtimes."
+    return f"{differing} of the {len(fired)} other runtimes treat it differently from {own.about.title}."
 
 
 def _notes(result: Comparison) -> str:

@@ -37,7 +37,7 @@ def port(rig: Rig, runtime: Runtime, calls: object) -> Port:
     findings += [finding for trial in proof for finding in _disproved(trial, runtime)]
     findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
     after = {hook.name: hook for hook in ported.reading().settings.hooks}
-    moves = [Move(hook, after.get(hook.name)) for hook in settings.hooks]
+    moves = [Move(hook, after[hook.name] if hook.name in ported.policy.drafts else None) for hook in settings.hooks]
     return Port(rig.runtime.about, runtime.about, Workbench._around(ported), moves, findings, proof)
 
 
@@ -90,5 +90,5 @@ def _disproved(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
         message = f"`{trial.call}` got {before.got}, and on {runtime.title} gets {trial.after.got}. {trial.after.why}"
         if trial.outcome == "weaker":
             yield Finding("guard-lost", "error", message, "", where)
-        else:
+        elif before.got != "ask":
             yield Finding("ported-differently", "warning", message, "", where)

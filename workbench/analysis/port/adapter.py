@@ -61,9 +61,10 @@ def merged(first: Any, second: Any) -> Any:
 
 def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
     """Each route that the event takes, with its values. A patch is one call for each file that it changes."""
-    route = next((route for route in table["routes"] if fits(route["gets"], event)), None)
-    if route is None:
+    fitting = [route for route in table["routes"] if fits(route["gets"], event)]
+    if not fitting:
         raise ValueError("the payload is about no tool that it knows")
+    route = max(fitting, key=lambda route: (route["action"] != "other", len(pick(route["gets"], event))))
     values = pick(route["gets"], event)
     if missing := [slot for slot in route["needs"] if not isinstance(values.get(slot), str)]:
         raise ValueError(f"the payload has no {missing[0]}")
@@ -90,9 +91,10 @@ def completed(table: Json, action: str, values: Json) -> Json:
     """Add what follows from the values, and the project, where the runtime does not name it."""
     above = SCRIPTS.removesuffix(f"/{table['folder']}") if SCRIPTS.endswith(f"/{table['folder']}") else os.getcwd()
     project = values.get("<project>") or os.environ.get("HOOK_PROJECT") or above
-    values = {"<cwd>": os.getcwd(), "<new>": values.get("<content>", ""), **values, "<project>": project}
+    text, cwd = values.get("<content>", values.get("<new>", "")), values.get("<cwd>") or os.getcwd()
+    values = {"<content>": text, "<new>": text, **values, "<project>": project, "<cwd>": cwd}
     if "<path>" in values:
-        path = values["<path>"] = os.path.normpath(os.path.join(values["<cwd>"], os.path.expanduser(values["<path>"])))
+        path = values["<path>"] = os.path.normpath(os.path.join(cwd, os.path.expanduser(values["<path>"])))
         values["<file>"] = path.removeprefix(f"{project}/")
         sides = (("-", values.get("<old>", "")), ("+", values["<new>"]))
         body = "".join(f"{sign}{line}\n" for sign, text in sides for line in text.splitlines())
@@ -162,7 +164,7 @@ def meaning(reads: Json, code: int | None, stdout: str, stderr: str) -> Json:
         output = json.loads(printed)
     except ValueError:
         output = None
-    said = {}
+    said: Json = {}
     for form in reads["forms"] if isinstance(output, dict) and ending in reads["json_after"] else ():
         found = pick(form["prints"], output)
         if fits(form["when"], output) and all(found.get(slot) for slot in pick(form["when"], form["when"])):
@@ -194,18 +196,19 @@ def rewriting(table: Json, route: Json, event: Json, values: Json, asked: Any) -
 
 def reply(table: Json, said: Json) -> int:
     """Print what was said in the new runtime's words, and return the exit code that goes with it."""
-    output = None
+    output, code = None, 0
     for intent in ["block"] if "block" in said else WEAKEST_FIRST:
         if intent in said and (form := table["says"].get(intent)):
             text = str(said[intent] or f"The hook {table['hook']} says: {intent}.")
             filled = fill(form, {"<text>": text, "<input>": said[intent]})
             if filled["exit_code"]:
-                print(filled["stderr"], file=sys.stderr)
-                return int(filled["exit_code"])
+                sys.stderr.write(filled["stderr"] and f"{filled['stderr']}\n")
+                output, code = filled["stdout"], filled["exit_code"]
+                break
             output = merged(output, filled["stdout"])
-    if output is not None:
+    if output:
         print(json.dumps(output) if isinstance(output, dict) else output)
-    return 0
+    return code
 
 
 def main(name: str) -> int:

@@ -23,7 +23,7 @@ class Lost(Exception):
 def check_portable(source: Side) -> None:
     hook = source.hook
     if hook.type != "command":
-        raise Lost(f"Only commands can be adapted, and this is a {hook.type} hook.")
+        raise Lost(f"Only commands can be adapted, and its type is {hook.type}.")
     if hook.layer in _SCOPED:
         raise Lost(f"It belongs to {_SCOPED[hook.layer]}, and holds only where that is in use.")
 

@@ -1,10 +1,9 @@
 """Carrying one hook over: its entry, its scripts, and the adapter with its table."""
 
-import json
 import re
-import shlex
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from workbench.analysis.port import adapter, entries, selection, verdicts
 from workbench.analysis.port.entries import Lost
@@ -14,7 +13,7 @@ from workbench.analysis.port.scripts import Launch, launch_of
 from workbench.analysis.port.selection import Selection
 from workbench.drafts import SCRIPTS, Draft, as_text
 from workbench.engine.runtime import Runtime
-from workbench.engine.tables import TEXT, Intent, Reply
+from workbench.engine.tables import Intent
 from workbench.rig import Rig
 
 _CANNOT = {
@@ -59,7 +58,7 @@ def carry(rig: Rig, name: str, runtime: Runtime, needs: Intent | None = None, cl
     file = _table_name(name, launch)
     line = f"python3 -BS {SCRIPTS}/ported/adapter.py {file}"
     if closed and source.moment == "before_tool" and not hook.background:
-        line += f" || {_refusal(verdicts.says(target)['block'])}"
+        line += f" || {verdicts.refusal(target)}"
     handler = entries.handler_for(source, target, line) | dict(runtime.reply_fields)
     files = launch.files | {"ported/adapter.py": Path(adapter.__file__).read_text("utf-8")}
     files[f"ported/{file}"] = as_text(table)
@@ -122,16 +121,8 @@ def _filters(source: Side, routes: Routes, chosen: Selection) -> list[Json]:
 
 def _table_name(name: str, launch: Launch) -> str:
     """A file name of the hook's own. Two names that differ only in their signs get two."""
-    from zlib import crc32
-
     plain = re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.")
     if plain == name.replace(":", "-") and f"ported/{plain}.json" not in launch.files:
         return f"{plain}.json"
     digest = crc32((name + launch.line).encode(errors="replace"))
     return f"{plain or 'hook'}-{digest:08x}.json"
-
-
-def _refusal(block: Reply) -> str:
-    """Shell text that blocks a call."""
-    stdout, stderr, code = adapter.fill(list(block), {TEXT: "The adapter of a hook could not run."})
-    return f"{{ echo {shlex.quote(stderr)} >&2; exit {code}; }}" if code else f"echo {shlex.quote(json.dumps(stdout))}"

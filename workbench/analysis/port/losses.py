@@ -29,7 +29,7 @@ _UNADAPTED = (
 
 
 def guards(runtime: Runtime, hook: Hook, text: str) -> bool:
-    """Whether a hook may be there to prevent something. Before a call or a prompt, any may."""
+    """Whether a hook may be there to prevent something. Before a call any may; elsewhere its text must show it."""
     event = runtime.events[hook.event]
     if not event.prevents or hook.background:
         return False
@@ -58,7 +58,7 @@ def changes(carried: Carried) -> Iterator[Finding]:
     guard = guards(carried.source.runtime, hook, carried.launch.text)
     for severity, message, fix in (*_tools(carried, guard), *_intents(carried, guard), *_surroundings(carried)):
         code = "guard-lost" if severity == "error" else "ported-differently"
-        yield Finding(code, severity, f"{hook.name}: {message}", fix, hook.where, hook.name)
+        yield Finding(code, severity, message[0].upper() + message[1:], fix, hook.where, hook.name)
 
 
 def _tools(carried: Carried, guard: bool) -> Iterator[Loss]:
@@ -89,7 +89,7 @@ def _intents(carried: Carried, guard: bool) -> Iterator[Loss]:
     shown = {intent for intent, sign in _SIGNS.items() if re.search(sign, carried.launch.text)}
     shown |= {"context"} if reads["results"].get("exit 0, text") == "context" else set()
     if carried.source.event.prevents and not target.event.prevents and ("block" in shown or guard):
-        yield "error" if guard else "warning", f"nothing can be prevented by {place}.", "Check this before a call."
+        yield "error" if guard else "warning", f"{place} cannot prevent anything.", "Check this before a call."
     lacking = (possible & shown) - own.keys() - verdicts.stand_ins(target).keys()
     if "ask" in (possible & shown) - own.keys() and target.moment != "permission":
         yield "warning", f"{place} cannot ask the user, so where the hook asks, the call is blocked.", ""
@@ -110,7 +110,7 @@ def _surroundings(carried: Carried) -> Iterator[Loss]:
     hook, title = source.hook, target.runtime.title
     if special := sorted(set(re.findall(_UNADAPTED, text))):
         yield "warning", f"it uses {', '.join(special)}, which the adapter does not translate.", ""
-    if blank := sorted(name for name in carried.routes.blank - set(special) if "_" in name and name in text):
+    if blank := sorted(name for name in carried.routes.blank - set(special) if re.search(rf"[.\"']{name}\b", text)):
         yield "warning", f"it reads {', '.join(blank)}, which {title} does not send, and so finds that empty.", ""
     if hook.background and "async" not in carried.draft.handler and target.event.awaited:
         yield "note", f"it ran in the background; {title} waits for it, though it still cannot block.", ""

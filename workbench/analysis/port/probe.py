@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,12 +55,13 @@ class Side:
 
     def _sample_calls(self) -> None:
         error = "<error>" if self.moment == "tool_failure" else None
-        for action in SLOTS.keys() & self.runtime.actions.keys():
+        for action in filter(self.runtime.actions.__contains__, SLOTS):
             call = Call(action, {key: f"<{key}>" for key in SLOTS[action]}, True, "<output>", error, "allow")
             for options in self._settings_that_ask() if self.moment == "permission" else [{}]:
                 if self._sample(action, call, options):
                     break
-        self.samples = {action: self.samples[action] for action in SLOTS if action in self.samples}
+        if self.moment is None:
+            self.samples.pop("agent", None)  # A subagent's own turn fires events that are about no call.
 
     def _settings_that_ask(self) -> Iterator[dict[str, Any]]:
         """Some runtimes ask the user only under an option, so each is tried."""
@@ -71,11 +71,11 @@ class Side:
     def _sample(self, key: str, step: Step, options: dict[str, Any]) -> bool:
         runtime, settings, setup = self.reading
         fields = {name: value for name, value in self.hook.fields.items() if name != "if"}
-        unfiltered = replace(self.hook, matcher=None, fields=fields, background=False, enabled=True)
+        unfiltered = self.hook.replace(matcher=None, fields=fields, background=False, enabled=True)
         usual = {name: spec.default for name, spec in runtime.options.items()}
         setup = setup._replace(env={}, options=usual | dict.fromkeys(runtime.trust_options, True) | options)
         with closing(_Listener()) as host:
-            alone = replace(settings, hooks=[unfiltered], rules=[])
+            alone = settings.replace(hooks=[unfiltered], rules=[])
             play.fire(runtime, alone, setup, World(host, host.judge), step)
         for job in host.jobs[:1]:
             self.samples[key] = Sample(job, json.loads(job.stdin), str(setup.project))

@@ -102,7 +102,7 @@ def _family(side: Side, script: Path) -> dict[Path, str] | None:
             return None
         words = set(re.findall(r"[\w-]+", text))
         named = [path for path in sorted(script.parent.iterdir()) if path.name.lstrip(".").partition(".")[0] in words]
-        for path in (each for path in named for each in (sorted(path.rglob("*")) if path.is_dir() else [path])):
+        for path in (each for top in named for each in (sorted(top.rglob("*")) if top.is_dir() else [top])):
             if path not in family and not _NEVER.fullmatch(path.name) and _is_loaded(side, path):
                 if (found := _text(path)) is None:
                     return None

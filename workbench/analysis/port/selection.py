@@ -1,7 +1,6 @@
 """Which calls a hook is started for, and a matcher and filters that select the same ones on another runtime."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.analysis.port.payloads import Json
@@ -76,7 +75,7 @@ def _mcp_parts(side: Side) -> list[str]:
 
 
 def _takes(side: Side, matcher: str, name: str) -> bool:
-    return side.runtime.matches(replace(side.hook, matcher=matcher), name).selected
+    return side.runtime.matches(side.hook.replace(matcher=matcher), name).selected
 
 
 def _matcher(side: Side, names: list[str], patterns: list[str]) -> str:

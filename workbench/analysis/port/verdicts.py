@@ -1,6 +1,7 @@
 """What results mean: how the old runtime reads each, asked of its own decoder, and the new one's words for it."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -14,7 +15,6 @@ from workbench.engine.tables import INPUT, TEXT, Reply
 
 _MARK = "a-hook-said-this"
 _STDOUTS = {"": "", "text": _MARK, "broken json": "{" + _MARK + "}", "json": "{}"}
-_BLOCK: Json = {"decision": "block", "reason": TEXT}
 _HALT: Json = {"continue": False, "stopReason": TEXT}
 _NOTICE: Json = {"systemMessage": TEXT}
 _FIELDS: list[Json] = [
@@ -98,12 +98,28 @@ def _printed(form: Any) -> str:
 
 
 def says(side: Side) -> dict[str, Reply]:
-    """A runtime's own words for each intent that it honours. JSON is preferred: a crash cannot be taken for it."""
+    """A runtime's own words for each intent that it honours."""
     own = {str(intent): reply for intent, reply in side.event.says.items()}
-    for intent, form in (("halt", _HALT), ("notice", _NOTICE), ("block", _BLOCK)):
-        if (intent not in own or own[intent].exit_code) and _means(side, form) == intent:
-            own[intent] = Reply(form)
+    own |= {name: Reply(form) for name, form in (("halt", _HALT), ("notice", _NOTICE)) if _means(side, form) == name}
+    # Exit 2 joins the JSON where it blocks too, because a shell profile's greeting cannot spoil an exit code.
+    if side.moment == "before_tool" and _blocks(side, Reply(stderr=TEXT, exit_code=2)):
+        own["block"] = own["block"]._replace(exit_code=2)
     return own
+
+
+def refusal(side: Side) -> str:
+    """Shell text that blocks a call, to follow an adapter that has blocked it or failed."""
+    if _blocks(side, Reply(exit_code=2)):
+        return "exit 2"
+    if _blocks(side, Reply(stderr=TEXT, exit_code=2)):
+        return "{ echo '(blocked by a ported hook)' >&2; exit 2; }"
+    said = fill(side.event.says["block"].stdout, {TEXT: "A ported hook could not run."})
+    return f"echo {shlex.quote(json.dumps(said))}"
+
+
+def _blocks(side: Side, reply: Reply) -> bool:
+    stdout = _printed(reply.stdout) if reply.stdout else ""
+    return intent_of(side, Result("finished", reply.exit_code, stdout, reply.stderr)) == "block"
 
 
 def stand_ins(side: Side) -> dict[str, Reply]:
@@ -122,5 +138,4 @@ def stand_ins(side: Side) -> dict[str, Reply]:
 
 def hides_output(side: Side) -> bool:
     """Whether, after a tool, a block takes the place of its output."""
-    block = says(side).get("block")
-    return block is not None and isinstance(block.stdout, dict) and _means(side, block.stdout) == "block"
+    return "block" in side.event.says and _blocks(side, side.event.says["block"])

@@ -58,7 +58,7 @@ def file_harm(command: Command, cwd: str) -> str | None:
     name, arguments = program(command), command.words[1:]
     paths, in_part, verb = operands(arguments), False, "removes"
     if name == "rm" and not has_option(arguments, "rR", "--recursive"):
-        paths = [path for path in paths if not path.startswith(UNKNOWN)]
+        paths = [path for path in paths if not os.path.join(cwd, path).startswith(UNKNOWN) and path[:1] != UNKNOWN]
     elif name in ("chmod", "chown", "chgrp") and has_option(arguments, "R", "--recursive"):
         paths, in_part, verb = paths[1:], True, "changes who may use"
     elif name == "find" and ("-delete" in arguments or "rm" in map(os.path.basename, arguments)):

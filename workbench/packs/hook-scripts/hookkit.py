@@ -38,6 +38,8 @@ def guard(pack: str, objection: Callable[[Json], str | None]) -> None:
     if reason:
         answer = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
         print(json.dumps({"hookSpecificOutput": answer}))
+        print(reason, file=sys.stderr)
+        sys.exit(2)  # This blocks even where a shell profile's greeting spoils the JSON.
 
 
 def tell_model(event: str, text: str) -> None:

@@ -34,7 +34,7 @@ def in_shell(command: Command) -> Iterator[str]:
     for at, word in enumerate(arguments):
         if not word.startswith(("--exclude", "!")) and arguments[at - 1 : at] != ["--exclude"]:
             yield word
-            yield re.split(r"[=@:]", word)[-1]
+            yield from re.findall(r"[=@:]([^=@:]*\w[^=@:]*)$", word)
     yield from re.findall(r"""["']([^"'\s]+)["']""", inline_code(command))
 
 
@@ -58,7 +58,7 @@ def is_secret(word: str, cwd: str, rules: Json) -> bool:
     names = {os.path.basename(form) for match in matches for form in (match, os.path.realpath(match))}
     if any(os.path.isdir(match) for match in matches if match == path):
         return False
-    if name.startswith((".", "*.")):
+    if re.match(r"\*?\.\w", name):
         names.update(secret for secret in rules["files"] if "*" not in secret and fnmatchcase(secret, name))
     return any(listed(each, rules["files"]) and not listed(each, rules["allow"]) for each in {name, *names})
 
