@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -10,8 +11,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = 180  # seconds, for a loaded machine; nothing waits for longer than it must
-CELLS = ("from workbench import Workbench\nbench = Workbench()\nbench.ui()",)
+PATIENCE = 120  # seconds, for a loaded machine; nothing waits for longer than it must
+CELL = "from workbench import Workbench\nbench = Workbench()\nbench.ui()"
 FOLDERS = ("HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
 FLAGS = (
     "--allow-root",
@@ -28,7 +29,7 @@ IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?
 
 @pytest.fixture
 def notebook_url(project):
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in CELLS])
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     quiet = "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
     root = project({"screen.ipynb": nbformat.writes(notebook), quiet: {"fetchNews": "false"}})
@@ -81,5 +82,5 @@ def test_build_a_guard_fire_switch_it_off_and_read_the_change(browser, notebook_
     switch.uncheck()
     click("Fire again")
     read("guard: decided → switched off")
-    read("was ✕ blocked, now ? asked")
+    read(re.compile(r"was\W+blocked,\s+now\W+asked"))
     expect(screen.get_by_role("alert")).to_have_count(0)

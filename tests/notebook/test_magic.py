@@ -38,6 +38,11 @@ def test_a_cell_is_a_hook_with_the_runtimes_fields(cell, bench, capsys):
     assert "Added hook guard on PreToolUse." in capsys.readouterr().out
 
 
+def test_a_cell_reports_its_hooks_findings(cell, capsys):
+    cell("%%hook PreToolUse --matcher bash\nexit 2")
+    assert "matcher-never-matches" in capsys.readouterr().out
+
+
 def test_a_switch_needs_no_value(cell, bench):
     cell("%%hook --async Stop\ntrue")
     assert bench.hooks[0].background

@@ -29,8 +29,10 @@ def test_what_cannot_come_along_is_named_and_waits(user, bench):
     before = state(bench)
     user.set("Runtime", "gemini-api")
     assert [(hook.name, hook.enabled) for hook in bench.hooks] == [("guard", False), ("block-force-push", True)]
-    assert "until you choose Claude Code again: compact." in user.reads
-    assert "the rule deny Bash(rm *), the option permission_mode." in user.reads
+    assert (
+        "until you choose Claude Code again: compact, the rule deny Bash(rm *), the option permission_mode."
+        in user.reads
+    )
     user.set("Runtime", "claude-code")
     assert state(bench) == before
 

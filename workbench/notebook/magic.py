@@ -12,6 +12,7 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.tables import FieldSpec
 from workbench.errors import WorkbenchError, unknown
 from workbench.notebook.fields import kinds, value_of
+from workbench.views import plain
 
 _USAGE = "%%hook PreToolUse --matcher Bash --name my-guard"
 _PLACING = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
@@ -34,7 +35,7 @@ class Cells:
     def note_cell(self, info: Any) -> None:
         self.cell_id = info.cell_id
 
-    @no_var_expand  # type: ignore[untyped-decorator]
+    @no_var_expand
     def hook(self, line: str, body: str) -> None:
         """Make this cell a hook of the variable `bench`. Running it again replaces the hook.
 
@@ -62,6 +63,9 @@ class Cells:
             written[cell] = name
         renamed = f", which was {earlier}," if earlier not in (None, name) else ""
         print(f"{'Replaced' if renamed or name in before else 'Added'} hook {name}{renamed} on {event}.")
+        for found in bench.check().findings:
+            if found.hook == name and found.severity != "note":
+                print(plain.finding(found))
 
     def _identity(self, line: str) -> str | None:
         """A terminal has no cells, so there the line stands for one. A kernel run unattended sees no edits."""

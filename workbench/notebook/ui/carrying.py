@@ -40,7 +40,8 @@ class Carrier:
         rig, originals = self.rig, self._originals()
         used = {name: given for policy, _ in self.left.values() for name, given in policy.used.items()}
         used |= rig.policy.used
-        drafts, findings = {}, []
+        drafts: dict[str, Draft] = {}
+        findings = []
         for source in dict.fromkeys(original.runtime for original in originals.values()):
             policy = Policy(source)
             policy.drafts = {name: draft for name, (runtime, draft) in originals.items() if runtime is source}
@@ -48,7 +49,7 @@ class Carrier:
             ported, found = (policy.drafts, []) if source is target else _ported(rig, policy, target)
             drafts |= ported
             findings += found
-        staying = _staying(rig)
+        staying = [(rig.runtime, what) for what in _staying(rig)]
         self.off = (self.off - self.made.keys()) | (rig.policy.off & rig.policy.drafts.keys())
         self.originals, self.made = originals, {name: drafts[name] for name in originals if name in drafts}
         self.left[rig.runtime] = rig.policy, rig.options
@@ -56,7 +57,7 @@ class Carrier:
         policy.off = (policy.off - policy.drafts.keys()) | (self.off & self.made.keys())
         policy.drafts, policy.used = dict(self.made), used
         _become(rig, policy, options)
-        return self._moves(target) + staying, findings
+        return self._moves(target, staying), findings
 
     def _originals(self) -> dict[str, Original]:
         """The bench's hooks, and those that wait. One that was changed here is now of this runtime."""
@@ -72,14 +73,16 @@ class Carrier:
                 found.insert(place, (name, original))
         return dict(found)
 
-    def _moves(self, target: Runtime) -> list[str]:
+    def _moves(self, target: Runtime, staying: list[tuple[Runtime, str]]) -> list[str]:
         notes: dict[str, list[str]] = {}
+        for source, what in [
+            (o.runtime, name) for name, o in self.originals.items() if name not in self.made
+        ] + staying:
+            notes.setdefault(f"Left behind, until you choose {source.title} again", []).append(what)
         for name, (source, draft) in self.originals.items():
-            if name not in self.made:
-                notes.setdefault(f"Left behind, until you choose {source.title} again", []).append(name)
-            elif source is not target and not draft.pack:
-                notes.setdefault(f"Carried over with an adapter, and edited under {source.title}", []).append(name)
-        return [f"{note}: {', '.join(names)}." for note, names in notes.items()]
+            if name in self.made and source is not target and not draft.pack:
+                notes.setdefault(f"Carried over behind an adapter (to edit, choose {source.title})", []).append(name)
+        return [f"{note}: {', '.join(things)}." for note, things in notes.items()]
 
 
 def _ported(rig: Rig, policy: Policy, target: Runtime) -> tuple[dict[str, Draft], list[Finding]]:
@@ -109,9 +112,8 @@ def _become(rig: Rig, policy: Policy, options: Options | None) -> None:
 def _staying(rig: Rig) -> list[str]:
     """What belongs to a runtime alone: hooks from its files, rules and options."""
     settings = rig.reading().settings
-    things = [
+    return [
         *(f"the hook {hook.name}" for hook in settings.hooks if hook.name not in rig.policy.drafts),
         *(f"the rule `{rule.behavior} {rule.text}`" for rule in settings.rules),
         *(f"the option `{name}`" for name in rig.options.given if name not in rig.runtime.trust_options),
     ]
-    return [f"Left behind, until you choose {rig.runtime.title} again: {', '.join(things)}."] if things else []

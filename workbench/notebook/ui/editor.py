@@ -9,7 +9,7 @@ from workbench.engine.tables import FieldSpec
 from workbench.notebook.ui import forms
 from workbench.notebook.ui.desk import Desk
 from workbench.notebook.ui.forms import SCRIPT, Form
-from workbench.notebook.ui.parts import Panel, column, drawn, field, fold, prose, refill, row, said, show
+from workbench.notebook.ui.parts import Panel, column, drawn, field, fold, hint, prose, refill, row, said, show
 from workbench.notebook.ui.selection import selection
 from workbench.notebook.ui.starters import shell_of
 
@@ -30,7 +30,7 @@ class Editor(Panel):
         self.matcher = w.Text(form.matcher, description="Only for", placeholder="everything").add_class("wbw-mono")
         self.kind = w.Dropdown(options=[form.kind], description="Run")
         self.layer = w.Dropdown(options=list(self.runtime.layers), value=form.layer, description="Layer")
-        self.about, self.selected, self.guide = prose().add_class("wbw-under"), prose().add_class("wbw-under"), prose()
+        self.about, self.selected, self.guide = hint(""), hint(""), prose()
         self.needed, self.optional = column(), column()
         self.on_change(self.event, lambda _: self.refresh())
         self.on_change(self.kind, lambda _: self.refresh())
@@ -65,14 +65,16 @@ class Editor(Panel):
         needed = [name for name, spec in specs.items() if spec.required or name in _LONG]
         refill(self.needed, [self.inputs[name] for name in needed])
         rest = [(self.inputs[name], spec) for name, spec in specs.items() if name not in needed]
-        refill(self.optional, [column(each, prose(said(spec.meaning)).add_class("wbw-under")) for each, spec in rest])
+        refill(self.optional, [column(each, hint(spec.meaning)) for each, spec in rest])
 
     def _input(self, name: str, spec: FieldSpec) -> w.Widget:
         text, script = self.texts.get(name, ""), self.kind.value == SCRIPT
         if name not in _LONG:
             return field(name, spec, text)
-        hint = "Bash, unless it starts with #!" if script else spec.meaning
-        return w.Textarea(text, placeholder=hint, rows=min(text.count("\n") + 3, 18)).add_class("wbw-mono")
+        placeholder = "Bash, unless it starts with #!" if script else spec.meaning
+        return w.Textarea(text, placeholder=placeholder, rows=min(max(text.count("\n") + 2, 5), 18)).add_class(
+            "wbw-mono"
+        )
 
     def _preview(self) -> None:
         event = self.runtime.event(self.event.value)

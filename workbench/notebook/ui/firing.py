@@ -18,7 +18,7 @@ class Firing(Panel):
         self.command = w.Text(orders.COMMAND, placeholder="A shell command").add_class("wbw-mono")
         self.presets = row().add_class("wbw-wrap")
         self.target = self.on_change(w.Dropdown(), lambda _: self._fill())
-        self.payload = w.Textarea(rows=6, placeholder="A JSON object").add_class("wbw-mono")
+        self.payload = w.Textarea(placeholder="A JSON object").add_class("wbw-mono")
         self.conversation = w.Textarea(orders.CONVERSATION, rows=6).add_class("wbw-mono")
         self.buttons = [self.button("Fire", action, "primary") for action in (self._command, self._event, self._play)]
         kinds = prose(said(f"One step a line: {', '.join(orders.STEP_KINDS)}."))
@@ -45,6 +45,7 @@ class Firing(Panel):
 
     def _fill(self) -> None:
         self.payload.value = self.targets[self.target.value].text()
+        self.payload.rows = min(self.payload.value.count("\n") + 2, 14)
 
     def _preset(self, order: Order) -> None:
         if isinstance(order.steps, Call) and order.steps.tool == "bash":

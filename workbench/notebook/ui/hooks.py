@@ -22,27 +22,27 @@ _INTRO = "A hook is a script that the agent runs at a set moment, such as before
 class Hooks(Panel):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.rows: dict[str, w.Widget] = {}
-        self.list, self.editing, self.told = column().add_class("wbw-list"), column(), row()
+        self.rows: dict[str, w.HBox] = {}
+        self.editor: Editor | None = None
+        self.list, self.told = column().add_class("wbw-list"), row()
         self.findings, self.intro, self.templates = prose(), prose(), row().add_class("wbw-wrap")
         self.packs = self.on_change(w.Dropdown().add_class("wbw-packs"), self._use)
         self.adding = column(self.intro, self.templates, self.packs)
         self.offered_for = ""
-        self.children = [heading("Hooks"), self.list, self.told, self.findings, self.problem, self.editing, self.adding]
+        self.children = [heading("Hooks"), self.list, self.told, self.problem, self.findings, self.adding]
 
     def draw(self) -> None:
         hooks = self.desk.bench.hooks
-        keys = {self._looks(hook): hook for hook in hooks}
-        self.rows = {key: self.rows.get(key) or self._row(hook) for key, hook in keys.items()}
-        refill(self.list, self.rows.values())
-        show(self.adding, not self.desk.editing)
+        opened = {self.editor.replacing or "": self.editor} if self.editor else {}
+        self.rows = {hook.name: self._row(hook) for hook in hooks if hook.name not in opened}
+        refill(self.list, (dict.fromkeys(hook.name for hook in hooks) | self.rows | opened).values())
+        show(self.adding, not self.editor)
         self.intro.value = said("Add another:" if hooks else _INTRO)
         if self.offered_for != self.rig.runtime.name:
             self._offer()
         self.packs.value = ""
-        self.findings.value = ""
-        if found := [finding for finding in self.desk.bench.check().findings if finding.severity != "note"]:
-            self.findings.value = drawn("findings", findings=found)
+        found = [finding for finding in self.desk.bench.check().findings if finding.severity != "note"]
+        self.findings.value = drawn("findings", findings=found) if found else ""
 
     def _offer(self) -> None:
         runtime, self.offered_for = self.rig.runtime, self.rig.runtime.name
@@ -55,24 +55,25 @@ class Hooks(Panel):
         ]
         refill(self.told, ())
 
-    def _looks(self, hook: Hook) -> str:
-        """What a row shows. A row that would look the same is kept."""
-        draft = self.rig.policy.drafts.get(hook.name)
-        return repr((hook.to_dict() | {"where": None}, draft and bool(self._neighbour(hook.name))))
+    def _row(self, hook: Hook) -> w.HBox:
+        """A hook's row, brought up to date. It is kept from one change to the next, and so is its focus."""
+        line, draft = self.rows.get(hook.name) or self._new_row(hook.name), self.rig.policy.drafts.get(hook.name)
+        switch, label, up, edit, _ = line.children
+        switch.value, label.value = hook.enabled, drawn("hook", hook=hook, draft=draft)
+        show(up, draft and self._neighbour(hook.name))
+        show(edit, draft and form_of(draft))
+        return line
 
-    def _row(self, hook: Hook) -> w.Widget:
-        name, bench = hook.name, self.desk.bench
-        switch = w.Checkbox(hook.enabled, description=f"{name} is on", indent=False, tooltip="Switch it on or off")
-        self.on_change(switch.add_class("wbw-switch"), lambda on: (bench.enable if on else bench.disable)(name))
-        draft = self.rig.policy.drafts.get(name)
-        tools = []
-        if draft and form_of(draft):
-            tools.append(self.button("Edit", partial(self._edit, name), "quiet"))
-        if draft and self._neighbour(name):
-            tools.append(self.button("↑", partial(self._raise, name), "quiet", "Move it up"))
-        tools.append(self.button("✕", partial(self._remove, name), "quiet", "Remove it"))
-        label = prose(drawn("hook", hook=hook, pack=draft and draft.pack)).add_class("wbw-grow")
-        return row(switch, label, *tools).add_class("wbw-hook")
+    def _new_row(self, name: str) -> w.HBox:
+        bench = self.desk.bench
+        switch = w.Checkbox(description=f"{name} is on", indent=False, tooltip="Switch it on or off")
+        return row(
+            self.on_change(switch.add_class("wbw-switch"), lambda on: (bench.enable if on else bench.disable)(name)),
+            prose().add_class("wbw-grow"),
+            self.button("↑", partial(self._raise, name), "quiet", "Move it up"),
+            self.button("Edit", partial(self._edit, name), "quiet"),
+            self.button("✕", partial(self._remove, name), "quiet", "Remove it"),
+        ).add_class("wbw-hook")
 
     def _start(self, form: Form) -> None:
         taken = {hook.name for hook in self.desk.bench.hooks}
@@ -81,19 +82,17 @@ class Hooks(Panel):
         self._open(form._replace(name=free), None)
 
     def _edit(self, name: str) -> None:
-        if self.desk.editing:
+        if self.editor:
             raise WorkbenchError("Save or cancel the hook that is open first.")
         if form := form_of(self.rig.policy.drafts[name]):
             self._open(form, name)
 
     def _open(self, form: Form, replacing: str | None) -> None:
-        refill(self.editing, [Editor(self.desk, form, replacing, self._close)])
-        self.desk.editing = True
-        self.desk.changed()
+        self._show_editor(Editor(self.desk, form, replacing, lambda: self._show_editor(None)))
 
-    def _close(self) -> None:
-        refill(self.editing, ())
-        self.desk.editing, self.problem.value = False, ""
+    def _show_editor(self, editor: Editor | None) -> None:
+        self.editor, self.desk.editing, self.problem.value = editor, editor is not None, ""
+        refill(self.told, ())
         self.desk.changed()
 
     def _use(self, pack: str) -> None:
@@ -128,6 +127,7 @@ class Hooks(Panel):
             policy = self.rig.policy
             refill(self.told, ())
             policy.removed.discard(name)
+            policy.used = before.used | policy.used
             policy.off |= before.off & {name}
             policy.packs += [pack for pack in before.packs if pack not in policy.packs]
             if name in before.drafts and name not in policy.drafts:

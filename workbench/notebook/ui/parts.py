@@ -1,6 +1,7 @@
 """What the screen's panels are made of."""
 
 from collections.abc import Callable, Iterable
+from threading import get_ident
 from typing import Any
 
 import ipywidgets as w
@@ -10,6 +11,8 @@ from workbench.engine.tables import FieldSpec
 from workbench.notebook.fields import kinds, text_of
 from workbench.notebook.ui.desk import Desk, message_of
 from workbench.views import kit
+
+_SHAPES: dict[type, str] = {list: '["a list", "in JSON"]', dict: '{"an object": "in JSON"}'}
 
 
 def drawn(template: str, /, **values: Any) -> str:
@@ -32,6 +35,11 @@ def picture(report: Report | None) -> str:
 
 def heading(text: str) -> w.Label:
     return w.Label(text).add_class("wbw-heading")
+
+
+def hint(text: str) -> w.HTML:
+    """A sentence under an input."""
+    return prose(said(text)).add_class("wbw-under")
 
 
 def row(*children: w.Widget) -> w.HBox:
@@ -57,8 +65,8 @@ def refill(box: w.Box, children: Iterable[w.Widget]) -> None:
         if child not in box.children:
             if isinstance(child, w.Box):
                 refill(child, ())
-            child.layout.close()
-            child.close()
+            for part in filter(None, (child.layout, getattr(child, "style", None), child)):
+                part.close()
 
 
 def field(name: str, spec: FieldSpec, text: str) -> w.Widget:
@@ -66,7 +74,9 @@ def field(name: str, spec: FieldSpec, text: str) -> w.Widget:
     default = "" if spec.default is None else f"default: {text_of(spec.default)}"
     choices = spec.choices or ((True, False) if kinds(spec) == (bool,) else ())
     if not choices:
-        return w.Text(text, description=name, placeholder=default, continuous_update=False)
+        return w.Text(
+            text, description=name, placeholder=default or _SHAPES.get(kinds(spec)[0], ""), continuous_update=False
+        )
     texts = dict.fromkeys(filter(None, [*map(text_of, choices), text]))
     return w.Dropdown(
         options=[(default or "not set", ""), *zip(texts, texts, strict=True)], value=text, description=name
@@ -81,15 +91,16 @@ class Panel(w.VBox):  # type: ignore[misc]
         self.add_class("wbw-column")
         self.desk, self.rig = desk, desk.rig
         self.problem = prose()
-        self._drawing, self._undrawn = False, ""
+        self._drawing: int | None = None
+        self._undrawn = ""
 
     def draw(self) -> None:
         """Bring the widgets into line with the state."""
         raise NotImplementedError
 
     def refresh(self) -> None:
-        """`draw`, during which the changes of inputs are not the user's."""
-        was, self._drawing = self._drawing, True
+        """`draw`, during which this thread's changes of inputs are not the user's."""
+        was, self._drawing = self._drawing, get_ident()
         if self.problem.value == self._undrawn:
             self.problem.value = ""
         self._undrawn = self._attempt(self.draw)
@@ -105,11 +116,15 @@ class Panel(w.VBox):  # type: ignore[misc]
         return button
 
     def on_change(self, widget: w.Widget, action: Callable[[Any], object], trait: str = "value") -> w.Widget:
-        widget.observe(lambda change: self._drawing or self.act(lambda: action(change.new)), trait)
+        def changed(change: Any) -> None:
+            if self._drawing != get_ident():
+                self.act(lambda: action(change.new))
+
+        widget.observe(changed, trait)
         return widget
 
     def on_enter(self, text: w.Text, action: Callable[[], object]) -> w.Text:
-        text.on_msg(lambda _, content, __: content.get("event") == "submit" and self.act(action))
+        text.on_msg(lambda _, content, __: self.act(action) if content.get("event") == "submit" else None)
         return text
 
     def _attempt(self, action: Callable[[], object]) -> str:

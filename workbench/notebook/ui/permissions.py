@@ -10,7 +10,7 @@ from workbench.engine.settings import Rule
 from workbench.errors import WorkbenchError
 from workbench.notebook.fields import text_of, value_of
 from workbench.notebook.ui.desk import Desk
-from workbench.notebook.ui.parts import Panel, column, drawn, field, fold, prose, refill, row, said, show
+from workbench.notebook.ui.parts import Panel, column, drawn, field, fold, hint, prose, refill, row, show
 
 
 class Permissions(Panel):
@@ -20,8 +20,10 @@ class Permissions(Panel):
         self.text = self.on_enter(w.Text().add_class("wbw-mono"), self._permit)
         self.rules, self.mode, self.others = column(), column(), column()
         self.adding = row(self.behavior, self.text, self.button("Add rule", self._permit))
-        self.fold = fold("", self.mode, self.rules, self.adding, self.problem, fold("Other options", self.others))
+        self.more = fold("Other options", self.others)
+        self.fold = fold("", self.mode, self.rules, self.adding, self.problem, self.more)
         self.inputs: dict[str, w.Widget] = {}
+        self.listed: list[dict[str, object]] = []
         self.offered_for = ""
         self.children = [self.fold]
 
@@ -31,7 +33,9 @@ class Permissions(Panel):
         for name, widget in self.inputs.items():
             widget.value = text_of(self.rig.options.given.get(name))
         rules = self.desk.bench.rules
-        refill(self.rules, map(self._row, rules))
+        if (listed := [rule.to_dict() for rule in rules]) != self.listed:
+            self.listed = listed
+            refill(self.rules, map(self._row, rules))
         title = "Permission rules and mode" if _has_rules(self.rig.runtime) else "Options"
         self.fold.titles = [f"{title} ({len(rules)})" if rules else title]
 
@@ -39,12 +43,12 @@ class Permissions(Panel):
         self.offered_for = runtime.name
         self.inputs = {name: field(name, spec, "") for name, spec in runtime.options.items()}
         explained = [
-            column(self.on_change(widget, partial(self._set, name)), prose(said(runtime.options[name].meaning)))
+            column(self.on_change(widget, partial(self._set, name)), hint(runtime.options[name].meaning))
             for name, widget in self.inputs.items()
         ]
         refill(self.mode, explained[:1])
         refill(self.others, explained[1:])
-        show(self, _has_rules(runtime) or explained)
+        show(self.more, explained[1:])
         show(self.adding, _has_rules(runtime))
         shell = runtime.actions.get("bash")
         self.text.placeholder = f"{shell.name}(rm *)" if shell else ""

@@ -14,13 +14,7 @@ from workbench.notebook.ui.permissions import Permissions
 from workbench.notebook.ui.seeing import Seeing
 from workbench.notebook.ui.still import still
 from workbench.notebook.ui.taking import Taking
-
-_EVIDENCE = {
-    "recorded": "as recorded",
-    "source": "as read in its source; never recorded",
-    "documented": "as its manual describes it; never recorded",
-    "unknown": "of which little is known",
-}
+from workbench.views.summary import imitated
 
 
 class Screen(Showing):
@@ -67,7 +61,7 @@ class Top(Panel):
         runtime, busy = self.rig.runtime, self.desk.editing or self.desk.running is not None
         self.runtime.value, self.runtime.disabled = runtime.name, busy
         self.runtime.tooltip = "Finish the open hook, or the fire, first" if busy else ""
-        self.about.value = said(f"Imitates {runtime.title} ({runtime.release}), {_EVIDENCE[runtime.evidence]}.")
+        self.about.value = said(imitated(runtime.about))
 
     def _choose(self, name: str) -> None:
         try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
-from workbench.engine.tables import TEXT, EventSpec, Intent, Moment, Reply
+from workbench.engine.tables import INPUT, TEXT, EventSpec, Intent, Moment, Reply
 from workbench.notebook.fields import text_of
 from workbench.notebook.ui.forms import SCRIPT, Form, kinds_for
 from workbench.notebook.ui.selection import trial_hook
@@ -61,7 +61,8 @@ def shell_of(reply: Reply, text: str) -> list[str]:
     """The lines of bash that give a reply."""
 
     def said(value: Any) -> str:
-        return shlex.quote((value if isinstance(value, str) else json.dumps(value, indent=2)).replace(TEXT, text))
+        printed = value if isinstance(value, str) else json.dumps(value, indent=2)
+        return shlex.quote(printed.replace(TEXT, text).replace(f'"{INPUT}"', '{"field": "new value"}'))
 
     lines = [f"echo {said(reply.stdout)}"] if reply.stdout else []
     lines += [f"echo {said(reply.stderr)} >&2"] if reply.stderr else []

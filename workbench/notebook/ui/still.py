@@ -3,6 +3,7 @@
 from workbench.bench import Workbench
 from workbench.notebook.explorer import Grid
 from workbench.notebook.ui import forms, orders
+from workbench.notebook.ui.history import Order
 from workbench.notebook.ui.starters import BLANK, starters
 from workbench.views import kit
 
@@ -18,7 +19,7 @@ def still(bench: Workbench) -> str:
             forms.save(rig, form, None)
         names = [hook.name for hook in shown.hooks if hook.enabled][:_MOST_SWITCHES]
 
-        def attempt(fire: orders.Order, hooks: str | None) -> object:
+        def attempt(fire: Order, hooks: str | None) -> object:
             with shown.copy() as other:
                 if hooks:
                     other.disable(hooks)
