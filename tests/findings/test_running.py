@@ -116,6 +116,18 @@ def test_a_hook_that_the_sandbox_holds_back_draws_nothing(project):
     assert ([run.fate for run in trace.hooks], trace.findings) == (["held by the sandbox"], [])
 
 
+def test_a_guard_of_commands_after_the_call_is_a_note(bench_with):
+    bench = bench_with("jq -r .tool_input.command | grep -q deploy || exit 0; echo 'Ask first' >&2; exit 2", **POST)
+    assert [finding[:2] for finding in bench.fire("make deploy").findings] == [("cannot-block-here", "note")]
+
+
+def test_the_fix_of_a_stop_loop_ends_it(bench_with, conversation):
+    gate = "echo More >&2; exit 2"
+    (finding,) = bench_with(gate, **STOP).check().findings
+    mended = bench_with(f"{finding.fix.splitlines()[-1]}; {gate}", **STOP).run(conversation)
+    assert (mended.findings, mended.events.count("Stop")) == ([], 2)
+
+
 def test_a_hook_that_is_switched_off_draws_nothing(bench_with):
     bench = bench_with("./absent.sh")
     bench.disable("gate")

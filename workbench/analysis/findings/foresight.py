@@ -87,5 +87,7 @@ def let_go(subject: Subject) -> str:
     flag = loop_flag(subject)
     forms = {"python": f'if payload.get("{flag}"): sys.exit(0)', "node": f"if (payload.{flag}) process.exit(0);"}
     language = "".join(piece.language for piece in subject.facts.pieces[-1:])
-    line = forms.get(language, f"case $(jq .{flag}) in true|[1-9]*) exit 0;; esac")
-    return f"Let go once it has had its say, by starting with:\n{line}"
+    line = forms.get(
+        language, f'payload=$(cat); case $(printf %s "$payload" | jq .{flag}) in true|[1-9]*) exit 0;; esac'
+    )
+    return f"Let go once it has had its say. Start with this, and read from `payload` below it:\n{line}"

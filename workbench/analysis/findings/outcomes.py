@@ -102,6 +102,9 @@ def _too_late(outcome: Outcome) -> Iterator[Finding]:
                 f"It says {quote(outcome.reason)}, but {when}: the call has run, and the model only gets the text."
             )
             yield outcome.found("cannot-block-here", "warning", message, subject.move_to("block"))
+        elif {read.path[-1] for read in subject.facts.reads} == {"command"}:
+            message = f"It objects to a command that has already run: {when}, and the model only gets the text."
+            yield outcome.found("cannot-block-here", "note", message, subject.move_to("block"))
         return
     feedback = "block" in event.says
     if not feedback or "permission" in outcome.stdout.lower() or claims_a_block(outcome.reason):
@@ -150,6 +153,8 @@ def _discarded(outcome: Outcome) -> Iterator[Finding]:
     message = f"It means {_MEANS[lost]}, but {subject.title} discards that{result}. {why}".strip()
     if lost == "ask" and lost not in says:
         fix = outcome.advice("Block instead:", "block")
+    elif subject.hook.type == "http" and answer.failure:
+        fix = outcome.advice("Answer with status 200 and this body:", lost)
     elif lost == "allow" and lost not in says:
         fix = "Print nothing: silence raises no objection."
     else:
