@@ -118,7 +118,8 @@ def test_a_hook_that_the_sandbox_holds_back_draws_nothing(project):
 
 def test_a_guard_of_commands_after_the_call_is_a_note(bench_with):
     bench = bench_with("jq -r .tool_input.command | grep -q deploy || exit 0; echo 'Ask first' >&2; exit 2", **POST)
-    assert [finding[:2] for finding in bench.fire("make deploy").findings] == [("cannot-block-here", "note")]
+    trace = bench.fire(bash("make deploy").given(answer="allow"))
+    assert [finding[:2] for finding in trace.findings] == [("cannot-block-here", "note")]
 
 
 def test_the_fix_of_a_stop_loop_ends_it(bench_with, conversation):
