@@ -62,10 +62,7 @@ class Desk:
 
     def _carry_out(self, order: Order, policy: Snapshot) -> None:
         try:
-            if isinstance(order.steps, list):
-                self._keep(order, policy, self.rig.run(order.steps, self._cancel, self._on_hook))
-            else:
-                self._keep(order, policy, self.rig.fire(order.steps, self._cancel, self._on_hook))
+            self._keep(order, policy, order.play(self.rig, self._cancel, self._on_hook))
         except CancelledError:
             self.failure = "Cancelled. The hooks were stopped, so there is no verdict."
         except Exception as error:

@@ -1,8 +1,10 @@
 """What was fired, under which policy, and what has changed since."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from workbench.engine.jobs import Stop
+from workbench.engine.settings import Hook
 from workbench.engine.steps import Step
 from workbench.engine.trace import Timeline, Trace
 from workbench.notebook.fields import text_of
@@ -16,6 +18,13 @@ class Order(NamedTuple):
 
     label: str
     steps: Step | list[Step]
+
+    def play(
+        self, rig: Rig, cancel: Stop | None = None, on_hook: Callable[[Hook], None] | None = None
+    ) -> Trace | Timeline:
+        if isinstance(self.steps, list):
+            return rig.run(self.steps, cancel, on_hook)
+        return rig.fire(self.steps, cancel, on_hook)
 
 
 class Snapshot(NamedTuple):

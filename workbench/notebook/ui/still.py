@@ -23,7 +23,7 @@ def still(bench: Workbench) -> str:
             with shown.copy() as other:
                 if hooks:
                     other.disable(hooks)
-                return other.fire(fire.steps)
+                return fire.play(other._rig)
 
         presets = {order.label: order for order in orders.presets(rig.runtime)}
         switches = {"as listed": None} | {f"{name} off": name for name in names}
