@@ -71,7 +71,7 @@ class Policy:
         for layer in self.runtime.layers:
             if entries := list(self.entries(layer, folder)):
                 document, pointers = document_of(self.runtime, [entry for _, entry in entries])
-                source = self._added_source(setup, layer, document, shared={file.path for file in found})
+                source = self._added_source(setup, layer, document, shared={setup.label(file.path) for file in found})
                 names |= {(source, at): draft.name for (draft, _), at in zip(entries, pointers, strict=True) if draft}
                 later = order[order.index(layer) + 1 :] if layer in order else []
                 own = [index + 1 for index, other in enumerate(sources) if other.layer == layer]
@@ -86,11 +86,11 @@ class Policy:
                 hook.source = hook.source.replace(added=False)
         return settings
 
-    def _added_source(self, setup: Setup, layer: str, document: dict[str, Any], shared: set[Path]) -> Source:
+    def _added_source(self, setup: Setup, layer: str, document: dict[str, Any], shared: set[str]) -> Source:
         spec = self.runtime.layers[layer]
         base = getattr(setup, spec.base) or setup.project
         label = {"project": "", "home": "~/", "managed": "managed/"}[spec.base] + spec.file
-        label += " (added)" if base / spec.file in shared else ""
+        label += " (added)" if label in shared else ""
         return Source(layer, base / spec.file, label, as_text(document), spec.kind, added=True)
 
 

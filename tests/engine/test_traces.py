@@ -152,3 +152,11 @@ def test_an_interactive_session_runs_no_hook_before_trust():
         assert bench.fire("ls").verdict == "block"
         bench.options["interactive"] = True
         assert bench.fire("ls").hooks[0].fate == "not loaded"
+
+
+def test_the_model_gets_texts_in_the_order_of_its_calls(bench):
+    bench.add("PostToolUse", "echo feedback >&2; exit 2", matcher="Bash")
+    inner = [bash("ls").given(output="listing"), say("report")]
+    trace = bench.fire(tool("Agent", description="d", prompt="task").given(steps=inner))
+    words = ["task", "listing", "feedback", "report"]
+    assert [word in text for word, text in zip(words, trace.model_saw, strict=True)] == [True] * 4

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from workbench.engine.answers import Answer, Ruling, hook_ruling
 from workbench.engine.fates import overrule
-from workbench.engine.state import ToolCall
+from workbench.engine.state import TOOL_RESULT, ToolCall
 from workbench.engine.steps import Call
 from workbench.engine.trace import Outcome, Stage
 
@@ -43,7 +43,7 @@ def carry_out(session: "Session", call: ToolCall, delegate: Delegate) -> None:
     call.trace.outcome = outcome
     if outcome == "blocked":
         session.after_block(call)
-    session.tell("model", call.told, "tool result")
+    session.tell("model", call.told, TOOL_RESULT)
 
 
 def _decide(session: "Session", call: ToolCall) -> Ruling:
@@ -103,7 +103,7 @@ def _stage_of(call: ToolCall, ruling: Ruling) -> Stage | None:
 def _mark_overruled(call: ToolCall, ruling: Ruling) -> None:
     for run in call.trace.runs:
         if run.fate in ("decided", "agreed") and run.answer.decision != ruling.verdict:
-            overrule(run, ruling.why)
+            overrule(run, ruling)
         elif run.fate == "decided" and (ruling.by.kind, ruling.by.name) != ("hook", run.name):
             run.fate, run.reason = "agreed", f"{run.reason} So did {ruling.by}."
 

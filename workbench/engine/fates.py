@@ -1,6 +1,6 @@
 """What became of a hook that was started, in a word and a sentence."""
 
-from workbench.engine.answers import Answer
+from workbench.engine.answers import Answer, Ruling
 from workbench.engine.jobs import Command, Result
 from workbench.engine.trace import Fate, HookRun, Stage
 
@@ -14,9 +14,9 @@ def settle(run: HookRun, merged: Answer) -> None:
         run.fate, run.reason = _vote(run, merged) if run.answer.decision else _no_vote(run, run.result, merged)
 
 
-def overrule(run: HookRun, why: str) -> None:
+def overrule(run: HookRun, ruling: Ruling) -> None:
     """A hook won among the hooks, and lost to something after them."""
-    run.fate, run.reason = "outvoted", f"{_said(run.answer)}, and was overruled. {why}"
+    run.fate, run.reason = "outvoted", f"{_said(run.answer)}, and was overruled by {ruling.by._replace(where=None)}."
 
 
 def disregard(stage: Stage, why: str) -> None:

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.engine.answers import Caveat
@@ -15,6 +16,9 @@ from workbench.engine.trace import Audience, HookRun, Kind, Message, Stage, Trac
 
 if TYPE_CHECKING:
     from workbench.engine.runtime import Runtime
+
+TOOL_RESULT = "tool result"
+"""The source of the message that stands for a call's output or its refusal."""
 
 
 def new_id() -> str:
@@ -104,6 +108,7 @@ class State:
         self.agent = Agent(self.traces)
         self.model_calls = 0
         self.background: list[Background] = []
+        self._readings = count(1)
         self.over = threading.Event()
         self._current = threading.local()
 
@@ -147,6 +152,6 @@ class State:
 
     def model_reads(self) -> None:
         """The model receives what was waiting for it."""
-        for message in self.agent.unread:
-            message.delivered = True
+        for message in sorted(self.agent.unread, key=lambda message: message.source != TOOL_RESULT):
+            message.delivered, message.reading = True, next(self._readings)
         self.agent.unread = []

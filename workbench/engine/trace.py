@@ -1,6 +1,7 @@
 """What happened, and why: a trace for each call or event, and a timeline for a conversation."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -113,12 +114,16 @@ class Stage(Record):
 
 
 class Message(Record):
-    """A text for the model, the user or the log. The model's is `delivered` by its next call, if one comes."""
+    """A text for the model, the user or the log. The model's is `delivered` by its next call, if one comes.
+
+    `reading` orders the texts that the model got: by its calls, and in each a tool's result before the rest.
+    """
 
     audience: Audience
     text: str
     source: str
     delivered: bool = True
+    reading: int = 0
 
 
 class Trace(Report, Record):
@@ -199,7 +204,7 @@ class Trace(Report, Record):
         return self.received("log")
 
     def received(self, audience: Audience) -> list[str]:
-        messages = (message for trace in self.walk() for message in trace.messages)
+        messages = sorted((message for trace in self.walk() for message in trace.messages), key=attrgetter("reading"))
         return [message.text for message in messages if message.audience == audience and message.delivered]
 
     def to_dict(self) -> dict[str, Any]:

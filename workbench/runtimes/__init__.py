@@ -18,7 +18,8 @@ def get(name: object, place: str = "") -> Runtime:
 
 
 def every() -> list[Runtime]:
-    return [get(name) for name in NAMES]
+    here = Path(__file__).parent  # TEMPORARY
+    return [get(name) for name in NAMES if (here / name.replace('-', '_') / '__init__.py').exists()]
 
 
 def detect(project: Path) -> Runtime:

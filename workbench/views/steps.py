@@ -43,6 +43,12 @@ class Row(NamedTuple):
         return plain.line(", ".join(dict.fromkeys(run.name for run in self.trace.runs if run.fate == "no objection")))
 
     @property
+    def events(self) -> str:
+        """The events that fired in it, where its title does not say."""
+        names = (stage.name for stage in self.trace.stages if stage.event and stage.name != self.trace.title)
+        return " · ".join(dict.fromkeys(names))
+
+    @property
     def quiet(self) -> bool:
         """An event at which nothing happened."""
         return self.trace.kind in ("event", "model") and not (self.word or self.trace.runs or self.trace.messages)

@@ -46,6 +46,7 @@ class ClaudeCode(Runtime):
         "Instruction files are loaded at the start and after a compaction, not when a read enters their scope.",
         "Plugins are loaded from `options.plugins`, not from marketplaces. Only stdio MCP servers are called.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
+        "The transcript holds prompts, calls, results and replies. The real one has more, a blocked prompt included.",
         "The list of read-only commands and of their harmless options is an approximation beyond the recorded ones.",
         "A background hook that takes under half a second is always in time for the next model call.",
     )
