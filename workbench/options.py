@@ -48,6 +48,9 @@ class Options(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return len(self._runtime.options)
 
+    def in_force(self) -> dict[str, Any]:
+        return {name: spec.default for name, spec in self._runtime.options.items()} | self.given
+
     def clear(self) -> None:
         self.given.clear()
         self._changed()

@@ -116,7 +116,7 @@ class Rig:
     # Reading and firing
 
     def reading(self) -> Reading:
-        setup = Setup(self.project, self.places.home, self.places.managed, self._environment(), dict(self.options))
+        setup = Setup(self.project, self.places.home, self.places.managed, self._environment(), self.options.in_force())
         beside = self.places.project and any(draft.files for draft in self.policy.drafts.values())
         folder = shlex.quote(str(self.scripts)) if beside else anchored_folder(self.runtime)
         return Reading(self.runtime, self.policy.settings(setup, folder), setup)

@@ -63,7 +63,7 @@ class Command(NamedTuple):
 
     @property
     def argv(self) -> tuple[str, ...]:
-        return tuple(word.text for word in self.words)
+        return tuple([word.text for word in self.words])
 
 
 class Script(NamedTuple):

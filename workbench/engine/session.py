@@ -16,10 +16,12 @@ from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.tables import Moment, filled
 from workbench.engine.trace import HookRun, Stage
 
+_COMPACT = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=str)
+
 
 def compact_json(value: Any) -> str:
     """JSON as JavaScript writes it."""
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+    return _COMPACT.encode(value)
 
 
 class Session(State):

@@ -4,6 +4,7 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -74,7 +75,7 @@ class LocalHost:
         return self._folders.get("scratch")
 
     def environment(self, own: bool) -> dict[str, str]:
-        variables = self._sandbox.environment() if self._sandbox and not own else os.environ.copy()
+        variables = self._sandbox.environment() if self._sandbox and not own else _inherited().copy()
         variables["HOME"] = str(self.home)
         return variables
 
@@ -137,6 +138,16 @@ class LocalHost:
 
             copy_home(self._named_home, home)
         return home
+
+
+def _inherited() -> dict[str, str]:
+    """Our own variables. Decoding them is a tenth of a quick hook's time, so it is done only when they change."""
+    return _decoded(tuple(vars(os.environ)["_data"].items()))
+
+
+@lru_cache(maxsize=1)
+def _decoded(_: object) -> dict[str, str]:
+    return os.environ.copy()
 
 
 def _clean_up(processes: Processes, folders: Folders, owner: int) -> None:

@@ -18,8 +18,7 @@ def get(name: object, place: str = "") -> Runtime:
 
 
 def every() -> list[Runtime]:
-    here = Path(__file__).parent  # TEMPORARY
-    return [get(name) for name in NAMES if (here / name.replace('-', '_') / '__init__.py').exists()]
+    return [get(name) for name in NAMES]
 
 
 def detect(project: Path) -> Runtime:

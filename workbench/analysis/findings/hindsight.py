@@ -108,7 +108,7 @@ def of_stops(subject: Subject, runs: list[HookRun]) -> Iterator[Finding]:
     if longest >= _ENDLESS or streak >= _OVERRULED:
         from workbench.analysis.findings.foresight import let_go
 
-        message = f"It kept the turn from ending {longest} times in a row, and each time the model is called again."
+        message = f"It refused to let the turn end {longest} times in a row; each one obeyed costs a model call."
         yield subject.finding("stop-loop", "error", message, let_go(subject))
 
 

@@ -22,7 +22,7 @@ _EXIT_2_DOCUMENTED = ("Elicitation", "ElicitationResult")
 def decode(hook: Hook, result: Result) -> Answer:
     event, background = EVENTS[hook.event], hook.background
     first, _, rest = result.stdout.partition("\n")
-    if hook.type == "command" and (json_object(first) or {}).get("async") is True:
+    if hook.type == "command" and "async" in first and (json_object(first) or {}).get("async") is True:
         result, background = result._replace(stdout=rest), True
     if result.status != "finished":
         answer = Answer(failure=failure_of(result))

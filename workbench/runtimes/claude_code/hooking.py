@@ -104,8 +104,9 @@ class Hooking(Session):
         return {key: value for key, value in common.items() if value is not None} | occasion.fields
 
     def environment(self, hook: Hook, occasion: Occasion) -> dict[str, str]:
-        inherited = super().environment(hook, occasion)
-        env = {name: value for name, value in inherited.items() if not name.startswith("OTEL_")}
+        env = super().environment(hook, occasion)
+        if "OTEL_" in "".join(env):
+            env = {name: value for name, value in env.items() if not name.startswith("OTEL_")}
         env |= {"CLAUDE_PROJECT_DIR": str(self.setup.project), "CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": self.id}
         if hook.event in events.WITH_ENV_FILE:
             env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "writable/session-env.sh")

@@ -64,6 +64,8 @@ def is_plain(stdout: str) -> bool:
 
 def read(event: EventSpec, stdout: str, plain_counts: bool) -> Answer:
     text = stdout.strip().removeprefix("\ufeff").strip()
+    if not text:
+        return Answer()
     if is_plain(text):
         return _plain(event, text, plain_counts)
     output = json_object(text)

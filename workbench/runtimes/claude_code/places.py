@@ -1,6 +1,7 @@
 """Where Claude Code looks for settings, skills, agents and commands."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from workbench import limits
@@ -23,14 +24,12 @@ def plugin_root(path: Path, setup: Setup) -> Path:
 
 def files(setup: Setup) -> list[SettingsFile]:
     """In the order in which hooks are listed. Those of kind `stray` are never read, but people try them."""
-    user, own = config_dir(setup), setup.project / ".claude"
+    user = config_dir(setup)
     found = [SettingsFile("user", user / "settings.json"), *_definitions("user", user)] if user else []
     if setup.home:
         found.append(SettingsFile("user", setup.home / ".claude.json", "state"))
-    found += [SettingsFile("project", own / "settings.json"), *_definitions("project", own)]
-    found += [SettingsFile("project", own / name, "stray") for name in ("hooks.json", "hooks/hooks.json")]
-    found += [SettingsFile("project", setup.project / ".mcp.json", "mcp")]
-    found += [SettingsFile("local", own / "settings.local.json")]
+    own, (shared, *others) = _of_project(setup.project)
+    found += [shared, *_definitions("project", own), *others]
     if setup.managed:
         drop_ins = [path for path in _listed(setup.managed / "managed-settings.d") if path.suffix == ".json"]
         found += [SettingsFile("managed", path) for path in (setup.managed / "managed-settings.json", *drop_ins)]
@@ -43,6 +42,18 @@ def files(setup: Setup) -> list[SettingsFile]:
         found.append(SettingsFile("plugin", manifest, "manifest"))
         found += [SettingsFile("plugin", root / name, "hooks") for name in names] + _definitions("plugin", root)
     return found
+
+
+@lru_cache(maxsize=16)
+def _of_project(project: Path) -> tuple[Path, list[SettingsFile]]:
+    own = project / ".claude"
+    return own, [
+        SettingsFile("project", own / "settings.json"),
+        SettingsFile("project", own / "hooks.json", "stray"),
+        SettingsFile("project", own / "hooks/hooks.json", "stray"),
+        SettingsFile("project", project / ".mcp.json", "mcp"),
+        SettingsFile("local", own / "settings.local.json"),
+    ]
 
 
 def _named_files(manifest: Path) -> list[str]:

@@ -26,6 +26,6 @@ class Transcript:
             self._parent = str(line["uuid"])
 
     def flush(self) -> None:
-        with self._lock, open(self.path, "a", encoding="utf-8", errors="replace") as file:
-            file.writelines(compact_json(line) + "\n" for line in self._waiting)
+        with self._lock, open(self.path, "ab", buffering=0) as file:
+            file.write("".join(compact_json(line) + "\n" for line in self._waiting).encode(errors="replace"))
             self._waiting = []

@@ -13,7 +13,7 @@ from workbench.runtimes.claude_code.permissions.programs import Argv
 from workbench.runtimes.claude_code.permissions.syntax import command_fits, shown
 
 _READ_ONLY = Decider("default", "read-only command")
-_ODD = {"an escaped space": r"\\[ \t]", "a negation": r"(^|[;&|])\s*!\s"}
+_ODD = {("\\", "an escaped space"): r"\\[ \t]", ("!", "a negation"): r"(^|[;&|])\s*!\s"}
 _CRITICAL = Caveat("documented", "Removing the root, the home folder or the project is never approved unasked.")
 
 
@@ -74,7 +74,9 @@ def _obstacle(source: str) -> str:
     script = shell.read(source)
     found: list[str] = sorted(script.constructs - {"arithmetic"})
     found += [f"the variable ${variable.name}" for variable in script.variables if variable.name != "HOME"]
-    found += [name for name, pattern in _ODD.items() if re.search(pattern, _unquoted(source))]
+    found += [
+        name for (sign, name), pattern in _ODD.items() if sign in source and re.search(pattern, _unquoted(source))
+    ]
     return next(iter(found), "")
 
 
@@ -111,15 +113,18 @@ def _spellings(command: shell.Command) -> set[str]:
 
 
 def _core(command: shell.Command) -> Argv:
-    return list(programs.unwrapped(command.argv, programs.HARMLESS_WRAPPERS))[-1]
+    argv = command.argv
+    wrapped = argv and argv[0] in programs.HARMLESS_WRAPPERS
+    return list(programs.unwrapped(argv, programs.HARMLESS_WRAPPERS))[-1] if wrapped else argv
 
 
 def _plainly_set(command: shell.Command) -> bool:
-    safe = programs.SAFE_ASSIGNMENTS.split()
-    return all(word.text.partition("=")[0] in safe for word in command.assignments)
+    return all(word.text.partition("=")[0] in programs.SAFE_ASSIGNMENTS for word in command.assignments)
 
 
 def _allowing(policy: Policy, command: shell.Command) -> list[Rule]:
+    if not policy.rules:
+        return []
     spellings = {command.source}
     core = _core(command)
     if command.words and not command.assignments:
@@ -158,15 +163,14 @@ def _files(command: shell.Command) -> list[tuple[str, bool]]:
 
 
 def _file_needs(policy: Policy, command: shell.Command, cwd: Path) -> Iterator[Need]:
-    targets = {redirect.target.text for redirect in command.redirects}
-    allowed = bool(_allowing(policy, command))
     for name, writes in _files(command):
         path = _path(policy, name, cwd)
         if _core(command)[:1] in (("rm",), ("rmdir",)) and _is_critical(policy, path):
             why = f"{shown(command.source)} would remove {policy.label(path)}, which nothing approves unasked"
             yield Need(Level.CRITICAL, Decider("default", "a critical path"), why, (_CRITICAL,))
         need = policy.access(path, writes, by_shell=True)
-        spared = allowed and name not in targets and need.level == Level.PROMPT and policy.inside(path)
+        redirected = any(redirect.target.text == name for redirect in command.redirects)
+        spared = need.level == Level.PROMPT and not redirected and policy.inside(path) and _allowing(policy, command)
         if not spared:
             yield need
 

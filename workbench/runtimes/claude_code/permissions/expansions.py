@@ -41,6 +41,8 @@ def unsettled(source: str) -> frozenset[shell.Construct]:
 
 def without_plain_text(source: str) -> str:
     """The line without its quoted here-documents, which are only text, and the usual way to write a commit message."""
+    if "<<" not in source:
+        return source
     body = r"""<<-?\s*(['"])(\w+)\1[ \t]*\n(.*?)\n[ \t]*\2"""
     message = rf'"\$\(cat {body}\s*\)"'
     source = re.sub(rf"(?s)(?<=\s-\w ){message}", "text", source)

@@ -56,11 +56,11 @@ class Permissions(Policy):
             return self._ruling("allow", need, tool, input)
         by_mode = need._replace(by=Decider("mode", self.mode))
         if bypass and not insists:
-            what = "a write to a protected path" if waved_through else "whatever no rule objects to"
-            why = f"bypassPermissions mode runs without asking {what}"
+            what = "even a write to a protected path" if waved_through else "whatever no rule objects to"
+            why = f"bypassPermissions mode runs {what}, unasked"
             return self._ruling("allow", by_mode._replace(why=why), tool, input)
         if self.mode == "dontAsk":
-            why = f"{need.why}, and dontAsk mode blocks whatever it would have to ask about"
+            why = f"dontAsk mode blocks what it would have to ask about: {need.why}"
             return self._ruling("block", by_mode._replace(why=why), tool, input)
         if self.mode == "auto" and need.level < Level.ASK_RULE:
             need = by_mode._replace(caveats=(*need.caveats, _AUTO))

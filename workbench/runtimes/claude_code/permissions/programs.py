@@ -5,6 +5,11 @@ from collections.abc import Iterator
 
 Argv = tuple[str, ...]
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _WRAPPERS = {
     "timeout": "-k -s --kill-after --signal",
     "time": "",
@@ -35,18 +40,18 @@ _WRAPPERS = {
 HARMLESS_WRAPPERS = frozenset({"timeout", "time", "nice", "nohup", "stdbuf", "command", "builtin", "noglob"})
 ALL_WRAPPERS = frozenset(_WRAPPERS)
 
-SAFE_ASSIGNMENTS = """NODE_ENV LANG LANGUAGE LC_ALL LC_CTYPE LC_TIME CHARSET TERM COLORTERM NO_COLOR
+SAFE_ASSIGNMENTS = _words("""NODE_ENV LANG LANGUAGE LC_ALL LC_CTYPE LC_TIME CHARSET TERM COLORTERM NO_COLOR
     FORCE_COLOR TZ GOEXPERIMENT GOOS GOARCH CGO_ENABLED GO111MODULE RUST_BACKTRACE RUST_LOG PYTHONUNBUFFERED
     PYTHONDONTWRITEBYTECODE PYTEST_DISABLE_PLUGIN_AUTOLOAD PYTEST_DEBUG LS_COLORS LSCOLORS GREP_COLOR
-    GREP_COLORS GCC_COLORS TIME_STYLE BLOCK_SIZE BLOCKSIZE CI"""
+    GREP_COLORS GCC_COLORS TIME_STYLE BLOCK_SIZE BLOCKSIZE CI""")
 
-_READ_FILES = """ls cat head tail grep egrep fgrep rg find wc diff stat du sort cut jq sed uniq nl od hexdump
+_READ_FILES = _words("""ls cat head tail grep egrep fgrep rg find wc diff stat du sort cut jq sed uniq nl od hexdump
     strings file tac rev comm cmp paste column fold expand unexpand fmt pr tree md5sum sha1sum sha256sum
-    base64 cd"""
-_NO_FILES = """echo printf pwd which true false whoami uname sleep basename dirname realpath readlink test
-    tr id date hostname uptime cal free df locale groups nproc type expr getconf seq ps arch"""
-_GIT_READS = """status diff log show blame shortlog reflog ls-files rev-parse rev-list describe cat-file
-    for-each-ref grep merge-base"""
+    base64 cd""")
+_NO_FILES = _words("""echo printf pwd which true false whoami uname sleep basename dirname realpath readlink test
+    tr id date hostname uptime cal free df locale groups nproc type expr getconf seq ps arch""")
+_GIT_READS = _words("""status diff log show blame shortlog reflog ls-files rev-parse rev-list describe cat-file
+    for-each-ref grep merge-base""")
 _GIT_LISTS = {"stash": ("list", "show"), "worktree": ("list",), "config": ("--get",)}
 _WRITING_OPTIONS = {
     "find": r"-(delete|exec|execdir|ok|okdir|fprint0?|fls|fprintf|files0-from)",
@@ -76,6 +81,7 @@ _VALUE_OPTIONS = {
 }
 EDITING = frozenset({"touch", "mkdir", "cp", "rm", "rmdir", "sed"})
 """What acceptEdits mode runs unasked inside the project."""
+_NAME_FILES = _READ_FILES | EDITING | {"mv", "tee", "awk"}
 
 
 def unwrapped(argv: Argv, wrappers: frozenset[str]) -> Iterator[Argv]:
@@ -99,7 +105,7 @@ def _wrapped(name: str, argv: Argv) -> Argv:
 
 def is_read_only(argv: Argv) -> bool:
     name, arguments = argv[0], argv[1:]
-    if name in _WRITING_OPTIONS and any(re.fullmatch(_WRITING_OPTIONS[name], word) for word in arguments):
+    if name in _WRITING_OPTIONS and any(map(re.compile(_WRITING_OPTIONS[name]).fullmatch, arguments)):
         return False
     if name == "git":
         return _git_reads(arguments)
@@ -111,7 +117,7 @@ def is_read_only(argv: Argv) -> bool:
         return _wrapped(name, argv)[:1] in (("echo",), ("printf",), ("wc",), ("grep",), ("head",), ("tail",))
     if name in ("python", "python3", "node"):
         return arguments == ("--version",)
-    return name in _READ_FILES.split() or name in _NO_FILES.split()
+    return name in _READ_FILES or name in _NO_FILES
 
 
 def _git_reads(arguments: Argv) -> bool:
@@ -123,7 +129,7 @@ def _git_reads(arguments: Argv) -> bool:
         return not any(re.fullmatch(changing, word) for word in rest) and (not named or bool(listing & {*rest}))
     if action in _GIT_LISTS:
         return bool(rest) and rest[0] in _GIT_LISTS[action]
-    return action in _GIT_READS.split()
+    return action in _GIT_READS
 
 
 def sed_is_plain(argv: Argv) -> bool:
@@ -152,7 +158,10 @@ def _operands(argv: Argv) -> list[str]:
 
 def files_of(argv: Argv) -> list[tuple[str, bool]]:
     """The files that a command names, each with whether it writes to it."""
-    name, operands = argv[0], _operands(argv)
+    name = argv[0]
+    if name not in _NAME_FILES and argv[:3] != ("git", "diff", "--no-index"):
+        return []
+    operands = _operands(argv)
     if name in ("grep", "egrep", "fgrep", "rg", "sed", "jq", "awk"):
         given = name != "jq" and {"-e", "-f", "--regexp", "--expression"} & {*argv}
         operands = operands if given else operands[1:]
@@ -166,8 +175,4 @@ def files_of(argv: Argv) -> list[tuple[str, bool]]:
         return [(operand, in_place) for operand in operands]
     if name == "cp":
         return [(operand, at == len(operands)) for at, operand in enumerate(operands, 1)]
-    if name in EDITING or name in ("mv", "tee"):
-        return [(operand, True) for operand in operands]
-    if name in _READ_FILES.split() or name == "awk" or argv[:3] == ("git", "diff", "--no-index"):
-        return [(operand, False) for operand in operands]
-    return []
+    return [(operand, name in EDITING or name in ("mv", "tee")) for operand in operands]
