@@ -11,12 +11,11 @@ CONFORMANCE = Path(__file__).parents[2] / "tests/conformance"
 
 
 def home_example() -> Trace:
-    """Two guards against force-pushing, of which one works."""
+    """Two guards, of which one works."""
     with Workbench("claude-code") as bench:
-        guard = 'grep -q -e --force || exit 0\necho "Force-pushing is not allowed" >&2\nexit {}'
-        bench.script("PreToolUse", guard.format(2), matcher="Bash", name="no-force-push")
-        bench.script("PreToolUse", guard.format(1), matcher="Bash", name="old-guard")
-        bench.add("PreToolUse", "exit 2", matcher="Edit|Write", name="read-only")
+        guard = 'grep -q -e "{}" || exit 0\necho "{} is not allowed" >&2\nexit 2'
+        bench.script("PreToolUse", guard.format("--force", "Force-pushing"), matcher="Bash", name="no-force-push")
+        bench.script("PreToolUse", guard.format("rm -rf", "Deleting"), matcher="bash", name="no-rm")
         trace = bench.fire(bash("git push --force"))
     assert trace.verdict == "block"
     return trace
