@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: lab test lint docs bench
 
-lab: .venv/.with-lab
+lab: .venv/.with-lab,strands
 	$(BIN)/workbench lab $(ARGS)
 
 test: .venv/.with-dev
@@ -22,7 +22,7 @@ bench: .venv/.with-lab
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/scale.py
 
-# Installs the package with the extra of that name.
+# Installs the package with the extras of these names.
 .venv/.with-%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'

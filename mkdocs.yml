@@ -39,7 +39,7 @@ plugins:
           options:
             heading_level: 3
             members_order: source
-            merge_init_into_class: true
+            filters: ["!^_"]
             docstring_section_style: list
             show_bases: false
             show_overloads: false
@@ -57,7 +57,7 @@ markdown_extensions:
   - attr_list
   - md_in_html
   - pymdownx.details
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 3}
 

@@ -64,8 +64,14 @@ def _prose(cell: Tag, url_of: Callable[[str], str]) -> str:
     return cell.decode_contents()
 
 
+def verbatim(html: str) -> str:
+    """A stand-in that carries HTML past Markdown, which would rearrange it. `for_site` puts it back."""
+    return f'<div data-verbatim="{html.encode().hex()}"></div>'
+
+
 def for_site(html: str) -> str:
     """Keep the first of equal style blocks: every result brings the same one."""
+    html = re.sub(r'<div data-verbatim="(\w*)">\s*</div>', lambda found: bytes.fromhex(found[1]).decode(), html)
     seen: set[str] = set()
 
     def once(block: re.Match[str]) -> str:

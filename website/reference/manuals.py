@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from website.pages import verbatim
 from website.reference.markdown import block, code, folded, json_block, page, prose
 from website.reference.parts import CONFORMANCE
 from workbench.scenario import read_scenario
@@ -62,4 +63,5 @@ def _played(name: str, case: dict[str, Any]) -> str:
             if found := CASES["differences"](case["expect"], seen):
                 raise AssertionError(f"The engine disagrees with {name}: {found}")
             picture = timeline._repr_html_().replace(str(root), "{root}")
-    return f'<details class="example" data-search-exclude><summary>The same, in the engine</summary>{picture}</details>'
+    summary = "<summary>The same, in the engine</summary>"
+    return verbatim(f'<details class="example" data-search-exclude>{summary}{picture}</details>')

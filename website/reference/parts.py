@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from website.pages import verbatim
 from website.reference.markdown import table
 from workbench import Trace, Workbench, bash, runtimes
 
@@ -22,7 +23,7 @@ def home_example() -> Trace:
 
 
 def home_trace() -> str:
-    return f"<div data-search-exclude>{home_example()._repr_html_()}</div>"
+    return verbatim(f"<div data-search-exclude>{home_example()._repr_html_()}</div>")
 
 
 def case_counts() -> str:

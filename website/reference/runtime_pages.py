@@ -8,6 +8,7 @@ from website.reference import probes
 from website.reference.markdown import block, bullets, code, codes, folded, json_block, page, prose, table
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import EventSpec, FieldSpec, Moment
+from workbench.views.summary import imitated
 
 EVIDENCE = {
     "recorded": "recorded from the real runtime",
@@ -15,6 +16,10 @@ EVIDENCE = {
     "documented": "read in the vendor's manual, never recorded",
     "unknown": "little is known",
 }
+_OUR_PROTOCOL = (
+    "{} has callbacks, not scripts. What is said here of commands and exit codes holds for the provider that the "
+    "workbench exports, which calls them."
+)
 _INTENTS = {
     "block": "block",
     "ask": "ask the user",
@@ -27,28 +32,33 @@ _INTENTS = {
 
 def runtime_page(runtime: Runtime) -> str:
     unrecorded = f'!!! warning "Never recorded"\n\n    Nothing on this page was seen on the real {runtime.title}.'
+    others = [name for name, spec in runtime.tools.items() if not spec.example]
     return page(
         f"# {runtime.title}",
-        f"{code(f'Workbench({json.dumps(runtime.name)})')} imitates release **{prose(runtime.release)}**. "
-        f"Evidence: {EVIDENCE[runtime.evidence]}. An event with other evidence says so.",
+        f"{code(f'Workbench({json.dumps(runtime.name)})')}. {prose(imitated(runtime.about))} "
+        "An event that has other evidence says so.",
         unrecorded * (runtime.evidence != "recorded"),
-        "## Settings and trust",
-        table(("Layer", "File"), ((code(name), code(it.install_at or it.file)) for name, it in runtime.layers.items())),
-        prose(runtime.trust),
+        "" if runtime.imitated else _OUR_PROTOCOL.format(runtime.title),
+        "## Events",
+        table(("Event", "Fires", "A block prevents"), map(_event_row, runtime.events.values())),
         "## Exit codes and timeouts",
         f"A shell command, with one guard on {code(runtime.moments['before_tool'].name)} that ends like this:",
         table(("The guard", "The call"), probes.endings(runtime).items()),
         f"Timeout: {_timeout(runtime)}. Commands run in {code(' '.join(runtime.shell))}.",
-        "## Known differences",
-        bullets(map(prose, runtime.differences)) or "None are known.",
+        "## Settings and trust",
+        "Where the hooks of each `layer=` belong:",
+        table(("Layer", "File"), ((code(name), code(it.install_at or it.file)) for name, it in runtime.layers.items())),
+        prose(runtime.trust),
         "## Handlers",
         table(("Field", "Of type", "Meaning"), _handler_fields(runtime)),
         _section("Variables", ("Variable", "Holds"), [(code(k), prose(v)) for k, v in runtime.variables.items()]),
         _section("Tools", ("Tool", "Stands for", "Input"), _tools(runtime)),
+        f"The input of these is passed on as it is: {codes(others)}." * bool(others),
         _section("Built-in packs", ("Pack", "Does"), _packs(runtime)),
         _section("Options", ("In `bench.options`", "Meaning"), _options(runtime)),
-        "## Events",
-        table(("Event", "Fires", "A block prevents"), map(_event_row, runtime.events.values())),
+        "## Known differences",
+        bullets(map(prose, runtime.differences)),
+        "## Each event",
         *(_event(runtime, spec) for spec in runtime.events.values()),
     )
 
@@ -63,12 +73,14 @@ def overview(runtimes: Sequence[Runtime]) -> str:
 
     def tools(runtime: Runtime) -> list[str]:
         specs = map(runtime.actions.get, ("bash", "read", "write", "edit"))
-        return [code(spec.seen_as or spec.name) if spec else "none" for spec in specs]
+        return [code(spec.seen_as or spec.name) if spec else "the shell" for spec in specs]
 
-    moments = [
-        (moment.replace("_", " "), *(code(r.moments[moment].name) if moment in r.moments else "" for r in runtimes))
-        for moment in get_args(Moment)
-    ]
+    def names(moment: Moment) -> str:
+        users: dict[str, list[str]] = {}
+        for runtime in (runtime for runtime in runtimes if moment in runtime.moments):
+            users.setdefault(runtime.moments[moment].name, []).append(runtime.title)
+        return "<br>".join(f"{code(name)} {', '.join(titles)}" for name, titles in users.items())
+
     return page(
         "---\nhide: [toc]\n---\n# All eight runtimes",
         "These tables come from the engine: from its own tables, and from firing hooks while this page was built.",
@@ -81,12 +93,13 @@ def overview(runtimes: Sequence[Runtime]) -> str:
         "## How a guard's end is read",
         "What becomes of a shell command whose one guard, with default settings, ends like this:",
         table(("Runtime", *probes.ENDINGS), rows(lambda runtime: list(probes.endings(runtime).values()))),
+        *(_OUR_PROTOCOL.format(runtime.title) for runtime in runtimes if not runtime.imitated),
         "## What a guard can say besides block",
         table(("Runtime", "ask the user", "allow", "rewrite the input", "tell the model"), rows(answers)),
         "## The tools, as hooks see them",
         table(("Runtime", "`bash()`", "`read()`", "`write()`", "`edit()`"), rows(tools)),
         "## The same moment, under each name",
-        table(("Moment", *(runtime.title for runtime in runtimes)), moments),
+        table(("Moment", "Events"), ((moment.replace("_", " "), names(moment)) for moment in get_args(Moment))),
     )
 
 
@@ -129,6 +142,7 @@ def _tools(runtime: Runtime) -> list[Sequence[str]]:
             codes(dict.fromkeys([*spec.example, *spec.optional])),
         )
         for spec in runtime.tools.values()
+        if spec.example
     ]
 
 
