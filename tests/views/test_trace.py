@@ -96,7 +96,9 @@ def test_findings_stand_beside_their_hook_or_at_the_end(bench, both):
         Finding("near", "error", "It exits 1.", "Write:\nexit 2 # mended", Where("a.sh", 3), "first"),
     ]
     for words in both(trace):
-        assert re.findall(r"first|second|mended|Elsewhere", words) == ["first", "mended", "second", "Elsewhere"]
+        alert, _, rest = words.partition("PreToolUse")
+        assert "had no say: first (near)" in alert
+        assert re.findall(r"first|second|mended|Elsewhere", rest) == ["first", "mended", "second", "Elsewhere"]
 
 
 def test_caveats_and_a_runtime_that_was_never_recorded_are_said(bench, both):

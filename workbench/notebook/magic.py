@@ -13,6 +13,7 @@ from workbench.engine.tables import FieldSpec
 from workbench.errors import WorkbenchError, unknown
 from workbench.notebook.fields import kinds, value_of
 from workbench.views import plain
+from workbench.views.kit import render
 
 _USAGE = "%%hook PreToolUse --matcher Bash --name my-guard"
 _PLACING = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
@@ -63,9 +64,9 @@ class Cells:
             written[cell] = name
         renamed = f", which was {earlier}," if earlier not in (None, name) else ""
         print(f"{'Replaced' if renamed or name in before else 'Added'} hook {name}{renamed} on {event}.")
-        for found in bench.check().findings:
-            if found.hook == name and found.severity != "note":
-                print(plain.finding(found))
+        if found := [one for one in bench.check().findings if one.hook == name and one.severity != "note"]:
+            shown = {"text/plain": "\n".join(map(plain.finding, found)), "text/html": render("found.html", found=found)}
+            self.shell.display_pub.publish(shown)
 
     def _identity(self, line: str) -> str | None:
         """A terminal has no cells, so there the line stands for one. A kernel run unattended sees no edits."""

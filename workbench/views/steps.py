@@ -44,9 +44,10 @@ class Row(NamedTuple):
 
     @property
     def events(self) -> str:
-        """The events that fired in it, where its title does not say."""
-        names = (stage.name for stage in self.trace.stages if stage.event and stage.name != self.trace.title)
-        return " · ".join(dict.fromkeys(names))
+        """The events that fired in it, where its title does not say; of many, those that have hooks."""
+        stages = [stage for stage in self.trace.stages if stage.event and stage.name != self.trace.title]
+        heard = [stage for stage in stages if stage.runs]
+        return " · ".join(dict.fromkeys(stage.name for stage in (stages if len(stages) <= 3 else heard)))
 
     @property
     def quiet(self) -> bool:
@@ -56,7 +57,7 @@ class Row(NamedTuple):
 
 def rows(traces: Sequence[Trace]) -> list[Row]:
     """The steps, less the routine events at which nothing happened."""
-    kept = [trace for trace in traces if not (Row(trace, 1).quiet and _routine(trace))]
+    kept = [trace for trace in traces if not (Row(trace, 1).quiet and is_at(trace, *_ROUTINE))]
     groups = [list(group) for _, group in groupby(kept, _likeness)]
     return [Row(group[0], len(group)) for group in groups]
 
@@ -78,8 +79,8 @@ def lines(traces: Sequence[Trace], indent: str = "") -> Iterator[str]:
         yield from lines(trace.children, inner + "| ")
 
 
-def _routine(trace: Trace) -> bool:
-    return any(stage.event and stage.event.moment in _ROUTINE for stage in trace.stages)
+def is_at(trace: Trace, *moments: str) -> bool:
+    return any(stage.event and stage.event.moment in moments for stage in trace.stages)
 
 
 def _likeness(trace: Trace) -> object:

@@ -17,6 +17,7 @@ BROKEN = (
     "answer discarded",
 )
 
+_SILENT = ("no objection", "not selected")
 _LABELS = {"source": "From the source code", "documented": "Only documented", "unknown": "Unknown"}
 _BASES = {"source": "rests on its source code", "documented": "rests on the vendor's word", "unknown": "is a guess"}
 
@@ -37,8 +38,11 @@ def imitated(about: About) -> str:
 
 def alert(result: Trace | Timeline) -> str:
     """Names the hooks that should have had a say and had none, since the verdict alone hides them."""
-    runs = (run for trace in result.walk() for run in trace.runs if run.fate in BROKEN)
-    lost = list({run.hook: f"{plain.line(run.name, 60)} ({run.fate})" for run in runs}.values())
+    faults = {finding.hook: finding.code for finding in reversed(result.findings) if finding.severity == "error"}
+    runs = [run for trace in result.walk() for run in trace.runs]
+    causes = {run.name: faults[run.name] for run in runs if run.name in faults and run.fate in _SILENT}
+    causes |= {run.name: run.fate for run in runs if run.fate in BROKEN}
+    lost = [f"{plain.line(name, 60)} ({cause})" for name, cause in causes.items()]
     more = f" and {len(lost) - 3} more" if len(lost) > 3 else ""
     return f"{plain.count(len(lost), 'hook')} had no say: {', '.join(lost[:3])}{more}." if lost else ""
 

@@ -26,7 +26,8 @@ def _headline(timeline: Timeline) -> str:
     if not timeline.calls:
         return f"{models}, no tool calls"
     tools = f"{plain.count(len(timeline.calls), 'tool call')}: {summary.tally(map(_outcome, timeline.calls))}"
-    return f"{models}, {tools}" if timeline.model_calls else tools
+    conversed = timeline.model_calls or any(trace.kind == "prompt" for trace in timeline.traces)
+    return f"{models}, {tools}" if conversed else tools
 
 
 def _outcome(call: Trace) -> str:
@@ -36,6 +37,8 @@ def _outcome(call: Trace) -> str:
 
 
 def _steps(timeline: Timeline) -> list[Trace]:
-    """The steps that happened, then the calls that the model never came to make."""
+    """The steps that happened, and before the end the calls that the model never came to make."""
     happened = set(timeline.walk())
-    return timeline.traces + [call for call in timeline.calls if call not in happened]
+    skipped = [call for call in timeline.calls if call not in happened]
+    ending = [trace for trace in timeline.traces[-1:] if steps.is_at(trace, "session_end")]
+    return timeline.traces[: len(timeline.traces) - len(ending)] + skipped + ending

@@ -57,7 +57,8 @@ def _cost(lane: diagram.Lane) -> str:
 
 def _messages(trace: Trace) -> Iterator[str]:
     for audience, label in summary.AUDIENCES.items():
-        for number, message in enumerate(message for message in trace.messages if message.audience == audience):
+        told = [message for message in trace.messages if message.audience == audience]
+        for number, message in enumerate(sorted(told, key=lambda message: message.reading)):
             said = plain.clip(message.text, 600, 8) + ("" if message.delivered else "\n[never delivered]")
             source = f"[{plain.line(message.source, 60)}] " if audience == "log" else ""
             yield f"{'' if number else label + ':':<12}{source}{said}".replace("\n", "\n" + " " * 12)
