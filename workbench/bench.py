@@ -9,6 +9,7 @@ from workbench import composing, runtimes
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
+from workbench.errors import WorkbenchError
 from workbench.rig import Judging, Places, Rig, Sandbox, existing_folder
 
 if TYPE_CHECKING:
@@ -216,7 +217,7 @@ class Workbench:
         """Play a whole conversation, from the session's start to its end."""
         return self._rig.run(as_steps(steps))
 
-    # Asking. `jobs` is the number of calls at a time: all cores by default, 1 for hooks that keep state.
+    # Asking
 
     def check(self) -> "Check":
         """What reading the settings and their scripts shows. Nothing runs."""
@@ -256,6 +257,8 @@ class Workbench:
         """The verdicts that differ between this policy and `other`, on calls or on a transcript's."""
         from workbench.analysis.diff import diff
 
+        if not isinstance(other, Workbench):
+            raise WorkbenchError(f"diff() takes another bench, such as bench.copy(), not {other!r}.")
         return diff(self._rig, other._rig, calls, jobs)
 
     def compare(self, call: Step | str) -> "Comparison":

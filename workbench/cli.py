@@ -63,7 +63,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help()
         return 2
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    endings = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in endings:
+        signal.signal(number, signal.default_int_handler)
     try:
         status: int = import_module(f"workbench.commands.{arguments.command}").run(arguments)
         sys.stdout.flush()
@@ -75,6 +77,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        print(f"workbench: {error}", file=sys.stderr)
+        return 2
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)
     return status

@@ -72,7 +72,7 @@ def handler_from(runtime: Runtime, command: str | None, fields: dict[str, Any]) 
         given = {main: command} | given
     for key in given:
         if key not in specs:
-            raise unknown(f"field of a {runtime.title} {kind} hook:", key, specs)
+            raise unknown(f"field of a {runtime.title} {kind} hook:", key, [*specs, "matcher", "name", "layer"])
     missing = [key for key, spec in specs.items() if spec.required and key not in given]
     if missing or not given:
         raise WorkbenchError(f"A {kind} hook needs {' and '.join(missing or ['a command'])}.")

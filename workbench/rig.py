@@ -15,7 +15,7 @@ from workbench.engine.settings import Hook, Settings, Setup
 from workbench.engine.state import World
 from workbench.engine.steps import Call, Step
 from workbench.engine.trace import Timeline, Trace
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.handlers.host import LocalHost
 from workbench.handlers.judge import Judge
 from workbench.options import Options
@@ -43,17 +43,21 @@ class Reading(NamedTuple):
     setup: Setup
 
 
-def existing_folder(path: str | os.PathLike[str], role: str, place: str = "") -> Path:
+def existing_folder(path: str | os.PathLike[str], role: str) -> Path:
     """A folder's real path; if there is none, an error that names the nearest."""
+    if not isinstance(path, str | os.PathLike):
+        raise WorkbenchError(f"the {role} folder is a path, not {path!r}.")
     folder = Path(os.path.realpath(os.path.expanduser(path)))
-    if folder.is_dir():
+    try:
+        os.stat(f"{folder}/.")
         return folder
-    from workbench.errors import nearest
-
-    beside = [other.name for other in folder.parent.iterdir() if other.is_dir()] if folder.parent.is_dir() else []
+    except (FileNotFoundError, NotADirectoryError):
+        beside = next(os.walk(folder.parent), ("", [], []))[1]
+    except OSError as error:
+        raise WorkbenchError(f"the {role} folder {os.fspath(path)!r} cannot be read: {error.strerror}.") from None
     hint = f" Did you mean {str(Path(path).with_name(guess))!r}?" if (guess := nearest(folder.name, beside)) else ""
     problem = "is a file, not a folder" if folder.exists() else "does not exist"
-    raise WorkbenchError(f"{place + ': ' if place else ''}the {role} folder {os.fspath(path)!r} {problem}.{hint}")
+    raise WorkbenchError(f"the {role} folder {os.fspath(path)!r} {problem}.{hint}")
 
 
 class Rig:

@@ -119,7 +119,7 @@ class Ruling(NamedTuple):
 def hook_ruling(answer: Answer, model_text: str = "", what: str = "it") -> Ruling:
     """The ruling that a merged answer amounts to. `what` names the thing that was at stake."""
     if answer.by is None or answer.decision is None:
-        return Ruling("allow", NOBODY, "No hook objected.")
+        return Ruling("allow", NOBODY, "No hook blocked it.")
     did = {
         "allow": f"allowed {what}",
         "ask": "wants the user asked",

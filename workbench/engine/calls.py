@@ -91,6 +91,7 @@ def _stand(session: "Session", ruling: Ruling, stage: Stage) -> Ruling:
     if stage.kind != "event":
         stage.verdict, stage.summary = ruling.verdict, ruling.why
     session.trace.rule(ruling, stage)
+    session.trace.rules += [rule for rule in ruling.rules if rule not in session.trace.rules]
     return ruling
 
 

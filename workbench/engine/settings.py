@@ -75,6 +75,7 @@ class Hook(Record):
         unloaded: Why the runtime does not load it, as a sentence; empty if it does.
         name: Unique in its settings. Given by the user, or made from the command.
         enabled: False once switched off in the bench.
+        defined_at: Where it is, if that is not a place in its source.
         extra: Whatever else its runtime needs to remember.
     """
 
@@ -89,6 +90,7 @@ class Hook(Record):
     unloaded: str = ""
     name: str = ""
     enabled: bool = True
+    defined_at: Where | None = None
     extra: dict[str, Any] = {}
 
     @property
@@ -97,7 +99,7 @@ class Hook(Record):
 
     @property
     def where(self) -> Where:
-        return self.source.where(self.pointer)
+        return self.defined_at or self.source.where(self.pointer)
 
     @property
     def action(self) -> str:

@@ -1,5 +1,6 @@
 """What can be fired: tool calls, prompts, replies and bare events."""
 
+import json
 from collections.abc import Iterable, Iterator
 from os import PathLike, fspath
 from typing import Any, NamedTuple
@@ -31,7 +32,8 @@ class Call(Value):
         """Script what follows: the tool's `output` or `error`, the user's `answer`, a subagent's `steps`."""
         if answer is not None and answer not in ANSWERS:
             raise unknown("answer", answer, ANSWERS)
-        scripted = None if steps is None else tuple(map(as_step, steps))
+        output, error = (None if text is None else _text("given", text) for text in (output, error))
+        scripted = None if steps is None else tuple(as_steps(steps))
         changes: dict[str, Any] = {"output": output, "error": error, "answer": answer, "steps": scripted}
         return self.replace(**{key: value for key, value in changes.items() if value is not None})
 
@@ -75,29 +77,28 @@ def bash(command: str) -> Call:
 
 def read(path: str | PathLike[str]) -> Call:
     """Reading a file; a relative path starts at the project."""
-    return Call("read", {"path": fspath(path)}, neutral=True)
+    return Call("read", {"path": _path("read", path)}, neutral=True)
 
 
 def write(path: str | PathLike[str], content: str = "") -> Call:
     """Writing a whole file."""
-    return Call("write", {"path": fspath(path), "content": _text("write", content)}, neutral=True)
+    return Call("write", {"path": _path("write", path), "content": _text("write", content)}, neutral=True)
 
 
 def edit(path: str | PathLike[str], old: str = "old", new: str = "new") -> Call:
     """Replacing `old` with `new` in a file."""
     change = {"old": _text("edit", old), "new": _text("edit", new)}
-    return Call("edit", {"path": fspath(path), **change}, neutral=True)
+    return Call("edit", {"path": _path("edit", path), **change}, neutral=True)
 
 
 def tool(name: str, /, **input: Any) -> Call:
     """A call under the runtime's own tool name, with exactly this input."""
-    return Call(_text("tool", name), input)
+    return Call(_text("tool", name), _plain("tool", input))
 
 
 def batch(*calls: Call | str | Iterable[Call | str]) -> Batch:
     """Several calls in one model reply."""
-    groups = [[group] if isinstance(group, Call | str) else group for group in calls]
-    steps = [as_step(call) for group in groups for call in group]
+    steps = [step for group in calls for step in as_steps(group)]
     found = tuple(step for step in steps if isinstance(step, Call))
     if not found or len(found) != len(steps):
         raise WorkbenchError("batch() takes one or more tool calls, such as bash('ls') or read('a.txt').")
@@ -116,7 +117,7 @@ def say(text: str) -> Say:
 
 def event(name: str, /, **fields: Any) -> Event:
     """Any event of the runtime, with a realistic payload that `fields` override."""
-    return Event(_text("event", name), fields)
+    return Event(_text("event", name), _plain("event", fields))
 
 
 def as_step(value: object) -> Step:
@@ -130,7 +131,7 @@ def as_step(value: object) -> Step:
 
 def as_steps(values: object) -> list[Step]:
     """Several steps; one on its own is a list of one."""
-    if isinstance(values, str | Step) or not isinstance(values, Iterable):
+    if isinstance(values, str | Step | dict) or not isinstance(values, Iterable):
         return [as_step(values)]
     return [as_step(value) for value in values]
 
@@ -143,6 +144,18 @@ def calls_in(steps: Iterable[Step]) -> Iterator[Call]:
         elif isinstance(step, Call):
             yield step
             yield from calls_in(step.steps)
+
+
+def _path(function: str, value: object) -> str:
+    return _text(function, fspath(value) if isinstance(value, PathLike) else value)
+
+
+def _plain(function: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields as JSON has them, with paths as text."""
+    try:
+        return dict(json.loads(json.dumps(fields, default=lambda value: _path(function, value), allow_nan=False)))
+    except (TypeError, ValueError, RecursionError, WorkbenchError):
+        raise WorkbenchError(f"{function}() takes values that JSON can hold, not {fields!r:.200}.") from None
 
 
 def _text(function: str, value: object) -> str:

@@ -151,7 +151,7 @@ class Trace(Report, Record):
     configured: Sequence[Hook] = ()
     verdict: Verdict = "allow"
     decided_by: Decider = NOBODY
-    why: str = "No hook objected."
+    why: str = "No hook blocked it."
     outcome: Outcome | None = None
     asked: bool = False
     input: dict[str, Any] | None = None

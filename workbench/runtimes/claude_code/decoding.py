@@ -12,7 +12,7 @@ from workbench.engine.tables import EventSpec
 from workbench.engine.trace import HookRun
 from workbench.runtimes.claude_code import outputs
 from workbench.runtimes.claude_code.events import EVENTS, FAILS_CLOSED
-from workbench.runtimes.reading import failure_of, json_object
+from workbench.runtimes.reading import failure_of, http_failure, json_object
 
 _ENDS_TURN_ON_REFUSAL = ("PreToolUse", "PostToolUse", "PostToolBatch", "UserPromptSubmit", "UserPromptExpansion")
 _HALT_ALONE = ("PostToolUse", "PostToolBatch", "UserPromptSubmit", "UserPromptExpansion")
@@ -71,9 +71,9 @@ def _reply(hook: Hook, event: EventSpec, result: Result) -> Answer:
         if result.exit_code:
             return Answer(failure=f"The tool answered with an error: {result.stdout.strip()[:300]}")
         return outputs.read(event, result.stdout, plain_counts=True)
-    if not 200 <= (result.exit_code or 0) < 300:
+    if failure := http_failure(result):
         lost = ["The body of a reply outside 2xx is not read."] if json_object(result.stdout) else []
-        return Answer(failure=f"The server answered with status {result.exit_code}.", discarded=lost)
+        return Answer(failure=failure, discarded=lost)
     if result.stdout.strip() and json_object(result.stdout.removeprefix("\ufeff")) is None:
         return Answer(failure="The reply is not a JSON object.")
     return outputs.read(event, result.stdout, plain_counts=False)

@@ -30,6 +30,8 @@ def read(sources: list[Source], setup: Setup) -> Settings:
             state = _loose(source) if source.kind == "state" else state
             servers = _loose(source).get("mcpServers")
             settings.extra["servers"] |= servers if isinstance(servers, dict) else {}
+            if source.kind == "state" and "hooks" in state:
+                _read_stray(source, settings)
         elif source.kind in ("skill", "agent", "command"):
             from workbench.runtimes.claude_code.definitions import read_definition
 

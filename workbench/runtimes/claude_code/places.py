@@ -26,6 +26,8 @@ def files(setup: Setup) -> list[SettingsFile]:
     """In the order in which hooks are listed. Those of kind `stray` are never read, but people try them."""
     user = config_dir(setup)
     found = [SettingsFile("user", user / "settings.json"), *_definitions("user", user)] if user else []
+    if user and user != setup.project / ".claude":
+        found.append(SettingsFile("user", user / "settings.local.json", "stray"))
     if setup.home:
         found.append(SettingsFile("user", setup.home / ".claude.json", "state"))
     own, (shared, *others) = _of_project(setup.project)

@@ -11,6 +11,7 @@ from workbench.engine.trace import Stage
 from workbench.runtimes.claude_code import instructions
 from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.tool_calls import ToolCalls
+from workbench.runtimes.stopping import cap_stops
 
 STOP_CAP = 8
 _API_ERRORS = {401: "authentication_failed", 403: "authentication_failed", 404: "model_not_found"}
@@ -136,11 +137,7 @@ class ClaudeSession(ToolCalls):
         cap = int(given) if given.isdecimal() else STOP_CAP
         if cap and self.agent.stops >= cap:
             why = f"Claude Code obeys {cap} blocks in a row and overrides the next, so the turn ends."
-            stage = self.stage(Stage("note", "Stop cap", why, "allow"))
-            self.trace.rule(Ruling("allow", Decider("default", "the cap on blocked stops"), why), stage)
-            for run in self.trace.runs:
-                if run.fate in ("decided", "agreed"):
-                    run.fate, run.reason = "outvoted", why
+            cap_stops(self, why)
             return False
         return True
 
