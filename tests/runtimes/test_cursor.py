@@ -136,3 +136,9 @@ def test_any_value_loads_and_decodes(bench):
             assert all(hook.unloaded or isinstance(hook.fields["command"], str) for hook in bench.hooks)
 
     check()
+
+
+def test_claude_hooks_do_not_run_for_an_unsupported_tool(project):
+    hooks = {"PreToolUse": [{"matcher": "WebFetch|Grep", "hooks": [{"type": "command", "command": "exit 2"}]}]}
+    bench = Workbench.load(project({".claude/settings.json": {"hooks": hooks}}), runtime="cursor", sandbox=False)
+    assert [bench.fire(tool(name)).verdict for name in ("WebFetch", "Grep")] == ["allow", "block"]

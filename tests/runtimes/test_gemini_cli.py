@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, edit, prompt, read, say, tool, write
+from workbench import Workbench, WorkbenchError, bash, batch, edit, prompt, read, say, tool, write
 from workbench.runtimes.gemini_cli import session, tool_calls
 
 
@@ -88,7 +88,14 @@ def test_writes_and_edits_reach_the_scratch_project(bench):
 def test_a_guard_is_heard_on_a_path_that_gemini_refuses_anyway(bench):
     assert bench.fire(write(".env")).decided_by.kind == "input"
     bench.add("BeforeTool", printing({"decision": "deny"}))
-    assert bench.fire(write(".env")).decided_by.kind == "hook"
+    trace = bench.fire(write(".env"))
+    assert trace.decided_by.kind == "hook"
+    assert "refuses this path before BeforeTool" in str(trace)
+
+
+def test_a_batch_says_that_its_order_is_not_the_real_one(bench):
+    bench.add("BeforeTool", "true")
+    assert "Batch" in [stage.name for trace in bench.fire(batch("ls", "pwd")).walk() for stage in trace.stages]
 
 
 def test_an_mcp_call_names_its_server(project):

@@ -83,7 +83,7 @@ def test_a_provider_decides_inside_a_running_event_loop():
 
     trace = asyncio.run(cell())
     assert (trace.verdict, trace.decided_by.name, trace.model_saw) == ("block", "Guard", [REFUSAL])
-    assert [run.reason for run in trace.hooks] == ["check(): It said block."]
+    assert [run.reason for run in trace.hooks] == ["check(): It blocked."]
     assert json.loads(json.dumps(trace.to_dict()))["outcome"] == "blocked"
 
 
@@ -215,3 +215,9 @@ except WorkbenchError as error:
     print(error)
 """
     assert "hook-workbench[strands]" in subprocess.check_output([sys.executable, "-c", program], text=True)
+
+
+def test_a_provider_added_as_an_object_is_placed_in_its_own_code():
+    trace = bench_of(Guard()).fire(bash("git push --force"))
+    assert str(trace.decided_by.where) == "Guard.register_hooks"
+    assert not re.search(r"hooks\.json|ScriptHooks", str(trace) + trace._repr_html_())

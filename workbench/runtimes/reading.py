@@ -176,6 +176,18 @@ def failure_of(result: Result) -> str:
     return f"It exited {result.exit_code}." if result.exit_code else ""
 
 
+def http_failure(result: Result) -> str:
+    """How a request failed, as a sentence; empty after a 2xx reply."""
+    if result.status != "finished":
+        return failure_of(result)
+    return "" if 200 <= (result.exit_code or 0) < 300 else f"The server answered with status {result.exit_code}."
+
+
+def seconds(given: Any, default: float) -> float:
+    """A timeout as written, if it is a positive number."""
+    return float(min(given, 1e9)) if fits(given, float) and given > 0 else default
+
+
 def _short(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= 60 else line[:59] + "…"

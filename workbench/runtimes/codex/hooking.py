@@ -10,7 +10,7 @@ from workbench.engine.state import Occasion, new_id
 from workbench.engine.trace import HookRun, Stage
 from workbench.runtimes.codex.tables import HANDLERS, WITHOUT_MODE, WITHOUT_TURN
 from workbench.runtimes.groups import value_at
-from workbench.runtimes.transcripts import EmptyTranscript
+from workbench.runtimes.stand_ins import EmptyTranscript
 
 _TOKEN_BYTES = 4
 _PLACEHOLDER = r"\$\{([^{}]+)\}"

@@ -97,18 +97,13 @@ _TOOLS = (
     ),
     ToolSpec("view_image", {"path": f"{PROJECT}/screenshot.png"}),
 )
+_OTHERS = (
+    "update_plan", "request_user_input", "send_input", "wait_agent", "resume_agent", "close_agent",
+    "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+)
 # fmt: on
 
 EVENTS = {spec.name: spec for spec in _EVENTS}
-_OTHERS: tuple[str, ...] = (
-    "update_plan",
-    "request_user_input",
-    "send_input",
-    "wait_agent",
-    "resume_agent",
-    "close_agent",
-)
-_OTHERS += ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 TOOLS = {spec.name: spec for spec in (*_TOOLS, *map(ToolSpec, _OTHERS))}
 """As hooks see them. The model knows `Bash` as `SHELL`, and its command as `cmd`."""
 SHELL = "exec_command"

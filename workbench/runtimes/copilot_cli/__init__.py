@@ -40,9 +40,10 @@ class CopilotCli(Runtime):
         "The terminal was not recorded: mode `interactive` follows the manual.",
         "Plugins are not loaded, and nothing checks that policy files belong to root.",
         "Outside ACP, only a few commands that were seen to run unasked count as read-only.",
-        "A scripted error of `bash` has exit code 1. The diff that permissionRequest gets has no lines of context.",
-        "The transcript's path is given, but no transcript is written. A tool's input is not validated.",
-        "Calls in a batch go one at a time; Copilot CLI runs all their preToolUse hooks first, then the calls at once.",
+        "A scripted error of `bash` has exit code 1, unless the command ends in `exit N`.",
+        "The diff that permissionRequest gets has no lines of context.",
+        "The file at `transcriptPath` is empty. A tool's input is not validated.",
+        schema.BATCHES,
         "Subagents run in the foreground, and the workbench waits for notification hooks.",
     )
     has_permissions = True

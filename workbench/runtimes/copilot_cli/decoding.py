@@ -9,7 +9,7 @@ from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 from workbench.engine.trace import HookRun
 from workbench.runtimes.copilot_cli.events import GUARDS, STOPS, native_name
-from workbench.runtimes.reading import failure_of, json_object, kind_of
+from workbench.runtimes.reading import failure_of, http_failure, json_object, kind_of, strict_json
 
 _CONTEXT: dict[str, type] = {"additionalContext": str}
 _DECISION: dict[str, type] = {"decision": str, "reason": str}
@@ -39,12 +39,16 @@ _UNASKED = {
 def decode(hook: Hook, result: Result) -> Answer:
     event, answer = native_name(hook.event), Answer()
     exit_2 = hook.type == "command" and result.status == "finished" and result.exit_code == 2
-    if not exit_2 and (failure := _failure(hook, result)):
+    failure = http_failure(result) if hook.type == "http" else failure_of(result)
+    if failure and not exit_2:
         return _failed(hook, result, failure)
     if exit_2 and event == "postToolUseFailure":
         lost = ["After exit 2, only stderr reaches the model."] if result.stdout.strip() else []
-        return Answer(context=[text for text in [result.stderr.strip()] if text], discarded=lost)
-    said = _fields(hook, _document(result.stdout, answer), answer, nests=hook.event == "PreToolUse" and not exit_2)
+        return Answer(context=[*filter(None, [result.stderr.strip()])], discarded=lost)
+    text = _without_progress(result.stdout)
+    if event == "permissionRequest" and text and not exit_2 and not _is_json(text):
+        return _failed(hook, result, "Its output is not JSON.")
+    said = _fields(hook, _document(text, answer), answer, nests=hook.event == "PreToolUse" and not exit_2)
     answer.context += filter(None, [said.get("additionalContext")])
     answer.extra |= {key: said[key] for key in _REPLACEMENTS if said.get(key)}
     if event == "preToolUse":
@@ -56,12 +60,6 @@ def decode(hook: Hook, result: Result) -> Answer:
     if exit_2:
         _after_exit_2(hook, result.stderr.strip(), answer)
     return answer
-
-
-def _failure(hook: Hook, result: Result) -> str:
-    if hook.type != "http" or result.status != "finished":
-        return failure_of(result)
-    return "" if 200 <= (result.exit_code or 0) < 300 else f"The server answered with status {result.exit_code}."
 
 
 def _failed(hook: Hook, result: Result, failure: str) -> Answer:
@@ -89,14 +87,21 @@ def _after_exit_2(hook: Hook, stderr: str, answer: Answer) -> None:
         answer.discarded.append(f"On {hook.event}, exit 2 blocks nothing and tells the model nothing.")
 
 
-def _document(stdout: str, answer: Answer) -> dict[str, Any]:
-    """The one JSON object that is left once progress lines are taken out."""
-    kept = []
-    for line in stdout.split("\n"):
-        progress = json_object(line) if '"progress"' in line else None
-        if not progress or progress.get("type") != "progress":
-            kept.append(line)
-    text = "\n".join(kept).strip()
+def _without_progress(stdout: str) -> str:
+    lines = stdout.split("\n")
+    kept = (line for line in lines if '"progress"' not in line or (json_object(line) or {}).get("type") != "progress")
+    return "\n".join(kept).strip()
+
+
+def _is_json(text: str) -> bool:
+    try:
+        strict_json(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _document(text: str, answer: Answer) -> dict[str, Any]:
     said = json_object(text)
     if said is None and "{" in text:
         answer.discarded.append("Its stdout is not exactly one JSON object, so none of it is read.")

@@ -55,7 +55,8 @@ _NATIVE = (
         },
         "permission", "toolName", on_tools=True, prevents="the call",
         says={"block": Reply({"behavior": "deny", "message": TEXT}), "allow": Reply({"behavior": "allow"})},
-        note="The last answer wins. It does not fire for reads, or after a preToolUse `allow`. "
+        note="The last answer wins, but a crash, or stdout that is not JSON, denies at once. "
+        "It does not fire for reads, or after a preToolUse `allow`. "
         "`create` arrives as `edit`, with `file_path` and `diff`. `interrupt: true` with a denial ends the turn.",
     ),
     EventSpec(

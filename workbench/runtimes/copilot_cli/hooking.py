@@ -7,24 +7,20 @@ from typing import Any
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Command, Job, Request, Result
 from workbench.engine.matching import Match
-from workbench.engine.session import Session, compact_json
+from workbench.engine.session import compact_json
 from workbench.engine.settings import Hook
 from workbench.engine.state import Occasion
 from workbench.engine.trace import Stage
 from workbench.runtimes.copilot_cli.events import EVENTS, NATIVE_PAYLOAD, spelt
 from workbench.runtimes.copilot_cli.schema import RELEASE
+from workbench.runtimes.stand_ins import EmptyTranscript, iso_time
 
 
-def iso_time() -> str:
-    now = time.time()
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z"
-
-
-class Hooking(Session):
+class Hooking(EmptyTranscript):
     def example(self, name: str) -> dict[str, Any]:
         fields = super().example(name)
         if "transcriptPath" in fields:
-            fields["transcriptPath"] = str(self.host.scratch / "events.jsonl")
+            fields["transcriptPath"] = str(self.transcript)
         return fields
 
     def selects(self, hook: Hook, occasion: Occasion) -> Match:

@@ -20,6 +20,7 @@ from workbench.runtimes.reading import (
     nested_handlers,
     parse_document,
     salvage,
+    seconds,
     unknown_event,
 )
 
@@ -105,8 +106,7 @@ def _hooks(source: Source, events: object, setup: Setup) -> list[Hook]:
     for event, listed in events.items() if isinstance(events, dict) else ():
         found = nested_handlers(listed, ("hooks", event)) if event in EVENTS or isinstance(listed, list) else ()
         for pointer, matcher, fields in found:
-            given = fields.get("timeoutSec", fields.get("timeout"))
-            timeout = min(given, 1e9) if isinstance(given, int | float) and given > 0 else TIMEOUT
+            timeout = seconds(fields.get("timeoutSec", fields.get("timeout")), TIMEOUT)
             hook = Hook(event, str(fields.get("type", "command")), fields, matcher, source, pointer, timeout)
             hook.extra["mode"] = setup.options["mode"]
             hooks.append(hook)

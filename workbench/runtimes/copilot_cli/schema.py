@@ -5,6 +5,7 @@ from workbench.engine.tables import FieldSpec
 TITLE = "Copilot CLI"
 RELEASE = "1.0.102"
 TIMEOUT = 30.0
+BATCHES = "Here the calls of one reply go one at a time; Copilot CLI fires all their preToolUse hooks first."
 
 _TIMEOUTS = {
     "timeoutSec": FieldSpec(float, "Seconds before it is cut off, which never denies.", 30),

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.engine.answers import Decider, Ruling
 from workbench.engine.conversation import turn
 from workbench.engine.dispatch import dispatch
-from workbench.engine.fates import disregard, overrule
+from workbench.engine.fates import disregard
 from workbench.engine.state import Occasion, ToolCall
 from workbench.engine.steps import Event, Prompt, Step
-from workbench.engine.trace import Stage
 from workbench.runtimes.copilot_cli.events import EVENTS, native_name, unspelt
-from workbench.runtimes.copilot_cli.hooking import iso_time
 from workbench.runtimes.copilot_cli.tool_calls import ToolCalls
 from workbench.runtimes.copilot_cli.tools import native_tool
+from workbench.runtimes.stand_ins import iso_time
+from workbench.runtimes.stopping import cap_stops
 
 STOP_CAP = 8
 
@@ -76,18 +75,12 @@ class CopilotSession(ToolCalls):
             self.tasks[-1].extra["response"] = answer.extra.get("modifiedResponse")
         else:
             answer = self.at("stop", stop_hook_active=agent.stop_hook_active)
-        return answer.decision == "block" and not self._capped() and self.submit(answer.reason, ())
-
-    def _capped(self) -> bool:
-        if self.agent.stops < STOP_CAP:
+        if answer.decision != "block":
             return False
-        why = f"Copilot CLI obeys {STOP_CAP} blocks in a row and overrides the next, so the turn ends."
-        stage = self.stage(Stage("note", "Stop cap", why, "allow"))
-        self.trace.rule(Ruling("allow", Decider("default", "the cap on blocked stops"), why), stage)
-        for run in self.trace.runs:
-            if run.fate in ("decided", "agreed"):
-                overrule(run, why)
-        return True
+        if agent.stops >= STOP_CAP:
+            cap_stops(self, f"Copilot CLI obeys {STOP_CAP} blocks in a row and overrides the next, so the turn ends.")
+            return False
+        return self.submit(answer.reason, ())
 
     def _subagent(self) -> dict[str, Any]:
         kind = self.agent.type

@@ -1,11 +1,15 @@
 """A Copilot CLI session's tool calls: hooks, permission, and what follows the tool."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
 from workbench.engine.state import ToolCall
+from workbench.engine.trace import Stage
 from workbench.runtimes.copilot_cli import tools
 from workbench.runtimes.copilot_cli.hooking import Hooking
+from workbench.runtimes.copilot_cli.schema import BATCHES
+from workbench.runtimes.stand_ins import exit_code
 
 CONTEXT_BYTES = 10 * 1024
 
@@ -57,10 +61,14 @@ class ToolCalls(Hooking):
         self.halt("The user's refusal ends the turn.")
         return "The user rejected this tool call."
 
+    def after_batch(self, calls: Sequence[ToolCall]) -> None:
+        if len(calls) > 1 and any(run.result for call in calls for run in call.trace.runs):
+            self.stage(Stage("note", "Batch", BATCHES))
+
     def after_tool(self, call: ToolCall) -> None:
         fields = {"toolName": call.name, "toolArgs": call.input}
         if call.name == "bash":
-            ending = f"<shellId: {self.shells} completed with exit code {int(call.error is not None)}>"
+            ending = f"<shellId: {self.shells} completed with exit code {exit_code(call)}>"
             call.told, self.shells = call.told.removesuffix("\n") + "\n" + ending, self.shells + 1
         elif call.error is not None:
             answer = self.at("tool_failure", call, **fields, error=call.error)

@@ -56,14 +56,16 @@ class Cursor(Runtime):
         return Entry(("hooks", event), fields | ({} if matcher is None else {"matcher": matcher}))
 
     def matches(self, hook: Hook, subject: str) -> Match:
-        matcher = hook.matcher
+        matcher, claude = hook.matcher, hook.source.kind == "claude"
+        if claude and subject in tables.UNSUPPORTED_TOOLS:
+            return Match(False, f"Cursor runs none of Claude Code's hooks for {subject}.")
         if matcher in (None, "", "*"):
             return Match(True, "Its matcher selects everything.")
         from workbench.runtimes.patterns import js_error, js_search
 
         if error := js_error(matcher):
             return Match(False, f"Its matcher {matcher} is not a valid regular expression ({error}).")
-        alias = tables.CLAUDE_TOOLS.get(subject) if hook.source.kind == "claude" else None
+        alias = tables.CLAUDE_TOOLS.get(subject) if claude else None
         found = any(js_search(matcher, name) for name in (subject, alias) if name is not None)
         return Match(found, f"Its matcher {matcher} is {'' if found else 'not '}found in {subject}.")
 

@@ -150,35 +150,47 @@ def _read(hook: Hook, said: dict[str, Any], answer: Answer) -> str:
 
 def _decide(hook: Hook, known: dict[str, Any], answer: Answer) -> None:
     permission, asks = known.get("permission"), "ask" in EVENTS[hook.event].says
-    if permission == "ask" and hook.event == "preToolUse":
-        answer.discarded.append('preToolUse does not enforce "ask"; beforeShellExecution and beforeMCPExecution do.')
-    elif permission == "deny" or known.get("continue") is False or (permission == "ask" and not asks):
-        answer.decision = "block"
-    else:
-        answer.decision = permission
-    if known.get("followup_message", "").strip():
-        answer.decision, answer.reason = "block", known["followup_message"]
     user, agent = known.get("user_message", ""), known.get("agent_message", "")
-    if answer.decision in ("block", "ask") or hook.event == "preCompact":
-        answer.notices += filter(None, [user])
-        answer.reason, answer.headline = answer.reason or agent, agent or user
-    elif asks:
-        answer.notices += filter(None, [user])
-        answer.context += filter(None, [agent])
-    elif user or agent:
-        answer.discarded.append(f"On {hook.event}, messages count only with a denial.")
+    answer.notices += filter(None, [user])
+    answer.reason, answer.headline = agent, agent or user
+    if "continue" in known:
+        answer.decision = "allow" if known["continue"] else "block"
+    elif "followup_message" in known:
+        answer.reason = known["followup_message"].strip()
+        answer.decision = "block" if answer.reason else "allow"
+    elif permission == "ask" and hook.event == "preToolUse":
+        answer.discarded.append('preToolUse does not enforce "ask"; beforeShellExecution and beforeMCPExecution do.')
+    else:
+        answer.decision = "block" if permission == "deny" or (permission == "ask" and not asks) else permission
+    if asks and agent and answer.decision in ("allow", None):
+        answer.context, answer.reason = [agent], ""
 
 
 def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-    """The strongest permission stands, with everyone's messages; of follow-ups, the lowest layer's."""
+    """The strongest permission stands, with everyone's messages. Of any other field, the last value counts."""
     merged = Answer()
-    for run in runs:
-        strength = STRENGTH[run.answer.decision]
-        if strength > STRENGTH[merged.decision] or (strength and event.name in STOPS):
-            merged.adopt(run.answer, run.hook)
-        variables = merged.extra.get("env", {}) | run.answer.extra.get("env", {})
-        merged.gather(run.answer)
-        merged.extra |= {"env": variables} if variables else {}
+    if deciders := [run for run in runs if run.answer.decision]:
+        by_permission = event.name in PERMISSION_HOOKS
+        denials = [run for run in deciders if _denies_outright(run)]
+        strongest = max(deciders, key=lambda run: STRENGTH[run.answer.decision])
+        winner = strongest if by_permission else (denials or deciders)[-1]
+        merged.adopt(winner.answer, winner.hook)
+    if "context" in event.says:
+        for run in [run for run in runs if run.answer.context][:-1]:
+            run.answer.context = []
+            run.answer.discarded.append("Of several hooks' additional_context, only the last counts.")
+    needs_denial = event.prevents and "ask" not in event.says and event.name not in STOPS
+    for answer in (run.answer for run in runs):
+        if needs_denial and merged.decision != "block" and (answer.notices or answer.reason):
+            answer.notices, answer.reason, answer.headline = [], "", ""
+            answer.discarded.append(f"On {event.name}, messages count only with a denial.")
+        merged.gather(answer)
     if event.name not in STOPS:
         merged.reason = "\n".join(run.answer.reason for run in runs if run.answer.reason)
     return merged
+
+
+def _denies_outright(run: HookRun) -> bool:
+    """It blocked by its exit code, by failing or as a judge, and not with a field that a later hook can overwrite."""
+    exit_2 = run.result is not None and run.result.exit_code == 2
+    return run.answer.decision == "block" and (exit_2 or bool(run.answer.failure) or run.hook.type == "prompt")

@@ -17,6 +17,7 @@ from workbench.runtimes.reading import (
     nested_handlers,
     parse_document,
     salvage,
+    seconds,
     unknown_event,
 )
 
@@ -72,8 +73,7 @@ def _hooks(source: Source, event: str, entries: object) -> list[Hook]:
     hooks = []
     for pointer, matcher, fields in nested_handlers(entries, ("hooks", event)):
         name = CLAUDE_EVENTS.get(event, event) if claude else event
-        given = fields.get("timeout")
-        timeout = min(given, 1e9) if isinstance(given, int | float) and given > 0 else TIMEOUT
+        timeout = seconds(fields.get("timeout"), TIMEOUT)
         hook = Hook(name, str(fields.get("type", "command")), fields, matcher, source, pointer, timeout)
         hook.extra["loop_limit"] = None if claude else fields.get("loop_limit", LOOP_LIMIT)
         if source.layer in ("user", "managed") and not source.added:

@@ -14,7 +14,7 @@ from workbench.engine.session import compact_json
 from workbench.engine.settings import Hook
 from workbench.engine.state import Occasion, ToolCall, new_id
 from workbench.engine.steps import Event, Step
-from workbench.engine.trace import Stage
+from workbench.engine.trace import Stage, Trace
 from workbench.runtimes.cursor.tables import FIXED_SUBJECTS, MCP, STOPS, VERSION
 from workbench.runtimes.reading import json_object
 from workbench.runtimes.rereading import Rereading
@@ -88,7 +88,8 @@ class CursorSession(Rereading):
     def stop(self, text: str) -> bool:
         agent, count = self.agent, self.follow_ups.get(self.agent.id, 0)
         if agent.id:
-            answer = self.at("subagent_stop", **self._task_fields(self.tasks[agent.id]), summary=text, loop_count=count)
+            fields = self._task_fields(self.tasks[agent.id]) | _work_done(agent.traces)
+            answer = self.at("subagent_stop", **fields, summary=text, loop_count=count)
         else:
             self.fire("afterAgentResponse", {"text": text})
             answer = self.at("stop", loop_count=count)
@@ -174,6 +175,14 @@ class CursorSession(Rereading):
             edits = [{"old_string": call.input.get("old_string", ""), "new_string": new}]
             self._specific("afterFileEdit", call, file_path=call.input.get("file_path", ""), edits=edits)
         _replace_output(call, self._generic("postToolUse", call, tool_output=output))
+
+
+def _work_done(traces: Sequence[Trace]) -> dict[str, Any]:
+    """What subagentStop tells of a subagent's calls."""
+    calls = [trace for trace in traces if trace.kind == "call"]
+    changes = (call.final_input or {} for call in calls if call.title in ("Write", "Edit") and call.outcome == "ran")
+    files = dict.fromkeys(str(change.get("file_path")) for change in changes)
+    return {"tool_call_count": len(calls), "modified_files": list(files)}
 
 
 def _mcp_fields(name: str, input: dict[str, Any]) -> dict[str, str]:

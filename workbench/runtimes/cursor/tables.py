@@ -43,6 +43,8 @@ CLAUDE_EVENTS = {
     "SessionEnd": "sessionEnd",
     "PreCompact": "preCompact",
 }
+UNSUPPORTED_TOOLS = ("Glob", "WebFetch", "WebSearch")
+"""Claude Code's tools for which its hooks never run."""
 CLAUDE_TOOLS = {"Shell": "Bash", "Write": "Edit"}
 """The other name by which the matchers of Claude Code's hooks know a tool."""
 
@@ -80,6 +82,7 @@ EVENTS = {spec.name: _described(spec) for spec in (
     EventSpec(
         "beforeSubmitPrompt", "the user sends a prompt", {"prompt": "Fix the build", "attachments": []}, "prompt",
         prevents="the prompt", says={"block": Reply({"continue": False, "user_message": TEXT})},
+        note="Of several hooks the last `continue` counts, so a later `true` undoes a `false`. Exit 2 always stands.",
     ),
     EventSpec(
         "preToolUse", "before any tool runs", _CALL | {"agent_message": ""}, "before_tool", "tool_name",

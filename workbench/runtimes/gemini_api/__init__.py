@@ -12,7 +12,7 @@ from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Sourc
 from workbench.engine.tables import Entry, Layer
 from workbench.runtimes.gemini_api import loading, tables
 from workbench.runtimes.gemini_api.session import GeminiApiSession
-from workbench.runtimes.reading import failure_of, json_object
+from workbench.runtimes.reading import failure_of, http_failure, json_object
 
 _FILE = ".agents/hooks.json"
 _NO_OBJECTION = (("decision", "allow"), ("continue", True))
@@ -69,10 +69,7 @@ class GeminiApi(Runtime):
     def decode(self, hook: Hook, result: Result) -> Answer:
         output = json_object(result.stdout) or {}
         denies = output.get("decision") == "deny"
-        failure = failure_of(result)
-        if hook.type == "http" and result.status == "finished":
-            status = result.exit_code or 0
-            failure = "" if 200 <= status < 300 else f"The server answered with status {status}."
+        failure = http_failure(result) if hook.type == "http" else failure_of(result)
         if failure:
             lost = ["The deny of a handler that fails is not read: every failure lets the call run."]
             return Answer(failure=failure, discarded=lost if denies else [])

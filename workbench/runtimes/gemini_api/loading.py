@@ -1,13 +1,12 @@
 """Reading `.agents/hooks.json`: an object of named groups, each with rules for the two events."""
 
 import re
-from typing import Any
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Settings, Setup, Source
 from workbench.runtimes import groups
 from workbench.runtimes.gemini_api.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
-from workbench.runtimes.reading import Flaw, dropped, fits, kind_of, parse_document, salvage
+from workbench.runtimes.reading import Flaw, dropped, kind_of, parse_document, salvage, seconds
 
 _RULE = {"matcher": groups.MATCHER, "hooks": groups.HOOKS}
 
@@ -25,8 +24,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
         for name, group in document.items():
             _read_group(source, name, group, settings)
     for hook in settings.hooks:
-        given: Any = hook.fields.get("timeout")
-        hook.timeout = min(given, 1e9) if fits(given, float) and given > 0 else TIMEOUT
+        hook.timeout = seconds(hook.fields.get("timeout"), TIMEOUT)
         sends = hook.type == "http" and not hook.unloaded
         if sends and (why := unreachable(hook.fields["url"], setup.options["allow_loopback"])):
             fix = "Use an HTTPS address that is in the environment's network allowlist."

@@ -10,6 +10,7 @@ from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Sourc
 from workbench.engine.tables import EventSpec, Layer
 from workbench.engine.trace import HookRun
 from workbench.runtimes.gemini_cli import decoding, loading, tables
+from workbench.runtimes.gemini_cli.environment import expanded
 from workbench.runtimes.gemini_cli.session import GeminiSession
 
 
@@ -36,12 +37,12 @@ class GeminiCli(Runtime):
         "Sessions follow the headless runs that were recorded, except that a scripted user answers an `ask` and "
         "that an untrusted folder loses its hooks, as in a terminal.",
         "Gemini CLI's file tools refuse `.env`, `.git`, `node_modules` and paths outside the workspace before "
-        "BeforeTool. The workbench refuses them after it, so that a guard of such paths can still be tried.",
+        "BeforeTool. So does a conversation here; a lone call is refused after it, so that a guard can be tried.",
         "Policy files, `.env` files and the switching off of extensions are not read.",
         "The system folder is read whoever owns it; Gemini CLI skips it unless root does.",
-        "Variables are expanded in a handler's `command` and `env` only. Redaction goes by a variable's name, "
-        "not by its value.",
-        "The calls of one reply go through one after another; Gemini CLI fires all their BeforeTool hooks first.",
+        "Variables are expanded in `command` and `env`, and those of a scenario's `env` in `matcher` and `timeout`; "
+        "not elsewhere in the settings. Redaction goes by a variable's name, not by its value.",
+        tables.BATCHES,
         "A reply is one chunk, so AfterModel fires once for it. `llm_request` lacks the session's own preamble.",
         "The `tool_response` of `write_file` and `replace` has no diff. The file at `transcript_path` is empty.",
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
@@ -57,7 +58,7 @@ class GeminiCli(Runtime):
         return loading.read(sources, setup)
 
     def matches(self, hook: Hook, subject: str) -> Match:
-        matcher = (hook.matcher or "").strip()
+        matcher = expanded(hook.matcher or "", hook.extra.get("env", {})).strip()
         if matcher in ("", "*"):
             return Match(True, "Its matcher selects everything.")
         from workbench.runtimes.patterns import js_error, js_search

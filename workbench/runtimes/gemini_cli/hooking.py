@@ -1,6 +1,5 @@
 """A Gemini CLI session's dealings with hooks: what they get, and where their texts go."""
 
-import time
 from typing import Any
 
 from workbench.engine.answers import Answer
@@ -10,7 +9,7 @@ from workbench.engine.settings import Hook
 from workbench.engine.state import Occasion
 from workbench.engine.trace import Stage
 from workbench.runtimes.gemini_cli.environment import expanded, redacted, with_own
-from workbench.runtimes.transcripts import EmptyTranscript
+from workbench.runtimes.stand_ins import EmptyTranscript, iso_time
 
 
 def wrapped(context: str) -> str:
@@ -25,7 +24,7 @@ class Hooking(EmptyTranscript):
             "transcript_path": str(self.transcript),
             "cwd": str(self.setup.project),
             "hook_event_name": occasion.event.name,
-            "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime()),
+            "timestamp": iso_time(),
         } | occasion.fields
 
     def job(self, hook: Hook, occasion: Occasion) -> Job | Result:

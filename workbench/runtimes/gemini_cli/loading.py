@@ -7,6 +7,7 @@ from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import FieldSpec
 from workbench.runtimes import groups
+from workbench.runtimes.gemini_cli.environment import expanded
 from workbench.runtimes.gemini_cli.tables import EVENTS, HANDLERS, TITLE
 from workbench.runtimes.reading import Flaw, check_fields, dropped, parse_document, salvage
 
@@ -42,6 +43,9 @@ def read(sources: list[Source], setup: Setup) -> Settings:
             documents.append((source, document))
     _apply_switches(documents, settings)
     for hook in settings.hooks:
+        given = hook.fields.get("timeout")
+        hook.timeout = _seconds(expanded(given, setup.env) if isinstance(given, str) else given)
+        hook.extra["env"] = setup.env
         _silence_event(hook, settings)
     if not setup.options["trust_project"]:
         _distrust(settings)
@@ -97,7 +101,6 @@ def _hooks(source: Source, document: dict[str, Any]) -> list[Hook]:
     outside = {key: value for key, value in document.items() if key in EVENTS}
     hooks = groups.hooks_in(source, ("hooks",), table) + groups.hooks_in(source, (), outside)
     for hook in hooks:
-        hook.timeout = _seconds(hook.fields.get("timeout"))
         hook.name = name if isinstance(name := hook.fields.get("name"), str) else ""
         if len(hook.pointer) == 5 and all(isinstance(index, int) for index in hook.pointer[2::2]):
             hook.extra["sequential"] = table[hook.event][hook.pointer[2]].get("sequential") is True

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from workbench.engine.answers import Decider, Ruling
 from workbench.engine.conversation import Script
-from workbench.engine.fates import overrule
 from workbench.engine.state import new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.trace import Message, Stage
@@ -14,6 +12,7 @@ from workbench.runtimes.gemini_cli.hooking import wrapped
 from workbench.runtimes.gemini_cli.tables import request_of, response_of
 from workbench.runtimes.gemini_cli.tool_calls import ToolCalls
 from workbench.runtimes.groups import value_at
+from workbench.runtimes.stopping import cap_stops
 
 RETRY_CAP = 100
 
@@ -122,7 +121,12 @@ class GeminiSession(ToolCalls):
         response = "\n".join(self.replies) or "[no response text]"
         fields = {"prompt": self.prompt, "prompt_response": response, "stop_hook_active": self.agent.stop_hook_active}
         answer = self.at("stop", **fields)
-        if not answer.decision or self._capped():
+        if not answer.decision:
+            return False
+        if self.agent.stops >= RETRY_CAP:
+            why = f"Gemini CLI retries {RETRY_CAP} times in a row at most, so the turn ends."
+            self.caveat("source", why)
+            cap_stops(self, why)
             return False
         if answer.extra.get("clearContext"):
             self.caveat("source", "clearContext wipes the history.")
@@ -132,15 +136,3 @@ class GeminiSession(ToolCalls):
             return True
         self.begin("prompt", "Retry", answer.reason)
         return self._send(answer.reason, "AfterAgent")
-
-    def _capped(self) -> bool:
-        if self.agent.stops < RETRY_CAP:
-            return False
-        why = f"Gemini CLI retries {RETRY_CAP} times in a row at most, so the turn ends."
-        self.caveat("source", why)
-        stage = self.stage(Stage("note", "Stop cap", why, "allow"))
-        self.trace.rule(Ruling("allow", Decider("default", "the cap on blocked stops"), why), stage)
-        for run in self.trace.runs:
-            if run.answer.decision:
-                overrule(run, why)
-        return True

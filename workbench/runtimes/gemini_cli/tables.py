@@ -9,6 +9,7 @@ OWN = "hookSpecificOutput"
 SHELL = "run_shell_command"
 NEED_APPROVAL = (SHELL, "write_file", "replace", "web_fetch")
 """Where nobody can approve them, the model is not offered these tools."""
+BATCHES = "Here the calls of one reply go one at a time; Gemini CLI fires all their BeforeTool hooks first."
 
 
 def request_of(messages: list[dict[str, str]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A Gemini CLI session's tool calls: their checks, the stand-in tools and what follows them."""
 
 import re
+from collections.abc import Sequence
 from os.path import normpath
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from workbench.engine.steps import Call
 from workbench.engine.trace import Stage
 from workbench.errors import nearest
 from workbench.runtimes.gemini_cli.hooking import Hooking
-from workbench.runtimes.gemini_cli.tables import NEED_APPROVAL, SHELL, TOOLS
+from workbench.runtimes.gemini_cli.tables import BATCHES, NEED_APPROVAL, SHELL, TOOLS
 from workbench.runtimes.groups import value_at
+from workbench.runtimes.stand_ins import exit_code
 
 TAIL_CALLS = 20
 """How many tail calls in a row the workbench follows."""
@@ -21,6 +23,7 @@ TAIL_CALLS = 20
 _ON_FILES = ("read_file", "write_file", "replace")
 _PROTECTED = r"(?i)\.git|node_modules|\.env(\.(?!(example|sample|template|dist)$).*)?"
 _INPUT_CHECK = Decider("input", "the input check")
+_HEARD_ANYWAY = "Gemini CLI refuses this path before BeforeTool fires. For a lone call the workbench fires it anyway."
 
 
 class ToolCalls(Hooking):
@@ -38,10 +41,16 @@ class ToolCalls(Hooking):
                 start = "Tool parameter modification by hook failed validation: " * rewritten
                 why = f'The {"rewritten " * rewritten}input of {call.name} has no "{key}" as text.'
                 return Ruling("block", _INPUT_CHECK, why, f"{start}params must have required property '{key}'")
+        refusal = self._path_refusal(call)
+        if refusal is None or rewritten or not self.alone:
+            return refusal
+        self.stage(Stage("note", "Path check", _HEARD_ANYWAY))
         return None
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
-        """Gemini CLI checks a path before BeforeTool. Here it comes after, so that its guards can be tried."""
+        return self._path_refusal(call)
+
+    def _path_refusal(self, call: ToolCall) -> Ruling | None:
         if call.name not in _ON_FILES:
             return None
         path = self._path(call)
@@ -51,7 +60,7 @@ class ToolCalls(Hooking):
         if parts is not None and not any(re.fullmatch(_PROTECTED, part) for part in parts):
             return None
         what = "paths outside the workspace" if parts is None else ".env files, .git and node_modules"
-        why = f"Gemini CLI's own file tools refuse {what}; the real one does so before BeforeTool fires."
+        why = f"Gemini CLI's own file tools refuse {what}."
         return Ruling("block", _INPUT_CHECK, why, f"Path not in workspace: {path}")
 
     def _path(self, call: ToolCall) -> Path:
@@ -99,10 +108,17 @@ class ToolCalls(Hooking):
             self.agent.unread = [m for m in self.agent.unread if m not in call.trace.messages]
             self._tail_call(call, answer.extra["tailToolCallRequest"])
 
+    def after_batch(self, calls: Sequence[ToolCall]) -> None:
+        if len(calls) > 1 and any(run.result for call in calls for run in call.trace.runs):
+            self.stage(Stage("note", "Batch", BATCHES))
+
     def _response(self, call: ToolCall) -> dict[str, Any]:
         text = call.told
         if call.name == SHELL:
-            lines = [f"Output: {text.strip() or '(empty)'}", *["Exit Code: 1"] * (call.error is not None)]
+            lines = [
+                f"Output: {text.strip() or '(empty)'}",
+                *[f"Exit Code: {exit_code(call)}"] * (call.error is not None),
+            ]
             content = "\n".join(["<untrusted_context>", *lines, "Process Group PGID: 4242", "</untrusted_context>"])
             return {"llmContent": content, "returnDisplay": text.strip()}
         if call.error is not None:

@@ -18,8 +18,8 @@ from workbench.runtimes.strands.session import StrandsSession
 class Strands(Runtime):
     name, title, release, evidence = "strands", tables.TITLE, "1.70.0", "recorded"
     trust = (
-        "Strands asks for no trust, and finds no hooks by itself: the application passes them, as in "
-        "`Agent(hooks=[ScriptHooks()])` with the class from the exported `strands_hooks.py`."
+        "Strands asks for no trust, and finds no hooks by itself: the application passes its providers, as in "
+        "`Agent(hooks=[...])`. An export adds `strands_hooks.py`, whose first line shows how to pass what it wrote."
     )
     path_options = ("providers",)
     option_settings = {"providers": ("providers",)}

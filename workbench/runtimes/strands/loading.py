@@ -6,12 +6,13 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, Where
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import FieldSpec
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.runtimes import reading
 from workbench.runtimes.reading import Flaw
+from workbench.runtimes.strands.adopted import ADOPTED
 from workbench.runtimes.strands.bridge import BEFORE, SETTINGS, START, TIMEOUT
 from workbench.runtimes.strands.tables import EVENTS, HANDLERS, TITLE
 
@@ -114,6 +115,8 @@ def _hook(source: Source, pointer: tuple[str, int], entry: Any) -> Hook:
         file, _, name = entry["provider"].rpartition(":")
         hook.name = Path(file).stem if name == "build" else name
         hook.extra["provider"] = entry["provider"]
+        if source.added and (handle := ADOPTED.get(entry["provider"])):
+            hook.defined_at = Where(f"{handle.name}.register_hooks")
     else:
         hook.timeout = entry.get("timeout", TIMEOUT)
     return hook
