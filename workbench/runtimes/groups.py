@@ -97,23 +97,24 @@ def under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:
 
 
 def switch_off(settings: Settings, hooks: Iterable[Hook], cause: str, fix: str, where: Where) -> None:
-    """Unload hooks because of a setting that means to, with a note."""
+    """Unload hooks because of a setting that means to. One in another file is easily forgotten, so it warns."""
     loaded = [hook for hook in hooks if not hook.unloaded]
     for hook in loaded:
         hook.unloaded = f"{cause} in {where} switches it off."
     if loaded:
+        afar = any(hook.where.file != where.file for hook in loaded)
         message = f"{cause} switches off {len(loaded)} hook{'s' * (len(loaded) > 1)}."
-        settings.findings.append(Finding("settings-ignored", "note", message, fix, where))
+        settings.findings.append(Finding("settings-ignored", "warning" if afar else "note", message, fix, where))
 
 
 def withhold(title: str, settings: Settings, hooks: Iterable[Hook], why: str, fix: str) -> None:
-    """Unload hooks that lack the user's trust, with a note."""
+    """Unload hooks that lack the user's trust, with a warning."""
     loaded = [hook for hook in hooks if not hook.unloaded]
     for hook in loaded:
         hook.unloaded = f"{title} leaves it out, because {why}."
     if loaded:
         message = f"{title} leaves out {len(loaded)} hook{'s' * (len(loaded) > 1)}, because {why}."
-        settings.findings.append(Finding("settings-ignored", "note", message, fix, loaded[0].where))
+        settings.findings.append(Finding("settings-ignored", "warning", message, fix, loaded[0].where))
 
 
 def refuse_to_start(settings: Settings) -> None:
