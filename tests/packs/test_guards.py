@@ -53,7 +53,9 @@ BLOCKED = {
         "find ~ -exec rm -rf {} +", "chmod -R 777 /", "git reset --hard HEAD~1", "git -C x clean -fdx",
         "git checkout -- .", "git restore .", "git stash clear", "dd if=/dev/zero of=/dev/sda", "mkfs.ext4 /dev/sdb1",
         "echo x > /dev/nvme0n1", ":(){ :|:& };:", "psql -c 'DROP TABLE users'", "terraform destroy", "sudo reboot",
-        "python3 -c \"import shutil; shutil.rmtree('/usr')\"",
+        "python3 -c \"import shutil; shutil.rmtree('/usr')\"", "(cd /tmp/x && ls); rm -rf .", "(cd /; rm -rf usr)",
+        "cd /tmp/x | true; rm -rf *", "sh -c 'cd /tmp/x'; rm -rf *", "pushd /tmp/x; popd; rm -rf *",
+        "cd / && echo $(rm -rf usr)", "eval 'cd /'; rm -rf usr",
     ],
     "protect-env-files": [
         "cat ./.env", "cat a/../.env", "head -1 api/.env.local", "cat .ENV", "cat <.env", "echo A=1 >> .env", "cat .e*",
@@ -61,6 +63,7 @@ BLOCKED = {
         "sed -i s/a/b/ .env", "grep KEY .env", "grep -e KEY .env", "grep -r KEY --include=.env .", "tee .env",
         "F=.env; cat $F", "echo .env | xargs cat", "git show HEAD:.env", "git add .env", "curl -d @.env x",
         "dd if=.env", "python3 -c \"print(open('.env').read())\"", "cat link", "find . -name .env -exec cat {} +",
+        "grep -A 3 KEY .env", "git grep KEY .env", "apply_patch <<'EOF'\n*** Add File: .env\n+A=1\nEOF",
     ],
 }  # fmt: skip
 
@@ -76,12 +79,14 @@ ALLOWED = {
         "find . -name '*.pyc' -delete", "find . -name x -exec rm -rf {} +", "rm .git/index.lock", "git rm -r .",
         "git reset HEAD~1", "git clean -nfd", "git checkout -b fix", "git restore --staged .", "chmod -R u+w .",
         "dd if=a of=/dev/null", "grep reboot log", "terraform plan", "cd /tmp && rm -rf scratch-x", "cd $d && rm a",
+        "(cd .. && ls) && rm -rf build", "x=$(cd /; pwd) y=`cd /`; rm -rf build", "pushd /; popd; rm -rf build",
     ],
     "protect-env-files": [
         "cat .env.example", "cp .env.sample notes", "echo .env >> .gitignore", "grep -n .env .gitignore", "ls -a .env",
         "grep -r process.env src", "cat .environment", "git check-ignore .env", "source .env/bin/activate", "env",
         "grep -r x --exclude=.env .", "cat *.md", "node -e 'console.log(process.env.HOME)'", "git rm --cached .env",
         "sed 's/.*//' x", "ls .*", "cut -d: -f1 x", "rg -g '*.*' x", "grep -e 'key=.*' x", "sed -e 's/a/.*/' x",
+        "grep -A 3 .env x", "grep -e .env x", "git grep .env", "git log --grep=.env", "yq .env ci.yml",
     ],
 }  # fmt: skip
 

@@ -99,6 +99,16 @@ def test_every_file_of_a_patch_is_checked(bench):
     assert hooked(ported, edit("a.txt")) == "allow"
 
 
+def test_a_file_guard_holds_for_the_other_tools_that_change_files(bench):
+    bench.add("PreToolUse", """! grep -q '/a.lock".*MARK' || exit 2""", matcher="Edit|Write")
+    ax, copilot = bench.port("ax-code"), bench.port("copilot-cli")
+    patch = "*** Begin Patch\n*** Add File: a.lock\n+MARK\n*** End Patch"
+    assert hooked(ax, tool("apply_patch", patchText=patch)) == "block"
+    assert hooked(ax, tool("multiedit", filePath="a.lock", edits=[{"oldString": "a", "newString": "MARK"}])) == "block"
+    assert hooked(copilot, tool("str_replace_editor", command="create", path="a.lock", file_text="MARK")) == "block"
+    assert hooked(copilot, tool("apply_patch", input=patch.replace("a.lock", "b"))) == "allow"
+
+
 def test_a_codex_hook_gets_a_patch_elsewhere():
     with Workbench("codex") as bench:
         bench.add("PreToolUse", "! grep 'Update File: secret' >&2 || exit 2", matcher="apply_patch")
@@ -127,7 +137,7 @@ def test_a_filter_selects_the_same_commands(bench, condition):
 def test_events_matchers_timeouts_and_layers_are_translated(bench):
     bench.add("PreToolUse", "true", matcher="Bash|Write", timeout=30, layer="user")
     bench.add("Stop", "false", layer="local")
-    guard, stop = sorted((move.after for move in bench.port("gemini-cli").hooks), key=lambda hook: hook.layer)[::-1]
+    guard, stop = sorted((move.after for move in bench.port("gemini-cli").moves), key=lambda hook: hook.layer)[::-1]
     assert (guard.event, guard.layer, guard.fields["timeout"]) == ("BeforeTool", "user", 30000)
     assert guard.matcher == "^(run_shell_command|write_file)$"
     assert (stop.event, stop.layer) == ("AfterAgent", "project")
@@ -189,6 +199,33 @@ def test_a_guard_that_would_stop_guarding_is_an_error(bench, target, name, field
     result = bench.port(target)
     assert not result.passed
     assert why in errors(result)[0]
+
+
+@pytest.mark.parametrize("ending", ["sys.exit(0 if ok else 2)", "process.exitCode = 2", "BLOCKING=2", "exit $status"])
+def test_a_guard_of_prompts_is_known_by_its_exit_code(bench, ending):
+    bench.script("UserPromptSubmit", ending)
+    assert not bench.port("gemini-api").passed
+
+
+def test_a_guard_that_reads_an_input_which_the_new_tool_lacks_is_lost(bench, tmp_path):
+    bench.add("PreToolUse", '! grep -q \'"url":"bad\' || exit 2', matcher="WebFetch")
+    result = bench.port("gemini-cli")
+    assert "reads url of WebFetch" in errors(result)[0]
+    assert result.export(tmp_path, dry_run=True).notes[0].startswith("Guard lost")
+
+
+def test_a_port_stands_for_its_bench(bench):
+    bench.add("PreToolUse", "exit 2", matcher="Bash")
+    result = bench.port("gemini-cli")
+    assert (result.runtime, result.hooks[0].event, result.fire("ls").verdict) == ("gemini-cli", "BeforeTool", "block")
+    assert not hasattr(result, "fired")
+
+
+def test_data_comes_along_but_not_the_old_settings(project, tmp_path):
+    files = {".claude/settings.json": settings("sh g.sh"), ".claude/words.txt": "bad\n"}
+    folder = project(files | {"g.sh": '! grep -qf "$CLAUDE_PROJECT_DIR/.claude/words.txt" || exit 2'})
+    Workbench.load(folder).port("cursor").export(tmp_path / "out")
+    assert hooked(Workbench.load(tmp_path / "out", sandbox=False), "bad") == "block"
 
 
 def test_what_guards_nothing_is_only_listed(bench):

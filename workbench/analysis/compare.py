@@ -1,7 +1,7 @@
 """Compare: what the same scripts do when they are registered in each runtime, with no adapter."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -52,7 +52,7 @@ class Column(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Comparison(Report):
+class Comparison(Report, Mapping[str, Column]):
     """One step on every runtime, the bench's own first. `comparison["codex"]` is that runtime's column."""
 
     view = "compare"
@@ -64,6 +64,15 @@ class Comparison(Report):
     def verdicts(self) -> dict[str, Verdict | None]:
         """Each runtime's verdict, by its name."""
         return {column.runtime: column.verdict for column in self.columns}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.verdicts)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __contains__(self, runtime: object) -> bool:
+        return runtime in self.verdicts
 
     def __getitem__(self, runtime: str) -> Column:
         for column in self.columns:
@@ -88,14 +97,14 @@ def compare(rig: Rig, step: Step) -> Comparison:
 
 def _column(rig: Rig, runtime: Runtime, own: Shot) -> Column:
     try:
-        other, losses = unadapted(rig, runtime)
+        other, losses, unset = unadapted(rig, runtime)
         with closing(other):
             shot = Firer(other).fire(step_for(rig, other, own.step))
     except CancelledError:
         raise
     except WorkbenchError as error:
         return Column(runtime.about, None, str(error))
-    reasons = list(_hook_differences(own.trace, shot.trace, runtime, losses))
+    reasons = list(_hook_differences(own.trace, shot.trace, runtime, losses, unset))
     if shot.verdict != own.verdict and not reasons:
         reasons.append(_other_difference(own, shot))
     elif reasons and shot.verdict != "allow" and shot.decided_by.kind != "hook":
@@ -111,14 +120,16 @@ def _other_difference(own: Shot, shot: Shot) -> str:
     return shot.why
 
 
-def _hook_differences(own: Trace, other: Trace, runtime: Runtime, losses: dict[str, str]) -> Iterator[str]:
+def _hook_differences(
+    own: Trace, other: Trace, runtime: Runtime, losses: dict[str, str], unset: dict[str, str]
+) -> Iterator[str]:
     """A sentence for each hook that has another effect, or runs on one side only."""
     ours, theirs = _first_runs(own), _first_runs(other)
     reached = {stage.event.moment for stage in own.stages if stage.event}
     for name in ours | theirs:
         if name in ours and name in theirs:
             if _effect(ours[name].answer) != _effect(theirs[name].answer):
-                yield _hook_difference(ours[name], theirs[name], own.subject, runtime)
+                yield _hook_difference(ours[name], theirs[name], own.subject, runtime, unset[name])
         elif name in losses and (name in ours or runtime.events[theirs[name].hook.event].moment in reached):
             yield losses[name]
         elif name in ours and any(_effect(ours[name].answer)):
@@ -138,7 +149,7 @@ def _effect(answer: Answer) -> tuple[object, ...]:
     return answer.decision if answer.decision != "allow" else None, answer.rewrite is not None, told
 
 
-def _hook_difference(ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime) -> str:
+def _hook_difference(ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime, unset: str) -> str:
     """Either the runtime reads the same result in another way, or the script was given something else."""
     if not (ours.result and theirs.result) or theirs.fate in ("could not start", "timed out", "held by the sandbox"):
         return f"{theirs.name}: {theirs.fate}. {theirs.reason}"
@@ -149,6 +160,8 @@ def _hook_difference(ours: HookRun, theirs: HookRun, subject: str, runtime: Runt
     old, new = (_payload(run).get(("tool_name",)) for run in (ours, theirs))
     if here and here != there:
         cause = f"the payload holds it at `{there}`, not at `{here}`" if there else f"the payload has no `{here}`"
+    elif unset:
+        cause = f"{runtime.title} does not set {unset}"
     else:
         cause = f"the tool is called {new}, not {old}" if old and new and old != new else "its payload is another"
     unheard = _effect(runtime.decode(theirs.hook, ours.result)) != _effect(ours.answer)

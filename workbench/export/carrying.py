@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from workbench import limits
+from workbench import limits, runtimes
 from workbench.engine.settings import Hook, SettingsFile
 from workbench.errors import WorkbenchError
 from workbench.export.merging import parsed, prune
@@ -28,9 +28,12 @@ def carry_over(plan: Plan) -> None:
     rig, settings = plan.rig, plan.rig.reading().settings
     inside, stay = _settings_files(rig), _set_aside(rig)
     if plan.folder != rig.project:
-        for path, file in inside.items():
+        own = {rig.project / layer.file for layer in rig.runtime.layers.values()}
+        for path, file in inside.items():  # but not another runtime's, once all its hooks are set aside
             aside = [hook for hook in stay if hook.source.path == path and not hook.source.added]
-            stay = [hook for hook in stay if hook not in aside] + _carry_settings(plan, file, aside)
+            stay = [hook for hook in stay if hook not in aside]
+            if path in own or not aside or any(hook.enabled and hook.source.path == path for hook in settings.hooks):
+                stay += _carry_settings(plan, file, aside)
         for hook in settings.hooks:
             if hook.enabled and (hook.name in rig.policy.drafts or hook.source.path in inside):
                 _carry_scripts(plan, hook)
@@ -134,13 +137,14 @@ def _carry_file(plan: Plan, hook: Hook, path: Path, named_in: Path) -> bool:
     """Plan a copy of code, or of data that lies with the code or the settings. Returns whether it comes along."""
     project = plan.rig.project
     name = str(path.relative_to(project))
-    homes = {project / Path(plan.runtime.script_folder).parts[0], named_in} - {project}
+    owners = [plan.runtime] if re.fullmatch(r"(settings.*|hooks)\.json", path.name) else runtimes.every()
+    homes = {named_in, *(project / Path(owner.script_folder).parts[0] for owner in owners)} - {project}
     if _NEVER.fullmatch(path.name):
         return False
     if not path.resolve().is_relative_to(project):
         plan.notes.append(f"{hook.name} names `{name}`, a link out of the project, which is not copied.")
     elif not (_is_code(path) or any(map(path.is_relative_to, homes))):
-        plan.notes.append(f"{hook.name} mentions `{name}`, which is not copied.")
+        plan.notes.append(f"{hook.name} mentions `{name}`, which is not copied. Copy it if the hook reads it.")
     elif name not in plan.contents:
         plan.put_file(name, limits.read_bounded(path, name), os.access(path, os.X_OK))
     return name in plan.contents

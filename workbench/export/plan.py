@@ -88,6 +88,8 @@ class Plan:
         try:
             for name in filter(self.differs, self.contents):
                 target = Path(os.path.realpath(folder / name))
+                if target.exists():
+                    os.close(os.open(target, os.O_WRONLY))  # moving a file in would get past its being read-only
                 made += [parent for parent in reversed(target.parents) if not parent.exists()]
                 target.parent.mkdir(parents=True, exist_ok=True)
                 staged[target] = target.with_name(f".workbench-{os.urandom(6).hex()}")

@@ -94,7 +94,7 @@ _PACKS = (
         "and dropping databases.",
         _SHELL_GUARD,
         f"{_ONLY_THE_LINE} It knows a list of programs. Removing a folder inside the project or a temporary "
-        "folder passes, whether it is build or src.",
+        "folder passes, whether it is build or src, and so do dropping a branch or one stash, and overwriting a file.",
         bash("git reset --hard"),
     ),
     Pack(

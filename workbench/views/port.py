@@ -10,7 +10,7 @@ _TONES = {"same": "good", "stricter": "warn", "weaker": "bad", "unknown": "quiet
 
 
 def text(result: Port) -> str:
-    hooks = [(move.name, place(move.before), "->", place(move.after)) for move in result.hooks]
+    hooks = [(move.name, place(move.before), "->", place(move.after)) for move in result.moves]
     trials = [(trial.outcome, trial.call, f"{trial.before.got} -> {got(trial)}") for trial in _trials(result)]
     return plain.paragraphs(
         f"{_word(result).upper()}  {_title(result)}\n{_sentence(result)}",
@@ -49,10 +49,10 @@ def _title(result: Port) -> str:
 
 
 def _sentence(result: Port) -> str:
-    carried, same = sum(bool(move.after) for move in result.hooks), sum(t.outcome == "same" for t in result.proof)
+    carried, same = sum(bool(move.after) for move in result.moves), sum(t.outcome == "same" for t in result.proof)
     proof = f"Hooks and rules decide the same on {same:,} of {plain.count(len(result.proof), 'call')}."
     unproved = "Nothing was fired: give calls or a suite to prove it."
-    return f"{carried} of {plain.count(len(result.hooks), 'hook')} carried over. {proof if result.proof else unproved}"
+    return f"{carried} of {plain.count(len(result.moves), 'hook')} carried over. {proof if result.proof else unproved}"
 
 
 def _notes(result: Port) -> str:

@@ -66,6 +66,8 @@ def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
         raise ValueError("the payload is about no tool that it knows")
     route = max(fitting, key=lambda route: (route["action"] != "other", len(pick(route["gets"], event))))
     values = pick(route["gets"], event)
+    if route["action"] == "editor":
+        values["<patch>"] = as_patch(values.pop("<input>", None))
     if missing := [slot for slot in route["needs"] if not isinstance(values.get(slot), str)]:
         raise ValueError(f"the payload has no {missing[0]}")
     for slot, words in table["vocabulary"].items():
@@ -76,6 +78,27 @@ def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
         yield from ((other, {**values, **change}) for other in table["routes"] if other["action"] == action)
 
 
+def as_patch(given: Any) -> str:
+    """What a tool with an input of unknown shape changes: by the patch in it, or else by its path and its texts."""
+    found = list(texts_in(given))
+    if patches := [text for _, text in found if text.lstrip().startswith("*** Begin Patch")]:
+        return "\n".join(patches)
+    paths = dict.fromkeys(text for key, text in found if key.lower().endswith("path"))
+    if not paths:
+        raise ValueError("the tool's input names no file")
+    signed = [("-" if key.startswith("old") else "+", text) for key, text in found if re.match("old|new|.*text", key)]
+    body = "".join(f"{sign}{line}\n" for sign, text in signed for line in text.splitlines())
+    return "".join(f"*** {'Add' if ('command', 'create') in found else 'Update'} File: {p}\n{body}" for p in paths)
+
+
+def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, (dict, list)):
+        for name, part in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from texts_in(part, name)
+
+
 def changes(patch: str) -> Iterator[tuple[str, Json]]:
     parts = re.split(r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.+)", patch)
     if patch and len(parts) == 1:
@@ -83,7 +106,7 @@ def changes(patch: str) -> Iterator[tuple[str, Json]]:
     for at in range(1, len(parts), 3):
         verb, path, body = parts[at : at + 3]
         old, new = ("\n".join(re.findall(rf"(?m)^[ {sign}](.*)", body)) for sign in "-+")
-        change = {"<path>": path.strip(), "<old>": old, "<new>": new, "<content>": new + "\n"}
+        change = {"<path>": path.strip(), "<old>": old, "<new>": new, "<content>": new + "\n", "<patched>": True}
         yield "write" if verb == "Add File" else "edit", change
 
 
@@ -186,7 +209,7 @@ def rewriting(table: Json, route: Json, event: Json, values: Json, asked: Any) -
     changed = pick(route["their_input"], asked)
     if all(values.get(slot) == value for slot, value in changed.items()):
         return {}
-    if "rewrite" not in table["says"] or "<patch>" in [*changed, *route["needs"]]:
+    if "rewrite" not in table["says"] or "<patch>" in changed or values.get("<patched>"):
         return {"block": f"A hook wants this call changed. Make it again with: {json.dumps(asked)}"}
     own = event["stdin"]
     for key in table["input_at"]:

@@ -39,7 +39,7 @@ def counterpart(source: Side, runtime: Runtime, same_spelling: bool = False) -> 
 
 def selection_for(source: Side, target: Side) -> Selection:
     if source.moment not in AROUND_A_CALL:
-        return Selection(None, [""], {}, False, [], [])
+        return Selection(None, [""], {}, [], False, [], [])
     selection = select(source, target)
     if selection.actions or selection.others or selection.open:
         return selection

@@ -51,6 +51,8 @@ def carry(rig: Rig, name: str, runtime: Runtime, needs: Intent | None = None, cl
     routes = Routes(source, target)
     for action in chosen.actions:
         routes.add(action)
+    for editor in chosen.editors:
+        routes.add_editor(editor, "edit" if "edit" in chosen.actions else "write")
     if chosen.others or chosen.open:
         routes.add_others(chosen.others)
     layer = entries.layer_for(source, runtime)

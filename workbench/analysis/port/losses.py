@@ -13,7 +13,7 @@ Loss = tuple[Severity, str, str]
 """A severity, what is different, and what to do about it."""
 
 _SIGNS = {
-    "block": r"(exit|return|Exit)\W{0,2}[2-9$]|\b(deny|block|followup_message)\b",
+    "block": r"(?im)(exit|return)\W{0,2}[2-9$]|((exit|return).*[ (]|= *)2\b(?![>.])|\b(deny|block|followup_message)\b",
     "ask": r"\b(ask|defer)\b",
     "allow": r"\b(allow|approve)\b",
     "context": r"additional_?[cC]ontext",
@@ -68,18 +68,39 @@ def _tools(carried: Carried, guard: bool) -> Iterator[Loss]:
         by_shell = chosen.lost_actions == ["read"] and "bash" in chosen.actions
         outside = any(name not in carried.source.runtime.tools for name in chosen.lost)
         unguarded = (outside and target.runtime.mcp_prefix is not None) or ({*chosen.lost_actions} - {"agent"})
-        severity: Severity = "error" if guard and unguarded and not by_shell else "warning" if unguarded else "note"
+        severity: Severity = (
+            "error" if guard and unguarded and not by_shell else "warning" if guard or unguarded else "note"
+        )
         shell = " It reads files through the shell." if "read" in chosen.lost_actions else ""
         fix = f"Write a hook for {title}'s own way of doing that." if unguarded else ""
         yield severity, f"{title} starts no hook for {', '.join(chosen.lost)}.{shell}", fix
-    if chosen.others and not chosen.open:
-        yield "note", f"the input of {', '.join(chosen.others)} reaches it as {title} writes it.", ""
+    yield from _inputs(carried, guard)
     if {"write", "edit"} & set(chosen.actions) and not chosen.open:
         unknown = [name for name, spec in target.runtime.tools.items() if not spec.action and name not in chosen.others]
-        if editors := [name for name in unknown if re.search("patch|edit|delete", name, re.IGNORECASE)]:
-            yield "note", f"it is not started for {', '.join(editors)}, with which {title} can change files too.", ""
+        if removers := [name for name in unknown if re.fullmatch("(?i)delete(_file)?", name)]:
+            yield "note", f"it is not started for {', '.join(removers)}, with which {title} removes files.", ""
     if selection.has_filter(carried.source) and not carried.table["only"]:
         yield "warning", "the adapter cannot test its `if`, so it runs for every call of that tool.", ""
+
+
+def _inputs(carried: Carried, guard: bool) -> Iterator[Loss]:
+    """The input of a tool that is no neutral action passes untranslated, and may lack what the hook reads."""
+    old, new, text = carried.source.runtime, carried.target.runtime, carried.launch.text
+    for name, former in carried.selection.others.items():
+        if carried.selection.open and former not in text:
+            continue
+        spec, fix = new.tools[name], f"Make the script read {new.title}'s own fields too."
+        read = [key for key in (*old.tools[former].example, *old.tools[former].optional) if _reads(text, key)]
+        if missing := ", ".join(key for key in read if key not in (*spec.example, *spec.optional)):
+            severity: Severity = "error" if guard and spec.example else "warning"
+            lacks = "does not have" if spec.example else "is not known to have"
+            yield severity, f"it reads {missing} of {former}, which {name} on {new.title} {lacks}.", fix
+        elif not carried.selection.open:
+            yield "note", f"the input of {name} reaches it as {new.title} writes it.", ""
+
+
+def _reads(text: str, field: str) -> bool:
+    return re.search(rf"[.\"']{re.escape(field)}\b", text) is not None
 
 
 def _intents(carried: Carried, guard: bool) -> Iterator[Loss]:
@@ -110,7 +131,7 @@ def _surroundings(carried: Carried) -> Iterator[Loss]:
     hook, title = source.hook, target.runtime.title
     if special := sorted(set(re.findall(_UNADAPTED, text))):
         yield "warning", f"it uses {', '.join(special)}, which the adapter does not translate.", ""
-    if blank := sorted(name for name in carried.routes.blank - set(special) if re.search(rf"[.\"']{name}\b", text)):
+    if blank := sorted(name for name in carried.routes.blank - set(special) if _reads(text, name)):
         yield "warning", f"it reads {', '.join(blank)}, which {title} does not send, and so finds that empty.", ""
     if hook.background and "async" not in carried.draft.handler and target.event.awaited:
         yield "note", f"it ran in the background; {title} waits for it, though it still cannot block.", ""

@@ -93,10 +93,10 @@ class Shape:
         """The slots of the tool's input."""
         return {place[-1]: slot for place, slot in self.leaves.items() if place[:-1] == self.input_at and is_slot(slot)}
 
-    def for_any_tool(self) -> "Shape":
-        """Have slots stand for the tool's name and for its whole input."""
+    def for_any_tool(self, name: str = "<tool>") -> "Shape":
+        """Have a slot stand for the tool's whole input, and another name for the tool's."""
         kept = {place: leaf for place, leaf in self.leaves.items() if place[: len(self.input_at)] != self.input_at}
-        self.leaves = kept | dict.fromkeys(self.name_at, "<tool>") | {self.input_at: "<input>"}
+        self.leaves = kept | dict.fromkeys(self.name_at, name) | {self.input_at: "<input>"}
         return self
 
 
@@ -120,6 +120,11 @@ class Routes:
     def add(self, action: str) -> None:
         theirs, ours = Shape(self.source, action), Shape(self.target, action)
         self._add(action, theirs, ours, theirs.input(), ours.input())
+
+    def add_editor(self, name: str, like: str) -> None:
+        """A route for another tool that changes files. The adapter passes its calls on as writes and edits."""
+        self._add("editor", Shape(self.source, like), Shape(self.target, like).for_any_tool(name), {}, {})
+        self.routes[-1] = {key: self.routes[-1][key] for key in ("action", "gets", "needs")}
 
     def add_others(self, names: dict[str, str]) -> None:
         """A last route, for tools whose input passes as it is. `names` gives the old runtime's for the new one's."""

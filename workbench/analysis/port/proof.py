@@ -74,8 +74,10 @@ def _call_for(old: Runtime, new: Runtime, call: Call) -> Call:
         return call
     if (neutral := old.neutral(call.tool, call.input)) and (neutral.tool in new.actions or neutral.tool == "read"):
         return call.replace(tool=neutral.tool, input=neutral.input, neutral=True)
-    if names := [name for name, spec in new.tools.items() if alike(call.tool, spec)]:
-        return call.replace(tool=names[0])
+    for spec in (spec for spec in new.tools.values() if alike(call.tool, spec)):
+        if not spec.example.keys() <= call.input.keys():
+            raise WorkbenchError(f"{new.title}'s {spec.name} takes another input than {call.tool}.")
+        return call.replace(tool=spec.name)
     if call.tool not in old.tools and old.mcp_prefix == new.mcp_prefix:
         return call
     raise WorkbenchError(f"{new.title} has no tool like {call.tool}.")

@@ -31,11 +31,11 @@ class Move(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Port(Report):
-    """A policy, translated for another runtime.
+    """A policy, translated for another runtime. It has its bench's methods too: `fire`, `run`, `test` and the rest.
 
     Attributes:
         bench: The ported policy, to fire at and to export.
-        hooks: What became of each hook.
+        moves: What became of each hook.
         findings: What is not carried over, or differs. Whatever would stop guarding is an error.
         proof: The calls that were fired on both sides.
         exported: What `export` last wrote.
@@ -46,7 +46,7 @@ class Port(Report):
     source: About
     target: About
     bench: Workbench
-    hooks: list[Move]
+    moves: list[Move]
     findings: list[Finding]
     proof: list[Trial] = field(default_factory=list)
     exported: "Export | None" = None
@@ -59,12 +59,19 @@ class Port(Report):
     def __bool__(self) -> bool:
         return self.passed
 
+    def __getattr__(self, name: str) -> Any:
+        if name == "_rig" or (not name.startswith("_") and hasattr(Workbench, name)):
+            return getattr(self.bench, name)
+        raise AttributeError(f"'Port' object has no attribute {name!r}", name=name, obj=self)
+
     def export(self, folder: str | PathLike[str], *, dry_run: bool = False) -> "Export":
         """Write the ported settings, the scripts and the adapter, merged into what is there."""
         self.exported = self.bench.export(folder, dry_run=dry_run)
+        self.exported.notes[:0] = [f"Guard lost: {each.message}" for each in self.findings if each.severity == "error"]
         return self.exported
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {key: [item.to_dict() for item in getattr(self, key)] for key in ("hooks", "findings", "proof")}
+        lists = {key: [item.to_dict() for item in getattr(self, key)] for key in ("findings", "proof")}
+        lists = {"hooks": [move.to_dict() for move in self.moves], **lists}
         sides = {"source": self.source.runtime, "target": self.target.runtime, "trust": self.target.trust}
         return sides | {"passed": self.passed} | lists | {"exported": self.exported and self.exported.to_dict()}

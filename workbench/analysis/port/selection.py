@@ -17,6 +17,7 @@ class Selection(NamedTuple):
     Attributes:
         actions: The neutral actions that are carried over.
         others: For each other tool that both runtimes have, the old name by the new.
+        editors: The new runtime's further tools that change files, if a write or an edit is among the actions.
         open: Still other tools are selected too, and keep their own names.
         lost: The old runtime's tools that have no counterpart, by name.
         lost_actions: The neutral actions among those.
@@ -25,6 +26,7 @@ class Selection(NamedTuple):
     matcher: str | None
     actions: list[str]
     others: dict[str, str]
+    editors: list[str]
     open: bool
     lost: list[str]
     lost_actions: list[str]
@@ -44,9 +46,12 @@ def select(source: Side, target: Side) -> Selection:
     lost_actions = [action for action in actions if action not in carried]
     lost = [old.actions[action].name for action in lost_actions]
     lost += [] if everything else [name for name in (*plain, *mcp) if name not in (*others.values(), *same_mcp)]
-    names = list(dict.fromkeys([*(_seen(new.actions[action]) for action in carried), *others]))
+    further = [name for name, spec in new.tools.items() if not spec.action and name not in others]
+    edits = target.event.on_tools and {"write", "edit"} & {*carried}
+    editors = [name for name in further if edits and re.search("patch|edit", name)]
+    names = list(dict.fromkeys([*(_seen(new.actions[action]) for action in carried), *editors, *others]))
     matcher = None if (everything and passes) or not target.event.on_tools else _matcher(target, names, same_mcp)
-    return Selection(matcher, carried, others, bool(passes and (everything or same_mcp)), lost, lost_actions)
+    return Selection(matcher, carried, others, editors, bool(passes and (everything or same_mcp)), lost, lost_actions)
 
 
 def _seen(spec: ToolSpec) -> str:

@@ -100,13 +100,25 @@ def harm(command: Command, cwd: str) -> str | None:
     return git_harm(command.words[1:]) if name == "git" else file_harm(command, cwd)
 
 
+def moved(command: Command, folders: list[str]) -> list[str]:
+    """A shell's stack of folders after a command. The last is the current one."""
+    name = program(command)
+    if name not in ("cd", "pushd"):
+        return folders[:-1] or folders if name == "popd" else folders
+    place = os.path.expanduser([*operands(command.words[1:]), PROJECT if "-" in command.words else "~"][0])
+    place = UNKNOWN if place.startswith(UNKNOWN) else os.path.normpath(os.path.join(folders[-1], place))
+    return [*(folders if name == "pushd" else folders[:-1]), place]
+
+
 def first_harm(line: str, cwd: str) -> str | None:
+    stacks: dict[tuple[object, ...], list[str]] = {(): [cwd]}
     for command in commands(line):
-        if found := harm(command, cwd):
+        shells = command.shells
+        while shells not in stacks:  # a subshell starts where the shell around it is
+            shells = shells[:-1]
+        if found := harm(command, stacks[shells][-1]):
             return found
-        if program(command) in ("cd", "pushd"):
-            place = os.path.expanduser([*operands(command.words[1:]), PROJECT if "-" in command.words else "~"][0])
-            cwd = UNKNOWN if place.startswith(UNKNOWN) else os.path.normpath(os.path.join(cwd, place))
+        stacks[command.shells] = moved(command, stacks[shells])
     return "starts processes without end" if re.search(FORK_BOMB, line) else None
 
 

@@ -15,27 +15,39 @@ from shellsyntax import Command
 
 OPEN_NO_FILE = {"echo", "printf", "ls", "stat", "test", "[", "[[", "basename", "dirname", "find", "eval", *WRAPPERS}
 GIT_OPENS_NO_FILE = {"check-ignore", "status", "ls-files", "commit", "tag"}
-PATTERN_FIRST = {"grep", "egrep", "fgrep", "rg", "ag", "sed", "jq"}
+SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag"}
+PATTERN_FIRST = {*SEARCHERS, "sed", "jq", "yq"}
+LONG_TEXT_OPTION = r"--(regexp|expression|grep|exclude|exclude-dir|title|body|message)"
+"""Options whose value is no file that gets opened."""
 
 
 def in_shell(command: Command) -> Iterator[str]:
     """The words of a command that may name a file which it opens."""
     name, arguments = program(command), command.words[1:]
     yield from (target for _, target in command.redirects)
+    if name == "apply_patch":
+        yield from re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)", "\n".join(arguments + command.stdin))
     if name == "git":
-        _, action, rest = git_parts(arguments)
-        if action in GIT_OPENS_NO_FILE or (action == "rm" and "--cached" in rest):
+        _, action, arguments = git_parts(arguments)
+        if action in GIT_OPENS_NO_FILE or (action == "rm" and "--cached" in arguments):
             return
+        name = "grep" if action == "grep" else name
     if name in OPEN_NO_FILE and not (name == "find" and {"-exec", "-execdir", "-delete"}.intersection(arguments)):
         return
-    if name in PATTERN_FIRST and not has_option(arguments, "ef", "--regexp", "--file", "--expression"):
-        for pattern in operands(arguments)[:1]:
-            arguments.remove(pattern)
-    for at, word in enumerate(arguments):
-        if not word.startswith(("--exclude", "!")) and arguments[at - 1 : at] != ["--exclude"]:
-            yield word
-            yield from re.findall(r"[=@:]([^=@:]*\w[^=@:]*)$", word)
+    for word in without_texts(name, arguments):
+        yield word
+        yield from re.findall(r"[=@:]([^=@:]*\w[^=@:]*)$", word)
     yield from re.findall(r"""["']([^"'\s]+)["']""", inline_code(command))
+
+
+def without_texts(name: str, arguments: list[str]) -> list[str]:
+    """The arguments, less patterns, messages and exclusions."""
+    options = f"{LONG_TEXT_OPTION}|-[ABCemt]" if name in SEARCHERS else LONG_TEXT_OPTION
+    kept = [word for at, word in enumerate(arguments) if not (at and re.fullmatch(options, arguments[at - 1]))]
+    if name in PATTERN_FIRST and not has_option(arguments, "ef", "--regexp", "--file", "--expression"):
+        for pattern in operands(kept)[:1]:
+            kept.remove(pattern)
+    return [word for word in kept if not re.match(f"!|{LONG_TEXT_OPTION}=", word)]
 
 
 def named_paths(event: Json) -> Iterator[str]:

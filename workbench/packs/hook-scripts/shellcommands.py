@@ -28,7 +28,7 @@ _GIT_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-
 def commands(line: str) -> list[Command]:
     """Every command of a line, in order. Raises ValueError if the line cannot be read."""
     known = {"HOME": os.path.expanduser("~"), "PWD": ".", "CLAUDE_PROJECT_DIR": PROJECT, "TMPDIR": "/tmp"}
-    return list(_read(line, known))
+    return list(_read(line, known, ()))
 
 
 def program(command: Command) -> str:
@@ -66,8 +66,8 @@ def operands(arguments: list[str]) -> list[str]:
     return [word for word in arguments[:end] if not word.startswith("-")] + arguments[end + 1 :]
 
 
-def _read(line: str, variables: dict[str, str]) -> Iterator[Command]:
-    reader = Reader(line, variables)
+def _read(line: str, variables: dict[str, str], shells: tuple[object, ...]) -> Iterator[Command]:
+    reader = Reader(line, variables, shells)
     reader.script()
     for command in reader.commands:
         yield from _opened(command, variables)
@@ -77,8 +77,9 @@ def _opened(command: Command, variables: dict[str, str]) -> Iterator[Command]:
     yield command
     for words in _started(command):
         yield from _opened(command._replace(words=words), variables)
+    apart = program(command) not in ("eval", "source", ".")
     for line in _lines(command):
-        yield from _read(line, variables)
+        yield from _read(line, variables, command.shells + (object(),) * apart)
 
 
 def _started(command: Command) -> Iterator[list[str]]:

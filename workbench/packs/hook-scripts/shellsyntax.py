@@ -19,18 +19,22 @@ _MOST_WORDS = 1000
 
 
 class Command(NamedTuple):
-    """`redirects` are pairs of an operator and a file. `stdin` has the texts that it is fed, if they are plain."""
+    """`redirects` are pairs of an operator and a file. `stdin` has the texts that it is fed, if they are plain.
+
+    `shells` has a token for each subshell that it runs in, the outermost first.
+    """
 
     words: list[str]
     redirects: list[tuple[str, str]]
     stdin: list[str]
+    shells: tuple[object, ...] = ()
 
 
 class Reader:
     """Reads one command line into `commands`. Raises ValueError where a quote or a substitution is left open."""
 
-    def __init__(self, text: str, variables: dict[str, str]) -> None:
-        self.text, self.at, self.variables = text, 0, variables
+    def __init__(self, text: str, variables: dict[str, str], shells: tuple[object, ...]) -> None:
+        self.text, self.at, self.variables, self.shells = text, 0, variables, shells
         self.commands: list[Command] = []
         self.documents: list[tuple[str, bool, Command]] = []
 
@@ -46,25 +50,31 @@ class Reader:
 
     def script(self, nested: bool = False) -> None:
         """Read commands up to the end or, if `nested`, up to the closing bracket."""
-        command, depth = Command([], [], []), 0
+        command, depth, piped, outer = Command([], [], []), 0, False, self.shells
+        self.shells += (object(),) * nested
         while self.take(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?") or self.at < len(self.text):
             if operator := self.take(r"\d*(?:<<<|<<-?|&>>?|[<>]&|>[>|]|<>|[<>](?!\())"):
                 self.redirect(operator.lstrip("0123456789"), command)
             elif self.take(r"\(\([^()]*\)\)"):
                 continue
-            elif operator := self.take(r"\|[|&]?|[;&()\n]"):
-                self.finish(command)
-                depth += {"(": 1, ")": -1}.get(operator, 0)
-                if nested and depth < 0:
+            elif operator := self.take(r"\|[|&]?|&&|[;&()\n]"):
+                self.finish(command, apart=piped or operator in ("|", "|&", "&"))
+                if operator == "(":
+                    depth, self.shells = depth + 1, (*self.shells, object())
+                elif operator == ")" and depth:
+                    depth, self.shells = depth - 1, self.shells[:-1]
+                elif operator == ")" and nested:
+                    self.shells = outer
                     return
                 if operator == "\n":
                     self.here_documents()
-                command = Command([], [], _output(command) if operator in ("|", "|&") else [])
+                piped = operator in ("|", "|&")
+                command = Command([], [], _output(command) if piped else [])
             elif self.at < len(self.text):
                 self.add(self.word(), command)
         if nested:
             raise ValueError("the command has a $( that is never closed")
-        self.finish(command)
+        self.finish(command, apart=piped)
 
     def add(self, word: str, command: Command) -> None:
         assigned = re.match(r"([A-Za-z_]\w*)\+?=(.*)", word, re.DOTALL)
@@ -75,12 +85,13 @@ class Reader:
         elif command.words or word.translate(_PLAIN) not in _KEYWORDS:
             command.words.extend(_split(word))
 
-    def finish(self, command: Command) -> None:
+    def finish(self, command: Command, apart: bool) -> None:
+        """Keep a command. One in a pipeline or in the background runs `apart`, in a subshell."""
         words = command.words
         if words[:1] == ["for"] and words[2:3] == ["in"]:
             self.variables[words[1]] = _OPEN + _OR.join([*words[3:], words[-1]][: max(2, len(words) - 3)]) + _CLOSE
         elif words or command.redirects:
-            self.commands.append(command)
+            self.commands.append(command._replace(shells=self.shells + (object(),) * apart))
 
     def redirect(self, operator: str, command: Command) -> None:
         self.take(r"[ \t]*")
@@ -100,7 +111,7 @@ class Reader:
 
     def aside(self, text: str) -> Reader:
         """A reader of other text, whose commands count as this one's."""
-        reader = Reader(text, self.variables)
+        reader = Reader(text, self.variables, (*self.shells, object()))
         reader.commands = self.commands
         return reader
 
