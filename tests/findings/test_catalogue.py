@@ -22,4 +22,5 @@ def test_every_code_that_the_rules_and_loaders_give_is_listed():
     package = Path(workbench.__file__).parent
     sources = [*(package / "runtimes").rglob("*.py"), *(package / "analysis/findings").glob("*.py")]
     given = {code for path in sources for code in re.findall(r'(?:[fF]inding|found)\(\s*"([a-z-]+)"', path.read_text())}
-    assert given and given <= {entry.code for entry in CATALOGUE}
+    of_lone_files = {"runtime-assumed"}
+    assert given - {entry.code for entry in CATALOGUE} == of_lone_files

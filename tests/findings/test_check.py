@@ -68,12 +68,51 @@ def test_the_runtime_is_told_from_place_or_content(project, check, name, content
     assert (status, report["runtime"], [hook["unloaded"] for hook in report["hooks"]]) == (0, runtime, [None])
 
 
-def test_a_file_that_fits_several_runtimes_needs_one_named(project, check):
-    path = project({"a.json": hooks("true", "Stop")}) / "a.json"
+@pytest.mark.parametrize(
+    ("name", "content", "errors"),
+    [
+        ("a.json", hooks("true", "Stop"), []),
+        ("a.json", "", []),
+        ("a.bak", "{", ["settings-ignored"]),
+        ("a.jsonc", "// mine\n" + json.dumps(hooks("true")), ["settings-ignored"]),
+        ("a.json", {"hooks": {"PreToolUse": [{"type": "command", "command": "true"}]}}, ["settings-ignored"]),
+        ("a.json", hooks("true", "preToolUse"), ["unknown-event"]),
+    ],
+)
+def test_a_doubtful_file_is_read_as_claude_codes_with_a_note(project, check, name, content, errors):
+    _, report = check(project({name: content}) / name)
+    assert report["runtime"] == "claude-code"
+    assert brief(report) == [*((code, "error") for code in errors), ("runtime-assumed", "note")]
+
+
+def test_a_file_that_fits_several_other_runtimes_needs_one_named(project, check):
+    path = project({"a.json": {"version": 1, "hooks": {"sessionStart": [{"command": "true"}]}}}) / "a.json"
     status, message = check(path)
     assert status == 2
-    assert "--runtime: claude-code, codex" in message
-    assert check(path, "--runtime", "codex")[0] == 0
+    assert "--runtime: copilot-cli, cursor" in message
+    assert check(path, "--runtime", "cursor")[0] == 0
+
+
+def test_a_plugin_or_a_runtimes_own_folder_can_be_named(project, check):
+    files = {name: hooks("true") for name in (".codex/hooks.json", ".claude/settings.json", "p/hooks/hooks.json")}
+    root = project(files)
+    assert check(root / ".codex")[1]["runtime"] == "codex"
+    assert [hook["layer"] for hook in check(root / "p")[1]["hooks"]] == ["plugin"]
+
+
+def test_hooks_under_a_repeated_key_are_lost(project, check):
+    first, last = (json.dumps(hooks(command)["hooks"])[1:-1] for command in ("exit 2", "true"))
+    (finding,) = check(project({".claude/settings.json": f'{{"hooks": {{{first},\n{last}}}}}'}))[1]["findings"]
+    assert (finding["code"], finding["where"]) == ("settings-ignored", ".claude/settings.json:2")
+
+
+def test_another_runtimes_hooks_are_not_read(project, check):
+    root = project({".claude/settings.json": hooks("exit 2")})
+    assert brief(check(root, "--runtime", "gemini-cli")[1]) == [("settings-ignored", "warning")]
+
+
+def test_a_hook_is_listed_with_its_filter(bench_with):
+    assert "(if Bash(sudo *)) exit 2" in str(bench_with("exit 2", if_="Bash(sudo *)").check())
 
 
 def test_a_broken_file_is_a_finding_and_a_missing_one_is_refused(project, check):

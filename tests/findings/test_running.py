@@ -9,6 +9,7 @@ pytestmark = pytest.mark.needs("jq", "node")
 POST, STOP = {"event": "PostToolUse"}, {"event": "Stop"}
 GEMINI = {"runtime": "gemini-cli", "event": "BeforeTool", "matcher": "run_shell_command"}
 COPILOT = {"runtime": "copilot-cli", "event": "preToolUse", "matcher": "bash"}
+CURSOR = {"runtime": "cursor", "event": "preToolUse", "matcher": "Shell"}
 CONTEXT = """echo '{"hookSpecificOutput": {"hookEventName": "%s", "additionalContext": "More"}}'"""
 
 FAULTS = [
@@ -40,6 +41,18 @@ FAULTS = [
     ("model-never-sees", "echo 3 lint errors", POST),
     ("model-never-sees", "echo 'Warning: slow' >&2", {}),
     ("model-never-sees", "echo '3 lint errors' >&2; exit 1", POST),
+    ("model-never-sees", "echo 'Line 3 is too long' >&2", POST),
+    ("model-never-sees", """echo '{"systemMessage": "Run the tests next"}'""", POST),
+    ("model-never-sees", """echo '{"permission": "deny", "agentMessage": "Use rg"}'""", CURSOR),
+    ("model-never-sees", "echo Tabs; exit 1", {"event": "SessionStart"}),
+    ("model-never-sees", "py: print('x' * 12000)", {"event": "SessionStart"}),
+    ("exit-code-does-not-block", "grep -q --force || exit 0; exit 2", {}),
+    ("accidental-block", "echo 'The log is full' >&2; exit 1", COPILOT),
+    ("accidental-block", CONTEXT.replace('"additionalContext": "More"', '"updatedInput": {}') % "PreToolUse", {}),
+    ("cannot-block-here", "echo 'Blocked: no releases' >&2; exit 2", POST),
+    ("output-ignored", "echo deny", {}),
+    ("unset-variable", 'case "$FILE" in *.env) exit 2;; esac', {}),
+    ("no-such-field", "jq -r .tool_response.stdout >> log", GEMINI | {"event": "AfterTool"}),
     ("timed-out", "sleep 5", {"timeout": 0.1}),
     ("stop-loop", "test -f passed || { echo More >&2; exit 2; }", STOP),
     ("stop-loop", CONTEXT % "Stop", STOP),
@@ -47,6 +60,11 @@ FAULTS = [
 
 HEALTHY = [
     ("cat", {}),
+    ("printf '\\a'", STOP),
+    ("no-such-notifier done || true", STOP),
+    ("echo 'Formatted one file' >&2", POST),
+    ("echo 'Not here' >&2; exit 2", CURSOR),
+    ('test "$(jq -r .tool_name)" = "Bash"', {}),
     ("echo '{}'", {}),
     ("echo '[gate] checked' >&2", {}),
     ("jq -r .tool_input.command >&2", {}),

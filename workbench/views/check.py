@@ -43,10 +43,11 @@ def tally(check: Check) -> str:
 
 
 def command(hook: Hook) -> str:
-    """All that it runs, arguments included."""
+    """All that it runs, with its arguments and its filter."""
     arguments = hook.fields.get("args")
     words = " ".join([hook.action, *map(str, arguments if isinstance(arguments, list) else ())])
-    return words if hook.type == "command" else f"{hook.type}: {words}"
+    words = words if hook.type == "command" else f"{hook.type}: {words}"
+    return f"(if {hook.fields['if']}) {words}" if hook.fields.get("if") else words
 
 
 def _place(item: Hook | Rule) -> str:

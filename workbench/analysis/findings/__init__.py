@@ -44,13 +44,14 @@ def _of_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:
             subject = review.subjects.get(run.hook)
             if subject is None or run.result is None or run.result.status in ("withheld", "abandoned"):
                 continue
-            if subject.event.prevents and subject.event.moment in ("stop", "subagent_stop"):
+            if subject.holds_stops:
                 stops.setdefault(run.hook, []).append(run)
             escapes = trace.escaped if run.answer.rewrite is not None and run.fate != "outvoted" else []
             if escapes or not _is_uneventful(run):
                 from workbench.analysis.findings import hindsight
 
                 yield from hindsight.of_run(subject, run, run.result)
+                yield from hindsight.of_effects(subject, run, trace)
                 yield from (hindsight.of_escape(subject, trace, rule) for rule in escapes)
     for hook, runs in stops.items():
         if len(runs) > 2:

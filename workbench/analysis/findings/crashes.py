@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from workbench.analysis.findings.outcomes import BLOCKING_EXIT
 from workbench.analysis.findings.subject import Subject, quote
 from workbench.engine.findings import Finding, Severity, Where
-from workbench.engine.jobs import Command, Result
+from workbench.engine.jobs import Command, Question, Result
 from workbench.engine.trace import HookRun
 
 _ABSENT = r"(?m)\d: .+: not found$|: command not found$|: can't open file |bad interpreter|\benv: .*No such file"
@@ -18,6 +18,11 @@ _FATAL = (
 )
 _INTERPRETER = r"(?m)^(?:Traceback \(most recent call last\)|Node\.js v\d+|(?:Syntax|Indentation)Error: )"
 _TOOL = r"(?:jq|grep|sed|awk|ls|diff|sort): |parse error: |make: .*(?:No rule|no makefile)|[\w.-]+: error: "
+_SLIP = (
+    r"(?m)^(?:(?:Key|Name|Type|Attribute|Syntax|Reference)Error: "
+    r"|jq: error.*(?:syntax error|is not defined|Cannot index|only strings can be parsed)"
+    r"|grep: (?:unrecognized option|invalid option|Unmatched|Invalid)|.*\d: \[: (?:missing|too many|.*operator)).*"
+)
 _BASH_ONLY = r"\d: (?:\[\[|source|declare|function|shopt|mapfile|let): not found"
 
 
@@ -29,13 +34,13 @@ def complaint(subject: Subject, run: HookRun, result: Result) -> str:
     if not isinstance(run.job, Command):
         return "" if run.answer.discarded else _clause(run.answer.failure)
     if code < 0 or code in (126, 127):
-        return quote(tail.rpartition("\n")[2], 160) if tail else _clause(run.answer.failure) or f"exit {code}"
+        return _quoted(tail.rpartition("\n")[2]) if tail else _clause(run.answer.failure) or f"exit {code}"
     last = tail.rpartition("\n")[2]
     if not code or not tail or last in run.job.stdin or last in subject.facts.text:
         return ""
     fatal = [line[0] for line in re.finditer(_SHELL, tail) if re.search(_FATAL, line[3]) and _is_own(subject, line[1])]
     if re.search(_ABSENT, last) or (fatal and re.match(_SHELL, last)):
-        return quote(fatal[0] if fatal else last, 160)
+        return _quoted(fatal[0] if fatal else last)
     if code != BLOCKING_EXIT and re.search(_INTERPRETER, tail):
         named = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b.*", tail)
         return quote(named[-1] if named else last, 160)
@@ -48,6 +53,10 @@ def complaint(subject: Subject, run: HookRun, result: Result) -> str:
 
 def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterator[Finding]:
     where, blocked = _place(subject, result.stderr), run.answer.decision == "block"
+    if not subject.event.prevents and re.search(r"cancel\w* is not writable", how):
+        message = f"It means to block, but nothing can be blocked on {subject.event.name}: {how}."
+        yield subject.finding("cannot-block-here", "error", message, subject.move_to("block"), where)
+        return
     absent = re.search(f"{_ABSENT}|{_NO_MODULE}", result.stderr[-4000:])
     not_started = result.status == "could not start" or run.fate == "could not start" or result.exit_code in (126, 127)
     if re.search(_BASH_ONLY, result.stderr[-4000:]):
@@ -61,8 +70,14 @@ def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterat
         yield subject.finding(
             "accidental-block", "error", message, "Mend that; until then it blocks good and bad alike.", where
         )
+    elif not isinstance(run.job, Command) and result.stdout.strip() and result.exit_code in (0, 200):
+        message = f"{subject.title} discards its answer ({how}), so {subject.goes_ahead}."
+        fix = (
+            "Ask for a reply of that form." if isinstance(run.job, Question) else subject.advice("Answer so:", "block")
+        )
+        yield subject.finding("output-ignored", "error", message, fix, where)
     elif not not_started and not any(obstacle.kind == "missing" for obstacle in subject.obstacles):
-        message = f"It failed{'' if absent else f' ({how})'}, and {subject.goes_ahead}. A failure blocks nothing here."
+        message = f"It failed{'' if absent else f' ({how})'}. A failure is no block, so {subject.goes_ahead}."
         severity: Severity = "error" if subject.event.prevents else "warning"
         yield subject.finding(
             "exit-code-does-not-block", severity, message, fail_closed(subject, "Mend the failure."), where
@@ -70,7 +85,7 @@ def of_crash(subject: Subject, run: HookRun, result: Result, how: str) -> Iterat
 
 
 def of_stray_failure(subject: Subject, result: Result) -> Iterator[Finding]:
-    """A program was missing in the middle of a script that went on."""
+    """A program was missing, or was called wrongly, in the middle of a script that went on."""
     for line in re.finditer(_SHELL, result.stderr[-4000:]):
         if re.search(": (?:command )?not found$", line[3]) and _is_own(subject, line[1]):
             if re.search(_BASH_ONLY, line[0]):
@@ -78,8 +93,25 @@ def of_stray_failure(subject: Subject, result: Result) -> Iterator[Finding]:
                 return
             message = f"A command in it could not start, and the script went on without its result: {quote(line[3])}."
             fix = "Install the program, or test for it with `command -v`."
-            yield subject.finding("handler-cannot-start", "error", message, fix, _place(subject, line[0]))
+            program = re.escape(line[3].partition(":")[0])
+            expected = not _guards(subject) and re.search(rf"{program}\b.*\|\|", subject.facts.text)
+            severity: Severity = "note" if expected else "error"
+            yield subject.finding("handler-cannot-start", severity, message, fix, _place(subject, line[0]))
             return
+    slip = re.search(_SLIP, result.stderr[-4000:])
+    if slip and _guards(subject) and not result.exit_code and not result.stdout.strip() and not subject.facts.bashisms:
+        message = f"A command in it failed ({_quoted(slip[0])}) and the script went on, so {subject.goes_ahead}."
+        fix = "Put `--` before a pattern that starts with a dash." if "option" in slip[0] else "Mend that command."
+        yield subject.finding("exit-code-does-not-block", "error", message, fix, _place(subject, slip[0]))
+
+
+def _guards(subject: Subject) -> bool:
+    return bool(subject.event.prevents) and not subject.holds_stops
+
+
+def _quoted(error: str) -> str:
+    """An error's line, without the folders that would crowd out its cause."""
+    return quote(re.sub(r"^/[^:]*/(?=[^/:]+:)", "", error), 200)
 
 
 def _needs_bash(subject: Subject, how: str, where: Where) -> Finding:

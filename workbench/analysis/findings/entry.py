@@ -1,9 +1,18 @@
-"""What a hook's entry in the settings shows: its matcher, its filter, its type and its timeout."""
+"""What the settings alone show: a hook's matcher, filter, type and timeout, and hooks that no loader gets to see."""
 
-from collections.abc import Iterator
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+from workbench import limits, runtimes
 from workbench.analysis.findings.subject import Subject, quote
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, Where
+from workbench.engine.positions import Pointer
+from workbench.engine.settings import Source
+from workbench.rig import Reading
 
 
 def of_entry(subject: Subject) -> Iterator[Finding]:
@@ -49,3 +58,51 @@ def _timeout(subject: Subject) -> Iterator[Finding]:
     like = "milliseconds" if unit == 1 else "seconds"
     message = f"A timeout of {given:.0f} looks like {like}, but {subject.title} counts {read}."
     yield subject.finding("timeout-unit", "warning", message, f'Write it so:\n"{key}": {meant:g}', subject.field(key))
+
+
+def of_files(reading: Reading, watch: Callable[[Path], None]) -> Iterator[Finding]:
+    settings = reading.settings
+    sources = [*(hook.source for hook in settings.hooks), *(rule.source for rule in settings.rules)]
+    for source in dict.fromkeys(source for source in sources if not source.added):
+        yield from _repeated_keys(reading, source)
+    if not sources and not settings.findings:
+        yield from _of_other_runtimes(reading, watch)
+
+
+def _repeated_keys(reading: Reading, source: Source) -> Iterator[Finding]:
+    with suppress(ValueError, RecursionError):
+        for pointer in _repeats(json.loads(source.text.removeprefix("\ufeff"), object_pairs_hook=tuple), ()):
+            if pointer[0] in ("hooks", "permissions"):
+                message = (
+                    f"The key {json.dumps(pointer[-1])} stands twice in one object. "
+                    f"{reading.runtime.title} keeps only the last, so what the first holds is lost."
+                )
+                yield Finding("settings-ignored", "error", message, "Join them under one key.", source.where(pointer))
+
+
+def _repeats(value: Any, pointer: Pointer) -> Iterator[Pointer]:
+    """Keys whose list or object a later one replaces. Objects are tuples of pairs here."""
+    pairs = value if isinstance(value, tuple) else tuple(enumerate(value)) if isinstance(value, list) else ()
+    last = dict(pairs)
+    for key, item in pairs:
+        if item is last[key]:
+            yield from _repeats(item, (*pointer, key))
+        elif item and item != last[key] and isinstance(item, list | tuple):
+            yield (*pointer, key)
+
+
+def _of_other_runtimes(reading: Reading, watch: Callable[[Path], None]) -> Iterator[Finding]:
+    """The runtime finds nothing at all, in a project that has hooks for another."""
+    project, runtime = reading.setup.project, reading.runtime
+    if not any(name.startswith(".") for name in os.listdir(project)):
+        return
+    own = {file.path for file in runtime.files(reading.setup)}
+    for other in runtimes.every():
+        for path in (path for glob in other.markers for path in project.glob(glob) if path not in own):
+            if path.is_file() and b'"hooks"' in limits.read_bounded(path, str(path)):
+                watch(path)
+                label = reading.setup.label(path)
+                message = f"{runtime.title} has no hooks here. It does not read {label}, which is {other.title}'s."
+                fix = f"Carry them over:\nworkbench port . --runtime {other.name} --to {runtime.name}"
+                yield Finding("settings-ignored", "warning", message, fix, Where(label))
+                return

@@ -10,6 +10,7 @@ from workbench.analysis.findings.subject import Subject, quote
 from workbench.engine.findings import Finding
 
 _MOST_ENDINGS = 200
+_OWN_TROUBLE = r"(?i)install|missing|required|invalid|usage|error|fail|not (?:found|set)|be set|json|warn"
 
 
 def of_endings(subject: Subject) -> Iterator[Finding]:
@@ -45,7 +46,9 @@ def _is_evident(ending: Act, outcome: Outcome, endings: list[Act], outcomes: lis
         usage = re.search("(?i)usage", outcome.words)
         return not usage and (not blind or subject.decode("", "why", BLOCKING_EXIT).decision != "block")
     if ending.code:
-        return refuses(outcome.words) or (ending.on_match and bool(subject.event.prevents))
+        only_veto = subject.event.moment == "before_tool" and not any(other.answer.decision for other in outcomes)
+        advises = only_veto and addresses(outcome.words) and not re.search(_OWN_TROUBLE, outcome.words)
+        return refuses(outcome.words) or advises or (ending.on_match and bool(subject.event.prevents))
     if open_ended or any(other.answer.decision or other.answer.effects for other in outcomes):
         return ending.exits and ending.sure and refuses(outcome.words)
     computed = any(UNKNOWN in other.stdout.split("\n") for other in endings)
@@ -62,12 +65,13 @@ def _masked(subject: Subject) -> Iterator[Finding]:
     if re.search(rf"(?m)^[^#\n]*\bexit[ (]{BLOCKING_EXIT}\b", scripts):
         code = "cannot-block-here" if command.endswith("&") else "exit-code-does-not-block"
         message = f"Its script blocks with exit 2, but {quote(tail[0])} turns that into 0, so {subject.goes_ahead}."
-        yield subject.finding(code, "error", message, f"Let the script's code through:\n{command[: tail.start()]}")
+        fix = f"Let the script's code through:\n{command[: tail.start()].removesuffix(' 2>&1')}"
+        yield subject.finding(code, "error", message, fix)
 
 
 def _stop_loop(subject: Subject, endings: list[Act], outcomes: list[Outcome]) -> Iterator[Finding]:
     blocking = [ending for ending, outcome in zip(endings, outcomes, strict=True) if outcome.answer.decision == "block"]
-    flag = loop_flag(subject)
+    flag = subject.loop_flag
     if not blocking or flag in subject.facts.text:
         return
     if sure := [ending for ending in blocking if ending.sure and not subject.facts.opaque]:
@@ -78,16 +82,15 @@ def _stop_loop(subject: Subject, endings: list[Act], outcomes: list[Outcome]) ->
         yield subject.finding("stop-loop", "note", message, let_go(subject), blocking[0].spot)
 
 
-def loop_flag(subject: Subject) -> str:
-    """The payload's field that tells a hook that it has already held the turn back."""
-    return next((key for key in subject.event.example if re.search("(?i)active|loop", key)), "stop_hook_active")
-
-
 def let_go(subject: Subject) -> str:
-    flag = loop_flag(subject)
+    flag, lead = subject.loop_flag, "Let go once it has had its say."
+    if subject.hook.type != "command" or flag not in subject.event.example:
+        return f"{lead} Count its refusals, and stop at a limit."
     forms = {"python": f'if payload.get("{flag}"): sys.exit(0)', "node": f"if (payload.{flag}) process.exit(0);"}
-    language = "".join(piece.language for piece in subject.facts.pieces[-1:])
-    line = forms.get(
-        language, f'payload=$(cat); case $(printf %s "$payload" | jq .{flag}) in true|[1-9]*) exit 0;; esac'
-    )
-    return f"Let go once it has had its say. Start with this, and read from `payload` below it:\n{line}"
+    if line := forms.get("".join(piece.language for piece in subject.facts.pieces[-1:])):
+        return f"{lead} With `payload` as the JSON read from stdin, start with:\n{line}"
+    holds = "= true" if isinstance(subject.event.example[flag], bool) else "-gt 0"
+    if not subject.facts.reads_stdin:
+        return f'{lead} Start with:\n[ "$(jq .{flag})" {holds} ] && exit 0'
+    line = f'payload=$(cat); [ "$(printf %s "$payload" | jq .{flag})" {holds} ] && exit 0'
+    return f"{lead} Start with this, and read from `$payload` below it:\n{line}"

@@ -11,6 +11,8 @@ from workbench.engine.jobs import Command, Question, Result
 from workbench.engine.settings import Rule
 from workbench.engine.trace import HookRun, Trace
 
+_LONG = 4000
+"""No runtime cuts a context that is shorter."""
 _ENDLESS, _OVERRULED = 8, 4
 """Stops blocked in a row that make a loop: any so many, or so many that the runtime had to end."""
 
@@ -110,6 +112,17 @@ def of_stops(subject: Subject, runs: list[HookRun]) -> Iterator[Finding]:
 
         message = f"It refused to let the turn end {longest} times in a row; each one obeyed costs a model call."
         yield subject.finding("stop-loop", "error", message, let_go(subject))
+
+
+def of_effects(subject: Subject, run: HookRun, trace: Trace) -> Iterator[Finding]:
+    """The runtime took its answer, and something else came of it than was meant."""
+    if run.answer.rewrite is not None and run.fate != "outvoted" and trace.decided_by.kind == "input":
+        fix = "A rewrite replaces the whole input: copy the original, and change only what must change."
+        yield subject.finding("accidental-block", "error", f"Its rewrite blocked the call. {trace.why}", fix)
+    for text in (text for text in run.answer.context if len(text) > _LONG):
+        if any(text[:100] in seen and len(seen) < len(text) / 2 for seen in trace.model_saw):
+            message = f"Its {len(text):,} characters are more than {subject.title} passes on, so the text is cut short."
+            yield subject.finding("model-never-sees", "warning", message, "Say less, and name a file for the rest.")
 
 
 def of_escape(subject: Subject, trace: Trace, rule: Rule) -> Finding:

@@ -22,6 +22,7 @@ _ALSO_AFTER_A_VENDOR = (
     r"TOOL|FILES?|FILE_?NAME|BASH_COMMAND|INPUT|OUTPUT|RESULT|MESSAGE|NOTIFICATION|EVENT(?:_TYPE|_NAME)?|CWD"
     r"|WORKING_DIR(?:ECTORY)?|(?:PROJECT|WORKSPACE)(?:_DIR|_ROOT|_PATH)?|PLUGIN_(?:ROOT|DATA|DIR)|ENV_FILE"
 )
+_ALSO_INLINE = r"FILES?|FILE_?NAME|FILEPATH|TOOL|INPUT|CMD"
 _OR = r"[^;]{0,80}(?://|\bor\b|\belse\b|\|\||\?\?|, *\w+\.get\()[^;]{0,80}"
 
 
@@ -38,7 +39,10 @@ def of_inputs(subject: Subject, lone: bool) -> Iterator[Finding]:
         fix = "Read it once, and pass copies on:\ninput=$(cat); printf '%s' \"$input\" | jq ..."
         yield subject.finding("no-such-field", "error", message, fix, spot)
     if facts.reads:
+        from workbench.analysis.findings.matchers import of_name_tests
+
         yield from _fields(subject)
+        yield from of_name_tests(subject) if subject.event.on_tools else ()
 
 
 def _is_unset(subject: Subject, use: Use, lone: bool) -> bool:
@@ -52,6 +56,8 @@ def _is_unset(subject: Subject, use: Use, lone: bool) -> bool:
         data, place = re.fullmatch(_EVENT_DATA, rest), re.fullmatch(_ALSO_AFTER_A_VENDOR, rest)
     else:
         data, place = None if facts.opaque else re.fullmatch(_EVENT_DATA, name, re.IGNORECASE), None
+        if use.spot.piece.path is None and not (facts.reads_stdin or facts.opaque):
+            data = data or re.fullmatch(_ALSO_INLINE, name, re.IGNORECASE)
     guarded = any(other.guarded for other in facts.uses if other.name == name)
     if not guarded:
         return bool(data or place)
@@ -71,7 +77,7 @@ def _unset(subject: Subject, uses: list[Use]) -> Finding:
     if re.search("PROJECT|WORKSPACE|PLUGIN|WORKING_DIR", first.name):
         anchor = subject.runtime.project_anchor.strip('"')
         in_shell = first.spot.piece.language in ("sh", "bash")
-        line = corrected(first.spot, first.source, anchor) if in_shell else anchor
+        line = corrected(first.spot, first.source, anchor).replace('"."/', "./") if in_shell else anchor
         fix = f"Start from the project's folder:\n{line}"
     elif first.name in subject.runtime.variables:
         fix = "Use it only where it is set."
@@ -144,7 +150,9 @@ def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, mean
     message = f"It reads {quote('.'.join(wrong))}, which {holder} does not have, so it gets nothing."
     if meant is None:
         there = [".".join(path) for path in payload.paths if path[:place] == wrong[:place] and len(path) == place + 1]
-        fix = f"Use one of: {', '.join(dict.fromkeys(there))}." if there else "Fire the event, and look at its stdin."
+        if place == 1 and isinstance(result := payload.example.get(wrong[0]), dict | str) and not there:
+            there = [f"{wrong[0]}.{key}" for key in result] if isinstance(result, dict) else [f"{wrong[0]} (a text)"]
+        fix = f"What it has: {', '.join(dict.fromkeys(there))}." if there else "Fire the event, and look at its stdin."
         return subject.finding("no-such-field", "warning", message, fix, spot)
     keys = meant[place : len(meant) - after]
     line = _respelled(spot, wrong[-1], keys)
@@ -154,8 +162,8 @@ def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, mean
 
 def _respelled(spot: Spot, wrong: str, keys: "FieldPath") -> str:
     """The line with `keys` in place of a wrong one, in the way in which that one is written; empty if unsure."""
-    if found := re.search(rf"""\[["']{wrong}["']\]""", spot.line):
-        return corrected(spot, found[0], "".join(f'["{key}"]' for key in keys))
-    if (found := re.search(rf"""\.get\(["']{wrong}["']""", spot.line)) and keys:
-        return corrected(spot, found[0], "".join(f'.get("{key}", {{}})' for key in keys[:-1]) + f'.get("{keys[-1]}"')
+    if found := re.search(rf"""\[(["']){wrong}\1\]""", spot.line):
+        return corrected(spot, found[0], "".join(found[0].replace(wrong, key) for key in keys))
+    if (found := re.search(rf"""(?<=\.get\()(["']){wrong}\1""", spot.line)) and keys:
+        return corrected(spot, found[0], ", {}).get(".join(found[0].replace(wrong, key) for key in keys))
     return corrected(spot, f".{wrong}", "".join(f".{key}" for key in keys)) if f".{wrong}" in spot.line else ""

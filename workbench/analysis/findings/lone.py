@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import runtimes
+from workbench.engine.findings import Finding, Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.errors import WorkbenchError
@@ -21,6 +22,18 @@ class _Slot(NamedTuple):
     setup: Setup
 
 
+class _Fit(NamedTuple):
+    """How well a file fits a runtime.
+
+    Attributes:
+        score: Its events and rules; then the runtime's name in the file's, its shape, and its words.
+        likely: More speaks for the runtime than the names of the events.
+    """
+
+    score: tuple[int, ...]
+    likely: bool
+
+
 def read_lone(path: Path, runtime: Runtime, given: dict[str, Any]) -> Reading:
     """`given` are the runtime's options."""
     real = path.resolve()
@@ -30,22 +43,32 @@ def read_lone(path: Path, runtime: Runtime, given: dict[str, Any]) -> Reading:
     return max(readings, key=lambda reading: sum(not hook.unloaded for hook in reading.settings.hooks))
 
 
-def runtime_of(path: Path) -> Runtime:
-    """The runtime that a file's place names, or else the one that its content fits best."""
+def runtime_of(path: Path) -> tuple[Runtime, list[Finding]]:
+    """The runtime that a file's place names, or else that its content fits best; and a note if that is a guess."""
     text, every = read_source(SettingsFile("", path), str(path)).text, runtimes.every()
     placed = [runtime for runtime in every if any(path.absolute().match(glob) for glob in runtime.markers)]
     if len(placed) == 1:
-        return placed[0]
+        return placed[0], []
     scores = {runtime: _fit(path, text, runtime) for runtime in every if runtime.markers}
-    best = [runtime for runtime, score in scores.items() if score == max(scores.values()) and score[0] > 0]
+    top = max(fit.score for fit in scores.values())
+    tied = [runtime for runtime, fit in scores.items() if fit.score == top and top[0]]
+    best = tied if every[0] in tied else [runtime for runtime in tied if scores[runtime].likely]
     if len(best) == 1:
-        return best[0]
-    names = ", ".join(runtime.name for runtime in best) or ", ".join(runtimes.NAMES)
+        return best[0], []
+    suffix = ".json" if best or text.lstrip("\ufeff \t\r\n").startswith("{") else path.suffix
+    usual = next((runtime for runtime in every if suffix in (Path(glob).suffix for glob in runtime.markers)), None)
+    if usual and (usual in best or not best):
+        others = " and ".join(runtime.title for runtime in best if runtime is not usual)
+        why = f"It fits {others} as well" if others else "Nothing in it shows which runtime it is for"
+        message, fix = f"{why}; it was read as {usual.title}'s.", "Name another with --runtime."
+        return usual, [Finding("runtime-assumed", "note", message, fix, Where(path.name))]
+    if not best:
+        raise WorkbenchError(f"{path}: is not a JSON or TOML settings file. Give one, or the project's folder.")
+    names = ", ".join(runtime.name for runtime in best)
     raise WorkbenchError(f"{path}: cannot tell which runtime it is for. Name one with --runtime: {names}.")
 
 
-def _fit(path: Path, text: str, runtime: Runtime) -> tuple[int, ...]:
-    """Its events and rules; then its name in the file's, the shape of its entries, and its own words."""
+def _fit(path: Path, text: str, runtime: Runtime) -> _Fit:
     settings, vendor = read_lone(path, runtime, {}).settings, runtime.name.partition("-")[0]
     hooks = [hook for hook in settings.hooks if hook.event in runtime.events]
     named = vendor in re.findall("[a-z]+", "/".join(path.parts[-2:]).lower())
@@ -60,7 +83,7 @@ def _fit(path: Path, text: str, runtime: Runtime) -> tuple[int, ...]:
         any(tools.intersection(re.findall(r"\w+", str(hook.matcher))) for hook in hooks),
         any(path.name.endswith(glob.rpartition("/")[2]) for glob in runtime.markers),
     )
-    return len(hooks) + len(settings.rules), named, shaped + complete, sum(hints)
+    return _Fit((len(hooks) + len(settings.rules), named, shaped + complete, sum(hints)), named or shaped)
 
 
 def _setup(project: Path, runtime: Runtime, given: dict[str, Any]) -> Setup:

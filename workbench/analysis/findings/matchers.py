@@ -6,13 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from workbench import runtimes
-from workbench.analysis.findings.subject import Subject, quote
+from workbench.analysis.findings.subject import Subject, corrected, quote
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.tables import ToolSpec
 from workbench.errors import WorkbenchError, nearest
 
 _CODE = "matcher-never-matches"
 _MOST_SAMPLES = 200
+_ACTION_WORDS = {
+    "bash": "bash|shell|command|terminal",
+    "read": "read_?file",
+    "write": "write_?file",
+    "edit": "edit_?file",
+}
 
 
 def of_matcher(subject: Subject, matcher: str) -> Iterator[Finding]:
@@ -33,6 +39,24 @@ def of_matcher(subject: Subject, matcher: str) -> Iterator[Finding]:
         yield _never(subject, str(error), "Simplify the pattern.", "warning")
 
 
+def of_name_tests(subject: Subject) -> Iterator[Finding]:
+    """Its code picks tools by name, as a matcher would, and knows none of this runtime's."""
+    spot = next((read.spot for read in subject.facts.reads if read.path == (subject.event.subject,)), None)
+    names, text = {tool.seen_as or tool.name for tool in subject.runtime.tools.values()}, subject.facts.text
+    if (
+        spot is None
+        or re.search(r"(?i)lower|upper|nocase|mcp", text)
+        or names & set(re.findall(r"""["'|\s](\w+)["'|)]""", text))
+    ):
+        return
+    for test in re.finditer(r"""(?i)(?:tool|name)[^\n=;&|]{0,20} [=!]{1,3} ["'](\w+)["']""", spot.piece.text):
+        if tool := _tool_meant(subject, test[1], names, loosely=False):
+            at = spot._replace(row=spot.piece.text.count("\n", 0, test.start()))
+            message = f"Its code looks for the tool {quote(test[1])}, but {subject.title} calls that one {quote(tool)}."
+            yield subject.finding(_CODE, "warning", message, f"Write it so:\n{corrected(at, test[1], tool)}", at)
+            return
+
+
 def selected_tools(subject: Subject) -> list[ToolSpec]:
     tools = subject.runtime.tools.values()
     return [tool for tool in tools if _selects(subject, [tool.seen_as or tool.name])]
@@ -50,7 +74,9 @@ def selects_others(subject: Subject, matcher: str) -> bool:
         name
         for sample in islice(_samples(matcher), _MOST_SAMPLES)
         for stem in (
-            [sample] if prefix and prefix in sample else [start + sample, prefix + sample, prefix[:3] + sample]
+            [sample]
+            if prefix and (prefix in sample or sample.startswith(prefix[:4]))
+            else [start + sample, prefix + sample, prefix[:3] + sample]
         )
         for name in (stem, f"{stem}tool", f"{stem}{joint}tool", f"{stem}server{joint}tool")
     ]
@@ -68,12 +94,15 @@ def _on_tools(subject: Subject, matcher: str) -> Iterator[Finding]:
         return
     head = re.sub(r"(?<=\w)\(.*|&&.*|\(\?i\)|\btool\w* *==", "", matcher)
     words = re.findall(r"(?:^|[|,(\"'])[\s^*]*([A-Za-z]\w*)", head)
+    words = matcher.split() if set(matcher.split()) <= names else words
     meant = list(dict.fromkeys(tool for word in words if (tool := _tool_meant(subject, word, names, not others))))
     if about_others and prefix:
         joint = prefix[len(prefix.rstrip("_")) :]
         why = _invalid(subject) or f"Such tools are called {prefix}{f'SERVER{joint}' if joint else ''}TOOL."
-        starred = _starred(matcher)
-        yield _never(subject, why, _write(starred if starred != matcher else f"{matcher.rstrip('_')}{joint}.*"))
+        mended = _starred(matcher)
+        if parts := re.fullmatch(r"(?i)mcp[_:]+([^\W_][a-z\d-]*)[_:]+(\w*(?:\.\*)?)", mended) if joint else None:
+            mended = f"{prefix}{parts[1]}{joint}{parts[2] or '.*'}"
+        yield _never(subject, why, _write(mended if mended != matcher else f"{matcher.rstrip('_')}{joint}.*"))
     elif meant or not others:
         why, fix = _diagnosis(subject, matcher, meant)
         unlisted = not meant and re.fullmatch(r"[A-Z]\w+", matcher)
@@ -85,6 +114,10 @@ def _diagnosis(subject: Subject, matcher: str, meant: list[str]) -> tuple[str, s
     """Why a matcher selects no tool, and the fix, given the tools that it evidently stands for."""
     usual = ", ".join(dict.fromkeys(tool.seen_as or tool.name for tool in subject.runtime.actions.values()))
     fix = _write("|".join(meant)) if meant else f"Name a tool, such as {usual}; or leave the matcher out, for all."
+    if matcher in ("*", ".*"):
+        return f"{subject.title} does not read that as every tool here.", "Leave the matcher out."
+    if len(meant) > 1 and matcher.split() == meant:
+        return "A space does not separate names.", fix
     if meant and re.fullmatch(r"\w+\(.*\)", matcher):
         if "if" in subject.runtime.handlers.get(subject.hook.type, {}):
             fix = f'Name the tool in the matcher, and move the rule into the handler:\n"matcher": "{meant[0]}"'
@@ -126,15 +159,11 @@ def _tool_meant(subject: Subject, word: str, names: set[str], loosely: bool) -> 
     if same := nearest(word, names, cutoff=1):
         return same
     foreign = (tool for runtime in runtimes.every() for tool in runtime.tools.values())
-    actions = (tool.action for tool in foreign if word in (tool.name, tool.seen_as))
-    twin = next((subject.runtime.actions[action] for action in actions if action in subject.runtime.actions), None)
-    return (
-        (twin.seen_as or twin.name)
-        if twin
-        else nearest(word, names, 0.6 if len(word) > 8 else 0.7)
-        if loosely
-        else None
-    )
+    actions = [tool.action for tool in foreign if word in (tool.name, tool.seen_as) and tool.action]
+    actions += [action for action, words in _ACTION_WORDS.items() if loosely and re.search(words, word.lower())]
+    if twin := next((subject.runtime.actions[action] for action in actions if action in subject.runtime.actions), None):
+        return twin.seen_as or twin.name
+    return nearest(word, names, 0.6 if len(word) > 8 else 0.7) if loosely else None
 
 
 def _samples(pattern: str) -> Iterator[str]:

@@ -75,14 +75,17 @@ class Payload:
     def _result_lacks(self, holder: str, key: str) -> bool:
         """The example shows one tool's result, and people expect an exit code or an output in it."""
         result = self.example.get(holder)
-        shown = self.closed and [tool.action for tool in self.tools] == ["bash"] and _alike(holder, "toolresponse")
-        expected = re.fullmatch("(?i)(exit|return)_?(code|status)|status|success|output|stdout|stderr", key)
-        return bool(shown and expected) and not (isinstance(result, dict) and key in result)
+        actions = [tool.action for tool in self.tools]
+        shown = "bash" in actions and _alike(holder, "toolresponse")
+        expected = r"(?i)(exit|return)_?(code|status)|stdout|stderr" + "|status|success|output" * (actions == ["bash"])
+        return bool(shown and re.fullmatch(expected, key)) and not (isinstance(result, dict) and key in result)
 
     def meant(self, path: FieldPath, place: int = 0) -> FieldPath | None:
         """The field that a path with a wrong key at `place` evidently stands for."""
         key, rest = path[place], path[place + 1 :]
         fields = [field for field in self.paths if field[:place] == path[:place] and len(field) > place]
+        if rest and self.input is None and (rest[0],) in self.paths and _alike(key, "toolinput"):
+            return rest
         if rest and self.input is not None and rest[0] in self.input_keys:
             return (*self.input, *rest)
         same = (field for field in fields if _folded(field[-1]) == _folded(key))

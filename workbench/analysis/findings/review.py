@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from weakref import WeakKeyDictionary, proxy
 
-from workbench.analysis.findings.entry import of_entry
+from workbench.analysis.findings.entry import of_entry, of_files
 from workbench.analysis.findings.subject import Subject
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Settings
@@ -26,7 +26,7 @@ class Review:
         known = [hook for hook in live if hook.event in reading.runtime.events]
         self.subjects = {hook: Subject(reading, hook, self._watch) for hook in known}
         found = (finding for subject in self.subjects.values() for finding in self._read(subject))
-        self.findings = distinct([*reading.settings.findings, *found])
+        self.findings = distinct([*reading.settings.findings, *of_files(reading, self._watch), *found])
 
     def _watch(self, path: Path) -> None:
         self.stamps = self.stamps | {path: _stamp(path)}

@@ -34,7 +34,7 @@ def _cannot_start(subject: Subject, obstacle: Obstacle) -> Finding:
         return subject.finding(_CODE, "note", message, in_quotes, spot)
     file, first_line = shlex.quote(name), Where(name, 1)
     problems = {
-        "missing": (f"{quote(name)} does not exist", _for_missing(obstacle, name)),
+        "missing": (f"{quote(name)} does not exist", _for_missing(subject, obstacle)),
         "folder": (f"{quote(name)} is a folder", "Name the script inside it."),
         "split": (f"the shell splits {quote(word.bare)} at the space in its path", in_quotes),
         "no run bit": (f"{quote(name)} is not executable", f"Give it the run bit:\nchmod +x {file}"),
@@ -53,14 +53,26 @@ def _cannot_start(subject: Subject, obstacle: Obstacle) -> Finding:
     return subject.finding(_CODE, "error", f"It cannot start, because {problem}; {result}.", fix, at)
 
 
-def _for_missing(obstacle: Obstacle, name: str) -> str:
+def _for_missing(subject: Subject, obstacle: Obstacle) -> str:
     from workbench.errors import nearest
 
-    source, folder = obstacle.word.source, obstacle.path.parent
-    if re.search(r"\$\{?\w|~/", name):
-        return "Nothing fills in its variable, or its `~`, where it stands. Use double quotes, or a full path."
-    if " " in obstacle.path.name:
-        return "The whole text is taken for one file's name. Give the program and its arguments apart."
+    source, value, folder = obstacle.word.source, obstacle.word.value or "", obstacle.path.parent
+    no_shell = not subject.facts.pieces
+    if no_shell and " " in value and not value.startswith("/"):
+        return "With no shell, the whole text is taken for one file's name. Give the program and its arguments apart."
+    if no_shell and re.match(r"[$~]", value):
+        return "With no shell, `~` and most variables stay as written. Try a variable in braces, or a full path."
+    if re.match(r"[$~]", value):
+        filled = '"' + re.sub("^~", "$HOME", value) + '"'
+        return "The shell fills nothing in where it stands. Write it so:\n" + corrected(obstacle.spot, source, filled)
+    near = subject.hook.source.path.parent
+    if subject.job and not value.startswith("/"):
+        for found in (base / value for base in (near, near.parent) if os.path.isfile(base / value)):
+            start = (
+                "the project" if subject.job.cwd == subject.reading.setup.project else subject.label(subject.job.cwd)
+            )
+            fix = f"A relative path starts from {start}. Write it so:\n"
+            return fix + corrected(obstacle.spot, source, subject.label(found))
     beside = [path.name for path in folder.glob("*")] if os.path.isdir(folder) else []
     if guess := nearest(obstacle.path.name, beside, cutoff=0.75):
         return "Did you mean this?\n" + corrected(obstacle.spot, source, source.replace(obstacle.path.name, guess))

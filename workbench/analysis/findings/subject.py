@@ -12,7 +12,7 @@ from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.settings import Hook
-from workbench.engine.tables import INPUT, TEXT, Intent
+from workbench.engine.tables import INPUT, TEXT, Intent, Reply
 from workbench.rig import Reading
 
 if TYPE_CHECKING:
@@ -114,7 +114,13 @@ class Subject:
 
     @property
     def goes_ahead(self) -> str:
-        return f"{self.event.prevents} goes ahead" if self.event.prevents else f"{self.title} goes on without it"
+        """What follows when it does not block. Another hook may, so this speaks of it alone."""
+        prevents = self.event.prevents
+        return f"this hook does not prevent {prevents}" if prevents else f"{self.title} goes on without it"
+
+    @property
+    def holds_stops(self) -> bool:
+        return bool(self.event.prevents) and self.event.moment in ("stop", "subagent_stop")
 
     @property
     def missing_fields(self) -> str:
@@ -122,9 +128,10 @@ class Subject:
         wanted = self.runtime.reply_fields
         return json.dumps({key: wanted[key] for key in wanted if key not in self.hook.fields})[1:-1]
 
-    def working(self, intent: Intent, spot: "Spot | None" = None, text: str = "") -> str:
-        """Code that says this at the hook's event, in the hook's own language."""
-        reply, words = self.event.says[intent], " ".join(text.split())[:80] or "..."
+    def working(self, intent: Intent, spot: "Spot | None" = None, text: str = "", by_exit: bool = False) -> str:
+        """Code that says this at the hook's event, in the hook's own language; `by_exit`: with exit 2."""
+        reply = Reply(stderr=TEXT, exit_code=2) if by_exit else self.event.says[intent]
+        words = " ".join(text.split())[:80] or "..."
         scripts = [piece for piece in self.facts.pieces if piece.heard]
         language = spot.piece.language if spot else scripts[-1].language if scripts else ""
         if isinstance(reply.stdout, dict):
@@ -148,7 +155,14 @@ class Subject:
         if intent not in self.event.says:
             return self.move_to(intent)
         needs = f"Add `{self.missing_fields}` to the handler. " if self.missing_fields else ""
+        if self.holds_stops and self.loop_flag in self.event.example and self.loop_flag not in self.facts.text:
+            lead = f"{lead.removesuffix(':')} (but not once `{self.loop_flag}` is set, or the turn never ends):"
         return f"{needs}{lead}\n{self.working(intent, spot, text)}"
+
+    @property
+    def loop_flag(self) -> str:
+        """The payload's field that tells a hook that it has already held the turn back."""
+        return next((key for key in self.event.example if re.search("(?i)active|loop", key)), "stop_hook_active")
 
     def move_to(self, intent: Intent) -> str:
         """Advice where this event cannot do what was meant."""
