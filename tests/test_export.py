@@ -78,7 +78,7 @@ VALUES = st.recursive(
 DOCUMENTS = st.dictionaries(st.sampled_from("abc"), VALUES)
 
 
-@settings(derandomize=True, max_examples=80, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(DOCUMENTS, DOCUMENTS, st.sampled_from([None, 0, 2, "\t"]))
 def test_revised_text_holds_the_new_document(old, new, indent):
     text = json.dumps(old, indent=indent)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from workbench import Workbench, bash, edit, packs, read, tool, write
+from workbench import Workbench, edit, packs, read, tool, write
 
 SCRIPTS = Path(packs.__file__).with_name("hook-scripts")
 GUARDS = {"block-force-push": "git push -f", "block-destructive-commands": "rm -rf ~", "protect-env-files": "cat .env"}
@@ -164,12 +164,3 @@ def test_an_exported_guard_works_from_a_subfolder_and_fails_closed(pack, tmp_pat
     assert [start(stdin).returncode for stdin in ("", "[]", "{}", call(None), call("echo 'a"))] == [2] * 5
     assert start(call("ls"), path=str(tmp_path)).returncode == 2
     assert not list(project.rglob("__pycache__"))
-
-
-@pytest.mark.parametrize("pack", GUARDS)
-def test_a_guard_blocks_by_choice_and_draws_no_warning(pack):
-    with Workbench() as bench:
-        bench.use(pack)
-        trace = bench.fire(bash(GUARDS[pack]))
-        assert (trace.verdict, trace.decided_by.name, trace.decided_by.by_failure) == ("block", pack, False)
-        assert [finding for finding in trace.findings if finding.severity != "note"] == []

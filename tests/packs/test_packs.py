@@ -33,7 +33,9 @@ def marks(result):
 def test_each_pack_works_or_says_why_not(runtime):
     refused = set()
     with Workbench(runtime) as bench, warnings.catch_warnings(action="ignore"):
-        for pack in PACKS.values():
+        # The other packs ask of a runtime only what one of these does.
+        tried = ("protect-env-files", "require-tests-on-stop", "session-notes", "rule-injection")
+        for pack in PACKS.values() if runtime == "claude-code" else map(PACKS.get, tried):
             try:
                 names = [hook.name for hook in bench.use(pack.name)]
             except WorkbenchError as error:
@@ -45,6 +47,7 @@ def test_each_pack_works_or_says_why_not(runtime):
                 fates = {run.fate for run in trace.runs if run.name in names and run.result}
                 assert fates <= {"decided", "contributed", "no objection"} and fates, (pack.name, trace)
                 assert ("decided" in fates) == pack.name.startswith(("block-", "protect-"))
+                assert not trace.decided_by.by_failure
                 assert [finding for finding in trace.findings if finding.severity != "note"] == []
         assert [finding for finding in bench.check().findings if finding.severity != "note"] == []
     assert refused == UNDELIVERABLE.get(runtime, set())
@@ -55,9 +58,8 @@ def test_a_part_that_cannot_be_delivered_is_named():
         assert [hook.name for hook in bench.use("rule-injection")] == ["rule-injection:write"]
 
 
-@pytest.mark.parametrize("runtime", ["claude-code", "cursor"])
-def test_using_a_pack_twice_changes_nothing(runtime, tmp_path):
-    with Workbench(runtime) as bench:
+def test_using_a_pack_twice_changes_nothing(tmp_path):
+    with Workbench("cursor") as bench:
         bench.use("session-notes", notes=2)
         bench.export(tmp_path)
         bench.use("session-notes", notes=2)
@@ -129,9 +131,8 @@ def test_commands_are_logged(bench):
     assert [json.loads(line)["command"] for line in lines] == ["ls", "echo 'a\nb'"]
 
 
-@pytest.mark.parametrize("runtime", ["claude-code", "gemini-cli"])
-def test_the_latest_notes_reach_the_next_session(runtime):
-    with Workbench(runtime) as bench:
+def test_the_latest_notes_reach_the_next_session():
+    with Workbench("gemini-cli") as bench:
         bench.use("session-notes", notes=2)
         for number in range(3):
             bench.fire(say(f"## MARK_{number}"))

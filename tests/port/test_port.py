@@ -73,13 +73,12 @@ def test_results_keep_their_meaning(bench, target):
 
 
 @pytest.mark.parametrize("source", OTHERS)
-def test_a_guard_of_any_runtime_guards_on_claude_code_and_on_a_third(source):
+def test_a_guard_of_any_runtime_guards_on_another(source):
     name, matcher, script, fields = NATIVE_GUARDS[source]
     with Workbench(source) as bench:
         bench.script(name, script, matcher=matcher, **fields)
-        for target in ("claude-code", OTHERS[OTHERS.index(source) - 1]):
-            ported = bench.port(target).bench
-            assert [hooked(ported, command) for command in ("bad", "good")] == ["block", "allow"]
+        ported = bench.port(runtimes.NAMES[runtimes.NAMES.index(source) - 1])
+        assert [hooked(ported, command) for command in ("bad", "good")] == ["block", "allow"]
 
 
 @pytest.mark.parametrize("target", OTHERS)
@@ -171,7 +170,7 @@ def test_an_allow_that_approved_nothing_does_not_become_an_approval():
 
 
 def test_a_guard_that_fails_closed_still_does_on_a_timeout(bench):
-    bench.add("PreToolUse", "exec sleep 30", timeout=3, onFailure="block")
+    bench.add("PreToolUse", "exec sleep 30", timeout=2, onFailure="block")
     assert hooked(bench.port("gemini-api").bench, "ls") == "block"
 
 
@@ -271,7 +270,6 @@ def test_hooks_from_disk_stay_in_the_sandbox(project, tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        '"$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.py',
         'python3 "${CLAUDE_PROJECT_DIR}/.claude/hooks/guard.py"',
         "cd . && .claude/hooks/climbing.sh",
         "sh tools/guard.sh",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,6 +83,7 @@ class Side:
         return bool(host.jobs)
 
 
+@cache
 def blank_side(runtime: Runtime, event: str) -> Side:
     """A hook that does nothing, registered for an event."""
     handler = {"type": "command", "command": "true", **runtime.reply_fields}
