@@ -21,7 +21,8 @@ def findings_page() -> str:
         "A finding is `{code, severity, message, fix, where}`. An **error** is a hook that does not do what it "
         "evidently means; a **warning** probably does not; a healthy hook draws **notes** at most. A finding is "
         "milder than below where less is sure, or less is at stake. The examples are Claude Code's; every runtime gets "
-        "the same findings from its own tables. A [port](../guide/port.md) has findings of its own.",
+        "the same findings from its own tables. A [port](../guide/port.md) has findings of its own, and "
+        "[checking one file](../guide/check.md#one-file) may add the note `runtime-assumed`.",
         table(("Code", "Severity", "The example is found by"), rows),
         *map(_finding, catalogue.CATALOGUE),
     )
