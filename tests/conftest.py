@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -12,6 +13,8 @@ def find_program(name):
 
 
 def pytest_configure(config):
+    # Hooks get this python3: one behind a version manager's shim takes five times as long to start.
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     config.addinivalue_line("markers", "needs(*programs): skip the test where one of these programs is missing")
 
 
