@@ -1,6 +1,8 @@
 """Where writes go: a scratch project, a copy, the sandbox, or the project itself."""
 
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -50,3 +52,39 @@ def test_in_place(make_host, project, real_home):
     assert (project / "made").exists() and (real_home / "made").exists()
     assert not host.disposable and not host.write_file(project / "other", "text")
     assert make_host(project, sandbox=False).sh("ls -A ~").stdout == ""
+
+
+def git(folder, *words):
+    argv = ["git", "-c", "user.name=A", "-c", "user.email=a@example.invalid", *words]
+    return subprocess.run(argv, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def repository(project):
+    git(project, "init", "-b", "main")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "first")
+    return project
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize("sandbox", ["copy", pytest.param(True, marks=pytest.mark.needs("bwrap"))])
+def test_a_worktree_knows_its_branch_and_leaves_it_alone(make_host, repository, sandbox):
+    git(repository, "worktree", "add", "../tree", "-b", "topic")
+    host = make_host(repository.parent / "tree", sandbox=sandbox)
+    assert host.sh("git branch --show-current; git status --short").stdout == "topic\n"
+    host.sh("git -c user.name=A -c user.email=a@example.invalid commit --allow-empty -m second")
+    assert git(repository, "log", "--format=%s", "topic") == "first\n"
+
+
+@pytest.mark.needs("git", "bwrap")
+def test_a_subfolder_sees_its_repositorys_history_and_no_more(make_host, repository):
+    (repository / ".env").write_text("secret")
+    assert make_host(repository / "src").sh("git branch --show-current; ls -A ..").stdout == "main\n.git\nsrc\n"
+
+
+@pytest.mark.needs("git", "bwrap")
+def test_a_project_cannot_claim_another_repository(make_host, repository, tmp_path):
+    git(repository, "worktree", "add", "../tree")
+    shutil.copytree(tmp_path / "tree", tmp_path / "claimant")
+    assert make_host(tmp_path / "claimant").sh('cat "$1"', repository / ".git/HEAD").stdout == ""

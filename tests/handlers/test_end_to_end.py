@@ -166,12 +166,13 @@ def test_unruly_hooks_still_give_a_trace(configure, sleeper, capsys, flags):
 
 
 @pytest.mark.parametrize("flags", FLAGS)
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_suite_leaves_nothing(configure, sleeper, tmp_path, flags, interruption):
     project = configure(PreToolUse=[f"{sleeper.command} & wait"])
     (project / "suite.json").write_text(json.dumps({"must_allow": ["ls"] * 100}))
     (tmp_path / "temporary").mkdir()
-    start = "import signal, sys, workbench.cli as c; signal.signal(2, signal.default_int_handler); sys.exit(c.main())"
+    as_in_a_terminal = "signal.signal(1, signal.SIG_DFL); signal.signal(2, signal.default_int_handler)"
+    start = f"import signal, sys, workbench.cli as c; {as_in_a_terminal}; sys.exit(c.main())"
     argv, env = (
         [sys.executable, "-c", start, "test", project / "suite.json", *flags],
         {"TMPDIR": tmp_path / "temporary"},

@@ -102,7 +102,6 @@ def test_network(make_host, project, endpoint):
 
 def test_failures_that_the_sandbox_caused(make_host, project, real_home, tmp_path):
     (tmp_path / "plugin").mkdir()
-    (tmp_path / ".git").mkdir()
     (project / "linked.sh").symlink_to(real_home / "diary.txt")
     host = make_host(project, visible=[tmp_path / "plugin"])
     results = [
@@ -111,7 +110,6 @@ def test_failures_that_the_sandbox_caused(make_host, project, real_home, tmp_pat
         host.sh("cat ../home/diary.txt || exit 2"),
         host.sh('echo > "$1"', real_home / ".claude/new.log"),
         host.sh('echo > "$1"', tmp_path / "plugin/log"),
-        host.sh("echo 'fatal: not a git repository' >&2; exit 128"),
         host.command([sys.executable, str(real_home / "diary.txt")]),
         host.command([str(real_home / ".claude/guard.sh")]),
         host.command(["true"], cwd=real_home / ".claude"),

@@ -125,8 +125,11 @@ class LocalHost:
             return self._folders.get(f"work/{self._scratch_name}")
         if not self._copying:
             return named
+        from workbench.handlers.repositories import detach
+
         copy = self._folders.get(f"work/{named.name}")
         copy_folder(named, copy, relink=True)
+        detach(named, copy, self._folders.get("history") / ".git")
         return copy
 
     def _make_home(self) -> Path:

@@ -14,7 +14,8 @@ class Judge:
 
     def __init__(self, replies: Sequence[Any] | Callable[[str], Any] | None) -> None:
         self._model = replies if callable(replies) else None
-        self._script = deque(() if replies is None or callable(replies) else replies)
+        script = () if replies is None or callable(replies) else replies
+        self._script = deque([script] if isinstance(script, str | dict) else script)
 
     def ask(self, job: Question, stop: Stop) -> Result:
         if model := self._model:

@@ -10,10 +10,11 @@ from workbench.handlers.homes import real_homes
 from workbench.handlers.sandbox.view import View
 
 _BLOCKING_EXIT = 2
-_READ_ONLY = r": .+: Read-only file system|\[Errno 30\]|EROFS: "
+# An overlay answers "value too large" to a write at a file of another group.
+_READ_ONLY = r": .+: (?:Read-only file system|Value too large for defined)|\[Errno (?:30|75)\]|EROFS: |EOVERFLOW: "
 _MISSING = (
     r"(?i)no such file|not found|directory nonexistent|(?:can't|cannot|could not) (?:open|find|create)"
-    r"|does not exist|missing|ENOENT|not a git repository"
+    r"|does not exist|missing|ENOENT"
 )
 _EXCUSE = (
     r"(?i)unreachable|unavailable|offline|\bdown\b|timed? ?out|fail(?:ed|ing|ure)|errno|exception|URLError"
@@ -73,10 +74,7 @@ def _obstacle(line: str, job: Command | McpCall, view: View) -> str | None:
         return f"It tried to write where the sandbox is read-only ({line.strip()})."
     if not _says(_MISSING, line, job):
         return None
-    names = list(_paths(line))
-    if "not a git repository" in line:
-        names += [str(folder / ".git") for folder in job.cwd.parents]
-    hidden = (_hidden(job.cwd / name, job, view) for name in names if name not in job.stdin)
+    hidden = (_hidden(job.cwd / name, job, view) for name in _paths(line) if name not in job.stdin)
     return next((_needs(path) for path in hidden if path), None)
 
 

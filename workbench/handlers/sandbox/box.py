@@ -52,7 +52,8 @@ class Sandbox:
         return state if isinstance(state, str) else None
 
     def environment(self) -> dict[str, str]:
-        return self._manager_variables | toolchains.inherited()
+        # The project is a mount of its own, at whose edge git would stop looking for the repository.
+        return self._manager_variables | toolchains.inherited() | {"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
 
     def run(self, job: Command | McpCall, own: bool, carry_out: Callable[[Start], Result]) -> Result:
         ready = self._prepared()
@@ -119,6 +120,7 @@ class Sandbox:
         # We write in the scratch folder and run scripts from it, so hooks must not plant links or code there.
         scratch = [self._folders.get("scratch/writable"), *([] if self._home else [self._folders.get("home")])]
         view = View(
+            self._project,
             readable=[*self._visible, *([self._home] if self._home else [])],
             layers=layers.sources,
             ours=self._folders.get("scratch"),

@@ -39,9 +39,10 @@ class Layers(NamedTuple):
 
 
 def overlays(real: list[Path], folders: Folders, processes: Processes) -> Layers | None:
-    """None where the system has no overlays for us, or they could not write another user's folder."""
+    """None where the system has no overlays for us, or they could not write the folder of another user or group."""
     unshare, nsenter = shutil.which("unshare"), shutil.which("nsenter")
-    if not unshare or not nsenter or any(folder.stat().st_uid != os.getuid() for folder in real):
+    owners = {(status.st_uid, status.st_gid) for status in map(os.stat, real)}
+    if not unshare or not nsenter or owners != {(os.getuid(), os.getgid())}:
         return None
     place = folders.get("overlays")
     argv = [unshare, "--user", "--map-current-user", "--keep-caps", "--mount"]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from workbench.handlers.homes import SECRETS, real_homes
+from workbench.handlers.repositories import histories
 from workbench.handlers.sandbox import toolchains
 
 _SYSTEM = "/usr /etc /opt /bin /sbin /lib /lib32 /lib64 /sys /snap /nix/store /gnu/store /run/current-system"
@@ -30,7 +31,13 @@ class View:
     """A table of mounts, in which the deepest counts."""
 
     def __init__(
-        self, readable: list[Path], layers: dict[Path, Path], ours: Path, scratch: list[Path], private: dict[Path, Path]
+        self,
+        project: Path,
+        readable: list[Path],
+        layers: dict[Path, Path],
+        ours: Path,
+        scratch: list[Path],
+        private: dict[Path, Path],
     ) -> None:
         homes = real_homes()
         system = [path for path in map(Path, _SYSTEM.split()) if path.exists()]
@@ -42,7 +49,7 @@ class View:
         self._mounts |= {path: Mount("scratch", path) for path in scratch}
         tools = [
             folder
-            for folder in toolchains.folders(homes, system)
+            for folder in (*toolchains.folders(homes, system), *histories(project))
             if not any(wide.is_relative_to(folder.resolve()) for wide in (*homes, *_SHARED))
         ]
         for path in sorted({*readable, *tools}):
