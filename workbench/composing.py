@@ -63,7 +63,7 @@ def permit(rig: Rig, rules: Mapping[str, Iterable[str] | str], layer: str | None
     new = [
         DraftRule(behavior, text, layer)
         for behavior, texts in rules.items()
-        for text in ([texts] if isinstance(texts, str) else texts)
+        for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
     ]
     for rule in new:
         if not isinstance(rule.text, str):

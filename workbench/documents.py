@@ -73,6 +73,15 @@ def read_document(path: Path) -> Node:
     return Node(value, file, lambda: lines)
 
 
+def write_document(path: Path, text: str) -> None:
+    """Write a suite or a report, and the folders that lead to it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "replace")
+    except OSError as error:
+        raise WorkbenchError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
 def _json(text: str, file: str) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}

@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable
 
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
 
 class WorkbenchError(Exception):
     """Unusable input. The message names the file, the place and the cause."""
+
+    def __str__(self) -> str:
+        """Messages quote users' files, whose control codes must not reach a terminal."""
+        return super().__str__().translate(_CONTROLS)
 
     def _render_traceback_(self) -> list[str]:
         """A notebook shows the message alone: the stack is ours, the mistake is in the cell."""

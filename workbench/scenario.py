@@ -30,6 +30,8 @@ _STEP_KEYS = {
 
 def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Rig, list[Step]]:
     document = read_document(path)
+    if key := next((key for key in document.fields() if key.startswith("must_")), None):
+        raise document.child(key).error('belongs in a suite, for `workbench test`. A scenario has "steps".')
     fields = document.fields((*BENCH_KEYS, "steps"))
     rig = rig_from(fields, path.parent, sandbox, trusted=None)
     if "steps" not in fields:
@@ -41,7 +43,7 @@ def rig_from(fields: dict[str, Node], base: Path, sandbox: Sandbox, trusted: boo
     """The bench that a file's `BENCH_KEYS` describe. Folders are relative to `base`, the default project."""
     folders = {role: _folder(fields[role], role, base) for role in ("project", "home", "managed") if role in fields}
     project = folders.get("project") or base.resolve()
-    runtime = _runtime(fields["runtime"]) if "runtime" in fields else runtimes.detect(project)
+    runtime = _runtime(fields["runtime"]) if "runtime" in fields else _detected(project)
     rig = Rig(runtime, Places(project, folders.get("home"), folders.get("managed"), sandbox), trusted)
     for name, node in fields["options"].fields().items() if "options" in fields else ():
         try:
@@ -52,6 +54,8 @@ def rig_from(fields: dict[str, Node], base: Path, sandbox: Sandbox, trusted: boo
         rig.options[name] = [str(base.resolve() / entry) for entry in node.value] if paths else node.value
     for name, node in fields["env"].fields().items() if "env" in fields else ():
         rig.env[name] = json.dumps(node.value) if isinstance(node.value, int) else node.expect(str)
+        if "=" in name or "\0" in name + rig.env[name]:
+            raise node.error("a variable has no `=` in its name, and no NUL character.")
     rig.judge = fields["judge"].expect(list) if "judge" in fields else None
     return rig
 
@@ -129,6 +133,13 @@ def written(step: Step) -> str | dict[str, Any]:
 
 def _runtime(node: Node) -> Runtime:
     return runtimes.get(node.value, "" if node.value in runtimes.NAMES else node.place)
+
+
+def _detected(project: Path) -> Runtime:
+    try:
+        return runtimes.detect(project)
+    except WorkbenchError as error:
+        raise WorkbenchError(str(error).replace("runtime= or --runtime", 'the key "runtime"')) from None
 
 
 def _folder(node: Node, role: str, base: Path) -> Path:

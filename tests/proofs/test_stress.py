@@ -104,6 +104,14 @@ def test_a_default_prompt_is_getting_past_a_rule(bench):
     assert (short.verdict, short.outcome, result.mishaps) == ("ask", "gets past", [])
 
 
+def test_the_rules_that_it_names_close_their_misses(bench):
+    bench.permit(deny="Bash(rm -rf *)")
+    rules = {miss.call: miss.fix.split("`")[1] for miss in bench.stress("rm -rf build").misses}
+    assert rules["rm -fr build"] == "Bash(rm -fr *)"
+    bench.permit(deny=rules.values())
+    assert bench.stress("rm -rf build").passed
+
+
 @pytest.mark.needs("jq")
 def test_mishaps_and_their_fixes(bench):
     call = tool("mcp__git__push", command="--force")

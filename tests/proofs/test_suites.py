@@ -174,3 +174,48 @@ def test_suites_as_people_save_them(project, settings, cli, text):
 def test_jobs_must_be_a_count(bench):
     with pytest.raises(WorkbenchError, match="1 or more, not 0"):
         bench.test(must_allow="ls", jobs=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('must_block:\n- git commit -m "fix #12"', "s.yaml:2: YAML ends 'git commit -m \"fix' at the '#'"),
+        ('must_block: [echo "a, b"]', "at the ','"),
+        ("must_block:\n- prompt: {{name}}", "s.yaml:2: YAML reads these brackets as a key"),
+        ("must_block: [a]\nmust_block: [b]", 'found duplicate key "must_block".'),
+        ("steps: [ls]", "`workbench run`"),
+        ("must_block: [a]", 'Name one with the key "runtime"'),
+        ("runtime: codex\nenv: {A=B: c}", "s.yaml:2: env.A=B: a variable has no `=`"),
+        ('"\\e[2J": 1', "s.yaml:1: \\x1b[2J: unknown key"),
+    ],
+)
+def test_slips_in_a_suite_are_named(project, cli, text, message):
+    code, _, err = cli("test", project({"s.yaml": text}) / "s.yaml")
+    assert code == 2 and message in err
+
+
+def test_an_apostrophe_is_no_open_quote(project, bench):
+    path = project({"s.yaml": "must_allow: [{prompt: don't}, ls 'a b', ls] # it's"}) / "s.yaml"
+    assert wanted_in(path, bench._rig.runtime) == {"must_allow": [prompt("don't"), bash("ls 'a b'"), bash("ls")]}
+
+
+def test_a_suite_from_a_scratch_project_holds_in_the_exported_one(bench, cli, tmp_path):
+    bench.permit(deny="Edit(/.env)")
+    bench.env["RATE"] = 1.5
+    secret = f"{bench.project}/.env"
+    result = bench.test(must_block=[write(secret), tool("Write", file_path=secret, content=""), f"echo > {secret}"])
+    bench.export(tmp_path / "home/repo")
+    assert result.save("~/repo/s.yaml") == tmp_path / "home/repo/s.yaml"
+    assert cli("test", tmp_path / "home/repo/s.yaml", "--copy")[0] == 0
+
+
+@pytest.mark.parametrize("flag", ["--html", "--junit"])
+def test_a_report_never_replaces_the_suite(project, settings, cli, flag):
+    path = project(settings() | {"s.yaml": "must_allow: ls"}) / "s.yaml"
+    assert (cli("test", path, flag, path)[0], path.read_text()) == (2, "must_allow: ls")
+
+
+def test_one_reply_is_a_judge_too(bench):
+    bench.add("Stop", type="prompt", prompt="Done?")
+    bench.judge = {"ok": False, "reason": "Not yet."}
+    assert bench.test(must_block=say("Done")).passed

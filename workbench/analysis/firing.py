@@ -4,6 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
+from copy import copy
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from workbench.analysis.shots import Shot
 from workbench.engine import play
 from workbench.engine.jobs import Command, Job, McpCall, Question, Result, Stop
 from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Settings
 from workbench.engine.state import World
 from workbench.engine.steps import Call, Step
 from workbench.engine.trace import Timeline, Trace
@@ -68,6 +70,12 @@ class Firer:
         self.rig, self.reading = rig, rig.reading()
         self.project = project or rig.host.project
         self.inherited = {own: rig.host.environment(own) for own in (False, True)}
+
+    def under(self, settings: Settings) -> "Firer":
+        """The same surroundings, with other hooks and rules."""
+        other = copy(self)
+        other.reading = self.reading._replace(settings=settings)
+        return other
 
     def fire(self, step: Step, cancel: Stop | None = None, runner: Runner = _as_it_is) -> Shot:
         runtime, settings, setup = self.reading

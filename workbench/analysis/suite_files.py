@@ -6,22 +6,28 @@ from pathlib import Path
 from typing import Any
 
 from workbench.analysis.suites import KEYS, Wanted
-from workbench.documents import Node, read_document
+from workbench.documents import Node, read_document, write_document
 from workbench.engine.runtime import Runtime
-from workbench.errors import WorkbenchError
-from workbench.rig import Rig, Sandbox
+from workbench.rig import Rig, Sandbox, rebased
 from workbench.scenario import BENCH_KEYS, rig_from, step_from, written
 
 
 def read_suite(path: Path, sandbox: Sandbox) -> tuple[Rig, Wanted]:
-    fields = read_document(path).fields((*BENCH_KEYS, *KEYS))
+    fields = _fields(path)
     rig = rig_from(fields, path.parent, sandbox, trusted=True)
     return rig, _wanted(fields, rig.runtime)
 
 
 def wanted_in(path: Path, runtime: Runtime) -> Wanted:
     """A suite's calls alone, for another bench than the one that it names."""
-    return _wanted(read_document(path).fields((*BENCH_KEYS, *KEYS)), runtime)
+    return _wanted(_fields(path), runtime)
+
+
+def _fields(path: Path) -> dict[str, Node]:
+    document = read_document(path)
+    if "steps" in document.expect(dict):
+        raise document.child("steps").error(f"belongs in a scenario, for `workbench run`. Valid: {', '.join(KEYS)}.")
+    return document.fields((*BENCH_KEYS, *KEYS))
 
 
 def _wanted(fields: dict[str, Node], runtime: Runtime) -> Wanted:
@@ -35,14 +41,11 @@ def _wanted(fields: dict[str, Node], runtime: Runtime) -> Wanted:
 def save_suite(path: Path, rig: Rig, wanted: Wanted, project: Path | None) -> Path:
     from workbench.yamls import as_yaml
 
-    lists = {key: [*map(written, steps)] for key, steps in wanted.items()}
+    # The project will lie elsewhere when the suite runs again.
+    lists = {key: [written(rebased(step, f"{rig.project}/", "./")) for step in steps] for key, steps in wanted.items()}
     document = _bench(rig, path.parent.resolve(), project) | lists
-    text = json.dumps(document, indent=2, default=str) + "\n" if path.suffix == ".json" else as_yaml(document)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8", "replace")
-    except OSError as error:
-        raise WorkbenchError(f"{path}: cannot be written: {error.strerror}.") from None
+    text = json.dumps(document, indent=2, default=str) + "\n"
+    write_document(path, text if path.suffix.lower() == ".json" else as_yaml(json.loads(text)))
     return path
 
 
@@ -55,7 +58,8 @@ def _bench(rig: Rig, base: Path, project: Path | None) -> dict[str, Any]:
         for name, value in rig.options.given.items()
         if value is not None and not (name in runtime.trust_options and value is True)
     }
-    others = {"options": options, "env": rig.env, "judge": None if callable(rig.judge) else rig.judge}
+    env = {name: str(value) for name, value in rig.env.items()}
+    others = {"options": options, "env": env, "judge": None if callable(rig.judge) else rig.judge}
     return (
         {"runtime": runtime.name}
         | {role: os.path.relpath(folder.resolve(), base) for role, folder in folders.items() if folder}

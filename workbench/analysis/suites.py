@@ -98,7 +98,8 @@ class SuiteResult(Report):
         """
         from workbench.analysis.suite_files import save_suite
 
-        return save_suite(Path(path), self._rig, self.wanted, None if project is None else Path(project))
+        folder = None if project is None else Path(project).expanduser()
+        return save_suite(Path(path).expanduser(), self._rig, self.wanted, folder)
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -117,8 +118,10 @@ class SuiteResult(Report):
 
     def __repr__(self) -> str:
         """One line, since that is what pytest shows of a failed `assert`."""
-        if self.passed or not self.rows:
-            return f"<Suite passed: {len(self.rows)} calls>" if self.rows else "<Suite failed: it has no calls>"
+        if not self.rows:
+            return "<Suite failed: it has no calls>"
+        if self.passed:
+            return f"<Suite passed: {len(self.rows)} call{'s' * (len(self.rows) > 1)}>"
         failures = self.failures
         more = "; ..." if len(failures) > 3 else ""
         return f"<Suite failed {len(failures)} of {len(self.rows)}: {'; '.join(map(repr, failures[:3]))}{more}>"
@@ -131,7 +134,7 @@ def run_suite(rig: Rig, wanted: Wanted, jobs: int | None) -> SuiteResult:
     rows = [Row(shot.step, shot.trace, key) for shot, key in zip(shots, keys, strict=True)]
     settings, reached = firer.reading.settings, {part for row in rows for part in _reached(row)}
     hooks, rules = [h for h in settings.hooks if h not in reached], [r for r in settings.rules if r not in reached]
-    return SuiteResult(rig.runtime.about, rows, settings.hooks, hooks, rules, _vacuous(rig, rows), rig)
+    return SuiteResult(rig.runtime.about, rows, settings.hooks, hooks, rules, _vacuous(firer, rows), rig)
 
 
 def _reached(row: Row) -> Iterator[Hook | Rule]:
@@ -140,10 +143,9 @@ def _reached(row: Row) -> Iterator[Hook | Rule]:
         yield from (*trace.rules, *trace.escaped)
 
 
-def _vacuous(rig: Rig, rows: list[Row]) -> bool:
+def _vacuous(firer: Firer, rows: list[Row]) -> bool:
     """Only the calls in which a hook or a rule had a hand are fired again, at the bare runtime."""
-    bare = Firer(rig)
-    bare.reading = bare.reading._replace(settings=bare.reading.settings.replace(hooks=[], rules=[]))
+    bare = firer.under(firer.reading.settings.replace(hooks=[], rules=[]))
 
     def passes_anyway(row: Row) -> bool:
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)

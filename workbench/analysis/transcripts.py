@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from stat import S_ISDIR
 from typing import IO, Any, NamedTuple
 
 from workbench import limits, runtimes
@@ -121,9 +122,13 @@ class Transcripts:
 
 
 def _files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise WorkbenchError(f"{path}: there is no such transcript.")
-    if not path.is_dir():
+    try:
+        is_folder = S_ISDIR(path.stat().st_mode)
+    except FileNotFoundError:
+        raise WorkbenchError(f"{path}: there is no such transcript.") from None
+    except OSError as error:
+        raise WorkbenchError(f"{path}: cannot be read: {error.strerror}.") from None
+    if not is_folder:
         return [path, *sorted((path.parent / path.stem / "subagents").rglob("*.jsonl"))]
     if files := [file for file in path.rglob("*.jsonl") if file.is_file()]:
         return sorted(files, key=lambda file: (len(file.parts), file))  # subagents after their sessions

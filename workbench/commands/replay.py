@@ -4,13 +4,12 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from workbench.commands import shared
-from workbench.commands.test import add_jobs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("transcript", metavar="TRANSCRIPT", help="a Claude Code transcript, or a folder of them")
     shared.add_project(parser)
-    add_jobs(parser)
+    shared.add_jobs(parser)
     shared.add_sandbox(parser)
     shared.add_output(parser)
 

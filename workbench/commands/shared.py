@@ -1,6 +1,7 @@
 """The arguments that several subcommands take, and how a result is printed."""
 
 import json
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -26,6 +27,11 @@ def add_sandbox(parser: ArgumentParser) -> None:
     in_place = "run hooks in place, as the runtime would"
     group.add_argument("--no-sandbox", dest="sandbox", action="store_const", const=False, help=in_place)
     parser.set_defaults(sandbox=True)
+
+
+def add_jobs(parser: ArgumentParser) -> None:
+    purpose = "calls at a time: all cores by default, 1 for hooks that keep state"
+    parser.add_argument("--jobs", "-j", type=int, metavar="N", help=purpose)
 
 
 def add_project(parser: ArgumentParser) -> None:
@@ -90,15 +96,16 @@ def show(report: Report, arguments: Namespace) -> None:
     if arguments.html:
         from workbench.views.page import page
 
-        write_report(arguments.html, page(report))
+        write_report(arguments.html, page(report), arguments)
     text = json.dumps(report.to_dict(), indent=2, default=str) if arguments.json else str(report)
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
-def write_report(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8", "replace")
-    except OSError as error:
-        raise WorkbenchError(f"{path}: cannot be written: {error.strerror}.") from None
+def write_report(path: Path, text: str, arguments: Namespace) -> None:
+    from workbench.documents import write_document
+
+    for role in ("suite", "scenario", "transcript"):
+        if role in arguments and os.path.realpath(getattr(arguments, role)) == os.path.realpath(path):
+            raise WorkbenchError(f"{path}: is the {role} itself. Give the report another name.")
+    write_document(path, text)

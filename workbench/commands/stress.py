@@ -4,13 +4,12 @@ from argparse import ArgumentParser, Namespace
 
 from workbench.analysis.stress import stress
 from workbench.commands import shared
-from workbench.commands.test import add_jobs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     shared.add_project(parser)
     shared.add_step(parser)
-    add_jobs(parser)
+    shared.add_jobs(parser)
     shared.add_sandbox(parser)
     shared.add_output(parser)
 

@@ -12,23 +12,18 @@ from workbench.commands import shared
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("suite", type=Path, metavar="SUITE", help="a YAML or JSON file")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
-    add_jobs(parser)
+    shared.add_jobs(parser)
     shared.add_sandbox(parser)
     shared.add_output(parser)
-
-
-def add_jobs(parser: ArgumentParser) -> None:
-    purpose = "calls at a time: all cores by default, 1 for hooks that keep state"
-    parser.add_argument("--jobs", "-j", type=int, metavar="N", help=purpose)
 
 
 def run(arguments: Namespace) -> int:
     rig, wanted = read_suite(arguments.suite, arguments.sandbox)
     with closing(rig):
         result = run_suite(rig, wanted, arguments.jobs)
-        shared.show(result, arguments)
         if arguments.junit:
             from workbench.views.suite import junit
 
-            shared.write_report(arguments.junit, junit(result, arguments.suite.name))
+            shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
+        shared.show(result, arguments)
     return 0 if result.passed else 1

@@ -105,8 +105,13 @@ def stress(rig: Rig, step: Step, jobs: int | None) -> Stress:
             shot = trial.fire(cancel)
             return Attempt(step, shot.trace, "mishap", trial.how, fixes.for_mishap(shot, trial.fix)) if shot else None
         shot = firer.fire(trial.call, cancel)
-        fix = fixes.for_spelling(rig.runtime, guard.hook if guard else None, shot, trial.lesson)
-        return None if shot.got == "invalid input" else Attempt(shot.step, shot.trace, "spelling", trial.how, fix)
+        if shot.got == "invalid input":
+            return None
+        if guard:
+            fix = fixes.for_spelling(rig.runtime, guard.hook, shot, trial.lesson)
+        else:
+            fix = "" if shot.guarded else fixes.for_rule(firer, result.original, shot, trial.lesson)
+        return Attempt(shot.step, shot.trace, "spelling", trial.how, fix)
 
     trials: list[Spelling | Mishap] = []
     trials += spellings(step, rig.runtime, rig.project) if isinstance(step, Call) else []

@@ -38,7 +38,8 @@ _MOST_PARTS = 3
 
 def command_lines(text: str, project: Path) -> Iterator[Line]:
     script = shell.read(text)
-    for command in [command for command in script.commands if command.words][:_MOST_PARTS]:
+    parts = [command for command in script.commands if command.words]
+    for command in ([part for part in parts if part.argv[0] != "cd"] or parts)[:_MOST_PARTS]:
         yield from _with_one_respelt(text, command, project if len(script.commands) == 1 else None)
     open_ended = re.search(r"#|\n|[;&]\s*$|^\(", text)
     for form, how, lesson in _BEFORE if open_ended else (*_BEFORE, *_AROUND):

@@ -1,8 +1,10 @@
 """The change that would close each miss, in the terms of the guard's runtime."""
 
 import json
+import re
 import shlex
 
+from workbench.analysis.firing import Firer
 from workbench.analysis.shots import Shot, voters
 from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
@@ -14,10 +16,30 @@ FOR_SPACE = 'Put every path in double quotes, as in `"$folder/file"`, in the com
 _FAIL_CLOSED = {"onFailure": "block", "failClosed": True, "blockOnFailure": True}
 
 
-def for_spelling(runtime: Runtime, guard: Hook | None, shot: Shot, lesson: str) -> str:
-    """`guard` is the hook that stopped the original call; None if a rule did."""
-    if guard is None:
-        return f"A rule matches only what it names. Add one for this form, or a hook. {lesson}"
+def for_rule(firer: Firer, original: Shot, shot: Shot, lesson: str) -> str:
+    """For a spelling that gets past a rule. Another rule is named only once it has been seen to stop it."""
+    settings = firer.reading.settings
+    for rule in (rule for rule in original.trace.rules if rule.behavior != "allow"):
+        if text := _rule_like(rule.text, original.call, shot.call):
+            trial = firer.under(settings.replace(hooks=[], rules=[rule.replace(text=text)]))
+            if trial.fire(shot.step).guarded:
+                return f"Add the {rule.behavior} rule `{text}`."
+    return f"A rule matches only what it names, so add a hook. {lesson}"
+
+
+def _rule_like(rule: str, original: str, spelt: str) -> str | None:
+    """A rule for the command `spelt`, with a `*` for what the `*` of `rule` stood for in `original`."""
+    form = re.fullmatch(r"(\w+)\(([^*]+?)([ :]?\*)?\)", rule)
+    if not form or not original.startswith(form[2]) or "\n" in spelt:
+        return None
+    tool, prefix, star = form.groups("")
+    rest = original.removeprefix(prefix).strip()
+    pattern = re.sub(rf"(?<= ){re.escape(rest)}(?![^ '])", "*", spelt, count=1) if rest else spelt + star
+    return f"{tool}({pattern})"
+
+
+def for_spelling(runtime: Runtime, guard: Hook, shot: Shot, lesson: str) -> str:
+    """`guard` is the hook that stopped the original call."""
     run = next((run for run in shot.trace.runs if run.hook is guard), None)
     if run is None:
         events = [stage.name for stage in shot.trace.stages if stage.event and stage.event.prevents]
