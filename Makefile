@@ -6,8 +6,11 @@ BIN := .venv/bin
 lab: .venv/.with-lab,strands
 	$(BIN)/workbench lab $(ARGS)
 
+# Some cases depend on timing, so they have the machine to themselves.
 test: .venv/.with-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m compileall -q workbench
+	$(BIN)/pytest -q tests/conformance
+	$(BIN)/pytest -q --ignore tests/conformance --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.with-dev
 	$(BIN)/ruff check

@@ -13,6 +13,7 @@ from workbench.drafts import Draft, DraftRule, as_text, document_of
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Entry
+from workbench.errors import WorkbenchError
 
 _SCRIPT = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
 
@@ -129,6 +130,8 @@ def name_for(action: str) -> str:
 def _stamp(path: Path) -> tuple[int, int, int] | None:
     try:
         status = os.stat(path)
+    except PermissionError:
+        raise WorkbenchError(f"{path}: cannot be read: Permission denied.") from None
     except (OSError, ValueError):
         return None
     return (status.st_mtime_ns, status.st_size, status.st_ino) if S_ISREG(status.st_mode) else None

@@ -106,3 +106,14 @@ def test_a_project_of_several_runtimes_names_them(project):
 def test_importing_loads_no_notebook_or_template_library():
     probe = "import sys, workbench; print(sorted({'jinja2', 'ipywidgets', 'IPython', 'mcp'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_settings_that_may_not_be_read_are_not_taken_for_none(project, monkeypatch):
+    bench = Workbench.load(project({".claude/settings.json": GUARD}))
+
+    def refuse(path):
+        raise PermissionError
+
+    with monkeypatch.context() as patch, pytest.raises(WorkbenchError, match=r"settings\.json: cannot be read"):
+        patch.setattr("workbench.policy.os.stat", refuse)
+        bench.check()

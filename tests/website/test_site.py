@@ -1,6 +1,7 @@
 """The whole site: built with every notebook run, then opened in a browser."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,8 @@ import pytest
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+# Without scripts, which would build the search index anew on each page.
+PHONE = {"viewport": {"width": 375, "height": 700}, "java_script_enabled": False}
 pytestmark = pytest.mark.needs("jq", "git")
 
 
@@ -41,9 +44,9 @@ def address(site):
 
 
 @pytest.fixture
-def page(browser, address):
+def page(browser, address, request):
     """A page that may ask nothing of another host, and log no error."""
-    page, trouble = browser.new_page(), []
+    page, trouble = browser.new_page(**getattr(request, "param", {})), []
     page.route(
         lambda url: not url.startswith(address), lambda route: (trouble.append(route.request.url), route.abort())
     )
@@ -58,6 +61,13 @@ def test_each_notebook_can_be_downloaded_clean(site):
     for notebook in ROOT.glob("notebooks/*.ipynb"):
         assert (site / "download" / notebook.name).read_bytes() == notebook.read_bytes()
         assert f"download/{notebook.name}" in (site / "notebooks" / notebook.stem / "index.html").read_text()
+
+
+def test_every_page_has_only_the_scripts_of_the_home_page(site):
+    def scripts(page):
+        return len(re.findall("<script", page.read_text()))
+
+    assert {scripts(page) for page in site.rglob("index.html")} == {scripts(site / "index.html")}
 
 
 def test_no_page_shows_a_path_of_the_machine_that_built_it(site):
@@ -83,8 +93,8 @@ def test_search_finds_the_tutorial(page, address):
 
 
 @pytest.mark.needs("chromium")
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
 def test_every_page_fits_a_phone_and_asks_nothing_outside(page, site, address):
-    page.set_viewport_size({"width": 375, "height": 700})
     too_wide = []
     for path in sorted(site.rglob("index.html")):
         page.goto(f"{address}{path.relative_to(site)}")

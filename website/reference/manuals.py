@@ -1,6 +1,7 @@
 """The page of claims that recordings refute. Each case is played again while the page is built."""
 
 import json
+import re
 import runpy
 import tempfile
 import tomllib
@@ -62,6 +63,6 @@ def _played(name: str, case: dict[str, Any]) -> str:
             seen = CASES["observed"](timeline.summary, root, "{http}")
             if found := CASES["differences"](case["expect"], seen):
                 raise AssertionError(f"The engine disagrees with {name}: {found}")
-            picture = timeline._repr_html_().replace(str(root), "{root}")
+            picture = re.sub(rf"{re.escape(str(root.parent))}/tmp\w*", "{root}", timeline._repr_html_())  # cut ones too
     summary = "<summary>The same, in the engine</summary>"
     return verbatim(f'<details class="example" data-search-exclude>{summary}{picture}</details>')
