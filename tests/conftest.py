@@ -1,7 +1,9 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
+from functools import cache
 
 import pytest
 
@@ -10,6 +12,13 @@ PROGRAM_NAMES = {"chromium": ("chromium", "chromium-browser", "google-chrome")}
 
 def find_program(name):
     return next(filter(None, map(shutil.which, PROGRAM_NAMES.get(name, (name,)))), None)
+
+
+@cache
+def bubblewrap_may_start():
+    return (
+        subprocess.run(["bwrap", "--ro-bind", "/", "/", "--unshare-all", "true"], capture_output=True).returncode == 0
+    )
 
 
 def pytest_configure(config):
@@ -22,6 +31,8 @@ def pytest_runtest_setup(item):
     for name in (name for marker in item.iter_markers("needs") for name in marker.args):
         if not find_program(name):
             pytest.skip(f"needs {name}, which is not installed")
+        if name == "bwrap" and not bubblewrap_may_start():
+            pytest.skip("needs bwrap, which this system does not let start")
 
 
 @pytest.hookimpl(wrapper=True)

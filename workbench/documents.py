@@ -102,8 +102,9 @@ def _json(text: str, file: str) -> Any:
 
 def _json_slip(text: str, at: int) -> str:
     """What people often write, and the parser has no good name for."""
-    if text[at : at + 1] in ("]", "}") and text[:at].rstrip().endswith(","):
-        return "a comma stands before this bracket; remove it"
+    before, after = text[: at + 1].rstrip("]}").rstrip(), text[at:].removeprefix(",").lstrip()
+    if before.endswith(",") and after.startswith(("]", "}")):  # by its release, Python points at either
+        return "a comma stands before a closing bracket; remove it"
     if text.startswith(("//", "/*", "#"), at):
         return "JSON has no comments; remove this one, or use YAML"
     return "this is a no-break space; type a plain one" if text.startswith("\xa0", at) else ""

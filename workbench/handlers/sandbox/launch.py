@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from workbench.handlers.processes import MARK, Process, Processes
@@ -31,7 +32,7 @@ class Launch(ExitStack):
         settings = _settings(self._options, cwd, {**env, MARK: mark})
         self._status, reporting = self._pipe()
         held, hold = self._pipe()
-        with reporting, held, hold, open(os.memfd_create("options"), "w+b") as options:
+        with reporting, held, hold, TemporaryFile() as options:
             options.write(settings)
             options.seek(0)
             fds = {"--args": options, "--json-status-fd": reporting, "--block-fd": held}
