@@ -20,7 +20,8 @@ NO_SERVER = "http://127.0.0.1:9"
 
 
 def parameter(path):
-    needed = [program for program in ("jq", "node", "git") if re.search(rf"\b{program}\b", path.read_text())]
+    words = re.findall(r"\w+", path.read_text().replace("\\n", " "))
+    needed = [program for program in ("jq", "node", "git") if program in words]
     return pytest.param(path, id=str(path.relative_to(HERE).with_suffix("")), marks=pytest.mark.needs(*needed))
 
 
