@@ -299,6 +299,7 @@ def test_a_healthy_hook_draws_notes_at_most(bench_with, source, fields):
         ("true", GEMINI | {"timeout": 30}, '"timeout": 30000'),
     ],
 )
+@pytest.mark.needs("jq")
 def test_the_fix_ends_with_the_corrected_line(bench_with, source, fields, line):
     (finding,) = bench_with(source, **fields).check().findings
     assert finding.fix.splitlines()[-1] == line
