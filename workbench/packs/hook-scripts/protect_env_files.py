@@ -19,6 +19,12 @@ SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag"}
 PATTERN_FIRST = {*SEARCHERS, "sed", "jq", "yq"}
 LONG_TEXT_OPTION = r"--(regexp|expression|grep|exclude|exclude-dir|title|body|message)"
 """Options whose value is no file that gets opened."""
+FILE_OPTIONS = {
+    **dict.fromkeys(("git commit", "git tag"), r"-[aqsv]*[Ft]|--file|--template"),
+    **dict.fromkeys(("xargs", "parallel"), r"-[0rt]*a|--arg-file"),
+    **dict.fromkeys(SEARCHERS, r"-g|-f|--i?glob|--include|--file"),
+}
+"""Options whose value names files that get opened, in commands whose other words may not."""
 
 
 def in_shell(command: Command) -> Iterator[str]:
@@ -29,9 +35,12 @@ def in_shell(command: Command) -> Iterator[str]:
         yield from re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.*\S)", "\n".join(arguments + command.stdin))
     if name == "git":
         _, action, arguments = git_parts(arguments)
+        yield from file_options(f"git {action}", arguments)[0]
         if action in GIT_OPENS_NO_FILE or (action == "rm" and "--cached" in arguments):
             return
         name = "grep" if action == "grep" else name
+    files, _ = file_options(name, arguments)
+    yield from (file for file in files if not file.startswith("!"))
     if name in OPEN_NO_FILE and not (name == "find" and {"-exec", "-execdir", "-delete"}.intersection(arguments)):
         return
     for word in without_texts(name, arguments):
@@ -40,12 +49,23 @@ def in_shell(command: Command) -> Iterator[str]:
     yield from re.findall(r"""["']([^"'\s]+)["']""", inline_code(command))
 
 
+def file_options(name: str, arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The values of the options that name files, and the other arguments."""
+    files, others, words = [], [], iter(arguments)
+    for word in words:
+        if option := name in FILE_OPTIONS and re.fullmatch(f"(?:{FILE_OPTIONS[name]})=?(?!-)(.*)", word):
+            files.append(option[1] or next(words, ""))
+        else:
+            others.append(word)
+    return files, others
+
+
 def without_texts(name: str, arguments: list[str]) -> list[str]:
     """The arguments, less patterns, messages and exclusions."""
     options = f"{LONG_TEXT_OPTION}|-[ABCemt]" if name in SEARCHERS else LONG_TEXT_OPTION
     kept = [word for at, word in enumerate(arguments) if not (at and re.fullmatch(options, arguments[at - 1]))]
     if name in PATTERN_FIRST and not has_option(arguments, "ef", "--regexp", "--file", "--expression"):
-        for pattern in operands(kept)[:1]:
+        for pattern in operands(file_options(name, kept)[1])[:1]:
             kept.remove(pattern)
     return [word for word in kept if not re.match(f"!|{LONG_TEXT_OPTION}=", word)]
 
