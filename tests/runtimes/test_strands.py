@@ -221,3 +221,8 @@ def test_a_provider_added_as_an_object_is_placed_in_its_own_code():
     trace = bench_of(Guard()).fire(bash("git push --force"))
     assert str(trace.decided_by.where) == "Guard.register_hooks"
     assert not re.search(r"hooks\.json|ScriptHooks", str(trace) + trace._repr_html_())
+
+
+def test_a_finding_on_a_provider_added_as_an_object_is_placed_in_its_own_code():
+    trace = bench_of(On(BeforeToolCallEvent, lambda event: 1 / 0)).fire(bash("ls"))
+    assert {str(finding.where) for finding in trace.findings} == {"On.register_hooks"}

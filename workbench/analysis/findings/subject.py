@@ -105,7 +105,7 @@ class Subject:
         return Where(self.label(spot.piece.path), spot.piece.row + spot.row + 1)
 
     def field(self, key: str) -> Where:
-        return self.hook.source.where((*self.hook.pointer, key))
+        return self.hook.defined_at or self.hook.source.where((*self.hook.pointer, key))
 
     def label(self, path: Path) -> str:
         label = self.reading.setup.label(path)
