@@ -10,7 +10,7 @@ from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
-from workbench.rig import Judging, Places, Rig, Sandbox, existing_folder
+from workbench.rig import Judging, Places, Rig, Sandbox, as_path, existing_folder
 
 if TYPE_CHECKING:
     from workbench.analysis.check import Check
@@ -251,7 +251,7 @@ class Workbench:
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
         from workbench.analysis.replay import replay
 
-        return replay(self._rig, Path(path), jobs)
+        return replay(self._rig, as_path(path, "transcript"), jobs)
 
     def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
         """The verdicts that differ between this policy and `other`, on calls or on a transcript's."""
@@ -279,7 +279,7 @@ class Workbench:
         """Write real settings and scripts, merged into what is there. `dry_run` only shows the diff."""
         from workbench.export import export
 
-        return export(self._rig, Path(folder), dry_run)
+        return export(self._rig, as_path(folder, "folder to export to"), dry_run)
 
     def to_python(self) -> str:
         """Python that rebuilds this bench."""

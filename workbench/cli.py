@@ -42,6 +42,8 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
 
 def start() -> int:
     """The installed command. What is still alive at the end is left to the system, which spares a long collection."""
+    if sys.stdout is None:  # closed, as by `>&-`
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     try:
         return main()
     finally:

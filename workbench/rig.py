@@ -43,11 +43,15 @@ class Reading(NamedTuple):
     setup: Setup
 
 
+def as_path(path: object, role: str) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise WorkbenchError(f"the {role} is a path, not {path!r}.")
+    return Path(path)
+
+
 def existing_folder(path: str | os.PathLike[str], role: str) -> Path:
     """A folder's real path; if there is none, an error that names the nearest."""
-    if not isinstance(path, str | os.PathLike):
-        raise WorkbenchError(f"the {role} folder is a path, not {path!r}.")
-    folder = Path(os.path.realpath(os.path.expanduser(path)))
+    folder = Path(os.path.realpath(os.path.expanduser(as_path(path, f"{role} folder"))))
     try:
         os.stat(f"{folder}/.")
         return folder

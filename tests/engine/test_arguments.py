@@ -17,6 +17,9 @@ from workbench import Workbench, WorkbenchError, bash, batch, event, read, tool
         (lambda bench: bench.diff("other", ["ls"]), "another bench"),
         (lambda bench: bench.add("Stop", "true", macher="x"), "Did you mean 'matcher'"),
         (lambda bench: Workbench.load(bench.project, home=True), "home folder is a path"),
+        (lambda bench: bench.replay(None), "transcript is a path, not None"),
+        (lambda bench: bench.export(None), "export to is a path, not None"),
+        (lambda bench: bench.test(must_allow=["ls"]).save(3), "file is a path, not 3"),
         (lambda bench: Workbench.load("a" * 300), "cannot be read: File name too long"),
     ],
 )

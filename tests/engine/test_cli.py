@@ -1,8 +1,9 @@
 import json
+import sys
 
 import pytest
 
-from workbench.cli import main
+from workbench.cli import main, start
 from workbench.commands import lab
 
 GUARD = {"hooks": {"PreToolUse": [{"matcher": "Bash|Write", "hooks": [{"type": "command", "command": "exit 2"}]}]}}
@@ -27,6 +28,15 @@ def folder(project):
 def test_fire(folder, capsys, words, verdict):
     assert main(["fire", str(folder), *words, "--no-sandbox", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["verdict"] == verdict
+
+
+def test_a_closed_stdout_still_gives_the_status(project, monkeypatch):
+    folder = project({".claude/settings.json": "{"})
+    monkeypatch.setattr(sys, "argv", ["workbench", "check", str(folder)])
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    assert start() == 1
+    sys.stdout.close()
 
 
 def test_run_finds_folders_beside_the_scenario(folder, capsys):

@@ -13,7 +13,7 @@ from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Step
 from workbench.engine.trace import About
-from workbench.rig import Rig
+from workbench.rig import Rig, as_path
 
 Wanted = Mapping[str, Sequence[Step]]
 
@@ -98,8 +98,8 @@ class SuiteResult(Report):
         """
         from workbench.analysis.suite_files import save_suite
 
-        folder = None if project is None else Path(project).expanduser()
-        return save_suite(Path(path).expanduser(), self._rig, self.wanted, folder)
+        folder = None if project is None else as_path(project, "project folder").expanduser()
+        return save_suite(as_path(path, "suite's file").expanduser(), self._rig, self.wanted, folder)
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
