@@ -99,7 +99,11 @@ class Hook(Record):
 
     @property
     def where(self) -> Where:
-        return self.defined_at or self.source.where(self.pointer)
+        return self.where_of()
+
+    def where_of(self, *keys: str) -> Where:
+        """The place of one of its fields."""
+        return self.defined_at or self.source.where((*self.pointer, *keys))
 
     @property
     def action(self) -> str:

@@ -89,7 +89,7 @@ def ignored_fields(title: str, hooks: list[Hook], handlers: Mapping[str, Fields]
         for key, (outcome, fix) in _MISSED.items():
             if not hook.unloaded and hook.fields.get(key) and key not in handlers[hook.type]:
                 message = f'{title} ignores "{key}" in a handler, so {outcome}.'
-                yield Finding("settings-ignored", "warning", message, fix, hook.source.where((*hook.pointer, key)))
+                yield Finding("settings-ignored", "warning", message, fix, hook.where_of(key))
 
 
 def under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:

@@ -20,7 +20,7 @@ def of_entry(subject: Subject) -> Iterator[Finding]:
     if event.handlers is not None and hook.type not in event.handlers:
         message = f"{subject.title} runs no {hook.type} handlers on {event.name}, so this one never starts."
         fix = f"Use a handler of type {' or '.join(event.handlers)}."
-        yield subject.finding("settings-ignored", "error", message, fix, subject.field("type"))
+        yield subject.finding("settings-ignored", "error", message, fix, subject.hook.where_of("type"))
     if isinstance(hook.matcher, str) and hook.matcher and not _names_a_tool(subject, hook.matcher):
         from workbench.analysis.findings.matchers import of_matcher
 
@@ -28,7 +28,7 @@ def of_entry(subject: Subject) -> Iterator[Finding]:
     if never := subject.runtime.idle_filter(hook):
         message = f"Its filter {quote(str(hook.fields.get('if', '')))} selects no call, so it never runs. {never.why}"
         fix = never.fix if never.fix.endswith(".") or ": " in never.fix else f'Write it so:\n"if": "{never.fix}"'
-        yield subject.finding("if-never-matches", "error", message, fix, subject.field("if"))
+        yield subject.finding("if-never-matches", "error", message, fix, subject.hook.where_of("if"))
     yield from _timeout(subject)
 
 
@@ -57,7 +57,9 @@ def _timeout(subject: Subject) -> Iterator[Finding]:
         return
     like = "milliseconds" if unit == 1 else "seconds"
     message = f"A timeout of {given:.0f} looks like {like}, but {subject.title} counts {read}."
-    yield subject.finding("timeout-unit", "warning", message, f'Write it so:\n"{key}": {meant:g}', subject.field(key))
+    yield subject.finding(
+        "timeout-unit", "warning", message, f'Write it so:\n"{key}": {meant:g}', subject.hook.where_of(key)
+    )
 
 
 def of_files(reading: Reading, watch: Callable[[Path], None]) -> Iterator[Finding]:

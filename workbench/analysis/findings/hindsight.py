@@ -33,7 +33,7 @@ def _timed_out(subject: Subject, run: HookRun) -> Finding:
     result = f"{subject.title} takes that for a block" if run.answer.decision == "block" else subject.goes_ahead
     message = f"It was cut off{f' after {limit:g} s' if limit else ''}, before it had answered; {result}."
     fix = crashes.fail_closed(subject, f"Make it quicker{f', or raise `{field}`' if field else ''}.")
-    return subject.finding("timed-out", "error", message, fix, subject.field(field or ""))
+    return subject.finding("timed-out", "error", message, fix, subject.hook.where_of(field or ""))
 
 
 def _answered(subject: Subject, run: HookRun, result: Result) -> Iterator[Finding]:

@@ -104,7 +104,7 @@ def _in_background(outcome: Outcome, vetoes: bool) -> Iterator[Finding]:
     if vetoes and subject.event.prevents and not wakes:
         message = f"It means to block, but runs in the background and nothing waits for it, so {subject.goes_ahead}."
         fix = f'Remove `"{switch}": true` from the handler.'
-        yield subject.finding("cannot-block-here", "error", message, fix, subject.field(switch))
+        yield subject.finding("cannot-block-here", "error", message, fix, subject.hook.where_of(switch))
     elif not outcome.answer.effects and "{" not in outcome.stdout and _is_for_the_model(subject, outcome.stdout):
         yield _unseen(outcome, outcome.stdout, "stdout", "warning")
 

@@ -101,11 +101,8 @@ class Subject:
     def where(self, spot: "Spot | None" = None) -> Where:
         if spot is None or spot.piece.path is None:
             key = next((key for key, value in self.hook.fields.items() if value is self.hook.action), "")
-            return self.field(key)
+            return self.hook.where_of(key)
         return Where(self.label(spot.piece.path), spot.piece.row + spot.row + 1)
-
-    def field(self, key: str) -> Where:
-        return self.hook.defined_at or self.hook.source.where((*self.hook.pointer, key))
 
     def label(self, path: Path) -> str:
         label = self.reading.setup.label(path)

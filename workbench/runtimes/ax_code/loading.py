@@ -63,7 +63,7 @@ def _read_hooks(source: Source, setup: Setup, into: Settings) -> None:
         into.findings += _skipped_packs(source, document) + [note for hook in hooks for note in _idle_keys(hook)]
     for hook in hooks:
         if hook.event and hook.event not in EVENTS:
-            finding = unknown_event(TITLE, EVENTS, hook.event, source.where((*hook.pointer, "event")), [])
+            finding = unknown_event(TITLE, EVENTS, hook.event, hook.where_of("event"), [])
             meant = finding.fix.removesuffix(": [...]")
             into.findings.append(finding._replace(fix=f'"event": {meant}') if meant != finding.fix else finding)
 
@@ -142,11 +142,11 @@ def _idle_keys(hook: Hook) -> list[Finding]:
     findings = []
     if hook.matcher not in CATCH_ALL and not EVENTS[hook.event].on_tools:
         message = f"{hook.event} has no tool, so a hook with the matcher {hook.matcher} never runs."
-        where = hook.source.where((*hook.pointer, "matcher"))
+        where = hook.where_of("matcher")
         findings.append(Finding("matcher-never-matches", "error", message, 'Remove "matcher".', where))
     if "timeout" in hook.fields:
         message = f'{TITLE} ignores "timeout": all hooks share one limit, now {hook.timeout:g} seconds.'
         fix = 'Remove "timeout", and start AX Code with AX_CODE_HOOK_TIMEOUT_MS set.'
-        where = hook.source.where((*hook.pointer, "timeout"))
+        where = hook.where_of("timeout")
         findings.append(Finding("settings-ignored", "warning", message, fix, where))
     return findings

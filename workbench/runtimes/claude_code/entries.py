@@ -161,7 +161,7 @@ def _faults(source: Source, events: dict[str, Any], hooks: list[Hook]) -> list[F
 
 def _value_flaw(hook: Hook) -> Flaw | None:
     def flaw(key: str, problem: str, fix: str) -> Flaw:
-        return Flaw(hook.source.where((*hook.pointer, key)), f'"{key}" {problem}', fix)
+        return Flaw(hook.where_of(key), f'"{key}" {problem}', fix)
 
     if hook.type == "http" and not re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]*:", hook.fields["url"]):
         return flaw("url", "is not a whole URL (variables are not filled in)", '"url": "http://localhost:8080/hook"')

@@ -87,7 +87,7 @@ def _cut_short(hooks: list[Hook]) -> Iterator[Finding]:
     for hook in hooks:
         if not hook.unloaded and EVENTS[hook.event].timeout and (hook.fields.get("timeout") or 0) > _SHORT_TIMEOUT:
             message = f"{TITLE} gives a {hook.event} hook {_SHORT_TIMEOUT} seconds at most, whatever its timeout."
-            where = hook.source.where((*hook.pointer, "timeout"))
+            where = hook.where_of("timeout")
             yield Finding("settings-ignored", "note", message, f'"timeout": {_SHORT_TIMEOUT}', where)
 
 
@@ -123,7 +123,7 @@ def _skipped(hooks: list[Hook]) -> Iterator[groups.Fault]:
             continue
         for key in HANDLERS.get(hook.type, {}).keys() & {"timeout", "additionalContextLimit"}:
             if not 0 <= (hook.fields.get(key) or 0) < 2**64:
-                raise Flaw(hook.source.where((*hook.pointer, key)), f'"{key}" is out of range', f'Remove "{key}".')
+                raise Flaw(hook.where_of(key), f'"{key}" is out of range', f'Remove "{key}".')
         if flaw := _why_skipped(hook):
             yield groups.Fault(hook.pointer, hook.fields, f"this {hook.event} handler", flaw)
 

@@ -43,7 +43,7 @@ def check(hook: Hook, item: object, setup: Setup) -> None:
 def _check_values(hook: Hook, specs: Mapping[str, FieldSpec]) -> None:
     for key in specs.keys() & hook.fields.keys():
         value: Any = hook.fields[key]
-        where = hook.source.where((*hook.pointer, key))
+        where = hook.where_of(key)
         if specs[key].kind is float and value <= 0:
             raise Flaw(where, f'"{key}" must be above 0', f'"{key}": 30')
         members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
@@ -61,7 +61,7 @@ def _check_command(hook: Hook) -> None:
 
 def refused_url(hook: Hook, setup: Setup) -> Flaw | None:
     """Why an http hook's URL is never called, if it is not."""
-    url, where = hook.fields["url"].lower(), hook.source.where((*hook.pointer, "url"))
+    url, where = hook.fields["url"].lower(), hook.where_of("url")
     if url.startswith("https://"):
         return None
     if not re.match(_LOOPBACK, url):
