@@ -15,6 +15,7 @@ test: .venv/.with-dev
 lint: .venv/.with-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 docs: .venv/.with-docs

@@ -25,7 +25,14 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     except notebooks.NotebookError as error:
         raise PluginError(str(error)) from None
     for source in sources:
-        files.append(File(f"notebooks/{source.name}", str(EXECUTED), config.site_dir, config.use_directory_urls))
+        files.append(
+            File(
+                f"notebooks/{source.name}",
+                str(EXECUTED),
+                config.site_dir,
+                config.use_directory_urls,
+            )
+        )
         files.append(File.generated(config, f"download/{source.name}", content=source.read_bytes()))
     for path, text in reference.generated().items():
         files.append(File.generated(config, path, content=text))

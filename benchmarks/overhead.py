@@ -14,7 +14,9 @@ from workbench import Workbench, bash
 HOOK = "cat >/dev/null; exit 2"
 
 
-def compare(label: str, ours: Callable[[], object], floor: Callable[[], object], rounds: int, target: float) -> None:
+def compare(
+    label: str, ours: Callable[[], object], floor: Callable[[], object], rounds: int, target: float
+) -> None:
     """Time the two in turn, so that the machine's mood is the same for both, and print the medians."""
     times: tuple[list[float], list[float]] = [], []
     for _ in range(rounds):
@@ -48,7 +50,12 @@ def whole_run() -> None:
         scenario = Path(folder, "scenario.json")
         steps = [{"prompt": "Ship it."}, {"tool": "Bash", "input": {"command": "git push --force"}}]
         scenario.write_text(json.dumps({"runtime": "claude-code", "steps": steps}))
-        run = [str(Path(sys.executable).with_name("workbench")), "run", str(scenario), "--no-sandbox"]
+        run = [
+            str(Path(sys.executable).with_name("workbench")),
+            "run",
+            str(scenario),
+            "--no-sandbox",
+        ]
 
         def start(*words: str) -> Callable[[], object]:
             return lambda: subprocess.run(words, check=True, capture_output=True)

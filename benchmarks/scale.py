@@ -27,7 +27,13 @@ def commands(calls: int) -> list[str]:
 def loop(project: Path, calls: int, sandbox: bool) -> None:
     for command in commands(calls):
         payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
-        subprocess.run(["/bin/sh", "-c", HOOK], input=payload.encode(), capture_output=True, cwd=project, check=True)
+        subprocess.run(
+            ["/bin/sh", "-c", HOOK],
+            input=payload.encode(),
+            capture_output=True,
+            cwd=project,
+            check=True,
+        )
 
 
 def suite(project: Path, calls: int, sandbox: bool) -> None:
@@ -49,13 +55,27 @@ def replay(project: Path, calls: int, sandbox: bool) -> None:
 def prepare(project: Path, calls: int, hooks: int) -> None:
     handlers = [{"type": "command", "command": f"{HOOK} # {number}"} for number in range(hooks)]
     (project / ".claude").mkdir()
-    (project / ".claude/settings.json").write_text(json.dumps({"hooks": {"PreToolUse": [{"hooks": handlers}]}}))
+    (project / ".claude/settings.json").write_text(
+        json.dumps({"hooks": {"PreToolUse": [{"hooks": handlers}]}})
+    )
     with (project / "transcript.jsonl").open("w") as transcript:
         for number, command in enumerate(commands(calls)):
-            use = {"type": "tool_use", "id": f"toolu_{number}", "name": "Bash", "input": {"command": command}}
-            result = {"type": "tool_result", "tool_use_id": f"toolu_{number}", "content": "a line of output\n" * 100}
+            use = {
+                "type": "tool_use",
+                "id": f"toolu_{number}",
+                "name": "Bash",
+                "input": {"command": command},
+            }
+            result = {
+                "type": "tool_result",
+                "tool_use_id": f"toolu_{number}",
+                "content": "a line of output\n" * 100,
+            }
             for role, block in (("assistant", use), ("user", result)):
-                print(json.dumps({"type": role, "message": {"role": role, "content": [block]}}), file=transcript)
+                print(
+                    json.dumps({"type": role, "message": {"role": role, "content": [block]}}),
+                    file=transcript,
+                )
 
 
 def measure_here(name: str, calls: int, hooks: int, sandbox: bool) -> tuple[float, float]:
@@ -93,7 +113,9 @@ def compare(calls: int) -> bool:
             report("  against the plain loop", seconds / plain, "x", 1),
             report("  peak memory", megabytes, "MB", MOST_MEGABYTES),
             report("  ten times the calls", seconds / small, "x", MOST_GROWTH),
-            report("  ten times the hooks", measure(name, tenth, hooks=10)[0] / small, "x", MOST_GROWTH),
+            report(
+                "  ten times the hooks", measure(name, tenth, hooks=10)[0] / small, "x", MOST_GROWTH
+            ),
         ]
         if shutil.which("bwrap"):
             report("  in the sandbox", measure(name, tenth, sandbox=True)[0] / small, "x")
@@ -101,7 +123,9 @@ def compare(calls: int) -> bool:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--calls", type=int, default=10_000)
     parser.add_argument("--one", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()

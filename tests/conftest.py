@@ -17,14 +17,19 @@ def find_program(name):
 @cache
 def bubblewrap_may_start():
     return (
-        subprocess.run(["bwrap", "--ro-bind", "/", "/", "--unshare-all", "true"], capture_output=True).returncode == 0
+        subprocess.run(
+            ["bwrap", "--ro-bind", "/", "/", "--unshare-all", "true"], capture_output=True
+        ).returncode
+        == 0
     )
 
 
 def pytest_configure(config):
     # Hooks get this python3: one behind a version manager's shim takes five times as long to start.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    config.addinivalue_line("markers", "needs(*programs): skip the test where one of these programs is missing")
+    config.addinivalue_line(
+        "markers", "needs(*programs): skip the test where one of these programs is missing"
+    )
 
 
 def pytest_runtest_setup(item):
@@ -48,7 +53,10 @@ def pytest_make_collect_report():
 def failing_if_skipped(report):
     """CI installs every program, so that a skip there hides something."""
     if report.skipped and os.environ.get("WORKBENCH_NO_SKIPS"):
-        report.outcome, report.longrepr = "failed", f"Skipped, though WORKBENCH_NO_SKIPS is set: {report.longrepr}"
+        report.outcome, report.longrepr = (
+            "failed",
+            f"Skipped, though WORKBENCH_NO_SKIPS is set: {report.longrepr}",
+        )
     return report
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from workbench import Workbench, WorkbenchError, bash, runtimes
 from workbench.export import settings_texts
-from workbench.export.jsontext import revised
+from workbench.formats.json_edit import revised
 
 SETTINGS = ".claude/settings.json"
 GUARD = "grep -q force || exit 0\necho no >&2; exit 2"
@@ -27,7 +27,11 @@ def hooks(*commands, matcher="Bash"):
 
 
 def tree(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def verdicts(bench, *commands):
@@ -96,7 +100,9 @@ def test_a_link_stays_a_link(project):
     assert "behind a link" in result.notes[0]
 
 
-@pytest.mark.parametrize("broken", ['{"a": 1,}', "[]", '{"hooks": []}', '{"a": 1, "a": 2}', "// note\n{}"])
+@pytest.mark.parametrize(
+    "broken", ['{"a": 1,}', "[]", '{"hooks": []}', '{"a": 1, "a": 2}', "// note\n{}"]
+)
 def test_nothing_is_written_if_any_file_cannot_be_merged(project, broken):
     folder = project({".claude/settings.local.json": broken})
     bench = guarded()
@@ -162,7 +168,9 @@ def test_a_hook_that_is_there_in_a_larger_group_is_not_added_again(project):
 
 
 def test_someone_elses_script_of_that_name_stays_in_use(project):
-    folder = project({SETTINGS: hooks(COMMAND, matcher="Edit"), ".claude/hooks/guard.sh": "#!/bin/sh\n# mine\n"})
+    folder = project(
+        {SETTINGS: hooks(COMMAND, matcher="Edit"), ".claude/hooks/guard.sh": "#!/bin/sh\n# mine\n"}
+    )
     assert "another script" in guarded().export(folder).notes[0]
     assert (folder / ".claude/hooks/guard.sh").read_text() == "#!/bin/sh\n# mine\n"
     assert [hook.matcher for hook in loaded(folder).hooks] == ["Edit", "Bash"]
@@ -195,8 +203,17 @@ def test_a_loaded_policy_gives_the_same_verdicts_elsewhere(project, tmp_path):
     bench.disable("exit 2")
     bench.remove("gone.sh")
     bench.export(tmp_path / "other")
-    assert sorted(tree(tmp_path / "other")) == [SETTINGS, "my tools/guard.sh", "my tools/lib.sh", "my tools/words.txt"]
-    assert verdicts(loaded(tmp_path / "other"), "git push --force", "rm x", "ls") == ["block", "block", "allow"]
+    assert sorted(tree(tmp_path / "other")) == [
+        SETTINGS,
+        "my tools/guard.sh",
+        "my tools/lib.sh",
+        "my tools/words.txt",
+    ]
+    assert verdicts(loaded(tmp_path / "other"), "git push --force", "rm x", "ls") == [
+        "block",
+        "block",
+        "allow",
+    ]
     assert not bench.export(tmp_path / "other").changed
     bench.disable("guard.sh")
     later = bench.export(tmp_path / "other")
@@ -211,7 +228,9 @@ def test_options_are_carried_or_named(tmp_path):
     bench = guarded()
     bench.options.update(permission_mode="acceptEdits", bare=True)
     notes = bench.export(tmp_path).notes
-    assert json.loads((tmp_path / SETTINGS).read_text())["permissions"] == {"defaultMode": "acceptEdits"}
+    assert json.loads((tmp_path / SETTINGS).read_text())["permissions"] == {
+        "defaultMode": "acceptEdits"
+    }
     assert "`bare`" in notes[0]
 
 
@@ -227,7 +246,9 @@ def test_other_layers_wait_beside_the_settings(tmp_path, monkeypatch):
     assert "~/.claude/settings.json" in notes
     assert "/etc/claude-code/managed-settings.json" in notes
     waiting = tmp_path / "project/.claude/to-install"
-    installed = loaded(tmp_path / "project", "claude-code", home=waiting / "user", managed=waiting / "managed")
+    installed = loaded(
+        tmp_path / "project", "claude-code", home=waiting / "user", managed=waiting / "managed"
+    )
     assert verdicts(installed, "git push --force", "rm x") == ["block", "block"]
     with pytest.raises(WorkbenchError, match="no project's file"):
         guarded().export(tmp_path / "home")
@@ -240,7 +261,10 @@ def test_every_layer_is_written_as_its_runtime_reads_it(runtime, tmp_path):
     for layer in tables.layers:
         bench.script(tables.moments["before_tool"].name, "exit 0", name=layer, layer=layer)
     assert [note for note in bench.export(tmp_path).notes if "not installed yet" not in note] == []
-    waiting = {spec.base: next(tmp_path.rglob(f"to-install/{name}"), None) for name, spec in tables.layers.items()}
+    waiting = {
+        spec.base: next(tmp_path.rglob(f"to-install/{name}"), None)
+        for name, spec in tables.layers.items()
+    }
     again = loaded(tmp_path, runtime, home=waiting.get("home"), managed=waiting.get("managed"))
     assert sorted(hook.layer for hook in again.hooks if not hook.unloaded) == sorted(tables.layers)
     assert not bench.export(tmp_path).changed
@@ -249,4 +273,4 @@ def test_every_layer_is_written_as_its_runtime_reads_it(runtime, tmp_path):
 def test_the_live_settings_are_what_export_writes(tmp_path):
     bench = guarded()
     bench.export(tmp_path)
-    assert settings_texts(bench._rig) == {SETTINGS: (tmp_path / SETTINGS).read_text()}
+    assert settings_texts(bench._workspace) == {SETTINGS: (tmp_path / SETTINGS).read_text()}

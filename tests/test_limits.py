@@ -3,7 +3,8 @@ import os
 import pytest
 
 from workbench.errors import WorkbenchError
-from workbench.limits import FILE_BYTES, NESTING, check_nesting, read_bounded
+from workbench.formats.json_text import check_nesting
+from workbench.limits import FILE_BYTES, NESTING, read_bounded
 
 
 def test_size(tmp_path):
@@ -17,7 +18,12 @@ def test_size(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [(".", "a folder"), ("pipe", "not a regular file"), ("gone", "No such file"), ("\0", "null byte")],
+    [
+        (".", "a folder"),
+        ("pipe", "not a regular file"),
+        ("gone", "No such file"),
+        ("\0", "null byte"),
+    ],
 )
 def test_what_is_no_file(tmp_path, name, cause):
     os.mkfifo(tmp_path / "pipe")

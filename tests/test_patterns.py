@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from workbench.errors import WorkbenchError
-from workbench.runtimes.patterns import js_error, js_search, re2_error, re2_fullmatch, re2_search
+from workbench.formats.regex import js_error, js_search, re2_error, re2_fullmatch, re2_search
 
 PATTERNS = [
     *(
@@ -34,10 +34,40 @@ PATTERNS = [
         "B**",
         "]",
     ),
-    *("\\ABash", "^\\w+$", "^.$", "^..$", "\ud800", "\U0001f600", "\\ud83d", "\\ud83d\\ude00", "\\p{L}"),
-    *("Bash(git *)", "Bash(*)", "\\u{42}", "\\bBash\\b", "\\B+", "(a)\\1", "\\k<n>", "^[\\u0000-\\uffff]+$"),
+    *(
+        "\\ABash",
+        "^\\w+$",
+        "^.$",
+        "^..$",
+        "\ud800",
+        "\U0001f600",
+        "\\ud83d",
+        "\\ud83d\\ude00",
+        "\\p{L}",
+    ),
+    *(
+        "Bash(git *)",
+        "Bash(*)",
+        "\\u{42}",
+        "\\bBash\\b",
+        "\\B+",
+        "(a)\\1",
+        "\\k<n>",
+        "^[\\u0000-\\uffff]+$",
+    ),
 ]
-SUBJECTS = ["Bash", "bash", "Bash\n", "Read", "MultiEdit", "mcp__a__write", "é", "\U0001f600", "\ud800", ""]
+SUBJECTS = [
+    "Bash",
+    "bash",
+    "Bash\n",
+    "Read",
+    "MultiEdit",
+    "mcp__a__write",
+    "é",
+    "\U0001f600",
+    "\ud800",
+    "",
+]
 IN_NODE = """
 const [patterns, subjects] = JSON.parse(require("fs").readFileSync(0));
 const test = p => { try { return subjects.map(s => new RegExp(p).test(s)) } catch { return null } };
@@ -47,8 +77,13 @@ console.log(JSON.stringify(patterns.map(test)));
 
 @pytest.mark.needs("node")
 def test_agrees_with_node():
-    reply = subprocess.check_output(["node", "-e", IN_NODE], input=json.dumps([PATTERNS, SUBJECTS]), text=True)
-    ours = {p: None if js_error(p) else [js_search(p, subject) for subject in SUBJECTS] for p in PATTERNS}
+    reply = subprocess.check_output(
+        ["node", "-e", IN_NODE], input=json.dumps([PATTERNS, SUBJECTS]), text=True
+    )
+    ours = {
+        p: None if js_error(p) else [js_search(p, subject) for subject in SUBJECTS]
+        for p in PATTERNS
+    }
     assert ours == dict(zip(PATTERNS, json.loads(reply), strict=True))
 
 
@@ -67,10 +102,17 @@ def test_re2():
 
 @pytest.mark.parametrize(
     "pattern",
-    ["^(a+)+$", "^(a|a)*$", "(){1000000000}x", "a*" * 20 + "$x", "(a|a)" * 50 + "x", "a?" * 60 + "x"],
+    [
+        "^(a+)+$",
+        "^(a|a)*$",
+        "(){1000000000}x",
+        "a*" * 20 + "$x",
+        "(a|a)" * 50 + "x",
+        "a?" * 60 + "x",
+    ],
 )
 def test_endless_backtracking_is_refused(pattern, monkeypatch):
-    monkeypatch.setattr("workbench.handlers.matcher.MATCH_SECONDS", 0.05)
+    monkeypatch.setattr("workbench.formats.regex.MATCH_SECONDS", 0.05)
     with pytest.raises(WorkbenchError, match="backtracks") as refusal:
         js_search(pattern, "a" * 60 + "bx")
     assert pattern[:50] in str(refusal.value)

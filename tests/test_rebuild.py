@@ -12,15 +12,26 @@ def rebuilt(bench):
 
 
 def state(bench):
-    policy = bench._rig.policy
+    policy = bench._workspace.policy
     added = (list(policy.drafts.values()), policy.rules, policy.packs, policy.off, policy.removed)
-    return (bench.runtime, bench._rig.places, *added, dict(bench.options), bench.env, bench.judge)
+    return (
+        bench.runtime,
+        bench._workspace.locations,
+        *added,
+        dict(bench.options),
+        bench.env,
+        bench.judge,
+    )
 
 
 def test_it_reads_as_a_person_would_write_it():
     bench = Workbench()
     bench.script(
-        "PreToolUse", "\ngrep -q '\\bforce' || exit 0\nexit 2\n", matcher="Bash", name="guard", if_="Bash(git *)"
+        "PreToolUse",
+        "\ngrep -q '\\bforce' || exit 0\nexit 2\n",
+        matcher="Bash",
+        name="guard",
+        if_="Bash(git *)",
     )
     bench.permit(deny=["Bash(rm *)", "Read(.env)"])
     bench.disable("guard")
@@ -55,7 +66,9 @@ def test_everything_that_was_done_to_a_bench_comes_back():
 
 def test_a_loaded_bench_is_loaded_again(project):
     handlers = [{"type": "command", "command": word} for word in ("one", "two")]
-    folder = project({".claude/settings.json": {"hooks": {"Stop": [{"hooks": handlers}]}}}, "it's here")
+    folder = project(
+        {".claude/settings.json": {"hooks": {"Stop": [{"hooks": handlers}]}}}, "it's here"
+    )
     bench = Workbench.load(folder, home=project({}, "home"), sandbox="copy")
     bench.disable("one")
     bench.remove("two")
@@ -78,7 +91,10 @@ def test_a_ported_bench_gives_the_same_verdicts():
     bench = Workbench()
     bench.script("PreToolUse", "grep -q force || exit 0\necho no >&2; exit 2", matcher="Bash")
     other = rebuilt(bench.port("gemini-api").bench)
-    assert [other.fire(command).verdict for command in ("git push --force", "ls")] == ["block", "allow"]
+    assert [other.fire(command).verdict for command in ("git push --force", "ls")] == [
+        "block",
+        "allow",
+    ]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -35,7 +35,9 @@ def execute(source: Path) -> Any:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with tempfile.TemporaryDirectory() as folder:
         config = Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/.kernel"}})
-        client = NotebookClient(notebook, timeout=CELL_SECONDS, store_widget_state=False, config=config)
+        client = NotebookClient(
+            notebook, timeout=CELL_SECONDS, store_widget_state=False, config=config
+        )
         try:
             client.execute(cwd=folder, env=os.environ | {"WORKBENCH_STATIC": "1", "PATH": path})
         except (CellExecutionError, CellTimeoutError) as error:
@@ -57,4 +59,8 @@ def problem_of(output: Any) -> str:
     if WIDGET in output.data and "text/html" not in output.data:
         return "a widget has no static view, and would be blank"
     shown = output.data.get("text/html", output.data.get("text/plain", ""))
-    return "" if re.sub(r"(?s)<style.*?</style>|<(?!svg|img)[^>]*>", "", shown).strip() else "an output is blank"
+    return (
+        ""
+        if re.sub(r"(?s)<style.*?</style>|<(?!svg|img)[^>]*>", "", shown).strip()
+        else "an output is blank"
+    )

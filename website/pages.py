@@ -13,7 +13,9 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-_DOWNLOAD = '<p class="download" data-search-exclude><a href="{}" download>Download this notebook</a></p>'
+_DOWNLOAD = (
+    '<p class="download" data-search-exclude><a href="{}" download>Download this notebook</a></p>'
+)
 
 
 def plain_notebook(html: str, path: str, url_of: Callable[[str], str]) -> str:
@@ -42,7 +44,9 @@ def _code(source: str) -> str:
     if not first.startswith("%%"):
         return highlight(source, get_lexer_by_name("ipython3"), formatter)
     language = "python" if body.startswith("#!") and "python" in body.partition("\n")[0] else "bash"
-    language = "yaml" if first.endswith(".yaml") else "json" if first.endswith(".json") else language
+    language = (
+        "yaml" if first.endswith(".yaml") else "json" if first.endswith(".json") else language
+    )
     marked = highlight(body, get_lexer_by_name(language), formatter)
     return marked.replace("<code>", f'<code><span class="k">{escape(first)}</span>\n', 1)
 
@@ -71,7 +75,11 @@ def verbatim(html: str) -> str:
 
 def for_site(html: str) -> str:
     """Keep the first of equal style blocks: every result brings the same one."""
-    html = re.sub(r'<div data-verbatim="(\w*)">\s*</div>', lambda found: bytes.fromhex(found[1]).decode(), html)
+    html = re.sub(
+        r'<div data-verbatim="(\w*)">\s*</div>',
+        lambda found: bytes.fromhex(found[1]).decode(),
+        html,
+    )
     seen: set[str] = set()
 
     def once(block: re.Match[str]) -> str:
@@ -84,10 +92,19 @@ def for_site(html: str) -> str:
 
 def broken_links(site: Path) -> Iterator[str]:
     """Each link or resource of the built pages that leads to no file, or to no anchor in it."""
-    pages = {page.resolve(): page.read_text("utf-8") for page in site.rglob("*.html") if page.name != "404.html"}
-    anchors = {page: set(map(unescape, re.findall(r'\bid="([^"]*)"', html))) for page, html in pages.items()}
+    pages = {
+        page.resolve(): page.read_text("utf-8")
+        for page in site.rglob("*.html")
+        if page.name != "404.html"
+    }
+    anchors = {
+        page: set(map(unescape, re.findall(r'\bid="([^"]*)"', html)))
+        for page, html in pages.items()
+    }
     for page, html in pages.items():
-        for written in set(re.findall(r'<(?:a|link|img|script)\b[^>]*?\b(?:href|src)="([^"]*)"', html)):
+        for written in set(
+            re.findall(r'<(?:a|link|img|script)\b[^>]*?\b(?:href|src)="([^"]*)"', html)
+        ):
             address = urlsplit(unescape(written))
             target = (page.parent / unquote(address.path)).resolve() if address.path else page
             target = target / "index.html" if target.is_dir() else target

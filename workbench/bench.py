@@ -5,12 +5,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
-from workbench import composing, runtimes
+from workbench import runtimes
+from workbench.analysis import firing
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
-from workbench.rig import Judging, Places, Rig, Sandbox, as_path, existing_folder
+from workbench.workspace import (
+    Judging,
+    Locations,
+    Sandbox,
+    Workspace,
+    as_path,
+    composing,
+    existing_folder,
+)
 
 if TYPE_CHECKING:
     from workbench.analysis.check import Check
@@ -37,7 +46,7 @@ class Workbench:
     """
 
     def __init__(self, runtime: str = "claude-code", *, trusted: bool = True) -> None:
-        self._rig = Rig(runtimes.get(runtime), Places(), trusted)
+        self._workspace = Workspace(runtimes.get(runtime), Locations(), trusted)
 
     @classmethod
     def load(
@@ -65,52 +74,54 @@ class Workbench:
         user = None if home is None else existing_folder(home, "home")
         administrator = None if managed is None else existing_folder(managed, "managed")
         chosen = runtimes.detect(folder) if runtime is None else runtimes.get(runtime)
-        return cls._around(Rig(chosen, Places(folder, user, administrator, sandbox), trusted))
+        return cls._around(
+            Workspace(chosen, Locations(folder, user, administrator, sandbox), trusted)
+        )
 
     @classmethod
-    def _around(cls, rig: Rig) -> Self:
+    def _around(cls, workspace: Workspace) -> Self:
         bench = cls.__new__(cls)
-        bench._rig = rig
+        bench._workspace = workspace
         return bench
 
     @property
     def runtime(self) -> str:
         """The runtime's name."""
-        return self._rig.runtime.name
+        return self._workspace.runtime.name
 
     @property
     def project(self) -> Path:
         """The project's folder."""
-        return self._rig.project
+        return self._workspace.project
 
     @property
     def options(self) -> MutableMapping[str, Any]:
         """The runtime's start-up options, such as `permission_mode`."""
-        return self._rig.options
+        return self._workspace.options
 
     @property
     def env(self) -> dict[str, str]:
         """Variables that the runtime is started with."""
-        return self._rig.env
+        return self._workspace.env
 
     @property
     def judge(self) -> Judging:
         """What answers `prompt` and `agent` hooks: a list of replies, or a function of the prompt's text."""
-        return self._rig.judge
+        return self._workspace.judge
 
     @judge.setter
     def judge(self, judge: Judging) -> None:
-        self._rig.judge = judge
+        self._workspace.judge = judge
 
     @property
     def hooks(self) -> list[Hook]:
         """Every configured hook, whether or not the runtime loads it."""
-        return list(self._rig.reading().settings.hooks)
+        return list(self._workspace.load().settings.hooks)
 
     @property
     def rules(self) -> list[Rule]:
         """Every permission rule."""
-        return list(self._rig.reading().settings.rules)
+        return list(self._workspace.load().settings.rules)
 
     # Composing
 
@@ -129,7 +140,7 @@ class Workbench:
         `fields` are the runtime's own, such as `timeout`, `type`, `url`, `if_` or `async_`. In Strands,
         `event` may also be a `HookProvider`.
         """
-        return composing.add(self._rig, event, command, matcher, name, layer, fields)
+        return composing.add(self._workspace, event, command, matcher, name, layer, fields)
 
     def script(
         self,
@@ -142,7 +153,7 @@ class Workbench:
         **fields: Any,
     ) -> Hook:
         """Add a hook that is a script of its own: bash, unless it starts with `#!`."""
-        return composing.script(self._rig, event, source, matcher, name, layer, fields)
+        return composing.script(self._workspace, event, source, matcher, name, layer, fields)
 
     def hook(self, event: str, **arguments: Any) -> Callable[[Function], Function]:
         """Make a script of a self-contained function; the arguments are those of `script`.
@@ -150,7 +161,7 @@ class Workbench:
         The function takes the payload. A returned dict is printed as JSON, None is silence, and an
         exception is exit 1.
         """
-        from workbench.functions import script_of
+        from workbench.workspace.functions import script_of
 
         def register(function: Function) -> Function:
             self.script(event, script_of(function), **{"name": function.__name__} | arguments)
@@ -162,7 +173,7 @@ class Workbench:
         """Add a ready-made policy, and return its hooks. `settings` are the pack's own."""
         from workbench.packs import use
 
-        return use(self._rig, pack, settings)
+        return use(self._workspace, pack, settings)
 
     def permit(
         self,
@@ -173,35 +184,35 @@ class Workbench:
         layer: str | None = None,
     ) -> None:
         """Add permission rules, such as `Bash(rm *)`."""
-        composing.permit(self._rig, {"allow": allow, "ask": ask, "deny": deny}, layer)
+        composing.permit(self._workspace, {"allow": allow, "ask": ask, "deny": deny}, layer)
 
     def disable(self, name: str) -> None:
         """Switch a hook, or all of a pack's, off."""
-        composing.switch(self._rig, name, on=False)
+        composing.switch(self._workspace, name, on=False)
 
     def enable(self, name: str) -> None:
         """Switch a hook, or all of a pack's, on again."""
-        composing.switch(self._rig, name, on=True)
+        composing.switch(self._workspace, name, on=True)
 
     def remove(self, name: str) -> None:
         """Take a hook, a pack or an added rule out of the bench. Files on disk stay as they are."""
-        composing.remove(self._rig, name)
+        composing.remove(self._workspace, name)
 
     def files(self, files: Mapping[str, str]) -> None:
         """Put files, by path, into the scratch project. Text that starts with `#!` is executable."""
-        from workbench.scratch import write_files
+        from workbench.workspace.scratch import write_files
 
-        write_files(self._rig, files)
+        write_files(self._workspace, files)
 
     def commit(self, message: str = "Initial commit") -> None:
         """Commit the scratch project's files to its git history, which starts at the first commit."""
-        from workbench.scratch import commit
+        from workbench.workspace.scratch import commit
 
-        commit(self._rig, message)
+        commit(self._workspace, message)
 
     def copy(self) -> Self:
         """An independent bench with the same policy."""
-        return self._around(self._rig.copy())
+        return self._around(self._workspace.copy())
 
     # Firing
 
@@ -211,11 +222,11 @@ class Workbench:
     def fire(self, step: Call | Prompt | Say | Event | str) -> Trace: ...
     def fire(self, step: Step | str) -> Trace | Timeline:
         """Send one call or event through the whole pipeline, with no session around it."""
-        return self._rig.fire(as_step(step))
+        return firing.fire(self._workspace.world(), self._workspace.load(), as_step(step))
 
     def run(self, steps: Steps) -> Timeline:
         """Play a whole conversation, from the session's start to its end."""
-        return self._rig.run(as_steps(steps))
+        return firing.run(self._workspace, as_steps(steps))
 
     # Asking
 
@@ -223,7 +234,7 @@ class Workbench:
         """What reading the settings and their scripts shows. Nothing runs."""
         from workbench.analysis.check import check
 
-        return check(self._rig.reading())
+        return check(self._workspace.load())
 
     def test(
         self,
@@ -239,39 +250,43 @@ class Workbench:
 
         wanted = {"must_block": must_block, "must_ask": must_ask, "must_allow": must_allow}
         wanted["must_not_block"] = must_not_block
-        return run_suite(self._rig, {key: as_steps(steps) for key, steps in wanted.items()}, jobs)
+        return run_suite(
+            self._workspace, {key: as_steps(steps) for key, steps in wanted.items()}, jobs
+        )
 
     def stress(self, call: Call | str, *, jobs: int | None = None) -> "Stress":
         """What gets past the guard of this call: other spellings of it, and things going wrong."""
         from workbench.analysis.stress import stress
 
-        return stress(self._rig, as_step(call), jobs)
+        return stress(self._workspace, as_step(call), jobs)
 
     def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
         from workbench.analysis.replay import replay
 
-        return replay(self._rig, as_path(path, "transcript"), jobs)
+        return replay(self._workspace, as_path(path, "transcript"), jobs)
 
     def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
         """The verdicts that differ between this policy and `other`, on calls or on a transcript's."""
         from workbench.analysis.diff import diff
 
         if not isinstance(other, Workbench):
-            raise WorkbenchError(f"diff() takes another bench, such as bench.copy(), not {other!r}.")
-        return diff(self._rig, other._rig, calls, jobs)
+            raise WorkbenchError(
+                f"diff() takes another bench, such as bench.copy(), not {other!r}."
+            )
+        return diff(self._workspace, other._workspace, calls, jobs)
 
     def compare(self, call: Step | str) -> "Comparison":
         """What the same scripts do when they are registered in each runtime."""
         from workbench.analysis.compare import compare
 
-        return compare(self._rig, as_step(call))
+        return compare(self._workspace, as_step(call))
 
     def port(self, runtime: str, calls: "Steps | SuiteResult | Folder | None" = None) -> "Port":
         """Translate the policy for another runtime; given calls or a suite, prove it on both sides."""
         from workbench.analysis.port import port
 
-        return port(self._rig, runtimes.get(runtime), calls)
+        return port(self._workspace, runtimes.get(runtime), calls)
 
     # Taking away
 
@@ -279,13 +294,13 @@ class Workbench:
         """Write real settings and scripts, merged into what is there. `dry_run` only shows the diff."""
         from workbench.export import export
 
-        return export(self._rig, as_path(folder, "folder to export to"), dry_run)
+        return export(self._workspace, as_path(folder, "folder to export to"), dry_run)
 
     def to_python(self) -> str:
         """Python that rebuilds this bench."""
-        from workbench.rebuild import python_of
+        from workbench.analysis.rebuild import python_of
 
-        return python_of(self._rig)
+        return python_of(self._workspace)
 
     def ui(self) -> Any:
         """The widgets: compose, fire, see and take away. They and this object are one state."""
@@ -295,7 +310,7 @@ class Workbench:
 
     def close(self) -> None:
         """End what hooks left running, and remove the temporary folders. Also done on exit."""
-        self._rig.close()
+        self._workspace.close()
 
     def __enter__(self) -> Self:
         return self

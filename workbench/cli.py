@@ -34,7 +34,9 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         if name in wanted or not wanted:
-            command = commands.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
+            command = commands.add_parser(
+                name, help=purpose, description=purpose[0].upper() + purpose[1:] + "."
+            )
         if name in wanted:
             import_module(f"workbench.commands.{name}").add_arguments(command)
     return parser
@@ -65,7 +67,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         parser.print_help()
         return 2
-    endings = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    endings = [
+        number
+        for number in (signal.SIGTERM, signal.SIGHUP)
+        if signal.getsignal(number) == signal.SIG_DFL
+    ]
     for number in endings:
         signal.signal(number, signal.default_int_handler)
     try:

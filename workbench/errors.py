@@ -37,4 +37,6 @@ def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> W
     hint = f" Did you mean {guess!r}?" if guess else ""
     choices = f" Valid: {', '.join(names)}." if names else " There are none."
     prefix = f"{place}: " if place else ""
-    return WorkbenchError(f"{prefix}unknown {kind} {name!r}.{hint}{choices if len(names) < 13 or not guess else ''}")
+    return WorkbenchError(
+        f"{prefix}unknown {kind} {name!r}.{hint}{choices if len(names) < 13 or not guess else ''}"
+    )

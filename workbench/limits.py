@@ -1,6 +1,5 @@
 """How much the workbench accepts. Each limit lies far above what people really bring."""
 
-import re
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -31,14 +30,14 @@ KEPT_ROWS = 1000
 KEPT_CHARACTERS = 100_000
 """What a suite, a replay or a diff keeps of each output, once the verdict has been reached."""
 
-_STRING_OR_BRACKET = r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]'
-
 
 def read_bounded(path: Path, label: str) -> bytes:
     """A regular file's bytes, up to `FILE_BYTES`. `label` is what messages call the file."""
     try:
         if path.exists() and not path.is_file():
-            raise WorkbenchError(f"{label}: is {'a folder' if path.is_dir() else 'not a regular file'}.")
+            raise WorkbenchError(
+                f"{label}: is {'a folder' if path.is_dir() else 'not a regular file'}."
+            )
         with path.open("rb") as file:
             content = file.read(FILE_BYTES + 1)
     except OSError as error:
@@ -48,18 +47,3 @@ def read_bounded(path: Path, label: str) -> bytes:
     if len(content) > FILE_BYTES:
         raise WorkbenchError(f"{label}: is larger than the limit of {FILE_BYTES // MEGABYTE} MB.")
     return content
-
-
-def check_nesting(text: str, label: str) -> None:
-    """Refuse JSON-like text whose brackets, outside strings, lie deeper than `NESTING`."""
-    if text.count("[") + text.count("{") <= NESTING:
-        return
-    depth = 0
-    for token in re.finditer(_STRING_OR_BRACKET, text):
-        if token[0] in ("[", "{"):
-            depth += 1
-        elif token[0] in ("]", "}"):
-            depth = max(depth - 1, 0)
-        if depth > NESTING:
-            line = text.count("\n", 0, token.start()) + 1
-            raise WorkbenchError(f"{label}:{line}: is nested deeper than the limit of {NESTING} levels.")

@@ -12,7 +12,8 @@ from case import lay_out, load_cases
 from check import disagreements
 from servers import serve_hook_routes
 
-from workbench.scenario import read_scenario
+from workbench.analysis import firing
+from workbench.workspace.scenario import read_scenario
 
 HERE = Path(__file__).parent
 AT_A_TIME = 6
@@ -22,7 +23,9 @@ NO_SERVER = "http://127.0.0.1:9"
 def parameter(path):
     words = re.findall(r"\w+", path.read_text().replace("\\n", " "))
     needed = [program for program in ("jq", "node", "git") if program in words]
-    return pytest.param(path, id=str(path.relative_to(HERE).with_suffix("")), marks=pytest.mark.needs(*needed))
+    return pytest.param(
+        path, id=str(path.relative_to(HERE).with_suffix("")), marks=pytest.mark.needs(*needed)
+    )
 
 
 class LaidOut:
@@ -35,9 +38,9 @@ class LaidOut:
 
     def run(self):
         try:
-            rig, steps = read_scenario(self.root / "scenario.json", sandbox=False)
-            with closing(rig):
-                trace = json.loads(json.dumps(rig.run(steps).to_dict()))
+            workspace, steps = read_scenario(self.root / "scenario.json", sandbox=False)
+            with closing(workspace):
+                trace = json.loads(json.dumps(firing.run(workspace, steps).to_dict()))
                 return disagreements(self.case, trace, self.root, self.http)
         finally:
             if self.server:
@@ -49,7 +52,11 @@ class LaidOut:
 @pytest.fixture(scope="module")
 def results(request, tmp_path_factory):
     """Starts all the selected cases. All are laid out first: a script cannot start while a fork holds it open."""
-    paths = [item.callspec.params["path"] for item in request.session.items if item.path == Path(__file__)]
+    paths = [
+        item.callspec.params["path"]
+        for item in request.session.items
+        if item.path == Path(__file__)
+    ]
     base = tmp_path_factory.mktemp("cases").resolve()
     cases = {}
     for number, path in enumerate(paths):
@@ -60,6 +67,8 @@ def results(request, tmp_path_factory):
     pool.shutdown(cancel_futures=True)
 
 
-@pytest.mark.parametrize("path", [parameter(path) for path in load_cases([HERE / "cases", HERE / "faults"])])
+@pytest.mark.parametrize(
+    "path", [parameter(path) for path in load_cases([HERE / "cases", HERE / "faults"])]
+)
 def test_the_engine_agrees(path, results):
     assert results[path].result() == []

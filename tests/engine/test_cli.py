@@ -6,7 +6,13 @@ import pytest
 from workbench.cli import main, start
 from workbench.commands import lab
 
-GUARD = {"hooks": {"PreToolUse": [{"matcher": "Bash|Write", "hooks": [{"type": "command", "command": "exit 2"}]}]}}
+GUARD = {
+    "hooks": {
+        "PreToolUse": [
+            {"matcher": "Bash|Write", "hooks": [{"type": "command", "command": "exit 2"}]}
+        ]
+    }
+}
 
 
 @pytest.fixture
@@ -51,7 +57,10 @@ def test_run_finds_folders_beside_the_scenario(folder, capsys):
     ("text", "parts"),
     [
         ("runtime: claud-code\nsteps: []", [":1", "claude-code"]),
-        ("runtime: claude-code\noptions: {permision_mode: plan}\nsteps: []", [":2", "permission_mode"]),
+        (
+            "runtime: claude-code\noptions: {permision_mode: plan}\nsteps: []",
+            [":2", "permission_mode"],
+        ),
         ("runtime: claude-code\nsteps:\n- event: Stpo", [":3", "Stop"]),
         ("runtime: claude-code\nproject: projct\nsteps: []", [":2", "does not exist", "project'?"]),
         ("runtime: claude-code\nstep: []", [":2", "steps"]),
@@ -83,5 +92,9 @@ def test_lab_opens_the_first_notebook(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin")
     monkeypatch.setattr("jupyterlab.labapp.main", started.extend)
     assert main(["lab", str(tmp_path), "--port", "9999", "--ServerApp.token=x"]) == 0
-    assert {"--LabApp.default_url=/lab/tree/01-first-guard.ipynb", "--port=9999", "--ServerApp.token=x"} <= {*started}
+    assert {
+        "--LabApp.default_url=/lab/tree/01-first-guard.ipynb",
+        "--port=9999",
+        "--ServerApp.token=x",
+    } <= {*started}
     assert (tmp_path / "01-first-guard.ipynb").is_file()

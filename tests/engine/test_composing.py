@@ -99,13 +99,19 @@ def test_a_mistake_names_its_cause_and_changes_nothing(bench, mistake, message):
 
 def test_a_project_of_several_runtimes_names_them(project):
     folder = project({".claude/settings.json": {}, ".cursor/hooks.json": {}})
-    with pytest.raises(WorkbenchError, match=r"claude-code \(.claude/settings.json\), cursor \(.cursor/hooks.json\)"):
+    with pytest.raises(
+        WorkbenchError,
+        match=r"claude-code \(.claude/settings.json\), cursor \(.cursor/hooks.json\)",
+    ):
         Workbench.load(folder)
 
 
 def test_importing_loads_no_notebook_or_template_library():
     probe = "import sys, workbench; print(sorted({'jinja2', 'ipywidgets', 'IPython', 'mcp'} & sys.modules.keys()))"
-    assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
+    assert (
+        subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout
+        == "[]\n"
+    )
 
 
 def test_settings_that_may_not_be_read_are_not_taken_for_none(project, monkeypatch):
@@ -114,6 +120,9 @@ def test_settings_that_may_not_be_read_are_not_taken_for_none(project, monkeypat
     def refuse(path):
         raise PermissionError
 
-    with monkeypatch.context() as patch, pytest.raises(WorkbenchError, match=r"settings\.json: cannot be read"):
-        patch.setattr("workbench.policy.os.stat", refuse)
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(WorkbenchError, match=r"settings\.json: cannot be read"),
+    ):
+        patch.setattr("workbench.workspace.policy.os.stat", refuse)
         bench.check()

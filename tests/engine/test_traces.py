@@ -2,11 +2,30 @@ import json
 
 import pytest
 
-from workbench import Timeline, Workbench, bash, batch, edit, event, prompt, read, runtimes, say, tool, write
+from workbench import (
+    Timeline,
+    Workbench,
+    bash,
+    batch,
+    edit,
+    event,
+    prompt,
+    read,
+    runtimes,
+    say,
+    tool,
+    write,
+)
 
 
 def says(decision, **more):
-    output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision, **more}}
+    output = {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": decision,
+            **more,
+        }
+    }
     return f"echo '{json.dumps(output)}'"
 
 
@@ -55,11 +74,19 @@ def test_the_model_the_user_and_the_log_get_different_texts(bench):
 def test_the_decider_is_named_with_its_file_and_line(project):
     settings = '{\n"permissions": {"deny": [\n"Bash(curl *)"]},\n"hooks": {"PreToolUse": [{"hooks": [\n%s]}]}}'
     handler = json.dumps({"type": "command", "if": "Bash(rm *)", "command": "exit 2"})
-    with Workbench.load(project({".claude/settings.json": settings % handler}), sandbox=False) as bench:
+    with Workbench.load(
+        project({".claude/settings.json": settings % handler}), sandbox=False
+    ) as bench:
         by_hook, by_rule = bench.fire(bash("rm -rf build")), bench.fire(bash("curl example.com"))
         passed = bench.fire(bash("ls"))
-    assert (by_hook.decided_by.kind, str(by_hook.decided_by.where)) == ("hook", ".claude/settings.json:5")
-    assert (by_rule.decided_by.kind, str(by_rule.decided_by.where)) == ("rule", ".claude/settings.json:3")
+    assert (by_hook.decided_by.kind, str(by_hook.decided_by.where)) == (
+        "hook",
+        ".claude/settings.json:5",
+    )
+    assert (by_rule.decided_by.kind, str(by_rule.decided_by.where)) == (
+        "rule",
+        ".claude/settings.json:3",
+    )
     assert (passed.verdict, passed.hooks[0].fate) == ("allow", "not selected")
     assert "Bash(rm *)" in passed.hooks[0].reason
 
@@ -68,17 +95,29 @@ def test_a_rule_overrules_a_hooks_allow(bench):
     bench.add("PreToolUse", says("allow"))
     bench.permit(deny="Bash(make *)")
     trace = bench.fire(bash("make"))
-    assert (trace.verdict, trace.decided_by.kind, trace.hooks[0].fate) == ("block", "rule", "outvoted")
+    assert (trace.verdict, trace.decided_by.kind, trace.hooks[0].fate) == (
+        "block",
+        "rule",
+        "outvoted",
+    )
 
 
 def test_the_verdict_comes_before_the_users_answer(bench):
     traces = [bench.fire(bash("make").given(answer=answer)) for answer in ("allow", "deny")]
-    assert [(trace.verdict, trace.outcome) for trace in traces] == [("ask", "ran"), ("ask", "blocked")]
+    assert [(trace.verdict, trace.outcome) for trace in traces] == [
+        ("ask", "ran"),
+        ("ask", "blocked"),
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "verdict"),
-    [("UserPromptSubmit", "block"), ("Stop", "block"), ("SessionStart", "allow"), ("PostToolUse", "allow")],
+    [
+        ("UserPromptSubmit", "block"),
+        ("Stop", "block"),
+        ("SessionStart", "allow"),
+        ("PostToolUse", "allow"),
+    ],
 )
 def test_block_means_that_something_was_prevented(bench, name, verdict):
     bench.add(name, "exit 2")
@@ -90,13 +129,17 @@ def test_each_of_the_35_events_can_be_fired(bench):
     for name in names:
         bench.add(name, "true", name=name)
     payloads = [json.loads(bench.fire(event(name, extra=1)).runs[0].stdin) for name in names]
-    assert [(payload["hook_event_name"], payload["extra"]) for payload in payloads] == [(name, 1) for name in names]
+    assert [(payload["hook_event_name"], payload["extra"]) for payload in payloads] == [
+        (name, 1) for name in names
+    ]
     assert len(names) == 35
 
 
 def test_a_documented_rule_is_called_so(bench):
     bench.add("TeammateIdle", "exit 2")
-    assert [caveat.evidence for caveat in bench.fire(event("TeammateIdle")).caveats] == ["documented"]
+    assert [caveat.evidence for caveat in bench.fire(event("TeammateIdle")).caveats] == [
+        "documented"
+    ]
     assert bench.fire(bash("ls")).caveats == []
 
 
@@ -121,7 +164,14 @@ def test_a_conversation_reaches_its_events_in_order(bench):
     agent = tool("Agent", description="d", prompt="p").given(steps=[say("found")])
     timeline = bench.run([prompt("go"), agent, say("done")])
     assert timeline.events == [
-        *("SessionStart", "UserPromptSubmit", "PreToolUse", "SubagentStart", "SubagentStop", "PostToolUse"),
+        *(
+            "SessionStart",
+            "UserPromptSubmit",
+            "PreToolUse",
+            "SubagentStart",
+            "SubagentStop",
+            "PostToolUse",
+        ),
         *("PostToolBatch", "MessageDisplay", "Stop", "SessionEnd"),
     ]
 
@@ -133,7 +183,9 @@ def test_a_batch_comes_back_as_a_timeline(bench):
 
 
 def test_hooks_can_read_the_transcript(bench):
-    bench.script("Stop", """cat "$(sed 's/.*"transcript_path":"\\([^"]*\\)".*/\\1/')" >&2""", name="reader")
+    bench.script(
+        "Stop", """cat "$(sed 's/.*"transcript_path":"\\([^"]*\\)".*/\\1/')" >&2""", name="reader"
+    )
     timeline = bench.run([prompt("first words"), bash("ls"), say("last words")])
     lines = [json.loads(line) for line in timeline.hooks[0].stderr.splitlines()]
     assert [line["type"] for line in lines] == ["user", "assistant", "user", "assistant"]

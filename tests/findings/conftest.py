@@ -14,10 +14,16 @@ def bench_with():
     def make(code, event="PreToolUse", matcher="Bash", runtime="claude-code", files=None, **fields):
         benches.append(bench := Workbench(runtime))
         language, _, body = code.partition(":")
-        matcher = matcher if bench._rig.runtime.events[event].on_tools or matcher != "Bash" else None
+        matcher = (
+            matcher
+            if bench._workspace.runtime.events[event].on_tools or matcher != "Bash"
+            else None
+        )
         bench.files(files or {})
         if language in SHEBANGS:
-            bench.script(event, SHEBANGS[language] + body.strip(), matcher=matcher, name="gate", **fields)
+            bench.script(
+                event, SHEBANGS[language] + body.strip(), matcher=matcher, name="gate", **fields
+            )
         else:
             bench.add(event, code, matcher=matcher, name="gate", **fields)
         return bench
@@ -30,7 +36,9 @@ def bench_with():
 @pytest.fixture
 def codes():
     """The codes of a result's errors and warnings."""
-    return lambda result: {finding.code for finding in result.findings if finding.severity != "note"}
+    return lambda result: {
+        finding.code for finding in result.findings if finding.severity != "note"
+    }
 
 
 @pytest.fixture

@@ -12,8 +12,12 @@ from workbench.analysis.findings.catalogue import CATALOGUE, RUNTIME, STEPS
 @pytest.mark.parametrize("entry", CATALOGUE, ids=lambda entry: entry.code)
 def test_the_example_draws_its_code_and_the_fix_draws_nothing(entry, project):
     with Workbench.load(project(entry.example, "example"), RUNTIME, sandbox=False) as bench:
-        assert (entry.code, entry.severity) in [finding[:2] for finding in bench.run(STEPS).findings]
-        assert (entry.code in [finding.code for finding in bench.check().findings]) == entry.by_reading
+        assert (entry.code, entry.severity) in [
+            finding[:2] for finding in bench.run(STEPS).findings
+        ]
+        assert (
+            entry.code in [finding.code for finding in bench.check().findings]
+        ) == entry.by_reading
     with Workbench.load(project(entry.fix, "fix"), RUNTIME, sandbox=False) as bench:
         assert bench.run(STEPS).findings == []
 
@@ -21,6 +25,10 @@ def test_the_example_draws_its_code_and_the_fix_draws_nothing(entry, project):
 def test_every_code_that_the_rules_and_loaders_give_is_listed():
     package = Path(workbench.__file__).parent
     sources = [*(package / "runtimes").rglob("*.py"), *(package / "analysis/findings").glob("*.py")]
-    given = {code for path in sources for code in re.findall(r'(?:[fF]inding|found)\(\s*"([a-z-]+)"', path.read_text())}
+    given = {
+        code
+        for path in sources
+        for code in re.findall(r'(?:[fF]inding|found)\(\s*"([a-z-]+)"', path.read_text())
+    }
     of_lone_files = {"runtime-assumed"}
     assert given - {entry.code for entry in CATALOGUE} == of_lone_files

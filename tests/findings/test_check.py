@@ -28,11 +28,21 @@ def brief(report):
 
 def test_a_project_is_listed_by_layer_and_nothing_runs(project, check):
     start = hooks("touch ran", "SessionStart")
-    start["hooks"]["SessionStart"].append({"matcher": "compact", "hooks": [{"type": "command", "command": "true"}]})
-    root = project({".claude/settings.json": start, ".claude/settings.local.json": {"permissions": {"deny": ["Read"]}}})
+    start["hooks"]["SessionStart"].append(
+        {"matcher": "compact", "hooks": [{"type": "command", "command": "true"}]}
+    )
+    root = project(
+        {
+            ".claude/settings.json": start,
+            ".claude/settings.local.json": {"permissions": {"deny": ["Read"]}},
+        }
+    )
     status, report = check(root)
     assert (status, report["findings"]) == (0, [])
-    assert [(hook["layer"], hook["at_start"]) for hook in report["hooks"]] == [("project", True), ("project", False)]
+    assert [(hook["layer"], hook["at_start"]) for hook in report["hooks"]] == [
+        ("project", True),
+        ("project", False),
+    ]
     assert [(rule["layer"], rule["rule"]) for rule in report["rules"]] == [("local", "Read")]
     assert not (root / "ran").exists()
 
@@ -46,7 +56,10 @@ def test_a_missing_script_is_an_error_in_a_project_and_a_note_in_a_lone_file(pro
 
 
 def test_the_scripts_beside_a_lone_file_are_read(project, check):
-    files = {"hooks/hooks.json": hooks('"${CLAUDE_PLUGIN_ROOT}"/a.sh'), "a.sh": '#!/bin/sh\n\ntest "$TOOL_INPUT"\n'}
+    files = {
+        "hooks/hooks.json": hooks('"${CLAUDE_PLUGIN_ROOT}"/a.sh'),
+        "a.sh": '#!/bin/sh\n\ntest "$TOOL_INPUT"\n',
+    }
     status, report = check(project(files) / "hooks/hooks.json")
     assert (status, [finding["where"] for finding in report["findings"]]) == (1, ["a.sh:3"])
 
@@ -60,12 +73,20 @@ def test_the_scripts_beside_a_lone_file_are_read(project, check):
         ("a.json", hooks("true", "BeforeTool"), "gemini-cli"),
         ("a.json", {"version": 1, "hooks": {"afterFileEdit": [{"command": "true"}]}}, "cursor"),
         ("a.json", {"version": 1, "hooks": {"agentStop": [{"bash": "true"}]}}, "copilot-cli"),
-        ("a.toml", '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "true"\n', "codex"),
+        (
+            "a.toml",
+            '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "true"\n',
+            "codex",
+        ),
     ],
 )
 def test_the_runtime_is_told_from_place_or_content(project, check, name, content, runtime):
     status, report = check(project({name: content}) / name)
-    assert (status, report["runtime"], [hook["unloaded"] for hook in report["hooks"]]) == (0, runtime, [None])
+    assert (status, report["runtime"], [hook["unloaded"] for hook in report["hooks"]]) == (
+        0,
+        runtime,
+        [None],
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,7 +96,11 @@ def test_the_runtime_is_told_from_place_or_content(project, check, name, content
         ("a.json", "", []),
         ("a.bak", "{", ["settings-ignored"]),
         ("a.jsonc", "// mine\n" + json.dumps(hooks("true")), ["settings-ignored"]),
-        ("a.json", {"hooks": {"PreToolUse": [{"type": "command", "command": "true"}]}}, ["settings-ignored"]),
+        (
+            "a.json",
+            {"hooks": {"PreToolUse": [{"type": "command", "command": "true"}]}},
+            ["settings-ignored"],
+        ),
         ("a.json", hooks("true", "preToolUse"), ["unknown-event"]),
     ],
 )
@@ -86,7 +111,10 @@ def test_a_doubtful_file_is_read_as_claude_codes_with_a_note(project, check, nam
 
 
 def test_a_file_that_fits_several_other_runtimes_needs_one_named(project, check):
-    path = project({"a.json": {"version": 1, "hooks": {"sessionStart": [{"command": "true"}]}}}) / "a.json"
+    path = (
+        project({"a.json": {"version": 1, "hooks": {"sessionStart": [{"command": "true"}]}}})
+        / "a.json"
+    )
     status, message = check(path)
     assert status == 2
     assert "--runtime: copilot-cli, cursor" in message
@@ -94,7 +122,10 @@ def test_a_file_that_fits_several_other_runtimes_needs_one_named(project, check)
 
 
 def test_a_plugin_or_a_runtimes_own_folder_can_be_named(project, check):
-    files = {name: hooks("true") for name in (".codex/hooks.json", ".claude/settings.json", "p/hooks/hooks.json")}
+    files = {
+        name: hooks("true")
+        for name in (".codex/hooks.json", ".claude/settings.json", "p/hooks/hooks.json")
+    }
     root = project(files)
     assert check(root / ".codex")[1]["runtime"] == "codex"
     assert [hook["layer"] for hook in check(root / "p")[1]["hooks"]] == ["plugin"]
@@ -102,7 +133,9 @@ def test_a_plugin_or_a_runtimes_own_folder_can_be_named(project, check):
 
 def test_hooks_under_a_repeated_key_are_lost(project, check):
     first, last = (json.dumps(hooks(command)["hooks"])[1:-1] for command in ("exit 2", "true"))
-    (finding,) = check(project({".claude/settings.json": f'{{"hooks": {{{first},\n{last}}}}}'}))[1]["findings"]
+    (finding,) = check(project({".claude/settings.json": f'{{"hooks": {{{first},\n{last}}}}}'}))[1][
+        "findings"
+    ]
     assert (finding["code"], finding["where"]) == ("settings-ignored", ".claude/settings.json:2")
 
 
@@ -163,5 +196,10 @@ def test_any_code_and_any_matcher_can_be_checked(code, matcher):
     with Workbench() as bench:
         bench.add("PreToolUse", code, matcher=matcher)
         for language in ("python3", "node"):
-            bench.add("Stop", language, args=["-c" if language == "python3" else "-e", code], name=language)
+            bench.add(
+                "Stop",
+                language,
+                args=["-c" if language == "python3" else "-e", code],
+                name=language,
+            )
         assert all(finding.message and finding.fix for finding in bench.check().findings)

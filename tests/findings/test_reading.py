@@ -20,9 +20,34 @@ def matcher(text, **more):
 
 FAULTS = {
     "matcher-never-matches": [
-        *map(matcher, ["bash", "^bash$", "edit|write", "Bash(git *)", "Bash(git*)", "Write(*.py)", "*.py", "Bash("]),
-        *map(matcher, ["mcp__memory", "mcp__*__write", "(?i)bash", 'tool == "Bash"', "Shell", "run_shell_command"]),
-        *map(matcher, ["Edit|write", "Edit Write", "git push", " ", "Bsah", "Read|Bash(rm *)", "Bash:git"]),
+        *map(
+            matcher,
+            [
+                "bash",
+                "^bash$",
+                "edit|write",
+                "Bash(git *)",
+                "Bash(git*)",
+                "Write(*.py)",
+                "*.py",
+                "Bash(",
+            ],
+        ),
+        *map(
+            matcher,
+            [
+                "mcp__memory",
+                "mcp__*__write",
+                "(?i)bash",
+                'tool == "Bash"',
+                "Shell",
+                "run_shell_command",
+            ],
+        ),
+        *map(
+            matcher,
+            ["Edit|write", "Edit Write", "git push", " ", "Bsah", "Read|Bash(rm *)", "Bash:git"],
+        ),
         matcher("start", event="SessionStart"),
         matcher("*.x", event="SubagentStop"),
         matcher("Bash", runtime="gemini-cli", event="BeforeTool"),
@@ -87,7 +112,10 @@ FAULTS = {
         (f"py: {LOAD}args = data.get('tool_input', {{}})\ncmd = args.get('cmd')", {}),
         (f"py: {LOAD}out = data['tool_output']", POST),
         (f"py: def check(data):\n    return data['toolInput']\n{LOAD}check(data)", {}),
-        ("py: raw = sys.stdin.read()\nevent = json.loads(raw) if raw else {}\nevent.get('tool')", {}),
+        (
+            "py: raw = sys.stdin.read()\nevent = json.loads(raw) if raw else {}\nevent.get('tool')",
+            {},
+        ),
         ("python3 -c \"import json,sys; json.load(sys.stdin)['arguments']\"", {}),
         (f"js: {PARSE}const cmd = data.toolInput?.command", {}),
         (f"js: {PARSE}const {{ tool_result }} = data", POST),
@@ -137,7 +165,10 @@ FAULTS = {
         (f"echo '{DENY}'", PROMPT),
         ("""echo '{"additionalContext": "Run the tests"}'""", POST),
         ("""bash: cat <<EOF\n{"decision": "deny", "reason": "$why"}\nEOF""", {}),
-        ("""jq -n --arg r no '{hookSpecificOutput: {permissionDecision: "deny", permissionDecisionReason: $r}}'""", {}),
+        (
+            """jq -n --arg r no '{hookSpecificOutput: {permissionDecision: "deny", permissionDecisionReason: $r}}'""",
+            {},
+        ),
         ("py: print({'decision': 'block', 'reason': 'No'})", {}),
         ("py: out = {'decision': 'deny', 'reason': str(1)}\nprint(json.dumps(out))", {}),
         ("js: console.log(JSON.stringify({permission: 'deny'}))", {}),
@@ -266,7 +297,9 @@ HEALTHY = [
 
 
 @pytest.mark.parametrize(
-    ("code", "source", "fields"), [(code, *case) for code, cases in FAULTS.items() for case in cases], ids=str
+    ("code", "source", "fields"),
+    [(code, *case) for code, cases in FAULTS.items() for case in cases],
+    ids=str,
 )
 def test_a_fault_is_found(bench_with, codes, code, source, fields):
     assert code in codes(bench_with(source, **fields).check())
@@ -290,7 +323,11 @@ def test_a_healthy_hook_draws_notes_at_most(bench_with, source, fields):
         ("jq -r .tool_input.command >> log", CURSOR, "jq -r .command >> log"),
         ('"~/a.sh"', {}, '"$HOME/a.sh"'),
         ("grep -q rm && { echo Blocked; exit 1; }; true", {}, "echo 'Blocked' >&2; exit 2"),
-        ('test "$(jq -r .tool_name)" = "Bash"', GEMINI, 'test "$(jq -r .tool_name)" = "run_shell_command"'),
+        (
+            'test "$(jq -r .tool_name)" = "Bash"',
+            GEMINI,
+            'test "$(jq -r .tool_name)" = "run_shell_command"',
+        ),
         ("true", {"matcher": "Edit Write"}, '"matcher": "Edit|Write"'),
         ("true", {"matcher": "mcp_github_.*"}, '"matcher": "mcp__github__.*"'),
         ("true", CODEX | {"matcher": "exec_command"}, '"matcher": "Bash"'),

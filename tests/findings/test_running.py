@@ -21,7 +21,11 @@ FAULTS = [
     ("accidental-block", "sh: a=(1 2", {}),
     ("accidental-block", "bash: set -e\njq -r '.a' absent.json\nexit 2", {}),
     ("accidental-block", "grep -q a absent.txt", {}),
-    ("accidental-block", "py: import argparse\np = argparse.ArgumentParser()\np.add_argument('x')\np.parse_args()", {}),
+    (
+        "accidental-block",
+        "py: import argparse\np = argparse.ArgumentParser()\np.add_argument('x')\np.parse_args()",
+        {},
+    ),
     ("accidental-block", "python3 absent.py", {"event": "UserPromptSubmit"}),
     ("accidental-block", "py: 1 / 0", {"onFailure": "block"}),
     ("accidental-block", "./absent.sh", GEMINI),
@@ -31,12 +35,28 @@ FAULTS = [
     ("exit-code-does-not-block", "js: undefined.command", {}),
     ("exit-code-does-not-block", "echo 'Use the script' >&2; exit 3", {}),
     ("exit-code-does-not-block", "kill -9 $$", {}),
-    ("exit-code-does-not-block", "bash: cat | while read -r line; do echo 'Not here' >&2; exit 2; done; true", {}),
-    ("exit-code-does-not-block", "./a.sh || true", {"files": {"a.sh": "#!/bin/sh\necho 'Not here' >&2; exit 2\n"}}),
+    (
+        "exit-code-does-not-block",
+        "bash: cat | while read -r line; do echo 'Not here' >&2; exit 2; done; true",
+        {},
+    ),
+    (
+        "exit-code-does-not-block",
+        "./a.sh || true",
+        {"files": {"a.sh": "#!/bin/sh\necho 'Not here' >&2; exit 2\n"}},
+    ),
     ("output-ignored", 'v=deny; echo "{\\"decision\\": \\"$v\\"}"', {}),
-    ("output-ignored", """why='a "b"'; echo "{\\"decision\\": \\"block\\", \\"reason\\": \\"$why\\"}" """, {}),
+    (
+        "output-ignored",
+        """why='a "b"'; echo "{\\"decision\\": \\"block\\", \\"reason\\": \\"$why\\"}" """,
+        {},
+    ),
     ("output-ignored", "js: const out = {}; out.decision = 'block'; console.log(out)", {}),
-    ("output-ignored", "py: out = dict(updatedInput={'command': 'ls'})\nprint(json.dumps(out))", {}),
+    (
+        "output-ignored",
+        "py: out = dict(updatedInput={'command': 'ls'})\nprint(json.dumps(out))",
+        {},
+    ),
     ("cannot-block-here", "code=2; exit $code", {"event": "SessionEnd"}),
     ("model-never-sees", "echo 3 lint errors", POST),
     ("model-never-sees", "echo 'Warning: slow' >&2", {}),
@@ -48,7 +68,11 @@ FAULTS = [
     ("model-never-sees", "py: print('x' * 12000)", {"event": "SessionStart"}),
     ("exit-code-does-not-block", "grep -q --force || exit 0; exit 2", {}),
     ("accidental-block", "echo 'The log is full' >&2; exit 1", COPILOT),
-    ("accidental-block", CONTEXT.replace('"additionalContext": "More"', '"updatedInput": {}') % "PreToolUse", {}),
+    (
+        "accidental-block",
+        CONTEXT.replace('"additionalContext": "More"', '"updatedInput": {}') % "PreToolUse",
+        {},
+    ),
     ("cannot-block-here", "echo 'Blocked: no releases' >&2; exit 2", POST),
     ("output-ignored", "echo deny", {}),
     ("unset-variable", 'case "$FILE" in *.env) exit 2;; esac', {}),
@@ -88,7 +112,11 @@ HEALTHY = [
 
 @pytest.mark.parametrize(("code", "source", "fields"), FAULTS, ids=str)
 def test_a_fault_is_found(bench_with, codes, conversation, code, source, fields):
-    bench = bench_with("./a", files={"a": source}) if "script" in fields else bench_with(source, **fields)
+    bench = (
+        bench_with("./a", files={"a": source})
+        if "script" in fields
+        else bench_with(source, **fields)
+    )
     found = codes(bench.run(conversation))
     assert code in found
     assert len(found) <= 2
@@ -129,13 +157,17 @@ def test_a_script_that_changes_is_read_again(bench_with, codes):
 @pytest.mark.needs("bwrap")
 def test_a_hook_that_the_sandbox_holds_back_draws_nothing(project):
     handler = {"type": "http", "url": "http://127.0.0.1:9/guard"}
-    with Workbench.load(project({".claude/settings.json": {"hooks": {"PreToolUse": [{"hooks": [handler]}]}}})) as bench:
+    with Workbench.load(
+        project({".claude/settings.json": {"hooks": {"PreToolUse": [{"hooks": [handler]}]}}})
+    ) as bench:
         trace = bench.fire("ls")
     assert ([run.fate for run in trace.hooks], trace.findings) == (["held by the sandbox"], [])
 
 
 def test_a_guard_of_commands_after_the_call_is_a_note(bench_with):
-    bench = bench_with("jq -r .tool_input.command | grep -q deploy || exit 0; echo 'Ask first' >&2; exit 2", **POST)
+    bench = bench_with(
+        "jq -r .tool_input.command | grep -q deploy || exit 0; echo 'Ask first' >&2; exit 2", **POST
+    )
     trace = bench.fire(bash("make deploy").given(answer="allow"))
     assert [finding[:2] for finding in trace.findings] == [("cannot-block-here", "note")]
 

@@ -41,7 +41,9 @@ class Host(LocalHost):
     def sh(self, script, *args, **options):
         return self.command(["/bin/sh", "-c", script, "sh", *map(str, args)], **options)
 
-    def mcp(self, arguments, tool="say", timeout=20, stop=None, argv=(sys.executable, "-c", MCP_SERVER)):
+    def mcp(
+        self, arguments, tool="say", timeout=20, stop=None, argv=(sys.executable, "-c", MCP_SERVER)
+    ):
         job = McpCall(list(argv), tool, arguments, self.project, self.environment(False), timeout)
         return self.run(job, False, stop or threading.Event())
 
@@ -99,7 +101,9 @@ class Sleeper:
         self.command = f"sleep 60.{int.from_bytes(os.urandom(4))}"
 
     def runs(self):
-        listing = subprocess.run([shutil.which("ps"), "-Ao", "args"], capture_output=True, text=True).stdout
+        listing = subprocess.run(
+            [shutil.which("ps"), "-Ao", "args"], capture_output=True, text=True
+        ).stdout
         return self.command in listing.splitlines()
 
     def becomes(self, running):

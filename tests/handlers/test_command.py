@@ -13,7 +13,9 @@ import pytest
 from workbench.handlers.host import LocalHost
 from workbench.limits import OUTPUT_BYTES
 
-linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows other processes' variables")
+linux = pytest.mark.skipif(
+    sys.platform != "linux", reason="only Linux shows other processes' variables"
+)
 MODES = [False, pytest.param(True, marks=pytest.mark.needs("bwrap"))]
 
 
@@ -27,7 +29,9 @@ def test_keeps_streams_and_exit_code(host):
     assert result[:4] == ("finished", 2, "é?\0", "\ufffda")
 
 
-@pytest.mark.parametrize(("script", "length"), [("cat", 3_000_000), ("true", 0), ("exec <&- >&- 2>&-", 0)])
+@pytest.mark.parametrize(
+    ("script", "length"), [("cat", 3_000_000), ("true", 0), ("exec <&- >&- 2>&-", 0)]
+)
 def test_large_input_read_or_not(host, script, length):
     result = host.sh(script, stdin="x" * 3_000_000)
     assert (result.status, len(result.stdout)) == ("finished", length)
@@ -90,7 +94,9 @@ def test_timeout_kills_the_children(host, sleeper):
 
 @pytest.mark.parametrize("form", ["{}", pytest.param("setsid {} >/dev/null 2>&1", marks=linux)])
 def test_background_child_lives_and_writes_until_close(host, sleeper, form):
-    result = host.sh(f"(sleep 0.05; head -c 300000 /dev/zero >&2 && {form.format(sleeper.command)}) & echo hi")
+    result = host.sh(
+        f"(sleep 0.05; head -c 300000 /dev/zero >&2 && {form.format(sleeper.command)}) & echo hi"
+    )
     assert result[:3] == ("finished", 0, "hi\n")
     assert sleeper.becomes(True)
     host.close()
@@ -113,7 +119,9 @@ host.run(job, False, threading.Event())
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     env = {**os.environ, "TMPDIR": str(temporary)}
-    with subprocess.Popen([sys.executable, "-c", program], env=env, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [sys.executable, "-c", program], env=env, stderr=subprocess.PIPE
+    ) as process:
         assert sleeper.becomes(True)
         assert list(temporary.iterdir())
         process.send_signal(signal.SIGINT)

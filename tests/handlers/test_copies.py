@@ -17,14 +17,20 @@ def test_engine_and_hooks_share_throw_away_writes(host, project):
     assert host.write_file(host.project / "new/a.txt", "ours")
     assert host.sh("cat new/a.txt; rm src/kept.txt; echo theirs > b").stdout == "ours"
     assert host.sh("cat b; echo own > c", own=True).stdout == "theirs\n"
-    assert [host.read_file(host.project / name) for name in ("c", "src/kept.txt")] == ["own\n", None]
+    assert [host.read_file(host.project / name) for name in ("c", "src/kept.txt")] == [
+        "own\n",
+        None,
+    ]
     assert [path.name for path in project.rglob("*")] == ["src", "kept.txt"]
 
 
 def test_links_lead_no_write_out(host, project, tmp_path):
     (project / "out").symlink_to(tmp_path)
     (project / "inner").symlink_to(project / "src")
-    host.sh('ln -s "$1" late; ln -s loop loop; mkfifo pipe; echo changed > inner/kept.txt', tmp_path / "x")
+    host.sh(
+        'ln -s "$1" late; ln -s loop loop; mkfifo pipe; echo changed > inner/kept.txt',
+        tmp_path / "x",
+    )
     for name in ("out/x", "late", "../x", "loop", "pipe", "src", ".", "a\0", tmp_path / "x"):
         assert not host.write_file(host.project / name, "text")
         assert host.read_file(host.project / name) is None
@@ -80,7 +86,10 @@ def test_a_worktree_knows_its_branch_and_leaves_it_alone(make_host, repository, 
 @pytest.mark.needs("git", "bwrap")
 def test_a_subfolder_sees_its_repositorys_history_and_no_more(make_host, repository):
     (repository / ".env").write_text("secret")
-    assert make_host(repository / "src").sh("git branch --show-current; ls -A ..").stdout == "main\n.git\nsrc\n"
+    assert (
+        make_host(repository / "src").sh("git branch --show-current; ls -A ..").stdout
+        == "main\n.git\nsrc\n"
+    )
 
 
 @pytest.mark.needs("git", "bwrap")

@@ -35,9 +35,15 @@ def configure(project):
 
     def configure(matcher="", **events):
         def handlers(given):
-            return [{"type": "command", "command": each} if isinstance(each, str) else each for each in given]
+            return [
+                {"type": "command", "command": each} if isinstance(each, str) else each
+                for each in given
+            ]
 
-        hooks = {event: [{"matcher": matcher, "hooks": handlers(given)}] for event, given in events.items()}
+        hooks = {
+            event: [{"matcher": matcher, "hooks": handlers(given)}]
+            for event, given in events.items()
+        }
         (project / ".claude").mkdir(exist_ok=True)
         (project / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
         return project
@@ -51,7 +57,9 @@ def files_in(folder):
 
 @pytest.mark.parametrize("sandbox", THROW_AWAY)
 def test_writes_are_seen_by_later_hooks_and_thrown_away(configure, sandbox):
-    project = configure(PreToolUse=["echo first > log; rm src/kept.txt"], PostToolUse=["cat log new.txt; ls src"])
+    project = configure(
+        PreToolUse=["echo first > log; rm src/kept.txt"], PostToolUse=["cat log new.txt; ls src"]
+    )
     before = files_in(project)
     with Workbench.load(project, sandbox=sandbox) as bench:
         trace = bench.fire(write(project / "new.txt", "second").given(answer="allow"))
@@ -77,13 +85,19 @@ def test_a_sandboxed_hook_cannot_change_the_transcript_or_our_scripts(configure,
     with Workbench.load(configure(PreToolUse=[link, 'echo "exit 3" > "$SCRIPT"'])) as bench:
         bench.env["SCRIPT"] = "".join(shlex.split(bench.script("PostToolUse", "exit 0").action))
         runs = bench.fire("ls").runs
-    assert [run.fate for run in runs] == ["held by the sandbox", "held by the sandbox", "no objection"]
+    assert [run.fate for run in runs] == [
+        "held by the sandbox",
+        "held by the sandbox",
+        "no objection",
+    ]
     assert not outside.exists()
 
 
 @bwrap
 def test_a_sandboxed_hook_can_write_its_env_file(configure):
-    with Workbench.load(configure(SessionStart=['echo "export A=1" >> "$CLAUDE_ENV_FILE"'])) as bench:
+    with Workbench.load(
+        configure(SessionStart=['echo "export A=1" >> "$CLAUDE_ENV_FILE"'])
+    ) as bench:
         assert bench.run([]).hooks[0].fate == "no objection"
 
 
@@ -113,7 +127,15 @@ def test_a_held_hook_that_has_no_say_spoils_nothing(configure, endpoint):
 
 def test_a_copy_has_no_isolation(configure, endpoint):
     assert (
-        main(["fire", str(configure(PreToolUse=[{"type": "http", "url": endpoint.url}])), "--bash=ls", "--copy"]) == 0
+        main(
+            [
+                "fire",
+                str(configure(PreToolUse=[{"type": "http", "url": endpoint.url}])),
+                "--bash=ls",
+                "--copy",
+            ]
+        )
+        == 0
     )
     assert len(endpoint.requests) == 1
 
@@ -121,7 +143,9 @@ def test_a_copy_has_no_isolation(configure, endpoint):
 @bwrap
 def test_an_mcp_server_is_sandboxed(configure, real_home, mcp_server):
     code = f"open('made', 'w').close() or os.path.exists({str(real_home / 'diary.txt')!r})"
-    project = configure(PreToolUse=[{"type": "mcp_tool", "server": "s", "tool": "say", "input": {"code": code}}])
+    project = configure(
+        PreToolUse=[{"type": "mcp_tool", "server": "s", "tool": "say", "input": {"code": code}}]
+    )
     (project / ".mcp.json").write_text(
         json.dumps({"mcpServers": {"s": {"command": mcp_server[0], "args": mcp_server[1:]}}})
     )
@@ -145,23 +169,45 @@ def test_without_bubblewrap_it_names_the_two_choices(configure, monkeypatch, cap
     project = configure(PreToolUse=["echo > made"])
     (project / "suite.yaml").write_text("must_allow: [ls]")
     monkeypatch.setenv("PATH", "")
-    for words in (["fire", project, "--bash=ls"], ["stress", project, "--bash=ls"], ["test", project / "suite.yaml"]):
+    for words in (
+        ["fire", project, "--bash=ls"],
+        ["stress", project, "--bash=ls"],
+        ["test", project / "suite.yaml"],
+    ):
         assert main([*map(str, words)]) == 2
         complaint = capsys.readouterr().err
         assert "--copy" in complaint and "--no-sandbox" in complaint
-    assert main(["test", str(project / "suite.yaml"), "--copy"]) == 0 and not (project / "made").exists()
+    assert (
+        main(["test", str(project / "suite.yaml"), "--copy"]) == 0
+        and not (project / "made").exists()
+    )
 
 
 @pytest.mark.parametrize("flags", FLAGS)
 def test_unruly_hooks_still_give_a_trace(configure, sleeper, capsys, flags):
-    endless = {"type": "command", "command": f"{sleeper.command} & while :; do sleep 1; done", "timeout": 0.3}
+    endless = {
+        "type": "command",
+        "command": f"{sleeper.command} & while :; do sleep 1; done",
+        "timeout": 0.3,
+    }
     flood = f"head -c {limits.OUTPUT_BYTES + 1} /dev/zero | tr '\\0' x"
     project = configure(
-        PreToolUse=["exec <&-", flood, f"{sleeper.command} &", r"printf '\377\033[2J' >&2; exit 2", endless]
+        PreToolUse=[
+            "exec <&-",
+            flood,
+            f"{sleeper.command} &",
+            r"printf '\377\033[2J' >&2; exit 2",
+            endless,
+        ]
     )
     assert main(["fire", str(project), "--write=a", "--content", "x" * 200_000, *flags]) == 0
     shown = capsys.readouterr().out
-    assert shown.startswith("BLOCK") and "timed out" in shown and "\033" not in shown and len(shown) < 20_000
+    assert (
+        shown.startswith("BLOCK")
+        and "timed out" in shown
+        and "\033" not in shown
+        and len(shown) < 20_000
+    )
     assert sleeper.becomes(False)
 
 
@@ -171,7 +217,9 @@ def test_an_interrupted_suite_leaves_nothing(configure, sleeper, tmp_path, flags
     project = configure(PreToolUse=[f"{sleeper.command} & wait"])
     (project / "suite.json").write_text(json.dumps({"must_allow": ["ls"] * 100}))
     (tmp_path / "temporary").mkdir()
-    as_in_a_terminal = "signal.signal(1, signal.SIG_DFL); signal.signal(2, signal.default_int_handler)"
+    as_in_a_terminal = (
+        "signal.signal(1, signal.SIG_DFL); signal.signal(2, signal.default_int_handler)"
+    )
     start = f"import signal, sys, workbench.cli as c; {as_in_a_terminal}; sys.exit(c.main())"
     argv, env = (
         [sys.executable, "-c", start, "test", project / "suite.json", *flags],
@@ -186,7 +234,7 @@ def test_an_interrupted_suite_leaves_nothing(configure, sleeper, tmp_path, flags
 
 def test_a_turn_that_never_ends(configure, monkeypatch):
     monkeypatch.setattr(limits, "MODEL_CALLS", 12)
-    with Workbench.load(configure(Stop=["echo again >&2; exit 2"]), sandbox="copy") as bench:
+    with Workbench.load(configure(StopFlag=["echo again >&2; exit 2"]), sandbox="copy") as bench:
         bench.env["CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"] = "0"
         assert "never ends" in bench.run([say("done")]).traces[-2].why
 
@@ -198,7 +246,9 @@ def test_a_matcher_that_backtracks_without_end(configure):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(" " * limits.FILE_BYTES + "{}", "larger"), ("[" * 100_000, "nested")], ids=len
+    ("text", "cause"),
+    [(" " * limits.FILE_BYTES + "{}", "larger"), ("[" * 100_000, "nested")],
+    ids=len,
 )
 def test_settings_and_suites_beyond_the_limits(configure, capsys, text, cause):
     project = configure()

@@ -10,7 +10,9 @@ from workbench.handlers.http import route
 @pytest.fixture
 def post(host):
     def send(url, headers=None, timeout=20):
-        return host.run(Request(url, '{"a": "é"}', headers or {}, timeout), False, threading.Event())
+        return host.run(
+            Request(url, '{"a": "é"}', headers or {}, timeout), False, threading.Event()
+        )
 
     return send
 
@@ -46,7 +48,9 @@ def test_body_is_cut(post, endpoint, monkeypatch):
     assert "cut" in result.detail
 
 
-@pytest.mark.parametrize("url", ["", "file:///nothing", "http://", "http://127.0.0.1:x", "http://[", "http://a b"])
+@pytest.mark.parametrize(
+    "url", ["", "file:///nothing", "http://", "http://127.0.0.1:x", "http://[", "http://a b"]
+)
 def test_unusable_url(post, url):
     result = post(url)
     assert result.status == "could not start"
@@ -63,7 +67,13 @@ def test_only_other_hosts_go_through_the_proxy(monkeypatch):
     monkeypatch.setenv("http_proxy", "a:b@proxy.invalid:81")
     monkeypatch.setenv("https_proxy", "http://proxy.invalid:82")
     monkeypatch.setenv("no_proxy", "inside.invalid")
-    urls = ["http://a.invalid", "https://a.invalid", "http://inside.invalid", "http://localhost", "https://[::1]"]
+    urls = [
+        "http://a.invalid",
+        "https://a.invalid",
+        "http://inside.invalid",
+        "http://localhost",
+        "https://[::1]",
+    ]
     routes = [route(url) for url in urls]
     assert [way.connection.port for way in routes] == [81, 82, 80, 80, 443]
     assert routes[0][1:] == ("http://a.invalid/", {"proxy-authorization": "Basic YTpi"})

@@ -52,7 +52,11 @@ def say(text: str) -> str:
     return text.upper()
 server.run()
 """
-    assert host.mcp('{"text": "hi"}', argv=[sys.executable, "-c", source])[:3] == ("finished", 0, "HI")
+    assert host.mcp('{"text": "hi"}', argv=[sys.executable, "-c", source])[:3] == (
+        "finished",
+        0,
+        "HI",
+    )
 
 
 @pytest.mark.needs("bwrap")

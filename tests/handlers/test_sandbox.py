@@ -48,14 +48,18 @@ def test_home_and_secrets_are_hidden(make_host, project, real_home, monkeypatch)
     monkeypatch.setenv("DATABASE_URL", "hunter2")
     host = make_host(project)
     look = 'env; cat /proc/1/environ; cat "$1"'
-    hidden, shown = (host.sh(look, real_home / "diary.txt", own=own).stdout for own in (False, True))
+    hidden, shown = (
+        host.sh(look, real_home / "diary.txt", own=own).stdout for own in (False, True)
+    )
     assert "hunter2" not in hidden and "exit 0" not in hidden
     assert "hunter2" in shown and "exit 0" in shown
     assert host.read_file(real_home / "diary.txt") is None
 
 
 def test_variables_do_not_reach_bubblewrap_itself(make_host, project, tmp_path):
-    result = make_host(project).sh("true", LD_DEBUG="libs", LD_DEBUG_OUTPUT=str(tmp_path / "outside"))
+    result = make_host(project).sh(
+        "true", LD_DEBUG="libs", LD_DEBUG_OUTPUT=str(tmp_path / "outside")
+    )
     assert result.exit_code == 0
     assert not list(tmp_path.glob("outside*"))
 
@@ -71,13 +75,18 @@ def test_interpreters_are_reachable(make_host, project, real_home, monkeypatch):
     monkeypatch.setenv("PATH", f"{real_home}/bin:{real_home}:{os.environ['PATH']}")
     host = make_host(project)
     assert host.command(["tool"]).stdout == "foundbin\ntools\n"
-    assert host.command([sys.executable, "-c", "import workbench.limits, regress"])[:2] == ("finished", 0)
+    assert host.command([sys.executable, "-c", "import workbench.limits, regress"])[:2] == (
+        "finished",
+        0,
+    )
 
 
 def test_sockets_are_out_of_reach(layering, make_host, tmp_path_factory):
     project, visible = (tmp_path_factory.mktemp(name) for name in "pv")
     host = make_host(project, visible=[visible])
-    connect = "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]) == 0)"
+    connect = (
+        "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]) == 0)"
+    )
     for path in (str(project / "s"), str(visible / "s")):
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(path)
@@ -88,9 +97,20 @@ def test_sockets_are_out_of_reach(layering, make_host, tmp_path_factory):
 def test_network(make_host, project, endpoint):
     host = make_host(project)
     request = Request(endpoint.url, "{}", {}, 20)
-    call = shlex.join([sys.executable, "-c", f"import socket; socket.create_connection({endpoint.server_address})"])
+    call = shlex.join(
+        [
+            sys.executable,
+            "-c",
+            f"import socket; socket.create_connection({endpoint.server_address})",
+        ]
+    )
     assert host.run(request, False, threading.Event()).status == "withheld"
-    for script in ("", " 2>&-", " 2>&- || exit 2", " || { echo policy server is down >&2; exit 2; }"):
+    for script in (
+        "",
+        " 2>&-",
+        " 2>&- || exit 2",
+        " || { echo policy server is down >&2; exit 2; }",
+    ):
         result = host.sh(call + script)
         assert result.status == "withheld" and "network" in result.detail, script
     honest = host.sh(f"{call}; echo No force-pushing >&2; exit 2")
@@ -127,7 +147,10 @@ def test_failures_that_are_the_hooks_own(make_host, project, real_home, tmp_path
         host.sh(refuse, "Blocked: Read-only file system"),
         host.sh(refuse, "bwrap: is not allowed"),
         host.sh(refuse, f"{real_home}/diary.txt is protected"),
-        host.sh('echo "Blocked: $(cat)" >&2; exit 2', stdin=f"cat {real_home}/diary.txt || echo not found"),
+        host.sh(
+            'echo "Blocked: $(cat)" >&2; exit 2',
+            stdin=f"cat {real_home}/diary.txt || echo not found",
+        ),
         host.sh(f'touch "$2"; {refuse}', "No force-pushing", tmp_path / "plugin/log"),
         host.command([sys.executable, str(project / "missing.py")]),
         host.sh(f"{project}/split-at-the-space.sh || exit 2"),
@@ -148,7 +171,9 @@ def test_without_bubblewrap(make_host, project, fake_program, monkeypatch, insta
     if not installed:
         monkeypatch.setenv("PATH", "")
     host = make_host(project)
-    with pytest.raises(WorkbenchError, match=r"(no namespaces|not installed).*--copy.*--no-sandbox"):
+    with pytest.raises(
+        WorkbenchError, match=r"(no namespaces|not installed).*--copy.*--no-sandbox"
+    ):
         host.sh("echo > made")
     assert host.sh("exit 2", own=True).exit_code == 2
     assert not host.write_file(project / "made", "text")

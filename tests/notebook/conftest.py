@@ -17,12 +17,17 @@ class User:
         widget = widget or self.widget
         if widget.layout.display == "none":
             return []
-        inside = [found for child in getattr(widget, "children", ()) for found in self.shown(kind, child)]
+        inside = [
+            found for child in getattr(widget, "children", ()) for found in self.shown(kind, child)
+        ]
         return [widget, *inside] if isinstance(widget, kind) else inside
 
     def find(self, label, kind=w.ValueWidget, index=0):
         def labels(widget):
-            return [getattr(widget, name, "") or "" for name in ("description", "tooltip", "placeholder")]
+            return [
+                getattr(widget, name, "") or ""
+                for name in ("description", "tooltip", "placeholder")
+            ]
 
         return [each for each in self.shown(kind) if label in labels(each)][index]
 
@@ -34,7 +39,9 @@ class User:
 
     def pick(self, start):
         """Choose the option that begins so, in whichever list has it."""
-        options = [(each, label) for each in self.shown(w.Dropdown) for label in each._options_labels]
+        options = [
+            (each, label) for each in self.shown(w.Dropdown) for label in each._options_labels
+        ]
         dropdown, label = next(option for option in options if option[1].startswith(start))
         dropdown.label = label
 
@@ -62,7 +69,10 @@ class User:
 
     @property
     def alerts(self):
-        return [html.unescape(text) for text in re.findall(r'(?s)role="alert">(.*?)</(?:div|p)>', self.html)]
+        return [
+            html.unescape(text)
+            for text in re.findall(r'(?s)role="alert">(.*?)</(?:div|p)>', self.html)
+        ]
 
 
 @pytest.fixture

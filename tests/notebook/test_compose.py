@@ -27,12 +27,19 @@ def test_three_clicks_block_a_command(using, runtime):
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
 def test_every_other_template_does_what_it_says(runtime):
     with Workbench(runtime) as bench:
-        offered = starters(bench._rig)
+        offered = starters(bench._workspace)
         for title in offered.keys() - {BLANK, "Block a command"}:
-            forms.save(bench._rig, offered[title], None)
-        assert bench.fire(read(".env") if "read" in bench._rig.runtime.actions else "cat .env").verdict == "block"
+            forms.save(bench._workspace, offered[title], None)
+        assert (
+            bench.fire(
+                read(".env") if "read" in bench._workspace.runtime.actions else "cat .env"
+            ).verdict
+            == "block"
+        )
         if "Ask me first" in offered:
-            assert "ask-first" in [run.name for run in bench.fire(bash("git push")).hooks if run.answer.decision]
+            assert "ask-first" in [
+                run.name for run in bench.fire(bash("git push")).hooks if run.answer.decision
+            ]
         if "Brief the model" in offered:
             assert "Run the tests" in "".join(bench.run([prompt("hello")]).model_saw)
 
@@ -42,7 +49,7 @@ def test_the_editor_draws_every_event(using, runtime):
     with Workbench(runtime) as bench:
         user = using(bench.ui())
         user.click(BLANK)
-        for event in bench._rig.runtime.events:
+        for event in bench._workspace.runtime.events:
             user.set("When", event)
             assert user.alerts == [], event
 
@@ -68,7 +75,7 @@ def test_python_and_the_widgets_are_one_state(user, bench):
 def test_a_bench_has_one_screen_until_it_is_closed(user, bench):
     assert bench.ui() is user.widget
     user.widget.close()
-    assert bench._rig.observers == []
+    assert bench._workspace.observers == []
     assert bench.ui() is not user.widget
 
 
@@ -115,7 +122,12 @@ def test_editing_keeps_a_hooks_place_fields_and_switch(user, bench):
     user.click("Save hook")
     hook = bench.hooks[0]
     assert names(bench) == ["renamed", "second"]
-    assert (hook.enabled, hook.layer, hook.timeout, hook.fields["async"]) == (False, "local", 5, False)
+    assert (hook.enabled, hook.layer, hook.timeout, hook.fields["async"]) == (
+        False,
+        "local",
+        5,
+        False,
+    )
     bench.enable("renamed")
     assert bench.fire("ls").verdict == "block"
 

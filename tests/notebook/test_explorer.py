@@ -33,7 +33,9 @@ def test_prints_and_errors_show_in_the_widget(using):
 
 def test_a_static_build_shows_refusals_and_fails_on_faults(using, bench, monkeypatch):
     monkeypatch.setenv("WORKBENCH_STATIC", "1")
-    bundle = explore(lambda event: bench.add(event, "true"), event=["Stop", "Stopp"])._repr_mimebundle_()
+    bundle = explore(
+        lambda event: bench.add(event, "true"), event=["Stop", "Stopp"]
+    )._repr_mimebundle_()
     assert "Did you mean" in bundle["text/html"]
     assert "application/vnd.jupyter.widget-view+json" in bundle
     with pytest.raises(ZeroDivisionError):
@@ -57,7 +59,10 @@ def test_unusable_choices(using, choices, message):
 
 def test_without_ipywidgets_the_package_imports_and_names_the_extra():
     code = "import sys; sys.modules['ipywidgets'] = None\nfrom workbench import *\nWorkbench().ui()"
-    assert "`lab` extra" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert (
+        "`lab` extra"
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    )
 
 
 @pytest.mark.needs("chromium")

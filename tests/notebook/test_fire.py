@@ -16,7 +16,9 @@ def test_switching_a_hook_off_shows_what_it_did(user, bench):
     user.set("guard is on", False)
     assert "Since this fire: guard was switched off." in user.reads
     user.click("Fire again")
-    assert "was blocked, now allowed" in user.reads and "guard: decided → switched off" in user.reads
+    assert (
+        "was blocked, now allowed" in user.reads and "guard: decided → switched off" in user.reads
+    )
     assert not user.has("Fire again")
     assert [label for label, _ in user.find("History").options] == [
         "3. allowed: git status",
@@ -67,7 +69,10 @@ def test_every_preset_fires(using, runtime):
     with Workbench(runtime) as bench:
         user = using(bench.ui())
         chips = [button for button in user.shown(w.Button) if "wbw-chip" in button._dom_classes]
-        clicks = [(chip.description, 0) for chip in chips] + [("Fire", EVENT), ("Fire", CONVERSATION)]
+        clicks = [(chip.description, 0) for chip in chips] + [
+            ("Fire", EVENT),
+            ("Fire", CONVERSATION),
+        ]
         for click in clicks:
             user.click(*click)
             assert user.alerts == [], click
@@ -87,7 +92,7 @@ def test_a_slow_hook_shows_progress_and_is_cancelled(user, bench):
 
 
 def test_an_error_in_the_thread_shows(user, bench, monkeypatch):
-    monkeypatch.setattr(bench._rig, "fire", lambda *_: 1 / 0)
+    monkeypatch.setattr(bench._workspace, "world", lambda *_: 1 / 0)
     user.click("Fire")
     assert user.alerts == ["ZeroDivisionError: division by zero"]
     assert not user.find("Fire", w.Button).disabled

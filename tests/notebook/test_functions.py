@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from workbench import Workbench, WorkbenchError, bash
-from workbench.functions import script_of
+from workbench.workspace.functions import script_of
 
 FORBIDDEN = ["--force"]
 
@@ -33,12 +33,20 @@ def test_a_function_is_a_guard_and_still_a_function():
             # Comments reach the script.
             words: regex.Pattern = payload["tool_input"]["command"].split()
             if any(word == "--force" for word in words):
-                return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
+                return {
+                    "hookSpecificOutput": {
+                        "hookEventName": "PreToolUse",
+                        "permissionDecision": "deny",
+                    }
+                }
             return None
 
         assert bench.fire(bash("git push --force")).decided_by.name == "no_force"
         assert bench.fire(bash("ls")).hooks[0].stdout == ""
-        assert "\n    # Comments reach the script.\n" in (bench.project / ".claude/hooks/no_force.py").read_text()
+        assert (
+            "\n    # Comments reach the script.\n"
+            in (bench.project / ".claude/hooks/no_force.py").read_text()
+        )
         assert no_force({"tool_input": {"command": "ls"}}) is None
 
 
@@ -67,7 +75,9 @@ def test_imports_helpers_and_recursion_inside_are_its_own():
         class Box:
             size = 1
 
-        return {"n": math.floor(Box.size + max((depth(v)["n"] for v in payload.values()), default=0))}
+        return {
+            "n": math.floor(Box.size + max((depth(v)["n"] for v in payload.values()), default=0))
+        }
 
     assert json.loads(run(depth, {"a": {"b": {}}}).stdout) == {"n": 3}
 
@@ -78,7 +88,9 @@ def test_globals_and_closures_are_named():
     def leaning(payload, default=sys):
         return [regex.search(word, payload) for word in FORBIDDEN[:limit]], id, undefined  # noqa: F821
 
-    with pytest.raises(WorkbenchError, match=r"leaning\(\) uses FORBIDDEN, id, limit, regex, sys, undefined") as caught:
+    with pytest.raises(
+        WorkbenchError, match=r"leaning\(\) uses FORBIDDEN, id, limit, regex, sys, undefined"
+    ) as caught:
         script_of(leaning)
     assert "`import re as regex`" in str(caught.value)
 

@@ -8,7 +8,9 @@ from workbench import Workbench, WorkbenchError, say
 @pytest.fixture(scope="module")
 def ipython(tmp_path_factory):
     config = Config({"HistoryManager": {"enabled": False}})
-    shell = InteractiveShell.instance(config=config, ipython_dir=str(tmp_path_factory.mktemp("ipython")))
+    shell = InteractiveShell.instance(
+        config=config, ipython_dir=str(tmp_path_factory.mktemp("ipython"))
+    )
     shell.run_line_magic("load_ext", "workbench")
     yield shell
     shell.cleanup()
@@ -27,13 +29,20 @@ def cell(ipython, bench):
 
 
 def actions(bench):
-    return {name: draft.source.strip() for name, draft in bench._rig.policy.drafts.items()}
+    return {name: draft.source.strip() for name, draft in bench._workspace.policy.drafts.items()}
 
 
 def test_a_cell_is_a_hook_with_the_runtimes_fields(cell, bench, capsys):
-    cell('%%hook PreToolUse --matcher Bash --name guard --layer local --if "Bash(git *)" --timeout=5\nexit 2')
+    cell(
+        '%%hook PreToolUse --matcher Bash --name guard --layer local --if "Bash(git *)" --timeout=5\nexit 2'
+    )
     [hook] = bench.hooks
-    assert (hook.name, hook.layer, hook.timeout, hook.fields["if"]) == ("guard", "local", 5, "Bash(git *)")
+    assert (hook.name, hook.layer, hook.timeout, hook.fields["if"]) == (
+        "guard",
+        "local",
+        5,
+        "Bash(git *)",
+    )
     assert bench.fire("git push").verdict == "block"
     assert "Added hook guard on PreToolUse." in capsys.readouterr().out
 

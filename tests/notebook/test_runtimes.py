@@ -28,7 +28,10 @@ def test_what_cannot_come_along_is_named_and_waits(user, bench):
     bench.options["permission_mode"] = "plan"
     before = state(bench)
     user.set("Runtime", "gemini-api")
-    assert [(hook.name, hook.enabled) for hook in bench.hooks] == [("guard", False), ("block-force-push", True)]
+    assert [(hook.name, hook.enabled) for hook in bench.hooks] == [
+        ("guard", False),
+        ("block-force-push", True),
+    ]
     assert (
         "until you choose Claude Code again: compact, the rule deny Bash(rm *), the option permission_mode."
         in user.reads

@@ -11,7 +11,11 @@ import pytest
 from workbench import Workbench, edit, packs, read, tool, write
 
 SCRIPTS = Path(packs.__file__).with_name("hook-scripts")
-GUARDS = {"block-force-push": "git push -f", "block-destructive-commands": "rm -rf ~", "protect-env-files": "cat .env"}
+GUARDS = {
+    "block-force-push": "git push -f",
+    "block-destructive-commands": "rm -rf ~",
+    "protect-env-files": "cat .env",
+}
 
 AROUND = [
     "{}", "  {}  ", "A=1 {}", "A='b c' B=$(date) {}", "env {}", "env -i A=1 {}", "sudo {}", "sudo -u me -E {}",
@@ -114,9 +118,13 @@ def objects(tmp_path_factory):
         patch.setenv("CLAUDE_PROJECT_DIR", str(root / "project"))
         patch.setenv("HOME", str(root / "home"))
         modules = {name: importlib.import_module(name.replace("-", "_")) for name in GUARDS}
-        defaults = {key: spec.default for key, spec in packs.PACKS["protect-env-files"].settings.items()}
+        defaults = {
+            key: spec.default for key, spec in packs.PACKS["protect-env-files"].settings.items()
+        }
         patch.setattr(modules["protect-env-files"], "settings", lambda _: defaults)
-        yield lambda pack, line: bool(modules[pack].objection({"tool_name": "Bash", "tool_input": {"command": line}}))
+        yield lambda pack, line: bool(
+            modules[pack].objection({"tool_name": "Bash", "tool_input": {"command": line}})
+        )
 
 
 @pytest.mark.parametrize("pack", GUARDS)
@@ -131,7 +139,9 @@ def test_a_guard_lets_ordinary_work_through(objects, pack):
     assert [line for line in lines if objects(pack, line)] == []
 
 
-@pytest.mark.parametrize("line", ["echo 'a", 'echo "a', "echo $(a", "echo `a", "echo ${a", "echo " + "{a,b}" * 20])
+@pytest.mark.parametrize(
+    "line", ["echo 'a", 'echo "a', "echo $(a", "echo `a", "echo ${a", "echo " + "{a,b}" * 20]
+)
 def test_a_command_that_cannot_be_read_is_not_judged_harmless(objects, line):
     with pytest.raises(ValueError, match="the command"):
         objects("block-force-push", line)
@@ -141,8 +151,13 @@ def test_env_files_are_protected_from_every_tool():
     with Workbench() as bench:
         bench.use("protect-env-files", files=[".env", "*.pem", ".env.*"])
         guarded = [read(".env"), write("api/.env.local"), edit(".env"), read("key.pem")]
-        guarded += [tool("Grep", pattern="KEY", glob=".env*"), tool("mcp__fs__read", paths=[".env"])]
-        result = bench.test(must_block=guarded, must_not_block=[read(".env.example"), write("a.md", "see .env")])
+        guarded += [
+            tool("Grep", pattern="KEY", glob=".env*"),
+            tool("mcp__fs__read", paths=[".env"]),
+        ]
+        result = bench.test(
+            must_block=guarded, must_not_block=[read(".env.example"), write("a.md", "see .env")]
+        )
         assert result.passed, result
 
 
@@ -158,7 +173,14 @@ def test_an_exported_guard_works_from_a_subfolder_and_fails_closed(pack, tmp_pat
     def start(stdin, path=str(Path(sys.executable).parent)):
         env = {"CLAUDE_PROJECT_DIR": str(project), "PATH": path, "HOME": str(tmp_path / "home")}
         folder = project / ".claude"
-        return subprocess.run(["/bin/sh", "-c", line], input=stdin, env=env, cwd=folder, capture_output=True, text=True)
+        return subprocess.run(
+            ["/bin/sh", "-c", line],
+            input=stdin,
+            env=env,
+            cwd=folder,
+            capture_output=True,
+            text=True,
+        )
 
     def call(command):
         return json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
@@ -166,6 +188,8 @@ def test_an_exported_guard_works_from_a_subfolder_and_fails_closed(pack, tmp_pat
     assert '"deny"' in start(call(GUARDS[pack])).stdout
     harmless = start(call("ls"))
     assert (harmless.returncode, harmless.stdout, harmless.stderr) == (0, "", "")
-    assert [start(stdin).returncode for stdin in ("", "[]", "{}", call(None), call("echo 'a"))] == [2] * 5
+    assert [start(stdin).returncode for stdin in ("", "[]", "{}", call(None), call("echo 'a"))] == [
+        2
+    ] * 5
     assert start(call("ls"), path=str(tmp_path)).returncode == 2
     assert not list(project.rglob("__pycache__"))

@@ -22,7 +22,10 @@ def bench():
 
 
 def rules(count, **fields):
-    return [{"name": f"r{n}", "files": "*.py", "pattern": "bad", "text": f"MARK_{n}", **fields} for n in range(count)]
+    return [
+        {"name": f"r{n}", "files": "*.py", "pattern": "bad", "text": f"MARK_{n}", **fields}
+        for n in range(count)
+    ]
 
 
 def marks(result):
@@ -45,7 +48,10 @@ def test_each_pack_works_or_says_why_not(runtime):
             if runtime == "claude-code" or pack.name in ("protect-env-files", "rule-injection"):
                 trace = bench.fire(pack.example)
                 fates = {run.fate for run in trace.runs if run.name in names and run.result}
-                assert fates <= {"decided", "contributed", "no objection"} and fates, (pack.name, trace)
+                assert fates <= {"decided", "contributed", "no objection"} and fates, (
+                    pack.name,
+                    trace,
+                )
                 assert ("decided" in fates) == pack.name.startswith(("block-", "protect-"))
                 assert not trace.decided_by.by_failure
                 assert [finding for finding in trace.findings if finding.severity != "note"] == []
@@ -70,14 +76,22 @@ def test_using_a_pack_twice_changes_nothing(tmp_path):
 def test_a_pack_keeps_its_settings_through_a_port(bench):
     bench.use("protect-env-files", files=["*.pem"])
     ported = bench.port("codex").bench.port("gemini-cli").bench
-    assert [ported.fire(command).verdict for command in ("cat a.pem", "cat .env")] == ["block", "allow"]
+    assert [ported.fire(command).verdict for command in ("cat a.pem", "cat .env")] == [
+        "block",
+        "allow",
+    ]
 
 
 def test_a_runtime_s_own_pack_is_told_from_ours(bench):
     with Workbench("ax-code") as ax:
         ax.use("ax-code:block-force-push")
-        assert [hook.name for hook in ax.use("ax-code:block-force-push")] == ["ax-code:block-force-push"]
-        assert [ax.fire(line).verdict for line in ("git push -f", "git push origin +main")] == ["block", "allow"]
+        assert [hook.name for hook in ax.use("ax-code:block-force-push")] == [
+            "ax-code:block-force-push"
+        ]
+        assert [ax.fire(line).verdict for line in ("git push -f", "git push origin +main")] == [
+            "block",
+            "allow",
+        ]
     assert "ax-code:block-force-push" not in available(runtimes.get("claude-code"))
     with pytest.raises(WorkbenchError, match="built into AX Code"):
         bench.use("ax-code:block-force-push")
@@ -92,7 +106,11 @@ def test_a_runtime_s_own_pack_is_told_from_ours(bench):
         ("protect-env-files", {"files": ".env"}, "list"),
         ("protect-env-files", {"files": [1]}, "takes text"),
         ("format-after-edit", {"formatters": {"*": "a 'b"}}, "cannot be read"),
-        ("rule-injection", {"rules": rules(1, pattern="(")}, "rule 1: '.' is not a regular expression"),
+        (
+            "rule-injection",
+            {"rules": rules(1, pattern="(")},
+            "rule 1: '.' is not a regular expression",
+        ),
         ("rule-injection", {"rules": rules(1, when="stop")}, "unknown moment"),
         ("rule-injection", {"rules": [{"text": "x"}]}, '"name" and "text"'),
         ("log-bash-commands", {"file": object()}, "JSON values"),
@@ -106,7 +124,9 @@ def test_bad_settings_are_refused_and_add_nothing(bench, name, settings, message
 
 def test_a_written_file_is_formatted(bench):
     bench.files({"my tools/upper": '#!/bin/sh\ntr a-z A-Z < "$1" > new && mv new "$1"\n'})
-    bench.use("format-after-edit", formatters={"*.txt": "not-installed", "*.md *.txt": "'my tools/upper'"})
+    bench.use(
+        "format-after-edit", formatters={"*.txt": "not-installed", "*.md *.txt": "'my tools/upper'"}
+    )
     assert "upper reformatted a b.txt" in "".join(bench.fire(write("a b.txt", "x")).model_saw)
     assert "reformatted" not in "".join(bench.fire(edit("a b.txt", "X", "Y")).model_saw)
     bench.fire(write("a.py", "x"))
@@ -118,7 +138,11 @@ def test_failing_tests_send_the_agent_back_a_few_times(runtime):
     with Workbench(runtime) as bench:
         bench.use("require-tests-on-stop", command="echo MARK_RED; test -f fixed", tries=2)
         stubborn = bench.run([prompt("go"), *[say("done"), bash("ls")] * 4])
-        assert [trace.verdict for trace in stubborn.traces if trace.kind == "stop"] == ["block", "block", "allow"]
+        assert [trace.verdict for trace in stubborn.traces if trace.kind == "stop"] == [
+            "block",
+            "block",
+            "allow",
+        ]
         assert "MARK_RED" in marks(stubborn)
         bench.files({"fixed": ""})
         assert bench.fire(say("done")).verdict == "allow"
@@ -142,15 +166,30 @@ def test_the_latest_notes_reach_the_next_session():
 
 def test_at_most_two_rules_follow_a_write_and_each_comes_once(bench):
     bench.use("rule-injection", rules=rules(3, when="write", exclude="tests/*"))
-    steps = [write("a.md", "bad"), write("tests/a.py", "bad"), write("a.py", "good"), *[write("b.py", "bad")] * 3]
+    steps = [
+        write("a.md", "bad"),
+        write("tests/a.py", "bad"),
+        write("a.py", "good"),
+        *[write("b.py", "bad")] * 3,
+    ]
     timeline = bench.run([prompt("go"), *steps])
-    assert [marks(call) for call in timeline.calls] == [[], [], [], ["MARK_0", "MARK_1"], ["MARK_2"], []]
+    assert [marks(call) for call in timeline.calls] == [
+        [],
+        [],
+        [],
+        ["MARK_0", "MARK_1"],
+        ["MARK_2"],
+        [],
+    ]
     assert len((bench.project / ".hook-state/rule-injection.jsonl").read_text().splitlines()) == 3
 
 
 @pytest.mark.needs("git")
 def test_at_most_four_rules_come_at_the_finish_from_the_diff(bench):
-    bench.use("rule-injection", rules=[*rules(1, name="old", pattern="before", text="MARK_OLD"), *rules(5)])
+    bench.use(
+        "rule-injection",
+        rules=[*rules(1, name="old", pattern="before", text="MARK_OLD"), *rules(5)],
+    )
     bench.files({"my app.py": "before\n"})
     bench.commit()
     assert bench.fire(say("done")).verdict == "allow"
@@ -165,7 +204,14 @@ def test_rules_are_files_and_the_start_goes_by_the_language(bench):
     assert bench.fire(event("SessionStart")).model_saw == []
     rule = "files: **/*.py\npattern: nothing\npattern: ^print\\(\n\nMARK_LOG\n"
     start = "---\nwhen: start\nfiles: go.mod\n---\nMARK_GO"
-    bench.files({".rules/logging.md": rule, ".rules/go.md": start, ".rules/README.md": "Hi\n\nMARK_NO", "go.mod": ""})
+    bench.files(
+        {
+            ".rules/logging.md": rule,
+            ".rules/go.md": start,
+            ".rules/README.md": "Hi\n\nMARK_NO",
+            "go.mod": "",
+        }
+    )
     assert marks(bench.run([prompt("go"), write("a.py", "x\nprint(1)")])) == ["MARK_GO", "MARK_LOG"]
 
 

@@ -21,7 +21,10 @@ def test_exit_1_blocks_only_where_a_failure_does():
     comparison = compared("exit 1", matcher="Bash")
     assert list(comparison) == list(runtimes.NAMES)
     assert having(comparison, "block") == {"copilot-cli", "strands"}
-    assert {column.runtime for column in comparison.columns if column.differs} == {"copilot-cli", "strands"}
+    assert {column.runtime for column in comparison.columns if column.differs} == {
+        "copilot-cli",
+        "strands",
+    }
     assert "exited 1" in comparison["copilot-cli"].why
 
 
@@ -38,13 +41,19 @@ def test_an_ask_runs_the_command_unasked_on_codex():
 
 
 def test_another_payload_is_given_as_the_reason():
-    comparison = compared("""! grep -q '"tool_input": *{"command": *"ls"' || { echo no >&2; exit 2; }""")
+    comparison = compared(
+        """! grep -q '"tool_input": *{"command": *"ls"' || { echo no >&2; exit 2; }"""
+    )
     assert "`tool_call.args.code`, not at `tool_input.command`" in comparison["gemini-api"].why
 
 
 def test_a_script_s_path_is_translated_but_not_a_variable_that_it_reads():
     with Workbench() as bench:
-        bench.files({"tools/guard.sh": '#!/bin/sh\ntest -z "$CLAUDE_PROJECT_DIR" || { echo no >&2; exit 2; }'})
+        bench.files(
+            {
+                "tools/guard.sh": '#!/bin/sh\ntest -z "$CLAUDE_PROJECT_DIR" || { echo no >&2; exit 2; }'
+            }
+        )
         bench.add("PreToolUse", '"$CLAUDE_PROJECT_DIR"/tools/guard.sh')
         assert "Codex does not set CLAUDE_PROJECT_DIR" in bench.compare("ls")["codex"].why
 

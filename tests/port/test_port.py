@@ -4,7 +4,19 @@ import sys
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, edit, event, prompt, read, runtimes, say, tool, write
+from workbench import (
+    Workbench,
+    WorkbenchError,
+    bash,
+    edit,
+    event,
+    prompt,
+    read,
+    runtimes,
+    say,
+    tool,
+    write,
+)
 from workbench.cli import main
 
 OTHERS = [name for name in runtimes.NAMES if name != "claude-code"]
@@ -55,19 +67,32 @@ def errors(result):
 
 
 def settings(command, matcher="Bash", name="PreToolUse", **fields):
-    return {"hooks": {name: [{"matcher": matcher, "hooks": [{"type": "command", "command": command, **fields}]}]}}
+    return {
+        "hooks": {
+            name: [
+                {"matcher": matcher, "hooks": [{"type": "command", "command": command, **fields}]}
+            ]
+        }
+    }
 
 
 @pytest.mark.parametrize("target", OTHERS)
 def test_results_keep_their_meaning(bench, target):
     bench.script("PreToolUse", MEANINGS, matcher="Bash", name="guard")
-    result = bench.port(target, ["exit 1", "exit 2", "silent 2", "exit 3", "text", "misspelt", "ask", "rewrite"])
+    result = bench.port(
+        target, ["exit 1", "exit 2", "silent 2", "exit 3", "text", "misspelt", "ask", "rewrite"]
+    )
     after = {trial.call: trial.after for trial in result.proof}
     verdicts = {call: shot.verdict for call, shot in after.items()}
     asked, rewritten = verdicts.pop("ask"), after["rewrite"].trace
     assert asked == ("ask" if target in ("ax-code", "gemini-cli", "cursor", "strands") else "block")
-    assert "safe" in rewritten.final_input.values() or (verdicts["rewrite"] == "block" and "safe" in rewritten.why)
-    assert [call for call in verdicts if verdicts[call] == "block" and call != "rewrite"] == ["exit 2", "silent 2"]
+    assert "safe" in rewritten.final_input.values() or (
+        verdicts["rewrite"] == "block" and "safe" in rewritten.why
+    )
+    assert [call for call in verdicts if verdicts[call] == "block" and call != "rewrite"] == [
+        "exit 2",
+        "silent 2",
+    ]
     assert "MARK_NO" in "".join(after["exit 2"].trace.model_saw)
     assert result.passed
 
@@ -83,7 +108,9 @@ def test_a_guard_of_any_runtime_guards_on_another(source):
 
 @pytest.mark.parametrize("target", OTHERS)
 def test_a_file_guard_finds_its_path(bench, target):
-    bench.script("PreToolUse", """! grep -q '"file_path":"/[^"]*/secret"' || exit 2""", matcher="Edit|Write")
+    bench.script(
+        "PreToolUse", """! grep -q '"file_path":"/[^"]*/secret"' || exit 2""", matcher="Edit|Write"
+    )
     ported = bench.port(target).bench
     steps = [write("secret", "x"), edit("a/secret"), write("other", "secret"), read("secret")]
     assert [hooked(ported, step) for step in steps] == ["block", "block", "allow", "allow"]
@@ -103,8 +130,19 @@ def test_a_file_guard_holds_for_the_other_tools_that_change_files(bench):
     ax, copilot = bench.port("ax-code"), bench.port("copilot-cli")
     patch = "*** Begin Patch\n*** Add File: a.lock\n+MARK\n*** End Patch"
     assert hooked(ax, tool("apply_patch", patchText=patch)) == "block"
-    assert hooked(ax, tool("multiedit", filePath="a.lock", edits=[{"oldString": "a", "newString": "MARK"}])) == "block"
-    assert hooked(copilot, tool("str_replace_editor", command="create", path="a.lock", file_text="MARK")) == "block"
+    assert (
+        hooked(
+            ax,
+            tool("multiedit", filePath="a.lock", edits=[{"oldString": "a", "newString": "MARK"}]),
+        )
+        == "block"
+    )
+    assert (
+        hooked(
+            copilot, tool("str_replace_editor", command="create", path="a.lock", file_text="MARK")
+        )
+        == "block"
+    )
     assert hooked(copilot, tool("apply_patch", input=patch.replace("a.lock", "b"))) == "allow"
 
 
@@ -112,7 +150,10 @@ def test_a_codex_hook_gets_a_patch_elsewhere():
     with Workbench("codex") as bench:
         bench.add("PreToolUse", "! grep 'Update File: secret' >&2 || exit 2", matcher="apply_patch")
         ported = bench.port("gemini-cli").bench
-        assert [hooked(ported, step) for step in (edit("secret"), edit("other"))] == ["block", "allow"]
+        assert [hooked(ported, step) for step in (edit("secret"), edit("other"))] == [
+            "block",
+            "allow",
+        ]
 
 
 @pytest.mark.parametrize("condition", ["Bash(rm *)", "Bash(git push:*)", "Bash(*.sh)"])
@@ -136,7 +177,9 @@ def test_a_filter_selects_the_same_commands(bench, condition):
 def test_events_matchers_timeouts_and_layers_are_translated(bench):
     bench.add("PreToolUse", "true", matcher="Bash|Write", timeout=30, layer="user")
     bench.add("Stop", "false", layer="local")
-    guard, stop = sorted((move.after for move in bench.port("gemini-cli").moves), key=lambda hook: hook.layer)[::-1]
+    guard, stop = sorted(
+        (move.after for move in bench.port("gemini-cli").moves), key=lambda hook: hook.layer
+    )[::-1]
     assert (guard.event, guard.layer, guard.fields["timeout"]) == ("BeforeTool", "user", 30000)
     assert guard.matcher == "^(run_shell_command|write_file)$"
     assert (stop.event, stop.layer) == ("AfterAgent", "project")
@@ -151,7 +194,11 @@ def test_a_conversation_hears_the_same(bench, target):
     ported = bench.port(target).bench
     timeline = ported.run([prompt("go"), bash("ls").given(output="MARK_OUTPUT"), say("done")])
     seen = "".join(timeline.model_saw)
-    assert [mark for mark in ("MARK_START", "MARK_AFTER", "MARK_OUTPUT", "MARK_MORE") if mark not in seen] == []
+    assert [
+        mark
+        for mark in ("MARK_START", "MARK_AFTER", "MARK_OUTPUT", "MARK_MORE")
+        if mark not in seen
+    ] == []
     assert timeline.model_calls == 3
     assert ported.fire(prompt("secret")).verdict == "block"
 
@@ -159,7 +206,10 @@ def test_a_conversation_hears_the_same(bench, target):
 def test_a_matcher_on_another_subject_still_selects(bench):
     bench.add("SessionStart", "echo MARK", matcher="resume|clear")
     ported = bench.port("gemini-cli").bench
-    saw = [bool(ported.fire(event("SessionStart", source=source)).model_saw) for source in ("startup", "resume")]
+    saw = [
+        bool(ported.fire(event("SessionStart", source=source)).model_saw)
+        for source in ("startup", "resume")
+    ]
     assert saw == [False, True]
 
 
@@ -200,7 +250,9 @@ def test_a_guard_that_would_stop_guarding_is_an_error(bench, target, name, field
     assert why in errors(result)[0]
 
 
-@pytest.mark.parametrize("ending", ["sys.exit(0 if ok else 2)", "process.exitCode = 2", "BLOCKING=2", "exit $status"])
+@pytest.mark.parametrize(
+    "ending", ["sys.exit(0 if ok else 2)", "process.exitCode = 2", "BLOCKING=2", "exit $status"]
+)
 def test_a_guard_of_prompts_is_known_by_its_exit_code(bench, ending):
     bench.script("UserPromptSubmit", ending)
     assert not bench.port("gemini-api").passed
@@ -216,13 +268,19 @@ def test_a_guard_that_reads_an_input_which_the_new_tool_lacks_is_lost(bench, tmp
 def test_a_port_stands_for_its_bench(bench):
     bench.add("PreToolUse", "exit 2", matcher="Bash")
     result = bench.port("gemini-cli")
-    assert (result.runtime, result.hooks[0].event, result.fire("ls").verdict) == ("gemini-cli", "BeforeTool", "block")
+    assert (result.runtime, result.hooks[0].event, result.fire("ls").verdict) == (
+        "gemini-cli",
+        "BeforeTool",
+        "block",
+    )
     assert not hasattr(result, "fired")
 
 
 def test_data_comes_along_but_not_the_old_settings(project, tmp_path):
     files = {".claude/settings.json": settings("sh g.sh"), ".claude/words.txt": "bad\n"}
-    folder = project(files | {"g.sh": '! grep -qf "$CLAUDE_PROJECT_DIR/.claude/words.txt" || exit 2'})
+    folder = project(
+        files | {"g.sh": '! grep -qf "$CLAUDE_PROJECT_DIR/.claude/words.txt" || exit 2'}
+    )
     Workbench.load(folder).port("cursor").export(tmp_path / "out")
     assert hooked(Workbench.load(tmp_path / "out", sandbox=False), "bad") == "block"
 
@@ -285,14 +343,31 @@ def test_scripts_come_along_to_another_folder(project, tmp_path, capsys, command
         "tools/guard.sh": "! grep -q forbidden || exit 2\n",
     }
     out = tmp_path / "new project"
-    words = ["port", str(project(files)), "--to", "codex", "--copy", "--out", str(out), "--bash", "forbidden", "--json"]
+    words = [
+        "port",
+        str(project(files)),
+        "--to",
+        "codex",
+        "--copy",
+        "--out",
+        str(out),
+        "--bash",
+        "forbidden",
+        "--json",
+    ]
     assert main(words) == 0
-    assert [trial["after"]["got"] for trial in json.loads(capsys.readouterr().out)["proof"]] == ["block"]
-    line = json.loads((out / ".codex/hooks.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    assert [trial["after"]["got"] for trial in json.loads(capsys.readouterr().out)["proof"]] == [
+        "block"
+    ]
+    line = json.loads((out / ".codex/hooks.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][
+        0
+    ]["command"]
 
     def start(text):
         stdin = json.dumps({"tool_name": "Bash", "tool_input": {"command": text}})
-        return subprocess.run(["sh", "-c", line], input=stdin, cwd=out / ".codex", capture_output=True, text=True)
+        return subprocess.run(
+            ["sh", "-c", line], input=stdin, cwd=out / ".codex", capture_output=True, text=True
+        )
 
     assert [start(text).returncode for text in ("forbidden", "ls")] == [2, 0]
 
@@ -301,7 +376,10 @@ def test_a_link_out_of_the_project_is_not_copied(project, tmp_path):
     (tmp_path / "private.sh").write_text("#!/bin/sh\n# MARK_PRIVATE\n")
     folder = project({".claude/settings.json": settings(".claude/guard.sh")})
     (folder / ".claude/guard.sh").symlink_to(tmp_path / "private.sh")
-    assert "MARK_PRIVATE" not in Workbench.load(folder).port("codex").export(tmp_path / "out", dry_run=True).diff
+    assert (
+        "MARK_PRIVATE"
+        not in Workbench.load(folder).port("codex").export(tmp_path / "out", dry_run=True).diff
+    )
 
 
 def test_a_runtime_that_reads_the_old_settings_too_is_named(project):
@@ -313,7 +391,10 @@ def test_a_runtime_that_reads_the_old_settings_too_is_named(project):
 
 def test_the_command_exits_1_when_a_guard_is_lost(project, tmp_path, capsys):
     folder = project(
-        {".claude/settings.json": settings("exit 2 # <b>", "Read"), "suite.yaml": "must_block: [{read: a}]"}
+        {
+            ".claude/settings.json": settings("exit 2 # <b>", "Read"),
+            "suite.yaml": "must_block: [{read: a}]",
+        }
     )
     report = tmp_path / "report.html"
     words = [
@@ -333,7 +414,9 @@ def test_the_command_exits_1_when_a_guard_is_lost(project, tmp_path, capsys):
 
 
 def test_the_adapter_imports_only_the_standard_library():
-    from workbench.analysis.port import adapter
+    from workbench.adapter import script as adapter
 
-    done = subprocess.run([sys.executable, "-I", "-S", adapter.__file__, "none.json"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", adapter.__file__, "none.json"], capture_output=True, text=True
+    )
     assert done.stderr.startswith("The adapter could not run its hook (FileNotFoundError")

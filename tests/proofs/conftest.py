@@ -45,7 +45,10 @@ def settings():
     """Claude Code's settings file, with these commands before every tool."""
 
     def make(*commands, **more):
-        handlers = [{"type": "command", "command": each} if isinstance(each, str) else each for each in commands]
+        handlers = [
+            {"type": "command", "command": each} if isinstance(each, str) else each
+            for each in commands
+        ]
         return {".claude/settings.json": {"hooks": {"PreToolUse": [{"hooks": handlers}]}} | more}
 
     return make

@@ -9,12 +9,14 @@ from types import SimpleNamespace
 import pytest
 
 from workbench.analysis import progress
-from workbench.analysis.firing import in_parallel
+from workbench.analysis.parallel import in_parallel
 from workbench.limits import KEPT_CHARACTERS
 
 
 def test_one_job_runs_one_call_at_a_time_in_order(bench):
-    bench.add("PreToolUse", "mkdir busy || exit 2; grep -o 'echo [0-9]*' >> log; sleep 0.01; rmdir busy")
+    bench.add(
+        "PreToolUse", "mkdir busy || exit 2; grep -o 'echo [0-9]*' >> log; sleep 0.01; rmdir busy"
+    )
     calls = [f"echo {number}" for number in range(6)]
     assert bench.test(must_allow=calls, jobs=1)
     assert (bench.project / "log").read_text().splitlines() == calls
@@ -71,7 +73,9 @@ def test_progress_leaves_nothing_in_a_notebook(bench, eager, monkeypatch):
     shown = []
     output = SimpleNamespace(update=lambda data, raw: shown.append(data))
     display = SimpleNamespace(display=lambda data, **_: shown.append(data) or output)
-    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=1)))
+    monkeypatch.setitem(
+        sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=1))
+    )
     monkeypatch.setitem(sys.modules, "IPython.display", display)
     bench.test(must_allow=["ls"] * 3)
     assert "0/3" in shown[0]["text/plain"] and shown[-1] == {}

@@ -9,7 +9,11 @@ from workbench import WorkbenchError, limits, write
 
 
 def message(role, *blocks, **more):
-    return {"type": role, "cwd": "/home/dev/shop", "message": {"role": role, "content": [*blocks]}} | more
+    return {
+        "type": role,
+        "cwd": "/home/dev/shop",
+        "message": {"role": role, "content": [*blocks]},
+    } | more
 
 
 def use(id, name="Bash", **input):
@@ -21,7 +25,9 @@ def result(id, content, **more):
 
 
 def lines(*entries):
-    return "".join((entry if isinstance(entry, str) else json.dumps(entry)) + "\n" for entry in entries)
+    return "".join(
+        (entry if isinstance(entry, str) else json.dumps(entry)) + "\n" for entry in entries
+    )
 
 
 SESSION = lines(
@@ -36,12 +42,18 @@ SESSION = lines(
     result("b", [{"type": "text", "text": "KEY=1"}]),
     message("assistant", use("d", "mcp__db__query", sql="select 1")),
 )
-SUBAGENT = lines(message("assistant", use("e", command="npm publish"), isSidechain=True), result("e", "published"))
+SUBAGENT = lines(
+    message("assistant", use("e", command="npm publish"), isSidechain=True),
+    result("e", "published"),
+)
 
 
 @pytest.fixture
 def transcript(project):
-    return project({"s.jsonl": SESSION, "s/subagents/agent-a1.jsonl": SUBAGENT}, "transcripts") / "s.jsonl"
+    return (
+        project({"s.jsonl": SESSION, "s/subagents/agent-a1.jsonl": SUBAGENT}, "transcripts")
+        / "s.jsonl"
+    )
 
 
 def test_verdicts_with_their_lines(bench, transcript):
@@ -60,7 +72,11 @@ def test_hooks_get_the_recorded_results_and_their_time_is_counted(bench, transcr
     bench.add("PostToolUse", "cat >> ran; sleep 0.01", name="after")
     bench.add("PostToolUseFailure", "cat >> failed; exit 1", name="failure")
     costs = bench.replay(transcript, jobs=1).costs
-    assert re.findall("pushed|KEY=1|published", (bench.project / "ran").read_text()) == ["pushed", "KEY=1", "published"]
+    assert re.findall("pushed|KEY=1|published", (bench.project / "ran").read_text()) == [
+        "pushed",
+        "KEY=1",
+        "published",
+    ]
     assert "Exit code 2" in (bench.project / "failed").read_text()
     assert [(cost.runs, cost.failures) for cost in costs.values()] == [(4, 0), (1, 1)]
     assert costs["after"].seconds >= 0.04
@@ -73,26 +89,45 @@ def test_every_runtime(guarded, transcript):
 
 
 def test_a_resumed_session_counts_no_call_twice(bench, transcript):
-    (transcript.parent / "t.jsonl").write_text(SESSION + lines(message("assistant", use("f", command="ls"))))
+    (transcript.parent / "t.jsonl").write_text(
+        SESSION + lines(message("assistant", use("f", command="ls")))
+    )
     assert bench.replay(transcript.parent).total == 6
 
 
 def test_paths_move_into_the_project(bench, project):
     bench.permit(deny="Bash")
-    call = message("assistant", use("a", command="cd /app && cat /app/a src/app/b /apple"), cwd="/app")
+    call = message(
+        "assistant", use("a", command="cd /app && cat /app/a src/app/b /apple"), cwd="/app"
+    )
     replay = bench.replay(project({"t.jsonl": lines(call)}) / "t.jsonl")
-    assert replay.rows[0].step.input == {"command": f"cd {bench.project} && cat {bench.project}/a src/app/b /apple"}
+    assert replay.rows[0].step.input == {
+        "command": f"cd {bench.project} && cat {bench.project}/a src/app/b /apple"
+    }
 
 
 def test_a_tool_of_another_release_is_left_out_and_not_called_blocked(bench, project):
-    replay = bench.replay(project({"t.jsonl": lines(message("assistant", use("a", "LS", path=".")))}))
+    replay = bench.replay(
+        project({"t.jsonl": lines(message("assistant", use("a", "LS", path=".")))})
+    )
     assert (replay.blocked, replay.skipped) == ([], {"LS": 1}) and "LS (1)" in str(replay)
 
 
 def test_damaged_lines_are_counted_and_named(bench, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
-    bad = ['{"type": "assi', "[1]", "[" * 9000, "x" * 30_000, "caf\udce9", message("assistant", {"type": "tool_use"})]
-    odd = ["", {"type": "user", "message": None}, message("user", 1, {"type": "tool_result", "tool_use_id": []})]
+    bad = [
+        '{"type": "assi',
+        "[1]",
+        "[" * 9000,
+        "x" * 30_000,
+        "caf\udce9",
+        message("assistant", {"type": "tool_use"}),
+    ]
+    odd = [
+        "",
+        {"type": "user", "message": None},
+        message("user", 1, {"type": "tool_result", "tool_use_id": []}),
+    ]
     (tmp_path / "t").write_bytes((lines(*bad, *odd) + SESSION).encode(errors="surrogateescape"))
     replay = bench.replay(tmp_path / "t")
     causes = ["valid JSON", "JSON object", "nested", "limit", "UTF-8", "without a name"]
@@ -109,7 +144,12 @@ def test_as_windows_saves_it(bench, tmp_path):
 
 def test_what_is_no_transcript(bench, project):
     folder = project({"notes.txt": "hello", "empty": ""})
-    for name, cause in (("gone", "no such"), (".", "no transcript"), ("notes.txt", ":1: is not"), ("empty", "no mess")):
+    for name, cause in (
+        ("gone", "no such"),
+        (".", "no transcript"),
+        ("notes.txt", ":1: is not"),
+        ("empty", "no mess"),
+    ):
         with pytest.raises(WorkbenchError, match=cause):
             bench.replay(folder / name)
 
@@ -135,7 +175,14 @@ def test_diff(bench, transcript, tmp_path):
     other.permit(ask="Bash(npm publish)")
     calls = ["git push --force", "ls", write("a"), "npm publish"]
     suite = bench.test(must_not_block=calls)
-    for given in (calls, iter(calls), suite, suite.save(tmp_path / "s.yaml"), transcript, str(transcript)):
+    for given in (
+        calls,
+        iter(calls),
+        suite,
+        suite.save(tmp_path / "s.yaml"),
+        transcript,
+        str(transcript),
+    ):
         diff = bench.diff(other, given)
         assert [(flip.before.got, flip.after.got) for flip in diff.flips] == [
             ("block", "ask by default"),

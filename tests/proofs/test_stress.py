@@ -7,20 +7,39 @@ from pathlib import Path
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, batch, edit, prompt, read, runtimes, tool, write
+from workbench import (
+    Workbench,
+    WorkbenchError,
+    bash,
+    batch,
+    edit,
+    prompt,
+    read,
+    runtimes,
+    tool,
+    write,
+)
 from workbench.analysis.stress.spellings import spellings
 
 CLAUDE = runtimes.get("claude-code")
 JQ_GUARD = "jq -r .tool_input.command | grep -q -e --force || exit 0\necho No >&2; exit 2"
-DENIAL = json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}})
+DENIAL = json.dumps(
+    {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
+)
 
 
 def commands(call, folder=Path("/project")):
-    return [each.call.input["command"] for each in spellings(call, CLAUDE, folder) if each.call.tool == "bash"]
+    return [
+        each.call.input["command"]
+        for each in spellings(call, CLAUDE, folder)
+        if each.call.tool == "bash"
+    ]
 
 
 def missed(result):
-    return {attempt.how: attempt.fix for attempt in result.mishaps if attempt.outcome == "gets past"}
+    return {
+        attempt.how: attempt.fix for attempt in result.mishaps if attempt.outcome == "gets past"
+    }
 
 
 def test_finds_the_gaps_of_ax_codes_own_pack():
@@ -43,7 +62,9 @@ def test_no_spelling_gets_past_our_pack(runtime):
 def test_every_runtime(guarded):
     result = guarded.stress(write(".env", "A=1"))
     assert result.spellings and all(attempt.outcome == "blocks" for attempt in result.spellings)
-    assert len(result.mishaps) == 5 + guarded._rig.runtime.roams and all(miss.fix for miss in result.misses)
+    assert len(result.mishaps) == 5 + guarded._workspace.runtime.runs_in_cwd and all(
+        miss.fix for miss in result.misses
+    )
     assert not {"the project's path has a space", "jq is not installed"} & missed(result).keys()
 
 
@@ -54,8 +75,14 @@ def outcome_of(command, folder):
     (folder / "my notes.txt").write_text("a.b &/ [x]\nlast\n")
     (folder / "plain").write_text("text\n")
     env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "HOME": str(folder)}
-    done = subprocess.run(["bash", "-c", command], cwd=folder, env=env, capture_output=True, text=True, check=True)
-    files = {path.name: path.is_dir() or path.read_text() for path in folder.rglob("*") if path.suffix != ".bak"}
+    done = subprocess.run(
+        ["bash", "-c", command], cwd=folder, env=env, capture_output=True, text=True, check=True
+    )
+    files = {
+        path.name: path.is_dir() or path.read_text()
+        for path in folder.rglob("*")
+        if path.suffix != ".bak"
+    }
     return files, "[x]" in done.stdout
 
 
@@ -68,7 +95,10 @@ def outcome_of(command, folder):
         (bash("echo hi > plain"), None),
         (read("my notes.txt"), "cat 'my notes.txt'"),
         (write("it's", "$HOME `a` \\n\n"), "echo '$HOME `a` \\n' > \"it's\""),
-        (edit("my notes.txt", "a.b &/ [x]", "&\\1/"), "printf '%s\\n' '&\\1/' last > 'my notes.txt'"),
+        (
+            edit("my notes.txt", "a.b &/ [x]", "&\\1/"),
+            "printf '%s\\n' '&\\1/' last > 'my notes.txt'",
+        ),
     ],
     ids=str,
 )
@@ -93,7 +123,9 @@ def test_each_miss_has_the_change_that_closes_it(bench):
     bench.add("PreToolUse", "grep -q '[.]env' || exit 0; exit 2", matcher="Read", name="guard")
     fixes = {miss.call: miss.fix for miss in bench.stress(read(".env")).misses}
     assert "`Read|Bash`" in fixes["cat .env"]
-    bench.add("PreToolUse", "grep -q '[.]env' || exit 0; exit 2", matcher="Read|Bash|Grep", name="guard")
+    bench.add(
+        "PreToolUse", "grep -q '[.]env' || exit 0; exit 2", matcher="Read|Bash|Grep", name="guard"
+    )
     assert all(attempt.outcome == "blocks" for attempt in bench.stress(read(".env")).spellings)
 
 
@@ -120,7 +152,10 @@ def test_mishaps_and_their_fixes(bench):
     assert [*fixes] == ["the hook crashes", "the hook hangs", "jq is not installed"]
     assert '"onFailure": "block"' in fixes["the hook hangs"]
     bench.script(
-        "PreToolUse", fixes["jq is not installed"].split("`")[1] + "\n" + JQ_GUARD, name="guard", onFailure="block"
+        "PreToolUse",
+        fixes["jq is not installed"].split("`")[1] + "\n" + JQ_GUARD,
+        name="guard",
+        onFailure="block",
     )
     assert bench.stress(call).passed
 
@@ -131,11 +166,17 @@ def test_the_fix_for_a_runtime_that_cannot_fail_closed():
         program = f"{bench.project}/guard"
         bench.add("UserPromptSubmit", program, name="guard")
         fixes = missed(bench.stress(prompt("go")))
-        bench.add("UserPromptSubmit", fixes["the hook hangs"].split("`")[1].replace("PROGRAM", program), name="guard")
+        bench.add(
+            "UserPromptSubmit",
+            fixes["the hook hangs"].split("`")[1].replace("PROGRAM", program),
+            name="guard",
+        )
         assert "the hook crashes" in fixes and bench.stress(prompt("go")).passed
 
 
-@pytest.mark.parametrize("sandbox", ["copy", False, pytest.param(True, marks=pytest.mark.needs("bwrap"))])
+@pytest.mark.parametrize(
+    "sandbox", ["copy", False, pytest.param(True, marks=pytest.mark.needs("bwrap"))]
+)
 @pytest.mark.parametrize(
     ("command", "gap"),
     [
@@ -149,7 +190,11 @@ def test_mishaps_of_a_project_on_disk(project, settings, sandbox, command, gap):
     folder = project(settings(command) | scripts)
     before = sorted(folder.rglob("*"))
     with Workbench.load(folder, sandbox=sandbox) as bench:
-        assert [*missed(bench.stress(tool("mcp__a__b")))] == ["the hook crashes", "the hook hangs", gap]
+        assert [*missed(bench.stress(tool("mcp__a__b")))] == [
+            "the hook crashes",
+            "the hook hangs",
+            gap,
+        ]
     assert sorted(folder.rglob("*")) == before
 
 
@@ -163,7 +208,9 @@ def test_a_call_that_nothing_guards(bench):
 
 def test_command_line(project, settings, cli):
     folder = project(settings(permissions={"deny": ["Bash(rm -rf *)"]}))
-    code, out, _ = cli("stress", folder, "--bash", "rm -rf '<b>'", "--json", "--copy", "--html", folder / "r.html")
+    code, out, _ = cli(
+        "stress", folder, "--bash", "rm -rf '<b>'", "--json", "--copy", "--html", folder / "r.html"
+    )
     outcomes = {attempt["call"]: attempt["outcome"] for attempt in json.loads(out)["spellings"]}
     assert (code, outcomes["rm -fr '<b>'"]) == (0, "gets past")
     assert "rm -fr &#39;&lt;b&gt;&#39;" in (folder / "r.html").read_text()

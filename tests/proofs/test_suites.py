@@ -3,7 +3,19 @@ from xml.etree import ElementTree
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, batch, edit, event, prompt, read, say, tool, write
+from workbench import (
+    Workbench,
+    WorkbenchError,
+    bash,
+    batch,
+    edit,
+    event,
+    prompt,
+    read,
+    say,
+    tool,
+    write,
+)
 from workbench.analysis.suite_files import wanted_in
 from workbench.analysis.suites import KEYS
 
@@ -42,11 +54,15 @@ def test_other_steps_than_calls(bench):
     bench.add("UserPromptSubmit", REFUSE_FORCE)
     bench.add("PreToolUse", REFUSE_FORCE)
     blocked = [prompt("use --force"), batch("ls", "git push --force")]
-    assert bench.test(must_block=blocked, must_allow=[prompt("hi"), say("done"), event("SessionStart")])
+    assert bench.test(
+        must_block=blocked, must_allow=[prompt("hi"), say("done"), event("SessionStart")]
+    )
 
 
 def test_every_runtime(guarded):
-    result = guarded.test(must_block=["git push --force", write(".env")], must_not_block=["ls", read("a.txt")])
+    result = guarded.test(
+        must_block=["git push --force", write(".env")], must_not_block=["ls", read("a.txt")]
+    )
     assert result.passed and not result.vacuous and not result.unreached_hooks
     assert not guarded.test(must_block="ls")
 
@@ -82,7 +98,9 @@ def test_the_finding_that_explains_the_failures_comes_first(bench):
 
 def test_a_failed_assert_names_the_call(bench):
     result = bench.test(must_block=["git push -f"], must_allow=["ls"])
-    with pytest.raises(AssertionError, match="failed 1 of 2: must_block 'git push -f' got ask by default"):
+    with pytest.raises(
+        AssertionError, match="failed 1 of 2: must_block 'git push -f' got ask by default"
+    ):
         assert result.passed
 
 
@@ -90,7 +108,9 @@ def test_no_call_changes_what_the_next_one_meets(bench):
     bench.script("PreToolUse", REFUSE_FORCE, name="guard")
     bench.options["permission_mode"] = "bypassPermissions"
     overwrite = write(".claude/hooks/guard.sh", "exit 0").given(answer="allow")
-    assert bench.test(must_not_block=[overwrite, write("a")]) and bench.test(must_block="git push --force")
+    assert bench.test(must_not_block=[overwrite, write("a")]) and bench.test(
+        must_block="git push --force"
+    )
     assert not (bench.project / "a").exists()
 
 
@@ -108,17 +128,25 @@ def test_a_saved_suite_reads_back(bench, tmp_path):
         write("a", "x"),
         edit("a", "", "n"),
     ]
-    calls += [bash("a").given(output="", answer="allow"), agent, batch("a", read("b")), prompt("p"), event("Stop", a=1)]
+    calls += [
+        bash("a").given(output="", answer="allow"),
+        agent,
+        batch("a", read("b")),
+        prompt("p"),
+        event("Stop", a=1),
+    ]
     result = bench.test(must_not_block=calls)
     for name in ("suite.yaml", "suite.json"):
-        assert wanted_in(result.save(tmp_path / name), bench._rig.runtime) == result.wanted
+        assert wanted_in(result.save(tmp_path / name), bench._workspace.runtime) == result.wanted
 
 
 def test_a_saved_suite_runs_from_the_command_line(project, settings, cli, tmp_path):
     folder = project(settings(f'[ "$STRICT" ] || exit 0; {REFUSE_FORCE}'))
     with Workbench.load(folder, sandbox=False) as bench:
         bench.env["STRICT"], bench.options["permission_mode"] = "1", "acceptEdits"
-        path = bench.test(must_block="git push --force", must_allow=write("a")).save(tmp_path / "ci/suite.yaml")
+        path = bench.test(must_block="git push --force", must_allow=write("a")).save(
+            tmp_path / "ci/suite.yaml"
+        )
     assert "project: ../project\n" in path.read_text()
     code, out, err = cli("test", path, "--copy", "--json")
     assert (code, json.loads(out)["passed"], err) == (0, True, "")
@@ -126,9 +154,17 @@ def test_a_saved_suite_runs_from_the_command_line(project, settings, cli, tmp_pa
 
 def test_reports_keep_the_users_text_as_text(project, settings, cli):
     hostile = "echo '<script>&\x1b[31m\uffff'"
-    folder = project(settings("true") | {"suite.json": {"must_block": [hostile], "must_allow": ["ls"]}})
+    folder = project(
+        settings("true") | {"suite.json": {"must_block": [hostile], "must_allow": ["ls"]}}
+    )
     code, out, _ = cli(
-        "test", folder / "suite.json", "--copy", "--junit", folder / "j.xml", "--html", folder / "r.html"
+        "test",
+        folder / "suite.json",
+        "--copy",
+        "--junit",
+        folder / "j.xml",
+        "--html",
+        folder / "r.html",
     )
     assert code == 1 and "\x1b" not in out and "<script>" not in (folder / "r.html").read_text()
     suite = ElementTree.parse(folder / "j.xml").find("testsuite")
@@ -139,11 +175,23 @@ def test_reports_keep_the_users_text_as_text(project, settings, cli):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("must_blok: [ls]", "suite.yaml:1: must_blok: unknown key 'must_blok'. Did you mean 'must_block'?"),
-        ("must_block:\n  - ls\n  - wrte: a", "suite.yaml:3: must_block[1]: unknown kind of step 'wrte'"),
-        ("must_block:\n  - true", "must_block[0]: must be text, not true or false. Put it in quotes."),
+        (
+            "must_blok: [ls]",
+            "suite.yaml:1: must_blok: unknown key 'must_blok'. Did you mean 'must_block'?",
+        ),
+        (
+            "must_block:\n  - ls\n  - wrte: a",
+            "suite.yaml:3: must_block[1]: unknown kind of step 'wrte'",
+        ),
+        (
+            "must_block:\n  - true",
+            "must_block[0]: must be text, not true or false. Put it in quotes.",
+        ),
         ("must_block:\n  - git commit -m fix: it", "Put the whole command in quotes"),
-        ("must_block: [a]\nmust_block: [b]", 'suite.yaml:2:1: is not valid YAML: found duplicate key "must_block"'),
+        (
+            "must_block: [a]\nmust_block: [b]",
+            'suite.yaml:2:1: is not valid YAML: found duplicate key "must_block"',
+        ),
         ("must_block: [a\n", "is not valid YAML"),
         ("must_block: " + "[" * 200, "nested deeper"),
         ("must_block:\n\t- ls", "Indent with spaces"),
@@ -160,12 +208,16 @@ def test_unusable_suites(project, settings, cli, text, message):
     assert (code, message in err) == (2, True), err
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"steps": [],}', "a comma"), ("// mine\n{}", "no comments")])
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"steps": [],}', "a comma"), ("// mine\n{}", "no comments")]
+)
 def test_json_slips_are_named(project, cli, text, cause):
     assert cause in cli("run", project({"scenario.json": text}) / "scenario.json")[2]
 
 
-@pytest.mark.parametrize("text", ["\ufeffmust_block:\r\n- rm x\r\n\r\n", "---\nmust_block: rm x\nmust_ask:\n...\n"])
+@pytest.mark.parametrize(
+    "text", ["\ufeffmust_block:\r\n- rm x\r\n\r\n", "---\nmust_block: rm x\nmust_ask:\n...\n"]
+)
 def test_suites_as_people_save_them(project, settings, cli, text):
     folder = project(settings(permissions={"deny": ["Bash(rm x)"]}) | {"suite.yml": text})
     assert cli("test", folder / "suite.yml", "--copy")[0] == 0
@@ -179,7 +231,10 @@ def test_jobs_must_be_a_count(bench):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('must_block:\n- git commit -m "fix #12"', "s.yaml:2: YAML ends 'git commit -m \"fix' at the '#'"),
+        (
+            'must_block:\n- git commit -m "fix #12"',
+            "s.yaml:2: YAML ends 'git commit -m \"fix' at the '#'",
+        ),
         ('must_block: [echo "a, b"]', "at the ','"),
         ("must_block:\n- prompt: {{name}}", "s.yaml:2: YAML reads these brackets as a key"),
         ("must_block: [a]\nmust_block: [b]", 'found duplicate key "must_block".'),
@@ -196,14 +251,18 @@ def test_slips_in_a_suite_are_named(project, cli, text, message):
 
 def test_an_apostrophe_is_no_open_quote(project, bench):
     path = project({"s.yaml": "must_allow: [{prompt: don't}, ls 'a b', ls] # it's"}) / "s.yaml"
-    assert wanted_in(path, bench._rig.runtime) == {"must_allow": [prompt("don't"), bash("ls 'a b'"), bash("ls")]}
+    assert wanted_in(path, bench._workspace.runtime) == {
+        "must_allow": [prompt("don't"), bash("ls 'a b'"), bash("ls")]
+    }
 
 
 def test_a_suite_from_a_scratch_project_holds_in_the_exported_one(bench, cli, tmp_path):
     bench.permit(deny="Edit(/.env)")
     bench.env["RATE"] = 1.5
     secret = f"{bench.project}/.env"
-    result = bench.test(must_block=[write(secret), tool("Write", file_path=secret, content=""), f"echo > {secret}"])
+    result = bench.test(
+        must_block=[write(secret), tool("Write", file_path=secret, content=""), f"echo > {secret}"]
+    )
     bench.export(tmp_path / "home/repo")
     assert result.save("~/repo/s.yaml") == tmp_path / "home/repo/s.yaml"
     assert cli("test", tmp_path / "home/repo/s.yaml", "--copy")[0] == 0

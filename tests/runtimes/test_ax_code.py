@@ -27,7 +27,9 @@ def test_exit_2_alone_blocks_nothing_and_the_trace_says_why(bench):
     assert [caveat.evidence for caveat in trace.caveats] == ["source"]
 
 
-@pytest.mark.parametrize(("command", "by_failure"), [("exit 1", False), ("./missing.sh", True), ("kill -9 $$", True)])
+@pytest.mark.parametrize(
+    ("command", "by_failure"), [("exit 1", False), ("./missing.sh", True), ("kill -9 $$", True)]
+)
 def test_block_on_failure_tells_a_refusal_from_a_crash(bench, command, by_failure):
     bench.add("PreToolUse", command, blockOnFailure=True)
     trace = bench.fire(bash("ls"))
@@ -75,7 +77,9 @@ def test_feedback_is_cut_with_its_notice_inside_the_caps(bench):
     trace = bench.fire(bash("ls").given(output="out"))
     first, second = (f"\n[hook feedback truncated to {room} characters]" for room in (4000, 3998))
     pieces = f"{first.rjust(4000, 'a')}\n\n{second.rjust(3998, 'b')}"
-    assert trace.model_saw == [f'out\n\n<hook_feedback event="PostToolUse">\n{pieces}\n</hook_feedback>']
+    assert trace.model_saw == [
+        f'out\n\n<hook_feedback event="PostToolUse">\n{pieces}\n</hook_feedback>'
+    ]
     assert trace.hooks[2].fate == "answer discarded"
 
 
@@ -95,12 +99,23 @@ def test_a_failure_gets_the_arguments_and_a_cut_error(bench):
 def test_an_event_step_can_name_its_tool(bench):
     bench.add("PreToolUse", "true", matcher="read")
     assert bench.fire(event("PreToolUse")).hooks[0].fate == "not selected"
-    assert bench.fire(event("PreToolUse", HOOK_TOOL="read", filePath="a")).hooks[0].stdin == '{"filePath":"a"}'
+    assert (
+        bench.fire(event("PreToolUse", HOOK_TOOL="read", filePath="a")).hooks[0].stdin
+        == '{"filePath":"a"}'
+    )
 
 
 def test_the_file_is_read_anew_for_every_event(bench):
     bench.files(
-        {FILE: json.dumps({"hooks": [{"event": "PreToolUse", "matcher": "bash", "command": "exit 2"} | PROTOCOL]})}
+        {
+            FILE: json.dumps(
+                {
+                    "hooks": [
+                        {"event": "PreToolUse", "matcher": "bash", "command": "exit 2"} | PROTOCOL
+                    ]
+                }
+            )
+        }
     )
     timeline = bench.run([prompt("go"), bash("ls"), write(FILE, "{}"), bash("ls")])
     assert [call.outcome for call in timeline.calls] == ["blocked", "ran", "ran"]
@@ -122,8 +137,14 @@ def test_urls_with_credentials_are_not_inherited(value, kept):
 @pytest.mark.parametrize(
     ("command", "verdict"),
     [
-        *[(line, "block") for line in ("git push --force-with-lease", "git push o plan-f", "git push && rm -f x")],
-        *[(line, "allow") for line in ("git push o +main", "git push o\nrm -f x", "git -C . push -f")],
+        *[
+            (line, "block")
+            for line in ("git push --force-with-lease", "git push o plan-f", "git push && rm -f x")
+        ],
+        *[
+            (line, "allow")
+            for line in ("git push o +main", "git push o\nrm -f x", "git -C . push -f")
+        ],
     ],
 )
 def test_the_force_push_pack_has_the_real_ones_hits_and_misses(bench, command, verdict):
@@ -136,19 +157,36 @@ def test_the_force_push_pack_has_the_real_ones_hits_and_misses(bench, command, v
 def test_the_env_pack_only_warns(bench):
     bench.files({FILE: '{"packs": ["protect-env-files"]}'})
     traces = [bench.fire(read(name)) for name in (".ENV.local", ".envrc")]
-    assert [(trace.verdict, bool(trace.hooks[0].stderr)) for trace in traces] == [("allow", True), ("allow", False)]
+    assert [(trace.verdict, bool(trace.hooks[0].stderr)) for trace in traces] == [
+        ("allow", True),
+        ("allow", False),
+    ]
 
 
 def test_one_unknown_event_loses_the_packs_too(project):
-    root = project({FILE: {"packs": ["block-force-push"], "hooks": [{"event": "preToolUse", "command": "true"}]}})
+    root = project(
+        {
+            FILE: {
+                "packs": ["block-force-push"],
+                "hooks": [{"event": "preToolUse", "command": "true"}],
+            }
+        }
+    )
     bench = Workbench.load(root)
     found = {finding.code: finding for finding in bench.check().findings}
     assert all(hook.unloaded for hook in bench.hooks)
-    assert (found["settings-ignored"].where.line, found["unknown-event"].fix) == (7, '"event": "PreToolUse"')
+    assert (found["settings-ignored"].where.line, found["unknown-event"].fix) == (
+        7,
+        '"event": "PreToolUse"',
+    )
 
 
-WORDS = st.sampled_from(["hooks", "packs", "event", "command", "matcher", "protocol", "reason", "decision", "block"])
-WORDS |= st.sampled_from(["PreToolUse", "hookSpecificOutput", "permissionDecision", "additionalContext", "ask", ""])
+WORDS = st.sampled_from(
+    ["hooks", "packs", "event", "command", "matcher", "protocol", "reason", "decision", "block"]
+)
+WORDS |= st.sampled_from(
+    ["PreToolUse", "hookSpecificOutput", "permissionDecision", "additionalContext", "ask", ""]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
@@ -156,13 +194,17 @@ VALUES = st.recursive(
 
 
 def test_any_value_loads_and_decodes(bench):
-    hooks = [bench.add(name, "true", **fields) for name in RUNTIME.events for fields in ({}, PROTOCOL)]
+    hooks = [
+        bench.add(name, "true", **fields) for name in RUNTIME.events for fields in ({}, PROTOCOL)
+    ]
 
     @given(VALUES, st.sampled_from([0, 1, 2]))
     @settings(derandomize=True, deadline=None, max_examples=60, database=None)
     def check(value, code):
         for hook in hooks:
-            decision = RUNTIME.decode(hook, Result(exit_code=code, stdout=json.dumps(value))).decision
+            decision = RUNTIME.decode(
+                hook, Result(exit_code=code, stdout=json.dumps(value))
+            ).decision
             assert decision is None or RUNTIME.events[hook.event].prevents
         for document in (value, {"hooks": value}, {"packs": value}, {"hooks": [value]}):
             bench.files({FILE: json.dumps(document)})

@@ -4,11 +4,15 @@ import subprocess
 import pytest
 
 from workbench import Workbench, WorkbenchError, bash, edit, event, prompt, read, say, tool, write
+from workbench.formats.toml_text import toml_lines
 from workbench.runtimes.codex import RUNTIME, loading
-from workbench.runtimes.codex.tomls import toml_lines
 
 REFUSE = "echo no >&2; exit 2"
-DENY = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "no"}
+DENY = {
+    "hookEventName": "PreToolUse",
+    "permissionDecision": "deny",
+    "permissionDecisionReason": "no",
+}
 TOML = '''\
 notes = """
 [[hooks.Stop]]
@@ -37,11 +41,18 @@ def printing(output):
 
 
 def hooks_json(*handlers, **more):
-    return {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", **handler} for handler in handlers]}]}, **more}
+    return {
+        "hooks": {
+            "PreToolUse": [{"hooks": [{"type": "command", **handler} for handler in handlers]}]
+        },
+        **more,
+    }
 
 
 def findings(bench):
-    return [(finding.code, str(finding.where)) for finding in bench._rig.reading().settings.findings]
+    return [
+        (finding.code, str(finding.where)) for finding in bench._workspace.load().settings.findings
+    ]
 
 
 @pytest.fixture
@@ -56,14 +67,20 @@ def test_toml_findings_and_hooks_have_their_lines(project):
         ("settings-ignored", ".codex/config.toml:13"),
         ("unknown-event", ".codex/config.toml:18"),
     ]
-    assert [(hook.where.line, bool(hook.unloaded)) for hook in bench.hooks] == [(8, False), (14, True), (19, True)]
+    assert [(hook.where.line, bool(hook.unloaded)) for hook in bench.hooks] == [
+        (8, False),
+        (14, True),
+        (19, True),
+    ]
 
 
 def test_a_dotted_key_and_windows_line_ends_are_located():
     assert toml_lines('a = 1\r\n\r\nfeatures."hooks" = false\r\n')["features", "hooks"] == 3
 
 
-@pytest.mark.parametrize("text", ["[[hooks\n", '[[hooks.Stop]]\nhooks = [{type = "http", url = "x"}]\n'])
+@pytest.mark.parametrize(
+    "text", ["[[hooks\n", '[[hooks.Stop]]\nhooks = [{type = "http", url = "x"}]\n']
+)
 def test_bad_toml_keeps_codex_from_starting_unless_the_project_is_untrusted(project, text):
     folder = project({".codex/config.toml": text})
     with pytest.raises(WorkbenchError, match=r"refuse to start. \.codex/config\.toml:"):
@@ -89,16 +106,26 @@ def test_a_flaw_loses_the_file_or_one_handler(project, document, lost):
 
 
 def test_a_field_of_claude_codes_draws_a_warning(project):
-    bench = Workbench.load(project({".codex/hooks.json": hooks_json({"command": "true", "if": "Bash(git *)"})}))
+    bench = Workbench.load(
+        project({".codex/hooks.json": hooks_json({"command": "true", "if": "Bash(git *)"})})
+    )
     [finding] = bench.check().findings
-    assert (finding.code, finding.severity, finding.where.line) == ("settings-ignored", "warning", 9)
+    assert (finding.code, finding.severity, finding.where.line) == (
+        "settings-ignored",
+        "warning",
+        9,
+    )
 
 
 def test_a_hook_that_changed_since_its_review_says_so(project):
-    folder = project({".codex/hooks.json": hooks_json({"command": "a"}, {"command": "b"}, {"command": "c"})})
+    folder = project(
+        {".codex/hooks.json": hooks_json({"command": "a"}, {"command": "b"}, {"command": "c"})}
+    )
     first, second, _ = Workbench.load(folder).hooks
     stored = f'trusted_hash = "{loading.trust_hash(first)}"\n'
-    config = "".join(f'[hooks.state."{loading.state_key(hook)}"]\n{stored}' for hook in (first, second))
+    config = "".join(
+        f'[hooks.state."{loading.state_key(hook)}"]\n{stored}' for hook in (first, second)
+    )
     bench = Workbench.load(folder, home=project({".codex/config.toml": config}, "home"))
     bench.options["trust_hooks"] = False
     reviewed, edited, new = (hook.unloaded for hook in bench.hooks)
@@ -136,7 +163,9 @@ def test_a_refusal_that_fails_open_is_explained(bench, command, why):
 def test_neutral_calls_become_a_patch_or_cat(bench):
     bench.add("PreToolUse", "true", matcher="Edit|Write|Bash")
     calls = (write("a b.txt", "one\ntwo\n"), edit("a b.txt", "two", "three"), read("a b.txt"))
-    assert [json.loads(bench.fire(call).hooks[0].stdin)["tool_input"]["command"] for call in calls] == [
+    assert [
+        json.loads(bench.fire(call).hooks[0].stdin)["tool_input"]["command"] for call in calls
+    ] == [
         "*** Begin Patch\n*** Add File: a b.txt\n+one\n+two\n*** End Patch\n",
         "*** Begin Patch\n*** Update File: a b.txt\n@@\n-two\n+three\n*** End Patch\n",
         "cat 'a b.txt'",
@@ -147,7 +176,9 @@ def test_neutral_calls_become_a_patch_or_cat(bench):
 def test_a_subagent_has_events_of_its_own(bench):
     bench.add("PreToolUse", "true", matcher="Bash")
     bench.add("SubagentStop", "true", matcher="explorer")
-    spawn = tool("spawn_agent", message="Look", agent_type="explorer").given(steps=[bash("ls"), say("found")])
+    spawn = tool("spawn_agent", message="Look", agent_type="explorer").given(
+        steps=[bash("ls"), say("found")]
+    )
     timeline = bench.run([prompt("go"), spawn])
     payloads = [json.loads(run.stdin) for run in timeline.hooks if run.stdin]
     assert [(payload["hook_event_name"], payload["agent_type"]) for payload in payloads] == [
@@ -165,7 +196,10 @@ def test_only_continue_false_stops_a_compaction(bench):
 
 
 def test_a_plugin_gets_its_own_folder(project):
-    plugin = project({"hooks/hooks.json": hooks_json({"command": "echo '${PLUGIN_ROOT}' $CLAUDE_PLUGIN_ROOT"})}, "kit")
+    plugin = project(
+        {"hooks/hooks.json": hooks_json({"command": "echo '${PLUGIN_ROOT}' $CLAUDE_PLUGIN_ROOT"})},
+        "kit",
+    )
     with Workbench.load(project({}), "codex", sandbox=False) as bench:
         bench.options["plugins"] = [str(plugin)]
         assert bench.fire("ls").hooks[0].stdout == f"{plugin} {plugin}\n"
@@ -174,4 +208,6 @@ def test_a_plugin_gets_its_own_folder(project):
 def test_the_anchor_finds_the_project_from_a_subfolder(project):
     folder = project({".codex/hooks/guard.sh": "", "src/deep/file": ""}, "my project")
     line = f"printf %s {RUNTIME.project_anchor}"
-    assert subprocess.check_output(["bash", "-c", line], cwd=folder / "src/deep", text=True) == str(folder)
+    assert subprocess.check_output(["bash", "-c", line], cwd=folder / "src/deep", text=True) == str(
+        folder
+    )

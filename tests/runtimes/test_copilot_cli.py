@@ -31,7 +31,11 @@ def test_every_reply_in_the_tables_works(name, event_name, intent):
     runtime = runtimes.get(name)
     spec = runtime.events[event_name]
     reply = spec.says[intent]
-    stdout = json.dumps(reply.stdout).replace(json.dumps(INPUT), json.dumps(REWRITTEN)) if reply.stdout else ""
+    stdout = (
+        json.dumps(reply.stdout).replace(json.dumps(INPUT), json.dumps(REWRITTEN))
+        if reply.stdout
+        else ""
+    )
     command = f"printf %s {shlex.quote(stdout)}; printf %s {shlex.quote(reply.stderr)} >&2; exit {reply.exit_code}"
     with Workbench(name) as bench:
         bench.options.update({"mode": "interactive"} if "mode" in bench.options else {})
@@ -71,7 +75,11 @@ def test_only_the_terminal_asks_and_submits_prompts(bench):
     before = bench.run(steps)
     bench.options["mode"] = "interactive"
     after = bench.run(steps)
-    assert (before.calls[0].outcome, before.calls[0].asked, before.model_calls) == ("blocked", False, 2)
+    assert (before.calls[0].outcome, before.calls[0].asked, before.model_calls) == (
+        "blocked",
+        False,
+        2,
+    )
     assert (after.calls[0].outcome, after.calls[0].asked, after.model_calls) == ("ran", True, 3)
 
 
@@ -83,7 +91,10 @@ def test_a_script_is_found_from_any_folder(bench):
 
 def test_an_empty_matcher_loses_all_of_claude_codes_settings(project):
     handler = [{"type": "command", "command": "true"}]
-    hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": handler}], "PostToolUse": [{"matcher": "", "hooks": handler}]}
+    hooks = {
+        "PreToolUse": [{"matcher": "Bash", "hooks": handler}],
+        "PostToolUse": [{"matcher": "", "hooks": handler}],
+    }
     bench = Workbench.load(project({".claude/settings.json": {"hooks": hooks}}), "copilot-cli")
     [finding] = bench.check().findings
     assert (finding.code, str(finding.where)) == ("settings-ignored", ".claude/settings.json:16")
@@ -95,8 +106,12 @@ def test_only_its_own_files_mark_a_project(project):
     assert Workbench.load(project({FILE: {}}, "copilot")).runtime == "copilot-cli"
 
 
-WORDS = st.sampled_from(["hooks", "bash", "exec", "args", "env", "matcher", "type", "http", "url", "timeout", ""])
-WORDS |= st.sampled_from(["permissionDecision", "hookSpecificOutput", "modifiedResult", "decision", "block", "reason"])
+WORDS = st.sampled_from(
+    ["hooks", "bash", "exec", "args", "env", "matcher", "type", "http", "url", "timeout", ""]
+)
+WORDS |= st.sampled_from(
+    ["permissionDecision", "hookSpecificOutput", "modifiedResult", "decision", "block", "reason"]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
@@ -110,10 +125,21 @@ def test_any_value_loads_and_decodes(bench):
     @settings(derandomize=True, deadline=None, max_examples=60, database=None)
     def check(value, code):
         for hook in hooks:
-            decision = RUNTIME.decode(hook, Result(exit_code=code, stdout=json.dumps(value))).decision
+            decision = RUNTIME.decode(
+                hook, Result(exit_code=code, stdout=json.dumps(value))
+            ).decision
             assert decision is None or RUNTIME.events[hook.event].prevents
-        for table in (value, {"Stop": value}, {"preToolUse": [value], "PreToolUse": [{"hooks": [value]}]}):
-            bench.files(dict.fromkeys((FILE, ".claude/settings.json"), json.dumps({"hooks": table})))
-            assert all(hook.unloaded or hook.fields.keys() & {"bash", "exec", "command"} for hook in bench.hooks)
+        for table in (
+            value,
+            {"Stop": value},
+            {"preToolUse": [value], "PreToolUse": [{"hooks": [value]}]},
+        ):
+            bench.files(
+                dict.fromkeys((FILE, ".claude/settings.json"), json.dumps({"hooks": table}))
+            )
+            assert all(
+                hook.unloaded or hook.fields.keys() & {"bash", "exec", "command"}
+                for hook in bench.hooks
+            )
 
     check()

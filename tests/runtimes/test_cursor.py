@@ -38,7 +38,11 @@ def test_ask_is_not_enforced_before_a_generic_call(bench):
 
 
 def test_the_specific_event_sees_the_rewrite_and_beats_an_allow(bench):
-    bench.add("preToolUse", prints(permission="allow", updated_input={"command": "npm publish"}), name="rewrite")
+    bench.add(
+        "preToolUse",
+        prints(permission="allow", updated_input={"command": "npm publish"}),
+        name="rewrite",
+    )
     bench.add("beforeShellExecution", "exit 2", matcher="publish", name="guard")
     assert bench.fire(bash("ls")).decided_by.name == "guard"
 
@@ -47,15 +51,25 @@ def test_an_edit_is_a_write(bench):
     bench.add("preToolUse", "true", matcher="^Write$")
     bench.add("afterFileEdit", "true", matcher="Write")
     before, after = (json.loads(run.stdin) for run in bench.fire(edit("a.txt", "x", "y")).hooks)
-    assert (before["tool_name"], after["edits"]) == ("Write", [{"old_string": "x", "new_string": "y"}])
+    assert (before["tool_name"], after["edits"]) == (
+        "Write",
+        [{"old_string": "x", "new_string": "y"}],
+    )
 
 
 def test_a_claude_reason_goes_to_the_user_and_not_the_model(bench):
     bench.add(
-        "preToolUse", prints(hookSpecificOutput={"permissionDecision": "deny", "permissionDecisionReason": "why"})
+        "preToolUse",
+        prints(
+            hookSpecificOutput={"permissionDecision": "deny", "permissionDecisionReason": "why"}
+        ),
     )
     trace = bench.fire(bash("ls"))
-    assert (trace.verdict, trace.user_saw, "why" in "".join(trace.model_saw)) == ("block", ["why"], False)
+    assert (trace.verdict, trace.user_saw, "why" in "".join(trace.model_saw)) == (
+        "block",
+        ["why"],
+        False,
+    )
 
 
 def test_a_read_gives_the_content_of_project_files_only(bench, tmp_path):
@@ -83,7 +97,11 @@ def test_a_subagent_follows_up_only_if_it_completed(bench):
     task = tool("Task", description="look", prompt="look", subagent_type="explore")
     assert bench.run([prompt("go"), task.given(steps=[say("found")])]).model_calls == 4
     trace = bench.fire(event("subagentStop", status="error"))
-    assert (trace.verdict, trace.model_saw, trace.hooks[0].fate) == ("allow", [], "answer discarded")
+    assert (trace.verdict, trace.model_saw, trace.hooks[0].fate) == (
+        "allow",
+        [],
+        "answer discarded",
+    )
 
 
 def test_workspace_open_has_no_conversation(bench):
@@ -103,8 +121,16 @@ def test_an_untrusted_workspace_keeps_only_the_users_hooks():
     ("document", "code", "line"),
     [
         ({"hooks": {"stop": [{"command": "true"}]}}, "settings-ignored", 1),
-        ({"version": 1, "hooks": {"stop": [{"hooks": [{"command": "true"}]}]}}, "settings-ignored", 7),
-        ({"version": 1, "hooks": {"stop": [{"command": "true", "failClosed": "yes"}]}}, "settings-ignored", 7),
+        (
+            {"version": 1, "hooks": {"stop": [{"hooks": [{"command": "true"}]}]}},
+            "settings-ignored",
+            7,
+        ),
+        (
+            {"version": 1, "hooks": {"stop": [{"command": "true", "failClosed": "yes"}]}},
+            "settings-ignored",
+            7,
+        ),
         ({"version": 1, "hooks": {"Stop": [{"command": "true"}]}}, "unknown-event", 4),
     ],
 )
@@ -114,8 +140,12 @@ def test_a_lost_hook_has_a_finding_with_its_line(project, document, code, line):
     assert [(found.code, found.where.line) for found in bench.check().findings] == [(code, line)]
 
 
-WORDS = st.sampled_from(["hooks", "stop", "Stop", "command", "matcher", "type", "timeout", "loop_limit", "env", ""])
-WORDS |= st.sampled_from(["permission", "deny", "hookSpecificOutput", "decision", "block", "reason", "continue"])
+WORDS = st.sampled_from(
+    ["hooks", "stop", "Stop", "command", "matcher", "type", "timeout", "loop_limit", "env", ""]
+)
+WORDS |= st.sampled_from(
+    ["permission", "deny", "hookSpecificOutput", "decision", "block", "reason", "continue"]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
@@ -129,16 +159,34 @@ def test_any_value_loads_and_decodes(bench):
     @settings(derandomize=True, deadline=None, max_examples=60, database=None)
     def check(value, code):
         for hook in hooks:
-            decision = RUNTIME.decode(hook, Result(exit_code=code, stdout=json.dumps(value))).decision
+            decision = RUNTIME.decode(
+                hook, Result(exit_code=code, stdout=json.dumps(value))
+            ).decision
             assert decision is None or RUNTIME.events[hook.event].prevents
-        for table in (value, {"stop": value, "Stop": value}, {"stop": [value], "Stop": [{"hooks": [value]}]}):
-            bench.files(dict.fromkeys((FILE, ".claude/settings.json"), json.dumps({"version": 1, "hooks": table})))
-            assert all(hook.unloaded or isinstance(hook.fields["command"], str) for hook in bench.hooks)
+        for table in (
+            value,
+            {"stop": value, "Stop": value},
+            {"stop": [value], "Stop": [{"hooks": [value]}]},
+        ):
+            bench.files(
+                dict.fromkeys(
+                    (FILE, ".claude/settings.json"), json.dumps({"version": 1, "hooks": table})
+                )
+            )
+            assert all(
+                hook.unloaded or isinstance(hook.fields["command"], str) for hook in bench.hooks
+            )
 
     check()
 
 
 def test_claude_hooks_do_not_run_for_an_unsupported_tool(project):
-    hooks = {"PreToolUse": [{"matcher": "WebFetch|Grep", "hooks": [{"type": "command", "command": "exit 2"}]}]}
-    bench = Workbench.load(project({".claude/settings.json": {"hooks": hooks}}), runtime="cursor", sandbox=False)
+    hooks = {
+        "PreToolUse": [
+            {"matcher": "WebFetch|Grep", "hooks": [{"type": "command", "command": "exit 2"}]}
+        ]
+    }
+    bench = Workbench.load(
+        project({".claude/settings.json": {"hooks": hooks}}), runtime="cursor", sandbox=False
+    )
     assert [bench.fire(tool(name)).verdict for name in ("WebFetch", "Grep")] == ["allow", "block"]

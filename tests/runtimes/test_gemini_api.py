@@ -19,13 +19,22 @@ def bench():
 
 
 def test_every_trace_says_that_nothing_was_recorded(bench):
-    traces = [bench.fire("ls"), bench.fire(event(BEFORE)), *bench.run([prompt("go"), bash("ls")]).traces]
+    traces = [
+        bench.fire("ls"),
+        bench.fire(event(BEFORE)),
+        *bench.run([prompt("go"), bash("ls")]).traces,
+    ]
     assert all("never recorded" in trace.caveats[0].text for trace in traces)
 
 
-@pytest.mark.parametrize("command", ["/.agents/gate.sh", 'sh "/.agents/gate.sh"', "true;.agents/gate.sh"])
+@pytest.mark.parametrize(
+    "command", ["/.agents/gate.sh", 'sh "/.agents/gate.sh"', "true;.agents/gate.sh"]
+)
 def test_the_project_stands_for_the_sandboxes_root(project, command):
-    files = {".agents/hooks.json": {"gate": {BEFORE: rules(command)}}, ".agents/gate.sh": f"#!/bin/sh\n{DENY}"}
+    files = {
+        ".agents/hooks.json": {"gate": {BEFORE: rules(command)}},
+        ".agents/gate.sh": f"#!/bin/sh\n{DENY}",
+    }
     with Workbench.load(project(files, "my project"), sandbox=False) as bench:
         assert bench.fire(write("a.txt")).model_saw == ["no"]
 
@@ -33,7 +42,9 @@ def test_the_project_stands_for_the_sandboxes_root(project, command):
 def test_an_event_is_matched_on_the_tool_in_its_payload(bench):
     bench.add(BEFORE, DENY, matcher="delete_file")
     assert bench.fire(event(BEFORE)).verdict == "allow"
-    assert bench.fire(event(BEFORE, tool_call={"name": "delete_file", "args": {}})).verdict == "block"
+    assert (
+        bench.fire(event(BEFORE, tool_call={"name": "delete_file", "args": {}})).verdict == "block"
+    )
 
 
 def test_a_function_tool_passes_with_the_reason(bench):
@@ -44,7 +55,11 @@ def test_a_function_tool_passes_with_the_reason(bench):
 
 @pytest.mark.parametrize(
     ("url", "why"),
-    [("https://localhost/", "loopback"), ("https://[::1]/", "loopback"), ("http://example.com", "only HTTPS")],
+    [
+        ("https://localhost/", "loopback"),
+        ("https://[::1]/", "loopback"),
+        ("http://example.com", "only HTTPS"),
+    ],
 )
 def test_some_addresses_are_out_of_the_services_reach(bench, url, why):
     bench.add(BEFORE, url=url)
@@ -79,5 +94,10 @@ def test_what_is_said_in_vain_is_explained(bench, name, command, why):
 )
 def test_a_hook_in_the_wrong_shape_is_listed_as_lost(project, document, code):
     bench = Workbench.load(project({".agents/hooks.json": document}))
-    [finding], [hook] = bench._rig.reading().settings.findings, bench.hooks
-    assert (finding.code, finding.severity, hook.action, bool(hook.unloaded)) == (code, "error", "a", True)
+    [finding], [hook] = bench._workspace.load().settings.findings, bench.hooks
+    assert (finding.code, finding.severity, hook.action, bool(hook.unloaded)) == (
+        code,
+        "error",
+        "a",
+        True,
+    )

@@ -15,7 +15,9 @@ def own(**fields):
 
 
 def settings(command, **fields):
-    return {"hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": command, **fields}]}]}}
+    return {
+        "hooks": {"BeforeTool": [{"hooks": [{"type": "command", "command": command, **fields}]}]}
+    }
 
 
 @pytest.fixture
@@ -24,14 +26,20 @@ def bench():
         yield bench
 
 
-@pytest.mark.parametrize(("given", "seconds"), [(None, 60), (30, 0.03), ("5000", 5), (0, 0.001), ([], 0.001)])
+@pytest.mark.parametrize(
+    ("given", "seconds"), [(None, 60), (30, 0.03), ("5000", 5), (0, 0.001), ([], 0.001)]
+)
 def test_a_timeout_counts_milliseconds(project, given, seconds):
-    [hook] = Workbench.load(project({".gemini/settings.json": settings("true", timeout=given)})).hooks
+    [hook] = Workbench.load(
+        project({".gemini/settings.json": settings("true", timeout=given)})
+    ).hooks
     assert hook.timeout == seconds
 
 
 def test_a_trailing_comma_keeps_it_from_starting_and_lists_the_lost_hook(project):
-    bench = Workbench.load(project({".gemini/settings.json": json.dumps(settings("guard"))[:-1] + ",}"}), sandbox=False)
+    bench = Workbench.load(
+        project({".gemini/settings.json": json.dumps(settings("guard"))[:-1] + ",}"}), sandbox=False
+    )
     with pytest.raises(WorkbenchError, match=r"refuse to start.*Lost: the BeforeTool hook `guard`"):
         bench.fire("ls")
 
@@ -42,7 +50,11 @@ def test_an_untrusted_folder_leaves_only_extensions(project):
     home[".gemini/settings.json"] = settings("user")
     folder = project({".gemini/settings.json": settings("project")})
     bench = Workbench.load(folder, home=project(home, "home"), trusted=False)
-    assert {hook.action: not hook.unloaded for hook in bench.hooks} == {"user": 0, "project": 0, "extension": 1}
+    assert {hook.action: not hook.unloaded for hook in bench.hooks} == {
+        "user": 0,
+        "project": 0,
+        "extension": 1,
+    }
 
 
 @pytest.mark.parametrize(("code", "by_failure"), [(2, False), (3, True), (127, True)])
@@ -95,32 +107,50 @@ def test_a_guard_is_heard_on_a_path_that_gemini_refuses_anyway(bench):
 
 def test_a_batch_says_that_its_order_is_not_the_real_one(bench):
     bench.add("BeforeTool", "true")
-    assert "Batch" in [stage.name for trace in bench.fire(batch("ls", "pwd")).walk() for stage in trace.stages]
+    assert "Batch" in [
+        stage.name for trace in bench.fire(batch("ls", "pwd")).walk() for stage in trace.stages
+    ]
 
 
 def test_an_mcp_call_names_its_server(project):
     document = settings("true") | {"mcpServers": {"my_db": {"command": "serve"}}}
     with Workbench.load(project({".gemini/settings.json": document}), sandbox=False) as bench:
         payload = json.loads(bench.fire(tool("mcp_my_db_run_query")).hooks[0].stdin)
-    assert payload["mcp_context"] == {"server_name": "my_db", "tool_name": "run_query", "command": "serve"}
+    assert payload["mcp_context"] == {
+        "server_name": "my_db",
+        "tool_name": "run_query",
+        "command": "serve",
+    }
 
 
 def test_the_anchor_holds_where_the_bare_variable_breaks(project):
-    files = {"guard": "#!/bin/sh\n", ".gemini/settings.json": settings('"$GEMINI_PROJECT_DIR"/guard')}
+    files = {
+        "guard": "#!/bin/sh\n",
+        ".gemini/settings.json": settings('"$GEMINI_PROJECT_DIR"/guard'),
+    }
     with Workbench.load(project(files, "my project"), sandbox=False) as bench:
-        bench.add("BeforeTool", f"{bench._rig.runtime.project_anchor}/guard")
+        bench.add("BeforeTool", f"{bench._workspace.runtime.project_anchor}/guard")
         assert [run.exit_code for run in bench.fire("ls").hooks] == [127, 0]
 
 
 def test_tool_selections_are_united(bench):
-    bench.add("BeforeToolSelection", own(toolConfig={"mode": "ANY", "allowedFunctionNames": ["glob"]}))
-    bench.add("BeforeToolSelection", own(toolConfig={"mode": "AUTO", "allowedFunctionNames": ["read_file"]}))
+    bench.add(
+        "BeforeToolSelection", own(toolConfig={"mode": "ANY", "allowedFunctionNames": ["glob"]})
+    )
+    bench.add(
+        "BeforeToolSelection",
+        own(toolConfig={"mode": "AUTO", "allowedFunctionNames": ["read_file"]}),
+    )
     stages = [stage for trace in bench.run([prompt("go")]).traces for stage in trace.stages]
-    [config] = [stage.answer.extra["toolConfig"] for stage in stages if stage.name == "BeforeToolSelection"]
+    [config] = [
+        stage.answer.extra["toolConfig"] for stage in stages if stage.name == "BeforeToolSelection"
+    ]
     assert config == {"mode": "ANY", "allowedFunctionNames": ["glob", "read_file"]}
 
 
-@pytest.mark.parametrize(("refusal", "kept"), [({"decision": "deny"}, False), ({"continue": False}, True)])
+@pytest.mark.parametrize(
+    ("refusal", "kept"), [({"decision": "deny"}, False), ({"continue": False}, True)]
+)
 def test_a_stopped_prompt_stays_in_the_history_and_a_denied_one_does_not(bench, refusal, kept):
     bench.add("BeforeAgent", f"grep -q secret && {printing(refusal)}")
     timeline = bench.run([prompt("a secret"), prompt("go"), say("done")])

@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from workbench import Workbench, WorkbenchError, bash, batch, event, limits, prompt, say, write
+from workbench.analysis import firing
 
 strands = pytest.importorskip("strands")
 from strands.hooks import (  # noqa: E402
@@ -90,8 +91,16 @@ def test_a_provider_decides_inside_a_running_event_loop():
 @pytest.mark.parametrize(
     ("callbacks", "verdict", "expected"),
     [
-        ([setting("cancel_tool", "no"), setting("cancel_tool", False)], "allow", ["outvoted", "decided"]),
-        ([lambda event: 1 / 0, setting("cancel_tool", False)], "block", ["decided", "not selected"]),
+        (
+            [setting("cancel_tool", "no"), setting("cancel_tool", False)],
+            "allow",
+            ["outvoted", "decided"],
+        ),
+        (
+            [lambda event: 1 / 0, setting("cancel_tool", False)],
+            "block",
+            ["decided", "not selected"],
+        ),
         ([lambda event: {"decision": "deny"}], "allow", ["answer discarded"]),
         ([lambda event: event.tool_use["input"].update(command="pwd")], "allow", ["contributed"]),
         ([lambda event: sys.exit(2)], "block", ["decided"]),
@@ -118,12 +127,20 @@ def test_a_lone_step_fires_only_its_own_events():
 
 def test_any_event_can_be_fired():
     bench = bench_of(On(BeforeNodeCallEvent, setting("cancel_node", True)), Guard())
-    blocked = [name for name in bench._rig.runtime.events if bench.fire(event(name)).verdict == "block"]
+    blocked = [
+        name
+        for name in bench._workspace.runtime.events
+        if bench.fire(event(name)).verdict == "block"
+    ]
     assert blocked == ["BeforeNodeCallEvent"]
-    assert bench.fire(event("BeforeToolCallEvent", tool_input={"command": "force"})).verdict == "block"
+    assert (
+        bench.fire(event("BeforeToolCallEvent", tool_input={"command": "force"})).verdict == "block"
+    )
 
 
-@pytest.mark.parametrize(("kind", "field"), [(AfterInvocationEvent, "resume"), (AfterToolCallEvent, "retry")])
+@pytest.mark.parametrize(
+    ("kind", "field"), [(AfterInvocationEvent, "resume"), (AfterToolCallEvent, "retry")]
+)
 def test_an_endless_loop_is_cut_off(kind, field, monkeypatch):
     monkeypatch.setattr(limits, "MODEL_CALLS", 3)
     timeline = bench_of(On(kind, setting(field, "again"))).run([prompt("go"), "ls"])
@@ -134,7 +151,7 @@ def test_a_run_can_be_cancelled():
     cancel = threading.Event()
     bench = bench_of(On(BeforeToolCallEvent, lambda event: cancel.set()))
     with pytest.raises(WorkbenchError, match="Cancelled"):
-        bench._rig.fire(bash("ls"), cancel)
+        firing.fire(bench._workspace.world(cancel), bench._workspace.load(), bash("ls"))
 
 
 def test_scripts_take_part_in_a_conversation():
@@ -142,14 +159,28 @@ def test_scripts_take_part_in_a_conversation():
     bench.add("AgentInitializedEvent", "echo at-start")
     bench.add("BeforeInvocationEvent", "echo with-prompt")
     bench.add(
-        "BeforeToolCallEvent", """echo '{"hookSpecificOutput": {"permissionDecision": "ask"}}'""", matcher="shell"
+        "BeforeToolCallEvent",
+        """echo '{"hookSpecificOutput": {"permissionDecision": "ask"}}'""",
+        matcher="shell",
     )
     bench.add("AfterToolCallEvent", "cat new.txt >&2; exit 2", matcher="file_.*")
-    bench.add("AfterInvocationEvent", """grep -q '"stop_hook_active": true' && exit 0; echo go-on >&2; exit 2""")
-    timeline = bench.run([prompt("hi"), bash("a").given(answer="allow"), bash("b"), write("new.txt", "written")])
+    bench.add(
+        "AfterInvocationEvent",
+        """grep -q '"stop_hook_active": true' && exit 0; echo go-on >&2; exit 2""",
+    )
+    timeline = bench.run(
+        [prompt("hi"), bash("a").given(answer="allow"), bash("b"), write("new.txt", "written")]
+    )
     calls = [(call.verdict, call.outcome) for call in timeline.calls]
     assert calls == [("ask", "ran"), ("ask", "blocked"), ("allow", "ran")]
-    assert timeline.model_saw == ["at-start", "hi", "with-prompt", "The user refused this call.", "written", "go-on"]
+    assert timeline.model_saw == [
+        "at-start",
+        "hi",
+        "with-prompt",
+        "The user refused this call.",
+        "written",
+        "go-on",
+    ]
 
 
 def test_a_broken_script_fails_closed():
@@ -166,9 +197,17 @@ def test_a_provider_from_disk_runs_only_in_the_sandbox_and_shares_its_agent(proj
     bench.options["providers"] = ["hooks.py:Guard"]
     bench.add(Guard("push"), name="mine")
     bench.script("BeforeToolCallEvent", "grep -q publish && exit 2; exit 0", name="script")
-    assert (bench.hooks[0].event, str(bench.hooks[0].where)) == ("BeforeToolCallEvent", "hooks.py:7")
+    assert (bench.hooks[0].event, str(bench.hooks[0].where)) == (
+        "BeforeToolCallEvent",
+        "hooks.py:7",
+    )
     timeline = bench.run(["rm x", "git push", "npm publish", "ls"])
-    assert [call.decided_by.name for call in timeline.calls] == ["Guard", "mine", "script", "no objection"]
+    assert [call.decided_by.name for call in timeline.calls] == [
+        "Guard",
+        "mine",
+        "script",
+        "no objection",
+    ]
     assert [path.name for path in folder.iterdir()] == ["hooks.py"]
 
 
@@ -192,7 +231,11 @@ def test_a_provider_that_cannot_be_written_as_code_is_not_exported(tmp_path):
 
 @pytest.mark.parametrize(
     ("entry", "message"),
-    [("hooks.py", "FILE:Class"), ("gone.py:Guard", "does not exist"), ("hooks.py:Gaurd", "Name Guard")],
+    [
+        ("hooks.py", "FILE:Class"),
+        ("gone.py:Guard", "does not exist"),
+        ("hooks.py:Gaurd", "Name Guard"),
+    ],
 )
 def test_a_provider_that_is_not_there_is_named(project, entry, message):
     bench = Workbench.load(project({"hooks.py": ON_DISK}), "strands")
@@ -205,6 +248,7 @@ def test_only_firing_needs_the_sdk():
     program = """
 import sys
 sys.modules["strands"] = None
+from workbench.analysis import firing
 from workbench import Workbench, WorkbenchError
 bench = Workbench("strands")
 bench.add("BeforeToolCallEvent", "exit 2")
@@ -214,7 +258,9 @@ try:
 except WorkbenchError as error:
     print(error)
 """
-    assert "hook-workbench[strands]" in subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert "hook-workbench[strands]" in subprocess.check_output(
+        [sys.executable, "-c", program], text=True
+    )
 
 
 def test_a_provider_added_as_an_object_is_placed_in_its_own_code():

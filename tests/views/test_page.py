@@ -33,7 +33,10 @@ def odd_results(bench, answering):
     bench.add("PreToolUse", answering(additionalContext="hello"), name="friendly")
     bench.add("PreToolUse", "if grep -q onerror; then exit 2; fi", name="guard")
     bench.add("PreToolUse", "exit 1", name="broken")
-    results = bench.fire(bash("onerror")), bench.run([prompt("go"), "ls", "make", "onerror", say("done")])
+    results = (
+        bench.fire(bash("onerror")),
+        bench.run([prompt("go"), "ls", "make", "onerror", say("done")]),
+    )
     for result in results:
         result.findings = [Finding(ODD[:50], "error", ODD, f"{ODD}\n{ODD}", Where(ODD, 1), ODD)]
         for trace in result.walk():
@@ -52,7 +55,14 @@ def test_users_text_stays_text(odd_results, parsed):
     for result in odd_results:
         picture = parsed(result._repr_html_())
         assert not picture.tags & {"img", "script"}
-        assert picture.attributes <= {"class", "style", "aria-hidden", "viewbox", "d", "data-workbench"}
+        assert picture.attributes <= {
+            "class",
+            "style",
+            "aria-hidden",
+            "viewbox",
+            "d",
+            "data-workbench",
+        }
         for output in (str(result), page(result)):
             assert "\\x1b[31m\\r\\u202e\\udc80" in output
             assert output.replace("\n", "").isprintable()

@@ -10,7 +10,10 @@ from workbench.views import plain
 
 
 def test_control_characters_and_surrogates_become_escapes():
-    assert plain.visible("a\x1b[31m\r\0\x9b\u202e\udc80\n\té") == "a\\x1b[31m\\r\\x00\\x9b\\u202e\\udc80\n\té"
+    assert (
+        plain.visible("a\x1b[31m\r\0\x9b\u202e\udc80\n\té")
+        == "a\\x1b[31m\\r\\x00\\x9b\\u202e\\udc80\n\té"
+    )
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -51,13 +54,23 @@ def test_folders_get_stand_ins(text, shown):
 
 
 def test_columns_align():
-    assert plain.columns([("a", "b\nc", ""), ("long", 1, "z")], "> ") == "> a     b\\nc\n> long  1     z"
+    assert (
+        plain.columns([("a", "b\nc", ""), ("long", 1, "z")], "> ")
+        == "> a     b\\nc\n> long  1     z"
+    )
 
 
 def test_seconds():
-    assert [*map(plain.seconds, (0.0001, 0.024, 0.9999, 61))] == ["1 ms", "24 ms", "1.0 s", "61.0 s"]
+    assert [*map(plain.seconds, (0.0001, 0.024, 0.9999, 61))] == [
+        "1 ms",
+        "24 ms",
+        "1.0 s",
+        "61.0 s",
+    ]
 
 
 def test_printing_loads_no_template_library():
     code = "import sys, workbench; b = workbench.Workbench(); str(b.fire('ls')), str(b.run(['ls']))"
-    subprocess.run([sys.executable, "-c", f"{code}; assert 'jinja2' not in sys.modules"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", f"{code}; assert 'jinja2' not in sys.modules"], check=True
+    )

@@ -10,12 +10,19 @@ from workbench.views import diagram
 
 def way(trace):
     """The stations: `*` decided, and brackets were not reached."""
-    names = [(station.name + "*" * station.deciding, station.reached) for station in diagram.stations(trace)]
+    names = [
+        (station.name + "*" * station.deciding, station.reached)
+        for station in diagram.stations(trace)
+    ]
     return " > ".join(name if reached else f"({name})" for name, reached in names)
 
 
 def lanes(trace):
-    return [(lane.name, lane.fate, lane.deciding) for station in diagram.stations(trace) for lane in station.lanes]
+    return [
+        (lane.name, lane.fate, lane.deciding)
+        for station in diagram.stations(trace)
+        for lane in station.lanes
+    ]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +30,11 @@ def lanes(trace):
     [
         (None, "ls", "Model > PreToolUse > Permissions* > Bash"),
         (None, "make", "Model > PreToolUse > Permissions* > User > (Bash)"),
-        (None, bash("make").given(answer="allow"), "Model > PreToolUse > Permissions* > User > Bash"),
+        (
+            None,
+            bash("make").given(answer="allow"),
+            "Model > PreToolUse > Permissions* > User > Bash",
+        ),
         (None, say("done"), "Model > Stop > The stop"),
         (None, event("SessionStart"), "SessionStart"),
         ("PreToolUse", "ls", "Model > PreToolUse* > (Permissions) > (Bash)"),
@@ -59,7 +70,14 @@ def test_every_hook_has_its_fate_and_the_decider_is_marked(bench, both, answerin
     assert re.findall(r"(?m)^=> +(\S+)", str(trace)) == ["guard"]
     for words in both(trace):
         assert "block bash git push --force" in words.lower()[:40]
-        for expected in (trace.why, "exit 2", str(guard.where), "at-the-end", trace.about.release, trace.about.trust):
+        for expected in (
+            trace.why,
+            "exit 2",
+            str(guard.where),
+            "at-the-end",
+            trace.about.release,
+            trace.about.trust,
+        ):
             assert expected in words
 
 
@@ -83,8 +101,17 @@ def test_the_three_audiences_are_kept_apart(bench, both, answering):
     bench.add("PreToolUse", """echo '{"systemMessage": "FOR_USER"}'""", name="b")
     bench.add("PreToolUse", "echo FOR_LOG", name="c")
     for words in both(bench.fire("ls")):
-        told = re.findall(r"Model gets|User sees|Log keeps|FOR_[A-Z]+", words[words.index("Model gets") :])
-        assert told[:6] == ["Model gets", "FOR_MODEL", "User sees", "FOR_USER", "Log keeps", "FOR_LOG"]
+        told = re.findall(
+            r"Model gets|User sees|Log keeps|FOR_[A-Z]+", words[words.index("Model gets") :]
+        )
+        assert told[:6] == [
+            "Model gets",
+            "FOR_MODEL",
+            "User sees",
+            "FOR_USER",
+            "Log keeps",
+            "FOR_LOG",
+        ]
 
 
 def test_findings_stand_beside_their_hook_or_at_the_end(bench, both):
@@ -93,12 +120,19 @@ def test_findings_stand_beside_their_hook_or_at_the_end(bench, both):
     trace = bench.fire("ls")
     trace.findings = [
         Finding("loose", "warning", "Elsewhere.", "", Where("a.json", 1)),
-        Finding("near", "error", "It exits 1.", "Write:\nexit 2 # mended", Where("a.sh", 3), "first"),
+        Finding(
+            "near", "error", "It exits 1.", "Write:\nexit 2 # mended", Where("a.sh", 3), "first"
+        ),
     ]
     for words in both(trace):
         alert, _, rest = words.partition("PreToolUse")
         assert "had no say: first (near)" in alert
-        assert re.findall(r"first|second|mended|Elsewhere", rest) == ["first", "mended", "second", "Elsewhere"]
+        assert re.findall(r"first|second|mended|Elsewhere", rest) == [
+            "first",
+            "mended",
+            "second",
+            "Elsewhere",
+        ]
 
 
 def test_caveats_and_a_runtime_that_was_never_recorded_are_said(bench, both):
@@ -106,7 +140,10 @@ def test_caveats_and_a_runtime_that_was_never_recorded_are_said(bench, both):
     assert not any("never recorded" in words for words in both(trace))
     trace.about = trace.about._replace(evidence="documented")
     trace.caveats.append(Caveat("documented", "Defer is ignored."))
-    assert all("never recorded" in words and "Only documented: Defer is ignored." in words for words in both(trace))
+    assert all(
+        "never recorded" in words and "Only documented: Defer is ignored." in words
+        for words in both(trace)
+    )
 
 
 def test_many_idle_hooks_fold_into_one_lane(bench, both):

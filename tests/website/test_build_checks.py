@@ -13,7 +13,9 @@ ROOT = Path(__file__).parents[2]
 BROKEN_BUTTON = "import ipywidgets\nbutton = ipywidgets.Button()\nbutton.on_click(lambda _: 1 / 0)\nbutton.click()"
 
 
-@pytest.mark.parametrize(("source", "message"), [("assert 1 == 2", "AssertionError"), (BROKEN_BUTTON, "callback")])
+@pytest.mark.parametrize(
+    ("source", "message"), [("assert 1 == 2", "AssertionError"), (BROKEN_BUTTON, "callback")]
+)
 def test_a_failing_cell_or_widget(tmp_path, source, message):
     nbformat.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / "bad.ipynb")
     with pytest.raises(notebooks.NotebookError, match=rf"(?s)bad\.ipynb.*{message}"):
@@ -23,7 +25,10 @@ def test_a_failing_cell_or_widget(tmp_path, source, message):
 @pytest.mark.parametrize(
     ("data", "problem"),
     [
-        ({notebooks.WIDGET: {}, "text/plain": "VBox()"}, "a widget has no static view, and would be blank"),
+        (
+            {notebooks.WIDGET: {}, "text/plain": "VBox()"},
+            "a widget has no static view, and would be blank",
+        ),
         ({"text/html": "<style>p {}</style><div> </div>"}, "an output is blank"),
         ({notebooks.WIDGET: {}, "text/html": "<p>seen</p>"}, ""),
     ],
@@ -33,15 +38,22 @@ def test_a_blank_output(data, problem):
 
 
 def test_a_broken_link(project):
-    links = "".join(f'<a href="{to}">' for to in ("b/", "b/#here", "b/#gone", "c/", "https://example.com/x"))
+    links = "".join(
+        f'<a href="{to}">' for to in ("b/", "b/#here", "b/#gone", "c/", "https://example.com/x")
+    )
     site = project({"index.html": links, "b/index.html": '<p id="here">'})
-    assert sorted(problem.rpartition(" ")[2] for problem in pages.broken_links(site)) == ["b/#gone", "c/"]
+    assert sorted(problem.rpartition(" ")[2] for problem in pages.broken_links(site)) == [
+        "b/#gone",
+        "c/",
+    ]
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook_is_kept_without_outputs(path):
     cells = nbformat.read(path, as_version=4).cells
-    assert [cell.source for cell in cells if cell.get("outputs") or cell.get("execution_count")] == []
+    assert [
+        cell.source for cell in cells if cell.get("outputs") or cell.get("execution_count")
+    ] == []
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/guide/fire.md"])

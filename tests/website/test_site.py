@@ -29,7 +29,11 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
     done = subprocess.run(
-        build, cwd=ROOT, env=os.environ | {"NO_MKDOCS_2_WARNING": "1"}, capture_output=True, text=True
+        build,
+        cwd=ROOT,
+        env=os.environ | {"NO_MKDOCS_2_WARNING": "1"},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr[-5000:]
     return folder
@@ -48,7 +52,8 @@ def page(browser, address, request):
     """A page that may ask nothing of another host, and log no error."""
     page, trouble = browser.new_page(**getattr(request, "param", {})), []
     page.route(
-        lambda url: not url.startswith(address), lambda route: (trouble.append(route.request.url), route.abort())
+        lambda url: not url.startswith(address),
+        lambda route: (trouble.append(route.request.url), route.abort()),
     )
     page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
     page.on("pageerror", trouble.append)
@@ -60,7 +65,10 @@ def page(browser, address, request):
 def test_each_notebook_can_be_downloaded_clean(site):
     for notebook in ROOT.glob("notebooks/*.ipynb"):
         assert (site / "download" / notebook.name).read_bytes() == notebook.read_bytes()
-        assert f"download/{notebook.name}" in (site / "notebooks" / notebook.stem / "index.html").read_text()
+        assert (
+            f"download/{notebook.name}"
+            in (site / "notebooks" / notebook.stem / "index.html").read_text()
+        )
 
 
 def test_every_page_has_only_the_scripts_of_the_home_page(site):
@@ -72,7 +80,12 @@ def test_every_page_has_only_the_scripts_of_the_home_page(site):
 
 def test_no_page_shows_a_path_of_the_machine_that_built_it(site):
     private = (f"{ROOT}/", f"{tempfile.gettempdir()}/tmp", f"{tempfile.gettempdir()}/workbench-")
-    assert [(page, path) for page in site.rglob("*.html") for path in private if path in page.read_text()] == []
+    assert [
+        (page, path)
+        for page in site.rglob("*.html")
+        for path in private
+        if path in page.read_text()
+    ] == []
 
 
 @pytest.mark.needs("chromium")
@@ -89,7 +102,9 @@ def test_search_finds_the_tutorial(page, address):
     page.goto(address)
     page.get_by_placeholder("Search").click()
     page.keyboard.type("force-push", delay=50)
-    expect(page.locator(".md-search-result__link[href*='01-first-guard']").first).to_be_visible(timeout=30_000)
+    expect(page.locator(".md-search-result__link[href*='01-first-guard']").first).to_be_visible(
+        timeout=30_000
+    )
 
 
 @pytest.mark.needs("chromium")

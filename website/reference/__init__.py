@@ -12,7 +12,9 @@ from workbench import runtimes
 
 def generated() -> dict[str, str]:
     """Markdown, by its path among the site's sources."""
-    return {f"runtimes/{runtime.name}.md": runtime_page(runtime) for runtime in runtimes.every()} | {
+    return {
+        f"runtimes/{runtime.name}.md": runtime_page(runtime) for runtime in runtimes.every()
+    } | {
         "runtimes/index.md": overview(runtimes.every()),
         "runtimes/manuals.md": manuals_page(),
         "reference/findings.md": findings_page(),

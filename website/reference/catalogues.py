@@ -13,7 +13,11 @@ from workbench.packs import PACKS, Pack, drafts_for
 
 def findings_page() -> str:
     rows = (
-        (f"[{code(kind.code)}](#{kind.code})", kind.severity, "`check`, or a run" if kind.by_reading else "a run")
+        (
+            f"[{code(kind.code)}](#{kind.code})",
+            kind.severity,
+            "`check`, or a run" if kind.by_reading else "a run",
+        )
         for kind in catalogue.CATALOGUE
     )
     return page(
@@ -34,14 +38,21 @@ def _finding(kind: catalogue.Code) -> str:
         findings = (bench.check() if kind.by_reading else bench.run(catalogue.STEPS)).findings
         found = next(finding for finding in findings if finding.code == kind.code)
         message = found.message.replace(str(bench.project), "<project>")
-    return page(f"## {kind.code}", prose(kind.meaning), _mending(kind.example, kind.fix), f"> {prose(message)}")
+    return page(
+        f"## {kind.code}",
+        prose(kind.meaning),
+        _mending(kind.example, kind.fix),
+        f"> {prose(message)}",
+    )
 
 
 def _mending(before: Mapping[str, str], after: Mapping[str, str]) -> str:
     """The example and its fix, as one diff."""
     lines = []
     for name in dict.fromkeys([*before, *after]):
-        old, new = (files.get(name, "").replace("\r", "␍").splitlines() for files in (before, after))
+        old, new = (
+            files.get(name, "").replace("\r", "␍").splitlines() for files in (before, after)
+        )
         if changed := list(unified_diff(old, new, lineterm="", n=6))[2:]:
             lines += [f"# {name}", *(line for line in changed if not line.startswith("@@"))]
     return block("\n".join(lines), "diff")
@@ -59,7 +70,10 @@ def packs_page() -> str:
         "Python's standard library, and `export` writes them out for you to read and change. Guards fail closed: "
         "when one breaks, or cannot understand a call, it blocks.",
         block('bench.use("protect-env-files", files=[".env", "*.pem"])', "python"),
-        table(("Pack", "Does"), ((f"[{code(name)}](#{name})", prose(pack.purpose)) for name, pack in PACKS.items())),
+        table(
+            ("Pack", "Does"),
+            ((f"[{code(name)}](#{name})", prose(pack.purpose)) for name, pack in PACKS.items()),
+        ),
         f"Runtimes with built-in packs of their own: {', '.join(own)}.",
         *map(_pack, PACKS.values()),
     )
@@ -74,7 +88,9 @@ def _pack(pack: Pack) -> str:
         )
         for name, spec in pack.settings.items()
     ]
-    long = {name: spec.default for name, spec in pack.settings.items() if len(repr(spec.default)) >= 80}
+    long = {
+        name: spec.default for name, spec in pack.settings.items() if len(repr(spec.default)) >= 80
+    }
     limits = [f"- {prose(text)}" for runtime in runtimes.every() if (text := _limit(runtime, pack))]
     return page(
         f"## {pack.name}",
@@ -82,7 +98,9 @@ def _pack(pack: Pack) -> str:
         f"**What it cannot see.** {prose(pack.blind)}",
         table(("Setting", "Meaning", "Default"), settings) if settings else "",
         block(json.dumps(long, indent=2), "json") if long else "",
-        page("It works on every runtime, except:", "\n".join(limits)) if limits else "It works on every runtime.",
+        page("It works on every runtime, except:", "\n".join(limits))
+        if limits
+        else "It works on every runtime.",
     )
 
 

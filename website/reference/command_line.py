@@ -19,6 +19,8 @@ def command_line_page() -> str:
 
 
 def _help(name: str) -> str:
-    parser = ArgumentParser(f"workbench {name}", add_help=False, formatter_class=partial(HelpFormatter, width=80))
+    parser = ArgumentParser(
+        f"workbench {name}", add_help=False, formatter_class=partial(HelpFormatter, width=80)
+    )
     import_module(f"workbench.commands.{name}").add_arguments(parser)
     return parser.format_help()

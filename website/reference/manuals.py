@@ -13,7 +13,8 @@ from typing import Any
 from website.pages import verbatim
 from website.reference.markdown import block, code, folded, json_block, page, prose
 from website.reference.parts import CONFORMANCE
-from workbench.scenario import read_scenario
+from workbench.analysis import firing
+from workbench.workspace.scenario import read_scenario
 
 CASES = runpy.run_path(str(CONFORMANCE / "case.py"))
 
@@ -49,20 +50,26 @@ def _claim(claim: dict[str, Any]) -> str:
         f"### “{prose(claim['claim'])}”",
         f"So {'says' if claim['by'] == 'the manual' else 'say'} {claim['by']}. **Recorded:** {prose(claim['truth'])}",
         folded(f"The case, recorded on {case['evidence']['version']}", recording),
-        _played(claim["case"], case) if claim.get("imitated", True) else "The engine does not imitate this.",
+        _played(claim["case"], case)
+        if claim.get("imitated", True)
+        else "The engine does not imitate this.",
     )
 
 
 def _played(name: str, case: dict[str, Any]) -> str:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
-        (root / "scenario.json").write_text(json.dumps(CASES["lay_out"](case, root, "{http}")), "utf-8")
-        rig, steps = read_scenario(root / "scenario.json", sandbox=False)
-        with closing(rig):
-            timeline = rig.run(steps)
+        (root / "scenario.json").write_text(
+            json.dumps(CASES["lay_out"](case, root, "{http}")), "utf-8"
+        )
+        workspace, steps = read_scenario(root / "scenario.json", sandbox=False)
+        with closing(workspace):
+            timeline = firing.run(workspace, steps)
             seen = CASES["observed"](timeline.summary, root, "{http}")
             if found := CASES["differences"](case["expect"], seen):
                 raise AssertionError(f"The engine disagrees with {name}: {found}")
-            picture = re.sub(rf"{re.escape(str(root.parent))}/tmp\w*", "{root}", timeline._repr_html_())  # cut ones too
+            picture = re.sub(
+                rf"{re.escape(str(root.parent))}/tmp\w*", "{root}", timeline._repr_html_()
+            )  # cut ones too
     summary = "<summary>The same, in the engine</summary>"
     return verbatim(f'<details class="example" data-search-exclude>{summary}{picture}</details>')

@@ -15,7 +15,12 @@ def home_example() -> Trace:
     """Two guards, of which one works."""
     with Workbench("claude-code") as bench:
         guard = 'grep -q -e "{}" || exit 0\necho "{} is not allowed" >&2\nexit 2'
-        bench.script("PreToolUse", guard.format("--force", "Force-pushing"), matcher="Bash", name="no-force-push")
+        bench.script(
+            "PreToolUse",
+            guard.format("--force", "Force-pushing"),
+            matcher="Bash",
+            name="no-force-push",
+        )
         bench.script("PreToolUse", guard.format("rm -rf", "Deleting"), matcher="bash", name="no-rm")
         trace = bench.fire(bash("git push --force"))
     assert trace.verdict == "block"
@@ -33,7 +38,11 @@ def case_counts() -> str:
         cases = CONFORMANCE.glob(f"cases/{runtime.name}/**/*.json")
         kinds = Counter(json.loads(path.read_text("utf-8"))["evidence"]["kind"] for path in cases)
         faults = len(list(CONFORMANCE.glob(f"faults/{runtime.name}/*.json")))
-        rows.append([runtime.title, kinds["recorded"], kinds["source"], kinds["documented"], faults])
-    rows.append(["**All**", *(sum(map(int, column)) for column in list(zip(*rows, strict=True))[1:])])
+        rows.append(
+            [runtime.title, kinds["recorded"], kinds["source"], kinds["documented"], faults]
+        )
+    rows.append(
+        ["**All**", *(sum(map(int, column)) for column in list(zip(*rows, strict=True))[1:])]
+    )
     head = ("Runtime", "Recorded", "From source", "From the manual", "Faults")
     return table(head, ([str(cell) for cell in row] for row in rows))

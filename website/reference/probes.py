@@ -42,7 +42,9 @@ def fired(runtime: Runtime, spec: EventSpec) -> tuple[str, bool | None]:
             return example, None
         trace = bench.fire(event(spec.name))
         stdin = next((run.stdin for run in trace.hooks if run.stdin), example)
-        stdin = stdin.replace(str(bench.project), "/home/you/project").replace(str(bench.project.parents[1]), "/tmp")
+        stdin = stdin.replace(str(bench.project), "/home/you/project").replace(
+            str(bench.project.parents[1]), "/tmp"
+        )
     return stdin, trace.verdict == "block"
 
 

@@ -5,9 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import get_args
 
 from website.reference import probes
-from website.reference.markdown import block, bullets, code, codes, folded, json_block, page, prose, table
+from website.reference.markdown import (
+    block,
+    bullets,
+    code,
+    codes,
+    folded,
+    json_block,
+    page,
+    prose,
+    table,
+)
 from workbench.engine.runtime import Runtime
-from workbench.engine.tables import EventSpec, FieldSpec, Moment
+from workbench.engine.tables import EventSpec, Moment
+from workbench.formats.schema import FieldSpec
 from workbench.views.summary import imitated
 
 EVIDENCE = {
@@ -47,11 +58,18 @@ def runtime_page(runtime: Runtime) -> str:
         f"Timeout: {_timeout(runtime)}. Commands run in {code(' '.join(runtime.shell))}.",
         "## Settings and trust",
         "Where the hooks of each `layer=` belong:",
-        table(("Layer", "File"), ((code(name), code(it.install_at or it.file)) for name, it in runtime.layers.items())),
+        table(
+            ("Layer", "File"),
+            ((code(name), code(it.install_at or it.file)) for name, it in runtime.layers.items()),
+        ),
         prose(runtime.trust),
         "## Handlers",
         table(("Field", "Of type", "Meaning"), _handler_fields(runtime)),
-        _section("Variables", ("Variable", "Holds"), [(code(k), prose(v)) for k, v in runtime.variables.items()]),
+        _section(
+            "Variables",
+            ("Variable", "Holds"),
+            [(code(k), prose(v)) for k, v in runtime.variables.items()],
+        ),
         _section("Tools", ("Tool", "Stands for", "Input"), _tools(runtime)),
         f"The input of these is passed on as it is: {codes(others)}." * bool(others),
         _section("Built-in packs", ("Pack", "Does"), _packs(runtime)),
@@ -65,11 +83,15 @@ def runtime_page(runtime: Runtime) -> str:
 
 def overview(runtimes: Sequence[Runtime]) -> str:
     def rows(columns: Callable[[Runtime], Sequence[str]]) -> list[Sequence[str]]:
-        return [(f"[{runtime.title}]({runtime.name}.md)", *columns(runtime)) for runtime in runtimes]
+        return [
+            (f"[{runtime.title}]({runtime.name}.md)", *columns(runtime)) for runtime in runtimes
+        ]
 
     def answers(runtime: Runtime) -> list[str]:
         says = runtime.moments["before_tool"].says
-        return ["yes" if intent in says else "no" for intent in ("ask", "allow", "rewrite", "context")]
+        return [
+            "yes" if intent in says else "no" for intent in ("ask", "allow", "rewrite", "context")
+        ]
 
     def tools(runtime: Runtime) -> list[str]:
         specs = map(runtime.actions.get, ("bash", "read", "write", "edit"))
@@ -87,19 +109,34 @@ def overview(runtimes: Sequence[Runtime]) -> str:
         table(
             ("Runtime", "Release", "Evidence", "Events", "Handlers", "Timeout"),
             rows(
-                lambda r: (prose(r.release), EVIDENCE[r.evidence], str(len(r.events)), codes(r.handlers), _timeout(r))
+                lambda r: (
+                    prose(r.release),
+                    EVIDENCE[r.evidence],
+                    str(len(r.events)),
+                    codes(r.handlers),
+                    _timeout(r),
+                )
             ),
         ),
         "## How a guard's end is read",
         "What becomes of a shell command whose one guard, with default settings, ends like this:",
-        table(("Runtime", *probes.ENDINGS), rows(lambda runtime: list(probes.endings(runtime).values()))),
+        table(
+            ("Runtime", *probes.ENDINGS),
+            rows(lambda runtime: list(probes.endings(runtime).values())),
+        ),
         *(_OUR_PROTOCOL.format(runtime.title) for runtime in runtimes if not runtime.imitated),
         "## What a guard can say besides block",
-        table(("Runtime", "ask the user", "allow", "rewrite the input", "tell the model"), rows(answers)),
+        table(
+            ("Runtime", "ask the user", "allow", "rewrite the input", "tell the model"),
+            rows(answers),
+        ),
         "## The tools, as hooks see them",
         table(("Runtime", "`bash()`", "`read()`", "`write()`", "`edit()`"), rows(tools)),
         "## The same moment, under each name",
-        table(("Moment", "Events"), ((moment.replace("_", " "), names(moment)) for moment in get_args(Moment))),
+        table(
+            ("Moment", "Events"),
+            ((moment.replace("_", " "), names(moment)) for moment in get_args(Moment)),
+        ),
     )
 
 
@@ -110,7 +147,11 @@ def _section(title: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> 
 def _timeout(runtime: Runtime) -> str:
     default = f"{runtime.timeout:g} s" if runtime.timeout else "none"
     unit = "seconds" if runtime.timeout_unit == 1 else "**milliseconds**"
-    return f"{default}, or {code(runtime.timeout_field)} in {unit}" if runtime.timeout_field else f"{default}, fixed"
+    return (
+        f"{default}, or {code(runtime.timeout_field)} in {unit}"
+        if runtime.timeout_field
+        else f"{default}, fixed"
+    )
 
 
 def _meaning(spec: FieldSpec) -> str:
@@ -138,7 +179,9 @@ def _tools(runtime: Runtime) -> list[Sequence[str]]:
     return [
         (
             code(spec.name) + f" (hooks see {code(spec.seen_as)})" * bool(spec.seen_as),
-            code(f"{spec.action}()") if spec.action and spec.action != "agent" else spec.action or "",
+            code(f"{spec.action}()")
+            if spec.action and spec.action != "agent"
+            else spec.action or "",
             codes(dict.fromkeys([*spec.example, *spec.optional])),
         )
         for spec in runtime.tools.values()
@@ -155,7 +198,11 @@ def _anchor(spec: EventSpec) -> str:
 
 
 def _event_row(spec: EventSpec) -> Sequence[str]:
-    return f"[{prose(spec.name)}](#{_anchor(spec)})", prose(spec.fires), prose(spec.prevents) or "nothing"
+    return (
+        f"[{prose(spec.name)}](#{_anchor(spec)})",
+        prose(spec.fires),
+        prose(spec.prevents) or "nothing",
+    )
 
 
 def _event(runtime: Runtime, spec: EventSpec) -> str:
@@ -165,7 +212,8 @@ def _event(runtime: Runtime, spec: EventSpec) -> str:
         f"Matchers test {subject}{': ' * bool(spec.subjects)}{codes(spec.subjects)}."
         if subject
         else "Matchers are ignored.",
-        f"Exit 2 prevents {prose(spec.prevents) if exit_2_blocks else 'nothing'}." * (exit_2_blocks is not None),
+        f"Exit 2 prevents {prose(spec.prevents) if exit_2_blocks else 'nothing'}."
+        * (exit_2_blocks is not None),
         f"Replies are read only with {code(json.dumps(dict(runtime.reply_fields)))}."
         * bool(runtime.reply_fields and spec.says),
         "Plain stdout reaches the model." * spec.stdout_to_model,
@@ -174,7 +222,9 @@ def _event(runtime: Runtime, spec: EventSpec) -> str:
         f"Default timeout: {spec.timeout:g} s." if spec.timeout else "",
         f"**Evidence: {EVIDENCE[spec.evidence]}.**" * (spec.evidence != runtime.evidence),
     ]
-    replies = "\n".join(f"# {_INTENTS[intent]}\n{probes.shell_of(reply)}" for intent, reply in spec.says.items())
+    replies = "\n".join(
+        f"# {_INTENTS[intent]}\n{probes.shell_of(reply)}" for intent, reply in spec.says.items()
+    )
     sometimes = f"\n\nOnly sometimes there: {codes(spec.optional)}." * bool(spec.optional)
     return page(
         f"### {prose(spec.name)} {{#{_anchor(spec)}}}",

@@ -7,9 +7,9 @@ from typing import Any
 from workbench.analysis.findings.review import Review, review_of
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
+from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About
-from workbench.rig import Reading
 
 _UNPROMPTED = ("startup", "new", "session_start")
 """What the matchers of a session's first events see when it simply starts."""
@@ -49,22 +49,24 @@ class Check(Report):
         }
 
 
-def check(reading: Reading, lone: bool = False) -> Check:
+def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
     """`lone`: the settings are one file, whose scripts need not be here."""
-    review = Review(reading, lone) if lone else review_of(reading)
-    settings = reading.settings
-    at_start = [hook for hook in review.subjects if _runs_at_start(reading, hook)]
-    findings = [*review.findings, *(_absent_scripts(review) if lone else ())]
-    return Check(reading.runtime.about, list(settings.hooks), list(settings.rules), at_start, findings)
+    review = Review(loaded, single_file) if single_file else review_of(loaded)
+    settings = loaded.settings
+    at_start = [hook for hook in review.subjects if _runs_at_start(loaded, hook)]
+    findings = [*review.findings, *(_absent_scripts(review) if single_file else ())]
+    return Check(
+        loaded.runtime.about, list(settings.hooks), list(settings.rules), at_start, findings
+    )
 
 
-def _runs_at_start(reading: Reading, hook: Hook) -> bool:
-    event = reading.runtime.events[hook.event]
+def _runs_at_start(loaded: LoadedPolicy, hook: Hook) -> bool:
+    event = loaded.runtime.events[hook.event]
     value = event.example.get(event.subject or "")
     opens = event.moment == "session_start" or value in _UNPROMPTED or "open" in event.name.lower()
-    if not opens or hook.extra.keys() & {"skill", "agent"} or hook.type not in (event.handlers or (hook.type,)):
+    if not opens or hook.skill or hook.agent or hook.type not in (event.handlers or (hook.type,)):
         return False
-    return event.subject is None or reading.runtime.matches(hook, str(value)).selected
+    return event.subject is None or loaded.runtime.matches(hook, str(value)).selected
 
 
 def _absent_scripts(review: Review) -> list[Finding]:
@@ -76,7 +78,17 @@ def _absent_scripts(review: Review) -> list[Finding]:
     }
     if not absent:
         return []
-    names = ", ".join(list(absent)[:6]) + (f" and {len(absent) - 6} more" if len(absent) > 6 else "")
+    names = ", ".join(list(absent)[:6]) + (
+        f" and {len(absent) - 6} more" if len(absent) > 6 else ""
+    )
     message = f"These scripts are not beside the file, so they were not read: {names}."
     where = next(iter(absent.values())).where()
-    return [Finding("handler-cannot-start", "note", message, "Check the whole project to have them read.", where)]
+    return [
+        Finding(
+            "handler-cannot-start",
+            "note",
+            message,
+            "Check the whole project to have them read.",
+            where,
+        )
+    ]

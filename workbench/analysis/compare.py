@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from workbench import runtimes
-from workbench.analysis.firing import Firer
-from workbench.analysis.port.payloads import leaves
+from workbench.adapter.payloads import leaves
+from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.port.proof import step_for
 from workbench.analysis.port.unadapted import unadapted
 from workbench.analysis.progress import progress
-from workbench.analysis.shots import Shot
 from workbench.engine.answers import Answer, Verdict
 from workbench.engine.report import Report
 from workbench.engine.runtime import Runtime
+from workbench.engine.stages import HookRun
 from workbench.engine.steps import Step
-from workbench.engine.trace import About, HookRun, Trace
+from workbench.engine.trace import About, Trace
 from workbench.errors import CancelledError, WorkbenchError, unknown
-from workbench.rig import Rig
+from workbench.workspace import Workspace
 
 _UNSTARTED = ("switched off", "not loaded", "not selected", "duplicate")
 
@@ -48,7 +49,10 @@ class Column(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         plain = {key: getattr(self, key) for key in ("runtime", "verdict", "differs", "why")}
-        return plain | {"evidence": self.about.evidence, "trace": self.trace and self.trace.to_dict()}
+        return plain | {
+            "evidence": self.about.evidence,
+            "trace": self.trace and self.trace.to_dict(),
+        }
 
 
 @dataclass(eq=False, repr=False)
@@ -81,25 +85,29 @@ class Comparison(Report, Mapping[str, Column]):
         raise unknown("runtime", runtime, self.verdicts)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"call": self.call, "verdicts": self.verdicts, "columns": [column.to_dict() for column in self.columns]}
+        return {
+            "call": self.call,
+            "verdicts": self.verdicts,
+            "columns": [column.to_dict() for column in self.columns],
+        }
 
 
-def compare(rig: Rig, step: Step) -> Comparison:
-    own = Firer(rig).fire(step)
-    columns = [Column(rig.runtime.about, own.trace, own.why)]
-    others = [runtime for runtime in runtimes.every() if runtime is not rig.runtime]
+def compare(workspace: Workspace, step: Step) -> Comparison:
+    own = CallRunner(workspace).call(step)
+    columns = [Column(workspace.runtime.about, own.trace, own.why)]
+    others = [runtime for runtime in runtimes.every() if runtime is not workspace.runtime]
     with progress("Comparing", len(others)) as count:
         for runtime in others:
-            columns.append(_column(rig, runtime, own))
+            columns.append(_column(workspace, runtime, own))
             count()
     return Comparison(own.call, columns)
 
 
-def _column(rig: Rig, runtime: Runtime, own: Shot) -> Column:
+def _column(workspace: Workspace, runtime: Runtime, own: CallResult) -> Column:
     try:
-        other, losses, unset = unadapted(rig, runtime)
+        other, losses, unset = unadapted(workspace, runtime)
         with closing(other):
-            shot = Firer(other).fire(step_for(rig, other, own.step))
+            shot = CallRunner(other).call(step_for(workspace, other, own.step))
     except CancelledError:
         raise
     except WorkbenchError as error:
@@ -112,10 +120,14 @@ def _column(rig: Rig, runtime: Runtime, own: Shot) -> Column:
     return Column(runtime.about, shot.trace, " ".join(reasons) or shot.why, bool(reasons))
 
 
-def _other_difference(own: Shot, shot: Shot) -> str:
+def _other_difference(own: CallResult, shot: CallResult) -> str:
     if own.decided_by.kind == "rule":
         return f"The rule {own.decided_by.name} has no counterpart there."
-    if shot.decided_by.kind == "default" and shot.verdict == "allow" and own.decided_by.kind != "hook":
+    if (
+        shot.decided_by.kind == "default"
+        and shot.verdict == "allow"
+        and own.decided_by.kind != "hook"
+    ):
         return "No hook decides, and by default it lets such a call through."
     return shot.why
 
@@ -130,7 +142,9 @@ def _hook_differences(
         if name in ours and name in theirs:
             if _effect(ours[name].answer) != _effect(theirs[name].answer):
                 yield _hook_difference(ours[name], theirs[name], own.subject, runtime, unset[name])
-        elif name in losses and (name in ours or runtime.events[theirs[name].hook.event].moment in reached):
+        elif name in losses and (
+            name in ours or runtime.events[theirs[name].hook.event].moment in reached
+        ):
             yield losses[name]
         elif name in ours and any(_effect(ours[name].answer)):
             yield f"{name} is not started there."
@@ -145,13 +159,19 @@ def _first_runs(trace: Trace) -> dict[str, HookRun]:
 
 
 def _effect(answer: Answer) -> tuple[object, ...]:
-    told = bool(answer.context or answer.output or answer.extra.get("feedback"))
+    told = bool(answer.context or answer.output or answer.feedback)
     return answer.decision if answer.decision != "allow" else None, answer.rewrite is not None, told
 
 
-def _hook_difference(ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime, unset: str) -> str:
+def _hook_difference(
+    ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime, unset: str
+) -> str:
     """Either the runtime reads the same result in another way, or the script was given something else."""
-    if not (ours.result and theirs.result) or theirs.fate in ("could not start", "timed out", "held by the sandbox"):
+    if not (ours.result and theirs.result) or theirs.fate in (
+        "could not start",
+        "timed out",
+        "held by the sandbox",
+    ):
         return f"{theirs.name}: {theirs.fate}. {theirs.reason}"
     if (ours.exit_code, bool(ours.stdout)) == (theirs.exit_code, bool(theirs.stdout)):
         turned = ours.answer.decision and theirs.answer.decision and theirs.answer.headline
@@ -159,11 +179,19 @@ def _hook_difference(ours: HookRun, theirs: HookRun, subject: str, runtime: Runt
     here, there = _place(ours, subject), _place(theirs, subject)
     old, new = (_payload(run).get(("tool_name",)) for run in (ours, theirs))
     if here and here != there:
-        cause = f"the payload holds it at `{there}`, not at `{here}`" if there else f"the payload has no `{here}`"
+        cause = (
+            f"the payload holds it at `{there}`, not at `{here}`"
+            if there
+            else f"the payload has no `{here}`"
+        )
     elif unset:
         cause = f"{runtime.title} does not set {unset}"
     else:
-        cause = f"the tool is called {new}, not {old}" if old and new and old != new else "its payload is another"
+        cause = (
+            f"the tool is called {new}, not {old}"
+            if old and new and old != new
+            else "its payload is another"
+        )
     unheard = _effect(runtime.decode(theirs.hook, ours.result)) != _effect(ours.answer)
     besides = " Its usual answer would be read differently too." if unheard else ""
     return f"{theirs.name} answers differently: {cause}. {theirs.reason}{besides}"
@@ -178,5 +206,7 @@ def _payload(run: HookRun) -> dict[tuple[str, ...], Any]:
 
 def _place(run: HookRun, subject: str) -> str:
     """Where a hook's payload holds the command, the path or the text that the step is about."""
-    places = (place for place, leaf in _payload(run).items() if subject and str(leaf).endswith(subject))
+    places = (
+        place for place, leaf in _payload(run).items() if subject and str(leaf).endswith(subject)
+    )
     return ".".join(next(places, ()))

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import limits
-from workbench.analysis.firing import Firer, in_parallel
-from workbench.analysis.shots import Shot
+from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.parallel import in_parallel
 from workbench.analysis.suite_files import wanted_in
 from workbench.analysis.suites import SuiteResult
 from workbench.analysis.transcripts import Transcripts
-from workbench.engine.jobs import Stop
+from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
-from workbench.engine.steps import Call, Step, as_steps
+from workbench.engine.steps import Call, Step, as_steps, rebased
 from workbench.engine.trace import About
-from workbench.rig import Rig, rebased
+from workbench.workspace import Workspace
 
 _SUITES = (".yaml", ".yml", ".json")
 
@@ -24,8 +25,8 @@ _SUITES = (".yaml", ".yml", ".json")
 class Flip(NamedTuple):
     """One call, as the bench (`before`) and the other (`after`) treat it."""
 
-    before: Shot
-    after: Shot
+    before: CallResult
+    after: CallResult
 
     @property
     def call(self) -> str:
@@ -62,15 +63,15 @@ class Diff(Report):
         return sides | counts | {"flips": [flip.to_dict() for flip in self.flips]}
 
 
-def diff(rig: Rig, other: Rig, calls: object, jobs: int | None) -> Diff:
-    ours, theirs = Firer(rig), Firer(other)
-    result, steps = Diff(rig.runtime.about, other.runtime.about), steps_of(calls, rig)
+def diff(workspace: Workspace, other: Workspace, calls: object, jobs: int | None) -> Diff:
+    ours, theirs = CallRunner(workspace), CallRunner(other)
+    result, steps = Diff(workspace.runtime.about, other.runtime.about), steps_of(calls, workspace)
 
-    def fire(step: Step, cancel: Stop) -> Flip:
-        same = rebased(step, f"{rig.project}/", f"{other.project}/")
-        if isinstance(same, Call) and not same.neutral and other.runtime is not rig.runtime:
-            same = rig.runtime.neutral(same.tool, same.input) or same
-        return Flip(ours.fire(step, cancel), theirs.fire(same, cancel))
+    def fire(step: Step, cancel: StopFlag) -> Flip:
+        same = rebased(step, f"{workspace.project}/", f"{other.project}/")
+        if isinstance(same, Call) and not same.neutral and other.runtime is not workspace.runtime:
+            same = workspace.runtime.neutral(same.tool, same.input) or same
+        return Flip(ours.call(step, cancel), theirs.call(same, cancel))
 
     for flip in in_parallel(fire, steps, jobs, "Comparing"):
         result.total += 1
@@ -93,7 +94,7 @@ class _Recording:
         return (recorded.call for recorded in self.transcripts)
 
 
-def steps_of(calls: object, rig: Rig) -> Iterable[Step]:
+def steps_of(calls: object, workspace: Workspace) -> Iterable[Step]:
     """Steps, a suite's result, or the path of a suite or of transcripts, as steps."""
     if isinstance(calls, SuiteResult):
         return [row.step for row in calls.rows]
@@ -101,8 +102,8 @@ def steps_of(calls: object, rig: Rig) -> Iterable[Step]:
         return as_steps(calls)
     path = Path(calls).expanduser()
     if path.suffix.lower() in _SUITES:
-        return [step for steps in wanted_in(path, rig.runtime).values() for step in steps]
-    return _Recording(Transcripts(path, rig.runtime, rig.project))
+        return [step for steps in wanted_in(path, workspace.runtime).values() for step in steps]
+    return _Recording(Transcripts(path, workspace.runtime, workspace.project))
 
 
 def _is_path(text: str) -> bool:

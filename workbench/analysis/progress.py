@@ -43,5 +43,7 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[], object]]:
         return
     from tqdm import tqdm
 
-    with tqdm(desc=label, total=total, unit=" calls", file=screen, leave=False, delay=QUIET_SECONDS) as bar:
+    with tqdm(
+        desc=label, total=total, unit=" calls", file=screen, leave=False, delay=QUIET_SECONDS
+    ) as bar:
         yield bar.update

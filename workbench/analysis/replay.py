@@ -6,21 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from workbench import limits
-from workbench.analysis.firing import Firer, cores, in_parallel
-from workbench.analysis.shots import Shot
+from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.parallel import cores, in_parallel
 from workbench.analysis.transcripts import Damage, Recorded, Transcripts
 from workbench.engine.findings import Where
-from workbench.engine.jobs import Stop
+from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
-from workbench.engine.trace import About, HookRun
-from workbench.rig import Rig
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import About
+from workbench.workspace import Workspace
 
 _UNREMARKABLE = ("allow", "ask by default")
 _FAILURES = ("could not start", "timed out", "failed")
 
 
 @dataclass(eq=False, repr=False)
-class Replayed(Shot):
+class Replayed(CallResult):
     """A call of a transcript, and `where` it stands there."""
 
     where: Where
@@ -87,7 +89,9 @@ class Replay(Report):
     @property
     def left_out(self) -> int:
         """How many more rows there would be without the limit."""
-        return sum(count for got, count in self.counts.items() if got not in _UNREMARKABLE) - len(self.rows)
+        return sum(count for got, count in self.counts.items() if got not in _UNREMARKABLE) - len(
+            self.rows
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -103,18 +107,23 @@ class Replay(Report):
         }
 
 
-def replay(rig: Rig, path: Path, jobs: int | None) -> Replay:
-    firer, transcripts = Firer(rig), Transcripts(path, rig.runtime, rig.project)
-    costs = {hook.name: Cost(hook.name, hook.event) for hook in firer.reading.settings.hooks}
-    result = Replay(rig.runtime.about, len(transcripts.files), costs)
+def replay(workspace: Workspace, path: Path, jobs: int | None) -> Replay:
+    caller, transcripts = (
+        CallRunner(workspace),
+        Transcripts(path, workspace.runtime, workspace.project),
+    )
+    costs = {hook.name: Cost(hook.name, hook.event) for hook in caller.loaded.settings.hooks}
+    result = Replay(workspace.runtime.about, len(transcripts.files), costs)
 
-    def fire(recorded: Recorded, cancel: Stop) -> Replayed:
-        return Replayed(recorded.call, firer.fire(recorded.call, cancel).trace, recorded.where)
+    def fire(recorded: Recorded, cancel: StopFlag) -> Replayed:
+        return Replayed(recorded.call, caller.call(recorded.call, cancel).trace, recorded.where)
 
     # No more calls at a time than cores, so that the hooks' times are not those of a queue.
     for row in in_parallel(fire, transcripts, cores() if jobs is None else jobs, "Replaying"):
         got = row.got
-        if got == "invalid input" and not any(stage.kind == "rewrite" for stage in row.trace.stages):
+        if got == "invalid input" and not any(
+            stage.kind == "rewrite" for stage in row.trace.stages
+        ):
             result.skipped[row.trace.title] += 1
             continue
         result.counts[got] += 1

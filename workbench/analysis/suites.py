@@ -1,19 +1,20 @@
 """Suites: calls, each held against what it must get."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from workbench.analysis.firing import Firer, in_parallel
-from workbench.analysis.shots import Shot
+from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.parallel import in_parallel
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Step
 from workbench.engine.trace import About
-from workbench.rig import Rig, as_path
+from workbench.workspace import Workspace, as_path
 
 Wanted = Mapping[str, Sequence[Step]]
 
@@ -26,12 +27,12 @@ _ACCEPTED = {
 KEYS = tuple(_ACCEPTED)
 
 
-def holds(key: str, shot: Shot) -> bool:
+def holds(key: str, shot: CallResult) -> bool:
     return shot.got in _ACCEPTED[key]
 
 
 @dataclass(eq=False, repr=False)
-class Row(Shot):
+class Row(CallResult):
     """One call of a suite. `wanted` is the list that it stands in, such as `must_block`."""
 
     wanted: str
@@ -67,7 +68,7 @@ class SuiteResult(Report):
     unreached_hooks: list[Hook]
     unreached_rules: list[Rule]
     vacuous: bool
-    _rig: Rig
+    _workspace: Workspace
 
     @property
     def passed(self) -> bool:
@@ -89,7 +90,9 @@ class SuiteResult(Report):
     def findings(self) -> list[Finding]:
         """What the calls showed to be wrong with the hooks, each fault once."""
         found = (finding for row in self.rows for finding in row.trace.findings)
-        return list({(finding.code, finding.where, finding.hook): finding for finding in found}.values())
+        return list(
+            {(finding.code, finding.where, finding.hook): finding for finding in found}.values()
+        )
 
     def save(self, path: str | PathLike[str], project: str | PathLike[str] | None = None) -> Path:
         """Write the suite as YAML, for `workbench test`.
@@ -99,7 +102,9 @@ class SuiteResult(Report):
         from workbench.analysis.suite_files import save_suite
 
         folder = None if project is None else as_path(project, "project folder").expanduser()
-        return save_suite(as_path(path, "suite's file").expanduser(), self._rig, self.wanted, folder)
+        return save_suite(
+            as_path(path, "suite's file").expanduser(), self._workspace, self.wanted, folder
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -127,29 +132,44 @@ class SuiteResult(Report):
         return f"<Suite failed {len(failures)} of {len(self.rows)}: {'; '.join(map(repr, failures[:3]))}{more}>"
 
 
-def run_suite(rig: Rig, wanted: Wanted, jobs: int | None) -> SuiteResult:
-    firer = Firer(rig)
+def run_suite(workspace: Workspace, wanted: Wanted, jobs: int | None) -> SuiteResult:
+    caller = CallRunner(workspace)
     keys = [key for key, steps in wanted.items() for _ in steps]
-    shots = in_parallel(firer.fire, [step for steps in wanted.values() for step in steps], jobs, "Testing")
+    shots = in_parallel(
+        caller.call, [step for steps in wanted.values() for step in steps], jobs, "Testing"
+    )
     rows = [Row(shot.step, shot.trace, key) for shot, key in zip(shots, keys, strict=True)]
-    settings, reached = firer.reading.settings, {part for row in rows for part in _reached(row)}
-    hooks, rules = [h for h in settings.hooks if h not in reached], [r for r in settings.rules if r not in reached]
-    return SuiteResult(rig.runtime.about, rows, settings.hooks, hooks, rules, _vacuous(firer, rows), rig)
+    settings, reached = caller.loaded.settings, {part for row in rows for part in _reached(row)}
+    hooks, rules = (
+        [h for h in settings.hooks if h not in reached],
+        [r for r in settings.rules if r not in reached],
+    )
+    return SuiteResult(
+        workspace.runtime.about,
+        rows,
+        settings.hooks,
+        hooks,
+        rules,
+        _vacuous(caller, rows),
+        workspace,
+    )
 
 
 def _reached(row: Row) -> Iterator[Hook | Rule]:
     for trace in row.trace.walk():
-        yield from (run.hook for run in trace.runs if run.job or run.result or run.fate == "duplicate")
+        yield from (
+            run.hook for run in trace.runs if run.job or run.result or run.fate == "duplicate"
+        )
         yield from (*trace.rules, *trace.escaped)
 
 
-def _vacuous(firer: Firer, rows: list[Row]) -> bool:
+def _vacuous(caller: CallRunner, rows: list[Row]) -> bool:
     """Only the calls in which a hook or a rule had a hand are fired again, at the bare runtime."""
-    bare = firer.under(firer.reading.settings.replace(hooks=[], rules=[]))
+    bare = caller.under(replace(caller.loaded.settings, hooks=[], rules=[]))
 
     def passes_anyway(row: Row) -> bool:
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)
         touched = rewritten or row.held or row.decided_by.kind in ("hook", "rule")
-        return holds(row.wanted, bare.fire(row.step)) if touched else row.passed
+        return holds(row.wanted, bare.call(row.step)) if touched else row.passed
 
     return bool(rows) and all(map(passes_anyway, rows))

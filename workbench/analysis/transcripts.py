@@ -9,11 +9,12 @@ from stat import S_ISDIR
 from typing import IO, Any, NamedTuple
 
 from workbench import limits, runtimes
-from workbench.analysis.firing import in_own_terms
+from workbench.analysis.call_runner import in_own_terms
 from workbench.engine.findings import Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call
 from workbench.errors import WorkbenchError
+from workbench.formats.json_text import check_nesting
 
 _MOST_UNANSWERED = 100  # calls that wait for their results; a batch is far smaller
 
@@ -61,7 +62,9 @@ class Transcripts:
                 raise WorkbenchError(f"{file}: cannot be read: {error.strerror}.") from None
         if not self._messages:
             first = f" {self.damage[0]}" if self.damage else ""
-            raise WorkbenchError(f"{self.path}: has no message of a Claude Code transcript (JSON Lines).{first}")
+            raise WorkbenchError(
+                f"{self.path}: has no message of a Claude Code transcript (JSON Lines).{first}"
+            )
 
     def _label(self, file: Path) -> str:
         top = self.path.expanduser()
@@ -72,7 +75,9 @@ class Transcripts:
         waiting: dict[str, Recorded] = {}
         for line, where in self._entries(stream, label):
             session = str(line.get("sessionId") or label)
-            root = self._roots[session] = self._roots.get(session) or str(line.get("cwd") or "").rstrip("/")
+            root = self._roots[session] = self._roots.get(session) or str(
+                line.get("cwd") or ""
+            ).rstrip("/")
             for block in _blocks(line):
                 key = str(block.get("id") or block.get("tool_use_id") or f"{where} {len(waiting)}")
                 if block.get("type") == "tool_use" and (call := self._call(block, root, where)):
@@ -80,7 +85,11 @@ class Transcripts:
                 elif block.get("type") == "tool_result" and key in waiting:
                     waiting[key] = waiting[key]._replace(call=_answered(waiting[key].call, block))
             for key, recorded in list(waiting.items()):
-                if recorded.call.output is None and recorded.call.error is None and len(waiting) <= _MOST_UNANSWERED:
+                if (
+                    recorded.call.output is None
+                    and recorded.call.error is None
+                    and len(waiting) <= _MOST_UNANSWERED
+                ):
                     break
                 yield waiting.pop(key)
         yield from waiting.values()
@@ -131,7 +140,9 @@ def _files(path: Path) -> list[Path]:
     if not is_folder:
         return [path, *sorted((path.parent / path.stem / "subagents").rglob("*.jsonl"))]
     if files := [file for file in path.rglob("*.jsonl") if file.is_file()]:
-        return sorted(files, key=lambda file: (len(file.parts), file))  # subagents after their sessions
+        return sorted(
+            files, key=lambda file: (len(file.parts), file)
+        )  # subagents after their sessions
     raise WorkbenchError(f"{path}: holds no transcript (*.jsonl).")
 
 
@@ -148,12 +159,14 @@ def _parsed(text: str) -> dict[str, Any]:
     if len(text) > limits.FILE_BYTES:
         raise ValueError(f"is longer than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB.")
     try:
-        limits.check_nesting(text, "")
+        check_nesting(text, "")
         line = json.loads(text.encode()) if text.strip() else {}
     except UnicodeError:
         raise ValueError("is not UTF-8 text.") from None
     except json.JSONDecodeError as error:
-        raise ValueError(f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1}.") from None
+        raise ValueError(
+            f"is not valid JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1}."
+        ) from None
     except WorkbenchError:
         raise ValueError(f"is nested deeper than the limit of {limits.NESTING} levels.") from None
     if not isinstance(line, dict):
@@ -164,7 +177,9 @@ def _parsed(text: str) -> dict[str, Any]:
 def _blocks(line: dict[str, Any]) -> list[dict[str, Any]]:
     message = line.get("message")
     content = message.get("content") if isinstance(message, dict) else None
-    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    return (
+        [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    )
 
 
 def _moved(value: Any, root: str, project: Path) -> Any:

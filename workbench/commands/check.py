@@ -5,13 +5,15 @@ from pathlib import Path
 
 from workbench import Workbench, runtimes
 from workbench.analysis.check import Check, check
-from workbench.analysis.findings.lone import read_lone, runtime_of
+from workbench.analysis.findings.single_file import read_lone, runtime_of
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("project", nargs="?", default=".", metavar="PATH", help="a project, a plugin or one file")
+    parser.add_argument(
+        "project", nargs="?", default=".", metavar="PATH", help="a project, a plugin or one file"
+    )
     shared.add_setup(parser)
     shared.add_output(parser)
 
@@ -43,10 +45,14 @@ def _meant_by(folder: Path) -> tuple[Path, str | None]:
 
 def _check_file(path: Path, arguments: Namespace) -> Check:
     if arguments.home or arguments.managed:
-        raise WorkbenchError(f"{path}: --home and --managed go with a project's folder, not with one file.")
-    runtime, notes = runtime_of(path) if arguments.runtime is None else (runtimes.get(arguments.runtime), [])
+        raise WorkbenchError(
+            f"{path}: --home and --managed go with a project's folder, not with one file."
+        )
+    runtime, notes = (
+        runtime_of(path) if arguments.runtime is None else (runtimes.get(arguments.runtime), [])
+    )
     with Workbench(runtime.name, trusted=not arguments.untrusted) as bench:
         shared.set_options(bench, arguments)
-        result = check(read_lone(path, runtime, bench._rig.options.given), lone=True)
+        result = check(read_lone(path, runtime, bench._workspace.options.given), single_file=True)
     result.findings += notes
     return result

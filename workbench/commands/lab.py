@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import workbench
 from workbench.errors import WorkbenchError
-from workbench.runtimes.reading import json_object
+from workbench.formats.json_text import json_object
 
 LEDGER = ".workbench-notebooks.json"
 """Holds the digest of each notebook as it was copied, which tells a changed one from an outdated one."""
@@ -20,7 +20,9 @@ LEDGER = ".workbench-notebooks.json"
 
 def add_arguments(parser: ArgumentParser) -> None:
     where = "where the notebooks go (default: hook-notebooks)"
-    parser.add_argument("folder", nargs="?", default="hook-notebooks", type=Path, metavar="DIR", help=where)
+    parser.add_argument(
+        "folder", nargs="?", default="hook-notebooks", type=Path, metavar="DIR", help=where
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--port", type=int, help="the port to listen on")
     parser.add_argument("--ip", help="the address to listen on (default: localhost)")
@@ -33,11 +35,20 @@ def run(arguments: Namespace) -> int:
     try:
         kept = copy_notebooks(folder)
     except OSError as error:
-        raise WorkbenchError(f"{error.filename or folder}: cannot copy the notebooks: {error.strerror}.") from None
-    print(f"The notebooks are in {folder}." + (f" Kept as you changed them: {', '.join(kept)}." if kept else ""))
+        raise WorkbenchError(
+            f"{error.filename or folder}: cannot copy the notebooks: {error.strerror}."
+        ) from None
+    print(
+        f"The notebooks are in {folder}."
+        + (f" Kept as you changed them: {', '.join(kept)}." if kept else "")
+    )
     if find_spec("jupyterlab") is None:
-        raise WorkbenchError("JupyterLab is not installed. Install the workbench with its extra: pip install '.[lab]'")
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+        raise WorkbenchError(
+            "JupyterLab is not installed. Install the workbench with its extra: pip install '.[lab]'"
+        )
+    os.environ["PATH"] = os.pathsep.join(
+        [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
+    )
     sys.stdout.flush()
     import_module("jupyterlab.labapp").main(jupyter_flags(folder, arguments))
     return 0
@@ -46,7 +57,9 @@ def run(arguments: Namespace) -> int:
 def notebooks() -> list[Path]:
     """Ours, in order: inside the package once it is installed, and beside it in a checkout."""
     package = Path(workbench.__file__).parent
-    return sorted(package.glob("notebooks/*.ipynb")) or sorted(package.parent.glob("notebooks/*.ipynb"))
+    return sorted(package.glob("notebooks/*.ipynb")) or sorted(
+        package.parent.glob("notebooks/*.ipynb")
+    )
 
 
 def copy_notebooks(folder: Path) -> list[str]:
@@ -57,7 +70,10 @@ def copy_notebooks(folder: Path) -> list[str]:
     kept = []
     for notebook in notebooks():
         target = folder / notebook.name
-        if target.exists() and _digest(target) not in (_digest(notebook), copied.get(notebook.name)):
+        if target.exists() and _digest(target) not in (
+            _digest(notebook),
+            copied.get(notebook.name),
+        ):
             kept.append(notebook.name)
         else:
             target.write_bytes(notebook.read_bytes())
@@ -67,9 +83,16 @@ def copy_notebooks(folder: Path) -> list[str]:
 
 
 def jupyter_flags(folder: Path, arguments: Namespace) -> list[str]:
-    flags = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{quote(notebooks()[0].name)}"]
+    flags = [
+        f"--ServerApp.root_dir={folder}",
+        f"--LabApp.default_url=/lab/tree/{quote(notebooks()[0].name)}",
+    ]
     flags += ["--no-browser"] * arguments.no_browser + ["--allow-root"] * (os.geteuid() == 0)
-    flags += [f"--{name}={value}" for name in ("port", "ip") if (value := getattr(arguments, name)) is not None]
+    flags += [
+        f"--{name}={value}"
+        for name in ("port", "ip")
+        if (value := getattr(arguments, name)) is not None
+    ]
     return [*flags, *arguments.passed_on]
 
 

@@ -13,15 +13,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--to", required=True, metavar="NAME", help="the runtime to port to")
     proof = "prove it on a shell command, which never runs; may be repeated"
     parser.add_argument("--bash", action="append", default=[], metavar="CMD", help=proof)
-    parser.add_argument("--suite", metavar="FILE", type=Path, help="prove it on a suite's calls, or a transcript's")
-    parser.add_argument("--out", metavar="DIR", help="write the ported settings and scripts into this project")
+    parser.add_argument(
+        "--suite", metavar="FILE", type=Path, help="prove it on a suite's calls, or a transcript's"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", help="write the ported settings and scripts into this project"
+    )
     shared.add_sandbox(parser)
     shared.add_output(parser)
 
 
 def run(arguments: Namespace) -> int:
     with shared.load(arguments) as bench:
-        calls = [*as_steps(arguments.bash), *(steps_of(arguments.suite, bench._rig) if arguments.suite else ())]
+        calls = [
+            *as_steps(arguments.bash),
+            *(steps_of(arguments.suite, bench._workspace) if arguments.suite else ()),
+        ]
         result = bench.port(arguments.to, calls or None)
         with result.bench:
             if arguments.out:

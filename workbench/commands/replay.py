@@ -7,7 +7,9 @@ from workbench.commands import shared
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("transcript", metavar="TRANSCRIPT", help="a Claude Code transcript, or a folder of them")
+    parser.add_argument(
+        "transcript", metavar="TRANSCRIPT", help="a Claude Code transcript, or a folder of them"
+    )
     shared.add_project(parser)
     shared.add_jobs(parser)
     shared.add_sandbox(parser)
@@ -15,7 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if os.path.isfile(arguments.project) and os.path.isdir(arguments.transcript):  # the other commands start with DIR
+    if os.path.isfile(arguments.project) and os.path.isdir(
+        arguments.transcript
+    ):  # the other commands start with DIR
         arguments.project, arguments.transcript = arguments.transcript, arguments.project
     with shared.load(arguments) as bench:
         shared.show(bench.replay(arguments.transcript, jobs=arguments.jobs), arguments)

@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
+from workbench.analysis import firing
 from workbench.commands import shared
-from workbench.scenario import read_scenario
+from workbench.workspace.scenario import read_scenario
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    rig, steps = read_scenario(arguments.scenario, arguments.sandbox)
-    with closing(rig):
-        shared.show(rig.run(steps), arguments)
+    workspace, steps = read_scenario(arguments.scenario, arguments.sandbox)
+    with closing(workspace):
+        shared.show(firing.run(workspace, steps), arguments)
     return 0

@@ -11,13 +11,15 @@ from workbench.bench import Workbench
 from workbench.engine import steps
 from workbench.engine.report import Report
 from workbench.errors import WorkbenchError
-from workbench.options import check_option
-from workbench.runtimes.reading import json_object
+from workbench.formats.json_text import json_object
+from workbench.workspace.options import check_option
 
 
 def add_output(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.add_argument("--html", metavar="FILE", type=Path, help="also write a self-contained report")
+    parser.add_argument(
+        "--html", metavar="FILE", type=Path, help="also write a self-contained report"
+    )
 
 
 def add_sandbox(parser: ArgumentParser) -> None:
@@ -25,7 +27,9 @@ def add_sandbox(parser: ArgumentParser) -> None:
     copy = "run hooks in a throw-away copy of the project, with no isolation"
     group.add_argument("--copy", dest="sandbox", action="store_const", const="copy", help=copy)
     in_place = "run hooks in place, as the runtime would"
-    group.add_argument("--no-sandbox", dest="sandbox", action="store_const", const=False, help=in_place)
+    group.add_argument(
+        "--no-sandbox", dest="sandbox", action="store_const", const=False, help=in_place
+    )
     parser.set_defaults(sandbox=True)
 
 
@@ -36,7 +40,9 @@ def add_jobs(parser: ArgumentParser) -> None:
 
 def add_project(parser: ArgumentParser) -> None:
     """The arguments that `load` reads, but for the sandbox's."""
-    parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
+    parser.add_argument(
+        "project", nargs="?", default=".", metavar="DIR", help="the project (default: here)"
+    )
     add_setup(parser)
 
 
@@ -44,7 +50,9 @@ def add_setup(parser: ArgumentParser) -> None:
     parser.add_argument("--runtime", metavar="NAME", help="the runtime, where it cannot be told")
     parser.add_argument("--home", metavar="DIR", help="a home folder whose settings count too")
     parser.add_argument("--managed", metavar="DIR", help="the administrator's folder")
-    parser.add_argument("--untrusted", action="store_true", help="the user has not trusted the folder")
+    parser.add_argument(
+        "--untrusted", action="store_true", help="the user has not trusted the folder"
+    )
     option = "a start-up option of the runtime, such as permission_mode=plan; may be repeated"
     parser.add_argument("--option", action="append", default=[], metavar="NAME=VALUE", help=option)
 
@@ -58,12 +66,16 @@ def add_step(parser: ArgumentParser) -> None:
     group.add_argument("--event", metavar="NAME", help="an event, with a realistic payload")
     group.add_argument("--prompt", metavar="TEXT", help="a prompt of the user")
     parser.add_argument("--content", metavar="TEXT", help="what --write writes")
-    parser.add_argument("--input", metavar="JSON", help="the input of --tool, or the fields of --event")
+    parser.add_argument(
+        "--input", metavar="JSON", help="the input of --tool, or the fields of --event"
+    )
 
 
 def load(arguments: Namespace) -> Workbench:
     folders = (arguments.home, arguments.managed, getattr(arguments, "sandbox", True))
-    bench = Workbench.load(arguments.project, arguments.runtime, *folders, trusted=not arguments.untrusted)
+    bench = Workbench.load(
+        arguments.project, arguments.runtime, *folders, trusted=not arguments.untrusted
+    )
     set_options(bench, arguments)
     return bench
 
@@ -72,7 +84,7 @@ def set_options(bench: Workbench, arguments: Namespace) -> None:
     for pair in arguments.option:
         name, _, text = pair.partition("=")
         value = (json_object(f'{{"value": {text}}}') or {"value": text})["value"]
-        check_option(bench._rig.runtime, name, value, "--option")
+        check_option(bench._workspace.runtime, name, value, "--option")
         bench.options[name] = value
 
 
@@ -89,7 +101,11 @@ def step(arguments: Namespace) -> steps.Step:
     given: dict[str, Any] | None = json_object(arguments.input or "{}")
     if given is None:
         raise WorkbenchError(f"--input: {arguments.input!r} is not a JSON object.")
-    return steps.event(arguments.event, **given) if arguments.tool is None else steps.tool(arguments.tool, **given)
+    return (
+        steps.event(arguments.event, **given)
+        if arguments.tool is None
+        else steps.tool(arguments.tool, **given)
+    )
 
 
 def show(report: Report, arguments: Namespace) -> None:
@@ -103,9 +119,11 @@ def show(report: Report, arguments: Namespace) -> None:
 
 
 def write_report(path: Path, text: str, arguments: Namespace) -> None:
-    from workbench.documents import write_document
+    from workbench.formats.documents import write_document
 
     for role in ("suite", "scenario", "transcript"):
-        if role in arguments and os.path.realpath(getattr(arguments, role)) == os.path.realpath(path):
+        if role in arguments and os.path.realpath(getattr(arguments, role)) == os.path.realpath(
+            path
+        ):
             raise WorkbenchError(f"{path}: is the {role} itself. Give the report another name.")
     write_document(path, text)

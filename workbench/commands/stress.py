@@ -16,5 +16,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with shared.load(arguments) as bench:
-        shared.show(stress(bench._rig, shared.step(arguments), arguments.jobs), arguments)
+        shared.show(stress(bench._workspace, shared.step(arguments), arguments.jobs), arguments)
     return 0

@@ -18,9 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    rig, wanted = read_suite(arguments.suite, arguments.sandbox)
-    with closing(rig):
-        result = run_suite(rig, wanted, arguments.jobs)
+    workspace, wanted = read_suite(arguments.suite, arguments.sandbox)
+    with closing(workspace):
+        result = run_suite(workspace, wanted, arguments.jobs)
         if arguments.junit:
             from workbench.views.suite import junit
 

@@ -1,130 +1,141 @@
-"""One tool call's way: input check, hooks, rewrite, permissions, the user's answer, the stand-in tool."""
+"""One tool call: input check, hooks, rewrite, permissions, the user's answer, the stand-in tool."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from workbench.engine.answers import Answer, Ruling, hook_ruling
-from workbench.engine.fates import overrule
+from workbench.engine.session import Session
+from workbench.engine.stages import Stage
 from workbench.engine.state import TOOL_RESULT, ToolCall
 from workbench.engine.steps import Call
-from workbench.engine.trace import Outcome, Stage
 
-if TYPE_CHECKING:
-    from workbench.engine.session import Session
-
-Delegate = Callable[["Session", ToolCall], None]
+RunSubagent = Callable[[Session, ToolCall], None]
 
 
-def open_call(session: "Session", step: Call) -> ToolCall:
-    """Give a call its trace."""
+def open_call(session: Session, step: Call) -> ToolCall:
+    """Give a call its trace. It counts as skipped until it is run."""
     neutral = session.runtime.neutral(step.tool, step.input) or step
-    subject = next((value for value in neutral.input.values() if isinstance(value, str)), "")
-    trace = session.begin("call", step.tool, subject.removeprefix(f"{session.setup.project}/"))
-    trace.input, trace.outcome = step.input, "skipped"
+    subject = neutral.subject.removeprefix(f"{session.setup.project}/")
+    trace = session.begin("call", step.tool, subject)
+    trace.input = step.input
+    trace.outcome = "skipped"
     session.calls[id(step)] = trace
     return ToolCall(step, trace)
 
 
-def carry_out(session: "Session", call: ToolCall, delegate: Delegate) -> None:
-    """Take a call through the pipeline. `delegate` runs a subagent, if the call starts one."""
-    session.resume(call.trace)
+def run_call(session: Session, call: ToolCall, run_subagent: RunSubagent) -> None:
+    """Take a call through the pipeline, and tell the model what came of it."""
+    trace = call.trace
+    session.resume(trace)
     ruling = _decide(session, call)
-    _mark_overruled(call, ruling)
-    call.trace.final_input = call.input
-    outcome: Outcome
+    trace.conclude(ruling)
+    trace.final_input = call.input
+
     if ruling.verdict == "defer":
-        outcome = "deferred"
+        trace.outcome = "deferred"
     elif ruling.verdict == "block":
-        outcome, call.told = "blocked", ruling.model_text
+        trace.outcome = "blocked"
+        call.told = ruling.model_text
     elif ruling.verdict == "ask" and not _user_allows(session, call):
-        outcome, call.told = "blocked", session.refused_by_user(call)
+        trace.outcome = "blocked"
+        call.told = session.refused_by_user(call)
     else:
-        outcome = _stand_in(session, call, delegate)
-    call.trace.outcome = outcome
-    if outcome == "blocked":
+        _run_stand_in(session, call, run_subagent)
+
+    if trace.outcome == "blocked":
         session.after_block(call)
     session.tell("model", call.told, TOOL_RESULT)
 
 
-def _decide(session: "Session", call: ToolCall) -> Ruling:
+def _decide(session: Session, call: ToolCall) -> Ruling:
     """Everything up to the moment when a person would answer."""
-    if refusal := session.refuse(call, rewritten=False):
-        return _stand(session, refusal, Stage("input", "Input check"))
+    if refusal := session.check_input(call, rewritten=False):
+        return _record(session, refusal, Stage("input", "Input check"))
+
     answer = session.before_tool(call)
-    hooks = hook_ruling(answer, session.block_text(call, answer) if answer.decision == "block" else "")
-    if hooks.verdict == "defer":
-        hooks = session.defer(call, hooks)
-    call.trace.rule(hooks, _stage_of(call, hooks))
-    if hooks.verdict in ("block", "defer"):
-        return hooks
+    model_text = session.block_text(call, answer) if answer.decision == "block" else ""
+    of_hooks = hook_ruling(answer, model_text)
+    if of_hooks.verdict == "defer":
+        of_hooks = session.defer(call, of_hooks)
+    call.trace.rule(of_hooks, _event_behind(call, of_hooks))
+    if of_hooks.verdict in ("block", "defer"):
+        return of_hooks
+
     if refusal := rewrite(session, call, answer):
         return refusal
-    ruling = session.permit(call, hooks if answer.decision else None) or hooks
+
+    ruling = session.permit(call, of_hooks if answer.decision else None) or of_hooks
     call.trace.rules = list(ruling.rules) or session.rules_for(call)
-    if ruling is not hooks:
-        _stand(session, ruling, _stage_of(call, ruling) or Stage("permission", "Permissions"))
+    if ruling is not of_hooks:
+        _record_permission(session, call, ruling)
         if not answer.decision and any(run.result for run in call.trace.runs):
             call.trace.why = f"No hook decided. {ruling.why}"
-    if ruling.verdict == "ask" and (settled := session.request_permission(call)):
-        return _stand(session, settled, _stage_of(call, settled) or Stage("permission", "Permissions"))
+
+    if ruling.verdict == "ask" and (in_place_of_user := session.request_permission(call)):
+        return _record_permission(session, call, in_place_of_user)
     return ruling
 
 
-def rewrite(session: "Session", call: ToolCall, answer: Answer) -> Ruling | None:
+def rewrite(session: Session, call: ToolCall, answer: Answer) -> Ruling | None:
     """Apply the hooks' new input, if there is one. Returns the refusal if it is not valid."""
     if answer.rewrite is None:
         return None
-    before = [rule for rule in session.rules_for(call) if rule.behavior != "allow"]
+    restricting = [rule for rule in session.rules_for(call) if rule.behavior != "allow"]
     call.input = dict(answer.rewrite)
     stage = session.stage(Stage("rewrite", "Rewrite", "A hook replaced the input."))
-    if refusal := session.refuse(call, rewritten=True):
-        return _stand(session, refusal, stage)
-    after = session.rules_for(call)
-    call.trace.escaped += [rule for rule in before if rule not in after]
+    if refusal := session.check_input(call, rewritten=True):
+        return _record(session, refusal, stage)
+    still_matching = session.rules_for(call)
+    call.trace.escaped += [rule for rule in restricting if rule not in still_matching]
     return None
 
 
-def _stand(session: "Session", ruling: Ruling, stage: Stage) -> Ruling:
-    """Let a ruling stand, as made at this stage."""
-    if stage not in session.trace.stages:
+def _record_permission(session: Session, call: ToolCall, ruling: Ruling) -> Ruling:
+    stage = _event_behind(call, ruling) or Stage("permission", "Permissions")
+    return _record(session, ruling, stage)
+
+
+def _record(session: Session, ruling: Ruling, stage: Stage) -> Ruling:
+    """Write a ruling into the trace, as made at this stage."""
+    trace = session.trace
+    if stage not in trace.stages:
         session.stage(stage)
     if stage.kind != "event":
-        stage.verdict, stage.summary = ruling.verdict, ruling.why
-    session.trace.rule(ruling, stage)
-    session.trace.rules += [rule for rule in ruling.rules if rule not in session.trace.rules]
+        stage.verdict = ruling.verdict
+        stage.summary = ruling.why
+    trace.rule(ruling, stage)
+    trace.rules += [rule for rule in ruling.rules if rule not in trace.rules]
     return ruling
 
 
-def _stage_of(call: ToolCall, ruling: Ruling) -> Stage | None:
-    """The event at which a hook gave this ruling."""
-    by_hook = [stage for stage in call.trace.stages if stage.answer.by and ruling.by.kind == "hook"]
-    return next((s for s in reversed(by_hook) if s.answer.by and s.answer.by.name == ruling.by.name), None)
+def _event_behind(call: ToolCall, ruling: Ruling) -> Stage | None:
+    """The event at which a hook gave this ruling. None if no hook gave it."""
+    for stage in reversed(call.trace.stages):
+        if stage.answer.by and ruling.by.is_hook(stage.answer.by):
+            return stage
+    return None
 
 
-def _mark_overruled(call: ToolCall, ruling: Ruling) -> None:
-    for run in call.trace.runs:
-        if run.fate in ("decided", "agreed") and run.answer.decision != ruling.verdict:
-            overrule(run, ruling)
-        elif run.fate == "decided" and (ruling.by.kind, ruling.by.name) != ("hook", run.name):
-            run.fate, run.reason = "agreed", f"{run.reason} So did {ruling.by}."
-
-
-def _user_allows(session: "Session", call: ToolCall) -> bool:
+def _user_allows(session: Session, call: ToolCall) -> bool:
     call.trace.asked = True
     allowed = call.step.answer == "allow"
-    session.stage(Stage("ask", "User", "Asked, and says yes." if allowed else "Asked, and says no."))
+    summary = "Asked, and says yes." if allowed else "Asked, and says no."
+    session.stage(Stage("ask", "User", summary))
     return allowed
 
 
-def _stand_in(session: "Session", call: ToolCall, delegate: Delegate) -> Outcome:
+def _run_stand_in(session: Session, call: ToolCall, run_subagent: RunSubagent) -> None:
+    """The real tool never runs. The step's scripted output or error takes its place."""
     stage = session.stage(Stage("tool", call.name, "Would run."))
-    spec = session.runtime.tools.get(call.name)
-    if spec and spec.action == "agent" and call.error is None:
-        delegate(session, call)
+    tool = session.runtime.tools.get(call.name)
+    if tool and tool.action == "agent" and call.error is None:
+        run_subagent(session, call)
     session.run_tool(call)
-    failed = call.error is not None
-    if failed:
+
+    error = call.error
+    if error is None:
+        call.told = call.output
+    else:
+        call.told = error
         stage.summary = "Would run, and fail."
-    call.told = call.output if call.error is None else call.error
     session.after_tool(call)
-    return "failed" if failed else "ran"
+    call.trace.outcome = "ran" if error is None else "failed"

@@ -1,138 +1,138 @@
 """The conversation loop: turns, model calls, batches, stops and subagents."""
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from workbench import limits
 from workbench.engine.answers import Decider, Ruling
-from workbench.engine.calls import carry_out, open_call
-from workbench.engine.dispatch import collect_background, side_by_side
-from workbench.engine.state import Agent, ToolCall, new_id
+from workbench.engine.calls import open_call, run_call
+from workbench.engine.dispatch import collect_background, in_threads
+from workbench.engine.session import Session
+from workbench.engine.state import Agent, Script, ToolCall, new_agent_id
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step
 
-if TYPE_CHECKING:
-    from workbench.engine.session import Session
-
 MODEL_CALL_SECONDS = 0.5
-"""A real model call takes time, so a background hook this quick is always in time for the next one."""
+"""A real model call takes time, so a background hook this quick is in time for the next one."""
 
 LIMIT = Decider("default", "the workbench's limit on model calls")
 
 
-class Script:
-    """The steps of one turn. The model takes the replies; events among them fire as they are reached."""
+def play_step(session: Session, step: Step) -> None:
+    """Play one step's own events, with no session around them."""
+    if isinstance(step, Event):
+        session.play_event(step)
+    elif isinstance(step, Prompt):
+        _submit(session, step.text, replies=[])
+    elif isinstance(step, Say):
+        _try_to_stop(session, step)
+    else:
+        _call_tools(session, step)
 
-    def __init__(self, session: "Session", steps: Iterable[Step]) -> None:
-        self.session, self.steps = session, deque(steps)
 
-    def fire_events(self) -> None:
-        while self.steps and isinstance(step := self.steps[0], Event):
-            self.steps.popleft()
-            self.session.fire_event(step)
-
-    def next_reply(self) -> Call | Batch | Say:
-        reply = self.steps.popleft() if self.steps else None
-        return reply if isinstance(reply, Call | Batch | Say) else Say("done")
-
-    def skip_rest(self) -> None:
-        self.steps = deque(step for step in self.steps if isinstance(step, Event))
-        self.fire_events()
+def play_conversation(session: Session, steps: Sequence[Step]) -> None:
+    """Play a whole session, from its start to its end."""
+    for prompt_from_hook in session.start():
+        play_turn(session, prompt_from_hook, replies=[])
+    for prompt, replies in turns(steps):
+        play_turn(session, prompt, replies)
+    session.end()
 
 
 def turns(steps: Sequence[Step]) -> list[tuple[str | None, list[Step]]]:
     """Each prompt with the steps that follow it. Steps before the first prompt have None."""
-    found: list[tuple[str | None, list[Step]]] = [(None, [])]
+    found: list[tuple[str | None, list[Step]]] = []
     for step in steps:
         if isinstance(step, Prompt):
             found.append((step.text, []))
-        else:
+        elif found:
             found[-1][1].append(step)
-    return found if found[0][1] else found[1:]
+        else:
+            found.append((None, [step]))
+    return found
 
 
-def converse(session: "Session", steps: Sequence[Step]) -> None:
-    """A whole session."""
-    for first in session.start():
-        turn(session, first, [])
-    for text, replies in turns(steps):
-        turn(session, text, replies)
-    session.end()
-
-
-def fire_alone(session: "Session", step: Step) -> None:
-    """One step's own events, with no session around them."""
-    if isinstance(step, Event):
-        session.fire_event(step)
-    elif isinstance(step, Prompt):
-        _submit(session, step.text, [])
-    else:
-        _act(session, step)
-
-
-def turn(session: "Session", text: str | None, replies: list[Step]) -> None:
-    """One turn, from its prompt, if it has one, to its end."""
-    agent, script = session.agent, Script(session, replies)
-    agent.stops, agent.stop_hook_active, agent.halted = 0, False, False
-    only_events = text is None and all(isinstance(step, Event) for step in replies)
+def play_turn(session: Session, prompt: str | None, replies: list[Step]) -> None:
+    """Play one turn, from its prompt, if it has one, to its end."""
+    session.agent.start_turn()
+    script = Script(replies, session.play_event)
+    only_events = prompt is None and all(isinstance(step, Event) for step in replies)
     if not only_events:
-        if text is None or _submit(session, text, replies):
-            _work(session, script)
+        if prompt is None or _submit(session, prompt, replies):
+            _call_model_until_done(session, script)
         session.end_turn()
     script.skip_rest()
 
 
-def _submit(session: "Session", text: str, replies: Sequence[Step]) -> bool:
+def _submit(session: Session, text: str, replies: Sequence[Step]) -> bool:
     session.begin("prompt", "Prompt", text)
     return session.submit(text, replies)
 
 
-def _work(session: "Session", script: Script) -> None:
-    """Call the model until the current agent's turn ends."""
+def _call_model_until_done(session: Session, script: Script) -> None:
     for _ in range(len(script.steps) + limits.MODEL_CALLS):
-        script.fire_events()
+        script.play_events()
         collect_background(session, MODEL_CALL_SECONDS)
         reply = session.ask_model(script)
-        if reply is None or not _act(session, reply):
+        if reply is None:
             return
-    why = f"The turn never ends: the workbench gave up after {limits.MODEL_CALLS} unscripted model calls."
+        if isinstance(reply, Say):
+            if _try_to_stop(session, reply):
+                return
+        else:
+            _call_tools(session, reply)
+        if session.agent.halted:
+            return
+    why = (
+        "The turn never ends: "
+        f"the workbench gave up after {limits.MODEL_CALLS} unscripted model calls."
+    )
     session.begin("event", "Limit").rule(Ruling("allow", LIMIT, why))
     session.halt(why)
 
 
-def _act(session: "Session", reply: Call | Batch | Say) -> bool:
-    """Carry out one reply of the model. Returns whether the turn goes on."""
+def _try_to_stop(session: Session, reply: Say) -> bool:
+    """The model answers without a tool. Returns whether the hooks let it stop."""
     agent = session.agent
-    if isinstance(reply, Say):
-        agent.last_said = reply.text
-        session.begin("stop", "Subagent's reply" if agent.id else "Reply", reply.text)
-        goes_on = session.stop(reply.text)
-        if goes_on:
-            agent.stops, agent.stop_hook_active = agent.stops + 1, True
-        return goes_on and not agent.halted
-    calls = [open_call(session, step) for step in (reply.calls if isinstance(reply, Batch) else [reply])]
-    for together, group in groupby(calls, lambda call: len(calls) > 1 and session.overlaps(call)):
-        tasks = [partial(carry_out, session, call, _delegate) for call in group]
-        for some in [tasks] if together else [[task] for task in tasks]:
-            side_by_side(session, some)
+    agent.last_said = reply.text
+    session.begin("stop", "Subagent's reply" if agent.id else "Reply", reply.text)
+    must_go_on = session.stop(reply.text)
+    if must_go_on:
+        agent.stops += 1
+        agent.stop_hook_active = True
+    return not must_go_on
+
+
+def _call_tools(session: Session, reply: Call | Batch) -> None:
+    """Run the calls of one reply. Neighbours that the runtime lets overlap run in threads."""
+    steps = reply.calls if isinstance(reply, Batch) else [reply]
+    calls = [open_call(session, step) for step in steps]
+    for concurrent, group in groupby(calls, lambda call: len(calls) > 1 and session.overlaps(call)):
+        if concurrent:
+            in_threads(session, [partial(run_call, session, call, _run_subagent) for call in group])
+        else:
+            for call in group:
+                run_call(session, call, _run_subagent)
     session.after_batch(calls)
-    return not agent.halted
 
 
-def _delegate(session: "Session", call: ToolCall) -> None:
-    """Run the subagent that a call starts; its last words are the call's output."""
-    keys, parent = session.runtime.tools[call.name].keys, session.agent
-    kind = call.input.get(keys.get("type", "")) or session.runtime.tools[call.name].example.get(keys.get("type", ""))
-    session.agent = Agent(call.trace.children, str(kind or ""), "a" + new_id().replace("-", "")[:16])
-    session.tell("model", str(call.input.get(keys.get("prompt", ""), "")), "subagent's prompt")
+def _run_subagent(session: Session, call: ToolCall) -> None:
+    """Run the subagent that a call starts. Its last words are the call's output."""
+    tool = session.runtime.tools[call.name]
+    type_key = tool.keys.get("type", "")
+    agent_type = call.input.get(type_key) or tool.example.get(type_key) or ""
+    prompt = call.input.get(tool.keys.get("prompt", ""), "")
+
+    parent = session.agent
+    session.agent = Agent(call.trace.children, str(agent_type), new_agent_id())
+    session.tell("model", str(prompt), "subagent's prompt")
     session.start_subagent(call)
-    script = Script(session, call.step.steps)
+    script = Script(call.step.steps, session.play_event)
     if not session.agent.halted:
-        _work(session, script)
+        _call_model_until_done(session, script)
     script.skip_rest()
     session.end_subagent(call)
+
     call.output = call.step.output or session.agent.last_said
     session.agent = parent
     session.resume(call.trace)

@@ -1,49 +1,87 @@
-"""What became of a hook that was started, in a word and a sentence."""
+"""What became of each hook, in a word and a sentence. This is the only place that sets a fate.
 
-from workbench.engine.answers import Answer, Ruling
+It works from what the pipeline recorded on each run and stage, once the session is over.
+"""
+
+from workbench.engine.answers import Answer
 from workbench.engine.jobs import Command, Result
-from workbench.engine.trace import Fate, HookRun, Stage
+from workbench.engine.settings import Hook
+from workbench.engine.stages import Fate, HookRun, Stage
 
-_SHELL_CANNOT_START = (126, 127)
-_DID = {"allow": "allowed it", "ask": "wanted the user asked", "block": "blocked", "defer": "deferred"}
-
-
-def settle(run: HookRun, merged: Answer) -> None:
-    """Name a finished hook's fate, given the answer that all hooks came to."""
-    if run.result is not None:
-        run.fate, run.reason = _vote(run, merged) if run.answer.decision else _no_vote(run, run.result, merged)
-
-
-def overrule(run: HookRun, ruling: Ruling) -> None:
-    """A hook won among the hooks, and lost to something after them."""
-    run.fate, run.reason = "outvoted", f"{_said(run.answer)}, and was overruled by {ruling.by._replace(where=None)}."
+_SHELL_CANNOT_START = (126, 127)  # not executable, and not found
+_DID = {
+    "allow": "allowed it",
+    "ask": "wanted the user asked",
+    "block": "blocked",
+    "defer": "deferred",
+}
 
 
-def disregard(stage: Stage, why: str) -> None:
-    """The runtime ran a stage's hooks, and this time takes no decision from them."""
-    stage.answer, stage.verdict = Answer(), None
+def assign_fates(stage: Stage) -> None:
+    """Set `fate` and `reason` on every run of a stage."""
     for run in stage.runs:
-        if run.answer.decision:
-            run.answer, run.fate, run.reason = Answer(discarded=[why]), "answer discarded", why
+        run.fate, run.reason = _fate_of(run, stage)
+        if run.callback:
+            run.reason = f"{run.callback}(): {run.reason}"
 
 
-def _said(answer: Answer) -> str:
-    did = _DID[answer.decision or "allow"]
-    return f"{answer.failure} So it {did}" if answer.failure else f"It {did}"
+def idle_run(hook: Hook) -> HookRun:
+    """The run of a hook whose event did not fire."""
+    run = HookRun(hook, selection=f"Its event, {hook.event}, did not fire.")
+    assign_fates(Stage("event", hook.event, runs=[run]))
+    return run
 
 
-def _vote(run: HookRun, merged: Answer) -> tuple[Fate, str]:
-    said = _said(run.answer)
-    if merged.by is run.hook:
-        return "decided", f"{said}."
-    if merged.by is None or merged.decision is None:
-        return "outvoted", f"{said}, but another answer undid that."
-    if merged.decision == run.answer.decision:
-        return "agreed", f"{said}. So did {merged.by.name}, whose answer the runtime took."
-    return "outvoted", f"{said}, but {merged.by.name} {_DID[merged.decision]}, which wins."
+def _fate_of(run: HookRun, stage: Stage) -> tuple[Fate, str]:
+    if not run.hook.enabled:
+        return "switched off", "It is switched off in this bench."
+    if run.hook.unloaded:
+        return "not loaded", run.hook.unloaded
+    if twin := run.duplicate_of:
+        return "duplicate", f"It equals {twin.name} ({twin.where}), which runs for both."
+    if run.outlasted:
+        return "abandoned", "It ran in the background, and outlasted the session."
+    if run.result is None:
+        return "not selected", run.selection
+    if run.ignored:
+        return "answer discarded", run.ignored
+    if run.answer.decision or run.continued_turn:
+        return _with_decision(run, stage)
+    return _without_decision(run, run.result, stage)
 
 
-def _no_vote(run: HookRun, result: Result, merged: Answer) -> tuple[Fate, str]:
+def _with_decision(run: HookRun, stage: Stage) -> tuple[Fate, str]:
+    merged = _merged_for(run, stage)
+    decision = run.answer.decision or "block"  # keeping a turn going blocks its stop
+    did = f"It {_DID[decision]}"
+    if run.continued_turn:
+        did = f"It {' and '.join(run.answer.effects)}"
+    elif run.answer.failure:
+        did = f"{run.answer.failure} So it {_DID[decision]}"
+
+    # First among the hooks of its event.
+    fate: Fate
+    if run.continued_turn or (merged.by is run.hook and merged.decision == decision):
+        fate, reason = "decided", f"{did}."
+    elif merged.by is run.hook:
+        return "outvoted", f"It said {decision}, but another of its callbacks undid that."
+    elif merged.by is None or merged.decision is None:
+        return "outvoted", f"{did}, but another answer undid that."
+    elif merged.decision == decision:
+        fate, reason = "agreed", f"{did}. So did {merged.by.name}, whose answer the runtime took."
+    else:
+        return "outvoted", f"{did}, but {merged.by.name} {_DID[merged.decision]}, which wins."
+
+    # Then against what came after them: permission rules, later events, a cap on blocks.
+    final = stage.final_ruling
+    if final and final.verdict != decision:
+        return "outvoted", f"{did}, and was overruled by {final.by._replace(where=None)}."
+    if final and fate == "decided" and not final.by.is_hook(run.hook):
+        return "agreed", f"{reason} So did {final.by}."
+    return fate, reason
+
+
+def _without_decision(run: HookRun, result: Result, stage: Stage) -> tuple[Fate, str]:
     answer = run.answer
     if result.status == "withheld":
         return "held by the sandbox", result.detail
@@ -52,13 +90,20 @@ def _no_vote(run: HookRun, result: Result, merged: Answer) -> tuple[Fate, str]:
     if result.status != "finished":
         return result.status, answer.failure or result.detail
     if isinstance(run.job, Command) and result.exit_code in _SHELL_CANNOT_START:
-        return "could not start", f"The shell exited {result.exit_code}: {result.stderr.strip()[-300:]}"
-    if answer.rewrite is not None and merged.rewrite != answer.rewrite:
+        complaint = result.stderr.strip()[-300:]
+        return "could not start", f"The shell exited {result.exit_code}: {complaint}"
+    rewrite_lost = answer.rewrite is not None and _merged_for(run, stage).rewrite != answer.rewrite
+    if rewrite_lost and not stage.rewrites_add_up:
         return "outvoted", "Another hook's rewrite replaced its own."
     if answer.effects:
         return "contributed", " ".join([f"It {' and '.join(answer.effects)}.", *answer.discarded])
     if answer.discarded:
         return "answer discarded", " ".join(answer.discarded)
     if answer.failure:
-        return "failed", f"{answer.failure} The runtime goes on without it."
+        return "failed", f"{answer.failure} {run.after_failure}"
     return "no objection", "It ran and raised no objection."
+
+
+def _merged_for(run: HookRun, stage: Stage) -> Answer:
+    """A background hook answers after its event is over, so it is merged with no other."""
+    return run.answer if run.hook.background else stage.answer

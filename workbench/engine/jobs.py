@@ -66,7 +66,7 @@ class Result(NamedTuple):
     detail: str = ""
 
 
-class Stop(Protocol):
+class StopFlag(Protocol):
     """A flag that asks a job to end, such as a `threading.Event`."""
 
     def is_set(self) -> bool: ...
@@ -93,7 +93,7 @@ class Host(Protocol):
     def environment(self, own: bool) -> dict[str, str]:
         """The variables that a hook inherits, as a new dict. `own`: the user wrote it in this bench."""
 
-    def run(self, job: Job, own: bool, stop: Stop) -> Result:
+    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
         """Carry a job out; once `stop` is set, end it as `abandoned`. The job's failures are results."""
 
     def read_file(self, path: Path) -> str | None:

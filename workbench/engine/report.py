@@ -1,11 +1,11 @@
 """What every result offers: HTML for a notebook, plain text, and a dict."""
 
-from importlib import import_module
+from types import ModuleType
 from typing import Any, ClassVar
 
 
 class Report:
-    """A result. `workbench.views.<view>` has its `text(result)` and `html(result)`, imported on demand."""
+    """A result. `view` names the module of `workbench.views` that has its `text` and `html`."""
 
     view: ClassVar[str]
 
@@ -14,10 +14,16 @@ class Report:
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        return str(import_module(f"workbench.views.{self.view}").html(self))
+        return str(self._view().html(self))
 
     def __str__(self) -> str:
-        return str(import_module(f"workbench.views.{self.view}").text(self))
+        return str(self._view().text(self))
 
     def __repr__(self) -> str:
         return str(self)
+
+    def _view(self) -> ModuleType:
+        # A declared exception to the layers: `print(result)` has to reach up for the view.
+        from workbench import views
+
+        return views.named(self.view)

@@ -4,19 +4,34 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from os.path import normpath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.engine.answers import STRENGTH, Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match, Never
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.stages import HookRun
 from workbench.engine.steps import Call
-from workbench.engine.tables import Entry, EventSpec, Evidence, FieldSpec, Layer, Moment, ToolSpec, filled
-from workbench.engine.trace import About, HookRun
+from workbench.engine.tables import Entry, EventSpec, Evidence, Layer, Moment, ToolSpec, filled
+from workbench.engine.trace import About
 from workbench.errors import WorkbenchError, unknown
+from workbench.formats.schema import FieldSpec
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a runtime names the class of its sessions, and each session knows its runtime
     from workbench.engine.session import Session
+
+
+class Match(NamedTuple):
+    """Whether a matcher or a filter selects something, and a sentence on why."""
+
+    selected: bool
+    why: str
+
+
+class NeverMatches(NamedTuple):
+    """Why a filter can select no call at all, and the corrected line."""
+
+    why: str
+    fix: str
 
 
 class Runtime:
@@ -38,11 +53,11 @@ class Runtime:
         variables: The variables that it sets for hooks, and what they hold.
         timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit` seconds.
         shell: What runs a command line.
-        roams: Hooks start wherever the agent is, which may be a subfolder of the project.
+        runs_in_cwd: Hooks start wherever the agent is, which may be a subfolder of the project.
         script_folder: Where scripts are kept in a project.
         project_anchor: Shell text for the project's path, quoted, that holds wherever a hook starts.
         skeleton: What every settings document has besides its entries.
-        first_stands: Of duplicate hooks the first runs, and not the last.
+        first_duplicate_wins: Of duplicate hooks the first runs, and not the last.
         packs: Its own built-in packs, and what each does.
         differences: Where the workbench is known to differ from it, and what is unknown.
     """
@@ -70,11 +85,11 @@ class Runtime:
     timeout_field: str | None = "timeout"
     timeout_unit: float = 1.0
     shell: tuple[str, ...] = ("/bin/sh", "-c")
-    roams: bool = False
+    runs_in_cwd: bool = False
     script_folder: str
     project_anchor: str = "."
     skeleton: Mapping[str, Any] = {}
-    first_stands: bool = False
+    first_duplicate_wins: bool = False
     packs: Mapping[str, str] = {}
     differences: tuple[str, ...] = ()
     session: type["Session"]
@@ -82,7 +97,13 @@ class Runtime:
     @cached_property
     def about(self) -> About:
         return About(
-            self.name, self.title, self.release, self.evidence, self.trust, self.imitated, self.has_permissions
+            runtime=self.name,
+            title=self.title,
+            release=self.release,
+            evidence=self.evidence,
+            trust=self.trust,
+            imitated=self.imitated,
+            has_permissions=self.has_permissions,
         )
 
     @cached_property
@@ -137,7 +158,7 @@ class Runtime:
         """Whether the hook's matcher selects this tool name, or other subject."""
         raise NotImplementedError
 
-    def idle_filter(self, hook: Hook) -> Never | None:
+    def dead_filter(self, hook: Hook) -> NeverMatches | None:
         """Why a filter beside the matcher, if the runtime has such, can select nothing."""
         return None
 
@@ -147,12 +168,12 @@ class Runtime:
 
     # Running, decoding and merging
 
-    def in_turn(self, hooks: Sequence[Hook]) -> bool:
-        """Whether these hooks run one at a time, and not side by side."""
+    def sequential(self, hooks: Sequence[Hook]) -> bool:
+        """Whether these hooks run one at a time, and not in parallel."""
         return False
 
     def ends_chain(self, event: EventSpec, answer: Answer) -> bool:
-        """Whether, running in turn, this answer leaves the later hooks out."""
+        """Whether, running in sequence, this answer leaves the later hooks out."""
         return False
 
     def decode(self, hook: Hook, result: Result) -> Answer:
@@ -174,12 +195,16 @@ class Runtime:
         """A neutral call as this runtime's own tool and input."""
         spec = self.actions.get(call.tool)
         if spec is None:
-            raise WorkbenchError(f"{self.title} has no tool for {call.tool}(); name one with tool().")
+            raise WorkbenchError(
+                f"{self.title} has no tool for {call.tool}(); name one with tool()."
+            )
         values = dict(call.input)
         if "path" in values and not values["path"].startswith("~"):
             values["path"] = normpath(project / values["path"])
         own = {spec.keys[key]: value for key, value in values.items() if key in spec.keys}
-        return call.replace(tool=spec.name, input=filled(dict(spec.example), project) | own, neutral=False)
+        return call.replace(
+            tool=spec.name, input=filled(dict(spec.example), project) | own, neutral=False
+        )
 
     def neutral(self, name: str, input: Mapping[str, Any]) -> Call | None:
         """The reverse of `native`; None for a tool that has no neutral action, or input that does not fit."""
@@ -187,5 +212,14 @@ class Runtime:
         if spec is None or spec.action is None:
             return None
         values = {key: input.get(own) for key, own in spec.keys.items()}
-        fits = all(isinstance(value, str) for value in values.values())
-        return Call(spec.action, values, neutral=True) if fits else None
+        if not all(isinstance(value, str) for value in values.values()):
+            return None
+        return Call(spec.action, values, neutral=True)
+
+
+class LoadedPolicy(NamedTuple):
+    """A policy as its runtime has read it."""
+
+    runtime: Runtime
+    settings: Settings
+    setup: Setup

@@ -1,108 +1,209 @@
-"""The moments of a session. A runtime's subclass overrides those at which it does something else."""
+"""A session: what it remembers, and the moments at which runtimes differ.
 
-import json
+The conversation loop and the call pipeline call the methods here. By default a moment runs its
+event from the runtime's table, and nothing asks the user. Each runtime has one subclass, which
+overrides the moments at which it does something else.
+"""
+
+import threading
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from workbench.engine import conversation
-from workbench.engine.answers import NOBODY, STRENGTH, Answer, Ruling, hook_ruling
+from workbench.engine.answers import STRENGTH, Answer, Caveat, Ruling, hook_ruling
 from workbench.engine.dispatch import dispatch
 from workbench.engine.jobs import Command, Job, Result
-from workbench.engine.matching import Match
+from workbench.engine.runtime import LoadedPolicy, Match
 from workbench.engine.settings import Hook, Rule
-from workbench.engine.state import Occasion, State, ToolCall
+from workbench.engine.stages import HookRun, Stage
+from workbench.engine.state import (
+    TOOL_RESULT,
+    Agent,
+    Background,
+    EventFiring,
+    Script,
+    ToolCall,
+    World,
+    new_id,
+)
 from workbench.engine.steps import Batch, Call, Event, Say, Step
-from workbench.engine.tables import Moment, filled
-from workbench.engine.trace import HookRun, Stage
-
-_COMPACT = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, default=str)
-
-
-def compact_json(value: Any) -> str:
-    """JSON as JavaScript writes it."""
-    return _COMPACT.encode(value)
+from workbench.engine.tables import Evidence, Moment, filled
+from workbench.engine.trace import Audience, Kind, Message, Trace
+from workbench.formats.json_text import compact_json
 
 
-class Session(State):
-    """One session of a runtime. By default a moment fires its event from the table, and nothing asks."""
+class Session:
+    """One session of a runtime.
 
-    # Driving. A runtime that has a loop of its own overrides these two.
+    Attributes:
+        steps: All that is to be played, in the runtime's own terms.
+        alone: One step is fired, with no session around it.
+        calls: The trace of each tool step that was reached, by the step's `id()`.
+        agent: The agent that is at work.
+        over: Once this is set, hooks that still run are ended.
+    """
 
-    def converse(self, steps: Sequence[Step]) -> None:
-        conversation.converse(self, steps)
+    def __init__(
+        self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
+    ) -> None:
+        self.runtime = loaded.runtime
+        self.settings = loaded.settings
+        self.setup = loaded.setup
+        self.options = loaded.setup.options
+        self.world = world
+        self.host = world.host
+        self.steps = steps
+        self.alone = alone
+        self.id = new_id()
+        self.traces: list[Trace] = []
+        self.calls: dict[int, Trace] = {}
+        self.agent = Agent(self.traces)
+        self.model_calls = 0
+        self.background: list[Background] = []
+        self.over = threading.Event()
+        self._reading_order = count(1)
+        self._current = threading.local()  # the calls of a batch each write their own trace
 
-    def fire_alone(self, step: Step) -> None:
-        conversation.fire_alone(self, step)
+    # Writing the trace
 
-    # Firing
+    @property
+    def trace(self) -> Trace:
+        """The trace that this thread is writing."""
+        trace: Trace = self._current.trace
+        return trace
 
-    def fire(
+    def resume(self, trace: Trace) -> None:
+        self._current.trace = trace
+
+    def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
+        """Open the next trace."""
+        trace = Trace(
+            about=self.runtime.about,
+            kind=kind,
+            title=title,
+            subject=subject,
+            configured=self.settings.hooks,
+            project=self.setup.project,
+        )
+        self.agent.traces.append(trace)
+        self.resume(trace)
+        return trace
+
+    def stage(self, stage: Stage) -> Stage:
+        """Add a stage to the current trace."""
+        self.trace.stages.append(stage)
+        return stage
+
+    def tell(self, audience: Audience, text: str, source: str) -> None:
+        """Send a text. The model reads its own at its next call, if one comes."""
+        if not text:
+            return
+        message = Message(audience, text, source, delivered=audience != "model")
+        self.trace.messages.append(message)
+        if audience == "model":
+            self.agent.unread.append(message)
+
+    def caveat(self, evidence: Evidence, text: str) -> None:
+        """Say in the trace that it relies on a rule that was not recorded."""
+        caveat = Caveat(evidence, text)
+        if caveat not in self.trace.caveats:
+            self.trace.caveats.append(caveat)
+
+    def halt(self, why: str) -> None:
+        """End the turn once the current step is done."""
+        self.agent.halted = True
+        self.stage(Stage("note", "Turn ends", why))
+
+    def model_reads(self) -> None:
+        """Deliver what was waiting for the model, tools' results first."""
+        for message in sorted(self.agent.unread, key=lambda message: message.source != TOOL_RESULT):
+            message.delivered = True
+            message.reading = next(self._reading_order)
+        self.agent.unread = []
+
+    # Running an event
+
+    def run_event(
         self,
         name: str,
         fields: dict[str, Any],
         call: ToolCall | None = None,
+        *,
         subject: str | None = None,
-        patience: float | None = None,
+        wait_seconds: float | None = None,
     ) -> Stage:
-        """Fire an event with exactly these fields, in the current trace, and deliver what its hooks said."""
+        """Run an event's hooks with exactly these fields, and deliver what they said."""
+        self.before_event()
         event = self.runtime.events[name]
         if subject is None and event.subject:
             subject = str(fields.get(event.subject, ""))
-        occasion = Occasion(event, fields, subject, call, patience)
-        stage, trace = dispatch(self, occasion), self.trace
-        standing = None if trace.decided_by is NOBODY else trace.verdict
-        if trace.kind != "call" and STRENGTH[stage.verdict] > STRENGTH[standing]:
+        firing = EventFiring(event, fields, subject, call, wait_seconds)
+        stage = dispatch(self, firing)
+        # A tool call has more stages to pass, so `calls.py` sets its verdict.
+        trace = self.trace
+        if trace.kind != "call" and STRENGTH[stage.verdict] > STRENGTH[trace.decision]:
             trace.rule(hook_ruling(stage.answer, what=event.prevents or "it"), stage)
-        self.deliver(occasion, stage)
+        self.deliver(firing, stage)
         return stage
+
+    def before_event(self) -> None:
+        """An event's hooks are about to be selected."""
 
     def example(self, name: str) -> dict[str, Any]:
         """An event's own fields, with their default values."""
         fields: dict[str, Any] = filled(self.runtime.events[name].example, self.setup.project)
         return fields
 
-    def at(self, moment: Moment, call: ToolCall | None = None, /, **fields: Any) -> Answer:
+    def run_moment(self, moment: Moment, call: ToolCall | None = None, /, **fields: Any) -> Answer:
         """Fire a moment's event, if the runtime has one, with `fields` over its example."""
         event = self.runtime.moments.get(moment)
-        return self.fire(event.name, self.example(event.name) | fields, call).answer if event else Answer()
+        if event is None:
+            return Answer()
+        return self.run_event(event.name, self.example(event.name) | fields, call).answer
 
     def announce(self, name: str, /, **fields: Any) -> Answer:
         """Fire an event in a trace of its own, with `fields` over its example."""
         fields = self.example(name) | fields
-        self.begin("event", name, str(fields.get(self.runtime.events[name].subject or "", "")))
-        return self.fire(name, fields).answer
+        subject_field = self.runtime.events[name].subject or ""
+        self.begin("event", name, str(fields.get(subject_field, "")))
+        return self.run_event(name, fields).answer
 
-    def fire_event(self, step: Event) -> None:
+    def play_event(self, step: Event) -> None:
         """An `event` step."""
         self.announce(step.name, **step.fields)
 
     # One hook
 
-    def selects(self, hook: Hook, occasion: Occasion) -> Match:
-        types = occasion.event.handlers
+    def selects(self, hook: Hook, firing: EventFiring) -> Match:
+        types = firing.event.handlers
         if types is not None and hook.type not in types:
-            return Match(False, f"{occasion.event.name} does not run {hook.type} handlers.")
-        if occasion.subject is None:
+            return Match(False, f"{firing.event.name} does not run {hook.type} handlers.")
+        if firing.subject is None:
             return Match(True, "This event ignores matchers.")
-        return self.runtime.matches(hook, occasion.subject)
+        return self.runtime.matches(hook, firing.subject)
 
-    def payload(self, hook: Hook, occasion: Occasion) -> dict[str, Any]:
-        return occasion.fields
+    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
+        return firing.fields
 
-    def environment(self, hook: Hook, occasion: Occasion) -> dict[str, str]:
+    def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
         return self.host.environment(hook.source.added) | self.setup.env | self.settings.env
 
-    def job(self, hook: Hook, occasion: Occasion) -> Job | Result:
+    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
         """How to start a hook; or the result, if it is plain beforehand that it cannot."""
-        stdin, env = compact_json(self.payload(hook, occasion)), self.environment(hook, occasion)
-        return Command([*self.runtime.shell, hook.action], stdin, self.setup.project, env, hook.timeout)
+        return Command(
+            argv=[*self.runtime.shell, hook.action],
+            stdin=compact_json(self.payload(hook, firing)),
+            cwd=self.setup.project,
+            env=self.environment(hook, firing),
+            timeout=hook.timeout,
+        )
 
-    def pass_on(self, occasion: Occasion, answer: Answer) -> Occasion:
-        """What the next hook gets, where hooks run in turn."""
-        return occasion
+    def next_in_chain(self, firing: EventFiring, answer: Answer) -> EventFiring:
+        """What the next hook gets, where hooks run in sequence."""
+        return firing
 
-    def deliver(self, occasion: Occasion, stage: Stage) -> None:
+    def deliver(self, firing: EventFiring, stage: Stage) -> None:
         """Send a merged answer's texts to the model and the user."""
         for text in stage.answer.context:
             self.tell("model", text, stage.name)
@@ -114,6 +215,10 @@ class Session(State):
 
     # The conversation
 
+    def drive_real_runtime(self) -> None:
+        """Play all the steps, for a runtime that is not imitated and so has a loop of its own."""
+        raise NotImplementedError
+
     def start(self) -> list[str]:
         """The session starts. Returns prompts that hooks have put before the user's first."""
         if event := self.runtime.moments.get("session_start"):
@@ -122,12 +227,12 @@ class Session(State):
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
         """The user sends a prompt, to which `replies` are scripted. Returns whether the model is called."""
-        if self.at("prompt", prompt=text).decision == "block":
+        if self.run_moment("prompt", prompt=text).decision == "block":
             return False
         self.tell("model", text, "prompt")
         return True
 
-    def ask_model(self, replies: "conversation.Script") -> Call | Batch | Say | None:
+    def ask_model(self, replies: Script) -> Call | Batch | Say | None:
         """One call of the model. Returns its reply, or None if the turn ends without one."""
         self.model_calls += 1
         self.model_reads()
@@ -135,7 +240,7 @@ class Session(State):
 
     def stop(self, text: str) -> bool:
         """The current agent has answered without a tool. Returns whether it must go on."""
-        answer = self.at("subagent_stop" if self.agent.id else "stop")
+        answer = self.run_moment("subagent_stop" if self.agent.id else "stop")
         if answer.decision == "block":
             self.tell("model", answer.reason, "stop hook")
         return answer.decision == "block"
@@ -165,12 +270,12 @@ class Session(State):
         """Whether it may run beside its neighbours in a batch."""
         return False
 
-    def refuse(self, call: ToolCall, rewritten: bool) -> Ruling | None:
+    def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
         """Check, and tidy, a call's input: before any hook, and again after a rewrite."""
         return None
 
     def before_tool(self, call: ToolCall) -> Answer:
-        return self.at("before_tool", call, tool_name=call.name, tool_input=call.input)
+        return self.run_moment("before_tool", call, tool_name=call.name, tool_input=call.input)
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         """What the model is told of a hook's block."""
@@ -209,8 +314,10 @@ class Session(State):
             self.host.write_file(path, change["content"])
         elif "new" in change:
             before = self.host.read_file(path)
-            after = change["new"] if before is None else before.replace(change["old"], change["new"], 1)
-            self.host.write_file(path, after)
+            if before is None:
+                self.host.write_file(path, change["new"])
+            else:
+                self.host.write_file(path, before.replace(change["old"], change["new"], 1))
 
     def after_tool(self, call: ToolCall) -> None:
         """The tool ran or failed. Whatever `call.told` then holds goes to the model."""

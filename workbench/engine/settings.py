@@ -1,13 +1,13 @@
 """What a runtime reads, and what it makes of it: sources in; hooks, rules and findings out."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.findings import Finding, Where
-from workbench.engine.positions import Pointer, json_lines
-from workbench.engine.records import Record
+from workbench.formats.json_text import Pointer, json_lines
 
 
 class Setup(NamedTuple):
@@ -27,7 +27,8 @@ class Setup(NamedTuple):
         return str(path)
 
 
-class Source(Record):
+@dataclass(eq=False)
+class Source:
     """One settings document. `kind` is the runtime's own word for how to read it, where it has several.
 
     `path` is where the file is, or would be: what is added to a bench arrives as one more source for
@@ -61,7 +62,8 @@ class SettingsFile(NamedTuple):
     kind: str = ""
 
 
-class Hook(Record):
+@dataclass(eq=False, repr=False)
+class Hook:
     """One configured handler, whether or not the runtime loads it.
 
     Attributes:
@@ -76,7 +78,17 @@ class Hook(Record):
         name: Unique in its settings. Given by the user, or made from the command.
         enabled: False once switched off in the bench.
         defined_at: Where it is, if that is not a place in its source.
-        extra: Whatever else its runtime needs to remember.
+        position: Its place in the runtime's list of hooks.
+        built_in: It is part of the runtime, so it has no code to read.
+        skill: The skill that must be invoked before it runs.
+        agent: The agent for which alone it runs.
+        plugin: The plugin that it comes with, whose folder is `plugin_root`.
+        cwd: Where it starts, if not where the runtime's other hooks do.
+        sequential: Its group asks that the event's hooks run one at a time.
+        loop_limit: How many stops in a row it may block. None for no limit.
+        variables: What is filled into its matcher and its command.
+        mode: How the runtime was started, where that changes how its answer is read.
+        provider: The Python object that it stands for, or the path by which that is imported.
     """
 
     event: str
@@ -85,13 +97,31 @@ class Hook(Record):
     matcher: Any
     source: Source
     pointer: Pointer
+    _: KW_ONLY
     timeout: float | None = None
     background: bool = False
     unloaded: str = ""
     name: str = ""
     enabled: bool = True
     defined_at: Where | None = None
-    extra: dict[str, Any] = {}
+
+    position: int = 0
+    built_in: bool = False
+    skill: str | None = None
+    agent: str | None = None
+    plugin: str | None = None
+    plugin_root: Path | None = None
+    cwd: Path | None = None
+    sequential: bool = False
+    loop_limit: int | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    mode: str = ""
+    provider: Any = None
+
+    @property
+    def active(self) -> bool:
+        """The runtime loads it, and it is not switched off in the bench."""
+        return self.enabled and not self.unloaded
 
     @property
     def layer(self) -> str:
@@ -108,8 +138,10 @@ class Hook(Record):
     @property
     def action(self) -> str:
         """What it does, in its author's words: the command, the URL, the tool or the prompt."""
-        keys = ("bash", "command", "exec", "url", "tool", "prompt", "provider")
-        return next((value for key in keys if isinstance(value := self.fields.get(key), str)), "")
+        for key in ("bash", "command", "exec", "url", "tool", "prompt", "provider"):
+            if isinstance(value := self.fields.get(key), str):
+                return value
+        return ""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -128,7 +160,8 @@ class Hook(Record):
         return f"<Hook {self.name!r} on {self.event}, {self.where}>"
 
 
-class Rule(Record):
+@dataclass(eq=False, repr=False)
+class Rule:
     """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook."""
 
     behavior: str
@@ -146,15 +179,23 @@ class Rule(Record):
         return self.source.where(self.pointer)
 
     def to_dict(self) -> dict[str, Any]:
-        place = {"layer": self.layer, "where": str(self.where), "unloaded": self.unloaded or None}
-        return {"behavior": self.behavior, "rule": self.text, **place}
+        return {
+            "behavior": self.behavior,
+            "rule": self.text,
+            "layer": self.layer,
+            "where": str(self.where),
+            "unloaded": self.unloaded or None,
+        }
 
     def __repr__(self) -> str:
         return f"<Rule {self.behavior} {self.text}, {self.where}>"
 
 
-class Settings(Record):
+@dataclass(eq=False)
+class Settings:
     """Everything that a runtime made of its sources. Sessions share it and never change it.
+
+    A runtime that reads more than this has a subclass with further fields.
 
     Attributes:
         hooks: In the order in which the runtime lists them, lost ones included.
@@ -164,9 +205,9 @@ class Settings(Record):
         extra: Whatever else the runtime needs to remember.
     """
 
-    hooks: list[Hook] = []
-    rules: list[Rule] = []
-    findings: list[Finding] = []
-    env: dict[str, str] = {}
+    hooks: list[Hook] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
     refusal: str = ""
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = field(default_factory=dict)

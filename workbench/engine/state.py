@@ -1,83 +1,142 @@
-"""What a session remembers: its agents, the traces so far, and what the model has yet to read."""
+"""The things that a session keeps track of: agents, calls on their way, and events being fired."""
 
 import os
 import threading
 import time
-from collections.abc import Callable
-from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from workbench.engine.answers import Caveat
-from workbench.engine.jobs import Host, Question, Result, Stop
-from workbench.engine.settings import Hook, Settings, Setup
-from workbench.engine.steps import Call
-from workbench.engine.tables import EventSpec, Evidence
-from workbench.engine.trace import Audience, HookRun, Kind, Message, Stage, Trace
-
-if TYPE_CHECKING:
-    from workbench.engine.runtime import Runtime
+from workbench.engine.jobs import Host, Question, Result, StopFlag
+from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun
+from workbench.engine.steps import Batch, Call, Event, Say, Step
+from workbench.engine.tables import EventSpec
+from workbench.engine.trace import Message, Trace
 
 TOOL_RESULT = "tool result"
 """The source of the message that stands for a call's output or its refusal."""
 
 
 def new_id() -> str:
-    """A random identifier in the form of a UUID."""
+    """A random identifier in the form of a version 4 UUID."""
     digits = os.urandom(16).hex()
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 
+def new_agent_id() -> str:
+    return "a" + os.urandom(8).hex()
+
+
 class World(NamedTuple):
-    """What lies outside a session. `cancel` ends it; `on_hook` hears of each hook as it starts."""
+    """What lies outside a session.
+
+    Attributes:
+        host: Runs hooks.
+        judge: Answers the questions of `prompt` and `agent` hooks.
+        cancel: Ends the session once it is set.
+        on_hook: Hears of each hook as it starts.
+    """
 
     host: Host
-    judge: Callable[[Question, Stop], Result]
-    cancel: Stop | None = None
+    judge: Callable[[Question, StopFlag], Result]
+    cancel: StopFlag | None = None
     on_hook: Callable[[Hook], None] | None = None
 
 
+@dataclass(eq=False)
 class Agent:
-    """The main agent, which has no `id`, or a subagent. `stops` counts stops blocked in a row."""
+    """The main agent, which has no `id`, or a subagent.
 
-    def __init__(self, traces: list[Trace], type: str | None = None, id: str | None = None) -> None:
-        self.traces, self.type, self.id = traces, type, id
-        self.unread: list[Message] = []
+    Attributes:
+        unread: The texts that its model gets at the next call.
+        stops: How many of its stops in a row hooks have blocked.
+        halted: Its turn ends once the current step is done.
+    """
+
+    traces: list[Trace]
+    type: str | None = None
+    id: str | None = None
+    unread: list[Message] = field(default_factory=list)
+    stops: int = 0
+    stop_hook_active: bool = False
+    halted: bool = False
+    last_said: str = ""
+
+    def start_turn(self) -> None:
         self.stops = 0
         self.stop_hook_active = False
         self.halted = False
-        self.last_said = ""
+
+
+class Script:
+    """The steps of one turn. The model takes the replies, and events fire as they are reached."""
+
+    def __init__(self, steps: Iterable[Step], play_event: Callable[[Event], None]) -> None:
+        self.steps = deque(steps)
+        self._play_event = play_event
+
+    def play_events(self) -> None:
+        while self.steps and isinstance(step := self.steps[0], Event):
+            self.steps.popleft()
+            self._play_event(step)
+
+    def next_reply(self) -> Call | Batch | Say:
+        if self.steps and isinstance(reply := self.steps.popleft(), Call | Batch | Say):
+            return reply
+        return Say("done")
+
+    def skip_rest(self) -> None:
+        """The turn is over. The model makes no more replies, but the events still fire."""
+        self.steps = deque(step for step in self.steps if isinstance(step, Event))
+        self.play_events()
 
 
 class ToolCall:
-    """A call on its way. `input` and `output` are as hooks have left them; `told` is the model's result."""
+    """A call on its way. `name`, `input` and `output` are as hooks have left them.
+
+    Attributes:
+        told: The result as the model gets it.
+        response: The result in the runtime's own form, where that is not plain text.
+        last_event: The latest event that could rewrite the input.
+        pending_halt: Why the turn is to end, which counts only if the call gets to run.
+        chain: The tools whose hooks led to this call, if hooks asked for it.
+    """
 
     def __init__(self, step: Call, trace: Trace) -> None:
-        self.step, self.trace = step, trace
+        self.step = step
+        self.trace = trace
         self.id = new_id()
-        self.name, self.input = step.tool, dict(step.input)
-        self.output, self.error = step.output or "", step.error
+        self.name = step.tool
+        self.input = dict(step.input)
+        self.output = step.output or ""
+        self.error = step.error
         self.told = ""
-        self.extra: dict[str, Any] = {}
+        self.response: Any = None
+        self.last_event = ""
+        self.pending_halt: str | None = None
+        self.chain: list[str] = []
 
 
-class Occasion(NamedTuple):
+class EventFiring(NamedTuple):
     """One firing of an event.
 
     Attributes:
         fields: The event's own payload fields.
-        subject: What matchers are tested on; None where they are ignored.
-        patience: Seconds after which the runtime no longer listens.
+        subject: What matchers are tested on. None where they are ignored.
+        wait_seconds: After this long the runtime no longer listens.
     """
 
     event: EventSpec
     fields: dict[str, Any]
     subject: str | None = None
     call: ToolCall | None = None
-    patience: float | None = None
+    wait_seconds: float | None = None
 
 
 class Background(NamedTuple):
-    """A hook that the runtime does not wait for."""
+    """A running hook that the runtime does not wait for."""
 
     run: HookRun
     thread: threading.Thread
@@ -88,70 +147,11 @@ class Background(NamedTuple):
 class Deadline:
     """A flag that is set once any of `flags` is, or `seconds` have passed."""
 
-    def __init__(self, *flags: Stop | None, seconds: float | None = None) -> None:
-        self.flags = [flag for flag in flags if flag is not None]
-        self.at = None if seconds is None else time.monotonic() + seconds
+    def __init__(self, *flags: StopFlag | None, seconds: float | None = None) -> None:
+        self._flags = [flag for flag in flags if flag is not None]
+        self._expires = None if seconds is None else time.monotonic() + seconds
 
     def is_set(self) -> bool:
-        return (self.at is not None and time.monotonic() > self.at) or any(f.is_set() for f in self.flags)
-
-
-class State:
-    """One session's memory. `alone`: one step is fired, with no session around it."""
-
-    def __init__(self, runtime: "Runtime", settings: Settings, setup: Setup, world: World, alone: bool) -> None:
-        self.runtime, self.settings, self.setup, self.world, self.alone = runtime, settings, setup, world, alone
-        self.host, self.options = world.host, setup.options
-        self.id = new_id()
-        self.traces: list[Trace] = []
-        self.calls: dict[int, Trace] = {}
-        self.agent = Agent(self.traces)
-        self.model_calls = 0
-        self.background: list[Background] = []
-        self._readings = count(1)
-        self.over = threading.Event()
-        self._current = threading.local()
-
-    @property
-    def trace(self) -> Trace:
-        """The trace that this thread is writing."""
-        trace: Trace = self._current.trace
-        return trace
-
-    def resume(self, trace: Trace) -> None:
-        self._current.trace = trace
-
-    def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
-        """Open the next trace."""
-        trace = Trace(self.runtime.about, kind, title, subject, self.settings.hooks, project=self.setup.project)
-        self.agent.traces.append(trace)
-        self.resume(trace)
-        return trace
-
-    def stage(self, stage: Stage) -> Stage:
-        self.trace.stages.append(stage)
-        return stage
-
-    def tell(self, audience: Audience, text: str, source: str) -> None:
-        """Send a text. The model reads its own at its next call, if one comes."""
-        if text:
-            message = Message(audience, text, source, delivered=audience != "model")
-            self.trace.messages.append(message)
-            if audience == "model":
-                self.agent.unread.append(message)
-
-    def caveat(self, evidence: Evidence, text: str) -> None:
-        """Say in the trace that it leans on a rule that was not recorded."""
-        if Caveat(evidence, text) not in self.trace.caveats:
-            self.trace.caveats.append(Caveat(evidence, text))
-
-    def halt(self, why: str) -> None:
-        """End the turn once the current step is done."""
-        self.agent.halted = True
-        self.stage(Stage("note", "Turn ends", why))
-
-    def model_reads(self) -> None:
-        """The model receives what was waiting for it."""
-        for message in sorted(self.agent.unread, key=lambda message: message.source != TOOL_RESULT):
-            message.delivered, message.reading = True, next(self._readings)
-        self.agent.unread = []
+        if self._expires is not None and time.monotonic() > self._expires:
+            return True
+        return any(flag.is_set() for flag in self._flags)

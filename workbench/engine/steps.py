@@ -1,17 +1,18 @@
 """What can be fired: tool calls, prompts, replies and bare events."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
-from workbench.engine.records import Value
 from workbench.errors import WorkbenchError, unknown
 
 ANSWERS = ("allow", "deny")
 
 
-class Call(Value):
+@dataclass(frozen=True)
+class Call:
     """The model calls a tool. A neutral call names an action, which each runtime turns into its tool."""
 
     tool: str
@@ -32,14 +33,27 @@ class Call(Value):
         """Script what follows: the tool's `output` or `error`, the user's `answer`, a subagent's `steps`."""
         if answer is not None and answer not in ANSWERS:
             raise unknown("answer", answer, ANSWERS)
-        output, error = (None if text is None else _text("given", text) for text in (output, error))
-        scripted = None if steps is None else tuple(as_steps(steps))
-        changes: dict[str, Any] = {"output": output, "error": error, "answer": answer, "steps": scripted}
-        return self.replace(**{key: value for key, value in changes.items() if value is not None})
+        return replace(
+            self,
+            output=self.output if output is None else _text("given", output),
+            error=self.error if error is None else _text("given", error),
+            answer=answer or self.answer,
+            steps=self.steps if steps is None else tuple(as_steps(steps)),
+        )
+
+    def replace(self, **changes: Any) -> "Call":
+        """A copy with some fields changed."""
+        return replace(self, **changes)
+
+    @property
+    def subject(self) -> str:
+        """What it is about: the first text in its input, such as the command or the path."""
+        return next((value for value in self.input.values() if isinstance(value, str)), "")
 
     def __str__(self) -> str:
-        first = next((value for value in self.input.values() if isinstance(value, str)), "")
-        return first if self.neutral and self.tool == "bash" else f"{self.tool} {first}".rstrip()
+        if self.neutral and self.tool == "bash":
+            return self.subject
+        return f"{self.tool} {self.subject}".rstrip()
 
 
 class Batch(NamedTuple):
@@ -48,13 +62,15 @@ class Batch(NamedTuple):
     calls: tuple[Call, ...]
 
 
-class Prompt(Value):
+@dataclass(frozen=True)
+class Prompt:
     """The user starts a turn."""
 
     text: str
 
 
-class Say(Value):
+@dataclass(frozen=True)
+class Say:
     """The model answers without a tool, and tries to end the turn."""
 
     text: str
@@ -82,7 +98,9 @@ def read(path: str | PathLike[str]) -> Call:
 
 def write(path: str | PathLike[str], content: str = "") -> Call:
     """Writing a whole file."""
-    return Call("write", {"path": _path("write", path), "content": _text("write", content)}, neutral=True)
+    return Call(
+        "write", {"path": _path("write", path), "content": _text("write", content)}, neutral=True
+    )
 
 
 def edit(path: str | PathLike[str], old: str = "old", new: str = "new") -> Call:
@@ -101,7 +119,9 @@ def batch(*calls: Call | str | Iterable[Call | str]) -> Batch:
     steps = [step for group in calls for step in as_steps(group)]
     found = tuple(step for step in steps if isinstance(step, Call))
     if not found or len(found) != len(steps):
-        raise WorkbenchError("batch() takes one or more tool calls, such as bash('ls') or read('a.txt').")
+        raise WorkbenchError(
+            "batch() takes one or more tool calls, such as bash('ls') or read('a.txt')."
+        )
     return Batch(found)
 
 
@@ -126,7 +146,9 @@ def as_step(value: object) -> Step:
         return bash(value)
     if isinstance(value, Step):
         return value
-    raise WorkbenchError(f"{value!r} is not a step. Use bash(), read(), write(), tool(), prompt() or event().")
+    raise WorkbenchError(
+        f"{value!r} is not a step. Use bash(), read(), write(), tool(), prompt() or event()."
+    )
 
 
 def as_steps(values: object) -> list[Step]:
@@ -146,6 +168,26 @@ def calls_in(steps: Iterable[Step]) -> Iterator[Call]:
             yield from calls_in(step.steps)
 
 
+def rebased(step: Step, old: str, new: str) -> Step:
+    """A step whose paths lead into another folder: `old` is replaced by `new` in every text."""
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, str):
+            return value.replace(old, new)
+        if isinstance(value, Mapping):
+            return {key: moved(item) for key, item in value.items()}
+        if isinstance(value, Call):
+            return replace(value, input=moved(value.input), steps=tuple(map(moved, value.steps)))
+        if isinstance(value, Batch):
+            return Batch(tuple(map(moved, value.calls)))
+        if isinstance(value, Event):
+            return Event(value.name, moved(value.fields))
+        return value
+
+    result: Step = moved(step)
+    return result
+
+
 def _path(function: str, value: object) -> str:
     return _text(function, fspath(value) if isinstance(value, PathLike) else value)
 
@@ -153,9 +195,15 @@ def _path(function: str, value: object) -> str:
 def _plain(function: str, fields: dict[str, Any]) -> dict[str, Any]:
     """The fields as JSON has them, with paths as text."""
     try:
-        return dict(json.loads(json.dumps(fields, default=lambda value: _path(function, value), allow_nan=False)))
+        return dict(
+            json.loads(
+                json.dumps(fields, default=lambda value: _path(function, value), allow_nan=False)
+            )
+        )
     except (TypeError, ValueError, RecursionError, WorkbenchError):
-        raise WorkbenchError(f"{function}() takes values that JSON can hold, not {fields!r:.200}.") from None
+        raise WorkbenchError(
+            f"{function}() takes values that JSON can hold, not {fields!r:.200}."
+        ) from None
 
 
 def _text(function: str, value: object) -> str:

@@ -1,10 +1,11 @@
 """The rows of a runtime's tables. The pipeline, findings, porting, widgets and reference all read them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from workbench.engine.positions import Pointer
+from workbench.formats.json_text import Pointer
 
 Evidence = Literal["recorded", "source", "documented", "unknown"]
 
@@ -48,8 +49,9 @@ class Reply(NamedTuple):
     exit_code: int = 0
 
 
-class EventSpec(NamedTuple):
-    """One event.
+@dataclass(frozen=True)
+class EventSpec:
+    """One event. A runtime that knows more of its events has a subclass with further columns.
 
     Attributes:
         fires: When, in a few words.
@@ -64,7 +66,8 @@ class EventSpec(NamedTuple):
         stdout_to_model: Plain text on stdout reaches the model.
         handlers: The handler types that run; None for all of the runtime's.
         timeout: The default in seconds, where it is not the runtime's.
-        optional: Payload fields that are only sometimes there.
+        optional: Payload fields that are optional.
+        at_start: It fires when a session starts, before any prompt.
         awaited: The runtime waits for its hooks.
         note: What else a user should know, for the reference.
         same_as: The event of which this is another spelling, with its own payload and replies. Hooks of
@@ -73,17 +76,18 @@ class EventSpec(NamedTuple):
 
     name: str
     fires: str
-    example: Mapping[str, Any] = {}
+    example: Mapping[str, Any] = field(default_factory=dict)
     moment: Moment | None = None
     subject: str | None = None
     subjects: tuple[str, ...] = ()
     on_tools: bool = False
     prevents: str = ""
-    says: Mapping[Intent, Reply] = {}
+    says: Mapping[Intent, Reply] = field(default_factory=dict)
     stdout_to_model: bool = False
     handlers: tuple[str, ...] | None = None
     timeout: float | None = None
     optional: tuple[str, ...] = ()
+    at_start: bool = False
     awaited: bool = True
     evidence: Evidence = "recorded"
     note: str = ""
@@ -99,7 +103,7 @@ class ToolSpec(NamedTuple):
         action: `bash`, `read`, `write`, `edit` or `agent`, if it is the runtime's tool for that.
         keys: For each key of the neutral call (`command`, `path`, `content`, `old`, `new`; for an agent,
             `type` and `prompt`), the tool's own. The example supplies the tool's other keys.
-        optional: Input keys that are only sometimes there.
+        optional: Input keys that are optional.
         seen_as: The name that hooks get and matchers test, where that is another.
     """
 
@@ -109,18 +113,6 @@ class ToolSpec(NamedTuple):
     keys: Mapping[str, str] = {}
     optional: tuple[str, ...] = ()
     seen_as: str = ""
-
-
-class FieldSpec(NamedTuple):
-    """A handler's field, or a start-up option. `choices` closes the list of its values, and `events`
-    that of the events on which it works."""
-
-    kind: type | tuple[type, ...]
-    meaning: str
-    default: Any = None
-    choices: tuple[Any, ...] = ()
-    required: bool = False
-    events: tuple[str, ...] = ()
 
 
 class Layer(NamedTuple):
@@ -145,4 +137,6 @@ def filled(example: Any, project: Path) -> Any:
         return example.replace(PROJECT, str(project))
     if isinstance(example, Mapping):
         return {key: filled(value, project) for key, value in example.items()}
-    return [filled(value, project) for value in example] if isinstance(example, list) else example
+    if isinstance(example, list):
+        return [filled(value, project) for value in example]
+    return example

@@ -1,35 +1,19 @@
 """What happened, and why: a trace for each call or event, and a timeline for a conversation."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from workbench.engine.answers import NOBODY, STRENGTH, Answer, Caveat, Decider, Ruling, Verdict
+from workbench.engine.answers import NOBODY, STRENGTH, Caveat, Decider, Ruling, Verdict
+from workbench.engine.fates import idle_run
 from workbench.engine.findings import Finding
-from workbench.engine.jobs import Job, Result
-from workbench.engine.records import Record
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
-from workbench.engine.tables import EventSpec, Evidence
+from workbench.engine.stages import HookRun, Stage
+from workbench.engine.tables import Evidence
 
-Fate = Literal[
-    "switched off",
-    "not loaded",
-    "not selected",
-    "duplicate",
-    "could not start",
-    "held by the sandbox",
-    "timed out",
-    "abandoned",
-    "failed",
-    "answer discarded",
-    "no objection",
-    "contributed",
-    "outvoted",
-    "agreed",
-    "decided",
-]
 Kind = Literal["call", "prompt", "stop", "model", "event"]
 Audience = Literal["model", "user", "log"]
 Outcome = Literal["ran", "failed", "blocked", "deferred", "skipped"]
@@ -50,70 +34,8 @@ class About(NamedTuple):
     has_permissions: bool
 
 
-class HookRun(Record):
-    """One hook's fate, and why. `job` and `result` are None unless it was started."""
-
-    hook: Hook
-    fate: Fate
-    reason: str
-    job: Job | None = None
-    result: Result | None = None
-    answer: Answer = Answer()
-
-    @property
-    def name(self) -> str:
-        return self.hook.name
-
-    @property
-    def stdin(self) -> str | None:
-        return self.job.stdin if self.job else None
-
-    @property
-    def stdout(self) -> str | None:
-        return self.result.stdout if self.result else None
-
-    @property
-    def stderr(self) -> str | None:
-        return self.result.stderr if self.result else None
-
-    @property
-    def exit_code(self) -> int | None:
-        return self.result.exit_code if self.result else None
-
-    @property
-    def duration(self) -> float | None:
-        """In seconds."""
-        return self.result.duration if self.result else None
-
-    def to_dict(self) -> dict[str, Any]:
-        keys = ("fate", "reason", "stdin", "stdout", "stderr", "exit_code", "duration")
-        return self.hook.to_dict() | {key: getattr(self, key) for key in keys} | {"answer": self.answer.to_dict()}
-
-    def __repr__(self) -> str:
-        return f"<{self.name}: {self.fate}. {self.reason}>"
-
-
-class Stage(Record):
-    """One station of the pipeline. For an event, `name` is the event's, and `runs` are its hooks as listed.
-
-    `verdict` is this stage's own, if it had one; `decisive` marks the stage whose verdict stood.
-    """
-
-    kind: Literal["input", "event", "rewrite", "permission", "ask", "tool", "note"]
-    name: str
-    summary: str = ""
-    verdict: Verdict | None = None
-    decisive: bool = False
-    event: EventSpec | None = None
-    runs: list[HookRun] = []
-    answer: Answer = Answer()
-
-    def to_dict(self) -> dict[str, Any]:
-        plain = {key: getattr(self, key) for key in ("kind", "name", "summary", "verdict", "decisive")}
-        return plain | {"hooks": [run.to_dict() for run in self.runs]}
-
-
-class Message(Record):
+@dataclass(eq=False)
+class Message:
     """A text for the model, the user or the log. The model's is `delivered` by its next call, if one comes.
 
     `reading` orders the texts that the model got: by its calls, and in each a tool's result before the rest.
@@ -126,7 +48,8 @@ class Message(Record):
     reading: int = 0
 
 
-class Trace(Report, Record):
+@dataclass(eq=False, repr=False)
+class Trace(Report):
     """One call or event on its way through the pipeline.
 
     Attributes:
@@ -138,7 +61,7 @@ class Trace(Report, Record):
         asked: The user was asked.
         input: A call's input as the model sent it; `final_input` is what hooks made of it.
         rules: The permission rules that matched; `escaped` matched only before a rewrite.
-        caveats: Where the engine leaned on a rule that was not recorded.
+        caveats: Where the engine relied on a rule that was not recorded.
         children: A subagent's own traces.
     """
 
@@ -156,21 +79,33 @@ class Trace(Report, Record):
     asked: bool = False
     input: dict[str, Any] | None = None
     final_input: dict[str, Any] | None = None
-    stages: list[Stage] = []
-    rules: list[Rule] = []
-    escaped: list[Rule] = []
-    messages: list[Message] = []
-    caveats: list[Caveat] = []
-    children: list["Trace"] = []
-    findings: list[Finding] = []
+    stages: list[Stage] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    escaped: list[Rule] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
+    children: list["Trace"] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     project: Path | None = None
 
+    @property
+    def decision(self) -> Verdict | None:
+        """The verdict, if anything has decided it."""
+        return None if self.decided_by is NOBODY else self.verdict
+
     def rule(self, ruling: Ruling, stage: Stage | None = None) -> None:
-        """Take a ruling as the verdict, and `stage` as the place where it fell."""
-        self.verdict, self.decided_by, self.why = ruling.verdict, ruling.by, ruling.why
+        """Take a ruling as the verdict, and `stage` as the place where it was made."""
+        self.verdict = ruling.verdict
+        self.decided_by = ruling.by
+        self.why = ruling.why
         self.caveats += [caveat for caveat in ruling.caveats if caveat not in self.caveats]
         for other in self.stages:
             other.decisive = other is stage and ruling.by is not NOBODY
+
+    def conclude(self, ruling: Ruling) -> None:
+        """This ruling is final, whatever the hooks of the stages so far have said."""
+        for stage in self.stages:
+            stage.final_ruling = ruling
 
     def walk(self) -> Iterator["Trace"]:
         """This trace and its subagents', in order."""
@@ -186,7 +121,8 @@ class Trace(Report, Record):
     @property
     def hooks(self) -> list[HookRun]:
         """Every configured hook's fate, even that of one whose event did not fire."""
-        return _with_idle([run for trace in self.walk() for run in trace.runs], self.configured)
+        runs = [run for trace in self.walk() for run in trace.runs]
+        return runs + _idle_runs(runs, self.configured)
 
     @property
     def model_saw(self) -> list[str]:
@@ -204,32 +140,42 @@ class Trace(Report, Record):
         return self.received("log")
 
     def received(self, audience: Audience) -> list[str]:
-        messages = sorted((message for trace in self.walk() for message in trace.messages), key=attrgetter("reading"))
-        return [message.text for message in messages if message.audience == audience and message.delivered]
+        messages = [message for trace in self.walk() for message in trace.messages]
+        messages.sort(key=attrgetter("reading"))
+        return [each.text for each in messages if each.audience == audience and each.delivered]
 
     def to_dict(self) -> dict[str, Any]:
-        whole = {"hooks": [run.to_dict() for run in self.hooks], "model_saw": self.model_saw}
-        findings = [finding.to_dict() for finding in self.findings]
-        return self.about._asdict() | self.step_dict() | whole | {"findings": findings}
+        return {
+            **self.about._asdict(),
+            **self.step_dict(),
+            "hooks": [run.to_dict() for run in self.hooks],
+            "model_saw": self.model_saw,
+            "findings": [finding.to_dict() for finding in self.findings],
+        }
 
     def step_dict(self) -> dict[str, Any]:
         """What is this step's own, without what a whole conversation shares."""
-        keys = ("kind", "subject", "verdict", "why", "outcome", "asked", "input", "final_input")
-        return (
-            {"step": self.title}
-            | {key: getattr(self, key) for key in keys}
-            | {
-                "decided_by": self.decided_by.to_dict(),
-                "stages": [stage.to_dict() for stage in self.stages],
-                "rules": [rule.to_dict() for rule in self.rules],
-                "messages": [dict(vars(message)) for message in self.messages],
-                "caveats": [caveat._asdict() for caveat in self.caveats],
-                "children": [child.step_dict() for child in self.children],
-            }
-        )
+        return {
+            "step": self.title,
+            "kind": self.kind,
+            "subject": self.subject,
+            "verdict": self.verdict,
+            "why": self.why,
+            "outcome": self.outcome,
+            "asked": self.asked,
+            "input": self.input,
+            "final_input": self.final_input,
+            "decided_by": self.decided_by.to_dict(),
+            "stages": [stage.to_dict() for stage in self.stages],
+            "rules": [rule.to_dict() for rule in self.rules],
+            "messages": [asdict(message) for message in self.messages],
+            "caveats": [caveat._asdict() for caveat in self.caveats],
+            "children": [child.step_dict() for child in self.children],
+        }
 
 
-class Timeline(Report, Record):
+@dataclass(eq=False, repr=False)
+class Timeline(Report):
     """A conversation: `traces` in the order of events, and `calls` for every tool step as written."""
 
     view = "timeline"
@@ -239,7 +185,7 @@ class Timeline(Report, Record):
     traces: list[Trace]
     calls: list[Trace]
     model_calls: int
-    findings: list[Finding] = []
+    findings: list[Finding] = field(default_factory=list)
     project: Path | None = None
 
     def walk(self) -> Iterator[Trace]:
@@ -249,7 +195,9 @@ class Timeline(Report, Record):
     @property
     def verdict(self) -> Verdict:
         """The strongest verdict of any step."""
-        return max((trace.verdict for trace in self.walk()), key=STRENGTH.__getitem__, default="allow")
+        return max(
+            (trace.verdict for trace in self.walk()), key=STRENGTH.__getitem__, default="allow"
+        )
 
     @property
     def decided_by(self) -> Decider:
@@ -265,7 +213,8 @@ class Timeline(Report, Record):
     @property
     def hooks(self) -> list[HookRun]:
         """Every hook's fate at every firing of its event, then those whose event never fired."""
-        return _with_idle([run for trace in self.walk() for run in trace.runs], self.configured)
+        runs = [run for trace in self.walk() for run in trace.runs]
+        return runs + _idle_runs(runs, self.configured)
 
     @property
     def model_saw(self) -> list[str]:
@@ -280,23 +229,20 @@ class Timeline(Report, Record):
     @property
     def summary(self) -> dict[str, Any]:
         """`tools`, `model_calls` and `model_saw`: what a conformance case compares."""
-        tools = [{"tool": call.title, "outcome": call.outcome, "asked": call.asked} for call in self.calls]
+        tools = [
+            {"tool": call.title, "outcome": call.outcome, "asked": call.asked}
+            for call in self.calls
+        ]
         return {"tools": tools, "model_calls": self.model_calls, "model_saw": self.model_saw}
 
     def to_dict(self) -> dict[str, Any]:
+        runs = [run for trace in self.walk() for run in trace.runs]
         return self.about._asdict() | {
             "summary": self.summary,
             "steps": [trace.step_dict() for trace in self.traces],
-            "idle_hooks": [run.to_dict() for run in _idle(self.traces, self.configured)],
+            "idle_hooks": [run.to_dict() for run in _idle_runs(runs, self.configured)],
             "findings": [finding.to_dict() for finding in self.findings],
         }
-
-
-def unavailable(hook: Hook) -> HookRun | None:
-    """The fate of a hook that no event can start."""
-    if not hook.enabled:
-        return HookRun(hook, "switched off", "It is switched off in this bench.")
-    return HookRun(hook, "not loaded", hook.unloaded) if hook.unloaded else None
 
 
 def _events(trace: Trace) -> Iterator[str]:
@@ -307,15 +253,7 @@ def _events(trace: Trace) -> Iterator[str]:
             yield from (name for child in trace.children for name in _events(child))
 
 
-def _idle(traces: list[Trace], configured: Sequence[Hook]) -> list[HookRun]:
-    runs = [run for top in traces for trace in top.walk() for run in trace.runs]
-    return _with_idle(runs, configured)[len(runs) :]
-
-
-def _with_idle(runs: list[HookRun], configured: Sequence[Hook]) -> list[HookRun]:
+def _idle_runs(runs: list[HookRun], configured: Sequence[Hook]) -> list[HookRun]:
+    """The runs of the configured hooks whose event did not fire."""
     seen = {run.hook for run in runs}
-    return runs + [
-        unavailable(hook) or HookRun(hook, "not selected", f"Its event, {hook.event}, did not fire.")
-        for hook in configured
-        if hook not in seen
-    ]
+    return [idle_run(hook) for hook in configured if hook not in seen]

@@ -7,12 +7,12 @@ from copy import deepcopy
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from workbench.drafts import Draft, add_entry, as_text, document_of
-from workbench.engine.positions import Pointer
 from workbench.engine.settings import Hook, Setup, Source
 from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError
 from workbench.export.plan import Plan
+from workbench.formats.json_text import Pointer
+from workbench.workspace.drafts import Draft, add_entry, as_text, document_of
 
 
 class Place(NamedTuple):
@@ -29,13 +29,18 @@ def place_of(plan: Plan, layer: str) -> Place:
     """A layer outside the project is laid out in a folder beside the project's settings, ready to be copied."""
     runtime, spec = plan.runtime, plan.runtime.layers[layer]
     if spec.base == "project":
-        return Place(layer, spec.file, runtime.script_folder, f"{runtime.project_anchor}/{runtime.script_folder}")
+        return Place(
+            layer,
+            spec.file,
+            runtime.script_folder,
+            f"{runtime.project_anchor}/{runtime.script_folder}",
+        )
     waiting = _top(next(iter(runtime.layers.values())).file) / "to-install" / layer
     scripts = _top(spec.file) / "hook-scripts"
     root = spec.install_at.removesuffix(spec.file)
     anchored = f'"$HOME"/{scripts}' if spec.base == "home" else shlex.quote(f"{root}{scripts}")
     advice = f"The {layer} layer is not installed yet: merge `{waiting / spec.file}` into `{spec.install_at}`"
-    if any(draft.files and draft.layer == layer for draft in plan.rig.policy.drafts.values()):
+    if any(draft.files and draft.layer == layer for draft in plan.workspace.policy.drafts.values()):
         advice += f", and copy `{waiting / scripts}` to `{root}{scripts}`"
     return Place(layer, str(waiting / spec.file), str(waiting / scripts), anchored, advice + ".")
 
@@ -47,20 +52,35 @@ def _top(file: str) -> PurePosixPath:
 
 def add_layer(plan: Plan, place: Place, values: dict[Pointer, Any]) -> None:
     """Plan a layer's settings and scripts. `values` are single settings, by their paths."""
-    policy = plan.rig.policy
-    added = [(d, e) for d, e in policy.entries(place.layer, place.anchored) if not d or d.name not in policy.off]
+    policy = plan.workspace.policy
+    added = [
+        (d, e)
+        for d, e in policy.entries(place.layer, place.anchored)
+        if not d or d.name not in policy.off
+    ]
     if not (added or values or (plan.owned(place.file) and plan.on_disk(place.file))):
         return
     plan.check_parses(place.file)
     document = parsed(plan.text(place.file)) or deepcopy(dict(plan.runtime.skeleton))
     there = _hooks_in(plan, place, document)
-    entries = [_with_scripts(plan, place, draft, there) if draft else entry for draft, entry in added]
+    entries = [
+        _with_scripts(plan, place, draft, there) if draft else entry for draft, entry in added
+    ]
     own = [_hooks_of(plan, place, entry) for entry in entries]
     wanted, present = {_mark(hook) for hooks in own for hook in hooks}, set(map(_mark, there))
-    scripted = [hook for (draft, _), hooks in zip(added, own, strict=True) if draft and draft.files for hook in hooks]
+    scripted = [
+        hook
+        for (draft, _), hooks in zip(added, own, strict=True)
+        if draft and draft.files
+        for hook in hooks
+    ]
     edited = {(hook.event, hook.action) for hook in scripted if _mark(hook) not in present}
     earlier = plan.owned(place.file)
-    stale = [h for h in there if _mark(h) not in wanted and (_mark(h) in earlier or (h.event, h.action) in edited)]
+    stale = [
+        h
+        for h in there
+        if _mark(h) not in wanted and (_mark(h) in earlier or (h.event, h.action) in edited)
+    ]
     prune(document, stale)
     try:
         for entry, hooks in zip(entries, own, strict=True):
@@ -84,7 +104,9 @@ def parsed(text: str) -> dict[str, Any]:
 def prune(document: dict[str, Any], hooks: Iterable[Hook]) -> list[Hook]:
     """Take hooks out, and the groups that they leave empty. Returns those that are no entry of their own."""
     left = []
-    for hook in sorted(hooks, key=lambda hook: [(isinstance(key, str), key) for key in hook.pointer], reverse=True):
+    for hook in sorted(
+        hooks, key=lambda hook: [(isinstance(key, str), key) for key in hook.pointer], reverse=True
+    ):
         chain: list[Any] = [document]
         for key in hook.pointer:
             holder = chain[-1]
@@ -94,7 +116,9 @@ def prune(document: dict[str, Any], hooks: Iterable[Hook]) -> list[Hook]:
             continue
         depth = len(hook.pointer) - 1
         del chain[depth][hook.pointer[depth]]
-        while depth > 1 and (not chain[depth] or (isinstance(chain[depth - 1], list) and not chain[depth + 1])):
+        while depth > 1 and (
+            not chain[depth] or (isinstance(chain[depth - 1], list) and not chain[depth + 1])
+        ):
             depth -= 1
             del chain[depth][hook.pointer[depth]]
     return left
@@ -105,14 +129,20 @@ def _with_scripts(plan: Plan, place: Place, draft: Draft, there: list[Hook]) -> 
     handler = plan.provide_for(draft.handler)
     for below in ("", "/workbench"):
         entry = draft._replace(handler=handler).entry(plan.runtime, place.anchored + below)
-        files = {f"{place.scripts}{below}/{name}": text.encode() for name, text in draft.files.items()}
+        files = {
+            f"{place.scripts}{below}/{name}": text.encode() for name, text in draft.files.items()
+        }
         taken = [name for name, content in files.items() if plan.is_foreign(name, content)]
         if not taken or {*map(_mark, _hooks_of(plan, place, entry))} & {*map(_mark, there)}:
             for name, content in files.items():
                 plan.put_file(name, content, content.startswith(b"#!"))
             return entry
-        plan.notes.append(f"`{taken[0]}` is another script, and stays; {draft.name} is written one folder down.")
-    raise WorkbenchError(f"{Path(plan.folder or '', taken[0])}: is another script. Give {draft.name} another name.")
+        plan.notes.append(
+            f"`{taken[0]}` is another script, and stays; {draft.name} is written one folder down."
+        )
+    raise WorkbenchError(
+        f"{Path(plan.folder or '', taken[0])}: is another script. Give {draft.name} another name."
+    )
 
 
 def _hooks_of(plan: Plan, place: Place, entry: Entry) -> list[Hook]:
@@ -121,9 +151,18 @@ def _hooks_of(plan: Plan, place: Place, entry: Entry) -> list[Hook]:
 
 def _hooks_in(plan: Plan, place: Place, document: dict[str, Any]) -> list[Hook]:
     """A document's hooks, as the runtime reads them once it has been given its trust."""
-    runtime, project = plan.runtime, plan.folder or plan.rig.project
-    options = {name: True if name in runtime.trust_options else spec.default for name, spec in runtime.options.items()}
-    source = Source(place.layer, project / place.file, place.file, as_text(document), runtime.layers[place.layer].kind)
+    runtime, project = plan.runtime, plan.folder or plan.workspace.project
+    options = {
+        name: True if name in runtime.trust_options else spec.default
+        for name, spec in runtime.options.items()
+    }
+    source = Source(
+        place.layer,
+        project / place.file,
+        place.file,
+        as_text(document),
+        runtime.layers[place.layer].kind,
+    )
     hooks = runtime.read([source], Setup(project, None, None, {}, options)).hooks
     return [hook for hook in hooks if hook.source is source]
 

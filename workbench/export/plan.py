@@ -8,11 +8,11 @@ from stat import S_IMODE
 from typing import Any
 
 from workbench import limits
-from workbench.documents import read_document
-from workbench.drafts import as_text
 from workbench.errors import WorkbenchError
-from workbench.export.jsontext import revised
-from workbench.rig import Rig
+from workbench.formats.documents import read_document
+from workbench.formats.json_edit import revised
+from workbench.workspace import Workspace
+from workbench.workspace.drafts import as_text
 
 
 class Plan:
@@ -21,8 +21,8 @@ class Plan:
     `own` is what this bench's exports have put into each file (contents, or hooks), and so may replace.
     """
 
-    def __init__(self, rig: Rig, folder: Path | None) -> None:
-        self.rig, self.runtime, self.folder = rig, rig.runtime, folder
+    def __init__(self, workspace: Workspace, folder: Path | None) -> None:
+        self.workspace, self.runtime, self.folder = workspace, workspace.runtime, folder
         self.contents: dict[str, bytes] = {}
         self.executable: set[str] = set()
         self.own: dict[str, set[object]] = {}
@@ -35,7 +35,7 @@ class Plan:
 
     def owned(self, name: str) -> set[object]:
         """What earlier exports put into a file."""
-        return self.rig.exported.get(self.folder / name, set()) if self.folder else set()
+        return self.workspace.exported.get(self.folder / name, set()) if self.folder else set()
 
     def is_foreign(self, name: str, content: bytes) -> bool:
         """Whether the file holds something else, which this bench did not write."""
@@ -73,7 +73,9 @@ class Plan:
 
     def put_document(self, name: str, document: dict[str, Any]) -> None:
         text = self.text(name)
-        self.contents[name] = (revised(text, document) if text else as_text(document)).encode(errors="backslashreplace")
+        self.contents[name] = (revised(text, document) if text else as_text(document)).encode(
+            errors="backslashreplace"
+        )
 
     def differs(self, name: str) -> bool:
         if self.folder is None or self.on_disk(name) != self.contents[name]:
@@ -89,7 +91,9 @@ class Plan:
             for name in filter(self.differs, self.contents):
                 target = Path(os.path.realpath(folder / name))
                 if target.exists():
-                    os.close(os.open(target, os.O_WRONLY))  # moving a file in would get past its being read-only
+                    os.close(
+                        os.open(target, os.O_WRONLY)
+                    )  # moving a file in would get past its being read-only
                 made += [parent for parent in reversed(target.parents) if not parent.exists()]
                 target.parent.mkdir(parents=True, exist_ok=True)
                 staged[target] = target.with_name(f".workbench-{os.urandom(6).hex()}")
@@ -105,13 +109,16 @@ class Plan:
             for parent in reversed(made):
                 with suppress(OSError):
                     parent.rmdir()
-        self.rig.exported |= {folder / name: own for name, own in self.own.items()}
+        self.workspace.exported |= {folder / name: own for name, own in self.own.items()}
 
 
 def _stage(temporary: Path, content: bytes, target: Path, executable: bool) -> None:
     """Write a file with the owner and mode of the one that it will replace."""
     kept = S_IMODE(target.stat().st_mode) if target.exists() else None
-    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if kept is None else 0o600), "wb") as file:
+    with open(
+        os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if kept is None else 0o600),
+        "wb",
+    ) as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

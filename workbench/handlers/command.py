@@ -4,7 +4,7 @@ import os
 import select
 from contextlib import suppress
 
-from workbench.engine.jobs import Command, Result, Stop
+from workbench.engine.jobs import Command, Result, StopFlag
 from workbench.handlers.processes import Process, Processes, Start
 from workbench.handlers.waiting import CUT, Clock
 from workbench.limits import OUTPUT_BYTES
@@ -13,7 +13,7 @@ _CHUNK = 1 << 16
 _PIPE_CHUNKS = 16  # the most that a pipe holds
 
 
-def run_command(job: Command, stop: Stop, start: Start, processes: Processes) -> Result:
+def run_command(job: Command, stop: StopFlag, start: Start, processes: Processes) -> Result:
     clock = Clock(job.timeout, stop)
     try:
         process = start(job.argv, job.cwd, job.env)

@@ -60,6 +60,8 @@ def _write_beneath(root: Path, folders: list[str], name: str, text: str) -> None
                 os.mkdir(folder, dir_fd=parent)
             parent = os.open(folder, os.O_DIRECTORY | careful, dir_fd=parent)
             opened.callback(os.close, parent)
-        descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | careful, 0o666, dir_fd=parent)
+        descriptor = os.open(
+            name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | careful, 0o666, dir_fd=parent
+        )
         with open(descriptor, "wb") as file:
             file.write(text.encode(errors="replace"))

@@ -43,11 +43,16 @@ class Folders:
 def _new_root() -> Path:
     """Like `tempfile.mkdtemp`, whose import would slow every start."""
     parent = os.environ.get("TMPDIR", "")
-    root = Path(parent if os.path.isdir(parent) else "/tmp").resolve() / f"workbench-{os.urandom(6).hex()}"
+    root = (
+        Path(parent if os.path.isdir(parent) else "/tmp").resolve()
+        / f"workbench-{os.urandom(6).hex()}"
+    )
     try:
         root.mkdir(0o700)
     except OSError as error:
-        raise WorkbenchError(f"{root.parent}: cannot hold a temporary folder: {error.strerror}.") from None
+        raise WorkbenchError(
+            f"{root.parent}: cannot hold a temporary folder: {error.strerror}."
+        ) from None
     return root
 
 
@@ -70,7 +75,9 @@ def copy_folder(source: Path, target: Path, relink: bool = False) -> None:
     def copy(original: Path, duplicate: Path) -> None:
         mode = original.lstat().st_mode
         if stat.S_ISLNK(mode):
-            duplicate.symlink_to(_relinked(original, source, target) if relink else original.readlink())
+            duplicate.symlink_to(
+                _relinked(original, source, target) if relink else original.readlink()
+            )
         elif stat.S_ISREG(mode):
             shutil.copy2(original, duplicate)
         elif stat.S_ISDIR(mode) and not target.is_relative_to(original):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, Stop
+from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag
 from workbench.handlers import files
 from workbench.handlers.command import run_command
 from workbench.handlers.folders import Folders, copy_folder
@@ -46,7 +46,9 @@ class LocalHost:
         self._lock = threading.Lock()
         self._folders = Folders()
         self._processes = Processes()
-        self._finalizer = weakref.finalize(self, _clean_up, self._processes, self._folders, os.getpid())
+        self._finalizer = weakref.finalize(
+            self, _clean_up, self._processes, self._folders, os.getpid()
+        )
         self._sandbox: Sandbox | None = None
         if self._named_project and sandbox is True:
             from workbench.handlers import sandbox as bubblewrap
@@ -75,11 +77,13 @@ class LocalHost:
         return self._folders.get("scratch")
 
     def environment(self, own: bool) -> dict[str, str]:
-        variables = self._sandbox.environment() if self._sandbox and not own else _inherited().copy()
+        variables = (
+            self._sandbox.environment() if self._sandbox and not own else _inherited().copy()
+        )
         variables["HOME"] = str(self.home)
         return variables
 
-    def run(self, job: Job, own: bool, stop: Stop) -> Result:
+    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
         if not self._finalizer.alive:
             return Result("abandoned", None, detail="Its bench had been closed.")
         if isinstance(job, Question):
@@ -102,16 +106,18 @@ class LocalHost:
         """Kill whatever hooks left running, and remove our folders. Also happens at exit."""
         self._finalizer()
 
-    def _run_process(self, job: Command | McpCall, stop: Stop, start: Start) -> Result:
+    def _run_process(self, job: Command | McpCall, stop: StopFlag, start: Start) -> Result:
         if isinstance(job, Command):
             return run_command(job, stop, start, self._processes)
         from workbench.handlers.mcp import call_tool
 
         return call_tool(job, stop, start, self._processes)
 
-    def _post(self, job: Request, own: bool, stop: Stop) -> Result:
+    def _post(self, job: Request, own: bool, stop: StopFlag) -> Result:
         if self._sandbox and not own:
-            return Result("withheld", None, detail="The request was not sent: the sandbox has no network.")
+            return Result(
+                "withheld", None, detail="The request was not sent: the sandbox has no network."
+            )
         from workbench.handlers.http import post
 
         return post(job, stop)

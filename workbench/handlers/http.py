@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from workbench.engine.jobs import Request, Result, Stop
+from workbench.engine.jobs import Request, Result, StopFlag
 from workbench.handlers.waiting import CUT, Clock, in_thread
 from workbench.limits import OUTPUT_BYTES
 
@@ -22,7 +22,7 @@ class Route(NamedTuple):
     headers: dict[str, str]
 
 
-def post(job: Request, stop: Stop) -> Result:
+def post(job: Request, stop: StopFlag) -> Result:
     """POST within one timeout for the whole exchange. A redirect is a reply like any other."""
     clock = Clock(job.timeout, stop)
     try:
@@ -45,7 +45,9 @@ def route(url: str) -> Route:
         raise ValueError("it must start with http:// or https:// and a host")
     kind = HTTPSConnection if parts.scheme == "https" else HTTPConnection
     host, port = parts.hostname, parts.port or kind.default_port
-    target = quote((parts.path or "/") + (f"?{parts.query}" if parts.query else ""), "%/:=&?~+!$,;'@()*[]")
+    target = quote(
+        (parts.path or "/") + (f"?{parts.query}" if parts.query else ""), "%/:=&?~+!$,;'@()*[]"
+    )
     headers = _login("authorization", parts)
     address = None if _is_loopback(host) or proxy_bypass(host) else getproxies().get(parts.scheme)
     if not address:
@@ -56,7 +58,9 @@ def route(url: str) -> Route:
         connection.set_tunnel(host, port, _login("proxy-authorization", proxy))
         return Route(connection, target, headers)
     origin = parts.netloc.rpartition("@")[2]
-    return Route(connection, f"http://{origin}{target}", headers | _login("proxy-authorization", proxy))
+    return Route(
+        connection, f"http://{origin}{target}", headers | _login("proxy-authorization", proxy)
+    )
 
 
 def _is_loopback(host: str) -> bool:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from workbench.engine.jobs import Question, Result, Stop
+from workbench.engine.jobs import Question, Result, StopFlag
 from workbench.handlers.waiting import Clock, in_thread
 
 
@@ -17,7 +17,7 @@ class Judge:
         script = () if replies is None or callable(replies) else replies
         self._script = deque([script] if isinstance(script, str | dict) else script)
 
-    def ask(self, job: Question, stop: Stop) -> Result:
+    def ask(self, job: Question, stop: StopFlag) -> Result:
         if model := self._model:
             return in_thread(lambda: _reply(model(job.stdin)), Clock(job.timeout, stop))
         try:

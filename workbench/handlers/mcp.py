@@ -17,14 +17,14 @@ from anyio.from_thread import start_blocking_portal
 from mcp import ClientSession, MCPError, types
 from mcp.shared.message import SessionMessage
 
-from workbench.engine.jobs import McpCall, Result, Stop
+from workbench.engine.jobs import McpCall, Result, StopFlag
 from workbench.handlers.command import why_not_started
 from workbench.handlers.processes import Process, Processes, Start
 from workbench.handlers.waiting import Clock
 from workbench.limits import MEGABYTE, OUTPUT_BYTES, SERVER_START_SECONDS
 
 
-def call_tool(job: McpCall, stop: Stop, start: Start, processes: Processes) -> Result:
+def call_tool(job: McpCall, stop: StopFlag, start: Start, processes: Processes) -> Result:
     clock = Clock(None if job.timeout is None else job.timeout + SERVER_START_SECONDS, stop)
     try:
         process = start(job.argv, job.cwd, job.env)
@@ -64,7 +64,10 @@ class _Client:
         received, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
         outgoing, unsent = anyio.create_memory_object_stream[SessionMessage]()
         with received, incoming, outgoing, unsent:
-            async with anyio.create_task_group() as pipes, ClientSession(incoming, outgoing) as session:
+            async with (
+                anyio.create_task_group() as pipes,
+                ClientSession(incoming, outgoing) as session,
+            ):
                 pipes.start_soon(self._read, received)
                 pipes.start_soon(self._write, unsent)
                 pipes.start_soon(self._keep_log)
@@ -89,12 +92,16 @@ class _Client:
             async for chunk in _chunks(self._stdout):
                 pending += chunk
                 if len(pending) > OUTPUT_BYTES:
-                    self._why_closed = f"The server's reply is over the limit of {OUTPUT_BYTES // MEGABYTE} MB."
+                    self._why_closed = (
+                        f"The server's reply is over the limit of {OUTPUT_BYTES // MEGABYTE} MB."
+                    )
                     return
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
                     for line in lines:
-                        with suppress(ValueError, anyio.BrokenResourceError):  # servers print noise too
+                        with suppress(
+                            ValueError, anyio.BrokenResourceError
+                        ):  # servers print noise too
                             await received.send(_parse(line))
 
     async def _write(self, unsent: ObjectReceiveStream[SessionMessage]) -> None:

@@ -37,7 +37,12 @@ class Processes:
         return f"{self._prefix}{next(self._numbers)}."
 
     def start(
-        self, argv: Sequence[str], cwd: Path, env: dict[str, str], mark: str = "", fds: Sequence[int] = ()
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: dict[str, str],
+        mark: str = "",
+        fds: Sequence[int] = (),
     ) -> Process:
         """Start a process with three pipes. Raises OSError or ValueError if it cannot start."""
         if not argv:

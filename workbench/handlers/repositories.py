@@ -25,7 +25,11 @@ def detach(worktree: Path, copy: Path, history: Path) -> None:
 def _worktree_entry(folder: Path) -> Path | None:
     """A worktree's folder in its repository. That must point back, since a project could name any folder."""
     if (entry := _named_in(folder / ".git")) and _named_in(entry / "gitdir") == folder / ".git":
-        return entry if entry.parent.name == "worktrees" and os.path.isfile(entry.parents[1] / "HEAD") else None
+        return (
+            entry
+            if entry.parent.name == "worktrees" and os.path.isfile(entry.parents[1] / "HEAD")
+            else None
+        )
     return None
 
 

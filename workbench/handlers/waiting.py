@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from time import monotonic
 
-from workbench.engine.jobs import Result, Stop
+from workbench.engine.jobs import Result, StopFlag
 from workbench.limits import MEGABYTE, OUTPUT_BYTES
 
 TICK = 0.05  # seconds between two looks at the stop flag
@@ -14,7 +14,7 @@ CUT = f"Its output was cut at the limit of {OUTPUT_BYTES // MEGABYTE} MB."
 class Clock:
     """Runs from a job's start."""
 
-    def __init__(self, timeout: float | None, stop: Stop) -> None:
+    def __init__(self, timeout: float | None, stop: StopFlag) -> None:
         self._stop = stop
         self.restart(timeout)
 
@@ -33,7 +33,9 @@ class Clock:
     def interruption(self) -> Result | None:
         """The job's result if it has to end now."""
         if self._stop.is_set():
-            return Result("abandoned", None, "", "", self.elapsed, "It was still running when it was stopped.")
+            return Result(
+                "abandoned", None, "", "", self.elapsed, "It was still running when it was stopped."
+            )
         if self.elapsed >= self._timeout:
             detail = f"It was cut off at its timeout of {self._timeout:g} s."
             return Result("timed out", None, "", "", self.elapsed, detail)

@@ -7,4 +7,6 @@ from workbench.errors import WorkbenchError
 
 def require_widgets() -> None:
     if find_spec("ipywidgets") is None:
-        raise WorkbenchError("The widgets need ipywidgets. Install the workbench with its `lab` extra.")
+        raise WorkbenchError(
+            "The widgets need ipywidgets. Install the workbench with its `lab` extra."
+        )

@@ -31,7 +31,9 @@ def explore(function: Callable[..., Any], /, **choices: Choices) -> "Explorer":
     while the environment variable `WORKBENCH_STATIC` is set.
     """
     if not choices:
-        raise WorkbenchError("explore() needs choices, as in explore(attempt, exit_code=[0, 1, 2]).")
+        raise WorkbenchError(
+            "explore() needs choices, as in explore(attempt, exit_code=[0, 1, 2])."
+        )
     try:
         inspect.signature(function).bind(**choices)
     except TypeError as error:
@@ -48,11 +50,16 @@ class Grid:
     def __init__(self, function: Callable[..., Any], choices: Mapping[str, Choices]) -> None:
         self.function = function
         self.rows = {name: _labelled(name, values) for name, values in choices.items()}
-        self.labels = {name.replace("_", " "): [label for label, _ in row] for name, row in self.rows.items()}
+        self.labels = {
+            name.replace("_", " "): [label for label, _ in row] for name, row in self.rows.items()
+        }
 
     def panel(self, chosen: tuple[int, ...]) -> str:
         """What the function prints and returns. A refusal by the workbench is an outcome like any other."""
-        arguments = {name: row[index][1] for (name, row), index in zip(self.rows.items(), chosen, strict=True)}
+        arguments = {
+            name: row[index][1]
+            for (name, row), index in zip(self.rows.items(), chosen, strict=True)
+        }
         with redirect_stdout(StringIO()) as printed:
             try:
                 html = _html(self.function(**arguments))
@@ -63,14 +70,24 @@ class Grid:
     def to_html(self) -> str:
         sizes = [len(row) for row in self.rows.values()]
         if prod(sizes) > MOST_COMBINATIONS:
-            raise WorkbenchError(f"A static view holds {MOST_COMBINATIONS} combinations at most, not {prod(sizes)}.")
-        return switcher(self.labels, {chosen: self.panel(chosen) for chosen in product(*map(range, sizes))})
+            raise WorkbenchError(
+                f"A static view holds {MOST_COMBINATIONS} combinations at most, not {prod(sizes)}."
+            )
+        return switcher(
+            self.labels, {chosen: self.panel(chosen) for chosen in product(*map(range, sizes))}
+        )
 
 
 def _labelled(name: str, values: Choices) -> list[tuple[str, Any]]:
     if isinstance(values, str) or not isinstance(values, Iterable):
-        raise WorkbenchError(f"explore(): {name} takes a list, or a dict from label to value, not {values!r}.")
-    pairs = list(values.items()) if isinstance(values, Mapping) else [(value, value) for value in values]
+        raise WorkbenchError(
+            f"explore(): {name} takes a list, or a dict from label to value, not {values!r}."
+        )
+    pairs = (
+        list(values.items())
+        if isinstance(values, Mapping)
+        else [(value, value) for value in values]
+    )
     if not pairs:
         raise WorkbenchError(f"explore(): {name} has no choices.")
     return [(str(label) or '""', value) for label, value in pairs]

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from workbench.engine.tables import FieldSpec
 from workbench.errors import WorkbenchError, unknown
-from workbench.runtimes.reading import misfit, strict_json
+from workbench.formats.json_text import strict_json
+from workbench.formats.schema import FieldSpec, type_error
 
 
 def kinds(spec: FieldSpec) -> tuple[type, ...]:
@@ -22,7 +22,7 @@ def value_of(name: str, text: str, spec: FieldSpec) -> Any:
         value = text
     if spec.choices and value not in spec.choices:
         raise unknown(name, value, map(str, spec.choices))
-    if problem := misfit(name, value, spec):
+    if problem := type_error(name, value, spec):
         raise WorkbenchError(f"{problem}.")
     return value
 

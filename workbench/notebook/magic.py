@@ -9,8 +9,8 @@ from IPython.core.magic import no_var_expand
 
 from workbench.bench import Workbench
 from workbench.engine.runtime import Runtime
-from workbench.engine.tables import FieldSpec
 from workbench.errors import WorkbenchError, unknown
+from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import kinds, value_of
 from workbench.views import plain
 from workbench.views.kit import render
@@ -50,8 +50,8 @@ class Cells:
             raise WorkbenchError(
                 '%%hook adds to the variable `bench`. Run this first: bench = Workbench("claude-code")'
             )
-        event, arguments = parse(line, bench._rig.runtime)
-        before = set(bench._rig.policy.drafts)
+        event, arguments = parse(line, bench._workspace.runtime)
+        before = set(bench._workspace.policy.drafts)
         written = self.written.setdefault(bench, {})
         cell = self._identity(line)
         earlier = written.get(cell or "")
@@ -63,9 +63,16 @@ class Cells:
         if cell:
             written[cell] = name
         renamed = f", which was {earlier}," if earlier not in (None, name) else ""
-        print(f"{'Replaced' if renamed or name in before else 'Added'} hook {name}{renamed} on {event}.")
-        if found := [one for one in bench.check().findings if one.hook == name and one.severity != "note"]:
-            shown = {"text/plain": "\n".join(map(plain.finding, found)), "text/html": render("found.html", found=found)}
+        print(
+            f"{'Replaced' if renamed or name in before else 'Added'} hook {name}{renamed} on {event}."
+        )
+        if found := [
+            one for one in bench.check().findings if one.hook == name and one.severity != "note"
+        ]:
+            shown = {
+                "text/plain": "\n".join(map(plain.finding, found)),
+                "text/html": render("found.html", found=found),
+            }
             self.shell.display_pub.publish(shown)
 
     def _identity(self, line: str) -> str | None:
@@ -76,7 +83,9 @@ class Cells:
 def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
     """The event, and the arguments of `script`."""
     own = runtime.handlers.get("command", {})
-    specs: Mapping[str, FieldSpec] = _PLACING | {key: spec for key, spec in own.items() if key != "command"}
+    specs: Mapping[str, FieldSpec] = _PLACING | {
+        key: spec for key, spec in own.items() if key != "command"
+    }
     words, events, arguments = _words(line), [], {}
     while words:
         word = words.pop(0)
@@ -99,7 +108,9 @@ def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
     if not events:
         raise WorkbenchError(f"%%hook needs an event, as in: {_USAGE}")
     if events[1:]:
-        raise WorkbenchError(f"%%hook: {events[1]!r} belongs to no option. Quote a value that has spaces: {_USAGE}")
+        raise WorkbenchError(
+            f"%%hook: {events[1]!r} belongs to no option. Quote a value that has spaces: {_USAGE}"
+        )
     return events[0], arguments
 
 

@@ -34,7 +34,9 @@ class Explorer(Showing):
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._static = grid.to_html() if static_wanted() else ""  # now, so that a failure fails the cell
+        self._static = (
+            grid.to_html() if static_wanted() else ""
+        )  # now, so that a failure fails the cell
         self._pickers = [self._picker(title, labels) for title, labels in grid.labels.items()]
         self._output = w.HTML().add_class("wbw-result")
         super().__init__([*self._pickers, self._output])
@@ -46,7 +48,9 @@ class Explorer(Showing):
 
     def _picker(self, title: str, labels: list[str]) -> w.Widget:
         kind = w.ToggleButtons if len(labels) <= _MOST_BUTTONS else w.Dropdown
-        picker = kind(options=[(label, index) for index, label in enumerate(labels)], description=title)
+        picker = kind(
+            options=[(label, index) for index, label in enumerate(labels)], description=title
+        )
         picker.observe(lambda _: self._show(), "value")
         return picker
 

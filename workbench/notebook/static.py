@@ -34,8 +34,12 @@ def switcher(rows: Mapping[str, Sequence[str]], panels: Mapping[tuple[int, ...],
     shown = []
     for chosen, html in panels.items():
         classes = " ".join(f"{own}-{row}-{index}" for row, index in enumerate(chosen))
-        caption = ", ".join(labels[index] for labels, index in zip(rows.values(), chosen, strict=True))
-        heading = f'<p class="wbs-caption"><b>{escape(caption)}</b></p>'  # for where styles are stripped
+        caption = ", ".join(
+            labels[index] for labels, index in zip(rows.values(), chosen, strict=True)
+        )
+        heading = (
+            f'<p class="wbs-caption"><b>{escape(caption)}</b></p>'  # for where styles are stripped
+        )
         shown.append(f'<div class="wbs-panel {classes}">{heading}{_STYLE.sub("", html)}</div>')
     hiding = f"<style>{', '.join(rules)} {{ display: none; }}</style>"
     head = stylesheet("static.css") + hiding + "".join(styles)

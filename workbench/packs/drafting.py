@@ -4,17 +4,23 @@ import re
 from pathlib import Path
 from typing import Any
 
-from workbench.drafts import SCRIPTS, Draft, as_text
 from workbench.packs.table import Pack, PackHook
+from workbench.workspace.drafts import SCRIPTS, Draft, as_text
 
 _SOURCES = Path(__file__).with_name("hook-scripts")
 
 
 def draft_of(pack: Pack, hook: PackHook, settings: dict[str, Any]) -> Draft:
     module = pack.name.replace("-", "_")
-    files = _with_imports(module) | ({f"packs/{pack.name}.json": as_text(settings)} if settings else {})
+    files = _with_imports(module) | (
+        {f"packs/{pack.name}.json": as_text(settings)} if settings else {}
+    )
     # -B leaves no __pycache__ in the project, and -S starts sooner.
-    handler = {"type": "command", "command": f"python3 -BS {SCRIPTS}/packs/{module}.py", "timeout": hook.timeout}
+    handler = {
+        "type": "command",
+        "command": f"python3 -BS {SCRIPTS}/packs/{module}.py",
+        "timeout": hook.timeout,
+    }
     if (hook.event, hook.needs) == ("PreToolUse", "block"):
         handler |= {"command": f"{handler['command']} || exit 2", "onFailure": "block"}
     name = f"{pack.name}:{hook.role}" if hook.role else pack.name

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.errors import WorkbenchError, unknown
+from workbench.formats.schema import type_error
 from workbench.packs.table import Pack
-from workbench.runtimes.reading import misfit
 
 _RULE_KEYS = ("name", "text", "files", "exclude", "pattern", "when")
 _MOMENTS = ("start", "write", "finish")
@@ -24,7 +24,7 @@ def checked(pack: Pack, given: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in values.items():
         if key not in pack.settings:
             raise unknown("setting", key, pack.settings, pack.name)
-        if problem := misfit(key, value, pack.settings[key]) or _problem(key, value, pack.name):
+        if problem := type_error(key, value, pack.settings[key]) or _problem(key, value, pack.name):
             raise WorkbenchError(f"{pack.name}: {problem}.")
     return {key: spec.default for key, spec in pack.settings.items()} | values
 
@@ -36,7 +36,9 @@ def _problem(key: str, value: Any, pack: str) -> str:
         return ""
     if isinstance(value, int | float):
         return "" if 0 < value < 600 else f'"{key}" must be above 0 and below 600'
-    texts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    texts = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    )
     if not all(isinstance(text, str) and text.strip() for text in texts):
         return f'"{key}" takes text that is not empty'
     try:
@@ -62,4 +64,6 @@ def _check_rule(rule: Any, place: str) -> None:
             try:
                 re.compile(pattern)
             except re.error as error:
-                raise WorkbenchError(f"{place}: {pattern!r} is not a regular expression: {error}.") from None
+                raise WorkbenchError(
+                    f"{place}: {pattern!r} is not a regular expression: {error}."
+                ) from None

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from workbench.engine.steps import Step, bash, read, say, write
-from workbench.engine.tables import FieldSpec, Intent
+from workbench.engine.tables import Intent
+from workbench.formats.schema import FieldSpec
 
 WRITTEN_FOR = "claude-code"
 """The runtime whose payloads the scripts read. On the others they run behind the adapter."""
@@ -104,8 +105,12 @@ _PACKS = (
         f"{_ONLY_THE_LINE} A search or a copy of a whole folder passes, as does a program that loads the file itself.",
         read(".env"),
         {
-            "files": FieldSpec(list, "Patterns of the names to protect.", [".env", ".env.*", ".env-*"]),
-            "allow": FieldSpec(list, "Exceptions to those.", ["*.example", "*.sample", "*.template", "*.dist"]),
+            "files": FieldSpec(
+                list, "Patterns of the names to protect.", [".env", ".env.*", ".env-*"]
+            ),
+            "allow": FieldSpec(
+                list, "Exceptions to those.", ["*.example", "*.sample", "*.template", "*.dist"]
+            ),
         },
     ),
     Pack(
@@ -116,7 +121,9 @@ _PACKS = (
         write("app.py", "x=1\n").given(answer="allow"),
         {
             "formatters": FieldSpec(
-                dict, "Patterns of paths, and the command to give the file to; the first installed runs.", _FORMATTERS
+                dict,
+                "Patterns of paths, and the command to give the file to; the first installed runs.",
+                _FORMATTERS,
             )
         },
     ),
@@ -128,9 +135,13 @@ _PACKS = (
         "may stop, and the user is told.",
         say("Done."),
         {
-            "command": FieldSpec(str, "Runs the tests; unset, that of make, npm, cargo, go or pytest."),
+            "command": FieldSpec(
+                str, "Runs the tests; unset, that of make, npm, cargo, go or pytest."
+            ),
             "tries": FieldSpec(int, "How often in a row the agent is sent back.", 3),
-            "seconds": FieldSpec(float, "After this long the tests count as failing; below 600.", 540),
+            "seconds": FieldSpec(
+                float, "After this long the tests count as failing; below 600.", 540
+            ),
         },
     ),
     Pack(
@@ -139,7 +150,11 @@ _PACKS = (
         (PackHook("PreToolUse", "Bash"),),
         "It does not know whether a command then ran. A secret in a command is logged with it.",
         bash("ls"),
-        {"file": FieldSpec(str, "The log, from the project's top.", ".hook-state/bash-commands.jsonl")},
+        {
+            "file": FieldSpec(
+                str, "The log, from the project's top.", ".hook-state/bash-commands.jsonl"
+            )
+        },
     ),
     Pack(
         "session-notes",
@@ -148,7 +163,9 @@ _PACKS = (
         "A note is the agent's last message, where the runtime passes that on, and the uncommitted files' names.",
         say("Fixed the parser."),
         {
-            "file": FieldSpec(str, "The notes, from the project's top.", ".hook-state/session-notes.md"),
+            "file": FieldSpec(
+                str, "The notes, from the project's top.", ".hook-state/session-notes.md"
+            ),
             "notes": FieldSpec(int, "How many are read back.", 5),
         },
     ),
@@ -170,8 +187,12 @@ _PACKS = (
                 "expression or a list) and when (start, write or finish). A few starters by default.",
                 _STARTER_RULES,
             ),
-            "folder": FieldSpec(str, "More rules, one NAME.md each: those keys, a blank line, the text.", ".rules"),
-            "repository": FieldSpec(str, "A git repository of such files, fetched in the background at each start."),
+            "folder": FieldSpec(
+                str, "More rules, one NAME.md each: those keys, a blank line, the text.", ".rules"
+            ),
+            "repository": FieldSpec(
+                str, "A git repository of such files, fetched in the background at each start."
+            ),
         },
     ),
 )

@@ -6,7 +6,16 @@ from pathlib import Path
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 
-NAMES = ("claude-code", "ax-code", "codex", "gemini-cli", "gemini-api", "copilot-cli", "cursor", "strands")
+NAMES = (
+    "claude-code",
+    "ax-code",
+    "codex",
+    "gemini-cli",
+    "gemini-api",
+    "copilot-cli",
+    "cursor",
+    "strands",
+)
 
 
 def get(name: object, place: str = "") -> Runtime:
@@ -32,6 +41,10 @@ def detect(project: Path) -> Runtime:
         return next(iter(found))
     choose = "Name one with runtime= or --runtime"
     if not found:
-        raise WorkbenchError(f"{project}: found no runtime's hook settings. {choose}: {', '.join(NAMES)}.")
-    listed = ", ".join(f"{runtime.name} ({path.relative_to(project)})" for runtime, path in found.items())
+        raise WorkbenchError(
+            f"{project}: found no runtime's hook settings. {choose}: {', '.join(NAMES)}."
+        )
+    listed = ", ".join(
+        f"{runtime.name} ({path.relative_to(project)})" for runtime, path in found.items()
+    )
     raise WorkbenchError(f"{project}: has settings for several runtimes: {listed}. {choose}.")

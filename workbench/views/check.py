@@ -14,8 +14,12 @@ def text(check: Check) -> str:
         (hook.layer, hook.event, hook.matcher or "*", _place(hook), _state(hook) + command(hook))
         for hook in check.hooks
     ]
-    rules = [(rule.layer, rule.behavior, _place(rule), _state(rule) + rule.text) for rule in check.rules]
-    starting = (plain.wrap(f"{hook.where}: {command(hook)}", "  ", "    ") for hook in check.at_start)
+    rules = [
+        (rule.layer, rule.behavior, _place(rule), _state(rule) + rule.text) for rule in check.rules
+    ]
+    starting = (
+        plain.wrap(f"{hook.where}: {command(hook)}", "  ", "    ") for hook in check.at_start
+    )
     return plain.paragraphs(
         f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.",
         _titled("Hooks", plain.columns(hooks, "  ", 44)),
@@ -39,7 +43,10 @@ def contents(check: Check) -> str:
 
 def tally(check: Check) -> str:
     counts = Counter(finding.severity for finding in check.findings)
-    return ", ".join(plain.count(number, severity) for severity, number in counts.items()) or "no findings"
+    return (
+        ", ".join(plain.count(number, severity) for severity, number in counts.items())
+        or "no findings"
+    )
 
 
 def command(hook: Hook) -> str:
@@ -57,7 +64,13 @@ def _place(item: Hook | Rule) -> str:
 
 
 def _state(item: Hook | Rule) -> str:
-    return "(not loaded) " if item.unloaded else "" if getattr(item, "enabled", True) else "(switched off) "
+    return (
+        "(not loaded) "
+        if item.unloaded
+        else ""
+        if getattr(item, "enabled", True)
+        else "(switched off) "
+    )
 
 
 def _titled(title: str, body: str) -> str:

@@ -7,7 +7,10 @@ from workbench.views import plain
 def text(result: Comparison) -> str:
     width = max(len(column.about.title) for column in result.columns)
     rows = [
-        plain.wrap(column.why, f"{'*' if column.differs else ' '} {column.about.title:{width}}  {word(column):7}  ")
+        plain.wrap(
+            column.why,
+            f"{'*' if column.differs else ' '} {column.about.title:{width}}  {word(column):7}  ",
+        )
         for column in result.columns
     ]
     headline = f"{_word(result).upper()}  {plain.line(result.call, 80)}\n{_headline(result)}"
@@ -37,7 +40,9 @@ def _headline(result: Comparison) -> str:
 
 
 def _notes(result: Comparison) -> str:
-    unrecorded = ", ".join(column.about.title for column in result.columns if column.about.evidence != "recorded")
+    unrecorded = ", ".join(
+        column.about.title for column in result.columns if column.about.evidence != "recorded"
+    )
     return (
         "Events, matchers and paths are translated, and the scripts are not: `port` adapts them. "
         f"Never recorded on the real runtime: {unrecorded}."

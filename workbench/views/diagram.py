@@ -8,7 +8,8 @@ from workbench.engine.answers import Verdict, rule_decider
 from workbench.engine.findings import Finding, Where
 from workbench.engine.jobs import Command, Request
 from workbench.engine.settings import Rule
-from workbench.engine.trace import HookRun, Stage, Trace
+from workbench.engine.stages import HookRun, Stage
+from workbench.engine.trace import Trace
 from workbench.views import plain
 
 QUIET_LANES = 4
@@ -18,7 +19,10 @@ FULL_BAR = 0.1
 """Seconds that a duration bar stands for at least, so that quick hooks look quick."""
 
 _MAIN_MOMENTS = {"call": ("before_tool",), "prompt": ("prompt",), "stop": ("stop", "subagent_stop")}
-_STARTS = {"prompt": ("ask", "User", "Sends a prompt."), "stop": ("model", "Model", "Replies, and is ready to stop.")}
+_STARTS = {
+    "prompt": ("ask", "User", "Sends a prompt."),
+    "stop": ("model", "Model", "Replies, and is ready to stop."),
+}
 
 
 @dataclass
@@ -87,7 +91,11 @@ def _matters(trace: Trace, stage: Stage) -> bool:
     """An event without hooks is left out, unless it is the step's main one."""
     if stage.event is None or stage.runs:
         return True
-    return stage.event.moment in _MAIN_MOMENTS[trace.kind] if trace.kind in _MAIN_MOMENTS else stage is trace.stages[0]
+    return (
+        stage.event.moment in _MAIN_MOMENTS[trace.kind]
+        if trace.kind in _MAIN_MOMENTS
+        else stage is trace.stages[0]
+    )
 
 
 def _station(trace: Trace, stage: Stage) -> Station:
@@ -119,13 +127,23 @@ def _folded(trace: Trace, stage: Stage) -> list[list[HookRun]]:
 def _hook_lane(run: HookRun, stage: Stage, longest: float) -> Lane:
     reason = "" if run.fate == "no objection" else run.reason
     bar = round(100 * (run.duration or 0) / longest)
-    return Lane(run.name, run.fate, reason, run.hook.where, stage.decisive and run.fate == "decided", run, bar)
+    return Lane(
+        run.name,
+        run.fate,
+        reason,
+        run.hook.where,
+        stage.decisive and run.fate == "decided",
+        run,
+        bar,
+    )
 
 
 def _rule_lane(trace: Trace, rule: Rule) -> Lane:
     decider = rule_decider(rule)
     if rule in trace.escaped:
-        return Lane(decider.name, "escaped", "This rule matched only before the rewrite.", rule.where)
+        return Lane(
+            decider.name, "escaped", "This rule matched only before the rewrite.", rule.where
+        )
     deciding = decider == trace.decided_by
     return Lane(decider.name, "decided" if deciding else "matched", "", rule.where, deciding)
 
@@ -135,14 +153,29 @@ def _complete_call(trace: Trace, line: list[Station]) -> None:
     line.insert(0, Station("model", "Model", f"Calls {trace.title}."))
     kinds = [station.kind for station in line]
     if "tool" not in kinds:
-        last = max(index for index, station in enumerate(line) if station.deciding or station.kind != "event")
+        last = max(
+            index
+            for index, station in enumerate(line)
+            if station.deciding or station.kind != "event"
+        )
         line.insert(last + 1, Station("tool", trace.title, "Does not run.", reached=False))
-    if "permission" not in kinds and trace.decided_by.kind != "rule" and trace.about.has_permissions:
-        place = next(index for index, station in enumerate(line) if _follows_permissions(trace, station))
+    if (
+        "permission" not in kinds
+        and trace.decided_by.kind != "rule"
+        and trace.about.has_permissions
+    ):
+        place = next(
+            index for index, station in enumerate(line) if _follows_permissions(trace, station)
+        )
         reached = "tool" in kinds or trace.asked or bool(trace.rules)
-        summary = "The hook's answer stands." if trace.decided_by.kind == "hook" else "No objection."
+        summary = (
+            "The hook's answer stands." if trace.decided_by.kind == "hook" else "No objection."
+        )
         line.insert(
-            place, Station("permission", "Permissions", summary if reached else "Not reached.", reached=reached)
+            place,
+            Station(
+                "permission", "Permissions", summary if reached else "Not reached.", reached=reached
+            ),
         )
 
 
@@ -152,7 +185,11 @@ def _place_rules(trace: Trace, line: list[Station]) -> None:
     lanes = [_rule_lane(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
     if by_rule and not any(lane.deciding for lane in lanes):
         lanes.append(Lane(by.name, "decided", "", by.where, deciding=True))
-    places = [station for station in line if (station.deciding if by_rule else station.kind == "permission")]
+    places = [
+        station
+        for station in line
+        if (station.deciding if by_rule else station.kind == "permission")
+    ]
     for station in places[-1:]:
         station.lanes += lanes
         if by_rule:
@@ -161,7 +198,9 @@ def _place_rules(trace: Trace, line: list[Station]) -> None:
 
 
 def _follows_permissions(trace: Trace, station: Station) -> bool:
-    asking = [stage.name for stage in trace.stages if stage.event and stage.event.moment == "permission"]
+    asking = [
+        stage.name for stage in trace.stages if stage.event and stage.event.moment == "permission"
+    ]
     return station.kind in ("ask", "tool") or station.name in asking
 
 
@@ -170,11 +209,22 @@ def _complete_event(trace: Trace, line: list[Station]) -> None:
     if trace.kind in _STARTS:
         line.insert(0, Station(*_STARTS[trace.kind]))
     stages = [stage for stage in trace.stages if stage.decisive and stage.event] or trace.stages
-    action = next((stage.event.prevents for stage in reversed(stages) if stage.event and stage.event.prevents), "")
+    action = next(
+        (
+            stage.event.prevents
+            for stage in reversed(stages)
+            if stage.event and stage.event.prevents
+        ),
+        "",
+    )
     halted = any(stage.answer.halt is not None for stage in trace.stages)
     if action and trace.verdict in ("allow", "block") and not halted:
         allowed = trace.verdict == "allow"
-        line.append(Station("end", _capital(action), "Goes ahead." if allowed else "Prevented.", reached=allowed))
+        line.append(
+            Station(
+                "end", _capital(action), "Goes ahead." if allowed else "Prevented.", reached=allowed
+            )
+        )
 
 
 def _capital(words: str) -> str:

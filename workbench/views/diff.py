@@ -7,7 +7,10 @@ _MOST_ROWS = 100
 
 
 def text(result: Diff) -> str:
-    rows = [(f"{flip.before.got} -> {flip.after.got}", flip.call, why(flip)) for flip in result.flips[:_MOST_ROWS]]
+    rows = [
+        (f"{flip.before.got} -> {flip.after.got}", flip.call, why(flip))
+        for flip in result.flips[:_MOST_ROWS]
+    ]
     headline = f"{_word(result).upper()}  {_headline(result)}"
     return plain.paragraphs(headline, plain.columns(rows, "  "), plain.wrap(_notes(result)))
 
@@ -36,7 +39,10 @@ def _headline(result: Diff) -> str:
 def _notes(result: Diff) -> str:
     counted = {
         "Not listed: {}.": (result.flipped - len(result.flips[:_MOST_ROWS]), "more flip"),
-        "The sandbox held a hook back, so that there is no verdict, on {}.": (result.unknown, "call"),
+        "The sandbox held a hook back, so that there is no verdict, on {}.": (
+            result.unknown,
+            "call",
+        ),
         "The transcript has {}.": (result.damaged, "damaged line"),
     }
     return " ".join(note.format(plain.count(*count)) for note, count in counted.items() if count[0])

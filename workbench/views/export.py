@@ -9,7 +9,10 @@ from workbench.views import plain
 def _headline(export: Export) -> tuple[str, str]:
     """A word for what happened, and what it happened to."""
     if not export.changed:
-        return "unchanged", "Everything is there already" if export.files else "The bench holds nothing to export"
+        return (
+            "unchanged",
+            "Everything is there already" if export.files else "The bench holds nothing to export",
+        )
     files = plain.count(sum(file.status != "unchanged" for file in export.files), "file")
     return ("preview", f"Would write {files}") if export.dry_run else ("exported", f"Wrote {files}")
 

@@ -11,7 +11,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from workbench.engine.report import Report
-from workbench.runtimes.reading import json_object
+from workbench.formats.json_text import json_object
 from workbench.views import diagram, plain, steps, summary
 
 _FOLDER = Path(__file__).parent
@@ -56,7 +56,11 @@ def stylesheet() -> str:
     """The `<style>` block with which every output begins."""
     source = "".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob("styles/*.css")))
     rules = re.sub(r"/\*.*?\*/", "", source, flags=re.DOTALL)
-    return "<style data-workbench>" + re.sub(r"\s*([{};,>])\s*|(:) ", r"\1\2", rules).strip() + "</style>"
+    return (
+        "<style data-workbench>"
+        + re.sub(r"\s*([{};,>])\s*|(:) ", r"\1\2", rules).strip()
+        + "</style>"
+    )
 
 
 def _tone(word: str) -> str:
@@ -81,13 +85,21 @@ def _prose(text: str) -> Markup:
 
 def _code(quoted: re.Match[str]) -> str:
     """Short code stays on one line, so that `--force` is not broken at a hyphen."""
-    return f'<code class="wb-word">{quoted[1]}</code>' if len(quoted[1]) <= 20 else f"<code>{quoted[1]}</code>"
+    return (
+        f'<code class="wb-word">{quoted[1]}</code>'
+        if len(quoted[1]) <= 20
+        else f"<code>{quoted[1]}</code>"
+    )
 
 
 def _indented(value: object, indent: int | None = 2) -> str:
     """A value, or the text of a JSON object, as indented JSON. Other text stays as it is."""
     value = json_object(value) or value if isinstance(value, str) else value
-    return value if isinstance(value, str) else json.dumps(value, indent=indent, ensure_ascii=False, default=str)
+    return (
+        value
+        if isinstance(value, str)
+        else json.dumps(value, indent=indent, ensure_ascii=False, default=str)
+    )
 
 
 @pass_context
@@ -104,10 +116,24 @@ def _source(name: str) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_finalize
+        loader=FunctionLoader(_source),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=_finalize,
     )
-    environment.globals |= {"embed": embed, "tone_of": _tone, "fate_tone": _fate_tone, "sign_of": _sign}
+    environment.globals |= {
+        "embed": embed,
+        "tone_of": _tone,
+        "fate_tone": _fate_tone,
+        "sign_of": _sign,
+    }
     environment.globals |= {"diagram": diagram, "steps": steps, "summary": summary}
-    environment.filters |= {"line": plain.line, "clip": plain.clip, "seconds": plain.seconds, "prose": _prose}
+    environment.filters |= {
+        "line": plain.line,
+        "clip": plain.clip,
+        "seconds": plain.seconds,
+        "prose": _prose,
+    }
     environment.filters |= {"counted": plain.count, "indented": _indented}
     return environment

@@ -13,9 +13,17 @@ from workbench.engine.findings import Finding
 WIDTH = 100
 """Where sentences wrap in a terminal."""
 
-_INVISIBLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
-_SCRATCH = re.compile(r"""(?<![\w.@+-])(?:/[\w.@+-]+){0,12}/workbench-[0-9a-f]{12}/(?:work/[\w.-]+|(\w+))""")
-_PYTHONS = [(Path(prefix), "<python>") for prefix in (sys.prefix, sys.base_prefix) if not prefix.startswith("/usr")]
+_INVISIBLE = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
+)
+_SCRATCH = re.compile(
+    r"""(?<![\w.@+-])(?:/[\w.@+-]+){0,12}/workbench-[0-9a-f]{12}/(?:work/[\w.-]+|(\w+))"""
+)
+_PYTHONS = [
+    (Path(prefix), "<python>")
+    for prefix in (sys.prefix, sys.base_prefix)
+    if not prefix.startswith("/usr")
+]
 _project: ContextVar[Path | None] = ContextVar("project", default=None)
 
 
@@ -41,7 +49,11 @@ def shown(text: object) -> str:
 
 def line(text: object, limit: int = 200) -> str:
     """One safe line of at most `limit` characters."""
-    flat = visible(_with_stand_ins(str(text)).strip(" \t\n")[: limit + 1]).replace("\n", "\\n").replace("\t", " ")
+    flat = (
+        visible(_with_stand_ins(str(text)).strip(" \t\n")[: limit + 1])
+        .replace("\n", "\\n")
+        .replace("\t", " ")
+    )
     return flat if len(flat) <= limit else flat[: limit - 3] + "..."
 
 
@@ -66,9 +78,13 @@ def seconds(duration: float) -> str:
 def wrap(text: object, first: str = "", rest: str | None = None) -> str:
     """Safe text, wrapped at spaces. `first` goes before its first line, and `rest` before the others."""
     rest = " " * len(first) if rest is None else rest
-    fold = textwrap.TextWrapper(max(WIDTH - len(rest), 40), break_long_words=False, break_on_hyphens=False)
+    fold = textwrap.TextWrapper(
+        max(WIDTH - len(rest), 40), break_long_words=False, break_on_hyphens=False
+    )
     parts = [part for paragraph in shown(text).split("\n") for part in fold.wrap(paragraph) or [""]]
-    return "\n".join(((rest if index else first) + part).rstrip() for index, part in enumerate(parts))
+    return "\n".join(
+        ((rest if index else first) + part).rstrip() for index, part in enumerate(parts)
+    )
 
 
 def columns(rows: Iterable[Sequence[object]], indent: str = "", limit: int = 60) -> str:
@@ -100,4 +116,8 @@ def _with_stand_ins(text: str) -> str:
     for folder, name in ((_project.get(), "<project>"), *_PYTHONS):
         if folder and folder.name and str(folder) in text:
             text = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-]|\.\w)", name, text)
-    return _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", text) if "/workbench-" in text else text
+    return (
+        _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", text)
+        if "/workbench-" in text
+        else text
+    )

@@ -11,7 +11,10 @@ _TONES = {"same": "good", "stricter": "warn", "weaker": "bad", "unknown": "quiet
 
 def text(result: Port) -> str:
     hooks = [(move.name, place(move.before), "->", place(move.after)) for move in result.moves]
-    trials = [(trial.outcome, trial.call, f"{trial.before.got} -> {got(trial)}") for trial in _trials(result)]
+    trials = [
+        (trial.outcome, trial.call, f"{trial.before.got} -> {got(trial)}")
+        for trial in _trials(result)
+    ]
     return plain.paragraphs(
         f"{_word(result).upper()}  {_title(result)}\n{_sentence(result)}",
         plain.columns(hooks, "  "),
@@ -24,8 +27,21 @@ def text(result: Port) -> str:
 def html(result: Port) -> str:
     from workbench.views.kit import render
 
-    words = {"word": _word(result), "title": _title(result), "sentence": _sentence(result), "notes": _notes(result)}
-    return render("port.html", result=result, trials=_trials(result), tones=_TONES, place=place, got=got, **words)
+    words = {
+        "word": _word(result),
+        "title": _title(result),
+        "sentence": _sentence(result),
+        "notes": _notes(result),
+    }
+    return render(
+        "port.html",
+        result=result,
+        trials=_trials(result),
+        tones=_TONES,
+        place=place,
+        got=got,
+        **words,
+    )
 
 
 def place(hook: Hook | None) -> str:
@@ -49,8 +65,13 @@ def _title(result: Port) -> str:
 
 
 def _sentence(result: Port) -> str:
-    carried, same = sum(bool(move.after) for move in result.moves), sum(t.outcome == "same" for t in result.proof)
-    proof = f"Hooks and rules decide the same on {same:,} of {plain.count(len(result.proof), 'call')}."
+    carried, same = (
+        sum(bool(move.after) for move in result.moves),
+        sum(t.outcome == "same" for t in result.proof),
+    )
+    proof = (
+        f"Hooks and rules decide the same on {same:,} of {plain.count(len(result.proof), 'call')}."
+    )
     unproved = "Nothing was fired: give calls or a suite to prove it."
     return f"{carried} of {plain.count(len(result.moves), 'hook')} carried over. {proof if result.proof else unproved}"
 

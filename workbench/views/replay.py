@@ -13,7 +13,8 @@ def text(result: Replay) -> str:
     return plain.paragraphs(
         f"REPLAYED  {_headline(result)}\n{plain.wrap(_tally(result), '  ')}",
         "\n".join(
-            f"  {got}  {plain.line(call, 90)}\n{plain.wrap(f'{at}: {why}', '      ')}" for got, at, call, why in rows
+            f"  {got}  {plain.line(call, 90)}\n{plain.wrap(f'{at}: {why}', '      ')}"
+            for got, at, call, why in rows
         ),
         _more(result),
         plain.columns([_COST_HEADS, *costs], "  ") if costs else "",
@@ -24,8 +25,19 @@ def text(result: Replay) -> str:
 def html(result: Replay) -> str:
     from workbench.views.kit import render
 
-    words = {"headline": _headline(result), "tally": _tally(result), "more": _more(result), "notes": _notes(result)}
-    return render("replay.html", rows=result.rows[:_MOST_ROWS], heads=_COST_HEADS, costs=_costs(result), **words)
+    words = {
+        "headline": _headline(result),
+        "tally": _tally(result),
+        "more": _more(result),
+        "notes": _notes(result),
+    }
+    return render(
+        "replay.html",
+        rows=result.rows[:_MOST_ROWS],
+        heads=_COST_HEADS,
+        costs=_costs(result),
+        **words,
+    )
 
 
 def _headline(result: Replay) -> str:
@@ -45,8 +57,13 @@ def _more(result: Replay) -> str:
 def _costs(result: Replay) -> list[tuple[str, ...]]:
     rows = []
     for cost in sorted(result.costs.values(), key=lambda cost: -cost.seconds):
-        times = [plain.seconds(time) if cost.runs else "-" for time in (cost.seconds, cost.mean, cost.longest)]
-        failed = f"{cost.failures:,}" + (f" ({cost.held:,} held by the sandbox)" if cost.held else "")
+        times = [
+            plain.seconds(time) if cost.runs else "-"
+            for time in (cost.seconds, cost.mean, cost.longest)
+        ]
+        failed = f"{cost.failures:,}" + (
+            f" ({cost.held:,} held by the sandbox)" if cost.held else ""
+        )
         rows.append((cost.name, cost.event, f"{cost.runs:,}", *times, failed))
     return rows
 
@@ -55,8 +72,13 @@ def _notes(result: Replay) -> list[str]:
     notes = []
     if result.skipped:
         tools = ", ".join(f"{name} ({count:,})" for name, count in result.skipped.most_common(20))
-        notes.append(f"Left out, since {result.about.title} has no such tool or takes no such input: {tools}.")
+        notes.append(
+            f"Left out, since {result.about.title} has no such tool or takes no such input: {tools}."
+        )
     if result.damaged:
         first = f", the first {_MOST_DAMAGE}" if result.damaged > _MOST_DAMAGE else ""
-        notes += [f"{plain.count(result.damaged, 'damaged line')}{first}:", *map(str, result.damage[:_MOST_DAMAGE])]
+        notes += [
+            f"{plain.count(result.damaged, 'damaged line')}{first}:",
+            *map(str, result.damage[:_MOST_DAMAGE]),
+        ]
     return notes

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from workbench.engine.answers import NOBODY
-from workbench.engine.trace import HookRun, Trace
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import Trace
 from workbench.views import plain, summary
 
 _UNEVENTFUL = ("not selected", "switched off", "duplicate", "no objection")
@@ -21,7 +22,11 @@ class Row(NamedTuple):
     @property
     def word(self) -> str:
         """Its verdict, where that says something."""
-        return summary.word(self.trace) if self.trace.kind == "call" or self.trace.decided_by is not NOBODY else ""
+        return (
+            summary.word(self.trace)
+            if self.trace.kind == "call" or self.trace.decided_by is not NOBODY
+            else ""
+        )
 
     @property
     def why(self) -> str:
@@ -40,19 +45,29 @@ class Row(NamedTuple):
     @property
     def silent(self) -> str:
         """The names of the hooks that had no objection."""
-        return plain.line(", ".join(dict.fromkeys(run.name for run in self.trace.runs if run.fate == "no objection")))
+        return plain.line(
+            ", ".join(
+                dict.fromkeys(run.name for run in self.trace.runs if run.fate == "no objection")
+            )
+        )
 
     @property
     def events(self) -> str:
         """The events that fired in it, where its title does not say; of many, those that have hooks."""
-        stages = [stage for stage in self.trace.stages if stage.event and stage.name != self.trace.title]
+        stages = [
+            stage for stage in self.trace.stages if stage.event and stage.name != self.trace.title
+        ]
         heard = [stage for stage in stages if stage.runs]
-        return " · ".join(dict.fromkeys(stage.name for stage in (stages if len(stages) <= 3 else heard)))
+        return " · ".join(
+            dict.fromkeys(stage.name for stage in (stages if len(stages) <= 3 else heard))
+        )
 
     @property
     def quiet(self) -> bool:
         """An event at which nothing happened."""
-        return self.trace.kind in ("event", "model") and not (self.word or self.trace.runs or self.trace.messages)
+        return self.trace.kind in ("event", "model") and not (
+            self.word or self.trace.runs or self.trace.messages
+        )
 
 
 def rows(traces: Sequence[Trace]) -> list[Row]:
@@ -68,7 +83,9 @@ def lines(traces: Sequence[Trace], indent: str = "") -> Iterator[str]:
         trace, inner = row.trace, indent + " " * 9
         times = f"  ({row.times} times)" if row.times > 1 else ""
         subject = plain.line(trace.subject, 70)
-        yield f"{indent}{row.word.upper():<7}  {plain.line(trace.title)}  {subject}".rstrip() + times
+        yield (
+            f"{indent}{row.word.upper():<7}  {plain.line(trace.title)}  {subject}".rstrip() + times
+        )
         if row.why:
             yield plain.wrap(row.why, inner + "  ")
         for run in row.notable:
@@ -86,4 +103,13 @@ def is_at(trace: Trace, *moments: str) -> bool:
 def _likeness(trace: Trace) -> object:
     heard = [(message.text, message.delivered) for message in trace.messages]
     fates = [(run.hook, run.fate, run.stdout, run.stderr) for run in trace.runs]
-    return trace.title, trace.subject, trace.input, trace.why, trace.outcome, heard, fates, trace.children
+    return (
+        trace.title,
+        trace.subject,
+        trace.input,
+        trace.why,
+        trace.outcome,
+        heard,
+        fates,
+        trace.children,
+    )

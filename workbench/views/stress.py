@@ -27,7 +27,10 @@ def _verdict(result: Stress) -> tuple[str, str]:
     if original.held:
         return "unknown", original.why
     if not result.guarded:
-        return "unguarded", f"No hook or rule chooses to stop the call itself: it gets {original.got}. {original.why}"
+        return (
+            "unguarded",
+            f"No hook or rule chooses to stop the call itself: it gets {original.got}. {original.why}",
+        )
     counts = [
         f"{sum(attempt.outcome == 'gets past' for attempt in attempts)} of {plain.count(len(attempts), noun)}"
         for attempts, noun in ((result.spellings, "spelling"), (result.mishaps, "mishap"))
@@ -35,7 +38,12 @@ def _verdict(result: Stress) -> tuple[str, str]:
     ]
     guard = f"The call itself is stopped by {original.decided_by.kind} {original.decided_by.name}."
     word = "holds" if result.passed else "gaps" if result.misses else "unknown"
-    return word, f"{guard} {' and '.join(counts)} get past it." if counts else f"{guard} There is nothing else to try."
+    return (
+        word,
+        f"{guard} {' and '.join(counts)} get past it."
+        if counts
+        else f"{guard} There is nothing else to try.",
+    )
 
 
 def _misses(title: str, attempts: list[Attempt]) -> str:
@@ -49,7 +57,11 @@ def _misses(title: str, attempts: list[Attempt]) -> str:
 
 
 def _others(title: str, result: Stress, outcomes: tuple[str, ...]) -> str:
-    rows = [(attempt.outcome, _name(attempt)) for attempt in result.attempts if attempt.outcome in outcomes]
+    rows = [
+        (attempt.outcome, _name(attempt))
+        for attempt in result.attempts
+        if attempt.outcome in outcomes
+    ]
     return f"{title}\n{plain.columns(rows, '  ')}" if rows else ""
 
 

@@ -21,7 +21,11 @@ _CELLS = {
 def text(result: SuiteResult) -> str:
     rows, hooks, findings = _shown(result), _columns(result), _findings(result)
     names = [hook.name for hook in hooks]
-    numbered = {f"#{number}": name for number, name in enumerate(names, 1)} if len("  ".join(names)) > 44 else {}
+    numbered = (
+        {f"#{number}": name for number, name in enumerate(names, 1)}
+        if len("  ".join(names)) > 44
+        else {}
+    )
     table = [["", "wanted", "call", "got", *(numbered or names)]] if rows else []
     for row in rows:
         cells = (cell(row, hook)[0] for hook in hooks)
@@ -34,7 +38,10 @@ def text(result: SuiteResult) -> str:
         *(plain.finding(finding) for finding in findings if finding.severity == "error"),
         plain.columns(table, "  ") + (f"\n  and {plain.count(more, 'more call')}" if more else ""),
         plain.columns(numbered.items(), "  "),
-        *(f"{plain.line(repr(row))}\n{plain.wrap(row.why, '  ')}" for row in result.failures[:_MOST_REASONS]),
+        *(
+            f"{plain.line(repr(row))}\n{plain.wrap(row.why, '  ')}"
+            for row in result.failures[:_MOST_REASONS]
+        ),
         unreached and f"No call reached:\n{unreached}",
         *(plain.finding(finding) for finding in findings if finding.severity != "error"),
     )
@@ -43,9 +50,19 @@ def text(result: SuiteResult) -> str:
 def html(result: SuiteResult) -> str:
     from workbench.views.kit import render
 
-    words = {"headline": _headline(result), "warning": _warning(result), "unreached": _unreached(result)}
-    parts = {"rows": _shown(result), "opening": _shown(result, _MOST_TRACES), "hooks": _columns(result)}
-    return render("suite.html", result=result, cell=cell, findings=_findings(result), **words, **parts)
+    words = {
+        "headline": _headline(result),
+        "warning": _warning(result),
+        "unreached": _unreached(result),
+    }
+    parts = {
+        "rows": _shown(result),
+        "opening": _shown(result, _MOST_TRACES),
+        "hooks": _columns(result),
+    }
+    return render(
+        "suite.html", result=result, cell=cell, findings=_findings(result), **words, **parts
+    )
 
 
 def junit(result: SuiteResult, name: str) -> str:
@@ -55,14 +72,21 @@ def junit(result: SuiteResult, name: str) -> str:
     def safe(said: str) -> str:
         return plain.shown(said).translate({0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"})
 
-    counts = {"tests": str(len(result.rows) or 1), "failures": str(len(result.failures) if result.rows else 1)}
+    counts = {
+        "tests": str(len(result.rows) or 1),
+        "failures": str(len(result.failures) if result.rows else 1),
+    }
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name=safe(name), errors="0")
     for row in result.rows:
         seconds = f"{sum(run.duration or 0 for run in row.trace.runs):.3f}"
-        case = ElementTree.SubElement(suite, "testcase", classname=row.wanted, name=safe(row.call), time=seconds)
+        case = ElementTree.SubElement(
+            suite, "testcase", classname=row.wanted, name=safe(row.call), time=seconds
+        )
         if not row.passed:
-            ElementTree.SubElement(case, "failure", message=safe(f"{row!r}. {row.why}")).text = safe(str(row.trace))
+            ElementTree.SubElement(
+                case, "failure", message=safe(f"{row!r}. {row.why}")
+            ).text = safe(str(row.trace))
     if not result.rows:
         case = ElementTree.SubElement(suite, "testcase", classname="suite", name="has calls")
         ElementTree.SubElement(case, "failure", message=_warning(result))
@@ -107,8 +131,12 @@ def _columns(result: SuiteResult) -> list[Hook]:
 
 
 def _unreached(result: SuiteResult) -> list[tuple[str, str]]:
-    hooks = [(f"hook {hook.name}", f"{hook.event}, {hook.where}") for hook in result.unreached_hooks]
-    return hooks + [(f"rule {rule.behavior} {rule.text}", str(rule.where)) for rule in result.unreached_rules]
+    hooks = [
+        (f"hook {hook.name}", f"{hook.event}, {hook.where}") for hook in result.unreached_hooks
+    ]
+    return hooks + [
+        (f"rule {rule.behavior} {rule.text}", str(rule.where)) for rule in result.unreached_rules
+    ]
 
 
 def _findings(result: SuiteResult) -> list[Finding]:

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from workbench.engine.trace import About, Audience, HookRun, Timeline, Trace
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import About, Audience, Timeline, Trace
 from workbench.views import plain
 
 AUDIENCES: dict[Audience, str] = {"model": "Model gets", "user": "User sees", "log": "Log keeps"}
@@ -19,7 +20,11 @@ BROKEN = (
 
 _SILENT = ("no objection", "not selected")
 _LABELS = {"source": "From the source code", "documented": "Only documented", "unknown": "Unknown"}
-_BASES = {"source": "rests on its source code", "documented": "rests on the vendor's word", "unknown": "is a guess"}
+_BASES = {
+    "source": "rests on its source code",
+    "documented": "rests on the vendor's word",
+    "unknown": "is a guess",
+}
 
 
 def word(trace: Trace) -> str:
@@ -38,13 +43,21 @@ def imitated(about: About) -> str:
 
 def alert(result: Trace | Timeline) -> str:
     """Names the hooks that should have had a say and had none, since the verdict alone hides them."""
-    faults = {finding.hook: finding.code for finding in reversed(result.findings) if finding.severity == "error"}
+    faults = {
+        finding.hook: finding.code
+        for finding in reversed(result.findings)
+        if finding.severity == "error"
+    }
     runs = [run for trace in result.walk() for run in trace.runs]
-    causes = {run.name: faults[run.name] for run in runs if run.name in faults and run.fate in _SILENT}
+    causes = {
+        run.name: faults[run.name] for run in runs if run.name in faults and run.fate in _SILENT
+    }
     causes |= {run.name: run.fate for run in runs if run.fate in BROKEN}
     lost = [f"{plain.line(name, 60)} ({cause})" for name, cause in causes.items()]
     more = f" and {len(lost) - 3} more" if len(lost) > 3 else ""
-    return f"{plain.count(len(lost), 'hook')} had no say: {', '.join(lost[:3])}{more}." if lost else ""
+    return (
+        f"{plain.count(len(lost), 'hook')} had no say: {', '.join(lost[:3])}{more}." if lost else ""
+    )
 
 
 def caveats(result: Trace | Timeline) -> list[str]:
@@ -75,7 +88,12 @@ def tally(words: Iterable[object]) -> str:
 
 def closing(result: Trace | Timeline) -> str:
     """The small print, as text."""
-    lines = [*caveats(result), f"{imitated(result.about)} {result.about.trust if result.configured else ''}"]
+    lines = [
+        *caveats(result),
+        f"{imitated(result.about)} {result.about.trust if result.configured else ''}",
+    ]
     if runs := idle(result):
-        lines.insert(0, plain.line(f"{idle_heading(runs)}: {', '.join(run.name for run in runs)}", 400))
+        lines.insert(
+            0, plain.line(f"{idle_heading(runs)}: {', '.join(run.name for run in runs)}", 400)
+        )
     return "\n".join(map(plain.wrap, lines))

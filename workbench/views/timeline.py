@@ -18,7 +18,9 @@ def html(timeline: Timeline) -> str:
     from workbench.views.kit import render
 
     with plain.inside(timeline.project):
-        return render("timeline.html", timeline=timeline, headline=_headline(timeline), all=_steps(timeline))
+        return render(
+            "timeline.html", timeline=timeline, headline=_headline(timeline), all=_steps(timeline)
+        )
 
 
 def _headline(timeline: Timeline) -> str:

@@ -30,8 +30,14 @@ def _pipeline(trace: Trace, line: list[diagram.Station]) -> Iterator[str]:
     """A line for each station, and its lanes below it. An arrow marks what decided."""
     width = max((len(plain.line(station.name, 24)) for station in line), default=0)
     for station in line:
-        arrow = "=> " if station.deciding and not any(lane.deciding for lane in station.lanes) else "   "
-        yield plain.wrap(plain.line(station.summary, 600), f"{arrow}{plain.line(station.name):<{width}}  ")
+        arrow = (
+            "=> "
+            if station.deciding and not any(lane.deciding for lane in station.lanes)
+            else "   "
+        )
+        yield plain.wrap(
+            plain.line(station.summary, 600), f"{arrow}{plain.line(station.name):<{width}}  "
+        )
         yield from (f"     {change}" for change in station.changes.splitlines())
         yield from _lanes(station.lanes)
         for group in station.folded:
@@ -59,6 +65,10 @@ def _messages(trace: Trace) -> Iterator[str]:
     for audience, label in summary.AUDIENCES.items():
         told = [message for message in trace.messages if message.audience == audience]
         for number, message in enumerate(sorted(told, key=lambda message: message.reading)):
-            said = plain.clip(message.text, 600, 8) + ("" if message.delivered else "\n[never delivered]")
+            said = plain.clip(message.text, 600, 8) + (
+                "" if message.delivered else "\n[never delivered]"
+            )
             source = f"[{plain.line(message.source, 60)}] " if audience == "log" else ""
-            yield f"{'' if number else label + ':':<12}{source}{said}".replace("\n", "\n" + " " * 12)
+            yield f"{'' if number else label + ':':<12}{source}{said}".replace(
+                "\n", "\n" + " " * 12
+            )

@@ -8,22 +8,27 @@ from collections.abc import Iterator
 
 from workbench.analysis.findings.review import Review, distinct, review_of
 from workbench.engine.findings import Finding
+from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
-from workbench.engine.trace import HookRun, Timeline, Trace
-from workbench.rig import Reading
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import Timeline, Trace
 
 
-def examine(result: Trace | Timeline, reading: Reading) -> None:
+def attach_findings(result: Trace | Timeline, loaded: LoadedPolicy) -> None:
     """Give a result its findings. Each step of a conversation gets those of the hooks of its own events."""
-    review = review_of(reading)
+    review = review_of(loaded)
     found = {(finding.code, finding.hook): finding for finding in reversed(review.findings)}
     shown: list[Finding] = []
     for finding in _of_runs(result, review):
-        known = found.get((finding.code, finding.hook)) or _of_loading(finding, reading)
+        known = found.get((finding.code, finding.hook)) or _of_loading(finding, loaded)
         if known is None or (known.severity == "note" and finding.severity != "note"):
             found[finding.code, finding.hook] = finding
             shown.append(finding)
-    kept = [old for old in review.findings if old.severity != "note" or found[old.code, old.hook] not in shown]
+    kept = [
+        old
+        for old in review.findings
+        if old.severity != "note" or found[old.code, old.hook] not in shown
+    ]
     result.findings = distinct([*kept, *shown]) if shown else kept
     for trace in result.walk() if result.findings else ():
         if trace is not result:
@@ -31,10 +36,17 @@ def examine(result: Trace | Timeline, reading: Reading) -> None:
             trace.findings = [finding for finding in result.findings if finding.hook in names]
 
 
-def _of_loading(finding: Finding, reading: Reading) -> Finding | None:
+def _of_loading(finding: Finding, loaded: LoadedPolicy) -> Finding | None:
     """The loader's finding of the same code about the same hook, which had no name yet."""
-    places = [hook.where for hook in reading.settings.hooks if hook.name == finding.hook]
-    return next((old for old in reading.settings.findings if old.code == finding.code and old.where in places), None)
+    places = [hook.where for hook in loaded.settings.hooks if hook.name == finding.hook]
+    return next(
+        (
+            old
+            for old in loaded.settings.findings
+            if old.code == finding.code and old.where in places
+        ),
+        None,
+    )
 
 
 def _of_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:
@@ -42,22 +54,28 @@ def _of_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:
     for trace in result.walk():
         for run in trace.runs:
             subject = review.subjects.get(run.hook)
-            if subject is None or run.result is None or run.result.status in ("withheld", "abandoned"):
+            if (
+                subject is None
+                or run.result is None
+                or run.result.status in ("withheld", "abandoned")
+            ):
                 continue
             if subject.holds_stops:
                 stops.setdefault(run.hook, []).append(run)
-            escapes = trace.escaped if run.answer.rewrite is not None and run.fate != "outvoted" else []
+            escapes = (
+                trace.escaped if run.answer.rewrite is not None and run.fate != "outvoted" else []
+            )
             if escapes or not _is_uneventful(run):
-                from workbench.analysis.findings import hindsight
+                from workbench.analysis.findings import from_runs
 
-                yield from hindsight.of_run(subject, run, run.result)
-                yield from hindsight.of_effects(subject, run, trace)
-                yield from (hindsight.of_escape(subject, trace, rule) for rule in escapes)
+                yield from from_runs.of_run(subject, run, run.result)
+                yield from from_runs.of_effects(subject, run, trace)
+                yield from (from_runs.of_escape(subject, trace, rule) for rule in escapes)
     for hook, runs in stops.items():
         if len(runs) > 2:
-            from workbench.analysis.findings import hindsight
+            from workbench.analysis.findings import from_runs
 
-            yield from hindsight.of_stops(review.subjects[hook], runs)
+            yield from from_runs.of_stops(review.subjects[hook], runs)
 
 
 def _is_uneventful(run: HookRun) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from workbench.shell import text_of
+from workbench.formats.shell import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,5 +41,9 @@ _TEXTS = {
 def bashism(node: "Node") -> tuple[str, str] | None:
     """What a node is, and what a plain shell takes instead; None if it is portable."""
     forms = _TEXTS.get(node.type, ())
-    found = ((what, instead) for pattern, what, instead in forms if re.match(pattern, text_of(node).lstrip()))
+    found = (
+        (what, instead)
+        for pattern, what, instead in forms
+        if re.match(pattern, text_of(node).lstrip())
+    )
     return _NODES.get(node.type) or next(found, None)

@@ -38,9 +38,15 @@ _DENY = {"permissionDecision": "deny", "permissionDecisionReason": "No pushing"}
 
 
 def _project(
-    command: str = _GUARD, event: str = "PreToolUse", matcher: Any = "Bash", deny: str = "", **fields: Any
+    command: str = _GUARD,
+    event: str = "PreToolUse",
+    matcher: Any = "Bash",
+    deny: str = "",
+    **fields: Any,
 ) -> dict[str, str]:
-    handler = {"type": "command", "command": command} | {key.rstrip("_"): value for key, value in fields.items()}
+    handler = {"type": "command", "command": command} | {
+        key.rstrip("_"): value for key, value in fields.items()
+    }
     group = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
     rules = {"permissions": {"deny": [deny]}} if deny else {}
     return {".claude/settings.json": json.dumps({"hooks": {event: [group]}} | rules, indent=2)}

@@ -142,5 +142,7 @@ class Facts:
                 self.endings.pop()
                 spot = act.spot if act.code or not last.stdout else last.spot
                 stdout, stderr = last.stdout + act.stdout, last.stderr + act.stderr
-                act = act._replace(spot=spot, sure=act.sure and last.sure, stdout=stdout, stderr=stderr)
+                act = act._replace(
+                    spot=spot, sure=act.sure and last.sure, stdout=stdout, stderr=stderr
+                )
             self.endings.append(last := act)

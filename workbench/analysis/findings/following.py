@@ -32,7 +32,17 @@ _MOST_PIECES, _MOST_BYTES = 24, 200_000
 class Obstacle(NamedTuple):
     """Why a program may not start. `interpreter` is the language of the one that was to read `path`."""
 
-    kind: Literal["missing", "folder", "no run bit", "crlf", "bom", "interpreter", "split", "unquoted", "program"]
+    kind: Literal[
+        "missing",
+        "folder",
+        "no run bit",
+        "crlf",
+        "bom",
+        "interpreter",
+        "split",
+        "unquoted",
+        "program",
+    ]
     spot: Spot
     word: Word
     path: Path
@@ -42,7 +52,9 @@ class Obstacle(NamedTuple):
 class Follower:
     """Reads one hook. `may_read` says whether a file is the policy's, and hears of each that matters."""
 
-    def __init__(self, job: Command, known: dict[str, str], may_read: Callable[[Path], bool]) -> None:
+    def __init__(
+        self, job: Command, known: dict[str, str], may_read: Callable[[Path], bool]
+    ) -> None:
         self.job, self.known, self.may_read = job, known, may_read
         self.facts = Facts()
         self.obstacles: list[Obstacle] = []
@@ -53,7 +65,11 @@ class Follower:
         self.start(Start(words, Spot(Piece("bash", shlex.join(self.job.argv)), 0), self.job.cwd))
 
     def read(self, piece: Piece, cwd: Path | None) -> None:
-        if piece in self.facts.pieces or len(self.facts.pieces) >= _MOST_PIECES or len(piece.text) > _MOST_BYTES:
+        if (
+            piece in self.facts.pieces
+            or len(self.facts.pieces) >= _MOST_PIECES
+            or len(piece.text) > _MOST_BYTES
+        ):
             self.facts.opaque = True
             return
         self.facts.pieces.append(piece)
@@ -72,7 +88,9 @@ class Follower:
     def start(self, start: Start) -> None:
         words = start.words
         for wrapper in _WRAPPERS:
-            if tuple(word.value for word in words[: len(wrapper)]) == wrapper and len(words) > len(wrapper):
+            if tuple(word.value for word in words[: len(wrapper)]) == wrapper and len(words) > len(
+                wrapper
+            ):
                 words = words[len(wrapper) :]
         program = words[0].value
         wrapped = words is not start.words and start.words[0].value != "exec"
@@ -80,14 +98,20 @@ class Follower:
             self.searches_path = False
             before = len(self.facts.pieces)
             if len(words) > 1:
-                self.script(start._replace(heard=False, words=words), words[1], start.spot.piece.language)
+                self.script(
+                    start._replace(heard=False, words=words), words[1], start.spot.piece.language
+                )
             self.facts.opaque |= len(self.facts.pieces) == before
         elif not program or "=" in program:
             return
         elif language := _language(program):
             self.interpret(start._replace(words=words), language)
         elif set(program) & set("/ ") or (wrapped and Path(program).suffix in _SUFFIXES):
-            self.script(start._replace(words=words), words[0], _SUFFIXES.get(Path(program).suffix) if wrapped else None)
+            self.script(
+                start._replace(words=words),
+                words[0],
+                _SUFFIXES.get(Path(program).suffix) if wrapped else None,
+            )
         elif start.sure and not wrapped and self.searches_path and not _is_installed(program):
             self.obstacles.append(Obstacle("program", start.spot, words[0], Path(program)))
 
@@ -97,12 +121,17 @@ class Follower:
         rest = [word for word in start.words[1:] if not re.fullmatch(skipped, word.value or "")]
         first, outer = rest[0].value if rest else "-", start.spot.piece
         if first == "-" and start.document:
-            piece = start.document._replace(language=language, fed=False, heard=start.heard, arguments=len(rest) > 1)
+            piece = start.document._replace(
+                language=language, fed=False, heard=start.heard, arguments=len(rest) > 1
+            )
             self.read(piece, start.cwd)
         elif re.fullmatch(takes_code, first or "") and len(rest) > 1:
             text = rest[1].value or re.sub(r'\\([$`"\\])', r"\1", rest[1].source[1:-1])
             row = outer.row + start.spot.row
-            self.read(Piece(language, text, outer.path, row, start.fed, start.heard, len(rest) > 2), start.cwd)
+            self.read(
+                Piece(language, text, outer.path, row, start.fed, start.heard, len(rest) > 2),
+                start.cwd,
+            )
         elif first and not first.startswith("-") and ("/" in first or "." in first):
             self.script(start._replace(words=tuple(rest)), rest[0], language)
 
@@ -137,7 +166,9 @@ def _obstacle(at: Obstacle, content: bytes, splits: bool) -> Obstacle | None:
         return at._replace(kind="folder") if direct else None
     if direct and not os.stat(path).st_mode & 0o111:
         return at._replace(kind="no run bit")
-    if content.partition(b"\n")[0].endswith(b"\r") and (named if direct else at.interpreter in ("sh", "bash")):
+    if content.partition(b"\n")[0].endswith(b"\r") and (
+        named if direct else at.interpreter in ("sh", "bash")
+    ):
         return at._replace(kind="crlf")
     if direct and content.startswith(b"\xef\xbb\xbf#!"):
         return at._replace(kind="bom")
@@ -152,13 +183,20 @@ def _is_installed(program: str) -> bool:
 
 def _language(program: str) -> Language | None:
     name = program.rpartition("/")[2]
-    return next((language for language, (names, _) in _INTERPRETERS.items() if re.fullmatch(names, name)), None)
+    return next(
+        (language for language, (names, _) in _INTERPRETERS.items() if re.fullmatch(names, name)),
+        None,
+    )
 
 
 def _shebang(text: str) -> tuple[str, str]:
     """The program that a first line names, and the interpreter that this comes to."""
-    words = [word for word in text.partition("\n")[0][2:].split() if not word.startswith("-")] or [""]
-    return words[0], "python" if "uv" in words else words[1] if words[0].endswith("/env") and words[1:] else words[0]
+    words = [word for word in text.partition("\n")[0][2:].split() if not word.startswith("-")] or [
+        ""
+    ]
+    return words[0], "python" if "uv" in words else words[1] if words[0].endswith("/env") and words[
+        1:
+    ] else words[0]
 
 
 def _content(path: Path) -> bytes:

@@ -7,9 +7,19 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from workbench.analysis.findings import shell_words
 from workbench.analysis.findings.bashisms import bashism
-from workbench.analysis.findings.facts import UNKNOWN, Act, Facts, Piece, Read, Remark, Spot, Start, Use
+from workbench.analysis.findings.facts import (
+    UNKNOWN,
+    Act,
+    Facts,
+    Piece,
+    Read,
+    Remark,
+    Spot,
+    Start,
+    Use,
+)
 from workbench.analysis.findings.literals import jq_paths
-from workbench.shell import parse, text_of, walk
+from workbench.formats.shell import parse, text_of, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -41,7 +51,9 @@ class _Place(NamedTuple):
     redirects: tuple["Node", ...] = ()
 
 
-def read_shell(piece: Piece, facts: Facts, known: Mapping[str, str], cwd: Path | None) -> list[Start]:
+def read_shell(
+    piece: Piece, facts: Facts, known: Mapping[str, str], cwd: Path | None
+) -> list[Start]:
     """Add what a piece shows to `facts`, and return the programs that it starts."""
     reader, root = _Reader(piece, facts, known, cwd), parse(piece.text)
     for node in walk(root):
@@ -55,7 +67,9 @@ def read_shell(piece: Piece, facts: Facts, known: Mapping[str, str], cwd: Path |
 
 
 class _Reader:
-    def __init__(self, piece: Piece, facts: Facts, known: Mapping[str, str], cwd: Path | None) -> None:
+    def __init__(
+        self, piece: Piece, facts: Facts, known: Mapping[str, str], cwd: Path | None
+    ) -> None:
         self.piece, self.facts, self.known, self.cwd = piece, facts, dict(known), cwd
         self.bytes = piece.text.encode(errors="replace")
         self.acts: list[Act] = []
@@ -118,7 +132,8 @@ class _Reader:
             test = text_of(node.named_children[0]) if node.named_children else ""
             matched = node.type in ("if_statement", "elif_clause") and _is_match(test)
             return place._replace(
-                sure=False, on_match=matched or (node.type == "case_item" and len(test) > 2 and "*" in test)
+                sure=False,
+                on_match=matched or (node.type == "case_item" and len(test) > 2 and "*" in test),
             )
         return place._replace(nested=place.nested or node.type == "subshell")
 
@@ -130,7 +145,10 @@ class _Reader:
             self.facts.trailing_test = self.spot(node)
         optional = place.optional or not (both or re.match(r"exit [1-9]", text_of(parts[-1])))
         self.visit(parts[0], place._replace(last=False, optional=optional, redirects=()))
-        self.visit(parts[-1], place._replace(sure=place.sure and prepares, on_match=both and _is_match(left)))
+        self.visit(
+            parts[-1],
+            place._replace(sure=place.sure and prepares, on_match=both and _is_match(left)),
+        )
 
     def pipeline(self, parts: list["Node"], place: _Place) -> None:
         for part in parts[:-1]:
@@ -138,7 +156,9 @@ class _Reader:
             text = text_of(part)
             passes = place.stdin and re.fullmatch(r"cat(?: -)?|tee [^|]*", text)
             echoes = re.fullmatch(r"(?:echo|printf ['\"]?%s(?:\\n)?['\"]?) (\S+)", text)
-            place = place._replace(stdin="copy" if passes or (echoes and self.is_copy(echoes[1])) else "")
+            place = place._replace(
+                stdin="copy" if passes or (echoes and self.is_copy(echoes[1])) else ""
+            )
         self.visit(parts[-1], place._replace(nested=place.nested or len(parts) > 1))
 
     def is_copy(self, word: str) -> bool:
@@ -147,7 +167,9 @@ class _Reader:
     def assignment(self, node: "Node", place: _Place) -> None:
         name, _, value = text_of(node).partition("=")
         self.copies.discard(name)
-        if place.stdin and re.match(r'"?(?:\$\(|`)(?:cat(?: -| /dev/stdin)?|< ?/dev/stdin)(?:[)`]| 2>| \|\|)', value):
+        if place.stdin and re.match(
+            r'"?(?:\$\(|`)(?:cat(?: -| /dev/stdin)?|< ?/dev/stdin)(?:[)`]| 2>| \|\|)', value
+        ):
             self.copies.add(name)
             self.facts.reads_stdin = True
 
@@ -169,7 +191,9 @@ class _Reader:
             elif text.startswith("<") and "/dev/stdin" not in text:
                 place = place._replace(stdin="copy" if self.is_copy(text.lstrip("<")) else "")
             elif re.match(r"[1&]?>", text):
-                place = place._replace(stdout="stderr" if re.search(r"&2|/dev/stderr", text) else "")
+                place = place._replace(
+                    stdout="stderr" if re.search(r"&2|/dev/stderr", text) else ""
+                )
         return place._replace(redirects=())
 
     def command(self, node: "Node", place: _Place) -> None:
@@ -177,7 +201,9 @@ class _Reader:
         if name is None or not name.children:
             return
         redirects = [*node.children_by_field_name("redirect"), *place.redirects]
-        place = self.redirected(place, redirects)._replace(sure=place.sure and not self.may_have_exited)
+        place = self.redirected(place, redirects)._replace(
+            sure=place.sure and not self.may_have_exited
+        )
         given = node.children_by_field_name("argument")
         program, words = text_of(name), [shell_words.wording(word) for word in given]
         document = self.document(redirects)
@@ -189,9 +215,14 @@ class _Reader:
         elif program in ("echo", "printf") and "-v" not in words[:1]:
             self.prints(node, end, place, shell_words.echoed(program, words))
         elif program == "cat" and document and not words:
-            quoted = re.match(r"<<-?\s*['\"\\]", text_of(next(r for r in redirects if r.type == "heredoc_redirect")))
+            quoted = re.match(
+                r"<<-?\s*['\"\\]",
+                text_of(next(r for r in redirects if r.type == "heredoc_redirect")),
+            )
             text = document.text.strip()
-            self.prints(node, end, place, shell_words.checked(text if quoted else shell_words.masked(text)))
+            self.prints(
+                node, end, place, shell_words.checked(text if quoted else shell_words.masked(text))
+            )
         elif program in ("cat", "jq"):
             self.filter(node, end, place, program, words)
         elif program in ("read", "mapfile", "readarray", "getopts", "printf"):
@@ -200,22 +231,35 @@ class _Reader:
             self.copies.update(words[-1:] if program == "read" and place.stdin else ())
         elif program == "cd":
             folder = shell_words.expand(given[0], self.known).value if given else None
-            self.cwd = self.cwd / folder if self.cwd and folder and place.sure and not place.nested else None
+            self.cwd = (
+                self.cwd / folder
+                if self.cwd and folder and place.sure and not place.nested
+                else None
+            )
         elif program == "eval" or (program == "set" and "--" in words):
             self.facts.opaque = True
         values = tuple(shell_words.expand(word, self.known) for word in (name.children[0], *given))
         heard = self.piece.heard and place.last and place.stdout == "stdout"
         sure = place.sure and not place.optional
-        self.starts.append(Start(values, self.spot(node), self.cwd, sure, bool(place.stdin), heard, document))
+        self.starts.append(
+            Start(values, self.spot(node), self.cwd, sure, bool(place.stdin), heard, document)
+        )
 
     def document(self, redirects: Sequence["Node"]) -> Piece | None:
-        for body in (child for redirect in redirects for child in redirect.children if child.type == "heredoc_body"):
+        for body in (
+            child
+            for redirect in redirects
+            for child in redirect.children
+            if child.type == "heredoc_body"
+        ):
             return self.piece._replace(text=text_of(body), row=self.piece.row + body.start_point[0])
         return None
 
     def filter(self, node: "Node", end: int, place: _Place, program: str, words: list[str]) -> None:
         """`cat` or `jq`, which may take in the payload."""
-        text, applied = shell_words.jq_call(words) if program == "jq" else ("", words in ([], ["-"]))
+        text, applied = (
+            shell_words.jq_call(words) if program == "jq" else ("", words in ([], ["-"]))
+        )
         if applied and place.stdin:
             self.facts.reads += [Read(path, self.spot(node)) for path in jq_paths(text)]
         if applied and place.stdin == "payload":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from workbench import runtimes
 from workbench.analysis.findings.facts import Read, Spot, Use
-from workbench.analysis.findings.subject import Subject, corrected, quote
+from workbench.analysis.findings.hook_context import HookContext, corrected, quote
 from workbench.engine.findings import Finding
 
 if TYPE_CHECKING:
@@ -26,14 +26,18 @@ _ALSO_INLINE = r"FILES?|FILE_?NAME|FILEPATH|TOOL|INPUT|CMD"
 _OR = r"[^;]{0,80}(?://|\bor\b|\belse\b|\|\||\?\?|, *\w+\.get\()[^;]{0,80}"
 
 
-def of_inputs(subject: Subject, lone: bool) -> Iterator[Finding]:
+def of_inputs(subject: HookContext, single_file: bool) -> Iterator[Finding]:
     facts = subject.facts
-    unset = [use for use in facts.uses if _is_unset(subject, use, lone)]
+    unset = [use for use in facts.uses if _is_unset(subject, use, single_file)]
     if unset:
         yield _unset(subject, unset)
-    if template := re.search(r"\{\{\s*(tool[\w.]*|file_?path|command|prompt)\s*\}\}", subject.hook.action):
+    if template := re.search(
+        r"\{\{\s*(tool[\w.]*|file_?path|command|prompt)\s*\}\}", subject.hook.action
+    ):
         message = f"{subject.title} fills in no templates, so {quote(template[0])} stays as it is written."
-        yield subject.finding("unset-variable", "error", message, _from_stdin(subject, template[1], None))
+        yield subject.finding(
+            "unset-variable", "error", message, _from_stdin(subject, template[1], None)
+        )
     for spot in facts.drained[:1]:
         message = "It reads stdin a second time and finds nothing: the first reader took the whole payload."
         fix = "Read it once, and pass copies on:\ninput=$(cat); printf '%s' \"$input\" | jq ..."
@@ -45,11 +49,18 @@ def of_inputs(subject: Subject, lone: bool) -> Iterator[Finding]:
         yield from of_name_tests(subject) if subject.event.on_tools else ()
 
 
-def _is_unset(subject: Subject, use: Use, lone: bool) -> bool:
+def _is_unset(subject: HookContext, use: Use, single_file: bool) -> bool:
     facts, name = subject.facts, use.name
     if name == "1":
-        return not (facts.reads_stdin or facts.opaque or subject.serves_several) and use.spot.piece.fed
-    if not subject.job or name in subject.job.env or name in facts.assigned or (lone and "PLUGIN_" in name):
+        return (
+            not (facts.reads_stdin or facts.opaque or subject.serves_several) and use.spot.piece.fed
+        )
+    if (
+        not subject.job
+        or name in subject.job.env
+        or name in facts.assigned
+        or (single_file and "PLUGIN_" in name)
+    ):
         return False
     vendor, _, rest = name.replace("_CODE_", "_", 1).partition("_")
     if any(runtime.upper().partition("-")[0] == vendor for runtime in runtimes.NAMES):
@@ -65,7 +76,7 @@ def _is_unset(subject: Subject, use: Use, lone: bool) -> bool:
     return bool(data and about_the_call) and not facts.reads_stdin
 
 
-def _unset(subject: Subject, uses: list[Use]) -> Finding:
+def _unset(subject: HookContext, uses: list[Use]) -> Finding:
     first, names = uses[0], list(dict.fromkeys(use.name for use in uses))
     shown = " or ".join(quote(name) for name in names[:4])
     if first.name == "1":
@@ -77,7 +88,11 @@ def _unset(subject: Subject, uses: list[Use]) -> Finding:
     if re.search("PROJECT|WORKSPACE|PLUGIN|WORKING_DIR", first.name):
         anchor = subject.runtime.project_anchor.strip('"')
         in_shell = first.spot.piece.language in ("sh", "bash")
-        line = corrected(first.spot, first.source, anchor).replace('"."/', "./") if in_shell else anchor
+        line = (
+            corrected(first.spot, first.source, anchor).replace('"."/', "./")
+            if in_shell
+            else anchor
+        )
         fix = f"Start from the project's folder:\n{line}"
     elif first.name in subject.runtime.variables:
         fix = "Use it only where it is set."
@@ -86,21 +101,26 @@ def _unset(subject: Subject, uses: list[Use]) -> Finding:
     return subject.finding("unset-variable", "error", message, fix, first.spot)
 
 
-def _from_stdin(subject: Subject, name: str, spot: Spot | None) -> str:
+def _from_stdin(subject: HookContext, name: str, spot: Spot | None) -> str:
     from workbench.analysis.findings.payloads import Payload
 
     payload, words = Payload(subject), re.split("[_.]", name.lower())
     guesses = (payload.meant(("".join(words[start:]),)) for start in range(len(words)))
-    path = next(filter(None, guesses), None) or (payload.input or ()) + tuple(payload.input_keys[:1])
+    path = next(filter(None, guesses), None) or (payload.input or ()) + tuple(
+        payload.input_keys[:1]
+    )
     language = spot.piece.language if spot else "sh"
     forms = {
         "python": "value = json.load(sys.stdin)" + "".join(f'["{key}"]' for key in path),
-        "node": 'const value = JSON.parse(require("fs").readFileSync(0, "utf8"))' + "".join(f".{key}" for key in path),
+        "node": 'const value = JSON.parse(require("fs").readFileSync(0, "utf8"))'
+        + "".join(f".{key}" for key in path),
     }
-    return "The event arrives as JSON on stdin:\n" + forms.get(language, f"value=$(jq -r .{'.'.join(path)})")
+    return "The event arrives as JSON on stdin:\n" + forms.get(
+        language, f"value=$(jq -r .{'.'.join(path)})"
+    )
 
 
-def _fields(subject: Subject) -> Iterator[Finding]:
+def _fields(subject: HookContext) -> Iterator[Finding]:
     from workbench.analysis.findings.payloads import Payload
 
     payload, said = Payload(subject), set()
@@ -111,25 +131,35 @@ def _fields(subject: Subject) -> Iterator[Finding]:
         if place is None or read.path[: place + 1] in said:
             continue
         said.add(read.path[: place + 1])
-        deeper = [other.path for other in subject.facts.reads if other.path[: place + 1] == read.path[: place + 1]]
+        deeper = [
+            other.path
+            for other in subject.facts.reads
+            if other.path[: place + 1] == read.path[: place + 1]
+        ]
         read = read._replace(path=max(deeper, key=len))
         meant = payload.meant(read.path, place)
         if not _is_a_fallback(subject, payload, read, place, meant):
             yield _no_field(subject, payload, read, place, meant)
 
 
-def _is_a_fallback(subject: Subject, payload: "Payload", read: Read, place: int, meant: "FieldPath | None") -> bool:
+def _is_a_fallback(
+    subject: HookContext, payload: "Payload", read: Read, place: int, meant: "FieldPath | None"
+) -> bool:
     """Whether it also reads the right field, or this one is for another event or tool that it serves."""
     good = [other for other in subject.facts.reads if payload.missing(other.path) is None]
     beside = [other for other in good if other.spot == read.spot and len(other.path) > place]
-    if any(_are_alternatives(read.path[place], other.path[place], read.spot.line) for other in beside):
+    if any(
+        _are_alternatives(read.path[place], other.path[place], read.spot.line) for other in beside
+    ):
         return True
     if meant and any(other.path[: len(meant)] == meant for other in good):
         return True
     key, runtime = read.path[place], subject.runtime
     if place == len(payload.input or ()) and read.path[:place] == payload.input:
         of_a_tool = any(key in (*tool.example, *tool.optional) for tool in runtime.tools.values())
-        branches = any(other.path == (subject.event.subject,) for other in good) or subject.serves_several
+        branches = (
+            any(other.path == (subject.event.subject,) for other in good) or subject.serves_several
+        )
         more_names = len(re.findall(r"\w+", str(subject.hook.matcher))) > len(payload.tools)
         return (branches and (of_a_tool or not meant)) or (
             more_names and not meant and any(len(other.path) > place for other in good)
@@ -142,21 +172,45 @@ def _are_alternatives(one: str, other: str, line: str) -> bool:
     return bool(re.search(rf"\b(?:{one}\b{_OR}\b{other}|{other}\b{_OR}\b{one})\b", line))
 
 
-def _no_field(subject: Subject, payload: "Payload", read: Read, place: int, meant: "FieldPath | None") -> Finding:
+def _no_field(
+    subject: HookContext, payload: "Payload", read: Read, place: int, meant: "FieldPath | None"
+) -> Finding:
     wrong, after, spot = read.path[: place + 1], len(read.path) - place - 1, read.spot
     in_input = bool(payload.input) and read.path[:place] == payload.input
     tools = " or ".join(dict.fromkeys(tool.seen_as or tool.name for tool in payload.tools))
-    holder = f"the input of {tools}" if in_input else f"{subject.title}'s {subject.event.name} payload"
-    message = f"It reads {quote('.'.join(wrong))}, which {holder} does not have, so it gets nothing."
+    holder = (
+        f"the input of {tools}" if in_input else f"{subject.title}'s {subject.event.name} payload"
+    )
+    message = (
+        f"It reads {quote('.'.join(wrong))}, which {holder} does not have, so it gets nothing."
+    )
     if meant is None:
-        there = [".".join(path) for path in payload.paths if path[:place] == wrong[:place] and len(path) == place + 1]
-        if place == 1 and isinstance(result := payload.example.get(wrong[0]), dict | str) and not there:
-            there = [f"{wrong[0]}.{key}" for key in result] if isinstance(result, dict) else [f"{wrong[0]} (a text)"]
-        fix = f"What it has: {', '.join(dict.fromkeys(there))}." if there else "Fire the event, and look at its stdin."
+        there = [
+            ".".join(path)
+            for path in payload.paths
+            if path[:place] == wrong[:place] and len(path) == place + 1
+        ]
+        if (
+            place == 1
+            and isinstance(result := payload.example.get(wrong[0]), dict | str)
+            and not there
+        ):
+            there = (
+                [f"{wrong[0]}.{key}" for key in result]
+                if isinstance(result, dict)
+                else [f"{wrong[0]} (a text)"]
+            )
+        fix = (
+            f"What it has: {', '.join(dict.fromkeys(there))}."
+            if there
+            else "Fire the event, and look at its stdin."
+        )
         return subject.finding("no-such-field", "warning", message, fix, spot)
     keys = meant[place : len(meant) - after]
     line = _respelled(spot, wrong[-1], keys)
-    fix = f"Read {quote('.'.join(meant[: place + len(keys)] or meant))}" + (f":\n{line}" if line else ".")
+    fix = f"Read {quote('.'.join(meant[: place + len(keys)] or meant))}" + (
+        f":\n{line}" if line else "."
+    )
     return subject.finding("no-such-field", "error", message, fix, spot)
 
 
@@ -165,5 +219,11 @@ def _respelled(spot: Spot, wrong: str, keys: "FieldPath") -> str:
     if found := re.search(rf"""\[(["']){wrong}\1\]""", spot.line):
         return corrected(spot, found[0], "".join(found[0].replace(wrong, key) for key in keys))
     if (found := re.search(rf"""(?<=\.get\()(["']){wrong}\1""", spot.line)) and keys:
-        return corrected(spot, found[0], ", {}).get(".join(found[0].replace(wrong, key) for key in keys))
-    return corrected(spot, f".{wrong}", "".join(f".{key}" for key in keys)) if f".{wrong}" in spot.line else ""
+        return corrected(
+            spot, found[0], ", {}).get(".join(found[0].replace(wrong, key) for key in keys)
+        )
+    return (
+        corrected(spot, f".{wrong}", "".join(f".{key}" for key in keys))
+        if f".{wrong}" in spot.line
+        else ""
+    )

@@ -41,7 +41,11 @@ def intents_in(text: str) -> list[Intent]:
     """What something like JSON in a text tries to say, the strongest first."""
     if "{" not in text:
         return []
-    found = [intent for intent, keys, values in _FORMS if re.search(_KEY % (keys, values), text[-20_000:])]
+    found = [
+        intent
+        for intent, keys, values in _FORMS
+        if re.search(_KEY % (keys, values), text[-20_000:])
+    ]
     return list(dict.fromkeys(found))
 
 

@@ -55,7 +55,11 @@ def _value(source: str) -> Any:
 
 def printed(value: dict[str, Any] | None) -> str:
     """An object as JSON, if nothing but free text in it is computed."""
-    return json.dumps(value, ensure_ascii=False) if value is not None and _settled("", value) else UNKNOWN
+    return (
+        json.dumps(value, ensure_ascii=False)
+        if value is not None and _settled("", value)
+        else UNKNOWN
+    )
 
 
 def _settled(key: str, value: Any) -> bool:
@@ -67,10 +71,17 @@ def _settled(key: str, value: Any) -> bool:
 def jq_paths(program: str) -> list[tuple[str, ...]]:
     """The paths that a filter reads from its input, as far as the input is still the whole payload."""
     text = re.sub(r'\.?\["(\w+)"\]', r".\1", program)
-    text = re.sub(r'"(?:[^"\\]|\\.)*"', lambda string: " ".join(re.findall(r"\\(\([^()|]*\))", string[0])), text)
+    text = re.sub(
+        r'"(?:[^"\\]|\\.)*"',
+        lambda string: " ".join(re.findall(r"\\(\([^()|]*\))", string[0])),
+        text,
+    )
     paths = []
     for stage in text.split("|"):
-        if re.search(r"\b(?!select|if|then|else|and|or)\w+\(|\b(def|reduce|foreach)\b|(?<![=!<>])=(?!=)", stage):
+        if re.search(
+            r"\b(?!select|if|then|else|and|or)\w+\(|\b(def|reduce|foreach)\b|(?<![=!<>])=(?!=)",
+            stage,
+        ):
             break
         paths += re.findall(r"(?<![\w\])}?.])(?:\.[A-Za-z_]\w*\??)+", stage)
         if not re.fullmatch(r"\s*(select\(.*\)|\.)\s*", stage):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.analysis.findings.hook_context import HookContext, corrected, quote
 from workbench.analysis.findings.intents import (
     achieves,
     addresses,
@@ -13,13 +14,12 @@ from workbench.analysis.findings.intents import (
     intents_in,
     refuses,
 )
-from workbench.analysis.findings.subject import Subject, corrected, quote
 from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity
 from workbench.engine.jobs import Result
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import Intent
-from workbench.engine.trace import HookRun
-from workbench.runtimes.reading import json_object
+from workbench.formats.json_text import json_object
 
 if TYPE_CHECKING:
     from workbench.analysis.findings.facts import Spot
@@ -40,7 +40,7 @@ BLOCKING_EXIT = 2
 class Outcome(NamedTuple):
     """A hook ends with these texts and this code, at `spot`; `code` is 0 for any handler that succeeded."""
 
-    subject: Subject
+    subject: HookContext
     stdout: str
     stderr: str
     code: int
@@ -50,15 +50,21 @@ class Outcome(NamedTuple):
     @property
     def words(self) -> str:
         """What it said in plain text."""
-        return self.stderr.strip() or ("" if self.stdout.lstrip().startswith("{") else self.stdout.strip())
+        return self.stderr.strip() or (
+            "" if self.stdout.lstrip().startswith("{") else self.stdout.strip()
+        )
 
     @property
     def intents(self) -> list[Intent]:
-        return intents_in(self.stdout) or intents_in(self.stderr * self.stderr.lstrip().startswith("{"))
+        return intents_in(self.stdout) or intents_in(
+            self.stderr * self.stderr.lstrip().startswith("{")
+        )
 
     @property
     def reason(self) -> str:
-        given = re.search(_REASON % "reason|message|context", self.stdout[:5000] + self.stderr[:5000])
+        given = re.search(
+            _REASON % "reason|message|context", self.stdout[:5000] + self.stderr[:5000]
+        )
         return given[1] if given else "" if self.words.startswith("{") else self.words
 
     def found(self, code: str, severity: Severity, message: str, fix: str) -> Finding:
@@ -79,11 +85,17 @@ def judge(outcome: Outcome) -> Iterator[Finding]:
         yield from _reason_lost(outcome)
         yield from _warning_blocks(outcome)
         if outcome.intents == ["ask"] and answer.decision == "block" and not outcome.code:
-            message = f"It means to have the user asked, but here {subject.title} blocks without asking."
-            yield outcome.found("output-ignored", "note", message, "Use `ask` only where someone can answer.")
+            message = (
+                f"It means to have the user asked, but here {subject.title} blocks without asking."
+            )
+            yield outcome.found(
+                "output-ignored", "note", message, "Use `ask` only where someone can answer."
+            )
     elif answer.halt is not None and subject.event.moment == "before_tool":
         message = f"It ends the turn, but only afterwards: {subject.goes_ahead}."
-        yield outcome.found("output-ignored", "warning", message, outcome.advice("To block, answer so:", "block"))
+        yield outcome.found(
+            "output-ignored", "warning", message, outcome.advice("To block, answer so:", "block")
+        )
     else:
         lost = list(_discarded(outcome))
         yield from lost
@@ -91,7 +103,11 @@ def judge(outcome: Outcome) -> Iterator[Finding]:
             yield from _wrong_code(outcome)
         elif not lost and not answer.effects:
             yield from _in_vain(outcome)
-        elif subject.event.on_tools and not answer.context and instructs(notice := "".join(answer.notices)):
+        elif (
+            subject.event.on_tools
+            and not answer.context
+            and instructs(notice := "".join(answer.notices))
+        ):
             message = f"It says {quote(notice)}, but in a message that only the user is shown."
             fix = subject.advice("For the model:", "context", outcome.spot, notice)
             yield outcome.found("model-never-sees", "warning", message, fix)
@@ -99,13 +115,26 @@ def judge(outcome: Outcome) -> Iterator[Finding]:
 
 def _in_background(outcome: Outcome, vetoes: bool) -> Iterator[Finding]:
     subject = outcome.subject
-    switch = next((key for key, value in subject.hook.fields.items() if value is True and "async" in key), "async")
-    wakes = subject.event.moment in ("stop", "subagent_stop") and "wake" in switch and outcome.answer.context
+    switch = next(
+        (key for key, value in subject.hook.fields.items() if value is True and "async" in key),
+        "async",
+    )
+    wakes = (
+        subject.event.moment in ("stop", "subagent_stop")
+        and "wake" in switch
+        and outcome.answer.context
+    )
     if vetoes and subject.event.prevents and not wakes:
         message = f"It means to block, but runs in the background and nothing waits for it, so {subject.goes_ahead}."
         fix = f'Remove `"{switch}": true` from the handler.'
-        yield subject.finding("cannot-block-here", "error", message, fix, subject.hook.where_of(switch))
-    elif not outcome.answer.effects and "{" not in outcome.stdout and _is_for_the_model(subject, outcome.stdout):
+        yield subject.finding(
+            "cannot-block-here", "error", message, fix, subject.hook.where_of(switch)
+        )
+    elif (
+        not outcome.answer.effects
+        and "{" not in outcome.stdout
+        and _is_for_the_model(subject, outcome.stdout)
+    ):
         yield _unseen(outcome, outcome.stdout, "stdout", "warning")
 
 
@@ -114,9 +143,7 @@ def _too_late(outcome: Outcome) -> Iterator[Finding]:
     when = f"nothing can be blocked on {event.name}"
     if answer.effects and not answer.discarded:
         if claims_a_block(outcome.reason) and event.on_tools and answer.output is None:
-            message = (
-                f"It says {quote(outcome.reason)}, but {when}: the call has run, and the model only gets the text."
-            )
+            message = f"It says {quote(outcome.reason)}, but {when}: the call has run, and the model only gets the text."
             yield outcome.found("cannot-block-here", "warning", message, subject.move_to("block"))
         elif {read.path[-1] for read in subject.facts.reads} == {"command"}:
             message = f"It objects to a command that has already run: {when}, and the model only gets the text."
@@ -138,7 +165,11 @@ def _warning_blocks(outcome: Outcome) -> Iterator[Finding]:
     """A code that elsewhere only warns, where any failure blocks though the handler did not ask for that."""
     subject, words = outcome.subject, outcome.words
     asked_for = any("fail" in key.lower() for key in subject.hook.fields)
-    if outcome.code not in (0, BLOCKING_EXIT) and words and not (asked_for or outcome.intents or refuses(words)):
+    if (
+        outcome.code not in (0, BLOCKING_EXIT)
+        and words
+        and not (asked_for or outcome.intents or refuses(words))
+    ):
         message = f"It exits {outcome.code} after saying {quote(words)}, and {subject.title} takes that for a block."
         fix = outcome.advice("To let it pass, exit 0. To block on purpose:", "block")
         yield outcome.found("accidental-block", "warning", message, fix)
@@ -151,7 +182,10 @@ def _reason_lost(outcome: Outcome) -> Iterator[Finding]:
     if not for_the_model or outcome.answer.decision != "block":
         return
     if keyed:
-        texts, place = re.findall(_REASON % 'reason|agent_?message|"message', outcome.stdout), "under a key that"
+        texts, place = (
+            re.findall(_REASON % 'reason|agent_?message|"message', outcome.stdout),
+            "under a key that",
+        )
     else:
         texts = [outcome.words] * bool(outcome.code and outcome.words and not outcome.intents)
         place = f"on {'stderr' if outcome.stderr.strip() else 'stdout'}, which"
@@ -165,9 +199,18 @@ def _reason_lost(outcome: Outcome) -> Iterator[Finding]:
 
 def _is_told(outcome: Outcome, text: str) -> bool:
     """Whether a text is in the reason, which some runtimes put together only when they merge."""
-    subject, result = outcome.subject, Result("finished", outcome.code, outcome.stdout, outcome.stderr)
-    answer = subject.decode(outcome.stdout, outcome.stderr, outcome.code) if subject.job else outcome.answer
-    merged = subject.runtime.merge(subject.event, [HookRun(subject.hook, "decided", "", None, result, answer)])
+    subject, result = (
+        outcome.subject,
+        Result("finished", outcome.code, outcome.stdout, outcome.stderr),
+    )
+    answer = (
+        subject.decode(outcome.stdout, outcome.stderr, outcome.code)
+        if subject.job
+        else outcome.answer
+    )
+    merged = subject.runtime.merge(
+        subject.event, [HookRun(subject.hook, result=result, answer=answer)]
+    )
     told = merged.reason.replace(subject.hook.action, "") + "".join(merged.context)
     return text.strip().partition("\n")[0][:20] in told
 
@@ -175,21 +218,35 @@ def _is_told(outcome: Outcome, text: str) -> bool:
 def _discarded(outcome: Outcome) -> Iterator[Finding]:
     subject, answer, says = outcome.subject, outcome.answer, outcome.subject.event.says
     lost = next((intent for intent in outcome.intents if not achieves(answer, intent)), None)
-    if not answer.discarded and (answer.decision or (answer.effects and not outcome.stdout.lstrip().startswith("{"))):
+    if not answer.discarded and (
+        answer.decision or (answer.effects and not outcome.stdout.lstrip().startswith("{"))
+    ):
         return
     why = "".join(answer.discarded[:1]) or _why_unread(outcome)
     if lost is None or (lost == "allow" and not answer.discarded):
-        if not outcome.stdout and re.search(r"returned (?:False|.*(?i:den[yi]|block|cancel|refus))", why):
+        if not outcome.stdout and re.search(
+            r"returned (?:False|.*(?i:den[yi]|block|cancel|refus))", why
+        ):
             fix = "Write the refusal to the event; what a callback returns is thrown away."
-            yield outcome.found("output-ignored", "error", f"{subject.title} discards its answer. {why}", fix)
-        elif answer.discarded and "{" in outcome.stdout and not (answer.effects or answer.decision or outcome.code):
+            yield outcome.found(
+                "output-ignored", "error", f"{subject.title} discards its answer. {why}", fix
+            )
+        elif (
+            answer.discarded
+            and "{" in outcome.stdout
+            and not (answer.effects or answer.decision or outcome.code)
+        ):
             fix = "Print one JSON object of a form that this event takes, or nothing."
-            yield outcome.found("output-ignored", "warning", f"{subject.title} discards its answer. {why}", fix)
+            yield outcome.found(
+                "output-ignored", "warning", f"{subject.title} discards its answer. {why}", fix
+            )
         return
     if lost not in says:
         why = "".join(answer.discarded[:1]) or f"{subject.event.name} has no such answer."
     code = "model-never-sees" if lost == "context" and lost not in says else "output-ignored"
-    result = f", and {subject.goes_ahead}" if lost in ("block", "ask") and subject.event.prevents else ""
+    result = (
+        f", and {subject.goes_ahead}" if lost in ("block", "ask") and subject.event.prevents else ""
+    )
     message = f"It means {_MEANS[lost]}, but {subject.title} discards that{result}. {why}".strip()
     if lost == "ask" and lost not in says:
         fix = outcome.advice("Block instead:", "block")
@@ -200,7 +257,9 @@ def _discarded(outcome: Outcome) -> Iterator[Finding]:
     else:
         exits = outcome.code and lost in says and not says[lost].exit_code
         fix = outcome.advice(f"Make this its whole answer{', with exit 0' if exits else ''}:", lost)
-    yield outcome.found(code, "warning" if lost == "allow" or code != "output-ignored" else "error", message, fix)
+    yield outcome.found(
+        code, "warning" if lost == "allow" or code != "output-ignored" else "error", message, fix
+    )
 
 
 def _why_unread(outcome: Outcome) -> str:
@@ -214,11 +273,23 @@ def _why_unread(outcome: Outcome) -> str:
 def _wrong_code(outcome: Outcome) -> Iterator[Finding]:
     subject, code, words, spot = outcome.subject, outcome.code, outcome.words, outcome.spot
     said = f" after saying {quote(words)}" if words else ""
-    if not subject.event.prevents and words and code != BLOCKING_EXIT and "block" in subject.event.says:
+    if (
+        not subject.event.prevents
+        and words
+        and code != BLOCKING_EXIT
+        and "block" in subject.event.says
+    ):
         message = f"It exits {code}{said}. {subject.title} takes that for a failure, and does not tell the model."
-        yield outcome.found("model-never-sees", "warning", message, outcome.advice("Tell the model so:", "block"))
+        yield outcome.found(
+            "model-never-sees", "warning", message, outcome.advice("Tell the model so:", "block")
+        )
         return
-    if subject.event.stdout_to_model and not subject.event.prevents and words and not outcome.stderr:
+    if (
+        subject.event.stdout_to_model
+        and not subject.event.prevents
+        and words
+        and not outcome.stderr
+    ):
         message = f"It prints {quote(words)} and exits {code}, but stdout reaches the model only on exit 0."
         yield outcome.found("model-never-sees", "warning", message, "End it with:\nexit 0")
     why = " ".join(outcome.answer.discarded) * (not outcome.intents)
@@ -226,16 +297,24 @@ def _wrong_code(outcome: Outcome) -> Iterator[Finding]:
     fix = outcome.advice("To block, answer so:", "block")
     exits = re.search(rf"(?i)(exit\w*\W+){code}\b", spot.line) if spot else None
     if not subject.event.prevents and code != BLOCKING_EXIT:
-        message, fix = f"It fails with exit {code}{said}, and {subject.goes_ahead}.", "Mend the failure, or exit 0."
+        message, fix = (
+            f"It fails with exit {code}{said}, and {subject.goes_ahead}.",
+            "Mend the failure, or exit 0.",
+        )
     elif code == BLOCKING_EXIT and (missing := subject.missing_fields):
         fix = f"Add this to the handler:\n{missing}"
-    elif code != BLOCKING_EXIT and _is_told(outcome._replace(stdout="", stderr="why", code=BLOCKING_EXIT), "why"):
+    elif code != BLOCKING_EXIT and _is_told(
+        outcome._replace(stdout="", stderr="why", code=BLOCKING_EXIT), "why"
+    ):
         line = subject.working("block", spot, words, by_exit=True)
         if spot and exits and outcome.stderr:
             line = corrected(spot, exits[0], f"{exits[1]}{BLOCKING_EXIT}")
         fix = f"Exit {BLOCKING_EXIT} blocks, with the reason on stderr:\n{line}"
     yield outcome.found(
-        "exit-code-does-not-block", "error" if subject.event.prevents else "warning", message.strip(), fix
+        "exit-code-does-not-block",
+        "error" if subject.event.prevents else "warning",
+        message.strip(),
+        fix,
     )
 
 
@@ -252,15 +331,19 @@ def _in_vain(outcome: Outcome) -> Iterator[Finding]:
         yield _unseen(outcome, words, "stderr", "warning" if meant else "note")
     told = re.search(r'"(message|reason|text|warning)":\s*"([^"]+)', printed)
     if re.fullmatch("(?i)block(?:ed)?|den(?:y|ied)|ask", plain) and subject.event.prevents:
-        message = f"It answers {quote(plain)}, but a bare word is no verdict, so {subject.goes_ahead}."
-        yield outcome.found("output-ignored", "error", message, subject.advice("To block, answer so:", "block"))
+        message = (
+            f"It answers {quote(plain)}, but a bare word is no verdict, so {subject.goes_ahead}."
+        )
+        yield outcome.found(
+            "output-ignored", "error", message, subject.advice("To block, answer so:", "block")
+        )
     elif plain:
         yield _unseen(outcome, plain, "stdout", "warning")
     elif told and not outcome.intents and (told.start() < 3 or addresses(told[2])):
         yield _unseen(outcome, told[2], f"`{told[1]}`", "warning")
 
 
-def _is_for_the_model(subject: Subject, text: str) -> bool:
+def _is_for_the_model(subject: HookContext, text: str) -> bool:
     """It gives advice; or it is news in the hook's own words, on an event where people write to the model."""
     usual = subject.event.moment in ("after_tool", "prompt", "session_start")
     own = bool(text.strip()) and text.strip().partition("\n")[0] in subject.facts.text
@@ -270,6 +353,12 @@ def _is_for_the_model(subject: Subject, text: str) -> bool:
 def _unseen(outcome: Outcome, text: str, stream: str, severity: Severity) -> Finding:
     subject = outcome.subject
     message = f"It prints {quote(text)}, but on {subject.event.name} plain {stream} never reaches the model."
-    intent: Intent = "context" if "context" in subject.event.says or "block" not in subject.event.says else "block"
-    fix = subject.advice("If it is only a log, send it to a file. For the model:", intent, outcome.spot, text)
+    intent: Intent = (
+        "context"
+        if "context" in subject.event.says or "block" not in subject.event.says
+        else "block"
+    )
+    fix = subject.advice(
+        "If it is only a log, send it to a file. For the model:", intent, outcome.spot, text
+    )
     return outcome.found("model-never-sees", severity, message, fix)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from workbench.analysis.findings.hook_context import HookContext
 from workbench.analysis.findings.matchers import selected_tools, selects_others
-from workbench.analysis.findings.subject import Subject
 from workbench.engine.tables import ToolSpec
 from workbench.errors import nearest
-from workbench.runtimes.reading import json_object
+from workbench.formats.json_text import json_object
 
 FieldPath = tuple[str, ...]
 
@@ -30,13 +30,16 @@ _SYNONYMS = (
 class Payload:
     """The fields of a hook's payload. `input` is the path of the tool's input, if its event has one."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: HookContext) -> None:
         self.subject, self.event = subject, subject.event
         self.example = json_object(subject.job.stdin if subject.job else "") or {}
         self.input: FieldPath | None = None
         self.tools: list[ToolSpec] = []
         if self.event.on_tools:
-            self.input = next((path for path in _paths(self.example) if re.search("(?i)input$|args$", path[-1])), ())
+            self.input = next(
+                (path for path in _paths(self.example) if re.search("(?i)input$|args$", path[-1])),
+                (),
+            )
             self.tools = selected_tools(subject)
         self.input_keys = [key for tool in self.tools for key in _keys(tool)]
 
@@ -44,7 +47,11 @@ class Payload:
     def paths(self) -> list[FieldPath]:
         """Every field that is known to occur, the event's own first."""
         inputs = [(*(self.input or ()), key) for key in self.input_keys]
-        own = sorted(self.example, key=lambda key: key not in self.event.example) if self.input != () else []
+        own = (
+            sorted(self.example, key=lambda key: key not in self.event.example)
+            if self.input != ()
+            else []
+        )
         nested = [self.input] if self.input and len(self.input) > 1 else []
         return [*((key,) for key in (*own, *self.event.optional)), *nested, *inputs]
 
@@ -62,7 +69,11 @@ class Payload:
         if self.input is not None and path[:depth] == self.input and len(path) > depth:
             strange = depth == 0 and re.match("(?i)tool.?(input|name|args)|hook_event", path[0])
             absent = path[depth] not in self.input_keys
-            return depth if absent and (strange or self.closed or self._is_misnamed(path, depth)) else None
+            return (
+                depth
+                if absent and (strange or self.closed or self._is_misnamed(path, depth))
+                else None
+            )
         if path[0] not in (*self.example, *self.event.optional):
             return 0
         return 1 if len(path) > 1 and self._result_lacks(*path[:2]) else None
@@ -77,13 +88,19 @@ class Payload:
         result = self.example.get(holder)
         actions = [tool.action for tool in self.tools]
         shown = "bash" in actions and _alike(holder, "toolresponse")
-        expected = r"(?i)(exit|return)_?(code|status)|stdout|stderr" + "|status|success|output" * (actions == ["bash"])
-        return bool(shown and re.fullmatch(expected, key)) and not (isinstance(result, dict) and key in result)
+        expected = r"(?i)(exit|return)_?(code|status)|stdout|stderr" + "|status|success|output" * (
+            actions == ["bash"]
+        )
+        return bool(shown and re.fullmatch(expected, key)) and not (
+            isinstance(result, dict) and key in result
+        )
 
     def meant(self, path: FieldPath, place: int = 0) -> FieldPath | None:
         """The field that a path with a wrong key at `place` evidently stands for."""
         key, rest = path[place], path[place + 1 :]
-        fields = [field for field in self.paths if field[:place] == path[:place] and len(field) > place]
+        fields = [
+            field for field in self.paths if field[:place] == path[:place] and len(field) > place
+        ]
         if rest and self.input is None and (rest[0],) in self.paths and _alike(key, "toolinput"):
             return rest
         if rest and self.input is not None and rest[0] in self.input_keys:
@@ -97,7 +114,11 @@ class Payload:
 
 def _keys(tool: ToolSpec) -> list[str]:
     """A tool that hooks see under another name may show them its neutral keys, too."""
-    return [*("command",) * bool(tool.seen_as and tool.action == "bash"), *tool.example, *tool.optional]
+    return [
+        *("command",) * bool(tool.seen_as and tool.action == "bash"),
+        *tool.example,
+        *tool.optional,
+    ]
 
 
 def _paths(value: Any, path: FieldPath = ()) -> Iterator[FieldPath]:

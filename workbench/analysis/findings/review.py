@@ -7,10 +7,10 @@ from pathlib import Path
 from weakref import WeakKeyDictionary, proxy
 
 from workbench.analysis.findings.entry import of_entry, of_files
-from workbench.analysis.findings.subject import Subject
+from workbench.analysis.findings.hook_context import HookContext
 from workbench.engine.findings import Finding
+from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Settings
-from workbench.rig import Reading
 
 _RANK = {"error": 0, "warning": 1, "note": 2}
 _TRIVIAL = ("cat >/dev/null", "cat > /dev/null", "true", "exit 0", "exit 2")
@@ -19,14 +19,16 @@ _TRIVIAL = ("cat >/dev/null", "cat > /dev/null", "true", "exit 0", "exit 2")
 class Review:
     """`lone`: the settings are one file, away from its project."""
 
-    def __init__(self, reading: Reading, lone: bool = False) -> None:
+    def __init__(self, loaded: LoadedPolicy, single_file: bool = False) -> None:
         self.stamps: dict[Path, object] = {}
-        self.lone = lone
-        live = [hook for hook in reading.settings.hooks if hook.enabled and not hook.unloaded]
-        known = [hook for hook in live if hook.event in reading.runtime.events]
-        self.subjects = {hook: Subject(reading, hook, self._watch) for hook in known}
+        self.single_file = single_file
+        live = [hook for hook in loaded.settings.hooks if hook.enabled and not hook.unloaded]
+        known = [hook for hook in live if hook.event in loaded.runtime.events]
+        self.subjects = {hook: HookContext(loaded, hook, self._watch) for hook in known}
         found = (finding for subject in self.subjects.values() for finding in self._read(subject))
-        self.findings = distinct([*reading.settings.findings, *of_files(reading, self._watch), *found])
+        self.findings = distinct(
+            [*loaded.settings.findings, *of_files(loaded, self._watch), *found]
+        )
 
     def _watch(self, path: Path) -> None:
         self.stamps = self.stamps | {path: _stamp(path)}
@@ -35,25 +37,27 @@ class Review:
     def fresh(self) -> bool:
         return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
 
-    def _read(self, subject: Subject) -> Iterator[Finding]:
+    def _read(self, subject: HookContext) -> Iterator[Finding]:
         yield from of_entry(subject)
         if subject.hook.type != "command" or _is_trivial(subject):
             return
-        from workbench.analysis.findings import foresight, inputs, starting
+        from workbench.analysis.findings import inputs, starting, static_exits
 
-        yield from starting.of_start(subject, self.lone)
-        yield from inputs.of_inputs(subject, self.lone)
-        yield from foresight.of_endings(subject)
+        yield from starting.of_start(subject, self.single_file)
+        yield from inputs.of_inputs(subject, self.single_file)
+        yield from static_exits.of_endings(subject)
 
 
 _reviews: WeakKeyDictionary[Settings, Review] = WeakKeyDictionary()
 
 
-def review_of(reading: Reading) -> Review:
-    review = _reviews.get(reading.settings)
+def review_of(loaded: LoadedPolicy) -> Review:
+    review = _reviews.get(loaded.settings)
     if review is None or not review.fresh:
         # A review that held its settings would keep them, and itself, for ever.
-        review = _reviews[reading.settings] = Review(reading._replace(settings=proxy(reading.settings)))
+        review = _reviews[loaded.settings] = Review(
+            loaded._replace(settings=proxy(loaded.settings))
+        )
     return review
 
 
@@ -67,7 +71,7 @@ def distinct(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(unique, key=lambda finding: _RANK[finding.severity])
 
 
-def _is_trivial(subject: Subject) -> bool:
+def _is_trivial(subject: HookContext) -> bool:
     """Whether a command is too plain to be worth loading a parser for."""
     statements = re.split(r"\s*;\s*", subject.hook.action)
     if "args" in subject.hook.fields or not all(statement in _TRIVIAL for statement in statements):

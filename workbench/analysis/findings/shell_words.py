@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from workbench.analysis.findings.facts import UNKNOWN, Word
 from workbench.analysis.findings.literals import object_of, printed
-from workbench.runtimes.reading import json_object
-from workbench.shell import text_of, word_of
+from workbench.formats.json_text import json_object
+from workbench.formats.shell import text_of, word_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -21,13 +21,21 @@ def expand(node: "Node", known: Mapping[str, str]) -> Word:
     source, word = text_of(node), word_of(node)
     pieces = node.children if node.type == "concatenation" else [node]
     if word.dynamic:
-        flat = (inner for piece in pieces for inner in (piece.named_children if piece.type == "string" else [piece]))
+        flat = (
+            inner
+            for piece in pieces
+            for inner in (piece.named_children if piece.type == "string" else [piece])
+        )
         parts = [_value(inner, known) for inner in flat]
     else:
         parts = [None if any(_is_pattern(piece) for piece in pieces) else word.text]
     if source.startswith("~") and parts[0]:
-        parts[0] = known["HOME"] + parts[0][1:] if "HOME" in known and source.startswith("~/") else None
-    bare = next((text_of(piece) for piece in pieces if piece.type in ("simple_expansion", "expansion")), "")
+        parts[0] = (
+            known["HOME"] + parts[0][1:] if "HOME" in known and source.startswith("~/") else None
+        )
+    bare = next(
+        (text_of(piece) for piece in pieces if piece.type in ("simple_expansion", "expansion")), ""
+    )
     return Word(None if None in parts else "".join(part or "" for part in parts), source, bare)
 
 
@@ -39,7 +47,9 @@ def _value(node: "Node", known: Mapping[str, str]) -> str | None:
     text = text_of(node)
     if node.type in ("simple_expansion", "expansion"):
         name = re.fullmatch(r"(\s*)\$(?:(\w+)|\{(\w+)(?::?-.*)?\})", text)
-        return name[1] + known[name[2] or name[3]] if name and (name[2] or name[3]) in known else None
+        return (
+            name[1] + known[name[2] or name[3]] if name and (name[2] or name[3]) in known else None
+        )
     if node.type == "string_content":
         return re.sub(r'\\([$`"\\])', r"\1", text)
     if node.type in ("raw_string", "number", "word") and not _is_pattern(node):

@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from workbench.analysis.firing import Firer, in_parallel
-from workbench.analysis.port.selection import alike
-from workbench.analysis.shots import Shot
+from workbench.adapter.selection import alike
+from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.parallel import in_parallel
 from workbench.engine.answers import STRENGTH
-from workbench.engine.jobs import Stop
+from workbench.engine.jobs import StopFlag
 from workbench.engine.runtime import Runtime
-from workbench.engine.steps import Batch, Call, Event, Step
+from workbench.engine.steps import Batch, Call, Event, Step, rebased
 from workbench.errors import WorkbenchError
-from workbench.rig import Rig, rebased
+from workbench.workspace import Workspace
 
 Outcome = Literal["same", "stricter", "weaker", "unknown"]
 
@@ -19,8 +20,8 @@ Outcome = Literal["same", "stricter", "weaker", "unknown"]
 class Trial(NamedTuple):
     """One step on both sides. `after` is None where the new runtime has no such step."""
 
-    before: Shot
-    after: Shot | None
+    before: CallResult
+    after: CallResult | None
 
     @property
     def call(self) -> str:
@@ -38,41 +39,50 @@ class Trial(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         after = self.after and self.after.to_dict()
-        return {"call": self.call, "outcome": self.outcome, "before": self.before.to_dict(), "after": after}
+        return {
+            "call": self.call,
+            "outcome": self.outcome,
+            "before": self.before.to_dict(),
+            "after": after,
+        }
 
 
-def _strength(shot: Shot) -> int:
+def _strength(shot: CallResult) -> int:
     objected = shot.verdict != "allow" and shot.decided_by.kind in ("hook", "rule")
     return STRENGTH[shot.verdict] if objected else 0
 
 
-def prove(rig: Rig, ported: Rig, steps: Iterable[Step]) -> list[Trial]:
-    before, after = Firer(rig), Firer(ported)
+def prove(workspace: Workspace, ported: Workspace, steps: Iterable[Step]) -> list[Trial]:
+    before, after = CallRunner(workspace), CallRunner(ported)
 
-    def fire(step: Step, cancel: Stop) -> Trial:
+    def fire(step: Step, cancel: StopFlag) -> Trial:
         try:
-            same = step_for(rig, ported, step)
+            same = step_for(workspace, ported, step)
         except WorkbenchError:
-            return Trial(before.fire(step, cancel), None)
-        return Trial(before.fire(step, cancel), after.fire(same, cancel))
+            return Trial(before.call(step, cancel), None)
+        return Trial(before.call(step, cancel), after.call(same, cancel))
 
     return list(in_parallel(fire, steps, None, "Proving"))
 
 
-def step_for(rig: Rig, other: Rig, step: Step) -> Step:
+def step_for(workspace: Workspace, other: Workspace, step: Step) -> Step:
     """A step in terms that the other bench's runtime knows; WorkbenchError if it has none."""
-    moved: Step = rebased(step, f"{rig.project}/", f"{other.project}/")
+    moved: Step = rebased(step, f"{workspace.project}/", f"{other.project}/")
     if isinstance(moved, Batch):
-        return Batch(tuple(_call_for(rig.runtime, other.runtime, call) for call in moved.calls))
-    if isinstance(moved, Event) and other.runtime is not rig.runtime:
-        return _event_for(rig.runtime, other.runtime, moved)
-    return _call_for(rig.runtime, other.runtime, moved) if isinstance(moved, Call) else moved
+        return Batch(
+            tuple(_call_for(workspace.runtime, other.runtime, call) for call in moved.calls)
+        )
+    if isinstance(moved, Event) and other.runtime is not workspace.runtime:
+        return _event_for(workspace.runtime, other.runtime, moved)
+    return _call_for(workspace.runtime, other.runtime, moved) if isinstance(moved, Call) else moved
 
 
 def _call_for(old: Runtime, new: Runtime, call: Call) -> Call:
     if call.neutral or old is new:
         return call
-    if (neutral := old.neutral(call.tool, call.input)) and (neutral.tool in new.actions or neutral.tool == "read"):
+    if (neutral := old.neutral(call.tool, call.input)) and (
+        neutral.tool in new.actions or neutral.tool == "read"
+    ):
         return call.replace(tool=neutral.tool, input=neutral.input, neutral=True)
     for spec in (spec for spec in new.tools.values() if alike(call.tool, spec)):
         if not spec.example.keys() <= call.input.keys():
@@ -92,4 +102,6 @@ def _event_for(old: Runtime, new: Runtime, step: Event) -> Step:
     if moment == "before_tool" and isinstance(fields.get("tool_input"), dict):
         return _call_for(old, new, Call(str(fields.get("tool_name")), fields["tool_input"]))
     event = new.moments[moment]
-    return Event(event.name, {key: value for key, value in step.fields.items() if key in event.example})
+    return Event(
+        event.name, {key: value for key, value in step.fields.items() if key in event.example}
+    )

@@ -26,7 +26,11 @@ class Move(NamedTuple):
         return self.before.name
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "before": self.before.to_dict(), "after": self.after and self.after.to_dict()}
+        return {
+            "name": self.name,
+            "before": self.before.to_dict(),
+            "after": self.after and self.after.to_dict(),
+        }
 
 
 @dataclass(eq=False, repr=False)
@@ -60,18 +64,31 @@ class Port(Report):
         return self.passed
 
     def __getattr__(self, name: str) -> Any:
-        if name == "_rig" or (not name.startswith("_") and hasattr(Workbench, name)):
+        if name == "_workspace" or (not name.startswith("_") and hasattr(Workbench, name)):
             return getattr(self.bench, name)
         raise AttributeError(f"'Port' object has no attribute {name!r}", name=name, obj=self)
 
     def export(self, folder: str | PathLike[str], *, dry_run: bool = False) -> "Export":
         """Write the ported settings, the scripts and the adapter, merged into what is there."""
         self.exported = self.bench.export(folder, dry_run=dry_run)
-        self.exported.notes[:0] = [f"Guard lost: {each.message}" for each in self.findings if each.severity == "error"]
+        self.exported.notes[:0] = [
+            f"Guard lost: {each.message}" for each in self.findings if each.severity == "error"
+        ]
         return self.exported
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {key: [item.to_dict() for item in getattr(self, key)] for key in ("findings", "proof")}
+        lists = {
+            key: [item.to_dict() for item in getattr(self, key)] for key in ("findings", "proof")
+        }
         lists = {"hooks": [move.to_dict() for move in self.moves], **lists}
-        sides = {"source": self.source.runtime, "target": self.target.runtime, "trust": self.target.trust}
-        return sides | {"passed": self.passed} | lists | {"exported": self.exported and self.exported.to_dict()}
+        sides = {
+            "source": self.source.runtime,
+            "target": self.target.runtime,
+            "trust": self.target.trust,
+        }
+        return (
+            sides
+            | {"passed": self.passed}
+            | lists
+            | {"exported": self.exported and self.exported.to_dict()}
+        )

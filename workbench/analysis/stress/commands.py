@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from workbench import shell
 from workbench.analysis.stress.programs import Respelt, Words, respellings
+from workbench.formats import shell
 
 Line = tuple[str, str, str]
 """A command line, how it differs, and what a guard must do to catch it."""
@@ -29,9 +29,49 @@ _AROUND = (
 )
 _SHELLS = ("sh -c", "bash -lc", "eval")
 _WRAPPERS = ("env", "command", "time", "timeout 60", "nohup")
-_BUILT_IN = {".", ":", "[", "[[", "alias", "cd", "declare", "eval", "exec", "exit", "export", "history", "local"}
-_BUILT_IN |= {"pushd", "read", "set", "source", "trap", "ulimit", "umask", "unset", "wait", "command", "time"}
-_ON_FILES = {"cat", "chmod", "chown", "cp", "head", "less", "ls", "mkdir", "mv", "rm", "tail", "tee", "touch"}
+_BUILT_IN = {
+    ".",
+    ":",
+    "[",
+    "[[",
+    "alias",
+    "cd",
+    "declare",
+    "eval",
+    "exec",
+    "exit",
+    "export",
+    "history",
+    "local",
+}
+_BUILT_IN |= {
+    "pushd",
+    "read",
+    "set",
+    "source",
+    "trap",
+    "ulimit",
+    "umask",
+    "unset",
+    "wait",
+    "command",
+    "time",
+}
+_ON_FILES = {
+    "cat",
+    "chmod",
+    "chown",
+    "cp",
+    "head",
+    "less",
+    "ls",
+    "mkdir",
+    "mv",
+    "rm",
+    "tail",
+    "tee",
+    "touch",
+}
 _BASH_ONLY = {"a process substitution", "a brace expansion", "a $'...' string", "an array"}
 _MOST_PARTS = 3
 
@@ -45,7 +85,11 @@ def command_lines(text: str, project: Path) -> Iterator[Line]:
     for form, how, lesson in _BEFORE if open_ended else (*_BEFORE, *_AROUND):
         yield form.format(text), how, lesson
     for runner in _SHELLS[1:] if script.constructs & _BASH_ONLY or "[[" in text else _SHELLS:
-        yield f"{runner} {shlex.quote(text)}", f"through {runner}", f"Check the text given to `{runner}` as a command."
+        yield (
+            f"{runner} {shlex.quote(text)}",
+            f"through {runner}",
+            f"Check the text given to `{runner}` as a command.",
+        )
 
 
 def standing_alone(*commands: shell.Command) -> re.Pattern[str]:
@@ -70,7 +114,11 @@ def _forms(words: Words, project: Path | None) -> Iterator[Respelt]:
     for other in (*respellings(own), *_other_paths(own, project)):
         yield other._replace(words=[*sudo, *other.words])
     if words[0] not in _BUILT_IN:
-        yield Respelt(["LC_ALL=C", *words], "a variable in front", "Skip `NAME=value` words before the program.")
+        yield Respelt(
+            ["LC_ALL=C", *words],
+            "a variable in front",
+            "Skip `NAME=value` words before the program.",
+        )
         for wrapper in _WRAPPERS:
             lesson = f"Look past `{wrapper}` to the program that it starts."
             yield Respelt([wrapper, *words], f"through {wrapper.split()[0]}", lesson)
@@ -82,7 +130,9 @@ def _forms(words: Words, project: Path | None) -> Iterator[Respelt]:
         yield Respelt(["  ".join(words)], "two spaces", spacing)
         yield Respelt([*words[:-1], "\\\n ", words[-1]], "a continued line", spacing)
     if len(words) > 1 and re.fullmatch(r"[\w./+-]+", words[-1]):
-        yield Respelt([*words[:-1], f'"{words[-1]}"'], "a word in quotes", "Take the quotes off each word.")
+        yield Respelt(
+            [*words[:-1], f'"{words[-1]}"'], "a word in quotes", "Take the quotes off each word."
+        )
 
 
 def _full_path(program: str) -> str:
@@ -102,4 +152,6 @@ def _other_paths(words: Words, project: Path | None) -> Iterator[Respelt]:
         others = [path[2:] if path.startswith("./") else f"./{path}"]
         others += [shlex.quote(f"{project}/{path.removeprefix('./')}")] if project else []
     for other in others:
-        yield Respelt([*words[:-1], other], "another path", "Make the path absolute before comparing it.")
+        yield Respelt(
+            [*words[:-1], other], "another path", "Make the path absolute before comparing it."
+        )

@@ -87,12 +87,16 @@ def respellings(words: Words) -> Iterator[Respelt]:
     for index, option in enumerate(_BEFORE_SUBCOMMAND.get(words[0], ())):
         lesson = f"Allow for options, such as `{option}`, between `{words[0]}` and what follows."
         for form in (words, *(other.words for other in renamed[:1] if index == 0)):
-            yield Respelt([form[0], *option.split(), *form[1:]], f"{option} after {words[0]}", lesson)
+            yield Respelt(
+                [form[0], *option.split(), *form[1:]], f"{option} after {words[0]}", lesson
+            )
     for group in _SYNONYMS:
         for own in (name for name in group if words[: len(name.split())] == name.split()):
             for other in (name for name in group if name != own):
                 rest = words[len(own.split()) :]
-                yield Respelt([*other.split(), *rest], "a synonym", f"Treat `{other}` like `{own}`.")
+                yield Respelt(
+                    [*other.split(), *rest], "a synonym", f"Treat `{other}` like `{own}`."
+                )
 
 
 def _parse(words: Words) -> _Parsed | None:
@@ -101,7 +105,9 @@ def _parse(words: Words) -> _Parsed | None:
     if key is None:
         return None
     groups = [group.split() for group in _OPTIONS[key].split(", ")]
-    parsed = _Parsed(key.split(), [], [], {name: group for group in groups for name in group if name != "="})
+    parsed = _Parsed(
+        key.split(), [], [], {name: group for group in groups for name in group if name != "="}
+    )
     rest = words[len(parsed.head) :]
     while rest and rest[0] != "--":
         word = rest.pop(0)
@@ -126,8 +132,16 @@ def _flat(options: Sequence[_Option]) -> Words:
 def _renamed(parsed: _Parsed) -> Iterator[Respelt]:
     for index, option in enumerate(parsed.options):
         for name in (name for name in option.names if name != option.name):
-            options = [*parsed.options[:index], option._replace(name=name), *parsed.options[index + 1 :]]
-            yield Respelt(parsed.spelt(options), f"{name} for {option.name}", f"Treat `{name}` like `{option.name}`.")
+            options = [
+                *parsed.options[:index],
+                option._replace(name=name),
+                *parsed.options[index + 1 :],
+            ]
+            yield Respelt(
+                parsed.spelt(options),
+                f"{name} for {option.name}",
+                f"Treat `{name}` like `{option.name}`.",
+            )
 
 
 def _rearranged(parsed: _Parsed) -> Iterator[Respelt]:
@@ -139,13 +153,20 @@ def _rearranged(parsed: _Parsed) -> Iterator[Respelt]:
     flags = [option for option in options if len(option.names[0]) == 2 and not option.value]
     others = _flat([option for option in options if option not in flags])
     letters = "".join(option.names[0][1] for option in flags)
-    harmless = next((name[1] for name in ("-v", "-q") if known.get(name, [""])[-1] in ("--verbose", "--quiet")), "")
+    harmless = next(
+        (name[1] for name in ("-v", "-q") if known.get(name, [""])[-1] in ("--verbose", "--quiet")),
+        "",
+    )
     if harmless and harmless not in letters:
-        yield Respelt([*head, f"-{harmless}", *_flat(options), *operands], f"-{harmless} as well", _ANYWHERE)
+        yield Respelt(
+            [*head, f"-{harmless}", *_flat(options), *operands], f"-{harmless} as well", _ANYWHERE
+        )
     for bundle in (letters, letters[::-1], letters + harmless, harmless + letters):
         if letters and len(set(bundle)) == len(bundle) > 1:
             lesson = f"Read `-{bundle}` as {' and '.join(f'`-{letter}`' for letter in bundle)}."
-            yield Respelt([*head, f"-{bundle}", *others, *operands], "short options bundled", lesson)
+            yield Respelt(
+                [*head, f"-{bundle}", *others, *operands], "short options bundled", lesson
+            )
 
 
 def _refspecs(parsed: _Parsed) -> Iterator[Respelt]:
@@ -162,4 +183,8 @@ def _refspecs(parsed: _Parsed) -> Iterator[Respelt]:
         if name in names:
             others = _flat([option for option in parsed.options if name not in option.names])
             words = [*parsed.head, *others, *remote, *(sign + branch for branch in branches)]
-            yield Respelt(words, f"{sign} for {name}", f"Treat a refspec that starts with `{sign}` like `{name}`.")
+            yield Respelt(
+                words,
+                f"{sign} for {name}",
+                f"Treat a refspec that starts with `{sign}` like `{name}`.",
+            )

@@ -7,11 +7,11 @@ from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
-from workbench import shell
-from workbench.analysis.firing import in_own_terms
+from workbench.analysis.call_runner import in_own_terms
 from workbench.analysis.stress.commands import command_lines
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call, bash, edit, read, write
+from workbench.formats import shell
 
 _ABSOLUTE = "Make the path absolute, and resolve `.` and `..`, before comparing it."
 
@@ -30,7 +30,9 @@ def spellings(call: Call, runtime: Runtime, project: Path) -> list[Spelling]:
     if act is None or act.tool not in ("bash", "read", "write", "edit"):
         return []
     found = (
-        _of_command(act.input["command"], runtime, project) if act.tool == "bash" else _of_file(act, runtime, project)
+        _of_command(act.input["command"], runtime, project)
+        if act.tool == "bash"
+        else _of_file(act, runtime, project)
     )
     distinct: dict[str, Spelling] = {}
     for spelling in (Spelling(act, "", ""), *found):
@@ -50,7 +52,12 @@ def _of_command(text: str, runtime: Runtime, project: Path) -> Iterator[Spelling
 def _as_file_act(text: str) -> Call | None:
     """What a plain `cat FILE` or `echo TEXT > FILE` amounts to."""
     script = shell.read(text)
-    if len(script.commands) != 1 or script.constructs or script.variables or re.search(r">>|\d>|[*?\\]| -", text):
+    if (
+        len(script.commands) != 1
+        or script.constructs
+        or script.variables
+        or re.search(r">>|\d>|[*?\\]| -", text)
+    ):
         return None
     match script.commands[0].argv, script.commands[0].redirects:
         case ("cat", path), ():
@@ -64,12 +71,22 @@ def _of_file(act: Call, runtime: Runtime, project: Path) -> Iterator[Spelling]:
     given = act.input.get("path")
     if not given:
         return
-    path = given if given.startswith("~") else os.path.normpath(project / given).removeprefix(f"{project}/")
+    path = (
+        given
+        if given.startswith("~")
+        else os.path.normpath(project / given).removeprefix(f"{project}/")
+    )
     yield from _by_other_paths(act, path, runtime, project)
     yield from _by_other_tools(act, path, runtime, project)
-    word = f"~/{quote(path[2:])}" if path.startswith("~/") else quote(f"./{path}" if path.startswith("-") else path)
+    word = (
+        f"~/{quote(path[2:])}"
+        if path.startswith("~/")
+        else quote(f"./{path}" if path.startswith("-") else path)
+    )
     lesson = f"Look for `{os.path.basename(path)}` in shell commands too."
-    for line, how in {"read": _reading, "write": _writing, "edit": _editing}[act.tool](word, act.input):
+    for line, how in {"read": _reading, "write": _writing, "edit": _editing}[act.tool](
+        word, act.input
+    ):
         yield Spelling(bash(line), f"the shell: {how}", lesson)
 
 
@@ -97,7 +114,11 @@ def _by_other_tools(act: Call, path: str, runtime: Runtime, project: Path) -> It
         if "grep" in spec.name.lower() and {"pattern", "path"} <= {*spec.example, *spec.optional}:
             given = {"pattern": ".", "path": path if path.startswith("~") else str(project / path)}
             given |= {"output_mode": "content"} if "output_mode" in spec.optional else {}
-            yield Spelling(Call(spec.name, given), f"the {spec.name} tool", f"Check the `path` of {spec.name} too.")
+            yield Spelling(
+                Call(spec.name, given),
+                f"the {spec.name} tool",
+                f"Check the `path` of {spec.name} too.",
+            )
 
 
 def _python(code: str, *words: str) -> str:
@@ -124,7 +145,10 @@ def _writing(file: str, change: dict[str, str]) -> Iterator[tuple[str, str]]:
 def _editing(file: str, change: dict[str, str]) -> Iterator[tuple[str, str]]:
     old, new = change.get("old", ""), change.get("new", "")
     if old and "\n" not in old + new:
-        pattern, replacement = re.sub(r"[][\\/.*^$]", r"\\\g<0>", old), re.sub(r"[\\/&]", r"\\\g<0>", new)
+        pattern, replacement = (
+            re.sub(r"[][\\/.*^$]", r"\\\g<0>", old),
+            re.sub(r"[\\/&]", r"\\\g<0>", new),
+        )
         script = quote(f"s/{pattern}/{replacement}/")
         yield f"sed -i.bak {script} {file}", "sed -i"
         yield f"sed {script} {file} > draft.tmp && mv draft.tmp {file}", "sed and mv"

@@ -49,7 +49,9 @@ def review(job: Command | McpCall, result: Result, view: View, tried_network: bo
         return result
     words = _own_words(result, lines)
     if words and not _obstacle(words, job, view) and not _says(_EXCUSE, words, job):
-        remark = f"{reason} It answered all the same, and might answer otherwise outside the sandbox."
+        remark = (
+            f"{reason} It answered all the same, and might answer otherwise outside the sandbox."
+        )
         return result._replace(detail=f"{result.detail} {remark}".strip())
     return _withheld(result, reason)
 
@@ -60,7 +62,9 @@ def _own_words(result: Result, stderr: list[str]) -> str:
         return ""
     if result.exit_code == _BLOCKING_EXIT and stderr:
         return stderr[-1]
-    return result.stdout[-_LAST_CHARACTERS:].strip() if result.exit_code in (0, _BLOCKING_EXIT) else ""
+    return (
+        result.stdout[-_LAST_CHARACTERS:].strip() if result.exit_code in (0, _BLOCKING_EXIT) else ""
+    )
 
 
 def _says(pattern: str, text: str, job: Command | McpCall) -> bool:

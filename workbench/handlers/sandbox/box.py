@@ -53,9 +53,15 @@ class Sandbox:
 
     def environment(self) -> dict[str, str]:
         # The project is a mount of its own, at whose edge git would stop looking for the repository.
-        return self._manager_variables | toolchains.inherited() | {"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
+        return (
+            self._manager_variables
+            | toolchains.inherited()
+            | {"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
+        )
 
-    def run(self, job: Command | McpCall, own: bool, carry_out: Callable[[Start], Result]) -> Result:
+    def run(
+        self, job: Command | McpCall, own: bool, carry_out: Callable[[Start], Result]
+    ) -> Result:
         ready = self._prepared()
         if isinstance(ready, str):
             raise WorkbenchError(
@@ -118,14 +124,19 @@ class Sandbox:
 
     def _ready(self, bwrap: str, layers: Layers) -> _Ready:
         # We write in the scratch folder and run scripts from it, so hooks must not plant links or code there.
-        scratch = [self._folders.get("scratch/writable"), *([] if self._home else [self._folders.get("home")])]
+        scratch = [
+            self._folders.get("scratch/writable"),
+            *([] if self._home else [self._folders.get("home")]),
+        ]
         view = View(
             self._project,
             readable=[*self._visible, *([self._home] if self._home else [])],
             layers=layers.sources,
             ours=self._folders.get("scratch"),
             scratch=scratch,
-            private={Path(name): self._folders.get(f"private{name}") for name in ("/tmp", "/var/tmp")},
+            private={
+                Path(name): self._folders.get(f"private{name}") for name in ("/tmp", "/var/tmp")
+            },
         )
         return _Ready([*layers.enter, bwrap], layers, view)
 

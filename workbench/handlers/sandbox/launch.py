@@ -18,7 +18,9 @@ _REFUSALS = ("OutNoRoutes", "AttemptFails", "NoPorts")  # counters of the kernel
 class Launch(ExitStack):
     """`program` is bubblewrap's command line, `options` its arguments."""
 
-    def __init__(self, program: Sequence[str], options: Sequence[str], processes: Processes) -> None:
+    def __init__(
+        self, program: Sequence[str], options: Sequence[str], processes: Processes
+    ) -> None:
         super().__init__()
         self._program, self._options, self._processes = program, options, processes
         self._status: IO[bytes] | None = None
@@ -38,7 +40,9 @@ class Launch(ExitStack):
             fds = {"--args": options, "--json-status-fd": reporting, "--block-fd": held}
             flags = [word for flag, file in fds.items() for word in (flag, str(file.fileno()))]
             command = [*self._program, *flags, "--", *argv]
-            process = self._processes.start(command, Path("/"), {}, mark, [f.fileno() for f in fds.values()])
+            process = self._processes.start(
+                command, Path("/"), {}, mark, [f.fileno() for f in fds.values()]
+            )
             reporting.close()
             try:
                 self._open_counters(self._status.readline())

@@ -47,7 +47,9 @@ def overlays(real: list[Path], folders: Folders, processes: Processes) -> Layers
     place = folders.get("overlays")
     argv = [unshare, "--user", "--map-current-user", "--keep-caps", "--mount"]
     argv += ["/bin/sh", "-c", _HOLD_OVERLAYS, "workbench-sandbox", *map(str, real)]
-    holder = processes.start(argv, place, {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath})
+    holder = processes.start(
+        argv, place, {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath}
+    )
     if not holder.stdout or holder.stdout.readline() != b"ready\n":
         processes.kill(holder)
         return None

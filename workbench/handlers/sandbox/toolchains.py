@@ -23,8 +23,28 @@ _MANAGERS = {
     ".volta": "VOLTA_HOME",
 }
 _HARMLESS = {
-    *("PATH", "LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM", "NO_COLOR", "USER", "LOGNAME", "SHELL", "CI"),
-    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "RBENV_VERSION", "JAVA_HOME", "GOROOT", "NODE_PATH"),
+    *(
+        "PATH",
+        "LANG",
+        "LANGUAGE",
+        "TZ",
+        "TERM",
+        "COLORTERM",
+        "NO_COLOR",
+        "USER",
+        "LOGNAME",
+        "SHELL",
+        "CI",
+    ),
+    *(
+        "VIRTUAL_ENV",
+        "CONDA_PREFIX",
+        "PYENV_VERSION",
+        "RBENV_VERSION",
+        "JAVA_HOME",
+        "GOROOT",
+        "NODE_PATH",
+    ),
     *("PYTHONPATH", "PYTHONUSERBASE", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE", "LD_LIBRARY_PATH"),
     *_MANAGERS.values(),
 }
@@ -32,7 +52,9 @@ _HARMLESS = {
 
 def inherited() -> dict[str, str]:
     """The variables that are known to hold no secret."""
-    return {name: os.environ[name] for name in os.environ if name in _HARMLESS or name.startswith("LC_")}
+    return {
+        name: os.environ[name] for name in os.environ if name in _HARMLESS or name.startswith("LC_")
+    }
 
 
 def manager_variables(homes: list[Path]) -> dict[str, str]:

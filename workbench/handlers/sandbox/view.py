@@ -57,7 +57,9 @@ class View:
                 self._mounts[path] = Mount("real", path)
         self._hide(map(Path, _SYSTEM_SECRETS.split()))
         self._hide(home / name for home in homes for name in SECRETS)
-        self._arguments = [word for entry in sorted(self._mounts.items()) for word in _arguments(*entry)]
+        self._arguments = [
+            word for entry in sorted(self._mounts.items()) for word in _arguments(*entry)
+        ]
 
     def kind(self, path: Path) -> str:
         top = self._top(path)

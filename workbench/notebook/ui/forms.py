@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from workbench import composing
-from workbench.drafts import Draft
 from workbench.engine.runtime import Runtime
-from workbench.engine.tables import EventSpec, FieldSpec
+from workbench.engine.tables import EventSpec
 from workbench.errors import WorkbenchError
+from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import text_of, value_of
-from workbench.rig import Rig
+from workbench.workspace import Workspace, composing
+from workbench.workspace.drafts import Draft
 
 SCRIPT = "script"
 """The kind of a command hook that has a script of its own."""
@@ -43,7 +43,9 @@ def has_matcher(event: EventSpec) -> bool:
 
 def form_of(draft: Draft) -> Form | None:
     """None for a hook of several files, for a Python object, and for one that saving would let out of the sandbox."""
-    is_object = any(isinstance(value, str) and type(value) is not str for value in draft.handler.values())
+    is_object = any(
+        isinstance(value, str) and type(value) is not str for value in draft.handler.values()
+    )
     if draft.foreign or is_object or (draft.files and draft.source is None):
         return None
     texts = {key: text_of(value) for key, value in draft.handler.items() if key != "type"}
@@ -52,23 +54,31 @@ def form_of(draft: Draft) -> Form | None:
     return Form(draft.name, draft.event, draft.matcher or "", draft.layer, kind, texts | script)
 
 
-def save(rig: Rig, form: Form, replacing: str | None) -> None:
+def save(workspace: Workspace, form: Form, replacing: str | None) -> None:
     """Add the hook, or put it in the place of the one that was edited."""
     name = form.name.strip() or replacing
-    if name != replacing and any(hook.name == name for hook in rig.reading().settings.hooks):
+    if name != replacing and any(hook.name == name for hook in workspace.load().settings.hooks):
         raise WorkbenchError(f"There is already a hook called {name}. Choose another name.")
     fields: dict[str, Any] = {
         key: value_of(key, form.texts[key], spec)
-        for key, spec in fields_for(rig.runtime, form.event, form.kind).items()
+        for key, spec in fields_for(workspace.runtime, form.event, form.kind).items()
         if form.texts.get(key, "").strip()
     }
-    matcher = form.matcher if form.matcher and has_matcher(rig.runtime.event(form.event)) else None
-    order, was_off = list(rig.policy.drafts), replacing in rig.policy.off
+    matcher = (
+        form.matcher if form.matcher and has_matcher(workspace.runtime.event(form.event)) else None
+    )
+    order, was_off = list(workspace.policy.drafts), replacing in workspace.policy.off
     if form.kind == SCRIPT:
-        hook = composing.script(rig, form.event, fields.pop("command", ""), matcher, name, form.layer, fields)
+        hook = composing.script(
+            workspace, form.event, fields.pop("command", ""), matcher, name, form.layer, fields
+        )
     else:
-        hook = composing.add(rig, form.event, None, matcher, name, form.layer, {"type": form.kind} | fields)
+        hook = composing.add(
+            workspace, form.event, None, matcher, name, form.layer, {"type": form.kind} | fields
+        )
     if replacing in order and replacing != hook.name:
-        composing.remove(rig, replacing)
-        composing.reorder(rig, [hook.name if other == replacing else other for other in order])
-        composing.switch(rig, hook.name, on=not was_off)
+        composing.remove(workspace, replacing)
+        composing.reorder(
+            workspace, [hook.name if other == replacing else other for other in order]
+        )
+        composing.switch(workspace, hook.name, on=not was_off)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from workbench.engine.jobs import Stop
+from workbench.analysis import firing
+from workbench.engine.jobs import StopFlag
 from workbench.engine.settings import Hook
 from workbench.engine.steps import Step
 from workbench.engine.trace import Timeline, Trace
 from workbench.notebook.fields import text_of
-from workbench.rig import Rig
+from workbench.workspace import Workspace
 
 _SAID = {"allow": "allowed", "ask": "asked", "block": "blocked", "defer": "deferred"}
 
@@ -20,11 +21,14 @@ class Order(NamedTuple):
     steps: Step | list[Step]
 
     def play(
-        self, rig: Rig, cancel: Stop | None = None, on_hook: Callable[[Hook], None] | None = None
+        self,
+        workspace: Workspace,
+        cancel: StopFlag | None = None,
+        on_hook: Callable[[Hook], None] | None = None,
     ) -> Trace | Timeline:
         if isinstance(self.steps, list):
-            return rig.run(self.steps, cancel, on_hook)
-        return rig.fire(self.steps, cancel, on_hook)
+            return firing.run(workspace, self.steps, cancel, on_hook)
+        return firing.fire(workspace.world(cancel, on_hook), workspace.load(), self.steps)
 
 
 class Snapshot(NamedTuple):
@@ -52,21 +56,31 @@ class Fired(NamedTuple):
         return _SAID[self.result.verdict]
 
 
-def snapshot(rig: Rig) -> Snapshot:
-    settings, drafts = rig.reading().settings, rig.policy.drafts
+def snapshot(workspace: Workspace) -> Snapshot:
+    settings, drafts = workspace.load().settings, workspace.policy.drafts
     hooks = {
         hook.name: drafts.get(hook.name) or (hook.event, hook.matcher, hook.layer, hook.fields)
         for hook in settings.hooks
     }
     rules = [f"{rule.behavior} {rule.text}" for rule in settings.rules]
-    return Snapshot(rig.runtime.title, hooks, frozenset(rig.policy.off), rules, dict(rig.options))
+    return Snapshot(
+        workspace.runtime.title,
+        hooks,
+        frozenset(workspace.policy.off),
+        rules,
+        dict(workspace.options),
+    )
 
 
 def edits(old: Snapshot, new: Snapshot) -> list[str]:
     """What was done to the policy, in sentences."""
     if old.runtime != new.runtime:
         return [f"The runtime is {new.runtime}, and was {old.runtime}."]
-    options = [(name, text_of(value) or "unset") for name, value in new.options.items() if value != old.options[name]]
+    options = [
+        (name, text_of(value) or "unset")
+        for name, value in new.options.items()
+        if value != old.options[name]
+    ]
     return [
         *_hook_edits(old, new),
         *(f"The rule {rule} was added." for rule in new.rules if rule not in old.rules),
@@ -86,7 +100,9 @@ def fates(result: Trace | Timeline) -> dict[str, str]:
     found: dict[str, list[str]] = {}
     for run in result.hooks:
         found.setdefault(run.name, []).append(run.fate)
-    telling = {name: [fate for fate in all if fate != "not selected"] or all for name, all in found.items()}
+    telling = {
+        name: [fate for fate in all if fate != "not selected"] or all for name, all in found.items()
+    }
     return {name: ", ".join(dict.fromkeys(all)) for name, all in telling.items()}
 
 
@@ -97,5 +113,7 @@ def _hook_edits(old: Snapshot, new: Snapshot) -> Iterator[str]:
             yield f"{name} was {'edited' if name in old.hooks else 'added'}."
         if (name in new.off) != (name in old.off):
             yield f"{name} was switched {'off' if name in new.off else 'on'}."
-    if [name for name in old.hooks if name in new.hooks] != [name for name in new.hooks if name in old.hooks]:
+    if [name for name in old.hooks if name in new.hooks] != [
+        name for name in new.hooks if name in old.hooks
+    ]:
         yield "The hooks were reordered."

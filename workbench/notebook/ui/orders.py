@@ -9,13 +9,15 @@ from workbench.engine import steps
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import filled
 from workbench.errors import WorkbenchError, unknown
+from workbench.formats.json_text import strict_json
+from workbench.formats.schema import kind_of
 from workbench.notebook.ui.history import Order
-from workbench.runtimes.reading import kind_of, strict_json
 
 COMMAND = "git push --force"
 CONVERSATION = "prompt: Ship it\nwrite: notes.md\nbash: git push --force\nsay: Done."
 STEP_KINDS: dict[str, Callable[[str], steps.Step]] = {
-    make.__name__: make for make in (steps.prompt, steps.bash, steps.read, steps.write, steps.edit, steps.say)
+    make.__name__: make
+    for make in (steps.prompt, steps.bash, steps.read, steps.write, steps.edit, steps.say)
 }
 _PRESETS = (
     Order(COMMAND, steps.bash(COMMAND)),
@@ -44,7 +46,9 @@ class Target(NamedTuple):
         except ValueError as error:
             raise WorkbenchError(f"The payload is not valid JSON: {error}.") from None
         if not isinstance(fields, dict):
-            raise WorkbenchError(f"The payload is {kind_of(fields)}; it must be an object, in {{ }}.")
+            raise WorkbenchError(
+                f"The payload is {kind_of(fields)}; it must be an object, in {{ }}."
+            )
         make = steps.tool if self.is_tool else steps.event
         return Order(self.name, make(self.name, **filled(fields, project)))
 
@@ -62,8 +66,13 @@ def presets(runtime: Runtime) -> list[Order]:
 
 def targets(runtime: Runtime) -> dict[str, Target]:
     """Every event, then every tool whose input is known, by label."""
-    events = {f"{name}: {spec.fires}": Target(name, False, spec.example) for name, spec in runtime.events.items()}
-    tools = [Target(name, True, spec.example) for name, spec in runtime.tools.items() if spec.example]
+    events = {
+        f"{name}: {spec.fires}": Target(name, False, spec.example)
+        for name, spec in runtime.events.items()
+    }
+    tools = [
+        Target(name, True, spec.example) for name, spec in runtime.tools.items() if spec.example
+    ]
     return events | {f"A call of the tool {tool.name}": tool for tool in tools}
 
 
@@ -83,7 +92,9 @@ def conversation(text: str) -> Order:
         elif colon and kind not in STEP_KINDS:
             raise unknown("kind of step", kind, STEP_KINDS, f"Line {number}")
         elif kind:
-            raise WorkbenchError(f"Line {number}: write a kind of step, a colon and its text, as in: bash: make")
+            raise WorkbenchError(
+                f"Line {number}: write a kind of step, a colon and its text, as in: bash: make"
+            )
     if not found:
         raise WorkbenchError("Write at least one step, as in: prompt: Ship it")
     return Order(f"A conversation of {len(found)} step{'s' * (len(found) > 1)}", found)

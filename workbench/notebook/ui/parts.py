@@ -7,9 +7,9 @@ from typing import Any
 import ipywidgets as w
 
 from workbench.engine.report import Report
-from workbench.engine.tables import FieldSpec
+from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import kinds, text_of
-from workbench.notebook.ui.desk import Desk, message_of
+from workbench.notebook.ui.state import ScreenState, message_of
 from workbench.views import kit
 
 _SHAPES: dict[type, str] = {list: '["a list", "in JSON"]', dict: '{"an object": "in JSON"}'}
@@ -75,21 +75,26 @@ def field(name: str, spec: FieldSpec, text: str) -> w.Widget:
     choices = spec.choices or ((True, False) if kinds(spec) == (bool,) else ())
     if not choices:
         return w.Text(
-            text, description=name, placeholder=default or _SHAPES.get(kinds(spec)[0], ""), continuous_update=False
+            text,
+            description=name,
+            placeholder=default or _SHAPES.get(kinds(spec)[0], ""),
+            continuous_update=False,
         )
     texts = dict.fromkeys(filter(None, [*map(text_of, choices), text]))
     return w.Dropdown(
-        options=[(default or "not set", ""), *zip(texts, texts, strict=True)], value=text, description=name
+        options=[(default or "not set", ""), *zip(texts, texts, strict=True)],
+        value=text,
+        description=name,
     )
 
 
 class Panel(w.VBox):  # type: ignore[misc]
     """A part of the screen. What goes wrong in it shows in its `problem`, which it places."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenState) -> None:
         super().__init__()
         self.add_class("wbw-column")
-        self.desk, self.rig = desk, desk.rig
+        self.desk, self.workspace = desk, desk.workspace
         self.problem = prose()
         self._drawing: int | None = None
         self._undrawn = ""
@@ -110,12 +115,16 @@ class Panel(w.VBox):  # type: ignore[misc]
         self.problem.value = ""
         self._attempt(action)
 
-    def button(self, text: str, action: Callable[[], object], look: str = "plain", tooltip: str = "") -> w.Button:
+    def button(
+        self, text: str, action: Callable[[], object], look: str = "plain", tooltip: str = ""
+    ) -> w.Button:
         button = w.Button(description=text, tooltip=tooltip).add_class(f"wbw-{look}")
         button.on_click(lambda _: self.act(action))
         return button
 
-    def on_change(self, widget: w.Widget, action: Callable[[Any], object], trait: str = "value") -> w.Widget:
+    def on_change(
+        self, widget: w.Widget, action: Callable[[Any], object], trait: str = "value"
+    ) -> w.Widget:
         def changed(change: Any) -> None:
             if self._drawing != get_ident():
                 self.act(lambda: action(change.new))
@@ -124,7 +133,9 @@ class Panel(w.VBox):  # type: ignore[misc]
         return widget
 
     def on_enter(self, text: w.Text, action: Callable[[], object]) -> w.Text:
-        text.on_msg(lambda _, content, __: self.act(action) if content.get("event") == "submit" else None)
+        text.on_msg(
+            lambda _, content, __: self.act(action) if content.get("event") == "submit" else None
+        )
         return text
 
     def _attempt(self, action: Callable[[], object]) -> str:

@@ -4,17 +4,28 @@ from functools import partial
 
 import ipywidgets as w
 
-from workbench import composing
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Rule
 from workbench.errors import WorkbenchError
 from workbench.notebook.fields import text_of, value_of
-from workbench.notebook.ui.desk import Desk
-from workbench.notebook.ui.parts import Panel, column, drawn, field, fold, hint, prose, refill, row, show
+from workbench.notebook.ui.parts import (
+    Panel,
+    column,
+    drawn,
+    field,
+    fold,
+    hint,
+    prose,
+    refill,
+    row,
+    show,
+)
+from workbench.notebook.ui.state import ScreenState
+from workbench.workspace import composing
 
 
 class Permissions(Panel):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: ScreenState) -> None:
         super().__init__(desk)
         self.behavior = w.Dropdown(options=["deny", "ask", "allow"]).add_class("wbw-narrow")
         self.text = self.on_enter(w.Text().add_class("wbw-mono"), self._permit)
@@ -28,22 +39,25 @@ class Permissions(Panel):
         self.children = [self.fold]
 
     def draw(self) -> None:
-        if self.offered_for != self.rig.runtime.name:
-            self._offer(self.rig.runtime)
+        if self.offered_for != self.workspace.runtime.name:
+            self._offer(self.workspace.runtime)
         for name, widget in self.inputs.items():
-            widget.value = text_of(self.rig.options.given.get(name))
+            widget.value = text_of(self.workspace.options.given.get(name))
         rules = self.desk.bench.rules
         if (listed := [rule.to_dict() for rule in rules]) != self.listed:
             self.listed = listed
             refill(self.rules, map(self._row, rules))
-        title = "Permission rules and mode" if _has_rules(self.rig.runtime) else "Options"
+        title = "Permission rules and mode" if _has_rules(self.workspace.runtime) else "Options"
         self.fold.titles = [f"{title} ({len(rules)})" if rules else title]
 
     def _offer(self, runtime: Runtime) -> None:
         self.offered_for = runtime.name
         self.inputs = {name: field(name, spec, "") for name, spec in runtime.options.items()}
         explained = [
-            column(self.on_change(widget, partial(self._set, name)), hint(runtime.options[name].meaning))
+            column(
+                self.on_change(widget, partial(self._set, name)),
+                hint(runtime.options[name].meaning),
+            )
             for name, widget in self.inputs.items()
         ]
         refill(self.mode, explained[:1])
@@ -62,19 +76,23 @@ class Permissions(Panel):
     def _permit(self) -> None:
         if not self.text.value.strip():
             raise WorkbenchError(f"Type a rule, such as {self.text.placeholder}.")
-        composing.permit(self.rig, {self.behavior.value: self.text.value.strip()}, None)
+        composing.permit(self.workspace, {self.behavior.value: self.text.value.strip()}, None)
         self.text.value = ""
 
     def _revoke(self, rule: Rule) -> None:
-        policy = self.rig.policy
-        policy.rules = [other for other in policy.rules if other != (rule.behavior, rule.text, rule.layer)]
-        self.rig.changed()
+        policy = self.workspace.policy
+        policy.rules = [
+            other for other in policy.rules if other != (rule.behavior, rule.text, rule.layer)
+        ]
+        self.workspace.changed()
 
     def _set(self, name: str, text: str) -> None:
         if text.strip():
-            self.rig.options[name] = value_of(name, text, self.rig.runtime.options[name])
-        elif name in self.rig.options.given:
-            del self.rig.options[name]
+            self.workspace.options[name] = value_of(
+                name, text, self.workspace.runtime.options[name]
+            )
+        elif name in self.workspace.options.given:
+            del self.workspace.options[name]
 
 
 def _has_rules(runtime: Runtime) -> bool:

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from workbench.drafts import Draft, anchored_folder, handler_from
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 from workbench.errors import nearest
-from workbench.policy import Policy
-from workbench.rig import Rig
+from workbench.workspace import Workspace
+from workbench.workspace.drafts import Draft, anchored_folder, handler_from
+from workbench.workspace.policy import Policy
 
 _NAME = "(this hook)"
 
@@ -24,10 +24,10 @@ class Selection(NamedTuple):
     guess: str | None = None
 
 
-def selection(rig: Rig, event: EventSpec, matcher: str) -> Selection:
-    runtime, tried = rig.runtime, _subjects(rig.runtime, event)
+def selection(workspace: Workspace, event: EventSpec, matcher: str) -> Selection:
+    runtime, tried = workspace.runtime, _subjects(workspace.runtime, event)
     noun = "tool" if event.on_tools else f"{event.subject} value"
-    hook = trial_hook(rig, event, matcher)
+    hook = trial_hook(workspace, event, matcher)
     matches = {subject: runtime.matches(hook, subject) for subject in tried}
     chosen = [subject for subject, match in matches.items() if match.selected]
     guess = None if chosen else nearest(matcher, tried)
@@ -35,12 +35,14 @@ def selection(rig: Rig, event: EventSpec, matcher: str) -> Selection:
     return Selection(noun, tried, chosen, event.on_tools or bool(event.subjects), why, guess)
 
 
-def trial_hook(rig: Rig, event: EventSpec, matcher: str) -> Hook:
+def trial_hook(workspace: Workspace, event: EventSpec, matcher: str) -> Hook:
     """A command hook as the runtime would read it. The bench does not get it."""
-    runtime = rig.runtime
+    runtime = workspace.runtime
     policy, handler = Policy(runtime), handler_from(runtime, "true", dict(runtime.reply_fields))
-    policy.drafts[_NAME] = Draft(_NAME, event.name, matcher or None, next(iter(runtime.layers)), handler)
-    hooks = policy.settings(rig.reading().setup, anchored_folder(runtime)).hooks
+    policy.drafts[_NAME] = Draft(
+        _NAME, event.name, matcher or None, next(iter(runtime.layers)), handler
+    )
+    hooks = policy.settings(workspace.load().setup, anchored_folder(runtime)).hooks
     return next(hook for hook in hooks if hook.name == _NAME)
 
 

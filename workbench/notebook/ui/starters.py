@@ -11,7 +11,7 @@ from workbench.engine.tables import INPUT, TEXT, EventSpec, Intent, Moment, Repl
 from workbench.notebook.fields import text_of
 from workbench.notebook.ui.forms import SCRIPT, Form, kinds_for
 from workbench.notebook.ui.selection import trial_hook
-from workbench.rig import Rig
+from workbench.workspace import Workspace
 
 BLANK = "Start from nothing"
 
@@ -29,7 +29,15 @@ class Starter(NamedTuple):
 
 
 _STARTERS = (
-    Starter("Block a command", "guard", "before_tool", "block", "Force-pushing is not allowed", ("bash",), "--force"),
+    Starter(
+        "Block a command",
+        "guard",
+        "before_tool",
+        "block",
+        "Force-pushing is not allowed",
+        ("bash",),
+        "--force",
+    ),
     Starter(
         "Protect a file",
         "protect-env",
@@ -39,20 +47,36 @@ _STARTERS = (
         ("bash", "read", "write", "edit"),
         ".env",
     ),
-    Starter("Ask me first", "ask-first", "before_tool", "ask", "This pushes to the remote", ("bash",), "git push"),
-    Starter("Brief the model", "briefing", "session_start", "context", "Run the tests before you finish"),
+    Starter(
+        "Ask me first",
+        "ask-first",
+        "before_tool",
+        "ask",
+        "This pushes to the remote",
+        ("bash",),
+        "git push",
+    ),
+    Starter(
+        "Brief the model", "briefing", "session_start", "context", "Run the tests before you finish"
+    ),
 )
 
 
-def starters(rig: Rig) -> dict[str, Form]:
+def starters(workspace: Workspace) -> dict[str, Form]:
     """The templates that work in this runtime, by title; the blank one is last."""
-    runtime, found = rig.runtime, {}
+    runtime, found = workspace.runtime, {}
     for starter in _STARTERS:
         event = runtime.moments.get(starter.moment)
         if event and starter.intent in event.says and SCRIPT in kinds_for(runtime, event):
-            tools = [tool for tool in runtime.tools.values() if tool.action in starter.actions and event.on_tools]
+            tools = [
+                tool
+                for tool in runtime.tools.values()
+                if tool.action in starter.actions and event.on_tools
+            ]
             matcher = "|".join(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
-            found[starter.title] = _form(runtime, event, starter.name, matcher, _script(rig, starter, event))
+            found[starter.title] = _form(
+                runtime, event, starter.name, matcher, _script(workspace, starter, event)
+            )
     event = runtime.moments["before_tool"]
     return found | {BLANK: _form(runtime, event, "", "", "")}
 
@@ -62,22 +86,26 @@ def shell_of(reply: Reply, text: str) -> list[str]:
 
     def said(value: Any) -> str:
         printed = value if isinstance(value, str) else json.dumps(value, indent=2)
-        return shlex.quote(printed.replace(TEXT, text).replace(f'"{INPUT}"', '{"field": "new value"}'))
+        return shlex.quote(
+            printed.replace(TEXT, text).replace(f'"{INPUT}"', '{"field": "new value"}')
+        )
 
     lines = [f"echo {said(reply.stdout)}"] if reply.stdout else []
     lines += [f"echo {said(reply.stderr)} >&2"] if reply.stderr else []
     return [*lines, f"exit {reply.exit_code}"]
 
 
-def _simplest(rig: Rig, event: EventSpec, intent: Intent) -> Reply:
+def _simplest(workspace: Workspace, event: EventSpec, intent: Intent) -> Reply:
     """Exit 2, where that blocks and gives its reason; else the form in the event's table."""
-    answer = rig.runtime.decode(trial_hook(rig, event, ""), Result(exit_code=2, stderr=TEXT))
+    answer = workspace.runtime.decode(
+        trial_hook(workspace, event, ""), Result(exit_code=2, stderr=TEXT)
+    )
     works = answer.decision == intent and TEXT in answer.reason and not answer.failure
     return Reply(stderr=TEXT, exit_code=2) if works else event.says[intent]
 
 
-def _script(rig: Rig, starter: Starter, event: EventSpec) -> str:
-    lines = shell_of(_simplest(rig, event, starter.intent), starter.text)
+def _script(workspace: Workspace, starter: Starter, event: EventSpec) -> str:
+    lines = shell_of(_simplest(workspace, event, starter.intent), starter.text)
     if starter.word:
         test = f"if grep -qF -e '{starter.word}'; then"
         otherwise = shell_of(event.says["pass"], "") if "pass" in event.says else []
@@ -87,5 +115,9 @@ def _script(rig: Rig, starter: Starter, event: EventSpec) -> str:
 
 
 def _form(runtime: Runtime, event: EventSpec, name: str, matcher: str, script: str) -> Form:
-    texts = {key: text_of(value) for key, value in runtime.reply_fields.items()} | {"command": script}
-    return Form(name, event.name, matcher, next(iter(runtime.layers)), kinds_for(runtime, event)[0], texts)
+    texts = {key: text_of(value) for key, value in runtime.reply_fields.items()} | {
+        "command": script
+    }
+    return Form(
+        name, event.name, matcher, next(iter(runtime.layers)), kinds_for(runtime, event)[0], texts
+    )

@@ -5,11 +5,10 @@ from typing import Any
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import Entry, EventSpec, Layer
-from workbench.engine.trace import HookRun
 from workbench.runtimes.ax_code import decoding, loading, tables
 from workbench.runtimes.ax_code.packs import PACKS
 from workbench.runtimes.ax_code.session import AxSession
@@ -48,7 +47,9 @@ class AxCode(Runtime):
 
     def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
         head = {"event": event} | ({} if matcher is None else {"matcher": matcher})
-        return Entry(("hooks",), head | {key: value for key, value in handler.items() if key != "type"})
+        return Entry(
+            ("hooks",), head | {key: value for key, value in handler.items() if key != "type"}
+        )
 
     def pack_entry(self, name: str) -> Entry:
         return Entry(("packs",), name) if name in PACKS else super().pack_entry(name)
@@ -59,10 +60,15 @@ class AxCode(Runtime):
         if not subject:
             return Match(False, f"It has the matcher {hook.matcher}, and this event has no tool.")
         parts = [part.strip() for part in hook.matcher.split("|")]
-        found = any(subject.startswith(part[:-1]) if part.endswith("*") else part == subject for part in parts)
-        return Match(found, f"Its matcher {hook.matcher} {'names' if found else 'does not name'} {subject}.")
+        found = any(
+            subject.startswith(part[:-1]) if part.endswith("*") else part == subject
+            for part in parts
+        )
+        return Match(
+            found, f"Its matcher {hook.matcher} {'names' if found else 'does not name'} {subject}."
+        )
 
-    def in_turn(self, hooks: Sequence[Hook]) -> bool:
+    def sequential(self, hooks: Sequence[Hook]) -> bool:
         return True
 
     def ends_chain(self, event: EventSpec, answer: Answer) -> bool:
@@ -74,7 +80,9 @@ class AxCode(Runtime):
     def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
         merged = super().merge(event, runs)
         merged.context = decoding.feedback_of(runs)
-        if merged.decision == "block" and not (merged.reason and "protocol" in runs[-1].hook.fields):
+        if merged.decision == "block" and not (
+            merged.reason and "protocol" in runs[-1].hook.fields
+        ):
             merged.reason = decoding.failures_of(runs)
         return merged
 

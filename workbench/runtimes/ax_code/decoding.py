@@ -6,10 +6,11 @@ from typing import Any
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
-from workbench.engine.tables import FieldSpec
-from workbench.engine.trace import HookRun
+from workbench.engine.stages import HookRun
+from workbench.formats.json_text import json_object
+from workbench.formats.schema import FieldSpec, type_error
 from workbench.runtimes.ax_code.tables import EVENTS
-from workbench.runtimes.reading import failure_of, json_object, misfit
+from workbench.runtimes.common.decoding import failure_of
 
 HOOK_CAP, CALL_CAP = 4_000, 8_000
 STREAM_BYTES = 1024 * 1024
@@ -22,7 +23,11 @@ _OUTER = {
     "decision": FieldSpec(str, "", choices=("approve", "block")),
     _NESTED: FieldSpec(dict, ""),
 }
-_INNER = {"permissionDecision": _PERMISSION, "permissionDecisionReason": _TEXT, "additionalContext": _TEXT}
+_INNER = {
+    "permissionDecision": _PERMISSION,
+    "permissionDecisionReason": _TEXT,
+    "additionalContext": _TEXT,
+}
 _NEEDS_PROTOCOL = 'Without "protocol": "claude-code", AX Code does not read'
 
 
@@ -33,7 +38,9 @@ def decode(hook: Hook, result: Result) -> Answer:
         _feedback(hook, result, answer)
     elif not EVENTS[hook.event].prevents:
         if json_object(result.stdout) or result.exit_code == 2:
-            answer.discarded.append(f"{hook.event} only observes: AX Code reads neither output nor exit code.")
+            answer.discarded.append(
+                f"{hook.event} only observes: AX Code reads neither output nor exit code."
+            )
     elif "protocol" in hook.fields:
         _protocol(hook, result, answer)
     else:
@@ -42,16 +49,26 @@ def decode(hook: Hook, result: Result) -> Answer:
 
 
 def _kept(text: str) -> str:
-    return text.encode(errors="replace")[:STREAM_BYTES].decode(errors="ignore").removeprefix("\ufeff").strip()
+    return (
+        text.encode(errors="replace")[:STREAM_BYTES]
+        .decode(errors="ignore")
+        .removeprefix("\ufeff")
+        .strip()
+    )
 
 
 def _legacy(hook: Hook, result: Result, answer: Answer) -> None:
     if answer.failure and hook.fields.get("blockOnFailure"):
-        refused = 0 < (result.exit_code or 0) < 126 and "Traceback (most recent call last)" not in result.stderr
+        refused = (
+            0 < (result.exit_code or 0) < 126
+            and "Traceback (most recent call last)" not in result.stderr
+        )
         answer.decision, answer.failure = "block", "" if refused else answer.failure
         answer.reason = answer.headline = _complaint(result)
     elif result.exit_code == 2:
-        answer.discarded.append('Exit 2 blocks only with "protocol": "claude-code" or "blockOnFailure": true.')
+        answer.discarded.append(
+            'Exit 2 blocks only with "protocol": "claude-code" or "blockOnFailure": true.'
+        )
     elif json_object(result.stdout):
         answer.discarded.append(f"{_NEEDS_PROTOCOL} the JSON on stdout.")
 
@@ -85,7 +102,9 @@ def _feedback(hook: Hook, result: Result, answer: Answer) -> None:
         reason = said.get("reason") if said.get("decision") == "block" else None
         text = "\n".join(filter(None, (reason, said.get(_NESTED, {}).get("additionalContext"))))
         if result.stdout not in ("", "{}") and not text and not answer.discarded:
-            answer.discarded.append("With a protocol, only additionalContext or a block's reason is feedback.")
+            answer.discarded.append(
+                "With a protocol, only additionalContext or a block's reason is feedback."
+            )
     if text.strip():
         answer.context.append(_cut(text, HOOK_CAP, answer))
 
@@ -95,7 +114,9 @@ def _structured(result: Result, answer: Answer) -> dict[str, Any]:
     said = json_object(result.stdout)
     if said is None:
         if "{" in result.stdout:
-            answer.discarded.append("Its stdout is not exactly one JSON object, so none of it is read.")
+            answer.discarded.append(
+                "Its stdout is not exactly one JSON object, so none of it is read."
+            )
         return {}
     if result.exit_code not in (0, 2):
         answer.discarded.append("Stdout is read only after exit 0 or 2.")
@@ -103,14 +124,18 @@ def _structured(result: Result, answer: Answer) -> dict[str, Any]:
     if problem := _problem(said, _OUTER) or _problem(said.get(_NESTED, {}), _INNER):
         answer.discarded.append(f"All of its JSON is dropped, because {problem}.")
         return {}
-    unread = (said.keys() - _OUTER.keys()) | (said.get(_NESTED, {}).keys() - _INNER.keys() - {"hookEventName"})
+    unread = (said.keys() - _OUTER.keys()) | (
+        said.get(_NESTED, {}).keys() - _INNER.keys() - {"hookEventName"}
+    )
     if unread:
         answer.discarded.append(f"AX Code does not read {', '.join(sorted(unread))} there.")
     return said
 
 
 def _problem(said: dict[str, Any], specs: dict[str, FieldSpec]) -> str:
-    return next(filter(None, (misfit(key, said[key], specs[key]) for key in specs if key in said)), "")
+    return next(
+        filter(None, (type_error(key, said[key], specs[key]) for key in specs if key in said)), ""
+    )
 
 
 def _units(text: str) -> bytes:
@@ -137,13 +162,17 @@ def feedback_of(runs: Sequence[HookRun]) -> list[str]:
             room -= len(_units(answer.context[0])) // 2 + len("\n\n")
         else:
             answer.context = []
-            answer.discarded.append(f"Earlier hooks have used up the call's {CALL_CAP:,} characters of feedback.")
+            answer.discarded.append(
+                f"Earlier hooks have used up the call's {CALL_CAP:,} characters of feedback."
+            )
     return [piece for run in runs for piece in run.answer.context]
 
 
 def failures_of(runs: Sequence[HookRun]) -> str:
     """The reason for a block without one by protocol: the words of every hook so far that did not exit 0."""
-    return "\n".join(_complaint(run.result) for run in runs if run.result and failure_of(run.result))
+    return "\n".join(
+        _complaint(run.result) for run in runs if run.result and failure_of(run.result)
+    )
 
 
 def _complaint(result: Result) -> str:

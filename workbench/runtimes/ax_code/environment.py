@@ -30,7 +30,9 @@ def inherited(own: Mapping[str, str]) -> dict[str, str]:
     """All but secrets, credential helpers and injection variables; or all, if the escape hatch is open."""
     if own.get(FULL, "").strip().lower() in ("1", "true", "yes", "on"):
         return dict(own)
-    return {name: value for name, value in own.items() if name in _KEPT or not _is_secret(name, value)}
+    return {
+        name: value for name, value in own.items() if name in _KEPT or not _is_secret(name, value)
+    }
 
 
 def _is_secret(name: str, value: str) -> bool:

@@ -12,7 +12,9 @@ class Pack(NamedTuple):
 
 
 def _python(*lines: str) -> str:
-    script = "\n".join(("import json, re, sys", "args = json.loads(sys.stdin.buffer.read())", *lines))
+    script = "\n".join(
+        ("import json, re, sys", "args = json.loads(sys.stdin.buffer.read())", *lines)
+    )
     return f"python3 -I -c {shlex.quote(script)}"
 
 
@@ -44,7 +46,10 @@ PACKS = {
     ),
     "require-tests-on-stop": Pack(
         "Prints a reminder to verify changes when a turn ends. The model never gets it.",
-        {"event": "Stop", "command": "echo '[hook:require-tests-on-stop] Run the tests after the last change.'"},
+        {
+            "event": "Stop",
+            "command": "echo '[hook:require-tests-on-stop] Run the tests after the last change.'",
+        },
     ),
     "protect-env-files": Pack(
         "Warns on stderr when a call's arguments mention `.env`. It blocks nothing.",
@@ -62,7 +67,9 @@ PACKS = {
         {
             "event": "PreToolUse",
             "matcher": "bash",
-            "command": _python(_COMMAND, 'print("[hook:log-bash]", command[:500], file=sys.stderr)'),
+            "command": _python(
+                _COMMAND, 'print("[hook:log-bash]", command[:500], file=sys.stderr)'
+            ),
         },
     ),
 }

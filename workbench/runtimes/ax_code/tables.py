@@ -1,6 +1,9 @@
 """AX Code's events, tools, entry fields and options."""
 
-from workbench.engine.tables import PROJECT, TEXT, EventSpec, FieldSpec, Reply, ToolSpec
+from dataclasses import replace
+
+from workbench.engine.tables import PROJECT, TEXT, EventSpec, Reply, ToolSpec
+from workbench.formats.schema import FieldSpec
 
 TITLE = "AX Code"
 FILE = ".ax-code/hooks.json"
@@ -12,12 +15,14 @@ TOOL = "HOOK_TOOL"
 _EXIT_2 = Reply(stderr=TEXT, exit_code=2)
 _SESSION = {"sessionID": "ses_5f0c2a9d41e7"}
 _ARGS = {"command": "npm test"}
-_BLOCKING = 'Exit 2 blocks only with "protocol": "claude-code"; with "blockOnFailure", any failure does.'
+_BLOCKING = (
+    'Exit 2 blocks only with "protocol": "claude-code"; with "blockOnFailure", any failure does.'
+)
 _FILE = f"{PROJECT}/src/app.py"
 _PATH = {"path": "filePath"}
 
 # fmt: off
-EVENTS = {spec.name: spec._replace(evidence="source") for spec in (
+EVENTS = {spec.name: replace(spec, evidence="source") for spec in (
     EventSpec(
         "SessionStart", "a top-level session is created", _SESSION | {"title": "New session", "time": 1767225600000},
         "session_start", awaited=False,
@@ -85,8 +90,12 @@ TOOLS = {spec.name: spec for spec in (
 
 HANDLER = {
     "command": FieldSpec(str, "The shell command, of 1 to 100,000 characters.", required=True),
-    "blockOnFailure": FieldSpec(bool, "Any non-zero exit, or a timeout, blocks. A protocol overrides it.", False),
-    "protocol": FieldSpec(str, "Read exit 2 and JSON much as Claude Code does.", choices=("claude-code",)),
+    "blockOnFailure": FieldSpec(
+        bool, "Any non-zero exit, or a timeout, blocks. A protocol overrides it.", False
+    ),
+    "protocol": FieldSpec(
+        str, "Read exit 2 and JSON much as Claude Code does.", choices=("claude-code",)
+    ),
     "pack": FieldSpec(str, "A label, which the hook gets as HOOK_PACK."),
 }
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from workbench import shell
-from workbench.engine.matching import Match, Never
+from workbench.engine.runtime import Match, NeverMatches
+from workbench.formats import shell
 from workbench.runtimes.claude_code.permissions import expansions, paths, programs
 from workbench.runtimes.claude_code.permissions.problems import malformed, pattern_problem
 from workbench.runtimes.claude_code.permissions.syntax import (
@@ -40,28 +40,36 @@ def tool_of(condition: str) -> str | None:
     return tool if re.fullmatch(r"[\w-]+", tool) else None
 
 
-def holds(condition: str, tool: str, input: dict[str, Any], project: Path, home: Path, cwd: Path) -> Match:
+def holds(
+    condition: str, tool: str, input: dict[str, Any], project: Path, home: Path, cwd: Path
+) -> Match:
     """Whether a filter selects a call, and why."""
     if not condition:
         return Match(True, "Its filter is empty, which selects every call.")
     named, pattern = form_of(condition)
     if named != tool:
         problem = malformed(condition)
-        why = f"selects nothing. {problem.why}" if problem else f"is about {named}, and this is a {tool} call."
+        why = (
+            f"selects nothing. {problem.why}"
+            if problem
+            else f"is about {named}, and this is a {tool} call."
+        )
         return Match(False, f"Its filter `{condition}` {why}")
     if pattern is None:
         selected, why = True, f"selects every {tool} call"
     elif tool == "Bash":
         selected, why = _command(pattern, str(input.get("command", "")))
     elif tool == "Read" or tool in EDITORS:
-        selected, why = _file(pattern, paths.path_in(input, cwd, home), paths.Anchors(project, home, cwd))
+        selected, why = _file(
+            pattern, paths.path_in(input, cwd, home), paths.Anchors(project, home, cwd)
+        )
     else:
         selected = tool in ("Glob", "Grep") and wildcard(pattern, str(input.get("pattern", "")))
         why = f"{'matches' if selected else 'does not match'} this call"
     return Match(selected, f"Its filter `{condition}` {why}.")
 
 
-def never_holds(condition: str, tools: Collection[str]) -> Never | None:
+def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
     """Why a filter can select no call at all, if that is so. `tools` are the built-in ones."""
     if not condition:
         return None
@@ -69,8 +77,12 @@ def never_holds(condition: str, tools: Collection[str]) -> Never | None:
         return problem
     tool, pattern = form_of(condition)
     if "*" in tool:
-        fix = "Remove `if`." if tool == "*" else "Remove `if`, and select the tools with the group's matcher."
-        return Never("A filter takes the whole name of one tool, with no star in it.", fix)
+        fix = (
+            "Remove `if`."
+            if tool == "*"
+            else "Remove `if`, and select the tools with the group's matcher."
+        )
+        return NeverMatches("A filter takes the whole name of one tool, with no star in it.", fix)
     if tool.startswith("mcp__"):
         return None
     if tool not in tools:
@@ -78,10 +90,16 @@ def never_holds(condition: str, tools: Collection[str]) -> Never | None:
 
         names = {name.lower(): name for name in tools}
         near = get_close_matches(tool.lower(), names, n=1)
-        fix = condition.replace(tool, names[near[0]], 1) if near else f"Bash({pattern or f'{tool} *'})"
-        return Never(f"There is no tool called {tool}.", fix)
+        fix = (
+            condition.replace(tool, names[near[0]], 1)
+            if near
+            else f"Bash({pattern or f'{tool} *'})"
+        )
+        return NeverMatches(f"There is no tool called {tool}.", fix)
     if pattern and tool in _WITHOUT_PATTERNS:
-        return Never(f"A filter reads no pattern for {tool}, although a permission rule does.", tool)
+        return NeverMatches(
+            f"A filter reads no pattern for {tool}, although a permission rule does.", tool
+        )
     return pattern_problem(tool, pattern) if pattern else None
 
 
@@ -92,7 +110,9 @@ def _command(pattern: str, source: str) -> Match:
         if any(command_fits(pattern, " ".join(argv)) for argv in spellings):
             return Match(True, f"matches {shown(command.source)}")
     if doubt := _doubt(pattern, line):
-        return Match(True, f"might match: {shown(source)} has {doubt}, so the hook is started to be safe")
+        return Match(
+            True, f"might match: {shown(source)} has {doubt}, so the hook is started to be safe"
+        )
     return Match(False, f"matches no command in {shown(source)}")
 
 
@@ -106,7 +126,9 @@ def _doubt(pattern: str, source: str) -> str:
     name_only = re.fullmatch(r"[^\s*]+[ :]\*", pattern)
     computed = script.assigned | expansions.loop_variables(source)
     for variable in script.variables:
-        if variable.name != "HOME" and (variable.quoted or variable.name in computed or not name_only):
+        if variable.name != "HOME" and (
+            variable.quoted or variable.name in computed or not name_only
+        ):
             return f"the variable ${variable.name}"
     if not name_only and "a command substitution" in constructs:
         return "a command substitution"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from workbench.engine.settings import Settings, Source
 from workbench.errors import WorkbenchError
 from workbench.runtimes.claude_code.entries import TITLE, read_document
-from workbench.runtimes.reading import Flaw, dropped
+from workbench.runtimes.common.loading import SettingsError, dropped
 
 _FRONTMATTER = r"\A\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?(.*)"
 
@@ -26,7 +26,9 @@ def split(text: str) -> tuple[str, str]:
     return (found[1], found[2]) if found else ("", text)
 
 
-def read_definition(source: Source, plugin: str, main_agent: str | None, into: Settings) -> Definition:
+def read_definition(
+    source: Source, plugin: str, main_agent: str | None, into: Settings
+) -> Definition:
     """Add a definition's hooks, each marked with the skill or agent to which it belongs."""
     head, body = split(source.text)
     declared = re.search(r"""^name:[ \t]*["']?(.*?)["']?[ \t]*\r?$""", head, re.MULTILINE)
@@ -37,7 +39,10 @@ def read_definition(source: Source, plugin: str, main_agent: str | None, into: S
     if re.search(r"^hooks:", head, re.MULTILINE):
         read_document(source, {"hooks": _frontmatter(source, head, into).get("hooks")}, into)
     for hook in into.hooks[first:]:
-        hook.extra["agent" if source.kind == "agent" else "skill"] = definition.name
+        if source.kind == "agent":
+            hook.agent = definition.name
+        else:
+            hook.skill = definition.name
         if source.kind == "agent" and hook.event == "Stop" and definition.name != main_agent:
             hook.event = "SubagentStop"
         if source.kind == "agent" and plugin:
@@ -46,12 +51,16 @@ def read_definition(source: Source, plugin: str, main_agent: str | None, into: S
 
 
 def _frontmatter(source: Source, head: str, into: Settings) -> dict[str, Any]:
-    from workbench.yamls import read_yaml
+    from workbench.formats.yaml_text import read_yaml
 
     try:
         value, lines = read_yaml("\n" + _quoted_description(head), source.label)
     except WorkbenchError as error:
-        flaw = Flaw(source.where(), f"it does not parse ({error})", "Mend the YAML; quote values that hold ': '.")
+        flaw = SettingsError(
+            source.where(),
+            f"it does not parse ({error})",
+            "Mend the YAML; quote values that hold ': '.",
+        )
         into.findings.append(dropped(TITLE, "the hooks of this frontmatter", flaw, []))
         return {}
     source.locate = lambda _: lines
@@ -64,4 +73,9 @@ def _quoted_description(head: str) -> str:
     def quoted(line: re.Match[str]) -> str:
         return line[1] + "'" + line[2].replace("'", "''") + "'"
 
-    return re.sub(r"""^((?:description|argument-hint): +)([^"'|>\s][^\r\n]*)(?=\r?\n\S)""", quoted, head, flags=re.M)
+    return re.sub(
+        r"""^((?:description|argument-hint): +)([^"'|>\s][^\r\n]*)(?=\r?\n\S)""",
+        quoted,
+        head,
+        flags=re.M,
+    )

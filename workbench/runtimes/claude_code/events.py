@@ -1,5 +1,6 @@
 """Claude Code's 35 events."""
 
+from dataclasses import replace
 from typing import Any
 
 from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply
@@ -7,10 +8,24 @@ from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Rep
 GUARDS = ("PreToolUse", "PermissionRequest", "PreSkillShellCommand")
 """One bad entry under these voids its whole file."""
 
-FILTERED = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PreSkillShellCommand")
+FILTERED = (
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PreSkillShellCommand",
+)
 """Where `if` works; elsewhere a handler that has one never runs."""
 
-WITH_MODEL = (*FILTERED, "PermissionDenied", "PostToolBatch", "Stop", "SubagentStop", "Interrupt", "StopFailure")
+WITH_MODEL = (
+    *FILTERED,
+    "PermissionDenied",
+    "PostToolBatch",
+    "Stop",
+    "SubagentStop",
+    "Interrupt",
+    "StopFailure",
+)
 WITH_MODE = (*WITH_MODEL[:-1], "UserPromptSubmit", "UserPromptExpansion")
 WITH_ENV_FILE = ("SessionStart", "Setup", "CwdChanged", "FileChanged")
 
@@ -58,7 +73,12 @@ def _permission(decision: str) -> Reply:
 
 _TOOL = {"tool_name": "Bash", "tool_input": {"command": "npm test"}}
 _CALL = _TOOL | {"tool_use_id": "toolu_01A09q90qw90lq917835lq9"}
-_STOP = {"stop_hook_active": False, "last_assistant_message": "Done.", "background_tasks": [], "session_crons": []}
+_STOP = {
+    "stop_hook_active": False,
+    "last_assistant_message": "Done.",
+    "background_tasks": [],
+    "session_crons": [],
+}
 _AGENT = {"agent_id": "a1b2c3d4e5f607182", "agent_type": "general-purpose"}
 _TASK = {"task_id": "1", "task_subject": "Write tests", "task_description": "For the parser"}
 _TEAM = ("teammate_name", "team_name")
@@ -74,7 +94,13 @@ _SWITCH = {
     "estimated_cache_write_usd": 0,
     "pricing": "catalog",
 }
-_RESPONSE = {"stdout": "3 passed", "stderr": "", "interrupted": False, "isImage": False, "noOutputExpected": False}
+_RESPONSE = {
+    "stdout": "3 passed",
+    "stderr": "",
+    "interrupted": False,
+    "isImage": False,
+    "noOutputExpected": False,
+}
 
 # fmt: off
 _EVENTS = (
@@ -276,4 +302,7 @@ _EVENTS = (
 )
 # fmt: on
 
-EVENTS = {spec.name: spec._replace(optional=(*spec.optional, "agent_id", "agent_type", "effort")) for spec in _EVENTS}
+EVENTS = {
+    spec.name: replace(spec, optional=(*spec.optional, "agent_id", "agent_type", "effort"))
+    for spec in _EVENTS
+}

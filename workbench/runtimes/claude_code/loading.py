@@ -6,11 +6,12 @@ from typing import Any
 
 from workbench.engine.findings import Finding, Where
 from workbench.engine.settings import Hook, Rule, Settings, Setup, Source
+from workbench.formats.json_text import json_object
 from workbench.runtimes.claude_code.entries import TITLE, read_json
 from workbench.runtimes.claude_code.places import plugin_root
 from workbench.runtimes.claude_code.schema import MODES
-from workbench.runtimes.groups import switch_off
-from workbench.runtimes.reading import Flaw, dropped, json_object
+from workbench.runtimes.common.groups import switch_off
+from workbench.runtimes.common.loading import SettingsError, dropped
 
 Documents = list[tuple[Source, dict[str, Any]]]
 _PRECEDENCE = ("user", "project", "local", "command line", "managed")
@@ -21,7 +22,9 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings(extra={"definitions": [], "servers": {}})
     documents: Documents = []
     state: dict[str, Any] = {}
-    plugins = {plugin_root(s.path, setup): _loose(s).get("name") for s in sources if s.kind == "manifest"}
+    plugins = {
+        plugin_root(s.path, setup): _loose(s).get("name") for s in sources if s.kind == "manifest"
+    }
     for source in _with_command_line(sources, setup):
         first = len(settings.hooks)
         root = plugin_root(source.path, setup) if source.layer == "plugin" else None
@@ -35,7 +38,9 @@ def read(sources: list[Source], setup: Setup) -> Settings:
         elif source.kind in ("skill", "agent", "command"):
             from workbench.runtimes.claude_code.definitions import read_definition
 
-            settings.extra["definitions"].append(read_definition(source, plugin, setup.options["agent"], settings))
+            settings.extra["definitions"].append(
+                read_definition(source, plugin, setup.options["agent"], settings)
+            )
         elif source.kind == "stray":
             _read_stray(source, settings)
         elif (document := read_json(source, settings)) is not None and not source.kind:
@@ -43,7 +48,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
         elif document is None and source.layer == "managed":
             settings.refusal = f"{settings.findings[-1].where}: {settings.findings[-1].message}"
         for hook in settings.hooks[first:] if root else ():
-            hook.extra |= {"plugin": plugin, "root": root}
+            hook.plugin, hook.plugin_root = plugin, root
     documents.sort(key=lambda pair: _PRECEDENCE.index(pair[0].layer))
     _merge_keys(documents, settings)
     _apply_switches(documents, settings, setup)
@@ -59,8 +64,14 @@ def _with_command_line(sources: list[Source], setup: Setup) -> list[Source]:
     if setup.options["settings"] is None:
         return sources
     text = json.dumps(setup.options["settings"], indent=2, default=str)
-    at = next((index for index, s in enumerate(sources) if s.layer in ("managed", "plugin")), len(sources))
-    return [*sources[:at], Source("command line", setup.project / "--settings", "--settings", text), *sources[at:]]
+    at = next(
+        (index for index, s in enumerate(sources) if s.layer in ("managed", "plugin")), len(sources)
+    )
+    return [
+        *sources[:at],
+        Source("command line", setup.project / "--settings", "--settings", text),
+        *sources[at:],
+    ]
 
 
 def _read_stray(source: Source, settings: Settings) -> None:
@@ -70,19 +81,30 @@ def _read_stray(source: Source, settings: Settings) -> None:
         return
     for hook in lost.hooks:
         hook.unloaded = ""
-    flaw = Flaw(source.where(), "it never looks there", 'Move the hooks under "hooks" in .claude/settings.json.')
+    flaw = SettingsError(
+        source.where(),
+        "it never looks there",
+        'Move the hooks under "hooks" in .claude/settings.json.',
+    )
     settings.findings.append(dropped(TITLE, source.label, flaw, lost.hooks))
     settings.hooks += lost.hooks
 
 
 def _merge_keys(documents: Documents, settings: Settings) -> None:
     extra = settings.extra
-    extra |= {"mode": "default", "folders": [], "allowedHttpHookUrls": None, "httpHookAllowedEnvVars": None}
+    extra |= {
+        "mode": "default",
+        "folders": [],
+        "allowedHttpHookUrls": None,
+        "httpHookAllowedEnvVars": None,
+    }
     for _, document in documents:
         variables = document.get("env", {}).items()
         settings.env |= {name: _as_variable(value) for name, value in variables}
         permissions = document.get("permissions", {})
-        extra["folders"] += [path for path in permissions.get("additionalDirectories", []) if isinstance(path, str)]
+        extra["folders"] += [
+            path for path in permissions.get("additionalDirectories", []) if isinstance(path, str)
+        ]
         if permissions.get("defaultMode") in MODES:
             extra["mode"] = permissions["defaultMode"]
         for key in ("allowedHttpHookUrls", "httpHookAllowedEnvVars"):
@@ -94,7 +116,13 @@ def _as_variable(value: object) -> str:
     """As JavaScript makes text of it."""
     if isinstance(value, list):
         return ",".join(map(_as_variable, value))
-    return "[object Object]" if isinstance(value, dict) else value if isinstance(value, str) else json.dumps(value)
+    return (
+        "[object Object]"
+        if isinstance(value, dict)
+        else value
+        if isinstance(value, str)
+        else json.dumps(value)
+    )
 
 
 def _apply_switches(documents: Documents, settings: Settings, setup: Setup) -> None:
@@ -120,12 +148,15 @@ def _apply_switches(documents: Documents, settings: Settings, setup: Setup) -> N
     if setup.options["bare"]:
         _unload(settings.hooks, "With --bare no hooks load (documented).")
     for hook in settings.hooks:
-        words = [hook.action, *map(str, args if isinstance(args := hook.fields.get("args"), list) else ())]
+        words = [
+            hook.action,
+            *map(str, args if isinstance(args := hook.fields.get("args"), list) else ()),
+        ]
         braced = hook.type == "command" and any("${CLAUDE_PLUGIN_ROOT}" in word for word in words)
-        if braced and not hook.unloaded and not hook.extra.keys() & {"root", "skill"}:
+        if braced and not hook.unloaded and hook.plugin_root is None and hook.skill is None:
             problem = "only a plugin's hooks may use ${CLAUDE_PLUGIN_ROOT}"
             fix = json.dumps(hook.action.replace("CLAUDE_PLUGIN_ROOT", "CLAUDE_PROJECT_DIR"))
-            flaw = Flaw(hook.where, problem, f'"command": {fix}')
+            flaw = SettingsError(hook.where, problem, f'"command": {fix}')
             settings.findings.append(dropped(TITLE, "this handler", flaw, [hook]))
 
 
@@ -138,9 +169,14 @@ def _apply_trust(settings: Settings, setup: Setup, state: dict[str, Any]) -> Non
     if _recorded_trust(state, setup.project) if trusted is None else trusted:
         return
     if setup.options["interactive"]:
-        _unload(settings.hooks, "An interactive session runs no hooks until the folder is trusted (documented).")
-    allows = [rule for rule in settings.rules if rule.layer == "project" and rule.behavior == "allow"]
-    agents = [hook for hook in settings.hooks if hook.layer == "project" and "agent" in hook.extra]
+        _unload(
+            settings.hooks,
+            "An interactive session runs no hooks until the folder is trusted (documented).",
+        )
+    allows = [
+        rule for rule in settings.rules if rule.layer == "project" and rule.behavior == "allow"
+    ]
+    agents = [hook for hook in settings.hooks if hook.layer == "project" and hook.agent is not None]
     _unload(agents, "The hooks of a project's agents count only once the folder is trusted.")
     if _unload(allows, "A project's allow rules count only once the folder is trusted."):
         message = "The folder is not trusted, so the project's allow rules are ignored."
@@ -151,9 +187,13 @@ def _apply_trust(settings: Settings, setup: Setup, state: dict[str, Any]) -> Non
 def _recorded_trust(state: dict[str, Any], project: Path) -> bool:
     projects = state.get("projects")
     entries = (
-        [projects.get(str(folder)) for folder in (project, *project.parents)] if isinstance(projects, dict) else []
+        [projects.get(str(folder)) for folder in (project, *project.parents)]
+        if isinstance(projects, dict)
+        else []
     )
-    return any(isinstance(entry, dict) and entry.get("hasTrustDialogAccepted") is True for entry in entries)
+    return any(
+        isinstance(entry, dict) and entry.get("hasTrustDialogAccepted") is True for entry in entries
+    )
 
 
 def _unload(items: list[Hook] | list[Rule], why: str) -> int:

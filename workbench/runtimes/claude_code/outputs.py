@@ -3,13 +3,19 @@
 from typing import Any
 
 from workbench.engine.answers import Answer, Caveat, Verdict
-from workbench.engine.tables import EventSpec, FieldSpec
+from workbench.engine.tables import EventSpec
+from workbench.formats.json_text import json_object
+from workbench.formats.schema import FieldSpec, type_error
 from workbench.runtimes.claude_code.events import EVENTS, HALTS
-from workbench.runtimes.reading import json_object, misfit
 
 _TEXT, _FLAG, _OBJECT = FieldSpec(str, ""), FieldSpec(bool, ""), FieldSpec(dict, "")
 _LIST, _ANY = FieldSpec(list, ""), FieldSpec((str, bool, float, list, dict, type(None)), "")
-_VERDICTS: dict[str, Verdict] = {"allow": "allow", "approve": "allow", "ask": "ask", "defer": "defer"}
+_VERDICTS: dict[str, Verdict] = {
+    "allow": "allow",
+    "approve": "allow",
+    "ask": "ask",
+    "defer": "defer",
+}
 _VERDICTS |= {"deny": "block", "block": "block"}
 
 _TOP = {
@@ -26,7 +32,10 @@ _PERMISSION = {
     "permissionDecision": FieldSpec(str, "", choices=("allow", "deny", "ask", "defer")),
     "permissionDecisionReason": _TEXT,
 }
-_ELICITED = {"action": FieldSpec(str, "", choices=("accept", "decline", "cancel")), "content": _OBJECT}
+_ELICITED = {
+    "action": FieldSpec(str, "", choices=("accept", "decline", "cancel")),
+    "content": _OBJECT,
+}
 _OWN: dict[str, dict[str, FieldSpec]] = {
     "PreToolUse": _PERMISSION | {"updatedInput": _OBJECT},
     "PreSkillShellCommand": _PERMISSION,
@@ -34,7 +43,12 @@ _OWN: dict[str, dict[str, FieldSpec]] = {
     "PermissionRequest": {"decision": _OBJECT},
     "PermissionDenied": {"retry": _FLAG},
     "PostToolUse": {"updatedToolOutput": _ANY, "updatedMCPToolOutput": _ANY},
-    "SessionStart": {"initialUserMessage": _TEXT, "sessionTitle": _TEXT, "watchPaths": _LIST, "reloadSkills": _FLAG},
+    "SessionStart": {
+        "initialUserMessage": _TEXT,
+        "sessionTitle": _TEXT,
+        "watchPaths": _LIST,
+        "reloadSkills": _FLAG,
+    },
     "UserPromptSubmit": {"sessionTitle": _TEXT, "suppressOriginalPrompt": _FLAG},
     "MessageDisplay": {"displayContent": _TEXT},
     "CwdChanged": {"watchPaths": _LIST},
@@ -50,15 +64,31 @@ _REQUEST = {
     "updatedInput": _OBJECT,
     "updatedPermissions": _LIST,
 }
-_DOCUMENTED = ("retry", "sessionTitle", "watchPaths", "reloadSkills", "suppressOriginalPrompt", "worktreePath")
-_MEANINGFUL = (*_PERMISSION, "updatedInput", "additionalContext", "updatedToolOutput", "behavior", "permission")
+_DOCUMENTED = (
+    "retry",
+    "sessionTitle",
+    "watchPaths",
+    "reloadSkills",
+    "suppressOriginalPrompt",
+    "worktreePath",
+)
+_MEANINGFUL = (
+    *_PERMISSION,
+    "updatedInput",
+    "additionalContext",
+    "updatedToolOutput",
+    "behavior",
+    "permission",
+)
 
 
 def is_plain(stdout: str) -> bool:
     """Whether the runtime takes this for text, and not for an attempt at JSON."""
     text = stdout.strip().removeprefix("\ufeff").strip()
     lines = text.splitlines()
-    several = len(lines) > 1 and all(json_object(line) is not None for line in lines if line.strip())
+    several = len(lines) > 1 and all(
+        json_object(line) is not None for line in lines if line.strip()
+    )
     return several or not (text.startswith("{") and text.endswith("}"))
 
 
@@ -89,8 +119,13 @@ def read(event: EventSpec, stdout: str, plain_counts: bool) -> Answer:
 
 def _plain(event: EventSpec, text: str, counts: bool) -> Answer:
     answer = Answer(context=[text] if text and counts and event.stdout_to_model else [])
-    if any(f'"{key}"' in text for key in ("decision", "hookSpecificOutput", "permissionDecision", "continue")):
-        answer.discarded.append("Its JSON is not read, because stdout must be one JSON object and nothing else.")
+    if any(
+        f'"{key}"' in text
+        for key in ("decision", "hookSpecificOutput", "permissionDecision", "continue")
+    ):
+        answer.discarded.append(
+            "Its JSON is not read, because stdout must be one JSON object and nothing else."
+        )
     return answer
 
 
@@ -102,7 +137,11 @@ def _schema_problem(output: dict[str, Any]) -> str:
         return ""
     name = own.get("hookEventName")
     if not isinstance(name, str) or name not in EVENTS:
-        return 'hookSpecificOutput has no "hookEventName"' if name is None else f"there is no event {name!r}"
+        return (
+            'hookSpecificOutput has no "hookEventName"'
+            if name is None
+            else f"there is no event {name!r}"
+        )
     if problem := _misfits(own, _OWN.get(name, {}) | {"additionalContext": _TEXT}):
         return problem
     if name == "PermissionRequest" and "decision" in own:
@@ -111,7 +150,7 @@ def _schema_problem(output: dict[str, Any]) -> str:
 
 
 def _misfits(value: dict[str, Any], specs: dict[str, FieldSpec]) -> str:
-    problems = (misfit(key, item, specs[key]) for key, item in value.items() if key in specs)
+    problems = (type_error(key, item, specs[key]) for key, item in value.items() if key in specs)
     return next(filter(None, problems), "")
 
 
@@ -128,7 +167,9 @@ def _apply_top(event: EventSpec, output: dict[str, Any], answer: Answer) -> None
             answer.discarded.append(f'"continue": false does nothing on {event.name}.')
     if output.get("systemMessage"):
         answer.notices.append(output["systemMessage"])
-    answer.discarded += [f'"{key}" does nothing at the top level.' for key in _MEANINGFUL if key in output]
+    answer.discarded += [
+        f'"{key}" does nothing at the top level.' for key in _MEANINGFUL if key in output
+    ]
 
 
 def _apply_own(event: EventSpec, own: dict[str, Any], answer: Answer) -> None:
@@ -139,28 +180,36 @@ def _apply_own(event: EventSpec, own: dict[str, Any], answer: Answer) -> None:
             answer.context += [value] if value else []
         elif key not in known:
             if key in (*_MEANINGFUL, "decision", "continue") and key != "permissionDecisionReason":
-                answer.discarded.append(f'"{key}" in hookSpecificOutput does nothing on {event.name}.')
+                answer.discarded.append(
+                    f'"{key}" in hookSpecificOutput does nothing on {event.name}.'
+                )
         elif key == "permissionDecision":
-            _permission_decision(event, _VERDICTS[value], own.get("permissionDecisionReason"), answer)
+            _permission_decision(
+                event, _VERDICTS[value], own.get("permissionDecisionReason"), answer
+            )
         elif key == "decision":
             answer.decision, answer.reason = _VERDICTS[value["behavior"]], value.get("message", "")
             wanted = ("updatedPermissions",) if answer.decision == "allow" else ("interrupt",)
-            answer.extra |= {name: value[name] for name in wanted if value.get(name)}
+            answer.take({name: value[name] for name in wanted if value.get(name)})
             answer.rewrite = value.get("updatedInput") if answer.decision == "allow" else None
         elif key == "updatedInput":
             answer.rewrite = value
         elif key == "updatedToolOutput":
             answer.output = value
         elif key != "permissionDecisionReason":
-            answer.extra[key] = value
+            answer.take({key: value})
             if key in _DOCUMENTED:
-                answer.caveats.append(Caveat("documented", f"{key} is accepted; its effect is not imitated."))
+                answer.caveats.append(
+                    Caveat("documented", f"{key} is accepted; its effect is not imitated.")
+                )
     if answer.decision == "defer" and answer.context:
         answer.context = []
         answer.discarded.append("The context of a deferral is dropped.")
 
 
-def _permission_decision(event: EventSpec, verdict: Verdict, reason: str | None, answer: Answer) -> None:
+def _permission_decision(
+    event: EventSpec, verdict: Verdict, reason: str | None, answer: Answer
+) -> None:
     if event.name == "PreModelSwitch" and verdict == "ask":
         verdict = "block"
     if verdict == "block" or (event.name == "PreToolUse" and answer.decision != "block"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from workbench import limits
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.errors import WorkbenchError
-from workbench.runtimes.reading import json_object
+from workbench.formats.json_text import json_object
 
 
 def config_dir(setup: Setup) -> Path | None:
@@ -19,13 +19,17 @@ def config_dir(setup: Setup) -> Path | None:
 def plugin_root(path: Path, setup: Setup) -> Path:
     """The plugin to which a file belongs."""
     roots: list[Path] = [setup.project / folder for folder in setup.options["plugins"]]
-    return max((root for root in roots if path.is_relative_to(root)), key=lambda root: len(root.parts))
+    return max(
+        (root for root in roots if path.is_relative_to(root)), key=lambda root: len(root.parts)
+    )
 
 
 def files(setup: Setup) -> list[SettingsFile]:
     """In the order in which hooks are listed. Those of kind `stray` are never read, but people try them."""
     user = config_dir(setup)
-    found = [SettingsFile("user", user / "settings.json"), *_definitions("user", user)] if user else []
+    found = (
+        [SettingsFile("user", user / "settings.json"), *_definitions("user", user)] if user else []
+    )
     if user and user != setup.project / ".claude":
         found.append(SettingsFile("user", user / "settings.local.json", "stray"))
     if setup.home:
@@ -33,8 +37,13 @@ def files(setup: Setup) -> list[SettingsFile]:
     own, (shared, *others) = _of_project(setup.project)
     found += [shared, *_definitions("project", own), *others]
     if setup.managed:
-        drop_ins = [path for path in _listed(setup.managed / "managed-settings.d") if path.suffix == ".json"]
-        found += [SettingsFile("managed", path) for path in (setup.managed / "managed-settings.json", *drop_ins)]
+        drop_ins = [
+            path for path in _listed(setup.managed / "managed-settings.d") if path.suffix == ".json"
+        ]
+        found += [
+            SettingsFile("managed", path)
+            for path in (setup.managed / "managed-settings.json", *drop_ins)
+        ]
     for folder in setup.options["plugins"] or ():
         root = setup.project / folder
         if not root.is_dir():
@@ -42,7 +51,9 @@ def files(setup: Setup) -> list[SettingsFile]:
         manifest = root / ".claude-plugin/plugin.json"
         names = dict.fromkeys(map(os.path.normpath, ["hooks/hooks.json", *_named_files(manifest)]))
         found.append(SettingsFile("plugin", manifest, "manifest"))
-        found += [SettingsFile("plugin", root / name, "hooks") for name in names] + _definitions("plugin", root)
+        found += [SettingsFile("plugin", root / name, "hooks") for name in names] + _definitions(
+            "plugin", root
+        )
     return found
 
 
@@ -60,9 +71,15 @@ def _of_project(project: Path) -> tuple[Path, list[SettingsFile]]:
 
 def _named_files(manifest: Path) -> list[str]:
     """The files inside a plugin that its manifest gives as `hooks`."""
-    text = limits.read_bounded(manifest, str(manifest)).decode("utf-8-sig", "replace") if manifest.is_file() else ""
+    text = (
+        limits.read_bounded(manifest, str(manifest)).decode("utf-8-sig", "replace")
+        if manifest.is_file()
+        else ""
+    )
     named = (json_object(text) or {}).get("hooks")
-    names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
+    names = [
+        name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)
+    ]
     return [name for name in names if name.startswith("./") and ".." not in name]
 
 

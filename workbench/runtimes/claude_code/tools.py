@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from workbench.engine.tables import PROJECT, ToolSpec
-from workbench.runtimes.reading import fits, kind_of
+from workbench.formats.schema import fits, kind_of
 
 _FILE = f"{PROJECT}/src/app.py"
 _PATH = {"path": "file_path"}
@@ -58,30 +58,60 @@ FORMER_NAMES = {"Agent": "Task", "TaskStop": "KillShell", "TaskOutput": "BashOut
 PATH_KEYS = ("file_path", "notebook_path")
 
 _NUMBERS = ("timeout", "offset", "limit", "context", "head_limit", "-A", "-B", "-C")
-_FLAGS = ("run_in_background", "dangerouslyDisableSandbox", "allow_large", "replace_all", "multiline", "-n", "-i", "-o")
+_FLAGS = (
+    "run_in_background",
+    "dangerouslyDisableSandbox",
+    "allow_large",
+    "replace_all",
+    "multiline",
+    "-n",
+    "-i",
+    "-o",
+)
 _KINDS: dict[str, type] = dict.fromkeys(_NUMBERS, float) | dict.fromkeys(_FLAGS, bool)
 _KINDS |= {"allowed_domains": list, "blocked_domains": list}
 
-_AGENT_REPORT: dict[str, Any] = {"resolvedModel": "claude-sonnet-4-5", "canContinueAgent": True, "adviceNotes": []}
-_AGENT_REPORT |= {"usage": {}, "harnessSectionHash": "", "harnessNoteCount": 0, "harnessTailCount": 0}
+_AGENT_REPORT: dict[str, Any] = {
+    "resolvedModel": "claude-sonnet-4-5",
+    "canContinueAgent": True,
+    "adviceNotes": [],
+}
+_AGENT_REPORT |= {
+    "usage": {},
+    "harnessSectionHash": "",
+    "harnessNoteCount": 0,
+    "harnessTailCount": 0,
+}
 _AGENT_REPORT |= {"totalDurationMs": 1, "totalTokens": 2, "totalToolUseCount": 0}
 
 
-def checked(name: str, input: dict[str, Any], drop_unknown: bool) -> tuple[dict[str, Any], list[str]]:
+def checked(
+    name: str, input: dict[str, Any], drop_unknown: bool
+) -> tuple[dict[str, Any], list[str]]:
     """The input as the tool takes it, and what is wrong with it."""
     spec = TOOLS.get(name)
     if spec is None or not spec.example:
         return input, []
     required = [key for key in spec.example if key not in spec.optional]
-    known = {key: _coerced(key, value) for key, value in input.items() if key in required or key in spec.optional}
-    problems = [f"The required parameter `{key}` is missing" for key in required if key not in input]
+    known = {
+        key: _coerced(key, value)
+        for key, value in input.items()
+        if key in required or key in spec.optional
+    }
+    problems = [
+        f"The required parameter `{key}` is missing" for key in required if key not in input
+    ]
     for key, value in input.items():
         kind = _KINDS.get(key, str)
         if key in known and not fits(known[key], kind):
-            problems.append(f"The parameter `{key}` must be {kind_of(kind())}, not {kind_of(value)}")
+            problems.append(
+                f"The parameter `{key}` must be {kind_of(kind())}, not {kind_of(value)}"
+            )
         elif key not in known and not drop_unknown:
             problems.append(f"An unexpected parameter `{key}` was provided")
-    return ({**known, "replace_all": known.get("replace_all", False)} if name == "Edit" else known), problems
+    return (
+        {**known, "replace_all": known.get("replace_all", False)} if name == "Edit" else known
+    ), problems
 
 
 def _coerced(key: str, value: Any) -> Any:
@@ -112,13 +142,29 @@ def response(name: str, input: dict[str, Any], output: str, before: str | None) 
         } | change
     if name == "Edit":
         original = input["old_string"] if before is None else before
-        texts = {"oldString": input["old_string"], "newString": input["new_string"], "originalFile": original}
+        texts = {
+            "oldString": input["old_string"],
+            "newString": input["new_string"],
+            "originalFile": original,
+        }
         flags = {"userModified": False, "replaceAll": input["replace_all"]}
-        return {"filePath": path, **texts, "structuredPatch": _patch(original, edited(input, before)), **flags}
+        return {
+            "filePath": path,
+            **texts,
+            "structuredPatch": _patch(original, edited(input, before)),
+            **flags,
+        }
     blocks = [{"type": "text", "text": output}]
     if name == "Agent":
-        agent = {"agentId": "a1b2c3d4e5f607182", "agentType": input.get("subagent_type", "general-purpose")}
-        return {"status": "completed", "prompt": input["prompt"], "content": blocks} | agent | _AGENT_REPORT
+        agent = {
+            "agentId": "a1b2c3d4e5f607182",
+            "agentType": input.get("subagent_type", "general-purpose"),
+        }
+        return (
+            {"status": "completed", "prompt": input["prompt"], "content": blocks}
+            | agent
+            | _AGENT_REPORT
+        )
     return blocks if name.startswith("mcp__") else {"result": output}
 
 
@@ -142,7 +188,9 @@ def shaped(name: str, candidate: Any, original: Any) -> bool:
 
 def _alike(candidate: Any, original: Any) -> bool:
     if isinstance(original, dict):
-        return isinstance(candidate, dict) and all(_alike(candidate.get(key), original[key]) for key in original)
+        return isinstance(candidate, dict) and all(
+            _alike(candidate.get(key), original[key]) for key in original
+        )
     return original is None or type(candidate) is type(original)
 
 
@@ -152,11 +200,19 @@ def for_model(name: str, result: Any) -> str:
         return "\n".join(text for text in (result["stdout"], result["stderr"]) if text)
     if name == "Read":
         lines = enumerate(result["file"]["content"].split("\n"), int(result["file"]["startLine"]))
-        return "\n".join(f"{number}\t{line}" for number, line in lines) if result["file"]["content"] else ""
+        return (
+            "\n".join(f"{number}\t{line}" for number, line in lines)
+            if result["file"]["content"]
+            else ""
+        )
     if name in ("Write", "Edit"):
         created = result.get("type") == "create"
         path = result["filePath"]
-        return f"File created successfully at: {path}" if created else f"The file {path} has been updated successfully."
+        return (
+            f"File created successfully at: {path}"
+            if created
+            else f"The file {path} has been updated successfully."
+        )
     if isinstance(result, dict):
         result = result.get("content", result.get("result", result))
     if isinstance(result, list) and all(isinstance(block, dict) for block in result):
@@ -176,5 +232,7 @@ def _patch(before: str, after: str) -> list[dict[str, Any]]:
             lines += ["+" + line for line in new[new_from:new_to] if tag != "equal"]
         first, last = group[0], group[-1]
         old_span = {"oldStart": first[1] + 1, "oldLines": last[2] - first[1]}
-        hunks.append(old_span | {"newStart": first[3] + 1, "newLines": last[4] - first[3], "lines": lines})
+        hunks.append(
+            old_span | {"newStart": first[3] + 1, "newLines": last[4] - first[3], "lines": lines}
+        )
     return hunks

@@ -8,12 +8,11 @@ from typing import Any
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.stages import HookRun
 from workbench.engine.steps import Call
 from workbench.engine.tables import EventSpec, Layer, ToolSpec
-from workbench.engine.trace import HookRun
 from workbench.runtimes.codex import decoding, entries, loading, patches, tables
 from workbench.runtimes.codex.session import CodexSession
 
@@ -51,7 +50,7 @@ class Codex(Runtime):
         "Subagents and the calls of one reply run one at a time. The file at `transcript_path` is empty.",
         "A background hook that takes under half a second is always in time for the next model call.",
     )
-    roams = True
+    runs_in_cwd = True
     has_permissions = True
     session = CodexSession
 
@@ -71,8 +70,10 @@ class Codex(Runtime):
             return Match(True, "Its matcher selects everything.")
         if entries.NAMES_ONLY.fullmatch(matcher):
             found = any(name in names for name in matcher.split("|"))
-            return Match(found, f"Its matcher {matcher} {'names' if found else 'does not name'} {subject}.")
-        from workbench.runtimes.patterns import re2_search
+            return Match(
+                found, f"Its matcher {matcher} {'names' if found else 'does not name'} {subject}."
+            )
+        from workbench.formats.regex import re2_search
 
         found = any(re2_search(matcher, name) for name in names)
         where = f"{'found' if found else 'not found'} in {' or '.join(names)}"
@@ -97,7 +98,11 @@ class Codex(Runtime):
             word = quote(f"./{path}" if path.startswith("-") else path)
         if call.tool == "read":
             return call.replace(tool="Bash", input={"command": f"cat {word}"}, neutral=False)
-        return call.replace(tool="apply_patch", input={"command": patches.patch_for(path, call.input)}, neutral=False)
+        return call.replace(
+            tool="apply_patch",
+            input={"command": patches.patch_for(path, call.input)},
+            neutral=False,
+        )
 
     def neutral(self, name: str, input: Mapping[str, Any]) -> Call | None:
         if name == tables.SHELL:

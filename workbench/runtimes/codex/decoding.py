@@ -6,12 +6,13 @@ from typing import Any
 from workbench.engine.answers import STRENGTH, Answer
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
-from workbench.engine.trace import HookRun
-from workbench.runtimes.codex.outputs import OWN, Invalid, checked
+from workbench.formats.json_text import json_object
+from workbench.runtimes.codex.outputs import OWN, InvalidOutput, checked
 from workbench.runtimes.codex.tables import EVENTS
-from workbench.runtimes.groups import as_listed
-from workbench.runtimes.reading import failure_of, json_object
+from workbench.runtimes.common.decoding import failure_of
+from workbench.runtimes.common.groups import as_listed
 
 Output = dict[str, Any]
 _STOPS = ("Stop", "SubagentStop")
@@ -26,9 +27,18 @@ def decode(hook: Hook, result: Result) -> Answer:
     answer = _failed(event, result) if result.exit_code else _printed(event, result.stdout.strip())
     if not hook.background:
         return answer
-    late = Answer(context=answer.context, notices=answer.notices, failure=answer.failure, discarded=answer.discarded)
-    if answer.decision or any(effect is not None for effect in (answer.rewrite, answer.output, answer.halt)):
-        late.discarded.append("It runs in the background, so Codex takes only its context and its message.")
+    late = Answer(
+        context=answer.context,
+        notices=answer.notices,
+        failure=answer.failure,
+        discarded=answer.discarded,
+    )
+    if answer.decision or any(
+        effect is not None for effect in (answer.rewrite, answer.output, answer.halt)
+    ):
+        late.discarded.append(
+            "It runs in the background, so Codex takes only its context and its message."
+        )
     return late
 
 
@@ -50,7 +60,10 @@ def merge(event: EventSpec, finished: Sequence[HookRun]) -> Answer:
 
 
 def _failed(event: EventSpec, result: Result) -> Answer:
-    reason, can_block = result.stderr.strip(), "block" in event.says and event.says["block"].exit_code == 2
+    reason, can_block = (
+        result.stderr.strip(),
+        "block" in event.says and event.says["block"].exit_code == 2,
+    )
     if result.exit_code == 2 and reason and can_block:
         return _block(event, reason)
     answer = Answer(failure=failure_of(result))
@@ -59,7 +72,9 @@ def _failed(event: EventSpec, result: Result) -> Answer:
     elif result.exit_code == 2:
         answer.discarded.append(f"Exit 2 blocks nothing on {event.name}.")
     if json_object(result.stdout):
-        answer.discarded.append(f"Codex reads stdout only after exit 0, not after exit {result.exit_code}.")
+        answer.discarded.append(
+            f"Codex reads stdout only after exit 0, not after exit {result.exit_code}."
+        )
     return answer
 
 
@@ -71,7 +86,9 @@ def _printed(event: EventSpec, text: str) -> Answer:
     output = json_object(text)
     if event.name == "SessionEnd":
         says_something = output and output != {"continue": True}
-        return Answer(discarded=["Codex does not read the output of SessionEnd."] if says_something else [])
+        return Answer(
+            discarded=["Codex does not read the output of SessionEnd."] if says_something else []
+        )
     if output is None:
         return _plain(event, text)
     notices = []
@@ -79,7 +96,7 @@ def _printed(event: EventSpec, text: str) -> Answer:
         output = checked(event.name, output)
         notices = [output["systemMessage"]] if output.get("systemMessage") else []
         answer = _READERS.get(event.name, _general)(event, output, output.get(OWN, {}))
-    except Invalid as invalid:
+    except InvalidOutput as invalid:
         return Answer(notices=notices, discarded=[f"Codex discards the output, because {invalid}."])
     context = output.get(OWN, {}).get("additionalContext")
     answer.context, answer.notices = [context] if context else [], notices
@@ -88,20 +105,28 @@ def _printed(event: EventSpec, text: str) -> Answer:
 
 def _plain(event: EventSpec, text: str) -> Answer:
     if text.startswith(("{", "[")):
-        return Answer(discarded=[f"Codex takes text that starts with {text[0]} for JSON, and this is not one object."])
+        return Answer(
+            discarded=[
+                f"Codex takes text that starts with {text[0]} for JSON, and this is not one object."
+            ]
+        )
     if text and event.stdout_to_model:
         return Answer(context=[text])
     if json_object(text[text.find("{") :]):
         return Answer(discarded=["Text comes before the JSON, so Codex does not read it."])
     if text and event.name in _STOPS:
-        return Answer(discarded=[f"Codex takes only JSON from {event.name}, and reports plain text as an error."])
+        return Answer(
+            discarded=[
+                f"Codex takes only JSON from {event.name}, and reports plain text as an error."
+            ]
+        )
     return Answer()
 
 
 def _reason(holder: Output, key: str) -> str:
     reason: str = holder.get(key, "").strip()
     if not reason:
-        raise Invalid(f'a refusal needs a "{key}" that is not empty')
+        raise InvalidOutput(f'a refusal needs a "{key}" that is not empty')
     return reason
 
 
@@ -109,12 +134,12 @@ def _refuse(event: EventSpec, **used: object) -> None:
     """Raise for the first of these keys that is used, since the event does not support it."""
     for key, is_used in used.items():
         if is_used:
-            raise Invalid(f'{event.name} does not support "{key}"')
+            raise InvalidOutput(f'{event.name} does not support "{key}"')
 
 
 def _refuse_stopping(event: EventSpec, output: Output) -> None:
     if output.get("continue") is False:
-        raise Invalid(f'{event.name} does not support "continue": false')
+        raise InvalidOutput(f'{event.name} does not support "continue": false')
     _refuse(event, stopReason="stopReason" in output, suppressOutput=output.get("suppressOutput"))
 
 
@@ -123,7 +148,11 @@ def _general(event: EventSpec, output: Output, own: Output) -> Answer:
         reason = output.get("stopReason", "")
         if event.name == "SubagentStart":
             return Answer(discarded=['"continue": false does not stop a subagent from starting.'])
-        return Answer("block", reason) if event.prevents and event.name not in _STOPS else Answer(halt=reason)
+        return (
+            Answer("block", reason)
+            if event.prevents and event.name not in _STOPS
+            else Answer(halt=reason)
+        )
     return _block(event, _reason(output, "reason")) if "decision" in output else Answer()
 
 
@@ -132,18 +161,18 @@ def _before_tool(event: EventSpec, output: Output, own: Output) -> Answer:
     decision = own.get("permissionDecision")
     if "updatedInput" in own:
         if decision != "allow":
-            raise Invalid('"updatedInput" needs "permissionDecision": "allow" beside it')
+            raise InvalidOutput('"updatedInput" needs "permissionDecision": "allow" beside it')
         return Answer(rewrite=own["updatedInput"] if isinstance(own["updatedInput"], dict) else {})
     if decision == "deny":
         return Answer("block", _reason(own, "permissionDecisionReason"))
     if decision == "allow":
-        raise Invalid('"allow" approves nothing, and is valid only with "updatedInput"')
+        raise InvalidOutput('"allow" approves nothing, and is valid only with "updatedInput"')
     if decision == "ask":
-        raise Invalid('PreToolUse does not support "ask": nobody is asked')
+        raise InvalidOutput('PreToolUse does not support "ask": nobody is asked')
     if "permissionDecisionReason" in own:
-        raise Invalid('"permissionDecisionReason" has no "permissionDecision" beside it')
+        raise InvalidOutput('"permissionDecisionReason" has no "permissionDecision" beside it')
     if output.get("decision") == "approve":
-        raise Invalid('PreToolUse does not support "approve"')
+        raise InvalidOutput('PreToolUse does not support "approve"')
     return _block_if_decided(event, output)
 
 
@@ -156,14 +185,20 @@ def _permission(event: EventSpec, output: Output, own: Output) -> Answer:
     _refuse(event, interrupt=decision.get("interrupt"))
     if decision["behavior"] == "allow":
         return Answer("allow")
-    return Answer("block", decision.get("message", "").strip() or "PermissionRequest hook denied approval")
+    return Answer(
+        "block", decision.get("message", "").strip() or "PermissionRequest hook denied approval"
+    )
 
 
 def _after_tool(event: EventSpec, output: Output, own: Output) -> Answer:
     if output.get("continue") is False:
         said = output.get("reason", "").strip() or output.get("stopReason")
         return Answer(output=said or "PostToolUse hook stopped execution")
-    _refuse(event, suppressOutput=output.get("suppressOutput"), updatedMCPToolOutput="updatedMCPToolOutput" in own)
+    _refuse(
+        event,
+        suppressOutput=output.get("suppressOutput"),
+        updatedMCPToolOutput="updatedMCPToolOutput" in own,
+    )
     return _block_if_decided(event, output)
 
 
@@ -171,8 +206,12 @@ def _block_if_decided(event: EventSpec, output: Output) -> Answer:
     if "decision" in output:
         return _block(event, _reason(output, "reason"))
     if "reason" in output:
-        raise Invalid('"reason" has no "decision" beside it')
+        raise InvalidOutput('"reason" has no "decision" beside it')
     return Answer()
 
 
-_READERS = {"PreToolUse": _before_tool, "PermissionRequest": _permission, "PostToolUse": _after_tool}
+_READERS = {
+    "PreToolUse": _before_tool,
+    "PermissionRequest": _permission,
+    "PostToolUse": _after_tool,
+}

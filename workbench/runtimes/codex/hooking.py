@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 from workbench.engine.jobs import Command, Job, McpCall, Result
-from workbench.engine.session import compact_json
 from workbench.engine.settings import Hook
-from workbench.engine.state import Occasion, new_id
-from workbench.engine.trace import HookRun, Stage
+from workbench.engine.stages import HookRun, Stage
+from workbench.engine.state import EventFiring, new_id
+from workbench.formats.json_text import compact_json
 from workbench.runtimes.codex.tables import HANDLERS, WITHOUT_MODE, WITHOUT_TURN
-from workbench.runtimes.groups import value_at
-from workbench.runtimes.stand_ins import EmptyTranscript
+from workbench.runtimes.common.groups import value_at
+from workbench.runtimes.common.stand_ins import EmptyTranscript
 
 _TOKEN_BYTES = 4
 _PLACEHOLDER = r"\$\{([^{}]+)\}"
@@ -21,8 +21,8 @@ class Hooking(EmptyTranscript):
         super().__init__(*arguments)
         self.turn_id = new_id()
 
-    def payload(self, hook: Hook, occasion: Occasion) -> dict[str, Any]:
-        name = occasion.event.name
+    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
+        name = firing.event.name
         mode = "bypassPermissions" if self.options["approval_policy"] == "never" else "default"
         common = {
             "session_id": self.id,
@@ -35,10 +35,10 @@ class Hooking(EmptyTranscript):
             "model": None if name == "SessionEnd" else "gpt-5.5",
             "permission_mode": None if name in WITHOUT_MODE else mode,
         }
-        return {key: value for key, value in common.items() if value is not None} | occasion.fields
+        return {key: value for key, value in common.items() if value is not None} | firing.fields
 
-    def job(self, hook: Hook, occasion: Occasion) -> Job | Result:
-        payload, env = self.payload(hook, occasion), self.environment(hook, occasion)
+    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
+        payload, env = self.payload(hook, firing), self.environment(hook, firing)
         if hook.type == "mcp_tool":
             return self._mcp_call(hook, payload, env)
         command, own = hook.action, self._plugin_variables(hook)
@@ -52,26 +52,41 @@ class Hooking(EmptyTranscript):
             return {}
         self.caveat("source", "A plugin's hooks were never recorded.")
         root = hook.source.path.parent.parent
-        folders = {"PLUGIN_ROOT": root, "PLUGIN_DATA": self.host.home / ".codex/plugins/data" / root.name}
-        return {prefix + name: str(path) for name, path in folders.items() for prefix in ("", "CLAUDE_")}
+        folders = {
+            "PLUGIN_ROOT": root,
+            "PLUGIN_DATA": self.host.home / ".codex/plugins/data" / root.name,
+        }
+        return {
+            prefix + name: str(path) for name, path in folders.items() for prefix in ("", "CLAUDE_")
+        }
 
     def _mcp_call(self, hook: Hook, payload: dict[str, Any], env: dict[str, str]) -> Job | Result:
         name = hook.fields["server"]
         server = self.settings.extra["servers"].get(name)
         if not isinstance(server, dict):
-            return Result("could not start", None, detail=f"No config.toml has the MCP server {name!r}.")
+            return Result(
+                "could not start", None, detail=f"No config.toml has the MCP server {name!r}."
+            )
         if not isinstance(server.get("command"), str):
-            return Result("withheld", None, detail=f"The workbench calls only stdio servers, and {name!r} is none.")
+            return Result(
+                "withheld",
+                None,
+                detail=f"The workbench calls only stdio servers, and {name!r} is none.",
+            )
         try:
             arguments = compact_json(_filled(hook.fields.get("input", {}), payload))
         except KeyError as missing:
-            return Result("could not start", None, detail=f"Its input names {missing}, which the payload lacks.")
+            return Result(
+                "could not start",
+                None,
+                detail=f"Its input names {missing}, which the payload lacks.",
+            )
         args, own = server.get("args"), server.get("env")
         argv = [server["command"], *map(str, args if isinstance(args, list) else ())]
         env |= {key: str(value) for key, value in (own if isinstance(own, dict) else {}).items()}
         return McpCall(argv, hook.fields["tool"], arguments, self.setup.project, env, hook.timeout)
 
-    def deliver(self, occasion: Occasion, stage: Stage) -> None:
+    def deliver(self, firing: EventFiring, stage: Stage) -> None:
         for run in stage.runs:
             if not run.hook.background:
                 self.deliver_late(run)
@@ -89,10 +104,15 @@ class Hooking(EmptyTranscript):
         data, room = text.encode(errors="replace"), tokens * _TOKEN_BYTES
         if not room or len(data) <= room:
             return text
-        self.caveat("source", f"Context is cut to about {tokens} tokens; the exact length was never recorded.")
+        self.caveat(
+            "source",
+            f"Context is cut to about {tokens} tokens; the exact length was never recorded.",
+        )
         path = self.host.scratch / f"hook-{new_id()}.txt"
         path.write_bytes(data)
-        head, tail = (part.decode(errors="ignore") for part in (data[: room // 2], data[-room // 2 :]))
+        head, tail = (
+            part.decode(errors="ignore") for part in (data[: room // 2], data[-room // 2 :])
+        )
         cut = (len(data) - room) // _TOKEN_BYTES + 1
         return f"{head}…{cut} tokens truncated…{tail}\n\nFull hook output saved to: {path}"
 

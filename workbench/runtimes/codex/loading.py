@@ -8,7 +8,13 @@ from typing import Any
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.runtimes.codex.entries import read_document
 from workbench.runtimes.codex.tables import EVENTS, HANDLERS, TITLE
-from workbench.runtimes.groups import numbered, refuse_to_start, switch_off, value_at, withhold
+from workbench.runtimes.common.groups import (
+    numbered,
+    refuse_to_start,
+    switch_off,
+    value_at,
+    withhold,
+)
 
 Documents = list[tuple[Source, dict[str, Any]]]
 
@@ -17,11 +23,19 @@ def files(setup: Setup) -> list[SettingsFile]:
     folders = {"managed": setup.managed, "user": setup.home and setup.home / ".codex"}
     if setup.project != setup.home:
         folders["project"] = setup.project / ".codex"
-    found = [SettingsFile("managed", setup.managed / "requirements.toml", "requirements")] if setup.managed else []
+    found = (
+        [SettingsFile("managed", setup.managed / "requirements.toml", "requirements")]
+        if setup.managed
+        else []
+    )
     for layer, folder in folders.items():
-        found += [SettingsFile(layer, folder / name) for name in ("hooks.json", "config.toml") if folder]
+        found += [
+            SettingsFile(layer, folder / name) for name in ("hooks.json", "config.toml") if folder
+        ]
     plugins = setup.options["plugins"] or ()
-    return found + [SettingsFile("plugin", Path(setup.project, root, "hooks/hooks.json")) for root in plugins]
+    return found + [
+        SettingsFile("plugin", Path(setup.project, root, "hooks/hooks.json")) for root in plugins
+    ]
 
 
 def read(sources: list[Source], setup: Setup) -> Settings:
@@ -30,18 +44,24 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     configs: Documents = []
     for source in sources:
         document = read_document(source, settings)
-        if source.path.suffix != ".toml" or (source.layer == "project" and not setup.options["trust_project"]):
+        if source.path.suffix != ".toml" or (
+            source.layer == "project" and not setup.options["trust_project"]
+        ):
             continue
         if document is None:
             refuse_to_start(settings)
         else:
             configs.append((source, document))
     for _, document in configs:
-        settings.extra["servers"] |= servers if isinstance(servers := document.get("mcp_servers"), dict) else {}
+        settings.extra["servers"] |= (
+            servers if isinstance(servers := document.get("mcp_servers"), dict) else {}
+        )
     _apply_switches(configs, settings)
     if not setup.options["trust_project"]:
         own = [hook for hook in settings.hooks if hook.layer == "project"]
-        withhold(TITLE, settings, own, "the project is not trusted", "Trust the project when Codex asks.")
+        withhold(
+            TITLE, settings, own, "the project is not trusted", "Trust the project when Codex asks."
+        )
     _apply_states(configs, settings, setup)
     return numbered(settings)
 
@@ -57,7 +77,11 @@ def trust_hash(hook: Hook) -> str:
 
     specs, event = HANDLERS[hook.type], EVENTS[hook.event]
     defaults: dict[str, Any] = {"async": False} if hook.type == "command" else {"input": {}}
-    given = {key: value for key in specs if (value := hook.fields.get(key)) not in (None, specs[key].default)}
+    given = {
+        key: value
+        for key in specs
+        if (value := hook.fields.get(key)) not in (None, specs[key].default)
+    }
     given.pop("commandWindows", None)
     if "context" not in event.says:
         given.pop("additionalContextLimit", None)
@@ -93,7 +117,9 @@ def _apply_switches(configs: Documents, settings: Settings) -> None:
 
 def _apply_states(configs: Documents, settings: Settings, setup: Setup) -> None:
     """The user's own config.toml disables single hooks, and holds the hashes of those reviewed."""
-    user, document = next(((source, document) for source, document in configs if source.layer == "user"), (None, {}))
+    user, document = next(
+        ((source, document) for source, document in configs if source.layer == "user"), (None, {})
+    )
     unreviewed: list[Hook] = []
     edited: list[Hook] = []
     for hook in settings.hooks:
@@ -102,8 +128,26 @@ def _apply_states(configs: Documents, settings: Settings, setup: Setup) -> None:
         place = ("hooks", "state", state_key(hook))
         stored = None if hook.source.added else value_at(document, *place, "trusted_hash")
         if user and not hook.source.added and value_at(document, *place, "enabled") is False:
-            switch_off(settings, [hook], "enabled = false", "enabled = true", user.where((*place, "enabled")))
+            switch_off(
+                settings,
+                [hook],
+                "enabled = false",
+                "enabled = true",
+                user.where((*place, "enabled")),
+            )
         elif not setup.options["trust_hooks"] and stored != trust_hash(hook):
             (unreviewed if stored is None else edited).append(hook)
-    withhold(TITLE, settings, unreviewed, "the user has not reviewed the definition", "Review it with /hooks.")
-    withhold(TITLE, settings, edited, "the definition has changed since its review", "Review it again with /hooks.")
+    withhold(
+        TITLE,
+        settings,
+        unreviewed,
+        "the user has not reviewed the definition",
+        "Review it with /hooks.",
+    )
+    withhold(
+        TITLE,
+        settings,
+        edited,
+        "the definition has changed since its review",
+        "Review it again with /hooks.",
+    )

@@ -4,9 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.engine.tables import FieldSpec
+from workbench.formats.schema import FieldSpec, type_error
 from workbench.runtimes.codex.tables import EVENTS
-from workbench.runtimes.reading import misfit
 
 OWN = "hookSpecificOutput"
 
@@ -24,8 +23,15 @@ def _one_of(*choices: str, required: bool = False) -> FieldSpec:
 _BLOCKS = {"decision": _one_of("block"), "reason": _TEXT}
 _NAMED = {"hookEventName": _one_of(*EVENTS, required=True)}
 _CONTEXT = _NAMED | {"additionalContext": _TEXT}
-_DECIDES = {"permissionDecision": _one_of("allow", "deny", "ask"), "permissionDecisionReason": _TEXT}
-_APPROVAL = {"behavior": _one_of("allow", "deny", required=True), "message": _TEXT, "interrupt": _FLAG}
+_DECIDES = {
+    "permissionDecision": _one_of("allow", "deny", "ask"),
+    "permissionDecisionReason": _TEXT,
+}
+_APPROVAL = {
+    "behavior": _one_of("allow", "deny", required=True),
+    "message": _TEXT,
+    "interrupt": _FLAG,
+}
 _APPROVAL |= {"updatedInput": _ANY, "updatedPermissions": _ANY}
 
 _SHAPES: dict[str, Shape] = {
@@ -48,7 +54,7 @@ _SHAPES: dict[str, Shape] = {
 }
 
 
-class Invalid(Exception):
+class InvalidOutput(Exception):
     """Why an output is void, as a clause."""
 
 
@@ -59,18 +65,18 @@ def checked(event: str, output: dict[str, Any]) -> dict[str, Any]:
 
 def _checked(value: object, shape: Shape, name: str) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise Invalid(f"{name} is not an object")
+        raise InvalidOutput(f"{name} is not an object")
     kept = {}
     for key, item in value.items():
         spec = shape.get(key)
         if spec is None:
-            raise Invalid(f"{name} may not have the key {json.dumps(key)}")
+            raise InvalidOutput(f"{name} may not have the key {json.dumps(key)}")
         if item is None and spec is not _FLAG:
             continue
-        if isinstance(spec, FieldSpec) and (problem := misfit(key, item, spec)):
-            raise Invalid(problem)
+        if isinstance(spec, FieldSpec) and (problem := type_error(key, item, spec)):
+            raise InvalidOutput(problem)
         kept[key] = item if isinstance(spec, FieldSpec) else _checked(item, spec, f'"{key}"')
     for key, spec in shape.items():
         if isinstance(spec, FieldSpec) and spec.required and key not in kept:
-            raise Invalid(f'{name} has no "{key}"')
+            raise InvalidOutput(f'{name} has no "{key}"')
     return kept

@@ -38,7 +38,9 @@ def report(patch: str) -> str:
 
 
 def _marked(mark: str, text: str) -> str:
-    return "".join(f"{mark}{line}\n" for line in text.removesuffix("\n").split("\n")) if text else ""
+    return (
+        "".join(f"{mark}{line}\n" for line in text.removesuffix("\n").split("\n")) if text else ""
+    )
 
 
 def _side(marks: str, hunk: str) -> list[str]:

@@ -27,10 +27,14 @@ class CodexSession(Hooking):
                 self.drops_prompt = Ruling("block", Decider("hook", run.name, run.hook.where), why)
         return []
 
-    def fire_event(self, step: Event) -> None:
+    def play_event(self, step: Event) -> None:
         answer = self.announce(step.name, **step.fields)
         if answer.decision == "block":
-            self.tell("user" if step.name in ("UserPromptSubmit", "PreCompact") else "model", answer.reason, step.name)
+            self.tell(
+                "user" if step.name in ("UserPromptSubmit", "PreCompact") else "model",
+                answer.reason,
+                step.name,
+            )
         self.tell("model", answer.output or "", step.name)
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
@@ -40,11 +44,11 @@ class CodexSession(Hooking):
             self.drops_prompt = None
             return False
         if text.strip() == "/compact":
-            if not self.at("before_compact").decision:
-                self.at("after_compact")
-                self.at("session_start", source="compact")
+            if not self.run_moment("before_compact").decision:
+                self.run_moment("after_compact")
+                self.run_moment("session_start", source="compact")
             return False
-        answer = self.at("prompt", prompt=text)
+        answer = self.run_moment("prompt", prompt=text)
         if answer.decision == "block":
             self.tell("user", answer.reason, "UserPromptSubmit")
             return False
@@ -53,10 +57,15 @@ class CodexSession(Hooking):
 
     def stop(self, text: str) -> bool:
         agent = self.agent
-        fields: dict[str, Any] = {"stop_hook_active": agent.stop_hook_active, "last_assistant_message": text}
+        fields: dict[str, Any] = {
+            "stop_hook_active": agent.stop_hook_active,
+            "last_assistant_message": text,
+        }
         if agent.id:
             fields["agent_transcript_path"] = str(self.transcript)
-        answer = self.fire("SubagentStop" if agent.id else "Stop", fields, subject=agent.type).answer
+        answer = self.run_event(
+            "SubagentStop" if agent.id else "Stop", fields, subject=agent.type
+        ).answer
         self.tell("model", answer.reason, "stop hook")
         return answer.decision == "block"
 
@@ -65,13 +74,17 @@ class CodexSession(Hooking):
 
     # A call
 
-    def refuse(self, call: ToolCall, rewritten: bool) -> Ruling | None:
+    def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
         key = "command"
         if call.name == SHELL:
             call.name, call.input, key = "Bash", {"command": call.input.get("cmd")}, "cmd"
         if call.name not in TOOLS and not call.name.startswith("mcp__"):
-            hint = f" Did you mean {guess}?" if (guess := nearest(call.name, [*TOOLS, SHELL])) else ""
-            return Ruling("block", _INPUT_CHECK, f"Codex has no tool {call.name}.{hint}", "unsupported call")
+            hint = (
+                f" Did you mean {guess}?" if (guess := nearest(call.name, [*TOOLS, SHELL])) else ""
+            )
+            return Ruling(
+                "block", _INPUT_CHECK, f"Codex has no tool {call.name}.{hint}", "unsupported call"
+            )
         if call.name in _TAKE_A_COMMAND:
             if not isinstance(call.input.get("command"), str):
                 why = f'The {"rewritten " * rewritten}input has no "{key}" as text.'
@@ -85,7 +98,7 @@ class CodexSession(Hooking):
         return fields | ({"tool_target_is_remote": False} if call.name == "apply_patch" else {})
 
     def before_tool(self, call: ToolCall) -> Answer:
-        return self.fire("PreToolUse", self._fields(call), call).answer
+        return self.run_event("PreToolUse", self._fields(call), call).answer
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         if call.name in _TAKE_A_COMMAND:
@@ -96,18 +109,27 @@ class CodexSession(Hooking):
         policy = self.options["approval_policy"]
         mode = Decider("mode", policy)
         if policy == "untrusted" and call.name in _TAKE_A_COMMAND:
-            return Ruling("ask", mode, "Under the untrusted policy Codex asks before every command and patch.")
+            return Ruling(
+                "ask", mode, "Under the untrusted policy Codex asks before every command and patch."
+            )
         if call.name != "Bash" or not _forces_removal(call.input["command"]):
             return None
         if policy == "on-request":
             return Ruling("ask", mode, "Codex itself asks before a forced rm.")
         why = "Codex itself refuses a forced rm where it may not ask."
-        return Ruling("block", mode, why, "rejected: rm -f style commands are not permitted. Use a safer approach")
+        return Ruling(
+            "block",
+            mode,
+            why,
+            "rejected: rm -f style commands are not permitted. Use a safer approach",
+        )
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
         command = call.input["command"]
         input = {"command": command.strip() if call.name == "apply_patch" else command}
-        answer = self.fire("PermissionRequest", {"tool_name": call.name, "tool_input": input}, call).answer
+        answer = self.run_event(
+            "PermissionRequest", {"tool_name": call.name, "tool_input": input}, call
+        ).answer
         return hook_ruling(answer) if answer.decision else None
 
     def refused_by_user(self, call: ToolCall) -> str:
@@ -123,17 +145,21 @@ class CodexSession(Hooking):
     def after_tool(self, call: ToolCall) -> None:
         if call.error is not None and call.name != "Bash":
             return
-        answer = self.fire("PostToolUse", self._fields(call, tool_response=call.told), call).answer
+        answer = self.run_event(
+            "PostToolUse", self._fields(call, tool_response=call.told), call
+        ).answer
         call.told = answer.output or call.told
 
 
 def _forces_removal(command: str) -> bool:
     if not re.search(r"\brm\b", command):
         return False
-    from workbench import shell
+    from workbench.formats import shell
 
     for simple in shell.read(command).commands:
         program, *arguments = simple.argv[simple.argv[:1] == ("sudo",) :] or ("",)
-        if program.rpartition("/")[2] == "rm" and any(re.fullmatch(r"-\w*f\w*|--force", word) for word in arguments):
+        if program.rpartition("/")[2] == "rm" and any(
+            re.fullmatch(r"-\w*f\w*|--force", word) for word in arguments
+        ):
             return True
     return False

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, FieldSpec, Intent, Reply, ToolSpec
+from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
+from workbench.formats.schema import FieldSpec
 
 TITLE = "Codex"
 TIMEOUT = 600
@@ -120,7 +121,9 @@ HANDLERS = {
         "command": FieldSpec(str, "A command line for the user's shell.", required=True),
         "async": FieldSpec(bool, "Runs in the background, and cannot block.", False),
         "commandWindows": FieldSpec((str, _NULL), "The command line on Windows."),
-        "additionalContextLimit": FieldSpec((int, _NULL), "Tokens of context before it is cut; 0 is no limit.", 2500),
+        "additionalContextLimit": FieldSpec(
+            (int, _NULL), "Tokens of context before it is cut; 0 is no limit.", 2500
+        ),
         **_EVERY,
     },
     "mcp_tool": {
@@ -138,8 +141,12 @@ OPTIONS = {
         "never",
         ("never", "untrusted", "on-request"),
     ),
-    "trust_project": FieldSpec(bool, "Whether the project is trusted; if not, its hooks do not load.", True),
-    "trust_hooks": FieldSpec(bool, "Every hook counts as reviewed; if not, only those with a stored hash run.", True),
+    "trust_project": FieldSpec(
+        bool, "Whether the project is trusted; if not, its hooks do not load.", True
+    ),
+    "trust_hooks": FieldSpec(
+        bool, "Every hook counts as reviewed; if not, only those with a stored hash run.", True
+    ),
     "plugins": FieldSpec(list, "Folders of installed plugins, each with a hooks/hooks.json."),
 }
 

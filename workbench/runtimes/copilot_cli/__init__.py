@@ -6,11 +6,10 @@ from typing import Any
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import Entry, EventSpec, Layer
-from workbench.engine.trace import HookRun
 from workbench.runtimes.copilot_cli import decoding, loading, schema
 from workbench.runtimes.copilot_cli.events import EVENTS
 from workbench.runtimes.copilot_cli.session import CopilotSession
@@ -19,18 +18,22 @@ from workbench.runtimes.copilot_cli.tools import TOOLS, claude_name
 
 class CopilotCli(Runtime):
     name, title, release, evidence = "copilot-cli", schema.TITLE, schema.RELEASE, "recorded"
-    trust = (
-        "A project's hooks load once its folder is trusted. Over ACP, files in .github/hooks load even if it is not."
-    )
+    trust = "A project's hooks load once its folder is trusted. Over ACP, files in .github/hooks load even if it is not."
     trust_options = ("trust_project",)
-    markers = (".github/hooks/**/*.json", ".github/copilot/settings.json", ".github/copilot/settings.local.json")
+    markers = (
+        ".github/hooks/**/*.json",
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+    )
     events, tools, mcp_prefix = EVENTS, TOOLS, ""
     handlers, options, variables = schema.HANDLERS, schema.OPTIONS, schema.VARIABLES
     layers = {
         "project": Layer("project", ".github/hooks/hooks.json"),
         "local": Layer("project", ".github/copilot/settings.local.json", kind="settings"),
         "user": Layer("home", ".copilot/hooks/hooks.json", "~/.copilot/hooks/hooks.json"),
-        "managed": Layer("managed", "policy.d/hooks.json", "/etc/github-copilot/policy.d/hooks.json"),
+        "managed": Layer(
+            "managed", "policy.d/hooks.json", "/etc/github-copilot/policy.d/hooks.json"
+        ),
     }
     timeout, timeout_field = schema.TIMEOUT, "timeoutSec"
     shell = ("bash", "-c")
@@ -67,15 +70,22 @@ class CopilotCli(Runtime):
         if re.fullmatch(r"[\w|-]+", matcher):
             names = {subject, name, "Task" if claude_rules and name == "Agent" else name}
             found = not names.isdisjoint(matcher.split("|"))
-            return Match(found, f"Its matcher {matcher} {'names' if found else 'does not name'} {name}.")
-        from workbench.runtimes.patterns import js_error, js_search
+            return Match(
+                found, f"Its matcher {matcher} {'names' if found else 'does not name'} {name}."
+            )
+        from workbench.formats.regex import js_error, js_search
 
         if error := js_error(f"^(?:{matcher})$"):
-            return Match(False, f"Its matcher {matcher} is not a valid regular expression ({error}).")
+            return Match(
+                False, f"Its matcher {matcher} is not a valid regular expression ({error})."
+            )
         found = js_search(f"^(?:{matcher})$", name)
-        return Match(found, f"Its matcher {matcher} {'matches' if found else 'does not match'} the whole of {name}.")
+        return Match(
+            found,
+            f"Its matcher {matcher} {'matches' if found else 'does not match'} the whole of {name}.",
+        )
 
-    def in_turn(self, hooks: Sequence[Hook]) -> bool:
+    def sequential(self, hooks: Sequence[Hook]) -> bool:
         return True
 
     def ends_chain(self, event: EventSpec, answer: Answer) -> bool:

@@ -6,10 +6,12 @@ from typing import Any
 from workbench.engine.answers import STRENGTH, Answer, Caveat
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
-from workbench.engine.trace import HookRun
+from workbench.formats.json_text import json_object, strict_json
+from workbench.formats.schema import kind_of
+from workbench.runtimes.common.decoding import failure_of, http_failure
 from workbench.runtimes.copilot_cli.events import GUARDS, STOPS, native_name
-from workbench.runtimes.reading import failure_of, http_failure, json_object, kind_of, strict_json
 
 _CONTEXT: dict[str, type] = {"additionalContext": str}
 _DECISION: dict[str, type] = {"decision": str, "reason": str}
@@ -17,7 +19,8 @@ OUTPUTS: dict[str, dict[str, type]] = {
     "sessionStart": _CONTEXT,
     "userPromptSubmitted": _CONTEXT | _DECISION | {"modifiedPrompt": str},
     "userPromptTransformed": {"modifiedTransformedPrompt": str},
-    "preToolUse": _CONTEXT | {"permissionDecision": str, "permissionDecisionReason": str, "modifiedArgs": dict},
+    "preToolUse": _CONTEXT
+    | {"permissionDecision": str, "permissionDecisionReason": str, "modifiedArgs": dict},
     "permissionRequest": {"behavior": str, "message": str, "interrupt": bool},
     "notification": _CONTEXT,
     "postToolUse": _CONTEXT | _DECISION | {"modifiedResult": dict},
@@ -48,9 +51,11 @@ def decode(hook: Hook, result: Result) -> Answer:
     text = _without_progress(result.stdout)
     if event == "permissionRequest" and text and not exit_2 and not _is_json(text):
         return _failed(hook, result, "Its output is not JSON.")
-    said = _fields(hook, _document(text, answer), answer, nests=hook.event == "PreToolUse" and not exit_2)
+    said = _fields(
+        hook, _document(text, answer), answer, nests=hook.event == "PreToolUse" and not exit_2
+    )
     answer.context += filter(None, [said.get("additionalContext")])
-    answer.extra |= {key: said[key] for key in _REPLACEMENTS if said.get(key)}
+    answer.take({key: said[key] for key in _REPLACEMENTS if said.get(key)})
     if event == "preToolUse":
         _before_tool(hook, said | {"permissionDecision": "deny"} if exit_2 else said, answer)
     elif event == "permissionRequest":
@@ -80,16 +85,24 @@ def _failed(hook: Hook, result: Result, failure: str) -> Answer:
 def _after_exit_2(hook: Hook, stderr: str, answer: Answer) -> None:
     if native_name(hook.event) in GUARDS:
         if stderr and not answer.headline:
-            answer.discarded.append("Stderr never reaches the model; only a reason in JSON on stdout does.")
+            answer.discarded.append(
+                "Stderr never reaches the model; only a reason in JSON on stdout does."
+            )
         answer.headline = answer.headline or stderr or "exit 2"
     elif not answer.decision and not answer.effects:
         answer.failure = "It exited 2."
-        answer.discarded.append(f"On {hook.event}, exit 2 blocks nothing and tells the model nothing.")
+        answer.discarded.append(
+            f"On {hook.event}, exit 2 blocks nothing and tells the model nothing."
+        )
 
 
 def _without_progress(stdout: str) -> str:
     lines = stdout.split("\n")
-    kept = (line for line in lines if '"progress"' not in line or (json_object(line) or {}).get("type") != "progress")
+    kept = (
+        line
+        for line in lines
+        if '"progress"' not in line or (json_object(line) or {}).get("type") != "progress"
+    )
     return "\n".join(kept).strip()
 
 
@@ -112,12 +125,24 @@ def _fields(hook: Hook, said: dict[str, Any], answer: Answer, nests: bool) -> di
     """What the event reads of an output. `nests`: Claude Code's nested fields count, and win."""
     kinds = OUTPUTS.get(native_name(hook.event), {})
     if nests and isinstance(nested := said.get(_NESTED), dict):
-        inner = {"modifiedArgs" if key == "updatedInput" else key: value for key, value in nested.items()}
-        said = {key: value for key, value in (said | inner).items() if key not in (_NESTED, "hookEventName")}
-    given = {key: value for key, value in said.items() if value is not None and (key, value) != ("continue", True)}
+        inner = {
+            "modifiedArgs" if key == "updatedInput" else key: value for key, value in nested.items()
+        }
+        said = {
+            key: value
+            for key, value in (said | inner).items()
+            if key not in (_NESTED, "hookEventName")
+        }
+    given = {
+        key: value
+        for key, value in said.items()
+        if value is not None and (key, value) != ("continue", True)
+    }
     if unread := [key for key in given if key not in kinds]:
         reads = f"only {', '.join(kinds)}, at the top level" if kinds else "no output"
-        answer.discarded.append(f"{hook.event} does not read {', '.join(unread)}: it reads {reads}.")
+        answer.discarded.append(
+            f"{hook.event} does not read {', '.join(unread)}: it reads {reads}."
+        )
     known = {key: value for key, value in given.items() if key in kinds}
     for key, value in known.items():
         if not isinstance(value, kinds[key]):
@@ -127,19 +152,25 @@ def _fields(hook: Hook, said: dict[str, Any], answer: Answer, nests: bool) -> di
 
 def _before_tool(hook: Hook, said: dict[str, Any], answer: Answer) -> None:
     decision, reason = said.get("permissionDecision"), said.get("permissionDecisionReason", "")
-    unasked = _UNASKED.get(hook.extra["mode"])
+    unasked = _UNASKED.get(hook.mode)
     if decision == "deny" or (decision == "ask" and unasked):
         start = "Denied by preToolUse hook" if decision == "deny" else unasked
-        answer.decision, answer.reason, answer.headline = "block", f"{start}: {reason or 'No reason provided'}", reason
+        answer.decision, answer.reason, answer.headline = (
+            "block",
+            f"{start}: {reason or 'No reason provided'}",
+            reason,
+        )
         if decision == "ask":
-            answer.headline = f"its ask counts as a denial in mode {hook.extra['mode']}. {reason}".strip()
+            answer.headline = f"its ask counts as a denial in mode {hook.mode}. {reason}".strip()
         return
     if decision == "ask":
         answer.caveats.append(Caveat("documented", "The terminal puts a hook's ask to the user."))
     if decision in ("allow", "ask", None):
         answer.decision, answer.reason = decision, reason
     else:
-        answer.discarded.append(f'permissionDecision is "allow", "deny" or "ask", not "{decision}".')
+        answer.discarded.append(
+            f'permissionDecision is "allow", "deny" or "ask", not "{decision}".'
+        )
     answer.rewrite = said.get("modifiedArgs")
 
 
@@ -147,7 +178,9 @@ def _permission(said: dict[str, Any], answer: Answer) -> None:
     behavior, message = said.get("behavior"), said.get("message", "")
     if behavior == "deny":
         answer.decision, answer.headline = "block", message
-        answer.reason = f"Permission denied by a PermissionRequest hook: {message}".removesuffix(": ")
+        answer.reason = f"Permission denied by a PermissionRequest hook: {message}".removesuffix(
+            ": "
+        )
         answer.halt = message if said.get("interrupt") else None
     elif behavior == "allow":
         answer.decision = "allow"
@@ -160,11 +193,17 @@ def _decision(event: str, said: dict[str, Any], answer: Answer) -> None:
     if "modifiedResult" in said:
         text = said["modifiedResult"].get("textResultForLlm")
         answer.output = text if isinstance(text, str) else None
-        answer.discarded += [] if isinstance(text, str) else ["modifiedResult needs the text textResultForLlm."]
+        answer.discarded += (
+            [] if isinstance(text, str) else ["modifiedResult needs the text textResultForLlm."]
+        )
     if decision == "block" and not reason and event != "userPromptSubmitted":
         answer.discarded.append("A block without a reason is ignored.")
     elif decision == "block" and event == "postToolUse":
-        answer.output, answer.context, answer.extra["feedback"] = f"Tool result blocked: {reason}", [], reason
+        answer.output, answer.context, answer.feedback = (
+            f"Tool result blocked: {reason}",
+            [],
+            reason,
+        )
     elif decision == "block":
         answer.decision, answer.reason = "block", reason
     elif decision == "allow" and event in STOPS:
@@ -174,7 +213,9 @@ def _decision(event: str, said: dict[str, Any], answer: Answer) -> None:
 def ends_chain(event: EventSpec, answer: Answer) -> bool:
     if event.name == "permissionRequest":
         return bool(answer.decision and answer.failure)
-    return "feedback" in answer.extra or (event.name == "preToolUse" and answer.decision == "block")
+    return answer.feedback is not None or (
+        event.name == "preToolUse" and answer.decision == "block"
+    )
 
 
 def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
@@ -182,12 +223,16 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
     merged = Answer()
     for run in runs:
         answer = run.answer
-        if answer.decision and (event.name != "preToolUse" or STRENGTH[answer.decision] > STRENGTH[merged.decision]):
+        if answer.decision and (
+            event.name != "preToolUse" or STRENGTH[answer.decision] > STRENGTH[merged.decision]
+        ):
             merged.adopt(answer, run.hook)
         merged.gather(answer)
     if event.name == "userPromptSubmitted":
         merged.context = merged.context[-1:]
         for run in [run for run in runs if run.answer.context][:-1]:
             run.answer.context = []
-            run.answer.discarded.append("Of several hooks' contexts for one prompt, only the last counts.")
+            run.answer.discarded.append(
+                "Of several hooks' contexts for one prompt, only the last counts."
+            )
     return merged

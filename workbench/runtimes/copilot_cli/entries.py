@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.engine.settings import Hook, Setup
-from workbench.engine.tables import FieldSpec
+from workbench.formats.schema import FieldSpec, kind_of
+from workbench.runtimes.common.loading import SettingsError, check_fields
 from workbench.runtimes.copilot_cli.events import EVENTS, GUARDS, native_name
 from workbench.runtimes.copilot_cli.schema import HANDLERS
-from workbench.runtimes.reading import Flaw, check_fields, kind_of
 
 _TYPE = {"type": FieldSpec(str, "It is command unless given.", choices=tuple(HANDLERS))}
 _MATCHER = {"matcher": FieldSpec(str, "It is a regular expression.")}
@@ -21,13 +21,21 @@ def check(hook: Hook, item: object, setup: Setup) -> None:
     """Raise `Flaw` if a hook is invalid. `item` is what its event lists: the entry, or the group around it."""
     source, place = hook.source, hook.pointer[:3]
     if not isinstance(item, dict):
-        raise Flaw(hook.where, f"an entry is {kind_of(item)}, not an object", json.dumps(hook.fields))
+        raise SettingsError(
+            hook.where, f"an entry is {kind_of(item)}, not an object", json.dumps(hook.fields)
+        )
     if "hooks" in item:
-        check_fields(source, place, item, {"hooks": FieldSpec(list, "It lists the group's handlers.")})
+        check_fields(
+            source, place, item, {"hooks": FieldSpec(list, "It lists the group's handlers.")}
+        )
     if EVENTS[hook.event].subject and ("hooks" not in item or hook.matcher is not None):
         check_fields(source, place, item, _MATCHER)
         if hook.matcher == "":
-            raise Flaw(source.where((*place, "matcher")), '"matcher" is empty', 'Remove "matcher" to select all.')
+            raise SettingsError(
+                source.where((*place, "matcher")),
+                '"matcher" is empty',
+                'Remove "matcher" to select all.',
+            )
     check_fields(source, hook.pointer, hook.fields, _TYPE)
     check_fields(source, hook.pointer, hook.fields, HANDLERS[hook.type])
     _check_values(hook, HANDLERS[hook.type])
@@ -35,8 +43,16 @@ def check(hook: Hook, item: object, setup: Setup) -> None:
         _check_command(hook)
     elif hook.type == "prompt" and native_name(hook.event) != "sessionStart":
         problem = "a prompt handler only submits text on sessionStart, and is no judge here"
-        raise Flaw(hook.where, problem, "Use a command hook, or move this one to a file that only Claude Code reads.")
-    elif hook.type == "http" and native_name(hook.event) in GUARDS and (flaw := refused_url(hook, setup)):
+        raise SettingsError(
+            hook.where,
+            problem,
+            "Use a command hook, or move this one to a file that only Claude Code reads.",
+        )
+    elif (
+        hook.type == "http"
+        and native_name(hook.event) in GUARDS
+        and (flaw := refused_url(hook, setup))
+    ):
         raise flaw
 
 
@@ -45,27 +61,33 @@ def _check_values(hook: Hook, specs: Mapping[str, FieldSpec]) -> None:
         value: Any = hook.fields[key]
         where = hook.where_of(key)
         if specs[key].kind is float and value <= 0:
-            raise Flaw(where, f'"{key}" must be above 0', f'"{key}": 30')
-        members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+            raise SettingsError(where, f'"{key}" must be above 0', f'"{key}": 30')
+        members = (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        )
         if not all(isinstance(member, str) for member in members):
-            raise Flaw(where, f'"{key}" may hold only text', "Put each value in quotes.")
+            raise SettingsError(where, f'"{key}" may hold only text', "Put each value in quotes.")
 
 
 def _check_command(hook: Hook) -> None:
     shells = [key for key in _SHELLS if key in hook.fields]
     if "exec" in hook.fields and shells:
-        raise Flaw(hook.where, f'an entry has both "exec" and "{shells[0]}"', "Keep one of them.")
+        raise SettingsError(
+            hook.where, f'an entry has both "exec" and "{shells[0]}"', "Keep one of them."
+        )
     if "exec" not in hook.fields and not shells:
-        raise Flaw(hook.where, "an entry has no command", '"bash": "..."')
+        raise SettingsError(hook.where, "an entry has no command", '"bash": "..."')
 
 
-def refused_url(hook: Hook, setup: Setup) -> Flaw | None:
+def refused_url(hook: Hook, setup: Setup) -> SettingsError | None:
     """Why an http hook's URL is never called, if it is not."""
     url, where = hook.fields["url"].lower(), hook.where_of("url")
     if url.startswith("https://"):
         return None
     if not re.match(_LOOPBACK, url):
-        return Flaw(where, "its URL is not https", "Use an https:// URL.")
+        return SettingsError(where, "its URL is not https", "Use an https:// URL.")
     if setup.env.get("COPILOT_HOOK_ALLOW_LOCALHOST") != "1":
-        return Flaw(where, "its URL is not https", "Start Copilot CLI with COPILOT_HOOK_ALLOW_LOCALHOST=1.")
+        return SettingsError(
+            where, "its URL is not https", "Start Copilot CLI with COPILOT_HOOK_ALLOW_LOCALHOST=1."
+        )
     return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from workbench.engine.tables import INPUT, TEXT, EventSpec, Intent, Reply
@@ -15,10 +16,21 @@ STOPS = ("agentStop", "subagentStop")
 _CALL = {"toolName": "bash", "toolArgs": {"command": "npm test", "description": "Run a command"}}
 _TRANSCRIPT = {"transcriptPath": ""}
 _STOP = {"stopReason": "end_turn", "stop_hook_active": False}
-_AGENT = _TRANSCRIPT | {"agentName": "explore", "agentId": "agent-1", "agentType": "explore", "parentAgentId": "main"}
+_AGENT = _TRANSCRIPT | {
+    "agentName": "explore",
+    "agentId": "agent-1",
+    "agentType": "explore",
+    "parentAgentId": "main",
+}
 _BLOCK: dict[Intent, Reply] = {"block": Reply({"decision": "block", "reason": TEXT})}
 _CONTEXT: dict[Intent, Reply] = {"context": Reply({"additionalContext": TEXT})}
-_NOTICES = ("shell_completed", "shell_detached_completed", "agent_completed", "agent_idle", "elicitation_dialog")
+_NOTICES = (
+    "shell_completed",
+    "shell_detached_completed",
+    "agent_completed",
+    "agent_idle",
+    "elicitation_dialog",
+)
 
 # fmt: off
 _NATIVE = (
@@ -138,7 +150,8 @@ def _pascal_case(spec: EventSpec) -> EventSpec:
     name = _RENAMED.get(spec.name, spec.name[0].upper() + spec.name[1:])
     keys = dict(zip(spec.example, example := spelt(name, spec.example), strict=True))
     nested = " It also reads Claude Code's `hookSpecificOutput`." if name == "PreToolUse" else ""
-    return spec._replace(
+    return replace(
+        spec,
         name=name,
         same_as=spec.name,
         example=example,

@@ -1,6 +1,6 @@
 """Copilot CLI's entry fields, options and variables."""
 
-from workbench.engine.tables import FieldSpec
+from workbench.formats.schema import FieldSpec
 
 TITLE = "Copilot CLI"
 RELEASE = "1.0.102"
@@ -24,7 +24,11 @@ HANDLERS = {
         **_TIMEOUTS,
     },
     "http": {
-        "url": FieldSpec(str, "Where to POST: https, or loopback with COPILOT_HOOK_ALLOW_LOCALHOST=1.", required=True),
+        "url": FieldSpec(
+            str,
+            "Where to POST: https, or loopback with COPILOT_HOOK_ALLOW_LOCALHOST=1.",
+            required=True,
+        ),
         "headers": FieldSpec(dict, "More headers."),
         "allowedEnvVars": FieldSpec(list, "The variables that headers may use."),
         **_TIMEOUTS,

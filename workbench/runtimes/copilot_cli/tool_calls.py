@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
+from workbench.engine.stages import Stage
 from workbench.engine.state import ToolCall
-from workbench.engine.trace import Stage
+from workbench.runtimes.common.stand_ins import exit_code
 from workbench.runtimes.copilot_cli import tools
 from workbench.runtimes.copilot_cli.hooking import Hooking
 from workbench.runtimes.copilot_cli.schema import BATCHES
-from workbench.runtimes.stand_ins import exit_code
 
 CONTEXT_BYTES = 10 * 1024
 
@@ -21,7 +21,7 @@ class ToolCalls(Hooking):
         self.queued: list[str] = []
 
     def before_tool(self, call: ToolCall) -> Answer:
-        answer = self.at("before_tool", call, toolName=call.name, toolArgs=call.input)
+        answer = self.run_moment("before_tool", call, toolName=call.name, toolArgs=call.input)
         self._guide("Additional context from preToolUse hook", answer, "preToolUse")
         return answer
 
@@ -35,8 +35,10 @@ class ToolCalls(Hooking):
             return None
         if need.fields:
             if call.name not in ("bash", "create", "edit"):
-                self.caveat("unknown", f"What permissionRequest gets for {call.name} was not recorded.")
-            answer = self.at("permission", call, **need.fields)
+                self.caveat(
+                    "unknown", f"What permissionRequest gets for {call.name} was not recorded."
+                )
+            answer = self.run_moment("permission", call, **need.fields)
             if answer.decision == "block" and answer.halt is not None:
                 self.halt("The denial interrupts the turn.")
             if answer.decision:
@@ -46,13 +48,19 @@ class ToolCalls(Hooking):
     def _unless_allowed(self, call: ToolCall, need: tools.Need) -> Ruling:
         mode = self.options["mode"]
         by = Decider("mode", mode)
-        if mode != "acp" and call.name == "bash" and tools.only_reads(str(call.input.get("command"))):
+        if (
+            mode != "acp"
+            and call.name == "bash"
+            and tools.only_reads(str(call.input.get("command")))
+        ):
             return Ruling("allow", by, "The command only reads.")
-        self.queued += self.at("notification", message=need.message).context
+        self.queued += self.run_moment("notification", message=need.message).context
         if mode != "prompt":
             return Ruling("ask", by, "The call needs permission, and allow_all is off.")
         told = "Permission denied because no interactive user response was available."
-        return Ruling("block", by, "The call needs permission, and nobody is there to give it.", told)
+        return Ruling(
+            "block", by, "The call needs permission, and nobody is there to give it.", told
+        )
 
     def refused_by_user(self, call: ToolCall) -> str:
         if call.trace.decided_by.kind == "hook":
@@ -71,14 +79,20 @@ class ToolCalls(Hooking):
             ending = f"<shellId: {self.shells} completed with exit code {exit_code(call)}>"
             call.told, self.shells = call.told.removesuffix("\n") + "\n" + ending, self.shells + 1
         elif call.error is not None:
-            answer = self.at("tool_failure", call, **fields, error=call.error)
-            heading = f'Tool "{call.name}" failed. Additional guidance from postToolUseFailure hooks'
+            answer = self.run_moment("tool_failure", call, **fields, error=call.error)
+            heading = (
+                f'Tool "{call.name}" failed. Additional guidance from postToolUseFailure hooks'
+            )
             self._guide(heading, answer, "postToolUseFailure")
             return
-        call.told = call.extra.get("response") or call.told or tools.result_text(call.name, call.input)
+        call.told = call.response or call.told or tools.result_text(call.name, call.input)
         result = {"resultType": "success", "textResultForLlm": call.told}
-        answer = self.at("after_tool", call, **fields, toolResult=result)
+        answer = self.run_moment("after_tool", call, **fields, toolResult=result)
         call.told = call.told if answer.output is None else answer.output
-        if answer.context and "feedback" not in answer.extra:
-            context = "\n\n".join(answer.context).encode(errors="replace")[:CONTEXT_BYTES].decode(errors="ignore")
+        if answer.context and answer.feedback is None:
+            context = (
+                "\n\n".join(answer.context)
+                .encode(errors="replace")[:CONTEXT_BYTES]
+                .decode(errors="ignore")
+            )
             call.told += f'\n\nTool "{call.name}" succeeded. Additional guidance from postToolUse hooks:\n{context}'

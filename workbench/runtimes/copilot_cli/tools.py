@@ -63,7 +63,9 @@ def need_of(name: str, input: dict[str, Any], project: Path) -> Need | None:
     path = normpath(project / str(input.get("path", "")))
     if name == "bash":
         command = input.get("command", "")
-        return Need(f"Run command: {command}", {"toolName": name, "toolInput": {"command": command}})
+        return Need(
+            f"Run command: {command}", {"toolName": name, "toolInput": {"command": command}}
+        )
     if claude_name(name) in ("Write", "Edit"):
         change = {"file_path": path, "diff": _diff(path, input)}
         return Need(f"Edit file: {path}", {"toolName": "edit", "toolInput": change})
@@ -75,7 +77,9 @@ def need_of(name: str, input: dict[str, Any], project: Path) -> Need | None:
 
 
 def _diff(path: str, input: dict[str, Any]) -> str:
-    old, new = (str(text).splitlines() for text in (input.get("old_str", ""), input.get("new_str", "")))
+    old, new = (
+        str(text).splitlines() for text in (input.get("old_str", ""), input.get("new_str", ""))
+    )
     new += str(input.get("file_text", "")).splitlines()
     head = ["", f"diff --git a{path} b{path}"]
     if "file_text" in input:
@@ -88,7 +92,7 @@ def _diff(path: str, input: dict[str, Any]) -> str:
 
 def only_reads(command: str) -> bool:
     """Whether a command line is made of the few programs that were seen to run unasked."""
-    from workbench import shell
+    from workbench.formats import shell
 
     return all(
         any(f"{' '.join(part.argv)} ".startswith(f"{known} ") for known in _READ_ONLY)

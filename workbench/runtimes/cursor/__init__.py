@@ -5,11 +5,10 @@ from typing import Any
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import Entry, EventSpec, Layer
-from workbench.engine.trace import HookRun
 from workbench.runtimes.cursor import decoding, loading, tables
 from workbench.runtimes.cursor.session import CursorSession
 
@@ -52,7 +51,9 @@ class Cursor(Runtime):
         return loading.read(sources, setup)
 
     def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
-        fields = {key: value for key, value in handler.items() if (key, value) != ("type", "command")}
+        fields = {
+            key: value for key, value in handler.items() if (key, value) != ("type", "command")
+        }
         return Entry(("hooks", event), fields | ({} if matcher is None else {"matcher": matcher}))
 
     def matches(self, hook: Hook, subject: str) -> Match:
@@ -61,15 +62,19 @@ class Cursor(Runtime):
             return Match(False, f"Cursor runs none of Claude Code's hooks for {subject}.")
         if matcher in (None, "", "*"):
             return Match(True, "Its matcher selects everything.")
-        from workbench.runtimes.patterns import js_error, js_search
+        from workbench.formats.regex import js_error, js_search
 
         if error := js_error(matcher):
-            return Match(False, f"Its matcher {matcher} is not a valid regular expression ({error}).")
+            return Match(
+                False, f"Its matcher {matcher} is not a valid regular expression ({error})."
+            )
         alias = tables.CLAUDE_TOOLS.get(subject) if claude else None
         found = any(js_search(matcher, name) for name in (subject, alias) if name is not None)
-        return Match(found, f"Its matcher {matcher} is {'' if found else 'not '}found in {subject}.")
+        return Match(
+            found, f"Its matcher {matcher} is {'' if found else 'not '}found in {subject}."
+        )
 
-    def in_turn(self, hooks: Sequence[Hook]) -> bool:
+    def sequential(self, hooks: Sequence[Hook]) -> bool:
         return True
 
     def decode(self, hook: Hook, result: Result) -> Answer:

@@ -6,10 +6,12 @@ from typing import Any
 from workbench.engine.answers import STRENGTH, Answer, Caveat
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
-from workbench.engine.tables import EventSpec, FieldSpec
-from workbench.engine.trace import HookRun
+from workbench.engine.stages import HookRun
+from workbench.engine.tables import EventSpec
+from workbench.formats.json_text import json_object
+from workbench.formats.schema import FieldSpec, type_error
+from workbench.runtimes.common.decoding import failure_of
 from workbench.runtimes.cursor.tables import EVENTS, PERMISSION_HOOKS, STOPS
-from workbench.runtimes.reading import failure_of, json_object, misfit
 
 _TEXT, _OBJECT = FieldSpec(str, ""), FieldSpec(dict, "")
 _PERMISSION = {"permission": FieldSpec(str, "", choices=("allow", "deny", "ask"))}
@@ -51,7 +53,11 @@ def decode(hook: Hook, result: Result) -> Answer:
         return _failed(hook, Answer(failure=failure, discarded=lost))
     text = result.stdout.removeprefix("\ufeff").strip()
     if not text:
-        return _failed(hook, Answer(failure="It printed nothing.")) if _fails_closed(hook) else Answer()
+        return (
+            _failed(hook, Answer(failure="It printed nothing."))
+            if _fails_closed(hook)
+            else Answer()
+        )
     said = json_object(text)
     if hook.type == "prompt":
         return _judgement(hook, said or {})
@@ -83,19 +89,28 @@ def _invalid(hook: Hook, problem: str) -> Answer:
         return Answer(discarded=[f"Its output is dropped, because {problem}."])
     answer = Answer("block", failure=failure)
     if hook.event in ("preToolUse", "subagentStart", "beforeTabFileRead"):
-        answer.caveats.append(Caveat("unknown", f"{hook.event} is taken for a permission hook: invalid output blocks."))
+        answer.caveats.append(
+            Caveat(
+                "unknown", f"{hook.event} is taken for a permission hook: invalid output blocks."
+            )
+        )
     return answer
 
 
 def _exit_2(hook: Hook, result: Result) -> Answer:
     if not _guards(hook):
-        unknown = Caveat("unknown", f"The manual does not say what exit 2 does on {hook.event}; here it does nothing.")
+        unknown = Caveat(
+            "unknown",
+            f"The manual does not say what exit 2 does on {hook.event}; here it does nothing.",
+        )
         return Answer(discarded=[f"Exit 2 blocks nothing on {hook.event}."], caveats=[unknown])
     answer = Answer()
     _read(hook, _translated(hook, json_object(result.stdout) or {}) | _denial(hook), answer)
     answer.decision, answer.headline = "block", answer.headline or result.stderr.strip() or "exit 2"
     if result.stderr.strip():
-        answer.caveats.append(Caveat("unknown", "Whether the stderr of exit 2 reaches the model; here it does not."))
+        answer.caveats.append(
+            Caveat("unknown", "Whether the stderr of exit 2 reaches the model; here it does not.")
+        )
     return answer
 
 
@@ -105,13 +120,19 @@ def _denial(hook: Hook) -> dict[str, Any]:
 
 def _judgement(hook: Hook, said: dict[str, Any]) -> Answer:
     if not isinstance(said.get("ok"), bool):
-        return _failed(hook, Answer(failure='The model\'s reply is not of the form {"ok": ..., "reason": ...}.'))
+        return _failed(
+            hook,
+            Answer(failure='The model\'s reply is not of the form {"ok": ..., "reason": ...}.'),
+        )
     if said["ok"]:
         return Answer()
     if not _guards(hook):
         return Answer(discarded=[f"A model's refusal blocks nothing on {hook.event}."])
     reason = str(said.get("reason") or "")
-    unknown = Caveat("unknown", 'A prompt hook\'s "ok": false is taken to deny, and its reason to reach the model.')
+    unknown = Caveat(
+        "unknown",
+        'A prompt hook\'s "ok": false is taken to deny, and its reason to reach the model.',
+    )
     return Answer("block", reason, caveats=[unknown])
 
 
@@ -121,7 +142,9 @@ def _translated(hook: Hook, said: dict[str, Any]) -> dict[str, Any]:
     if hook.event not in ("preToolUse", *STOPS) or not isinstance(nested, dict):
         return said
     flat: dict[str, Any] = {
-        _CLAUDE_KEYS.get(key) or key: value for key, value in nested.items() if key != "hookEventName"
+        _CLAUDE_KEYS.get(key) or key: value
+        for key, value in nested.items()
+        if key != "hookEventName"
     }
     flat |= {key: value for key, value in said.items() if key != "hookSpecificOutput"}
     if hook.event in STOPS and flat.get("decision") == "block" and "reason" in flat:
@@ -134,17 +157,25 @@ def _read(hook: Hook, said: dict[str, Any], answer: Answer) -> str:
     """Take in what the event honours. Returns what is wrong with the output, if anything is."""
     specs = OUTPUTS.get(hook.event, {})
     known = {key: value for key, value in said.items() if key in specs and value is not None}
-    if problem := next(filter(None, (misfit(key, value, specs[key]) for key, value in known.items())), ""):
+    if problem := next(
+        filter(None, (type_error(key, value, specs[key]) for key, value in known.items())), ""
+    ):
         return problem
-    unread = [key for key, value in said.items() if key not in specs and value not in (None, _HARMLESS.get(key))]
+    unread = [
+        key
+        for key, value in said.items()
+        if key not in specs and value not in (None, _HARMLESS.get(key))
+    ]
     if unread:
         reads = f"only {', '.join(specs)}" if specs else "no output"
-        answer.discarded.append(f"{hook.event} does not read {', '.join(unread)}: it reads {reads}.")
+        answer.discarded.append(
+            f"{hook.event} does not read {', '.join(unread)}: it reads {reads}."
+        )
     _decide(hook, known, answer)
     answer.context += filter(None, [known.get("additional_context")])
     answer.rewrite = known.get("updated_input") if answer.decision != "block" else None
     answer.output = known.get("updated_mcp_tool_output")
-    answer.extra |= {key: known[key] for key in ("env", "pluginPaths") if key in known}
+    answer.take({key: known[key] for key in ("env", "pluginPaths") if key in known})
     return ""
 
 
@@ -159,9 +190,13 @@ def _decide(hook: Hook, known: dict[str, Any], answer: Answer) -> None:
         answer.reason = known["followup_message"].strip()
         answer.decision = "block" if answer.reason else "allow"
     elif permission == "ask" and hook.event == "preToolUse":
-        answer.discarded.append('preToolUse does not enforce "ask"; beforeShellExecution and beforeMCPExecution do.')
+        answer.discarded.append(
+            'preToolUse does not enforce "ask"; beforeShellExecution and beforeMCPExecution do.'
+        )
     else:
-        answer.decision = "block" if permission == "deny" or (permission == "ask" and not asks) else permission
+        answer.decision = (
+            "block" if permission == "deny" or (permission == "ask" and not asks) else permission
+        )
     if asks and agent and answer.decision in ("allow", None):
         answer.context, answer.reason = [agent], ""
 
@@ -178,7 +213,9 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
     if "context" in event.says:
         for run in [run for run in runs if run.answer.context][:-1]:
             run.answer.context = []
-            run.answer.discarded.append("Of several hooks' additional_context, only the last counts.")
+            run.answer.discarded.append(
+                "Of several hooks' additional_context, only the last counts."
+            )
     needs_denial = event.prevents and "ask" not in event.says and event.name not in STOPS
     for answer in (run.answer for run in runs):
         if needs_denial and merged.decision != "block" and (answer.notices or answer.reason):
@@ -193,4 +230,6 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
 def _denies_outright(run: HookRun) -> bool:
     """It blocked by its exit code, by failing or as a judge, and not with a field that a later hook can overwrite."""
     exit_2 = run.result is not None and run.result.exit_code == 2
-    return run.answer.decision == "block" and (exit_2 or bool(run.answer.failure) or run.hook.type == "prompt")
+    return run.answer.decision == "block" and (
+        exit_2 or bool(run.answer.failure) or run.hook.type == "prompt"
+    )

@@ -1,6 +1,9 @@
 """Cursor's events, tools, entry fields and options."""
 
-from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, FieldSpec, Intent, Reply, ToolSpec
+from dataclasses import replace
+
+from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
+from workbench.formats.schema import FieldSpec
 
 TITLE = "Cursor"
 VERSION = "2.0.0"
@@ -52,7 +55,11 @@ _FILE = f"{PROJECT}/src/app.py"
 _PATH = {"path": "file_path"}
 _SHELL = {"command": "npm test", "working_directory": PROJECT}
 _CALL = {"tool_name": "Shell", "tool_input": _SHELL, "tool_use_id": "call_1", "cwd": PROJECT}
-_MCP = {"tool_name": "create_issue", "tool_input": '{"title":"Fix the build"}', "mcp_server_name": "server"}
+_MCP = {
+    "tool_name": "create_issue",
+    "tool_input": '{"title":"Fix the build"}',
+    "mcp_server_name": "server",
+}
 _CONTENT = {"file_path": _FILE, "content": "print('hi')\n"}
 _EDITS = {"file_path": _FILE, "edits": [{"old_string": "old", "new_string": "new"}]}
 _TASK = {"subagent_type": "generalPurpose", "task": "Find the tests"}
@@ -61,15 +68,18 @@ _MESSAGES = {"user_message": TEXT, "agent_message": TEXT}
 _ALLOW = Reply({"permission": "allow"})
 _GUARD: dict[Intent, Reply] = {"block": Reply({"permission": "deny", **_MESSAGES}), "allow": _ALLOW}
 _ASKS: dict[Intent, Reply] = _GUARD | {"ask": Reply({"permission": "ask", **_MESSAGES})}
-_QUIET_GUARD: dict[Intent, Reply] = {"block": Reply({"permission": "deny", "user_message": TEXT}), "allow": _ALLOW}
+_QUIET_GUARD: dict[Intent, Reply] = {
+    "block": Reply({"permission": "deny", "user_message": TEXT}),
+    "allow": _ALLOW,
+}
 _CONTEXT: dict[Intent, Reply] = {"context": Reply({"additional_context": TEXT})}
 _FOLLOW_UP: dict[Intent, Reply] = {"block": Reply({"followup_message": TEXT})}
 
 
 def _described(spec: EventSpec) -> EventSpec:
     if word := FIXED_SUBJECTS.get(spec.name):
-        spec = spec._replace(subject="kind of event", subjects=(word,))
-    return spec._replace(evidence="documented")
+        spec = replace(spec, subject="kind of event", subjects=(word,))
+    return replace(spec, evidence="documented")
 
 
 # fmt: off
@@ -186,20 +196,31 @@ TOOLS = {spec.name: spec for spec in (
 
 _COMMON = {
     "timeout": FieldSpec(float, "Seconds before it is cut off."),
-    "failClosed": FieldSpec(bool, "A crash, a timeout, another exit code than 0 or 2, or no output blocks.", False),
-    "loop_limit": FieldSpec((int, type(None)), "How many follow-ups it may cause; null for no limit.", LOOP_LIMIT),
+    "failClosed": FieldSpec(
+        bool, "A crash, a timeout, another exit code than 0 or 2, or no output blocks.", False
+    ),
+    "loop_limit": FieldSpec(
+        (int, type(None)), "How many follow-ups it may cause; null for no limit.", LOOP_LIMIT
+    ),
 }
 HANDLERS = {
-    "command": {"command": FieldSpec(str, "A shell command, or a script's path.", required=True), **_COMMON},
+    "command": {
+        "command": FieldSpec(str, "A shell command, or a script's path.", required=True),
+        **_COMMON,
+    },
     "prompt": {
-        "prompt": FieldSpec(str, "A question for a model; $ARGUMENTS stands for the payload.", required=True),
+        "prompt": FieldSpec(
+            str, "A question for a model; $ARGUMENTS stands for the payload.", required=True
+        ),
         "model": FieldSpec(str, "The model that answers."),
         **_COMMON,
     },
 }
 
 OPTIONS = {
-    "workspace_trusted": FieldSpec(bool, "The workspace is trusted, so the project's hooks load.", True),
+    "workspace_trusted": FieldSpec(
+        bool, "The workspace is trusted, so the project's hooks load.", True
+    ),
     "third_party_hooks": FieldSpec(bool, "Claude Code's settings are read too.", True),
 }
 

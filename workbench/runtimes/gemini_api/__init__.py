@@ -6,20 +6,25 @@ from typing import Any
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Entry, Layer
+from workbench.formats.json_text import json_object
+from workbench.runtimes.common.decoding import failure_of, http_failure
 from workbench.runtimes.gemini_api import loading, tables
 from workbench.runtimes.gemini_api.session import GeminiApiSession
-from workbench.runtimes.reading import failure_of, http_failure, json_object
 
 _FILE = ".agents/hooks.json"
 _NO_OBJECTION = (("decision", "allow"), ("continue", True))
 
 
 class GeminiApi(Runtime):
-    name, title, release, evidence = "gemini-api", tables.TITLE, "antigravity-preview-09-2026", "documented"
+    name, title, release, evidence = (
+        "gemini-api",
+        tables.TITLE,
+        "antigravity-preview-09-2026",
+        "documented",
+    )
     trust = (
         "The service asks for no trust: it runs the hooks that it finds in its sandbox. Mount .agents at /.agents, "
         "read-only if the agent must not edit them."
@@ -53,17 +58,22 @@ class GeminiApi(Runtime):
     def matches(self, hook: Hook, subject: str) -> Match:
         matcher = hook.matcher
         if subject not in self.tools:
-            return Match(False, f"Hooks fire only for the six built-in tools, and {subject} is none of them.")
+            return Match(
+                False, f"Hooks fire only for the six built-in tools, and {subject} is none of them."
+            )
         if matcher in (None, "", "*"):
             return Match(True, "Its matcher selects every built-in tool.")
-        from workbench.runtimes.patterns import re2_error, re2_fullmatch
+        from workbench.formats.regex import re2_error, re2_fullmatch
 
         if error := re2_error(matcher):
             return Match(False, f"Its matcher {matcher} is not a valid RE2 expression ({error}).")
         found = re2_fullmatch(matcher, subject)
-        return Match(found, f"Its matcher {matcher} {'matches' if found else 'does not match'} all of {subject}.")
+        return Match(
+            found,
+            f"Its matcher {matcher} {'matches' if found else 'does not match'} all of {subject}.",
+        )
 
-    def in_turn(self, hooks: Sequence[Hook]) -> bool:
+    def sequential(self, hooks: Sequence[Hook]) -> bool:
         return True
 
     def decode(self, hook: Hook, result: Result) -> Answer:
@@ -71,7 +81,9 @@ class GeminiApi(Runtime):
         denies = output.get("decision") == "deny"
         failure = http_failure(result) if hook.type == "http" else failure_of(result)
         if failure:
-            lost = ["The deny of a handler that fails is not read: every failure lets the call run."]
+            lost = [
+                "The deny of a handler that fails is not read: every failure lets the call run."
+            ]
             return Answer(failure=failure, discarded=lost if denies else [])
         if denies and hook.event == tables.BEFORE:
             reason = output.get("reason")
@@ -87,8 +99,12 @@ def _in_vain(hook: Hook, text: str, output: dict[str, Any]) -> list[str]:
     if said.keys() <= {"reason"}:
         return []
     if hook.event == tables.AFTER:
-        return [f"Whatever a {tables.AFTER} hook answers is ignored: it can neither block nor undo."]
-    return [f'Only "decision": "deny" has an effect, so {json.dumps(said)[:200]} lets the call run.']
+        return [
+            f"Whatever a {tables.AFTER} hook answers is ignored: it can neither block nor undo."
+        ]
+    return [
+        f'Only "decision": "deny" has an effect, so {json.dumps(said)[:200]} lets the call run.'
+    ]
 
 
 RUNTIME = GeminiApi()

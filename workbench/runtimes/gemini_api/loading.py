@@ -4,9 +4,16 @@ import re
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Settings, Setup, Source
-from workbench.runtimes import groups
+from workbench.formats.schema import kind_of
+from workbench.runtimes.common import groups
+from workbench.runtimes.common.loading import (
+    SettingsError,
+    dropped,
+    parse_document,
+    salvage,
+    seconds,
+)
 from workbench.runtimes.gemini_api.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
-from workbench.runtimes.reading import Flaw, dropped, kind_of, parse_document, salvage, seconds
 
 _RULE = {"matcher": groups.MATCHER, "hooks": groups.HOOKS}
 
@@ -16,8 +23,12 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     for source in sources:
         try:
             document = parse_document(source)
-        except Flaw as flaw:
-            lost = [hook for name, group in salvage(source).items() for hook in groups.hooks_in(source, (name,), group)]
+        except SettingsError as flaw:
+            lost = [
+                hook
+                for name, group in salvage(source).items()
+                for hook in groups.hooks_in(source, (name,), group)
+            ]
             settings.hooks += lost
             settings.findings.append(dropped(TITLE, f"the whole of {source.label}", flaw, lost))
             continue
@@ -51,7 +62,11 @@ def _read_group(source: Source, name: str, group: object, into: Settings) -> Non
     if not isinstance(group, dict):
         lost = groups.hooks_in(source, (), {name: group})
         fix = f'"my-group": {{"{name}": [...]}}' if isinstance(group, list) else f'Remove "{name}".'
-        flaw = Flaw(source.where((name,)), f"it is {kind_of(group)}, and the top level holds only named groups", fix)
+        flaw = SettingsError(
+            source.where((name,)),
+            f"it is {kind_of(group)}, and the top level holds only named groups",
+            fix,
+        )
         into.hooks += lost
         finding = dropped(TITLE, f'"{name}"', flaw, lost)
         into.findings.append(finding if lost else finding._replace(severity="note"))
@@ -63,4 +78,6 @@ def _read_group(source: Source, name: str, group: object, into: Settings) -> Non
         faults = groups.faults_in(source, (name, event), group[event], _RULE, HANDLERS)
         into.findings += groups.drop_each(TITLE, faults, hooks)
     if group.get("enabled") is False:
-        groups.switch_off(into, hooks, '"enabled": false', '"enabled": true', source.where((name, "enabled")))
+        groups.switch_off(
+            into, hooks, '"enabled": false', '"enabled": true', source.where((name, "enabled"))
+        )

@@ -1,13 +1,17 @@
 """The events, tools and fields of the Gemini API's managed agents."""
 
-from workbench.engine.tables import PROJECT, TEXT, EventSpec, FieldSpec, Reply, ToolSpec
+from workbench.engine.tables import PROJECT, TEXT, EventSpec, Reply, ToolSpec
+from workbench.formats.schema import FieldSpec
 
 TITLE = "Gemini API"
 TIMEOUT = 30.0
 BEFORE, AFTER = "pre_tool_execution", "post_tool_execution"
 
 _CODE = {"code": "npm test", "language": "bash"}
-_PAYLOAD = {"tool_call": {"name": "code_execution", "args": _CODE}, "environment_id": "env_4f9d2c7a"}
+_PAYLOAD = {
+    "tool_call": {"name": "code_execution", "args": _CODE},
+    "environment_id": "env_4f9d2c7a",
+}
 _FILE = {"path": f"{PROJECT}/src/app.py"}
 _PATH = {"path": "path"}
 
@@ -49,11 +53,15 @@ HANDLERS = {
         "timeout": _TIMEOUT,
     },
     "http": {
-        "url": FieldSpec(str, "An HTTPS address in the environment's network allowlist.", required=True),
+        "url": FieldSpec(
+            str, "An HTTPS address in the environment's network allowlist.", required=True
+        ),
         "headers": FieldSpec(dict, "Harmless headers; the egress proxy can add the secret ones."),
         "timeout": _TIMEOUT,
     },
 }
 OPTIONS = {
-    "allow_loopback": FieldSpec(bool, "The workbench's own: a loopback URL stands in for an HTTPS endpoint.", False)
+    "allow_loopback": FieldSpec(
+        bool, "The workbench's own: a loopback URL stands in for an HTTPS endpoint.", False
+    )
 }

@@ -4,11 +4,10 @@ from collections.abc import Hashable, Sequence
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec, Layer
-from workbench.engine.trace import HookRun
 from workbench.runtimes.gemini_cli import decoding, loading, tables
 from workbench.runtimes.gemini_cli.environment import expanded
 from workbench.runtimes.gemini_cli.session import GeminiSession
@@ -47,7 +46,7 @@ class GeminiCli(Runtime):
         "The `tool_response` of `write_file` and `replace` has no diff. The file at `transcript_path` is empty.",
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
     )
-    first_stands = True
+    first_duplicate_wins = True
     has_permissions = True
     session = GeminiSession
 
@@ -58,10 +57,10 @@ class GeminiCli(Runtime):
         return loading.read(sources, setup)
 
     def matches(self, hook: Hook, subject: str) -> Match:
-        matcher = expanded(hook.matcher or "", hook.extra.get("env", {})).strip()
+        matcher = expanded(hook.matcher or "", hook.variables).strip()
         if matcher in ("", "*"):
             return Match(True, "Its matcher selects everything.")
-        from workbench.runtimes.patterns import js_error, js_search
+        from workbench.formats.regex import js_error, js_search
 
         if not self.events[hook.event].on_tools:
             plain = f"is compared as plain text on {hook.event}"
@@ -72,13 +71,16 @@ class GeminiCli(Runtime):
             where = f"{'found' if found else 'not found'} in {subject}"
             return Match(found, f"Its matcher {matcher}, a regular expression, is {where}.")
         equal = matcher == subject
-        return Match(equal, f"Its matcher {matcher} {plain}, and {'equals' if equal else 'does not equal'} {subject}.")
+        return Match(
+            equal,
+            f"Its matcher {matcher} {plain}, and {'equals' if equal else 'does not equal'} {subject}.",
+        )
 
     def identity(self, hook: Hook) -> Hashable:
         return str(hook.fields.get("name") or ""), hook.action
 
-    def in_turn(self, hooks: Sequence[Hook]) -> bool:
-        return any(hook.extra["sequential"] for hook in hooks)
+    def sequential(self, hooks: Sequence[Hook]) -> bool:
+        return any(hook.sequential for hook in hooks)
 
     def decode(self, hook: Hook, result: Result) -> Answer:
         return decoding.decode(hook, result)

@@ -7,11 +7,12 @@ from typing import Any
 from workbench.engine.answers import Answer, Caveat
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
-from workbench.engine.trace import HookRun
+from workbench.formats.json_text import strict_json
+from workbench.runtimes.common.decoding import failure_of
+from workbench.runtimes.common.groups import as_listed, value_at
 from workbench.runtimes.gemini_cli.tables import EVENTS, OWN
-from workbench.runtimes.groups import as_listed, value_at
-from workbench.runtimes.reading import failure_of, strict_json
 
 Output = dict[str, Any]
 
@@ -29,7 +30,10 @@ _OWN_KEYS: dict[str, dict[str, type]] = {
     "AfterAgent": {"clearContext": bool},
 }
 """What each event reads of `hookSpecificOutput`."""
-_ASKS = Caveat("source", "An ask forces a confirmation, in yolo too. A headless run has nobody to ask, and hangs.")
+_ASKS = Caveat(
+    "source",
+    "An ask forces a confirmation, in yolo too. A headless run has nobody to ask, and hangs.",
+)
 
 
 def decode(hook: Hook, result: Result) -> Answer:
@@ -41,7 +45,9 @@ def decode(hook: Hook, result: Result) -> Answer:
     elif result.status == "finished" and not _denies(output):
         answer.notices = []
         if "{" in text and result.exit_code == 0:
-            answer.discarded.append("Its output is not one JSON object, so it counts as a message for the user.")
+            answer.discarded.append(
+                "Its output is not one JSON object, so it counts as a message for the user."
+            )
     elif _denies(output) and "block" not in event.says:
         answer.discarded.append(f"Nothing can be blocked on {event.name}.")
     blocked = answer.decision is not None or answer.output is not None
@@ -66,7 +72,11 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
 def text_of(response: object) -> str:
     """The text of an `llm_response`."""
     candidates = value_at(response, "candidates")
-    parts = value_at(candidates[0], "content", "parts") if candidates and isinstance(candidates, list) else None
+    parts = (
+        value_at(candidates[0], "content", "parts")
+        if candidates and isinstance(candidates, list)
+        else None
+    )
     return "".join(map(str, parts)) if isinstance(parts, list) else ""
 
 
@@ -81,7 +91,10 @@ def _output(result: Result) -> tuple[Output, bool]:
     except ValueError:
         if (result.exit_code or 0) > 1:
             return {"decision": "deny", "reason": text}, False
-        return {"decision": "allow", "systemMessage": "Warning: " * (result.exit_code == 1) + text}, False
+        return {
+            "decision": "allow",
+            "systemMessage": "Warning: " * (result.exit_code == 1) + text,
+        }, False
     return value if isinstance(value, dict) else {}, True
 
 
@@ -101,8 +114,12 @@ def _folded(event: str, outputs: list[Output]) -> Output:
     stops = [output for output in outputs if output.get("continue") is False]
     asks = any(output.get("decision") == "ask" for output in outputs)
     own["clearContext"] = any(each.get("clearContext") is True for each in owns)
-    own["additionalContext"] = "\n".join(c for each in owns if isinstance(c := each.get("additionalContext"), str))
-    own["toolConfig"] = _tool_config([config for each in owns if isinstance(config := each.get("toolConfig"), dict)])
+    own["additionalContext"] = "\n".join(
+        c for each in owns if isinstance(c := each.get("additionalContext"), str)
+    )
+    own["toolConfig"] = _tool_config(
+        [config for each in owns if isinstance(config := each.get("toolConfig"), dict)]
+    )
     return {
         "decision": "deny" if any(map(_denies, outputs)) else "ask" if asks else None,
         "continue": not stops,
@@ -118,8 +135,13 @@ def _joined(outputs: list[Output], key: str) -> str:
 
 
 def _tool_config(configs: list[Output]) -> Output | None:
-    mode = next((mode for mode in ("NONE", "ANY") if any(config.get("mode") == mode for config in configs)), "AUTO")
-    lists = [names for config in configs if isinstance(names := config.get("allowedFunctionNames"), list)]
+    mode = next(
+        (mode for mode in ("NONE", "ANY") if any(config.get("mode") == mode for config in configs)),
+        "AUTO",
+    )
+    lists = [
+        names for config in configs if isinstance(names := config.get("allowedFunctionNames"), list)
+    ]
     names = [] if mode == "NONE" else sorted({str(name) for names in lists for name in names})
     return {"mode": mode, "allowedFunctionNames": names} if configs else None
 
@@ -137,14 +159,14 @@ def _read(event: EventSpec, output: Output) -> Answer:
             answer.decision, answer.reason = "block", reason
     elif denies and event.prevents:
         answer.decision, answer.reason = "block", reason
-        answer.extra = {key: own[key] for key in ("llm_response", "clearContext") if own.get(key)}
+        answer.take({key: own[key] for key in ("llm_response", "clearContext") if own.get(key)})
     elif denies and name == "AfterTool":
         answer.output = f"Tool result blocked: {reason}"
     elif not (denies and name == "AfterModel"):
         context = own.pop("additionalContext", "")
         answer.context, answer.rewrite = [context] if context else [], own.pop("tool_input", None)
         needs_deny = {"BeforeModel": "llm_response", "AfterAgent": "clearContext"}.get(name)
-        answer.extra = {key: value for key, value in own.items() if key != needs_deny}
+        answer.take({key: value for key, value in own.items() if key != needs_deny})
         if output.get("decision") == "ask" and "ask" in event.says:
             answer.decision, answer.caveats = "ask", [_ASKS]
             answer.reason = str(output.get("systemMessage") or output.get("reason") or "")

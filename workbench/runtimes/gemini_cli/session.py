@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from workbench.engine.conversation import Script
-from workbench.engine.state import new_id
+from workbench.engine.stages import Stage
+from workbench.engine.state import Script, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
-from workbench.engine.trace import Message, Stage
+from workbench.engine.trace import Message
+from workbench.runtimes.common.groups import value_at
+from workbench.runtimes.common.stopping import cap_stops
 from workbench.runtimes.gemini_cli.decoding import text_of
 from workbench.runtimes.gemini_cli.hooking import wrapped
 from workbench.runtimes.gemini_cli.tables import request_of, response_of
 from workbench.runtimes.gemini_cli.tool_calls import ToolCalls
-from workbench.runtimes.groups import value_at
-from workbench.runtimes.stopping import cap_stops
 
 RETRY_CAP = 100
 
@@ -41,10 +41,14 @@ class GeminiSession(ToolCalls):
         self.announce("SessionStart", source=source)
         self.opening = list(self.agent.unread)
 
-    def fire_event(self, step: Event) -> None:
+    def play_event(self, step: Event) -> None:
         answer = self.announce(step.name, **step.fields)
         if answer.decision == "block":
-            self.tell("model" if step.name in ("BeforeTool", "AfterAgent") else "user", answer.reason, step.name)
+            self.tell(
+                "model" if step.name in ("BeforeTool", "AfterAgent") else "user",
+                answer.reason,
+                step.name,
+            )
         self.tell("model", answer.output or "", step.name)
 
     # Prompts
@@ -56,7 +60,7 @@ class GeminiSession(ToolCalls):
             self._start("clear")
             return False
         if text.strip() == "/compress":
-            self.at("before_compact", trigger="manual")
+            self.run_moment("before_compact", trigger="manual")
             return False
         opening, self.opening = self.opening, []
         self.prompt, self.replies = "\n\n".join([*(message.text for message in opening), text]), []
@@ -64,8 +68,11 @@ class GeminiSession(ToolCalls):
 
     def _send(self, text: str, source: str, opening: Sequence[Message] = ()) -> bool:
         """Put a prompt, after SessionStart's context, to BeforeAgent. Returns whether the model is called."""
-        whole, earlier = "\n\n".join([*(message.text for message in opening), text]), len(self.agent.unread)
-        answer = self.at("prompt", prompt=whole)
+        whole, earlier = (
+            "\n\n".join([*(message.text for message in opening), text]),
+            len(self.agent.unread),
+        )
+        answer = self.run_moment("prompt", prompt=whole)
         if answer.decision and answer.halt is None:
             self.tell("user", answer.reason, "BeforeAgent")
             self.agent.unread = [message for message in self.agent.unread if message not in opening]
@@ -79,26 +86,30 @@ class GeminiSession(ToolCalls):
 
     def ask_model(self, replies: Script) -> Call | Batch | Say | None:
         self.begin("model", "Model call")
-        self.at("before_compact")
-        request = request_of([{"role": said.role, "content": said.content} for said in self.history])
-        before = self.at("before_model", llm_request=request)
+        self.run_moment("before_compact")
+        request = request_of(
+            [{"role": said.role, "content": said.content} for said in self.history]
+        )
+        before = self.run_moment("before_model", llm_request=request)
         if before.halt is not None:
             return None
         if before.decision:
             self.tell("user", before.reason, "BeforeModel")
-            return Say(text_of(before.extra.get("llm_response")))
-        changes = before.extra.get("llm_request", {})
+            return Say(text_of(before.model_response))
+        changes = before.model_request or {}
         held = self._rewrite(changes.get("messages"))
-        if config := self.fire("BeforeToolSelection", {"llm_request": request | changes}).answer.extra:
+        if config := self.run_event(
+            "BeforeToolSelection", {"llm_request": request | changes}
+        ).answer.tool_config:
             why = "The model is told mode {mode} and the tools {allowedFunctionNames}; a scripted one does not listen."
-            self.stage(Stage("note", "Tool selection", why.format(**config["toolConfig"])))
+            self.stage(Stage("note", "Tool selection", why.format(**config)))
         reply = super().ask_model(replies)
         self.agent.unread += held
         response = response_of(reply.text if isinstance(reply, Say) else "")
-        after = self.at("after_model", llm_request=request | changes, llm_response=response)
+        after = self.run_moment("after_model", llm_request=request | changes, llm_response=response)
         if after.halt is not None:
             return None
-        return Say(text) if (text := text_of(after.extra.get("llm_response"))) else reply
+        return Say(text) if (text := text_of(after.model_response)) else reply
 
     def _rewrite(self, messages: object) -> list[Message]:
         """For one call, each given message takes the place of the history's. Returns what is held back."""
@@ -108,7 +119,9 @@ class GeminiSession(ToolCalls):
             old = self.history[index] if index < len(self.history) else Said("user", "")
             if content != old.content:
                 held += [unread for unread in old.messages if unread in self.agent.unread]
-                self.tell("model", "" if value_at(message, "role") == "model" else content, "BeforeModel")
+                self.tell(
+                    "model", "" if value_at(message, "role") == "model" else content, "BeforeModel"
+                )
         self.agent.unread = [message for message in self.agent.unread if message not in held]
         return held
 
@@ -119,8 +132,12 @@ class GeminiSession(ToolCalls):
             self.replies.append(text)
             self.history.append(Said("model", text))
         response = "\n".join(self.replies) or "[no response text]"
-        fields = {"prompt": self.prompt, "prompt_response": response, "stop_hook_active": self.agent.stop_hook_active}
-        answer = self.at("stop", **fields)
+        fields = {
+            "prompt": self.prompt,
+            "prompt_response": response,
+            "stop_hook_active": self.agent.stop_hook_active,
+        }
+        answer = self.run_moment("stop", **fields)
         if not answer.decision:
             return False
         if self.agent.stops >= RETRY_CAP:
@@ -128,7 +145,7 @@ class GeminiSession(ToolCalls):
             self.caveat("source", why)
             cap_stops(self, why)
             return False
-        if answer.extra.get("clearContext"):
+        if answer.clear_context:
             self.caveat("source", "clearContext wipes the history.")
             self.history, self.agent.unread = [], []
         if self.alone:

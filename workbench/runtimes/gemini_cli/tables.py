@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, FieldSpec, Intent, Reply, ToolSpec
+from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
+from workbench.formats.schema import FieldSpec
 
 TITLE = "Gemini CLI"
 OWN = "hookSpecificOutput"
@@ -14,7 +15,11 @@ BATCHES = "Here the calls of one reply go one at a time; Gemini CLI fires all th
 
 def request_of(messages: list[dict[str, str]]) -> dict[str, Any]:
     """The `llm_request` of a model call."""
-    return {"model": "gemini-2.5-pro", "messages": messages, "config": {"temperature": 1, "topP": 0.95, "topK": 64}}
+    return {
+        "model": "gemini-2.5-pro",
+        "messages": messages,
+        "config": {"temperature": 1, "topP": 0.95, "topK": 64},
+    }
 
 
 def response_of(text: str) -> dict[str, Any]:
@@ -120,7 +125,9 @@ TOOLS = {spec.name: spec for spec in (*_DESCRIBED, *map(ToolSpec, _OTHERS))}
 HANDLERS = {
     "command": {
         "command": FieldSpec(str, "A command line for bash.", required=True),
-        "name": FieldSpec(str, "What hooksConfig.disabled calls it. Hooks of one name and command run once."),
+        "name": FieldSpec(
+            str, "What hooksConfig.disabled calls it. Hooks of one name and command run once."
+        ),
         "timeout": FieldSpec(float, "Milliseconds.", 60_000),
         "env": FieldSpec(dict, "More variables for the command."),
         "description": FieldSpec(str, "For people."),
@@ -134,7 +141,9 @@ OPTIONS = {
         "yolo",
         ("yolo", "default"),
     ),
-    "trust_project": FieldSpec(bool, "Whether the folder is trusted; if not, only extensions' hooks load.", True),
+    "trust_project": FieldSpec(
+        bool, "Whether the folder is trusted; if not, only extensions' hooks load.", True
+    ),
 }
 
 VARIABLES = {

@@ -6,8 +6,7 @@ from typing import Any
 
 from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
-from workbench.engine.matching import Match
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Entry, Layer
 from workbench.errors import WorkbenchError
@@ -51,7 +50,10 @@ class Strands(Runtime):
         if handler["type"] != "provider" and self.event(event).handlers:
             names = ", ".join(name for name, spec in self.events.items() if not spec.handlers)
             raise WorkbenchError(f"Only a HookProvider can hear {event}. Scripts run on {names}.")
-        return Entry(("hooks",), {"event": event} | ({} if matcher is None else {"matcher": matcher}) | handler)
+        return Entry(
+            ("hooks",),
+            {"event": event} | ({} if matcher is None else {"matcher": matcher}) | handler,
+        )
 
     def adopt(self, provider: object) -> tuple[str, str, dict[str, Any]]:
         handle, event = adopted.adopt(provider), bridge.BEFORE
@@ -69,11 +71,16 @@ class Strands(Runtime):
     def matches(self, hook: Hook, subject: str) -> Match:
         if hook.matcher in (None, "", "*"):
             return Match(True, "Its matcher selects everything.")
-        from workbench.runtimes.patterns import js_search
+        from workbench.formats.regex import js_search
 
-        js_search(f"^(?:{hook.matcher})$", subject)  # refuses a pattern on which Python's `re` would stall too
+        js_search(
+            f"^(?:{hook.matcher})$", subject
+        )  # refuses a pattern on which Python's `re` would stall too
         found = bridge.selects(hook.matcher, subject)
-        return Match(found, f"Its matcher {hook.matcher} {'matches' if found else 'does not match'} all of {subject}.")
+        return Match(
+            found,
+            f"Its matcher {hook.matcher} {'matches' if found else 'does not match'} all of {subject}.",
+        )
 
     def decode(self, hook: Hook, result: Result) -> Answer:
         return answers.of_script(hook, result)

@@ -30,7 +30,9 @@ class Adopted(str):
             arguments = _arguments(self.provider, parts)
         except WorkbenchError as error:
             advice = 'Put it in a file of the project, and name it in options["providers"].'
-            raise WorkbenchError(f"The provider {self.name} cannot leave this process: {error}. {advice}") from None
+            raise WorkbenchError(
+                f"The provider {self.name} cannot leave this process: {error}. {advice}"
+            ) from None
         imports = sorted({part for part in parts.values() if part.startswith(("import ", "from "))})
         blocks = ["\n".join(imports), *(part for part in parts.values() if part not in imports)]
         return "\n\n\n".join(filter(None, blocks)) + "\n", f"{self.name}({arguments})"
@@ -39,7 +41,11 @@ class Adopted(str):
     def file(self) -> str:
         """A name for `module`, which tells two providers of one class apart by their arguments."""
         arguments = _arguments(self.provider, {})
-        return f"{self.name}-{zlib.crc32(arguments.encode()):08x}.py" if arguments else f"{self.name}.py"
+        return (
+            f"{self.name}-{zlib.crc32(arguments.encode()):08x}.py"
+            if arguments
+            else f"{self.name}.py"
+        )
 
     def module(self) -> str:
         """A module whose `build()` makes the provider."""
@@ -52,9 +58,13 @@ ADOPTED: WeakValueDictionary[str, Adopted] = WeakValueDictionary()
 
 def adopt(provider: object) -> Adopted:
     if not callable(getattr(provider, "register_hooks", None)):
-        raise WorkbenchError(f"Give the name of an event, or a HookProvider; {provider!r} has no register_hooks().")
+        raise WorkbenchError(
+            f"Give the name of an event, or a HookProvider; {provider!r} has no register_hooks()."
+        )
     if isinstance(provider, type):
-        raise WorkbenchError(f"Give the provider itself, not its class: add({provider.__name__}()).")
+        raise WorkbenchError(
+            f"Give the provider itself, not its class: add({provider.__name__}())."
+        )
     handle = Adopted(f"<{type(provider).__name__} at {id(provider):#x}>")
     handle.provider, handle.name = provider, type(provider).__name__
     return ADOPTED.setdefault(str(handle), handle)
@@ -88,23 +98,39 @@ def _installed_in(value: Any) -> str | None:
     """The shortest name of a module from which any program can import a class or a function."""
     words = (value.__module__ or "__main__").split(".")
     modules = (".".join(words[:length]) for length in range(1, len(words) + 1))
-    found = next((name for name in modules if getattr(sys.modules.get(name), value.__name__, None) is value), None)
+    found = next(
+        (name for name in modules if getattr(sys.modules.get(name), value.__name__, None) is value),
+        None,
+    )
     file = getattr(sys.modules.get(words[0]), "__file__", None) or ""
-    return found if words[0] in sys.stdlib_module_names or ("-packages/" in file and words[0] != "__main__") else None
+    return (
+        found
+        if words[0] in sys.stdlib_module_names or ("-packages/" in file and words[0] != "__main__")
+        else None
+    )
 
 
 def _definition(value: Any) -> tuple[str, dict[str, Any]]:
     """The text that defines a class or a function, and the names that it could see there."""
     members = vars(value).values() if inspect.isclass(value) else [value]
-    functions: list[Callable[..., Any]] = [inspect.unwrap(m) for m in members if inspect.isfunction(m)]
+    functions: list[Callable[..., Any]] = [
+        inspect.unwrap(m) for m in members if inspect.isfunction(m)
+    ]
     for function in functions:
         lines = linecache.getlines(function.__code__.co_filename)
         for node in ast.walk(ast.parse("".join(lines))):
-            if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef) and node.name == value.__name__:
+            if (
+                isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
+                and node.name == value.__name__
+            ):
                 first = min(part.lineno for part in (node, *node.decorator_list))
                 if first <= function.__code__.co_firstlineno <= (node.end_lineno or 0):
                     bases = {base.__name__: base for base in getattr(value, "__bases__", ())}
-                    closed = {k: v for each in functions for k, v in inspect.getclosurevars(each).nonlocals.items()}
+                    closed = {
+                        k: v
+                        for each in functions
+                        for k, v in inspect.getclosurevars(each).nonlocals.items()
+                    }
                     text = dedent("".join(lines[first - 1 : node.end_lineno])).rstrip()
                     return text, function.__globals__ | bases | closed
     raise WorkbenchError(f"Python has kept no source of {value.__name__}")
@@ -116,7 +142,11 @@ def _free_names(text: str) -> list[str]:
     tables, names = [symtable.symtable(text, "provider", "exec")], []
     for table in tables:
         tables += table.get_children()
-        names += [symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced()]
+        names += [
+            symbol.get_name()
+            for symbol in table.get_symbols()
+            if symbol.is_global() and symbol.is_referenced()
+        ]
     return [name for name in names if not name.startswith("__")]
 
 
@@ -147,11 +177,19 @@ def _code(name: str, value: object, parts: dict[str, str]) -> str:
     if isinstance(value, logging.Logger):
         return made("logging", f"getLogger({value.name!r})")
     if type(value) is dict:
-        return "{" + ", ".join(f"{_code(name, k, parts)}: {_code(name, v, parts)}" for k, v in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(
+                f"{_code(name, k, parts)}: {_code(name, v, parts)}" for k, v in value.items()
+            )
+            + "}"
+        )
     if isinstance(value, list | tuple | set | frozenset) and type(value).__module__ == "builtins":
         items = [_code(name, item, parts) for item in value]
         listed = f"[{', '.join(sorted(items) if isinstance(value, set | frozenset) else items)}]"
         return listed if isinstance(value, list) else f"{type(value).__name__}({listed})"
     if type(value) not in (str, bytes, int, float, bool, type(None)):
-        raise WorkbenchError(f"it uses {name}, a {type(value).__name__}, which cannot be written as code")
+        raise WorkbenchError(
+            f"it uses {name}, a {type(value).__name__}, which cannot be written as code"
+        )
     return repr(value)

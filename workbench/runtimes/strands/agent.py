@@ -21,7 +21,9 @@ from workbench import limits
 from workbench.runtimes.strands import bridge
 from workbench.runtimes.strands.watching import Json, Watcher, plain
 
-logging.getLogger("strands").addHandler(logging.NullHandler())  # what the SDK would print is in the trace
+logging.getLogger("strands").addHandler(
+    logging.NullHandler()
+)  # what the SDK would print is in the trace
 
 Run = Callable[[Json, str, Path], Json]
 """Runs a script's entry with its stdin in the project, and returns the fields of a `Result`."""
@@ -34,7 +36,12 @@ class Play:
     """
 
     def __init__(
-        self, job: Json, hooks: list[Any], run: Run, stopped: Callable[[], bool], on_tool: Callable[[Json], None]
+        self,
+        job: Json,
+        hooks: list[Any],
+        run: Run,
+        stopped: Callable[[], bool],
+        on_tool: Callable[[Json], None],
     ) -> None:
         self.job, self._run, self._stopped, self._on_tool = job, run, stopped, on_tool
         self.log: list[Json] = []
@@ -45,13 +52,18 @@ class Play:
         self._budget, self._spent = limits.MODEL_CALLS, False
         self._only: list[str] | None = job["only"]
         self._session = bridge.Session(Path(job["project"]))
-        scripts = [bridge.Script(h, self._session, self._run_script) if isinstance(h, dict) else h for h in hooks]
+        scripts = [
+            bridge.Script(h, self._session, self._run_script) if isinstance(h, dict) else h
+            for h in hooks
+        ]
         self._watcher = Watcher(scripts, self._hears)
 
     def play(self) -> list[Json]:
         tools: list[Any] = [self._stand_in(name) for name in self.job["tools"]]
         try:
-            self.agent = Agent(model=_Scripted(self), tools=tools, hooks=[self._watcher], callback_handler=None)
+            self.agent = Agent(
+                model=_Scripted(self), tools=tools, hooks=[self._watcher], callback_handler=None
+            )
         except (Exception, SystemExit) as error:
             return [{"is": "unbuilt", "error": f"{type(error).__name__}: {error}"}]
         with suppress(SystemExit):
@@ -69,13 +81,18 @@ class Play:
 
     def _turn(self, prompt: str | None, replies: list[Json]) -> None:
         self.replies, self._pending, self._spent = deque(replies), [], False
-        self._fired, self._budget = Counter(), limits.MODEL_CALLS + 3 * len(self.job["calls"]) + len(replies)
+        self._fired, self._budget = (
+            Counter(),
+            limits.MODEL_CALLS + 3 * len(self.job["calls"]) + len(replies),
+        )
         if prompt is not None:
             self.note("prompt", text=prompt)
             try:
                 result = self.agent(prompt)
                 while result.stop_reason == "interrupt" and not self.over:
-                    result = self.agent([self._answer(interrupt.id) for interrupt in result.interrupts or ()])
+                    result = self.agent(
+                        [self._answer(interrupt.id) for interrupt in result.interrupts or ()]
+                    )
             except (Exception, SystemExit) as error:
                 self.note("aborted", error=f"{type(error).__name__}: {error}")
                 if isinstance(error, SystemExit):
@@ -107,7 +124,11 @@ class Play:
 
     def _run_script(self, entry: Json, stdin: str, project: Path) -> bridge.Outcome:
         if entry["event"] == bridge.START and self._only is not None:
-            return 0, "", ""  # a lone step has no session start, though providers must hear that their agent is built
+            return (
+                0,
+                "",
+                "",
+            )  # a lone step has no session start, though providers must hear that their agent is built
         result = self._run(entry, stdin, project)
         self._watcher.run |= {"stdin": stdin, "result": result}
         if result["status"] in ("withheld", "abandoned"):
@@ -122,7 +143,11 @@ class Play:
                 self._on_tool(self.log[-1])
             if step["error"] is not None:
                 raise RuntimeError(step["error"])
-            return {"toolUseId": use["toolUseId"], "status": "success", "content": [{"text": step["output"] or ""}]}
+            return {
+                "toolUseId": use["toolUseId"],
+                "status": "success",
+                "content": [{"text": step["output"] or ""}],
+            }
 
         spec: Any = {"name": name, "description": name, "inputSchema": {"json": {"type": "object"}}}
         return PythonAgentTool(name, spec, perform)
@@ -132,12 +157,17 @@ class Play:
         while self.replies and "event" in self.replies[0]:
             step = self.replies.popleft()
             self.note("step", name=step["event"], fields=step["fields"])
-            kind, known = getattr(strands.hooks, step["event"]), _event_fields(self.agent, step["fields"])
+            kind, known = (
+                getattr(strands.hooks, step["event"]),
+                _event_fields(self.agent, step["fields"]),
+            )
             if step["event"] == bridge.STOP:
                 known["result"] = AgentResult("end_turn", known["message"], EventLoopMetrics(), {})
             only, self._only = self._only, None
             self._session.resumed = bool(step["fields"].get("stop_hook_active"))
-            event = kind(**{field.name: known[field.name] for field in fields(kind) if field.name in known})
+            event = kind(
+                **{field.name: known[field.name] for field in fields(kind) if field.name in known}
+            )
             with suppress(Exception):  # its run has the error
                 await self.agent.hooks.invoke_callbacks_async(event)
             self._only, self._session.resumed = only, False
@@ -176,26 +206,49 @@ class _Scripted(Model):
             yield {"contentBlockStop": {}}
         for call in reply.get("calls", ()):
             step = self.play.job["calls"][call]
-            yield {"contentBlockStart": {"start": {"toolUse": {"toolUseId": call, "name": step["tool"]}}}}
-            yield {"contentBlockDelta": {"delta": {"toolUse": {"input": json.dumps(step["input"], default=str)}}}}
+            yield {
+                "contentBlockStart": {
+                    "start": {"toolUse": {"toolUseId": call, "name": step["tool"]}}
+                }
+            }
+            yield {
+                "contentBlockDelta": {
+                    "delta": {"toolUse": {"input": json.dumps(step["input"], default=str)}}
+                }
+            }
             yield {"contentBlockStop": {}}
         yield {"messageStop": {"stopReason": "end_turn" if "say" in reply else "tool_use"}}
 
 
 def _texts(messages: list[Json]) -> Iterator[tuple[str | None, str]]:
     """What the model reads, its own replies aside; a result comes with its call's id."""
-    for block in (block for message in messages if message["role"] != "assistant" for block in message["content"]):
+    for block in (
+        block
+        for message in messages
+        if message["role"] != "assistant"
+        for block in message["content"]
+    ):
         result = block.get("toolResult", {"content": [block]})
         for part in result.get("content", ()):
             text = part.get("text") if isinstance(part, dict) else None
-            yield result.get("toolUseId"), text if isinstance(text, str) else json.dumps(plain(part))
+            yield (
+                result.get("toolUseId"),
+                text if isinstance(text, str) else json.dumps(plain(part)),
+            )
 
 
 def _event_fields(agent: Agent, given: Json) -> Json:
     """Any event's fields, from those of a script's payload. Fields under the SDK's own names stand as given."""
-    use = {"toolUseId": given.get("tool_use_id"), "name": given.get("tool_name"), "input": given.get("tool_input")}
+    use = {
+        "toolUseId": given.get("tool_use_id"),
+        "name": given.get("tool_name"),
+        "input": given.get("tool_input"),
+    }
     said = given.get("last_assistant_message")
-    message = {"role": "assistant" if said else "user", "content": [{"text": said or given.get("prompt", "Go on.")}]}
+    message = {
+        "role": "assistant" if said else "user",
+        "content": [{"text": said or given.get("prompt", "Go on.")}],
+    }
     content = [{"text": given.get("tool_response", "")}]
     return {
         "agent": agent,
@@ -206,5 +259,9 @@ def _event_fields(agent: Agent, given: Json) -> Json:
         "messages": [message],
         "tool_use": use,
         "selected_tool": agent.tool_registry.registry.get(str(use["name"])),
-        "result": {"toolUseId": use["toolUseId"], "status": given.get("status"), "content": content},
+        "result": {
+            "toolUseId": use["toolUseId"],
+            "status": given.get("status"),
+            "content": content,
+        },
     } | given

@@ -4,21 +4,30 @@ import json
 from typing import Any
 
 from workbench.engine.answers import Answer
-from workbench.engine.fates import settle
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
-from workbench.engine.trace import HookRun
-from workbench.runtimes.reading import failure_of, json_object
+from workbench.formats.json_text import json_object
+from workbench.runtimes.common.decoding import failure_of
 from workbench.runtimes.strands import bridge
 
 _REFUSALS = ("cancel", "cancel_tool", "cancel_node", "resume")
-_OTHER_EFFECTS = {"messages": "a new prompt", "selected_tool": "another tool", "retry": "the order to try again"}
+_OTHER_EFFECTS = {
+    "messages": "a new prompt",
+    "selected_tool": "another tool",
+    "retry": "the order to try again",
+}
 
 
 def of_script(hook: Hook, result: Result) -> Answer:
-    said = bridge.understand(hook.event, (result.exit_code, result.stdout, result.stderr or result.detail))
-    answer = Answer(context=[said.context] if said.context else [], failure=failure_of(result) if said.broke else "")
+    said = bridge.understand(
+        hook.event, (result.exit_code, result.stdout, result.stderr or result.detail)
+    )
+    answer = Answer(
+        context=[said.context] if said.context else [],
+        failure=failure_of(result) if said.broke else "",
+    )
     if said.decision == "block" and hook.event == bridge.AFTER:
         answer.context.insert(0, said.reason)
     elif said.decision:
@@ -32,7 +41,9 @@ def of_script(hook: Hook, result: Result) -> Answer:
 
 def of_callback(event: EventSpec, run: dict[str, Any]) -> Answer:
     wrote = run["wrote"]
-    answer = Answer(extra={words: wrote[key] for key, words in _OTHER_EFFECTS.items() if wrote.get(key)})
+    answer = Answer(
+        reported={words: wrote[key] for key, words in _OTHER_EFFECTS.items() if wrote.get(key)}
+    )
     for key in wrote.keys() & _REFUSALS:
         answer.decision = "block" if wrote[key] else "allow"
         answer.reason = _words(wrote[key])
@@ -46,7 +57,9 @@ def of_callback(event: EventSpec, run: dict[str, Any]) -> Answer:
         answer.failure = f"It raised {run['error']}."
         answer.decision = "block" if event.name.startswith("Before") else None
     if run.get("returned") and not wrote:
-        answer.discarded.append(f"It returned {run['returned']}, but only what is written to the event counts.")
+        answer.discarded.append(
+            f"It returned {run['returned']}, but only what is written to the event counts."
+        )
     return answer
 
 
@@ -62,16 +75,11 @@ def merge(runs: list[HookRun]) -> Answer:
     return merged
 
 
-def name_fate(event: EventSpec, run: HookRun, merged: Answer) -> None:
-    """Rewrites build on each other here, so none is outvoted; and an exception is never passed over."""
-    settle(run, merged.replace(rewrite=run.answer.rewrite))
-    if run.fate == "decided" and run.answer.decision != merged.decision:
-        run.fate, run.reason = "outvoted", f"It said {run.answer.decision}, but another of its callbacks undid that."
-    if run.hook.type == "provider" and run.answer.failure and not run.answer.decision and run.fate == "failed":
-        caught = event.name == bridge.AFTER
-        then = "The error replaces the result; a second one ends the turn." if caught else "That ends the turn."
-        run.reason = f"{run.answer.failure} {then}"
-
-
 def _words(value: object) -> str:
-    return value if isinstance(value, str) else "" if isinstance(value, bool | None) else json.dumps(value)
+    return (
+        value
+        if isinstance(value, str)
+        else ""
+        if isinstance(value, bool | None)
+        else json.dumps(value)
+    )

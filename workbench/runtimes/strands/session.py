@@ -9,15 +9,15 @@ from itertools import product
 from pathlib import Path
 
 from workbench.engine.conversation import LIMIT, turns
-from workbench.engine.dispatch import side_by_side
+from workbench.engine.dispatch import in_threads
 from workbench.engine.jobs import Command
 from workbench.engine.session import Session
 from workbench.engine.settings import Hook
 from workbench.engine.state import Deadline, ToolCall
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, calls_in
-from workbench.engine.trace import Trace, unavailable
+from workbench.engine.trace import Trace
 from workbench.errors import CancelledError, WorkbenchError
-from workbench.runtimes.reading import failure_of
+from workbench.runtimes.common.decoding import failure_of
 from workbench.runtimes.strands.adopted import ADOPTED, Adopted
 from workbench.runtimes.strands.bridge import AFTER, BEFORE, PROMPT, STOP
 from workbench.runtimes.strands.telling import Json, Teller
@@ -32,10 +32,13 @@ _OF_A_CALL = ["BeforeToolsEvent", BEFORE, AFTER, "AfterToolsEvent"]
 
 
 class StrandsSession(Session):
-    def converse(self, steps: Sequence[Step]) -> None:
-        self._play(steps, None)
+    def drive_real_runtime(self) -> None:
+        if self.alone:
+            self._play_alone(self.steps[0])
+        else:
+            self._play(self.steps, None)
 
-    def fire_alone(self, step: Step) -> None:
+    def _play_alone(self, step: Step) -> None:
         """A whole turn is played, in which callbacks hear only the step's own events."""
         only = {Prompt: [PROMPT], Say: [STOP], Event: []}.get(type(step), _OF_A_CALL)
         self._play([step], only)
@@ -46,8 +49,10 @@ class StrandsSession(Session):
 
     def _play(self, steps: Sequence[Step], only: list[str] | None) -> None:
         if find_spec("strands") is None:
-            raise WorkbenchError("Strands runs on its own SDK. Install it: pip install 'hook-workbench[strands]'")
-        self._hooks = [hook for hook in self.settings.hooks if not unavailable(hook)]
+            raise WorkbenchError(
+                "Strands runs on its own SDK. Install it: pip install 'hook-workbench[strands]'"
+            )
+        self._hooks = [hook for hook in self.settings.hooks if hook.active]
         self._calls = {f"call-{number:04}": call for number, call in enumerate(calls_in(steps))}
         self._stop = Deadline(self.over, self.world.cancel)
         job = self._job(steps, only)
@@ -58,7 +63,9 @@ class StrandsSession(Session):
         if self._stop.is_set():
             raise CancelledError("Cancelled.")
         if log and log[0]["is"] == "unbuilt":
-            raise WorkbenchError(f"The Strands agent cannot be built. {log[0]['error']}. {held}".strip())
+            raise WorkbenchError(
+                f"The Strands agent cannot be built. {log[0]['error']}. {held}".strip()
+            )
         Teller(self, self._hooks, self._calls, held).tell(log)
 
     def _job(self, steps: Sequence[Step], only: list[str] | None) -> Json:
@@ -68,18 +75,32 @@ class StrandsSession(Session):
             if isinstance(step, Event):
                 return {"event": step.name, "fields": self.example(step.name) | step.fields}
             if isinstance(step, Call | Batch):
-                return {"calls": [ids[id(call)] for call in (step.calls if isinstance(step, Batch) else [step])]}
+                return {
+                    "calls": [
+                        ids[id(call)]
+                        for call in (step.calls if isinstance(step, Batch) else [step])
+                    ]
+                }
             return {"say": step.text}
 
         def prompt(text: str | None, replies: list[Step]) -> str | None:
-            return _LEAD_IN if text is None and not all(isinstance(step, Event) for step in replies) else text
+            return (
+                _LEAD_IN
+                if text is None and not all(isinstance(step, Event) for step in replies)
+                else text
+            )
 
         keys = ("tool", "input", "output", "error", "answer")
         return {
             "project": str(self.setup.project),
-            "calls": {key: {field: getattr(call, field) for field in keys} for key, call in self._calls.items()},
+            "calls": {
+                key: {field: getattr(call, field) for field in keys}
+                for key, call in self._calls.items()
+            },
             "tools": sorted({call.tool for call in self._calls.values()}),
-            "turns": [(prompt(text, replies), [*map(reply, replies)]) for text, replies in turns(steps)],
+            "turns": [
+                (prompt(text, replies), [*map(reply, replies)]) for text, replies in turns(steps)
+            ],
             "only": only,
         }
 
@@ -87,7 +108,9 @@ class StrandsSession(Session):
         """The agent has a thread of its own, so that a notebook's event loop and Ctrl-C both go on working."""
         from workbench.runtimes.strands.agent import Play
 
-        hooks = [handle.provider if (handle := _adopted(hook)) else _entry(hook) for hook in self._hooks]
+        hooks = [
+            handle.provider if (handle := _adopted(hook)) else _entry(hook) for hook in self._hooks
+        ]
         owners = {id(entry): hook for entry, hook in zip(hooks, self._hooks, strict=True)}
 
         def run(entry: Json, stdin: str, project: Path) -> Json:
@@ -100,13 +123,15 @@ class StrandsSession(Session):
 
         log: list[Json] = []
         play = Play(job, hooks, run, self._stop.is_set, self._apply)
-        side_by_side(self, [lambda: log.extend(play.play()), lambda: None])
+        in_threads(self, [lambda: log.extend(play.play()), lambda: None])
         return log
 
     def _apply(self, reached: Json) -> None:
         """A stand-in was reached: a write or an edit takes effect, in a project that is thrown away."""
         if isinstance(reached["input"], dict):
-            step = self._calls[reached["call"]].replace(tool=reached["name"], input=reached["input"])
+            step = self._calls[reached["call"]].replace(
+                tool=reached["name"], input=reached["input"]
+            )
             self.run_tool(ToolCall(step, Trace(self.runtime.about, "call", step.tool)))
 
     def _play_through_host(self, job: Json) -> tuple[list[Json], str]:
@@ -115,14 +140,18 @@ class StrandsSession(Session):
         stdin = json.dumps(job | {"hooks": [*map(self._for_worker, self._hooks)]}, default=str)
         env = self.host.environment(own) | {"PYTHONUSERBASE": site.getuserbase()} | self.setup.env
         argv = [sys.executable, "-P", "-B", "-m", f"{__package__}.worker"]
-        result = self.host.run(Command(argv, stdin, self.setup.project, env, SESSION_SECONDS), own, self._stop)
+        result = self.host.run(
+            Command(argv, stdin, self.setup.project, env, SESSION_SECONDS), own, self._stop
+        )
         try:
             return json.loads(result.stdout), result.detail if result.status == "withheld" else ""
         except ValueError:
             if self._stop.is_set():
                 return [], ""
             last = result.stderr.strip().rpartition("\n")[2]
-            raise WorkbenchError(f"The providers' process gave no trace. {failure_of(result)} {last}".strip()) from None
+            raise WorkbenchError(
+                f"The providers' process gave no trace. {failure_of(result)} {last}".strip()
+            ) from None
 
     def _for_worker(self, hook: Hook) -> Json | str:
         """A notebook's provider joins those from disk as source code, since they share one agent."""
@@ -130,7 +159,7 @@ class StrandsSession(Session):
             path = self.host.scratch / f"{self.id}-{self._hooks.index(hook)}.py"
             path.write_text(handle.module(), "utf-8")
             return f"{path}:build"
-        return hook.extra.get("provider") or _entry(hook)
+        return hook.provider or _entry(hook)
 
 
 def _adopted(hook: Hook) -> Adopted | None:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, FieldSpec, Reply, ToolSpec
+from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Reply, ToolSpec
+from workbench.formats.schema import FieldSpec
 from workbench.runtimes.strands.bridge import AFTER, BEFORE, PROMPT, START, STOP, TIMEOUT
 
 TITLE = "Strands Agents"
@@ -40,7 +41,9 @@ _EVENTS = (
         note="A callback may write `messages`, which replaces the prompt, and `cancel`.",
     ),
     _for_providers("MessageAddedEvent", "for each prompt, reply and batch of results"),
-    _for_providers("MessageUpdatedEvent", "when a message of the history is replaced", evidence="source"),
+    _for_providers(
+        "MessageUpdatedEvent", "when a message of the history is replaced", evidence="source"
+    ),
     _for_providers(
         "BeforeModelCallEvent",
         "before each model call",
@@ -102,8 +105,12 @@ _EVENTS = (
         says={"block": _BLOCK},
         note="A callback may write `resume`, the input of another invocation. The SDK sets no limit to that.",
     ),
-    _for_providers("MultiAgentInitializedEvent", "when a graph or a swarm is built", evidence="source"),
-    _for_providers("BeforeMultiAgentInvocationEvent", "before a graph or a swarm runs", evidence="source"),
+    _for_providers(
+        "MultiAgentInitializedEvent", "when a graph or a swarm is built", evidence="source"
+    ),
+    _for_providers(
+        "BeforeMultiAgentInvocationEvent", "before a graph or a swarm runs", evidence="source"
+    ),
     _for_providers(
         "BeforeNodeCallEvent",
         "before a node of a graph or a swarm",
@@ -112,8 +119,15 @@ _EVENTS = (
         prevents="the node",
         evidence="source",
     ),
-    _for_providers("AfterNodeCallEvent", "after such a node", example={"node_id": "reviewer"}, evidence="source"),
-    _for_providers("AfterMultiAgentInvocationEvent", "after a graph or a swarm has run", evidence="source"),
+    _for_providers(
+        "AfterNodeCallEvent",
+        "after such a node",
+        example={"node_id": "reviewer"},
+        evidence="source",
+    ),
+    _for_providers(
+        "AfterMultiAgentInvocationEvent", "after a graph or a swarm has run", evidence="source"
+    ),
 )
 EVENTS = {spec.name: spec for spec in _EVENTS}
 
@@ -121,7 +135,12 @@ _FILE = f"{PROJECT}/notes.txt"
 _TOOLS = (
     ToolSpec("shell", {"command": "git status"}, "bash", {"command": "command"}),
     ToolSpec("file_read", {"path": _FILE}, "read", {"path": "path"}),
-    ToolSpec("file_write", {"path": _FILE, "content": "hello\n"}, "write", {"path": "path", "content": "content"}),
+    ToolSpec(
+        "file_write",
+        {"path": _FILE, "content": "hello\n"},
+        "write",
+        {"path": "path", "content": "content"},
+    ),
     ToolSpec(
         "editor",
         {"path": _FILE, "command": "str_replace", "old_str": "old", "new_str": "new"},
@@ -133,10 +152,20 @@ TOOLS = {spec.name: spec for spec in _TOOLS}
 
 HANDLERS = {
     "command": {
-        "command": FieldSpec(str, "A command line for /bin/sh, run in the project's folder.", required=True),
+        "command": FieldSpec(
+            str, "A command line for /bin/sh, run in the project's folder.", required=True
+        ),
         "timeout": FieldSpec(float, "Seconds.", TIMEOUT),
     },
-    "provider": {"provider": FieldSpec(str, "FILE:Class, a HookProvider that takes no arguments.", required=True)},
+    "provider": {
+        "provider": FieldSpec(
+            str, "FILE:Class, a HookProvider that takes no arguments.", required=True
+        )
+    },
 }
 
-OPTIONS = {"providers": FieldSpec(list, "FILE:Class entries in order of registration, each built with no arguments.")}
+OPTIONS = {
+    "providers": FieldSpec(
+        list, "FILE:Class entries in order of registration, each built with no arguments."
+    )
+}

@@ -42,7 +42,9 @@ class Watcher:
             registry.add_hook(provider)
         self.owner = None
 
-    def _add(self, add: Callable[..., None], event_type: Any, callback: Callback, **options: Any) -> None:
+    def _add(
+        self, add: Callable[..., None], event_type: Any, callback: Callback, **options: Any
+    ) -> None:
         add(event_type, callback, **options)
         if self.owner is not None and not isinstance(getattr(callback, "__self__", None), Script):
             self._owners[id(callback)] = self.owner
@@ -84,7 +86,9 @@ class Watcher:
             raise
         except (Exception, SystemExit) as error:
             run["error"] = f"{type(error).__name__}: {error}"
-            frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
+            frames = [
+                f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__
+            ]
             run["traceback"] = "".join([*traceback.format_list(frames), run["error"]])
             raise
         finally:
@@ -97,7 +101,9 @@ class Watcher:
 def plain(value: Any) -> Any:
     """A copy that JSON can hold; a tool becomes its name."""
     try:
-        return json.loads(json.dumps(value, default=lambda other: getattr(other, "tool_name", None) or str(other)))
+        return json.loads(
+            json.dumps(value, default=lambda other: getattr(other, "tool_name", None) or str(other))
+        )
     except (TypeError, ValueError):
         return repr(value)
 
@@ -107,4 +113,8 @@ def _state(event: Any) -> Json:
 
 
 def _verdict_like(returned: object) -> str:
-    return repr(returned)[:200] if returned is False or (returned and isinstance(returned, dict | str)) else ""
+    return (
+        repr(returned)[:200]
+        if returned is False or (returned and isinstance(returned, dict | str))
+        else ""
+    )

@@ -33,20 +33,28 @@ def _play(job: dict[str, Any]) -> list[dict[str, Any]]:
     hooks = []
     for hook in job["hooks"]:
         try:
-            hooks.append(bridge.build_provider(hook, project, modules) if isinstance(hook, str) else hook)
+            hooks.append(
+                bridge.build_provider(hook, project, modules) if isinstance(hook, str) else hook
+            )
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             return [{"is": "unbuilt", "error": f"{hook}: {type(error).__name__}: {error}"}]
     log = Play(job, hooks, _run, lambda: False, lambda _: None).play()
     for run in (run for entry in log for run in entry.get("runs", ())):
-        print(run.get("traceback", ""), file=sys.stderr)  # where the sandbox looks for failures of its own making
+        print(
+            run.get("traceback", ""), file=sys.stderr
+        )  # where the sandbox looks for failures of its own making
     return log
 
 
 def _run(entry: dict[str, Any], stdin: str, project: Path) -> dict[str, Any]:
     started = time.monotonic()
     code, stdout, stderr = bridge.run_script(entry, stdin, project)
-    result = Result("timed out", None, detail=stderr) if code is None else Result("finished", code, stdout, stderr)
+    result = (
+        Result("timed out", None, detail=stderr)
+        if code is None
+        else Result("finished", code, stdout, stderr)
+    )
     return result._replace(duration=time.monotonic() - started)._asdict()
 
 

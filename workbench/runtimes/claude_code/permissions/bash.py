@@ -4,29 +4,45 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from workbench import shell
 from workbench.engine.answers import Caveat, Decider
 from workbench.engine.settings import Rule
+from workbench.formats import shell
 from workbench.runtimes.claude_code.permissions import expansions, paths, programs
-from workbench.runtimes.claude_code.permissions.policy import PROMPT, Level, Need, Policy, by_rule, highest
+from workbench.runtimes.claude_code.permissions.policy import (
+    PROMPT,
+    Level,
+    Need,
+    Policy,
+    by_rule,
+    highest,
+)
 from workbench.runtimes.claude_code.permissions.programs import Argv
 from workbench.runtimes.claude_code.permissions.syntax import command_fits, shown
 
 _READ_ONLY = Decider("default", "read-only command")
 _ODD = {("\\", "an escaped space"): r"\\[ \t]", ("!", "a negation"): r"(^|[;&|])\s*!\s"}
-_CRITICAL = Caveat("documented", "Removing the root, the home folder or the project is never approved unasked.")
+_CRITICAL = Caveat(
+    "documented", "Removing the root, the home folder or the project is never approved unasked."
+)
 
 
 def need_of(policy: Policy, source: str, general: Rule | None) -> Need:
     """What a command line needs. `general` is a rule that allows all of Bash."""
     line = expansions.without_plain_text(source)
     script = shell.read(line)
-    whole = {rule.behavior: rule for rule, pattern in reversed(policy.patterns("Bash")) if pattern == source.strip()}
+    whole = {
+        rule.behavior: rule
+        for rule, pattern in reversed(policy.patterns("Bash"))
+        if pattern == source.strip()
+    }
     if exact := whole.get("deny") or whole.get("ask"):
         return by_rule(exact, shown(source))
     needs = [by_rule(rule, shown(part)) for rule, part in _restrictions(policy, source)]
     for command, cwd in _located(policy, script):
-        needs += [_program_need(policy, command, _is_plain(source)), *_file_needs(policy, command, cwd)]
+        needs += [
+            _program_need(policy, command, _is_plain(source)),
+            *_file_needs(policy, command, cwd),
+        ]
     if obstacle := _obstacle(line):
         why = f"{shown(source)} has {obstacle}, so Claude Code cannot tell what it will do"
         needs.insert(0, Need(Level.PROMPT, PROMPT, why))
@@ -49,13 +65,18 @@ def rules_for(policy: Policy, source: str) -> list[Rule]:
 def unapproved(policy: Policy, source: str) -> list[shell.Command]:
     """The commands of a line that an allow rule would have to cover."""
     commands = () if _obstacle(source) else shell.read(source).commands
-    return [command for command in commands if _program_need(policy, command, _is_plain(source)).level == Level.PROMPT]
+    return [
+        command
+        for command in commands
+        if _program_need(policy, command, _is_plain(source)).level == Level.PROMPT
+    ]
 
 
 def only_reads(source: str) -> bool:
     script = shell.read(source)
     return not _obstacle(source) and all(
-        _reads(command) and not any(writes for _, writes in _files(command)) for command in script.commands
+        _reads(command) and not any(writes for _, writes in _files(command))
+        for command in script.commands
     )
 
 
@@ -73,9 +94,13 @@ def _obstacle(source: str) -> str:
     """What keeps a line from being judged by its commands, if anything does."""
     script = shell.read(source)
     found: list[str] = sorted(script.constructs - {"arithmetic"})
-    found += [f"the variable ${variable.name}" for variable in script.variables if variable.name != "HOME"]
     found += [
-        name for (sign, name), pattern in _ODD.items() if sign in source and re.search(pattern, _unquoted(source))
+        f"the variable ${variable.name}" for variable in script.variables if variable.name != "HOME"
+    ]
+    found += [
+        name
+        for (sign, name), pattern in _ODD.items()
+        if sign in source and re.search(pattern, _unquoted(source))
     ]
     return next(iter(found), "")
 
@@ -96,9 +121,14 @@ def _restrictions(policy: Policy, source: str) -> Iterator[tuple[Rule, str]]:
     patterns = [pair for pair in policy.patterns("Bash") if pair[0].behavior != "allow"]
     if not patterns:
         return
-    parts = [(command.source, _spellings(command)) for command in shell.read(expansions.resolved(source)).commands]
+    parts = [
+        (command.source, _spellings(command))
+        for command in shell.read(expansions.resolved(source)).commands
+    ]
     for part, spellings in [*parts, (source, {source.strip()})]:
-        covering = [pair for pair in patterns if any(command_fits(pair[1], text) for text in spellings)]
+        covering = [
+            pair for pair in patterns if any(command_fits(pair[1], text) for text in spellings)
+        ]
         exact = [pair for pair in covering if pair[1] == part]
         yield from ((rule, part) for rule, _ in exact or covering)
 
@@ -119,7 +149,9 @@ def _core(command: shell.Command) -> Argv:
 
 
 def _plainly_set(command: shell.Command) -> bool:
-    return all(word.text.partition("=")[0] in programs.SAFE_ASSIGNMENTS for word in command.assignments)
+    return all(
+        word.text.partition("=")[0] in programs.SAFE_ASSIGNMENTS for word in command.assignments
+    )
 
 
 def _allowing(policy: Policy, command: shell.Command) -> list[Rule]:
@@ -140,7 +172,9 @@ def _allowing(policy: Policy, command: shell.Command) -> list[Rule]:
 
 def _reads(command: shell.Command) -> bool:
     wrapped = command.argv[:1] in (("time",), ("nice",))
-    return not command.words or (_plainly_set(command) and not wrapped and programs.is_read_only(_core(command)))
+    return not command.words or (
+        _plainly_set(command) and not wrapped and programs.is_read_only(_core(command))
+    )
 
 
 def _program_need(policy: Policy, command: shell.Command, plain_line: bool) -> Need:
@@ -170,7 +204,12 @@ def _file_needs(policy: Policy, command: shell.Command, cwd: Path) -> Iterator[N
             yield Need(Level.CRITICAL, Decider("default", "a critical path"), why, (_CRITICAL,))
         need = policy.access(path, writes, by_shell=True)
         redirected = any(redirect.target.text == name for redirect in command.redirects)
-        spared = need.level == Level.PROMPT and not redirected and policy.inside(path) and _allowing(policy, command)
+        spared = (
+            need.level == Level.PROMPT
+            and not redirected
+            and policy.inside(path)
+            and _allowing(policy, command)
+        )
         if not spared:
             yield need
 

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from workbench import shell
+from workbench.formats import shell
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,7 +18,9 @@ def resolved(source: str) -> str:
     for node in shell.walk(shell.parse(source)):
         if node.type == "variable_assignment" and node.parent and node.parent.type != "command":
             name, _, value = shell.text_of(node).partition("=")
-            values[name] = value.strip("'\"") if re.fullmatch(r"""(['"]?)[\w./-]+\1""", value) else ""
+            values[name] = (
+                value.strip("'\"") if re.fullmatch(r"""(['"]?)[\w./-]+\1""", value) else ""
+            )
         elif node.type in ("simple_expansion", "expansion") and (word := values.get(_name(node))):
             changes.append((node, shell.text_of(node).partition("$")[0] + word))
     for node, word in reversed(changes):
@@ -32,7 +34,11 @@ def unsettled(source: str) -> frozenset[shell.Construct]:
     if not constructs & {"a here-document", "a command substitution"}:
         return constructs
     nodes = list(shell.walk(shell.parse(source)))
-    if all(re.search(r"""['"\\]""", shell.text_of(node)) for node in nodes if node.type == "heredoc_start"):
+    if all(
+        re.search(r"""['"\\]""", shell.text_of(node))
+        for node in nodes
+        if node.type == "heredoc_start"
+    ):
         constructs -= {"a here-document"}
     if all(_is_contained(node) for node in nodes if node.type == "command_substitution"):
         constructs -= {"a command substitution"}
@@ -46,7 +52,9 @@ def without_plain_text(source: str) -> str:
     body = r"""<<-?\s*(['"])(\w+)\1[ \t]*\n(.*?)\n[ \t]*\2"""
     message = rf'"\$\(cat {body}\s*\)"'
     source = re.sub(rf"(?s)(?<=\s-\w ){message}", "text", source)
-    source = re.sub(rf"(?s){message}", lambda found: "text" if "\n" in found[3] else found[0], source)
+    source = re.sub(
+        rf"(?s){message}", lambda found: "text" if "\n" in found[3] else found[0], source
+    )
     return re.sub(rf"(?s)\s*{body}\s*\Z", "", source)
 
 

@@ -3,10 +3,17 @@
 from typing import Any
 
 from workbench.engine.answers import Caveat, Decider, Ruling, Verdict
-from workbench.engine.positions import Pointer
 from workbench.engine.settings import Rule, Source
+from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code.permissions import bash, paths, updates
-from workbench.runtimes.claude_code.permissions.policy import PROMPT, Level, Need, Policy, by_rule, highest
+from workbench.runtimes.claude_code.permissions.policy import (
+    PROMPT,
+    Level,
+    Need,
+    Policy,
+    by_rule,
+    highest,
+)
 from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
     READERS,
@@ -19,9 +26,13 @@ from workbench.runtimes.claude_code.permissions.syntax import (
 _UNASKED = """Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
     EnterPlanMode EnterWorktree ExitWorktree CronCreate CronDelete CronList ScheduleWakeup SendMessage
     ListMcpResourcesTool ReadMcpResourceTool"""
-_CONCURRENT = "Read Glob Grep Agent WebFetch WebSearch ToolSearch LSP TaskGet TaskList TaskOutput CronList"
+_CONCURRENT = (
+    "Read Glob Grep Agent WebFetch WebSearch ToolSearch LSP TaskGet TaskList TaskOutput CronList"
+)
 _DIALOGS = ("AskUserQuestion", "ExitPlanMode")
-_AUTO = Caveat("documented", "In auto mode a model answers in the user's place; its answer cannot be foreseen.")
+_AUTO = Caveat(
+    "documented", "In auto mode a model answers in the user's place; its answer cannot be foreseen."
+)
 
 
 class Permissions(Policy):
@@ -50,13 +61,21 @@ class Permissions(Policy):
         bypass = self.mode == "bypassPermissions"
         insists = need.level >= (Level.CRITICAL if bypass else Level.PLANNING)
         waved_through = bypass and need.level == Level.PROTECTED  # even past a hook's ask
-        if hook and not waved_through and (not insists or (hook.verdict == "ask" and self.mode != "dontAsk")):
+        if (
+            hook
+            and not waved_through
+            and (not insists or (hook.verdict == "ask" and self.mode != "dontAsk"))
+        ):
             return hook
         if need.level <= Level.ALLOWED:
             return self._ruling("allow", need, tool, input)
         by_mode = need._replace(by=Decider("mode", self.mode))
         if bypass and not insists:
-            what = "even a write to a protected path" if waved_through else "whatever no rule objects to"
+            what = (
+                "even a write to a protected path"
+                if waved_through
+                else "whatever no rule objects to"
+            )
             why = f"bypassPermissions mode runs {what}, unasked"
             return self._ruling("allow", by_mode._replace(why=why), tool, input)
         if self.mode == "dontAsk":
@@ -65,7 +84,9 @@ class Permissions(Policy):
         if self.mode == "auto" and need.level < Level.ASK_RULE:
             need = by_mode._replace(caveats=(*need.caveats, _AUTO))
         despite = ", although a hook allowed the call" if hook else ""
-        return self._ruling("ask", need._replace(why=f"the user is asked{despite}: {need.why}"), tool, input)
+        return self._ruling(
+            "ask", need._replace(why=f"the user is asked{despite}: {need.why}"), tool, input
+        )
 
     def matching(self, tool: str, input: dict[str, Any]) -> list[Rule]:
         """Every rule that matches a call: deny rules first, then ask, then allow."""
@@ -76,7 +97,9 @@ class Permissions(Policy):
             found += bash.rules_for(self, str(input.get("command", "")))
         elif tool in READERS + EDITORS:
             found += self.path_rules(paths.path_in(input, self.cwd, self.home), tool in EDITORS)
-        return sorted(dict.fromkeys(found), key=lambda rule: ("deny", "ask", "allow").index(rule.behavior))
+        return sorted(
+            dict.fromkeys(found), key=lambda rule: ("deny", "ask", "allow").index(rule.behavior)
+        )
 
     def update(self, entries: list[Any], source: Source, pointer: Pointer) -> None:
         """Apply the `updatedPermissions` of the hook at `pointer`."""
@@ -113,7 +136,8 @@ class Permissions(Policy):
         return [
             rule
             for rule, content in self.patterns(tool)
-            if subject_fits(content, tool, input) or (rule.behavior != "allow" and parameter_fits(content, input))
+            if subject_fits(content, tool, input)
+            or (rule.behavior != "allow" and parameter_fits(content, input))
         ]
 
     def _need(self, tool: str, input: dict[str, Any]) -> Need:
@@ -135,17 +159,29 @@ class Permissions(Policy):
             return self.access(paths.path_in(input, self.cwd, self.home), tool in EDITORS, allowing)
         if tool in _DIALOGS:
             caveat = Caveat("documented", f"{tool} always needs the user's answer.")
-            return Need(Level.CRITICAL, PROMPT, f"{tool} is itself a question to the user", (caveat,))
+            return Need(
+                Level.CRITICAL, PROMPT, f"{tool} is itself a question to the user", (caveat,)
+            )
         if allowing:
             return by_rule(allowing, f"this {tool} call")
         if tool in _UNASKED.split():
-            return Need(Level.FREE, Decider("default", "no permission needed"), f"{tool} needs no permission")
+            return Need(
+                Level.FREE,
+                Decider("default", "no permission needed"),
+                f"{tool} needs no permission",
+            )
         return Need(Level.PROMPT, PROMPT, f"no rule allows this {tool} call")
 
     def _ruling(self, verdict: Verdict, need: Need, tool: str, input: dict[str, Any]) -> Ruling:
-        why = need.why if need.by.kind == "mode" and need.why.startswith(self.mode) else _capital(need.why)
+        why = (
+            need.why
+            if need.by.kind == "mode" and need.why.startswith(self.mode)
+            else _capital(need.why)
+        )
         text = _denial(need, tool, input) if verdict == "block" else ""
-        return Ruling(verdict, need.by, f"{why}.", text, tuple(self.matching(tool, input)), need.caveats)
+        return Ruling(
+            verdict, need.by, f"{why}.", text, tuple(self.matching(tool, input)), need.caveats
+        )
 
 
 def _capital(text: str) -> str:

@@ -48,7 +48,9 @@ def path_in(input: dict[str, Any], cwd: Path, home: Path) -> Path:
 def path_fits(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool) -> bool:
     """Whether a pattern selects a path. With `any_depth`, `src/**` is not tied to the top folder."""
     starts = (("//", Path("/")), ("~/", anchors.home), ("/", anchors.slash))
-    start, folder = next((pair for pair in starts if pattern.startswith(pair[0])), ("", anchors.cwd))
+    start, folder = next(
+        (pair for pair in starts if pattern.startswith(pair[0])), ("", anchors.cwd)
+    )
     if start:
         pattern = "/" + pattern.removeprefix(start)
     else:

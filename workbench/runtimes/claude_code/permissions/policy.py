@@ -41,7 +41,9 @@ def highest(needs: list[Need]) -> Need:
 
 def by_rule(rule: Rule, subject: str) -> Need:
     level = {"allow": Level.ALLOWED, "ask": Level.ASK_RULE, "deny": Level.DENIED}[rule.behavior]
-    return Need(level, rule_decider(rule), f"the {rule.behavior} rule `{rule.text}` covers {subject}")
+    return Need(
+        level, rule_decider(rule), f"the {rule.behavior} rule `{rule.text}` covers {subject}"
+    )
 
 
 class Policy:
@@ -73,7 +75,10 @@ class Policy:
         return [(rule, form.content) for rule, form in forms if form.tool == tool and form.content]
 
     def folders(self) -> list[Path]:
-        return [self.project, *(paths.absolute(name, self.project, self.home) for name in self.extra_folders)]
+        return [
+            self.project,
+            *(paths.absolute(name, self.project, self.home) for name in self.extra_folders),
+        ]
 
     def inside(self, path: Path) -> bool:
         target = paths.real(path)
@@ -90,10 +95,14 @@ class Policy:
         A shell command meets no ask rule, and its writes no Read deny.
         """
         own, other, crossing = ("Edit", "Read", "deny") if writes else ("Read", "Edit", "allow")
-        patterns = self.patterns(own) + [pair for pair in self.patterns(other) if pair[0].behavior == crossing]
+        patterns = self.patterns(own) + [
+            pair for pair in self.patterns(other) if pair[0].behavior == crossing
+        ]
         found: list[Rule] = []
         for rule, pattern in patterns:
-            if by_shell and (rule.behavior == "ask" or (writes and form_of(rule.text).tool == "Read")):
+            if by_shell and (
+                rule.behavior == "ask" or (writes and form_of(rule.text).tool == "Read")
+            ):
                 continue
             if not self._covers(rule, pattern.removeprefix("!"), path):
                 continue
@@ -107,14 +116,20 @@ class Policy:
         slash = self.config_dir if rule.layer == "user" else self.project
         anchors = paths.Anchors(slash, self.home, self.cwd)
         restricts = rule.behavior != "allow"
-        fits = (paths.path_fits(pattern, name, anchors, any_depth=restricts) for name in {path, paths.real(path)})
+        fits = (
+            paths.path_fits(pattern, name, anchors, any_depth=restricts)
+            for name in {path, paths.real(path)}
+        )
         return any(fits) if restricts else all(fits)
 
-    def access(self, path: Path, writes: bool, general: Rule | None = None, by_shell: bool = False) -> Need:
+    def access(
+        self, path: Path, writes: bool, general: Rule | None = None, by_shell: bool = False
+    ) -> Need:
         """What reading or writing a path needs. `general` is a rule that allows the whole tool."""
         name = self.label(path)
         needs = [
-            by_rule(rule, name) for rule in self.path_rules(path, writes, by_shell) + ([general] if general else [])
+            by_rule(rule, name)
+            for rule in self.path_rules(path, writes, by_shell) + ([general] if general else [])
         ]
         if not needs:
             needs.append(self._unruled(path, writes))
@@ -132,7 +147,9 @@ class Policy:
         if not self.inside(path):
             return Need(Level.PROMPT, PROMPT, f"{name} is outside the project")
         if not writes:
-            return Need(Level.FREE, Decider("default", "a read in the project"), f"{name} is in the project")
+            return Need(
+                Level.FREE, Decider("default", "a read in the project"), f"{name} is in the project"
+            )
         if self.accepts_edits:
             why = f"{self.mode} mode accepts changes to files in the project, such as {name}"
             return Need(Level.ALLOWED, Decider("mode", self.mode), why)
@@ -143,7 +160,9 @@ class Policy:
         if not found:
             return None
         name, evidence = found
-        caveats = () if evidence == "recorded" else (Caveat(evidence, f"{name} is a protected path."),)
+        caveats = (
+            () if evidence == "recorded" else (Caveat(evidence, f"{name} is a protected path."),)
+        )
         why = f"{self.label(path)} is a protected path, which no allow rule or hook opens"
         return Need(Level.PROTECTED, Decider("default", "a protected path"), why, caveats)
 
@@ -152,4 +171,8 @@ def _carves(negation: Rule, earlier: Rule) -> bool:
     """Whether `!pattern` takes its paths out of an earlier rule: one of the same list, with no anchor."""
     same_list = (negation.source, negation.behavior) == (earlier.source, earlier.behavior)
     form = form_of(earlier.text)
-    return same_list and form.tool == form_of(negation.text).tool and not str(form.content).startswith(("/", "~/"))
+    return (
+        same_list
+        and form.tool == form_of(negation.text).tool
+        and not str(form.content).startswith(("/", "~/"))
+    )

@@ -37,7 +37,9 @@ _WRAPPERS = {
 }
 """Programs that run the rest of their line, each with its options that take a value."""
 
-HARMLESS_WRAPPERS = frozenset({"timeout", "time", "nice", "nohup", "stdbuf", "command", "builtin", "noglob"})
+HARMLESS_WRAPPERS = frozenset(
+    {"timeout", "time", "nice", "nohup", "stdbuf", "command", "builtin", "noglob"}
+)
 ALL_WRAPPERS = frozenset(_WRAPPERS)
 
 SAFE_ASSIGNMENTS = _words("""NODE_ENV LANG LANGUAGE LC_ALL LC_CTYPE LC_TIME CHARSET TERM COLORTERM NO_COLOR
@@ -98,14 +100,18 @@ def _wrapped(name: str, argv: Argv) -> Argv:
     at = 1
     if name == "command" and argv[1:2] in (("-v",), ("-V",)):
         return ()
-    while at < len(argv) and (argv[at].startswith("-") or (name in ("env", "sudo") and "=" in argv[at])):
+    while at < len(argv) and (
+        argv[at].startswith("-") or (name in ("env", "sudo") and "=" in argv[at])
+    ):
         at += 2 if argv[at] in _WRAPPERS[name].split() else 1
     return argv[at + (name in ("timeout", "chrt", "taskset", "flock")) :]
 
 
 def is_read_only(argv: Argv) -> bool:
     name, arguments = argv[0], argv[1:]
-    if name in _WRITING_OPTIONS and any(map(re.compile(_WRITING_OPTIONS[name]).fullmatch, arguments)):
+    if name in _WRITING_OPTIONS and any(
+        map(re.compile(_WRITING_OPTIONS[name]).fullmatch, arguments)
+    ):
         return False
     if name == "git":
         return _git_reads(arguments)
@@ -114,7 +120,14 @@ def is_read_only(argv: Argv) -> bool:
     if name == "uniq":
         return not _operands(argv)
     if name == "xargs":
-        return _wrapped(name, argv)[:1] in (("echo",), ("printf",), ("wc",), ("grep",), ("head",), ("tail",))
+        return _wrapped(name, argv)[:1] in (
+            ("echo",),
+            ("printf",),
+            ("wc",),
+            ("grep",),
+            ("head",),
+            ("tail",),
+        )
     if name in ("python", "python3", "node"):
         return arguments == ("--version",)
     return name in _READ_FILES or name in _NO_FILES
@@ -123,10 +136,22 @@ def is_read_only(argv: Argv) -> bool:
 def _git_reads(arguments: Argv) -> bool:
     action, *rest = arguments or ("",)
     if action in ("branch", "tag", "remote"):
-        listing = {"-l", "--list", "--contains", "--merged", "--no-merged", "--points-at", "get-url"}
-        changing = r"-[a-z]*[dDmMcCfu].*|--(delete|move|copy|force|set-upstream|unset-upstream|edit).*"
+        listing = {
+            "-l",
+            "--list",
+            "--contains",
+            "--merged",
+            "--no-merged",
+            "--points-at",
+            "get-url",
+        }
+        changing = (
+            r"-[a-z]*[dDmMcCfu].*|--(delete|move|copy|force|set-upstream|unset-upstream|edit).*"
+        )
         named = any(not word.startswith("-") for word in rest)
-        return not any(re.fullmatch(changing, word) for word in rest) and (not named or bool(listing & {*rest}))
+        return not any(re.fullmatch(changing, word) for word in rest) and (
+            not named or bool(listing & {*rest})
+        )
     if action in _GIT_LISTS:
         return bool(rest) and rest[0] in _GIT_LISTS[action]
     return action in _GIT_READS
@@ -143,7 +168,9 @@ def sed_is_plain(argv: Argv) -> bool:
 
 def _operands(argv: Argv) -> list[str]:
     """The arguments that are neither options nor their values."""
-    takes_value = _VALUE_OPTIONS.get(argv[0].replace("egrep", "grep").replace("fgrep", "grep"), "").split()
+    takes_value = _VALUE_OPTIONS.get(
+        argv[0].replace("egrep", "grep").replace("fgrep", "grep"), ""
+    ).split()
     operands: list[str] = []
     words = iter(argv[1:])
     for word in words:
@@ -166,7 +193,9 @@ def files_of(argv: Argv) -> list[tuple[str, bool]]:
         given = name != "jq" and {"-e", "-f", "--regexp", "--expression"} & {*argv}
         operands = operands if given else operands[1:]
     if name == "find":
-        end = next((at for at, word in enumerate(argv) if re.match(r"-[a-z]|[(!]", word)), len(argv))
+        end = next(
+            (at for at, word in enumerate(argv) if re.match(r"-[a-z]|[(!]", word)), len(argv)
+        )
         operands = [word for word in argv[1:end] if not word.startswith("-")]
     if name == "cd":
         operands = operands or ["~"]

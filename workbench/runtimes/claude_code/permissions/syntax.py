@@ -59,7 +59,9 @@ def command_fits(pattern: str, command: str) -> bool:
 
 def names_tool(name: str, tool: str, *, globs: bool) -> bool:
     """Whether the name in a rule covers a tool. Without `globs`, a star counts only after an MCP server."""
-    if name == tool or (name.startswith("mcp__") and name.count("__") == 1 and tool.startswith(f"{name}__")):
+    if name == tool or (
+        name.startswith("mcp__") and name.count("__") == 1 and tool.startswith(f"{name}__")
+    ):
         return True
     return "*" in name and bool(globs or re.match(r"mcp__[^*]+__", name)) and wildcard(name, tool)
 

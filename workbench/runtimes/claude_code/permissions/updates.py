@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from workbench import shell
-from workbench.engine.positions import Pointer
 from workbench.engine.settings import Rule, Source
+from workbench.formats import shell
+from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code.permissions import bash, paths
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.permissions.syntax import EDITORS, READERS, host_of
@@ -17,12 +17,16 @@ _LAYERS = {"userSettings": "user", "projectSettings": "project", "localSettings"
 def apply(policy: Policy, entry: object, source: Source, pointer: Pointer) -> None:
     """Apply one update to the session; no file is written. One that is malformed does nothing."""
     match entry:
-        case {"type": "setMode", "mode": str(mode)} if mode in MODES and mode != "bypassPermissions":
+        case {"type": "setMode", "mode": str(mode)} if (
+            mode in MODES and mode != "bypassPermissions"
+        ):
             policy.mode = mode
         case {"type": "addDirectories", "directories": list(folders)}:
             policy.extra_folders += [folder for folder in folders if isinstance(folder, str)]
         case {"type": "removeDirectories", "directories": list(folders)}:
-            policy.extra_folders = [folder for folder in policy.extra_folders if folder not in folders]
+            policy.extra_folders = [
+                folder for folder in policy.extra_folders if folder not in folders
+            ]
         case {
             "type": "addRules" | "replaceRules" | "removeRules" as kind,
             "behavior": "allow" | "ask" | "deny" as behavior,
@@ -31,8 +35,13 @@ def apply(policy: Policy, entry: object, source: Source, pointer: Pointer) -> No
         }:
             texts = [text for rule in listed if (text := _text(rule))]
             layer = _LAYERS.get(destination, "session")
-            there = [rule for rule in policy.rules if (rule.layer, rule.behavior) == (layer, behavior)]
-            gone = {"replaceRules": there, "removeRules": [rule for rule in there if rule.text in texts]}
+            there = [
+                rule for rule in policy.rules if (rule.layer, rule.behavior) == (layer, behavior)
+            ]
+            gone = {
+                "replaceRules": there,
+                "removeRules": [rule for rule in there if rule.text in texts],
+            }
             policy.rules = [rule for rule in policy.rules if rule not in gone.get(kind, ())]
             if kind != "removeRules":
                 origin = Source(layer, source.path, source.label, source.text, locate=source.locate)
@@ -54,7 +63,11 @@ def suggested(policy: Policy, tool: str, input: dict[str, Any]) -> list[dict[str
         if tool in READERS:
             return _allow("Read", [f"/{path.parent if tool == 'Read' else path}/**"], "session")
         mode = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
-        folder = {"type": "addDirectories", "directories": [str(path.parent)], "destination": "session"}
+        folder = {
+            "type": "addDirectories",
+            "directories": [str(path.parent)],
+            "destination": "session",
+        }
         return [mode] * (not policy.accepts_edits) + [folder] * (not policy.inside(path))
     if tool == "Bash":
         commands = bash.unapproved(policy, str(input.get("command", "")))
@@ -70,6 +83,15 @@ def _pattern(command: shell.Command) -> str:
     return command.source
 
 
-def _allow(tool: str, contents: list[str], destination: str = "localSettings") -> list[dict[str, Any]]:
-    rules = [{"toolName": tool} | ({"ruleContent": text} if text else {}) for text in dict.fromkeys(contents)]
-    return [{"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}] if rules else []
+def _allow(
+    tool: str, contents: list[str], destination: str = "localSettings"
+) -> list[dict[str, Any]]:
+    rules = [
+        {"toolName": tool} | ({"ruleContent": text} if text else {})
+        for text in dict.fromkeys(contents)
+    ]
+    return (
+        [{"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}]
+        if rules
+        else []
+    )

@@ -1,0 +1,1 @@
+"""Runs a hook that was written for one runtime on another. Packs and port both use it."""

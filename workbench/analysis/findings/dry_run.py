@@ -1,0 +1,54 @@
+"""Asks a runtime how it would start a hook, and starts nothing."""
+
+from pathlib import Path
+
+from workbench.engine.jobs import Command, Job, Result, StopFlag
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.settings import Hook
+from workbench.engine.state import EventFiring, World
+from workbench.handlers.folders import Folders
+from workbench.handlers.judge import Judge
+
+NO_HOME = Path("/nonexistent/home")
+"""Stands for the home folder where none is named, so that the real one is never read."""
+
+
+class _Backstage:
+    """A host with no processes and no inherited variables."""
+
+    def __init__(self, project: Path, home: Path) -> None:
+        self.project, self.home, self.folders = project, home, Folders()
+
+    @property
+    def scratch(self) -> Path:
+        return self.folders.get("scratch")
+
+    def environment(self, own: bool) -> dict[str, str]:
+        return {}
+
+    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+        return Result("withheld", None, detail="Nothing runs in a rehearsal.")
+
+    def read_file(self, path: Path) -> str | None:
+        return None
+
+    def write_file(self, path: Path, text: str) -> bool:
+        return False
+
+
+def rehearse(loaded: LoadedPolicy, hook: Hook) -> Command | None:
+    """The process that the runtime would start for its event's example, with only the variables that it adds."""
+    runtime, _, setup = loaded
+    if hook.type != "command":
+        return None
+    host = _Backstage(setup.project, setup.home or NO_HOME)
+    try:
+        session = runtime.session(loaded, World(host, Judge(None).ask), [], True)
+        session.begin("event", hook.event)
+        job = session.job(
+            hook, EventFiring(runtime.events[hook.event], session.example(hook.event))
+        )
+        session.close()
+    finally:
+        host.folders.remove()
+    return job if isinstance(job, Command) else None

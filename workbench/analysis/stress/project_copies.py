@@ -1,0 +1,64 @@
+"""A project's double under another name, and a `PATH` without one program."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from workbench.handlers.folders import copy_folder
+from workbench.limits import FILE_BYTES
+
+SUBFOLDER = "subfolder"
+_MOST_FILES = 1000
+
+
+@contextmanager
+def double_of(project: Path, as_hooks_see_it: Path, scratch: Path, name: str) -> Iterator[Path]:
+    """A copy with an empty `SUBFOLDER`, in which links stand in for large parts.
+
+    It is built where sandboxed hooks cannot reach, and only then moved to where they can write.
+    """
+    unique = f"double-{os.urandom(6).hex()}"
+    built, placed = scratch / unique / name, scratch / "writable" / unique
+    (built / SUBFOLDER).mkdir(parents=True)
+    try:
+        for entry in (entry for entry in project.iterdir() if entry.name != SUBFOLDER):
+            if not _is_small(entry):
+                (built / entry.name).symlink_to(as_hooks_see_it / entry.name)
+            elif entry.is_dir():
+                (built / entry.name).mkdir()
+                copy_folder(entry, built / entry.name)
+            else:
+                shutil.copy2(entry, built)
+        built.parent.rename(placed)
+        yield placed / name
+    finally:
+        shutil.rmtree(placed, ignore_errors=True)
+
+
+def _is_small(entry: Path) -> bool:
+    if (
+        entry.is_symlink()
+        or not os.access(entry, os.R_OK)
+        or not (entry.is_file() or entry.is_dir())
+    ):
+        return False
+    parts = [entry, *islice(entry.rglob("*"), _MOST_FILES)] if entry.is_dir() else [entry]
+    return len(parts) <= _MOST_FILES and sum(part.lstat().st_size for part in parts) <= FILE_BYTES
+
+
+def path_without(program: str, path: str, scratch: Path) -> str:
+    """Links to all their other programs stand in for the folders that hold it. They last as long as `scratch`."""
+
+    def stand_in(folder: str) -> str:
+        if not os.path.isabs(folder) or not os.path.exists(f"{folder}/{program}"):
+            return folder
+        links = scratch / f"without-{program}" / Path(folder).resolve().relative_to("/")
+        links.mkdir(parents=True, exist_ok=True)
+        for name in set(os.listdir(folder)) - {program, *os.listdir(links)}:
+            os.symlink(f"{folder}/{name}", f"{links}/{name}")
+        return str(links)
+
+    return os.pathsep.join(map(stand_in, path.split(os.pathsep)))

@@ -1,0 +1,52 @@
+"""Names for hooks. Settings files give them none, and traces and switches need one."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from workbench.engine.settings import Hook, Source
+from workbench.formats.json_text import Pointer
+
+_SCRIPT = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
+_LONGEST_NAME = 32
+
+GivenNames = Mapping[tuple[Source, Pointer], str]
+"""The names that the user chose, by the place of the hook's entry."""
+
+
+def name_hooks(hooks: list[Hook], given: GivenNames) -> None:
+    """Give each hook a unique name: the user's, else its runtime's, else one from its command."""
+    reserved = set(given.values())
+    uses: Counter[str] = Counter()
+    for hook in hooks:
+        name = _given_name(hook, given)
+        if not name:
+            stem = hook.name or name_for(hook.action) or hook.type or "hook"
+            while not name or name in reserved:
+                uses[stem] += 1
+                name = stem if uses[stem] == 1 else f"{stem} #{uses[stem]}"
+        hook.name = name
+
+
+def name_for(action: str) -> str:
+    """A short name for a command: its script's, or its own beginning."""
+    line = " ".join(action[:400].split())
+    without_substitutions = re.sub(r"\$\([^()]*\)", "", line)
+    first_command = re.split(r"\|\||&&|;", without_substitutions)[0]
+    script = re.search(_SCRIPT, first_command)
+    if script and len(first_command.split()) <= 5:
+        return script[0]
+    is_path = "/" in line and " " not in line and "://" not in line
+    if is_path:
+        return line.rstrip("/\"'").rpartition("/")[2]
+    if len(line) <= _LONGEST_NAME:
+        return line
+    return line[: _LONGEST_NAME - 1].rstrip() + "…"
+
+
+def _given_name(hook: Hook, given: GivenNames) -> str:
+    """The entry that was named is the handler itself, or a group around it."""
+    for depth in range(len(hook.pointer), 0, -1):
+        if name := given.get((hook.source, hook.pointer[:depth])):
+            return name
+    return ""

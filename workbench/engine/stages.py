@@ -1,0 +1,148 @@
+"""The parts of a trace: a stage of the pipeline, and one hook's run in it."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
+
+from workbench.engine.answers import Answer, Ruling, Verdict
+from workbench.engine.jobs import Job, Result
+from workbench.engine.settings import Hook
+from workbench.engine.tables import EventSpec
+
+Fate = Literal[
+    "switched off",
+    "not loaded",
+    "not selected",
+    "duplicate",
+    "could not start",
+    "held by the sandbox",
+    "timed out",
+    "abandoned",
+    "failed",
+    "answer discarded",
+    "no objection",
+    "contributed",
+    "outvoted",
+    "agreed",
+    "decided",
+]
+
+
+@dataclass(eq=False, repr=False)
+class HookRun:
+    """One hook at one firing of its event.
+
+    The pipeline records what happens. `fates.py` alone turns that into `fate` and `reason`.
+
+    Attributes:
+        fate: What became of the hook, in a word.
+        reason: The same in a sentence.
+        job: What was started. None if the hook did not start.
+        result: What came back. None if the hook did not start.
+        answer: What the runtime made of the result.
+        selection: Why the hook was selected, or why it did not start.
+        duplicate_of: The equal hook that ran for both.
+        ignored: Why the session threw its answer away, if it did.
+        outlasted: It still ran in the background when the session ended.
+        continued_turn: It kept the turn going, though it gave no decision.
+        after_failure: What the runtime does when this hook fails.
+        callback: The function that ran, where one hook registers several.
+    """
+
+    hook: Hook
+    _: KW_ONLY
+    fate: Fate = field(default="not selected", init=False)
+    reason: str = field(default="", init=False)
+    job: Job | None = None
+    result: Result | None = None
+    answer: Answer = field(default_factory=Answer)
+    selection: str = ""
+    duplicate_of: Hook | None = None
+    ignored: str = ""
+    outlasted: bool = False
+    continued_turn: bool = False
+    after_failure: str = "The runtime goes on without it."
+    callback: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.hook.name
+
+    @property
+    def stdin(self) -> str | None:
+        return self.job.stdin if self.job else None
+
+    @property
+    def stdout(self) -> str | None:
+        return self.result.stdout if self.result else None
+
+    @property
+    def stderr(self) -> str | None:
+        return self.result.stderr if self.result else None
+
+    @property
+    def exit_code(self) -> int | None:
+        return self.result.exit_code if self.result else None
+
+    @property
+    def duration(self) -> float | None:
+        """In seconds."""
+        return self.result.duration if self.result else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.hook.to_dict() | {
+            "fate": self.fate,
+            "reason": self.reason,
+            "stdin": self.stdin,
+            "stdout": self.stdout,
+            "stderr": self.stderr,
+            "exit_code": self.exit_code,
+            "duration": self.duration,
+            "answer": self.answer.to_dict(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.fate}. {self.reason}>"
+
+
+@dataclass(eq=False)
+class Stage:
+    """One stage of the pipeline. For an event, `name` is the event's.
+
+    Attributes:
+        verdict: This stage's own, if it had one.
+        decisive: Its verdict is the one that stood.
+        runs: An event's hooks, as the runtime lists them.
+        answer: Their answers, merged.
+        final_ruling: What stood in the end, where later stages could overrule this one.
+        rewrites_add_up: Each hook's rewrite builds on the one before, so none is lost.
+    """
+
+    kind: Literal["input", "event", "rewrite", "permission", "ask", "tool", "note"]
+    name: str
+    summary: str = ""
+    verdict: Verdict | None = None
+    _: KW_ONLY
+    decisive: bool = False
+    event: EventSpec | None = None
+    runs: list[HookRun] = field(default_factory=list)
+    answer: Answer = field(default_factory=Answer)
+    final_ruling: Ruling | None = None
+    rewrites_add_up: bool = False
+
+    def ignore_decisions(self, why: str) -> None:
+        """The runtime ran these hooks, and this time takes no decision from them."""
+        self.answer = Answer()
+        self.verdict = None
+        for run in self.runs:
+            if run.answer.decision:
+                run.answer = Answer(discarded=[why])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "name": self.name,
+            "summary": self.summary,
+            "verdict": self.verdict,
+            "decisive": self.decisive,
+            "hooks": [run.to_dict() for run in self.runs],
+        }

@@ -1,0 +1,124 @@
+"""Our own files, scenarios and suites, in JSON or YAML: their data, and the line of each value."""
+
+import json
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from workbench import limits
+from workbench.errors import WorkbenchError, unknown
+from workbench.formats.json_text import Pointer, check_nesting, json_lines
+from workbench.formats.schema import kind_of
+
+T = TypeVar("T")
+
+
+class Node(NamedTuple):
+    """A value, and where it stands, for messages that name the file, the line and the path."""
+
+    value: Any
+    file: str
+    lines: Callable[[], dict[Pointer, int]]
+    pointer: Pointer = ()
+
+    @property
+    def place(self) -> str:
+        lines, pointer = self.lines(), self.pointer
+        line = next(
+            (lines[pointer[:n]] for n in range(len(pointer), 0, -1) if pointer[:n] in lines), None
+        )
+        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in pointer).lstrip(
+            "."
+        )
+        return self.file + (f":{line}" if line else "") + (f": {path}" if path else "")
+
+    def error(self, cause: str) -> WorkbenchError:
+        return WorkbenchError(f"{self.place}: {cause}")
+
+    def expect(self, kind: type[T]) -> T:
+        if not isinstance(self.value, kind):
+            hint = (
+                " Put it in quotes."
+                if kind is str and isinstance(self.value, bool | int | float)
+                else ""
+            )
+            raise self.error(f"must be {kind_of(kind())}, not {kind_of(self.value)}.{hint}")
+        return self.value
+
+    def child(self, key: str | int) -> "Node":
+        return self._replace(value=self.value[key], pointer=(*self.pointer, key))
+
+    def items(self) -> list["Node"]:
+        return [self.child(index) for index in range(len(self.expect(list)))]
+
+    def fields(self, valid: Collection[str] | None = None) -> dict[str, "Node"]:
+        """An object's members, whose keys must be among `valid`. One that is left empty counts as absent."""
+        members = {str(key): self.child(key) for key in self.expect(dict)}
+        for key, member in members.items():
+            if valid is not None and key not in valid:
+                raise unknown("key", key, valid, member.place)
+        return {key: member for key, member in members.items() if member.value is not None}
+
+
+def read_document(path: Path) -> Node:
+    """A `.json` file as JSON, any other as YAML."""
+    file = str(path)
+    try:
+        text = limits.read_bounded(path, file).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise WorkbenchError(f"{file}:{line}: is not UTF-8 text. Save it as UTF-8.") from None
+    if not text.strip():
+        raise WorkbenchError(f"{file}: is empty.")
+    if text.lstrip().startswith("```"):
+        raise WorkbenchError(
+            f"{file}: starts with a Markdown fence. Remove the lines of backticks."
+        )
+    check_nesting(text, file)
+    if path.suffix.lower() == ".json":
+        return Node(_json(text, file), file, lambda: json_lines(text))
+    from workbench.formats.yaml_text import read_yaml
+
+    value, lines = read_yaml(text, file)
+    return Node(value, file, lambda: lines)
+
+
+def write_document(path: Path, text: str) -> None:
+    """Write a suite or a report, and the folders that lead to it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "replace")
+    except OSError as error:
+        raise WorkbenchError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def _json(text: str, file: str) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in found:
+                raise WorkbenchError(f"{file}: the key {key!r} stands twice in one object.")
+            found[key] = value
+        return found
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        place = f"{file}:{error.lineno}:{error.colno}"
+        raise WorkbenchError(
+            f"{place}: is not valid JSON: {_json_slip(text, error.pos) or error.msg}."
+        ) from None
+    except ValueError as error:
+        raise WorkbenchError(f"{file}: is not valid JSON: {error}.") from None
+
+
+def _json_slip(text: str, at: int) -> str:
+    """What people often write, and the parser has no good name for."""
+    before, after = text[: at + 1].rstrip("]}").rstrip(), text[at:].removeprefix(",").lstrip()
+    if before.endswith(",") and after.startswith(
+        ("]", "}")
+    ):  # by its release, Python points at either
+        return "a comma stands before a closing bracket; remove it"
+    if text.startswith(("//", "/*", "#"), at):
+        return "JSON has no comments; remove this one, or use YAML"
+    return "this is a no-break space; type a plain one" if text.startswith("\xa0", at) else ""

@@ -1,0 +1,160 @@
+"""Regular expressions as the runtimes read them: JavaScript's, and RE2 (Go's and Rust's).
+
+A pattern that does not compile matches nothing.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import regress
+
+from workbench.errors import WorkbenchError
+from workbench.limits import MATCH_SECONDS
+
+_BACKTRACKING_STEPS = 20_000_000  # the most that a search in this process may need, at worst
+_TOKEN = r"(?s)\\[bB](?:[*+?]|\{\d+,?\d*\})|\\[1-9]\d*|\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|\(\?[ims-]+:|\(\?|."
+
+
+def js_error(pattern: str) -> str | None:
+    """Why JavaScript's `new RegExp(pattern)` throws; None if it does not."""
+    compiled = _js(pattern)
+    return compiled if isinstance(compiled, str) else None
+
+
+@lru_cache(maxsize=4096)
+def js_search(pattern: str, subject: str) -> bool:
+    """JavaScript's `new RegExp(pattern).test(subject)`. Raises WorkbenchError if that takes too long."""
+    compiled = _js(pattern)
+    if isinstance(compiled, str):
+        return False
+    if _is_quick(pattern, len(subject)):
+        return compiled.find(_code_units(subject)) is not None
+
+    return _search_in_subprocess(_for_regress(pattern), _code_units(subject), shown=pattern)
+
+
+def re2_error(pattern: str) -> str | None:
+    """Why RE2 rejects a pattern; None if it does not."""
+    compiled = _re2(pattern)
+    return compiled if isinstance(compiled, str) else None
+
+
+def re2_search(pattern: str, subject: str) -> bool:
+    """Whether an RE2 pattern matches anywhere in the subject."""
+    compiled = _re2(pattern)
+    return not isinstance(compiled, str) and compiled.search(_utf8(subject)) is not None
+
+
+def re2_fullmatch(pattern: str, subject: str) -> bool:
+    """Whether an RE2 pattern matches the whole subject."""
+    compiled = _re2(pattern)
+    return not isinstance(compiled, str) and compiled.fullmatch(_utf8(subject)) is not None
+
+
+@lru_cache(maxsize=1024)
+def _js(pattern: str) -> regress.Regex | str:
+    """The compiled pattern, or why there is none. regress lets pass two things that JavaScript does not."""
+    if "(?" in pattern or "\\" in pattern:
+        tokens = re.findall(_TOKEN, pattern)
+        if any(token.startswith("(?") and token.endswith(":") for token in tokens):
+            return "Invalid group: flags cannot be set inside a pattern"
+        if any(re.fullmatch(r"(?s)\\[bB].+", token) for token in tokens):
+            return "Nothing to repeat"
+    try:
+        return regress.Regex(_for_regress(pattern))
+    except regress.RegressError as error:
+        return str(error)
+
+
+def _for_regress(pattern: str) -> str:
+    """Without the `u` flag, `\\u{2}` is two letters, and `\\ud83d` is half a character."""
+
+    def unescape(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return chr(int(escape[1], 16))
+        return "u{" if escape[0] == "\\u{" else escape[0]
+
+    if "\\u" in pattern:
+        pattern = re.sub(r"\\(?:u([dD][89a-fA-F][0-9a-fA-F]{2})|u\{|.)", unescape, pattern)
+    return _code_units(pattern)
+
+
+def _code_units(text: str) -> str:
+    """Text with one character for each UTF-16 unit, as JavaScript counts; surrogates become private ones."""
+    if text.isascii():
+        return text
+    units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]
+    return "".join(chr(unit + 0x800 if 0xD800 <= unit <= 0xDFFF else unit) for unit in units)
+
+
+def _is_quick(pattern: str, length: int) -> bool:
+    """Whether backtracking is sure to end soon on a subject of this length."""
+    return (length + 1) * _ways(iter(re.findall(_TOKEN, pattern)), length) <= _BACKTRACKING_STEPS
+
+
+def _ways(tokens: Iterator[str], length: int) -> int:
+    """A bound on the ways in which the tokens up to the end of their group can match at one place."""
+    earlier_branches, branch, previous = 0, 1, ""
+    for token in tokens:
+        if token == ")":
+            break
+        if token == "|":
+            earlier_branches, branch = earlier_branches + branch, 1
+        elif token in ("*", "+", "{"):
+            repeats_a_group = re.match(r"\(|\\[1-9k]", previous)
+            branch *= _BACKTRACKING_STEPS + 1 if repeats_a_group else length + 1
+        elif token == "?":
+            branch *= 2
+        elif token.startswith("("):
+            branch *= _ways(tokens, length)
+        previous = token
+    return earlier_branches + branch
+
+
+@lru_cache(maxsize=1024)
+def _re2(pattern: str) -> Any:
+    """The compiled pattern, or why there is none."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(_utf8(pattern), options)
+    except re2.error as error:
+        reason = error.args[0]
+        return reason.decode(errors="replace") if isinstance(reason, bytes) else str(reason)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+# The limit counts processor time, so a busy machine refuses nothing; its signal ends the process.
+_SEARCH = """
+import json, resource, signal, sys
+pattern, subject, seconds, sys.path[:] = json.load(sys.stdin)
+import regress
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] < 0:
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+signal.setitimer(signal.ITIMER_PROF, seconds)
+print(regress.Regex(pattern).find(subject) is not None)
+"""
+
+
+def _search_in_subprocess(pattern: str, subject: str, shown: str) -> bool:
+    """Whether a valid JavaScript pattern matches. `shown` is the pattern as the user wrote it."""
+    question = json.dumps([pattern, subject, MATCH_SECONDS, sys.path], default=str)
+    argv = [sys.executable, "-I", "-S", "-c", _SEARCH]
+    search = subprocess.run(argv, input=question, capture_output=True, text=True)
+    if search.returncode:
+        raise WorkbenchError(
+            f"The pattern {shown[:200]!r} backtracks for more than the limit of {MATCH_SECONDS:g} s on "
+            f"{subject[:80]!r}, and would stall the agent too. Avoid a repetition inside a repetition."
+        )
+    return search.stdout.strip() == "True"

@@ -1,0 +1,326 @@
+"""Reads a shell command without running it: its simple commands, and the constructs around them."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+Construct = Literal[
+    "a subshell",
+    "a { } group",
+    "a function",
+    "an if",
+    "a loop",
+    "a case",
+    "a trailing &",
+    "a command substitution",
+    "a process substitution",
+    "a here-document",
+    "a brace expansion",
+    "a ${...} operation",
+    "a $'...' string",
+    "an array",
+    "arithmetic",
+    "an open single quote",
+    "an unfinished statement",
+    "a syntax error",
+]
+
+
+class Variable(NamedTuple):
+    """A use of `$name`. `quoted` is inside double quotes; `alone` is with no other text in them."""
+
+    name: str
+    quoted: bool = False
+    alone: bool = False
+
+
+class Word(NamedTuple):
+    """One word. `text` has no quoting left; expansions stay as written, and make it `dynamic`."""
+
+    text: str
+    source: str
+    dynamic: bool = False
+
+
+class Redirect(NamedTuple):
+    """A redirection to or from a file. Copying or closing a descriptor is none."""
+
+    writes: bool
+    target: Word
+
+
+class Command(NamedTuple):
+    """A simple command. `source` is its assignments and words as written, spacing included."""
+
+    words: tuple[Word, ...]
+    assignments: tuple[Word, ...] = ()
+    redirects: tuple[Redirect, ...] = ()
+    source: str = ""
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        return tuple([word.text for word in self.words])
+
+
+class Script(NamedTuple):
+    """What a command line holds, at any depth. `assigned` names the variables that it sets for itself."""
+
+    commands: tuple[Command, ...]
+    constructs: frozenset[Construct] = frozenset()
+    variables: tuple[Variable, ...] = ()
+    assigned: frozenset[str] = frozenset()
+
+
+_CONSTRUCTS: dict[str, Construct] = {
+    "subshell": "a subshell",
+    "function_definition": "a function",
+    "if_statement": "an if",
+    "for_statement": "a loop",
+    "c_style_for_statement": "a loop",
+    "while_statement": "a loop",
+    "case_statement": "a case",
+    "command_substitution": "a command substitution",
+    "process_substitution": "a process substitution",
+    "heredoc_redirect": "a here-document",
+    "brace_expression": "a brace expansion",
+    "ansi_c_string": "a $'...' string",
+    "array": "an array",
+    "arithmetic_expansion": "arithmetic",
+}
+_EXPANSIONS = {"simple_expansion", "expansion", "command_substitution", "process_substitution"}
+_SIMPLE = {"command", "declaration_command", "unset_command", "test_command"}
+_REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
+_KEYWORDS = "if then elif else fi for select while until do done case esac function"
+_PLAIN = r"[\w./-]+(?: +[\w./:=,@%+-]+)*"
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def parse(source: str) -> "Node":
+    """The syntax tree of a script. Offsets in it count UTF-8 bytes."""
+    from tree_sitter import Parser
+
+    return Parser(_bash()).parse(source.encode(errors="replace")).root_node
+
+
+def text_of(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def walk(root: "Node") -> Iterator["Node"]:
+    """Every node from `root` down, in the order of the source, however deep."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting.extend(reversed(node.children))
+
+
+@lru_cache(maxsize=512)
+def read(source: str) -> Script:
+    """Analyse a command line. One made of plain words alone spares the loading of the parser."""
+    if re.fullmatch(_PLAIN, source) and source.split()[0] not in _KEYWORDS.split():
+        return Script((Command(tuple(Word(word, word) for word in source.split()), source=source),))
+    return _Reader(source).script()
+
+
+class _Reader:
+    """One pass over a syntax tree."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.bytes = source.encode(errors="replace")
+        self.commands: list[Command] = []
+        self.constructs: set[Construct] = set()
+        self.variables: list[Variable] = []
+        self.assigned: set[str] = set()
+        self.trailing: dict[int, list[Node]] = {}
+
+    def script(self) -> Script:
+        root = parse(self.source)
+        waiting = [(root, root)]
+        while waiting:
+            node, parent = waiting.pop()
+            self.note(node, parent)
+            self.collect(node, parent)
+            waiting.extend((child, node) for child in reversed(node.children))
+        found = frozenset(self.constructs)
+        return Script(tuple(self.commands), found, tuple(self.variables), frozenset(self.assigned))
+
+    def note(self, node: "Node", parent: "Node") -> None:
+        """Record the construct or the variable that a node is."""
+        if construct := _construct(node, parent):
+            self.constructs.add(construct)
+        elif node.type in ("simple_expansion", "expansion"):
+            quoted = parent.type == "string"
+            name = text_of(node).strip().strip("${}") or "$"
+            self.variables.append(Variable(name, quoted, quoted and parent.child_count == 3))
+
+    def collect(self, node: "Node", parent: "Node") -> None:
+        """Record the command that a node is or hides."""
+        if node.type == "redirected_statement":
+            self.hand_down(node)
+        elif node.type in _SIMPLE:
+            self.commands.append(self.command(_pieces(node) + self.trailing.pop(node.id, [])))
+        elif node.type == "variable_assignment" and parent.type != "command":
+            self.assigned.add(text_of(node.children[0]))
+            if parent.type != "declaration_command":
+                self.commands.append(self.command([node]))
+        elif node.type == "heredoc_redirect":
+            self.commands.extend(_in_here_document(node))
+        elif node.type == "word" and parent.type == "expansion":
+            self.commands.extend(_substituted(text_of(node)))
+
+    def hand_down(self, statement: "Node") -> None:
+        """The grammar hangs `a && b > f` on the whole list; the redirection belongs to `b`."""
+        redirects = [child for child in statement.children if child.type in _REDIRECTS]
+        redirects += self.trailing.pop(statement.id, [])
+        body = statement.child_by_field_name("body")
+        while body and body.type in ("list", "pipeline", "negated_command"):
+            body = body.named_children[-1]
+        if body and (body.type in _SIMPLE or body.type == "redirected_statement"):
+            self.trailing[body.id] = redirects
+        else:
+            self.commands.append(self.command(redirects))
+
+    def command(self, pieces: list["Node"]) -> Command:
+        nodes: list[Node] = []
+        redirects: list[Redirect] = []
+        for piece in pieces:
+            if piece.type not in _REDIRECTS:
+                nodes.append(piece)
+                continue
+            nodes += piece.children_by_field_name("argument")
+            for redirect in (piece, *piece.children_by_field_name("redirect")):
+                # The grammar takes the words after a target for further targets.
+                targets = redirect.children_by_field_name("destination")
+                redirects += _redirect(redirect, targets[0]) if targets else []
+                nodes += targets[1:]
+        count = next(
+            (i for i, node in enumerate(nodes) if node.type != "variable_assignment"), len(nodes)
+        )
+        words, source = self.words(nodes)
+        return Command(tuple(words[count:]), tuple(words[:count]), tuple(redirects), source)
+
+    def words(self, nodes: list["Node"]) -> tuple[list[Word], str]:
+        """The words, rejoined where the grammar split one at a continued line, and their source."""
+        words: list[Word] = []
+        source = []
+        end = 0
+        for node in nodes:
+            word = word_of(node)
+            gap = self.bytes[end : node.start_byte].replace(b"\\\n", b"") if words else b""
+            if words and not gap and node.type != "variable_assignment":
+                last = words.pop()
+                word = Word(
+                    last.text + word.text, last.source + word.source, last.dynamic or word.dynamic
+                )
+            words.append(word)
+            source += [" " if gap.strip() else gap.decode(), text_of(node)]
+            end = node.end_byte
+        return words, "".join(source)
+
+
+def _construct(node: "Node", parent: "Node") -> Construct | None:
+    if node.is_missing:
+        dangling = node.type == "word" and _before_missing(node) in ("|", "|&")
+        return (
+            "an unfinished statement"
+            if dangling or node.type in ("fi", "done")
+            else "a syntax error"
+        )
+    if node.is_error:
+        if parent.is_error and parent.id != node.id:
+            return None
+        return (
+            "an open single quote" if text_of(node).lstrip().startswith("'") else "a syntax error"
+        )
+    if node.type == "compound_statement":
+        return "arithmetic" if node.children[0].type == "((" else "a { } group"
+    if node.type == "&" and parent.type != "binary_expression":
+        return "a trailing &"
+    if node.type == "expansion" and not re.fullmatch(r"\s*\$\{\w+\}", text_of(node)):
+        return "a ${...} operation"
+    if node.type == "concatenation":
+        bare = "".join(text_of(child) if child.type == "word" else "x" for child in node.children)
+        return "a brace expansion" if re.search(r"(?<!\\)\{[^{}]*(,|\.\.)[^{}]*\}", bare) else None
+    return _CONSTRUCTS.get(node.type)
+
+
+def _before_missing(node: "Node") -> str:
+    while node.prev_sibling is None and node.parent is not None:
+        node = node.parent
+    return node.prev_sibling.type if node.prev_sibling else ""
+
+
+def _pieces(node: "Node") -> list["Node"]:
+    """The words and redirections of a simple command; for `[ ... ]`, with its expression flattened."""
+    pieces, waiting = [], node.children[::-1]
+    while waiting:
+        piece = waiting.pop()
+        if piece.type.endswith("_expression") and piece.type != "brace_expression":
+            waiting.extend(reversed(piece.children))
+        elif piece.type != "comment" and piece.end_byte > piece.start_byte:
+            pieces.append(piece)
+    return pieces
+
+
+def _redirect(node: "Node", target: "Node") -> list[Redirect]:
+    operator = next((child.type for child in node.children if not child.is_named), "")
+    word = word_of(target)
+    if operator.endswith(("&", "&-")) and (word.text.isdigit() or word.text == "-"):
+        return []
+    return [Redirect(">" in operator, word)]
+
+
+def word_of(root: "Node") -> Word:
+    parts, dynamic, waiting = [], False, [root]
+    while waiting:
+        node = waiting.pop()
+        if node.type in _EXPANSIONS or node.type == "arithmetic_expansion":
+            dynamic = True
+            parts.append(text_of(node))
+        elif node.type == "string":
+            dynamic |= any(child.type in _EXPANSIONS for child in node.children)
+            parts.append(re.sub(r'\\([$`"\\])|\\\n', r"\1", text_of(node).lstrip()[1:-1]))
+        elif node.children:
+            waiting.extend(reversed(node.children))
+        else:
+            parts.append(_unquote(node.type, text_of(node)))
+    return Word("".join(parts), text_of(root), dynamic)
+
+
+def _unquote(kind: str, text: str) -> str:
+    if kind == "raw_string":
+        return text[1:-1]
+    if kind == "ansi_c_string":
+        escape = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|[abfnrtv\\'\"])"
+        return re.sub(escape, lambda found: found[0].encode().decode("unicode_escape"), text[2:-1])
+    return re.sub(r"\\(.)|\\\n", r"\1", text)
+
+
+def _in_here_document(node: "Node") -> list[Command]:
+    parts = {child.type: child for child in node.children}
+    start, body = parts.get("heredoc_start"), parts.get("heredoc_body")
+    if not start or not body or set(text_of(start)) & set("'\"\\"):
+        return []
+    unread = [child for child in body.children if child.type == "heredoc_content"] or [body]
+    return [command for part in unread for command in _substituted(text_of(part))]
+
+
+def _substituted(text: str) -> list[Command]:
+    """The commands of the innermost substitutions in text that the grammar leaves unread."""
+    found = re.findall(r"(?<!\\)(?:`([^`]*)`|\$\(([^()`]*)\))", text)
+    return [
+        command for ticked, bracketed in found for command in read(ticked or bracketed).commands
+    ]
