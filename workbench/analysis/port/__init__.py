@@ -1,6 +1,7 @@
 """Port: a policy for another runtime, what could not be carried over, and the proof."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from workbench import packs
 from workbench.adapter.entries import Lost
@@ -12,7 +13,6 @@ from workbench.analysis.port import losses
 from workbench.analysis.port.benches import beside
 from workbench.analysis.port.proof import Trial, prove
 from workbench.analysis.port.result import Move, Port
-from workbench.bench import Workbench
 from workbench.engine.findings import Finding, Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
@@ -23,7 +23,9 @@ from workbench.workspace.drafts import Draft
 __all__ = ["Port", "port"]
 
 
-def port(workspace: Workspace, runtime: Runtime, calls: object) -> Port:
+def port(
+    workspace: Workspace, runtime: Runtime, calls: object, *, as_bench: Callable[[Workspace], Any]
+) -> Port:
     if runtime is workspace.runtime:
         raise WorkbenchError(f"The policy is for {runtime.title} already. Name another runtime.")
     steps = [] if calls is None else steps_of(calls, workspace)
@@ -41,9 +43,7 @@ def port(workspace: Workspace, runtime: Runtime, calls: object) -> Port:
         Move(hook, after[hook.name] if hook.name in ported.policy.drafts else None)
         for hook in settings.hooks
     ]
-    return Port(
-        workspace.runtime.about, runtime.about, Workbench._around(ported), moves, findings, proof
-    )
+    return Port(workspace.runtime.about, runtime.about, as_bench(ported), moves, findings, proof)
 
 
 def _ported(

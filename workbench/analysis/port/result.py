@@ -5,7 +5,6 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.analysis.port.proof import Trial
-from workbench.bench import Workbench
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook
@@ -49,7 +48,7 @@ class Port(Report):
 
     source: About
     target: About
-    bench: Workbench
+    bench: Any  # A Workbench, which is in a layer above this one.
     moves: list[Move]
     findings: list[Finding]
     proof: list[Trial] = field(default_factory=list)
@@ -64,7 +63,10 @@ class Port(Report):
         return self.passed
 
     def __getattr__(self, name: str) -> Any:
-        if name == "_workspace" or (not name.startswith("_") and hasattr(Workbench, name)):
+        # While a copy is being made there is no `bench` yet, and `self.bench` would recurse.
+        bench_class = type(vars(self).get("bench"))
+        is_public = not name.startswith("_") and hasattr(bench_class, name)
+        if is_public or name == "_workspace":
             return getattr(self.bench, name)
         raise AttributeError(f"'Port' object has no attribute {name!r}", name=name, obj=self)
 
