@@ -110,7 +110,7 @@ _EVENTS = (
     ),
     EventSpec(
         "SessionStart", "at the start, on resuming, after /clear and after a compaction", {"source": "startup"},
-        moment="session_start", subject="source", subjects=("startup", "resume", "clear", "compact", "fork"),
+        moment="session_start", at_start=True, subject="source", subjects=("startup", "resume", "clear", "compact", "fork"),
         says=_context("SessionStart"), stdout_to_model=True, handlers=_LOCAL, optional=("model", "session_title"),
         note="`initialUserMessage` becomes a turn of its own. `mcp_tool` handlers are not called at start-up.",
     ),
@@ -118,7 +118,7 @@ _EVENTS = (
         "InstructionsLoaded", "for each instruction file that is read",
         {"file_path": f"{PROJECT}/CLAUDE.md", "memory_type": "Project", "load_reason": "session_start"},
         subject="load_reason", subjects=("session_start", "include", "nested_traversal", "path_glob_match", "compact"),
-        handlers=_NO_JUDGES, optional=("globs", "trigger_file_path", "parent_file_path"), awaited=False,
+        handlers=_NO_JUDGES, optional=("globs", "trigger_file_path", "parent_file_path"), awaited=False, at_start=True,
     ),
     EventSpec(
         "UserPromptSubmit", "for each prompt, built-in commands aside", {"prompt": "Fix the failing test"},
