@@ -26,6 +26,7 @@ _EVENTS = (
         START,
         "once, when the agent is built",
         moment="session_start",
+        at_start=True,
         says={"context": _CONTEXT},
         stdout_to_model=True,
         note="It refuses async callbacks. A script's context joins the system prompt.",
