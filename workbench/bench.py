@@ -1,16 +1,25 @@
-"""`Workbench`, the public face: compose a policy, fire events at it, and ask questions of it."""
+"""`Workbench`, the public facade: compose a policy, fire events at it, and ask questions of it."""
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
-from workbench import runtimes
+from workbench import packs, runtimes
 from workbench.analysis import firing
+from workbench.analysis.check import Check, check
+from workbench.analysis.compare import Comparison, compare
+from workbench.analysis.diff import Diff, diff
+from workbench.analysis.port import Port, port
+from workbench.analysis.rebuild import python_of
+from workbench.analysis.replay import Replay, replay
+from workbench.analysis.stress import Stress, stress
+from workbench.analysis.suites import SuiteResult, run_suite
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
+from workbench.export import Export, export
 from workbench.workspace import (
     Judging,
     Locations,
@@ -19,17 +28,9 @@ from workbench.workspace import (
     as_path,
     composing,
     existing_folder,
+    scratch,
 )
-
-if TYPE_CHECKING:
-    from workbench.analysis.check import Check
-    from workbench.analysis.compare import Comparison
-    from workbench.analysis.diff import Diff
-    from workbench.analysis.port import Port
-    from workbench.analysis.replay import Replay
-    from workbench.analysis.stress import Stress
-    from workbench.analysis.suites import SuiteResult
-    from workbench.export import Export
+from workbench.workspace.functions import script_of
 
 Folder = str | PathLike[str]
 Steps = Iterable[Step | str]
@@ -37,7 +38,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Workbench:
-    """An empty policy for one runtime, in a scratch project. Wherever a step is due, a string is a command.
+    """An empty policy for one runtime, in a scratch project.
+
+    Wherever a step is expected, a string is a shell command.
 
     Args:
         runtime: `claude-code`, `ax-code`, `codex`, `gemini-cli`, `gemini-api`, `copilot-cli`, `cursor`
@@ -106,7 +109,7 @@ class Workbench:
 
     @property
     def judge(self) -> Judging:
-        """What answers `prompt` and `agent` hooks: a list of replies, or a function of the prompt's text."""
+        """What answers `prompt` and `agent` hooks: a list of replies, or a function of the text."""
         return self._workspace.judge
 
     @judge.setter
@@ -140,7 +143,9 @@ class Workbench:
         `fields` are the runtime's own, such as `timeout`, `type`, `url`, `if_` or `async_`. In Strands,
         `event` may also be a `HookProvider`.
         """
-        return composing.add(self._workspace, event, command, matcher, name, layer, fields)
+        return composing.add(
+            self._workspace, event, command, matcher=matcher, name=name, layer=layer, fields=fields
+        )
 
     def script(
         self,
@@ -153,7 +158,9 @@ class Workbench:
         **fields: Any,
     ) -> Hook:
         """Add a hook that is a script of its own: bash, unless it starts with `#!`."""
-        return composing.script(self._workspace, event, source, matcher, name, layer, fields)
+        return composing.script(
+            self._workspace, event, source, matcher=matcher, name=name, layer=layer, fields=fields
+        )
 
     def hook(self, event: str, **arguments: Any) -> Callable[[Function], Function]:
         """Make a script of a self-contained function; the arguments are those of `script`.
@@ -161,7 +168,6 @@ class Workbench:
         The function takes the payload. A returned dict is printed as JSON, None is silence, and an
         exception is exit 1.
         """
-        from workbench.workspace.functions import script_of
 
         def register(function: Function) -> Function:
             self.script(event, script_of(function), **{"name": function.__name__} | arguments)
@@ -171,9 +177,7 @@ class Workbench:
 
     def use(self, pack: str, **settings: Any) -> list[Hook]:
         """Add a ready-made policy, and return its hooks. `settings` are the pack's own."""
-        from workbench.packs import use
-
-        return use(self._workspace, pack, settings)
+        return packs.use(self._workspace, pack, settings)
 
     def permit(
         self,
@@ -199,16 +203,12 @@ class Workbench:
         composing.remove(self._workspace, name)
 
     def files(self, files: Mapping[str, str]) -> None:
-        """Put files, by path, into the scratch project. Text that starts with `#!` is executable."""
-        from workbench.workspace.scratch import write_files
-
-        write_files(self._workspace, files)
+        """Put files, by path, into the scratch project. One that starts with `#!` is executable."""
+        scratch.write_files(self._workspace, files)
 
     def commit(self, message: str = "Initial commit") -> None:
-        """Commit the scratch project's files to its git history, which starts at the first commit."""
-        from workbench.workspace.scratch import commit
-
-        commit(self._workspace, message)
+        """Commit the scratch project's files to git. The first commit creates the repository."""
+        scratch.commit(self._workspace, message)
 
     def copy(self) -> Self:
         """An independent bench with the same policy."""
@@ -230,10 +230,8 @@ class Workbench:
 
     # Asking
 
-    def check(self) -> "Check":
+    def check(self) -> Check:
         """What reading the settings and their scripts shows. Nothing runs."""
-        from workbench.analysis.check import check
-
         return check(self._workspace.load())
 
     def test(
@@ -244,66 +242,53 @@ class Workbench:
         must_not_block: Steps = (),
         *,
         jobs: int | None = None,
-    ) -> "SuiteResult":
+    ) -> SuiteResult:
         """Fire calls, and hold each against what it must get. See `.passed`."""
-        from workbench.analysis.suites import run_suite
+        wanted = {
+            "must_block": as_steps(must_block),
+            "must_ask": as_steps(must_ask),
+            "must_allow": as_steps(must_allow),
+            "must_not_block": as_steps(must_not_block),
+        }
+        return run_suite(self._workspace, wanted, jobs)
 
-        wanted = {"must_block": must_block, "must_ask": must_ask, "must_allow": must_allow}
-        wanted["must_not_block"] = must_not_block
-        return run_suite(
-            self._workspace, {key: as_steps(steps) for key, steps in wanted.items()}, jobs
-        )
-
-    def stress(self, call: Call | str, *, jobs: int | None = None) -> "Stress":
+    def stress(self, call: Call | str, *, jobs: int | None = None) -> Stress:
         """What gets past the guard of this call: other spellings of it, and things going wrong."""
-        from workbench.analysis.stress import stress
-
         return stress(self._workspace, as_step(call), jobs)
 
-    def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
+    def replay(self, path: Folder, *, jobs: int | None = None) -> Replay:
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
-        from workbench.analysis.replay import replay
-
         return replay(self._workspace, as_path(path, "transcript"), jobs)
 
-    def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
-        """The verdicts that differ between this policy and `other`, on calls or on a transcript's."""
-        from workbench.analysis.diff import diff
-
+    def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> Diff:
+        """The verdicts that differ between this policy and `other`, on calls or a transcript."""
         if not isinstance(other, Workbench):
             raise WorkbenchError(
                 f"diff() takes another bench, such as bench.copy(), not {other!r}."
             )
         return diff(self._workspace, other._workspace, calls, jobs)
 
-    def compare(self, call: Step | str) -> "Comparison":
+    def compare(self, call: Step | str) -> Comparison:
         """What the same scripts do when they are registered in each runtime."""
-        from workbench.analysis.compare import compare
-
         return compare(self._workspace, as_step(call))
 
-    def port(self, runtime: str, calls: "Steps | SuiteResult | Folder | None" = None) -> "Port":
-        """Translate the policy for another runtime; given calls or a suite, prove it on both sides."""
-        from workbench.analysis.port import port
-
-        return port(self._workspace, runtimes.get(runtime), calls)
+    def port(self, runtime: str, calls: Steps | SuiteResult | Folder | None = None) -> Port:
+        """Translate the policy for another runtime, and prove it on `calls` or a suite."""
+        return port(self._workspace, runtimes.get(runtime), calls, as_bench=self._around)
 
     # Taking away
 
-    def export(self, folder: Folder, *, dry_run: bool = False) -> "Export":
-        """Write real settings and scripts, merged into what is there. `dry_run` only shows the diff."""
-        from workbench.export import export
-
+    def export(self, folder: Folder, *, dry_run: bool = False) -> Export:
+        """Write real settings and scripts, merged into what is there. `dry_run` writes nothing."""
         return export(self._workspace, as_path(folder, "folder to export to"), dry_run)
 
     def to_python(self) -> str:
         """Python that rebuilds this bench."""
-        from workbench.analysis.rebuild import python_of
-
         return python_of(self._workspace)
 
     def ui(self) -> Any:
         """The widgets: compose, fire, see and take away. They and this object are one state."""
+        # A declared exception to the layers. It needs ipywidgets, which is optional.
         from workbench.notebook.ui import ui
 
         return ui(self)

@@ -116,6 +116,10 @@ class Runtime:
         """The main tool of each neutral action that this runtime has a tool for."""
         return {spec.action: spec for spec in reversed(list(self.tools.values())) if spec.action}
 
+    @property
+    def default_layer(self) -> str:
+        return next(iter(self.layers))
+
     def event(self, name: str, place: str = "") -> EventSpec:
         if name not in self.events:
             raise unknown(f"{self.title} event", name, self.events, place)

@@ -1,7 +1,13 @@
-"""A bench's working parts: its policy, its options, and the host on which its hooks run. Private."""
+"""A bench's state: its folders, its policy, its options, and the host on which its hooks run.
+
+What the user adds becomes a `Draft` (`composing`, `drafts`). `Policy` writes the drafts as settings
+text and hands that to the runtime together with the files on disk, so that added hooks are read
+exactly as exported ones will be. `scenario` builds a workspace from a file.
+"""
 
 import os
 import shlex
+import shutil
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +29,7 @@ Judging = Sequence[Any] | Callable[[str], Any] | None
 
 
 class Locations(NamedTuple):
-    """The folders that were loaded. With no `project`, the bench has a scratch one called `scratch_name`."""
+    """The folders that were loaded. With no `project`, there is a scratch one, `scratch_name`."""
 
     project: Path | None = None
     home: Path | None = None
@@ -32,50 +38,29 @@ class Locations(NamedTuple):
     scratch_name: str = "project"
 
 
-def as_path(path: object, role: str) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise WorkbenchError(f"the {role} is a path, not {path!r}.")
-    return Path(path)
-
-
-def existing_folder(path: str | os.PathLike[str], role: str) -> Path:
-    """A folder's real path; if there is none, an error that names the nearest."""
-    folder = Path(os.path.realpath(os.path.expanduser(as_path(path, f"{role} folder"))))
-    try:
-        os.stat(f"{folder}/.")
-        return folder
-    except (FileNotFoundError, NotADirectoryError):
-        beside = next(os.walk(folder.parent), ("", [], []))[1]
-    except OSError as error:
-        raise WorkbenchError(
-            f"the {role} folder {os.fspath(path)!r} cannot be read: {error.strerror}."
-        ) from None
-    hint = (
-        f" Did you mean {str(Path(path).with_name(guess))!r}?"
-        if (guess := nearest(folder.name, beside))
-        else ""
-    )
-    problem = "is a file, not a folder" if folder.exists() else "does not exist"
-    raise WorkbenchError(f"the {role} folder {os.fspath(path)!r} {problem}.{hint}")
-
-
 class Workspace:
-    """Everything that a fire needs. `trusted` of None leaves trust to the runtime's defaults."""
+    """Everything that a fire needs.
+
+    Attributes:
+        trusted: Whether the user trusts the folder. None leaves that to the runtime's defaults.
+        observers: Called after each change, so that widgets can redraw.
+        exported: What export has put into each file, and so may replace.
+    """
 
     def __init__(self, runtime: Runtime, locations: Locations, trusted: bool | None) -> None:
         if locations.sandbox not in (True, False, "copy"):
             raise WorkbenchError(
                 f'sandbox must be True, False or "copy", not {locations.sandbox!r}.'
             )
-        self.runtime, self.locations, self.trusted = runtime, locations, trusted
+        self.runtime = runtime
+        self.locations = locations
+        self.trusted = trusted
         self.policy = Policy(runtime)
         self.options = Options(runtime, self.changed)
         self.env: dict[str, str] = {}
         self.judge: Judging = None
         self.observers: list[Callable[[], None]] = []
-        self.exported: dict[
-            Path, set[object]
-        ] = {}  # what export has put into each file, and so may replace
+        self.exported: dict[Path, set[object]] = {}
         if trusted is not None:
             self.options.given |= dict.fromkeys(runtime.trust_options, trusted)
 
@@ -85,35 +70,39 @@ class Workspace:
 
     @cached_property
     def host(self) -> LocalHost:
-        project, home, managed, sandbox, name = self.locations
-        named = [
-            entry for option in self.runtime.path_options for entry in self.options[option] or ()
-        ]
-        paths = [Path(project or ".", entry).absolute() for entry in named]
-        visible = [path if path.is_dir() else path.parent for path in paths] + (
-            [managed] if managed else []
+        return LocalHost(
+            project=self.locations.project,
+            home=self.locations.home,
+            sandbox=self.locations.sandbox,
+            visible=self._visible_folders(),
+            scratch_name=self.locations.scratch_name,
         )
-        return LocalHost(project, home, sandbox, visible, name)
+
+    def _visible_folders(self) -> list[Path]:
+        """The folders outside the project and the home in which hooks may have their scripts."""
+        folders = []
+        for option in self.runtime.path_options:
+            for entry in self.options[option] or ():
+                path = Path(self.locations.project or ".", entry).absolute()
+                folders.append(path if path.is_dir() else path.parent)
+        if self.locations.managed:
+            folders.append(self.locations.managed)
+        return folders
 
     @property
     def project(self) -> Path:
         """Where settings are read."""
         return self.locations.project or self.host.project
 
-    def close(self) -> None:
-        if "host" in vars(self):
-            self.host.close()
-
-    # Scripts. In a scratch project they lie where export puts them; a loaded project is never written to.
-
     @property
     def scripts(self) -> Path:
+        """Where added hooks' scripts are: as after an export, but never in a loaded project."""
         if self.locations.project:
             return self.host.scratch / "scripts"
         return self.host.project / self.runtime.script_folder
 
     def put(self, draft: Draft) -> None:
-        """Add a hook, or replace the one of its name in its place."""
+        """Add a hook, or replace the one of its name."""
         for name, text in draft.files.items():
             path = self.scripts / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -124,21 +113,19 @@ class Workspace:
         self.policy.revision += 1
         self.changed()
 
-    # Reading and firing
-
     def load(self) -> LoadedPolicy:
+        """The policy as its runtime reads it now."""
         setup = Setup(
-            self.project,
-            self.locations.home,
-            self.locations.managed,
-            self._environment(),
-            self.options.in_force(),
+            project=self.project,
+            home=self.locations.home,
+            managed=self.locations.managed,
+            env={str(name): str(value) for name, value in self.env.items()},
+            options=self.options.in_force(),
         )
-        beside = self.locations.project and any(
-            draft.files for draft in self.policy.drafts.values()
-        )
-        folder = shlex.quote(str(self.scripts)) if beside else anchored_folder(self.runtime)
-        return LoadedPolicy(self.runtime, self.policy.settings(setup, folder), setup)
+        scripts_folder = anchored_folder(self.runtime)
+        if self.locations.project and any(draft.files for draft in self.policy.drafts.values()):
+            scripts_folder = shlex.quote(str(self.scripts))
+        return LoadedPolicy(self.runtime, self.policy.settings(setup, scripts_folder), setup)
 
     def hook(self, name: str) -> Hook:
         hooks = {hook.name: hook for hook in self.load().settings.hooks}
@@ -153,19 +140,43 @@ class Workspace:
         return World(self.host, Judge(self.judge).ask, cancel, on_hook)
 
     def copy(self, locations: Locations | None = None) -> "Workspace":
-        """The same policy on a host of its own; a scratch project's files come along."""
+        """The same policy on a host of its own. A scratch project's files come along."""
         other = Workspace(self.runtime, locations or self.locations, self.trusted)
-        other.policy, other.env, other.judge = self.policy.copy(), dict(self.env), self.judge
+        other.policy = self.policy.copy()
+        other.env = dict(self.env)
+        other.judge = self.judge
         other.options.given = dict(self.options.given)
         if self.locations.project is None and other.locations.project is None:
-            import shutil
-
-            shutil.copytree(
-                self.host.project, other.host.project, symlinks=True, dirs_exist_ok=True
-            )
+            shutil.copytree(self.project, other.project, symlinks=True, dirs_exist_ok=True)
         for draft in self.policy.drafts.values():
             other.put(draft)
         return other
 
-    def _environment(self) -> dict[str, str]:
-        return {str(name): str(value) for name, value in self.env.items()}
+    def close(self) -> None:
+        if "host" in vars(self):  # one that was never used has nothing to clean up
+            self.host.close()
+
+
+def as_path(path: object, role: str) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise WorkbenchError(f"the {role} is a path, not {path!r}.")
+    return Path(path)
+
+
+def existing_folder(path: str | os.PathLike[str], role: str) -> Path:
+    """A folder's real path. If there is no such folder, an error that names the nearest."""
+    given = as_path(path, f"{role} folder")
+    folder = Path(os.path.realpath(os.path.expanduser(given)))
+    subject = f"the {role} folder {os.fspath(path)!r}"
+    try:
+        os.stat(f"{folder}/.")  # the dot also tests that it is a folder, and can be entered
+    except (FileNotFoundError, NotADirectoryError):
+        problem = "is a file, not a folder" if folder.exists() else "does not exist"
+        message = f"{subject} {problem}."
+        _, siblings, _ = next(os.walk(folder.parent), ("", [], []))
+        if guess := nearest(folder.name, siblings):
+            message += f" Did you mean {str(given.with_name(guess))!r}?"
+        raise WorkbenchError(message) from None
+    except OSError as error:
+        raise WorkbenchError(f"{subject} cannot be read: {error.strerror}.") from None
+    return folder

@@ -1,4 +1,4 @@
-"""Changing a bench's policy. Doing any of it twice changes nothing more."""
+"""Changing a bench's policy. Each function can be called twice, as a notebook's cell can be run."""
 
 import shlex
 from collections.abc import Iterable, Mapping
@@ -20,29 +20,23 @@ def add(
     layer: str | None,
     fields: dict[str, Any],
 ) -> Hook:
+    """Add a hook. One with no name replaces an equal hook, or else is named after its command."""
+    runtime = workspace.runtime
     if not isinstance(event, str):
-        own_name, event, handler = workspace.runtime.adopt(event)
-        return _put(
-            workspace, Draft(name or own_name, event, None, _layer(workspace, layer), handler)
-        )
-    workspace.runtime.event(event)
-    draft = Draft(
-        "",
-        event,
-        matcher,
-        _layer(workspace, layer),
-        handler_from(workspace.runtime, command, fields),
-    )
-    action = next((value for key, value in draft.handler.items() if key != "type"), "")
-    same = (
-        other.name for other in workspace.policy.drafts.values() if other._replace(name="") == draft
-    )
-    return _put(
-        workspace,
-        draft._replace(
-            name=name or next(same, "") or _free(workspace, name_for(str(action)) or "hook", " #")
-        ),
-    )
+        own_name, event, handler = runtime.adopt(event)
+        draft = Draft(name or own_name, event, None, _layer(workspace, layer), handler)
+        return _put(workspace, draft)
+
+    runtime.event(event)
+    layer = _layer(workspace, layer)
+    draft = Draft("", event, matcher, layer, handler_from(runtime, command, fields))
+    for other in workspace.policy.drafts.values():
+        if not name and other._replace(name="") == draft:
+            name = other.name
+    if not name:
+        action = next((value for key, value in draft.handler.items() if key != "type"), "")
+        name = _free_name(workspace, name_for(str(action)) or "hook", separator=" #")
+    return _put(workspace, draft._replace(name=name))
 
 
 def script(
@@ -54,23 +48,28 @@ def script(
     layer: str | None,
     fields: dict[str, Any],
 ) -> Hook:
+    """Add a hook that is a script. One with no name replaces an equal hook."""
     workspace.runtime.event(event)
     if not isinstance(source, str) or not source.strip():
         raise WorkbenchError("A script needs its source, as text.")
     layer = _layer(workspace, layer)
+    others = workspace.policy.drafts.values()
 
-    def drafted(name: str) -> Draft:
+    def draft_named(name: str) -> Draft:
         file, text = script_file(name, source)
         handler = handler_from(workspace.runtime, f"{SCRIPTS}/{shlex.quote(file)}", fields)
-        return Draft(name, event, matcher, layer, handler, {file: text}, source)
+        return Draft(name, event, matcher, layer, handler, files={file: text}, source=source)
 
-    scripts = [other for other in workspace.policy.drafts.values() if other.source == source]
-    same = (other.name for other in scripts if other == drafted(other.name))
-    draft = drafted(name or next(same, "") or _free(workspace, event.lower(), "-"))
-    for other in workspace.policy.drafts.values():
-        if other.name != draft.name and (shared := other.files.keys() & draft.files.keys()):
+    for other in others:
+        if not name and other.source == source and other == draft_named(other.name):
+            name = other.name
+    draft = draft_named(name or _free_name(workspace, event.lower(), separator="-"))
+
+    for other in others:
+        clashing = other.files.keys() & draft.files.keys()
+        if clashing and other.name != draft.name:
             raise WorkbenchError(
-                f"The hook {other.name} already has a script {min(shared)}; choose another name."
+                f"The hook {other.name} already has a script {min(clashing)}; choose another name."
             )
     return _put(workspace, draft)
 
@@ -78,50 +77,52 @@ def script(
 def permit(
     workspace: Workspace, rules: Mapping[str, Iterable[str] | str], layer: str | None
 ) -> None:
+    """Add permission rules, given by behavior. If one is invalid, none is added."""
     layer = _layer(workspace, layer)
-    new = [
-        DraftRule(behavior, text, layer)
-        for behavior, texts in rules.items()
-        for text in (
-            texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
-        )
-    ]
-    for rule in new:
-        if not isinstance(rule.text, str):
-            raise WorkbenchError(
-                f"A permission rule is text, such as 'Bash(rm *)', not {rule.text!r}."
-            )
-        workspace.runtime.rule_entry(rule.behavior, rule.text)
-    workspace.policy.rules = list(dict.fromkeys(workspace.policy.rules + new))
+    added = []
+    for behavior, texts in rules.items():
+        if isinstance(texts, str) or not isinstance(texts, Iterable):
+            texts = [texts]
+        for text in texts:
+            if not isinstance(text, str):
+                raise WorkbenchError(
+                    f"A permission rule is text, such as 'Bash(rm *)', not {text!r}."
+                )
+            workspace.runtime.rule_entry(behavior, text)  # raises if the runtime has no rules
+            added.append(DraftRule(behavior, text, layer))
+    workspace.policy.rules = list(dict.fromkeys(workspace.policy.rules + added))
     workspace.changed()
 
 
 def switch(workspace: Workspace, name: str, on: bool) -> None:
-    names = _named(workspace, name)
-    workspace.policy.off = workspace.policy.off - names if on else workspace.policy.off | names
+    names = _hook_names(workspace, name)
+    if on:
+        workspace.policy.off -= names
+    else:
+        workspace.policy.off |= names
     workspace.changed()
 
 
 def remove(workspace: Workspace, name: str) -> None:
+    """Remove an added rule, one of the runtime's own packs, one of our packs, or a hook."""
     policy = workspace.policy
-    own_pack = name.removeprefix(f"{workspace.runtime.name}:")
+    built_in_pack = name.removeprefix(f"{workspace.runtime.name}:")
     if any(rule.text == name for rule in policy.rules):
         policy.rules = [rule for rule in policy.rules if rule.text != name]
-    elif own_pack != name and own_pack in policy.packs:
-        policy.packs.remove(own_pack)
+    elif built_in_pack != name and built_in_pack in policy.packs:
+        policy.packs.remove(built_in_pack)
     else:
-        for each in _named(workspace, name):
-            policy.off.discard(each)
-            if policy.drafts.pop(each, None) is None:
-                policy.removed.add(each)
+        for hook_name in _hook_names(workspace, name):
+            policy.off.discard(hook_name)
+            if policy.drafts.pop(hook_name, None) is None:
+                policy.removed.add(hook_name)  # it is from disk, so it is only set aside
     workspace.changed()
 
 
 def reorder(workspace: Workspace, names: Iterable[str]) -> None:
-    """List the added hooks in this order; those not named follow."""
-    workspace.policy.drafts = {
-        name: workspace.policy.drafts[name] for name in names
-    } | workspace.policy.drafts
+    """List the added hooks in this order. Those that are not named follow."""
+    drafts = workspace.policy.drafts
+    workspace.policy.drafts = {name: drafts[name] for name in names} | drafts
     workspace.changed()
 
 
@@ -130,25 +131,30 @@ def _put(workspace: Workspace, draft: Draft) -> Hook:
         raise WorkbenchError(
             "A hook's name and matcher are text, such as 'guard' and 'Edit|Write'."
         )
+    # Raises if the runtime cannot write such an entry, before the bench is changed.
     workspace.runtime.entry(draft.event, draft.matcher, draft.handler)
     workspace.put(draft)
     return workspace.hook(draft.name)
 
 
-def _named(workspace: Workspace, name: str) -> set[str]:
-    """The names of the hooks that `name` stands for: one hook, or a pack."""
-    return {draft.name for draft in workspace.policy.drafts.values() if draft.pack == name} or {
-        workspace.hook(name).name
-    }
+def _hook_names(workspace: Workspace, name: str) -> set[str]:
+    """The names of the hooks that `name` stands for: a pack's, or one."""
+    of_pack = {draft.name for draft in workspace.policy.drafts.values() if draft.pack == name}
+    return of_pack or {workspace.hook(name).name}
 
 
 def _layer(workspace: Workspace, layer: str | None) -> str:
-    if layer is not None and layer not in workspace.runtime.layers:
-        raise unknown(f"{workspace.runtime.title} layer", layer, workspace.runtime.layers)
-    return layer or next(iter(workspace.runtime.layers))
+    runtime = workspace.runtime
+    if layer is not None and layer not in runtime.layers:
+        raise unknown(f"{runtime.title} layer", layer, runtime.layers)
+    return layer or runtime.default_layer
 
 
-def _free(workspace: Workspace, stem: str, joint: str) -> str:
+def _free_name(workspace: Workspace, stem: str, separator: str) -> str:
     taken = {hook.name for hook in workspace.load().settings.hooks}
-    numbered = (f"{stem}{joint}{number}" for number in range(2, len(taken) + 3))
-    return next(name for name in (stem, *numbered) if name not in taken)
+    name = stem
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}{separator}{number}"
+    return name

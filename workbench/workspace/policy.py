@@ -13,15 +13,22 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError
+from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import Draft, DraftRule, as_text, document_of
+
+_LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
 
 
 class Policy:
-    """What was added to a bench (`drafts`, `rules`, the runtime's own `packs`), and what was set aside.
+    """What was added to a bench, and what was set aside.
 
-    `off` and `removed` hold hooks' names; a hook from disk is only ever set aside, never deleted.
-    `used` holds the settings that each of our packs was given.
-    Raising `revision` has it all read again.
+    Attributes:
+        drafts: The added hooks, by name.
+        packs: The runtime's own packs that were switched on.
+        used: The settings that each of our packs was given.
+        off: The names of the hooks that are switched off.
+        removed: The names of the hooks from disk that are set aside. Their files stay as they are.
+        revision: Raise it to have everything read again.
     """
 
     def __init__(self, runtime: Runtime) -> None:
@@ -33,22 +40,23 @@ class Policy:
         self.off: set[str] = set()
         self.removed: set[str] = set()
         self.revision = 0
-        self._read: tuple[object, Settings] | None = None
+        self._cache: tuple[object, Settings] | None = None
 
     def copy(self) -> "Policy":
         other = Policy(self.runtime)
-        other.drafts, other.rules, other.packs = (
-            dict(self.drafts),
-            list(self.rules),
-            list(self.packs),
-        )
-        other.off, other.removed, other.used = set(self.off), set(self.removed), dict(self.used)
+        other.drafts = dict(self.drafts)
+        other.rules = list(self.rules)
+        other.packs = list(self.packs)
+        other.used = dict(self.used)
+        other.off = set(self.off)
+        other.removed = set(self.removed)
         return other
 
     def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
         """What was added to a layer, given shell text for the scripts' folder."""
-        if layer == next(iter(self.runtime.layers)):
-            yield from ((None, self.runtime.pack_entry(name)) for name in self.packs)
+        if layer == self.runtime.default_layer:
+            for name in self.packs:
+                yield None, self.runtime.pack_entry(name)
         for rule in self.rules:
             if rule.layer == layer:
                 yield None, self.runtime.rule_entry(rule.behavior, rule.text)
@@ -57,59 +65,60 @@ class Policy:
                 yield draft, draft.entry(self.runtime, folder)
 
     def settings(self, setup: Setup, folder: str) -> Settings:
-        """The runtime's reading of it all. It is read again only when something has changed."""
+        """What the runtime makes of it all. It is read again only when something has changed."""
         stamps = {file: _stamp(file.path) for file in self.runtime.files(setup)}
-        added = (
+        key = (
+            stamps,
+            repr(setup),
+            folder,
             list(self.drafts.values()),
-            self.rules[:],
-            self.packs[:],
+            list(self.rules),
+            list(self.packs),
             set(self.off),
             set(self.removed),
+            self.revision,
         )
-        key = (stamps, repr(setup), folder, added, self.revision)
-        last = self._read
-        if last is None or last[0] != key:
-            found = [file for file, stamp in stamps.items() if stamp]
-            self._read = last = key, self._read_anew(setup, folder, list(stamps), found)
-        return last[1]
+        cache = self._cache
+        if cache is None or cache[0] != key:
+            existing = [file for file, stamp in stamps.items() if stamp]
+            layer_order = list(dict.fromkeys(file.layer for file in stamps))
+            cache = self._cache = key, self._read(setup, folder, existing, layer_order)
+        return cache[1]
 
-    def _read_anew(
-        self, setup: Setup, folder: str, files: list[SettingsFile], found: list[SettingsFile]
+    def _read(
+        self, setup: Setup, folder: str, files: list[SettingsFile], layer_order: list[str]
     ) -> Settings:
-        sources = [read_source(file, setup.label(file.path)) for file in found]
-        names: dict[tuple[Source, Any], str] = {}
-        order = list(dict.fromkeys(file.layer for file in files))
+        sources = [read_source(file, setup.label(file.path)) for file in files]
+        labels_on_disk = {source.label for source in sources}
+        names: dict[tuple[Source, Pointer], str] = {}
         for layer in self.runtime.layers:
-            if entries := list(self.entries(layer, folder)):
-                document, pointers = document_of(self.runtime, [entry for _, entry in entries])
-                source = self._added_source(
-                    setup, layer, document, shared={setup.label(file.path) for file in found}
-                )
-                names |= {
-                    (source, at): draft.name
-                    for (draft, _), at in zip(entries, pointers, strict=True)
-                    if draft
-                }
-                later = order[order.index(layer) + 1 :] if layer in order else []
-                own = [index + 1 for index, other in enumerate(sources) if other.layer == layer]
-                before = [index for index, other in enumerate(sources) if other.layer in later]
-                sources.insert(own[-1] if own else min(before, default=len(sources)), source)
+            added = list(self.entries(layer, folder))
+            if not added:
+                continue
+            document, pointers = document_of(self.runtime, [entry for _, entry in added])
+            source = self._added_source(setup, layer, document, labels_on_disk)
+            sources.insert(_index_for(layer, sources, layer_order), source)
+            for (draft, _), pointer in zip(added, pointers, strict=True):
+                if draft:
+                    names[source, pointer] = draft.name
+
         settings = self.runtime.read(sources, setup)
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in self.removed]
         for hook in settings.hooks:
             hook.enabled = hook.name not in self.off
             if hook.name in self.drafts and self.drafts[hook.name].foreign:
-                hook.source = replace(hook.source, added=False)
+                hook.source = replace(hook.source, added=False)  # so that it stays in the sandbox
         return settings
 
     def _added_source(
-        self, setup: Setup, layer: str, document: dict[str, Any], shared: set[str]
+        self, setup: Setup, layer: str, document: dict[str, Any], labels_on_disk: set[str]
     ) -> Source:
         spec = self.runtime.layers[layer]
         base = getattr(setup, spec.base) or setup.project
-        label = {"project": "", "home": "~/", "managed": "managed/"}[spec.base] + spec.file
-        label += " (added)" if label in shared else ""
+        label = _LABEL_PREFIXES[spec.base] + spec.file
+        if label in labels_on_disk:
+            label += " (added)"
         return Source(layer, base / spec.file, label, as_text(document), spec.kind, added=True)
 
 
@@ -118,11 +127,27 @@ def read_source(file: SettingsFile, label: str) -> Source:
     return Source(file.layer, file.path, label, text, file.kind)
 
 
+def _index_for(layer: str, sources: list[Source], layer_order: list[str]) -> int:
+    """Where added entries go: after their layer's own files, or else before any later layer's."""
+    own = [index for index, source in enumerate(sources) if source.layer == layer]
+    if own:
+        return own[-1] + 1
+    if layer in layer_order:
+        later_layers = layer_order[layer_order.index(layer) + 1 :]
+        for index, source in enumerate(sources):
+            if source.layer in later_layers:
+                return index
+    return len(sources)
+
+
 def _stamp(path: Path) -> tuple[int, int, int] | None:
+    """What changes when a file does. None if there is no such file."""
     try:
         status = os.stat(path)
     except PermissionError:
         raise WorkbenchError(f"{path}: cannot be read: Permission denied.") from None
     except (OSError, ValueError):
         return None
-    return (status.st_mtime_ns, status.st_size, status.st_ino) if S_ISREG(status.st_mode) else None
+    if not S_ISREG(status.st_mode):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

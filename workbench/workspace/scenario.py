@@ -1,39 +1,62 @@
 """Scenario files: a runtime, its folders and options, and a conversation."""
 
 import json
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from workbench import runtimes
-from workbench.engine import steps as make
 from workbench.engine.runtime import Runtime
-from workbench.engine.steps import ANSWERS, Batch, Call, Event, Step
+from workbench.engine.steps import (
+    ANSWERS,
+    Batch,
+    Call,
+    Event,
+    Prompt,
+    Say,
+    Step,
+    bash,
+    edit,
+    read,
+    write,
+)
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.documents import Node, read_document
 from workbench.workspace import Locations, Sandbox, Workspace, existing_folder
 from workbench.workspace.options import check_option
 
 BENCH_KEYS = ("runtime", "project", "home", "managed", "env", "options", "judge")
-_FOLLOWING = ("output", "error", "answer")
+
+_SCRIPTED = ("output", "error", "answer")
+"""The keys that script what follows a call."""
+
 _STEP_KEYS = {
     "prompt": (),
     "say": (),
     "batch": (),
     "event": ("input",),
-    "tool": ("input", "steps", *_FOLLOWING),
-    "bash": _FOLLOWING,
-    "read": _FOLLOWING,
-    "write": ("content", *_FOLLOWING),
-    "edit": ("old", "new", *_FOLLOWING),
+    "tool": ("input", "steps", *_SCRIPTED),
+    "bash": _SCRIPTED,
+    "read": _SCRIPTED,
+    "write": ("content", *_SCRIPTED),
+    "edit": ("old", "new", *_SCRIPTED),
+}
+"""The key that names each kind of step, and the keys that may stand beside it."""
+
+_NEUTRAL_CALLS: dict[str, Callable[..., Call]] = {
+    "bash": bash,
+    "read": read,
+    "write": write,
+    "edit": edit,
 }
 
 
 def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Workspace, list[Step]]:
     document = read_document(path)
-    if key := next((key for key in document.fields() if key.startswith("must_")), None):
-        raise document.child(key).error(
-            'belongs in a suite, for `workbench test`. A scenario has "steps".'
-        )
+    for key, node in document.fields().items():
+        if key.startswith("must_"):
+            raise node.error('belongs in a suite, for `workbench test`. A scenario has "steps".')
     fields = document.fields((*BENCH_KEYS, "steps"))
     workspace = workspace_from(fields, path.parent, sandbox, trusted=None)
     if "steps" not in fields:
@@ -41,99 +64,144 @@ def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Workspace, list[Step]]:
     return workspace, [step_from(node, workspace.runtime) for node in fields["steps"].items()]
 
 
+# The bench
+
+
 def workspace_from(
     fields: dict[str, Node], base: Path, sandbox: Sandbox, trusted: bool | None
 ) -> Workspace:
-    """The bench that a file's `BENCH_KEYS` describe. Folders are relative to `base`, the default project."""
-    folders = {
-        role: _folder(fields[role], role, base)
-        for role in ("project", "home", "managed")
-        if role in fields
-    }
-    project = folders.get("project") or base.resolve()
-    runtime = _runtime(fields["runtime"]) if "runtime" in fields else _detected(project)
-    workspace = Workspace(
-        runtime, Locations(project, folders.get("home"), folders.get("managed"), sandbox), trusted
+    """The bench that a file's `BENCH_KEYS` describe. `base` is the folder that holds the file."""
+    project = _folder(fields, "project", base) or base.resolve()
+    locations = Locations(
+        project=project,
+        home=_folder(fields, "home", base),
+        managed=_folder(fields, "managed", base),
+        sandbox=sandbox,
     )
-    for name, node in fields["options"].fields().items() if "options" in fields else ():
-        try:
-            check_option(runtime, name, node.value)
-        except WorkbenchError as error:
-            raise node.error(str(error)) from None
-        paths = name in runtime.path_options
-        workspace.options[name] = (
-            [str(base.resolve() / entry) for entry in node.value] if paths else node.value
-        )
-    for name, node in fields["env"].fields().items() if "env" in fields else ():
-        workspace.env[name] = (
-            json.dumps(node.value) if isinstance(node.value, int) else node.expect(str)
-        )
-        if "=" in name or "\0" in name + workspace.env[name]:
-            raise node.error("a variable has no `=` in its name, and no NUL character.")
-    workspace.judge = fields["judge"].expect(list) if "judge" in fields else None
+    workspace = Workspace(_runtime(fields.get("runtime"), project), locations, trusted)
+    if "options" in fields:
+        _set_options(workspace, fields["options"], base)
+    if "env" in fields:
+        _set_variables(workspace, fields["env"])
+    if "judge" in fields:
+        workspace.judge = fields["judge"].expect(list)
     return workspace
 
 
+def _folder(fields: dict[str, Node], role: str, base: Path) -> Path | None:
+    if role not in fields:
+        return None
+    node = fields[role]
+    text = node.expect(str)
+    path = Path(text) if text.startswith("~") else base / text
+    try:
+        return existing_folder(path, role)
+    except (WorkbenchError, ValueError, OSError) as error:
+        raise node.error(str(error)) from None
+
+
+def _runtime(node: Node | None, project: Path) -> Runtime:
+    if node is not None:
+        return runtimes.get(node.value, node.place)
+    try:
+        return runtimes.detect(project)
+    except WorkbenchError as error:
+        message = str(error).replace("runtime= or --runtime", 'the key "runtime"')
+        raise WorkbenchError(message) from None
+
+
+def _set_options(workspace: Workspace, options: Node, base: Path) -> None:
+    for name, node in options.fields().items():
+        value = node.value
+        try:
+            check_option(workspace.runtime, name, value)
+        except WorkbenchError as error:
+            raise node.error(str(error)) from None
+        if name in workspace.runtime.path_options:
+            value = [str(base.resolve() / entry) for entry in value]
+        workspace.options[name] = value
+
+
+def _set_variables(workspace: Workspace, env: Node) -> None:
+    for name, node in env.fields().items():
+        # YAML reads `DEBUG: 1` and `CI: true` as a number and a boolean.
+        value = json.dumps(node.value) if isinstance(node.value, int) else node.expect(str)
+        if "=" in name or "\0" in name + value:
+            raise node.error("a variable has no `=` in its name, and no NUL character.")
+        workspace.env[name] = value
+
+
+# Steps
+
+
 def step_from(node: Node, runtime: Runtime) -> Step:
-    """One step. A string is a shell command."""
+    """Read one step. A string is a shell command."""
     if not isinstance(node.value, dict):
-        return make.bash(node.expect(str))
-    kinds = [key for key in node.value if key in _STEP_KEYS]
-    if len(kinds) > 1:
-        raise node.error(f"is both {kinds[0]!r} and {kinds[1]!r}; make them two steps.")
-    if not kinds:
-        beside = {key for keys in _STEP_KEYS.values() for key in keys}
-        name = next((str(key) for key in node.value if key not in beside), "")
-        if not name:
-            raise node.error(f"says no kind of step. Add one of: {', '.join(_STEP_KEYS)}.")
-        if " " in name:
-            raise node.error(
-                f"YAML reads {name!r} as a key, since ': ' follows it. Put the whole command in quotes."
-            )
-        raise unknown("kind of step", name, _STEP_KEYS, node.place)
-    kind = kinds[0]
+        return bash(node.expect(str))
+    kind = _kind_of_step(node)
     fields = node.fields((kind, *_STEP_KEYS[kind]))
     if kind == "batch":
         return _batch(node.child(kind), runtime)
     text = node.child(kind).expect(str)
-    if kind in ("prompt", "say"):
-        return make.prompt(text) if kind == "prompt" else make.say(text)
-    given = (
-        {str(key): value for key, value in fields["input"].expect(dict).items()}
-        if "input" in fields
-        else {}
-    )
+    if kind == "prompt":
+        return Prompt(text)
+    if kind == "say":
+        return Say(text)
     if kind == "event":
-        if text not in runtime.events:
-            runtime.event(text, fields[kind].place)
-        return Event(text, given)
-    return _call(kind, text, given, fields, runtime)
+        event_fields = _input(fields)
+        runtime.event(text, fields[kind].place)
+        return Event(text, event_fields)
+    return _call(kind, text, fields, runtime)
 
 
-def _call(
-    kind: str, text: str, given: dict[str, Any], fields: dict[str, Node], runtime: Runtime
-) -> Call:
-    texts = {
-        key: node.expect(str) for key, node in fields.items() if key not in (kind, "input", "steps")
-    }
-    following = {key: texts.pop(key) for key in _FOLLOWING if key in texts}
-    if following.get("answer", "deny") not in ANSWERS:
-        raise unknown("answer", following["answer"], ANSWERS, fields["answer"].place)
-    call: Call = Call(text, given) if kind == "tool" else getattr(make, kind)(text, **texts)
-    steps = (
-        [step_from(node, runtime) for node in fields["steps"].items()] if "steps" in fields else []
-    )
-    if any(isinstance(step, make.Prompt) for step in steps):
-        raise fields["steps"].error(
-            "a subagent takes no prompt step; its prompt is in the call's input."
+def _kind_of_step(node: Node) -> str:
+    kinds: list[str] = [key for key in node.value if key in _STEP_KEYS]
+    if len(kinds) > 1:
+        raise node.error(f"is both {kinds[0]!r} and {kinds[1]!r}; make them two steps.")
+    if kinds:
+        return kinds[0]
+    known = {key for keys in _STEP_KEYS.values() for key in keys}
+    name = next((str(key) for key in node.value if key not in known), "")
+    if not name:
+        raise node.error(f"says no kind of step. Add one of: {', '.join(_STEP_KEYS)}.")
+    if " " in name:
+        raise node.error(
+            f"YAML reads {name!r} as a key, since ': ' follows it. Put the whole command in quotes."
         )
-    return call.replace(steps=tuple(steps), **following)
+    raise unknown("kind of step", name, _STEP_KEYS, node.place)
+
+
+def _input(fields: dict[str, Node]) -> dict[str, Any]:
+    if "input" not in fields:
+        return {}
+    return {str(key): value for key, value in fields["input"].expect(dict).items()}
+
+
+def _call(kind: str, text: str, fields: dict[str, Node], runtime: Runtime) -> Call:
+    if kind == "tool":
+        call = Call(text, _input(fields))
+    else:
+        keys = [key for key in fields if key != kind and key not in _SCRIPTED]
+        call = _NEUTRAL_CALLS[kind](text, **{key: fields[key].expect(str) for key in keys})
+
+    scripted: dict[str, Any] = {key: fields[key].expect(str) for key in _SCRIPTED if key in fields}
+    if "answer" in scripted and scripted["answer"] not in ANSWERS:
+        raise unknown("answer", scripted["answer"], ANSWERS, fields["answer"].place)
+    if "steps" in fields:
+        steps = tuple(step_from(node, runtime) for node in fields["steps"].items())
+        if any(isinstance(step, Prompt) for step in steps):
+            raise fields["steps"].error(
+                "a subagent takes no prompt step; its prompt is in the call's input."
+            )
+        scripted["steps"] = steps
+    return replace(call, **scripted)
 
 
 def _batch(node: Node, runtime: Runtime) -> Batch:
     calls = []
     for item in node.items():
-        if not isinstance(step := step_from(item, runtime), Call):
+        step = step_from(item, runtime)
+        if not isinstance(step, Call):
             raise item.error("a batch holds only tool calls.")
         calls.append(step)
     if not calls:
@@ -142,45 +210,32 @@ def _batch(node: Node, runtime: Runtime) -> Batch:
 
 
 def written(step: Step) -> str | dict[str, Any]:
-    """The reverse of `step_from`."""
+    """The reverse of `step_from`. Whatever has its default value is left out."""
+    if isinstance(step, Prompt):
+        return {"prompt": step.text}
+    if isinstance(step, Say):
+        return {"say": step.text}
     if isinstance(step, Batch):
-        return {"batch": [*map(written, step.calls)]}
+        return {"batch": [written(call) for call in step.calls]}
     if isinstance(step, Event):
-        return {"event": step.name} | ({"input": step.fields} if step.fields else {})
-    if not isinstance(step, Call):
-        return {"prompt" if isinstance(step, make.Prompt) else "say": step.text}
-    following = {
-        key: value for key in _FOLLOWING if (value := getattr(step, key)) != getattr(Call, key)
-    }
-    if not step.neutral:
-        own = {"input": step.input, "steps": [*map(written, step.steps)]}
-        return {"tool": step.tool} | {key: value for key, value in own.items() if value} | following
-    (_, subject), *rest = step.input.items()
-    usual = getattr(make, step.tool)(subject).input
-    fields = (
-        {step.tool: subject}
-        | {key: value for key, value in rest if value != usual[key]}
-        | following
-    )
-    return str(subject) if [*fields] == ["bash"] else fields
+        if step.fields:
+            return {"event": step.name, "input": step.fields}
+        return {"event": step.name}
 
-
-def _runtime(node: Node) -> Runtime:
-    return runtimes.get(node.value, "" if node.value in runtimes.NAMES else node.place)
-
-
-def _detected(project: Path) -> Runtime:
-    try:
-        return runtimes.detect(project)
-    except WorkbenchError as error:
-        raise WorkbenchError(
-            str(error).replace("runtime= or --runtime", 'the key "runtime"')
-        ) from None
-
-
-def _folder(node: Node, role: str, base: Path) -> Path:
-    path = Path(node.expect(str))
-    try:
-        return existing_folder(path if node.value.startswith("~") else base / path, role)
-    except (WorkbenchError, ValueError, OSError) as error:
-        raise node.error(str(error)) from None
+    fields: dict[str, Any]
+    if step.neutral:
+        defaults = _NEUTRAL_CALLS[step.tool](step.subject).input
+        fields = {step.tool: step.subject}
+        fields |= {key: value for key, value in step.input.items() if value != defaults[key]}
+    else:
+        fields = {"tool": step.tool}
+        if step.input:
+            fields["input"] = step.input
+        if step.steps:
+            fields["steps"] = [written(inner) for inner in step.steps]
+    for key in _SCRIPTED:
+        if getattr(step, key) != getattr(Call, key):
+            fields[key] = getattr(step, key)
+    if list(fields) == ["bash"]:
+        return step.subject
+    return fields
