@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test lint docs bench
+usable = $(1) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+
+.PHONY: lab test lint docs bench venv
 
 lab: .venv/.with-lab,strands
 	$(BIN)/workbench lab $(ARGS)
@@ -28,6 +30,14 @@ bench: .venv/.with-lab
 
 # Installs the package with the extras of these names.
 .venv/.with-%: pyproject.toml
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(call usable,$(BIN)/python) && test -x $(BIN)/pip || $(MAKE) --no-print-directory venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	touch $@
+
+# Makes .venv anew. One that could not be finished is removed, so that the next run starts clean.
+venv:
+	@$(call usable,$(PYTHON)) || { \
+	    echo "Hook Workbench needs Python 3.11 or later, and $(PYTHON) is: $$($(PYTHON) --version 2>&1)"; \
+	    echo "Install a newer one and name it, as in: make lab PYTHON=python3.13"; \
+	    exit 1; } >&2
+	$(PYTHON) -m venv --clear .venv || { rm -rf .venv; exit 1; }

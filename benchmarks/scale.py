@@ -1,8 +1,9 @@
-"""How suites and replay scale: against a plain loop, in the sandbox, and with ten times the calls or hooks.
+"""How suites and replay scale: against a plain loop, sandboxed, and with ten times the work.
 
     [HOOK='exit 0'] python benchmarks/scale.py [--calls 10000]
 
-Each figure comes from a fresh process, so that its peak memory is its own. Exits 1 if a target is missed.
+Each figure comes from a fresh process, so that its peak memory is its own.
+Exits 1 if a target is missed.
 """
 
 import argparse

@@ -62,7 +62,10 @@ def failing_if_skipped(report):
 
 @pytest.fixture
 def project(tmp_path):
-    """Writes files, by path, into a folder and returns it. A JSON value is dumped; a `#!` makes it executable."""
+    """Writes files, by path, into a folder and returns it.
+
+    A JSON value is dumped. Text that starts with `#!` is executable.
+    """
 
     def make(files, name="project"):
         root = tmp_path.resolve() / name
@@ -81,7 +84,7 @@ def project(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Headless Chromium. Playwright keeps an event loop running, so it lasts only for the module."""
+    """Headless Chromium. Playwright keeps an event loop running, so it lasts for one module."""
     from playwright.sync_api import sync_playwright
 
     if not (program := find_program("chromium")):

@@ -43,8 +43,8 @@ class Workbench:
     Wherever a step is expected, a string is a shell command.
 
     Args:
-        runtime: `claude-code`, `ax-code`, `codex`, `gemini-cli`, `gemini-api`, `copilot-cli`, `cursor`
-            or `strands`.
+        runtime: `claude-code`, `ax-code`, `codex`, `gemini-cli`, `gemini-api`, `copilot-cli`,
+            `cursor` or `strands`.
         trusted: Whether the user has trusted the folder and its hooks.
     """
 
@@ -69,8 +69,8 @@ class Workbench:
             runtime: Detected from the project's files, unless named.
             home: A home folder whose settings count too. None is read unless it is named.
             managed: The administrator's folder.
-            sandbox: Where hooks from disk run. True: in bubblewrap. `"copy"`: in a throw-away copy, with
-                no isolation. False: in place, as the runtime would.
+            sandbox: Where hooks from disk run. True: in bubblewrap. `"copy"`: in a throw-away copy,
+                with no isolation. False: in place, as the runtime would.
             trusted: Whether the user has trusted the folder and its hooks.
         """
         folder = existing_folder(project, "project")
@@ -140,8 +140,8 @@ class Workbench:
     ) -> Hook:
         """Add a hook, or replace the one of that name.
 
-        `fields` are the runtime's own, such as `timeout`, `type`, `url`, `if_` or `async_`. In Strands,
-        `event` may also be a `HookProvider`.
+        `fields` are the runtime's own, such as `timeout`, `type`, `url`, `if_` or `async_`. In
+        Strands, `event` may also be a `HookProvider`.
         """
         return composing.add(
             self._workspace, event, command, matcher=matcher, name=name, layer=layer, fields=fields

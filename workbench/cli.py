@@ -1,4 +1,4 @@
-"""The `workbench` command. Each subcommand is a module of `workbench.commands`, imported when it is used."""
+"""The `workbench` command. Each subcommand is a module of `workbench.commands`."""
 
 import argparse
 import gc
@@ -20,7 +20,10 @@ COMMANDS = {
     "replay": "fire a transcript's tool calls at a project",
     "port": "translate a policy for another runtime",
 }
-EXITS = "Exit 0: it ran. Exit 1: check, test or port found an error or a failure. Exit 2: unusable input."
+EXITS = (
+    "Exit 0: it ran. Exit 1: check, test or port found an error or a failure. "
+    "Exit 2: unusable input."
+)
 
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
@@ -43,13 +46,13 @@ def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentPa
 
 
 def start() -> int:
-    """The installed command. What is still alive at the end is left to the system, which spares a long collection."""
+    """The entry point of the installed command."""
     if sys.stdout is None:  # closed, as by `>&-`
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     try:
         return main()
     finally:
-        gc.freeze()
+        gc.freeze()  # leaves what is still alive to the system, which spares a slow collection
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -60,13 +63,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     arguments.passed_on = others
     if arguments.version:
-        from importlib.metadata import version
+        from importlib.metadata import version  # slow to import
 
         print("hook-workbench", version("hook-workbench"))
         return 0
     if arguments.command is None:
         parser.print_help()
         return 2
+    # A kill then unwinds as Ctrl-C does, so that hooks are ended and folders removed.
     endings = [
         number
         for number in (signal.SIGTERM, signal.SIGHUP)

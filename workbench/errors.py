@@ -1,8 +1,10 @@
 """The one error that bad input raises."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+_LISTED_BESIDE_A_GUESS = 12
 
 
 class WorkbenchError(Exception):
@@ -23,8 +25,6 @@ class CancelledError(WorkbenchError):
 
 def nearest(name: object, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The valid name that `name` most resembles, letter case aside."""
-    from difflib import get_close_matches
-
     folded = {candidate.lower(): candidate for candidate in valid}
     found = get_close_matches(str(name).lower(), folded, 1, cutoff)
     return folded[found[0]] if found else None
@@ -34,9 +34,13 @@ def unknown(kind: str, name: object, valid: Iterable[str], place: str = "") -> W
     """The error for a name that is not among the valid ones."""
     names = list(valid)
     guess = nearest(name, names, cutoff=0.4)
-    hint = f" Did you mean {guess!r}?" if guess else ""
-    choices = f" Valid: {', '.join(names)}." if names else " There are none."
-    prefix = f"{place}: " if place else ""
-    return WorkbenchError(
-        f"{prefix}unknown {kind} {name!r}.{hint}{choices if len(names) < 13 or not guess else ''}"
-    )
+    message = f"unknown {kind} {name!r}."
+    if place:
+        message = f"{place}: {message}"
+    if guess:
+        message += f" Did you mean {guess!r}?"
+    if not names:
+        message += " There are none."
+    elif len(names) <= _LISTED_BESIDE_A_GUESS or not guess:
+        message += f" Valid: {', '.join(names)}."
+    return WorkbenchError(message)

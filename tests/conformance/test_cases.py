@@ -1,4 +1,4 @@
-"""Every case, through the engine in this process. Most of a case's time is waiting, so they run side by side."""
+"""Every case, through the engine in this process. Cases mostly wait, so they run in threads."""
 
 import json
 import re
@@ -51,7 +51,10 @@ class LaidOut:
 
 @pytest.fixture(scope="module")
 def results(request, tmp_path_factory):
-    """Starts all the selected cases. All are laid out first: a script cannot start while a fork holds it open."""
+    """Starts all the selected cases.
+
+    All are laid out first: a script cannot start while a fork holds it open for writing.
+    """
     paths = [
         item.callspec.params["path"]
         for item in request.session.items

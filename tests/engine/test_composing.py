@@ -107,7 +107,8 @@ def test_a_project_of_several_runtimes_names_them(project):
 
 
 def test_importing_loads_no_notebook_or_template_library():
-    probe = "import sys, workbench; print(sorted({'jinja2', 'ipywidgets', 'IPython', 'mcp'} & sys.modules.keys()))"
+    slow = "{'jinja2', 'ipywidgets', 'IPython', 'mcp'}"
+    probe = f"import sys, workbench; print(sorted({slow} & sys.modules.keys()))"
     assert (
         subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout
         == "[]\n"

@@ -72,7 +72,10 @@ def test_the_model_the_user_and_the_log_get_different_texts(bench):
 
 
 def test_the_decider_is_named_with_its_file_and_line(project):
-    settings = '{\n"permissions": {"deny": [\n"Bash(curl *)"]},\n"hooks": {"PreToolUse": [{"hooks": [\n%s]}]}}'
+    settings = (
+        '{\n"permissions": {"deny": [\n"Bash(curl *)"]},\n'
+        '"hooks": {"PreToolUse": [{"hooks": [\n%s]}]}}'
+    )
     handler = json.dumps({"type": "command", "if": "Bash(rm *)", "command": "exit 2"})
     with Workbench.load(
         project({".claude/settings.json": settings % handler}), sandbox=False

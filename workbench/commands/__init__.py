@@ -1,1 +1,4 @@
-"""The subcommands. Each module has `add_arguments(parser)` and `run(arguments)`, which gives the exit code."""
+"""The subcommands, each a thin layer over the bench.
+
+A module has `add_arguments(parser)`, and `run(arguments)`, which returns the exit code.
+"""

@@ -17,9 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if os.path.isfile(arguments.project) and os.path.isdir(
-        arguments.transcript
-    ):  # the other commands start with DIR
+    # The other commands start with DIR, so people type it first here too.
+    if os.path.isfile(arguments.project) and os.path.isdir(arguments.transcript):
         arguments.project, arguments.transcript = arguments.transcript, arguments.project
     with shared.load(arguments) as bench:
         shared.show(bench.replay(arguments.transcript, jobs=arguments.jobs), arguments)

@@ -11,7 +11,9 @@ from workbench.bench import Workbench
 from workbench.engine import steps
 from workbench.engine.report import Report
 from workbench.errors import WorkbenchError
+from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
+from workbench.views.page import page
 from workbench.workspace.options import check_option
 
 
@@ -110,8 +112,6 @@ def step(arguments: Namespace) -> steps.Step:
 
 def show(report: Report, arguments: Namespace) -> None:
     if arguments.html:
-        from workbench.views.page import page
-
         write_report(arguments.html, page(report), arguments)
     text = json.dumps(report.to_dict(), indent=2, default=str) if arguments.json else str(report)
     encoding = sys.stdout.encoding or "utf-8"
@@ -119,8 +119,6 @@ def show(report: Report, arguments: Namespace) -> None:
 
 
 def write_report(path: Path, text: str, arguments: Namespace) -> None:
-    from workbench.formats.documents import write_document
-
     for role in ("suite", "scenario", "transcript"):
         if role in arguments and os.path.realpath(getattr(arguments, role)) == os.path.realpath(
             path

@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench.analysis.suite_files import read_suite
 from workbench.analysis.suites import run_suite
 from workbench.commands import shared
+from workbench.views.suite import junit
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,8 +23,6 @@ def run(arguments: Namespace) -> int:
     with closing(workspace):
         result = run_suite(workspace, wanted, arguments.jobs)
         if arguments.junit:
-            from workbench.views.suite import junit
-
             shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
         shared.show(result, arguments)
     return 0 if result.passed else 1

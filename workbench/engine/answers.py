@@ -27,7 +27,7 @@ _FIELD_OF_KEY = {
     "clearContext": "clear_context",
     "tailToolCallRequest": "tail_call",
 }
-"""The fields of `Answer` that only some runtimes have, by their key in hooks' output and in JSON."""
+"""The fields of `Answer` that only some runtimes have, by their key in output and in JSON."""
 
 
 class Caveat(NamedTuple):
@@ -109,7 +109,7 @@ class Answer:
 
     @property
     def extra(self) -> dict[str, Any]:
-        """The runtime-specific fields that are set, as `to_dict` shows them. The reverse of `take`."""
+        """The runtime-specific fields that are set, by their key. The reverse of `take`."""
         values = {key: getattr(self, name) for key, name in _FIELD_OF_KEY.items()}
         return {key: value for key, value in values.items() if value is not None} | self.reported
 

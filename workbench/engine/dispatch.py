@@ -104,7 +104,7 @@ def _run_in_parallel(session: "Session", firing: EventFiring, runs: list[HookRun
 
     for run in runs:
         _prepare(session, firing, run)
-    # Questions share one thread, so that the judge's scripted replies meet the same hooks each time.
+    # Questions share one thread, so that scripted replies meet the same hooks each time.
     questions = [run for run in runs if isinstance(run.job, Question)]
     tasks = [partial(execute, run) for run in runs if run not in questions]
     if questions:
@@ -142,7 +142,7 @@ def _decode(session: "Session", run: HookRun, result: Result) -> None:
 
 
 def _log(session: "Session", run: HookRun) -> None:
-    """Write a finished hook's caveats into the trace, and output that had no effect into the log."""
+    """Write a finished hook's caveats into the trace, and log output that had no effect."""
     for caveat in run.answer.caveats:
         session.caveat(caveat.evidence, caveat.text)
     if run.result is None:

@@ -16,7 +16,10 @@ class Where(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """Why a hook does not do what was meant, and how to fix it. `hook` names the hook, if one is at fault."""
+    """Why a hook does not do what was meant, and how to fix it.
+
+    `hook` names the hook, if one is at fault.
+    """
 
     code: str
     severity: Severity

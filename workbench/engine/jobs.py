@@ -49,10 +49,10 @@ class Result(NamedTuple):
     """What a job did.
 
     Attributes:
-        status: `withheld` means that the sandbox held it back or broke it, so that it has no verdict.
-            `abandoned` means that it was still running when its session ended.
-        exit_code: A process's, negative after a signal; an HTTP status; for an MCP tool 1 after `isError`,
-            else 0; 0 for the judge. None if it never got that far.
+        status: `withheld` means that the sandbox held it back or broke it, so that it has no
+            verdict. `abandoned` means that it was still running when its session ended.
+        exit_code: A process's, negative after a signal; an HTTP status; for an MCP tool 1 after
+            `isError`, else 0; 0 for the judge. None if it never got that far.
         stdout: Also an HTTP reply's body, an MCP tool's text and the judge's reply.
         duration: In seconds.
         detail: Why it did not finish, or that its output was cut, as a sentence.
@@ -91,10 +91,10 @@ class Host(Protocol):
         """
 
     def environment(self, own: bool) -> dict[str, str]:
-        """The variables that a hook inherits, as a new dict. `own`: the user wrote it in this bench."""
+        """The variables that a hook inherits, as a new dict. `own`: it was added to the bench."""
 
     def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
-        """Carry a job out; once `stop` is set, end it as `abandoned`. The job's failures are results."""
+        """Run a job. Its failures are results. Once `stop` is set, it ends as `abandoned`."""
 
     def read_file(self, path: Path) -> str | None:
         """A file's text as hooks would see it; None if there is no such file."""

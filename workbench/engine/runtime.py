@@ -1,4 +1,4 @@
-"""What the engine needs to know of a runtime: its tables, and how it loads, matches, decodes and merges."""
+"""A runtime: its tables, and how it loads, matches, decodes and merges."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
@@ -35,27 +35,32 @@ class NeverMatches(NamedTuple):
 
 
 class Runtime:
-    """One runtime. Everything here is free of state and of I/O; what has state is in its `session` class.
+    """One runtime. It has no state: whatever changes is in its `session` class.
 
     Attributes:
         trust: A sentence on what trust the real runtime asks for before it runs hooks.
         imitated: False where the real runtime itself runs.
         has_permissions: Its session has a permission system, after the hooks.
-        trust_options: The options that stand for that trust; a bench sets them all to its `trusted`.
+        trust_options: The options that stand for that trust; a bench sets them all to its
+            `trusted`.
         path_options: The options that list files or folders; a scenario's are relative to it.
-        markers: Globs, from a project's top, of the files that show that the project uses this runtime.
-        mcp_prefix: How the names of tools that are not built in begin; "" if any name can occur, None if
-            hooks see no others.
+        markers: Globs, from a project's top, of the files that show that the project uses this
+            runtime.
+        mcp_prefix: How the names of tools that are not built in begin; "" if any name can occur,
+            None if hooks see no others.
         handlers: Each handler type's fields.
-        reply_fields: Handler fields without which it does not read the replies in its events' `says`.
+        reply_fields: Handler fields without which it does not read the replies in its events'
+            `says`.
         option_settings: For each option that a project's settings can hold, its path there.
         layers: The layers to which hooks can be added, the default first.
         variables: The variables that it sets for hooks, and what they hold.
-        timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit` seconds.
+        timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit`
+            seconds.
         shell: What runs a command line.
         runs_in_cwd: Hooks start wherever the agent is, which may be a subfolder of the project.
         script_folder: Where scripts are kept in a project.
-        project_anchor: Shell text for the project's path, quoted, that holds wherever a hook starts.
+        project_anchor: Shell text for the project's path, quoted, that holds wherever a hook
+            starts.
         skeleton: What every settings document has besides its entries.
         first_duplicate_wins: Of duplicate hooks the first runs, and not the last.
         packs: Its own built-in packs, and what each does.
@@ -128,7 +133,7 @@ class Runtime:
     # Loading
 
     def files(self, setup: Setup) -> list[SettingsFile]:
-        """Where it looks for settings, in its own order. Called before every fire, so keep it cheap."""
+        """Where it looks for settings, in its own order. This is called before every fire."""
         raise NotImplementedError
 
     def read(self, sources: list[Source], setup: Setup) -> Settings:
@@ -153,7 +158,7 @@ class Runtime:
         raise WorkbenchError(f"{self.title} takes the name of an event, not {provider!r}.")
 
     def for_export(self, handler: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
-        """A handler as export writes it, and the files, by path in the project, that it needs to run."""
+        """A handler as export writes it, and the files that it needs, by path in the project."""
         return handler, {}
 
     # Selecting
@@ -185,7 +190,7 @@ class Runtime:
         raise NotImplementedError
 
     def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-        """Fold answers, given in order of finishing: the strongest decision and its first reason stand."""
+        """Merge answers, given in order of finishing. The first strongest decision stands."""
         merged = Answer()
         for run in runs:
             if STRENGTH[run.answer.decision] > STRENGTH[merged.decision]:
@@ -211,7 +216,7 @@ class Runtime:
         )
 
     def neutral(self, name: str, input: Mapping[str, Any]) -> Call | None:
-        """The reverse of `native`; None for a tool that has no neutral action, or input that does not fit."""
+        """The reverse of `native`. None if the tool has no neutral action, or odd input."""
         spec = self.tools.get(name)
         if spec is None or spec.action is None:
             return None

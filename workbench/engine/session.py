@@ -226,7 +226,10 @@ class Session:
         return []
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
-        """The user sends a prompt, to which `replies` are scripted. Returns whether the model is called."""
+        """The user sends a prompt. Returns whether the model is called.
+
+        `replies` are the steps that are scripted for this turn.
+        """
         if self.run_moment("prompt", prompt=text).decision == "block":
             return False
         self.tell("model", text, "prompt")
@@ -290,7 +293,7 @@ class Session:
         return []
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
-        """The permission system's ruling, given the hooks' allow or ask; None where there is no system."""
+        """The permission system's ruling, given the hooks' allow or ask. None if it has none."""
         return None
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
@@ -302,7 +305,7 @@ class Session:
         return "The user refused this call."
 
     def run_tool(self, call: ToolCall) -> None:
-        """Stand in for the tool. Only a write or an edit has an effect, in a project that is thrown away."""
+        """Stand in for the tool. Only a write or an edit has an effect, in a throw-away project."""
         neutral = self.runtime.neutral(call.name, call.input)
         if call.error is not None or neutral is None or neutral.tool not in ("write", "edit"):
             return

@@ -11,7 +11,7 @@ from workbench.formats.json_text import Pointer, json_lines
 
 
 class Setup(NamedTuple):
-    """How the runtime was started. `options` has a value for every option in the runtime's table."""
+    """How the runtime was started. `options` has a value for every option in its table."""
 
     project: Path
     home: Path | None
@@ -29,10 +29,10 @@ class Setup(NamedTuple):
 
 @dataclass(eq=False)
 class Source:
-    """One settings document. `kind` is the runtime's own word for how to read it, where it has several.
+    """One settings document. `kind` says how to read it, where the runtime has several formats.
 
-    `path` is where the file is, or would be: what is added to a bench arrives as one more source for
-    its layer, with `added` set and the text that export would write.
+    `path` is where the file is, or would be: what is added to a bench arrives as one more source
+    for its layer, with `added` set and the text that export would write.
     """
 
     layer: str

@@ -13,7 +13,10 @@ ANSWERS = ("allow", "deny")
 
 @dataclass(frozen=True)
 class Call:
-    """The model calls a tool. A neutral call names an action, which each runtime turns into its tool."""
+    """The model calls a tool.
+
+    A neutral call names an action, such as `bash`, which each runtime turns into its own tool.
+    """
 
     tool: str
     input: dict[str, Any]
@@ -30,7 +33,10 @@ class Call:
         answer: str | None = None,
         steps: Iterable["Step"] | None = None,
     ) -> "Call":
-        """Script what follows: the tool's `output` or `error`, the user's `answer`, a subagent's `steps`."""
+        """Script what follows the call.
+
+        That is the tool's `output` or `error`, the user's `answer`, and a subagent's `steps`.
+        """
         if answer is not None and answer not in ANSWERS:
             raise unknown("answer", answer, ANSWERS)
         return replace(

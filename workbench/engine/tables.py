@@ -1,4 +1,4 @@
-"""The rows of a runtime's tables. The pipeline, findings, porting, widgets and reference all read them."""
+"""The rows of a runtime's tables, which the pipeline, findings, port, widgets and docs read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -56,13 +56,14 @@ class EventSpec:
     Attributes:
         fires: When, in a few words.
         example: The event's own payload fields, with realistic values.
-        moment: What other runtimes would call it. The first event listed for a moment is its main one.
+        moment: What other runtimes would call it. The first event listed for a moment is its main
+            one.
         subject: The payload field that matchers test; None where they are ignored.
         subjects: Every value that the subject can take, if the list is closed and is not the tools.
         on_tools: Matchers test the tool's name.
         prevents: What a block prevents, such as "the call"; empty where nothing can be prevented.
-        says: For each intent that the event honours, a form that works. After a tool, `block` may be
-            honoured, as feedback, though it prevents nothing.
+        says: For each intent that the event honours, a form that works. After a tool, `block` may
+            be honoured, as feedback, though it prevents nothing.
         stdout_to_model: Plain text on stdout reaches the model.
         handlers: The handler types that run; None for all of the runtime's.
         timeout: The default in seconds, where it is not the runtime's.
@@ -70,8 +71,8 @@ class EventSpec:
         at_start: It fires when a session starts, before any prompt.
         awaited: The runtime waits for its hooks.
         note: What else a user should know, for the reference.
-        same_as: The event of which this is another spelling, with its own payload and replies. Hooks of
-            both run as one list.
+        same_as: The event of which this is another spelling, with its own payload and replies.
+            Hooks of both run as one list.
     """
 
     name: str
@@ -101,8 +102,8 @@ class ToolSpec(NamedTuple):
         name: As a scenario calls it.
         example: A realistic input.
         action: `bash`, `read`, `write`, `edit` or `agent`, if it is the runtime's tool for that.
-        keys: For each key of the neutral call (`command`, `path`, `content`, `old`, `new`; for an agent,
-            `type` and `prompt`), the tool's own. The example supplies the tool's other keys.
+        keys: For each key of the neutral call (`command`, `path`, `content`, `old`, `new`; for an
+            agent, `type` and `prompt`), the tool's own. The example supplies the tool's other keys.
         optional: Input keys that are optional.
         seen_as: The name that hooks get and matchers test, where that is another.
     """
@@ -116,7 +117,7 @@ class ToolSpec(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """The file to which a layer's hooks are written: `file`, under the project, home or managed folder."""
+    """Where a layer's hooks are written: `file`, under the project, home or managed folder."""
 
     base: Literal["project", "home", "managed"]
     file: str

@@ -22,7 +22,8 @@ Outcome = Literal["ran", "failed", "blocked", "deferred", "skipped"]
 class About(NamedTuple):
     """The runtime that was imitated. `trust` says what trust the real one will ask for.
 
-    `imitated` is False where the real runtime itself runs; `has_permissions`, where nothing follows its hooks.
+    `imitated` is False where the real runtime itself runs. `has_permissions` is False where no
+    permission system follows the hooks.
     """
 
     runtime: str
@@ -36,9 +37,10 @@ class About(NamedTuple):
 
 @dataclass(eq=False)
 class Message:
-    """A text for the model, the user or the log. The model's is `delivered` by its next call, if one comes.
+    """A text for the model, the user or the log.
 
-    `reading` orders the texts that the model got: by its calls, and in each a tool's result before the rest.
+    The model's is `delivered` by its next call, if one comes. `reading` numbers the texts in the
+    order in which the model got them.
     """
 
     audience: Audience
@@ -176,7 +178,7 @@ class Trace(Report):
 
 @dataclass(eq=False, repr=False)
 class Timeline(Report):
-    """A conversation: `traces` in the order of events, and `calls` for every tool step as written."""
+    """A conversation: `traces` in the order of events, and `calls` for each tool step."""
 
     view = "timeline"
 

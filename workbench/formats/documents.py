@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,26 +24,27 @@ class Node(NamedTuple):
 
     @property
     def place(self) -> str:
-        lines, pointer = self.lines(), self.pointer
-        line = next(
-            (lines[pointer[:n]] for n in range(len(pointer), 0, -1) if pointer[:n] in lines), None
-        )
-        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in pointer).lstrip(
-            "."
-        )
-        return self.file + (f":{line}" if line else "") + (f": {path}" if path else "")
+        """Such as `suite.yaml:4: must_block[2]`."""
+        place = self.file
+        lines = self.lines()
+        for depth in range(len(self.pointer), 0, -1):
+            if self.pointer[:depth] in lines:
+                place += f":{lines[self.pointer[:depth]]}"
+                break
+        keys = [f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.pointer]
+        if path := "".join(keys).lstrip("."):
+            place += f": {path}"
+        return place
 
     def error(self, cause: str) -> WorkbenchError:
         return WorkbenchError(f"{self.place}: {cause}")
 
     def expect(self, kind: type[T]) -> T:
         if not isinstance(self.value, kind):
-            hint = (
-                " Put it in quotes."
-                if kind is str and isinstance(self.value, bool | int | float)
-                else ""
-            )
-            raise self.error(f"must be {kind_of(kind())}, not {kind_of(self.value)}.{hint}")
+            cause = f"must be {kind_of(kind())}, not {kind_of(self.value)}."
+            if kind is str and isinstance(self.value, bool | int | float):
+                cause += " Put it in quotes."
+            raise self.error(cause)
         return self.value
 
     def child(self, key: str | int) -> "Node":
@@ -52,7 +54,7 @@ class Node(NamedTuple):
         return [self.child(index) for index in range(len(self.expect(list)))]
 
     def fields(self, valid: Collection[str] | None = None) -> dict[str, "Node"]:
-        """An object's members, whose keys must be among `valid`. One that is left empty counts as absent."""
+        """An object's members, whose keys must be among `valid`. An empty one counts as absent."""
         members = {str(key): self.child(key) for key in self.expect(dict)}
         for key, member in members.items():
             if valid is not None and key not in valid:
@@ -76,8 +78,8 @@ def read_document(path: Path) -> Node:
         )
     check_nesting(text, file)
     if path.suffix.lower() == ".json":
-        return Node(_json(text, file), file, lambda: json_lines(text))
-    from workbench.formats.yaml_text import read_yaml
+        return Node(_json(text, file), file, cache(lambda: json_lines(text)))
+    from workbench.formats.yaml_text import read_yaml  # slow to import
 
     value, lines = read_yaml(text, file)
     return Node(value, file, lambda: lines)
@@ -106,19 +108,21 @@ def _json(text: str, file: str) -> Any:
     except json.JSONDecodeError as error:
         place = f"{file}:{error.lineno}:{error.colno}"
         raise WorkbenchError(
-            f"{place}: is not valid JSON: {_json_slip(text, error.pos) or error.msg}."
+            f"{place}: is not valid JSON: {_common_mistake(text, error.pos) or error.msg}."
         ) from None
     except ValueError as error:
         raise WorkbenchError(f"{file}: is not valid JSON: {error}.") from None
 
 
-def _json_slip(text: str, at: int) -> str:
+def _common_mistake(text: str, at: int) -> str:
     """What people often write, and the parser has no good name for."""
-    before, after = text[: at + 1].rstrip("]}").rstrip(), text[at:].removeprefix(",").lstrip()
-    if before.endswith(",") and after.startswith(
-        ("]", "}")
-    ):  # by its release, Python points at either
+    before = text[: at + 1].rstrip("]}").rstrip()
+    after = text[at:].removeprefix(",").lstrip()
+    # Python points at the comma or at the bracket, depending on its release.
+    if before.endswith(",") and after.startswith(("]", "}")):
         return "a comma stands before a closing bracket; remove it"
     if text.startswith(("//", "/*", "#"), at):
         return "JSON has no comments; remove this one, or use YAML"
-    return "this is a no-break space; type a plain one" if text.startswith("\xa0", at) else ""
+    if text.startswith("\xa0", at):
+        return "this is a no-break space; type a plain one"
+    return ""

@@ -1,4 +1,9 @@
-"""The runtimes, each in a module or package whose `RUNTIME` is imported on first use."""
+"""The agent runtimes that the workbench imitates. Each is imported on first use.
+
+Each has the same few files: `tables` (events, tools, fields and matcher rules, with their
+evidence), `loading` (settings into hooks), `decoding` (a hook's result into an answer) and
+`session` (what it does at each moment of a conversation). They share code through `common` alone.
+"""
 
 from importlib import import_module
 from pathlib import Path
@@ -32,11 +37,11 @@ def every() -> list[Runtime]:
 
 def detect(project: Path) -> Runtime:
     """The one runtime whose settings a project has."""
-    found = {
-        runtime: marker
-        for runtime in every()
-        if (marker := next((path for glob in runtime.markers for path in project.glob(glob)), None))
-    }
+    found: dict[Runtime, Path] = {}
+    for runtime in every():
+        markers = [path for glob in runtime.markers for path in project.glob(glob)]
+        if markers:
+            found[runtime] = markers[0]
     if len(found) == 1:
         return next(iter(found))
     choose = "Name one with runtime= or --runtime"

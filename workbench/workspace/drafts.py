@@ -3,18 +3,20 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from textwrap import dedent
 from typing import Any, NamedTuple
 
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.json_text import Pointer
+from workbench.formats.schema import kind_of
 
 SCRIPTS = "@SCRIPTS@"
-"""In the command of a draft that has files, stands for the folder that holds them, quoted for the shell."""
+"""In a draft's command, stands for the folder that holds its files, quoted for the shell."""
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
-_SUFFIXES = {"python": ".py", "node": ".js"}
+_SUFFIXES = {"python": ".py", "node": ".js", "sh": ".sh"}
 
 
 class Draft(NamedTuple):
@@ -61,7 +63,7 @@ def anchored_folder(runtime: Runtime) -> str:
 
 
 def handler_from(runtime: Runtime, command: str | None, fields: dict[str, Any]) -> dict[str, Any]:
-    """A handler from `add`'s arguments. Names are checked here; values are left to the runtime to judge."""
+    """A handler from `add`'s arguments. Names are checked here, and values by the runtime."""
     given = {key.removesuffix("_"): value for key, value in fields.items() if value is not None}
     kind = given.pop("type", "http" if "url" in given else "command")
     if not isinstance(kind, str) or kind not in runtime.handlers:
@@ -91,8 +93,6 @@ def handler_from(runtime: Runtime, command: str | None, fields: dict[str, Any]) 
 
 def script_file(name: str, source: str) -> tuple[str, str]:
     """A script's file name and text. It is bash unless it starts with `#!`."""
-    from textwrap import dedent
-
     if not _NAME.fullmatch(name):
         raise WorkbenchError(
             f"{name!r} cannot name a script: use letters, digits, '.', '_' and '-'."
@@ -100,23 +100,23 @@ def script_file(name: str, source: str) -> tuple[str, str]:
     text = dedent(source.removeprefix("\ufeff").replace("\r\n", "\n")).strip("\n").lstrip() + "\n"
     if not text.startswith("#!"):
         text = "#!/usr/bin/env bash\n" + text
-    first = text.partition("\n")[0]
-    suffix = next(
-        (suffix for word, suffix in _SUFFIXES.items() if word in first),
-        ".sh" if "sh" in first else "",
-    )
-    return name if name.endswith(suffix) else name + suffix, text
+    shebang = text.partition("\n")[0]
+    for interpreter, suffix in _SUFFIXES.items():
+        if interpreter in shebang:
+            return name.removesuffix(suffix) + suffix, text
+    return name, text
 
 
 def add_entry(document: dict[str, Any], entry: Entry, once: bool = True) -> Pointer:
     """Append an entry to its list, unless `once` finds it there, and return its path."""
     place: Any = document
     for depth, key in enumerate(entry.pointer, 1):
-        empty: object = [] if depth == len(entry.pointer) else {}
+        is_last = depth == len(entry.pointer)
+        empty: object = [] if is_last else {}
         place = place.setdefault(key, empty)
         if not isinstance(place, type(empty)):
             path = ".".join(map(str, entry.pointer[:depth]))
-            raise WorkbenchError(f'"{path}" should be {"a list" if empty == [] else "an object"}')
+            raise WorkbenchError(f'"{path}" should be {kind_of(empty)}')
     if once and entry.value in place:
         return (*entry.pointer, place.index(entry.value))
     place.append(entry.value)

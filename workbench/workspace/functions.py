@@ -37,13 +37,14 @@ _ADDED_BY_IPYTHON = {"display", "get_ipython"}
 
 
 def script_of(function: Callable[..., Any]) -> str:
-    """A script that calls the function with the payload and prints its answer. Comments stay; decorators go."""
+    """A script that calls the function with the payload, and prints its answer."""
     _require_plain(function)
     name, definition = function.__code__.co_name, _definition(function)
     if outside := _outside_names(function, definition):
+        remedies = "; ".join(_remedy(function, each) for each in outside)
         raise WorkbenchError(
-            f"{name}() uses {', '.join(outside)} from outside itself. A hook becomes a script of its own, "
-            f"which has none of that. Move into the function: {'; '.join(_remedy(function, n) for n in outside)}."
+            f"{name}() uses {', '.join(outside)} from outside itself. A hook becomes a script of "
+            f"its own, which has none of that. Move into the function: {remedies}."
         )
     return _SCRIPT.format(definition=definition, name=name)
 
@@ -53,7 +54,8 @@ def _require_plain(function: Callable[..., Any]) -> None:
     if hasattr(function, "__wrapped__"):
         raise WorkbenchError(
             f"{name}() is wrapped by a decorator, which its script cannot take along. "
-            "Put @bench.hook directly above the def, and do the decorator's work inside the function."
+            "Put @bench.hook directly above the def, "
+            "and do the decorator's work inside the function."
         )
     deferred = (
         inspect.iscoroutinefunction,

@@ -1,4 +1,4 @@
-"""A bench's start-up options: a dict that checks each name and value against the runtime's table."""
+"""A bench's start-up options: a dict that checks names and values against the runtime's table."""
 
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
@@ -28,7 +28,7 @@ def check_option(runtime: Runtime, name: str, value: object, place: str = "") ->
 
 
 class Options(MutableMapping[str, Any]):
-    """Every option of the runtime, at its default until it is set. Deleting one restores the default."""
+    """Every option of the runtime, at its default until it is set. Deleting one resets it."""
 
     def __init__(self, runtime: Runtime, changed: Callable[[], None]) -> None:
         self._runtime, self._changed = runtime, changed

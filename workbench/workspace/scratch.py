@@ -32,7 +32,7 @@ def write_files(workspace: Workspace, files: Mapping[str, str]) -> None:
 
 
 def commit(workspace: Workspace, message: str) -> None:
-    """Commit every file. A message that the history already has adds nothing, so a cell can run twice."""
+    """Commit every file. A message that git already has adds nothing, so a cell can run twice."""
     _require_scratch(workspace, "commit()")
     _git(workspace, "init", "--quiet", "--initial-branch=main")
     if message.strip() not in _git(workspace, "log", "--all", "-z", "--format=%B").stdout.replace(
