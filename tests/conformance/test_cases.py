@@ -28,6 +28,19 @@ def parameter(path):
     )
 
 
+def contradictions(timeline):
+    """Where the explanation of a call does not fit its outcome, which the case has recorded."""
+    found = []
+    for call in timeline.calls:
+        decider = call.decided_by
+        decided = {run.name for run in call.runs if run.fate == "decided"}
+        if decider.kind == "hook" and call.runs and decider.name not in decided:
+            found.append(f"{decider} decided {call.title}, but that is not its fate")
+        if call.outcome in ("ran", "failed") and call.verdict == "block":
+            found.append(f"{call.title} ran, though {decider} blocked it")
+    return found
+
+
 class LaidOut:
     def __init__(self, path, root):
         self.case, self.root = json.loads(path.read_text()), root
@@ -40,8 +53,10 @@ class LaidOut:
         try:
             workspace, steps = read_scenario(self.root / "scenario.json", sandbox=False)
             with closing(workspace):
-                trace = json.loads(json.dumps(firing.run(workspace, steps).to_dict()))
-                return disagreements(self.case, trace, self.root, self.http)
+                timeline = firing.run(workspace, steps)
+                trace = json.loads(json.dumps(timeline.to_dict()))
+                wrong = disagreements(self.case, trace, self.root, self.http)
+                return wrong + contradictions(timeline)
         finally:
             if self.server:
                 self.server.shutdown()
