@@ -25,7 +25,7 @@ _PATH = {"path": "filePath"}
 EVENTS = {spec.name: replace(spec, evidence="source") for spec in (
     EventSpec(
         "SessionStart", "a top-level session is created", _SESSION | {"title": "New session", "time": 1767225600000},
-        "session_start", awaited=False,
+        "session_start", awaited=False, at_start=True,
     ),
     EventSpec(
         "UserPromptSubmit", "before the user's prompt is stored", {"prompt": "Fix the build"}, "prompt",

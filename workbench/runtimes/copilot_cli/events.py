@@ -36,7 +36,7 @@ _NOTICES = (
 _NATIVE = (
     EventSpec(
         "sessionStart", "the session gets its first prompt", {"source": "new", "initialPrompt": "Fix the build"},
-        "session_start", says=_CONTEXT, optional=("initialPrompt",),
+        "session_start", says=_CONTEXT, at_start=True, optional=("initialPrompt",),
     ),
     EventSpec(
         "userPromptSubmitted", "a prompt is sent: the user's, a subagent's, or a blocked stop's reason",

@@ -87,7 +87,7 @@ EVENTS = {spec.name: _described(spec) for spec in (
     EventSpec(
         "sessionStart", "a conversation is created",
         {"session_id": "", "is_background_agent": False, "composer_mode": "agent"}, "session_start",
-        says=_CONTEXT, awaited=False, note="`env` sets variables for later hooks. `continue: false` is ignored.",
+        at_start=True, says=_CONTEXT, awaited=False, note="`env` sets variables for later hooks. `continue: false` is ignored.",
     ),
     EventSpec(
         "beforeSubmitPrompt", "the user sends a prompt", {"prompt": "Fix the build", "attachments": []}, "prompt",
@@ -174,7 +174,7 @@ EVENTS = {spec.name: _described(spec) for spec in (
         says={"block": Reply({"permission": "deny"}), "allow": _ALLOW},
     ),
     EventSpec("afterTabFileEdit", "after inline completion edits a file", _EDITS),
-    EventSpec("workspaceOpen", "a workspace opens, outside any session", note="`pluginPaths` names plugins to load."),
+    EventSpec("workspaceOpen", "a workspace opens, outside any session", at_start=True, note="`pluginPaths` names plugins to load."),
 )}
 
 TOOLS = {spec.name: spec for spec in (
