@@ -7,54 +7,18 @@ from workbench.errors import WorkbenchError
 from workbench.formats.regex import js_error, js_search, re2_error, re2_fullmatch, re2_search
 
 PATTERNS = [
-    *(
-        "Edit|Write",
-        "mcp__.*__write",
-        "^Bash$",
-        "^(?!Read)",
-        "(?<n>B)",
-        "(?<=B)a",
-        "(?:Ba)+sh",
-        "[^]",
-        "[]",
-        "",
-    ),
-    *(
-        "*",
-        "(",
-        "[",
-        "\\",
-        "(?i)bash",
-        "(?i:bash)",
-        "(?P<n>a)",
-        "\\(?i:",
-        "[(?i:]",
-        "a{2,1}",
-        "a{",
-        "B**",
-        "]",
-    ),
-    *(
-        "\\ABash",
-        "^\\w+$",
-        "^.$",
-        "^..$",
-        "\ud800",
-        "\U0001f600",
-        "\\ud83d",
-        "\\ud83d\\ude00",
-        "\\p{L}",
-    ),
-    *(
-        "Bash(git *)",
-        "Bash(*)",
-        "\\u{42}",
-        "\\bBash\\b",
-        "\\B+",
-        "(a)\\1",
-        "\\k<n>",
-        "^[\\u0000-\\uffff]+$",
-    ),
+    # Common in matchers
+    *("Edit|Write", "mcp__.*__write", "^Bash$", "Bash(git *)", "Bash(*)", ""),
+    # Groups, lookarounds and backreferences
+    *("^(?!Read)", "(?<n>B)", "(?<=B)a", "(?:Ba)+sh", "(a)\\1", "\\k<n>"),
+    # Syntax of other dialects, and what only looks like it
+    *("(?i)bash", "(?i:bash)", "(?P<n>a)", "\\(?i:", "[(?i:]", "\\ABash", "\\p{L}", "\\u{42}"),
+    # Malformed, or nearly
+    *("*", "(", "[", "]", "[^]", "[]", "\\", "a{2,1}", "a{", "B**"),
+    # Words and their boundaries
+    *("^\\w+$", "\\bBash\\b", "\\B+"),
+    # UTF-16 units
+    *("^.$", "^..$", "\ud800", "\U0001f600", "\\ud83d", "\\ud83d\\ude00", "^[\\u0000-\\uffff]+$"),
 ]
 SUBJECTS = [
     "Bash",

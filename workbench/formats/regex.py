@@ -17,7 +17,20 @@ from workbench.errors import WorkbenchError
 from workbench.limits import MATCH_SECONDS
 
 _BACKTRACKING_STEPS = 20_000_000  # the most that a search in this process may need, at worst
-_TOKEN = r"(?s)\\[bB](?:[*+?]|\{\d+,?\d*\})|\\[1-9]\d*|\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|\(\?[ims-]+:|\(\?|."
+_SURROGATES = range(0xD800, 0xE000)
+_TO_PRIVATE_USE = 0x800  # added to a surrogate, it gives a character that regress accepts
+_TOKEN = r"""(?sx)
+    \\[bB] (?: [*+?] | \{\d+,?\d*\} )   # a word boundary with a quantifier
+  | \\[1-9]\d* | \\k<\w+>               # a backreference
+  | \\.                                 # any other escape
+  | \[ (?: \\. | [^\]\\] )* \]          # a character class
+  | \(\?[ims-]+:                        # the start of a group that sets flags
+  | \(\?                                # the start of any other special group
+  | .
+"""
+_REPEATED_BOUNDARY = r"(?s)\\[bB].+"
+_GROUP_OR_BACKREFERENCE = r"\(|\\[1-9k]"
+_ESCAPE = r"\\(?:u(?P<surrogate>[dD][89a-fA-F][0-9a-fA-F]{2})|u\{|.)"
 
 
 def js_error(pattern: str) -> str | None:
@@ -28,13 +41,13 @@ def js_error(pattern: str) -> str | None:
 
 @lru_cache(maxsize=4096)
 def js_search(pattern: str, subject: str) -> bool:
-    """JavaScript's `new RegExp(pattern).test(subject)`. Raises WorkbenchError if that takes too long."""
+    """JavaScript's `new RegExp(pattern).test(subject)`. Raises WorkbenchError if it is too slow."""
     compiled = _js(pattern)
     if isinstance(compiled, str):
         return False
     if _is_quick(pattern, len(subject)):
         return compiled.find(_code_units(subject)) is not None
-
+    # regress cannot be interrupted, so a search that may not end gets a process of its own.
     return _search_in_subprocess(_for_regress(pattern), _code_units(subject), shown=pattern)
 
 
@@ -58,12 +71,13 @@ def re2_fullmatch(pattern: str, subject: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _js(pattern: str) -> regress.Regex | str:
-    """The compiled pattern, or why there is none. regress lets pass two things that JavaScript does not."""
+    """The compiled pattern, or the error message."""
+    # regress accepts two things that JavaScript rejects.
     if "(?" in pattern or "\\" in pattern:
         tokens = re.findall(_TOKEN, pattern)
         if any(token.startswith("(?") and token.endswith(":") for token in tokens):
             return "Invalid group: flags cannot be set inside a pattern"
-        if any(re.fullmatch(r"(?s)\\[bB].+", token) for token in tokens):
+        if any(re.fullmatch(_REPEATED_BOUNDARY, token) for token in tokens):
             return "Nothing to repeat"
     try:
         return regress.Regex(_for_regress(pattern))
@@ -72,42 +86,59 @@ def _js(pattern: str) -> regress.Regex | str:
 
 
 def _for_regress(pattern: str) -> str:
-    """Without the `u` flag, `\\u{2}` is two letters, and `\\ud83d` is half a character."""
+    """The pattern, rewritten so that regress reads it as JavaScript does without the `u` flag.
+
+    There `\\u{2}` is two letters, and `\\ud83d` is half a character.
+    """
 
     def unescape(escape: re.Match[str]) -> str:
-        if escape[1]:
-            return chr(int(escape[1], 16))
-        return "u{" if escape[0] == "\\u{" else escape[0]
+        if escape["surrogate"]:
+            return chr(int(escape["surrogate"], 16))
+        if escape[0] == "\\u{":
+            return "u{"
+        return escape[0]
 
     if "\\u" in pattern:
-        pattern = re.sub(r"\\(?:u([dD][89a-fA-F][0-9a-fA-F]{2})|u\{|.)", unescape, pattern)
+        pattern = re.sub(_ESCAPE, unescape, pattern)
     return _code_units(pattern)
 
 
 def _code_units(text: str) -> str:
-    """Text with one character for each UTF-16 unit, as JavaScript counts; surrogates become private ones."""
+    """The text with one character for each UTF-16 unit, which is how JavaScript counts."""
     if text.isascii():
         return text
-    units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]
-    return "".join(chr(unit + 0x800 if 0xD800 <= unit <= 0xDFFF else unit) for unit in units)
+    units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")
+    characters = []
+    for unit in units[1:]:  # the first is the byte order mark
+        if unit in _SURROGATES:
+            unit += _TO_PRIVATE_USE
+        characters.append(chr(unit))
+    return "".join(characters)
 
 
 def _is_quick(pattern: str, length: int) -> bool:
     """Whether backtracking is sure to end soon on a subject of this length."""
-    return (length + 1) * _ways(iter(re.findall(_TOKEN, pattern)), length) <= _BACKTRACKING_STEPS
+    tokens = iter(re.findall(_TOKEN, pattern))
+    start_positions = length + 1
+    return start_positions * _ways(tokens, length) <= _BACKTRACKING_STEPS
 
 
 def _ways(tokens: Iterator[str], length: int) -> int:
-    """A bound on the ways in which the tokens up to the end of their group can match at one place."""
-    earlier_branches, branch, previous = 0, 1, ""
+    """An upper bound on the ways to match at one position, for the tokens left in this group."""
+    earlier_branches = 0
+    branch = 1
+    previous = ""
     for token in tokens:
         if token == ")":
             break
         if token == "|":
-            earlier_branches, branch = earlier_branches + branch, 1
+            earlier_branches += branch
+            branch = 1
         elif token in ("*", "+", "{"):
-            repeats_a_group = re.match(r"\(|\\[1-9k]", previous)
-            branch *= _BACKTRACKING_STEPS + 1 if repeats_a_group else length + 1
+            if re.match(_GROUP_OR_BACKREFERENCE, previous):
+                branch *= _BACKTRACKING_STEPS + 1  # it may be exponential, so it is never quick
+            else:
+                branch *= length + 1
         elif token == "?":
             branch *= 2
         elif token.startswith("("):
@@ -118,8 +149,8 @@ def _ways(tokens: Iterator[str], length: int) -> int:
 
 @lru_cache(maxsize=1024)
 def _re2(pattern: str) -> Any:
-    """The compiled pattern, or why there is none."""
-    import re2
+    """The compiled pattern, or the error message."""
+    import re2  # slow to import, and only some runtimes need it
 
     options = re2.Options()
     options.log_errors = False
@@ -154,7 +185,8 @@ def _search_in_subprocess(pattern: str, subject: str, shown: str) -> bool:
     search = subprocess.run(argv, input=question, capture_output=True, text=True)
     if search.returncode:
         raise WorkbenchError(
-            f"The pattern {shown[:200]!r} backtracks for more than the limit of {MATCH_SECONDS:g} s on "
-            f"{subject[:80]!r}, and would stall the agent too. Avoid a repetition inside a repetition."
+            f"The pattern {shown[:200]!r} backtracks for more than the limit of "
+            f"{MATCH_SECONDS:g} s on {subject[:80]!r}, and would stall the agent too. "
+            "Avoid a repetition inside a repetition."
         )
     return search.stdout.strip() == "True"

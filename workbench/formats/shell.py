@@ -1,8 +1,13 @@
-"""Reads a shell command without running it: its simple commands, and the constructs around them."""
+"""Reads a shell command without running it: its simple commands, and the constructs around them.
+
+`read` gives a summary of a command line. `parse`, `walk` and `text_of` are for callers that need
+tree-sitter's syntax tree itself.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -47,7 +52,7 @@ class Word(NamedTuple):
 
 
 class Redirect(NamedTuple):
-    """A redirection to or from a file. Copying or closing a descriptor is none."""
+    """A redirection to or from a file. Copying or closing a descriptor does not count."""
 
     writes: bool
     target: Word
@@ -67,7 +72,7 @@ class Command(NamedTuple):
 
 
 class Script(NamedTuple):
-    """What a command line holds, at any depth. `assigned` names the variables that it sets for itself."""
+    """What a command line holds, at any depth. `assigned` names the variables that it sets."""
 
     commands: tuple[Command, ...]
     constructs: frozenset[Construct] = frozenset()
@@ -94,12 +99,23 @@ _CONSTRUCTS: dict[str, Construct] = {
 _EXPANSIONS = {"simple_expansion", "expansion", "command_substitution", "process_substitution"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "test_command"}
 _REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
-_KEYWORDS = "if then elif else fi for select while until do done case esac function"
-_PLAIN = r"[\w./-]+(?: +[\w./:=,@%+-]+)*"
+_KEYWORDS = {
+    *("if", "then", "elif", "else", "fi"),
+    *("for", "select", "while", "until", "do", "done"),
+    *("case", "esac", "function"),
+}
+_PLAIN_WORDS = r"[\w./-]+(?: +[\w./:=,@%+-]+)*"
+_PLAIN_EXPANSION = r"\s*\$\{\w+\}"
+_BRACE_EXPANSION = r"(?<!\\)\{[^{}]*(,|\.\.)[^{}]*\}"
+_INNERMOST_SUBSTITUTION = r"(?<!\\)(?:`([^`]*)`|\$\(([^()`]*)\))"
+_UNQUOTED_ESCAPE = r"\\(.)|\\\n"
+_DOUBLE_QUOTED_ESCAPE = r'\\([$`"\\])|\\\n'
+_ANSI_C_ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|[abfnrtv\\'\"])"
 
 
 @cache
 def _bash() -> "Language":
+    # tree-sitter is slow to import, and plain commands do not need it.
     import tree_sitter_bash
     from tree_sitter import Language
 
@@ -108,7 +124,7 @@ def _bash() -> "Language":
 
 def parse(source: str) -> "Node":
     """The syntax tree of a script. Offsets in it count UTF-8 bytes."""
-    from tree_sitter import Parser
+    from tree_sitter import Parser  # slow to import
 
     return Parser(_bash()).parse(source.encode(errors="replace")).root_node
 
@@ -128,9 +144,11 @@ def walk(root: "Node") -> Iterator["Node"]:
 
 @lru_cache(maxsize=512)
 def read(source: str) -> Script:
-    """Analyse a command line. One made of plain words alone spares the loading of the parser."""
-    if re.fullmatch(_PLAIN, source) and source.split()[0] not in _KEYWORDS.split():
-        return Script((Command(tuple(Word(word, word) for word in source.split()), source=source),))
+    """Analyse a command line."""
+    # A line of plain words is read without loading the parser.
+    if re.fullmatch(_PLAIN_WORDS, source) and source.split()[0] not in _KEYWORDS:
+        words = tuple(Word(word, word) for word in source.split())
+        return Script((Command(words, source=source),))
     return _Reader(source).script()
 
 
@@ -144,6 +162,7 @@ class _Reader:
         self.constructs: set[Construct] = set()
         self.variables: list[Variable] = []
         self.assigned: set[str] = set()
+        # Redirections that belong to a command not yet visited, by the id of its node.
         self.trailing: dict[int, list[Node]] = {}
 
     def script(self) -> Script:
@@ -151,25 +170,30 @@ class _Reader:
         waiting = [(root, root)]
         while waiting:
             node, parent = waiting.pop()
-            self.note(node, parent)
-            self.collect(node, parent)
+            self.note_construct(node, parent)
+            self.collect_commands(node, parent)
             waiting.extend((child, node) for child in reversed(node.children))
-        found = frozenset(self.constructs)
-        return Script(tuple(self.commands), found, tuple(self.variables), frozenset(self.assigned))
+        return Script(
+            commands=tuple(self.commands),
+            constructs=frozenset(self.constructs),
+            variables=tuple(self.variables),
+            assigned=frozenset(self.assigned),
+        )
 
-    def note(self, node: "Node", parent: "Node") -> None:
+    def note_construct(self, node: "Node", parent: "Node") -> None:
         """Record the construct or the variable that a node is."""
         if construct := _construct(node, parent):
             self.constructs.add(construct)
         elif node.type in ("simple_expansion", "expansion"):
             quoted = parent.type == "string"
             name = text_of(node).strip().strip("${}") or "$"
-            self.variables.append(Variable(name, quoted, quoted and parent.child_count == 3))
+            alone = quoted and parent.child_count == 3  # the variable and its two quotes
+            self.variables.append(Variable(name, quoted, alone))
 
-    def collect(self, node: "Node", parent: "Node") -> None:
-        """Record the command that a node is or hides."""
+    def collect_commands(self, node: "Node", parent: "Node") -> None:
+        """Record the command that a node is, or those that the grammar leaves unread in it."""
         if node.type == "redirected_statement":
-            self.hand_down(node)
+            self.assign_redirects(node)
         elif node.type in _SIMPLE:
             self.commands.append(self.command(_pieces(node) + self.trailing.pop(node.id, [])))
         elif node.type == "variable_assignment" and parent.type != "command":
@@ -181,7 +205,7 @@ class _Reader:
         elif node.type == "word" and parent.type == "expansion":
             self.commands.extend(_substituted(text_of(node)))
 
-    def hand_down(self, statement: "Node") -> None:
+    def assign_redirects(self, statement: "Node") -> None:
         """The grammar hangs `a && b > f` on the whole list; the redirection belongs to `b`."""
         redirects = [child for child in statement.children if child.type in _REDIRECTS]
         redirects += self.trailing.pop(statement.id, [])
@@ -204,13 +228,17 @@ class _Reader:
             for redirect in (piece, *piece.children_by_field_name("redirect")):
                 # The grammar takes the words after a target for further targets.
                 targets = redirect.children_by_field_name("destination")
-                redirects += _redirect(redirect, targets[0]) if targets else []
+                if targets:
+                    redirects += _redirect(redirect, targets[0])
                 nodes += targets[1:]
-        count = next(
-            (i for i, node in enumerate(nodes) if node.type != "variable_assignment"), len(nodes)
-        )
+        assignments = list(takewhile(lambda node: node.type == "variable_assignment", nodes))
         words, source = self.words(nodes)
-        return Command(tuple(words[count:]), tuple(words[:count]), tuple(redirects), source)
+        return Command(
+            words=tuple(words[len(assignments) :]),
+            assignments=tuple(words[: len(assignments)]),
+            redirects=tuple(redirects),
+            source=source,
+        )
 
     def words(self, nodes: list["Node"]) -> tuple[list[Word], str]:
         """The words, rejoined where the grammar split one at a continued line, and their source."""
@@ -219,53 +247,65 @@ class _Reader:
         end = 0
         for node in nodes:
             word = word_of(node)
-            gap = self.bytes[end : node.start_byte].replace(b"\\\n", b"") if words else b""
+            gap = b""
+            if words:
+                gap = self.bytes[end : node.start_byte].replace(b"\\\n", b"")
             if words and not gap and node.type != "variable_assignment":
                 last = words.pop()
                 word = Word(
                     last.text + word.text, last.source + word.source, last.dynamic or word.dynamic
                 )
             words.append(word)
-            source += [" " if gap.strip() else gap.decode(), text_of(node)]
+            if gap.strip():
+                gap = b" "  # a redirection stood between the two words
+            source += [gap.decode(), text_of(node)]
             end = node.end_byte
         return words, "".join(source)
 
 
 def _construct(node: "Node", parent: "Node") -> Construct | None:
-    if node.is_missing:
-        dangling = node.type == "word" and _before_missing(node) in ("|", "|&")
-        return (
-            "an unfinished statement"
-            if dangling or node.type in ("fi", "done")
-            else "a syntax error"
-        )
-    if node.is_error:
-        if parent.is_error and parent.id != node.id:
-            return None
-        return (
-            "an open single quote" if text_of(node).lstrip().startswith("'") else "a syntax error"
-        )
+    if node.is_missing or node.is_error:
+        return _syntax_error(node, parent)
     if node.type == "compound_statement":
-        return "arithmetic" if node.children[0].type == "((" else "a { } group"
+        if node.children[0].type == "((":
+            return "arithmetic"
+        return "a { } group"
     if node.type == "&" and parent.type != "binary_expression":
         return "a trailing &"
-    if node.type == "expansion" and not re.fullmatch(r"\s*\$\{\w+\}", text_of(node)):
+    if node.type == "expansion" and not re.fullmatch(_PLAIN_EXPANSION, text_of(node)):
         return "a ${...} operation"
     if node.type == "concatenation":
+        # Braces and commas count only outside quotes, so any other part stands as one letter.
         bare = "".join(text_of(child) if child.type == "word" else "x" for child in node.children)
-        return "a brace expansion" if re.search(r"(?<!\\)\{[^{}]*(,|\.\.)[^{}]*\}", bare) else None
+        if re.search(_BRACE_EXPANSION, bare):
+            return "a brace expansion"
     return _CONSTRUCTS.get(node.type)
 
 
-def _before_missing(node: "Node") -> str:
+def _syntax_error(node: "Node", parent: "Node") -> Construct | None:
+    """The kind of error that a missing or unreadable node stands for."""
+    if node.is_missing:
+        dangling_pipe = node.type == "word" and _type_before(node) in ("|", "|&")
+        if dangling_pipe or node.type in ("fi", "done"):
+            return "an unfinished statement"
+        return "a syntax error"
+    if parent.is_error and parent.id != node.id:
+        return None  # the outer error has been recorded
+    if text_of(node).lstrip().startswith("'"):
+        return "an open single quote"
+    return "a syntax error"
+
+
+def _type_before(node: "Node") -> str:
     while node.prev_sibling is None and node.parent is not None:
         node = node.parent
     return node.prev_sibling.type if node.prev_sibling else ""
 
 
 def _pieces(node: "Node") -> list["Node"]:
-    """The words and redirections of a simple command; for `[ ... ]`, with its expression flattened."""
-    pieces, waiting = [], node.children[::-1]
+    """The words and redirections of a simple command. The expression in `[ ... ]` is flattened."""
+    pieces = []
+    waiting = node.children[::-1]
     while waiting:
         piece = waiting.pop()
         if piece.type.endswith("_expression") and piece.type != "brace_expression":
@@ -276,7 +316,12 @@ def _pieces(node: "Node") -> list["Node"]:
 
 
 def _redirect(node: "Node", target: "Node") -> list[Redirect]:
-    operator = next((child.type for child in node.children if not child.is_named), "")
+    """The redirection, or nothing if it only copies or closes a descriptor, as `2>&1` does."""
+    operator = ""
+    for child in node.children:
+        if not child.is_named:
+            operator = child.type
+            break
     word = word_of(target)
     if operator.endswith(("&", "&-")) and (word.text.isdigit() or word.text == "-"):
         return []
@@ -284,7 +329,10 @@ def _redirect(node: "Node", target: "Node") -> list[Redirect]:
 
 
 def word_of(root: "Node") -> Word:
-    parts, dynamic, waiting = [], False, [root]
+    """The word that a node spells, with its quotes and escapes removed."""
+    parts = []
+    dynamic = False
+    waiting = [root]
     while waiting:
         node = waiting.pop()
         if node.type in _EXPANSIONS or node.type == "arithmetic_expansion":
@@ -292,7 +340,7 @@ def word_of(root: "Node") -> Word:
             parts.append(text_of(node))
         elif node.type == "string":
             dynamic |= any(child.type in _EXPANSIONS for child in node.children)
-            parts.append(re.sub(r'\\([$`"\\])|\\\n', r"\1", text_of(node).lstrip()[1:-1]))
+            parts.append(re.sub(_DOUBLE_QUOTED_ESCAPE, r"\1", text_of(node).lstrip()[1:-1]))
         elif node.children:
             waiting.extend(reversed(node.children))
         else:
@@ -301,26 +349,31 @@ def word_of(root: "Node") -> Word:
 
 
 def _unquote(kind: str, text: str) -> str:
+    def decode(escape: re.Match[str]) -> str:
+        return escape[0].encode().decode("unicode_escape")
+
     if kind == "raw_string":
         return text[1:-1]
     if kind == "ansi_c_string":
-        escape = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|[abfnrtv\\'\"])"
-        return re.sub(escape, lambda found: found[0].encode().decode("unicode_escape"), text[2:-1])
-    return re.sub(r"\\(.)|\\\n", r"\1", text)
+        return re.sub(_ANSI_C_ESCAPE, decode, text[2:-1])
+    return re.sub(_UNQUOTED_ESCAPE, r"\1", text)
 
 
 def _in_here_document(node: "Node") -> list[Command]:
     parts = {child.type: child for child in node.children}
-    start, body = parts.get("heredoc_start"), parts.get("heredoc_body")
-    if not start or not body or set(text_of(start)) & set("'\"\\"):
+    start = parts.get("heredoc_start")
+    body = parts.get("heredoc_body")
+    if not start or not body:
         return []
+    if set(text_of(start)) & set("'\"\\"):
+        return []  # a quoted delimiter turns substitution off
     unread = [child for child in body.children if child.type == "heredoc_content"] or [body]
     return [command for part in unread for command in _substituted(text_of(part))]
 
 
 def _substituted(text: str) -> list[Command]:
     """The commands of the innermost substitutions in text that the grammar leaves unread."""
-    found = re.findall(r"(?<!\\)(?:`([^`]*)`|\$\(([^()`]*)\))", text)
-    return [
-        command for ticked, bracketed in found for command in read(ticked or bracketed).commands
-    ]
+    commands: list[Command] = []
+    for in_backticks, in_parentheses in re.findall(_INNERMOST_SUBSTITUTION, text):
+        commands += read(in_backticks or in_parentheses).commands
+    return commands
