@@ -52,7 +52,7 @@ class User:
 
     def click(self, label, index=0):
         self.press(label, index)
-        self.widget._desk.wait()
+        self.widget._state.wait()
 
     def unfold(self):
         for fold in self.shown(w.Accordion):

@@ -2,7 +2,7 @@ import pytest
 
 from workbench import Workbench, bash, prompt, read, runtimes
 from workbench.notebook.ui import forms
-from workbench.notebook.ui.starters import BLANK, starters
+from workbench.notebook.ui.hook_templates import BLANK, templates
 
 SCRIPT = "Bash, unless it starts with #!"
 
@@ -27,7 +27,7 @@ def test_three_clicks_block_a_command(using, runtime):
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
 def test_every_other_template_does_what_it_says(runtime):
     with Workbench(runtime) as bench:
-        offered = starters(bench._workspace)
+        offered = templates(bench._workspace)
         for title in offered.keys() - {BLANK, "Block a command"}:
             forms.save(bench._workspace, offered[title], None)
         assert (

@@ -36,8 +36,10 @@ def test_every_kind_of_change_is_told(user, bench):
     user.click("Move it up")
     bench.permit(deny="Bash(git *)")
     bench.options["permission_mode"] = "plan"
-    told = "gone was removed. edited was edited. The hooks were reordered. The rule deny Bash(git *) was added."
-    assert f"{told} permission_mode is now plan." in user.reads
+    assert (
+        "gone was removed. edited was edited. The hooks were reordered. "
+        "The rule deny Bash(git *) was added. permission_mode is now plan."
+    ) in user.reads
 
 
 def test_an_event_with_an_edited_payload(user, bench):
@@ -60,7 +62,7 @@ def test_a_conversation(user, bench):
     assert user.alerts[0].startswith("Line 3: unknown kind of step 'bsh'. Did you mean 'bash'?")
     text.value = "prompt: Go\nbash: echo a: b\nsay: Done"
     user.click("Fire", CONVERSATION)
-    [call] = user.widget._desk.history[-1].result.calls
+    [call] = user.widget._state.history[-1].result.calls
     assert (call.subject, call.outcome) == ("echo a: b", "blocked")
 
 
@@ -81,14 +83,14 @@ def test_every_preset_fires(using, runtime):
 
 def test_a_slow_hook_shows_progress_and_is_cancelled(user, bench):
     bench.add("PreToolUse", "sleep 600", name="slow")
-    desk, started = user.widget._desk, threading.Event()
-    desk.watchers.append(lambda: desk.started and started.set())
+    state, started = user.widget._state, threading.Event()
+    state.progress_observers.append(lambda: state.started and started.set())
     user.press("Fire")
     assert started.wait(60)
     assert "Running slow" in user.reads and user.find("Fire", w.Button).disabled
     user.click("Cancel")
     assert "Cancelled" in user.alerts[0] and not user.has("Cancel")
-    assert desk.history == []
+    assert state.history == []
 
 
 def test_an_error_in_the_thread_shows(user, bench, monkeypatch):

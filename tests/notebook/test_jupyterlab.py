@@ -11,7 +11,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-PATIENCE = 120  # seconds, for a loaded machine; nothing waits for longer than it must
+WAIT_SECONDS = 120  # seconds, for a loaded machine; nothing waits for longer than it must
 CELL = "from workbench import Workbench\nbench = Workbench()\nbench.ui()"
 FOLDERS = ("HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
 FLAGS = (
@@ -31,7 +31,10 @@ IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?
 def notebook_url(project):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    quiet = "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"
+    quiet = (
+        "JUPYTER_CONFIG_DIR/lab/user-settings/"
+        "@jupyterlab/apputils-extension/notification.jupyterlab-settings"
+    )
     root = project({"screen.ipynb": nbformat.writes(notebook), quiet: {"fetchNews": "false"}})
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("JUPYTER")}
     env = inherited | {name: str(root / name) for name in FOLDERS}
@@ -41,11 +44,11 @@ def notebook_url(project):
         yield f"{about['url']}lab/tree/screen.ipynb?token={about['token']}"
     finally:
         server.terminate()
-        server.wait(PATIENCE)
+        server.wait(WAIT_SECONDS)
 
 
 def announced(server, path):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + WAIT_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         try:
             return json.loads(path.read_text())
@@ -57,14 +60,14 @@ def announced(server, path):
 @pytest.mark.needs("chromium")
 def test_build_a_guard_fire_switch_it_off_and_read_the_change(browser, notebook_url):
     page = browser.new_page(viewport={"width": 1400, "height": 1400})
-    page.set_default_timeout(PATIENCE * 1000)
+    page.set_default_timeout(WAIT_SECONDS * 1000)
     screen = page.locator(".wbw-screen")
 
     def click(name):
         screen.get_by_role("button", name=name, exact=True).click()
 
     def read(text):
-        expect(screen).to_contain_text(text, use_inner_text=True, timeout=PATIENCE * 1000)
+        expect(screen).to_contain_text(text, use_inner_text=True, timeout=WAIT_SECONDS * 1000)
 
     page.goto(notebook_url)
     page.wait_for_function(IDLE)

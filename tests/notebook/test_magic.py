@@ -34,7 +34,8 @@ def actions(bench):
 
 def test_a_cell_is_a_hook_with_the_runtimes_fields(cell, bench, capsys):
     cell(
-        '%%hook PreToolUse --matcher Bash --name guard --layer local --if "Bash(git *)" --timeout=5\nexit 2'
+        "%%hook PreToolUse --matcher Bash --name guard --layer local "
+        '--if "Bash(git *)" --timeout=5\nexit 2'
     )
     [hook] = bench.hooks
     assert (hook.name, hook.layer, hook.timeout, hook.fields["if"]) == (
@@ -115,7 +116,12 @@ def test_with_no_bench_it_says_how_to_make_one(cell):
 
 
 def test_a_function_in_a_cell(cell, bench):
-    source = "@bench.hook('Stop')\ndef again(payload):\n    open('seen', 'w').close()\n    return {'decision': %s}"
+    source = (
+        "@bench.hook('Stop')\n"
+        "def again(payload):\n"
+        "    open('seen', 'w').close()\n"
+        "    return {'decision': %s}"
+    )
     assert cell(source % "'block'") is None
     assert bench.fire(say("done")).verdict == "block"
     assert "uses WORD, display" in str(cell("WORD = 'block'\n" + source % "display(WORD)"))

@@ -33,8 +33,8 @@ def test_what_cannot_come_along_is_named_and_waits(user, bench):
         ("block-force-push", True),
     ]
     assert (
-        "until you choose Claude Code again: compact, the rule deny Bash(rm *), the option permission_mode."
-        in user.reads
+        "until you choose Claude Code again: "
+        "compact, the rule deny Bash(rm *), the option permission_mode." in user.reads
     )
     user.set("Runtime", "claude-code")
     assert state(bench) == before

@@ -1,4 +1,12 @@
-"""The cell magic and the widgets, thin over the API."""
+"""What the workbench adds to Jupyter. All of it is a thin layer over the `Workbench` API.
+
+    magic       `%%hook`, which makes a cell a hook
+    explorer    `explore()`, which shows a function's result for each choice of arguments
+    ui          `bench.ui()`, the whole workbench as one screen
+
+Each widget (`widgets`) is live in Jupyter, and also has a static view for pages with no kernel:
+`grid` computes every combination, and `static` switches between them with CSS alone.
+"""
 
 from importlib.util import find_spec
 

@@ -1,6 +1,7 @@
 """A handler's fields and a runtime's options, as text that people type."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from workbench.errors import WorkbenchError, unknown
@@ -9,15 +10,18 @@ from workbench.formats.schema import FieldSpec, type_error
 
 
 def kinds(spec: FieldSpec) -> tuple[type, ...]:
-    return spec.kind if isinstance(spec.kind, tuple) else (spec.kind,)
+    """The types that a field accepts."""
+    if isinstance(spec.kind, tuple):
+        return spec.kind
+    return (spec.kind,)
 
 
 def value_of(name: str, text: str, spec: FieldSpec) -> Any:
     """Text stays as typed where the field takes text; anything else is written as JSON."""
-    try:
-        value = text if kinds(spec) == (str,) else strict_json(text)
-    except ValueError:
-        value = text
+    value: Any = text
+    if kinds(spec) != (str,):
+        with suppress(ValueError):  # what is not JSON stays text, for the type check below
+            value = strict_json(text)
     if str in kinds(spec) and not isinstance(value, kinds(spec)):
         value = text
     if spec.choices and value not in spec.choices:
@@ -31,4 +35,6 @@ def text_of(value: Any) -> str:
     """The reverse of `value_of`; no value is no text."""
     if value is None:
         return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -1,7 +1,6 @@
 """`%%hook`: a cell is a hook of the variable `bench`."""
 
 import shlex
-from collections.abc import Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,7 +15,7 @@ from workbench.views import plain
 from workbench.views.kit import render
 
 _USAGE = "%%hook PreToolUse --matcher Bash --name my-guard"
-_PLACING = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
+_COMMON_OPTIONS = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
 
 
 def register(shell: Any) -> None:
@@ -48,27 +47,38 @@ class Cells:
         bench = self.shell.user_ns.get("bench")
         if not isinstance(bench, Workbench):
             raise WorkbenchError(
-                '%%hook adds to the variable `bench`. Run this first: bench = Workbench("claude-code")'
+                "%%hook adds to the variable `bench`. "
+                'Run this first: bench = Workbench("claude-code")'
             )
         event, arguments = parse(line, bench._workspace.runtime)
-        before = set(bench._workspace.policy.drafts)
+        existing = set(bench._workspace.policy.drafts)
         written = self.written.setdefault(bench, {})
         cell = self._identity(line)
         earlier = written.get(cell or "")
-        if earlier not in before or list(written.values()).count(earlier) > 1:
+        # A copied cell shares its hook with the original, and must not replace it once edited.
+        if earlier not in existing or list(written.values()).count(earlier) > 1:
             earlier = None
         name = bench.script(event, body, **{"name": earlier} | arguments).name
         if earlier and earlier != name:
             bench.remove(earlier)
         if cell:
             written[cell] = name
-        renamed = f", which was {earlier}," if earlier not in (None, name) else ""
-        print(
-            f"{'Replaced' if renamed or name in before else 'Added'} hook {name}{renamed} on {event}."
-        )
-        if found := [
-            one for one in bench.check().findings if one.hook == name and one.severity != "note"
-        ]:
+
+        if earlier and earlier != name:
+            print(f"Replaced hook {name}, which was {earlier}, on {event}.")
+        elif name in existing:
+            print(f"Replaced hook {name} on {event}.")
+        else:
+            print(f"Added hook {name} on {event}.")
+        self._show_findings(bench, name)
+
+    def _show_findings(self, bench: Workbench, hook_name: str) -> None:
+        found = [
+            finding
+            for finding in bench.check().findings
+            if finding.hook == hook_name and finding.severity != "note"
+        ]
+        if found:
             shown = {
                 "text/plain": "\n".join(map(plain.finding, found)),
                 "text/html": render("found.html", found=found),
@@ -76,17 +86,21 @@ class Cells:
             self.shell.display_pub.publish(shown)
 
     def _identity(self, line: str) -> str | None:
-        """A terminal has no cells, so there the line stands for one. A kernel run unattended sees no edits."""
-        return self.cell_id or (None if hasattr(self.shell, "kernel") else line.strip())
+        """What identifies the running cell from one run to the next."""
+        if self.cell_id:
+            return self.cell_id
+        if hasattr(self.shell, "kernel"):
+            return None  # a kernel that gets no cell ids runs unattended, so no cell is edited
+        return line.strip()  # a terminal has no cells, so the line stands for one
 
 
 def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
     """The event, and the arguments of `script`."""
-    own = runtime.handlers.get("command", {})
-    specs: Mapping[str, FieldSpec] = _PLACING | {
-        key: spec for key, spec in own.items() if key != "command"
-    }
-    words, events, arguments = _words(line), [], {}
+    specs = _COMMON_OPTIONS | dict(runtime.handlers.get("command", {}))
+    specs.pop("command", None)  # that is the cell's body
+    words = _words(line)
+    events = []
+    arguments = {}
     while words:
         word = words.pop(0)
         if not word.startswith("-"):
@@ -96,28 +110,37 @@ def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
         key = flag.removeprefix("--")
         if key not in specs:
             raise unknown("option", flag, [f"--{key}" for key in specs], "%%hook")
-        if not equals and bool in kinds(specs[key]):
-            text = words.pop(0) if words[:1] in (["true"], ["false"]) else "true"
-        elif not equals:
-            if not words or words[0].startswith("--"):
-                raise WorkbenchError(f"%%hook: {flag} needs a value.")
-            text = words.pop(0)
+        if not equals:
+            text = _pop_value(words, flag, specs[key])
         if key in arguments:
             raise WorkbenchError(f"%%hook: {flag} is given twice.")
         arguments[key] = value_of(flag, text, specs[key])
     if not events:
         raise WorkbenchError(f"%%hook needs an event, as in: {_USAGE}")
-    if events[1:]:
+    if len(events) > 1:
         raise WorkbenchError(
             f"%%hook: {events[1]!r} belongs to no option. Quote a value that has spaces: {_USAGE}"
         )
     return events[0], arguments
 
 
+def _pop_value(words: list[str], flag: str, spec: FieldSpec) -> str:
+    """Take an option's value from the words that follow it. A boolean option needs none."""
+    if bool in kinds(spec):
+        if words and words[0] in ("true", "false"):
+            return words.pop(0)
+        return "true"
+    if not words or words[0].startswith("--"):
+        raise WorkbenchError(f"%%hook: {flag} needs a value.")
+    return words.pop(0)
+
+
 def _words(line: str) -> list[str]:
     """Quotes group words; backslashes stay, since matchers are regular expressions."""
     lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    lexer.escape = ""
     try:
         return list(lexer)
     except ValueError:

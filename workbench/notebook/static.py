@@ -1,4 +1,4 @@
-"""HTML that switches with no kernel and no scripts: radio buttons, and CSS that hides what is not chosen."""
+"""HTML that switches with no kernel and no scripts: radio buttons, and CSS that hides the rest."""
 
 import os
 import re
@@ -19,28 +19,35 @@ def stylesheet(name: str) -> str:
 
 
 def switcher(rows: Mapping[str, Sequence[str]], panels: Mapping[tuple[int, ...], str]) -> str:
-    """Rows of labelled choices, and the HTML to show for each combination of their positions."""
-    own = f"wbs{uuid4().hex[:8]}"
-    controls, rules = [], []
+    """Rows of labelled choices, and the HTML to show for each combination of their indexes.
+
+    A panel has the ids of its choices as classes. A checked choice hides every panel without it.
+    """
+    prefix = f"wbs{uuid4().hex[:8]}"  # keeps several switchers on one page apart
+    controls = []
+    selectors = []
     for row, (title, labels) in enumerate(rows.items()):
         controls.append(f'<span class="wbs-title">{escape(title)}</span>')
         for index, label in enumerate(labels):
-            id, checked = f"{own}-{row}-{index}", "" if index else " checked"
-            controls.append(
-                f'<input type="radio" name="{own}-{row}" id="{id}"{checked}><label for="{id}">{escape(label)}</label>'
-            )
-            rules.append(f"#{id}:checked ~ .wbs-panel:not(.{id})")
-    styles = dict.fromkeys(style for html in panels.values() for style in _STYLE.findall(html))
-    shown = []
-    for chosen, html in panels.items():
-        classes = " ".join(f"{own}-{row}-{index}" for row, index in enumerate(chosen))
+            choice = f"{prefix}-{row}-{index}"
+            checked = " checked" if index == 0 else ""
+            controls.append(f'<input type="radio" name="{prefix}-{row}" id="{choice}"{checked}>')
+            controls.append(f'<label for="{choice}">{escape(label)}</label>')
+            selectors.append(f"#{choice}:checked ~ .wbs-panel:not(.{choice})")
+
+    sections = []
+    for combination, html in panels.items():
+        classes = " ".join(f"{prefix}-{row}-{index}" for row, index in enumerate(combination))
         caption = ", ".join(
-            labels[index] for labels, index in zip(rows.values(), chosen, strict=True)
+            labels[index] for labels, index in zip(rows.values(), combination, strict=True)
         )
-        heading = (
-            f'<p class="wbs-caption"><b>{escape(caption)}</b></p>'  # for where styles are stripped
-        )
-        shown.append(f'<div class="wbs-panel {classes}">{heading}{_STYLE.sub("", html)}</div>')
-    hiding = f"<style>{', '.join(rules)} {{ display: none; }}</style>"
+        # The caption shows only where styles are stripped, and all panels are visible at once.
+        heading = f'<p class="wbs-caption"><b>{escape(caption)}</b></p>'
+        sections.append(f'<div class="wbs-panel {classes}">{heading}{_STYLE.sub("", html)}</div>')
+
+    # Every result brings the same style block, and one copy is enough.
+    styles = dict.fromkeys(style for html in panels.values() for style in _STYLE.findall(html))
+    hiding = f"<style>{', '.join(selectors)} {{ display: none; }}</style>"
     head = stylesheet("static.css") + hiding + "".join(styles)
-    return f'{head}<div class="wbs tex2jax_ignore mathjax_ignore">{"".join(controls + shown)}</div>'
+    body = "".join(controls + sections)
+    return f'{head}<div class="wbs tex2jax_ignore mathjax_ignore">{body}</div>'

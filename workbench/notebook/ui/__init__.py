@@ -1,4 +1,19 @@
-"""`bench.ui()`. The plain state is in desk, history, orders, forms, starters, selection and carrying."""
+"""`bench.ui()`: the workbench as one screen of widgets.
+
+`screen` lays out the panels (`*_panel`, `editor`), which are built from `components`. A panel's
+buttons change the bench, the bench tells the `ScreenState` (`state`), and every panel draws itself
+again. So a change made from Python shows on the screen in the same way.
+
+The logic is in modules that hold no widget:
+
+    requests          what can be fired
+    history           past fires, and what has changed since
+    forms             a hook as it is being edited
+    hook_templates    first hooks that work in each runtime
+    matcher_preview   what a matcher selects
+    runtime_switch    moving the hooks to another runtime, and back
+    static_view       the screen for a page with no kernel
+"""
 
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -15,9 +30,9 @@ _SCREENS: WeakValueDictionary[int, "Screen"] = WeakValueDictionary()
 def ui(bench: Workbench) -> "Screen":
     """The bench's one screen, so that running the cell again keeps the history."""
     require_widgets()
-    from workbench.notebook.ui.screen import Screen
+    from workbench.notebook.ui.screen import Screen  # needs ipywidgets, which is optional
 
     screen = _SCREENS.get(id(bench))
-    if screen is None or screen.comm is None:
+    if screen is None or screen.comm is None:  # a closed widget has no comm
         screen = _SCREENS[id(bench)] = Screen(bench)
     return screen

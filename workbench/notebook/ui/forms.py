@@ -16,7 +16,12 @@ SCRIPT = "script"
 
 
 class Form(NamedTuple):
-    """`kind` is a handler type or `SCRIPT`. `texts` has each field as typed; a script is under `command`."""
+    """What the editor holds.
+
+    Attributes:
+        kind: A handler type, or `SCRIPT`.
+        texts: Each field as it was typed. A script is under `command`.
+    """
 
     name: str
     event: str
@@ -28,7 +33,9 @@ class Form(NamedTuple):
 
 def kinds_for(runtime: Runtime, event: EventSpec) -> list[str]:
     types = [kind for kind in runtime.handlers if event.handlers is None or kind in event.handlers]
-    return [SCRIPT, *types] if "command" in types else types
+    if "command" in types:
+        return [SCRIPT, *types]
+    return types
 
 
 def fields_for(runtime: Runtime, event: str, kind: str) -> dict[str, FieldSpec]:
@@ -42,16 +49,28 @@ def has_matcher(event: EventSpec) -> bool:
 
 
 def form_of(draft: Draft) -> Form | None:
-    """None for a hook of several files, for a Python object, and for one that saving would let out of the sandbox."""
-    is_object = any(
-        isinstance(value, str) and type(value) is not str for value in draft.handler.values()
-    )
-    if draft.foreign or is_object or (draft.files and draft.source is None):
-        return None
+    """The form for editing a hook. None if a form cannot hold it."""
+    if draft.foreign:
+        return None  # saving it would take it out of the sandbox
+    if draft.files and draft.source is None:
+        return None  # it has several files
+    for value in draft.handler.values():
+        if isinstance(value, str) and type(value) is not str:
+            return None  # a subclass of str stands for a Python object
+
+    kind = draft.handler["type"]
     texts = {key: text_of(value) for key, value in draft.handler.items() if key != "type"}
-    kind = draft.handler["type"] if draft.source is None else SCRIPT
-    script = {} if draft.source is None else {"command": draft.source}
-    return Form(draft.name, draft.event, draft.matcher or "", draft.layer, kind, texts | script)
+    if draft.source is not None:
+        kind = SCRIPT
+        texts["command"] = draft.source
+    return Form(
+        name=draft.name,
+        event=draft.event,
+        matcher=draft.matcher or "",
+        layer=draft.layer,
+        kind=kind,
+        texts=texts,
+    )
 
 
 def save(workspace: Workspace, form: Form, replacing: str | None) -> None:
@@ -64,18 +83,20 @@ def save(workspace: Workspace, form: Form, replacing: str | None) -> None:
         for key, spec in fields_for(workspace.runtime, form.event, form.kind).items()
         if form.texts.get(key, "").strip()
     }
-    matcher = (
-        form.matcher if form.matcher and has_matcher(workspace.runtime.event(form.event)) else None
-    )
-    order, was_off = list(workspace.policy.drafts), replacing in workspace.policy.off
+    matcher = None
+    if form.matcher and has_matcher(workspace.runtime.event(form.event)):
+        matcher = form.matcher
+    order = list(workspace.policy.drafts)
+    was_off = replacing in workspace.policy.off
+
     if form.kind == SCRIPT:
-        hook = composing.script(
-            workspace, form.event, fields.pop("command", ""), matcher, name, form.layer, fields
-        )
+        source = fields.pop("command", "")
+        hook = composing.script(workspace, form.event, source, matcher, name, form.layer, fields)
     else:
-        hook = composing.add(
-            workspace, form.event, None, matcher, name, form.layer, {"type": form.kind} | fields
-        )
+        fields = {"type": form.kind} | fields
+        hook = composing.add(workspace, form.event, None, matcher, name, form.layer, fields)
+
+    # A renamed hook keeps its position, and stays on or off.
     if replacing in order and replacing != hook.name:
         composing.remove(workspace, replacing)
         composing.reorder(

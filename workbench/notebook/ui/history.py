@@ -1,38 +1,18 @@
 """What was fired, under which policy, and what has changed since."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from workbench.analysis import firing
-from workbench.engine.jobs import StopFlag
-from workbench.engine.settings import Hook
-from workbench.engine.steps import Step
 from workbench.engine.trace import Timeline, Trace
 from workbench.notebook.fields import text_of
+from workbench.notebook.ui.requests import FireRequest
 from workbench.workspace import Workspace
 
-_SAID = {"allow": "allowed", "ask": "asked", "block": "blocked", "defer": "deferred"}
-
-
-class Order(NamedTuple):
-    """What to fire: one step, or a conversation as a list."""
-
-    label: str
-    steps: Step | list[Step]
-
-    def play(
-        self,
-        workspace: Workspace,
-        cancel: StopFlag | None = None,
-        on_hook: Callable[[Hook], None] | None = None,
-    ) -> Trace | Timeline:
-        if isinstance(self.steps, list):
-            return firing.run(workspace, self.steps, cancel, on_hook)
-        return firing.fire(workspace.world(cancel, on_hook), workspace.load(), self.steps)
+_PAST_TENSE = {"allow": "allowed", "ask": "asked", "block": "blocked", "defer": "deferred"}
 
 
 class Snapshot(NamedTuple):
-    """A policy at one moment. `hooks` has each one's definition, and `off` the names of those switched off."""
+    """A policy at one moment. `hooks` has their definitions, `off` the names of disabled ones."""
 
     runtime: str
     hooks: dict[str, Any]
@@ -41,34 +21,35 @@ class Snapshot(NamedTuple):
     options: dict[str, Any]
 
 
-class Fired(NamedTuple):
+class HistoryEntry(NamedTuple):
     """One entry of the history. `before` is the last fire of the same steps."""
 
     number: int
-    order: Order
+    request: FireRequest
     policy: Snapshot
     result: Trace | Timeline
-    before: "Fired | None"
+    before: "HistoryEntry | None"
 
     @property
-    def said(self) -> str:
-        """The verdict, as a word of the past."""
-        return _SAID[self.result.verdict]
+    def past_verdict(self) -> str:
+        """The verdict in the past tense, such as "blocked"."""
+        return _PAST_TENSE[self.result.verdict]
 
 
 def snapshot(workspace: Workspace) -> Snapshot:
-    settings, drafts = workspace.load().settings, workspace.policy.drafts
+    settings = workspace.load().settings
+    drafts = workspace.policy.drafts
     hooks = {
         hook.name: drafts.get(hook.name) or (hook.event, hook.matcher, hook.layer, hook.fields)
         for hook in settings.hooks
     }
     rules = [f"{rule.behavior} {rule.text}" for rule in settings.rules]
     return Snapshot(
-        workspace.runtime.title,
-        hooks,
-        frozenset(workspace.policy.off),
-        rules,
-        dict(workspace.options),
+        runtime=workspace.runtime.title,
+        hooks=hooks,
+        off=frozenset(workspace.policy.off),
+        rules=rules,
+        options=dict(workspace.options),
     )
 
 
@@ -76,22 +57,19 @@ def edits(old: Snapshot, new: Snapshot) -> list[str]:
     """What was done to the policy, in sentences."""
     if old.runtime != new.runtime:
         return [f"The runtime is {new.runtime}, and was {old.runtime}."]
-    options = [
-        (name, text_of(value) or "unset")
-        for name, value in new.options.items()
-        if value != old.options[name]
-    ]
-    return [
-        *_hook_edits(old, new),
-        *(f"The rule {rule} was added." for rule in new.rules if rule not in old.rules),
-        *(f"The rule {rule} was removed." for rule in old.rules if rule not in new.rules),
-        *(f"{name} is now {value}." for name, value in options),
-    ]
+    sentences = list(_hook_edits(old, new))
+    sentences += [f"The rule {rule} was added." for rule in new.rules if rule not in old.rules]
+    sentences += [f"The rule {rule} was removed." for rule in old.rules if rule not in new.rules]
+    for name, value in new.options.items():
+        if value != old.options[name]:
+            sentences.append(f"{name} is now {text_of(value) or 'unset'}.")
+    return sentences
 
 
 def changed_fates(old: Trace | Timeline, new: Trace | Timeline) -> list[tuple[str, str, str]]:
-    """For each hook that both know and that fared differently: its name, its fate then and its fate now."""
-    then, now = fates(old), fates(new)
+    """The name, old fate and new fate of each hook that is in both, with different fates."""
+    then = fates(old)
+    now = fates(new)
     return [(name, then[name], fate) for name, fate in now.items() if then.get(name, fate) != fate]
 
 
@@ -100,20 +78,27 @@ def fates(result: Trace | Timeline) -> dict[str, str]:
     found: dict[str, list[str]] = {}
     for run in result.hooks:
         found.setdefault(run.name, []).append(run.fate)
-    telling = {
-        name: [fate for fate in all if fate != "not selected"] or all for name, all in found.items()
-    }
-    return {name: ", ".join(dict.fromkeys(all)) for name, all in telling.items()}
+    summaries = {}
+    for name, all_fates in found.items():
+        selected = [fate for fate in all_fates if fate != "not selected"]
+        summaries[name] = ", ".join(dict.fromkeys(selected or all_fates))
+    return summaries
 
 
 def _hook_edits(old: Snapshot, new: Snapshot) -> Iterator[str]:
-    yield from (f"{name} was removed." for name in old.hooks if name not in new.hooks)
+    for name in old.hooks:
+        if name not in new.hooks:
+            yield f"{name} was removed."
     for name, hook in new.hooks.items():
-        if hook != old.hooks.get(name):
-            yield f"{name} was {'edited' if name in old.hooks else 'added'}."
-        if (name in new.off) != (name in old.off):
-            yield f"{name} was switched {'off' if name in new.off else 'on'}."
-    if [name for name in old.hooks if name in new.hooks] != [
-        name for name in new.hooks if name in old.hooks
-    ]:
+        if name not in old.hooks:
+            yield f"{name} was added."
+        elif hook != old.hooks[name]:
+            yield f"{name} was edited."
+        if name in new.off - old.off:
+            yield f"{name} was switched off."
+        elif name in old.off - new.off:
+            yield f"{name} was switched on."
+    old_order = [name for name in old.hooks if name in new.hooks]
+    new_order = [name for name in new.hooks if name in old.hooks]
+    if old_order != new_order:
         yield "The hooks were reordered."

@@ -1,80 +1,123 @@
-"""See: progress, the trace, what changed, and the history."""
+"""The panel that shows a fire's progress and result, what has changed, and the history."""
 
 import ipywidgets as w
 
-from workbench.notebook.ui.history import Fired, changed_fates, edits, snapshot
-from workbench.notebook.ui.parts import Panel, drawn, heading, picture, prose, row, said, show
+from workbench.notebook.ui.components import (
+    Panel,
+    heading,
+    html_box,
+    render,
+    report_html,
+    row,
+    sentence,
+    set_visible,
+)
+from workbench.notebook.ui.history import HistoryEntry, changed_fates, edits, snapshot
 from workbench.notebook.ui.state import ScreenState
 from workbench.views.plain import line
 
-_EMPTY = "Fire something to see what the runtime would do, and why. Your hooks run for real; the command never does."
+_LABEL_LENGTH = 50
+_RUNNING_NAMES = 3  # how many of the started hooks the progress line names
+_EMPTY = (
+    "Fire something to see what the runtime would do, and why. "
+    "Your hooks run for real; the command never does."
+)
 _UNSAVED = "The hook that you are writing takes part once you save it."
 
 
-class Seeing(Panel):
-    def __init__(self, desk: ScreenState) -> None:
-        super().__init__(desk)
-        self.latest: Fired | None = None
-        self.shown: Fired | None = None
+class ResultsPanel(Panel):
+    def __init__(self, state: ScreenState) -> None:
+        super().__init__(state)
+        self.latest: HistoryEntry | None = None
+        self.shown: HistoryEntry | None = None
         self.history = self.on_change(w.Dropdown(description="History"), lambda _: self.refresh())
-        self.status, self.since, self.failure, self.changes = prose(), prose(), prose(), prose()
+        self.status = html_box()
+        self.since = html_box()
+        self.failure = html_box()
+        self.changes = html_box()
         self.result = w.HTML().add_class("wbw-result")
-        self.progress = row(self.status.add_class("wbw-grow"), self.button("Cancel", desk.cancel))
+        self.progress = row(self.status.add_class("wbw-grow"), self.button("Cancel", state.cancel))
         self.again = row(
-            self.since.add_class("wbw-grow"), self.button("Fire again", self._again, "primary")
+            self.since.add_class("wbw-grow"), self.button("Fire again", self._fire_again, "primary")
         )
         self.children = [
             row(heading("See").add_class("wbw-grow"), self.history.add_class("wbw-history")),
-            *(
-                self.progress.add_class("wbw-progress"),
-                self.again.add_class("wbw-again"),
-                self.failure,
-                self.problem,
-            ),
-            *(self.changes, self.result),
+            self.progress.add_class("wbw-progress"),
+            self.again.add_class("wbw-again"),
+            self.failure,
+            self.problem,
+            self.changes,
+            self.result,
         ]
-        desk.watchers.append(self._progress)
+        state.progress_observers.append(self._draw_progress)
 
     def draw(self) -> None:
-        desk, fires = self.desk, {fired.number: fired for fired in reversed(self.desk.history)}
-        if fires and desk.history[-1] is not self.latest:
-            self.latest = desk.history[-1]
-            self.history.options = [
-                (f"{n}. {f.said}: {line(f.order.label, 50)}", n) for n, f in fires.items()
-            ]
-            self.history.value = self.latest.number
-        show(self.history, len(fires) > 1)
-        fired = fires.get(self.history.value)
-        if fired and fired is not self.shown:
-            self.shown, self.result.value, self.changes.value = (
-                fired,
-                picture(fired.result),
-                changes(fired),
-            )
-        since = edits(fired.policy, snapshot(self.workspace)) if fired else []
-        self.since.value = said(f"Since this fire: {' '.join(since)}")
-        show(self.again, since and not desk.running)
-        hint = _UNSAVED if desk.editing else "" if fired or desk.running else _EMPTY
-        self.failure.value = said(desk.failure, "warn") or said(hint)
-        stale = fired is self.latest and (since or desk.running or desk.failure)
+        state = self.state
+        entry = self._draw_history()
+        if entry and entry is not self.shown:
+            self.result.value = report_html(entry.result)
+            self.changes.value = _changes_html(entry)
+            self.shown = entry
+
+        since = []
+        if entry:
+            since = edits(entry.policy, snapshot(self.workspace))
+        self.since.value = sentence(f"Since this fire: {' '.join(since)}")
+        set_visible(self.again, since and not state.running)
+
+        if state.failure:
+            self.failure.value = sentence(state.failure, "warn")
+        elif state.editing:
+            self.failure.value = sentence(_UNSAVED)
+        elif entry or state.running:
+            self.failure.value = ""
+        else:
+            self.failure.value = sentence(_EMPTY)
+
+        stale = entry is self.latest and (since or state.running or state.failure)
         for widget in (self.changes, self.result):
-            (widget.add_class if stale else widget.remove_class)("wbw-stale")
+            if stale:
+                widget.add_class("wbw-stale")
+            else:
+                widget.remove_class("wbw-stale")
 
-    def _progress(self) -> None:
-        started = list(dict.fromkeys(self.desk.started))
-        self.status.value = said(f"Running {', '.join(started[-3:])}…" if started else "Firing…")
-        show(self.progress, self.desk.running)
+    def _draw_history(self) -> HistoryEntry | None:
+        """Update the dropdown, in which a new fire becomes the choice. Returns the chosen entry."""
+        history = self.state.history
+        entries = {entry.number: entry for entry in reversed(history)}
+        if history and history[-1] is not self.latest:
+            self.latest = history[-1]
+            self.history.options = [(_label(entry), number) for number, entry in entries.items()]
+            self.history.value = self.latest.number
+        set_visible(self.history, len(entries) > 1)
+        return entries.get(self.history.value)
 
-    def _again(self) -> None:
+    def _draw_progress(self) -> None:
+        started = list(dict.fromkeys(self.state.started))
+        if started:
+            self.status.value = sentence(f"Running {', '.join(started[-_RUNNING_NAMES:])}…")
+        else:
+            self.status.value = sentence("Firing…")
+        set_visible(self.progress, self.state.running)
+
+    def _fire_again(self) -> None:
         if self.shown:
-            self.desk.fire(self.shown.order)
+            self.state.fire(self.shown.request)
 
 
-def changes(fired: Fired) -> str:
+def _label(entry: HistoryEntry) -> str:
+    return f"{entry.number}. {entry.past_verdict}: {line(entry.request.label, _LABEL_LENGTH)}"
+
+
+def _changes_html(entry: HistoryEntry) -> str:
     """How a fire differs from the last one of the same steps."""
-    if (before := fired.before) is None:
+    before = entry.before
+    if before is None:
         return ""
-    fates = changed_fates(before.result, fired.result)
-    return drawn(
-        "changes", before=before, fired=fired, edits=edits(before.policy, fired.policy), fates=fates
+    return render(
+        "changes",
+        before=before,
+        entry=entry,
+        edits=edits(before.policy, entry.policy),
+        fates=changed_fates(before.result, entry.result),
     )

@@ -1,66 +1,73 @@
-"""The whole screen: the runtime, then compose, fire, see and take away."""
+"""The whole screen: the runtime on top, the policy left, fires right, and export at the bottom."""
 
 import ipywidgets as w
 
 from workbench import runtimes
 from workbench.bench import Workbench
-from workbench.notebook.showing import Showing
-from workbench.notebook.ui.carrying import Carrier
-from workbench.notebook.ui.export_panel import Taking
-from workbench.notebook.ui.firing import Firing
-from workbench.notebook.ui.hooks import Hooks
-from workbench.notebook.ui.parts import Panel, column, drawn, prose, row, said
-from workbench.notebook.ui.permissions import Permissions
-from workbench.notebook.ui.results_panel import Seeing
+from workbench.notebook.ui.components import Panel, column, html_box, render, row, sentence
+from workbench.notebook.ui.export_panel import ExportPanel
+from workbench.notebook.ui.fire_panel import FirePanel
+from workbench.notebook.ui.hooks_panel import HooksPanel
+from workbench.notebook.ui.permissions_panel import PermissionsPanel
+from workbench.notebook.ui.results_panel import ResultsPanel
+from workbench.notebook.ui.runtime_switch import RuntimeSwitcher
 from workbench.notebook.ui.state import ScreenState
-from workbench.notebook.ui.static_view import still
+from workbench.notebook.ui.static_view import static_html
+from workbench.notebook.widgets import BaseWidget
 from workbench.views.summary import imitated
 
 
-class Screen(Showing):
+class Screen(BaseWidget):
     """What `bench.ui()` returns."""
 
     def __init__(self, bench: Workbench) -> None:
-        self._desk = desk = ScreenState(bench)
-        top, hooks, permissions, firing, seeing, taking = panels = [
-            kind(desk) for kind in (Top, Hooks, Permissions, Firing, Seeing, Taking)
-        ]
-        sides = [
-            column(*side).add_class("wbw-side") for side in ((hooks, permissions), (firing, seeing))
-        ]
-        middle = row(*sides).add_class("wbw-sides").add_class("wbw-wrap")
-        super().__init__([top.add_class("wbw-top"), middle, taking.add_class("wbw-bottom")])
+        self._state = state = ScreenState(bench)
+        runtime = RuntimePanel(state).add_class("wbw-top")
+        hooks = HooksPanel(state)
+        permissions = PermissionsPanel(state)
+        fire = FirePanel(state)
+        results = ResultsPanel(state)
+        export = ExportPanel(state).add_class("wbw-bottom")
+
+        left = column(hooks, permissions).add_class("wbw-side")
+        right = column(fire, results).add_class("wbw-side")
+        middle = row(left, right).add_class("wbw-sides").add_class("wbw-wrap")
+        super().__init__([runtime, middle, export])
         self.add_class("wbw-screen")
-        desk.observers += [panel.refresh for panel in panels]
-        desk.workspace.observers.append(self._changed)
-        desk.changed()
+
+        for panel in (runtime, hooks, permissions, fire, results, export):
+            state.observers.append(panel.refresh)
+        state.workspace.observers.append(self._changed)
+        state.changed()
 
     def to_html(self) -> str:
-        return still(self._desk.bench)
+        return static_html(self._state.bench)
 
     def close(self) -> None:
         """Stop what is running, and stop following the bench."""
-        self._desk.cancel()
-        self._desk.workspace.observers[:] = [
-            each for each in self._desk.workspace.observers if each != self._changed
-        ]
+        self._state.cancel()
+        observers = self._state.workspace.observers
+        if self._changed in observers:
+            observers.remove(self._changed)
         super().close()
 
     def _changed(self) -> None:
-        self._desk.changed()
+        # The bench holds this method, and with it the screen, which `ui` only refers to weakly.
+        self._state.changed()
 
 
-class Top(Panel):
+class RuntimePanel(Panel):
     """The runtime, and what became of the hooks when it was changed."""
 
-    def __init__(self, desk: ScreenState) -> None:
-        super().__init__(desk)
-        self.carrier = Carrier(desk.workspace)
+    def __init__(self, state: ScreenState) -> None:
+        super().__init__(state)
+        self.switcher = RuntimeSwitcher(state.workspace)
         options = [(runtime.title, runtime.name) for runtime in runtimes.every()]
         self.runtime = self.on_change(
             w.Dropdown(options=options, description="Runtime"), self._choose
         )
-        self.about, self.notes = prose().add_class("wbw-grow"), prose()
+        self.about = html_box().add_class("wbw-grow")
+        self.notes = html_box()
         self.children = [
             row(self.runtime, self.about).add_class("wbw-wrap"),
             self.notes,
@@ -68,16 +75,18 @@ class Top(Panel):
         ]
 
     def draw(self) -> None:
-        runtime, busy = self.workspace.runtime, self.desk.editing or self.desk.running is not None
-        self.runtime.value, self.runtime.disabled = runtime.name, busy
+        runtime = self.workspace.runtime
+        busy = self.state.editing or self.state.running is not None
+        self.runtime.value = runtime.name
+        self.runtime.disabled = busy
         self.runtime.tooltip = "Finish the open hook, or the fire, first" if busy else ""
-        self.about.value = said(imitated(runtime.about))
+        self.about.value = sentence(imitated(runtime.about))
 
     def _choose(self, name: str) -> None:
         try:
-            notes, findings = self.carrier.carry(runtimes.get(name))
-            self.notes.value = (
-                drawn("notes", notes=notes, findings=findings) if notes or findings else ""
-            )
+            notes, findings = self.switcher.switch_to(runtimes.get(name))
+            self.notes.value = ""
+            if notes or findings:
+                self.notes.value = render("notes", notes=notes, findings=findings)
         finally:
             self.refresh()

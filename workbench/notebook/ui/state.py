@@ -1,4 +1,4 @@
-"""The screen's plain state: a bench, what is running, and what was fired. No widget is in here."""
+"""The screen's state: a bench, what is running, and what was fired. It holds no widget."""
 
 from collections.abc import Callable
 from threading import Event, RLock, Thread
@@ -7,49 +7,58 @@ from workbench.bench import Workbench
 from workbench.engine.settings import Hook
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import CancelledError, WorkbenchError
-from workbench.notebook.ui.history import Fired, Order, Snapshot, snapshot
+from workbench.notebook.ui.history import HistoryEntry, Snapshot, snapshot
+from workbench.notebook.ui.requests import FireRequest
 
-HISTORY = 50
+MAX_HISTORY = 50
 """How many fires are kept."""
 
 
 def message_of(error: Exception) -> str:
-    return str(error) if isinstance(error, WorkbenchError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, WorkbenchError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
 
 
 class ScreenState:
-    """`observers` hear of every change, whoever made it; `watchers` hear of a fire's progress.
+    """What the panels share.
 
     Attributes:
+        observers: Called after every change, whoever made it.
+        progress_observers: Also called whenever the running fire starts a hook.
         started: The names of the hooks that the running fire has started.
         editing: A hook is open in the editor.
         failure: Why the last fire has no result.
     """
 
     def __init__(self, bench: Workbench) -> None:
-        self.bench, self.workspace = bench, bench._workspace
-        self.history: list[Fired] = []
-        self.running: Order | None = None
+        self.bench = bench
+        self.workspace = bench._workspace
+        self.history: list[HistoryEntry] = []
+        self.running: FireRequest | None = None
         self.started: list[str] = []
         self.failure = ""
         self.editing = False
         self.observers: list[Callable[[], None]] = []
-        self.watchers: list[Callable[[], None]] = []
-        self._cancel, self._lock = Event(), RLock()
+        self.progress_observers: list[Callable[[], None]] = []
+        self._cancel = Event()
+        self._lock = RLock()
         self._thread: Thread | None = None
 
     def changed(self) -> None:
-        self._tell(self.watchers + self.observers)
+        self._notify(self.progress_observers + self.observers)
 
-    def fire(self, order: Order) -> None:
-        """Start a fire in a thread, so that the kernel stays free to hear of Cancel. One runs at a time."""
+    def fire(self, request: FireRequest) -> None:
+        """Start a fire, unless one is running. It gets a thread, so that Cancel can be clicked."""
         if self.running:
             return
         policy = snapshot(self.workspace)
-        self.running, self.started, self.failure = order, [], ""
+        self.running = request
+        self.started = []
+        self.failure = ""
         self._cancel.clear()
         self.changed()
-        self._thread = Thread(target=self._carry_out, args=(order, policy), daemon=True)
+        self._thread = Thread(target=self._run, args=(request, policy), daemon=True)
         self._thread.start()
 
     def cancel(self) -> None:
@@ -60,9 +69,10 @@ class ScreenState:
         if self._thread:
             self._thread.join()
 
-    def _carry_out(self, order: Order, policy: Snapshot) -> None:
+    def _run(self, request: FireRequest, policy: Snapshot) -> None:
         try:
-            self._keep(order, policy, order.play(self.workspace, self._cancel, self._on_hook))
+            result = request.play(self.workspace, self._cancel, self._on_hook)
+            self._record(request, policy, result)
         except CancelledError:
             self.failure = "Cancelled. The hooks were stopped, so there is no verdict."
         except Exception as error:
@@ -70,22 +80,22 @@ class ScreenState:
         self.running = None
         self.changed()
 
-    def _keep(self, order: Order, policy: Snapshot, result: Trace | Timeline) -> None:
-        same = (
-            old._replace(before=None)
-            for old in reversed(self.history)
-            if old.order.steps == order.steps
-        )
-        number = self.history[-1].number + 1 if self.history else 1
-        self.history = [*self.history, Fired(number, order, policy, result, next(same, None))][
-            -HISTORY:
-        ]
+    def _record(self, request: FireRequest, policy: Snapshot, result: Trace | Timeline) -> None:
+        number = 1
+        before = None
+        for old in self.history:
+            number = old.number + 1
+            if old.request.steps == request.steps:
+                # Without its own link, so that a chain does not keep dropped entries alive.
+                before = old._replace(before=None)
+        entry = HistoryEntry(number, request, policy, result, before)
+        self.history = [*self.history, entry][-MAX_HISTORY:]
 
     def _on_hook(self, hook: Hook) -> None:
         self.started.append(hook.name)
-        self._tell(self.watchers)
+        self._notify(self.progress_observers)
 
-    def _tell(self, listeners: list[Callable[[], None]]) -> None:
+    def _notify(self, listeners: list[Callable[[], None]]) -> None:
         with self._lock:
             for listener in listeners:
                 listener()

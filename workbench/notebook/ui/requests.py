@@ -5,28 +5,52 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from workbench.analysis import firing
 from workbench.engine import steps
+from workbench.engine.jobs import StopFlag
 from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Hook
+from workbench.engine.steps import Step
 from workbench.engine.tables import filled
+from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.json_text import strict_json
 from workbench.formats.schema import kind_of
-from workbench.notebook.ui.history import Order
+from workbench.workspace import Workspace
 
 COMMAND = "git push --force"
 CONVERSATION = "prompt: Ship it\nwrite: notes.md\nbash: git push --force\nsay: Done."
-STEP_KINDS: dict[str, Callable[[str], steps.Step]] = {
+STEP_KINDS: dict[str, Callable[[str], Step]] = {
     make.__name__: make
     for make in (steps.prompt, steps.bash, steps.read, steps.write, steps.edit, steps.say)
 }
+
+
+class FireRequest(NamedTuple):
+    """What to fire: one step, or a conversation as a list."""
+
+    label: str
+    steps: Step | list[Step]
+
+    def play(
+        self,
+        workspace: Workspace,
+        cancel: StopFlag | None = None,
+        on_hook: Callable[[Hook], None] | None = None,
+    ) -> Trace | Timeline:
+        if isinstance(self.steps, list):
+            return firing.run(workspace, self.steps, cancel, on_hook)
+        return firing.fire(workspace.world(cancel, on_hook), workspace.load(), self.steps)
+
+
 _PRESETS = (
-    Order(COMMAND, steps.bash(COMMAND)),
-    Order("git status", steps.bash("git status")),
-    Order("rm -rf /", steps.bash("rm -rf /")),
-    Order("Read .env", steps.read(".env")),
-    Order("Write app.py", steps.write("app.py", "print('hi')\n")),
-    Order("Send a prompt", steps.prompt("Fix the failing test")),
-    Order("End the turn", steps.say("Done.")),
+    FireRequest(COMMAND, steps.bash(COMMAND)),
+    FireRequest("git status", steps.bash("git status")),
+    FireRequest("rm -rf /", steps.bash("rm -rf /")),
+    FireRequest("Read .env", steps.read(".env")),
+    FireRequest("Write app.py", steps.write("app.py", "print('hi')\n")),
+    FireRequest("Send a prompt", steps.prompt("Fix the failing test")),
+    FireRequest("End the turn", steps.say("Done.")),
 )
 
 
@@ -40,7 +64,7 @@ class Target(NamedTuple):
     def text(self) -> str:
         return json.dumps(dict(self.example), indent=2, ensure_ascii=False)
 
-    def order(self, text: str, project: Path) -> Order:
+    def request(self, text: str, project: Path) -> FireRequest:
         try:
             fields = strict_json(text.strip() or "{}")
         except ValueError as error:
@@ -50,39 +74,40 @@ class Target(NamedTuple):
                 f"The payload is {kind_of(fields)}; it must be an object, in {{ }}."
             )
         make = steps.tool if self.is_tool else steps.event
-        return Order(self.name, make(self.name, **filled(fields, project)))
+        return FireRequest(self.name, make(self.name, **filled(fields, project)))
 
 
-def presets(runtime: Runtime) -> list[Order]:
+def presets(runtime: Runtime) -> list[FireRequest]:
     """The presets for which the runtime has a tool, or an event."""
 
     def possible(step: object) -> bool:
         if isinstance(step, steps.Call):
             return step.tool in runtime.actions
-        return ("prompt" if isinstance(step, steps.Prompt) else "stop") in runtime.moments
+        if isinstance(step, steps.Prompt):
+            return "prompt" in runtime.moments
+        return "stop" in runtime.moments
 
-    return [order for order in _PRESETS if possible(order.steps)]
+    return [preset for preset in _PRESETS if possible(preset.steps)]
 
 
 def targets(runtime: Runtime) -> dict[str, Target]:
     """Every event, then every tool whose input is known, by label."""
-    events = {
-        f"{name}: {spec.fires}": Target(name, False, spec.example)
-        for name, spec in runtime.events.items()
-    }
-    tools = [
-        Target(name, True, spec.example) for name, spec in runtime.tools.items() if spec.example
-    ]
-    return events | {f"A call of the tool {tool.name}": tool for tool in tools}
+    found = {}
+    for name, event in runtime.events.items():
+        found[f"{name}: {event.fires}"] = Target(name, is_tool=False, example=event.example)
+    for name, tool in runtime.tools.items():
+        if tool.example:
+            found[f"A call of the tool {name}"] = Target(name, is_tool=True, example=tool.example)
+    return found
 
 
-def command(text: str) -> Order:
+def command(text: str) -> FireRequest:
     if not text.strip():
         raise WorkbenchError(f"Type a shell command, such as {COMMAND}. It never runs.")
-    return Order(text, steps.bash(text))
+    return FireRequest(text, steps.bash(text))
 
 
-def conversation(text: str) -> Order:
+def conversation(text: str) -> FireRequest:
     """One step a line, as `kind: text`."""
     found = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -97,4 +122,5 @@ def conversation(text: str) -> Order:
             )
     if not found:
         raise WorkbenchError("Write at least one step, as in: prompt: Ship it")
-    return Order(f"A conversation of {len(found)} step{'s' * (len(found) > 1)}", found)
+    noun = "step" if len(found) == 1 else "steps"
+    return FireRequest(f"A conversation of {len(found)} {noun}", found)

@@ -1,18 +1,18 @@
-"""One object, two views: a live widget for Jupyter, and pre-computed HTML for a page that has no kernel."""
+"""Widgets with two views: a live one for Jupyter, and static HTML for a page with no kernel."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets as w
 
-from workbench.notebook.explorer import Grid, problem
+from workbench.notebook.grid import Grid, error_html
 from workbench.notebook.static import static_wanted, stylesheet
 from workbench.views import kit
 
-_MOST_BUTTONS = 8
+_MAX_BUTTONS = 8  # more choices than this get a dropdown
 
 
-class Showing(w.VBox):  # type: ignore[misc]
+class BaseWidget(w.VBox):  # type: ignore[misc]
     """A widget that also has a static view."""
 
     def __init__(self, children: Sequence[w.Widget]) -> None:
@@ -26,17 +26,20 @@ class Showing(w.VBox):  # type: ignore[misc]
 
     def _repr_mimebundle_(self, **arguments: Any) -> dict[str, Any]:
         bundle: dict[str, Any] = super()._repr_mimebundle_(**arguments)
-        return bundle | {"text/html": self.to_html()} if static_wanted() else bundle
+        if static_wanted():
+            bundle["text/html"] = self.to_html()
+        return bundle
 
 
-class Explorer(Showing):
+class Explorer(BaseWidget):
     """What `explore` returns."""
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._static = (
-            grid.to_html() if static_wanted() else ""
-        )  # now, so that a failure fails the cell
+        self._static = ""
+        if static_wanted():
+            # Computed now, because an error raised while displaying would not fail the cell.
+            self._static = grid.to_html()
         self._pickers = [self._picker(title, labels) for title, labels in grid.labels.items()]
         self._output = w.HTML().add_class("wbw-result")
         super().__init__([*self._pickers, self._output])
@@ -47,7 +50,7 @@ class Explorer(Showing):
         return self._static or self._grid.to_html()
 
     def _picker(self, title: str, labels: list[str]) -> w.Widget:
-        kind = w.ToggleButtons if len(labels) <= _MOST_BUTTONS else w.Dropdown
+        kind = w.ToggleButtons if len(labels) <= _MAX_BUTTONS else w.Dropdown
         picker = kind(
             options=[(label, index) for index, label in enumerate(labels)], description=title
         )
@@ -59,6 +62,6 @@ class Explorer(Showing):
         try:
             self._output.value = self._grid.panel(tuple(picker.value for picker in self._pickers))
         except Exception as error:
-            self._output.value = problem(f"{type(error).__name__}: {error}")
+            self._output.value = error_html(f"{type(error).__name__}: {error}")
         finally:
             self._output.remove_class("wbw-stale")

@@ -14,7 +14,15 @@ _NAME = "(this hook)"
 
 
 class Selection(NamedTuple):
-    """`chosen` of the `tried` subjects, which are called `noun`. `closed`: no other subject can occur."""
+    """The result of trying a matcher on an event.
+
+    Attributes:
+        noun: What the matcher is tested against, such as "tool".
+        tried: The known values of that.
+        chosen: Those that the matcher selects.
+        closed: No other value can occur.
+        guess: If it selects none, the value that was probably meant.
+    """
 
     noun: str
     tried: list[str]
@@ -25,23 +33,34 @@ class Selection(NamedTuple):
 
 
 def selection(workspace: Workspace, event: EventSpec, matcher: str) -> Selection:
-    runtime, tried = workspace.runtime, _subjects(workspace.runtime, event)
-    noun = "tool" if event.on_tools else f"{event.subject} value"
+    runtime = workspace.runtime
     hook = trial_hook(workspace, event, matcher)
+    tried = _subjects(runtime, event)
     matches = {subject: runtime.matches(hook, subject) for subject in tried}
     chosen = [subject for subject, match in matches.items() if match.selected]
-    guess = None if chosen else nearest(matcher, tried)
-    why = matches[chosen[0] if chosen else guess or tried[0]].why
-    return Selection(noun, tried, chosen, event.on_tools or bool(event.subjects), why, guess)
+    if chosen:
+        guess = None
+        explained = chosen[0]
+    else:
+        guess = nearest(matcher, tried)
+        explained = guess or tried[0]
+    return Selection(
+        noun="tool" if event.on_tools else f"{event.subject} value",
+        tried=tried,
+        chosen=chosen,
+        closed=event.on_tools or bool(event.subjects),
+        why=matches[explained].why,
+        guess=guess,
+    )
 
 
 def trial_hook(workspace: Workspace, event: EventSpec, matcher: str) -> Hook:
     """A command hook as the runtime would read it. The bench does not get it."""
     runtime = workspace.runtime
-    policy, handler = Policy(runtime), handler_from(runtime, "true", dict(runtime.reply_fields))
-    policy.drafts[_NAME] = Draft(
-        _NAME, event.name, matcher or None, next(iter(runtime.layers)), handler
-    )
+    handler = handler_from(runtime, "true", dict(runtime.reply_fields))
+    layer = next(iter(runtime.layers))
+    policy = Policy(runtime)
+    policy.drafts[_NAME] = Draft(_NAME, event.name, matcher or None, layer, handler)
     hooks = policy.settings(workspace.load().setup, anchored_folder(runtime)).hooks
     return next(hook for hook in hooks if hook.name == _NAME)
 

@@ -1,0 +1,90 @@
+"""The panel that fires a command, any event, or a conversation."""
+
+from functools import partial
+
+import ipywidgets as w
+
+from workbench.engine.steps import Call
+from workbench.notebook.ui import requests
+from workbench.notebook.ui.components import (
+    Panel,
+    column,
+    heading,
+    html_box,
+    row,
+    sentence,
+    set_children,
+    tabs,
+)
+from workbench.notebook.ui.requests import FireRequest
+from workbench.notebook.ui.state import ScreenState
+
+_MAX_PAYLOAD_ROWS = 14
+
+
+class FirePanel(Panel):
+    def __init__(self, state: ScreenState) -> None:
+        super().__init__(state)
+        self.built_for = ""  # the runtime whose presets and events are offered
+        self.targets: dict[str, requests.Target] = {}
+
+        self.command = w.Text(requests.COMMAND, placeholder="A shell command").add_class("wbw-mono")
+        self.on_enter(self.command, self._fire_command)
+        self.presets = row().add_class("wbw-wrap")
+        self.target = self.on_change(w.Dropdown(), lambda _: self._show_example())
+        self.payload = w.Textarea(placeholder="A JSON object").add_class("wbw-mono")
+        self.conversation = w.Textarea(requests.CONVERSATION, rows=6).add_class("wbw-mono")
+        step_kinds = html_box(sentence(f"One step a line: {', '.join(requests.STEP_KINDS)}."))
+        step_kinds.add_class("wbw-grow")
+
+        fire_command = self.button("Fire", self._fire_command, "primary")
+        fire_event = self.button("Fire", self._fire_event, "primary")
+        fire_conversation = self.button("Fire", self._fire_conversation, "primary")
+        self.buttons = [fire_command, fire_event, fire_conversation]
+        pages = {
+            "Command": column(row(self.command, fire_command), self.presets),
+            "Any event": column(row(self.target, fire_event), self.payload),
+            "Conversation": column(self.conversation, row(step_kinds, fire_conversation)),
+        }
+        self.children = [heading("Fire"), tabs(pages), self.problem]
+
+    def draw(self) -> None:
+        if self.built_for != self.workspace.runtime.name:
+            self._build_choices()
+        for button in (*self.buttons, *self.presets.children):
+            button.disabled = self.state.running is not None
+
+    def _build_choices(self) -> None:
+        runtime = self.workspace.runtime
+        self.built_for = runtime.name
+        chips = [
+            self.button(preset.label, partial(self._fire_preset, preset), "chip")
+            for preset in requests.presets(runtime)
+        ]
+        set_children(self.presets, chips)
+        self.targets = requests.targets(runtime)
+        self.target.options = list(self.targets)
+        for label, target in self.targets.items():
+            if target.name == runtime.moments["before_tool"].name:
+                self.target.value = label
+                break
+        self._show_example()
+
+    def _show_example(self) -> None:
+        self.payload.value = self.targets[self.target.value].text()
+        self.payload.rows = min(self.payload.value.count("\n") + 2, _MAX_PAYLOAD_ROWS)
+
+    def _fire_preset(self, preset: FireRequest) -> None:
+        if isinstance(preset.steps, Call) and preset.steps.tool == "bash":
+            self.command.value = preset.label
+        self.state.fire(preset)
+
+    def _fire_command(self) -> None:
+        self.state.fire(requests.command(self.command.value))
+
+    def _fire_event(self) -> None:
+        target = self.targets[self.target.value]
+        self.state.fire(target.request(self.payload.value, self.workspace.project))
+
+    def _fire_conversation(self) -> None:
+        self.state.fire(requests.conversation(self.conversation.value))
