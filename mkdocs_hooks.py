@@ -1,4 +1,4 @@
-"""Joins `website` to MkDocs. The work itself is in plain functions there, which know little of MkDocs."""
+"""Connects `website` to MkDocs. The work is done there, in functions that know little of MkDocs."""
 
 import logging
 from pathlib import Path

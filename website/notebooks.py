@@ -15,6 +15,7 @@ from traitlets.config import Config
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 CELL_SECONDS = 180
+_INVISIBLE_MARKUP = re.compile(r"<style.*?</style>|<(?!svg|img)[^>]*>", re.DOTALL)
 
 
 class NotebookError(Exception):
@@ -30,7 +31,7 @@ def execute_all(sources: list[Path], folder: Path) -> None:
 
 
 def execute(source: Path) -> Any:
-    """The notebook with its outputs, run in an empty folder. Widgets give way to their static views."""
+    """The notebook with its outputs, run in an empty folder. Widgets become static views."""
     notebook = nbformat.read(source, as_version=4)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with tempfile.TemporaryDirectory() as folder:
@@ -55,12 +56,12 @@ def problem_of(output: Any) -> str:
     if output.output_type == "error":
         return f"a widget's callback raised {output.ename}: {output.evalue}"
     if output.output_type == "stream":
-        return f"it wrote to stderr: {output.text}" if output.name == "stderr" else ""
+        if output.name == "stderr":
+            return f"it wrote to stderr: {output.text}"
+        return ""
     if WIDGET in output.data and "text/html" not in output.data:
         return "a widget has no static view, and would be blank"
     shown = output.data.get("text/html", output.data.get("text/plain", ""))
-    return (
-        ""
-        if re.sub(r"(?s)<style.*?</style>|<(?!svg|img)[^>]*>", "", shown).strip()
-        else "an output is blank"
-    )
+    if not _INVISIBLE_MARKUP.sub("", shown).strip():
+        return "an output is blank"
+    return ""

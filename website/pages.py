@@ -16,17 +16,20 @@ from pygments.lexers import get_lexer_by_name
 _DOWNLOAD = (
     '<p class="download" data-search-exclude><a href="{}" download>Download this notebook</a></p>'
 )
+_CELL_PARTS = ".jp-RenderedMarkdown, .highlight-ipynb, .jp-OutputArea-output"
+_VERBATIM = re.compile(r'<div data-verbatim="(\w*)">\s*</div>')
+_STYLE = re.compile(r"<style\b.*?</style>", re.DOTALL)
+_ID = re.compile(r'\bid="([^"]*)"')
+_LINK = re.compile(r'<(?:a|link|img|script)\b[^>]*?\b(?:href|src)="([^"]*)"')
 
 
 def plain_notebook(html: str, path: str, url_of: Callable[[str], str]) -> str:
-    """A notebook's cells in the theme's own markup, without JupyterLab's 600 KB of styles and its scripts.
+    """A notebook's cells in the theme's markup, without JupyterLab's scripts and 600 KB of styles.
 
     `url_of` gives the address of a page, from its path among the site's sources.
     """
     parts = []
-    for part in BeautifulSoup(html, "html.parser").select(
-        ".jp-RenderedMarkdown, .highlight-ipynb, .jp-OutputArea-output"
-    ):
+    for part in BeautifulSoup(html, "html.parser").select(_CELL_PARTS):
         if "highlight-ipynb" in part.get_attribute_list("class"):
             parts.append(_code(part.get_text().strip("\n")))
         elif "jp-OutputArea-output" in part.get_attribute_list("class"):
@@ -38,29 +41,33 @@ def plain_notebook(html: str, path: str, url_of: Callable[[str], str]) -> str:
 
 
 def _code(source: str) -> str:
-    """A `%%hook` cell is bash, unless its body names another language."""
+    """A code cell, highlighted."""
     formatter = HtmlFormatter(wrapcode=True)
-    first, _, body = source.partition("\n")
-    if not first.startswith("%%"):
+    magic, _, body = source.partition("\n")
+    if not magic.startswith("%%"):
         return highlight(source, get_lexer_by_name("ipython3"), formatter)
-    language = "python" if body.startswith("#!") and "python" in body.partition("\n")[0] else "bash"
-    language = (
-        "yaml" if first.endswith(".yaml") else "json" if first.endswith(".json") else language
-    )
-    marked = highlight(body, get_lexer_by_name(language), formatter)
-    return marked.replace("<code>", f'<code><span class="k">{escape(first)}</span>\n', 1)
+    marked = highlight(body, get_lexer_by_name(_language(magic, body)), formatter)
+    return marked.replace("<code>", f'<code><span class="k">{escape(magic)}</span>\n', 1)
+
+
+def _language(magic: str, body: str) -> str:
+    """The language of a cell magic's body: from the file that it writes, or from its shebang."""
+    if magic.endswith(".yaml"):
+        return "yaml"
+    if magic.endswith(".json"):
+        return "json"
+    first_line = body.partition("\n")[0]
+    if first_line.startswith("#!") and "python" in first_line:
+        return "python"
+    return "bash"
 
 
 def _prose(cell: Tag, url_of: Callable[[str], str]) -> str:
-    """A link to another notebook, or to `../docs/`, works in JupyterLab as written, and is mended for the site."""
+    """A Markdown cell, with its links and code blocks as the theme expects them."""
     for anchor in cell.select("a.anchor-link"):
         anchor["class"] = "headerlink"
     for link in cell.select("a[href]:not(.headerlink)"):
-        address = urlsplit(str(link["href"]))
-        if not address.scheme:
-            target = posixpath.normpath(f"notebooks/{unquote(address.path)}").removeprefix("docs/")
-            fragment = f"#{slugify(unquote(address.fragment), '-')}" if address.fragment else ""
-            link["href"] = (url_of(target) if address.path else "") + fragment
+        link["href"] = _site_link(str(link["href"]), url_of)
     for block in cell.select("pre:not(:has(code))"):
         block.insert(0, BeautifulSoup(f"<code>{block.decode_contents()}</code>", "html.parser"))
         for child in block.contents[1:]:
@@ -68,26 +75,37 @@ def _prose(cell: Tag, url_of: Callable[[str], str]) -> str:
     return cell.decode_contents()
 
 
+def _site_link(href: str, url_of: Callable[[str], str]) -> str:
+    """Links to notebooks and to `../docs/` are written for JupyterLab. Rewrite one for the site."""
+    address = urlsplit(href)
+    if address.scheme:
+        return href
+    url = ""
+    if address.path:
+        target = posixpath.normpath(f"notebooks/{unquote(address.path)}")
+        url = url_of(target.removeprefix("docs/"))
+    if address.fragment:
+        url += "#" + slugify(unquote(address.fragment), "-")
+    return url
+
+
 def verbatim(html: str) -> str:
-    """A stand-in that carries HTML past Markdown, which would rearrange it. `for_site` puts it back."""
+    """A placeholder for HTML that Markdown would rearrange. `for_site` puts the HTML back."""
     return f'<div data-verbatim="{html.encode().hex()}"></div>'
 
 
 def for_site(html: str) -> str:
-    """Keep the first of equal style blocks: every result brings the same one."""
-    html = re.sub(
-        r'<div data-verbatim="(\w*)">\s*</div>',
-        lambda found: bytes.fromhex(found[1]).decode(),
-        html,
-    )
+    """Restore `verbatim` HTML, and drop repeated style blocks: every result brings the same one."""
+    html = _VERBATIM.sub(lambda found: bytes.fromhex(found[1]).decode(), html)
     seen: set[str] = set()
 
     def once(block: re.Match[str]) -> str:
-        first = block[0] not in seen
+        if block[0] in seen:
+            return ""
         seen.add(block[0])
-        return block[0] if first else ""
+        return block[0]
 
-    return re.sub(r"(?s)<style\b.*?</style>", once, html)
+    return _STYLE.sub(once, html)
 
 
 def broken_links(site: Path) -> Iterator[str]:
@@ -97,17 +115,22 @@ def broken_links(site: Path) -> Iterator[str]:
         for page in site.rglob("*.html")
         if page.name != "404.html"
     }
-    anchors = {
-        page: set(map(unescape, re.findall(r'\bid="([^"]*)"', html)))
-        for page, html in pages.items()
-    }
+    anchors = {page: set(map(unescape, _ID.findall(html))) for page, html in pages.items()}
     for page, html in pages.items():
-        for written in set(
-            re.findall(r'<(?:a|link|img|script)\b[^>]*?\b(?:href|src)="([^"]*)"', html)
-        ):
-            address = urlsplit(unescape(written))
-            target = (page.parent / unquote(address.path)).resolve() if address.path else page
-            target = target / "index.html" if target.is_dir() else target
-            lost = address.fragment and unquote(address.fragment) not in anchors.get(target, ())
-            if not address.scheme and (lost or not target.exists()):
-                yield f"{page.relative_to(site.resolve())} has a broken link: {written}"
+        for link in set(_LINK.findall(html)):
+            if _is_broken(unescape(link), page, anchors):
+                yield f"{page.relative_to(site.resolve())} has a broken link: {link}"
+
+
+def _is_broken(link: str, page: Path, anchors: dict[Path, set[str]]) -> bool:
+    address = urlsplit(link)
+    if address.scheme:
+        return False
+    target = page
+    if address.path:
+        target = (page.parent / unquote(address.path)).resolve()
+    if target.is_dir():
+        target /= "index.html"
+    if address.fragment:
+        return unquote(address.fragment) not in anchors.get(target, ())
+    return not target.exists()

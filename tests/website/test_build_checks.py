@@ -10,7 +10,12 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 from website import notebooks, pages
 
 ROOT = Path(__file__).parents[2]
-BROKEN_BUTTON = "import ipywidgets\nbutton = ipywidgets.Button()\nbutton.on_click(lambda _: 1 / 0)\nbutton.click()"
+BROKEN_BUTTON = """
+import ipywidgets
+button = ipywidgets.Button()
+button.on_click(lambda _: 1 / 0)
+button.click()
+"""
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
+_MARKUP_CHARACTER = re.compile(r"[|*_`\\\[\]]")
+_IN_BACKTICKS = re.compile(r"`([^`]+)`")
+
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [head, ["---"] * len(head), *rows]
@@ -15,11 +18,9 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def code(text: object) -> str:
     """Inline code that is safe in a table."""
-    return (
-        "<code>"
-        + re.sub(r"[|*_`\\\[\]]", lambda found: f"&#{ord(found[0])};", escape(str(text), False))
-        + "</code>"
-    )
+    html = escape(str(text), quote=False)
+    html = _MARKUP_CHARACTER.sub(lambda found: f"&#{ord(found[0])};", html)
+    return f"<code>{html}</code>"
 
 
 def codes(texts: Iterable[object]) -> str:
@@ -27,13 +28,14 @@ def codes(texts: Iterable[object]) -> str:
 
 
 def prose(text: str) -> str:
-    """A sentence of the engine's, in which only backticks are markup."""
-    parts = re.split(r"`([^`]+)`", text)
-    plain = (re.sub(r"[|*_`\\\[\]]", r"\\\g<0>", escape(part, False)) for part in parts[::2])
-    return "".join(
-        part + (code(parts[2 * n + 1]) if 2 * n + 1 < len(parts) else "")
-        for n, part in enumerate(plain)
-    )
+    """A sentence from the engine, in which only backticks are markup."""
+    parts = []
+    for index, part in enumerate(_IN_BACKTICKS.split(text)):
+        if index % 2:  # every second part stood in backticks
+            parts.append(code(part))
+        else:
+            parts.append(_MARKUP_CHARACTER.sub(r"\\\g<0>", escape(part, quote=False)))
+    return "".join(parts)
 
 
 def block(text: str, language: str = "text") -> str:
@@ -53,4 +55,5 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def page(*blocks: str) -> str:
+    """Blocks, with a blank line between them. Empty ones are left out."""
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -33,16 +33,13 @@ def home_trace() -> str:
 
 def case_counts() -> str:
     """How many cases each runtime has, by their evidence."""
-    rows = []
+    counts: dict[str, Counter[str]] = {}
     for runtime in runtimes.every():
         cases = CONFORMANCE.glob(f"cases/{runtime.name}/**/*.json")
         kinds = Counter(json.loads(path.read_text("utf-8"))["evidence"]["kind"] for path in cases)
-        faults = len(list(CONFORMANCE.glob(f"faults/{runtime.name}/*.json")))
-        rows.append(
-            [runtime.title, kinds["recorded"], kinds["source"], kinds["documented"], faults]
-        )
-    rows.append(
-        ["**All**", *(sum(map(int, column)) for column in list(zip(*rows, strict=True))[1:])]
-    )
-    head = ("Runtime", "Recorded", "From source", "From the manual", "Faults")
-    return table(head, ([str(cell) for cell in row] for row in rows))
+        kinds["faults"] = len(list(CONFORMANCE.glob(f"faults/{runtime.name}/*.json")))
+        counts[runtime.title] = kinds
+    counts["**All**"] = sum(counts.values(), Counter())
+    columns = ("recorded", "source", "documented", "faults")
+    rows = [[title, *(str(kinds[kind]) for kind in columns)] for title, kinds in counts.items()]
+    return table(("Runtime", "Recorded", "From source", "From the manual", "Faults"), rows)
