@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from workbench.analysis.port import port
+from workbench.bench import Workbench
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
@@ -134,7 +135,7 @@ def _port_policy(
         _set_policy(origin, policy, None)
         # Hooks from the project's files stay with their runtime.
         policy.removed = {hook.name for hook in origin.load().settings.hooks} - policy.drafts.keys()
-        result = port(origin, target, None)
+        result = port(origin, target, None, as_bench=Workbench._around)
     findings = [finding for finding in result.findings if finding.hook]
     with result.bench as bench:
         return bench._workspace.policy.drafts, findings
