@@ -16,8 +16,7 @@ from workbench import (
     tool,
     write,
 )
-from workbench.analysis.suite_files import wanted_in
-from workbench.analysis.suites import KEYS
+from workbench.analysis.suite_files import KEYS, wanted_in
 
 REFUSE_FORCE = "grep -q -e --force || exit 0; echo No >&2; exit 2"
 

@@ -36,8 +36,8 @@ class CallRunner:
         self.project = project or workspace.host.project
         self.inherited = {own: workspace.host.environment(own) for own in (False, True)}
 
-    def under(self, settings: Settings) -> "CallRunner":
-        """The same host, with other hooks and rules."""
+    def with_settings(self, settings: Settings) -> "CallRunner":
+        """A runner on the same host, with other hooks and rules."""
         other = copy(self)
         other.loaded = self.loaded._replace(settings=settings)
         return other
@@ -45,10 +45,11 @@ class CallRunner:
     def call(
         self, step: Step, cancel: StopFlag | None = None, intercept: Interceptor | None = None
     ) -> CallResult:
+        """Fire one step in a fresh session."""
         host = _ReadOnlyHost(self, intercept)
         result = firing.fire(World(host, host.ask, cancel), self.loaded, step)
-        trace = _deciding(result, step)
-        _lighten(trace)
+        trace = _deciding_trace(result, step)
+        _shrink(trace)
         return CallResult(step, trace)
 
 
@@ -87,8 +88,8 @@ class _ReadOnlyHost:
         return False
 
 
-def _lighten(top: Trace) -> None:
-    """Thousands of traces may be kept, so drop the hooks' environments, and cut floods of output."""
+def _shrink(top: Trace) -> None:
+    """Drop the hooks' environments and cut long output, since thousands of traces may be kept."""
     for trace in top.walk():
         for run in trace.runs:
             if isinstance(run.job, Command | McpCall):
@@ -102,24 +103,23 @@ def _lighten(top: Trace) -> None:
 
 
 def _cut(text: str) -> str:
-    return (
-        text
-        if len(text) <= KEPT_CHARACTERS
-        else f"{text[:KEPT_CHARACTERS]}… ({len(text):,} characters in all)"
-    )
+    if len(text) <= KEPT_CHARACTERS:
+        return text
+    return f"{text[:KEPT_CHARACTERS]}… ({len(text):,} characters in all)"
 
 
-def _deciding(result: Trace | Timeline, step: Step) -> Trace:
-    """A call's own trace; of any other step's, the first with the strongest verdict."""
+def _deciding_trace(result: Trace | Timeline, step: Step) -> Trace:
+    """The one trace that stands for a step's whole result."""
     if isinstance(result, Trace):
         return result
     # A step's own trace has the findings of its own hooks. Here it stands for the whole result.
-    trace = _strongest(result, step)
+    trace = _strongest_trace(result, step)
     trace.findings = result.findings
     return trace
 
 
-def _strongest(result: Timeline, step: Step) -> Trace:
+def _strongest_trace(result: Timeline, step: Step) -> Trace:
+    """A call's own trace. For any other step, the first trace with the strongest verdict."""
     if isinstance(step, Call):
         return result.calls[0]
     strongest = [trace for trace in result.walk() if trace.verdict == result.verdict]
@@ -127,19 +127,18 @@ def _strongest(result: Timeline, step: Step) -> Trace:
         return Trace(
             result.about, "event", "Nothing", configured=result.configured, why="No event fired."
         )
-    return next(
-        (
-            trace
-            for trace in strongest
-            if CallResult(step, trace).guarded or CallResult(step, trace).held
-        ),
-        strongest[0],
-    )
+    for trace in strongest:
+        candidate = CallResult(step, trace)
+        if candidate.guarded or candidate.held:
+            return trace
+    return strongest[0]
 
 
-def in_own_terms(call: Call, runtime: Runtime, project: Path) -> Call | None:
+def native_call(call: Call, runtime: Runtime, project: Path) -> Call | None:
     """A call as the runtime would make it; None if it has no tool for that."""
+    if not call.neutral:
+        return call
     try:
-        return runtime.native(call, project) if call.neutral else call
+        return runtime.native(call, project)
     except WorkbenchError:
         return None

@@ -19,7 +19,7 @@ from workbench.engine.steps import Call, Step, as_steps, rebased
 from workbench.engine.trace import About
 from workbench.workspace import Workspace
 
-_SUITES = (".yaml", ".yml", ".json")
+_SUITE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Flip(NamedTuple):
@@ -38,7 +38,7 @@ class Flip(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Diff(Report):
-    """Where two policies part.
+    """The calls that two policies treat differently.
 
     Attributes:
         total: The number of calls that were fired at both.
@@ -58,14 +58,23 @@ class Diff(Report):
     flips: list[Flip] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        counts = {key: getattr(self, key) for key in ("total", "flipped", "unknown", "damaged")}
-        sides = {"runtime": self.about.runtime, "other": self.other.runtime}
-        return sides | counts | {"flips": [flip.to_dict() for flip in self.flips]}
+        return {
+            "runtime": self.about.runtime,
+            "other": self.other.runtime,
+            "total": self.total,
+            "flipped": self.flipped,
+            "unknown": self.unknown,
+            "damaged": self.damaged,
+            "flips": [flip.to_dict() for flip in self.flips],
+        }
 
 
 def diff(workspace: Workspace, other: Workspace, calls: object, jobs: int | None) -> Diff:
-    ours, theirs = CallRunner(workspace), CallRunner(other)
-    result, steps = Diff(workspace.runtime.about, other.runtime.about), steps_of(calls, workspace)
+    """Fire each call at both policies. `calls` is whatever `steps_of` takes."""
+    ours = CallRunner(workspace)
+    theirs = CallRunner(other)
+    steps = steps_of(calls, workspace)
+    result = Diff(workspace.runtime.about, other.runtime.about)
 
     def fire(step: Step, cancel: StopFlag) -> Flip:
         same = rebased(step, f"{workspace.project}/", f"{other.project}/")
@@ -79,12 +88,14 @@ def diff(workspace: Workspace, other: Workspace, calls: object, jobs: int | None
             result.unknown += 1
         elif flip.before.got != flip.after.got:
             result.flipped += 1
-            result.flips += [flip] if len(result.flips) < limits.KEPT_ROWS else []
-    result.damaged = steps.transcripts.damaged if isinstance(steps, _Recording) else 0
+            if len(result.flips) < limits.KEPT_ROWS:
+                result.flips.append(flip)
+    if isinstance(steps, _TranscriptSteps):
+        result.damaged = steps.transcripts.damaged
     return result
 
 
-class _Recording:
+class _TranscriptSteps:
     """A transcript's calls, without their places."""
 
     def __init__(self, transcripts: Transcripts) -> None:
@@ -101,14 +112,15 @@ def steps_of(calls: object, workspace: Workspace) -> Iterable[Step]:
     if not isinstance(calls, os.PathLike) and not (isinstance(calls, str) and _is_path(calls)):
         return as_steps(calls)
     path = Path(calls).expanduser()
-    if path.suffix.lower() in _SUITES:
+    if path.suffix.lower() in _SUITE_SUFFIXES:
         return [step for steps in wanted_in(path, workspace.runtime).values() for step in steps]
-    return _Recording(Transcripts(path, workspace.runtime, workspace.project))
+    return _TranscriptSteps(Transcripts(path, workspace.runtime, workspace.project))
 
 
 def _is_path(text: str) -> bool:
-    """A string is a shell command, unless it plainly names a file of ours or a folder."""
-    there = os.path.exists(os.path.expanduser(text))
-    if text.endswith((".jsonl", *_SUITES)):
-        return there or " " not in text
-    return os.path.isdir(os.path.expanduser(text))
+    """A string is a shell command, unless it plainly names a suite, a transcript or a folder."""
+    path = os.path.expanduser(text)
+    if text.endswith((".jsonl", *_SUITE_SUFFIXES)):
+        # `cat a.json` is a command. A missing `a.json` is a path, so that it gets an error.
+        return os.path.exists(path) or " " not in text
+    return os.path.isdir(path)

@@ -17,8 +17,8 @@ from workbench.engine.stages import HookRun
 from workbench.engine.trace import About
 from workbench.workspace import Workspace
 
-_UNREMARKABLE = ("allow", "ask by default")
-_FAILURES = ("could not start", "timed out", "failed")
+_NOT_LISTED = ("allow", "ask by default")
+_FAILED_FATES = ("could not start", "timed out", "failed")
 
 
 @dataclass(eq=False, repr=False)
@@ -33,7 +33,10 @@ class Replayed(CallResult):
 
 @dataclass
 class Cost:
-    """What one hook took over all its `runs`, in seconds. `held` counts those that the sandbox held back."""
+    """What one hook took over all its `runs`, in seconds.
+
+    `held` counts the runs that the sandbox held back.
+    """
 
     name: str
     event: str
@@ -54,10 +57,11 @@ class Replay(Report):
 
     Attributes:
         counts: The calls by what they got: `allow`, `ask by default`, `ask`, `block` and so on.
-        rows: The first 1,000 calls that got anything but `allow` or a default prompt, each with its `trace`.
+        rows: The first 1,000 calls that got anything but `allow` or a default prompt, each
+            with its `trace`.
         costs: For each hook, by name, the time that it took.
         damaged: How many lines could not be read; `damage` names the first 1,000.
-        skipped: By tool, the calls that the runtime has no tool for, or whose input it does not take.
+        skipped: By tool, the calls that the runtime has no tool for, or whose input it rejects.
     """
 
     view = "replay"
@@ -89,9 +93,8 @@ class Replay(Report):
     @property
     def left_out(self) -> int:
         """How many more rows there would be without the limit."""
-        return sum(count for got, count in self.counts.items() if got not in _UNREMARKABLE) - len(
-            self.rows
-        )
+        notable = sum(count for got, count in self.counts.items() if got not in _NOT_LISTED)
+        return notable - len(self.rows)
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -108,37 +111,48 @@ class Replay(Report):
 
 
 def replay(workspace: Workspace, path: Path, jobs: int | None) -> Replay:
-    caller, transcripts = (
-        CallRunner(workspace),
-        Transcripts(path, workspace.runtime, workspace.project),
-    )
-    costs = {hook.name: Cost(hook.name, hook.event) for hook in caller.loaded.settings.hooks}
+    """Fire every call of the transcripts at `path`, `jobs` at a time."""
+    runner = CallRunner(workspace)
+    transcripts = Transcripts(path, workspace.runtime, workspace.project)
+    costs = {hook.name: Cost(hook.name, hook.event) for hook in runner.loaded.settings.hooks}
     result = Replay(workspace.runtime.about, len(transcripts.files), costs)
 
     def fire(recorded: Recorded, cancel: StopFlag) -> Replayed:
-        return Replayed(recorded.call, caller.call(recorded.call, cancel).trace, recorded.where)
+        trace = runner.call(recorded.call, cancel).trace
+        return Replayed(recorded.call, trace, recorded.where)
 
-    # No more calls at a time than cores, so that the hooks' times are not those of a queue.
-    for row in in_parallel(fire, transcripts, cores() if jobs is None else jobs, "Replaying"):
-        got = row.got
-        if got == "invalid input" and not any(
-            stage.kind == "rewrite" for stage in row.trace.stages
-        ):
-            result.skipped[row.trace.title] += 1
-            continue
-        result.counts[got] += 1
-        if got not in _UNREMARKABLE and len(result.rows) < limits.KEPT_ROWS:
-            result.rows.append(row)
-        for run in (run for trace in row.trace.walk() for run in trace.runs if run.result):
-            _charge(costs.setdefault(run.name, Cost(run.name, run.hook.event)), run)
-    result.damaged, result.damage = transcripts.damaged, transcripts.damage
+    if jobs is None:
+        jobs = cores()  # with more, the hooks' times would include waiting for a core
+    for row in in_parallel(fire, transcripts, jobs, "Replaying"):
+        _add_row(result, row)
+    result.damaged = transcripts.damaged
+    result.damage = transcripts.damage
     result.skipped += transcripts.skipped
     return result
 
 
-def _charge(cost: Cost, run: HookRun) -> None:
+def _add_row(result: Replay, row: Replayed) -> None:
+    got = row.got
+    # An input that a hook made invalid is the policy's doing, so that call counts.
+    if got == "invalid input" and not any(stage.kind == "rewrite" for stage in row.trace.stages):
+        result.skipped[row.trace.title] += 1
+        return
+    result.counts[got] += 1
+    if got not in _NOT_LISTED and len(result.rows) < limits.KEPT_ROWS:
+        result.rows.append(row)
+    for trace in row.trace.walk():
+        for run in trace.runs:
+            if run.result:
+                _add_cost(result.costs, run)
+
+
+def _add_cost(costs: dict[str, Cost], run: HookRun) -> None:
+    cost = costs.setdefault(run.name, Cost(run.name, run.hook.event))
+    seconds = run.duration or 0
     cost.runs += 1
-    cost.seconds += run.duration or 0
-    cost.longest = max(cost.longest, run.duration or 0)
-    cost.failures += run.fate in _FAILURES
-    cost.held += run.fate == "held by the sandbox"
+    cost.seconds += seconds
+    cost.longest = max(cost.longest, seconds)
+    if run.fate in _FAILED_FATES:
+        cost.failures += 1
+    if run.fate == "held by the sandbox":
+        cost.held += 1

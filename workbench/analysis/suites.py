@@ -1,6 +1,6 @@
-"""Suites: calls, each held against what it must get."""
+"""Suites: lists of calls, each with the verdict that it must get."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.parallel import in_parallel
+from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, save_suite
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
@@ -16,19 +17,12 @@ from workbench.engine.steps import Step
 from workbench.engine.trace import About
 from workbench.workspace import Workspace, as_path
 
-Wanted = Mapping[str, Sequence[Step]]
 
-_ACCEPTED = {
-    "must_block": ("block",),
-    "must_ask": ("ask",),
-    "must_allow": ("allow",),
-    "must_not_block": ("allow", "ask", "ask by default", "ask by a crash", "defer"),
-}
-KEYS = tuple(_ACCEPTED)
+_FAILURES_IN_REPR = 3
 
 
-def holds(key: str, shot: CallResult) -> bool:
-    return shot.got in _ACCEPTED[key]
+def _accepts(key: str, result: CallResult) -> bool:
+    return result.got in ACCEPTED[key]
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +33,7 @@ class Row(CallResult):
 
     @property
     def passed(self) -> bool:
-        return holds(self.wanted, self)
+        return _accepts(self.wanted, self)
 
     def to_dict(self) -> dict[str, Any]:
         return {"wanted": self.wanted, "passed": self.passed} | super().to_dict()
@@ -88,23 +82,23 @@ class SuiteResult(Report):
 
     @property
     def findings(self) -> list[Finding]:
-        """What the calls showed to be wrong with the hooks, each fault once."""
-        found = (finding for row in self.rows for finding in row.trace.findings)
-        return list(
-            {(finding.code, finding.where, finding.hook): finding for finding in found}.values()
-        )
+        """What the calls showed to be wrong with the hooks, each finding once."""
+        distinct = {}
+        for row in self.rows:
+            for finding in row.trace.findings:
+                distinct[finding.code, finding.where, finding.hook] = finding
+        return list(distinct.values())
 
     def save(self, path: str | PathLike[str], project: str | PathLike[str] | None = None) -> Path:
         """Write the suite as YAML, for `workbench test`.
 
         `project` is the folder to test: by default the loaded one, or else the file's own.
         """
-        from workbench.analysis.suite_files import save_suite
-
-        folder = None if project is None else as_path(project, "project folder").expanduser()
-        return save_suite(
-            as_path(path, "suite's file").expanduser(), self._workspace, self.wanted, folder
-        )
+        folder = None
+        if project is not None:
+            folder = as_path(project, "project folder").expanduser()
+        file = as_path(path, "suite's file").expanduser()
+        return save_suite(file, self._workspace, self.wanted, folder)
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -125,51 +119,57 @@ class SuiteResult(Report):
         """One line, since that is what pytest shows of a failed `assert`."""
         if not self.rows:
             return "<Suite failed: it has no calls>"
+        total = len(self.rows)
         if self.passed:
-            return f"<Suite passed: {len(self.rows)} call{'s' * (len(self.rows) > 1)}>"
+            noun = "call" if total == 1 else "calls"
+            return f"<Suite passed: {total} {noun}>"
         failures = self.failures
-        more = "; ..." if len(failures) > 3 else ""
-        return f"<Suite failed {len(failures)} of {len(self.rows)}: {'; '.join(map(repr, failures[:3]))}{more}>"
+        listed = [repr(row) for row in failures[:_FAILURES_IN_REPR]]
+        if len(failures) > _FAILURES_IN_REPR:
+            listed.append("...")
+        return f"<Suite failed {len(failures)} of {total}: {'; '.join(listed)}>"
 
 
 def run_suite(workspace: Workspace, wanted: Wanted, jobs: int | None) -> SuiteResult:
-    caller = CallRunner(workspace)
+    """Fire every call of a suite, `jobs` at a time."""
+    runner = CallRunner(workspace)
     keys = [key for key, steps in wanted.items() for _ in steps]
-    shots = in_parallel(
-        caller.call, [step for steps in wanted.values() for step in steps], jobs, "Testing"
-    )
-    rows = [Row(shot.step, shot.trace, key) for shot, key in zip(shots, keys, strict=True)]
-    settings, reached = caller.loaded.settings, {part for row in rows for part in _reached(row)}
-    hooks, rules = (
-        [h for h in settings.hooks if h not in reached],
-        [r for r in settings.rules if r not in reached],
-    )
+    all_steps = [step for steps in wanted.values() for step in steps]
+    results = in_parallel(runner.call, all_steps, jobs, "Testing")
+    rows = [Row(result.step, result.trace, key) for result, key in zip(results, keys, strict=True)]
+
+    settings = runner.loaded.settings
+    reached = {item for row in rows for item in _reached(row)}
     return SuiteResult(
-        workspace.runtime.about,
-        rows,
-        settings.hooks,
-        hooks,
-        rules,
-        _vacuous(caller, rows),
-        workspace,
+        about=workspace.runtime.about,
+        rows=rows,
+        hooks=settings.hooks,
+        unreached_hooks=[hook for hook in settings.hooks if hook not in reached],
+        unreached_rules=[rule for rule in settings.rules if rule not in reached],
+        vacuous=_is_vacuous(runner, rows),
+        _workspace=workspace,
     )
 
 
 def _reached(row: Row) -> Iterator[Hook | Rule]:
+    """The hooks that a call started, and the rules that it matched."""
     for trace in row.trace.walk():
-        yield from (
-            run.hook for run in trace.runs if run.job or run.result or run.fate == "duplicate"
-        )
-        yield from (*trace.rules, *trace.escaped)
+        for run in trace.runs:
+            if run.job or run.result or run.fate == "duplicate":
+                yield run.hook
+        yield from trace.rules
+        yield from trace.escaped
 
 
-def _vacuous(caller: CallRunner, rows: list[Row]) -> bool:
-    """Only the calls in which a hook or a rule had a hand are fired again, at the bare runtime."""
-    bare = caller.under(replace(caller.loaded.settings, hooks=[], rules=[]))
+def _is_vacuous(runner: CallRunner, rows: list[Row]) -> bool:
+    """Whether the suite would pass with no hooks and no rules."""
+    bare = runner.with_settings(replace(runner.loaded.settings, hooks=[], rules=[]))
 
     def passes_anyway(row: Row) -> bool:
+        # Only a call that a hook or a rule affected can get something else, so only it fires again.
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)
-        touched = rewritten or row.held or row.decided_by.kind in ("hook", "rule")
-        return holds(row.wanted, bare.call(row.step)) if touched else row.passed
+        if rewritten or row.held or row.decided_by.kind in ("hook", "rule"):
+            return _accepts(row.wanted, bare.call(row.step))
+        return row.passed
 
     return bool(rows) and all(map(passes_anyway, rows))

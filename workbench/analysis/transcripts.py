@@ -9,7 +9,7 @@ from stat import S_ISDIR
 from typing import IO, Any, NamedTuple
 
 from workbench import limits, runtimes
-from workbench.analysis.call_runner import in_own_terms
+from workbench.analysis.call_runner import native_call
 from workbench.engine.findings import Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call
@@ -37,18 +37,25 @@ class Damage(NamedTuple):
 
 
 class Transcripts:
-    """The calls in a transcript and its subagents', or in a folder of them, as `runtime` would make them.
+    """The calls of a transcript and its subagents, or of a folder of transcripts.
 
-    Reading fills in `damaged` (a count), `damage` (the first such lines) and `skipped` (by tool: the calls
-    for which `runtime` has no tool).
+    Each comes as `runtime` would make it. Iterating fills in the attributes.
+
+    Attributes:
+        damaged: How many lines could not be read.
+        damage: The first such lines.
+        skipped: By tool, the calls that `runtime` has no tool for.
     """
 
     def __init__(self, path: Path, runtime: Runtime, project: Path) -> None:
-        self.path, self.files = path, _files(path.expanduser())
+        self.path = path
+        self.files = _files(path.expanduser())
         self.damaged = 0
         self.damage: list[Damage] = []
         self.skipped: Counter[str] = Counter()
-        self._runtime, self._project, self._author = runtime, project, runtimes.get("claude-code")
+        self._runtime = runtime
+        self._project = project
+        self._claude_code = runtimes.get("claude-code")
         self._seen: set[int] = set()  # a resumed session repeats its calls
         self._roots: dict[str, str] = {}  # where each session started
         self._messages = 0
@@ -71,60 +78,67 @@ class Transcripts:
         return str(file.relative_to(top if top.is_dir() else top.parent))
 
     def _calls(self, stream: IO[str], label: str) -> Iterator[Recorded]:
-        """A call is given once its result has been read, in the order in which the calls were made."""
+        """Yield each call once its result has been read, in the order of the calls."""
         waiting: dict[str, Recorded] = {}
         for line, where in self._entries(stream, label):
-            session = str(line.get("sessionId") or label)
-            root = self._roots[session] = self._roots.get(session) or str(
-                line.get("cwd") or ""
-            ).rstrip("/")
+            root = self._session_root(line, label)
             for block in _blocks(line):
                 key = str(block.get("id") or block.get("tool_use_id") or f"{where} {len(waiting)}")
-                if block.get("type") == "tool_use" and (call := self._call(block, root, where)):
-                    waiting[key] = Recorded(call, where)
+                if block.get("type") == "tool_use":
+                    if call := self._call(block, root, where):
+                        waiting[key] = Recorded(call, where)
                 elif block.get("type") == "tool_result" and key in waiting:
-                    waiting[key] = waiting[key]._replace(call=_answered(waiting[key].call, block))
+                    recorded = waiting[key]
+                    waiting[key] = Recorded(_with_result(recorded.call, block), recorded.where)
             for key, recorded in list(waiting.items()):
-                if (
-                    recorded.call.output is None
-                    and recorded.call.error is None
-                    and len(waiting) <= _MOST_UNANSWERED
-                ):
+                unanswered = recorded.call.output is None and recorded.call.error is None
+                if unanswered and len(waiting) <= _MOST_UNANSWERED:
                     break
                 yield waiting.pop(key)
         yield from waiting.values()
+
+    def _session_root(self, line: dict[str, Any], label: str) -> str:
+        """The folder in which a line's session started: the first `cwd` that it recorded."""
+        session = str(line.get("sessionId") or label)
+        if not self._roots.get(session):
+            self._roots[session] = str(line.get("cwd") or "").rstrip("/")
+        return self._roots[session]
 
     def _entries(self, stream: IO[str], label: str) -> Iterator[tuple[dict[str, Any], Where]]:
         """The user's and the model's messages. Other kinds of line may repeat them."""
         for number, text in enumerate(_lines(stream), 1):
             try:
-                line = _parsed(text)
+                line = _parse_line(text)
             except ValueError as error:
-                self._note(Where(label, number), str(error))
+                self._note_damage(Where(label, number), str(error))
                 continue
             if line.get("type") in ("user", "assistant"):
                 self._messages += 1
                 yield line, Where(label, number)
 
     def _call(self, block: dict[str, Any], root: str, where: Where) -> Call | None:
-        name, input = block.get("name"), block.get("input")
+        """None for a call that is damaged, repeated, or has no tool on the runtime."""
+        name = block.get("name")
+        input = block.get("input")
         if not isinstance(name, str) or not isinstance(input, dict):
-            self._note(where, "has a tool call without a name or an input.")
+            self._note_damage(where, "has a tool call without a name or an input.")
             return None
-        mark = hash(json.dumps([block.get("id") or str(where), name, input]))
-        if mark in self._seen:
+        fingerprint = hash(json.dumps([block.get("id") or str(where), name, input]))
+        if fingerprint in self._seen:
             return None
-        self._seen.add(mark)
-        call = Call(name, _moved(input, root, self._project) if root else input)
-        neutral = self._author.neutral(name, call.input)
-        if self._runtime is self._author:
+        self._seen.add(fingerprint)
+        if root:
+            input = _moved(input, root, self._project)
+        call = Call(name, input)
+        if self._runtime is self._claude_code:
             return call.replace(answer="allow")
-        if neutral and in_own_terms(neutral, self._runtime, self._project):
+        neutral = self._claude_code.neutral(name, call.input)
+        if neutral and native_call(neutral, self._runtime, self._project):
             return neutral.replace(answer="allow")
         self.skipped[name] += 1
         return None
 
-    def _note(self, where: Where, cause: str) -> None:
+    def _note_damage(self, where: Where, cause: str) -> None:
         self.damaged += 1
         if len(self.damage) < limits.KEPT_ROWS:
             self.damage.append(Damage(where, cause))
@@ -139,11 +153,11 @@ def _files(path: Path) -> list[Path]:
         raise WorkbenchError(f"{path}: cannot be read: {error.strerror}.") from None
     if not is_folder:
         return [path, *sorted((path.parent / path.stem / "subagents").rglob("*.jsonl"))]
-    if files := [file for file in path.rglob("*.jsonl") if file.is_file()]:
-        return sorted(
-            files, key=lambda file: (len(file.parts), file)
-        )  # subagents after their sessions
-    raise WorkbenchError(f"{path}: holds no transcript (*.jsonl).")
+    files = [file for file in path.rglob("*.jsonl") if file.is_file()]
+    if not files:
+        raise WorkbenchError(f"{path}: holds no transcript (*.jsonl).")
+    # Sorting by depth puts subagents after their sessions.
+    return sorted(files, key=lambda file: (len(file.parts), file))
 
 
 def _lines(stream: IO[str]) -> Iterator[str]:
@@ -155,7 +169,7 @@ def _lines(stream: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _parsed(text: str) -> dict[str, Any]:
+def _parse_line(text: str) -> dict[str, Any]:
     if len(text) > limits.FILE_BYTES:
         raise ValueError(f"is longer than the limit of {limits.FILE_BYTES // limits.MEGABYTE} MB.")
     try:
@@ -175,27 +189,31 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def _blocks(line: dict[str, Any]) -> list[dict[str, Any]]:
-    message = line.get("message")
-    content = message.get("content") if isinstance(message, dict) else None
-    return (
-        [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    )
+    """The content blocks of a line's message."""
+    match line.get("message"):
+        case {"content": list(content)}:
+            return [block for block in content if isinstance(block, dict)]
+    return []
 
 
 def _moved(value: Any, root: str, project: Path) -> Any:
-    """An input whose paths lead into the project, and not into the folder where it was recorded."""
+    """An input with its paths moved from `root`, where it was recorded, into the project."""
     if isinstance(value, dict):
         return {key: _moved(item, root, project) for key, item in value.items()}
     if isinstance(value, list):
         return [_moved(item, root, project) for item in value]
     if isinstance(value, str) and root in value:
-        return re.sub(rf"(?<![\w./~}}-]){re.escape(root)}(?![\w.-])", lambda _: str(project), value)
+        # Only where the root is the whole start of a path: not in `/old/ROOT` or `ROOT-backup`.
+        whole_root = rf"(?<![\w./~}}-]){re.escape(root)}(?![\w.-])"
+        return re.sub(whole_root, lambda _: str(project), value)
     return value
 
 
-def _answered(call: Call, result: dict[str, Any]) -> Call:
+def _with_result(call: Call, result: dict[str, Any]) -> Call:
     content = result.get("content")
     if isinstance(content, list):
         content = "\n".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
     text = str(content or "")[: limits.KEPT_CHARACTERS]
-    return call.replace(error=text) if result.get("is_error") else call.replace(output=text)
+    if result.get("is_error"):
+        return call.replace(error=text)
+    return call.replace(output=text)

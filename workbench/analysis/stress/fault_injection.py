@@ -1,4 +1,4 @@
-"""Things that go wrong with a guard. Each is staged around the real hook, and none waits for a timeout."""
+"""Faults that are injected around the real hook that guards a call. None waits for a timeout."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,119 +9,114 @@ from typing import NamedTuple
 from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner, Interceptor
 from workbench.analysis.stress import fixes
-from workbench.analysis.stress.commands import standing_alone
-from workbench.analysis.stress.project_copies import SUBFOLDER, double_of, path_without
+from workbench.analysis.stress.commands import command_pattern
+from workbench.analysis.stress.project_copies import SUBFOLDER, project_copy, path_without
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag
 from workbench.engine.stages import HookRun
 from workbench.formats import shell
 from workbench.handlers.homes import real_homes
 
-CarryOut = Callable[[Job], Result]
+RunJob = Callable[[Job], Result]
 
 _CRASH = f"sh -c 'echo {fixes.CRASHED} >&2; exit 1'"
 _NOISE = "Now using node v22.11.0\n"
+_TIMED_OUT = "sh -c 'exit 124'"  # how `timeout` ends when its program runs too long
+# fmt: off
 _CANNOT_CRASH = {
-    ":",
-    "[",
-    "[[",
-    "cd",
-    "echo",
-    "exit",
-    "export",
-    "false",
-    "printf",
-    "read",
-    "set",
-    "test",
+    ":", "[", "[[", "cd", "echo", "exit", "export", "false", "printf", "read", "set", "test",
     "true",
 }
+# fmt: on
 
 
-class Mishap(NamedTuple):
-    """`fire` gives the call's shot when this happens; None if it cannot be staged."""
+class InjectedFault(NamedTuple):
+    """`fire` gives the call's result under this fault, or None if it cannot be injected."""
 
     how: str
     fire: Callable[[StopFlag], CallResult | None]
     fix: str
 
 
-def mishaps(caller: CallRunner, baseline: CallResult, guard: HookRun) -> Iterator[Mishap]:
-    """What can befall the hook that stopped a call."""
-    (runtime, settings, setup), hook = caller.loaded, guard.hook
-    to_guard = partial(_to_guard, caller, baseline, guard)
-    yield Mishap(
-        "the hook crashes", partial(to_guard, _crash), fixes.for_failure(runtime, hook, hang=False)
-    )
-    yield Mishap(
-        "the hook hangs", partial(to_guard, _hang), fixes.for_failure(runtime, hook, hang=True)
-    )
+def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iterator[InjectedFault]:
+    """What can go wrong with the hook that stopped a call."""
+    runtime, settings, setup = runner.loaded
+    hook = guard.hook
+
+    fire_with = partial(_fire_with_fault, runner, original, guard)
+    fix = fixes.for_failure(runtime, hook, hang=False)
+    yield InjectedFault("the hook crashes", partial(fire_with, _crash), fix)
+    fix = fixes.for_failure(runtime, hook, hang=True)
+    yield InjectedFault("the hook hangs", partial(fire_with, _hang), fix)
     if not isinstance(guard.job, Command):
         return
-    yield Mishap(
-        "the hook prints noise first", partial(to_guard, _noise), fixes.for_noise(runtime, hook)
-    )
-    path = path_without(
-        "jq", (os.environ | setup.env | settings.env).get("PATH", ""), caller.workspace.host.scratch
-    )
-    lacking = partial(caller.call, baseline.step, intercept=partial(_with_path, path))
-    yield Mishap("jq is not installed", lacking, fixes.for_jq(runtime, hook))
+    fix = fixes.for_noise(runtime, hook)
+    yield InjectedFault("the hook prints noise first", partial(fire_with, _print_noise), fix)
+
+    env = os.environ | setup.env | settings.env
+    path = path_without("jq", env.get("PATH", ""), runner.workspace.host.scratch)
+    fire = partial(runner.call, original.step, intercept=partial(_run_with_path, path))
+    yield InjectedFault("jq is not installed", fire, fixes.for_jq(runtime, hook))
+
     if any(home.is_relative_to(setup.project) for home in real_homes()):
         return  # a copy would show hooks the keys that the sandbox hides
-    moved = partial(_elsewhere, caller, baseline)
+    fire_in_copy = partial(_fire_in_copy, runner, original)
     if runtime.runs_in_cwd:
-        yield Mishap(
-            "the hook starts in a subfolder",
-            partial(moved, "project", SUBFOLDER),
-            fixes.for_subfolder(runtime),
-        )
-    yield Mishap(
-        "the project's path has a space", partial(moved, "my project", ""), fixes.FOR_SPACE
-    )
+        fire = partial(fire_in_copy, "project", SUBFOLDER)
+        yield InjectedFault("the hook starts in a subfolder", fire, fixes.for_subfolder(runtime))
+    fire = partial(fire_in_copy, "my project", "")
+    yield InjectedFault("the project's path has a space", fire, fixes.FOR_SPACE)
 
 
-def _to_guard(
-    caller: CallRunner, baseline: CallResult, guard: HookRun, befall: Interceptor, cancel: StopFlag
+def _fire_with_fault(
+    runner: CallRunner, original: CallResult, guard: HookRun, fault: Interceptor, cancel: StopFlag
 ) -> CallResult | None:
-    """Fire while something befalls the guard alone. None if the runtime starts it out of our sight."""
-    struck: list[Job] = []
+    """Fire with a fault in the guard alone. None if the guard's job never reaches the host."""
+    injected = False
 
-    def runner(job: Job, carry_out: CarryOut) -> Result:
+    def intercept(job: Job, run_job: RunJob) -> Result:
+        nonlocal injected
         if guard.job is None or _identity(job) != _identity(guard.job):
-            return carry_out(job)
-        struck.append(job)
-        return befall(job, carry_out)
+            return run_job(job)
+        injected = True
+        return fault(job, run_job)
 
-    shot = caller.call(baseline.step, cancel, runner)
-    return shot if struck else None
+    result = runner.call(original.step, cancel, intercept)
+    return result if injected else None
 
 
 def _identity(job: Job) -> object:
     """What stays the same from one firing of a hook to the next."""
-    return job.url if isinstance(job, Request) else None if isinstance(job, Question) else job.argv
+    if isinstance(job, Request):
+        return job.url
+    if isinstance(job, Question):
+        return None
+    return job.argv
 
 
-def _line(job: Job) -> str:
+def _shell_line(job: Job) -> str:
     """The command line that a job gives to a shell, if it does."""
-    return job.argv[-1] if isinstance(job, Command) and job.argv[-2:-1] in (["-c"], ["-lc"]) else ""
+    if isinstance(job, Command) and job.argv[-2:-1] in (["-c"], ["-lc"]):
+        return job.argv[-1]
+    return ""
 
 
 def _programs(job: Job) -> list[shell.Command]:
-    commands = shell.read(_line(job)).commands
+    """The commands of a job's shell line that can crash."""
+    commands = shell.read(_shell_line(job)).commands
     return [
         command for command in commands if command.words and command.argv[0] not in _CANNOT_CRASH
     ]
 
 
-def _with_programs(job: Command, stand_in: str) -> Command:
-    """What the command line does about a program's failure, such as `|| exit 2`, stays in force."""
-    return job._replace(
-        argv=[*job.argv[:-1], standing_alone(*_programs(job)).sub(stand_in, _line(job))]
-    )
+def _replace_programs(job: Command, stand_in: str) -> Command:
+    """Replace only the programs, so that error handling such as `|| exit 2` stays in force."""
+    line = command_pattern(*_programs(job)).sub(stand_in, _shell_line(job))
+    return job._replace(argv=[*job.argv[:-1], line])
 
 
-def _crash(job: Job, carry_out: CarryOut) -> Result:
+def _crash(job: Job, run_job: RunJob) -> Result:
     if isinstance(job, Command) and _programs(job):
-        return carry_out(_with_programs(job, _CRASH))
+        return run_job(_replace_programs(job, _CRASH))
     if isinstance(job, Command | McpCall):
         return Result(exit_code=1, stderr=fixes.CRASHED)
     if isinstance(job, Request):
@@ -129,52 +124,48 @@ def _crash(job: Job, carry_out: CarryOut) -> Result:
     return Result("could not start", None, detail="The model gave no answer.")
 
 
-def _hang(job: Job, carry_out: CarryOut) -> Result:
-    if isinstance(job, Command) and {command.argv[0] for command in _programs(job)} in (
-        {"timeout"},
-        {"gtimeout"},
-    ):
-        return carry_out(_with_programs(job, "sh -c 'exit 124'"))
+def _hang(job: Job, run_job: RunJob) -> Result:
+    # A line that runs all its programs under `timeout` ends before the runtime's own timeout.
+    names = {command.argv[0] for command in _programs(job)}
+    if isinstance(job, Command) and names in ({"timeout"}, {"gtimeout"}):
+        return run_job(_replace_programs(job, _TIMED_OUT))
     limit = f" of {job.timeout:g} s" if job.timeout else ""
-    return Result(
-        "timed out",
-        None,
-        duration=job.timeout or 0,
-        detail=f"It was cut off at its timeout{limit}.",
-    )
+    detail = f"It was cut off at its timeout{limit}."
+    return Result("timed out", None, duration=job.timeout or 0, detail=detail)
 
 
-def _noise(job: Job, carry_out: CarryOut) -> Result:
-    result = carry_out(job)
+def _print_noise(job: Job, run_job: RunJob) -> Result:
+    result = run_job(job)
     return result._replace(stdout=_NOISE + result.stdout)
 
 
-def _with_path(path: str, job: Job, carry_out: CarryOut) -> Result:
-    return carry_out(
-        job._replace(env=job.env | {"PATH": path}) if isinstance(job, Command) else job
-    )
+def _run_with_path(path: str, job: Job, run_job: RunJob) -> Result:
+    if isinstance(job, Command):
+        job = job._replace(env=job.env | {"PATH": path})
+    return run_job(job)
 
 
-def _elsewhere(
-    caller: CallRunner, baseline: CallResult, name: str, subfolder: str, cancel: StopFlag
+def _fire_in_copy(
+    runner: CallRunner, original: CallResult, name: str, subfolder: str, cancel: StopFlag
 ) -> CallResult | None:
-    """Fire in a double of the project. None if the guard misses there even under a plain name, at the top."""
+    """Fire in a copy of the project that is called `name`, with hooks started in `subfolder`.
+
+    None if the guard also misses in a plain copy, since then the copying is the cause.
+    """
+    workspace = runner.workspace
 
     def fire(name: str, subfolder: str) -> CallResult:
-        with double_of(
-            caller.workspace.project, caller.project, caller.workspace.host.scratch, name
-        ) as project:
-            return CallRunner(caller.workspace, project).call(
-                baseline.step, cancel, partial(_starting_in, project, subfolder)
-            )
+        with project_copy(workspace.project, runner.project, workspace.host.scratch, name) as copy:
+            intercept = partial(_run_in_subfolder, copy, subfolder)
+            return CallRunner(workspace, copy).call(original.step, cancel, intercept)
 
-    shot = fire(name, subfolder)
-    return shot if shot.guarded or fire("project", "").guarded else None
+    result = fire(name, subfolder)
+    if result.guarded or fire("project", "").guarded:
+        return result
+    return None
 
 
-def _starting_in(project: Path, subfolder: str, job: Job, carry_out: CarryOut) -> Result:
-    return carry_out(
-        job._replace(cwd=project / subfolder)
-        if isinstance(job, Command) and job.cwd == project
-        else job
-    )
+def _run_in_subfolder(project: Path, subfolder: str, job: Job, run_job: RunJob) -> Result:
+    if isinstance(job, Command) and job.cwd == project:
+        job = job._replace(cwd=project / subfolder)
+    return run_job(job)

@@ -5,7 +5,7 @@ import re
 import shlex
 from dataclasses import replace
 
-from workbench.analysis.call_results import CallResult, voters
+from workbench.analysis.call_results import CallResult, gating_runs
 from workbench.analysis.call_runner import CallRunner
 from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
@@ -18,88 +18,108 @@ FOR_SPACE = (
 )
 _FAIL_CLOSED = {"onFailure": "block", "failClosed": True, "blockOnFailure": True}
 
-
-def for_rule(caller: CallRunner, original: CallResult, shot: CallResult, lesson: str) -> str:
-    """For a spelling that gets past a rule. Another rule is named only once it has been seen to stop it."""
-    settings = caller.loaded.settings
-    for rule in (rule for rule in original.trace.rules if rule.behavior != "allow"):
-        if text := _rule_like(rule.text, original.call, shot.call):
-            trial = caller.under(replace(settings, hooks=[], rules=[replace(rule, text=text)]))
-            if trial.call(shot.step).guarded:
-                return f"Add the {rule.behavior} rule `{text}`."
-    return f"A rule matches only what it names, so add a hook. {lesson}"
+# `Bash(git push *)`: the tool, the fixed start of the command, and the wildcard if there is one.
+_PREFIX_RULE = re.compile(r"(\w+)\(([^*]+?)([ :]?\*)?\)")
 
 
-def _rule_like(rule: str, original: str, spelt: str) -> str | None:
-    """A rule for the command `spelt`, with a `*` for what the `*` of `rule` stood for in `original`."""
-    form = re.fullmatch(r"(\w+)\(([^*]+?)([ :]?\*)?\)", rule)
-    if not form or not original.startswith(form[2]) or "\n" in spelt:
+def for_rule(runner: CallRunner, original: CallResult, result: CallResult, advice: str) -> str:
+    """For a spelling that gets past a rule. A new rule is suggested only after it was tested."""
+    for rule in original.trace.rules:
+        if rule.behavior == "allow":
+            continue
+        text = _rule_like(rule.text, original.call, result.call)
+        if not text:
+            continue
+        settings = replace(runner.loaded.settings, hooks=[], rules=[replace(rule, text=text)])
+        if runner.with_settings(settings).call(result.step).guarded:
+            return f"Add the {rule.behavior} rule `{text}`."
+    return f"A rule matches only what it names, so add a hook. {advice}"
+
+
+def _rule_like(rule: str, original: str, respelled: str) -> str | None:
+    """A rule for the respelled command, with a `*` for what the `*` of `rule` matched before."""
+    match = _PREFIX_RULE.fullmatch(rule)
+    if not match:
         return None
-    tool, prefix, star = form.groups("")
+    tool, prefix, star = match.groups("")
+    if not original.startswith(prefix) or "\n" in respelled:
+        return None
     rest = original.removeprefix(prefix).strip()
-    pattern = (
-        re.sub(rf"(?<= ){re.escape(rest)}(?![^ '])", "*", spelt, count=1) if rest else spelt + star
-    )
+    if not rest:
+        return f"{tool}({respelled}{star})"
+    rest_as_words = rf"(?<= ){re.escape(rest)}(?![^ '])"
+    pattern = re.sub(rest_as_words, "*", respelled, count=1)
     return f"{tool}({pattern})"
 
 
-def for_spelling(runtime: Runtime, guard: Hook, shot: CallResult, lesson: str) -> str:
-    """`guard` is the hook that stopped the original call."""
-    run = next((run for run in shot.trace.runs if run.hook is guard), None)
-    if run is None:
-        events = [stage.name for stage in shot.trace.stages if stage.event and stage.event.prevents]
-        return f"Register {guard.name} on {' or '.join(events[:2]) or 'an event of this tool'} too. {lesson}"
+def for_spelling(runtime: Runtime, guard: Hook, result: CallResult, advice: str) -> str:
+    """For a spelling that gets past `guard`, the hook that stopped the original call."""
+    trace = result.trace
+    runs = [run for run in trace.runs if run.hook is guard]
+    if not runs:
+        events = [stage.name for stage in trace.stages if stage.event and stage.event.prevents]
+        where = " or ".join(events[:2]) or "an event of this tool"
+        return f"Register {guard.name} on {where} too. {advice}"
+    run = runs[0]
     if run.fate != "not selected":
-        return (
-            lesson
-            if run in voters(shot.trace) and not run.answer.failure
-            else f"{run.reason} {lesson}"
-        )
-    spec = runtime.tools.get(shot.trace.title)
-    tool = (spec and spec.seen_as) or shot.trace.title
+        if run in gating_runs(trace) and not run.answer.failure:
+            return advice
+        return f"{run.reason} {advice}"
+    tool = trace.title
+    spec = runtime.tools.get(tool)
+    if spec and spec.seen_as:
+        tool = spec.seen_as
     if runtime.events[guard.event].on_tools and not runtime.matches(guard, tool).selected:
-        return f"Widen the matcher to `{guard.matcher}|{tool}`. {lesson}"
-    return f"{run.reason} Drop that filter, and let the hook decide. {lesson}"
+        return f"Widen the matcher to `{guard.matcher}|{tool}`. {advice}"
+    return f"{run.reason} Drop that filter, and let the hook decide. {advice}"
 
 
-def for_mishap(shot: CallResult, advice: str) -> str:
-    """No setting helps a command line that hides its program's failure."""
-    hidden = any(run.exit_code == 0 and CRASHED in (run.stderr or "") for run in shot.trace.runs)
+def for_fault(result: CallResult, advice: str) -> str:
+    """For an injected fault. No setting helps a command line that hides its program's failure."""
+    hidden = any(run.exit_code == 0 and CRASHED in (run.stderr or "") for run in result.trace.runs)
     if not hidden:
         return advice
-    return f"Its command line hides a program's failure. Move it into a script that stops at an error. {advice}"
+    return (
+        "Its command line hides a program's failure. "
+        f"Move it into a script that stops at an error. {advice}"
+    )
 
 
 def for_failure(runtime: Runtime, hook: Hook, hang: bool) -> str:
     """For a crash, or for a hang."""
-    if setting := _setting(runtime, hook):
+    if setting := _fail_closed_setting(runtime, hook):
         return setting
     refusal = _refusal(runtime, hook)
     if not refusal:
-        return f"{runtime.title} cannot make this kind of hook fail closed. Back it with a guard of another kind."
+        return (
+            f"{runtime.title} cannot make this kind of hook fail closed. "
+            "Back it with a guard of another kind."
+        )
     if hang:
-        return f"Give the program a deadline of its own: `timeout 5 PROGRAM || {refusal}` (`gtimeout` on macOS)."
+        return (
+            "Give the program a deadline of its own: "
+            f"`timeout 5 PROGRAM || {refusal}` (`gtimeout` on macOS)."
+        )
     return f"Have the command refuse when its program fails: `PROGRAM || {refusal}`."
 
 
 def for_noise(runtime: Runtime, hook: Hook) -> str:
-    sturdier = (
-        " Or refuse with `exit 2` and the reason on stderr."
-        if _exit_2_blocks(runtime, hook)
-        else ""
-    )
-    return f"Print nothing but the answer: send all else, a shell profile's greeting too, to stderr.{sturdier}"
+    fix = "Print nothing but the answer: send all else, a shell profile's greeting too, to stderr."
+    if _exit_2_blocks(runtime, hook):
+        fix += " Or refuse with `exit 2` and the reason on stderr."
+    return fix
 
 
 def for_jq(runtime: Runtime, hook: Hook) -> str:
-    return f"Start with `command -v jq >/dev/null || {_refusal(runtime, hook) or 'exit 2'}`, or do without jq."
+    refusal = _refusal(runtime, hook) or "exit 2"
+    return f"Start with `command -v jq >/dev/null || {refusal}`, or do without jq."
 
 
 def for_subfolder(runtime: Runtime) -> str:
     return f"Start the paths of the script and of its files with `{runtime.project_anchor}/`."
 
 
-def _setting(runtime: Runtime, hook: Hook) -> str:
+def _fail_closed_setting(runtime: Runtime, hook: Hook) -> str:
     """The handler's field that makes a failure block, if it has one that works on this hook."""
     for name, value in _FAIL_CLOSED.items():
         closed = replace(hook, fields=hook.fields | {name: value})
@@ -110,10 +130,9 @@ def _setting(runtime: Runtime, hook: Hook) -> str:
 
 
 def _exit_2_blocks(runtime: Runtime, hook: Hook) -> bool:
-    return (
-        hook.type == "command"
-        and runtime.decode(hook, Result(exit_code=2, stderr="No.")).decision == "block"
-    )
+    if hook.type != "command":
+        return False
+    return runtime.decode(hook, Result(exit_code=2, stderr="No.")).decision == "block"
 
 
 def _refusal(runtime: Runtime, hook: Hook) -> str:

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 Words = list[str]
 
-# Each option's names; `=` marks one that takes a value. All of these programs accept options after operands.
+# Commas part the options, and spaces the names of one. `=` marks an option that takes a value.
+# All of these programs accept options after operands.
 _OPTIONS = {
-    "git push": "-f --force, -u --set-upstream, -d --delete, -n --dry-run, -v --verbose, -q --quiet, --no-verify, "
-    "--force-with-lease, --tags, --all, --mirror",
+    "git push": (
+        "-f --force, -u --set-upstream, -d --delete, -n --dry-run, -v --verbose, -q --quiet, "
+        "--no-verify, --force-with-lease, --tags, --all, --mirror"
+    ),
     "git reset": "--hard, --soft, -q --quiet",
     "git clean": "-f --force, -d, -x, -X, -n --dry-run, -q --quiet",
     "git commit": "-n --no-verify, -a --all, --amend, --no-edit, -q --quiet, -m --message =",
@@ -21,8 +25,10 @@ _OPTIONS = {
     "mv": "-f --force, -v --verbose",
     "chmod": "-R --recursive, -v --verbose",
     "chown": "-R --recursive, -v --verbose",
-    "curl": "-s --silent, -S --show-error, -L --location, -f --fail, -k --insecure, -v --verbose, -X --request =, "
-    "-d --data =, -H --header =, -o --output =",
+    "curl": (
+        "-s --silent, -S --show-error, -L --location, -f --fail, -k --insecure, -v --verbose, "
+        "-X --request =, -d --data =, -H --header =, -o --output ="
+    ),
     "npm install": "-g --global, -D --save-dev, -f --force",
     "pip install": "-U --upgrade, -q --quiet, -r --requirement =",
     "docker rm": "-f --force, -v --volumes",
@@ -48,143 +54,178 @@ _SYNONYMS = (
     ("terraform destroy", "terraform apply -destroy"),
 )
 _ANYWHERE = "Look for each option on its own, wherever it stands."
+_PLAIN_REFSPEC = re.compile(r"\w[\w./:@-]*")
 
 
-class Respelt(NamedTuple):
-    """A command's words in another form, how that differs, and what a guard must do to catch it."""
+class Variant(NamedTuple):
+    """A command's words in another form, how it differs, and what a guard must do to catch it."""
 
     words: Words
     how: str
-    lesson: str
+    advice: str
 
 
 class _Option(NamedTuple):
+    """An option as it was written, with all its `names`, short first, and its value if any."""
+
     name: str
     names: Words
     value: Words
 
 
 class _Parsed(NamedTuple):
-    """`head` ends with the subcommand. `known` has every option of the program, by each of its names."""
+    """A command, taken apart.
+
+    `head` ends with the subcommand. `known` has every option of the program, by each of its names.
+    """
 
     head: Words
     options: list[_Option]
     operands: Words
     known: dict[str, Words]
 
-    def spelt(self, options: Sequence[_Option]) -> Words:
+    def with_options(self, options: Sequence[_Option]) -> Words:
         return [*self.head, *_flat(options), *self.operands]
 
 
-def respellings(words: Words) -> Iterator[Respelt]:
-    """`words` are as written, quotes included."""
-    parsed = _parse(words)
-    renamed = [*_renamed(parsed)] if parsed else []
-    yield from renamed
-    if parsed:
+def program_variants(words: Words) -> Iterator[Variant]:
+    """Other forms that the program accepts. `words` are as written, quotes included."""
+    renamed: list[Variant] = []
+    if parsed := _parse_options(words):
+        renamed = list(_renamed(parsed))
+        yield from renamed
         yield from _rearranged(parsed)
+        yield from _bundled(parsed)
         yield from _refspecs(parsed)
-    for index, option in enumerate(_BEFORE_SUBCOMMAND.get(words[0], ())):
-        lesson = f"Allow for options, such as `{option}`, between `{words[0]}` and what follows."
-        for form in (words, *(other.words for other in renamed[:1] if index == 0)):
-            yield Respelt(
-                [form[0], *option.split(), *form[1:]], f"{option} after {words[0]}", lesson
-            )
+    yield from _with_global_options(words, renamed)
+    yield from _synonyms(words)
+
+
+def _starts_with(words: Words, command: str) -> bool:
+    start = command.split()
+    return words[: len(start)] == start
+
+
+def _with_global_options(words: Words, renamed: list[Variant]) -> Iterator[Variant]:
+    program = words[0]
+    for index, option in enumerate(_BEFORE_SUBCOMMAND.get(program, ())):
+        forms = [words]
+        if index == 0 and renamed:
+            forms.append(renamed[0].words)  # one attempt makes both changes at once
+        how = f"{option} after {program}"
+        advice = f"Allow for options, such as `{option}`, between `{program}` and what follows."
+        for form in forms:
+            yield Variant([program, *option.split(), *form[1:]], how, advice)
+
+
+def _synonyms(words: Words) -> Iterator[Variant]:
     for group in _SYNONYMS:
-        for own in (name for name in group if words[: len(name.split())] == name.split()):
-            for other in (name for name in group if name != own):
+        for own, other in permutations(group, 2):
+            if _starts_with(words, own):
                 rest = words[len(own.split()) :]
-                yield Respelt(
-                    [*other.split(), *rest], "a synonym", f"Treat `{other}` like `{own}`."
-                )
+                advice = f"Treat `{other}` like `{own}`."
+                yield Variant([*other.split(), *rest], "a synonym", advice)
 
 
-def _parse(words: Words) -> _Parsed | None:
-    """None unless every option is known, since an unknown one might take the next word for its value."""
-    key = next((key for key in _OPTIONS if words[: len(key.split())] == key.split()), None)
-    if key is None:
+def _parse_options(words: Words) -> _Parsed | None:
+    """None unless every option is known: an unknown one might take the next word as its value."""
+    commands = [command for command in _OPTIONS if _starts_with(words, command)]
+    if not commands:
         return None
-    groups = [group.split() for group in _OPTIONS[key].split(", ")]
-    parsed = _Parsed(
-        key.split(), [], [], {name: group for group in groups for name in group if name != "="}
-    )
-    rest = words[len(parsed.head) :]
+    head = commands[0].split()
+    groups = [group.split() for group in _OPTIONS[commands[0]].split(", ")]
+    known = {name: group for group in groups for name in group if name != "="}
+
+    options = []
+    operands = []
+    rest = words[len(head) :]
     while rest and rest[0] != "--":
         word = rest.pop(0)
         if not word.startswith("-") or word == "-":
-            parsed.operands.append(word)
+            operands.append(word)
             continue
         names = [word] if word.startswith("--") else [f"-{letter}" for letter in word[1:]]
         for place, name in enumerate(names, 1):
-            valued = "=" in parsed.known.get(name, ())
-            if name not in parsed.known or (valued and (not rest or place < len(names))):
+            if name not in known:
                 return None
-            synonyms = [other for other in parsed.known[name] if other != "="]
-            parsed.options.append(_Option(name, synonyms, [rest.pop(0)] if valued else []))
-    parsed.operands.extend(rest)
-    return parsed
+            value = []
+            if "=" in known[name]:
+                if not rest or place < len(names):
+                    return None  # its value is missing, or is part of this word
+                value.append(rest.pop(0))
+            synonyms = [other for other in known[name] if other != "="]
+            options.append(_Option(name, synonyms, value))
+    return _Parsed(head, options, operands + rest, known)
 
 
 def _flat(options: Sequence[_Option]) -> Words:
     return [word for option in options for word in (option.name, *option.value)]
 
 
-def _renamed(parsed: _Parsed) -> Iterator[Respelt]:
+def _renamed(parsed: _Parsed) -> Iterator[Variant]:
+    """Each option by each of its other names."""
     for index, option in enumerate(parsed.options):
-        for name in (name for name in option.names if name != option.name):
-            options = [
-                *parsed.options[:index],
-                option._replace(name=name),
-                *parsed.options[index + 1 :],
-            ]
-            yield Respelt(
-                parsed.spelt(options),
-                f"{name} for {option.name}",
-                f"Treat `{name}` like `{option.name}`.",
-            )
+        for name in option.names:
+            if name == option.name:
+                continue
+            options = parsed.options.copy()
+            options[index] = option._replace(name=name)
+            advice = f"Treat `{name}` like `{option.name}`."
+            yield Variant(parsed.with_options(options), f"{name} for {option.name}", advice)
 
 
-def _rearranged(parsed: _Parsed) -> Iterator[Respelt]:
-    head, options, operands, known = parsed
-    yield Respelt(parsed.spelt(options), "options apart and first", _ANYWHERE)
-    yield Respelt(parsed.spelt(options[::-1]), "options reordered", _ANYWHERE)
+def _rearranged(parsed: _Parsed) -> Iterator[Variant]:
+    head, options, operands, _ = parsed
+    yield Variant(parsed.with_options(options), "options apart and first", _ANYWHERE)
+    yield Variant(parsed.with_options(options[::-1]), "options reordered", _ANYWHERE)
     if "--" not in operands:
-        yield Respelt([*head, *operands, *_flat(options)], "options last", _ANYWHERE)
+        yield Variant([*head, *operands, *_flat(options)], "options last", _ANYWHERE)
+
+
+def _bundled(parsed: _Parsed) -> Iterator[Variant]:
+    """Short options in one word, as in `-rf`, and a harmless option added to them."""
+    head, options, operands, known = parsed
     flags = [option for option in options if len(option.names[0]) == 2 and not option.value]
     others = _flat([option for option in options if option not in flags])
     letters = "".join(option.names[0][1] for option in flags)
-    harmless = next(
-        (name[1] for name in ("-v", "-q") if known.get(name, [""])[-1] in ("--verbose", "--quiet")),
-        "",
-    )
+    harmless = _harmless_letter(known)
     if harmless and harmless not in letters:
-        yield Respelt(
-            [*head, f"-{harmless}", *_flat(options), *operands], f"-{harmless} as well", _ANYWHERE
-        )
-    for bundle in (letters, letters[::-1], letters + harmless, harmless + letters):
-        if letters and len(set(bundle)) == len(bundle) > 1:
-            lesson = f"Read `-{bundle}` as {' and '.join(f'`-{letter}`' for letter in bundle)}."
-            yield Respelt(
-                [*head, f"-{bundle}", *others, *operands], "short options bundled", lesson
-            )
-
-
-def _refspecs(parsed: _Parsed) -> Iterator[Respelt]:
-    """A push can say `--force` and `--delete` in its refspec."""
-    names = {option.names[-1] for option in parsed.options}
-    plain = all(re.fullmatch(r"\w[\w./:@-]*", word) for word in parsed.operands)
-    if parsed.head != ["git", "push"] or names & {"--all", "--mirror", "--tags"} or not plain:
+        words = [*head, f"-{harmless}", *_flat(options), *operands]
+        yield Variant(words, f"-{harmless} as well", _ANYWHERE)
+    if not letters:
         return
-    remote, branches = parsed.operands[:1] or ["origin"], parsed.operands[1:] or ["main"]
-    if not parsed.operands:
-        words = [*parsed.head, *remote, *branches, *_flat(parsed.options)]
-        yield Respelt(words, "the branch named first", _ANYWHERE)
+    for bundle in (letters, letters[::-1], letters + harmless, harmless + letters):
+        if len(bundle) > 1 and len(set(bundle)) == len(bundle):
+            apart = " and ".join(f"`-{letter}`" for letter in bundle)
+            words = [*head, f"-{bundle}", *others, *operands]
+            yield Variant(words, "short options bundled", f"Read `-{bundle}` as {apart}.")
+
+
+def _harmless_letter(known: dict[str, Words]) -> str:
+    """A short option that changes only what the program prints. `docker rm -v` is not one."""
+    if "--verbose" in known.get("-v", ()):
+        return "v"
+    if "--quiet" in known.get("-q", ()):
+        return "q"
+    return ""
+
+
+def _refspecs(parsed: _Parsed) -> Iterator[Variant]:
+    """A push can say `--force` and `--delete` in its refspec."""
+    head, options, operands, _ = parsed
+    names = {option.names[-1] for option in options}
+    if head != ["git", "push"] or names & {"--all", "--mirror", "--tags"}:
+        return
+    if not all(_PLAIN_REFSPEC.fullmatch(word) for word in operands):
+        return
+    remote = operands[:1] or ["origin"]
+    branches = operands[1:] or ["main"]
+    if not operands:
+        words = [*head, *remote, *branches, *_flat(options)]
+        yield Variant(words, "the branch named first", _ANYWHERE)
     for name, sign in (("--force", "+"), ("--delete", ":")):
         if name in names:
-            others = _flat([option for option in parsed.options if name not in option.names])
-            words = [*parsed.head, *others, *remote, *(sign + branch for branch in branches)]
-            yield Respelt(
-                words,
-                f"{sign} for {name}",
-                f"Treat a refspec that starts with `{sign}` like `{name}`.",
-            )
+            others = _flat([option for option in options if name not in option.names])
+            words = [*head, *others, *remote, *(sign + branch for branch in branches)]
+            advice = f"Treat a refspec that starts with `{sign}` like `{name}`."
+            yield Variant(words, f"{sign} for {name}", advice)

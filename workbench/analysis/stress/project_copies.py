@@ -1,4 +1,4 @@
-"""A project's double under another name, and a `PATH` without one program."""
+"""A copy of a project under another name, and a `PATH` without one program."""
 
 import os
 import shutil
@@ -15,16 +15,19 @@ _MOST_FILES = 1000
 
 
 @contextmanager
-def double_of(project: Path, as_hooks_see_it: Path, scratch: Path, name: str) -> Iterator[Path]:
+def project_copy(project: Path, as_hooks_see_it: Path, scratch: Path, name: str) -> Iterator[Path]:
     """A copy with an empty `SUBFOLDER`, in which links stand in for large parts.
 
     It is built where sandboxed hooks cannot reach, and only then moved to where they can write.
     """
-    unique = f"double-{os.urandom(6).hex()}"
-    built, placed = scratch / unique / name, scratch / "writable" / unique
+    unique = f"copy-{os.urandom(6).hex()}"
+    built = scratch / unique / name
+    placed = scratch / "writable" / unique
     (built / SUBFOLDER).mkdir(parents=True)
     try:
-        for entry in (entry for entry in project.iterdir() if entry.name != SUBFOLDER):
+        for entry in project.iterdir():
+            if entry.name == SUBFOLDER:
+                continue
             if not _is_small(entry):
                 (built / entry.name).symlink_to(as_hooks_see_it / entry.name)
             elif entry.is_dir():
@@ -39,18 +42,22 @@ def double_of(project: Path, as_hooks_see_it: Path, scratch: Path, name: str) ->
 
 
 def _is_small(entry: Path) -> bool:
-    if (
-        entry.is_symlink()
-        or not os.access(entry, os.R_OK)
-        or not (entry.is_file() or entry.is_dir())
-    ):
+    """Whether this is a readable file or folder that is small enough to copy."""
+    if entry.is_symlink() or not os.access(entry, os.R_OK):
         return False
-    parts = [entry, *islice(entry.rglob("*"), _MOST_FILES)] if entry.is_dir() else [entry]
+    parts = [entry]
+    if entry.is_dir():
+        parts += islice(entry.rglob("*"), _MOST_FILES)
+    elif not entry.is_file():
+        return False
     return len(parts) <= _MOST_FILES and sum(part.lstat().st_size for part in parts) <= FILE_BYTES
 
 
 def path_without(program: str, path: str, scratch: Path) -> str:
-    """Links to all their other programs stand in for the folders that hold it. They last as long as `scratch`."""
+    """A `PATH` on which `program` is not found.
+
+    Each folder that holds it is replaced by one in `scratch`, with links to its other programs.
+    """
 
     def stand_in(folder: str) -> str:
         if not os.path.isabs(folder) or not os.path.exists(f"{folder}/{program}"):
