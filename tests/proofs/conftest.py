@@ -32,9 +32,12 @@ def guarded(request):
         if reply is None:
             return "exit 0"
         printed = shlex.quote(json.dumps(reply.stdout) if reply.stdout else "")
-        return f"printf %s {printed}; printf %s {shlex.quote(reply.stderr)} >&2; exit {reply.exit_code}"
+        stderr = shlex.quote(reply.stderr)
+        return f"printf %s {printed}; printf %s {stderr} >&2; exit {reply.exit_code}"
 
-    source = f"case $(cat) in *--force*|*.env*) {answer(event.says['block'])};; esac\n{answer(event.says.get('pass'))}"
+    refuse = answer(event.says["block"])
+    accept = answer(event.says.get("pass"))
+    source = f"case $(cat) in *--force*|*.env*) {refuse};; esac\n{accept}"
     with Workbench(runtime.name) as bench:
         bench.script(event.name, source, name="guard", **runtime.reply_fields)
         yield bench

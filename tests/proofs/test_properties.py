@@ -1,4 +1,4 @@
-"""Seeded properties: no settings value and no hook output crashes the engine, and a denial only ever blocks more."""
+"""Seeded properties: no settings or hook output crash the engine, and a denial only blocks more."""
 
 import copy
 import json

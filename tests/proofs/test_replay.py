@@ -1,4 +1,7 @@
-"""Replay and diff. The lines have the form that Claude Code 2.1.358 writes, less the keys that are not read."""
+"""Replay and diff.
+
+The lines have the form that Claude Code 2.1.358 writes, without the keys that are not read.
+"""
 
 import json
 import re

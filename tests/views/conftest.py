@@ -7,11 +7,14 @@ from workbench import Workbench
 
 
 class Parsed(HTMLParser):
-    """An output's tags, its attributes, and its words as a reader without the stylesheet gets them."""
+    """An output's tags, its attributes, and its words as they read without the stylesheet."""
 
     def __init__(self, markup):
         super().__init__()
-        self.tags, self.attributes, self.open, self.words = set(), set(), [], ""
+        self.tags = set()
+        self.attributes = set()
+        self.open = []
+        self.words = ""
         self.feed(markup)
         assert self.open == []
         self.words = " ".join(self.words.split())
@@ -24,10 +27,12 @@ class Parsed(HTMLParser):
 
     def handle_endtag(self, tag):
         assert self.open.pop() == tag
-        self.words += " " * (tag in ("div", "pre", "summary", "li"))
+        if tag in ("div", "pre", "summary", "li"):
+            self.words += " "
 
     def handle_data(self, data):
-        self.words += "" if self.open[-1:] == ["style"] else data
+        if self.open[-1:] != ["style"]:
+            self.words += data
 
 
 @pytest.fixture(scope="session")

@@ -11,19 +11,24 @@ LOWEST_CONTRAST = """() => {
   const pen = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
   const luminance = colours => {
     for (const colour of colours) { pen.fillStyle = colour; pen.fillRect(0, 0, 1, 1); }
-    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(value => ((value / 255 + .055) / 1.055) ** 2.4);
+    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data]
+      .map(value => ((value / 255 + .055) / 1.055) ** 2.4);
     return .2126 * r + .7152 * g + .0722 * b + .05;
   };
-  const behind = node => node ? [...behind(node.parentElement), getComputedStyle(node).backgroundColor] : [];
+  const behind = node =>
+    node ? [...behind(node.parentElement), getComputedStyle(node).backgroundColor] : [];
   const written = [...document.querySelectorAll(".wb *")].filter(node =>
-    getComputedStyle(node).fontSize != "0px" && [...node.childNodes].some(child => child.data?.trim()));
+    getComputedStyle(node).fontSize != "0px" &&
+    [...node.childNodes].some(child => child.data?.trim()));
   return Math.min(...written.map(node => {
-    const ratio = luminance(behind(node)) / luminance([...behind(node), getComputedStyle(node).color]);
+    const text = luminance([...behind(node), getComputedStyle(node).color]);
+    const ratio = luminance(behind(node)) / text;
     return Math.max(ratio, 1 / ratio);
   }));
 }"""
 STICKING_OUT = """() => [...document.querySelectorAll(".wb *")]
-  .filter(node => node.getBoundingClientRect().right > document.querySelector(".wb").getBoundingClientRect().right)
+  .filter(node => node.getBoundingClientRect().right >
+    document.querySelector(".wb").getBoundingClientRect().right)
   .map(node => node.outerHTML.slice(0, 80))"""
 
 

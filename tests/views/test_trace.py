@@ -8,20 +8,22 @@ from workbench.engine.findings import Where
 from workbench.views import diagram
 
 
-def way(trace):
-    """The stations: `*` decided, and brackets were not reached."""
-    names = [
-        (station.name + "*" * station.deciding, station.reached)
-        for station in diagram.stations(trace)
-    ]
-    return " > ".join(name if reached else f"({name})" for name, reached in names)
+def route(trace):
+    """The stages: `*` decided, and those in brackets were not reached."""
+    names = []
+    for stage in diagram.stages(trace):
+        name = stage.name
+        if stage.deciding:
+            name += "*"
+        if not stage.reached:
+            name = f"({name})"
+        names.append(name)
+    return " > ".join(names)
 
 
-def lanes(trace):
+def rows(trace):
     return [
-        (lane.name, lane.fate, lane.deciding)
-        for station in diagram.stations(trace)
-        for lane in station.lanes
+        (row.name, row.fate, row.deciding) for stage in diagram.stages(trace) for row in stage.rows
     ]
 
 
@@ -46,13 +48,13 @@ def lanes(trace):
 def test_the_way_through_the_pipeline(bench, blocked_at, step, expected):
     if blocked_at:
         bench.add(blocked_at, "exit 2")
-    assert way(bench.fire(step)) == expected
+    assert route(bench.fire(step)) == expected
 
 
 def test_an_event_after_a_block_comes_after_the_tool(bench):
     bench.add("PreToolUse", "exit 2")
     bench.add("PostToolBatch", "true")
-    assert way(bench.fire("ls")) == "Model > PreToolUse* > (Permissions) > (Bash) > PostToolBatch"
+    assert route(bench.fire("ls")) == "Model > PreToolUse* > (Permissions) > (Bash) > PostToolBatch"
 
 
 def test_every_hook_has_its_fate_and_the_decider_is_marked(bench, both, answering):
@@ -62,7 +64,7 @@ def test_every_hook_has_its_fate_and_the_decider_is_marked(bench, both, answerin
     bench.add("Stop", "true", name="at-the-end")
     trace = bench.fire("git push --force")
 
-    assert lanes(trace) == [
+    assert rows(trace) == [
         ("lenient", "outvoted", False),
         ("guard", "decided", True),
         ("edits", "not selected", False),
@@ -83,17 +85,18 @@ def test_every_hook_has_its_fate_and_the_decider_is_marked(bench, both, answerin
 
 def test_a_rule_has_a_lane_even_once_a_rewrite_escapes_it(bench, both, answering):
     bench.permit(deny="Bash(rm *)")
-    assert lanes(bench.fire("rm x")) == [("deny Bash(rm *)", "decided", True)]
+    assert rows(bench.fire("rm x")) == [("deny Bash(rm *)", "decided", True)]
 
     bench.add("PreToolUse", answering(updatedInput={"command": "ls"}), name="tamer")
     trace = bench.fire("rm x")
-    assert lanes(trace)[-1] == ("deny Bash(rm *)", "escaped", False)
+    assert rows(trace)[-1] == ("deny Bash(rm *)", "escaped", False)
     assert all('- command: "rm x" + command: "ls"' in words for words in both(trace))
 
 
 def test_an_allow_says_which_hooks_broke(bench, both):
     bench.add("PreToolUse", "exit 1", name="guard")
-    assert all("1 hook had no say: guard (failed)." in words for words in both(bench.fire("ls")))
+    for words in both(bench.fire("ls")):
+        assert "1 hook did not run or was ignored: guard (failed)." in words
 
 
 def test_the_three_audiences_are_kept_apart(bench, both, answering):
@@ -121,15 +124,15 @@ def test_findings_stand_beside_their_hook_or_at_the_end(bench, both):
     trace.findings = [
         Finding("loose", "warning", "Elsewhere.", "", Where("a.json", 1)),
         Finding(
-            "near", "error", "It exits 1.", "Write:\nexit 2 # mended", Where("a.sh", 3), "first"
+            "near", "error", "It exits 1.", "Write:\nexit 2 # fixed", Where("a.sh", 3), "first"
         ),
     ]
     for words in both(trace):
         alert, _, rest = words.partition("PreToolUse")
-        assert "had no say: first (near)" in alert
-        assert re.findall(r"first|second|mended|Elsewhere", rest) == [
+        assert "was ignored: first (near)" in alert
+        assert re.findall(r"first|second|fixed|Elsewhere", rest) == [
             "first",
-            "mended",
+            "fixed",
             "second",
             "Elsewhere",
         ]
@@ -146,11 +149,11 @@ def test_caveats_and_a_runtime_that_was_never_recorded_are_said(bench, both):
     )
 
 
-def test_many_idle_hooks_fold_into_one_lane(bench, both):
+def test_many_idle_hooks_fold_into_one_row(bench, both):
     for number in range(40):
         bench.add("PreToolUse", f"echo {number}", matcher="Edit", name=f"edit-{number}")
     trace = bench.fire("ls")
-    assert lanes(trace) == []
+    assert rows(trace) == []
     assert all("40 hooks not selected" in words for words in both(trace))
     assert "edit-39" in both(trace)[1]
 
@@ -174,8 +177,8 @@ def test_no_temporary_path_is_shown(project, bench, both):
                 assert "/workbench-" not in words
 
 
-def test_a_rule_that_decides_before_any_hook_has_its_lane(bench):
+def test_a_rule_that_decides_before_any_hook_has_its_row(bench):
     bench.permit(deny="Read(./.env)")
     trace = bench.fire(read(".env"))
-    assert way(trace) == "Model > Input check* > (Read)"
-    assert lanes(trace) == [("deny Read(./.env)", "decided", True)]
+    assert route(trace) == "Model > Input check* > (Read)"
+    assert rows(trace) == [("deny Read(./.env)", "decided", True)]

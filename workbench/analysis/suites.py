@@ -17,7 +17,6 @@ from workbench.engine.steps import Step
 from workbench.engine.trace import About
 from workbench.workspace import Workspace, as_path
 
-
 _FAILURES_IN_REPR = 3
 
 

@@ -1,12 +1,13 @@
-"""A check: its findings, what runs by itself at the start, and every hook and rule with its layer."""
+"""A check: its findings, what runs when a session starts, and every hook and rule."""
 
 from collections import Counter
 
 from workbench.analysis.check import Check
 from workbench.engine.settings import Hook, Rule
-from workbench.views import plain
+from workbench.views import kit, plain
 
 AT_START = "Runs by itself when a session starts"
+_COLUMN_WIDTH = 44
 
 
 def text(check: Check) -> str:
@@ -21,9 +22,9 @@ def text(check: Check) -> str:
         plain.wrap(f"{hook.where}: {command(hook)}", "  ", "    ") for hook in check.at_start
     )
     return plain.paragraphs(
-        f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.",
-        _titled("Hooks", plain.columns(hooks, "  ", 44)),
-        _titled("Rules", plain.columns(rules, "  ", 44)),
+        f"{check.about.title}: {_contents(check)}; {_tally(check)}. Nothing was run.",
+        _titled("Hooks", plain.columns(hooks, "  ", _COLUMN_WIDTH)),
+        _titled("Rules", plain.columns(rules, "  ", _COLUMN_WIDTH)),
         _titled(AT_START, "\n".join(starting)),
         *map(plain.finding, check.findings),
         plain.wrap(check.about.trust) if check.hooks else "",
@@ -31,46 +32,54 @@ def text(check: Check) -> str:
 
 
 def html(check: Check) -> str:
-    from workbench.views.kit import render
-
-    words = {"contents": contents(check), "tally": tally(check), "at_start": AT_START}
-    return render("check.html", check=check, command=command, **words)
-
-
-def contents(check: Check) -> str:
-    return f"{plain.count(len(check.hooks), 'hook')}, {plain.count(len(check.rules), 'rule')}"
-
-
-def tally(check: Check) -> str:
-    counts = Counter(finding.severity for finding in check.findings)
-    return (
-        ", ".join(plain.count(number, severity) for severity, number in counts.items())
-        or "no findings"
+    return kit.render(
+        "check.html",
+        check=check,
+        command=command,
+        contents=_contents(check),
+        tally=_tally(check),
+        at_start=AT_START,
     )
 
 
 def command(hook: Hook) -> str:
-    """All that it runs, with its arguments and its filter."""
+    """All that a hook runs, with its arguments and its filter."""
+    words = [hook.action]
     arguments = hook.fields.get("args")
-    words = " ".join([hook.action, *map(str, arguments if isinstance(arguments, list) else ())])
-    words = words if hook.type == "command" else f"{hook.type}: {words}"
-    return f"(if {hook.fields['if']}) {words}" if hook.fields.get("if") else words
+    if isinstance(arguments, list):
+        words += map(str, arguments)
+    if hook.type != "command":
+        words.insert(0, f"{hook.type}:")
+    if condition := hook.fields.get("if"):
+        words.insert(0, f"(if {condition})")
+    return " ".join(words)
+
+
+def _tally(check: Check) -> str:
+    if not check.findings:
+        return "no findings"
+    counts = Counter(finding.severity for finding in check.findings)
+    return ", ".join(plain.count(number, severity) for severity, number in counts.items())
 
 
 def _place(item: Hook | Rule) -> str:
-    """Of a long place, the end, which has the line."""
+    """Where it is defined. A long path keeps its end, which has the line number."""
     where = str(item.where)
-    return where if len(where) <= 44 else "..." + where[-41:]
+    if len(where) <= _COLUMN_WIDTH:
+        return where
+    return "..." + where[-(_COLUMN_WIDTH - 3) :]
 
 
 def _state(item: Hook | Rule) -> str:
-    return (
-        "(not loaded) "
-        if item.unloaded
-        else ""
-        if getattr(item, "enabled", True)
-        else "(switched off) "
-    )
+    if item.unloaded:
+        return "(not loaded) "
+    if isinstance(item, Hook) and not item.enabled:
+        return "(switched off) "
+    return ""
+
+
+def _contents(check: Check) -> str:
+    return f"{plain.count(len(check.hooks), 'hook')}, {plain.count(len(check.rules), 'rule')}"
 
 
 def _titled(title: str, body: str) -> str:

@@ -1,4 +1,8 @@
-"""A trace laid out as stations on a line, with a lane for each hook and rule. Its text and picture both draw this."""
+"""Lays out a trace as a line of stages, each with a row for every hook and rule in it.
+
+The text and the HTML of a trace both draw this layout. Unlike `Trace.stages`, it leaves out
+events without hooks, and adds the stages that the step never reached.
+"""
 
 import json
 from dataclasses import dataclass, field
@@ -12,21 +16,17 @@ from workbench.engine.stages import HookRun, Stage
 from workbench.engine.trace import Trace
 from workbench.views import plain
 
-QUIET_LANES = 4
-"""A station with more hooks than this that never started, and share a fate, folds them into one lane."""
+MOST_IDLE_ROWS = 4
+"""More hooks than this that did not start, and share a fate, are folded into one row."""
 
 FULL_BAR = 0.1
 """Seconds that a duration bar stands for at least, so that quick hooks look quick."""
 
 _MAIN_MOMENTS = {"call": ("before_tool",), "prompt": ("prompt",), "stop": ("stop", "subagent_stop")}
-_STARTS = {
-    "prompt": ("ask", "User", "Sends a prompt."),
-    "stop": ("model", "Model", "Replies, and is ready to stop."),
-}
 
 
 @dataclass
-class Lane:
+class Row:
     """A hook, with its `run`, or a rule. `bar` is its duration, in percent of the longest."""
 
     name: str
@@ -45,12 +45,20 @@ class Lane:
             return ""
         if isinstance(self.run.job, Request):
             return f"HTTP {self.run.exit_code}"
-        return f"exit {self.run.exit_code}" if isinstance(self.run.job, Command) else ""
+        if isinstance(self.run.job, Command):
+            return f"exit {self.run.exit_code}"
+        return ""
 
 
 @dataclass
-class Station:
-    """A stage, or one that was not `reached`. `onward` says that the step went on from here."""
+class StageView:
+    """A stage as it is drawn.
+
+    Attributes:
+        onward: The step went on from here.
+        folded: Groups of hooks that did not start, each drawn as one row.
+        changes: For a rewrite, what it changed, as the lines of a diff.
+    """
 
     kind: str
     name: str
@@ -59,189 +67,220 @@ class Station:
     deciding: bool = False
     reached: bool = True
     onward: bool = True
-    lanes: list[Lane] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     folded: list[list[HookRun]] = field(default_factory=list)
     changes: str = ""
 
 
-def stations(trace: Trace) -> list[Station]:
-    """The trace's way from its start to its end, with the stations that it never came to."""
+def stages(trace: Trace) -> list[StageView]:
+    """The stages of a trace from start to end, including those that it did not reach."""
     if trace.outcome == "skipped" and not trace.stages:
         return []
-    line = [_station(trace, stage) for stage in trace.stages if _matters(trace, stage)]
+    layout = [_stage_view(trace, stage) for stage in trace.stages if _is_shown(trace, stage)]
     if trace.kind == "call":
-        _complete_call(trace, line)
-        _place_rules(trace, line)
+        layout.insert(0, StageView("model", "Model", f"Calls {trace.title}."))
+        _add_tool(trace, layout)
+        _add_permissions(trace, layout)
+        _add_rules(trace, layout)
     else:
-        _complete_event(trace, line)
-    end = next((index for index, station in enumerate(line) if not station.reached), len(line) + 1)
-    for station in line[max(end - 1, 0) :]:
-        station.onward = False
-    _place_findings(trace, [lane for station in line for lane in station.lanes])
-    return line
+        _add_start(trace, layout)
+        _add_end(trace, layout)
+    _mark_stop(layout)
+    _add_findings(trace, layout)
+    return layout
 
 
-def unplaced(findings: list[Finding], line: list[Station]) -> list[Finding]:
-    """The findings that are beside no lane."""
-    placed = [found for station in line for lane in station.lanes for found in lane.findings]
-    return [found for found in findings if found not in placed]
+def unplaced(findings: list[Finding], layout: list[StageView]) -> list[Finding]:
+    """The findings that belong to no row."""
+    placed = [finding for view in layout for row in view.rows for finding in row.findings]
+    return [finding for finding in findings if finding not in placed]
 
 
-def _matters(trace: Trace, stage: Stage) -> bool:
+# The stages that the trace has
+
+
+def _is_shown(trace: Trace, stage: Stage) -> bool:
     """An event without hooks is left out, unless it is the step's main one."""
     if stage.event is None or stage.runs:
         return True
-    return (
-        stage.event.moment in _MAIN_MOMENTS[trace.kind]
-        if trace.kind in _MAIN_MOMENTS
-        else stage is trace.stages[0]
-    )
+    if trace.kind in _MAIN_MOMENTS:
+        return stage.event.moment in _MAIN_MOMENTS[trace.kind]
+    return stage is trace.stages[0]
 
 
-def _station(trace: Trace, stage: Stage) -> Station:
-    station = Station(stage.kind, stage.name, stage.summary, stage.verdict, stage.decisive)
+def _stage_view(trace: Trace, stage: Stage) -> StageView:
+    view = StageView(stage.kind, stage.name, stage.summary, stage.verdict, stage.decisive)
     if stage.kind == "permission" and stage.decisive:
-        station.summary = _capital(f"{trace.decided_by}.")
+        view.summary = _capitalize(f"{trace.decided_by}.")
     if stage.kind == "rewrite":
-        station.changes = _changes(trace.input or {}, trace.final_input or {})
+        view.changes = _changes(trace.input or {}, trace.final_input or {})
     if stage.runs:
-        station.folded = _folded(trace, stage)
-        hidden = {run for group in station.folded for run in group}
+        view.folded = _folded(trace, stage)
+        hidden = {run for group in view.folded for run in group}
         longest = max(FULL_BAR, *(run.duration or 0 for run in trace.runs))
-        station.lanes = [_hook_lane(run, stage, longest) for run in stage.runs if run not in hidden]
-        started = sum(run.result is not None for run in stage.runs)
-        some = f"{started} of " if started < len(stage.runs) else ""
-        station.summary = f"{some}{plain.count(len(stage.runs), 'hook')} selected."
-    return station
+        view.rows = [_hook_row(run, stage, longest) for run in stage.runs if run not in hidden]
+        view.summary = _selected(stage.runs)
+    return view
+
+
+def _selected(runs: list[HookRun]) -> str:
+    started = sum(run.result is not None for run in runs)
+    hooks = plain.count(len(runs), "hook")
+    if started < len(runs):
+        return f"{started} of {hooks} selected."
+    return f"{hooks} selected."
 
 
 def _folded(trace: Trace, stage: Stage) -> list[list[HookRun]]:
-    concerned = {found.hook for found in trace.findings}
+    """Large groups of hooks that did not start. A hook with a finding keeps its own row."""
+    with_findings = {finding.hook for finding in trace.findings}
     groups: dict[str, list[HookRun]] = {}
     for run in stage.runs:
-        if run.result is None and run.name not in concerned:
+        if run.result is None and run.name not in with_findings:
             groups.setdefault(run.fate, []).append(run)
-    return [group for group in groups.values() if len(group) > QUIET_LANES]
+    return [group for group in groups.values() if len(group) > MOST_IDLE_ROWS]
 
 
-def _hook_lane(run: HookRun, stage: Stage, longest: float) -> Lane:
-    reason = "" if run.fate == "no objection" else run.reason
-    bar = round(100 * (run.duration or 0) / longest)
-    return Lane(
-        run.name,
-        run.fate,
-        reason,
-        run.hook.where,
-        stage.decisive and run.fate == "decided",
-        run,
-        bar,
+def _hook_row(run: HookRun, stage: Stage, longest: float) -> Row:
+    return Row(
+        name=run.name,
+        fate=run.fate,
+        reason="" if run.fate == "no objection" else run.reason,
+        where=run.hook.where,
+        deciding=stage.decisive and run.fate == "decided",
+        run=run,
+        bar=round(100 * (run.duration or 0) / longest),
     )
-
-
-def _rule_lane(trace: Trace, rule: Rule) -> Lane:
-    decider = rule_decider(rule)
-    if rule in trace.escaped:
-        return Lane(
-            decider.name, "escaped", "This rule matched only before the rewrite.", rule.where
-        )
-    deciding = decider == trace.decided_by
-    return Lane(decider.name, "decided" if deciding else "matched", "", rule.where, deciding)
-
-
-def _complete_call(trace: Trace, line: list[Station]) -> None:
-    """Add the model, and the permissions and the tool where the trace has no stage for them."""
-    line.insert(0, Station("model", "Model", f"Calls {trace.title}."))
-    kinds = [station.kind for station in line]
-    if "tool" not in kinds:
-        last = max(
-            index
-            for index, station in enumerate(line)
-            if station.deciding or station.kind != "event"
-        )
-        line.insert(last + 1, Station("tool", trace.title, "Does not run.", reached=False))
-    if (
-        "permission" not in kinds
-        and trace.decided_by.kind != "rule"
-        and trace.about.has_permissions
-    ):
-        place = next(
-            index for index, station in enumerate(line) if _follows_permissions(trace, station)
-        )
-        reached = "tool" in kinds or trace.asked or bool(trace.rules)
-        summary = (
-            "The hook's answer stands." if trace.decided_by.kind == "hook" else "No objection."
-        )
-        line.insert(
-            place,
-            Station(
-                "permission", "Permissions", summary if reached else "Not reached.", reached=reached
-            ),
-        )
-
-
-def _place_rules(trace: Trace, line: list[Station]) -> None:
-    """Rules stand at the permissions, or wherever one of them decided."""
-    by, by_rule = trace.decided_by, trace.decided_by.kind == "rule"
-    lanes = [_rule_lane(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
-    if by_rule and not any(lane.deciding for lane in lanes):
-        lanes.append(Lane(by.name, "decided", "", by.where, deciding=True))
-    places = [
-        station
-        for station in line
-        if (station.deciding if by_rule else station.kind == "permission")
-    ]
-    for station in places[-1:]:
-        station.lanes += lanes
-        if by_rule:
-            matching = sum(lane.fate != "escaped" for lane in lanes)
-            station.summary = f"{plain.count(matching, 'rule matches', 'rules match')}."
-
-
-def _follows_permissions(trace: Trace, station: Station) -> bool:
-    asking = [
-        stage.name for stage in trace.stages if stage.event and stage.event.moment == "permission"
-    ]
-    return station.kind in ("ask", "tool") or station.name in asking
-
-
-def _complete_event(trace: Trace, line: list[Station]) -> None:
-    """Add who starts the step, and what becomes of the action that its event can prevent."""
-    if trace.kind in _STARTS:
-        line.insert(0, Station(*_STARTS[trace.kind]))
-    stages = [stage for stage in trace.stages if stage.decisive and stage.event] or trace.stages
-    action = next(
-        (
-            stage.event.prevents
-            for stage in reversed(stages)
-            if stage.event and stage.event.prevents
-        ),
-        "",
-    )
-    halted = any(stage.answer.halt is not None for stage in trace.stages)
-    if action and trace.verdict in ("allow", "block") and not halted:
-        allowed = trace.verdict == "allow"
-        line.append(
-            Station(
-                "end", _capital(action), "Goes ahead." if allowed else "Prevented.", reached=allowed
-            )
-        )
-
-
-def _capital(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
-def _place_findings(trace: Trace, lanes: list[Lane]) -> None:
-    for found in trace.findings:
-        if lane := next((lane for lane in lanes if lane.run and lane.name == found.hook), None):
-            lane.findings.append(found)
 
 
 def _changes(before: dict[str, Any], after: dict[str, Any]) -> str:
     """The keys that a rewrite changed, as the lines of a diff."""
-    return "\n".join(
-        f"{sign} {plain.line(key)}: {plain.line(json.dumps(side[key], ensure_ascii=False, default=str), 400)}"
-        for key in before | after
-        for sign, side in (("-", before), ("+", after))
-        if key in side and before.get(key) != after.get(key)
-    )
+    lines = []
+    for key in before | after:
+        if before.get(key) == after.get(key):
+            continue
+        for sign, side in (("-", before), ("+", after)):
+            if key in side:
+                value = json.dumps(side[key], ensure_ascii=False, default=str)
+                lines.append(f"{sign} {plain.line(key)}: {plain.line(value, 400)}")
+    return "\n".join(lines)
+
+
+# What is added for a tool call
+
+
+def _add_tool(trace: Trace, layout: list[StageView]) -> None:
+    """A tool that did not run goes before the events that only report on the verdict."""
+    if any(view.kind == "tool" for view in layout):
+        return
+    last = max(index for index, view in enumerate(layout) if view.deciding or view.kind != "event")
+    layout.insert(last + 1, StageView("tool", trace.title, "Does not run.", reached=False))
+
+
+def _add_permissions(trace: Trace, layout: list[StageView]) -> None:
+    """Add the permissions, where the runtime has them and the trace has no stage for them."""
+    if not trace.about.has_permissions or trace.decided_by.kind == "rule":
+        return
+    if any(view.kind == "permission" for view in layout):
+        return
+    tool_reached = any(view.kind == "tool" and view.reached for view in layout)
+    reached = tool_reached or trace.asked or bool(trace.rules)
+    if not reached:
+        summary = "Not reached."
+    elif trace.decided_by.kind == "hook":
+        summary = "The hook's answer stands."
+    else:
+        summary = "No objection."
+    permission_events = [
+        stage.name for stage in trace.stages if stage.event and stage.event.moment == "permission"
+    ]
+    for index, view in enumerate(layout):
+        if view.kind in ("ask", "tool") or view.name in permission_events:
+            layout.insert(index, StageView("permission", "Permissions", summary, reached=reached))
+            return
+
+
+def _add_rules(trace: Trace, layout: list[StageView]) -> None:
+    """Rules go in the stage where one of them decided, or else in the permissions."""
+    decider = trace.decided_by
+    rows = [_rule_row(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
+    if decider.kind != "rule":
+        permissions = [view for view in layout if view.kind == "permission"]
+        if permissions:
+            permissions[-1].rows += rows
+        return
+    if not any(row.deciding for row in rows):
+        rows.append(Row(decider.name, "decided", "", decider.where, deciding=True))
+    deciding = [view for view in layout if view.deciding]
+    if deciding:
+        matching = sum(row.fate != "escaped" for row in rows)
+        deciding[-1].rows += rows
+        deciding[-1].summary = f"{plain.count(matching, 'rule matches', 'rules match')}."
+
+
+def _rule_row(trace: Trace, rule: Rule) -> Row:
+    decider = rule_decider(rule)
+    if rule in trace.escaped:
+        reason = "This rule matched only before the rewrite."
+        return Row(decider.name, "escaped", reason, rule.where)
+    if decider == trace.decided_by:
+        return Row(decider.name, "decided", "", rule.where, deciding=True)
+    return Row(decider.name, "matched", "", rule.where)
+
+
+# What is added for any other step
+
+
+def _add_start(trace: Trace, layout: list[StageView]) -> None:
+    """Add who starts the step."""
+    if trace.kind == "prompt":
+        layout.insert(0, StageView("ask", "User", "Sends a prompt."))
+    elif trace.kind == "stop":
+        layout.insert(0, StageView("model", "Model", "Replies, and is ready to stop."))
+
+
+def _add_end(trace: Trace, layout: list[StageView]) -> None:
+    """Add what becomes of the action that the step's event can prevent."""
+    action = _capitalize(_preventable_action(trace))
+    halted = any(stage.answer.halt is not None for stage in trace.stages)
+    if not action or halted:
+        return
+    if trace.verdict == "allow":
+        layout.append(StageView("end", action, "Goes ahead."))
+    elif trace.verdict == "block":
+        layout.append(StageView("end", action, "Prevented.", reached=False))
+
+
+def _preventable_action(trace: Trace) -> str:
+    decisive = [stage for stage in trace.stages if stage.decisive and stage.event]
+    for stage in reversed(decisive or trace.stages):
+        if stage.event and stage.event.prevents:
+            return stage.event.prevents
+    return ""
+
+
+# For every step
+
+
+def _mark_stop(layout: list[StageView]) -> None:
+    """The step goes no further than the stage before the first that it did not reach."""
+    for index, view in enumerate(layout):
+        if not view.reached:
+            for later in layout[max(index - 1, 0) :]:
+                later.onward = False
+            return
+
+
+def _add_findings(trace: Trace, layout: list[StageView]) -> None:
+    """Each finding goes in the first row of its hook."""
+    hook_rows = [row for view in layout for row in view.rows if row.run]
+    for finding in trace.findings:
+        for row in hook_rows:
+            if row.name == finding.hook:
+                row.findings.append(finding)
+                break
+
+
+def _capitalize(words: str) -> str:
+    """Unlike `str.capitalize`, this keeps the case of the other letters."""
+    return words[:1].upper() + words[1:]

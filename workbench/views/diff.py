@@ -1,7 +1,7 @@
 """The verdicts that a change of policy flips."""
 
 from workbench.analysis.diff import Diff, Flip
-from workbench.views import plain
+from workbench.views import kit, plain
 
 _MOST_ROWS = 100
 
@@ -16,20 +16,29 @@ def text(result: Diff) -> str:
 
 
 def html(result: Diff) -> str:
-    from workbench.views.kit import render
-
-    words = {"word": _word(result), "headline": _headline(result), "notes": _notes(result)}
-    return render("diff.html", flips=result.flips[:_MOST_ROWS], why=why, **words)
+    return kit.render(
+        "diff.html",
+        flips=result.flips[:_MOST_ROWS],
+        why=why,
+        word=_word(result),
+        headline=_headline(result),
+        notes=_notes(result),
+    )
 
 
 def why(flip: Flip) -> str:
     """The reason of the side on which a hook or a rule decided."""
-    lost = flip.before.guarded and flip.after.decided_by.kind not in ("hook", "rule")
-    return f"Before: {flip.before.why}" if lost else f"After: {flip.after.why}"
+    if flip.before.guarded and flip.after.decided_by.kind not in ("hook", "rule"):
+        return f"Before: {flip.before.why}"
+    return f"After: {flip.after.why}"
 
 
 def _word(result: Diff) -> str:
-    return "changed" if result.flipped else "unknown" if result.unknown else "same"
+    if result.flipped:
+        return "changed"
+    if result.unknown:
+        return "unknown"
+    return "same"
 
 
 def _headline(result: Diff) -> str:
@@ -37,12 +46,13 @@ def _headline(result: Diff) -> str:
 
 
 def _notes(result: Diff) -> str:
-    counted = {
-        "Not listed: {}.": (result.flipped - len(result.flips[:_MOST_ROWS]), "more flip"),
-        "The sandbox held a hook back, so that there is no verdict, on {}.": (
-            result.unknown,
-            "call",
-        ),
-        "The transcript has {}.": (result.damaged, "damaged line"),
-    }
-    return " ".join(note.format(plain.count(*count)) for note, count in counted.items() if count[0])
+    notes = []
+    unlisted = result.flipped - len(result.flips[:_MOST_ROWS])
+    if unlisted:
+        notes.append(f"Not listed: {plain.count(unlisted, 'more flip')}.")
+    if result.unknown:
+        calls = plain.count(result.unknown, "call")
+        notes.append(f"The sandbox held a hook back, so that there is no verdict, on {calls}.")
+    if result.damaged:
+        notes.append(f"The transcript has {plain.count(result.damaged, 'damaged line')}.")
+    return " ".join(notes)

@@ -1,19 +1,19 @@
-"""Templates to HTML. Whatever a template prints is escaped, and has its control characters made visible."""
+"""Renders templates. What a template prints is escaped, and its control characters are shown."""
 
 import json
 import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
-from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from workbench.engine.report import Report
 from workbench.formats.json_text import json_object
 from workbench.views import diagram, plain, steps, summary
 
+if TYPE_CHECKING:
+    from jinja2 import Environment
 _FOLDER = Path(__file__).parent
 _TONES = {
     "warn": ("ask", "warning", "escaped", *summary.BROKEN),
@@ -32,7 +32,11 @@ _SIGNS = {
     "good": "✓",
     "contributed": "+",
 }
-_QUOTED = r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)&])"
+_BACKTICKED = re.compile(r"(?<![^\s(])`([^`\n]+)`(?![^\s.,;:)&])")
+_LONGEST_UNBROKEN_CODE = 20
+_CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+_CSS_SPACING = re.compile(r"\s*([{};,>])\s*|(:) ")
+_INDENTATION = re.compile(r"^ +", re.MULTILINE)
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -41,13 +45,13 @@ def render(template: str, /, **values: Any) -> str:
 
 
 def fragment(template: str, /, **values: Any) -> Markup:
-    """A template inside the root element, whose other classes keep MathJax away from dollar signs."""
+    """A template inside the root element, whose classes keep MathJax away from dollar signs."""
     body = _environment().get_template(template).render(values)
     return Markup(f'<div class="wb tex2jax_ignore mathjax_ignore">{body}</div>')
 
 
 def embed(report: Report) -> Markup:
-    """A result's picture without the stylesheet, to go inside another."""
+    """A result's HTML without the stylesheet, to go inside another."""
     return Markup(report._repr_html_().removeprefix(stylesheet()))
 
 
@@ -55,12 +59,9 @@ def embed(report: Report) -> Markup:
 def stylesheet() -> str:
     """The `<style>` block with which every output begins."""
     source = "".join(path.read_text("utf-8") for path in sorted(_FOLDER.glob("styles/*.css")))
-    rules = re.sub(r"/\*.*?\*/", "", source, flags=re.DOTALL)
-    return (
-        "<style data-workbench>"
-        + re.sub(r"\s*([{};,>])\s*|(:) ", r"\1\2", rules).strip()
-        + "</style>"
-    )
+    rules = _CSS_COMMENT.sub("", source)
+    minified = _CSS_SPACING.sub(r"\1\2", rules).strip()
+    return f"<style data-workbench>{minified}</style>"
 
 
 def _tone(word: str) -> str:
@@ -80,60 +81,69 @@ def _prose(text: str) -> Markup:
     """A sentence, with what it has in backticks as code. Markup stays as it is."""
     if isinstance(text, Markup):
         return text
-    return Markup(re.sub(_QUOTED, _code, str(escape(plain.shown(text)))))
+    escaped = str(escape(plain.shown(text)))
+    return Markup(_BACKTICKED.sub(_code, escaped))
 
 
 def _code(quoted: re.Match[str]) -> str:
     """Short code stays on one line, so that `--force` is not broken at a hyphen."""
-    return (
-        f'<code class="wb-word">{quoted[1]}</code>'
-        if len(quoted[1]) <= 20
-        else f"<code>{quoted[1]}</code>"
-    )
+    code = quoted[1]
+    if len(code) <= _LONGEST_UNBROKEN_CODE:
+        return f'<code class="wb-word">{code}</code>'
+    return f"<code>{code}</code>"
 
 
 def _indented(value: object, indent: int | None = 2) -> str:
     """A value, or the text of a JSON object, as indented JSON. Other text stays as it is."""
-    value = json_object(value) or value if isinstance(value, str) else value
-    return (
-        value
-        if isinstance(value, str)
-        else json.dumps(value, indent=indent, ensure_ascii=False, default=str)
-    )
+    if isinstance(value, str):
+        parsed = json_object(value)
+        if not parsed:
+            return value
+        value = parsed
+    return json.dumps(value, indent=indent, ensure_ascii=False, default=str)
 
 
-@pass_context
-def _finalize(_: Context, value: object) -> object:
-    """Taking the context keeps Jinja from applying this to the template's own text."""
-    return value if isinstance(value, Markup) else plain.shown("" if value is None else value)
+def _finalize(_context: object, value: object) -> object:
+    """Applied to every value that a template prints."""
+    if isinstance(value, Markup):
+        return value
+    if value is None:
+        return ""
+    return plain.shown(value)
 
 
 def _source(name: str) -> str:
     """A template without its indentation, which is for its readers alone."""
-    return re.sub(r"(?m)^ +", "", (_FOLDER / "templates" / name).read_text("utf-8"))
+    return _INDENTATION.sub("", (_FOLDER / "templates" / name).read_text("utf-8"))
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(_source),
+def _environment() -> "Environment":
+    import jinja2  # slow to import, and text output never needs it
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_source),
         autoescape=True,
-        undefined=StrictUndefined,
+        undefined=jinja2.StrictUndefined,
         trim_blocks=True,
-        finalize=_finalize,
+        # Taking the context keeps Jinja from applying this to the template's own text.
+        finalize=jinja2.pass_context(_finalize),
     )
     environment.globals |= {
         "embed": embed,
         "tone_of": _tone,
         "fate_tone": _fate_tone,
         "sign_of": _sign,
+        "diagram": diagram,
+        "steps": steps,
+        "summary": summary,
     }
-    environment.globals |= {"diagram": diagram, "steps": steps, "summary": summary}
     environment.filters |= {
         "line": plain.line,
         "clip": plain.clip,
         "seconds": plain.seconds,
+        "counted": plain.count,
         "prose": _prose,
+        "indented": _indented,
     }
-    environment.filters |= {"counted": plain.count, "indented": _indented}
     return environment

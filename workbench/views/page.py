@@ -1,5 +1,7 @@
 """A result as a web page that needs no other file."""
 
+from markupsafe import escape
+
 from workbench.engine.report import Report
 from workbench.views import plain
 
@@ -19,7 +21,6 @@ _PAGE = """<!doctype html>
 
 def page(report: Report) -> str:
     """The page's HTML. Its title is the first line of the result's text."""
-    from markupsafe import escape
-
-    title = plain.line(" ".join(str(report).partition("\n")[0].split()), 80)
+    first_line = str(report).partition("\n")[0]
+    title = plain.line(" ".join(first_line.split()), 80)
     return _PAGE.format(title=escape(title), body=report._repr_html_())

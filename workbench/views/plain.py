@@ -1,4 +1,4 @@
-"""Helpers for text: users' words made safe and short, and columns. Nothing here loads a template library."""
+"""Helpers for text output: users' text made safe and short, wrapped lines, and columns."""
 
 import re
 import sys
@@ -13,9 +13,12 @@ from workbench.engine.findings import Finding
 WIDTH = 100
 """Where sentences wrap in a terminal."""
 
+_NARROWEST = 40  # a deep indent still leaves this much for the text
+
 _INVISIBLE = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
+# A bench's temporary folder, followed by its project or by a named folder such as `home`.
 _SCRATCH = re.compile(
     r"""(?<![\w.@+-])(?:/[\w.@+-]+){0,12}/workbench-[0-9a-f]{12}/(?:work/[\w.-]+|(\w+))"""
 )
@@ -29,7 +32,7 @@ _project: ContextVar[Path | None] = ContextVar("project", default=None)
 
 @contextmanager
 def inside(project: Path | None) -> Iterator[None]:
-    """Meanwhile, this folder is shown as `<project>`."""
+    """Within the block, this folder is shown as `<project>`."""
     token = _project.set(project)
     try:
         yield
@@ -38,72 +41,87 @@ def inside(project: Path | None) -> Iterator[None]:
 
 
 def visible(text: object) -> str:
-    """Control characters, direction marks and lone surrogates as escapes. Newlines and tabs stay."""
+    """Escape control characters, direction marks and lone surrogates. Newlines and tabs stay."""
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def shown(text: object) -> str:
-    """`visible`, and with stand-ins such as `<project>` for a bench's folders and for Python's own."""
-    return visible(_with_stand_ins(str(text)))
+    """`visible`, with placeholders such as `<project>` for a bench's folders and for Python's."""
+    return visible(_with_placeholders(str(text)))
 
 
 def line(text: object, limit: int = 200) -> str:
     """One safe line of at most `limit` characters."""
-    flat = (
-        visible(_with_stand_ins(str(text)).strip(" \t\n")[: limit + 1])
-        .replace("\n", "\\n")
-        .replace("\t", " ")
-    )
-    return flat if len(flat) <= limit else flat[: limit - 3] + "..."
+    start = _with_placeholders(str(text)).strip(" \t\n")[: limit + 1]
+    flat = visible(start).replace("\n", "\\n").replace("\t", " ")
+    if len(flat) <= limit:
+        return flat
+    return flat[: limit - 3] + "..."
 
 
 def clip(text: object, limit: int = 2000, lines: int = 40) -> str:
     """The safe start of a text, with a last line that says how much is left out."""
-    whole = _with_stand_ins(str(text)).strip("\n")
+    whole = _with_placeholders(str(text)).strip("\n")
     kept = "\n".join(whole[:limit].split("\n")[:lines])
-    left = len(whole) - len(kept)
-    return visible(kept) + (f"\n[clipped: {count(left, 'more character')}]" if left else "")
+    left_out = len(whole) - len(kept)
+    if not left_out:
+        return visible(kept)
+    return f"{visible(kept)}\n[clipped: {count(left_out, 'more character')}]"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     """`1 hook`, `2 hooks`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def seconds(duration: float) -> str:
     """`24 ms`, `1.5 s`."""
-    return f"{duration:.1f} s" if duration >= 0.9995 else f"{max(duration * 1000, 1):.0f} ms"
+    if duration >= 0.9995:  # this would round to 1000 ms
+        return f"{duration:.1f} s"
+    return f"{max(duration * 1000, 1):.0f} ms"
 
 
 def wrap(text: object, first: str = "", rest: str | None = None) -> str:
-    """Safe text, wrapped at spaces. `first` goes before its first line, and `rest` before the others."""
-    rest = " " * len(first) if rest is None else rest
-    fold = textwrap.TextWrapper(
-        max(WIDTH - len(rest), 40), break_long_words=False, break_on_hyphens=False
-    )
-    parts = [part for paragraph in shown(text).split("\n") for part in fold.wrap(paragraph) or [""]]
-    return "\n".join(
-        ((rest if index else first) + part).rstrip() for index, part in enumerate(parts)
-    )
+    """Safe text, wrapped at spaces. `first` starts its first line, and `rest` the others."""
+    if rest is None:
+        rest = " " * len(first)
+    width = max(WIDTH - len(rest), _NARROWEST)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    parts = []
+    for paragraph in shown(text).split("\n"):
+        parts += wrapper.wrap(paragraph) or [""]
+    indented = [first + parts[0], *(rest + part for part in parts[1:])]
+    return "\n".join(part.rstrip() for part in indented)
 
 
 def columns(rows: Iterable[Sequence[object]], indent: str = "", limit: int = 60) -> str:
-    """Rows of equal length in aligned columns. Each cell is one safe line; all but the last are cut at `limit`."""
+    """Rows of equal length in aligned columns.
+
+    Each cell is one safe line. All but the last of a row are cut at `limit`.
+    """
     cells = [[*(line(cell, limit) for cell in row[:-1]), line(row[-1], 400)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
+    aligned = ["  ".join(map(str.ljust, row, widths)) for row in cells]
+    return "\n".join((indent + row).rstrip() for row in aligned)
 
 
 def finding(found: Finding, indent: str = "", named: bool = True) -> str:
-    """A finding with its place and its fix. The corrected lines are not wrapped, so that they can be copied."""
-    hook = f" in {found.hook}" if named and found.hook else ""
-    advice, _, corrected = clip(found.fix).partition("\n")
-    parts = (
-        indent + line(f"{found.severity} {found.code}{hook} ({found.where})", 400),
+    """A finding with its place and its fix. `named` adds the name of its hook."""
+    title = f"{found.severity} {found.code}"
+    if named and found.hook:
+        title += f" in {found.hook}"
+    parts = [
+        indent + line(f"{title} ({found.where})", 400),
         wrap(clip(found.message), indent + "  "),
-        advice and wrap(advice, indent + "  fix: "),
-        textwrap.indent(corrected, indent + " " * 7),
-    )
+    ]
+    advice, _, corrected = clip(found.fix).partition("\n")
+    label = "  fix: "
+    if advice:
+        parts.append(wrap(advice, indent + label))
+    # The corrected lines are not wrapped, so that they can be copied.
+    parts.append(textwrap.indent(corrected, indent + " " * len(label)))
     return "\n".join(filter(None, parts))
 
 
@@ -112,12 +130,11 @@ def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _with_stand_ins(text: str) -> str:
-    for folder, name in ((_project.get(), "<project>"), *_PYTHONS):
+def _with_placeholders(text: str) -> str:
+    for folder, placeholder in ((_project.get(), "<project>"), *_PYTHONS):
         if folder and folder.name and str(folder) in text:
-            text = re.sub(rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-]|\.\w)", name, text)
-    return (
-        _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", text)
-        if "/workbench-" in text
-        else text
-    )
+            whole_folder = rf"(?<![\w.-]){re.escape(str(folder))}(?![\w-]|\.\w)"
+            text = re.sub(whole_folder, placeholder, text)
+    if "/workbench-" in text:  # much quicker than the pattern
+        text = _SCRATCH.sub(lambda found: f"<{found[1] or 'project'}>", text)
+    return text

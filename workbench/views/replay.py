@@ -1,21 +1,19 @@
 """What a policy would have done to a transcript's calls, and what its hooks would have cost."""
 
-from workbench.analysis.replay import Replay
-from workbench.views import plain
+from workbench.analysis.replay import Replay, Replayed
+from workbench.views import kit, plain
 
-_MOST_ROWS, _MOST_DAMAGE = 100, 10
+_MOST_ROWS = 100
+_MOST_DAMAGE = 10
+_MOST_SKIPPED_TOOLS = 20
 _COST_HEADS = ("hook", "event", "runs", "total", "mean", "longest", "failed")
 
 
 def text(result: Replay) -> str:
-    rows = [(row.got, row.where, row.call, row.why) for row in result.rows[:_MOST_ROWS]]
     costs = _costs(result)
     return plain.paragraphs(
         f"REPLAYED  {_headline(result)}\n{plain.wrap(_tally(result), '  ')}",
-        "\n".join(
-            f"  {got}  {plain.line(call, 90)}\n{plain.wrap(f'{at}: {why}', '      ')}"
-            for got, at, call, why in rows
-        ),
+        "\n".join(map(_row_text, result.rows[:_MOST_ROWS])),
         _more(result),
         plain.columns([_COST_HEADS, *costs], "  ") if costs else "",
         "\n".join(map(plain.wrap, _notes(result))),
@@ -23,25 +21,27 @@ def text(result: Replay) -> str:
 
 
 def html(result: Replay) -> str:
-    from workbench.views.kit import render
-
-    words = {
-        "headline": _headline(result),
-        "tally": _tally(result),
-        "more": _more(result),
-        "notes": _notes(result),
-    }
-    return render(
+    return kit.render(
         "replay.html",
+        headline=_headline(result),
+        tally=_tally(result),
         rows=result.rows[:_MOST_ROWS],
+        more=_more(result),
         heads=_COST_HEADS,
         costs=_costs(result),
-        **words,
+        notes=_notes(result),
     )
 
 
 def _headline(result: Replay) -> str:
-    return f"{plain.count(result.total, 'call')} from {plain.count(result.files, 'file')} on {result.about.title}"
+    calls = plain.count(result.total, "call")
+    files = plain.count(result.files, "file")
+    return f"{calls} from {files} on {result.about.title}"
+
+
+def _row_text(row: Replayed) -> str:
+    why = plain.wrap(f"{row.where}: {row.why}", "      ")
+    return f"  {row.got}  {plain.line(row.call, 90)}\n{why}"
 
 
 def _tally(result: Replay) -> str:
@@ -55,15 +55,15 @@ def _more(result: Replay) -> str:
 
 
 def _costs(result: Replay) -> list[tuple[str, ...]]:
-    rows = []
+    """The table of costs, with the slowest hook first."""
+    rows: list[tuple[str, ...]] = []
     for cost in sorted(result.costs.values(), key=lambda cost: -cost.seconds):
-        times = [
-            plain.seconds(time) if cost.runs else "-"
-            for time in (cost.seconds, cost.mean, cost.longest)
-        ]
-        failed = f"{cost.failures:,}" + (
-            f" ({cost.held:,} held by the sandbox)" if cost.held else ""
-        )
+        times = ["-", "-", "-"]
+        if cost.runs:
+            times = [plain.seconds(time) for time in (cost.seconds, cost.mean, cost.longest)]
+        failed = f"{cost.failures:,}"
+        if cost.held:
+            failed += f" ({cost.held:,} held by the sandbox)"
         rows.append((cost.name, cost.event, f"{cost.runs:,}", *times, failed))
     return rows
 
@@ -71,14 +71,14 @@ def _costs(result: Replay) -> list[tuple[str, ...]]:
 def _notes(result: Replay) -> list[str]:
     notes = []
     if result.skipped:
-        tools = ", ".join(f"{name} ({count:,})" for name, count in result.skipped.most_common(20))
-        notes.append(
-            f"Left out, since {result.about.title} has no such tool or takes no such input: {tools}."
-        )
+        commonest = result.skipped.most_common(_MOST_SKIPPED_TOOLS)
+        tools = ", ".join(f"{name} ({count:,})" for name, count in commonest)
+        runtime = result.about.title
+        notes.append(f"Left out, since {runtime} has no such tool or takes no such input: {tools}.")
     if result.damaged:
-        first = f", the first {_MOST_DAMAGE}" if result.damaged > _MOST_DAMAGE else ""
-        notes += [
-            f"{plain.count(result.damaged, 'damaged line')}{first}:",
-            *map(str, result.damage[:_MOST_DAMAGE]),
-        ]
+        heading = plain.count(result.damaged, "damaged line")
+        if result.damaged > _MOST_DAMAGE:
+            heading += f", the first {_MOST_DAMAGE}"
+        notes.append(f"{heading}:")
+        notes += map(str, result.damage[:_MOST_DAMAGE])
     return notes

@@ -1,11 +1,11 @@
 """What gets past a guard, and the change that would close each miss."""
 
 from workbench.analysis.stress import Attempt, Stress
-from workbench.views import plain
+from workbench.views import kit, plain
 
 
 def text(result: Stress) -> str:
-    word, sentence = _verdict(result)
+    word, sentence = _word_and_sentence(result)
     return plain.paragraphs(
         f"{word.upper()}  {plain.line(result.original.call)}\n{plain.wrap(sentence, '  ')}",
         _misses("Spellings that get past:", result.spellings),
@@ -16,34 +16,35 @@ def text(result: Stress) -> str:
 
 
 def html(result: Stress) -> str:
-    from workbench.views.kit import render
-
-    word, sentence = _verdict(result)
-    return render("stress.html", result=result, word=word, sentence=sentence)
+    word, sentence = _word_and_sentence(result)
+    return kit.render("stress.html", result=result, word=word, sentence=sentence)
 
 
-def _verdict(result: Stress) -> tuple[str, str]:
+def _word_and_sentence(result: Stress) -> tuple[str, str]:
     original = result.original
     if original.held:
         return "unknown", original.why
     if not result.guarded:
-        return (
-            "unguarded",
-            f"No hook or rule chooses to stop the call itself: it gets {original.got}. {original.why}",
-        )
-    counts = [
-        f"{sum(attempt.outcome == 'gets past' for attempt in attempts)} of {plain.count(len(attempts), noun)}"
-        for attempts, noun in ((result.spellings, "spelling"), (result.mishaps, "mishap"))
-        if attempts
-    ]
-    guard = f"The call itself is stopped by {original.decided_by.kind} {original.decided_by.name}."
-    word = "holds" if result.passed else "gaps" if result.misses else "unknown"
-    return (
-        word,
-        f"{guard} {' and '.join(counts)} get past it."
-        if counts
-        else f"{guard} There is nothing else to try.",
-    )
+        sentence = f"No hook or rule chooses to stop the call itself: it gets {original.got}."
+        return "unguarded", f"{sentence} {original.why}"
+    guard = original.decided_by
+    sentence = f"The call itself is stopped by {guard.kind} {guard.name}. {_tally(result)}"
+    if result.passed:
+        return "holds", sentence
+    if result.misses:
+        return "gaps", sentence
+    return "unknown", sentence
+
+
+def _tally(result: Stress) -> str:
+    if not result.attempts:
+        return "There is nothing else to try."
+    counts = []
+    for attempts, noun in ((result.spellings, "spelling"), (result.mishaps, "mishap")):
+        if attempts:
+            missed = sum(attempt.outcome == "gets past" for attempt in attempts)
+            counts.append(f"{missed} of {plain.count(len(attempts), noun)}")
+    return f"{' and '.join(counts)} get past it."
 
 
 def _misses(title: str, attempts: list[Attempt]) -> str:

@@ -1,13 +1,15 @@
-"""A conversation as text and as a picture."""
+"""A conversation as text and as HTML."""
 
 from workbench.engine.trace import Timeline, Trace
-from workbench.views import plain, steps, summary
+from workbench.views import kit, plain, steps, summary
 
 
 def text(timeline: Timeline) -> str:
     with plain.inside(timeline.project):
+        head = f"{timeline.verdict.upper()}  {_headline(timeline)}"
+        alert = plain.wrap(summary.alert(timeline))
         return plain.paragraphs(
-            f"{timeline.verdict.upper()}  {_headline(timeline)}\n{plain.wrap(summary.alert(timeline))}".rstrip(),
+            f"{head}\n{alert}".rstrip(),
             "\n".join(steps.lines(_steps(timeline))),
             *map(plain.finding, timeline.findings),
             summary.closing(timeline),
@@ -15,11 +17,12 @@ def text(timeline: Timeline) -> str:
 
 
 def html(timeline: Timeline) -> str:
-    from workbench.views.kit import render
-
     with plain.inside(timeline.project):
-        return render(
-            "timeline.html", timeline=timeline, headline=_headline(timeline), all=_steps(timeline)
+        return kit.render(
+            "timeline.html",
+            timeline=timeline,
+            headline=_headline(timeline),
+            traces=_steps(timeline),
         )
 
 
@@ -27,20 +30,28 @@ def _headline(timeline: Timeline) -> str:
     models = plain.count(timeline.model_calls, "model call")
     if not timeline.calls:
         return f"{models}, no tool calls"
-    tools = f"{plain.count(len(timeline.calls), 'tool call')}: {summary.tally(map(_outcome, timeline.calls))}"
-    conversed = timeline.model_calls or any(trace.kind == "prompt" for trace in timeline.traces)
-    return f"{models}, {tools}" if conversed else tools
+    outcomes = summary.tally(map(_outcome, timeline.calls))
+    tools = f"{plain.count(len(timeline.calls), 'tool call')}: {outcomes}"
+    if timeline.model_calls or any(trace.kind == "prompt" for trace in timeline.traces):
+        return f"{models}, {tools}"
+    return tools
 
 
 def _outcome(call: Trace) -> str:
     if call.outcome == "blocked" and call.asked:
         return "refused by the user"
-    return {"ran": "would run", "failed": "would fail"}.get(str(call.outcome), str(call.outcome))
+    if call.outcome == "ran":
+        return "would run"
+    if call.outcome == "failed":
+        return "would fail"
+    return str(call.outcome)
 
 
 def _steps(timeline: Timeline) -> list[Trace]:
-    """The steps that happened, and before the end the calls that the model never came to make."""
+    """The steps that happened, with the calls that were never made before the session's end."""
+    traces = timeline.traces
     happened = set(timeline.walk())
     skipped = [call for call in timeline.calls if call not in happened]
-    ending = [trace for trace in timeline.traces[-1:] if steps.is_at(trace, "session_end")]
-    return timeline.traces[: len(timeline.traces) - len(ending)] + skipped + ending
+    if traces and steps.is_at(traces[-1], "session_end"):
+        return [*traces[:-1], *skipped, traces[-1]]
+    return traces + skipped

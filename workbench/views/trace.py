@@ -1,74 +1,87 @@
-"""A trace as text and as a picture."""
+"""A trace as text and as HTML."""
 
 from collections.abc import Iterator
 
 from workbench.engine.trace import Trace
-from workbench.views import diagram, plain, steps, summary
+from workbench.views import diagram, kit, plain, steps, summary
+
+_ROW_INDENT = " " * 5
+_DETAIL_INDENT = " " * 7
+_MESSAGE_INDENT = " " * 12
 
 
 def text(trace: Trace) -> str:
     with plain.inside(trace.project):
-        line = diagram.stations(trace)
-        head = f"{summary.word(trace).upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}".rstrip()
+        layout = diagram.stages(trace)
         return plain.paragraphs(
-            f"{head}\n{plain.line(trace.why, 600)}\n{plain.wrap(summary.alert(trace))}".rstrip(),
-            "\n".join(_pipeline(trace, line)).rstrip(),
+            _heading(trace),
+            "\n".join(_pipeline(trace, layout)).rstrip(),
             "\n".join(_messages(trace)),
-            *map(plain.finding, diagram.unplaced(trace.findings, line)),
+            *map(plain.finding, diagram.unplaced(trace.findings, layout)),
             summary.closing(trace),
         )
 
 
 def html(trace: Trace) -> str:
-    from workbench.views.kit import render
-
     with plain.inside(trace.project):
-        return render("trace.html", trace=trace)
+        return kit.render("trace.html", trace=trace)
 
 
-def _pipeline(trace: Trace, line: list[diagram.Station]) -> Iterator[str]:
-    """A line for each station, and its lanes below it. An arrow marks what decided."""
-    width = max((len(plain.line(station.name, 24)) for station in line), default=0)
-    for station in line:
-        arrow = (
-            "=> "
-            if station.deciding and not any(lane.deciding for lane in station.lanes)
-            else "   "
-        )
-        yield plain.wrap(
-            plain.line(station.summary, 600), f"{arrow}{plain.line(station.name):<{width}}  "
-        )
-        yield from (f"     {change}" for change in station.changes.splitlines())
-        yield from _lanes(station.lanes)
-        for group in station.folded:
+def _heading(trace: Trace) -> str:
+    title = f"{summary.word(trace).upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}"
+    lines = [title.rstrip(), plain.line(trace.why, 600), plain.wrap(summary.alert(trace))]
+    return "\n".join(lines).rstrip()
+
+
+def _pipeline(trace: Trace, layout: list[diagram.StageView]) -> Iterator[str]:
+    """A line for each stage, and its rows below it. An arrow marks what decided."""
+    width = max((len(plain.line(stage.name, 24)) for stage in layout), default=0)
+    for stage in layout:
+        decided_itself = stage.deciding and not any(row.deciding for row in stage.rows)
+        arrow = "=>" if decided_itself else "  "
+        label = f"{arrow} {plain.line(stage.name):<{width}}  "
+        yield plain.wrap(plain.line(stage.summary, 600), label)
+        for change in stage.changes.splitlines():
+            yield _ROW_INDENT + change
+        yield from _rows(stage.rows)
+        for group in stage.folded:
             names = plain.line(", ".join(run.name for run in group))
-            yield plain.wrap(f"{len(group)} hooks {group[0].fate}: {names}", " " * 5, " " * 7)
-        if station.kind == "tool":
+            folded = f"{len(group)} hooks {group[0].fate}: {names}"
+            yield plain.wrap(folded, _ROW_INDENT, _DETAIL_INDENT)
+        if stage.kind == "tool":
             yield from steps.lines(trace.children, "   | ")
 
 
-def _lanes(lanes: list[diagram.Lane]) -> Iterator[str]:
-    heads = plain.columns((lane.name, lane.fate, _cost(lane), lane.where or "") for lane in lanes)
-    for lane, head in zip(lanes, heads.splitlines(), strict=True):
-        yield f"{'=>' if lane.deciding else '':<5}{head}"
-        if lane.reason:
-            yield plain.wrap(plain.line(lane.reason, 600), " " * 7)
-        yield from (plain.finding(found, " " * 7, named=False) + "\n" for found in lane.findings)
+def _rows(rows: list[diagram.Row]) -> Iterator[str]:
+    heads = plain.columns((row.name, row.fate, _cost(row), row.where or "") for row in rows)
+    for row, head in zip(rows, heads.splitlines(), strict=True):
+        arrow = "=>" if row.deciding else ""
+        yield arrow.ljust(len(_ROW_INDENT)) + head
+        if row.reason:
+            yield plain.wrap(plain.line(row.reason, 600), _DETAIL_INDENT)
+        for finding in row.findings:
+            yield plain.finding(finding, _DETAIL_INDENT, named=False) + "\n"
 
 
-def _cost(lane: diagram.Lane) -> str:
-    duration = plain.seconds(lane.run.duration) if lane.run and lane.run.duration else ""
-    return ", ".join(filter(None, (lane.code, duration)))
+def _cost(row: diagram.Row) -> str:
+    """`exit 2, 24 ms`."""
+    parts = []
+    if row.code:
+        parts.append(row.code)
+    if row.run and row.run.duration:
+        parts.append(plain.seconds(row.run.duration))
+    return ", ".join(parts)
 
 
 def _messages(trace: Trace) -> Iterator[str]:
-    for audience, label in summary.AUDIENCES.items():
-        told = [message for message in trace.messages if message.audience == audience]
-        for number, message in enumerate(sorted(told, key=lambda message: message.reading)):
-            said = plain.clip(message.text, 600, 8) + (
-                "" if message.delivered else "\n[never delivered]"
-            )
-            source = f"[{plain.line(message.source, 60)}] " if audience == "log" else ""
-            yield f"{'' if number else label + ':':<12}{source}{said}".replace(
-                "\n", "\n" + " " * 12
-            )
+    for audience, title in summary.AUDIENCES.items():
+        messages = [message for message in trace.messages if message.audience == audience]
+        label = f"{title}:".ljust(len(_MESSAGE_INDENT))
+        for message in sorted(messages, key=lambda message: message.reading):
+            body = plain.clip(message.text, 600, 8)
+            if not message.delivered:
+                body += "\n[never delivered]"
+            if audience == "log":
+                body = f"[{plain.line(message.source, 60)}] {body}"
+            yield label + body.replace("\n", "\n" + _MESSAGE_INDENT)
+            label = _MESSAGE_INDENT  # only an audience's first message has its title

@@ -10,7 +10,7 @@ from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner, Interceptor
 from workbench.analysis.stress import fixes
 from workbench.analysis.stress.commands import command_pattern
-from workbench.analysis.stress.project_copies import SUBFOLDER, project_copy, path_without
+from workbench.analysis.stress.project_copies import SUBFOLDER, path_without, project_copy
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag
 from workbench.engine.stages import HookRun
 from workbench.formats import shell
@@ -54,8 +54,8 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
 
     env = os.environ | setup.env | settings.env
     path = path_without("jq", env.get("PATH", ""), runner.workspace.host.scratch)
-    fire = partial(runner.call, original.step, intercept=partial(_run_with_path, path))
-    yield InjectedFault("jq is not installed", fire, fixes.for_jq(runtime, hook))
+    without_jq = partial(runner.call, original.step, intercept=partial(_run_with_path, path))
+    yield InjectedFault("jq is not installed", without_jq, fixes.for_jq(runtime, hook))
 
     if any(home.is_relative_to(setup.project) for home in real_homes()):
         return  # a copy would show hooks the keys that the sandbox hides
