@@ -75,7 +75,7 @@ def test_users_text_stays_text(odd_results, parsed):
 
 def test_the_stylesheet_comes_once_and_first(bench):
     trace = bench.fire("ls")
-    assert trace._repr_html_() == kit.stylesheet() + str(kit.embed(trace))
+    assert trace._repr_html_() == kit.stylesheet() + kit.embed(trace)
     assert "<style" not in kit.embed(trace)
     assert "mathjax_ignore" in kit.embed(trace).partition(">")[0]
 

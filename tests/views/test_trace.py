@@ -83,7 +83,7 @@ def test_every_hook_has_its_fate_and_the_decider_is_marked(bench, both, answerin
             assert expected in words
 
 
-def test_a_rule_has_a_lane_even_once_a_rewrite_escapes_it(bench, both, answering):
+def test_a_rule_has_a_row_even_once_a_rewrite_escapes_it(bench, both, answering):
     bench.permit(deny="Bash(rm *)")
     assert rows(bench.fire("rm x")) == [("deny Bash(rm *)", "decided", True)]
 

@@ -4,6 +4,7 @@ A result names its view: a module here with the functions `text` and `html`. Vie
 
     plain       safe, wrapped and aligned text
     kit         renders `templates/` with the stylesheet from `styles/`
+    templating  the Jinja environment behind `kit`
     diagram     lays out one trace as stages and rows
     steps       lays out a conversation, a row for each step
     summary     the alert, the caveats and the footer of a trace or a timeline
