@@ -28,7 +28,7 @@ def sentence(text: str, tone: str = "") -> str:
 
 def html_box(value: str = "") -> w.HTML:
     """A place for what `render` and `sentence` give."""
-    return w.HTML(value).add_class("wbw-html_box")
+    return w.HTML(value).add_class("wbw-prose")
 
 
 def report_html(report: Report) -> str:

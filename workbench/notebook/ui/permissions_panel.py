@@ -65,7 +65,7 @@ class PermissionsPanel(Panel):
             )
             for name, widget in self.inputs.items()
         ]
-        # A runtime lists its most important option first, which is usually the mode.
+        # The first option, usually the mode, is always visible. The others are folded away.
         set_children(self.mode, explained[:1])
         set_children(self.others, explained[1:])
         set_visible(self.more, explained[1:])
