@@ -32,7 +32,7 @@ _TRIGGERS = ("manual", "auto")
 _EVENTS = (
     EventSpec(
         "SessionStart", "before the first turn", {"source": "startup"}, "session_start", "source",
-        ("startup", "resume", "clear", "compact", "fork"), says=_context("SessionStart"), stdout_to_model=True,
+        ("startup", "resume", "clear", "compact", "fork"), says=_context("SessionStart"), stdout_to_model=True, at_start=True,
         note="`continue: false` drops the first prompt only. Plain text that starts with `[` or `{` is lost.",
     ),
     EventSpec(

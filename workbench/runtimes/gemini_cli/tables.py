@@ -41,7 +41,7 @@ _PATH = {"path": "file_path"}
 _EVENTS = (
     EventSpec(
         "SessionStart", "at the start, on resuming and after /clear", {"source": "startup"}, "session_start",
-        "source", ("startup", "resume", "clear"), says=_CONTEXT,
+        "source", ("startup", "resume", "clear"), says=_CONTEXT, at_start=True,
         note="The matcher must equal the source: `startup|resume` never matches. Plain stdout is never context.",
     ),
     EventSpec(
