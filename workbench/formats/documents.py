@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from workbench import limits
 from workbench.errors import WorkbenchError, unknown
-from workbench.formats.json_text import Pointer, check_nesting, json_lines
+from workbench.formats.json_text import Pointer, check_nesting, json_lines, repeated_keys
 from workbench.formats.schema import kind_of
 
 T = TypeVar("T")
@@ -95,16 +95,8 @@ def write_document(path: Path, text: str) -> None:
 
 
 def _json(text: str, file: str) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in found:
-                raise WorkbenchError(f"{file}: the key {key!r} stands twice in one object.")
-            found[key] = value
-        return found
-
     try:
-        return json.loads(text, object_pairs_hook=unique)
+        value = json.loads(text)
     except json.JSONDecodeError as error:
         place = f"{file}:{error.lineno}:{error.colno}"
         raise WorkbenchError(
@@ -112,6 +104,9 @@ def _json(text: str, file: str) -> Any:
         ) from None
     except ValueError as error:
         raise WorkbenchError(f"{file}: is not valid JSON: {error}.") from None
+    if repeated := repeated_keys(text):
+        raise WorkbenchError(f"{file}: the key {repeated[0]!r} stands twice in one object.")
+    return value
 
 
 def _common_mistake(text: str, at: int) -> str:

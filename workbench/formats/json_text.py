@@ -5,6 +5,7 @@ The `json` module judges validity. Everything that needs a position walks `token
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -53,6 +54,18 @@ def json_object(text: str) -> dict[str, Any] | None:
     except ValueError:
         return None
     return value if isinstance(value, dict) else None
+
+
+def repeated_keys(text: str) -> list[str]:
+    """The keys that occur twice in one object of a valid JSON text, innermost objects first."""
+    repeated: list[str] = []
+
+    def note(pairs: list[tuple[str, Any]]) -> None:
+        counts = Counter(key for key, _ in pairs)
+        repeated.extend(key for key, count in counts.items() if count > 1)
+
+    json.loads(text, object_pairs_hook=note)
+    return repeated
 
 
 def tokens(text: str) -> Iterator[re.Match[str]]:
