@@ -16,7 +16,7 @@ _PLACEHOLDERS: dict[type, str] = {list: '["a list", "in JSON"]', dict: '{"an obj
 
 
 def render(template: str, /, **values: Any) -> str:
-    return str(kit.fragment(f"widgets/{template}.html", **values))
+    return kit.fragment(f"widgets/{template}.html", **values)
 
 
 def sentence(text: str, tone: str = "") -> str:
@@ -32,7 +32,7 @@ def html_box(value: str = "") -> w.HTML:
 
 
 def report_html(report: Report) -> str:
-    return str(kit.embed(report))
+    return kit.embed(report)
 
 
 def heading(text: str) -> w.Label:
