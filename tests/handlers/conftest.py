@@ -26,7 +26,8 @@ for line in sys.stdin:
         reply["error"] = {"code": -32602, "message": "Unknown tool"}
     else:
         text = str(eval(params["arguments"]["code"]))
-        reply["result"] = {"content": [{"type": "text", "text": text}], "isError": params["name"] == "fail"}
+        content = [{"type": "text", "text": text}]
+        reply["result"] = {"content": content, "isError": params["name"] == "fail"}
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 """
 
@@ -71,7 +72,7 @@ def project(tmp_path):
 
 @pytest.fixture(autouse=True)
 def real_home(tmp_path, monkeypatch):
-    """Stands in for the user's home folder, so that no test could write there even if the sandbox failed."""
+    """Replaces the user's home folder, so that no test writes there even if the sandbox fails."""
     home = tmp_path.resolve() / "home"
     for name in (".ssh/key", ".claude/guard.sh", "diary.txt"):
         (home / name).parent.mkdir(parents=True, exist_ok=True)

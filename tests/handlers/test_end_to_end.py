@@ -1,4 +1,4 @@
-"""The sandbox, `--copy` and the limits, as a user meets them: through `Workbench.load` and the command line."""
+"""The sandbox, `--copy` and the limits, through `Workbench.load` and the command line."""
 
 import json
 import os
@@ -70,7 +70,8 @@ def test_writes_are_seen_by_later_hooks_and_thrown_away(configure, sandbox):
 @bwrap
 def test_home_and_secrets_are_hidden_and_interpreters_are_not(configure, real_home, monkeypatch):
     monkeypatch.setenv("API_TOKEN", "hunter2")
-    look = f"env; ls -A ~ {shlex.quote(str(real_home))} 2>&1; {shlex.quote(sys.executable)} -c 'print(6 * 7000)'"
+    python = f"{shlex.quote(sys.executable)} -c 'print(6 * 7000)'"
+    look = f"env; ls -A ~ {shlex.quote(str(real_home))} 2>&1; {python}"
     with Workbench.load(configure(PreToolUse=[look])) as bench:
         bench.env["GIVEN"] = "on purpose"
         seen = bench.fire("ls").runs[0].stdout

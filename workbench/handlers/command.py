@@ -5,12 +5,12 @@ import select
 from contextlib import suppress
 
 from workbench.engine.jobs import Command, Result, StopFlag
-from workbench.handlers.processes import Process, Processes, Start
-from workbench.handlers.waiting import CUT, Clock
+from workbench.handlers.clock import OUTPUT_CUT, Clock
+from workbench.handlers.processes import READ_BYTES, Process, Processes, Start
 from workbench.limits import OUTPUT_BYTES
 
-_CHUNK = 1 << 16
-_PIPE_CHUNKS = 16  # the most that a pipe holds
+_READS_PER_PIPE = 16  # enough to empty the largest pipe
+_EXIT_POLL_SECONDS = 0.001
 
 
 def run_command(job: Command, stop: StopFlag, start: Start, processes: Processes) -> Result:
@@ -25,33 +25,44 @@ def run_command(job: Command, stop: StopFlag, start: Start, processes: Processes
     except BaseException:
         processes.kill(process)
         raise
-    stdout, stderr = (kept[:OUTPUT_BYTES].decode(errors="replace") for kept in pipes.output)
+
+    stdout = pipes.stdout[:OUTPUT_BYTES].decode(errors="replace")
+    stderr = pipes.stderr[:OUTPUT_BYTES].decode(errors="replace")
     if interruption:
         processes.kill(process)
         return interruption._replace(stdout=stdout, stderr=stderr)
     processes.release(process)
-    cut = any(len(kept) > OUTPUT_BYTES for kept in pipes.output)
-    return Result("finished", process.returncode, stdout, stderr, clock.elapsed, CUT if cut else "")
+    result = Result("finished", process.returncode, stdout, stderr, duration=clock.elapsed)
+    if max(len(pipes.stdout), len(pipes.stderr)) > OUTPUT_BYTES:
+        return result._replace(detail=OUTPUT_CUT)
+    return result
 
 
 def why_not_started(error: OSError | ValueError) -> str:
-    if isinstance(error, OSError):
-        return f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-    return f"The system cannot take this command or its environment: {error}."
+    if not isinstance(error, OSError):
+        return f"The system cannot take this command or its environment: {error}."
+    if error.filename:
+        return f"{error.strerror}: {error.filename}."
+    return f"{error.strerror}."
 
 
 class _Pipes:
-    """A running process's three pipes, served from one thread. Each is closed when it ends."""
+    """A running process's three pipes, served from one thread. Each is closed when it ends.
+
+    `Popen.communicate` would wait for the pipes to close, and so for a hook's background children.
+    It also has no limit on output, and cannot be stopped from another thread.
+    """
 
     def __init__(self, process: Process, stdin: bytes) -> None:
         assert process.stdin and process.stdout and process.stderr
-        self.output = (bytearray(), bytearray())
+        self.stdout = bytearray()
+        self.stderr = bytearray()
         self._process = process
         self._stdin = process.stdin
         self._unsent = memoryview(stdin)
         self._open = {
-            process.stdout.fileno(): (process.stdout, self.output[0]),
-            process.stderr.fileno(): (process.stderr, self.output[1]),
+            process.stdout.fileno(): (process.stdout, self.stdout),
+            process.stderr.fileno(): (process.stderr, self.stderr),
         }
         self._poller = select.poll()
         for descriptor in self._open:
@@ -69,8 +80,12 @@ class _Pipes:
             while self._process.poll() is None:
                 if interruption := clock.interruption():
                     return interruption
-                self._serve(clock.tick() if self._open or exit_notice is not None else 0.001)
-            for _ in range(_PIPE_CHUNKS + 1):
+                if self._open or exit_notice is not None:
+                    self._serve(clock.tick())
+                else:
+                    self._serve(_EXIT_POLL_SECONDS)  # nothing would wake us at the exit
+            # Read what is left, but not for ever: a background child may go on writing.
+            for _ in range(_READS_PER_PIPE + 1):
                 if not self._open or not self._serve(0):
                     break
         finally:
@@ -92,7 +107,7 @@ class _Pipes:
 
     def _receive(self, descriptor: int) -> None:
         pipe, kept = self._open[descriptor]
-        chunk = os.read(descriptor, _CHUNK)
+        chunk = os.read(descriptor, READ_BYTES)
         if not chunk:
             self._poller.unregister(descriptor)
             del self._open[descriptor]
@@ -102,9 +117,10 @@ class _Pipes:
 
     def _send(self) -> None:
         try:
-            self._unsent = self._unsent[self._stdin.write(self._unsent) or 0 :]
+            sent = self._stdin.write(self._unsent) or 0  # None when the pipe is full
         except BrokenPipeError:
-            self._unsent = self._unsent[:0]
+            sent = len(self._unsent)  # a hook need not read its input
+        self._unsent = self._unsent[sent:]
         if not self._unsent:
             self._poller.unregister(self._stdin)
             self._stdin.close()

@@ -11,7 +11,7 @@ from workbench.limits import FILE_BYTES
 Locate = Callable[[Path], Path | None]
 """Where the file that hooks see at a path is stored; None if they see none."""
 
-_MOST_LINKS = 40
+_MAX_SYMLINKS = 40  # as in Linux
 
 
 def read(path: Path, locate: Locate) -> str | None:
@@ -35,33 +35,36 @@ def write(path: Path, text: str, project: Path, locate: Locate) -> bool:
 
 def _resolve(path: Path, locate: Locate) -> Path:
     """`Path.resolve` in the hooks' view."""
-    resolved, rest, links = Path("/"), list(path.parts), 0
+    resolved = Path("/")
+    rest = list(path.parts)
+    links_followed = 0
     while rest:
         name = rest.pop(0)
         step = resolved.parent if name == ".." else resolved / name
         stored = locate(step) or step
         if not os.path.islink(stored):
             resolved = step
-        elif (links := links + 1) > _MOST_LINKS:
+            continue
+        links_followed += 1
+        if links_followed > _MAX_SYMLINKS:
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
-        else:
-            rest[:0] = stored.readlink().parts
+        rest = [*stored.readlink().parts, *rest]
     return resolved
 
 
 def _write_beneath(root: Path, folders: list[str], name: str, text: str) -> None:
-    """Follows no link, since a running hook may have just put one there, and waits at no pipe."""
-    careful = os.O_NOFOLLOW | os.O_NONBLOCK
+    """Write a file under `root`, and create the folders on the way."""
+    # A running hook may have just put a symlink or a named pipe there: follow none, wait at none.
+    safe_flags = os.O_NOFOLLOW | os.O_NONBLOCK
     with ExitStack() as opened:
-        parent = os.open(root, os.O_DIRECTORY | careful)
+        parent = os.open(root, os.O_DIRECTORY | safe_flags)
         opened.callback(os.close, parent)
         for folder in folders:
             with suppress(FileExistsError):
                 os.mkdir(folder, dir_fd=parent)
-            parent = os.open(folder, os.O_DIRECTORY | careful, dir_fd=parent)
+            parent = os.open(folder, os.O_DIRECTORY | safe_flags, dir_fd=parent)
             opened.callback(os.close, parent)
-        descriptor = os.open(
-            name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | careful, 0o666, dir_fd=parent
-        )
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | safe_flags
+        descriptor = os.open(name, flags, 0o666, dir_fd=parent)
         with open(descriptor, "wb") as file:
             file.write(text.encode(errors="replace"))

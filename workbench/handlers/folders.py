@@ -1,6 +1,7 @@
 """A host's temporary folder, and the throw-away copies in it."""
 
 import os
+import shutil
 import stat
 import threading
 from contextlib import suppress
@@ -32,21 +33,18 @@ class Folders:
     def remove(self) -> None:
         self._removed = True
         if self._root:
-            import shutil
-
             shutil.rmtree(self._root, ignore_errors=True)
             if self._root.exists():
-                _unlock(self._root)
+                _make_removable(self._root)
                 shutil.rmtree(self._root, ignore_errors=True)
 
 
 def _new_root() -> Path:
     """Like `tempfile.mkdtemp`, whose import would slow every start."""
     parent = os.environ.get("TMPDIR", "")
-    root = (
-        Path(parent if os.path.isdir(parent) else "/tmp").resolve()
-        / f"workbench-{os.urandom(6).hex()}"
-    )
+    if not os.path.isdir(parent):
+        parent = "/tmp"
+    root = Path(parent).resolve() / f"workbench-{os.urandom(6).hex()}"
     try:
         root.mkdir(0o700)
     except OSError as error:
@@ -56,43 +54,46 @@ def _new_root() -> Path:
     return root
 
 
-def _unlock(root: Path) -> None:
-    """Make removable the folders that a hook made read-only."""
+def _make_removable(root: Path) -> None:
+    """Give write permission back to the folders that a hook made read-only."""
     for parent, folders, _ in os.walk(root):
-        for folder in (Path(parent, name) for name in folders):
+        for name in folders:
+            folder = Path(parent, name)
             if not folder.is_symlink():
                 with suppress(OSError):
                     folder.chmod(0o700)
 
 
 def copy_folder(source: Path, target: Path, relink: bool = False) -> None:
-    """Copy what can be read, less sockets, pipes and the folder that holds the copy.
+    """Copy what can be read, except sockets, pipes and the folder that holds the copy.
 
-    With `relink`, a link to a place inside `source` leads into the copy, and others to where they led.
+    With `relink`, a symlink to a place inside `source` points into the copy, and any other points
+    to the same place as before.
     """
-    import shutil
 
     def copy(original: Path, duplicate: Path) -> None:
         mode = original.lstat().st_mode
-        if stat.S_ISLNK(mode):
-            duplicate.symlink_to(
-                _relinked(original, source, target) if relink else original.readlink()
-            )
+        if stat.S_ISLNK(mode) and relink:
+            duplicate.symlink_to(_relinked(original, source, target))
+        elif stat.S_ISLNK(mode):
+            duplicate.symlink_to(original.readlink())
         elif stat.S_ISREG(mode):
             shutil.copy2(original, duplicate)
         elif stat.S_ISDIR(mode) and not target.is_relative_to(original):
             duplicate.mkdir(exist_ok=True)
-            waiting.extend((entry, duplicate / entry.name) for entry in original.iterdir())
+            pending.extend((entry, duplicate / entry.name) for entry in original.iterdir())
 
     try:
-        waiting = [(entry, target / entry.name) for entry in source.iterdir()]
-        while waiting:
+        pending = [(entry, target / entry.name) for entry in source.iterdir()]
+        while pending:
             with suppress(PermissionError, FileNotFoundError, FileExistsError):
-                copy(*waiting.pop())
+                copy(*pending.pop())
     except OSError as error:
         raise WorkbenchError(f"{source}: cannot be copied for the hooks: {error}.") from None
 
 
 def _relinked(link: Path, source: Path, target: Path) -> Path:
-    end = Path(os.path.realpath(link))
-    return target / end.relative_to(source) if end.is_relative_to(source) else end
+    destination = Path(os.path.realpath(link))
+    if destination.is_relative_to(source):
+        return target / destination.relative_to(source)
+    return destination

@@ -8,19 +8,44 @@ from pathlib import Path
 from workbench.handlers.folders import copy_folder
 
 AGENT_FOLDERS = (
-    *(".agents", ".ax-code", ".claude", ".codex", ".copilot", ".cursor", ".gemini"),
-    *(".config/ax-code", ".config/opencode"),
+    ".agents",
+    ".ax-code",
+    ".claude",
+    ".codex",
+    ".copilot",
+    ".cursor",
+    ".gemini",
+    ".config/ax-code",
+    ".config/opencode",
 )
+"""The only parts of a real home folder that are copied."""
+
 SECRETS = (
-    *(".aws", ".azure", ".docker", ".gnupg", ".kube", ".password-store", ".ssh"),
-    *(".git-credentials", ".netrc", ".npmrc", ".pgpass", ".pypirc", ".cargo/credentials.toml"),
-    *(".config/gcloud", ".config/gh", ".local/share/keyrings"),
-    *(".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json"),
+    ".aws",
+    ".azure",
+    ".docker",
+    ".gnupg",
+    ".kube",
+    ".password-store",
+    ".ssh",
+    ".git-credentials",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".cargo/credentials.toml",
+    ".config/gcloud",
+    ".config/gh",
+    ".local/share/keyrings",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".gemini/oauth_creds.json",
 )
+"""What the sandbox hides even where the home folder is visible."""
 
 
 def real_homes() -> list[Path]:
-    """`$HOME`, and the account's folder where that is another."""
+    """`$HOME`, and the account's home folder if it differs. Never the root folder."""
     names = [os.environ.get("HOME", "")]
     with suppress(KeyError):
         names.append(pwd.getpwuid(os.getuid()).pw_dir)

@@ -1,10 +1,9 @@
-"""The place where a bench's hooks run: a scratch project, the sandbox, a copy, or the project itself."""
+"""Where a bench's hooks run: a scratch project, the sandbox, a copy, or the project itself."""
 
 import os
 import threading
 import weakref
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -12,19 +11,22 @@ from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Resu
 from workbench.handlers import files
 from workbench.handlers.command import run_command
 from workbench.handlers.folders import Folders, copy_folder
+from workbench.handlers.homes import copy_home
 from workbench.handlers.processes import Processes, Start
+from workbench.handlers.repositories import detach
 
 if TYPE_CHECKING:
     from workbench.handlers.sandbox import Sandbox
 
 
 class LocalHost:
-    """Runs hooks on this machine, for many sessions and threads. Creates nothing until it is needed.
+    """Runs hooks on this machine, for many sessions and threads. Creates files only when needed.
 
     Args:
-        project: None is an empty scratch project called `scratch_name`, where every hook runs directly.
-        home: The hooks' `$HOME`; None is an empty scratch folder.
-        sandbox: True for bubblewrap, "copy" for a throw-away copy with no isolation, False for in place.
+        project: None for an empty scratch project called `scratch_name`, which has no sandbox.
+        home: The hooks' `$HOME`. None for an empty scratch folder.
+        sandbox: True for bubblewrap, "copy" for a throw-away copy with no isolation, False to run
+            in the project itself.
         visible: Other folders that sandboxed hooks may read.
     """
 
@@ -51,6 +53,7 @@ class LocalHost:
         )
         self._sandbox: Sandbox | None = None
         if self._named_project and sandbox is True:
+            # Slow to import, and not needed with --no-sandbox.
             from workbench.handlers import sandbox as bubblewrap
 
             self._sandbox = bubblewrap.Sandbox(
@@ -77,11 +80,10 @@ class LocalHost:
         return self._folders.get("scratch")
 
     def environment(self, own: bool) -> dict[str, str]:
-        variables = (
-            self._sandbox.environment() if self._sandbox and not own else _inherited().copy()
-        )
-        variables["HOME"] = str(self.home)
-        return variables
+        home = {"HOME": str(self.home)}
+        if self._sandbox and not own:
+            return self._sandbox.environment() | home
+        return os.environ.copy() | home
 
     def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
         if not self._finalizer.alive:
@@ -90,6 +92,7 @@ class LocalHost:
             raise TypeError("A question is for the judge.")
         if isinstance(job, Request):
             return self._post(job, own, stop)
+        # The user's own hooks need no isolation, so they also run where the sandbox does not work.
         if self._sandbox and not (own and self._sandbox.problem()):
             return self._sandbox.run(job, own, lambda start: self._run_process(job, stop, start))
         return self._run_process(job, stop, self._processes.start)
@@ -109,16 +112,15 @@ class LocalHost:
     def _run_process(self, job: Command | McpCall, stop: StopFlag, start: Start) -> Result:
         if isinstance(job, Command):
             return run_command(job, stop, start, self._processes)
-        from workbench.handlers.mcp import call_tool
+        from workbench.handlers.mcp import call_tool  # optional, and slow to import
 
         return call_tool(job, stop, start, self._processes)
 
     def _post(self, job: Request, own: bool, stop: StopFlag) -> Result:
         if self._sandbox and not own:
-            return Result(
-                "withheld", None, detail="The request was not sent: the sandbox has no network."
-            )
-        from workbench.handlers.http import post
+            detail = "The request was not sent: the sandbox has no network."
+            return Result("withheld", None, detail=detail)
+        from workbench.handlers.http import post  # http.client and ssl are slow to import
 
         return post(job, stop)
 
@@ -131,8 +133,6 @@ class LocalHost:
             return self._folders.get(f"work/{self._scratch_name}")
         if not self._copying:
             return named
-        from workbench.handlers.repositories import detach
-
         copy = self._folders.get(f"work/{named.name}")
         copy_folder(named, copy, relink=True)
         detach(named, copy, self._folders.get("history") / ".git")
@@ -143,24 +143,12 @@ class LocalHost:
             return self._named_home
         home = self._folders.get("home")
         if self._named_home:
-            from workbench.handlers.homes import copy_home
-
             copy_home(self._named_home, home)
         return home
 
 
-def _inherited() -> dict[str, str]:
-    """Our own variables. Decoding them is a tenth of a quick hook's time, so it is done only when they change."""
-    return _decoded(tuple(vars(os.environ)["_data"].items()))
-
-
-@lru_cache(maxsize=1)
-def _decoded(_: object) -> dict[str, str]:
-    return os.environ.copy()
-
-
-def _clean_up(processes: Processes, folders: Folders, owner: int) -> None:
-    if os.getpid() == owner:  # not in a forked child
+def _clean_up(processes: Processes, folders: Folders, owner_pid: int) -> None:
+    if os.getpid() == owner_pid:  # not in a forked child
         try:
             processes.close()
         finally:

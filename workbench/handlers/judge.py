@@ -1,4 +1,4 @@
-"""The model that `prompt` and `agent` hooks consult: a script of replies, or the user's function."""
+"""The model that `prompt` and `agent` hooks ask: scripted replies, or the user's function."""
 
 import json
 from collections import deque
@@ -6,16 +6,21 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from workbench.engine.jobs import Question, Result, StopFlag
-from workbench.handlers.waiting import Clock, in_thread
+from workbench.handlers.clock import Clock, in_thread
 
 
 class Judge:
     """Answers one session's questions. When the script runs out, the reply is `{"ok": true}`."""
 
     def __init__(self, replies: Sequence[Any] | Callable[[str], Any] | None) -> None:
-        self._model = replies if callable(replies) else None
-        script = () if replies is None or callable(replies) else replies
-        self._script = deque([script] if isinstance(script, str | dict) else script)
+        self._model: Callable[[str], Any] | None = None
+        self._script: deque[Any] = deque()
+        if callable(replies):
+            self._model = replies
+        elif isinstance(replies, str | dict):
+            self._script.append(replies)
+        elif replies is not None:
+            self._script.extend(replies)
 
     def ask(self, job: Question, stop: StopFlag) -> Result:
         if model := self._model:
@@ -27,4 +32,6 @@ class Judge:
 
 
 def _reply(value: Any) -> Result:
-    return Result(stdout=value if isinstance(value, str) else json.dumps(value, default=str))
+    if isinstance(value, str):
+        return Result(stdout=value)
+    return Result(stdout=json.dumps(value, default=str))

@@ -1,12 +1,12 @@
 """Calls a tool on a stdio MCP server through the official client.
 
-The server is our own process, so that it is sandboxed, limited and killed like any hook. The client has an
-event loop in a thread of its own, since a notebook's thread already runs one.
+We start the server ourselves, so that it is sandboxed, limited and killed like any hook. The client
+has an event loop in a thread of its own, since a notebook's thread already runs one.
 """
 
 import json
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import IO
@@ -18,14 +18,19 @@ from mcp import ClientSession, MCPError, types
 from mcp.shared.message import SessionMessage
 
 from workbench.engine.jobs import McpCall, Result, StopFlag
+from workbench.handlers.clock import Clock
 from workbench.handlers.command import why_not_started
-from workbench.handlers.processes import Process, Processes, Start
-from workbench.handlers.waiting import Clock
+from workbench.handlers.processes import READ_BYTES, Process, Processes, Start
 from workbench.limits import MEGABYTE, OUTPUT_BYTES, SERVER_START_SECONDS
+
+_LAST_STDERR_SECONDS = 0.05  # to read what a server printed as it ended
 
 
 def call_tool(job: McpCall, stop: StopFlag, start: Start, processes: Processes) -> Result:
-    clock = Clock(None if job.timeout is None else job.timeout + SERVER_START_SECONDS, stop)
+    timeout = job.timeout
+    if timeout is not None:
+        timeout += SERVER_START_SECONDS
+    clock = Clock(timeout, stop)
     try:
         process = start(job.argv, job.cwd, job.env)
     except (OSError, ValueError) as error:
@@ -35,7 +40,7 @@ def call_tool(job: McpCall, stop: StopFlag, start: Start, processes: Processes) 
         with start_blocking_portal() as portal:
             answer = portal.start_task_soon(client.call, job, clock)
             try:
-                result = _await(answer, clock)
+                result = _wait_for(answer, clock)
             finally:
                 answer.cancel()
     finally:
@@ -43,7 +48,7 @@ def call_tool(job: McpCall, stop: StopFlag, start: Start, processes: Processes) 
     return result._replace(stderr=client.log.decode(errors="replace"), duration=clock.elapsed)
 
 
-def _await(answer: Future[Result], clock: Clock) -> Result:
+def _wait_for(answer: Future[Result], clock: Clock) -> Result:
     while wait([answer], clock.tick()).not_done:
         if interruption := clock.interruption():
             return interruption
@@ -55,7 +60,9 @@ class _Client:
 
     def __init__(self, process: Process) -> None:
         assert process.stdin and process.stdout and process.stderr
-        self._stdin, self._stdout, self._stderr = process.stdin, process.stdout, process.stderr
+        self._stdin = process.stdin
+        self._stdout = process.stdout
+        self._stderr = process.stderr
         os.set_blocking(self._stdin.fileno(), False)
         self.log = bytearray()
         self._why_closed = "The server ended before it answered."
@@ -71,17 +78,17 @@ class _Client:
                 pipes.start_soon(self._read, received)
                 pipes.start_soon(self._write, unsent)
                 pipes.start_soon(self._keep_log)
-                result = await self._outcome(lambda: _ask(session, job, clock), clock)
+                result = await self._result(session, job, clock)
                 pipes.cancel_scope.cancel()
         return result
 
-    async def _outcome(self, ask: Callable[[], Awaitable[Result]], clock: Clock) -> Result:
+    async def _result(self, session: ClientSession, job: McpCall, clock: Clock) -> Result:
         try:
-            return await ask()
+            return await _ask(session, job, clock)
         except MCPError as error:
             if error.code != types.CONNECTION_CLOSED:
                 return Result(exit_code=1, stdout=error.message)
-            await anyio.sleep(0.05)  # for its last words
+            await anyio.sleep(_LAST_STDERR_SECONDS)
             return clock.failure(self._why_closed)
         except Exception as error:
             return clock.failure(f"The call to the server failed: {error}")
@@ -99,9 +106,8 @@ class _Client:
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
                     for line in lines:
-                        with suppress(
-                            ValueError, anyio.BrokenResourceError
-                        ):  # servers print noise too
+                        # Servers also print lines that are not messages.
+                        with suppress(ValueError, anyio.BrokenResourceError):
                             await received.send(_parse(line))
 
     async def _write(self, unsent: ObjectReceiveStream[SessionMessage]) -> None:
@@ -111,7 +117,8 @@ class _Client:
             with suppress(BrokenPipeError):
                 while rest:
                     await anyio.wait_writable(self._stdin)
-                    rest = rest[self._stdin.write(rest) or 0 :]
+                    sent = self._stdin.write(rest) or 0  # None when the pipe is full
+                    rest = rest[sent:]
 
     async def _keep_log(self) -> None:
         async for chunk in _chunks(self._stderr):
@@ -136,6 +143,7 @@ def _parse(line: bytearray) -> SessionMessage:
 async def _chunks(pipe: IO[bytes]) -> AsyncIterator[bytes]:
     while True:
         await anyio.wait_readable(pipe)
-        if not (chunk := os.read(pipe.fileno(), 1 << 16)):
+        chunk = os.read(pipe.fileno(), READ_BYTES)
+        if not chunk:
             return
         yield chunk

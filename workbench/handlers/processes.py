@@ -11,13 +11,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.handlers.waiting import TICK
+from workbench.handlers.clock import TICK_SECONDS
 
 MARK = "WORKBENCH_JOB"
-"""A variable that every descendant inherits, by which we find one that has left its process group."""
+"""A variable that every descendant inherits. It identifies one that has left its process group."""
+
+READ_BYTES = 64 * 1024
+"""How much is read from a pipe at a time."""
+
+_KILL_ROUNDS = 100
+_KILL_PAUSE_SECONDS = 0.001
 
 Process = subprocess.Popen[bytes]
 Start = Callable[[Sequence[str], Path, dict[str, str]], Process]
+"""Starts a process from its arguments, folder and environment, in the sandbox or outside."""
 
 
 class Processes:
@@ -28,8 +35,8 @@ class Processes:
         self._numbers = itertools.count()
         self._marks: dict[Process, str] = {}
         self._lingering: set[Process] = set()  # exited, but with children
-        self._idle: list[Process] = []  # that nobody waits for
-        self._lowest_pid: int | None = None
+        self._idle: list[Process] = []  # kept running, and nobody waits for them
+        self._lowest_pid: int | None = None  # the search for marks skips older processes
         self._lock = threading.RLock()  # the garbage collector may call `close` anywhere
         self._closed = False
 
@@ -61,23 +68,25 @@ class Processes:
                 start_new_session=True,
             )
         except KeyboardInterrupt:
-            _kill_marked(mark, 0)
+            _kill_marked(mark, lowest_pid=0)  # it may have started, though we have no handle
             raise
         with self._lock:
             self._marks[process] = mark
             self._lowest_pid = min(process.pid, self._lowest_pid or process.pid)
-        if self._closed:
+        if self._closed:  # another thread closed the host meanwhile
             _kill_group(process)
         return process
 
     def release(self, process: Process) -> None:
-        """Let go of a process that has exited. Its children run on, and may write, until `close`."""
-        if _is_over(process):
+        """Release a process that has exited. Its children may run and write until `close`."""
+        if _group_has_ended(process):
             self._forget(process)
             return
         with self._lock:
             if not self._lingering:
-                threading.Thread(target=self._tend, name="workbench-children", daemon=True).start()
+                threading.Thread(
+                    target=self._drain_children, name="workbench-children", daemon=True
+                ).start()
             self._lingering.add(process)
 
     def kill(self, process: Process) -> None:
@@ -109,15 +118,15 @@ class Processes:
         with self._lock:
             del self._marks[process]
 
-    def _tend(self) -> None:
-        """Throw away what children write, and forget each group as it ends, before its number is reused."""
+    def _drain_children(self) -> None:
+        """Discard children's output, and forget each group as it ends, before its id is reused."""
         while True:
             with self._lock:
                 lingering = list(self._lingering)
             _discard_output(lingering)
-            over = [process for process in lingering if _is_over(process) or self._closed]
+            ended = [process for process in lingering if _group_has_ended(process) or self._closed]
             with self._lock:
-                for process in over:
+                for process in ended:
                     _close_pipes(process)
                     self._lingering.remove(process)
                     del self._marks[process]
@@ -125,7 +134,7 @@ class Processes:
                     return
 
 
-def _is_over(process: Process) -> bool:
+def _group_has_ended(process: Process) -> bool:
     if any(pipe and not pipe.closed for pipe in (process.stdout, process.stderr)):
         return False
     try:
@@ -136,17 +145,16 @@ def _is_over(process: Process) -> bool:
 
 
 def _discard_output(processes: list[Process]) -> None:
-    pipes = {
-        pipe.fileno(): pipe
-        for process in processes
-        for pipe in (process.stdout, process.stderr)
-        if pipe and not pipe.closed
-    }
+    pipes = {}
+    for process in processes:
+        for pipe in (process.stdout, process.stderr):
+            if pipe and not pipe.closed:
+                pipes[pipe.fileno()] = pipe
     poller = select.poll()
     for descriptor in pipes:
         poller.register(descriptor, select.POLLIN)
-    for descriptor, _ in poller.poll(TICK * 1000):
-        if not os.read(descriptor, 1 << 16):
+    for descriptor, _ in poller.poll(TICK_SECONDS * 1000):
+        if not os.read(descriptor, READ_BYTES):
             pipes[descriptor].close()
 
 
@@ -163,20 +171,22 @@ def _kill_group(process: Process) -> None:
 
 def _kill_marked(mark: str, lowest_pid: int) -> None:
     """Kill by mark until none is left, since one may fork meanwhile."""
-    for _ in range(100):
+    for _ in range(_KILL_ROUNDS):
         found = list(_marked(mark, lowest_pid))
         if not found:
             return
         for pid in found:
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
-        time.sleep(0.001)
+        time.sleep(_KILL_PAUSE_SECONDS)
 
 
 def _marked(mark: str, lowest_pid: int) -> Iterator[int]:
-    """The processes whose mark starts so. Only Linux shows them."""
+    """The processes whose mark starts with `mark`. Only Linux shows them."""
+    if not os.path.isdir("/proc"):
+        return
     wanted = f"{MARK}={mark}".encode()
-    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+    for name in os.listdir("/proc"):
         if name.isdigit() and int(name) >= lowest_pid:
             with suppress(OSError), open(f"/proc/{name}/environ", "rb", buffering=0) as environ:
                 if wanted in environ.read():

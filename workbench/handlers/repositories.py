@@ -9,13 +9,15 @@ from workbench.handlers.folders import copy_folder
 
 def histories(project: Path) -> list[Path]:
     """The `.git` of each repository around a project, and of the one that it is a worktree of."""
-    around = [folder / ".git" for folder in project.parents if os.path.exists(folder / ".git")]
-    entries = filter(None, map(_worktree_entry, (project, *project.parents)))
-    return [*around, *(entry.parents[1] for entry in entries)]
+    found = [folder / ".git" for folder in project.parents if os.path.exists(folder / ".git")]
+    for folder in (project, *project.parents):
+        if entry := _worktree_entry(folder):
+            found.append(entry.parents[1])
+    return found
 
 
 def detach(worktree: Path, copy: Path, history: Path) -> None:
-    """Give a worktree's copy a `history` of its own, so that a hook's commit leaves the real branch alone."""
+    """Give a worktree's copy its own `history`, so that a hook cannot commit to the real branch."""
     if entry := _worktree_entry(worktree):
         history.mkdir()
         copy_folder(entry.parents[1], history)
@@ -23,17 +25,18 @@ def detach(worktree: Path, copy: Path, history: Path) -> None:
 
 
 def _worktree_entry(folder: Path) -> Path | None:
-    """A worktree's folder in its repository. That must point back, since a project could name any folder."""
-    if (entry := _named_in(folder / ".git")) and _named_in(entry / "gitdir") == folder / ".git":
-        return (
-            entry
-            if entry.parent.name == "worktrees" and os.path.isfile(entry.parents[1] / "HEAD")
-            else None
-        )
-    return None
+    """A worktree's folder in its repository, `.git/worktrees/NAME`. None if it is no worktree."""
+    entry = _path_in(folder / ".git")
+    # The entry must point back, since a project could name any folder to get it into the sandbox.
+    if entry is None or _path_in(entry / "gitdir") != folder / ".git":
+        return None
+    if entry.parent.name != "worktrees" or not os.path.isfile(entry.parents[1] / "HEAD"):
+        return None
+    return entry
 
 
-def _named_in(file: Path) -> Path | None:
+def _path_in(file: Path) -> Path | None:
+    """The path that one of git's pointer files holds."""
     with suppress(OSError, ValueError):
         if file.is_file():
             name = os.fsdecode(file.read_bytes()).removeprefix("gitdir: ").strip()

@@ -1,4 +1,4 @@
-"""One start of bubblewrap, and what it tells us: whether the hook began, and whether it tried the network."""
+"""One start of bubblewrap. It shows whether the hook started, and whether it tried the network."""
 
 import json
 import os
@@ -12,7 +12,9 @@ from typing import IO
 
 from workbench.handlers.processes import MARK, Process, Processes
 
-_REFUSALS = ("OutNoRoutes", "AttemptFails", "NoPorts")  # counters of the kernel's network stack
+# The kernel's counters of refused connections and packets, in /proc/PID/net/snmp and snmp6.
+_IPV4_REFUSALS = ("OutNoRoutes", "AttemptFails", "NoPorts")
+_IPV6_REFUSALS = re.compile(r"(?:Ip6OutNoRoutes|Udp6NoPorts)\s+(\d+)")
 
 
 class Launch(ExitStack):
@@ -22,28 +24,38 @@ class Launch(ExitStack):
         self, program: Sequence[str], options: Sequence[str], processes: Processes
     ) -> None:
         super().__init__()
-        self._program, self._options, self._processes = program, options, processes
+        self._program = program
+        self._options = options
+        self._processes = processes
         self._status: IO[bytes] | None = None
         self._counters: list[IO[bytes]] = []
 
     def start(self, argv: Sequence[str], cwd: Path, env: dict[str, str]) -> Process:
-        """Bubblewrap itself gets no variables: a project's `LD_PRELOAD` would run outside the sandbox."""
+        """Start a hook in the sandbox. Raises OSError or ValueError if it cannot start."""
         if not argv:
             raise ValueError("there is no command")
         mark = self._processes.new_mark()
-        settings = _settings(self._options, cwd, {**env, MARK: mark})
-        self._status, reporting = self._pipe()
-        held, hold = self._pipe()
-        with reporting, held, hold, TemporaryFile() as options:
-            options.write(settings)
-            options.seek(0)
-            fds = {"--args": options, "--json-status-fd": reporting, "--block-fd": held}
-            flags = [word for flag, file in fds.items() for word in (flag, str(file.fileno()))]
-            command = [*self._program, *flags, "--", *argv]
+        arguments = _arguments_file(self._options, cwd, {**env, MARK: mark})
+        self._status, status_writer = self._pipe()
+        # Bubblewrap holds the hook back until this pipe closes, at the end of the `with`.
+        gate_reader, gate_writer = self._pipe()
+        with status_writer, gate_reader, gate_writer, TemporaryFile() as arguments_file:
+            arguments_file.write(arguments)
+            arguments_file.seek(0)
+            fds = {
+                "--args": arguments_file.fileno(),
+                "--json-status-fd": status_writer.fileno(),
+                "--block-fd": gate_reader.fileno(),
+            }
+            command = list(self._program)
+            for flag, descriptor in fds.items():
+                command += [flag, str(descriptor)]
+            command += ["--", *argv]
+            # Bubblewrap itself gets no variables: a project's LD_PRELOAD would run outside it.
             process = self._processes.start(
-                command, Path("/"), {}, mark, [f.fileno() for f in fds.values()]
+                command, cwd=Path("/"), env={}, mark=mark, fds=list(fds.values())
             )
-            reporting.close()
+            status_writer.close()
             try:
                 self._open_counters(self._status.readline())
             except BaseException:
@@ -60,18 +72,22 @@ class Launch(ExitStack):
 
     def tried_network(self) -> bool:
         """Whether a connection or a packet was refused in the hook's own, empty network."""
-        words = "".join(counters.read().decode() for counters in self._counters)
-        rows = [line.split() for line in words.splitlines()]
-        tables = [zip(names, values, strict=False) for names, values in pairwise(rows)]
-        counts = [value for table in tables for name, value in table if name in _REFUSALS]
-        counts += re.findall(r"(?:Ip6OutNoRoutes|Udp6NoPorts)\s+(\d+)", words)
+        text = "".join(counters.read().decode() for counters in self._counters)
+        counts = _IPV6_REFUSALS.findall(text)
+        # For IPv4, a row of names is followed by a row of their values.
+        for names, values in pairwise(line.split() for line in text.splitlines()):
+            for name, value in zip(names, values, strict=False):
+                if name in _IPV4_REFUSALS:
+                    counts.append(value)
         return any(count.isdigit() and int(count) for count in counts)
 
     def _open_counters(self, report: bytes) -> None:
-        """Opened while the hook is held back, they can still be read when it is gone."""
+        """Open the network's counters before the hook starts, to read them after it has ended."""
+        if "--unshare-all" not in self._options:
+            return  # it shares the machine's network
         with suppress(ValueError, KeyError, OSError):
             network = Path(f"/proc/{json.loads(report)['child-pid']}/net")
-            for name in ("snmp", "snmp6") if "--unshare-all" in self._options else ():
+            for name in ("snmp", "snmp6"):
                 self._counters.append(self.enter_context((network / name).open("rb")))
 
     def _pipe(self) -> tuple[IO[bytes], IO[bytes]]:
@@ -79,12 +95,14 @@ class Launch(ExitStack):
         return self.enter_context(open(reader, "rb")), self.enter_context(open(writer, "wb"))
 
 
-def _settings(options: Sequence[str], cwd: Path, env: dict[str, str]) -> bytes:
+def _arguments_file(options: Sequence[str], cwd: Path, env: dict[str, str]) -> bytes:
+    """The content for `--args`. Raises the same errors as `Popen` for what cannot be passed."""
     words = [*options, "--chdir", str(cwd)]
     for name, value in env.items():
         if "=" in name:
             raise ValueError("illegal environment variable name")
-        words += ["--setenv", name, value] if name else []
+        if name:
+            words += ["--setenv", name, value]
     if any("\0" in word for word in words):
         raise ValueError("embedded null byte")
     return os.fsencode("\0".join(words) + "\0")

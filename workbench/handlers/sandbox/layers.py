@@ -1,7 +1,7 @@
 """Throw-away versions of real folders, which all of a host's hooks share.
 
-An overlay costs nothing however large the project is. It is mounted once, in a namespace that an idle
-process holds and each hook enters: mounts of their own would not see each other's writes.
+An overlay costs nothing however large the project is. It is mounted once, in a namespace that an
+idle process holds and each hook enters. With a mount each, hooks would not see each other's writes.
 """
 
 import os
@@ -30,7 +30,14 @@ read -r never
 
 
 class Layers(NamedTuple):
-    """`sources` maps real folders to their stand-ins, as seen after `enter`, or from here under `root`."""
+    """The throw-away folders, and how to reach them.
+
+    Attributes:
+        sources: For each real folder, its throw-away version, as seen after `enter`.
+        enter: A command prefix that enters the overlays' namespace.
+        root: Where this process finds the root of that namespace.
+        holder: The idle process that keeps the namespace alive.
+    """
 
     sources: dict[Path, Path]
     enter: tuple[str, ...] = ()
@@ -39,17 +46,19 @@ class Layers(NamedTuple):
 
 
 def overlays(real: list[Path], folders: Folders, processes: Processes) -> Layers | None:
-    """None where the system has no overlays for us, or they could not write the folder of another user or group."""
-    unshare, nsenter = shutil.which("unshare"), shutil.which("nsenter")
-    owners = {(status.st_uid, status.st_gid) for status in map(os.stat, real)}
-    if not unshare or not nsenter or owners != {(os.getuid(), os.getgid())}:
+    """Mount an overlay on each folder. None where that is not possible."""
+    unshare = shutil.which("unshare")
+    nsenter = shutil.which("nsenter")
+    if not unshare or not nsenter:
         return None
+    owners = {(status.st_uid, status.st_gid) for status in map(os.stat, real)}
+    if owners != {(os.getuid(), os.getgid())}:
+        return None  # an overlay could not write to the folder of another user or group
     place = folders.get("overlays")
     argv = [unshare, "--user", "--map-current-user", "--keep-caps", "--mount"]
     argv += ["/bin/sh", "-c", _HOLD_OVERLAYS, "workbench-sandbox", *map(str, real)]
-    holder = processes.start(
-        argv, place, {"PATH": os.environ.get("PATH", "") + os.pathsep + os.defpath}
-    )
+    search_path = os.environ.get("PATH", "") + os.pathsep + os.defpath
+    holder = processes.start(argv, cwd=place, env={"PATH": search_path})
     if not holder.stdout or holder.stdout.readline() != b"ready\n":
         processes.kill(holder)
         return None
@@ -63,6 +72,7 @@ def overlays(real: list[Path], folders: Folders, processes: Processes) -> Layers
 
 
 def copies(real: list[Path], folders: Folders) -> Layers:
+    """Copy each folder. Slower than overlays, but works everywhere."""
     sources = {folder: folders.get(f"copies/{number}") for number, folder in enumerate(real)}
     for folder, copy in sources.items():
         copy_folder(folder, copy)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import workbench
+_PACKAGE_FOLDER = Path(__file__).parents[2]  # workbench/, which the Strands worker imports
 
-# What version managers keep in the home folder, and the variable that tells them so when $HOME differs.
+# Version managers' folders in the home folder, and the variable that names each when $HOME differs.
 _MANAGERS = {
     ".asdf": "ASDF_DATA_DIR",
     ".bun": "BUN_INSTALL",
@@ -22,30 +22,30 @@ _MANAGERS = {
     ".rustup": "RUSTUP_HOME",
     ".volta": "VOLTA_HOME",
 }
-_HARMLESS = {
-    *(
-        "PATH",
-        "LANG",
-        "LANGUAGE",
-        "TZ",
-        "TERM",
-        "COLORTERM",
-        "NO_COLOR",
-        "USER",
-        "LOGNAME",
-        "SHELL",
-        "CI",
-    ),
-    *(
-        "VIRTUAL_ENV",
-        "CONDA_PREFIX",
-        "PYENV_VERSION",
-        "RBENV_VERSION",
-        "JAVA_HOME",
-        "GOROOT",
-        "NODE_PATH",
-    ),
-    *("PYTHONPATH", "PYTHONUSERBASE", "PYTHONUTF8", "PYTHONDONTWRITEBYTECODE", "LD_LIBRARY_PATH"),
+_SAFE_VARIABLES = {
+    "PATH",
+    "LANG",
+    "LANGUAGE",
+    "TZ",
+    "TERM",
+    "COLORTERM",
+    "NO_COLOR",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "CI",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PYENV_VERSION",
+    "RBENV_VERSION",
+    "JAVA_HOME",
+    "GOROOT",
+    "NODE_PATH",
+    "PYTHONPATH",
+    "PYTHONUSERBASE",
+    "PYTHONUTF8",
+    "PYTHONDONTWRITEBYTECODE",
+    "LD_LIBRARY_PATH",
     *_MANAGERS.values(),
 }
 
@@ -53,17 +53,19 @@ _HARMLESS = {
 def inherited() -> dict[str, str]:
     """The variables that are known to hold no secret."""
     return {
-        name: os.environ[name] for name in os.environ if name in _HARMLESS or name.startswith("LC_")
+        name: os.environ[name]
+        for name in os.environ
+        if name in _SAFE_VARIABLES or name.startswith("LC_")
     }
 
 
 def manager_variables(homes: list[Path]) -> dict[str, str]:
-    found = {
-        variable: str(home / folder)
-        for home in reversed(homes)
-        for folder, variable in _MANAGERS.items()
-        if (home / folder).is_dir()
-    }
+    """The variables by which version managers and Python find their folders in the real home."""
+    found: dict[str, str] = {}
+    for home in homes:
+        for folder, variable in _MANAGERS.items():
+            if (home / folder).is_dir():
+                found.setdefault(variable, str(home / folder))
     if site.ENABLE_USER_SITE and os.path.isdir(site.getusersitepackages()):
         found["PYTHONUSERBASE"] = site.getuserbase()
     return found
@@ -72,7 +74,7 @@ def manager_variables(homes: list[Path]) -> dict[str, str]:
 def folders(homes: list[Path], system: list[Path]) -> set[Path]:
     """This Python with this package, version managers' folders, and what is installed on `PATH`."""
     variables = manager_variables(homes) | inherited()
-    names = [sys.prefix, sys.base_prefix, *workbench.__path__]
+    names = [sys.prefix, sys.base_prefix, str(_PACKAGE_FOLDER)]
     names += [variables.get(name, "") for name in (*_MANAGERS.values(), "JAVA_HOME", "GOROOT")]
     found = {Path(name) for name in names}
     if "PYTHONUSERBASE" in variables:
@@ -97,10 +99,13 @@ def _link_targets(folder: Path) -> Iterator[Path]:
 
 
 def _installation(programs: Path) -> list[Path]:
-    """A folder of programs and what belongs to them, but not whatever else lies beside it."""
+    """A folder of programs and what belongs to them, but nothing else that is beside it."""
     prefix = programs.parent
-    if any(os.path.exists(prefix / sign) for sign in ("pyvenv.cfg", "conda-meta")):
+    if any(os.path.exists(prefix / marker) for marker in ("pyvenv.cfg", "conda-meta")):
         return [prefix]
     if "node_modules" in programs.parts:
-        return [Path(*programs.parts[: programs.parts.index("node_modules") + 1])]
-    return [programs, prefix / "lib", prefix / "libexec"] if programs.name == "bin" else [programs]
+        depth = programs.parts.index("node_modules")
+        return [Path(*programs.parts[: depth + 1])]
+    if programs.name == "bin":
+        return [programs, prefix / "lib", prefix / "libexec"]
+    return [programs]
