@@ -1,4 +1,4 @@
-"""A session of the real SDK: in this process, or through the host where providers come from disk."""
+"""A session of the real SDK: in this process, or in a worker if any provider comes from disk."""
 
 import json
 import site
@@ -11,160 +11,195 @@ from pathlib import Path
 from workbench.engine.conversation import LIMIT, turns
 from workbench.engine.dispatch import in_threads
 from workbench.engine.jobs import Command
+from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.session import Session
 from workbench.engine.settings import Hook
-from workbench.engine.state import Deadline, ToolCall
+from workbench.engine.state import Deadline, ToolCall, World
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, calls_in
-from workbench.engine.trace import Trace
+from workbench.engine.trace import Kind, Trace
 from workbench.errors import CancelledError, WorkbenchError
 from workbench.runtimes.common.decoding import failure_of
 from workbench.runtimes.strands.adopted import ADOPTED, Adopted
-from workbench.runtimes.strands.bridge import AFTER, BEFORE, PROMPT, STOP
-from workbench.runtimes.strands.telling import Json, Teller
+from workbench.runtimes.strands.tables import EVENTS, Json
+from workbench.runtimes.strands.traces import TraceWriter
 
-SESSION_SECONDS = 600.0
-"""What a session with providers from disk may take; the SDK itself would wait for ever."""
+WORKER_SECONDS = 600.0
+"""The timeout of a session with providers from disk. The SDK itself has none."""
 
-_LEAD_IN = "Go on."
-"""The prompt of steps that have none, since the SDK does nothing unprompted."""
+_DEFAULT_PROMPT = "Go on."
+"""The prompt of steps that have none, since the SDK does nothing without one."""
 
-_OF_A_CALL = ["BeforeToolsEvent", BEFORE, AFTER, "AfterToolsEvent"]
+_TRACE_KINDS: dict[type, Kind] = {Prompt: "prompt", Say: "stop", Event: "event"}
+"""The kind of trace for each type of step. Any other step is a call."""
 
 
 class StrandsSession(Session):
-    def drive_real_runtime(self) -> None:
-        if self.alone:
-            self._play_alone(self.steps[0])
-        else:
-            self._play(self.steps, None)
+    def __init__(
+        self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
+    ) -> None:
+        super().__init__(loaded, world, steps, alone)
+        self._hooks = [hook for hook in self.settings.hooks if hook.active]
+        self._calls_by_id = {
+            f"call-{number:04}": call for number, call in enumerate(calls_in(steps))
+        }
+        self._stop = Deadline(self.over, world.cancel)
 
-    def _play_alone(self, step: Step) -> None:
-        """A whole turn is played, in which callbacks hear only the step's own events."""
-        only = {Prompt: [PROMPT], Say: [STOP], Event: []}.get(type(step), _OF_A_CALL)
-        self._play([step], only)
-        kind = {Prompt: "prompt", Say: "stop", Event: "event"}.get(type(step), "call")
+    def drive_real_runtime(self) -> None:
+        if not self.alone:
+            self._play(only_events=None)
+            return
+        # The SDK can only play whole turns. So callbacks get just the step's own events, and just
+        # the step's own traces are kept.
+        kind = _TRACE_KINDS.get(type(self.steps[0]), "call")
+        self._play(only_events=[name for name, event in EVENTS.items() if event.step == kind])
         own = [trace for trace in self.traces if trace.kind == kind or trace.decided_by is LIMIT]
-        self.traces[:] = own[:1] if kind == "stop" else own
+        if kind == "stop":
+            own = own[:1]  # a blocked stop is followed by another
+        self.traces[:] = own
         self.model_calls = 0
 
-    def _play(self, steps: Sequence[Step], only: list[str] | None) -> None:
+    def _play(self, only_events: list[str] | None) -> None:
         if find_spec("strands") is None:
             raise WorkbenchError(
                 "Strands runs on its own SDK. Install it: pip install 'hook-workbench[strands]'"
             )
-        self._hooks = [hook for hook in self.settings.hooks if hook.active]
-        self._calls = {f"call-{number:04}": call for number, call in enumerate(calls_in(steps))}
-        self._stop = Deadline(self.over, self.world.cancel)
-        job = self._job(steps, only)
+        job = self._agent_job(only_events)
         for hook, tool in product(self._hooks, job["tools"]):
             self.runtime.matches(hook, tool)  # raises now for a matcher that would stall the agent
-        from_disk = any(hook.type == "provider" and not _adopted(hook) for hook in self._hooks)
-        log, held = self._play_through_host(job) if from_disk else (self._play_here(job), "")
+
+        withheld = ""
+        if any(hook.type == "provider" and not _adopted(hook) for hook in self._hooks):
+            log, withheld = self._play_in_worker(job)
+        else:
+            log = self._play_here(job)
         if self._stop.is_set():
             raise CancelledError("Cancelled.")
-        if log and log[0]["is"] == "unbuilt":
+        if log and log[0]["kind"] == "not built":
             raise WorkbenchError(
-                f"The Strands agent cannot be built. {log[0]['error']}. {held}".strip()
+                f"The Strands agent cannot be built. {log[0]['error']}. {withheld}".strip()
             )
-        Teller(self, self._hooks, self._calls, held).tell(log)
+        TraceWriter(self, self._hooks, self._calls_by_id, withheld).write(log)
 
-    def _job(self, steps: Sequence[Step], only: list[str] | None) -> Json:
-        ids = {id(call): key for key, call in self._calls.items()}
+    # The job, whose form is described in agent.py
 
-        def reply(step: Step) -> Json:
-            if isinstance(step, Event):
-                return {"event": step.name, "fields": self.example(step.name) | step.fields}
-            if isinstance(step, Call | Batch):
-                return {
-                    "calls": [
-                        ids[id(call)]
-                        for call in (step.calls if isinstance(step, Batch) else [step])
-                    ]
-                }
-            return {"say": step.text}
-
-        def prompt(text: str | None, replies: list[Step]) -> str | None:
-            return (
-                _LEAD_IN
-                if text is None and not all(isinstance(step, Event) for step in replies)
-                else text
-            )
-
-        keys = ("tool", "input", "output", "error", "answer")
+    def _agent_job(self, only_events: list[str] | None) -> Json:
+        call_ids = {id(call): call_id for call_id, call in self._calls_by_id.items()}
+        job_turns = []
+        for prompt, replies in turns(self.steps):
+            if prompt is None and not all(isinstance(step, Event) for step in replies):
+                prompt = _DEFAULT_PROMPT
+            job_turns.append((prompt, [self._reply(step, call_ids) for step in replies]))
         return {
             "project": str(self.setup.project),
-            "calls": {
-                key: {field: getattr(call, field) for field in keys}
-                for key, call in self._calls.items()
-            },
-            "tools": sorted({call.tool for call in self._calls.values()}),
-            "turns": [
-                (prompt(text, replies), [*map(reply, replies)]) for text, replies in turns(steps)
-            ],
-            "only": only,
+            "calls": {call_id: _call_fields(call) for call_id, call in self._calls_by_id.items()},
+            "tools": sorted({call.tool for call in self._calls_by_id.values()}),
+            "turns": job_turns,
+            "only_events": only_events,
         }
 
+    def _reply(self, step: Step, call_ids: dict[int, str]) -> Json:
+        if isinstance(step, Event):
+            return {"event": step.name, "fields": self.example(step.name) | step.fields}
+        if isinstance(step, Batch):
+            return {"calls": [call_ids[id(call)] for call in step.calls]}
+        if isinstance(step, Call):
+            return {"calls": [call_ids[id(step)]]}
+        return {"say": step.text}
+
+    # Playing in this process
+
     def _play_here(self, job: Json) -> list[Json]:
-        """The agent has a thread of its own, so that a notebook's event loop and Ctrl-C both go on working."""
-        from workbench.runtimes.strands.agent import Play
+        from workbench.runtimes.strands.agent import AgentRunner  # the SDK is optional, and slow
 
-        hooks = [
-            handle.provider if (handle := _adopted(hook)) else _entry(hook) for hook in self._hooks
-        ]
-        owners = {id(entry): hook for entry, hook in zip(hooks, self._hooks, strict=True)}
+        entries = []
+        for hook in self._hooks:
+            handle = _adopted(hook)
+            entries.append(handle.provider if handle else _script_entry(hook))
+        hook_of_entry = {id(entry): hook for entry, hook in zip(entries, self._hooks, strict=True)}
 
-        def run(entry: Json, stdin: str, project: Path) -> Json:
-            hook = owners[id(entry)]
+        def run_script(entry: Json, stdin: str, project: Path) -> Json:
+            hook = hook_of_entry[id(entry)]
             if self.world.on_hook:
                 self.world.on_hook(hook)
-            env = self.host.environment(hook.source.added) | self.setup.env
-            command = Command([*self.runtime.shell, hook.action], stdin, project, env, hook.timeout)
+            command = Command(
+                argv=[*self.runtime.shell, hook.action],
+                stdin=stdin,
+                cwd=project,
+                env=self.host.environment(hook.source.added) | self.setup.env,
+                timeout=hook.timeout,
+            )
             return self.host.run(command, hook.source.added, self._stop)._asdict()
 
+        runner = AgentRunner(
+            job, entries, run_script=run_script, stopped=self._stop.is_set, on_tool=self._apply_tool
+        )
+        # The agent needs a thread of its own, so that a notebook's event loop and Ctrl-C still
+        # work. `in_threads` runs its last task in this thread, so that task is an empty one.
         log: list[Json] = []
-        play = Play(job, hooks, run, self._stop.is_set, self._apply)
-        in_threads(self, [lambda: log.extend(play.play()), lambda: None])
+        in_threads(self, [lambda: log.extend(runner.play()), lambda: None])
         return log
 
-    def _apply(self, reached: Json) -> None:
-        """A stand-in was reached: a write or an edit takes effect, in a project that is thrown away."""
-        if isinstance(reached["input"], dict):
-            step = self._calls[reached["call"]].replace(
-                tool=reached["name"], input=reached["input"]
-            )
+    def _apply_tool(self, entry: Json) -> None:
+        """A stand-in tool was reached. A write or an edit takes effect in a throw-away project."""
+        if isinstance(entry["input"], dict):
+            scripted = self._calls_by_id[entry["call"]]
+            step = scripted.replace(tool=entry["name"], input=entry["input"])
             self.run_tool(ToolCall(step, Trace(self.runtime.about, "call", step.tool)))
 
-    def _play_through_host(self, job: Json) -> tuple[list[Json], str]:
-        """Returns the log, and why the sandbox voids it, if it does."""
+    # Playing in a worker, which the host can sandbox
+
+    def _play_in_worker(self, job: Json) -> tuple[list[Json], str]:
+        """Returns the log, and the reason if the sandbox withheld the worker's result."""
         own = all(hook.source.added for hook in self._hooks)
-        stdin = json.dumps(job | {"hooks": [*map(self._for_worker, self._hooks)]}, default=str)
-        env = self.host.environment(own) | {"PYTHONUSERBASE": site.getuserbase()} | self.setup.env
-        argv = [sys.executable, "-P", "-B", "-m", f"{__package__}.worker"]
-        result = self.host.run(
-            Command(argv, stdin, self.setup.project, env, SESSION_SECONDS), own, self._stop
+        entries = [self._worker_entry(hook) for hook in self._hooks]
+        user_packages = {"PYTHONUSERBASE": site.getuserbase()}  # $HOME is another for hooks
+        command = Command(
+            argv=[sys.executable, "-P", "-B", "-m", f"{__package__}.worker"],
+            stdin=json.dumps(job | {"hooks": entries}, default=str),
+            cwd=self.setup.project,
+            env=self.host.environment(own) | user_packages | self.setup.env,
+            timeout=WORKER_SECONDS,
         )
+        result = self.host.run(command, own, self._stop)
         try:
-            return json.loads(result.stdout), result.detail if result.status == "withheld" else ""
+            log = json.loads(result.stdout)
         except ValueError:
             if self._stop.is_set():
                 return [], ""
-            last = result.stderr.strip().rpartition("\n")[2]
+            last_line = result.stderr.strip().rpartition("\n")[2]
             raise WorkbenchError(
-                f"The providers' process gave no trace. {failure_of(result)} {last}".strip()
+                f"The providers' process gave no trace. {failure_of(result)} {last_line}".strip()
             ) from None
+        if result.status == "withheld":
+            return log, result.detail
+        return log, ""
 
-    def _for_worker(self, hook: Hook) -> Json | str:
-        """A notebook's provider joins those from disk as source code, since they share one agent."""
+    def _worker_entry(self, hook: Hook) -> Json | str:
+        """A script's entry, or a provider's `FILE:Class`."""
         if handle := _adopted(hook):
+            # All providers share one agent, so one that is an object here goes along as source.
             path = self.host.scratch / f"{self.id}-{self._hooks.index(hook)}.py"
             path.write_text(handle.module(), "utf-8")
             return f"{path}:build"
-        return hook.provider or _entry(hook)
+        return hook.provider or _script_entry(hook)
 
 
 def _adopted(hook: Hook) -> Adopted | None:
-    return ADOPTED.get(hook.action) if hook.type == "provider" and hook.source.added else None
+    """The handle of a provider that was added as an object."""
+    if hook.type == "provider" and hook.source.added:
+        return ADOPTED.get(hook.action)
+    return None
 
 
-def _entry(hook: Hook) -> Json:
+def _script_entry(hook: Hook) -> Json:
     return {"event": hook.event, "matcher": hook.matcher, **hook.fields}
+
+
+def _call_fields(call: Call) -> Json:
+    return {
+        "tool": call.tool,
+        "input": call.input,
+        "output": call.output,
+        "error": call.error,
+        "answer": call.answer,
+    }

@@ -1,12 +1,39 @@
 """Strands' events, the stand-in tools, and the fields of a hook."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Reply, ToolSpec
+from workbench.engine.trace import Kind
 from workbench.formats.schema import FieldSpec
+from workbench.runtimes.common.matchers import MatcherRules
 from workbench.runtimes.strands.bridge import AFTER, BEFORE, PROMPT, START, STOP, TIMEOUT
 
 TITLE = "Strands Agents"
+
+Json = dict[str, Any]
+
+BEFORE_MODEL = "BeforeModelCallEvent"
+BEFORE_BATCH = "BeforeToolsEvent"
+
+MATCHERS = MatcherRules(dialect="python", anchored=True)
+"""As `bridge.selects` reads a matcher."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrandsEvent(EventSpec):
+    """One event of the SDK.
+
+    Attributes:
+        before: It fires before an action, so an exception in a callback blocks that action.
+        step: The kind of step that it belongs to. A step fired alone reaches only its own events.
+        after_failure: What follows when a callback raises an exception.
+    """
+
+    before: bool = False
+    step: Kind | None = None
+    after_failure: str = "That ends the turn."
+
 
 _CALL = {"tool_name": "shell", "tool_input": {"command": "git status"}, "tool_use_id": "call-0001"}
 _BLOCK = Reply(stderr=TEXT, exit_code=2)
@@ -16,13 +43,14 @@ def _specific(**fields: Any) -> Reply:
     return Reply({"hookSpecificOutput": fields})
 
 
-def _for_providers(name: str, fires: str, note: str = "", **more: Any) -> EventSpec:
-    return EventSpec(name, fires, handlers=("provider",), note=note, **more)
+def _for_providers(name: str, fires: str, note: str = "", **more: Any) -> StrandsEvent:
+    """An event on which only providers run, and no scripts."""
+    return StrandsEvent(name, fires, handlers=("provider",), note=note, **more)
 
 
 _CONTEXT = _specific(additionalContext=TEXT)
 _EVENTS = (
-    EventSpec(
+    StrandsEvent(
         START,
         "once, when the agent is built",
         moment="session_start",
@@ -31,11 +59,13 @@ _EVENTS = (
         stdout_to_model=True,
         note="It refuses async callbacks. A script's context joins the system prompt.",
     ),
-    EventSpec(
+    StrandsEvent(
         PROMPT,
         "at each prompt, and when a turn is resumed",
-        {"prompt": "Fix the failing test"},
-        "prompt",
+        example={"prompt": "Fix the failing test"},
+        moment="prompt",
+        before=True,
+        step="prompt",
         prevents="the prompt",
         says={"block": _BLOCK, "context": _CONTEXT},
         stdout_to_model=True,
@@ -46,10 +76,11 @@ _EVENTS = (
         "MessageUpdatedEvent", "when a message of the history is replaced", evidence="source"
     ),
     _for_providers(
-        "BeforeModelCallEvent",
+        BEFORE_MODEL,
         "before each model call",
         "A callback may write `cancel`, which ends the turn, or interrupt.",
         moment="before_model",
+        before=True,
         prevents="the model call",
     ),
     _for_providers(
@@ -59,17 +90,21 @@ _EVENTS = (
         moment="after_model",
     ),
     _for_providers(
-        "BeforeToolsEvent",
+        BEFORE_BATCH,
         "before all the calls of one reply",
         "A callback may write `cancel`, after which no call has events of its own, or interrupt.",
+        before=True,
+        step="call",
         prevents="the calls",
     ),
-    EventSpec(
+    StrandsEvent(
         BEFORE,
         "before each call",
-        _CALL,
-        "before_tool",
-        "tool_name",
+        example=_CALL,
+        moment="before_tool",
+        subject="tool_name",
+        before=True,
+        step="call",
         on_tools=True,
         prevents="the call",
         says={
@@ -77,46 +112,58 @@ _EVENTS = (
             "ask": _specific(permissionDecision="ask", permissionDecisionReason=TEXT),
             "rewrite": _specific(updatedInput=INPUT),
         },
-        note="A callback may write `cancel_tool`, `tool_use` and `selected_tool`, or interrupt. The last write "
-        "counts, so a later callback can lift a cancellation. An exception blocks the call and ends the turn.",
+        note="A callback may write `cancel_tool`, `tool_use` and `selected_tool`, or interrupt. "
+        "The last write counts, so a later callback can lift a cancellation. An exception blocks "
+        "the call and ends the turn.",
     ),
-    EventSpec(
+    StrandsEvent(
         AFTER,
         "after each call, a failed or cancelled one too",
-        _CALL | {"tool_response": "nothing to commit", "status": "success"},
-        "after_tool",
-        "tool_name",
+        example=_CALL | {"tool_response": "nothing to commit", "status": "success"},
+        moment="after_tool",
+        subject="tool_name",
+        step="call",
+        # Case: errors/exception-after-a-tool-becomes-its-result
+        # Case: errors/repeated-exception-after-a-tool-aborts-the-turn
+        after_failure="The error replaces the result; a second one ends the turn.",
         on_tools=True,
         says={"block": _BLOCK, "context": _CONTEXT},
-        note="A callback may write `result`, and `retry`, which repeats the call. A script's words join the "
-        "result; it is not started for a cancelled call.",
+        note="A callback may write `result`, and `retry`, which repeats the call. A script's words "
+        "join the result; it is not started for a cancelled call.",
     ),
     _for_providers(
         "AfterToolsEvent",
         "after all the calls of one reply",
         "A callback may write `end_turn`, after which the model is not called again.",
         moment="after_batch",
+        step="call",
     ),
-    EventSpec(
+    StrandsEvent(
         STOP,
         "when an invocation ends, by an interrupt or an exception too",
-        {"stop_hook_active": False, "last_assistant_message": "All done."},
-        "stop",
+        example={"stop_hook_active": False, "last_assistant_message": "All done."},
+        moment="stop",
+        step="stop",
         prevents="the stop",
         says={"block": _BLOCK},
-        note="A callback may write `resume`, the input of another invocation. The SDK sets no limit to that.",
+        note="A callback may write `resume`, the input of another invocation. "
+        "The SDK sets no limit to that.",
     ),
     _for_providers(
         "MultiAgentInitializedEvent", "when a graph or a swarm is built", evidence="source"
     ),
     _for_providers(
-        "BeforeMultiAgentInvocationEvent", "before a graph or a swarm runs", evidence="source"
+        "BeforeMultiAgentInvocationEvent",
+        "before a graph or a swarm runs",
+        before=True,
+        evidence="source",
     ),
     _for_providers(
         "BeforeNodeCallEvent",
         "before a node of a graph or a swarm",
         "A callback may write `cancel_node`, or interrupt.",
         example={"node_id": "reviewer"},
+        before=True,
         prevents="the node",
         evidence="source",
     ),

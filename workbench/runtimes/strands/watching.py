@@ -1,4 +1,15 @@
-"""Watching a real hook registry: which callbacks each event reached, and what each did to it."""
+"""Watches a real hook registry: which callbacks each event reached, and what each did to it.
+
+Each callback that is registered for an event gets a run in the log:
+
+    hook, callback      the index of its hook, and its function's name
+    skipped             why a script was not started
+    wrote, duration     once it was called: the event's fields that it changed, and the seconds
+    returned            its return value, if that looks like a decision
+    interrupt           the reason, if it interrupted
+    error, traceback    if it raised an exception
+    stdin, result       for a script that was started; agent.py adds these
+"""
 
 import inspect
 import json
@@ -12,109 +23,138 @@ from typing import Any
 from strands.interrupt import InterruptException
 
 from workbench.runtimes.strands.bridge import Script
+from workbench.runtimes.strands.tables import Json
 
-Json = dict[str, Any]
 Callback = Callable[[Any], Any]
 
-_WRITABLE = (
-    *("cancel", "cancel_tool", "cancel_node", "messages", "tool_use", "selected_tool"),
-    *("result", "retry", "end_turn", "resume"),
+_WRITABLE_FIELDS = (
+    "cancel",
+    "cancel_tool",
+    "cancel_node",
+    "messages",
+    "tool_use",
+    "selected_tool",
+    "result",
+    "retry",
+    "end_turn",
+    "resume",
 )
+_RETURNED_CHARACTERS = 200
 
 
 class Watcher:
-    """A provider that registers the bench's own, and notes what their callbacks do.
+    """A provider that registers the bench's providers, and logs what their callbacks do.
 
-    `hears` is told of each event, and returns the list for its runs; or None, and then no callback gets it.
+    Args:
+        on_event: Gets each event, and returns the list for its runs. If it returns None, the
+            providers' callbacks do not get the event.
     """
 
-    def __init__(self, providers: list[Any], hears: Callable[[Any], list[Json] | None]) -> None:
-        self.providers, self.hears = providers, hears
-        self.owner: int | None = None
-        self.run: Json = {}
-        self._owners: dict[int, int] = {}
+    def __init__(self, providers: list[Any], on_event: Callable[[Any], list[Json] | None]) -> None:
+        self.current_run: Json = {}
+        self._providers = providers
+        self._on_event = on_event
+        self._current_hook: int | None = None  # it owns any callback that is added now
+        self._hook_of_callback: dict[int, int] = {}
 
     def register_hooks(self, registry: Any, **_: Any) -> None:
-        registry.add_callback = partial(self._add, registry.add_callback)
-        registry.get_callbacks_for = partial(self._callbacks, registry.get_callbacks_for)
-        for index, provider in enumerate(self.providers):
-            self.owner = index
+        # Callbacks are wrapped only after the SDK has listed them, so it still sets their order.
+        # Case: order/order-argument-comes-before-reversal
+        registry.add_callback = partial(self._add_callback, registry.add_callback)
+        registry.get_callbacks_for = partial(self._get_callbacks, registry.get_callbacks_for)
+        for index, provider in enumerate(self._providers):
+            self._current_hook = index
             registry.add_hook(provider)
-        self.owner = None
+        self._current_hook = None
 
-    def _add(
-        self, add: Callable[..., None], event_type: Any, callback: Callback, **options: Any
+    def _add_callback(
+        self, sdk_add: Callable[..., None], event_type: Any, callback: Callback, **options: Any
     ) -> None:
-        add(event_type, callback, **options)
-        if self.owner is not None and not isinstance(getattr(callback, "__self__", None), Script):
-            self._owners[id(callback)] = self.owner
+        sdk_add(event_type, callback, **options)
+        # A script's callback is the `Script` itself. Its methods only keep the bridge's state.
+        is_script_method = isinstance(getattr(callback, "__self__", None), Script)
+        if self._current_hook is not None and not is_script_method:
+            self._hook_of_callback[id(callback)] = self._current_hook
 
-    def _callbacks(self, listed: Callable[[Any], Iterator[Callback]], event: Any) -> list[Callback]:
-        runs, callbacks = self.hears(event), []
-        for callback in listed(event):
-            if id(callback) not in self._owners:
-                callbacks.append(callback)
+    def _get_callbacks(
+        self, sdk_get: Callable[[Any], Iterator[Callback]], event: Any
+    ) -> list[Callback]:
+        runs = self._on_event(event)
+        callbacks = []
+        for callback in sdk_get(event):
+            if id(callback) not in self._hook_of_callback:
+                callbacks.append(callback)  # the SDK's own, or the bridge's
             elif runs is not None:
                 name = getattr(callback, "__name__", type(callback).__name__)
-                runs.append({"hook": self._owners[id(callback)], "callback": name})
-                callbacks.append(partial(self._call, callback, runs[-1]))
+                run = {"hook": self._hook_of_callback[id(callback)], "callback": name}
+                runs.append(run)
+                callbacks.append(partial(self._call, callback, run))
         return callbacks
 
     def _call(self, callback: Callback, run: Json, event: Any) -> Awaitable[None] | None:
         if isinstance(callback, Script) and (why := callback.passes_over(event)):
-            run["passed"] = why
+            run["skipped"] = why
             return None
-        with self._noting(run, event):
+        with self._recording(run, event):
             returned = callback(event)
         if inspect.isawaitable(returned):
+            # Case: order/async-callback-is-awaited
             return self._finish(returned, run, event)
-        run["returned"] = _verdict_like(returned)
+        run["returned"] = _returned_decision(returned)
         return None
 
     async def _finish(self, pending: Awaitable[Any], run: Json, event: Any) -> None:
-        with self._noting(run, event):
-            run["returned"] = _verdict_like(await pending)
+        with self._recording(run, event):
+            run["returned"] = _returned_decision(await pending)
 
     @contextmanager
-    def _noting(self, run: Json, event: Any) -> Iterator[None]:
-        before, started = _state(event), time.monotonic()
-        self.owner, self.run = run["hook"], run
+    def _recording(self, run: Json, event: Any) -> Iterator[None]:
+        """Add to a run what happens in the block. An async callback passes through here twice."""
+        before = _writable_values(event)
+        started = time.monotonic()
+        self._current_hook = run["hook"]
+        self.current_run = run
         try:
             yield
         except InterruptException as interrupt:
             run["interrupt"] = str(interrupt.interrupt.reason or interrupt.interrupt.name)
             raise
         except (Exception, SystemExit) as error:
-            run["error"] = f"{type(error).__name__}: {error}"
-            frames = [
-                f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__
-            ]
-            run["traceback"] = "".join([*traceback.format_list(frames), run["error"]])
+            run["error"] = error_text(error)
+            frames = traceback.extract_tb(error.__traceback__)
+            their_frames = [frame for frame in frames if frame.filename != __file__]
+            run["traceback"] = "".join([*traceback.format_list(their_frames), run["error"]])
             raise
         finally:
-            self.owner = None
-            changed = {key: value for key, value in _state(event).items() if value != before[key]}
+            self._current_hook = None
+            after = _writable_values(event)
+            changed = {key: value for key, value in after.items() if value != before[key]}
             run["wrote"] = run.get("wrote", {}) | changed
             run["duration"] = run.get("duration", 0) + time.monotonic() - started
 
 
-def plain(value: Any) -> Any:
-    """A copy that JSON can hold; a tool becomes its name."""
+def error_text(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def json_copy(value: Any) -> Any:
+    """A copy that JSON can hold. A tool becomes its name."""
+
+    def as_text(other: object) -> str:
+        return getattr(other, "tool_name", None) or str(other)
+
     try:
-        return json.loads(
-            json.dumps(value, default=lambda other: getattr(other, "tool_name", None) or str(other))
-        )
+        return json.loads(json.dumps(value, default=as_text))
     except (TypeError, ValueError):
         return repr(value)
 
 
-def _state(event: Any) -> Json:
-    return {key: plain(getattr(event, key)) for key in _WRITABLE if hasattr(event, key)}
+def _writable_values(event: Any) -> Json:
+    return {key: json_copy(getattr(event, key)) for key in _WRITABLE_FIELDS if hasattr(event, key)}
 
 
-def _verdict_like(returned: object) -> str:
-    return (
-        repr(returned)[:200]
-        if returned is False or (returned and isinstance(returned, dict | str))
-        else ""
-    )
+def _returned_decision(returned: object) -> str:
+    """A return value as text, if its author may have meant it as a decision."""
+    if returned is False or (returned and isinstance(returned, dict | str)):
+        return repr(returned)[:_RETURNED_CHARACTERS]
+    return ""

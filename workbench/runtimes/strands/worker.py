@@ -1,4 +1,4 @@
-"""The process in which providers from disk run: a job on stdin, and the session's log on stdout."""
+"""The process in which providers from disk run: a job on stdin, and its log on stdout."""
 
 import json
 import os
@@ -10,52 +10,56 @@ from typing import Any
 
 from workbench.engine.jobs import Result
 from workbench.runtimes.strands import bridge
+from workbench.runtimes.strands.tables import Json
 
 
 def main() -> None:
     job = json.load(sys.stdin.buffer)
-    report = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    with report:
-        json.dump(_play(job), report)
+    # Providers may print, so the real stdout is kept for the log and theirs goes to stderr.
+    log_file = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with log_file:
+        json.dump(_play(job), log_file)
     sys.stdout.flush()
-    os._exit(0)  # a thread that a provider left running must not hold the trace back
+    os._exit(0)  # do not wait for a thread that a provider left running
 
 
-def _play(job: dict[str, Any]) -> list[dict[str, Any]]:
-    # Where JupyterLab is installed, jsonschema would spend seconds on this optional grammar, which Strands never uses.
+def _play(job: Json) -> list[Json]:
+    # Where JupyterLab is installed, jsonschema would spend seconds importing this optional
+    # grammar, which Strands never uses. So it is turned off before the SDK is imported.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-    from workbench.runtimes.strands.agent import Play
+    from workbench.runtimes.strands.agent import AgentRunner
 
-    project, modules = Path(job["project"]), dict[Path, dict[str, Any]]()
-    names = [hook for hook in job["hooks"] if isinstance(hook, str)]
-    sys.path += [str(project), *(str((project / name).parent) for name in names)]
+    project = Path(job["project"])
+    sys.path.append(str(project))
+    sys.path += [str((project / hook).parent) for hook in job["hooks"] if isinstance(hook, str)]
+    modules: dict[Path, dict[str, Any]] = {}
     hooks = []
     for hook in job["hooks"]:
+        if not isinstance(hook, str):
+            hooks.append(hook)  # a script's entry
+            continue
         try:
-            hooks.append(
-                bridge.build_provider(hook, project, modules) if isinstance(hook, str) else hook
-            )
+            hooks.append(bridge.build_provider(hook, project, modules))
         except (Exception, SystemExit) as error:
             traceback.print_exc()
-            return [{"is": "unbuilt", "error": f"{hook}: {type(error).__name__}: {error}"}]
-    log = Play(job, hooks, _run, lambda: False, lambda _: None).play()
-    for run in (run for entry in log for run in entry.get("runs", ())):
-        print(
-            run.get("traceback", ""), file=sys.stderr
-        )  # where the sandbox looks for failures of its own making
+            return [{"kind": "not built", "error": f"{hook}: {type(error).__name__}: {error}"}]
+
+    log = AgentRunner(job, hooks, run_script=_run_script).play()
+    # The sandbox reads stderr to recognize the failures that it caused.
+    for entry in log:
+        for run in entry.get("runs", ()):
+            print(run.get("traceback", ""), file=sys.stderr)
     return log
 
 
-def _run(entry: dict[str, Any], stdin: str, project: Path) -> dict[str, Any]:
+def _run_script(entry: Json, stdin: str, project: Path) -> Json:
     started = time.monotonic()
-    code, stdout, stderr = bridge.run_script(entry, stdin, project)
-    result = (
-        Result("timed out", None, detail=stderr)
-        if code is None
-        else Result("finished", code, stdout, stderr)
-    )
-    return result._replace(duration=time.monotonic() - started)._asdict()
+    exit_code, stdout, stderr = bridge.run_script(entry, stdin, project)
+    duration = time.monotonic() - started
+    if exit_code is None:
+        return Result("timed out", None, duration=duration, detail=stderr)._asdict()
+    return Result("finished", exit_code, stdout, stderr, duration=duration)._asdict()
 
 
 if __name__ == "__main__":
