@@ -235,7 +235,7 @@ def test_an_interrupted_suite_leaves_nothing(configure, sleeper, tmp_path, flags
 
 def test_a_turn_that_never_ends(configure, monkeypatch):
     monkeypatch.setattr(limits, "MODEL_CALLS", 12)
-    with Workbench.load(configure(StopFlag=["echo again >&2; exit 2"]), sandbox="copy") as bench:
+    with Workbench.load(configure(Stop=["echo again >&2; exit 2"]), sandbox="copy") as bench:
         bench.env["CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"] = "0"
         assert "never ends" in bench.run([say("done")]).traces[-2].why
 

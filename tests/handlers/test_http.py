@@ -75,5 +75,5 @@ def test_only_other_hosts_go_through_the_proxy(monkeypatch):
         "https://[::1]",
     ]
     routes = [route(url) for url in urls]
-    assert [way.connection.port for way in routes] == [81, 82, 80, 80, 443]
+    assert [each.connection.port for each in routes] == [81, 82, 80, 80, 443]
     assert routes[0][1:] == ("http://a.invalid/", {"proxy-authorization": "Basic YTpi"})

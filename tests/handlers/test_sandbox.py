@@ -1,4 +1,4 @@
-"""What a hook from disk can and cannot do, and who is blamed when it fails."""
+"""What a hook from disk can and cannot do, and which of its failures the sandbox caused."""
 
 import os
 import shlex
