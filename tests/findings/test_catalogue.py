@@ -10,7 +10,7 @@ from workbench.analysis.findings.catalogue import CATALOGUE, RUNTIME, STEPS
 
 @pytest.mark.needs("jq")
 @pytest.mark.parametrize("entry", CATALOGUE, ids=lambda entry: entry.code)
-def test_the_example_draws_its_code_and_the_fix_draws_nothing(entry, project):
+def test_the_example_gives_its_code_and_the_fix_gives_nothing(entry, project):
     with Workbench.load(project(entry.example, "example"), RUNTIME, sandbox=False) as bench:
         assert (entry.code, entry.severity) in [
             finding[:2] for finding in bench.run(STEPS).findings
@@ -24,11 +24,14 @@ def test_the_example_draws_its_code_and_the_fix_draws_nothing(entry, project):
 
 def test_every_code_that_the_rules_and_loaders_give_is_listed():
     package = Path(workbench.__file__).parent
-    sources = [*(package / "runtimes").rglob("*.py"), *(package / "analysis/findings").glob("*.py")]
+    sources = [
+        *(package / "runtimes").rglob("*.py"),
+        *(package / "analysis/findings").rglob("*.py"),
+    ]
     given = {
         code
         for path in sources
-        for code in re.findall(r'(?:[fF]inding|found)\(\s*"([a-z-]+)"', path.read_text())
+        for code in re.findall(r'[fF]inding\(\s*"([a-z-]+)"', path.read_text())
     }
-    of_lone_files = {"runtime-assumed"}
-    assert given - {entry.code for entry in CATALOGUE} == of_lone_files
+    of_single_files = {"runtime-assumed"}
+    assert given - {entry.code for entry in CATALOGUE} == of_single_files

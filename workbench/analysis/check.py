@@ -11,8 +11,7 @@ from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About
 
-_UNPROMPTED = ("startup", "new", "session_start")
-"""What the matchers of a session's first events see when it simply starts."""
+_MAX_SCRIPTS_NAMED = 6
 
 
 @dataclass(eq=False, repr=False)
@@ -22,7 +21,7 @@ class Check(Report):
     Attributes:
         hooks: Every configured hook, whether or not the runtime loads it.
         at_start: The hooks that run by themselves when a session starts, before any prompt.
-        findings: The gravest first.
+        findings: The most severe first.
     """
 
     view = "check"
@@ -50,45 +49,49 @@ class Check(Report):
 
 
 def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
-    """`lone`: the settings are one file, whose scripts need not be here."""
-    review = Review(loaded, single_file) if single_file else review_of(loaded)
-    settings = loaded.settings
-    at_start = [hook for hook in review.subjects if _runs_at_start(loaded, hook)]
-    findings = [*review.findings, *(_absent_scripts(review) if single_file else ())]
+    """`single_file`: the settings are one file, whose scripts need not be here."""
+    if single_file:
+        review = Review(loaded, single_file=True)
+        findings = [*review.findings, *_unread_scripts(review)]
+    else:
+        review = review_of(loaded)
+        findings = list(review.findings)
     return Check(
-        loaded.runtime.about, list(settings.hooks), list(settings.rules), at_start, findings
+        about=loaded.runtime.about,
+        hooks=list(loaded.settings.hooks),
+        rules=list(loaded.settings.rules),
+        at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],
+        findings=findings,
     )
 
 
 def _runs_at_start(loaded: LoadedPolicy, hook: Hook) -> bool:
     event = loaded.runtime.events[hook.event]
-    value = event.example.get(event.subject or "")
-    opens = event.moment == "session_start" or value in _UNPROMPTED or "open" in event.name.lower()
-    if not opens or hook.skill or hook.agent or hook.type not in (event.handlers or (hook.type,)):
+    # The hooks of a skill or an agent are not active until that is used.
+    if not event.at_start or hook.skill or hook.agent:
         return False
-    return event.subject is None or loaded.runtime.matches(hook, str(value)).selected
+    if event.handlers and hook.type not in event.handlers:
+        return False
+    if event.subject is None:
+        return True
+    # The event's example is that of a new session, not a resumed one.
+    return loaded.runtime.matches(hook, str(event.example.get(event.subject))).selected
 
 
-def _absent_scripts(review: Review) -> list[Finding]:
-    absent = {
-        obstacle.path.name: subject
-        for subject in review.subjects.values()
-        for obstacle in subject.obstacles
+def _unread_scripts(review: Review) -> list[Finding]:
+    """One note for all the scripts that a single file names and that are not here."""
+    missing = {
+        obstacle.path.name: context
+        for context in review.contexts.values()
+        for obstacle in context.facts.obstacles
         if obstacle.kind == "missing"
     }
-    if not absent:
+    if not missing:
         return []
-    names = ", ".join(list(absent)[:6]) + (
-        f" and {len(absent) - 6} more" if len(absent) > 6 else ""
-    )
-    message = f"These scripts are not beside the file, so they were not read: {names}."
-    where = next(iter(absent.values())).where()
-    return [
-        Finding(
-            "handler-cannot-start",
-            "note",
-            message,
-            "Check the whole project to have them read.",
-            where,
-        )
-    ]
+    names = list(missing)
+    shown = ", ".join(names[:_MAX_SCRIPTS_NAMED])
+    if len(names) > _MAX_SCRIPTS_NAMED:
+        shown += f" and {len(names) - _MAX_SCRIPTS_NAMED} more"
+    message = f"These scripts are not beside the file, so they were not read: {shown}."
+    fix = "Check the whole project to have them read."
+    return [Finding("handler-cannot-start", "note", message, fix, missing[names[0]].where())]

@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from workbench import Workbench, runtimes
+from workbench import runtimes
 from workbench.analysis.check import Check, check
-from workbench.analysis.findings.single_file import read_lone, runtime_of
+from workbench.analysis.findings.single_file import load_single_file, runtime_of
+from workbench.bench import Workbench
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
 
@@ -22,7 +23,9 @@ def run(arguments: Namespace) -> int:
     path = Path(arguments.project).expanduser()
     if path.is_dir():
         path, owner = _meant_by(path)
-        arguments.project, arguments.runtime = str(path), arguments.runtime or owner
+        arguments.project = str(path)
+        arguments.runtime = arguments.runtime or owner
+    # A path with no suffix that does not exist is reported as a missing folder.
     if path.is_dir() or not (path.suffix or path.exists()):
         with shared.load(arguments) as bench:
             result = bench.check()
@@ -37,10 +40,14 @@ def _meant_by(folder: Path) -> tuple[Path, str | None]:
     markers = [(glob, runtime.name) for runtime in runtimes.every() for glob in runtime.markers]
     if any(any(folder.glob(glob)) for glob, _ in markers):
         return folder, None
-    real, plugin = folder.resolve(), folder / "hooks/hooks.json"
-    if owner := next((name for glob, name in markers if glob.startswith(f"{real.name}/")), None):
-        return real.parent, owner
-    return plugin if plugin.is_file() else folder, None
+    real = folder.resolve()
+    for glob, runtime_name in markers:
+        if glob.startswith(f"{real.name}/"):
+            return real.parent, runtime_name
+    plugin_hooks = folder / "hooks/hooks.json"
+    if plugin_hooks.is_file():
+        return plugin_hooks, None
+    return folder, None
 
 
 def _check_file(path: Path, arguments: Namespace) -> Check:
@@ -48,11 +55,14 @@ def _check_file(path: Path, arguments: Namespace) -> Check:
         raise WorkbenchError(
             f"{path}: --home and --managed go with a project's folder, not with one file."
         )
-    runtime, notes = (
-        runtime_of(path) if arguments.runtime is None else (runtimes.get(arguments.runtime), [])
-    )
+    if arguments.runtime is None:
+        runtime, notes = runtime_of(path)
+    else:
+        runtime = runtimes.get(arguments.runtime)
+        notes = []
     with Workbench(runtime.name, trusted=not arguments.untrusted) as bench:
         shared.set_options(bench, arguments)
-        result = check(read_lone(path, runtime, bench._workspace.options.given), single_file=True)
+        loaded = load_single_file(path, runtime, bench._workspace.options.given)
+        result = check(loaded, single_file=True)
     result.findings += notes
     return result

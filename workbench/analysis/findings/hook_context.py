@@ -1,4 +1,4 @@
-"""One hook under examination, and the words in which findings speak of it."""
+"""What a rule is given: one hook, with its runtime, its event and the facts about its code."""
 
 import json
 import os
@@ -6,253 +6,141 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+from workbench.analysis.findings.reading.dry_run import NO_HOME, dry_run
+from workbench.analysis.findings.reading.facts import Facts, Spot
+from workbench.analysis.findings.reading.following import read_command
 from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
-from workbench.engine.tables import INPUT, TEXT, Intent, Reply
 
-if TYPE_CHECKING:
-    from workbench.analysis.findings.facts import Facts, Spot
-    from workbench.analysis.findings.following import Obstacle
+BLOCKING_EXIT = 2
+"""The code with which people expect to block, whatever the runtime."""
 
-_PRINT = {"python": "print(json.dumps({}))", "node": "console.log(JSON.stringify({}))"}
+Watch = Callable[[Path], None]
+"""Is called with each file that findings depend on, so that a change to it is noticed."""
 
 
 class HookContext:
-    """A loaded hook of a known event. `watch` hears of each file on which its findings depend."""
+    """A loaded hook of a known event. `single_file`: its project and scripts need not be here."""
 
-    def __init__(self, loaded: LoadedPolicy, hook: Hook, watch: Callable[[Path], None]) -> None:
-        self.loaded, self.hook, self.watch = loaded, hook, watch
-        self.runtime, self.title, self.event = (
-            loaded.runtime,
-            loaded.runtime.title,
-            loaded.runtime.events[hook.event],
-        )
+    def __init__(self, loaded: LoadedPolicy, hook: Hook, watch: Watch, single_file: bool) -> None:
+        self.loaded = loaded
+        self.hook = hook
+        self.single_file = single_file
+        self.runtime = loaded.runtime
+        self.title = loaded.runtime.title
+        self.event = loaded.runtime.events[hook.event]
+        self._watch = watch
+
+    # Its code
 
     @cached_property
     def job(self) -> Command | None:
-        from workbench.analysis.findings.dry_run import rehearse
-
-        return rehearse(self.loaded, self.hook)
-
-    @property
-    def facts(self) -> "Facts":
-        return self._followed[0]
-
-    @property
-    def obstacles(self) -> list["Obstacle"]:
-        return self._followed[1]
+        """The process that the runtime would start; None unless it is a command hook."""
+        return dry_run(self.loaded, self.hook)
 
     @cached_property
-    def _followed(self) -> tuple["Facts", list["Obstacle"]]:
-        from workbench.analysis.findings.dry_run import NO_HOME
-        from workbench.analysis.findings.facts import Facts
-        from workbench.analysis.findings.following import Follower
-
+    def facts(self) -> Facts:
+        """What its command line, and the scripts that this starts, show."""
         if self.job is None:
-            return Facts(), []
+            return Facts()
         setup = self.loaded.setup
         known = {
             "HOME": str(setup.home or NO_HOME),
             "$(git rev-parse --show-toplevel)": str(setup.project),
+            self.runtime.project_anchor.strip('"'): str(setup.project),
         }
-        known[self.runtime.project_anchor.strip('"')] = str(setup.project)
-        follower = Follower(self.job, known | self.job.env, self._may_read)
-        try:
-            follower.follow()
-        except RecursionError:
-            return Facts(), []
-        return follower.facts, follower.obstacles
+        return read_command(self.job, known | self.job.env, self._may_read)
 
     def _may_read(self, path: Path) -> bool:
-        """Only the folders that were loaded are read; a hook written in the bench may name any file."""
-        from workbench.analysis.findings.dry_run import NO_HOME
-
+        """Only the loaded folders are read, but a hook added in the bench may name any file."""
         if path.is_relative_to(NO_HOME):
             return False
-        self.watch(path)
-        setup, real = self.loaded.setup, Path(os.path.realpath(path))
-        named = [
-            setup.project / entry
-            for option in self.runtime.path_options
-            for entry in setup.options[option] or ()
-        ]
-        folders = (setup.project, setup.home, setup.managed, *(path.resolve() for path in named))
-        return self.hook.source.added or any(
-            folder and real.is_relative_to(folder) for folder in folders
-        )
+        self._watch(path)
+        if self.hook.source.added:
+            return True
+        setup = self.loaded.setup
+        folders = [setup.project, setup.home, setup.managed]
+        for option in self.runtime.path_options:
+            folders += [(setup.project / entry).resolve() for entry in setup.options[option] or ()]
+        real = Path(os.path.realpath(path))
+        return any(folder and real.is_relative_to(folder) for folder in folders)
 
     @cached_property
-    def serves_several(self) -> bool:
-        """Its code may serve other events too, so that a part of it need not fit this one."""
-        scripts = [piece for piece in self.facts.pieces if piece.path]
+    def serves_several_events(self) -> bool:
+        """Its code may serve other events too, so a part of it need not fit this one."""
         others = [hook for hook in self.loaded.settings.hooks if hook.event != self.hook.event]
-        shared = any(
-            piece.path and piece.path.name in str(hook.fields)
-            for piece in scripts
-            for hook in others
-        )
-        asks = any(re.search("(?i)event", read.path[0]) for read in self.facts.reads)
-        named = re.search(r"hook_event_name|HOOK_EVENT", self.facts.text)
-        return (
-            shared
-            or asks
-            or bool(named)
-            or any(piece.arguments and piece.heard for piece in scripts)
-        )
+        for piece in self.facts.pieces:
+            if piece.path is None:
+                continue
+            if any(piece.path.name in str(hook.fields) for hook in others):
+                return True
+            if piece.has_arguments and piece.gives_answer:
+                return True
+        if any(re.search("(?i)event", read.path[0]) for read in self.facts.reads):
+            return True
+        return bool(re.search("hook_event_name|HOOK_EVENT", self.facts.text))
+
+    # Its runtime and event
 
     def decode(self, stdout: str = "", stderr: str = "", code: int = 0) -> Answer:
         """What the runtime would make of this result."""
         return self.runtime.decode(self.hook, Result("finished", code, stdout, stderr))
 
-    # Wording
-
-    def finding(
-        self,
-        code: str,
-        severity: Severity,
-        message: str,
-        fix: str,
-        at: "Spot | Where | None" = None,
-    ) -> Finding:
-        return Finding(
-            code,
-            severity,
-            message,
-            fix,
-            at if isinstance(at, Where) else self.where(at),
-            self.hook.name,
-        )
-
-    def where(self, spot: "Spot | None" = None) -> Where:
-        if spot is None or spot.piece.path is None:
-            key = next(
-                (key for key, value in self.hook.fields.items() if value is self.hook.action), ""
-            )
-            return self.hook.where_of(key)
-        return Where(self.label(spot.piece.path), spot.piece.row + spot.row + 1)
-
-    def label(self, path: Path) -> str:
-        label = self.loaded.setup.label(path)
-        ours = self.hook.source.added and label == str(path) and path.parent.name == "scripts"
-        return f"{self.runtime.script_folder}/{path.name}" if ours else label
+    @property
+    def on_stop(self) -> bool:
+        return self.event.moment in ("stop", "subagent_stop")
 
     @property
-    def goes_ahead(self) -> str:
-        """What follows when it does not block. Another hook may, so this speaks of it alone."""
-        prevents = self.event.prevents
-        return (
-            f"this hook does not prevent {prevents}"
-            if prevents
-            else f"{self.title} goes on without it"
-        )
-
-    @property
-    def holds_stops(self) -> bool:
-        return bool(self.event.prevents) and self.event.moment in ("stop", "subagent_stop")
-
-    @property
-    def missing_fields(self) -> str:
-        """The fields, as JSON's text, without which the runtime does not read this handler's answers."""
-        wanted = self.runtime.reply_fields
-        return json.dumps({key: wanted[key] for key in wanted if key not in self.hook.fields})[1:-1]
-
-    def working(
-        self, intent: Intent, spot: "Spot | None" = None, text: str = "", by_exit: bool = False
-    ) -> str:
-        """Code that says this at the hook's event, in the hook's own language; `by_exit`: with exit 2."""
-        reply = Reply(stderr=TEXT, exit_code=2) if by_exit else self.event.says[intent]
-        words = " ".join(text.split())[:80] or "..."
-        scripts = [piece for piece in self.facts.pieces if piece.heard]
-        language = spot.piece.language if spot else scripts[-1].language if scripts else ""
-        if isinstance(reply.stdout, dict):
-            value = _filled(reply.stdout, words)
-            shown = repr(value) if language == "python" else json.dumps(value, ensure_ascii=False)
-            if self.hook.type != "command":
-                return shown
-            return (
-                _PRINT[language].format(shown) if language in _PRINT else "echo " + _quoted(shown)
-            )
-        literal = json.dumps(words, ensure_ascii=False)
-        forms = {
-            "python": (
-                f"print({literal})",
-                f"print({literal}, file=sys.stderr); sys.exit({reply.exit_code})",
-            ),
-            "node": (
-                f"console.log({literal})",
-                f"console.error({literal}); process.exit({reply.exit_code})",
-            ),
-        }
-        in_shell = (f"echo {_quoted(words)}", f"echo {_quoted(words)} >&2; exit {reply.exit_code}")
-        return forms.get(language, in_shell)[bool(reply.stderr)]
-
-    def advice(self, lead: str, intent: Intent, spot: "Spot | None" = None, text: str = "") -> str:
-        """A fix: the form that works, or where to go if this event has none."""
-        if self.hook.built_in:
-            return "This hook is built into the runtime. To do more, use one of your own."
-        if intent not in self.event.says:
-            return self.move_to(intent)
-        needs = f"Add `{self.missing_fields}` to the handler. " if self.missing_fields else ""
-        if (
-            self.holds_stops
-            and self.loop_flag in self.event.example
-            and self.loop_flag not in self.facts.text
-        ):
-            lead = f"{lead.removesuffix(':')} (but not once `{self.loop_flag}` is set, or the turn never ends):"
-        return f"{needs}{lead}\n{self.working(intent, spot, text)}"
+    def can_block_stops(self) -> bool:
+        return self.on_stop and bool(self.event.prevents)
 
     @property
     def loop_flag(self) -> str:
-        """The payload's field that tells a hook that it has already held the turn back."""
-        return next(
-            (key for key in self.event.example if re.search("(?i)active|loop", key)),
-            "stop_hook_active",
-        )
+        """The payload's field that tells a hook that it has already blocked a stop."""
+        for key in self.event.example:
+            if re.search("(?i)active|loop", key):
+                return key
+        return "stop_hook_active"
 
-    def move_to(self, intent: Intent) -> str:
-        """Advice where this event cannot do what was meant."""
-        after = self.event.moment in ("after_tool", "tool_failure") or self.event.on_tools
-        moments = (
-            ("after_tool", "prompt", "session_start")
-            if intent == "context"
-            else ("before_tool", "prompt")
-        )
-        events = [
-            self.runtime.moments[moment] for moment in moments if moment in self.runtime.moments
-        ]
-        able = [event.name for event in events if intent in event.says and event is not self.event]
-        return (
-            f"Do it in a hook on {' or '.join(able[:1] if after else able)}."
-            if able
-            else "Remove it."
-        )
+    @property
+    def missing_fields(self) -> str:
+        """The fields, as JSON text, that the handler needs before the runtime reads its answers."""
+        wanted = self.runtime.reply_fields
+        missing = {key: value for key, value in wanted.items() if key not in self.hook.fields}
+        return json.dumps(missing)[1:-1]
 
+    @property
+    def goes_ahead(self) -> str:
+        """A clause for what follows when it does not block. Another hook still may."""
+        if self.event.prevents:
+            return f"this hook does not prevent {self.event.prevents}"
+        return f"{self.title} goes on without it"
 
-def quote(text: str, limit: int = 90) -> str:
-    """Someone's text, on one short line."""
-    line = " ".join(text[: limit * 8].split()).replace("`", "'")
-    return f"`{line if len(line) <= limit else line[: limit - 1] + '…'}`"
+    # Making findings
 
+    def finding(
+        self, code: str, severity: Severity, message: str, fix: str, at: Spot | Where | None = None
+    ) -> Finding:
+        """A finding about this hook; by default, at its command in the settings."""
+        if not isinstance(at, Where):
+            at = self.where(at)
+        return Finding(code, severity, message, fix, at, self.hook.name)
 
-def corrected(spot: "Spot", old: str, new: str) -> str:
-    """A line with `old` replaced; of a long line, only the part around it."""
-    before, found, after = spot.line.rpartition(old or "\n")
-    if not found:
-        return new
-    before = before if len(before) < 100 else "…" + before[-60:]
-    return before + new + (after if len(after) < 100 else after[:60] + "…")
+    def where(self, spot: Spot | None = None) -> Where:
+        if spot is not None and spot.piece.path is not None:
+            return Where(self.label(spot.piece.path), spot.piece.row + spot.row + 1)
+        for key, value in self.hook.fields.items():
+            if value is self.hook.action:
+                return self.hook.where_of(key)
+        return self.hook.where_of("")
 
-
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "'\\''") + "'"
-
-
-def _filled(value: Any, text: str) -> Any:
-    if isinstance(value, dict):
-        return {key: _filled(item, text) for key, item in value.items()}
-    return {"...": "..."} if value == INPUT else text if value == TEXT else value
+    def label(self, path: Path) -> str:
+        """A file's name for the user. A script added in the bench is named as export writes it."""
+        label = self.loaded.setup.label(path)
+        if self.hook.source.added and label == str(path) and path.parent.name == "scripts":
+            return f"{self.runtime.script_folder}/{path.name}"
+        return label

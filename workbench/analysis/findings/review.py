@@ -1,83 +1,83 @@
-"""The findings of reading alone. They are kept for as long as the settings and their scripts stay the same."""
+"""The findings that need no run, cached until the settings or their scripts change."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from weakref import WeakKeyDictionary, proxy
 
-from workbench.analysis.findings.entry import of_entry, of_files
 from workbench.analysis.findings.hook_context import HookContext
+from workbench.analysis.findings.rules import COMMAND_RULES, HOOK_RULES, POLICY_RULES
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Settings
 
 _RANK = {"error": 0, "warning": 1, "note": 2}
-_TRIVIAL = ("cat >/dev/null", "cat > /dev/null", "true", "exit 0", "exit 2")
 
 
 class Review:
-    """`lone`: the settings are one file, away from its project."""
+    """Applies the rules to a policy. `single_file`: it is one file, away from its project.
+
+    Attributes:
+        contexts: One for each hook that the runtime loads, on an event that it knows.
+        findings: The loader's and the rules', the most severe first.
+    """
 
     def __init__(self, loaded: LoadedPolicy, single_file: bool = False) -> None:
-        self.stamps: dict[Path, object] = {}
-        self.single_file = single_file
-        live = [hook for hook in loaded.settings.hooks if hook.enabled and not hook.unloaded]
-        known = [hook for hook in live if hook.event in loaded.runtime.events]
-        self.subjects = {hook: HookContext(loaded, hook, self._watch) for hook in known}
-        found = (finding for subject in self.subjects.values() for finding in self._read(subject))
-        self.findings = distinct(
-            [*loaded.settings.findings, *of_files(loaded, self._watch), *found]
-        )
-
-    def _watch(self, path: Path) -> None:
-        self.stamps = self.stamps | {path: _stamp(path)}
+        self._stamps: dict[Path, object] = {}
+        self.contexts = {
+            hook: HookContext(loaded, hook, self._watch, single_file)
+            for hook in loaded.settings.hooks
+            if hook.enabled and not hook.unloaded and hook.event in loaded.runtime.events
+        }
+        self.findings = distinct(self._apply_rules(loaded))
 
     @property
     def fresh(self) -> bool:
-        return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+        """No file that the findings depend on has changed."""
+        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
 
-    def _read(self, subject: HookContext) -> Iterator[Finding]:
-        yield from of_entry(subject)
-        if subject.hook.type != "command" or _is_trivial(subject):
-            return
-        from workbench.analysis.findings import inputs, starting, static_exits
+    def _watch(self, path: Path) -> None:
+        # A new dict, because another thread may be looping over the old one in `fresh`.
+        self._stamps = self._stamps | {path: _stamp(path)}
 
-        yield from starting.of_start(subject, self.single_file)
-        yield from inputs.of_inputs(subject, self.single_file)
-        yield from static_exits.of_endings(subject)
+    def _apply_rules(self, loaded: LoadedPolicy) -> Iterator[Finding]:
+        yield from loaded.settings.findings
+        for policy_rule in POLICY_RULES:
+            yield from policy_rule(loaded, self._watch)
+        for hook, context in self.contexts.items():
+            for rule in HOOK_RULES:
+                yield from rule(context)
+            if hook.type == "command":
+                for rule in COMMAND_RULES:
+                    yield from rule(context)
 
 
 _reviews: WeakKeyDictionary[Settings, Review] = WeakKeyDictionary()
 
 
 def review_of(loaded: LoadedPolicy) -> Review:
+    """The cached review of a policy, or a new one if its files have changed."""
     review = _reviews.get(loaded.settings)
     if review is None or not review.fresh:
-        # A review that held its settings would keep them, and itself, for ever.
-        review = _reviews[loaded.settings] = Review(
-            loaded._replace(settings=proxy(loaded.settings))
-        )
+        # A strong reference from the value to its key would keep both in the cache for ever.
+        review = Review(loaded._replace(settings=proxy(loaded.settings)))
+        _reviews[loaded.settings] = review
     return review
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """The gravest first, and each once, though hooks share a script or a matcher, or a script repeats a fault."""
-    unique, said = [], set[object]()
+    """Each finding once, the most severe first.
+
+    Repeats come from hooks that share a script or a matcher, and from a mistake made twice.
+    """
+    unique = []
+    seen: set[object] = set()
     for finding in findings:
-        marks = {(finding.message, finding.where), (finding.message, finding.hook or finding.where)}
-        unique += [] if marks & said else [finding]
-        said |= marks
+        keys = {(finding.message, finding.where), (finding.message, finding.hook or finding.where)}
+        if not keys & seen:
+            unique.append(finding)
+        seen |= keys
     return sorted(unique, key=lambda finding: _RANK[finding.severity])
-
-
-def _is_trivial(subject: HookContext) -> bool:
-    """Whether a command is too plain to be worth loading a parser for."""
-    statements = re.split(r"\s*;\s*", subject.hook.action)
-    if "args" in subject.hook.fields or not all(statement in _TRIVIAL for statement in statements):
-        return False
-    guards = subject.event.moment == "before_tool" and subject.decode(code=2).decision == "block"
-    return guards or "exit 2" not in statements
 
 
 def _stamp(path: Path) -> object:

@@ -1,4 +1,4 @@
-"""Reads one settings file under any name, as the runtime would read it in its proper place."""
+"""Loads one settings file under any name, as the runtime would in its proper place."""
 
 import re
 from collections.abc import Iterator
@@ -14,6 +14,9 @@ from workbench.errors import WorkbenchError
 from workbench.workspace.options import Options
 from workbench.workspace.policy import read_source
 
+# How many folders above a file its project may be.
+_MAX_DEPTH = 4
+
 
 class _Slot(NamedTuple):
     """A place where a runtime looks for a file."""
@@ -26,50 +29,48 @@ class _Fit(NamedTuple):
     """How well a file fits a runtime.
 
     Attributes:
-        score: Its events and rules; then the runtime's name in the file's, its shape, and its words.
-        likely: More speaks for the runtime than the names of the events.
+        score: Compared in order: its events and rules, the runtime's name in its path, its
+            shape, and smaller hints.
+        likely: There is more evidence than the names of the events.
     """
 
     score: tuple[int, ...]
     likely: bool
 
 
-def read_lone(path: Path, runtime: Runtime, given: dict[str, Any]) -> LoadedPolicy:
-    """`given` are the runtime's options."""
+def load_single_file(path: Path, runtime: Runtime, given: dict[str, Any]) -> LoadedPolicy:
+    """Load a file in the place where most of its hooks load. `given` are the runtime's options."""
     real = path.resolve()
-    text = read_source(SettingsFile("", path), str(path)).text
-    slots = list(_placed(real, runtime, given))[:1] or _likely(real, text, runtime, given)
-    readings = [_read(path, runtime, slot) for slot in slots]
-    return max(
-        readings, key=lambda loaded: sum(not hook.unloaded for hook in loaded.settings.hooks)
-    )
+    text = _text(path)
+    slots = list(_actual_slots(real, runtime, given))[:1]
+    if not slots:
+        slots = _likely_slots(real, text, runtime, given)
+    candidates = [_load(path, runtime, slot) for slot in slots]
+    return max(candidates, key=_count_loaded_hooks)
 
 
 def runtime_of(path: Path) -> tuple[Runtime, list[Finding]]:
-    """The runtime that a file's place names, or else that its content fits best; and a note if that is a guess."""
-    text, every = read_source(SettingsFile("", path), str(path)).text, runtimes.every()
-    placed = [
-        runtime for runtime in every if any(path.absolute().match(glob) for glob in runtime.markers)
+    """The runtime that a file is for, by its place or its content; and a note if it is a guess."""
+    text = _text(path)
+    by_place = [
+        runtime
+        for runtime in runtimes.every()
+        if any(path.absolute().match(glob) for glob in runtime.markers)
     ]
-    if len(placed) == 1:
-        return placed[0], []
-    scores = {runtime: _fit(path, text, runtime) for runtime in every if runtime.markers}
-    top = max(fit.score for fit in scores.values())
-    tied = [runtime for runtime, fit in scores.items() if fit.score == top and top[0]]
-    best = tied if every[0] in tied else [runtime for runtime in tied if scores[runtime].likely]
+    if len(by_place) == 1:
+        return by_place[0], []
+    best = _best_fits(path, text)
     if len(best) == 1:
         return best[0], []
-    suffix = ".json" if best or text.lstrip("\ufeff \t\r\n").startswith("{") else path.suffix
-    usual = next(
-        (runtime for runtime in every if suffix in (Path(glob).suffix for glob in runtime.markers)),
-        None,
-    )
+
+    is_json = best or text.lstrip("\ufeff \t\r\n").startswith("{")
+    usual = _usual_runtime(".json" if is_json else path.suffix)
     if usual and (usual in best or not best):
-        others = " and ".join(runtime.title for runtime in best if runtime is not usual)
-        why = (
-            f"It fits {others} as well" if others else "Nothing in it shows which runtime it is for"
-        )
-        message, fix = f"{why}; it was read as {usual.title}'s.", "Name another with --runtime."
+        why = "Nothing in it shows which runtime it is for"
+        if others := [runtime.title for runtime in best if runtime is not usual]:
+            why = f"It fits {' and '.join(others)} as well"
+        message = f"{why}; it was read as {usual.title}'s."
+        fix = "Name another with --runtime."
         return usual, [Finding("runtime-assumed", "note", message, fix, Where(path.name))]
     if not best:
         raise WorkbenchError(
@@ -81,46 +82,80 @@ def runtime_of(path: Path) -> tuple[Runtime, list[Finding]]:
     )
 
 
+def _text(path: Path) -> str:
+    return read_source(SettingsFile("", path), str(path)).text
+
+
+def _count_loaded_hooks(loaded: LoadedPolicy) -> int:
+    return sum(not hook.unloaded for hook in loaded.settings.hooks)
+
+
+def _usual_runtime(suffix: str) -> Runtime | None:
+    """The first runtime that has settings in this format."""
+    for runtime in runtimes.every():
+        if any(Path(glob).suffix == suffix for glob in runtime.markers):
+            return runtime
+    return None
+
+
+def _best_fits(path: Path, text: str) -> list[Runtime]:
+    every = runtimes.every()
+    fits = {runtime: _fit(path, text, runtime) for runtime in every if runtime.markers}
+    top = max(fit.score for fit in fits.values())
+    if not top[0]:
+        return []  # no runtime finds a hook or a rule in it
+    tied = [runtime for runtime, fit in fits.items() if fit.score == top]
+    # The first runtime is the default, so it needs no more evidence than a tie.
+    if every[0] in tied:
+        return tied
+    return [runtime for runtime in tied if fits[runtime].likely]
+
+
 def _fit(path: Path, text: str, runtime: Runtime) -> _Fit:
-    settings, vendor = read_lone(path, runtime, {}).settings, runtime.name.partition("-")[0]
+    settings = load_single_file(path, runtime, {}).settings
     hooks = [hook for hook in settings.hooks if hook.event in runtime.events]
+    vendor = runtime.name.partition("-")[0]
     named = vendor in re.findall("[a-z]+", "/".join(path.parts[-2:]).lower())
+
+    # Handlers stand directly in an event's list, or two levels deeper in a group's `hooks`.
     entry = runtime.entry(next(iter(runtime.events)), None, {"type": "command", "command": ""})
-    depth = len(entry.pointer) + (3 if "hooks" in entry.value else 1)
+    depth = len(entry.pointer) + 1
+    if "hooks" in entry.value:
+        depth += 2
     shaped = all(len(hook.pointer) == depth for hook in hooks)
     complete = all(f'"{key}"' in text for key in runtime.skeleton)
+
     tools = {tool.seen_as or tool.name for tool in runtime.tools.values()}
-    hints = (
-        all(
-            hook.fields.keys() <= {"type", "matcher", *runtime.handlers.get(hook.type, ())}
-            for hook in hooks
-        ),
-        f".{vendor}/" in text or f"{vendor.upper()}_" in text,
-        any(tools.intersection(re.findall(r"\w+", str(hook.matcher))) for hook in hooks),
-        any(path.name.endswith(glob.rpartition("/")[2]) for glob in runtime.markers),
+    knows_fields = all(
+        hook.fields.keys() <= {"type", "matcher", *runtime.handlers.get(hook.type, ())}
+        for hook in hooks
     )
-    return _Fit(
-        (len(hooks) + len(settings.rules), named, shaped + complete, sum(hints)), named or shaped
-    )
+    mentions_vendor = f".{vendor}/" in text or f"{vendor.upper()}_" in text
+    names_tools = any(tools.intersection(re.findall(r"\w+", str(hook.matcher))) for hook in hooks)
+    usual_name = any(path.name.endswith(glob.rpartition("/")[2]) for glob in runtime.markers)
+    hints = sum([knows_fields, mentions_vendor, names_tools, usual_name])
+
+    score = (len(hooks) + len(settings.rules), named, shaped + complete, hints)
+    return _Fit(score, likely=named or shaped)
 
 
 def _setup(project: Path, runtime: Runtime, given: dict[str, Any]) -> Setup:
     """The folder serves as the project, and as a plugin."""
     options = Options(runtime, lambda: None)
-    folders = {"plugins": [str(project)]} if "plugins" in runtime.options else {}
-    options.given = dict.fromkeys(runtime.trust_options, True) | folders | given
+    defaults: dict[str, Any] = dict.fromkeys(runtime.trust_options, True)
+    if "plugins" in runtime.options:
+        defaults["plugins"] = [str(project)]
+    options.given = defaults | given
     return Setup(project, None, None, {}, dict(options))
 
 
-def _placed(path: Path, runtime: Runtime, given: dict[str, Any]) -> Iterator[_Slot]:
+def _actual_slots(path: Path, runtime: Runtime, given: dict[str, Any]) -> Iterator[_Slot]:
     """The file lies where a project, or a plugin, would have it."""
-    for folder in path.parents[:4]:
+    for folder in path.parents[:_MAX_DEPTH]:
         setup = _setup(folder, runtime, given)
-        yield from (
-            _Slot(file, setup)
-            for file in runtime.files(setup)
-            if file.path == path and _may_hold(folder, file)
-        )
+        for file in runtime.files(setup):
+            if file.path == path and _may_hold(folder, file):
+                yield _Slot(file, setup)
 
 
 def _may_hold(folder: Path, file: SettingsFile) -> bool:
@@ -128,27 +163,29 @@ def _may_hold(folder: Path, file: SettingsFile) -> bool:
     return file.layer != "plugin" or not folder.name.startswith(".")
 
 
-def _likely(path: Path, text: str, runtime: Runtime, given: dict[str, Any]) -> list[_Slot]:
-    """The project's main file of this format; and a plugin's, if the file speaks as one."""
+def _likely_slots(path: Path, text: str, runtime: Runtime, given: dict[str, Any]) -> list[_Slot]:
+    """The project's main file of this format; and a plugin's, if the file looks like one."""
     setup = _setup(path.parent, runtime, given)
     layer, main = next(iter(runtime.layers.items()))
     suffix = ".toml" if path.suffix == ".toml" else ".json"
     alike = [file for file in runtime.files(setup) if file.path.suffix == suffix]
-    project = [SettingsFile(layer, path.parent / main.file, main.kind)] * main.file.endswith(
-        suffix
-    ) or alike[:1]
-    if not project:
-        project = [SettingsFile(layer, path, main.kind)]
-    is_plugin = "PLUGIN_ROOT" in text and "settings" not in path.name
-    plugin = [file for file in alike if file.layer == "plugin" and is_plugin]
-    return [_Slot(file, setup) for file in (*plugin, *project)]
+    files = []
+    if "PLUGIN_ROOT" in text and "settings" not in path.name:
+        files += [file for file in alike if file.layer == "plugin"]
+    if main.file.endswith(suffix):
+        files.append(SettingsFile(layer, path.parent / main.file, main.kind))
+    elif alike:
+        files.append(alike[0])
+    else:
+        files.append(SettingsFile(layer, path, main.kind))
+    return [_Slot(file, setup) for file in files]
 
 
-def _read(path: Path, runtime: Runtime, slot: _Slot) -> LoadedPolicy:
+def _load(path: Path, runtime: Runtime, slot: _Slot) -> LoadedPolicy:
     source = read_source(slot.file._replace(path=path), str(path))
-    source.label = (
-        slot.setup.label(slot.file.path) if slot.file.path == path.resolve() else path.name
-    )
+    source.label = path.name
+    if slot.file.path == path.resolve():
+        source.label = slot.setup.label(slot.file.path)
     source.path = slot.file.path
     settings = runtime.read([source], slot.setup)
     name_hooks(settings.hooks, {})

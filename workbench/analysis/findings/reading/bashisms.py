@@ -8,6 +8,7 @@ from workbench.formats.shell import text_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# By node type: the syntax, and its portable form.
 _NODES = {
     "[[": ("[[ ... ]]", "[ ... ]"),
     "<<<": ("<<<", "printf '%s' \"$text\" | ..."),
@@ -21,6 +22,7 @@ _NODES = {
     "ansi_c_string": ("$'...'", "printf"),
     "c_style_for_statement": ("for (( ... ))", "while"),
 }
+# By node type: a pattern for its text, the syntax, and its portable form.
 _TEXTS = {
     "command": (
         (r"source\s", "source", ". file"),
@@ -39,11 +41,10 @@ _TEXTS = {
 
 
 def bashism(node: "Node") -> tuple[str, str] | None:
-    """What a node is, and what a plain shell takes instead; None if it is portable."""
-    forms = _TEXTS.get(node.type, ())
-    found = (
-        (what, instead)
-        for pattern, what, instead in forms
-        if re.match(pattern, text_of(node).lstrip())
-    )
-    return _NODES.get(node.type) or next(found, None)
+    """A node's bash syntax and the portable form of it; None if it is portable."""
+    if node.type in _NODES:
+        return _NODES[node.type]
+    for pattern, syntax, portable in _TEXTS.get(node.type, ()):
+        if re.match(pattern, text_of(node).lstrip()):
+            return syntax, portable
+    return None

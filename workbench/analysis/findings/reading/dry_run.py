@@ -13,11 +13,13 @@ NO_HOME = Path("/nonexistent/home")
 """Stands for the home folder where none is named, so that the real one is never read."""
 
 
-class _Backstage:
+class _DryHost:
     """A host with no processes and no inherited variables."""
 
     def __init__(self, project: Path, home: Path) -> None:
-        self.project, self.home, self.folders = project, home, Folders()
+        self.project = project
+        self.home = home
+        self.folders = Folders()
 
     @property
     def scratch(self) -> Path:
@@ -27,7 +29,7 @@ class _Backstage:
         return {}
 
     def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
-        return Result("withheld", None, detail="Nothing runs in a rehearsal.")
+        return Result("withheld", None, detail="Nothing runs in a dry run.")
 
     def read_file(self, path: Path) -> str | None:
         return None
@@ -36,18 +38,17 @@ class _Backstage:
         return False
 
 
-def rehearse(loaded: LoadedPolicy, hook: Hook) -> Command | None:
-    """The process that the runtime would start for its event's example, with only the variables that it adds."""
+def dry_run(loaded: LoadedPolicy, hook: Hook) -> Command | None:
+    """The process for the event's example payload, with only the variables the runtime adds."""
     runtime, _, setup = loaded
     if hook.type != "command":
         return None
-    host = _Backstage(setup.project, setup.home or NO_HOME)
+    host = _DryHost(setup.project, setup.home or NO_HOME)
     try:
         session = runtime.session(loaded, World(host, Judge(None).ask), [], True)
         session.begin("event", hook.event)
-        job = session.job(
-            hook, EventFiring(runtime.events[hook.event], session.example(hook.event))
-        )
+        firing = EventFiring(runtime.events[hook.event], session.example(hook.event))
+        job = session.job(hook, firing)
         session.close()
     finally:
         host.folders.remove()

@@ -1,0 +1,88 @@
+"""The rules. Each is a function that yields findings, and is listed in one table below.
+
+To add a kind of finding:
+
+1. Write its rule in the module for its topic, and list it in the table for what it needs to see.
+   A rule about what a hook *answers* goes in `outcomes.judge` instead, which sees both real runs
+   and the endings written in the code.
+2. If it needs a new fact about the hook's code, add that to `reading.facts` and to the readers.
+3. Give a new code an example and a fix in `catalogue.py`. The docs and a test are made from it.
+
+Findings of equal severity are shown in the order of these tables.
+"""
+
+from collections.abc import Callable, Iterator
+
+from workbench.analysis.findings.hook_context import HookContext, Watch
+from workbench.analysis.findings.rules.fields import missing_field, stdin_read_twice
+from workbench.analysis.findings.rules.from_runs import (
+    context_cut_short,
+    failed_or_ignored,
+    rewrite_escapes_rule,
+    rewrite_is_invalid,
+)
+from workbench.analysis.findings.rules.matchers import bad_matcher, wrong_tool_name_in_code
+from workbench.analysis.findings.rules.portability import (
+    bare_powershell_variable,
+    bash_syntax_in_sh,
+)
+from workbench.analysis.findings.rules.settings import (
+    duplicate_keys,
+    hooks_of_another_runtime,
+    if_never_matches,
+    unsupported_handler_type,
+    wrong_timeout_unit,
+)
+from workbench.analysis.findings.rules.starting import cannot_start
+from workbench.analysis.findings.rules.static_exits import ignored_ending, masked_exit_code
+from workbench.analysis.findings.rules.stop_loops import blocked_many_stops, may_block_every_stop
+from workbench.analysis.findings.rules.variables import unfilled_template, unset_variable
+from workbench.engine.findings import Finding
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import Trace
+
+PolicyRule = Callable[[LoadedPolicy, Watch], Iterator[Finding]]
+HookRule = Callable[[HookContext], Iterator[Finding]]
+RunRule = Callable[[HookContext, HookRun, Trace], Iterator[Finding]]
+StopRule = Callable[[HookContext, list[HookRun]], Iterator[Finding]]
+
+# Once for the whole policy.
+POLICY_RULES: tuple[PolicyRule, ...] = (
+    duplicate_keys,
+    hooks_of_another_runtime,
+)
+
+# For each hook, from its entry in the settings.
+HOOK_RULES: tuple[HookRule, ...] = (
+    unsupported_handler_type,
+    bad_matcher,
+    if_never_matches,
+    wrong_timeout_unit,
+)
+
+# For each command hook, from its code.
+COMMAND_RULES: tuple[HookRule, ...] = (
+    cannot_start,
+    bash_syntax_in_sh,
+    bare_powershell_variable,
+    unset_variable,
+    unfilled_template,
+    stdin_read_twice,
+    missing_field,
+    wrong_tool_name_in_code,
+    ignored_ending,
+    masked_exit_code,
+    may_block_every_stop,
+)
+
+# For each run of a hook that has a result. These are on the path of every fire, so keep them quick.
+RUN_RULES: tuple[RunRule, ...] = (
+    failed_or_ignored,
+    rewrite_is_invalid,
+    context_cut_short,
+    rewrite_escapes_rule,
+)
+
+# For each hook that can block a stop, with all of its runs in order.
+STOP_RULES: tuple[StopRule, ...] = (blocked_many_stops,)

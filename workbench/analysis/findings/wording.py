@@ -1,0 +1,138 @@
+"""Parts of messages and fixes that several rules share."""
+
+import json
+from typing import Any
+
+from workbench.analysis.findings.hook_context import HookContext
+from workbench.analysis.findings.reading.facts import Spot
+from workbench.engine.tables import INPUT, TEXT, Intent, Reply
+
+_LONG_PART = 100
+_SHOWN_OF_LONG_PART = 60
+_LONGEST_SAMPLE = 80
+
+
+def quote(text: str, limit: int = 90) -> str:
+    """A user's text in backticks, on one short line."""
+    line = " ".join(text[: limit * 8].split()).replace("`", "'")
+    if len(line) > limit:
+        line = line[: limit - 1] + "…"
+    return f"`{line}`"
+
+
+def corrected(spot: Spot, old: str, new: str) -> str:
+    """A line with `old` replaced; of a long line, only the part around it."""
+    if not old or old not in spot.line:
+        return new
+    before, _, after = spot.line.rpartition(old)
+    if len(before) >= _LONG_PART:
+        before = "…" + before[-_SHOWN_OF_LONG_PART:]
+    if len(after) >= _LONG_PART:
+        after = after[:_SHOWN_OF_LONG_PART] + "…"
+    return before + new + after
+
+
+def advice(
+    context: HookContext, lead: str, intent: Intent, spot: Spot | None = None, text: str = ""
+) -> str:
+    """A fix: `lead` and an answer that works, or another event if this one has no such answer."""
+    if context.hook.built_in:
+        return "This hook is built into the runtime. To do more, use one of your own."
+    if intent not in context.event.says:
+        return use_another_event(context, intent)
+    flag = context.loop_flag
+    if context.can_block_stops and flag in context.event.example and flag not in context.facts.text:
+        lead = f"{lead.removesuffix(':')} (but not once `{flag}` is set, or the turn never ends):"
+    if context.missing_fields:
+        lead = f"Add `{context.missing_fields}` to the handler. {lead}"
+    return f"{lead}\n{code_for(context, context.event.says[intent], spot, text)}"
+
+
+def use_another_event(context: HookContext, intent: Intent) -> str:
+    """A fix where this event cannot do what was meant."""
+    if intent == "context":
+        moments = ["after_tool", "prompt", "session_start"]
+    else:
+        moments = ["before_tool", "prompt"]
+    events = {str(moment): event for moment, event in context.runtime.moments.items()}
+    able = [
+        events[moment].name
+        for moment in moments
+        if moment in events and intent in events[moment].says
+        if events[moment] is not context.event
+    ]
+    if not able:
+        return "Remove it."
+    if context.event.on_tools or context.event.moment in ("after_tool", "tool_failure"):
+        able = able[:1]
+    return f"Do it in a hook on {' or '.join(able)}."
+
+
+def fail_closed(context: HookContext, lead: str) -> str:
+    """`lead`, and the handler's field that makes a failure block, if the runtime has one."""
+    if not context.event.prevents:
+        return lead
+    for key, spec in context.runtime.handlers.get(context.hook.type, {}).items():
+        applies = not spec.events or context.event.name in spec.events
+        if "fail" in key.lower() and applies and key not in context.hook.fields:
+            value = f'"{spec.choices[-1]}"' if spec.choices else "true"
+            return f'{lead} To block whenever it fails, add:\n"{key}": {value}'
+    return lead
+
+
+def code_for(context: HookContext, reply: Reply, spot: Spot | None, text: str) -> str:
+    """Code in the hook's own language that gives this reply, with `text` as its reason."""
+    words = " ".join(text.split())[:_LONGEST_SAMPLE] or "..."
+    language = _language(context, spot)
+    if isinstance(reply.stdout, dict):
+        value = _filled(reply.stdout, words)
+        if context.hook.type != "command":
+            return json.dumps(value, ensure_ascii=False)
+        return _print_json(language, value)
+
+    literal = json.dumps(words, ensure_ascii=False)
+    if reply.stderr:
+        if language == "python":
+            return f"print({literal}, file=sys.stderr); sys.exit({reply.exit_code})"
+        if language == "node":
+            return f"console.error({literal}); process.exit({reply.exit_code})"
+        return f"echo {_shell_quoted(words)} >&2; exit {reply.exit_code}"
+    if language == "python":
+        return f"print({literal})"
+    if language == "node":
+        return f"console.log({literal})"
+    return f"echo {_shell_quoted(words)}"
+
+
+def _language(context: HookContext, spot: Spot | None) -> str:
+    if spot:
+        return spot.piece.language
+    for piece in reversed(context.facts.pieces):
+        if piece.gives_answer:
+            return piece.language
+    return ""
+
+
+def _print_json(language: str, value: Any) -> str:
+    if language == "python":
+        return f"print(json.dumps({value!r}))"
+    text = json.dumps(value, ensure_ascii=False)
+    if language == "node":
+        return f"console.log(JSON.stringify({text}))"
+    return f"echo {_shell_quoted(text)}"
+
+
+def _shell_quoted(text: str) -> str:
+    # Unlike shlex.quote, it always quotes, so that the user can type more words into it.
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
+def _filled(value: Any, text: str) -> Any:
+    """A reply from an event table, with its placeholders filled in."""
+    if isinstance(value, dict):
+        return {key: _filled(item, text) for key, item in value.items()}
+    if value == INPUT:
+        return {"...": "..."}
+    if value == TEXT:
+        return text
+    return value
