@@ -12,13 +12,11 @@ def bench_with():
     benches = []
 
     def make(code, event="PreToolUse", matcher="Bash", runtime="claude-code", files=None, **fields):
-        benches.append(bench := Workbench(runtime))
+        bench = Workbench(runtime)
+        benches.append(bench)
         language, _, body = code.partition(":")
-        matcher = (
-            matcher
-            if bench._workspace.runtime.events[event].on_tools or matcher != "Bash"
-            else None
-        )
+        if matcher == "Bash" and not bench._workspace.runtime.events[event].on_tools:
+            matcher = None
         bench.files(files or {})
         if language in SHEBANGS:
             bench.script(

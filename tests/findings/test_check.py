@@ -47,7 +47,7 @@ def test_a_project_is_listed_by_layer_and_nothing_runs(project, check):
     assert not (root / "ran").exists()
 
 
-def test_a_missing_script_is_an_error_in_a_project_and_a_note_in_a_lone_file(project, check):
+def test_a_missing_script_is_an_error_in_a_project_and_a_note_in_a_single_file(project, check):
     root = project({".claude/settings.json": hooks('"$CLAUDE_PROJECT_DIR"/guard.sh')})
     status, report = check(root)
     assert (status, brief(report)) == (1, [("handler-cannot-start", "error")])
@@ -55,7 +55,7 @@ def test_a_missing_script_is_an_error_in_a_project_and_a_note_in_a_lone_file(pro
     assert (status, brief(report)) == (0, [("handler-cannot-start", "note")])
 
 
-def test_the_scripts_beside_a_lone_file_are_read(project, check):
+def test_the_scripts_beside_a_single_file_are_read(project, check):
     files = {
         "hooks/hooks.json": hooks('"${CLAUDE_PLUGIN_ROOT}"/a.sh'),
         "a.sh": '#!/bin/sh\n\ntest "$TOOL_INPUT"\n',
@@ -180,9 +180,12 @@ def test_users_text_stays_text(bench_with):
 
 
 WORDS = (
-    """echo printf cat jq exit 1 2 cd source . bash sh python3 node -c -e - exec env ./a ~ ~/a "$A" $1 $( ) ( `"""
-    """ ' " \\ { } [[ ]] ; && || | & > >&2 < <<< <<E \n E if then fi case in esac ;; a= f() '{"decision":"block"}'"""
-    """ .tool_input.a \0 é \ud800 print( sys.exit( json.load(sys.stdin) d= d.get('a') ['b'] JSON.parse( , :"""
+    """echo printf cat jq exit 1 2 cd source . bash sh python3 node -c -e -"""
+    """ exec env ./a ~ ~/a "$A" $1 $( ) ( `"""
+    """ ' " \\ { } [[ ]] ; && || | & > >&2 < <<< <<E \n E if then fi"""
+    """ case in esac ;; a= f() '{"decision":"block"}'"""
+    """ .tool_input.a \0 é \ud800 print( sys.exit( json.load(sys.stdin)"""
+    """ d= d.get('a') ['b'] JSON.parse( , :"""
     " def return ${A:-b}"
 )
 

@@ -8,7 +8,10 @@ CODEX = {"runtime": "codex"}
 COPILOT = {"runtime": "copilot-cli", "event": "preToolUse", "matcher": "bash"}
 CURSOR = {"runtime": "cursor", "event": "beforeShellExecution"}
 AX = {"runtime": "ax-code", "matcher": "bash"}
-DENY = '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "No"}}'  # noqa: E501
+DENY = (
+    '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": '
+    '"deny", "permissionDecisionReason": "No"}}'
+)
 LOAD = "data = json.load(sys.stdin)\n"
 PARSE = "const data = JSON.parse(require('fs').readFileSync(0, 'utf8'));\n"
 GUARD = {"files": {"a.py": "#!/usr/bin/env python3\nimport sys\nif input(): sys.exit(2)\n"}}
@@ -120,7 +123,8 @@ FAULTS = {
         (f"js: {PARSE}const cmd = data.toolInput?.command", {}),
         (f"js: {PARSE}const {{ tool_result }} = data", POST),
         (
-            "js: let s = ''; process.stdin.on('data', c => s += c).on('end', () => { JSON.parse(s).input })",
+            "js: let s = ''; process.stdin.on('data', c => s += c).on('end', () => { "
+            "JSON.parse(s).input })",
             {},
         ),
         ("jq -r .tool_input.file_path >> log", CODEX | {"matcher": "Edit|Write"}),
@@ -166,7 +170,8 @@ FAULTS = {
         ("""echo '{"additionalContext": "Run the tests"}'""", POST),
         ("""bash: cat <<EOF\n{"decision": "deny", "reason": "$why"}\nEOF""", {}),
         (
-            """jq -n --arg r no '{hookSpecificOutput: {permissionDecision: "deny", permissionDecisionReason: $r}}'""",
+            'jq -n --arg r no \'{hookSpecificOutput: {permissionDecision: "deny", '
+            "permissionDecisionReason: $r}}'",
             {},
         ),
         ("py: print({'decision': 'block', 'reason': 'No'})", {}),
@@ -198,10 +203,14 @@ FAULTS = {
 }
 
 HEALTHY = [
-    *map(matcher, ["Bash", "*", ".*", "Edit|Write|MultiEdit", "Edit, Write", "^(Edit|Write)$", "Task", "Notebook.*"]),
-    *map(matcher, ["mcp__.*", "mcp__memory__.*", "mcp__.*__write.*", "mcp__a-b__get_x", "mcp__memory__*", "^mcp__"]),
-    *map(matcher, ["mcp__(github|gitlab)__(create|delete)_.*", ".*delete.*", "^(?!Read$)", "Bash|bash", "^mcp_"]),
-    *map(matcher, [r"mcp__\w+__query", "mcp__[a-z]+__(?!get).+", "__write_file$", "mcp__plugin_a_b__c", "mcp.*"]),
+    *map(matcher, ["Bash", "*", ".*", "Edit|Write|MultiEdit"]),
+    *map(matcher, ["Edit, Write", "^(Edit|Write)$", "Task", "Notebook.*"]),
+    *map(matcher, ["mcp__.*", "mcp__memory__.*", "mcp__.*__write.*"]),
+    *map(matcher, ["mcp__a-b__get_x", "mcp__memory__*", "^mcp__"]),
+    *map(matcher, ["mcp__(github|gitlab)__(create|delete)_.*", ".*delete.*"]),
+    *map(matcher, ["^(?!Read$)", "Bash|bash", "^mcp_"]),
+    *map(matcher, [r"mcp__\w+__query", "mcp__[a-z]+__(?!get).+"]),
+    *map(matcher, ["__write_file$", "mcp__plugin_a_b__c", "mcp.*"]),
     matcher("startup|resume", event="SessionStart"),
     matcher("Explore", event="SubagentStop"),
     matcher("Bash", event="PostToolBatch"),
@@ -228,9 +237,17 @@ HEALTHY = [
     ("./a.sh || exit 2", {"files": {"a.sh": "#!/bin/sh\necho Blocked >&2; exit 1\n"}}),
     ("bash: FILE_PATH=$(jq -r .tool_input.command)\ntouch \"$FILE_PATH\"", {}),
     ('bash: jq -r .cwd | while read -r file_path; do ls "$file_path" >/dev/null; done', {}),
-    ('bash: log() { echo "$1" >> log; }\nlog "$HOME $CLAUDE_PROJECT_DIR $SLACK_WEBHOOK $CLAUDE_CONFIG_DIR"', {}),
+    (
+        'bash: log() { echo "$1" >> log; }\nlog "$HOME $CLAUDE_PROJECT_DIR $SLACK_WEBHOOK '
+        '$CLAUDE_CONFIG_DIR"',
+        {},
+    ),
     ("bash: # not $CLAUDE_TOOL_INPUT\nawk '{print $1}' > log", {}),
-    ('bash: cd "${CLAUDE_PLUGIN_ROOT:-.}"\n[ -n "$CLAUDE_ENV_FILE" ] && touch "$CLAUDE_ENV_FILE"; exit 0', {}),
+    (
+        'bash: cd "${CLAUDE_PLUGIN_ROOT:-.}"\n[ -n "$CLAUDE_ENV_FILE" ] && touch '
+        '"$CLAUDE_ENV_FILE"; exit 0',
+        {},
+    ),
     ('echo A=1 >> "$CLAUDE_ENV_FILE"', {"event": "SessionStart"}),
     ("./a.sh strict", {"files": {"a.sh": '#!/bin/sh\ntest "$1" = strict\n'}}),
     ("bash: TOOL_INPUT=$(cat) python3 -c \"import os; os.environ['TOOL_INPUT']\"", {}),
@@ -240,12 +257,24 @@ HEALTHY = [
     ("jq -r '.tool_input.path' >> log", {"matcher": "Edit|mcp__files__.*"}),
     ("jq -r '.tool_input.anything' >> log", {"matcher": None}),
     ("jq -r '.tool_input | .command' >> log", {}),
-    ("jq -c '{at: .cwd, id: .session_id, mode: .permission_mode, what: .tool_input.description}' >> log", {}),
+    (
+        "jq -c '{at: .cwd, id: .session_id, mode: .permission_mode, what: "
+        ".tool_input.description}' >> log",
+        {},
+    ),
     ("jq -r '.tool_response.stdout' >> log", POST),
     ("jq -r .version package.json >> log", {}),
     ("cat package.json | jq -r .version >> log", {}),
-    ("bash: input=$(cat)\nargs=$(echo \"$input\" | jq .tool_input)\necho \"$args\" | jq .command >> log", {}),
-    ("bash: input=$(cat)\ncase $(jq -r .hook_event_name <<<\"$input\") in A) jq .prompt <<<\"$input\";; esac", {}),
+    (
+        'bash: input=$(cat)\nargs=$(echo "$input" | jq .tool_input)\n'
+        'echo "$args" | jq .command >> log',
+        {},
+    ),
+    (
+        'bash: input=$(cat)\ncase $(jq -r .hook_event_name <<<"$input") in A) jq .prompt '
+        '<<<"$input";; esac',
+        {},
+    ),
     (f"py: {LOAD}cmd = data.get('tool_input', {{}}).get('command', '').split()", {}),
     (f"py: {LOAD}data = json.load(open('x'))\ndata['version']", {}),
     (f"py: {LOAD}data['seen'] = 1\nlog = data['seen']", {}),
@@ -268,7 +297,11 @@ HEALTHY = [
     ("bash: if grep -q rm; then echo 'Blocked' >&2; exit 2; fi", {}),
     ("bash: deny() { echo \"Blocked: $1\" >&2; }\nif grep -q rm; then deny rm; exit 2; fi", {}),
     ("bash: if grep -q rm; then\n echo 'Blocked' >&2\n date >> log\n exit 2\nfi", CODEX),
-    ("py: try:\n    json.load(sys.stdin)\nexcept ValueError:\n    print('Bad', file=sys.stderr)\n    sys.exit(1)", {}),
+    (
+        'py: try:\n    json.load(sys.stdin)\nexcept ValueError:\n'
+        "    print('Bad', file=sys.stderr)\n    sys.exit(1)",
+        {},
+    ),
     ("py: def main():\n    print('Blocked', file=sys.stderr)\n    return 2\nsys.exit(main())", {}),
     ("py: if input():\n    print('Blocked', file=sys.stderr)\n    sys.exit(2)\nsys.exit(0)", {}),
     ("grep -q rm && exit 1; exit 0", COPILOT),
@@ -284,8 +317,16 @@ HEALTHY = [
     ("""echo '{"decision": "allow"}'""", GEMINI),
     ("""echo '{"permission": "allow"}'""", CURSOR),
     ("""echo '{"continue": true}'""", STOP),
-    ("py: print(json.dumps({'hookSpecificOutput': {'hookEventName': 'PreToolUse', 'permissionDecision': d}}))", {}),
-    ("py: out = {'hookSpecificOutput': {'permissionDecision': 'deny'}}\nout['hookSpecificOutput'].update(x)\nprint(json.dumps(out))", {}),  # noqa: E501
+    (
+        "py: print(json.dumps({'hookSpecificOutput': {'hookEventName': 'PreToolUse', "
+        "'permissionDecision': d}}))",
+        {},
+    ),
+    (
+        "py: out = {'hookSpecificOutput': {'permissionDecision': 'deny'}}\n"
+        "out['hookSpecificOutput'].update(x)\nprint(json.dumps(out))",
+        {},
+    ),
     ("echo 'Lint failed' >&2; exit 2", POST),
     ("echo 'Lint failed' >&2; exit 2", POST | {"async_": True}),
     ("date >> log", {"async_": True}),
@@ -306,7 +347,7 @@ def test_a_fault_is_found(bench_with, codes, code, source, fields):
 
 
 @pytest.mark.parametrize(("source", "fields"), HEALTHY, ids=str)
-def test_a_healthy_hook_draws_notes_at_most(bench_with, source, fields):
+def test_a_healthy_hook_gets_notes_at_most(bench_with, source, fields):
     findings = bench_with(source, **fields).check().findings
     assert [str(finding) for finding in findings if finding.severity != "note"] == []
 

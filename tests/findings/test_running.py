@@ -123,7 +123,7 @@ def test_a_fault_is_found(bench_with, codes, conversation, code, source, fields)
 
 
 @pytest.mark.parametrize(("source", "fields"), HEALTHY, ids=str)
-def test_a_healthy_run_draws_notes_at_most(bench_with, conversation, source, fields):
+def test_a_healthy_run_gets_notes_at_most(bench_with, conversation, source, fields):
     findings = bench_with(source, **fields).run(conversation).findings
     assert [str(finding) for finding in findings if finding.severity != "note"] == []
 
@@ -155,7 +155,7 @@ def test_a_script_that_changes_is_read_again(bench_with, codes):
 
 
 @pytest.mark.needs("bwrap")
-def test_a_hook_that_the_sandbox_holds_back_draws_nothing(project):
+def test_a_hook_that_the_sandbox_holds_back_gets_nothing(project):
     handler = {"type": "http", "url": "http://127.0.0.1:9/guard"}
     with Workbench.load(
         project({".claude/settings.json": {"hooks": {"PreToolUse": [{"hooks": [handler]}]}}})
@@ -179,7 +179,7 @@ def test_the_fix_of_a_stop_loop_ends_it(bench_with, conversation):
     assert (mended.findings, mended.events.count("Stop")) == ([], 2)
 
 
-def test_a_hook_that_is_switched_off_draws_nothing(bench_with):
+def test_a_hook_that_is_switched_off_gets_nothing(bench_with):
     bench = bench_with("./absent.sh")
     bench.disable("gate")
     assert bench.fire("ls").findings == []
