@@ -1,23 +1,29 @@
-"""A handler's `if`: one rule that narrows which calls start it."""
+"""A handler's `if`: one rule that narrows which calls start it.
+
+It has a permission rule's syntax, and not quite its meaning. Above all, where Claude Code cannot
+tell what a command line will run, it starts the hook.
+"""
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.runtime import Match, NeverMatches
 from workbench.formats import shell
 from workbench.runtimes.claude_code.permissions import expansions, paths, programs
-from workbench.runtimes.claude_code.permissions.problems import malformed, pattern_problem
+from workbench.runtimes.claude_code.permissions.problems import pattern_problem, syntax_problem
 from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
-    command_fits,
-    form_of,
-    shown,
-    wildcard,
+    command_matches,
+    parse_rule,
+    quote,
+    wildcard_matches,
 )
 
-_OPAQUE: frozenset[shell.Construct] = frozenset(
+# Case: if-filter/hard-to-analyse-commands-run-the-hook
+_OPAQUE_CONSTRUCTS: frozenset[shell.Construct] = frozenset(
     {
         "a { } group",
         "a function",
@@ -31,113 +37,110 @@ _OPAQUE: frozenset[shell.Construct] = frozenset(
         "a syntax error",
     }
 )
-_WITHOUT_PATTERNS = ("WebFetch", "WebSearch", "Agent", "Skill")
+# Case: if-filter/patterns-on-other-tools
+_TOOLS_WITHOUT_PATTERNS = ("WebFetch", "WebSearch", "Agent", "Skill")
+_PROGRAM_ONLY_PATTERN = r"[^\s*]+[ :]\*"  # `git *` or `git:*`
 
 
-def tool_of(condition: str) -> str | None:
-    """The one tool that a filter is about; None if it is empty or names none."""
-    tool = form_of(condition).tool
-    return tool if re.fullmatch(r"[\w-]+", tool) else None
+def tool_of(condition: str) -> str:
+    """The tool that a filter is about."""
+    return parse_rule(condition).tool
 
 
-def holds(
-    condition: str, tool: str, input: dict[str, Any], project: Path, home: Path, cwd: Path
-) -> Match:
+def holds(condition: str, tool: str, input: dict[str, Any], anchors: paths.Anchors) -> Match:
     """Whether a filter selects a call, and why."""
-    if not condition:
-        return Match(True, "Its filter is empty, which selects every call.")
-    named, pattern = form_of(condition)
+    its = f"Its filter `{condition}`"
+    named, pattern = parse_rule(condition)
     if named != tool:
-        problem = malformed(condition)
-        why = (
-            f"selects nothing. {problem.why}"
-            if problem
-            else f"is about {named}, and this is a {tool} call."
-        )
-        return Match(False, f"Its filter `{condition}` {why}")
+        # Case: if-filter/malformed-rule-selects-nothing
+        if problem := syntax_problem(condition):
+            return Match(False, f"{its} selects nothing. {problem.why}")
+        return Match(False, f"{its} is about {named}, and this is a {tool} call.")
+
     if pattern is None:
-        selected, why = True, f"selects every {tool} call"
+        match = Match(True, f"selects every {tool} call")
     elif tool == "Bash":
-        selected, why = _command(pattern, str(input.get("command", "")))
+        match = _match_command(pattern, str(input.get("command", "")))
     elif tool == "Read" or tool in EDITORS:
-        selected, why = _file(
-            pattern, paths.path_in(input, cwd, home), paths.Anchors(project, home, cwd)
-        )
+        match = _match_file(pattern, paths.path_in(input, anchors.cwd, anchors.home), anchors)
+    elif tool in ("Glob", "Grep") and wildcard_matches(pattern, str(input.get("pattern", ""))):
+        match = Match(True, "matches this call")
     else:
-        selected = tool in ("Glob", "Grep") and wildcard(pattern, str(input.get("pattern", "")))
-        why = f"{'matches' if selected else 'does not match'} this call"
-    return Match(selected, f"Its filter `{condition}` {why}.")
+        match = Match(False, "does not match this call")
+    return Match(match.selected, f"{its} {match.why}.")
 
 
 def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
     """Why a filter can select no call at all, if that is so. `tools` are the built-in ones."""
-    if not condition:
-        return None
-    if problem := malformed(condition):
+    if problem := syntax_problem(condition):
         return problem
-    tool, pattern = form_of(condition)
+    tool, pattern = parse_rule(condition)
     if "*" in tool:
-        fix = (
-            "Remove `if`."
-            if tool == "*"
-            else "Remove `if`, and select the tools with the group's matcher."
-        )
-        return NeverMatches("A filter takes the whole name of one tool, with no star in it.", fix)
+        why = "A filter takes the whole name of one tool, with no star in it."
+        if tool == "*":
+            return NeverMatches(why, "Remove `if`.")
+        return NeverMatches(why, "Remove `if`, and select the tools with the group's matcher.")
     if tool.startswith("mcp__"):
         return None
     if tool not in tools:
-        from difflib import get_close_matches
-
+        why = f"There is no tool called {tool}."
         names = {name.lower(): name for name in tools}
-        near = get_close_matches(tool.lower(), names, n=1)
-        fix = (
-            condition.replace(tool, names[near[0]], 1)
-            if near
-            else f"Bash({pattern or f'{tool} *'})"
-        )
-        return NeverMatches(f"There is no tool called {tool}.", fix)
-    if pattern and tool in _WITHOUT_PATTERNS:
-        return NeverMatches(
-            f"A filter reads no pattern for {tool}, although a permission rule does.", tool
-        )
-    return pattern_problem(tool, pattern) if pattern else None
+        if near := get_close_matches(tool.lower(), names, n=1):
+            return NeverMatches(why, condition.replace(tool, names[near[0]], 1))
+        command = pattern or f"{tool} *"  # the name is probably a program's
+        return NeverMatches(why, f"Bash({command})")
+    if not pattern:
+        return None
+    if tool in _TOOLS_WITHOUT_PATTERNS:
+        why = f"A filter reads no pattern for {tool}, although a permission rule does."
+        return NeverMatches(why, tool)
+    return pattern_problem(tool, pattern)
 
 
-def _command(pattern: str, source: str) -> Match:
-    line = expansions.resolved(source)
+def _match_command(pattern: str, source: str) -> Match:
+    line = expansions.with_known_variables(source)
     for command in shell.read(line).commands:
-        spellings = programs.unwrapped(command.argv, programs.ALL_WRAPPERS)
-        if any(command_fits(pattern, " ".join(argv)) for argv in spellings):
-            return Match(True, f"matches {shown(command.source)}")
+        # Case: if-filter/wrappers-are-looked-through
+        for argv in programs.unwrapped(command.argv):
+            if command_matches(pattern, " ".join(argv)):
+                return Match(True, f"matches {quote(command.source)}")
     if doubt := _doubt(pattern, line):
-        return Match(
-            True, f"might match: {shown(source)} has {doubt}, so the hook is started to be safe"
-        )
-    return Match(False, f"matches no command in {shown(source)}")
+        why = f"might match: {quote(source)} has {doubt}, so the hook is started to be safe"
+        return Match(True, why)
+    return Match(False, f"matches no command in {quote(source)}")
 
 
 def _doubt(pattern: str, source: str) -> str:
-    """What keeps Claude Code from ruling the pattern out, if anything does."""
-    script, constructs = shell.read(source), expansions.unsettled(source)
-    if opaque := constructs & _OPAQUE:
+    """What keeps Claude Code from ruling the pattern out. Empty if nothing does."""
+    script = shell.read(source)
+    constructs = expansions.uncertain_constructs(source)
+    if opaque := constructs & _OPAQUE_CONSTRUCTS:
         return min(opaque)
     if any(command.words[0].dynamic for command in script.commands if command.words):
         return "a command whose name is computed"
-    name_only = re.fullmatch(r"[^\s*]+[ :]\*", pattern)
+
+    # An unknown argument cannot change whether a pattern matches that names only the program.
+    # Case: if-filter/longer-pattern-runs-on-unknown-words
+    tests_arguments = not re.fullmatch(_PROGRAM_ONLY_PATTERN, pattern)
     computed = script.assigned | expansions.loop_variables(source)
-    for variable in script.variables:
-        if variable.name != "HOME" and (
-            variable.quoted or variable.name in computed or not name_only
-        ):
+    for variable in script.variables:  # Case: if-filter/variables
+        if variable.name == "HOME":
+            continue
+        if tests_arguments or variable.quoted or variable.name in computed:
             return f"the variable ${variable.name}"
-    if not name_only and "a command substitution" in constructs:
+    if tests_arguments and "a command substitution" in constructs:
         return "a command substitution"
     return ""
 
 
-def _file(pattern: str, path: Path, anchors: paths.Anchors) -> Match:
-    """As in a rule; or, after a leading star, over the whole path, which lets `*.ts` reach outside the project."""
-    anywhere = pattern.startswith("*") and wildcard(pattern, str(path))
-    selected = anywhere or paths.path_fits(pattern, path, anchors, any_depth=False)
-    name = path.relative_to(anchors.slash) if path.is_relative_to(anchors.slash) else path
-    return Match(selected, f"{'matches' if selected else 'does not match'} {shown(str(name))}")
+def _match_file(pattern: str, path: Path, anchors: paths.Anchors) -> Match:
+    name = path
+    if path.is_relative_to(anchors.slash):
+        name = path.relative_to(anchors.slash)
+    # A pattern that starts with a star is also tried on the whole path, so `*.ts` matches anywhere.
+    # Case: if-filter/file-patterns-outside-the-project
+    anywhere = pattern.startswith("*") and wildcard_matches(pattern, str(path))
+    # Case: if-filter/folder-glob-is-anchored-at-the-project
+    if anywhere or paths.path_matches(pattern, path, anchors, any_depth=False):
+        return Match(True, f"matches {quote(str(name))}")
+    return Match(False, f"does not match {quote(str(name))}")

@@ -1,56 +1,95 @@
-"""The files that reach the model with no tool call: CLAUDE.md and its kin, and `@file` mentions."""
+"""The files that reach the model with no tool call: instruction files and `@file` mentions."""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.engine.jobs import Host
 
 _MENTION = r"""(?:^|\s)@(?:"([^"]+)"|([^\s"]+))"""
+_FRONTMATTER_WITH_PATHS = r"---\s*\n(?:(?!---).*\n)*?paths:"
 _DEEPEST_INCLUDE = 5
+
+
+class InstructionFile(NamedTuple):
+    """CLAUDE.md, a rules file, or a file that one of them includes.
+
+    Attributes:
+        memory_type: `User`, `Project` or `Local`.
+        parents: The chain of files that led to it, the outermost first.
+    """
+
+    path: Path
+    text: str
+    memory_type: str
+    parents: tuple[Path, ...] = ()
+
+    def event_fields(self) -> dict[str, str]:
+        """Its fields in the payload of InstructionsLoaded."""
+        fields = {
+            "file_path": str(self.path),
+            "memory_type": self.memory_type,
+            "load_reason": "session_start",
+        }
+        if self.parents:
+            fields["load_reason"] = "include"
+            fields["parent_file_path"] = str(self.parents[-1])
+        return fields
 
 
 def mentions(text: str, folder: Path, host: Host) -> Iterator[tuple[Path, str]]:
     """The files that a text names with `@`, and their content."""
-    for quoted, bare in re.findall(_MENTION, text) if "@" in text else ():
+    for quoted, bare in re.findall(_MENTION, text):
+        # A bare name ends before a line range, such as #L10, or the sentence's punctuation.
         name = quoted or bare.partition("#")[0].rstrip(".,;:!?)")
-        path = Path(
-            os.path.normpath(host.home / name[2:] if name.startswith("~/") else folder / name)
-        )
-        if (content := host.read_file(path)) is not None:
+        named = host.home / name[2:] if name.startswith("~/") else folder / name
+        path = Path(os.path.normpath(named))
+        content = host.read_file(path)
+        if content is not None:
             yield path, content
 
 
-def at_start(
-    project: Path, config: Path | None, host: Host
-) -> Iterator[tuple[dict[str, str], str]]:
-    """For each instruction file read at the start, the fields of InstructionsLoaded and its text."""
-    places = [("User", path) for path in (config / "CLAUDE.md", *_rules(config))] if config else []
-    own = (project / "CLAUDE.md", project / ".claude/CLAUDE.md", *_rules(project / ".claude"))
-    places += [("Project", path) for path in own] + [("Local", project / "CLAUDE.local.md")]
+def at_start(project: Path, config_dir: Path | None, host: Host) -> Iterator[InstructionFile]:
+    """The instruction files that are read when a session starts, in order."""
     seen: set[Path] = set()
 
-    def load(
-        kind: str, path: Path, text: str, parents: list[Path]
-    ) -> Iterator[tuple[dict[str, str], str]]:
-        if path in seen or len(parents) > _DEEPEST_INCLUDE:
+    def with_includes(file: InstructionFile) -> Iterator[InstructionFile]:
+        if file.path in seen or len(file.parents) > _DEEPEST_INCLUDE:
             return
-        seen.add(path)
-        why = {"load_reason": "include", "parent_file_path": str(parents[-1])} if parents else {}
-        yield (
-            {"file_path": str(path), "memory_type": kind, "load_reason": "session_start"} | why,
-            text,
-        )
-        for included, content in mentions(text, path.parent, host):
-            if kind == "User" or included.is_relative_to(project):
-                yield from load(kind, included, content, [*parents, path])
+        seen.add(file.path)
+        yield file
+        parents = (*file.parents, file.path)
+        for path, text in mentions(file.text, file.path.parent, host):
+            # Only the user's own files may include one from outside the project.
+            if file.memory_type == "User" or path.is_relative_to(project):
+                yield from with_includes(InstructionFile(path, text, file.memory_type, parents))
 
-    for kind, path in places:
-        text = host.read_file(path)
-        if text and not re.match(r"---\s*\n(?:(?!---).*\n)*?paths:", text):
-            yield from load(kind, path, text, [])
+    for memory_type, paths in _candidates(project, config_dir).items():
+        for path in paths:
+            text = host.read_file(path)
+            # A file with `paths:` waits until the model reads a file in its scope.
+            if text and not re.match(_FRONTMATTER_WITH_PATHS, text):
+                yield from with_includes(InstructionFile(path, text, memory_type))
 
 
-def _rules(folder: Path) -> list[Path]:
-    return sorted((folder / "rules").rglob("*.md")) if (folder / "rules").is_dir() else []
+def _candidates(project: Path, config_dir: Path | None) -> dict[str, list[Path]]:
+    """For each memory type, the files to try."""
+    found = {}
+    if config_dir:
+        found["User"] = [config_dir / "CLAUDE.md", *_rules_files(config_dir)]
+    found["Project"] = [
+        project / "CLAUDE.md",
+        project / ".claude/CLAUDE.md",
+        *_rules_files(project / ".claude"),
+    ]
+    found["Local"] = [project / "CLAUDE.local.md"]
+    return found
+
+
+def _rules_files(folder: Path) -> list[Path]:
+    rules = folder / "rules"
+    if not rules.is_dir():
+        return []
+    return sorted(rules.rglob("*.md"))

@@ -1,131 +1,146 @@
-"""How Claude Code starts each of its five kinds of handler."""
+"""How Claude Code starts each of its five types of handler."""
 
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result
-from workbench.engine.settings import Hook, Settings
+from workbench.engine.settings import Hook
 from workbench.formats.json_text import compact_json
+from workbench.runtimes.claude_code.loading import ClaudeSettings
 
-_PLACEHOLDER = r"\$\{(CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA)\}"
+_FOLDER_PLACEHOLDER = r"\$\{(CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA)\}"
+_HEADER_VARIABLE = r"\$\{(\w+)\}|\$([A-Z_]\w*)"
+_ILLEGAL_IN_HEADER = r"[\r\n\0]"
+_VARIABLE_WITH_DEFAULT = r"\$\{(\w+)(?::-([^}]*))?\}"
+_PAYLOAD_PLACEHOLDER = r"\$\{([\w.]+)\}"
 
 
 def job(
-    hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, settings: Settings
+    hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, settings: ClaudeSettings
 ) -> Job | Result:
-    stdin, timeout = compact_json(payload), _timeout(hook, env)
-    if hook.type == "command":
+    """How to start a hook; or its result, if it is plain beforehand that it cannot start."""
+    if hook.type == "mcp_tool":
+        return _mcp_call(hook, payload, env, cwd, settings)
+    stdin = compact_json(payload)
+    timeout = _timeout(hook, env)
+    if hook.type == "command":  # Case: handlers/stdin-is-one-line-with-a-newline
         return Command(_argv(hook.fields, env), stdin + "\n", cwd, env, timeout)
     if hook.type == "http":
         return Request(hook.fields["url"], stdin, _headers(hook.fields, env, settings), timeout)
-    if hook.type == "mcp_tool":
-        return _mcp_call(hook, payload, env, cwd, settings)
-    text = hook.fields["prompt"]
-    return Question(
-        text.replace("$ARGUMENTS", stdin) if "$ARGUMENTS" in text else f"{text}\n\n{stdin}", timeout
-    )
+    prompt = hook.fields["prompt"]
+    if "$ARGUMENTS" not in prompt:
+        prompt += "\n\n$ARGUMENTS"
+    return Question(prompt.replace("$ARGUMENTS", stdin), timeout)
 
 
-def url_allowed(url: str, settings: Settings) -> bool:
-    patterns = settings.extra["allowedHttpHookUrls"]
-    return patterns is None or any(_wildcard(pattern, url) for pattern in patterns)
-
-
-def _wildcard(pattern: str, text: str) -> bool:
-    from fnmatch import fnmatchcase
-
-    return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+def url_allowed(url: str, settings: ClaudeSettings) -> bool:
+    if settings.allowed_urls is None:
+        return True
+    for pattern in settings.allowed_urls:
+        only_stars = re.sub(r"[?\[]", r"[\g<0>]", pattern)  # `?` and `[` stand for themselves
+        if fnmatchcase(url, only_stars):
+            return True
+    return False
 
 
 def _timeout(hook: Hook, env: dict[str, str]) -> float | None:
-    budget = (
-        env.get("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS", "") if hook.event == "SessionEnd" else ""
-    )
     has_own = "timeout" in hook.fields and hook.layer != "plugin"
-    return (
-        float(budget) / 1000
-        if budget.isdecimal() and float(budget) and not has_own
-        else hook.timeout
-    )
+    if hook.event == "SessionEnd" and not has_own:
+        # Case: session/end-budget-can-be-set-by-variable
+        milliseconds = env.get("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS", "")
+        if milliseconds.isdecimal() and float(milliseconds):
+            return float(milliseconds) / 1000
+    return hook.timeout
 
 
 def _argv(fields: dict[str, Any], env: dict[str, str]) -> list[str]:
+    def folder(placeholder: re.Match[str]) -> str:
+        return env.get(placeholder[1], placeholder[0])
+
+    # With `args` there is no shell, so Claude Code fills in its placeholders itself.
+    # Case: handlers/exec-form-placeholder-survives-a-space
     if "args" in fields:
         words = [fields["command"], *fields["args"]]
-        return [
-            re.sub(_PLACEHOLDER, lambda found: env.get(found[1], found[0]), word) for word in words
-        ]
+        return [re.sub(_FOLDER_PLACEHOLDER, folder, word) for word in words]
     if fields.get("shell") == "powershell":
         return ["pwsh", "-NoProfile", "-NonInteractive", "-Command", fields["command"]]
+    # Case: handlers/shell-bash-still-runs-under-bin-sh
     return ["/bin/sh", "-c", fields["command"]]
 
 
-def _headers(fields: dict[str, Any], env: dict[str, str], settings: Settings) -> dict[str, str]:
-    ceiling = settings.extra["httpHookAllowedEnvVars"]
-    allowed = [
-        name for name in fields.get("allowedEnvVars", []) if ceiling is None or name in ceiling
-    ]
+def _headers(
+    fields: dict[str, Any], env: dict[str, str], settings: ClaudeSettings
+) -> dict[str, str]:
+    # Case: handlers/http-headers-expand-only-allowed-variables
+    allowed = set(fields.get("allowedEnvVars", []))
+    if settings.allowed_header_variables is not None:
+        allowed &= set(settings.allowed_header_variables)
 
-    def value(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
+    def value(variable: re.Match[str]) -> str:
+        name = variable[1] or variable[2]
         return env.get(name, "") if name in allowed else ""
 
-    headers = fields.get("headers", {}).items()
-    return {
-        name: re.sub(r"[\r\n\0]", "", re.sub(r"\$\{(\w+)\}|\$([A-Z_]\w*)", value, text))
-        for name, text in headers
-    }
+    headers = {}
+    for header, template in fields.get("headers", {}).items():
+        expanded = re.sub(_HEADER_VARIABLE, value, template)
+        headers[header] = re.sub(_ILLEGAL_IN_HEADER, "", expanded)
+    return headers
 
 
 def _mcp_call(
-    hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, settings: Settings
+    hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, settings: ClaudeSettings
 ) -> Job | Result:
     name = hook.fields["server"]
-    server = settings.extra["servers"].get(name)
+    server = settings.servers.get(name)
     if not isinstance(server, dict):
         return Result("could not start", None, detail=f".mcp.json has no server {name!r}.")
     if not isinstance(server.get("command"), str):
-        return Result(
-            "withheld",
-            None,
-            detail=f"The workbench calls only stdio servers, and {name!r} is none.",
-        )
+        detail = f"The workbench calls only stdio servers, and {name!r} is not one."
+        return Result("withheld", None, detail=detail)
 
-    def expanded(word: object) -> str:
+    def expand(word: object) -> str:
         return re.sub(
-            r"\$\{(\w+)(?::-([^}]*))?\}", lambda found: env.get(found[1], found[2] or ""), str(word)
+            _VARIABLE_WITH_DEFAULT, lambda found: env.get(found[1], found[2] or ""), str(word)
         )
 
-    args, own = server.get("args"), server.get("env")
-    argv = [
-        expanded(word) for word in (server["command"], *(args if isinstance(args, list) else ()))
-    ]
-    variables = env | {
-        key: expanded(value) for key, value in (own if isinstance(own, dict) else {}).items()
-    }
-    arguments = compact_json(_substituted(hook.fields.get("input", {}), payload))
-    return McpCall(argv, hook.fields["tool"], arguments, cwd, variables, hook.timeout)
+    argv = [expand(server["command"])]
+    if isinstance(server.get("args"), list):
+        argv += map(expand, server["args"])
+    server_env = dict(env)
+    if isinstance(server.get("env"), dict):
+        server_env |= {key: expand(value) for key, value in server["env"].items()}
+    return McpCall(
+        argv=argv,
+        tool=hook.fields["tool"],
+        stdin=compact_json(_fill_from_payload(hook.fields.get("input", {}), payload)),
+        cwd=cwd,
+        env=server_env,
+        timeout=hook.timeout,
+    )
 
 
-def _substituted(value: Any, payload: dict[str, Any]) -> Any:
-    """Fill `${a.b}` from the payload, in every string."""
-
-    def lookup(found: re.Match[str]) -> str:
-        item: Any = payload
-        for key in found[1].split("."):
-            members = (
-                dict(enumerate(item))
-                if isinstance(item, list)
-                else item
-                if isinstance(item, dict)
-                else {}
-            )
-            item = members.get(int(key) if isinstance(item, list) and key.isdecimal() else key)
-        return "" if item is None else item if isinstance(item, str) else compact_json(item)
-
+def _fill_from_payload(value: Any, payload: dict[str, Any]) -> Any:
+    """Replace `${a.b}` in every string of a JSON value."""
     if isinstance(value, dict):
-        return {key: _substituted(item, payload) for key, item in value.items()}
+        return {key: _fill_from_payload(item, payload) for key, item in value.items()}
     if isinstance(value, list):
-        return [_substituted(item, payload) for item in value]
-    return re.sub(r"\$\{([\w.]+)\}", lookup, value) if isinstance(value, str) else value
+        return [_fill_from_payload(item, payload) for item in value]
+    if isinstance(value, str):
+        return re.sub(_PAYLOAD_PLACEHOLDER, lambda found: _text_at(payload, found[1]), value)
+    return value
+
+
+def _text_at(payload: dict[str, Any], dotted_path: str) -> str:
+    value: Any = payload
+    for key in dotted_path.split("."):
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        else:
+            return ""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else compact_json(value)

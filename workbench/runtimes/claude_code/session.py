@@ -1,21 +1,51 @@
-"""A Claude Code session's course: its start and end, prompts and commands, stops and subagents."""
+"""A Claude Code session: what it does at each moment at which the engine calls it.
 
+The sections follow a session's course: its start, prompts, tool calls, stops and subagents. The
+last two hold what every event shares: starting a hook, and delivering its answer.
+"""
+
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from workbench.engine.answers import Answer, Decider, Ruling
-from workbench.engine.stages import Stage
-from workbench.engine.state import Agent, Script, ToolCall, new_id
+from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling, rule_decider
+from workbench.engine.calls import rewrite
+from workbench.engine.jobs import Command, Job, Result
+from workbench.engine.runtime import LoadedPolicy, Match
+from workbench.engine.session import Session
+from workbench.engine.settings import Hook, Rule
+from workbench.engine.stages import HookRun, Stage
+from workbench.engine.state import Agent, EventFiring, Script, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
-from workbench.runtimes.claude_code import instructions
-from workbench.runtimes.claude_code.places import config_dir
-from workbench.runtimes.claude_code.tool_calls import ToolCalls
+from workbench.errors import nearest
+from workbench.runtimes.claude_code import conditions, instructions, launching, tools
+from workbench.runtimes.claude_code.documents import Definition
+from workbench.runtimes.claude_code.loading import ClaudeSettings, config_dir
+from workbench.runtimes.claude_code.permissions import bash, gate, paths, updates
+from workbench.runtimes.claude_code.permissions.policy import Policy
+from workbench.runtimes.claude_code.tables import EVENTS
+from workbench.runtimes.claude_code.transcript import Transcript
 from workbench.runtimes.common.stopping import cap_stops
 
-STOP_CAP = 8
-_API_ERRORS = {401: "authentication_failed", 403: "authentication_failed", 404: "model_not_found"}
-_API_ERRORS |= {429: "rate_limit", 529: "overloaded"}
-_QUIET_COMMANDS = (
+_STOP_CAP = 8
+"""How many blocked stops in a row are obeyed."""
+_NOTIFY_AFTER = 6
+"""Seconds for which a permission prompt waits before Notification fires."""
+_CONTEXT_LIMIT = 10_000
+_CONTEXT_PREVIEW = 2_000
+_CONTEXT_WINDOW = 200_000
+_MKDIR_TIMEOUT = 10
+
+_API_ERRORS = {
+    401: "authentication_failed",
+    403: "authentication_failed",
+    404: "model_not_found",
+    429: "rate_limit",
+    529: "overloaded",
+}
+_RECORDED_API_STATUSES = (400, 429)
+_COMMANDS_WITHOUT_EVENTS = (
     "add-dir",
     "config",
     "context",
@@ -27,153 +57,468 @@ _QUIET_COMMANDS = (
     "permissions",
     "status",
 )
-_SOURCES = {"project": "projectSettings", "user": "userSettings", "plugin": "plugin"}
+_COMMAND_SOURCES = {"project": "projectSettings", "user": "userSettings", "plugin": "plugin"}
 
 
-class ClaudeSession(ToolCalls):
+class ClaudeSession(Session):
+    """One session of Claude Code.
+
+    Attributes:
+        policy: The permission rules and mode, and the current folder. Calls and hooks change them.
+        invoked_skills: The skills and custom commands whose hooks are on.
+        spent_hooks: The hooks with `once` that have run.
+        known_files: The files that the model has read or written, and so may change.
+        unsaved_files: The text of files that tools wrote, where the project is not to be changed.
+        deferred: A call of the current reply is deferred.
+        interrupted: A denial in the current reply interrupts the turn.
+    """
+
+    settings: ClaudeSettings
+
+    def __init__(
+        self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
+    ) -> None:
+        super().__init__(loaded, world, steps, alone)
+        self.agent.type = self.options["agent"]
+        self.model = tools.MODEL
+        self.prompt_id = new_id() if alone else None
+        self.policy = Policy(
+            rules=[rule for rule in self.settings.rules if not rule.unloaded],
+            mode=self.options["permission_mode"] or self.settings.mode,
+            project=self.setup.project,
+            cwd=self.setup.project,
+            home=self.host.home,
+            config_dir=config_dir(self.setup) or self.host.home / ".claude",
+            extra_folders=list(self.settings.extra_folders),
+        )
+        self.invoked_skills: set[str] = set()
+        self.spent_hooks: set[Hook] = set()
+        self.known_files: set[str] = set()
+        self.unsaved_files: dict[str, str] = {}
+        self.deferred = False
+        self.interrupted = False
+        self._plugin_data_folders: set[Path] = set()
+        self._transcripts: dict[str, Transcript] = {}
+
+    def _variable(self, name: str) -> str:
+        """One of Claude Code's own variables, which the settings' `env` can set too."""
+        # Case: settings/env-key-can-set-the-stop-cap
+        return self.settings.env.get(name) or self.setup.env.get(name, "")
+
+    def _transcript(self, agent_id: str | None = None) -> Transcript:
+        """A subagent's transcript, or else the main one."""
+        name = f"agent-{agent_id}" if agent_id else self.id
+        if name not in self._transcripts:
+            common = {
+                "isSidechain": bool(agent_id),
+                "cwd": str(self.policy.cwd),
+                "sessionId": self.id,
+                "version": self.runtime.release,
+            }
+            transcript = Transcript(self.host.scratch / f"{name}.jsonl", common)
+            self._transcripts.setdefault(name, transcript)  # another call's thread may be first
+        return self._transcripts[name]
+
+    # The start and the end
+
     def start(self) -> list[str]:
-        if self.options["setup"]:
+        if self.options["setup"]:  # Case: session/setup-runs-before-start-when-asked-for
             self.announce("Setup", trigger=self.options["setup"])
-        first = self.announce("SessionStart").first_prompt
-        self._brief_agent()
+        first_prompt = self.announce("SessionStart").first_prompt
+        self._send_agent_definition()
         self._load_instructions()
-        return [first] if first else []
+        # Case: session/start-initial-user-message-is-a-turn-of-its-own
+        return [first_prompt] if first_prompt else []
 
-    def _load_instructions(self, **reason: str) -> None:
-        for fields, text in instructions.at_start(
-            self.setup.project, config_dir(self.setup), self.host
-        ):
-            self.announce("InstructionsLoaded", **fields | reason)
-            self.tell("model", text, self.setup.label(self.setup.project / fields["file_path"]))
+    def _send_agent_definition(self) -> None:
+        for definition in self.settings.definitions:
+            if definition.kind == "agent" and definition.name == self.agent.type:
+                self.tell("model", definition.body, "agent's definition")
+
+    def _load_instructions(self, **overrides: str) -> None:
+        # Case: session/instructions-loaded-fires-for-each-eager-file
+        for file in instructions.at_start(self.setup.project, config_dir(self.setup), self.host):
+            self.announce("InstructionsLoaded", **file.event_fields() | overrides)
+            self.tell("model", file.text, self.setup.label(file.path))
 
     def play_event(self, step: Event) -> None:
+        """Fire one event, and show the effects that would follow later in a conversation."""
         answer = self.announce(step.name, **step.fields)
-        if answer.decision == "block" and step.name == "PreToolUse":
-            self.tell(
-                "model", f"PreToolUse:{self.trace.subject} hook error: {answer.reason}", step.name
-            )
-        elif answer.decision == "block" and step.name == "PermissionRequest":
+        blocked = answer.decision == "block"
+        if blocked and step.name == "PreToolUse":
+            text = f"PreToolUse:{self.trace.subject} hook error: {answer.reason}"
+            self.tell("model", text, step.name)
+        elif blocked and step.name == "PermissionRequest":
             self.tell("model", answer.reason, step.name)
-        elif answer.decision == "block" and step.fields.get("source") == "policy_settings":
+        elif blocked and step.fields.get("source") == "policy_settings":
             self.caveat("documented", "A change of managed policy cannot be blocked.")
-            self.trace.rule(
-                Ruling(
-                    "allow", Decider("default", "managed policy"), "Managed policy always applies."
-                )
-            )
-        elif step.name in ("Stop", "SubagentStop"):
-            self._context_continues(self.trace.stages[0])
+            by = Decider("default", "managed policy")
+            self.trace.rule(Ruling("allow", by, "Managed policy always applies."))
+        elif EVENTS[step.name].is_stop:
+            self._continue_for_context(self.trace.stages[0])
 
-    # Prompts
+    def close(self) -> None:
+        for transcript in self._transcripts.values():
+            transcript.path.unlink(missing_ok=True)
+
+    # Prompts and slash commands
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
         self.prompt_id = new_id()
-        name, _, rest = text[1:].strip().partition(" ") if text.startswith("/") else ("", "", "")
-        if self._built_in(name, rest.strip(), replies):
+        command = arguments = ""
+        if text.startswith("/"):
+            command, _, arguments = text[1:].strip().partition(" ")
+        # Case: prompt/built-in-commands-skip-the-prompt-events
+        if self._run_built_in(command, arguments.strip(), replies):
             return False
-        unread = len(self.agent.unread)
+
+        unread_before = len(self.agent.unread)
         blocked = self.run_moment("prompt", prompt=text).decision == "block"
-        definitions = [
-            d for d in self.settings.extra["definitions"] if d.name == name and d.kind != "agent"
-        ]
-        if definitions and not blocked and not self.agent.halted:
-            command = {
-                "command_name": name,
-                "command_args": rest,
-                "command_source": _SOURCES[definitions[0].layer],
+        skills = self._skills_named(command)
+        # Case: prompt/submit-finishes-before-expansion
+        if skills and not blocked and not self.agent.halted:
+            fields = self.example("UserPromptExpansion") | {
+                "command_name": command,
+                "command_args": arguments,
+                "command_source": _COMMAND_SOURCES[skills[0].layer],
+                "prompt": text,
             }
-            fields = self.example("UserPromptExpansion") | command | {"prompt": text}
             blocked = self.run_event("UserPromptExpansion", fields).verdict == "block"
-        if blocked:
-            del self.agent.unread[unread:]
+        if blocked:  # Case: prompt/json-block-drops-all-context
+            del self.agent.unread[unread_before:]
             return False
-        self.transcript().add("user", text)
+
+        self._transcript().add("user", text)
         self.tell("model", text, "prompt")
-        self.invoke(name, rest)
+        self._invoke_skill(command, arguments)
         self._attach_mentions(text)
+        # Case: prompt/continue-false-ends-the-turn-but-keeps-the-prompt
         return not self.agent.halted
 
+    def _skills_named(self, name: str) -> list[Definition]:
+        """The skills and custom commands of this name."""
+        return [
+            definition
+            for definition in self.settings.definitions
+            if definition.name == name and definition.kind != "agent"
+        ]
+
+    def _invoke_skill(self, name: str, arguments: str) -> None:
+        """Give the model a skill's text, and switch its hooks on."""
+        # Case: subagents/skill-hooks-last-for-the-rest-of-the-session
+        for skill in self._skills_named(name):
+            self.invoked_skills.add(name)
+            self.tell("model", skill.body.replace("$ARGUMENTS", arguments), f"/{name}")
+
     def _attach_mentions(self, text: str) -> None:
-        if self.variable("CLAUDE_CODE_DISABLE_FILE_MENTIONS") in ("1", "true"):
+        """Give the model the files that a prompt names with `@`."""
+        # Case: prompt/file-mentions-can-be-switched-off
+        if self._variable("CLAUDE_CODE_DISABLE_FILE_MENTIONS") in ("1", "true"):
             return
-        for path, content in instructions.mentions(text, self.cwd, self.host):
-            if self.permissions.refuse("Read", {"file_path": str(path)}) is None:
+        for path, content in instructions.mentions(text, self.policy.cwd, self.host):
+            # No hook sees these reads, so only a deny rule can stop one.
+            # Case: payloads/mention-fires-no-tool-hook
+            # Case: prompt/read-deny-rule-stops-a-file-mention
+            if gate.refuse_early(self.policy, "Read", {"file_path": str(path)}) is None:
                 self.known_files.add(str(path))
                 self.tell("model", content, f"@{self.setup.label(path)}")
 
-    def _built_in(self, name: str, argument: str, replies: Sequence[Step]) -> bool:
-        """Carry out a built-in command, if this is one."""
-        if name == "clear":
-            self.announce("SessionEnd", reason="clear")
-            self.id, self.prompt_id, self.agent.unread = new_id(), None, []
-            self.skills.clear()
-            self.known_files.clear()
-            self.announce("SessionStart", source="clear")
-        elif name == "compact":
-            self._compact(
-                argument, next((step.text for step in replies if isinstance(step, Say)), None)
-            )
-        elif name == "model" and argument:
-            switch = {"from_model": self.model, "to_model": argument, "requested_model": argument}
-            if (
-                self.run_event("PreModelSwitch", self.example("PreModelSwitch") | switch).verdict
-                != "block"
-            ):
-                self.model = argument
-                self.run_event("PostModelSwitch", self.example("PostModelSwitch") | switch)
-        return name in ("clear", "compact", "model", *_QUIET_COMMANDS)
+    def _run_built_in(self, command: str, argument: str, replies: Sequence[Step]) -> bool:
+        """Carry out a built-in command. Returns whether this is one."""
+        if command == "clear":
+            self._clear()
+        elif command == "compact":
+            self._compact(argument, replies)
+        elif command == "model":
+            if argument:
+                self._switch_model(argument)
+        else:
+            return command in _COMMANDS_WITHOUT_EVENTS
+        return True
 
-    def _compact(self, guidance: str, summary: str | None) -> None:
-        earlier = len(self.agent.unread)
-        if (
-            self.run_moment("before_compact", custom_instructions=guidance or None).decision
-            == "block"
-        ):
+    def _clear(self) -> None:
+        self.announce("SessionEnd", reason="clear")
+        self.id = new_id()
+        self.prompt_id = None
+        self.agent.unread = []  # Case: session/clear-drops-earlier-context
+        self.invoked_skills.clear()
+        self.known_files.clear()
+        self.announce("SessionStart", source="clear")
+
+    def _compact(self, guidance: str, replies: Sequence[Step]) -> None:
+        # Case: other-events/compact-order-of-events
+        unread_before = len(self.agent.unread)
+        answer = self.run_moment("before_compact", custom_instructions=guidance or None)
+        if answer.decision == "block":
             return
         if not self.model_calls and not self.alone:
             self.stage(Stage("note", "Compaction", "There is no conversation to compact yet."))
             return
-        del self.agent.unread[:earlier]
-        summary = summary or "<summary>done</summary>"
-        main, self.agent = self.agent, Agent(self.traces, "", "a" + new_id().replace("-", "")[:16])
+        del self.agent.unread[:unread_before]  # Case: other-events/compaction-drops-unread-context
+
+        # A subagent with no type writes the summary, so SubagentStop fires.
+        summary = _scripted_summary(replies)
+        main_agent = self.agent
+        self.agent = Agent(self.traces, "", "a" + new_id().replace("-", "")[:16])
         self.announce("SubagentStop", **self._stop_fields(summary))
-        self.agent = main
+        self.agent = main_agent
+
         self.tell("model", summary, "compaction")
         self.announce("SessionStart", source="compact", model=self.model)
         self.announce("PostCompact", compact_summary=summary)
+        # Case: other-events/instructions-load-again-after-compaction
         self._load_instructions(load_reason="compact")
 
-    # Replies and stops
+    def _switch_model(self, model: str) -> None:
+        # Case: other-events/model-switch-fires-pre-then-post
+        switch = {"from_model": self.model, "to_model": model, "requested_model": model}
+        stage = self.run_event("PreModelSwitch", self.example("PreModelSwitch") | switch)
+        if stage.verdict != "block":
+            self.model = model
+            self.run_event("PostModelSwitch", self.example("PostModelSwitch") | switch)
 
     def ask_model(self, replies: Script) -> Call | Batch | Say | None:
         status = self.options["api_status"]
         if status in (None, 200):
             return super().ask_model(replies)
+
+        # Case: stop/api-error-fires-stop-failure-instead
         self.model_calls += 1
         self.model_reads()
         error = _API_ERRORS.get(status, "server_error" if status >= 500 else "unknown")
         detail = f"Request rejected ({status}) ·" if status == 429 else status
-        self.announce(
-            "StopFailure",
-            error=error,
-            last_assistant_message=f"API Error: {detail} scripted failure",
-        )
-        if status not in (400, 429):
+        message = f"API Error: {detail} scripted failure"
+        self.announce("StopFailure", error=error, last_assistant_message=message)
+        if status not in _RECORDED_API_STATUSES:
             self.caveat("documented", f"Status {status} is taken for the error {error}.")
         return None
 
-    def stop(self, text: str) -> bool:
-        self.transcript(self.agent.id).add("assistant", [{"type": "text", "text": text}])
-        if not self.agent.id and text:
-            self.run_event(
-                "MessageDisplay", self.example("MessageDisplay") | self._display_fields(text)
-            )
-        stage = self.run_event("SubagentStop" if self.agent.id else "Stop", self._stop_fields(text))
-        if not self._context_continues(stage) and stage.verdict != "block":
+    # A tool call: its input
+
+    def overlaps(self, call: ToolCall) -> bool:
+        # Case: after-tool/batch-of-reading-calls-overlaps
+        if call.name in ("Agent", "Task"):  # the workbench runs subagents one at a time
             return False
-        given = self.variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
-        cap = int(given) if given.isdecimal() else STOP_CAP
-        if cap and self.agent.stops >= cap:
+        input, problems = tools.check_input(call.name, call.input, drop_unknown=False)
+        return not problems and gate.is_read_only(call.name, input)
+
+    def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
+        if not rewritten:
+            call.id = "toolu_" + call.id.replace("-", "")[:24]
+            use = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
+            self._transcript(self.agent.id).add("assistant", [use])
+            call.name = tools.CURRENT_NAMES.get(call.name, call.name)
+        # Case: after-tool/events-of-an-unknown-tool
+        if call.name not in tools.TOOLS and not tools.is_mcp(call.name):
+            return _unknown_tool(call.name)
+
+        # Case: json-output/unknown-key-in-updated-input-is-dropped
+        call.input, problems = tools.check_input(call.name, call.input, drop_unknown=rewritten)
+        if problems:
+            return _invalid_input(call, "; ".join(problems), rewritten)
+        tools.make_paths_absolute(call.name, call.input, self.policy.cwd, self.host.home)
+
+        if refusal := gate.refuse_early(self.policy, call.name, call.input):
+            return refusal
+        # A call that is fired alone has no earlier step in which to read its file.
+        if call.name in ("Write", "Edit") and not self.alone:
+            return self._check_file_change(call)
+        return None
+
+    def _check_file_change(self, call: ToolCall) -> Ruling | None:
+        """A file must be read before it is changed, and an edit must find its text."""
+        path = call.input["file_path"]
+        text = self._file_text(path)
+        if text is None:
+            return None
+        if path not in self.known_files:
+            error = "File has not been read yet. Read it first before writing to it."
+            return _input_block("The file exists, and the model has not read it.", error)
+        if call.name == "Edit" and call.input["old_string"] not in text:
+            error = "String to replace not found in file."
+            return _input_block("The text to replace is not in the file.", error)
+        return None
+
+    def _file_text(self, path: str) -> str | None:
+        if path in self.unsaved_files:
+            return self.unsaved_files[path]
+        return self.host.read_file(Path(path))
+
+    # A tool call: PreToolUse and permissions
+
+    def before_tool(self, call: ToolCall) -> Answer:
+        call.last_event = "PreToolUse"
+        stage = self.run_event("PreToolUse", _call_fields(call), call)
+        if stage.verdict == "defer" and self.options["interactive"]:
+            why = "An interactive session ignores defer."
+            self.caveat("documented", why)
+            for run in stage.runs:
+                if run.answer.decision == "defer":
+                    run.answer.decision = None
+                    run.ignored = why
+            stage.answer = self.runtime.merge(EVENTS["PreToolUse"], stage.runs)
+            stage.verdict = stage.answer.decision
+        return stage.answer
+
+    def block_text(self, call: ToolCall, answer: Answer) -> str:
+        return f"PreToolUse:{call.name} hook error: {answer.reason or 'Blocked by hook'}"
+
+    def defer(self, call: ToolCall, ruling: Ruling) -> Ruling:
+        if self.deferred:  # Case: json-output/second-defer-of-a-batch-is-blocked
+            why = "Another call of this reply is already deferred, and only one can wait."
+            return ruling._replace(verdict="block", why=why, model_text=why)
+        self.deferred = True
+        self.halt("The call waits, and the turn ends.")  # Case: json-output/defer-ends-the-turn
+        return ruling
+
+    def rules_for(self, call: ToolCall) -> list[Rule]:
+        return gate.matching_rules(self.policy, call.name, call.input)
+
+    def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling:
+        return gate.decide(self.policy, call.name, call.input, hooks)
+
+    def request_permission(self, call: ToolCall) -> Ruling | None:
+        answer = self._run_permission_request(call)
+        # Case: permission-request/silence-leaves-it-to-the-user
+        if answer.decision is None or answer.by is None:
+            # Case: other-events/notification-after-a-long-wait
+            if self.options["answer_after"] > _NOTIFY_AFTER:
+                message = f"Claude needs your permission to use {call.name}"
+                self.run_moment("notification", message=message)
+            return None
+
+        if answer.interrupt:  # Case: permission-request/interrupt-ends-the-turn
+            self.interrupted = True
+            self.halt("The denial interrupts the turn.")
+        call.last_event = "PermissionRequest"
+        refusal = rewrite(self, call, answer)
+        if refusal is None and answer.rewrite is not None:
+            refusal = self._check_rewritten_request(call)
+        if refusal:
+            return refusal
+
+        # Case: permission-request/added-allow-rule-covers-later-calls
+        for update in answer.permission_updates or []:
+            updates.apply(self.policy, update, answer.by)
+        return hook_ruling(answer, answer.reason or "Permission denied by PermissionRequest hook")
+
+    def _run_permission_request(self, call: ToolCall) -> Answer:
+        suggestions = []
+        # Suggestions judge the call a second time, so they are made only if a hook can read them.
+        if any(hook.event == "PermissionRequest" for hook in self.settings.hooks):
+            suggestions = gate.suggestions(self.policy, call.name, call.input)
+        fields = _call_fields(call, permission_suggestions=suggestions)
+        del fields["tool_use_id"]  # Case: payloads/permission-request-bash
+        # The hooks race the user, who sees the prompt meanwhile.
+        wait_seconds = None if self.alone else self.options["answer_after"]
+        return self.run_event("PermissionRequest", fields, call, wait_seconds=wait_seconds).answer
+
+    def _check_rewritten_request(self, call: ToolCall) -> Ruling | None:
+        """A deny rule, and an ask rule too, blocks what a PermissionRequest hook has rewritten."""
+        # Case: permission-request/rewritten-request-is-blocked-by-an-ask-rule
+        for rule in self.rules_for(call):
+            if rule.behavior != "allow":
+                why = (
+                    f"The {rule.behavior} rule {rule.text} matches the rewritten input, "
+                    "and nobody is asked again."
+                )
+                text = f"Permission to use {call.name} has been denied."
+                return Ruling("block", rule_decider(rule), why, text)
+        return None
+
+    # A tool call: the stand-in tool, and what follows it
+
+    def run_tool(self, call: ToolCall) -> None:
+        # Case: json-output/continue-false-still-runs-the-call
+        if call.pending_halt is not None:
+            self._halt_for_hook(f"PreToolUse:{call.name}", call.pending_halt)
+        if call.error is not None:
+            return
+
+        path = before = None
+        if call.name in ("Read", "Write", "Edit"):
+            path = call.input["file_path"]
+            before = self._file_text(path)
+            self.known_files.add(path)
+        call.response = tools.response(call.name, call.input, call.output, before)
+        changes_file = call.name in ("Write", "Edit")
+        if not (changes_file and call.output):  # their responses have no place for scripted output
+            call.output = tools.model_text(call.name, call.response)
+
+        if path and changes_file:
+            self.unsaved_files[path] = tools.text_after(call.name, call.input, before)
+            if self.host.write_file(Path(path), self.unsaved_files[path]):
+                del self.unsaved_files[path]
+        if call.name == "Skill":  # Case: subagents/skill-tool-registers-the-skills-hooks
+            self._invoke_skill(call.input["skill"].removeprefix("/"), call.input.get("args", ""))
+
+    def after_tool(self, call: ToolCall) -> None:
+        if call.error is not None:  # Case: after-tool/events-of-a-call-that-fails
+            fields = _call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
+            self.run_event("PostToolUseFailure", fields, call)
+            return
+
+        old_cwd = self.policy.cwd
+        # Case: handlers/working-folder-follows-cd
+        if call.name == "Bash" and "cd" in call.input["command"]:
+            self.policy.cwd = bash.folder_after(self.policy, call.input["command"])
+        fields = _call_fields(call, tool_response=call.response, duration_ms=1)
+        _replace_output(call, self.run_event("PostToolUse", fields, call))
+        if self.policy.cwd != old_cwd:
+            self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
+
+    def after_batch(self, calls: Sequence[ToolCall]) -> None:
+        self.deferred = False
+        self.agent.stops = 0  # Case: stop/tool-call-resets-the-count-of-blocks
+        for call in calls:
+            result = {
+                "tool_use_id": call.id,
+                "type": "tool_result",
+                "content": call.told,
+                "is_error": call.trace.outcome != "ran",
+            }
+            self._transcript(self.agent.id).add("user", [result])
+        if self.interrupted:  # Case: other-events/interrupt-fires-instead-of-stop
+            self.interrupted = False
+            self.run_moment("interrupt")
+        if self.agent.halted:
+            return
+
+        if not self.alone or len(calls) > 1:  # a single fired call keeps to one trace
+            self.begin("event", "PostToolBatch")
+        # Case: after-tool/batch-event-sees-the-original-input
+        # Case: after-tool/batch-event-sees-the-replaced-output
+        tool_calls = [
+            {
+                "tool_name": call.step.tool,
+                "tool_input": call.step.input,
+                "tool_use_id": call.id,
+                "tool_response": call.told,
+            }
+            for call in calls
+        ]
+        stage = self.run_event("PostToolBatch", {"tool_calls": tool_calls})
+        if stage.verdict == "block":  # Case: after-tool/batch-block-ends-the-turn
+            self.halt("A PostToolBatch hook blocked the next model call.")
+
+    # Stops and subagents
+
+    def stop(self, text: str) -> bool:
+        self._transcript(self.agent.id).add("assistant", [{"type": "text", "text": text}])
+        # Case: prompt/message-display-fires-for-text-replies-only
+        if text and not self.agent.id:
+            display = {"turn_id": self.prompt_id or new_id(), "message_id": new_id(), "delta": text}
+            self.run_event("MessageDisplay", self.example("MessageDisplay") | display)
+
+        event = "SubagentStop" if self.agent.id else "Stop"
+        stage = self.run_event(event, self._stop_fields(text))
+        if stage.verdict != "block" and not self._continue_for_context(stage):
+            return False
+
+        # Case: stop/eight-blocks-are-honoured-and-the-ninth-is-not
+        given = self._variable("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
+        cap = int(given) if given.isdecimal() else _STOP_CAP
+        if cap and self.agent.stops >= cap:  # Case: stop/cap-of-zero-means-no-cap
             why = (
                 f"Claude Code obeys {cap} blocks in a row and overrides the next, so the turn ends."
             )
@@ -181,9 +526,10 @@ class ClaudeSession(ToolCalls):
             return False
         return True
 
-    def _context_continues(self, stage: Stage) -> bool:
-        """Context keeps the turn going, as a block does."""
-        answer: Answer = stage.answer
+    def _continue_for_context(self, stage: Stage) -> bool:
+        """At a stop, context keeps the turn going as a block does. Returns whether it did."""
+        # Case: stop/additional-context-continues-the-turn
+        answer = stage.answer
         if answer.halt is not None or answer.decision or not answer.context:
             return False
         run = next(run for run in stage.runs if run.answer.context)
@@ -192,30 +538,267 @@ class ClaudeSession(ToolCalls):
         self.trace.rule(Ruling("block", Decider("hook", run.name, run.hook.where), why), stage)
         return True
 
-    def _display_fields(self, text: str) -> dict[str, Any]:
-        return {"turn_id": self.prompt_id or new_id(), "message_id": new_id(), "delta": text}
-
     def _stop_fields(self, text: str) -> dict[str, Any]:
-        agent = self.agent
-        fields = self.example("Stop") | {
-            "stop_hook_active": agent.stop_hook_active,
-            "last_assistant_message": text,
-        }
-        if agent.id:
-            path = str(self.transcript(agent.id).path)
-            fields |= {
-                "agent_id": agent.id,
-                "agent_type": agent.type,
-                "agent_transcript_path": path,
-            }
+        fields = self.example("Stop")
+        fields["stop_hook_active"] = self.agent.stop_hook_active
+        fields["last_assistant_message"] = text
+        if self.agent.id:
+            fields["agent_id"] = self.agent.id
+            fields["agent_type"] = self.agent.type
+            fields["agent_transcript_path"] = str(self._transcript(self.agent.id).path)
         return fields
 
     def start_subagent(self, call: ToolCall) -> None:
-        self.transcript(self.agent.id).add("user", call.input["prompt"])
+        self._transcript(self.agent.id).add("user", call.input["prompt"])
         self.announce("SubagentStart", agent_id=self.agent.id, agent_type=self.agent.type)
-        self._brief_agent()
+        self._send_agent_definition()
 
-    def _brief_agent(self) -> None:
-        for definition in self.settings.extra["definitions"]:
-            if definition.kind == "agent" and definition.name == self.agent.type:
-                self.tell("model", definition.body, "agent's definition")
+    # Selecting and starting a hook
+
+    def selects(self, hook: Hook, firing: EventFiring) -> Match:
+        if why := self._why_unavailable(hook, firing):
+            return Match(False, why)
+        match = super().selects(hook, firing)
+        condition = hook.fields.get("if")
+        if not match.selected or not condition:
+            return match
+
+        event = EVENTS[firing.event.name]
+        input = firing.fields.get("tool_input")
+        # Case: if-filter/hook-with-if-never-runs-on-other-events
+        if not event.takes_if or not isinstance(input, dict):
+            return Match(False, f'It has an "if", and such a handler never runs on {event.name}.')
+        anchors = paths.Anchors(slash=self.setup.project, home=self.host.home, cwd=self.policy.cwd)
+        return conditions.holds(condition, str(firing.fields.get("tool_name")), input, anchors)
+
+    def _why_unavailable(self, hook: Hook, firing: EventFiring) -> str:
+        """Why a hook cannot run now, whatever its matcher says. Empty if it can."""
+        if hook.skill is not None and hook.skill not in self.invoked_skills:
+            return f"It belongs to the skill {hook.skill}, which has not been invoked."
+        # Case: subagents/frontmatter-hooks-last-while-the-agent-runs
+        running_agent = firing.fields.get("agent_type", self.agent.type)
+        if hook.agent is not None and hook.agent != running_agent:
+            return f"It belongs to the agent {hook.agent}, which is not running."
+        if hook in self.spent_hooks:
+            return 'It has "once", and has run.'
+        starting_up = hook.event == "Setup" or firing.fields.get("source") == "startup"
+        if hook.type == "mcp_tool" and starting_up:
+            return "No MCP server is connected yet at start-up."
+        if hook.type == "http" and not launching.url_allowed(hook.fields["url"], self.settings):
+            return "allowedHttpHookUrls does not list its URL."
+        return ""
+
+    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
+        event = EVENTS[firing.event.name]
+        common: dict[str, Any] = {
+            "session_id": self.id,
+            "transcript_path": str(self._transcript().path),
+            "cwd": str(self.policy.cwd),
+        }
+        # A step that is fired alone stands for one in mid-turn, unless its event comes earlier.
+        if self.prompt_id and not (self.alone and event.precedes_prompt):
+            common["prompt_id"] = self.prompt_id
+        if event.gets_mode:
+            common["permission_mode"] = self.policy.mode
+        # Case: subagents/agent-flag-sets-agent-type-but-no-agent-id
+        if self.agent.id is not None:
+            common["agent_id"] = self.agent.id
+        if self.agent.type is not None:
+            common["agent_type"] = self.agent.type
+        if event.gets_model:
+            common["model"] = self.model
+            common["context_window"] = {"context_window_size": _CONTEXT_WINDOW}
+        common["hook_event_name"] = event.name
+        return common | firing.fields
+
+    def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
+        # Case: handlers/environment-of-a-hook
+        inherited = super().environment(hook, firing)
+        env = {name: value for name, value in inherited.items() if not name.startswith("OTEL_")}
+        env["CLAUDE_PROJECT_DIR"] = str(self.setup.project)
+        env["CLAUDECODE"] = "1"
+        env["CLAUDE_CODE_SESSION_ID"] = self.id
+        # Case: session/env-file-is-offered-to-start-hooks-only
+        if EVENTS[hook.event].gets_env_file:
+            env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "writable/session-env.sh")
+        # Case: settings/plugin-hook-gets-its-root-and-data-folders
+        if hook.plugin is not None:
+            data = self.host.home / ".claude/plugins/data" / f"{Path(hook.plugin).name}-inline"
+            env["CLAUDE_PLUGIN_ROOT"] = str(hook.plugin_root)
+            env["CLAUDE_PLUGIN_DATA"] = str(data)
+            self._make_plugin_data_folder(data, env)
+        elif hook.skill is not None:
+            env["CLAUDE_PLUGIN_ROOT"] = str(hook.source.path.parent)
+        return env
+
+    def _make_plugin_data_folder(self, folder: Path, env: dict[str, str]) -> None:
+        """Make it with a command, as a hook would, so that the sandbox applies."""
+        if folder in self._plugin_data_folders:
+            return
+        self._plugin_data_folders.add(folder)
+        argv = ["mkdir", "-p", str(folder)]
+        mkdir = Command(argv, stdin="", cwd=self.setup.project, env=env, timeout=_MKDIR_TIMEOUT)
+        self.host.run(mkdir, False, self.over)
+
+    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
+        payload = self.payload(hook, firing)
+        for transcript in list(self._transcripts.values()):
+            transcript.flush()
+        if hook.fields.get("shell") == "powershell":
+            self.caveat("documented", 'shell: "powershell" starts pwsh.')
+        cwd = self.policy.cwd
+        if not os.path.isdir(cwd):  # no tool really ran, so its `mkdir` made no folder
+            cwd = self.setup.project
+        return launching.job(hook, payload, self.environment(hook, firing), cwd, self.settings)
+
+    # Delivering what hooks said
+
+    def deliver(self, firing: EventFiring, stage: Stage) -> None:
+        event = EVENTS[firing.event.name]
+        answer = stage.answer
+        blocked = answer.decision == "block"
+        label = f"{event.name}:{firing.subject}" if event.on_tools else event.name
+
+        for text in answer.notices:
+            self.tell("user", text, event.name)
+        for run in stage.runs:
+            if not run.hook.background:
+                self._deliver_run(run, firing, label)
+                self._spend_if_once(run, firing)
+        if blocked and event.block_erases_prompt:  # Case: prompt/exit-2-erases-the-prompt
+            self.tell("user", answer.reason, event.name)
+            return
+
+        for text in answer.context:  # Case: json-output/context-limit-is-per-hook
+            context = _within_limit(text, self.host.scratch)
+            self._remind(f"{label} hook additional context: {context}", event.name)
+        if firing.call and event.name == "PreToolUse" and not blocked:
+            # It counts only if the call gets to run.
+            # Case: json-output/continue-false-and-the-users-refusal
+            firing.call.pending_halt = answer.halt
+        elif answer.halt is not None:
+            self._halt_for_hook(label, answer.halt)
+
+    def _deliver_run(self, run: HookRun, firing: EventFiring, label: str) -> None:
+        """Deliver the texts that each hook sends by itself, whichever decision stands."""
+        event = EVENTS[firing.event.name]
+        answer = run.answer
+        # Case: after-tool/post-blocks-of-every-hook-are-shown
+        if answer.feedback is not None:
+            self._remind(f"{label} hook {answer.feedback}", run.name)
+        # Case: stop/two-blocks-make-one-continuation
+        if answer.decision == "block" and event.block_is_feedback:
+            self.tell("model", f"{event.name} hook feedback:\n{answer.reason}", run.name)
+        if answer.failure and not answer.decision:
+            detail = (run.stderr or "").strip() or answer.failure
+            self.tell("user", f"{label} hook error: {detail}", run.name)
+
+    def _spend_if_once(self, run: HookRun, firing: EventFiring) -> None:
+        hook = run.hook
+        # Case: subagents/once-in-settings-is-ignored
+        if not hook.fields.get("once") or hook.skill is None:
+            return
+        # Case: subagents/once-hook-stays-until-it-succeeds
+        if run.result is None or run.answer.failure or run.answer.decision == "block":
+            return
+        # It is removed only if its matcher is exactly the subject.
+        # Case: subagents/once-with-a-list-matcher-runs-every-time
+        if (hook.matcher or "") == (firing.subject or ""):
+            self.spent_hooks.add(hook)
+
+    def deliver_late(self, run: HookRun) -> None:
+        for text in run.answer.context:
+            context = _within_limit(text, self.host.scratch)
+            self._remind(f"{run.hook.event} async hook: {context}", run.name)
+
+    def _halt_for_hook(self, label: str, reason: str) -> None:
+        # Case: json-output/stop-reason-reaches-the-model-next-turn
+        self._remind(f"{label} hook stopped continuation: {reason}", label)
+        self.tell("user", reason, label)
+        self.halt(
+            'A hook said "continue": false. That blocks nothing, but the model is not called again.'
+        )
+
+    def _remind(self, text: str, source: str) -> None:
+        self.tell("model", f"<system-reminder>\n{text}\n</system-reminder>", source)
+
+
+def _scripted_summary(replies: Sequence[Step]) -> str:
+    """What the model writes for a compaction: its first scripted text, if there is one."""
+    texts = [step.text for step in replies if isinstance(step, Say)]
+    if texts and texts[0]:
+        return texts[0]
+    return "<summary>done</summary>"
+
+
+def _call_fields(call: ToolCall, **more: Any) -> dict[str, Any]:
+    """The payload fields of an event about one call."""
+    fields = {"tool_name": call.name, "tool_input": call.input, "tool_use_id": call.id, **more}
+    if tools.is_mcp(call.name):
+        fields["mcp_server"] = {"name": call.name.split("__")[1], "source": "project"}
+    return fields
+
+
+def _input_block(why: str, error: str) -> Ruling:
+    by = Decider("input", "the input check")
+    return Ruling("block", by, why, f"<tool_use_error>{error}</tool_use_error>")
+
+
+def _unknown_tool(name: str) -> Ruling:
+    why = f"Claude Code has no tool {name}."
+    if guess := nearest(name, tools.TOOLS):
+        why += f" Did you mean {guess}?"
+    return _input_block(why, f"Error: No such tool available: {name}")
+
+
+def _invalid_input(call: ToolCall, problems: str, rewritten: bool) -> Ruling:
+    if rewritten:  # Case: json-output/invalid-updated-input-blocks
+        return _input_block(
+            f"The rewritten input does not fit {call.name}: {problems}.",
+            f"{call.last_event} hook for {call.name} returned updatedInput that failed schema "
+            f"validation: {problems}",
+        )
+    # Case: after-tool/events-of-a-call-with-invalid-input
+    why = f"The input does not fit {call.name}: {problems}."
+    return _input_block(why, f"InputValidationError: {problems}")
+
+
+def _replace_output(call: ToolCall, stage: Stage) -> None:
+    """Give the model the output that PostToolUse hooks put in place of the tool's."""
+    # Case: json-output/updated-tool-output-last-to-finish-wins
+    finished = [run for run in stage.runs if run.result]
+    for run in sorted(finished, key=lambda run: run.duration or 0):
+        answer = run.answer
+        output = answer.output
+        # Case: json-output/updated-mcp-tool-output-leaves-built-in-tools-alone
+        if answer.mcp_output is not None and tools.is_mcp(call.name):
+            output = answer.mcp_output
+        if output is not None and tools.has_response_shape(call.name, output, call.response):
+            call.told = tools.model_text(call.name, output)
+        elif output is not None or answer.mcp_output is not None:
+            # Case: json-output/updated-tool-output-as-string-is-ignored
+            answer.output = None
+            run.ignored = f"Its new output does not have the shape of {call.name}'s."
+            answer.discarded.append(run.ignored)
+
+
+def _within_limit(text: str, folder: Path) -> str:
+    """Context as the model gets it. Overlong text is saved in `folder`, and only previewed."""
+    # Case: json-output/context-limit-counts-utf-16-units
+    encoded = text.encode("utf-16-le", "surrogatepass")
+    length = len(encoded) // 2
+    if length <= _CONTEXT_LIMIT:
+        return text
+    preview = encoded[: 2 * _CONTEXT_PREVIEW].decode("utf-16-le", "ignore")
+    # Case: json-output/context-preview-ends-at-a-late-line-break
+    last_break = preview.rfind("\n")
+    if last_break > _CONTEXT_PREVIEW / 2:
+        preview = preview[:last_break]
+    path = folder / f"hook-{new_id()}-additionalContext.txt"
+    path.write_text(text, "utf-8", "replace")
+    return (
+        "<persisted-output>\n"
+        f"Output too large ({length / 1024:.1f}KB). Full output saved to: {path}\n\n"
+        f"Preview (first 2KB):\n{preview}\n...\n"
+        "</persisted-output>"
+    )

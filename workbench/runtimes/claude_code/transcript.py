@@ -1,4 +1,4 @@
-"""The transcript at `transcript_path`: JSON Lines in Claude Code's form, written out when a hook starts."""
+"""The transcript at `transcript_path`: JSON Lines in Claude Code's form."""
 
 import time
 from pathlib import Path
@@ -10,31 +10,33 @@ from workbench.formats.json_text import compact_json
 
 
 class Transcript:
-    """`common` holds the fields that every line has."""
+    """One agent's transcript. Only hooks read it, so lines wait in memory until one starts.
+
+    `common` holds the fields that every line has.
+    """
 
     def __init__(self, path: Path, common: dict[str, Any]) -> None:
-        self.path, self._common = path, common
+        self.path = path
+        self._common = common
         self._waiting: list[dict[str, Any]] = []
-        self._parent: str | None = None
-        self._lock = Lock()
+        self._last_id: str | None = None
+        self._lock = Lock()  # the calls of a batch can overlap
 
-    def add(self, role: str, content: str | list[dict[str, Any]], **extra: Any) -> None:
-        stamp = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
-        line = {
-            "type": role,
-            "message": {"role": role, "content": content},
-            "uuid": new_id(),
-            "timestamp": stamp,
-        }
+    def add(self, role: str, content: str | list[dict[str, Any]]) -> None:
         with self._lock:
-            self._waiting.append({"parentUuid": self._parent} | line | self._common | extra)
-            self._parent = str(line["uuid"])
+            line_id = new_id()
+            line = {
+                "parentUuid": self._last_id,
+                "type": role,
+                "message": {"role": role, "content": content},
+                "uuid": line_id,
+                "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime()),
+            }
+            self._waiting.append(line | self._common)
+            self._last_id = line_id
 
     def flush(self) -> None:
         with self._lock, open(self.path, "ab", buffering=0) as file:
-            file.write(
-                "".join(compact_json(line) + "\n" for line in self._waiting).encode(
-                    errors="replace"
-                )
-            )
+            text = "".join(compact_json(line) + "\n" for line in self._waiting)
+            file.write(text.encode(errors="replace"))
             self._waiting = []

@@ -1,195 +1,239 @@
-"""Weighs a call's needs, the hooks' decision and the session's mode, and gives the ruling."""
+"""The ruling on a call, from what it needs, the hooks' decision and the session's mode."""
 
+from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import Caveat, Decider, Ruling, Verdict
-from workbench.engine.settings import Rule, Source
-from workbench.formats.json_text import Pointer
+from workbench.engine.settings import Rule
 from workbench.runtimes.claude_code.permissions import bash, paths, updates
 from workbench.runtimes.claude_code.permissions.policy import (
-    PROMPT,
+    DEFAULT_PROMPT,
     Level,
     Need,
     Policy,
-    by_rule,
     highest,
+    prompt_need,
+    rule_need,
 )
+from workbench.runtimes.claude_code.permissions.programs import words
 from workbench.runtimes.claude_code.permissions.syntax import (
+    BEHAVIORS,
     EDITORS,
-    READERS,
-    form_of,
-    names_tool,
-    parameter_fits,
-    subject_fits,
+    FILE_TOOLS,
+    content_matches,
+    parameter_matches,
+    parse_rule,
+    tool_matches,
 )
 
-_UNASKED = """Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
-    EnterPlanMode EnterWorktree ExitWorktree CronCreate CronDelete CronList ScheduleWakeup SendMessage
-    ListMcpResourcesTool ReadMcpResourceTool"""
-_CONCURRENT = (
-    "Read Glob Grep Agent WebFetch WebSearch ToolSearch LSP TaskGet TaskList TaskOutput CronList"
-)
-_DIALOGS = ("AskUserQuestion", "ExitPlanMode")
-_AUTO = Caveat(
+_FREE_TOOLS = words("""
+    Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
+    EnterPlanMode EnterWorktree ExitWorktree CronCreate CronDelete CronList ScheduleWakeup
+    SendMessage ListMcpResourcesTool ReadMcpResourceTool
+""")
+_READ_ONLY_TOOLS = words("""
+    Read Glob Grep Agent WebFetch WebSearch ToolSearch LSP TaskGet TaskList TaskOutput CronList
+""")
+_DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+_AUTO_MODE = Caveat(
     "documented", "In auto mode a model answers in the user's place; its answer cannot be foreseen."
 )
 
 
-class Permissions(Policy):
-    """The permissions of one session."""
-
-    def refuse(self, tool: str, input: dict[str, Any]) -> Ruling | None:
-        """The block that comes before any hook: of a removed tool, or of a file under a deny rule."""
-        if removal := next((rule for rule in self._general(tool) if rule.behavior == "deny"), None):
-            need = by_rule(removal, f"all of {tool}, so the model does not have that tool")
-            text = f"Error: No such tool available: {tool}"
-        elif tool in ("Read", "Write", "Edit") and self.rules:
-            need = self.access(paths.path_in(input, self.cwd, self.home), tool != "Read")
-            text = "File is in a directory that is denied by your permission settings."
-        else:
-            return None
-        if need.level != Level.DENIED:
-            return None
-        ruling = self._ruling("block", need, tool, input)
-        return ruling._replace(model_text=f"<tool_use_error>{text}</tool_use_error>")
-
-    def decide(self, tool: str, input: dict[str, Any], hook: Ruling | None) -> Ruling:
-        """Run, ask or block. `hook` is the hooks' allow or ask, and is returned where it stands."""
-        need = self._need(tool, input)
-        if need.level == Level.DENIED:
-            return self._ruling("block", need, tool, input)
-        bypass = self.mode == "bypassPermissions"
-        insists = need.level >= (Level.CRITICAL if bypass else Level.PLANNING)
-        waved_through = bypass and need.level == Level.PROTECTED  # even past a hook's ask
-        if (
-            hook
-            and not waved_through
-            and (not insists or (hook.verdict == "ask" and self.mode != "dontAsk"))
-        ):
-            return hook
-        if need.level <= Level.ALLOWED:
-            return self._ruling("allow", need, tool, input)
-        by_mode = need._replace(by=Decider("mode", self.mode))
-        if bypass and not insists:
-            what = (
-                "even a write to a protected path"
-                if waved_through
-                else "whatever no rule objects to"
-            )
-            why = f"bypassPermissions mode runs {what}, unasked"
-            return self._ruling("allow", by_mode._replace(why=why), tool, input)
-        if self.mode == "dontAsk":
-            why = f"dontAsk mode blocks what it would have to ask about: {need.why}"
-            return self._ruling("block", by_mode._replace(why=why), tool, input)
-        if self.mode == "auto" and need.level < Level.ASK_RULE:
-            need = by_mode._replace(caveats=(*need.caveats, _AUTO))
-        despite = ", although a hook allowed the call" if hook else ""
-        return self._ruling(
-            "ask", need._replace(why=f"the user is asked{despite}: {need.why}"), tool, input
-        )
-
-    def matching(self, tool: str, input: dict[str, Any]) -> list[Rule]:
-        """Every rule that matches a call: deny rules first, then ask, then allow."""
-        if not self.rules:
-            return []
-        found = self._general(tool) + self._by_content(tool, input)
-        if tool == "Bash":
-            found += bash.rules_for(self, str(input.get("command", "")))
-        elif tool in READERS + EDITORS:
-            found += self.path_rules(paths.path_in(input, self.cwd, self.home), tool in EDITORS)
-        return sorted(
-            dict.fromkeys(found), key=lambda rule: ("deny", "ask", "allow").index(rule.behavior)
-        )
-
-    def update(self, entries: list[Any], source: Source, pointer: Pointer) -> None:
-        """Apply the `updatedPermissions` of the hook at `pointer`."""
-        for entry in entries:
-            updates.apply(self, entry, source, pointer)
-
-    def suggestions(self, tool: str, input: dict[str, Any]) -> list[dict[str, Any]]:
-        """The updates that a prompt offers, so as not to be asked again."""
-        if self._need(tool, input).level not in (Level.PROMPT, Level.PLANNING):
-            return []
-        return updates.suggested(self, tool, input)
-
-    def read_only(self, tool: str, input: dict[str, Any]) -> bool:
-        """Whether a call may overlap with others of its batch."""
-        if tool == "Bash":
-            return bash.only_reads(str(input.get("command", "")))
-        return tool in _CONCURRENT.split()
-
-    def follow(self, command: str) -> None:
-        """Move to where a command that ran leaves the shell."""
-        if "cd" in command:
-            self.cwd = bash.folder_after(self, command)
-
-    def _general(self, tool: str) -> list[Rule]:
-        """The rules about every call of a tool."""
-        forms = ((rule, form_of(rule.text)) for rule in self.rules)
-        return [
-            rule
-            for rule, form in forms
-            if form.content is None and names_tool(form.tool, tool, globs=rule.behavior != "allow")
-        ]
-
-    def _by_content(self, tool: str, input: dict[str, Any]) -> list[Rule]:
-        return [
-            rule
-            for rule, content in self.patterns(tool)
-            if subject_fits(content, tool, input)
-            or (rule.behavior != "allow" and parameter_fits(content, input))
-        ]
-
-    def _need(self, tool: str, input: dict[str, Any]) -> Need:
-        rules = self._general(tool) + self._by_content(tool, input)
-        allowing = next((rule for rule in rules if rule.behavior == "allow"), None)
-        needs = [by_rule(rule, f"this {tool} call") for rule in rules if rule.behavior != "allow"]
-        need = highest([*needs, self._own_need(tool, input, allowing)])
-        if self.mode != "plan" or need.level > Level.PROMPT:
-            return need
-        if tool in EDITORS or (need.level == Level.PROMPT and not self.read_only(tool, input)):
-            why = "plan mode lets nothing be changed unasked"
-            return Need(Level.PLANNING, Decider("mode", "plan"), why, need.caveats)
-        return need
-
-    def _own_need(self, tool: str, input: dict[str, Any], allowing: Rule | None) -> Need:
-        if tool == "Bash":
-            return bash.need_of(self, str(input.get("command", "")), allowing)
-        if tool in READERS + EDITORS:
-            return self.access(paths.path_in(input, self.cwd, self.home), tool in EDITORS, allowing)
-        if tool in _DIALOGS:
-            caveat = Caveat("documented", f"{tool} always needs the user's answer.")
-            return Need(
-                Level.CRITICAL, PROMPT, f"{tool} is itself a question to the user", (caveat,)
-            )
-        if allowing:
-            return by_rule(allowing, f"this {tool} call")
-        if tool in _UNASKED.split():
-            return Need(
-                Level.FREE,
-                Decider("default", "no permission needed"),
-                f"{tool} needs no permission",
-            )
-        return Need(Level.PROMPT, PROMPT, f"no rule allows this {tool} call")
-
-    def _ruling(self, verdict: Verdict, need: Need, tool: str, input: dict[str, Any]) -> Ruling:
-        why = (
-            need.why
-            if need.by.kind == "mode" and need.why.startswith(self.mode)
-            else _capital(need.why)
-        )
-        text = _denial(need, tool, input) if verdict == "block" else ""
-        return Ruling(
-            verdict, need.by, f"{why}.", text, tuple(self.matching(tool, input)), need.caveats
-        )
+def refuse_early(policy: Policy, tool: str, input: dict[str, Any]) -> Ruling | None:
+    """The block that comes before any hook: of a removed tool, or of a file under a deny rule."""
+    denials = [rule for rule in _whole_tool_rules(policy, tool) if rule.behavior == "deny"]
+    if denials:  # Case: permissions/bare-deny-removes-the-tool
+        need = rule_need(denials[0], f"all of {tool}, so the model does not have that tool")
+        error = f"Error: No such tool available: {tool}"
+    elif tool in ("Read", "Write", "Edit") and policy.rules:
+        # Case: permissions/path-deny-comes-before-pre-tool-use
+        need = policy.path_need(_path(policy, input), writes=tool != "Read")
+        error = "File is in a directory that is denied by your permission settings."
+    else:
+        return None
+    if need.level != Level.DENIED:
+        return None
+    ruling = _ruling(policy, tool, input, "block", need)
+    return ruling._replace(model_text=f"<tool_use_error>{error}</tool_use_error>")
 
 
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | None) -> Ruling:
+    """Allow, ask or block. `hooks` is the hooks' allow or ask, and is returned where it stands."""
+    need = _call_need(policy, tool, input)
+    if hooks and _hooks_stand(hooks, need, policy.mode):
+        return hooks
+    verdict, need = _apply_mode(need, policy.mode)
+    if verdict == "ask":
+        lead = "the user is asked"
+        if hooks:
+            lead += ", although a hook allowed the call"
+        need = need._replace(why=f"{lead}: {need.why}")
+    return _ruling(policy, tool, input, verdict, need)
 
 
-def _denial(need: Need, tool: str, input: dict[str, Any]) -> str:
+def matching_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rule]:
+    """Every rule that matches a call: deny rules first, then ask, then allow."""
+    if not policy.rules:
+        return []
+    found = _whole_tool_rules(policy, tool) + _content_rules(policy, tool, input)
+    if tool == "Bash":
+        found += bash.matching_rules(policy, _command(input))
+    elif tool in FILE_TOOLS:
+        found += policy.path_rules(_path(policy, input), writes=tool in EDITORS)
+    return sorted(dict.fromkeys(found), key=lambda rule: BEHAVIORS.index(rule.behavior))
+
+
+def suggestions(policy: Policy, tool: str, input: dict[str, Any]) -> list[dict[str, Any]]:
+    """The updates that a prompt offers, so as not to be asked again."""
+    if _call_need(policy, tool, input).level not in (Level.PROMPT, Level.PLANNING):
+        return []
+    return updates.suggested(policy, tool, input)
+
+
+def is_read_only(tool: str, input: dict[str, Any]) -> bool:
+    if tool == "Bash":
+        return bash.is_read_only(_command(input))
+    return tool in _READ_ONLY_TOOLS
+
+
+# Weighing a need
+
+
+def _hooks_stand(hooks: Ruling, need: Need, mode: str) -> bool:
+    """Whether the hooks' allow or ask is the last word."""
+    if need.level == Level.DENIED:  # Case: permissions/hook-allow-yields-to-rules-in-default-mode
+        return False
+    # Case: permissions/hook-ask-and-protected-paths-in-bypass-mode
+    if mode == "bypassPermissions" and need.level == Level.PROTECTED:
+        return False
+    # Case: permissions/hook-allow-does-not-open-protected-paths
+    if _requires_user(need, mode):
+        return hooks.verdict == "ask" and mode != "dontAsk"
+    return True
+
+
+def _requires_user(need: Need, mode: str) -> bool:
+    """Whether neither a hook's allow nor the mode can spare the prompt."""
+    if mode == "bypassPermissions":  # Case: permissions/bypass-mode-keeps-ask-and-deny-rules
+        return need.level >= Level.CRITICAL
+    return need.level >= Level.PLANNING
+
+
+def _apply_mode(need: Need, mode: str) -> tuple[Verdict, Need]:
+    """The verdict that a need comes to in a mode, and the need with its final cause."""
+    if need.level == Level.DENIED:
+        return "block", need
+    if need.level <= Level.ALLOWED:
+        return "allow", need
+
+    by = Decider("mode", mode)
+    if mode == "bypassPermissions" and not _requires_user(need, mode):
+        what = "whatever no rule objects to"
+        if need.level == Level.PROTECTED:  # Case: permissions/bypass-writes-protected-paths
+            what = "even a write to a protected path"
+        return "allow", need._replace(by=by, why=f"bypassPermissions mode runs {what}, unasked")
+    if mode == "dontAsk":  # Case: permissions/dont-ask-mode-runs-only-what-is-allowed
+        why = f"dontAsk mode blocks what it would have to ask about: {need.why}"
+        return "block", need._replace(by=by, why=why)
+    if mode == "auto" and need.level < Level.ASK_RULE:
+        return "ask", need._replace(by=by, caveats=(*need.caveats, _AUTO_MODE))
+    return "ask", need
+
+
+def _ruling(
+    policy: Policy, tool: str, input: dict[str, Any], verdict: Verdict, need: Need
+) -> Ruling:
+    why = need.why
+    starts_with_mode = need.by.kind == "mode" and why.startswith(policy.mode)
+    if not starts_with_mode:  # a mode's name keeps its spelling
+        why = why[:1].upper() + why[1:]
+    return Ruling(
+        verdict,
+        need.by,
+        f"{why}.",
+        model_text=_denial_text(need, tool, input) if verdict == "block" else "",
+        rules=tuple(matching_rules(policy, tool, input)),
+        caveats=need.caveats,
+    )
+
+
+def _denial_text(need: Need, tool: str, input: dict[str, Any]) -> str:
     if need.by.kind == "mode":
-        return f"Permission to use {tool} has been denied because Claude Code is running in don't ask mode."
-    command = f" with command {input.get('command')}" if tool == "Bash" else ""
-    return f"Permission to use {tool}{command} has been denied."
+        return (
+            f"Permission to use {tool} has been denied because Claude Code is running in "
+            "don't ask mode."
+        )
+    if tool == "Bash":
+        return f"Permission to use Bash with command {input.get('command')} has been denied."
+    return f"Permission to use {tool} has been denied."
+
+
+# What a call needs
+
+
+def _call_need(policy: Policy, tool: str, input: dict[str, Any]) -> Need:
+    # Case: permissions/deny-beats-ask-beats-allow
+    needs = []
+    allow = None
+    for rule in _whole_tool_rules(policy, tool) + _content_rules(policy, tool, input):
+        if rule.behavior != "allow":
+            needs.append(rule_need(rule, f"this {tool} call"))
+        elif allow is None:
+            allow = rule
+    needs.append(_tool_need(policy, tool, input, allow))
+    need = highest(needs)
+
+    if policy.mode != "plan" or need.level > Level.PROMPT:
+        return need
+    # Case: permissions/plan-mode-asks-for-every-write
+    if tool in EDITORS or (need.level == Level.PROMPT and not is_read_only(tool, input)):
+        why = "plan mode lets nothing be changed unasked"
+        return Need(Level.PLANNING, Decider("mode", "plan"), why, need.caveats)
+    return need
+
+
+def _tool_need(policy: Policy, tool: str, input: dict[str, Any], allow: Rule | None) -> Need:
+    """What the tool itself asks for. `allow` is a rule that allows the call, if one does."""
+    if tool == "Bash":
+        return bash.line_need(policy, _command(input), allow)
+    if tool in FILE_TOOLS:
+        return policy.path_need(_path(policy, input), writes=tool in EDITORS, tool_allow=allow)
+    if tool in _DIALOG_TOOLS:
+        caveat = Caveat("documented", f"{tool} always needs the user's answer.")
+        why = f"{tool} is itself a question to the user"
+        return Need(Level.CRITICAL, DEFAULT_PROMPT, why, (caveat,))
+    if allow:
+        return rule_need(allow, f"this {tool} call")
+    if tool in _FREE_TOOLS:
+        by = Decider("default", "no permission needed")
+        return Need(Level.FREE, by, f"{tool} needs no permission")
+    return prompt_need(f"no rule allows this {tool} call")
+
+
+def _whole_tool_rules(policy: Policy, tool: str) -> list[Rule]:
+    """The rules about every call of a tool."""
+    found = []
+    for rule in policy.rules:
+        name, content = parse_rule(rule.text)
+        if content is None and tool_matches(name, tool, globs=rule.behavior != "allow"):
+            found.append(rule)
+    return found
+
+
+def _content_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rule]:
+    """The rules that match by something other than a command or a path."""
+    return [
+        rule
+        for rule, content in policy.patterns(tool)
+        if content_matches(content, tool, input)
+        or (rule.behavior != "allow" and parameter_matches(content, input))
+    ]
+
+
+def _command(input: dict[str, Any]) -> str:
+    return str(input.get("command", ""))
+
+
+def _path(policy: Policy, input: dict[str, Any]) -> Path:
+    return paths.path_in(input, policy.cwd, policy.home)

@@ -1,24 +1,31 @@
-"""Paths: the patterns that select them, the folders that a session may work in, and protected files."""
+"""Paths: making them absolute, matching them with a rule's pattern, and which are protected."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.tables import Evidence
+from workbench.runtimes.claude_code.permissions.programs import words
 
-_RECORDED = ".git .claude .vscode .bashrc .mcp.json"
-_FOLDERS = ".git .claude .vscode .idea .husky .cargo .devcontainer .yarn .mvn"
-_FILES = """.bashrc .mcp.json .claude.json .gitconfig .gitmodules .bash_profile .bash_login .bash_aliases
+# Writing to these can make code run later, so the user is asked whatever the rules say.
+# Case: permissions/allow-rule-does-not-open-protected-paths
+_PROTECTED_FOLDERS = words(".git .claude .vscode .idea .husky .cargo .devcontainer .yarn .mvn")
+_PROTECTED_FILES = words("""
+    .bashrc .mcp.json .claude.json .gitconfig .gitmodules .bash_profile .bash_login .bash_aliases
     .bash_logout .zshrc .zprofile .zshenv .zlogin .zlogout .profile .envrc .ripgreprc .npmrc .yarnrc
-    .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs bunfig.toml .bunfig.toml .bazelrc .bazelversion
-    .bazeliskrc .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml
-    gradle-wrapper.properties maven-wrapper.properties .devcontainer.json pyrightconfig.json"""
+    .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs bunfig.toml .bunfig.toml .bazelrc
+    .bazelversion .bazeliskrc .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml
+    .lefthook.yaml gradle-wrapper.properties maven-wrapper.properties .devcontainer.json
+    pyrightconfig.json
+""")
+_RECORDED_AS_PROTECTED = words(".git .claude .vscode .bashrc .mcp.json")
 
 
 class Anchors(NamedTuple):
-    """Where patterns start: `/x` at `slash`, `~/x` at `home`, and any other at `cwd`."""
+    """Where patterns start: `/x` at `slash`, `~/x` at `home`, and a relative one at `cwd`."""
 
     slash: Path
     home: Path
@@ -28,7 +35,7 @@ class Anchors(NamedTuple):
 def absolute(path: str, cwd: Path, home: Path) -> Path:
     if path == "~" or path.startswith("~/"):
         path = f"{home}{path[1:]}"
-    return Path("/" + os.path.normpath(cwd / path).lstrip("/"))
+    return Path("/" + os.path.normpath(cwd / path).lstrip("/"))  # normpath keeps a leading `//`
 
 
 def real(path: Path) -> Path:
@@ -45,47 +52,47 @@ def path_in(input: dict[str, Any], cwd: Path, home: Path) -> Path:
     return absolute(str(named), cwd, home)
 
 
-def path_fits(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool) -> bool:
-    """Whether a pattern selects a path. With `any_depth`, `src/**` is not tied to the top folder."""
-    starts = (("//", Path("/")), ("~/", anchors.home), ("/", anchors.slash))
-    start, folder = next(
-        (pair for pair in starts if pattern.startswith(pair[0])), ("", anchors.cwd)
-    )
-    if start:
-        pattern = "/" + pattern.removeprefix(start)
+def path_matches(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool) -> bool:
+    """Whether a pattern selects a path. With `any_depth`, `src/**` also matches in `lib/src`."""
+    if pattern.startswith("//"):  # Case: permissions/double-slash-is-an-absolute-path
+        folder = Path("/")
+        pattern = pattern[1:]
+    elif pattern.startswith("~/"):  # Case: permissions/tilde-is-the-home-folder
+        folder = anchors.home
+        pattern = pattern[1:]
+    elif pattern.startswith("/"):
+        folder = anchors.slash
     else:
+        folder = anchors.cwd
+        # Case: permissions/dot-slash-does-not-anchor-deny-or-ask
         pattern = pattern.removeprefix("./")
-        if any_depth and pattern.endswith("/**") and pattern.count("/") == 1:
+        if any_depth and pattern.count("/") == 1:
             pattern = pattern.removesuffix("/**")
+
     for base in (folder, real(folder)):
         if path.is_relative_to(base):
-            return path != base and glob_fits(pattern, str(path.relative_to(base)))
+            # Case: permissions/path-rules-ignore-case
+            relative = str(path.relative_to(base)).lower()
+            return path != base and _gitignore_matcher(pattern.lower())(relative)
     return False
 
 
-def glob_fits(pattern: str, relative: str) -> bool:
-    """As a line of `.gitignore` selects a path, but in any letter case."""
-    return _compiled(pattern.lower())(relative.lower())
-
-
 @lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> Callable[[str], bool]:
-    import re
-
-    from pathspec import GitIgnoreSpec
+def _gitignore_matcher(pattern: str) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec  # slow to import
 
     try:
         return GitIgnoreSpec.from_lines([pattern]).match_file
     except (ValueError, re.error):
-        return pattern.lstrip("/").__eq__
+        return lambda path: path == pattern.lstrip("/")
 
 
 def protected(path: Path) -> tuple[str, Evidence] | None:
     """The name that makes writing to a path need the user's own approval, and how we know."""
     parts = [part.lower() for part in path.parts]
     for part, following in zip(parts, [*parts[1:], None], strict=True):
-        if (part, following) == (".claude", "worktrees"):
+        if (part, following) == (".claude", "worktrees"):  # these are ordinary checkouts
             continue
-        if part in _FOLDERS.split() or (following is None and part in _FILES.split()):
-            return part, "recorded" if part in _RECORDED.split() else "documented"
+        if part in _PROTECTED_FOLDERS or (following is None and part in _PROTECTED_FILES):
+            return part, "recorded" if part in _RECORDED_AS_PROTECTED else "documented"
     return None

@@ -1,5 +1,6 @@
-"""A session's rules and folders, and what they make of reading or writing one path."""
+"""A session's rules, mode and folders, and what reading or writing one path needs."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -7,27 +8,30 @@ from typing import NamedTuple
 from workbench.engine.answers import Caveat, Decider, rule_decider
 from workbench.engine.settings import Rule
 from workbench.runtimes.claude_code.permissions import paths
-from workbench.runtimes.claude_code.permissions.syntax import form_of, shown
+from workbench.runtimes.claude_code.permissions.syntax import parse_rule, quote
 
-PROMPT = Decider("default", "the default prompt")
+DEFAULT_PROMPT = Decider("default", "the default prompt")
 _LINKS = Caveat("documented", "A symbolic link is judged both by its own path and by its target's.")
 
 
 class Level(IntEnum):
-    """How much stands between a call and its running, from nothing to a deny rule."""
+    """How much stands between a call and its running."""
 
-    FREE = 0
-    ALLOWED = 1
-    PROMPT = 2
-    PLANNING = 3
-    PROTECTED = 4
-    CRITICAL = 5
+    FREE = 0  # it needs no permission
+    ALLOWED = 1  # an allow rule or the mode lets it run
+    PROMPT = 2  # the user is asked, unless a hook allows it
+    PLANNING = 3  # a change in plan mode; from here on, a hook's allow does not help
+    PROTECTED = 4  # a write to a protected path
+    CRITICAL = 5  # from here on, even bypassPermissions mode asks
     ASK_RULE = 6
     DENIED = 7
 
 
+_RULE_LEVELS = {"allow": Level.ALLOWED, "ask": Level.ASK_RULE, "deny": Level.DENIED}
+
+
 class Need(NamedTuple):
-    """What a call, or one part of it, needs. `why` is a clause; the highest need of a call's parts counts."""
+    """What a call, or one part of it, needs. `why` is a clause."""
 
     level: Level
     by: Decider
@@ -36,34 +40,30 @@ class Need(NamedTuple):
 
 
 def highest(needs: list[Need]) -> Need:
+    """The need that counts. Of equals, it is the first."""
     return max(needs, key=lambda need: need.level)
 
 
-def by_rule(rule: Rule, subject: str) -> Need:
-    level = {"allow": Level.ALLOWED, "ask": Level.ASK_RULE, "deny": Level.DENIED}[rule.behavior]
-    return Need(
-        level, rule_decider(rule), f"the {rule.behavior} rule `{rule.text}` covers {subject}"
-    )
+def rule_need(rule: Rule, subject: str) -> Need:
+    why = f"the {rule.behavior} rule `{rule.text}` covers {subject}"
+    return Need(_RULE_LEVELS[rule.behavior], rule_decider(rule), why)
 
 
+def prompt_need(why: str) -> Need:
+    return Need(Level.PROMPT, DEFAULT_PROMPT, why)
+
+
+@dataclass(kw_only=True)
 class Policy:
-    """What calls are judged by."""
+    """What calls are judged by. A session changes its rules, mode and folders as it goes."""
 
-    def __init__(
-        self,
-        rules: list[Rule],
-        mode: str,
-        project: Path,
-        home: Path,
-        config_dir: Path,
-        extra_folders: list[str],
-    ) -> None:
-        self.rules = list(rules)
-        self.mode = mode
-        self.project = self.cwd = project
-        self.home = home
-        self.config_dir = config_dir
-        self.extra_folders = list(extra_folders)
+    rules: list[Rule]
+    mode: str
+    project: Path
+    cwd: Path
+    home: Path
+    config_dir: Path
+    extra_folders: list[str]
 
     @property
     def accepts_edits(self) -> bool:
@@ -71,108 +71,120 @@ class Policy:
 
     def patterns(self, tool: str) -> list[tuple[Rule, str]]:
         """The rules about some of a tool's calls, each with its content."""
-        forms = ((rule, form_of(rule.text)) for rule in self.rules)
-        return [(rule, form.content) for rule, form in forms if form.tool == tool and form.content]
+        found = []
+        for rule in self.rules:
+            parsed = parse_rule(rule.text)
+            if parsed.tool == tool and parsed.content:
+                found.append((rule, parsed.content))
+        return found
 
-    def folders(self) -> list[Path]:
-        return [
-            self.project,
-            *(paths.absolute(name, self.project, self.home) for name in self.extra_folders),
-        ]
-
-    def inside(self, path: Path) -> bool:
+    def is_inside(self, path: Path) -> bool:
+        """Whether a path lies in the folders that the session works in."""
+        # Case: permissions/additional-directories-count-as-the-project
+        extra = [paths.absolute(name, self.project, self.home) for name in self.extra_folders]
         target = paths.real(path)
-        return any(target.is_relative_to(paths.real(folder)) for folder in self.folders())
+        return any(target.is_relative_to(paths.real(folder)) for folder in (self.project, *extra))
 
     def label(self, path: Path) -> str:
-        if path != self.project and path.is_relative_to(self.project):
-            return shown(str(path.relative_to(self.project)))
-        return shown(f"~/{path.relative_to(self.home)}" if self.home in path.parents else str(path))
+        """A path as a sentence names it."""
+        if self.project in path.parents:
+            return quote(str(path.relative_to(self.project)))
+        if self.home in path.parents:
+            return quote(f"~/{path.relative_to(self.home)}")
+        return quote(str(path))
 
-    def path_rules(self, path: Path, writes: bool, by_shell: bool = False) -> list[Rule]:
-        """The rules that cover an access. A Read deny also stops writes; an Edit allow also opens reads.
+    # The rules for a path
 
-        A shell command meets no ask rule, and its writes no Read deny.
-        """
-        own, other, crossing = ("Edit", "Read", "deny") if writes else ("Read", "Edit", "allow")
-        patterns = self.patterns(own) + [
-            pair for pair in self.patterns(other) if pair[0].behavior == crossing
-        ]
+    def path_rules(self, path: Path, *, writes: bool, by_shell: bool = False) -> list[Rule]:
+        """The rules that cover reading or writing a path."""
         found: list[Rule] = []
-        for rule, pattern in patterns:
-            if by_shell and (
-                rule.behavior == "ask" or (writes and form_of(rule.text).tool == "Read")
-            ):
-                continue
+        for rule, pattern in self._path_patterns(writes, by_shell):
             if not self._covers(rule, pattern.removeprefix("!"), path):
                 continue
             if pattern.startswith("!"):
-                found = [earlier for earlier in found if not _carves(rule, earlier)]
+                found = [earlier for earlier in found if not _negates(rule, earlier)]
             else:
                 found.append(rule)
         return found
 
+    def _path_patterns(self, writes: bool, by_shell: bool) -> list[tuple[Rule, str]]:
+        # Case: permissions/write-path-rules-are-never-consulted
+        read_rules = self.patterns("Read")
+        edit_rules = self.patterns("Edit")
+        if not writes:  # what may be edited may be read
+            found = read_rules + [pair for pair in edit_rules if pair[0].behavior == "allow"]
+        elif by_shell:
+            found = edit_rules
+        else:  # Case: permissions/read-deny-covers-read-write-and-cat
+            found = edit_rules + [pair for pair in read_rules if pair[0].behavior == "deny"]
+        if by_shell:  # Case: permissions/path-rules-and-shell-commands
+            return [pair for pair in found if pair[0].behavior != "ask"]
+        return found
+
     def _covers(self, rule: Rule, pattern: str, path: Path) -> bool:
+        # Case: permissions/single-slash-in-user-settings-is-not-the-project
         slash = self.config_dir if rule.layer == "user" else self.project
         anchors = paths.Anchors(slash, self.home, self.cwd)
-        restricts = rule.behavior != "allow"
-        fits = (
-            paths.path_fits(pattern, name, anchors, any_depth=restricts)
-            for name in {path, paths.real(path)}
-        )
-        return any(fits) if restricts else all(fits)
-
-    def access(
-        self, path: Path, writes: bool, general: Rule | None = None, by_shell: bool = False
-    ) -> Need:
-        """What reading or writing a path needs. `general` is a rule that allows the whole tool."""
-        name = self.label(path)
-        needs = [
-            by_rule(rule, name)
-            for rule in self.path_rules(path, writes, by_shell) + ([general] if general else [])
-        ]
-        if not needs:
-            needs.append(self._unruled(path, writes))
-        if writes and (guard := self._protected(path)):
-            needs.append(guard)
-        need = highest(needs)
-        return need._replace(caveats=(*need.caveats, _LINKS)) if self._is_linked(path) else need
-
-    def _is_linked(self, path: Path) -> bool:
-        base = self.project if path.is_relative_to(self.project) else path.parent
-        return paths.real(path) != paths.real(base) / path.relative_to(base)
-
-    def _unruled(self, path: Path, writes: bool) -> Need:
-        name = self.label(path)
-        if not self.inside(path):
-            return Need(Level.PROMPT, PROMPT, f"{name} is outside the project")
-        if not writes:
-            return Need(
-                Level.FREE, Decider("default", "a read in the project"), f"{name} is in the project"
+        names = {path, paths.real(path)}
+        if rule.behavior == "allow":  # Case: permissions/folder-allow-is-anchored
+            return all(
+                paths.path_matches(pattern, name, anchors, any_depth=False) for name in names
             )
+        # Case: permissions/folder-deny-matches-at-any-depth
+        return any(paths.path_matches(pattern, name, anchors, any_depth=True) for name in names)
+
+    # What a path needs
+
+    def path_need(
+        self, path: Path, *, writes: bool, by_shell: bool = False, tool_allow: Rule | None = None
+    ) -> Need:
+        """What reading or writing a path needs. `tool_allow` is a rule that allows the tool."""
+        rules = self.path_rules(path, writes=writes, by_shell=by_shell)
+        if tool_allow:
+            rules.append(tool_allow)
+        needs = [rule_need(rule, self.label(path)) for rule in rules]
+        if not needs:
+            needs.append(self._need_without_rules(path, writes))
+        if writes and (protection := self._protection(path)):
+            needs.append(protection)
+        need = highest(needs)
+        if self._is_linked(path):
+            return need._replace(caveats=(*need.caveats, _LINKS))
+        return need
+
+    def _need_without_rules(self, path: Path, writes: bool) -> Need:
+        name = self.label(path)
+        if not self.is_inside(path):  # Case: permissions/read-outside-the-project-asks
+            return prompt_need(f"{name} is outside the project")
+        if not writes:
+            by = Decider("default", "a read in the project")
+            return Need(Level.FREE, by, f"{name} is in the project")
+        # Case: permissions/accept-edits-mode-runs-writes-unless-a-rule-objects
         if self.accepts_edits:
             why = f"{self.mode} mode accepts changes to files in the project, such as {name}"
             return Need(Level.ALLOWED, Decider("mode", self.mode), why)
-        return Need(Level.PROMPT, PROMPT, f"no rule allows writing to {name}")
+        return prompt_need(f"no rule allows writing to {name}")
 
-    def _protected(self, path: Path) -> Need | None:
+    def _protection(self, path: Path) -> Need | None:
         found = paths.protected(path) or paths.protected(paths.real(path))
         if not found:
             return None
         name, evidence = found
-        caveats = (
-            () if evidence == "recorded" else (Caveat(evidence, f"{name} is a protected path."),)
-        )
         why = f"{self.label(path)} is a protected path, which no allow rule or hook opens"
-        return Need(Level.PROTECTED, Decider("default", "a protected path"), why, caveats)
+        need = Need(Level.PROTECTED, Decider("default", "a protected path"), why)
+        if evidence != "recorded":
+            return need._replace(caveats=(Caveat(evidence, f"{name} is a protected path."),))
+        return need
+
+    def _is_linked(self, path: Path) -> bool:
+        """Whether it leads through a symbolic link, other than one to the project itself."""
+        base = self.project if path.is_relative_to(self.project) else path.parent
+        return paths.real(path) != paths.real(base) / path.relative_to(base)
 
 
-def _carves(negation: Rule, earlier: Rule) -> bool:
-    """Whether `!pattern` takes its paths out of an earlier rule: one of the same list, with no anchor."""
-    same_list = (negation.source, negation.behavior) == (earlier.source, earlier.behavior)
-    form = form_of(earlier.text)
-    return (
-        same_list
-        and form.tool == form_of(negation.text).tool
-        and not str(form.content).startswith(("/", "~/"))
-    )
+def _negates(negation: Rule, earlier: Rule) -> bool:
+    """Whether `!pattern` takes its paths out of an earlier rule: an unanchored one of its list."""
+    if (negation.source, negation.behavior) != (earlier.source, earlier.behavior):
+        return False
+    tool, content = parse_rule(earlier.text)
+    return tool == parse_rule(negation.text).tool and not str(content).startswith(("/", "~/"))

@@ -3,113 +3,142 @@
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
-RENAMED = {"Task": "Agent", "KillShell": "TaskStop", "BashOutput": "TaskOutput"}
+from workbench.runtimes.claude_code.tools import CURRENT_NAMES
+
+BEHAVIORS = ("deny", "ask", "allow")
+"""The lists of rules, the strongest first."""
 EDITORS = ("Edit", "Write", "NotebookEdit", "MultiEdit")
 READERS = ("Read", "Glob", "Grep")
-SUBJECTS = {"Agent": "subagent_type", "Skill": "skill", "WebSearch": "query"}
-"""For some tools, the field of the input that a rule's content is compared with."""
+FILE_TOOLS = READERS + EDITORS
+MCP_SERVER_PREFIX = r"mcp__[^*]+__"
+
+_STAR = r"(?<!\\)\*"
+_ESCAPED_BRACKET = r"\\([()\\])"
+_BLANKS = r"[ \t]+"
+_MAIN_PARAMETERS = ("command", "file_path", "notebook_path", "path", "url")
+_LONGEST_QUOTE = 80
 
 
-class Form(NamedTuple):
-    """A rule taken apart. With no `content` it is about every call of the tool."""
+class ParsedRule(NamedTuple):
+    """With no `content`, a rule is about every call of the tool."""
 
     tool: str
     content: str | None
 
 
 @lru_cache(maxsize=4096)
-def form_of(text: str) -> Form:
-    """What is not `Tool(content)` is all taken for the name of a tool."""
+def parse_rule(text: str) -> ParsedRule:
+    """Text that is not of the form `Tool(content)` is all taken for the name of a tool."""
     tool, bracket, rest = text.partition("(")
     if not (tool and bracket and rest.endswith(")")):
-        return Form(RENAMED.get(text, text), None)
-    content = re.sub(r"\\([()\\])", r"\1", rest[:-1])
-    return Form(RENAMED.get(tool, tool), None if content in ("", "*") else content)
+        return ParsedRule(CURRENT_NAMES.get(text, text), None)
+    tool = CURRENT_NAMES.get(tool, tool)
+    content = re.sub(_ESCAPED_BRACKET, r"\1", rest[:-1])
+    if content in ("", "*"):  # Case: if-filter/whole-tool-forms
+        return ParsedRule(tool, None)
+    return ParsedRule(tool, content)
 
 
-def wildcard(pattern: str, text: str) -> bool:
-    """Whether the whole text fits a pattern in which `*` spans anything and `\\*` is a star."""
-    first, *rest = (piece.replace("\\*", "*") for piece in re.split(r"(?<!\\)\*", pattern))
-    if not rest or not text.startswith(first):
+def wildcard_matches(pattern: str, text: str) -> bool:
+    """Whether the whole text matches a pattern in which `*` spans anything and `\\*` is a star."""
+    # Searching piece by piece cannot backtrack, as a regular expression with many stars would.
+    first, *rest = (piece.replace("\\*", "*") for piece in re.split(_STAR, pattern))
+    if not rest:
         return text == first
-    at = len(first)
-    for piece in rest[:-1]:
-        at = text.find(piece, at)
-        if at < 0:
+    if not text.startswith(first):
+        return False
+    *middle, last = rest
+    position = len(first)
+    for piece in middle:
+        position = text.find(piece, position)
+        if position < 0:
             return False
-        at += len(piece)
-    return text[at:].endswith(rest[-1])
+        position += len(piece)
+    return text[position:].endswith(last)
 
 
-def is_exact(pattern: str) -> bool:
-    return not re.search(r"(?<!\\)\*", pattern)
+def _has_star(pattern: str) -> bool:
+    return re.search(_STAR, pattern) is not None
 
 
-def command_fits(pattern: str, command: str) -> bool:
-    """Whether one command fits a Bash pattern. `x *` and `x:*` also take `x` alone."""
-    if is_exact(pattern):
+def command_matches(pattern: str, command: str) -> bool:
+    """Whether one command matches a Bash pattern."""
+    if not _has_star(pattern):  # Case: permissions/bash-rule-without-star-is-exact
         return command == pattern
-    pattern, command = (re.sub(r"[ \t]+", " ", text.strip()) for text in (pattern, command))
-    if pattern.endswith(":*"):
-        return f"{command} ".startswith(f"{pattern[:-2]} ")
-    alone = pattern.endswith(" *") and is_exact(pattern[:-2]) and wildcard(pattern[:-2], command)
-    return alone or wildcard(pattern, command)
-
-
-def names_tool(name: str, tool: str, *, globs: bool) -> bool:
-    """Whether the name in a rule covers a tool. Without `globs`, a star counts only after an MCP server."""
-    if name == tool or (
-        name.startswith("mcp__") and name.count("__") == 1 and tool.startswith(f"{name}__")
-    ):
+    pattern = re.sub(_BLANKS, " ", pattern.strip())
+    command = re.sub(_BLANKS, " ", command.strip())
+    prefix = pattern[:-2]
+    if pattern.endswith(":*"):  # Case: if-filter/colon-star-is-a-prefix
+        return f"{command} ".startswith(f"{prefix} ")
+    # `ls *` also matches `ls` alone, but not `lsof`.
+    # Case: permissions/bash-trailing-star-needs-a-word-boundary
+    if pattern.endswith(" *") and not _has_star(prefix) and wildcard_matches(prefix, command):
         return True
-    return "*" in name and bool(globs or re.match(r"mcp__[^*]+__", name)) and wildcard(name, tool)
+    return wildcard_matches(pattern, command)
+
+
+def tool_matches(name: str, tool: str, *, globs: bool) -> bool:
+    """Whether the name in a rule covers a tool. Without `globs`, a star needs an MCP server."""
+    if name == tool:
+        return True
+    # Case: permissions/mcp-server-rule-covers-its-tools
+    names_server = name.startswith("mcp__") and name.count("__") == 1
+    if names_server and tool.startswith(f"{name}__"):
+        return True
+    if "*" in name and (globs or re.match(MCP_SERVER_PREFIX, name)):
+        return wildcard_matches(name, tool)
+    return False
+
+
+def content_matches(content: str, tool: str, input: dict[str, Any]) -> bool:
+    """Whether a rule's content selects a call of a tool that takes neither a command nor a path."""
+    if tool == "WebFetch":
+        return _domain_matches(content, input.get("url"))
+    if tool == "WebSearch":
+        return content == str(input.get("query") or "")
+    if tool == "Agent":
+        return content == str(input.get("subagent_type") or "general-purpose")
+    if tool == "Skill":
+        skill = str(input.get("skill") or "")
+        return command_matches(content.removeprefix("/"), skill.removeprefix("/"))
+    return False
+
+
+def _domain_matches(content: str, url: object) -> bool:
+    """`domain:x` is that host, and `domain:*.x` its subdomains. Another star spans no dot."""
+    if not content.startswith("domain:"):
+        return False
+    wanted = content.removeprefix("domain:").lower().rstrip(".").split(".")
+    labels = host_of(url).split(".")
+    if wanted[0] == "*":  # Case: permissions/web-fetch-star-covers-subdomains
+        labels = labels[-len(wanted) :]
+    return len(wanted) == len(labels) and all(map(wildcard_matches, wanted, labels))
 
 
 def host_of(url: object) -> str:
-    from urllib.parse import urlsplit
-
     try:
         return (urlsplit(str(url)).hostname or "").rstrip(".")
     except ValueError:
         return ""
 
 
-def domain_fits(content: str, url: object) -> bool:
-    """`domain:x` is that host, `domain:*.x` its subdomains. A star elsewhere stays between two dots."""
-    if not content.startswith("domain:"):
-        return False
-    wanted = content.removeprefix("domain:").lower().rstrip(".").split(".")
-    labels = host_of(url).split(".")
-    if wanted[0] == "*":
-        labels = labels[-len(wanted) :]
-    return len(wanted) == len(labels) and all(map(wildcard, wanted, labels))
-
-
-def subject_fits(content: str, tool: str, input: dict[str, Any]) -> bool:
-    """Whether a rule's content selects a call of a tool that takes neither a command nor a path."""
-    if tool == "WebFetch":
-        return domain_fits(content, input.get("url"))
-    if tool not in SUBJECTS:
-        return False
-    subject = str(input.get(SUBJECTS[tool]) or ("general-purpose" if tool == "Agent" else ""))
-    if tool == "Skill":
-        return command_fits(content.removeprefix("/"), subject.removeprefix("/"))
-    return content == subject
-
-
-def parameter_fits(content: str, input: dict[str, Any]) -> bool:
-    """Whether `param:value` holds. The field that the tool's own patterns are about is out of its reach."""
+def parameter_matches(content: str, input: dict[str, Any]) -> bool:
+    """Whether `parameter:value` holds. It cannot test what the tool's own patterns are about."""
+    # Case: permissions/parameter-rule-denies
     name, colon, pattern = (part.strip() for part in content.partition(":"))
-    value = input.get(name)
-    if not colon or name in ("command", "file_path", "notebook_path", "path", "url"):
+    if not colon or name in _MAIN_PARAMETERS:
         return False
+    value = input.get(name)
     if isinstance(value, bool):
         value = str(value).lower()
-    return isinstance(value, str | int | float) and wildcard(pattern, str(value))
+    return isinstance(value, str | int | float) and wildcard_matches(pattern, str(value))
 
 
-def shown(text: str) -> str:
-    """A command or a path, cut to fit in a sentence."""
-    line = " ".join(text[:400].split())
-    return f"`{line}`" if len(line) <= 80 else f"`{line[:77]}...`"
+def quote(text: str) -> str:
+    """A command or a path in backticks, cut to fit in a sentence."""
+    line = " ".join(text[: 5 * _LONGEST_QUOTE].split())  # the text can be megabytes long
+    if len(line) > _LONGEST_QUOTE:
+        line = line[: _LONGEST_QUOTE - 3] + "..."
+    return f"`{line}`"

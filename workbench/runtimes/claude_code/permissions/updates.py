@@ -1,55 +1,61 @@
-"""Permission updates: those that a prompt suggests, and those that a PermissionRequest hook sends back."""
+"""Permission updates: those that a prompt suggests, and those that a hook sends back."""
 
 import re
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from workbench.engine.settings import Rule, Source
+from workbench.engine.settings import Hook, Rule
 from workbench.formats import shell
-from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code.permissions import bash, paths
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.permissions.syntax import EDITORS, READERS, host_of
-from workbench.runtimes.claude_code.schema import MODES
+from workbench.runtimes.claude_code.tables import MODES
+
+Update = dict[str, Any]
 
 _LAYERS = {"userSettings": "user", "projectSettings": "project", "localSettings": "local"}
+_SUBCOMMAND = r"[a-z][a-z0-9]*(-[a-z0-9]+)*"
 
 
-def apply(policy: Policy, entry: object, source: Source, pointer: Pointer) -> None:
-    """Apply one update to the session; no file is written. One that is malformed does nothing."""
-    match entry:
-        case {"type": "setMode", "mode": str(mode)} if (
-            mode in MODES and mode != "bypassPermissions"
-        ):
-            policy.mode = mode
+def apply(policy: Policy, update: object, hook: Hook) -> None:
+    """Apply a hook's update to the session; no file is written. A malformed one does nothing."""
+    match update:
+        case {"type": "setMode", "mode": str(mode)}:
+            # Case: permission-request/set-mode-cannot-reach-bypass
+            if mode in MODES and mode != "bypassPermissions":
+                policy.mode = mode
         case {"type": "addDirectories", "directories": list(folders)}:
             policy.extra_folders += [folder for folder in folders if isinstance(folder, str)]
         case {"type": "removeDirectories", "directories": list(folders)}:
-            policy.extra_folders = [
-                folder for folder in policy.extra_folders if folder not in folders
-            ]
+            policy.extra_folders = [name for name in policy.extra_folders if name not in folders]
         case {
             "type": "addRules" | "replaceRules" | "removeRules" as kind,
             "behavior": "allow" | "ask" | "deny" as behavior,
-            "rules": list(listed),
+            "rules": list(entries),
             "destination": str(destination),
         }:
-            texts = [text for rule in listed if (text := _text(rule))]
+            texts = [text for text in map(_rule_text, entries) if text]
             layer = _LAYERS.get(destination, "session")
-            there = [
+            old = [
                 rule for rule in policy.rules if (rule.layer, rule.behavior) == (layer, behavior)
             ]
-            gone = {
-                "replaceRules": there,
-                "removeRules": [rule for rule in there if rule.text in texts],
-            }
-            policy.rules = [rule for rule in policy.rules if rule not in gone.get(kind, ())]
-            if kind != "removeRules":
-                origin = Source(layer, source.path, source.label, source.text, locate=source.locate)
-                policy.rules += [Rule(behavior, text, origin, pointer) for text in texts]
+            if kind == "removeRules":
+                _remove(policy, [rule for rule in old if rule.text in texts])
+                return
+            if kind == "replaceRules":
+                _remove(policy, old)
+            # A trace points to the hook that made the rule.
+            source = replace(hook.source, layer=layer, kind="", added=False)
+            policy.rules += [Rule(behavior, text, source, hook.pointer) for text in texts]
 
 
-def _text(rule: object) -> str:
-    match rule:
+def _remove(policy: Policy, rules: list[Rule]) -> None:
+    policy.rules = [rule for rule in policy.rules if rule not in rules]
+
+
+def _rule_text(entry: object) -> str:
+    match entry:
         case {"toolName": str(tool), "ruleContent": str(content)}:
             return f"{tool}({content})"
         case {"toolName": str(tool)}:
@@ -57,41 +63,42 @@ def _text(rule: object) -> str:
     return ""
 
 
-def suggested(policy: Policy, tool: str, input: dict[str, Any]) -> list[dict[str, Any]]:
-    if tool in READERS + EDITORS:
+def suggested(policy: Policy, tool: str, input: dict[str, Any]) -> list[Update]:
+    """The `permission_suggestions` for a call that is asked about."""
+    if tool == "Bash":  # Case: payloads/permission-request-bash
+        commands = bash.unapproved_commands(policy, str(input.get("command", "")))
+        patterns = dict.fromkeys(map(_command_pattern, commands))
+        if not patterns:
+            return []
+        return [_allow([{"toolName": tool, "ruleContent": pattern} for pattern in patterns])]
+    if tool in EDITORS:  # Case: payloads/permission-request-write
+        return _for_edit(policy, paths.path_in(input, policy.cwd, policy.home))
+    if tool in READERS:
         path = paths.path_in(input, policy.cwd, policy.home)
-        if tool in READERS:
-            return _allow("Read", [f"/{path.parent if tool == 'Read' else path}/**"], "session")
-        mode = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
-        folder = {
-            "type": "addDirectories",
-            "directories": [str(path.parent)],
-            "destination": "session",
-        }
-        return [mode] * (not policy.accepts_edits) + [folder] * (not policy.inside(path))
-    if tool == "Bash":
-        commands = bash.unapproved(policy, str(input.get("command", "")))
-        return _allow(tool, [_pattern(command) for command in commands])
-    return _allow(tool, [f"domain:{host_of(input.get('url'))}" if tool == "WebFetch" else ""])
+        folder = path.parent if tool == "Read" else path
+        return [_allow([{"toolName": "Read", "ruleContent": f"/{folder}/**"}], "session")]
+    if tool == "WebFetch":
+        return [_allow([{"toolName": tool, "ruleContent": f"domain:{host_of(input.get('url'))}"}])]
+    return [_allow([{"toolName": tool}])]
 
 
-def _pattern(command: shell.Command) -> str:
+def _for_edit(policy: Policy, path: Path) -> list[Update]:
+    found: list[Update] = []
+    if not policy.accepts_edits:
+        found.append({"type": "setMode", "mode": "acceptEdits", "destination": "session"})
+    if not policy.is_inside(path):
+        folders = [str(path.parent)]
+        found.append({"type": "addDirectories", "directories": folders, "destination": "session"})
+    return found
+
+
+def _command_pattern(command: shell.Command) -> str:
     """A program and its subcommand with any arguments; failing a subcommand, that very command."""
     argv = command.argv
-    if len(argv) > 1 and re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", argv[1]):
+    if len(argv) > 1 and re.fullmatch(_SUBCOMMAND, argv[1]):
         return f"{argv[0]} {argv[1]} *"
     return command.source
 
 
-def _allow(
-    tool: str, contents: list[str], destination: str = "localSettings"
-) -> list[dict[str, Any]]:
-    rules = [
-        {"toolName": tool} | ({"ruleContent": text} if text else {})
-        for text in dict.fromkeys(contents)
-    ]
-    return (
-        [{"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}]
-        if rules
-        else []
-    )
+def _allow(rules: list[dict[str, str]], destination: str = "localSettings") -> Update:
+    return {"type": "addRules", "rules": rules, "behavior": "allow", "destination": destination}

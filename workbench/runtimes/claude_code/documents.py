@@ -1,0 +1,354 @@
+"""The hooks and rules of one file, JSON or Markdown, and what Claude Code drops of them.
+
+Everything that looks like a hook is listed, wherever it stands. What Claude Code would not load is
+then marked, with a finding that says why.
+"""
+
+import re
+from typing import Any, Literal, NamedTuple
+
+from workbench.engine.findings import Finding
+from workbench.engine.settings import Hook, Rule, Settings, Source
+from workbench.errors import WorkbenchError
+from workbench.formats.json_text import Pointer, json_object
+from workbench.formats.schema import FieldSpec, first_problem
+from workbench.runtimes.claude_code import tables
+from workbench.runtimes.claude_code.permissions.problems import rule_problem
+from workbench.runtimes.claude_code.permissions.syntax import BEHAVIORS
+from workbench.runtimes.claude_code.tables import EVENTS, TITLE
+from workbench.runtimes.common.groups import InvalidEntry, drop_each, faults_in, under
+from workbench.runtimes.common.loading import (
+    SettingsError,
+    check_fields,
+    dropped,
+    nested_handlers,
+    parse_document,
+    salvage,
+    unknown_event,
+)
+
+Misplaced = dict[Pointer, dict[str, Any]]
+"""For each object in which no events belong, the events that it holds."""
+
+_BOM = "\ufeff"
+_LONGEST_TIMEOUT = 1e9
+_LONGEST_SESSION_END_TIMEOUT = 60
+_URL_SCHEME = r"\s*[A-Za-z][A-Za-z0-9+.-]*:"
+_HOOKS_SHAPE = (
+    '"hooks": {"PreToolUse": [{"matcher": "Bash", '
+    '"hooks": [{"type": "command", "command": "..."}]}]}'
+)
+
+_VALUE_LIMITS = {
+    # Case: settings/guard-timeout-of-zero-voids-the-file
+    "timeout": FieldSpec(float, '"timeout": 30', positive=True),
+    "args": FieldSpec(list, "Put each value in quotes.", items=str),
+    "allowedEnvVars": FieldSpec(list, "Put each value in quotes.", items=str),
+    "headers": FieldSpec(dict, "Put each value in quotes.", items=str),
+}
+"""What a handler's fields must keep to beyond their types. Each `meaning` is the fix."""
+
+_FRONTMATTER = r"(?ms)\A\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?(.*)"
+_NAME_LINE = r"""(?m)^name:[ \t]*["']?(.*?)["']?[ \t]*\r?$"""
+_HOOKS_LINE = r"(?m)^hooks:"
+_UNQUOTED_PROSE_LINE = r"""(?m)^((?:description|argument-hint): +)([^"'|>\s][^\r\n]*)(?=\r?\n\S)"""
+
+
+class Definition(NamedTuple):
+    """A skill, an agent or a custom command. `kind` is `skill`, `agent` or `command`."""
+
+    kind: str
+    name: str
+    body: str
+    layer: str
+
+
+# JSON files
+
+
+def read_unchecked(source: Source) -> dict[str, Any]:
+    """A JSON file's object, with no findings. Empty if it does not parse."""
+    return json_object(source.text.removeprefix(_BOM)) or {}
+
+
+def read_json(source: Source, settings: Settings) -> dict[str, Any] | None:
+    """Add a JSON file's hooks and rules. Returns its document, or None if it is dropped whole."""
+    text = source.text.removeprefix(_BOM)  # Case: settings/file-with-a-bom-is-read
+    if not text.strip():
+        return {}
+    try:
+        document = parse_document(source, text)
+    except SettingsError as error:  # Case: settings/comment-voids-the-file
+        return _read_document(source, salvage(source), settings, syntax_error=error)
+    return _read_document(source, document, settings)
+
+
+def _read_document(
+    source: Source,
+    document: dict[str, Any],
+    settings: Settings,
+    syntax_error: SettingsError | None = None,
+) -> dict[str, Any] | None:
+    misplaced = _misplaced_events(document)
+    events = {
+        key: groups
+        for key, groups in _object_at(document, "hooks").items()
+        if ("hooks", key) not in misplaced
+    }
+    hooks = _hooks(source, events, ("hooks",))
+    for place, found in misplaced.items():
+        hooks += _hooks(source, found, place)
+    rules = _rules(source, document)
+    settings.hooks += hooks
+    settings.rules += rules
+
+    try:
+        if syntax_error:
+            raise syntax_error
+        _check_top_level(source, document)
+        out_of_place = _misplaced_entries(source, misplaced)
+        invalid = _invalid_entries(source, events, hooks)
+    except SettingsError as error:
+        what = f"the whole of {source.label}"
+        settings.findings.append(dropped(TITLE, what, error, hooks, rules))
+        return None
+
+    settings.findings += drop_each(TITLE, invalid + out_of_place, hooks)
+    for name, groups in events.items():
+        # Case: settings/unknown-event-is-skipped
+        if name not in EVENTS and isinstance(groups, list | dict) and groups:
+            lost = [hook for hook in hooks if hook.event == name]
+            where = source.where(("hooks", name))
+            settings.findings.append(unknown_event(TITLE, EVENTS, str(name), where, lost))
+    for rule in rules:
+        if finding := _never_matching(rule):
+            settings.findings.append(finding)
+    return document
+
+
+def _object_at(document: dict[str, Any], key: str) -> dict[str, Any]:
+    value = document.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+# Listing hooks and rules
+
+
+def _hooks(source: Source, events: dict[str, Any], base: Pointer) -> list[Hook]:
+    hooks = []
+    for event, groups in events.items():
+        if event not in EVENTS and isinstance(groups, str):  # a comment, such as "_note": "..."
+            continue
+        for pointer, matcher, fields in nested_handlers(groups, (*base, event)):
+            kind = str(fields.get("type", "command"))
+            hook = Hook(str(event), kind, fields, matcher, source, pointer)
+            is_async = fields.get("async") is True or fields.get("asyncRewake") is True
+            hook.background = kind == "command" and is_async
+            if not hook.background:  # Case: handlers/async-hook-outlives-its-timeout
+                hook.timeout = _timeout(hook)
+            hooks.append(hook)
+    return hooks
+
+
+def _timeout(hook: Hook) -> float:
+    default = tables.TIMEOUT
+    if hook.type in tables.HANDLER_TIMEOUTS:
+        default = tables.HANDLER_TIMEOUTS[hook.type]
+    elif hook.event in EVENTS:
+        default = EVENTS[hook.event].timeout or default
+
+    given = hook.fields.get("timeout")
+    if not isinstance(given, int | float) or not given > 0:
+        return default
+    if hook.event != "SessionEnd":
+        return min(given, _LONGEST_TIMEOUT)
+    # A hook can hold up the exit only so long, and a plugin's cannot ask for more time at all.
+    if hook.layer == "plugin":
+        return default
+    return min(given, _LONGEST_SESSION_END_TIMEOUT)
+
+
+def _rules(source: Source, document: dict[str, Any]) -> list[Rule]:
+    if source.kind:  # only settings files hold rules
+        return []
+    rules = []
+    for behavior in BEHAVIORS:
+        texts = _object_at(document, "permissions").get(behavior)
+        if not isinstance(texts, list):
+            texts = [texts]
+        for index, text in enumerate(texts):
+            if isinstance(text, str):
+                rules.append(Rule(behavior, text, source, ("permissions", behavior, index)))
+    return rules
+
+
+def _misplaced_events(document: dict[str, Any]) -> Misplaced:
+    """Events that stand at the top, under another key, or one level too deep."""
+    places: dict[Pointer, Any] = {(): document}
+    for key, value in document.items():
+        if key != "hooks":
+            places[(key,)] = value
+    for key, value in _object_at(document, "hooks").items():
+        if key not in EVENTS:
+            places["hooks", key] = value
+
+    misplaced = {}
+    for place, value in places.items():
+        if not isinstance(value, dict):
+            continue
+        events = {
+            key: groups
+            for key, groups in value.items()
+            if key in EVENTS and isinstance(groups, list | dict)
+        }
+        if any(events.values()):
+            misplaced[place] = events
+    return misplaced
+
+
+# Checking them. A `SettingsError` that is raised drops the whole file.
+
+
+def _check_top_level(source: Source, document: dict[str, Any]) -> None:
+    if not source.kind:
+        check_fields(source, (), document, tables.SETTINGS)
+        check_fields(source, ("permissions",), document.get("permissions", {}), tables.PERMISSIONS)
+    # Only in a manifest may "hooks" be a list, of files.
+    # Case: settings/hooks-as-a-list-of-groups
+    hooks = document.get("hooks")
+    if isinstance(hooks, list) and hooks and source.kind != "manifest":
+        problem = '"hooks" is a list, not an object of events'
+        raise SettingsError(source.where(("hooks",)), problem, _HOOKS_SHAPE)
+
+
+def _misplaced_entries(source: Source, misplaced: Misplaced) -> list[InvalidEntry]:
+    entries = []
+    for place, events in misplaced.items():
+        stands = 'outside the "hooks" key'
+        if place:
+            path = ".".join(map(str, place))
+            stands = f'under "{path}", not directly under "hooks"'
+        for event, groups in events.items():
+            pointer = (*place, event)
+            fix = f'"hooks": {{"{event}": [...]}}'
+            error = SettingsError(source.where(pointer), f"{event} stands {stands}", fix)
+            # Case: settings/pre-tool-use-outside-the-hooks-key-voids-the-file
+            if EVENTS[event].is_guard and groups:
+                raise error
+            # Case: settings/events-without-the-hooks-key-are-ignored
+            entries.append(InvalidEntry(pointer, groups, f"these {event} hooks", error))
+    return entries
+
+
+def _invalid_entries(
+    source: Source, events: dict[str, Any], hooks: list[Hook]
+) -> list[InvalidEntry]:
+    """Each invalid part of the known events: in its shape, or else in a handler's values."""
+    entries: list[InvalidEntry] = []
+    for event, groups in events.items():
+        if event in EVENTS and groups is not None:  # Case: settings/guard-event-as-null
+            entries += faults_in(source, ("hooks", event), groups, tables.GROUP, tables.HANDLERS)
+
+    malformed = {hook for entry in entries for hook in under(hooks, entry.pointer)}
+    for hook in hooks:
+        in_place = hook.event in EVENTS and hook.pointer[:2] == ("hooks", hook.event)
+        if not in_place or hook in malformed:
+            continue
+        if error := _value_error(hook):
+            what = f"this {hook.event} handler"
+            entries.append(InvalidEntry(hook.pointer, hook.fields, what, error))
+
+    # Case: settings/guard-without-type-voids-the-file
+    # Case: settings/stop-handler-without-type-drops-only-itself
+    for pointer, _, _, cause in entries:
+        event = str(pointer[1])
+        if EVENTS[event].is_guard:
+            raise SettingsError(cause.where, f"under {event}, {cause.problem}", cause.fix)
+    return entries
+
+
+def _value_error(hook: Hook) -> SettingsError | None:
+    # Case: settings/guard-with-a-variable-in-its-url
+    if hook.type == "http" and not re.match(_URL_SCHEME, hook.fields["url"]):
+        return SettingsError(
+            hook.where_of("url"),
+            '"url" is not a whole URL (variables are not filled in)',
+            '"url": "http://localhost:8080/hook"',
+        )
+    schema = {key: spec for key, spec in _VALUE_LIMITS.items() if key in tables.HANDLERS[hook.type]}
+    if problem := first_problem(hook.fields, schema):
+        return SettingsError(hook.where_of(problem.key), problem.text, schema[problem.key].meaning)
+    return None
+
+
+def _never_matching(rule: Rule) -> Finding | None:
+    never = rule_problem(rule.behavior, rule.text)
+    if never is None:
+        return None
+    # A useless allow rule only costs a prompt. Any other leaves a gap in the protection.
+    severity: Literal["note", "error"] = "note" if rule.behavior == "allow" else "error"
+    message = f"The {rule.behavior} rule `{rule.text}` matches no call. {never.why}"
+    return Finding("rule-never-matches", severity, message, never.fix, rule.where)
+
+
+# Skills, agents and custom commands
+
+
+def read_definition(
+    source: Source, settings: Settings, *, plugin: str, main_agent: str | None
+) -> Definition:
+    """Add the hooks of a Markdown file's frontmatter, each marked with its skill or agent."""
+    frontmatter, body = "", source.text
+    if found := re.match(_FRONTMATTER, source.text):
+        frontmatter, body = found.groups()
+    name = _definition_name(source, frontmatter)
+    if plugin:  # Case: subagents/plugin-agent-is-named-with-its-plugin
+        name = f"{plugin}:{name}"
+
+    first_new = len(settings.hooks)
+    if re.search(_HOOKS_LINE, frontmatter):
+        hooks = _parse_frontmatter(source, frontmatter, settings).get("hooks")
+        _read_document(source, {"hooks": hooks}, settings)
+    for hook in settings.hooks[first_new:]:
+        if source.kind != "agent":
+            hook.skill = name
+            continue
+        hook.agent = name
+        # Case: subagents/frontmatter-stop-becomes-subagent-stop
+        if hook.event == "Stop" and name != main_agent:
+            hook.event = "SubagentStop"
+        if plugin:
+            hook.unloaded = "Claude Code ignores the hooks of a plugin's agents."
+    return Definition(source.kind, name, body, source.layer)
+
+
+def _definition_name(source: Source, frontmatter: str) -> str:
+    if source.kind == "skill":
+        return source.path.parent.name
+    declared = re.search(_NAME_LINE, frontmatter)
+    # Case: subagents/matcher-tests-the-agents-declared-name
+    if declared and source.kind == "agent":
+        return declared[1]
+    return source.path.stem
+
+
+def _parse_frontmatter(source: Source, frontmatter: str, settings: Settings) -> dict[str, Any]:
+    from workbench.formats.yaml_text import read_yaml  # ruamel is slow to import
+
+    # Claude Code accepts a colon or a bracket in an unquoted description, and YAML does not.
+    text = re.sub(_UNQUOTED_PROSE_LINE, _quote_value, frontmatter)
+    try:
+        value, lines = read_yaml("\n" + text, source.label)  # the first line was `---`
+    except WorkbenchError as cause:
+        fix = "Fix the YAML; quote values that hold ': '."
+        error = SettingsError(source.where(), f"it does not parse ({cause})", fix)
+        settings.findings.append(dropped(TITLE, "the hooks of this frontmatter", error, []))
+        return {}
+    source.locate = lambda _: lines
+    return value if isinstance(value, dict) else {}
+
+
+def _quote_value(line: re.Match[str]) -> str:
+    key, value = line.groups()
+    escaped = value.replace("'", "''")
+    return f"{key}'{escaped}'"
