@@ -3,23 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
-from workbench import packs, runtimes
+from workbench import runtimes
 from workbench.analysis import firing
 from workbench.analysis.check import Check, check
-from workbench.analysis.compare import Comparison, compare
-from workbench.analysis.diff import Diff, diff
-from workbench.analysis.port import Port, port
-from workbench.analysis.rebuild import python_of
-from workbench.analysis.replay import Replay, replay
-from workbench.analysis.stress import Stress, stress
-from workbench.analysis.suites import SuiteResult, run_suite
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
-from workbench.export import Export, export
 from workbench.workspace import (
     Judging,
     Locations,
@@ -31,6 +23,17 @@ from workbench.workspace import (
     scratch,
 )
 from workbench.workspace.functions import script_of
+
+# Together these would add a third to the start of `workbench fire`, which needs none of them.
+# So each is imported by the method that uses it.
+if TYPE_CHECKING:
+    from workbench.analysis.compare import Comparison
+    from workbench.analysis.diff import Diff
+    from workbench.analysis.port import Port
+    from workbench.analysis.replay import Replay
+    from workbench.analysis.stress import Stress
+    from workbench.analysis.suites import SuiteResult
+    from workbench.export import Export
 
 Folder = str | PathLike[str]
 Steps = Iterable[Step | str]
@@ -177,6 +180,8 @@ class Workbench:
 
     def use(self, pack: str, **settings: Any) -> list[Hook]:
         """Add a ready-made policy, and return its hooks. `settings` are the pack's own."""
+        from workbench import packs
+
         return packs.use(self._workspace, pack, settings)
 
     def permit(
@@ -242,8 +247,10 @@ class Workbench:
         must_not_block: Steps = (),
         *,
         jobs: int | None = None,
-    ) -> SuiteResult:
+    ) -> "SuiteResult":
         """Fire calls, and hold each against what it must get. See `.passed`."""
+        from workbench.analysis.suites import run_suite
+
         wanted = {
             "must_block": as_steps(must_block),
             "must_ask": as_steps(must_ask),
@@ -252,38 +259,52 @@ class Workbench:
         }
         return run_suite(self._workspace, wanted, jobs)
 
-    def stress(self, call: Call | str, *, jobs: int | None = None) -> Stress:
+    def stress(self, call: Call | str, *, jobs: int | None = None) -> "Stress":
         """What gets past the guard of this call: other spellings of it, and things going wrong."""
+        from workbench.analysis.stress import stress
+
         return stress(self._workspace, as_step(call), jobs)
 
-    def replay(self, path: Folder, *, jobs: int | None = None) -> Replay:
+    def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
+        from workbench.analysis.replay import replay
+
         return replay(self._workspace, as_path(path, "transcript"), jobs)
 
-    def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> Diff:
+    def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
         """The verdicts that differ between this policy and `other`, on calls or a transcript."""
+        from workbench.analysis.diff import diff
+
         if not isinstance(other, Workbench):
             raise WorkbenchError(
                 f"diff() takes another bench, such as bench.copy(), not {other!r}."
             )
         return diff(self._workspace, other._workspace, calls, jobs)
 
-    def compare(self, call: Step | str) -> Comparison:
+    def compare(self, call: Step | str) -> "Comparison":
         """What the same scripts do when they are registered in each runtime."""
+        from workbench.analysis.compare import compare
+
         return compare(self._workspace, as_step(call))
 
-    def port(self, runtime: str, calls: Steps | SuiteResult | Folder | None = None) -> Port:
+    def port(self, runtime: str, calls: "Steps | SuiteResult | Folder | None" = None) -> "Port":
         """Translate the policy for another runtime, and prove it on `calls` or a suite."""
+        from workbench.analysis.port import port
+
         return port(self._workspace, runtimes.get(runtime), calls, as_bench=self._around)
 
     # Taking away
 
-    def export(self, folder: Folder, *, dry_run: bool = False) -> Export:
+    def export(self, folder: Folder, *, dry_run: bool = False) -> "Export":
         """Write real settings and scripts, merged into what is there. `dry_run` writes nothing."""
+        from workbench.export import export
+
         return export(self._workspace, as_path(folder, "folder to export to"), dry_run)
 
     def to_python(self) -> str:
         """Python that rebuilds this bench."""
+        from workbench.analysis.rebuild import python_of
+
         return python_of(self._workspace)
 
     def ui(self) -> Any:

@@ -105,7 +105,7 @@ def _json(text: str, file: str) -> Any:
     except ValueError as error:
         raise WorkbenchError(f"{file}: is not valid JSON: {error}.") from None
     if repeated := repeated_keys(text):
-        raise WorkbenchError(f"{file}: the key {repeated[0]!r} stands twice in one object.")
+        raise WorkbenchError(f"{file}: the key {repeated[0]!r} occurs twice in one object.")
     return value
 
 
@@ -115,7 +115,7 @@ def _common_mistake(text: str, at: int) -> str:
     after = text[at:].removeprefix(",").lstrip()
     # Python points at the comma or at the bracket, depending on its release.
     if before.endswith(",") and after.startswith(("]", "}")):
-        return "a comma stands before a closing bracket; remove it"
+        return "there is a comma before a closing bracket; remove it"
     if text.startswith(("//", "/*", "#"), at):
         return "JSON has no comments; remove this one, or use YAML"
     if text.startswith("\xa0", at):
