@@ -5,7 +5,7 @@ import pytest
 
 from workbench import Workbench, WorkbenchError, bash, edit, event, prompt, read, say, tool, write
 from workbench.formats.toml_text import toml_lines
-from workbench.runtimes.codex import RUNTIME, loading
+from workbench.runtimes.codex import RUNTIME, trust
 
 REFUSE = "echo no >&2; exit 2"
 DENY = {
@@ -99,7 +99,7 @@ def test_bad_toml_keeps_codex_from_starting_unless_the_project_is_untrusted(proj
         (hooks_json({"command": "a"})["hooks"], [True]),
     ],
 )
-def test_a_flaw_loses_the_file_or_one_handler(project, document, lost):
+def test_a_mistake_loses_the_file_or_one_handler(project, document, lost):
     bench = Workbench.load(project({".codex/hooks.json": document}))
     assert [bool(hook.unloaded) for hook in bench.hooks] == lost
     assert [code for code, _ in findings(bench)] == ["settings-ignored"]
@@ -122,9 +122,9 @@ def test_a_hook_that_changed_since_its_review_says_so(project):
         {".codex/hooks.json": hooks_json({"command": "a"}, {"command": "b"}, {"command": "c"})}
     )
     first, second, _ = Workbench.load(folder).hooks
-    stored = f'trusted_hash = "{loading.trust_hash(first)}"\n'
+    stored = f'trusted_hash = "{trust.trust_hash(first)}"\n'
     config = "".join(
-        f'[hooks.state."{loading.state_key(hook)}"]\n{stored}' for hook in (first, second)
+        f'[hooks.state."{trust.state_key(hook)}"]\n{stored}' for hook in (first, second)
     )
     bench = Workbench.load(folder, home=project({".codex/config.toml": config}, "home"))
     bench.options["trust_hooks"] = False

@@ -76,7 +76,7 @@ def test_some_addresses_are_out_of_the_services_reach(bench, url, why):
         ("post_tool_execution", DENY, "neither block nor undo"),
     ],
 )
-def test_what_is_said_in_vain_is_explained(bench, name, command, why):
+def test_ignored_output_is_explained(bench, name, command, why):
     bench.add(name, command)
     trace = bench.fire("ls")
     assert (trace.outcome, trace.hooks[0].fate) == ("ran", "answer discarded")

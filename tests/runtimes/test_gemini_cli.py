@@ -3,7 +3,7 @@ import json
 import pytest
 
 from workbench import Workbench, WorkbenchError, bash, batch, edit, prompt, read, say, tool, write
-from workbench.runtimes.gemini_cli import session, tool_calls
+from workbench.runtimes.gemini_cli import session
 
 
 def printing(output):
@@ -76,7 +76,7 @@ def test_a_crash_that_blocks_is_told_from_a_decision(bench, code, by_failure):
         ("echo checking; " + printing({"decision": "deny"}), "not one JSON object"),
     ],
 )
-def test_what_is_said_in_vain_is_explained(bench, command, why):
+def test_ignored_output_is_explained(bench, command, why):
     bench.add("BeforeTool", command)
     trace = bench.fire("ls")
     assert (trace.verdict, trace.hooks[0].fate) == ("allow", "answer discarded")
@@ -159,7 +159,7 @@ def test_a_stopped_prompt_stays_in_the_history_and_a_denied_one_does_not(bench, 
 
 def test_endless_retries_and_tail_calls_end(bench, monkeypatch):
     monkeypatch.setattr(session, "RETRY_CAP", 3)
-    monkeypatch.setattr(tool_calls, "TAIL_CALLS", 2)
+    monkeypatch.setattr(session, "TAIL_CALLS", 2)
     bench.add("AfterAgent", printing({"decision": "deny"}))
     bench.add("AfterTool", own(tailToolCallRequest={"name": "glob", "args": {}}))
     timeline = bench.run([prompt("go"), bash("ls")])

@@ -33,7 +33,7 @@ def values(*keys):
 
 
 def mostly(good, keys):
-    """A well-formed object with a few keys spoilt."""
+    """A well-formed object with a few keys given arbitrary values."""
     return st.builds(
         dict.__or__, good, st.dictionaries(st.sampled_from(keys), values(*keys), max_size=2)
     )
@@ -179,8 +179,8 @@ def test_any_output_decodes_and_only_an_event_that_can_be_prevented_is(runtime, 
         stdout,
         data.draw(st.text("a{")),
     )
-    hook = Hook(spec.name, "command", {}, None, source_of(runtime, ""), (), extra={"place": 0})
+    hook = Hook(spec.name, "command", {}, None, source_of(runtime, ""), ())
     answer = runtime.decode(hook, result)
-    merged = runtime.merge(spec, [HookRun(hook, "decided", "", None, result, answer)])
+    merged = runtime.merge(spec, [HookRun(hook, result=result, answer=answer)])
     assert merged.decision == answer.decision
     assert spec.prevents or merged.decision is None

@@ -1,4 +1,7 @@
-"""A TOML document as JSON values, and the line of each of its tables and keys."""
+"""Reading TOML text: the document as JSON values, and the line of each table and key.
+
+`tomllib` judges validity. It gives no positions, so `toml_lines` scans the text for them.
+"""
 
 import json
 import re
@@ -8,9 +11,11 @@ from typing import Any
 
 from workbench.formats.json_text import Pointer
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"|\'[^\'\n]*\''
-_TOKEN = r'"""(?:[^\\]|\\[\s\S])*?"{3,5}|\'\'\'[\s\S]*?\'{3,5}|' + _STRING + r"|#.*|[\[\]{}\n]"
-_KEY = rf"(?:{_STRING}|[\w. \t-])+"
+_STRING = r'"(?:[^"\\\n]|\\.)*"' + "|" + r"'[^'\n]*'"
+_MULTILINE_STRING = r'"""(?:[^\\]|\\[\s\S])*?"{3,5}' + "|" + r"'''[\s\S]*?'{3,5}"
+# Strings and comments are tokens so that the brackets and newlines in them do not count.
+_TOKEN = rf"{_MULTILINE_STRING}|{_STRING}|#.*|[\[\]{{}}\n]"
+_STATEMENT_START = rf"\s*(?P<brackets>\[*)(?P<key>(?:{_STRING}|[\w. \t-])+)"
 
 
 def toml_document(text: str) -> dict[str, Any]:
@@ -23,36 +28,49 @@ def toml_document(text: str) -> dict[str, Any]:
 def toml_lines(text: str) -> dict[Pointer, int]:
     """Each table's and key's line, by its path. What lies within an inline value has its key's."""
     lines: dict[Pointer, int] = {(): 1}
-    last_index: dict[Pointer, int] = {}
+    last_index: dict[Pointer, int] = {}  # of each array of tables
     table: Pointer = ()
     for line, statement in _statements(text.removeprefix("\ufeff")):
-        start = re.match(rf"\s*(\[*)({_KEY})", statement)
-        if not start or not start[2].strip():
+        start = re.match(_STATEMENT_START, statement)
+        if not start or not start["key"].strip():
             continue
-        path: Pointer = () if start[1] else table
-        for key in _keys(start[2]):
-            path = (*path, last_index[path], key) if path in last_index else (*path, key)
+        is_header = bool(start["brackets"])
+
+        path: Pointer = () if is_header else table
+        for key in _keys(start["key"]):
+            if path in last_index:  # a path through an array of tables means its latest table
+                path = (*path, last_index[path])
+            path = (*path, key)
             lines.setdefault(path, line)
-        if start[1] == "[[":
+
+        if start["brackets"] == "[[":
             last_index[path] = last_index.get(path, -1) + 1
             path = (*path, last_index[path])
             lines[path] = line
-        if start[1]:
+        if is_header:
             table = path
     return lines
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
     """Each header or assignment, with the line on which it starts."""
-    start, line, depth = 0, 1, 0
+    start = 0
+    line = 1
+    depth = 0
     for token in re.finditer(_TOKEN, text + "\n"):
-        depth += (token[0] in "[{") - (token[0] in "]}")
-        if token[0] == "\n" and depth <= 0:
-            yield line, text[start : token.end()]
-            start, line = token.end(), line + text.count("\n", start, token.end())
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
+        elif token[0] == "\n" and depth <= 0:
+            statement = text[start : token.end()]
+            yield line, statement
+            line += statement.count("\n")
+            start = token.end()
 
 
 def _keys(dotted: str) -> Iterator[str]:
+    """The parts of a dotted key. `tomllib` splits it, since parts may be quoted."""
     try:
         nested: Any = tomllib.loads(f"{dotted} = 0")
     except ValueError:

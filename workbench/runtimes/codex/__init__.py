@@ -1,33 +1,46 @@
-"""Codex CLI."""
+"""Codex CLI.
 
-from collections.abc import Mapping, Sequence
+Hooks come from `hooks.json` and `config.toml` in each layer, and add up (`loading`). A hook runs
+only if the user has trusted it (`trust`). An event's hooks run in parallel. Codex reads their
+output strictly: one unknown key (`output_schemas`) or unsupported answer (`decoding`) and it
+ignores the whole output, so the call goes ahead. Files change only by `apply_patch` (`patches`).
+"""
+
+import shlex
+from collections.abc import Mapping
 from functools import cached_property
 from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.answers import Answer
-from workbench.engine.jobs import Result
 from workbench.engine.runtime import Match, Runtime
-from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.engine.stages import HookRun
+from workbench.engine.settings import Hook
 from workbench.engine.steps import Call
-from workbench.engine.tables import EventSpec, Layer, ToolSpec
-from workbench.runtimes.codex import decoding, entries, loading, patches, tables
+from workbench.engine.tables import Layer, ToolSpec
+from workbench.runtimes.codex import decoding, loading, patches, tables
 from workbench.runtimes.codex.session import CodexSession
+from workbench.runtimes.common.matchers import match
 
 
 class Codex(Runtime):
-    name, title, release, evidence = "codex", tables.TITLE, "0.177.3", "recorded"
+    name = "codex"
+    title = tables.TITLE
+    release = "0.177.3"
+    evidence = "recorded"
     trust = (
-        "Codex loads a project's hooks only once you trust the project, and runs a user's or project's hook only "
-        "after you review it with /hooks, and again after each change to its entry."
+        "Codex loads a project's hooks only once you trust the project, and runs a user's or "
+        "project's hook only after you review it with /hooks, and again after each change to its "
+        "entry."
     )
     trust_options = ("trust_project", "trust_hooks")
     path_options = ("plugins",)
     markers = (".codex/hooks.json", ".codex/config.toml")
-    events, tools, mcp_prefix = tables.EVENTS, tables.TOOLS, "mcp__"
-    handlers, options, variables = tables.HANDLERS, tables.OPTIONS, tables.VARIABLES
+    events = tables.EVENTS
+    tools = tables.TOOLS
+    mcp_prefix = tables.MCP_PREFIX
+    handlers = tables.HANDLERS
+    options = tables.OPTIONS
+    variables = tables.VARIABLES
     layers = {
         "project": Layer("project", ".codex/hooks.json"),
         "user": Layer("home", ".codex/hooks.json", "~/.codex/hooks.json"),
@@ -35,74 +48,60 @@ class Codex(Runtime):
     }
     timeout = tables.TIMEOUT
     shell = ("bash", "-c")
+    runs_in_cwd = True
+    has_permissions = True
     script_folder = ".codex/hooks"
-    # Codex names the project in no variable, and starts hooks where it was started, which may be a subfolder.
+    # No variable names the project, and hooks start where Codex did, which may be a subfolder.
+    # Case: environment/no-project-dir-variable
+    # Case: environment/project-is-found-from-the-folder
     project_anchor = '"$(until [ -d .codex/hooks ] || [ . -ef / ]; do cd ..; done; pwd)"'
     differences = (
         "Hooks run under bash; Codex uses the user's own shell.",
-        "Codex's sandbox is taken to be off, and its `.rules` files are not read. Of its own command policy, only "
-        "the objection to a forced `rm` is imitated.",
-        "A shell step may be `exec_command` with `cmd`, as the model sends it, or `Bash` with `command`, as hooks "
-        "see it. `read()` becomes `cat`, and `write()` and `edit()` become a patch.",
-        "An `apply_patch` inside a shell command is not intercepted; Codex fires the patch's own events as well.",
+        "Codex's sandbox is taken to be off, and its `.rules` files are not read. Of its own "
+        "command policy, only the objection to a forced `rm` is imitated.",
+        "A shell step may be `exec_command` with `cmd`, as the model sends it, or `Bash` with "
+        "`command`, as hooks see it. `read()` becomes `cat`, and `write()` and `edit()` become a "
+        "patch.",
+        "An `apply_patch` inside a shell command is not intercepted; Codex fires the patch's own "
+        "events as well.",
         "Matchers are tested with RE2, whose syntax is all but the same as Rust's.",
-        "Plugins are loaded from `options.plugins`, not from marketplaces. Only stdio MCP servers are called.",
-        "Subagents and the calls of one reply run one at a time. The file at `transcript_path` is empty.",
-        "A background hook that takes under half a second is always in time for the next model call.",
+        "Plugins are loaded from `options.plugins`, not from marketplaces. Only stdio MCP servers "
+        "are called.",
+        "Subagents and the calls of one reply run one at a time. The file at `transcript_path` is "
+        "empty.",
+        "A background hook that takes under half a second is always in time for the next model "
+        "call.",
     )
-    runs_in_cwd = True
-    has_permissions = True
+
     session = CodexSession
+    files = staticmethod(loading.files)
+    read = staticmethod(loading.read)
+    decode = staticmethod(decoding.decode)
+    merge = staticmethod(decoding.merge)
 
     @cached_property
     def actions(self) -> dict[str, ToolSpec]:
+        """`apply_patch` writes files as well as editing them."""
         return super().actions | {"write": self.tools["apply_patch"]}
 
-    def files(self, setup: Setup) -> list[SettingsFile]:
-        return loading.files(setup)
-
-    def read(self, sources: list[Source], setup: Setup) -> Settings:
-        return loading.read(sources, setup)
-
     def matches(self, hook: Hook, subject: str) -> Match:
-        matcher, names = hook.matcher, (subject, *tables.ALIASES.get(subject, ()))
-        if matcher in (None, "", "*"):
-            return Match(True, "Its matcher selects everything.")
-        if entries.NAMES_ONLY.fullmatch(matcher):
-            found = any(name in names for name in matcher.split("|"))
-            return Match(
-                found, f"Its matcher {matcher} {'names' if found else 'does not name'} {subject}."
-            )
-        from workbench.formats.regex import re2_search
-
-        found = any(re2_search(matcher, name) for name in names)
-        where = f"{'found' if found else 'not found'} in {' or '.join(names)}"
-        return Match(found, f"Its matcher {matcher}, a regular expression, is {where}.")
-
-    def decode(self, hook: Hook, result: Result) -> Answer:
-        return decoding.decode(hook, result)
-
-    def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-        return decoding.merge(event, runs)
+        names = (subject, *tables.ALIASES.get(subject, ()))
+        return match(tables.MATCHERS, hook.matcher, names)
 
     def native(self, call: Call, project: Path) -> Call:
+        """Codex has no file tools: a read becomes `cat`, and a write or an edit a patch."""
         if "path" not in call.input:
             return super().native(call, project)
-        from shlex import quote
-
         path = call.input["path"]
         if path.startswith("~/"):
-            word = f"~/{quote(path[2:])}"
+            word = "~/" + shlex.quote(path.removeprefix("~/"))  # a quoted ~ is not expanded
         else:
             path = normpath(project / path).removeprefix(f"{project}/")
-            word = quote(f"./{path}" if path.startswith("-") else path)
+            word = shlex.quote(f"./{path}" if path.startswith("-") else path)
         if call.tool == "read":
             return call.replace(tool="Bash", input={"command": f"cat {word}"}, neutral=False)
-        return call.replace(
-            tool="apply_patch",
-            input={"command": patches.patch_for(path, call.input)},
-            neutral=False,
-        )
+        patch = patches.patch_for(path, call.input)
+        return call.replace(tool="apply_patch", input={"command": patch}, neutral=False)
 
     def neutral(self, name: str, input: Mapping[str, Any]) -> Call | None:
         if name == tables.SHELL:

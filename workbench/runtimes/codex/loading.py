@@ -1,153 +1,288 @@
-"""Codex's layers: how their hooks add up, what switches them off, and which are trusted."""
+"""Reading Codex's settings: its layers, each file's hooks, and what switches them off.
 
-import json
+Codex parses a file into typed structures in one go, so most mistakes lose the whole file. Only a
+handler that parses and then proves unusable is dropped alone.
+"""
+
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from workbench.engine.findings import Finding, Where
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.runtimes.codex.entries import read_document
-from workbench.runtimes.codex.tables import EVENTS, HANDLERS, TITLE
-from workbench.runtimes.common.groups import (
-    numbered,
-    refuse_to_start,
-    switch_off,
-    value_at,
-    withhold,
-)
+from workbench.formats import regex
+from workbench.formats.json_text import repeated_keys
+from workbench.formats.schema import FieldSpec, Schema, fits
+from workbench.formats.toml_text import toml_document, toml_lines
+from workbench.runtimes.codex import trust
+from workbench.runtimes.codex.tables import EVENTS, HANDLERS, MATCHERS, NAME_LIST, TIMEOUT, TITLE
+from workbench.runtimes.common import groups
+from workbench.runtimes.common.groups import InvalidEntry
+from workbench.runtimes.common.loading import SettingsError, check_fields, parse_document, salvage
 
-Documents = list[tuple[Source, dict[str, Any]]]
+Configs = dict[Source, dict[str, Any]]
+"""The TOML files that count, parsed, in the order of their layers."""
+
+_TOP_LEVEL = {
+    "description": FieldSpec((str, type(None)), "It is text."),
+    "hooks": FieldSpec(dict, 'It is an object of events: {"PreToolUse": [{"hooks": [...]}]}'),
+}
+# These two types parse and never run. Any other loses the file.
+# Case: config/http-handler-voids-the-file
+_PARSED_HANDLERS: dict[str, Schema] = {**HANDLERS, "prompt": {}, "agent": {}}
+_KNOWN_KEYS = {*EVENTS, *_TOP_LEVEL, *groups.GROUP, *HANDLERS["command"]}
+_UNSIGNED_FIELDS = ("timeout", "additionalContextLimit")
+_UNSIGNED_LIMIT = 2**64
+_LONGEST_TIMEOUT = 10**9
+_GROUP_DEPTH = 3  # the length of a group's path: "hooks", its event, its index
+
+
+@dataclass(eq=False)
+class CodexSettings(Settings):
+    """`mcp_servers` has the servers that `mcp_tool` handlers can call, by name."""
+
+    mcp_servers: dict[str, Any] = field(default_factory=dict)
+
+
+# The layers
 
 
 def files(setup: Setup) -> list[SettingsFile]:
-    folders = {"managed": setup.managed, "user": setup.home and setup.home / ".codex"}
+    found = []
+    folders = {}
+    if setup.managed:
+        found.append(SettingsFile("managed", setup.managed / "requirements.toml", "requirements"))
+        folders["managed"] = setup.managed
+    if setup.home:
+        folders["user"] = setup.home / ".codex"
     if setup.project != setup.home:
         folders["project"] = setup.project / ".codex"
-    found = (
-        [SettingsFile("managed", setup.managed / "requirements.toml", "requirements")]
-        if setup.managed
-        else []
-    )
-    for layer, folder in folders.items():
-        found += [
-            SettingsFile(layer, folder / name) for name in ("hooks.json", "config.toml") if folder
-        ]
-    plugins = setup.options["plugins"] or ()
-    return found + [
-        SettingsFile("plugin", Path(setup.project, root, "hooks/hooks.json")) for root in plugins
-    ]
+    for layer, folder in folders.items():  # Case: config/all-layers-add-up
+        found.append(SettingsFile(layer, folder / "hooks.json"))
+        found.append(SettingsFile(layer, folder / "config.toml"))
+    for root in setup.options["plugins"] or ():
+        found.append(SettingsFile("plugin", Path(setup.project, root, "hooks/hooks.json")))
+    return found
 
 
-def read(sources: list[Source], setup: Setup) -> Settings:
-    """Its `extra` has the MCP `servers`."""
-    settings = Settings(extra={"servers": {}})
-    configs: Documents = []
+def read(sources: list[Source], setup: Setup) -> CodexSettings:
+    settings = CodexSettings()
+    trusts_project = setup.options["trust_project"]
+    configs: Configs = {}
     for source in sources:
-        document = read_document(source, settings)
-        if source.path.suffix != ".toml" or (
-            source.layer == "project" and not setup.options["trust_project"]
-        ):
+        document = _read_file(source, settings)
+        if not _is_toml(source) or (source.layer == "project" and not trusts_project):
             continue
-        if document is None:
-            refuse_to_start(settings)
+        if document is None:  # a broken hooks.json is skipped, but a broken config is fatal
+            groups.refuse_to_start(settings)
         else:
-            configs.append((source, document))
-    for _, document in configs:
-        settings.extra["servers"] |= (
-            servers if isinstance(servers := document.get("mcp_servers"), dict) else {}
-        )
-    _apply_switches(configs, settings)
-    if not setup.options["trust_project"]:
-        own = [hook for hook in settings.hooks if hook.layer == "project"]
-        withhold(
-            TITLE, settings, own, "the project is not trusted", "Trust the project when Codex asks."
-        )
-    _apply_states(configs, settings, setup)
-    return numbered(settings)
+            configs[source] = document
+            settings.mcp_servers |= groups.object_at(document, "mcp_servers")
+
+    _apply_feature_flag(configs, settings)
+    _apply_managed_only(configs, settings)
+    if not trusts_project:  # Case: trust/untrusted-project-loses-its-hooks
+        hooks = [hook for hook in settings.hooks if hook.layer == "project"]
+        fix = "Trust the project when Codex asks."
+        groups.withhold(TITLE, settings, hooks, "the project is not trusted", fix)
+    user_source, user_config = _user_config(configs)
+    trust.apply_states(settings, user_source, user_config, trust_all=setup.options["trust_hooks"])
+    groups.number_hooks(settings)
+    return settings
 
 
-def state_key(hook: Hook) -> str:
-    """The hook's name under `hooks.state` in the user's config.toml."""
-    return f"{hook.source.path}:{_snake_case(hook.event)}:{hook.pointer[2]}:{hook.pointer[4]}"
+def _user_config(configs: Configs) -> tuple[Source | None, dict[str, Any]]:
+    for source, config in configs.items():
+        if source.layer == "user":
+            return source, config
+    return None, {}
 
 
-def trust_hash(hook: Hook) -> str:
-    """What Codex stores once the user has reviewed this very definition."""
-    from hashlib import sha256
-
-    specs, event = HANDLERS[hook.type], EVENTS[hook.event]
-    defaults: dict[str, Any] = {"async": False} if hook.type == "command" else {"input": {}}
-    given = {
-        key: value
-        for key in specs
-        if (value := hook.fields.get(key)) not in (None, specs[key].default)
-    }
-    given.pop("commandWindows", None)
-    if "context" not in event.says:
-        given.pop("additionalContextLimit", None)
-    handler = defaults | given | {"type": hook.type, "timeout": hook.timeout}
-    group = {"matcher": hook.matcher} if event.subject and hook.matcher is not None else {}
-    identity = group | {"event_name": _snake_case(hook.event), "hooks": [handler]}
-    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"
+def _apply_feature_flag(configs: Configs, settings: Settings) -> None:
+    """Of the layers that set the flag the last counts, unless the requirements set it."""
+    # Case: config/project-flag-beats-the-users
+    flags = []
+    for source in sorted(configs, key=lambda source: source.kind == "requirements"):
+        for key in ("codex_hooks", "hooks"):
+            value = groups.value_at(configs[source], "features", key)
+            if isinstance(value, bool):
+                flags.append((source, key, value))
+    if not flags:
+        return
+    source, key, enabled = flags[-1]
+    if not enabled:  # Case: config/project-flag-turns-all-hooks-off
+        cause = f"features.{key} = false"
+        where = source.where(("features", key))
+        groups.switch_off(settings, settings.hooks, cause, f"{key} = true", where)
 
 
-def _snake_case(event: str) -> str:
-    return re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
-
-
-def _apply_switches(configs: Documents, settings: Settings) -> None:
-    """Of the layers that set the feature flag the last counts, unless the requirements set it."""
-    flags = [
-        (source, key, value)
-        for source, document in sorted(configs, key=lambda pair: pair[0].kind == "requirements")
-        for key in ("codex_hooks", "hooks")
-        if isinstance(value := value_at(document, "features", key), bool)
-    ]
-    for source, key, on in flags[-1:]:
-        if not on:
-            where = source.where(("features", key))
-            switch_off(settings, settings.hooks, f"features.{key} = false", f"{key} = true", where)
-    key = "allow_managed_hooks_only"
-    for source, document in configs:
-        if source.kind == "requirements" and document.get(key) is True:
+def _apply_managed_only(configs: Configs, settings: Settings) -> None:
+    key = "allow_managed_hooks_only"  # Case: config/managed-hooks-only
+    for source, config in configs.items():
+        if source.kind == "requirements" and config.get(key) is True:
             unmanaged = [hook for hook in settings.hooks if hook.layer != "managed"]
-            switch_off(settings, unmanaged, key, f"{key} = false", source.where((key,)))
+            groups.switch_off(settings, unmanaged, key, f"{key} = false", source.where((key,)))
 
 
-def _apply_states(configs: Documents, settings: Settings, setup: Setup) -> None:
-    """The user's own config.toml disables single hooks, and holds the hashes of those reviewed."""
-    user, document = next(
-        ((source, document) for source, document in configs if source.layer == "user"), (None, {})
-    )
-    unreviewed: list[Hook] = []
-    edited: list[Hook] = []
-    for hook in settings.hooks:
-        if hook.unloaded or hook.layer == "managed":
+# One file
+
+
+def _read_file(source: Source, settings: Settings) -> dict[str, Any] | None:
+    """Add a file's hooks. Returns its document, or None if Codex rejects it whole."""
+    try:
+        document = _parse(source)
+    except SettingsError as error:
+        lost = _add_hooks(source, salvage(source), settings)
+        settings.findings.append(groups.drop_file(TITLE, source, error, lost))
+        return None
+
+    hooks = _add_hooks(source, document, settings)
+    try:
+        _check_top_level(source, document)
+        invalid = [*_check_events(source, document), *_check_handlers(hooks)]
+    except SettingsError as error:
+        settings.findings.append(groups.drop_file(TITLE, source, error, hooks))
+        return None
+
+    invalid += groups.misplaced_events(source, document, EVENTS)
+    settings.findings += groups.drop_each(TITLE, invalid, hooks)
+    # Case: config/unknown-events-are-ignored
+    settings.findings += groups.unknown_events(TITLE, EVENTS, ("hooks",), hooks)
+    # Case: config/if-field-is-ignored
+    settings.findings += groups.ignored_fields(TITLE, hooks, HANDLERS)
+    settings.findings += _capped_timeouts(hooks)
+    return document
+
+
+def _is_toml(source: Source) -> bool:
+    return source.path.suffix == ".toml"
+
+
+def _parse(source: Source) -> dict[str, Any]:
+    if _is_toml(source):
+        return _parse_toml(source)
+    document = parse_document(source)
+    for key in repeated_keys(source.text):
+        if key in _KNOWN_KEYS:  # Case: config/repeated-event-voids-the-file
+            problem = f'it has "{key}" twice in one object'
+            raise SettingsError(source.where(("hooks", key)), problem, "Join the two into one.")
+    return document
+
+
+def _parse_toml(source: Source) -> dict[str, Any]:
+    source.locate = toml_lines
+    try:
+        return toml_document(source.text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        where = Where(source.label, int(line[1]) if line else None)
+        fix = "Fix the TOML, and save it as UTF-8."
+        raise SettingsError(where, f"it is not valid TOML ({error})", fix) from None
+
+
+def _add_hooks(source: Source, document: dict[str, Any], settings: Settings) -> list[Hook]:
+    hooks = groups.hooks_in_document(source, document, EVENTS, other_keys=("state",))
+    for hook in hooks:
+        hook.timeout = _timeout(hook)
+        is_async = hook.type == "command" and hook.fields.get("async") is True
+        hook.background = is_async and (hook.event not in EVENTS or EVENTS[hook.event].allows_async)
+    settings.hooks += hooks
+    return hooks
+
+
+def _timeout(hook: Hook) -> int:
+    default, longest = TIMEOUT, _LONGEST_TIMEOUT
+    if event := EVENTS.get(hook.event):
+        default = int(event.timeout or default)
+        longest = event.max_timeout or longest
+    given: Any = hook.fields.get("timeout")
+    if not fits(given, int):
+        return default
+    at_least_one: int = max(given, 1)  # Case: config/what-json-may-hold
+    return min(at_least_one, longest)
+
+
+def _capped_timeouts(hooks: list[Hook]) -> Iterator[Finding]:
+    for hook in hooks:
+        if hook.unloaded:
             continue
-        place = ("hooks", "state", state_key(hook))
-        stored = None if hook.source.added else value_at(document, *place, "trusted_hash")
-        if user and not hook.source.added and value_at(document, *place, "enabled") is False:
-            switch_off(
-                settings,
-                [hook],
-                "enabled = false",
-                "enabled = true",
-                user.where((*place, "enabled")),
+        cap = EVENTS[hook.event].max_timeout
+        if cap and (hook.fields.get("timeout") or 0) > cap:
+            message = (
+                f"{TITLE} gives a {hook.event} hook {cap} seconds at most, whatever its timeout."
             )
-        elif not setup.options["trust_hooks"] and stored != trust_hash(hook):
-            (unreviewed if stored is None else edited).append(hook)
-    withhold(
-        TITLE,
-        settings,
-        unreviewed,
-        "the user has not reviewed the definition",
-        "Review it with /hooks.",
-    )
-    withhold(
-        TITLE,
-        settings,
-        edited,
-        "the definition has changed since its review",
-        "Review it again with /hooks.",
-    )
+            fix = f'"timeout": {cap}'
+            yield Finding("settings-ignored", "note", message, fix, hook.where_of("timeout"))
+
+
+# Checks. Each raises for what loses the whole file, and yields what is dropped alone.
+
+
+def _check_top_level(source: Source, document: dict[str, Any]) -> None:
+    # config.toml holds other settings too, but hooks.json may not.
+    # Case: config/unknown-top-level-key-voids-the-file
+    if not _is_toml(source):
+        for key in document:
+            if key in EVENTS:
+                raise groups.misplaced_event(source, key)
+            if key not in _TOP_LEVEL:
+                allowed = 'only "hooks" and "description" are allowed'
+                problem = f'it has the top-level key "{key}", where {allowed}'
+                raise SettingsError(source.where((key,)), problem, f'Remove "{key}".')
+    check_fields(source, (), document, _TOP_LEVEL)
+
+
+def _check_events(source: Source, document: dict[str, Any]) -> Iterator[InvalidEntry]:
+    for event, listed in groups.object_at(document, "hooks").items():
+        if event not in EVENTS:
+            continue
+        base = ("hooks", event)
+        for entry in groups.faults_in(source, base, listed, groups.GROUP, _PARSED_HANDLERS):
+            # A group without "hooks" parses, as an empty one. Case: config/what-json-may-hold
+            is_group = len(entry.pointer) == _GROUP_DEPTH and isinstance(entry.value, dict)
+            if not is_group or "hooks" in entry.value:
+                raise entry.flaw
+            yield entry
+
+
+def _check_handlers(hooks: list[Hook]) -> Iterator[InvalidEntry]:
+    for hook in hooks:
+        is_in_group = hook.pointer[_GROUP_DEPTH:][:1] == ("hooks",)
+        if hook.event not in EVENTS or not is_in_group:
+            continue
+        for key in _UNSIGNED_FIELDS:
+            is_read = key in _PARSED_HANDLERS.get(hook.type, {})
+            if is_read and not 0 <= (hook.fields.get(key) or 0) < _UNSIGNED_LIMIT:
+                problem = f'"{key}" is out of range'
+                raise SettingsError(hook.where_of(key), problem, f'Remove "{key}".')
+        if error := _why_unusable(hook):
+            yield groups.invalid_handler(hook, error)
+
+
+def _why_unusable(hook: Hook) -> SettingsError | None:
+    event = EVENTS[hook.event]
+    # Case: matchers/lookahead-is-an-invalid-regex
+    if event.subject and (error := _matcher_error(hook.matcher)):
+        where = hook.source.where((*hook.pointer[:_GROUP_DEPTH], "matcher"))
+        problem = f"its group's matcher {hook.matcher} is not a valid Rust expression ({error})"
+        fix = (
+            'List the names, as in "Bash|apply_patch". There is no lookahead, and .* stands for '
+            "any text."
+        )
+        return SettingsError(where, problem, fix)
+    if hook.type not in (event.handlers or HANDLERS):
+        problem = f"it runs no {hook.type} handlers there"
+        return SettingsError(hook.where, problem, 'Use "type": "command".')
+    for key, spec in HANDLERS[hook.type].items():
+        if spec.required and not hook.fields[key].strip():
+            fix = "Fill it in, or remove the handler."
+            return SettingsError(hook.where, f'its "{key}" is blank', fix)
+    return None
+
+
+def _matcher_error(matcher: str | None) -> str | None:
+    if matcher is None or matcher in MATCHERS.match_all or re.fullmatch(NAME_LIST, matcher):
+        return None
+    return regex.re2_error(matcher)

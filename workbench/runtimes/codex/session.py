@@ -1,72 +1,211 @@
-"""A Codex session's course: prompts, stops, subagents and tool calls."""
+"""A Codex session: what hooks get, where their texts go, and its turns and tool calls."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
-from workbench.engine.state import ToolCall, new_id
+from workbench.engine.jobs import Command, Job, McpCall, Result
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun, Stage
+from workbench.engine.state import EventFiring, ToolCall, World, new_id
 from workbench.engine.steps import Event, Step
 from workbench.errors import nearest
+from workbench.formats import shell
+from workbench.formats.json_text import compact_json
 from workbench.runtimes.codex import patches
-from workbench.runtimes.codex.hooking import Hooking
-from workbench.runtimes.codex.tables import SHELL, TOOLS
+from workbench.runtimes.codex.loading import CodexSettings
+from workbench.runtimes.codex.tables import CONTEXT_TOKENS, EVENTS, MCP_PREFIX, SHELL, TOOLS
+from workbench.runtimes.common.groups import list_at, object_at, value_at
+from workbench.runtimes.common.stand_ins import EmptyTranscript
 
 _INPUT_CHECK = Decider("input", "the input check")
-_TAKE_A_COMMAND = ("Bash", "apply_patch")
+_COMMAND_TOOLS = ("Bash", "apply_patch")  # their whole input is one "command"
+_BYTES_PER_TOKEN = 4
+_PLACEHOLDER = r"\$\{([^{}]+)\}"
+_FORCE_FLAG = r"-\w*f\w*|--force"
 
 
-class CodexSession(Hooking):
-    drops_prompt: Ruling | None = None
+class CodexSession(EmptyTranscript):
+    """One session of Codex.
+
+    Attributes:
+        first_prompt_block: The ruling that drops the next prompt, if a SessionStart hook gave one.
+    """
+
+    settings: CodexSettings
+
+    def __init__(
+        self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
+    ) -> None:
+        super().__init__(loaded, world, steps, alone)
+        self.turn_id = new_id()
+        self.first_prompt_block: Ruling | None = None
+
+    # Starting a hook
+
+    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
+        event = EVENTS[firing.event.name]
+        never_asks = self.options["approval_policy"] == "never"
+        common = {  # Case: payloads/session-and-turn
+            "session_id": self.id,
+            "turn_id": self.turn_id,
+            "agent_id": self.agent.id,
+            "agent_type": self.agent.type,
+            "transcript_path": str(self.transcript),
+            "cwd": str(self.setup.project),
+            "hook_event_name": event.name,
+            "model": "gpt-5.5",
+            "permission_mode": "bypassPermissions" if never_asks else "default",
+        }
+        present = {
+            key: value
+            for key, value in common.items()
+            if value is not None and key not in event.omits
+        }
+        return present | firing.fields
+
+    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
+        payload = self.payload(hook, firing)
+        env = self.environment(hook, firing)
+        if hook.type == "mcp_tool":
+            return self._mcp_call(hook, payload, env)
+        command = hook.action
+        for name, value in self._plugin_variables(hook).items():
+            command = command.replace("${" + name + "}", value)
+            env[name] = value
+        return Command(
+            argv=[*self.runtime.shell, command],
+            stdin=compact_json(payload),
+            cwd=self.setup.project,
+            env=env,
+            timeout=hook.timeout,
+        )
+
+    def _plugin_variables(self, hook: Hook) -> dict[str, str]:
+        if hook.layer != "plugin":
+            return {}
+        self.caveat("source", "A plugin's hooks were never recorded.")
+        root = hook.source.path.parent.parent
+        data = self.host.home / ".codex/plugins/data" / root.name
+        return {
+            "PLUGIN_ROOT": str(root),
+            "CLAUDE_PLUGIN_ROOT": str(root),
+            "PLUGIN_DATA": str(data),
+            "CLAUDE_PLUGIN_DATA": str(data),
+        }
+
+    def _mcp_call(self, hook: Hook, payload: dict[str, Any], env: dict[str, str]) -> Job | Result:
+        # Case: pre-tool/mcp-tool-handler-blocks
+        name = hook.fields["server"]
+        server = self.settings.mcp_servers.get(name)
+        if not isinstance(server, dict):
+            why = f"No config.toml has the MCP server {name!r}."
+            return Result("could not start", None, detail=why)
+        if not isinstance(server.get("command"), str):
+            why = f"The workbench calls only stdio servers, and {name!r} is not one."
+            return Result("withheld", None, detail=why)
+        try:
+            arguments = _fill_placeholders(hook.fields.get("input", {}), payload)
+        except KeyError as missing:
+            why = f"Its input names {missing}, which the payload lacks."
+            return Result("could not start", None, detail=why)
+        server_env = {key: str(value) for key, value in object_at(server, "env").items()}
+        return McpCall(
+            argv=[server["command"], *map(str, list_at(server, "args"))],
+            tool=hook.fields["tool"],
+            stdin=compact_json(arguments),
+            cwd=self.setup.project,
+            env=env | server_env,
+            timeout=hook.timeout,
+        )
+
+    # Delivering what hooks said
+
+    def deliver(self, firing: EventFiring, stage: Stage) -> None:
+        """Each hook's texts go out on their own, since each has its own limit."""
+        for run in stage.runs:
+            if not run.hook.background:
+                self.deliver_late(run)
+
+    def deliver_late(self, run: HookRun) -> None:
+        for text in run.answer.context:
+            self.tell("model", self._within_limit(text, run.hook), run.name)
+        for text in run.answer.notices:
+            self.tell("user", text, run.name)
+
+    def _within_limit(self, text: str, hook: Hook) -> str:
+        """Overlong context is saved to a file, and the model gets its two ends."""
+        # Case: context/long-context-loses-its-middle
+        tokens = hook.fields.get("additionalContextLimit")
+        if tokens is None or hook.type != "command":
+            tokens = CONTEXT_TOKENS
+        limit = tokens * _BYTES_PER_TOKEN
+        data = text.encode(errors="replace")
+        if limit == 0 or len(data) <= limit:
+            return text
+
+        why = f"Context is cut to about {tokens} tokens; the exact length was never recorded."
+        self.caveat("source", why)
+        path = self.host.scratch / f"hook-{new_id()}.txt"
+        path.write_bytes(data)
+        head = data[: limit // 2].decode(errors="ignore")
+        tail = data[-limit // 2 :].decode(errors="ignore")
+        cut = (len(data) - limit) // _BYTES_PER_TOKEN + 1
+        return f"{head}…{cut} tokens truncated…{tail}\n\nFull hook output saved to: {path}"
+
+    # The conversation
 
     def start(self) -> list[str]:
         self.announce("SessionStart")
         for run in self.trace.runs:
+            # Case: context/session-start-continue-false-ends-the-first-turn
             if run.answer.halt is not None:
-                why = f'Hook {run.name} said "continue": false at SessionStart, which drops the first prompt.'
-                self.drops_prompt = Ruling("block", Decider("hook", run.name, run.hook.where), why)
+                why = (
+                    f'Hook {run.name} said "continue": false at SessionStart, which drops the '
+                    "first prompt."
+                )
+                by = Decider("hook", run.name, run.hook.where)
+                self.first_prompt_block = Ruling("block", by, why)
         return []
 
     def play_event(self, step: Event) -> None:
         answer = self.announce(step.name, **step.fields)
         if answer.decision == "block":
-            self.tell(
-                "user" if step.name in ("UserPromptSubmit", "PreCompact") else "model",
-                answer.reason,
-                step.name,
-            )
+            self.tell(EVENTS[step.name].reason_to, answer.reason, step.name)
         self.tell("model", answer.output or "", step.name)
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
         self.turn_id = new_id()
-        if self.drops_prompt:
-            self.trace.rule(self.drops_prompt)
-            self.drops_prompt = None
+        if self.first_prompt_block:  # Case: context/dropped-first-prompt-fires-no-hook
+            self.trace.rule(self.first_prompt_block)
+            self.first_prompt_block = None
             return False
         if text.strip() == "/compact":
-            if not self.run_moment("before_compact").decision:
-                self.run_moment("after_compact")
-                self.run_moment("session_start", source="compact")
+            self._compact()
             return False
         answer = self.run_moment("prompt", prompt=text)
-        if answer.decision == "block":
+        if answer.decision == "block":  # Case: prompt/block-drops-the-prompt
             self.tell("user", answer.reason, "UserPromptSubmit")
             return False
         self.tell("model", text, "prompt")
         return True
 
+    def _compact(self) -> None:
+        if not self.run_moment("before_compact").decision:
+            self.run_moment("after_compact")
+            self.run_moment("session_start", source="compact")
+
     def stop(self, text: str) -> bool:
-        agent = self.agent
-        fields: dict[str, Any] = {
-            "stop_hook_active": agent.stop_hook_active,
-            "last_assistant_message": text,
-        }
-        if agent.id:
+        event = "Stop"
+        fields = {"stop_hook_active": self.agent.stop_hook_active, "last_assistant_message": text}
+        if self.agent.id:
+            event = "SubagentStop"
             fields["agent_transcript_path"] = str(self.transcript)
-        answer = self.run_event(
-            "SubagentStop" if agent.id else "Stop", fields, subject=agent.type
-        ).answer
+        answer = self.run_event(event, fields, subject=self.agent.type).answer
         self.tell("model", answer.reason, "stop hook")
+        # There is no cap on blocked stops. Case: stop/twelve-blocks-are-all-honoured
         return answer.decision == "block"
 
     def start_subagent(self, call: ToolCall) -> None:
@@ -76,90 +215,120 @@ class CodexSession(Hooking):
 
     def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
         key = "command"
-        if call.name == SHELL:
-            call.name, call.input, key = "Bash", {"command": call.input.get("cmd")}, "cmd"
-        if call.name not in TOOLS and not call.name.startswith("mcp__"):
-            hint = (
-                f" Did you mean {guess}?" if (guess := nearest(call.name, [*TOOLS, SHELL])) else ""
-            )
-            return Ruling(
-                "block", _INPUT_CHECK, f"Codex has no tool {call.name}.{hint}", "unsupported call"
-            )
-        if call.name in _TAKE_A_COMMAND:
+        if call.name == SHELL:  # Case: matchers/shell-tool-matches-as-bash
+            key = "cmd"
+            call.name = "Bash"
+            call.input = {"command": call.input.get(key)}
+        if call.name not in TOOLS and not call.name.startswith(MCP_PREFIX):
+            why = f"Codex has no tool {call.name}."
+            if guess := nearest(call.name, [*TOOLS, SHELL]):
+                why += f" Did you mean {guess}?"
+            return Ruling("block", _INPUT_CHECK, why, model_text="unsupported call")
+        if call.name in _COMMAND_TOOLS:
             if not isinstance(call.input.get("command"), str):
-                why = f'The {"rewritten " * rewritten}input has no "{key}" as text.'
-                return Ruling("block", _INPUT_CHECK, why, why)
+                what = "rewritten input" if rewritten else "input"
+                why = f'The {what} has no "{key}" as text.'
+                return Ruling("block", _INPUT_CHECK, why, model_text=why)
+            # Hooks see no other argument. Case: payloads/shell
             call.input = {"command": call.input["command"]}
         return None
 
-    def _fields(self, call: ToolCall, **more: Any) -> dict[str, Any]:
-        fields = {"tool_name": call.name, "tool_input": call.input, **more}
-        fields["tool_use_id"] = "call_" + call.id.replace("-", "")
-        return fields | ({"tool_target_is_remote": False} if call.name == "apply_patch" else {})
-
     def before_tool(self, call: ToolCall) -> Answer:
-        return self.run_event("PreToolUse", self._fields(call), call).answer
+        return self.run_event("PreToolUse", _call_fields(call), call).answer
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
-        if call.name in _TAKE_A_COMMAND:
-            return f"Command blocked by PreToolUse hook: {answer.reason}. Command: {call.input['command']}"
-        return f"Tool call blocked by PreToolUse hook: {answer.reason}. Tool: {call.name}"
+        blocked = f"blocked by PreToolUse hook: {answer.reason}."
+        if call.name in _COMMAND_TOOLS:
+            return f"Command {blocked} Command: {call.input['command']}"
+        return f"Tool call {blocked} Tool: {call.name}"
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
         policy = self.options["approval_policy"]
         mode = Decider("mode", policy)
-        if policy == "untrusted" and call.name in _TAKE_A_COMMAND:
-            return Ruling(
-                "ask", mode, "Under the untrusted policy Codex asks before every command and patch."
-            )
-        if call.name != "Bash" or not _forces_removal(call.input["command"]):
+        # Case: permission/untrusted-asks-about-everything
+        if policy == "untrusted" and call.name in _COMMAND_TOOLS:
+            why = "Under the untrusted policy Codex asks before every command and patch."
+            return Ruling("ask", mode, why)
+        if call.name != "Bash" or not _is_forced_rm(call.input["command"]):
             return None
-        if policy == "on-request":
+        if policy == "on-request":  # Case: permission/on-request-asks-about-a-forced-rm
             return Ruling("ask", mode, "Codex itself asks before a forced rm.")
+        # Case: permission/never-refuses-a-forced-rm
         why = "Codex itself refuses a forced rm where it may not ask."
-        return Ruling(
-            "block",
-            mode,
-            why,
-            "rejected: rm -f style commands are not permitted. Use a safer approach",
-        )
+        model_text = "rejected: rm -f style commands are not permitted. Use a safer approach"
+        return Ruling("block", mode, why, model_text)
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
         command = call.input["command"]
-        input = {"command": command.strip() if call.name == "apply_patch" else command}
-        answer = self.run_event(
-            "PermissionRequest", {"tool_name": call.name, "tool_input": input}, call
-        ).answer
+        if call.name == "apply_patch":
+            command = command.strip()
+        # This event has no tool_use_id. Case: payloads/permission-request
+        fields = {"tool_name": call.name, "tool_input": {"command": command}}
+        answer = self.run_event("PermissionRequest", fields, call).answer
         return hook_ruling(answer) if answer.decision else None
 
     def refused_by_user(self, call: ToolCall) -> str:
         return "rejected by user"
 
     def run_tool(self, call: ToolCall) -> None:
-        if call.name == "apply_patch" and call.error is None:
-            for change in patches.changes(call.input["command"]):
-                single = self.runtime.native(change, self.setup.project)
-                super().run_tool(ToolCall(single, call.trace))
-            call.output = call.output or patches.report(call.input["command"])
+        if call.name != "apply_patch" or call.error is not None:
+            return
+        patch = call.input["command"]
+        for change in patches.changes(patch):  # the engine's stand-in makes one change at a time
+            single = self.runtime.native(change, self.setup.project)
+            super().run_tool(ToolCall(single, call.trace))
+        call.output = call.output or patches.report(patch)
 
     def after_tool(self, call: ToolCall) -> None:
+        # Of failed calls, only commands fire it. Case: post-tool/fires-for-a-failed-command
         if call.error is not None and call.name != "Bash":
             return
-        answer = self.run_event(
-            "PostToolUse", self._fields(call, tool_response=call.told), call
-        ).answer
+        fields = _call_fields(call, tool_response=call.told)
+        answer = self.run_event("PostToolUse", fields, call).answer
         call.told = answer.output or call.told
 
 
-def _forces_removal(command: str) -> bool:
-    if not re.search(r"\brm\b", command):
-        return False
-    from workbench.formats import shell
+def _call_fields(call: ToolCall, **more: Any) -> dict[str, Any]:
+    fields = {"tool_name": call.name, "tool_input": call.input, **more}
+    fields["tool_use_id"] = "call_" + call.id.replace("-", "")
+    if call.name == "apply_patch":  # Case: payloads/apply-patch
+        fields["tool_target_is_remote"] = False
+    return fields
 
+
+def _is_forced_rm(command: str) -> bool:
+    if not re.search(r"\brm\b", command):  # spares most commands the shell parser's start-up
+        return False
     for simple in shell.read(command).commands:
-        program, *arguments = simple.argv[simple.argv[:1] == ("sudo",) :] or ("",)
-        if program.rpartition("/")[2] == "rm" and any(
-            re.fullmatch(r"-\w*f\w*|--force", word) for word in arguments
-        ):
+        argv = simple.argv
+        if argv[:1] == ("sudo",):
+            argv = argv[1:]
+        if not argv or argv[0].rpartition("/")[2] != "rm":
+            continue
+        if any(re.fullmatch(_FORCE_FLAG, word) for word in argv[1:]):
             return True
     return False
+
+
+def _fill_placeholders(value: Any, payload: dict[str, Any]) -> Any:
+    """Fill `${a.b}` from the payload; on its own, it keeps its value's type. Raises KeyError."""
+
+    def look_up(placeholder: re.Match[str]) -> Any:
+        found = value_at(payload, *placeholder[1].split("."))
+        if found is None:
+            raise KeyError(placeholder[1])
+        return found
+
+    def as_text(placeholder: re.Match[str]) -> str:
+        found = look_up(placeholder)
+        return found if isinstance(found, str) else compact_json(found)
+
+    if isinstance(value, dict):
+        return {key: _fill_placeholders(item, payload) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_fill_placeholders(item, payload) for item in value]
+    if not isinstance(value, str):
+        return value
+    if whole := re.fullmatch(_PLACEHOLDER, value):
+        return look_up(whole)
+    return re.sub(_PLACEHOLDER, as_text, value)

@@ -1,15 +1,22 @@
-"""The shape that several runtimes share: under an event, a list of groups, each a matcher and its handlers."""
+"""Loading the shape that several runtimes share: event, then groups, then handlers.
+
+    {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", ...}]}]}}
+
+A loader first lists every hook, valid or not, so that a lost one still shows in traces. Then it
+finds the invalid entries and unloads what its runtime loses with them. Last come the settings that
+switch hooks off, and trust.
+"""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.settings import Hook, Settings, Source
 from workbench.engine.stages import HookRun
 from workbench.errors import nearest
 from workbench.formats.json_text import Pointer
-from workbench.formats.schema import FieldSpec, kind_of
+from workbench.formats.schema import FieldSpec, Schema, kind_of
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
@@ -18,14 +25,15 @@ from workbench.runtimes.common.loading import (
     unknown_event,
 )
 
-Fields = Mapping[str, FieldSpec]
+Fields = Schema
 
 HOOKS = FieldSpec(
     list, '[{"type": "command", "command": "..."}] around the handler.', required=True
 )
 MATCHER = FieldSpec((str, type(None)), 'It is text, with "|" between names.')
+GROUP = {"matcher": MATCHER, "hooks": HOOKS}
 
-_MISSED = {
+_FOREIGN_FIELDS = {
     "if": ("the hook runs for every call that its matcher selects", "Make the test in the script."),
     "matcher": (
         "it does not narrow the calls that the hook runs for",
@@ -34,7 +42,7 @@ _MISSED = {
     "args": ("the command starts without them", 'Write the arguments into "command".'),
     "async": ("the agent waits for the hook", 'Remove "async".'),
 }
-"""Fields from elsewhere that change what a hook does: what follows from their being ignored, and the fix."""
+"""Handler fields that people copy from other runtimes: what happens without each, and the fix."""
 
 
 class InvalidEntry(NamedTuple):
@@ -46,162 +54,242 @@ class InvalidEntry(NamedTuple):
     flaw: SettingsError
 
 
+# Reading values
+
+
+def value_at(document: object, *keys: str) -> Any:
+    """What lies under these keys of nested objects; None if nothing does."""
+    for key in keys:
+        if not isinstance(document, dict):
+            return None
+        document = document.get(key)
+    return document
+
+
+def object_at(document: object, *keys: str) -> dict[str, Any]:
+    """The object under these keys. Any other value counts as an empty one."""
+    value = value_at(document, *keys)
+    return value if isinstance(value, dict) else {}
+
+
+def list_at(document: object, *keys: str) -> list[Any]:
+    """The list under these keys. Any other value counts as an empty one."""
+    value = value_at(document, *keys)
+    return value if isinstance(value, list) else []
+
+
+# Listing hooks
+
+
 def hooks_in(source: Source, base: Pointer, table: object) -> list[Hook]:
     """Everything that looks like a hook in a table of events, valid or not."""
-    return [
-        Hook(event, str(fields.get("type", "command")), fields, matcher, source, pointer)
-        for event, groups in (table.items() if isinstance(table, dict) else ())
-        if isinstance(groups, list | dict)
-        for pointer, matcher, fields in nested_handlers(groups, (*base, event))
-    ]
+    if not isinstance(table, dict):
+        return []
+    hooks = []
+    for event, groups in table.items():
+        if not isinstance(groups, list | dict):
+            continue
+        for pointer, matcher, fields in nested_handlers(groups, (*base, event)):
+            handler_type = str(fields.get("type", "command"))
+            hooks.append(Hook(event, handler_type, fields, matcher, source, pointer))
+    return hooks
+
+
+def hooks_in_document(
+    source: Source, document: dict[str, Any], events: Collection[str], other_keys: Collection[str]
+) -> list[Hook]:
+    """The hooks under "hooks", bar its `other_keys`, then those of events put beside it."""
+    table = object_at(document, "hooks")
+    inside = {key: value for key, value in table.items() if key not in other_keys}
+    outside = {key: value for key, value in document.items() if key in events}
+    return hooks_in(source, ("hooks",), inside) + hooks_in(source, (), outside)
+
+
+def under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:
+    """The hooks at or below a path."""
+    return [hook for hook in hooks if hook.pointer[: len(pointer)] == pointer]
+
+
+def number_hooks(settings: Settings) -> None:
+    """Let each hook remember its place in the list, for `in_listed_order`."""
+    for position, hook in enumerate(settings.hooks):
+        hook.position = position
+
+
+def in_listed_order(runs: Iterable[HookRun]) -> list[HookRun]:
+    return sorted(runs, key=lambda run: run.hook.position)
+
+
+# Finding invalid entries
 
 
 def faults_in(
     source: Source,
     base: Pointer,
     groups: object,
-    group_fields: Fields,
-    handlers: Mapping[str, Fields],
+    group_fields: Schema,
+    handlers: Mapping[str, Schema],
 ) -> Iterator[InvalidEntry]:
     """Each invalid part of the event at `base`."""
     event = base[-1]
     if not isinstance(groups, list):
+        problem = f"{event} has {kind_of(groups)} for a list"
         fix = f'"{event}": [{{"hooks": [{{"type": "command", "command": "..."}}]}}]'
-        flaw = SettingsError(source.where(base), f"{event} has {kind_of(groups)} for a list", fix)
-        yield InvalidEntry(base, groups, f"the {event} hooks", flaw)
+        not_a_list = SettingsError(source.where(base), problem, fix)
+        yield InvalidEntry(base, groups, f"the {event} hooks", not_a_list)
         return
-    for index, group in enumerate(groups):
+    for group_index, group in enumerate(groups):
         try:
-            _check_group(source, (*base, index), group, group_fields)
-        except SettingsError as flaw:
-            yield InvalidEntry((*base, index), group, f"this {event} group", flaw)
+            _check_group(source, (*base, group_index), group, group_fields)
+        except SettingsError as error:
+            yield InvalidEntry((*base, group_index), group, f"this {event} group", error)
             continue
-        for place, handler in enumerate(group["hooks"]):
-            pointer = (*base, index, "hooks", place)
+        for handler_index, handler in enumerate(group["hooks"]):
+            pointer = (*base, group_index, "hooks", handler_index)
             try:
                 _check_handler(source, pointer, handler, handlers)
-            except SettingsError as flaw:
-                yield InvalidEntry(pointer, handler, f"this {event} handler", flaw)
+            except SettingsError as error:
+                yield InvalidEntry(pointer, handler, f"this {event} handler", error)
+
+
+def invalid_handler(hook: Hook, error: SettingsError) -> InvalidEntry:
+    return InvalidEntry(hook.pointer, hook.fields, f"this {hook.event} handler", error)
+
+
+def misplaced_events(
+    source: Source, document: dict[str, Any], events: Collection[str]
+) -> Iterator[InvalidEntry]:
+    """Each event that stands at the top of a document, and not under "hooks"."""
+    for key, value in document.items():
+        if key in events:
+            yield InvalidEntry((key,), value, "it", misplaced_event(source, key))
+
+
+def misplaced_event(source: Source, event: str) -> SettingsError:
+    is_toml = source.path.suffix == ".toml"
+    fix = f"[[hooks.{event}]]" if is_toml else f'"hooks": {{"{event}": [...]}}'
+    return SettingsError(source.where((event,)), f'{event} stands outside the "hooks" key', fix)
+
+
+def _check_group(source: Source, pointer: Pointer, group: object, schema: Schema) -> None:
+    if isinstance(group, dict) and "hooks" in group:
+        check_fields(source, pointer, group, schema)
+        return
+    # A handler stands where its group should. The fix wraps it in one.
+    fields = group if isinstance(group, dict) else {"command": group}
+    handler_fields = {key: value for key, value in fields.items() if key not in schema}
+    fixed = {key: fields[key] for key in schema if key in fields}
+    fixed["hooks"] = [{"type": "command"} | handler_fields]
+    problem = 'a group has no inner "hooks" list'
+    raise SettingsError(source.where(pointer), problem, json.dumps(fixed))
+
+
+def _check_handler(
+    source: Source, pointer: Pointer, handler: object, handlers: Mapping[str, Schema]
+) -> None:
+    if not isinstance(handler, dict):
+        problem = f"a handler is {kind_of(handler)}, not an object"
+        fix = json.dumps({"type": "command", "command": handler})
+        raise SettingsError(source.where(pointer), problem, fix)
+
+    handler_type = handler.get("type")
+    if isinstance(handler_type, str) and handler_type in handlers:
+        check_fields(source, pointer, handler, handlers[handler_type])
+        return
+    if handler_type is None:
+        problem = 'a handler has no "type"'
+    else:
+        problem = f"it has no handler type {json.dumps(handler_type)}"
+    raise SettingsError(source.where((*pointer, "type")), problem, _type_fix(handler, handlers))
+
+
+def _type_fix(handler: dict[str, Any], types: Collection[str]) -> str:
+    meant = nearest(handler.get("type"), types, cutoff=0.8)
+    if not meant:
+        meant = "http" if "url" in handler and "http" in types else "command"
+    if meant == "command" and "command" not in handler:
+        return '"type": "command", with a "command" that does the work'
+    return f'"type": "{meant}"'
+
+
+# Reporting what is lost
 
 
 def drop_each(title: str, faults: Iterable[InvalidEntry], hooks: list[Hook]) -> list[Finding]:
-    """Lose each faulty part, and nothing else."""
-    return [dropped(title, fault.what, fault.flaw, under(hooks, fault.pointer)) for fault in faults]
+    """Unload the hooks of each invalid entry, and no others."""
+    return [dropped(title, entry.what, entry.flaw, under(hooks, entry.pointer)) for entry in faults]
+
+
+def drop_file(title: str, source: Source, error: SettingsError, hooks: list[Hook]) -> Finding:
+    """Unload all the hooks of a file that the runtime rejects."""
+    return dropped(title, f"the whole of {source.label}", error, hooks)
 
 
 def unknown_events(
     title: str, events: Mapping[str, object], base: Pointer, hooks: list[Hook]
 ) -> list[Finding]:
-    """Lose the hooks, of one table of events, whose event the runtime does not have."""
-    firsts = {hook.event: hook for hook in hooks if hook.event not in events}
-    return [
-        unknown_event(
-            title, events, name, hook.source.where((*base, name)), under(hooks, (*base, name))
-        )
-        for name, hook in firsts.items()
-    ]
+    """Unload the hooks, of one table of events, whose event the runtime does not have."""
+    sources = {hook.event: hook.source for hook in hooks if hook.event not in events}
+    findings = []
+    for name, source in sources.items():
+        pointer = (*base, name)
+        lost = under(hooks, pointer)
+        findings.append(unknown_event(title, events, name, source.where(pointer), lost))
+    return findings
 
 
 def ignored_fields(
-    title: str, hooks: list[Hook], handlers: Mapping[str, Fields]
+    title: str, hooks: list[Hook], handlers: Mapping[str, Schema]
 ) -> Iterator[Finding]:
-    """Warn where a loaded hook relies on a field that the runtime passes over."""
-    for hook in hooks:
-        for key, (outcome, fix) in _MISSED.items():
-            if not hook.unloaded and hook.fields.get(key) and key not in handlers[hook.type]:
+    """Warn where a loaded hook relies on a field that the runtime ignores."""
+    for hook in _loaded(hooks):
+        for key, (outcome, fix) in _FOREIGN_FIELDS.items():
+            if hook.fields.get(key) and key not in handlers[hook.type]:
                 message = f'{title} ignores "{key}" in a handler, so {outcome}.'
                 yield Finding("settings-ignored", "warning", message, fix, hook.where_of(key))
 
 
-def under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:
-    return [hook for hook in hooks if hook.pointer[: len(pointer)] == pointer]
+def refuse_to_start(settings: Settings) -> None:
+    """The error in the latest finding keeps the runtime from starting."""
+    finding = settings.findings[-1]
+    settings.refusal = settings.refusal or f"{finding.where}: {finding.message}"
+    message = f"{finding.message} It will not start until that is fixed."
+    settings.findings[-1] = finding._replace(message=message)
+
+
+# Switches and trust
 
 
 def switch_off(
     settings: Settings, hooks: Iterable[Hook], cause: str, fix: str, where: Where
 ) -> None:
-    """Unload hooks because of a setting that means to. One in another file is easily forgotten, so it warns."""
-    loaded = [hook for hook in hooks if not hook.unloaded]
+    """Unload hooks because a setting switches them off."""
+    loaded = _loaded(hooks)
+    if not loaded:
+        return
     for hook in loaded:
         hook.unloaded = f"{cause} in {where} switches it off."
-    if loaded:
-        afar = any(hook.where.file != where.file for hook in loaded)
-        message = f"{cause} switches off {len(loaded)} hook{'s' * (len(loaded) > 1)}."
-        settings.findings.append(
-            Finding("settings-ignored", "warning" if afar else "note", message, fix, where)
-        )
+    # A switch in another file is easily forgotten, so it gets a warning.
+    in_another_file = any(hook.where.file != where.file for hook in loaded)
+    severity: Severity = "warning" if in_another_file else "note"
+    message = f"{cause} switches off {_count(loaded)}."
+    settings.findings.append(Finding("settings-ignored", severity, message, fix, where))
 
 
 def withhold(title: str, settings: Settings, hooks: Iterable[Hook], why: str, fix: str) -> None:
-    """Unload hooks that lack the user's trust, with a warning."""
-    loaded = [hook for hook in hooks if not hook.unloaded]
+    """Unload hooks that the user has not trusted, with a warning."""
+    loaded = _loaded(hooks)
+    if not loaded:
+        return
     for hook in loaded:
         hook.unloaded = f"{title} leaves it out, because {why}."
-    if loaded:
-        message = f"{title} leaves out {len(loaded)} hook{'s' * (len(loaded) > 1)}, because {why}."
-        settings.findings.append(
-            Finding("settings-ignored", "warning", message, fix, loaded[0].where)
-        )
+    message = f"{title} leaves out {_count(loaded)}, because {why}."
+    settings.findings.append(Finding("settings-ignored", "warning", message, fix, loaded[0].where))
 
 
-def refuse_to_start(settings: Settings) -> None:
-    """The flaw of the latest finding keeps the runtime from starting."""
-    finding = settings.findings.pop()
-    settings.refusal = settings.refusal or f"{finding.where}: {finding.message}"
-    settings.findings.append(
-        finding._replace(message=f"{finding.message} It will not start until that is mended.")
-    )
+def _loaded(hooks: Iterable[Hook]) -> list[Hook]:
+    return [hook for hook in hooks if not hook.unloaded]
 
 
-def numbered(settings: Settings) -> Settings:
-    """Let each hook remember its place in the list, for `as_listed`."""
-    for place, hook in enumerate(settings.hooks):
-        hook.position = place
-    return settings
-
-
-def as_listed(runs: Iterable[HookRun]) -> list[HookRun]:
-    return sorted(runs, key=lambda run: run.hook.position)
-
-
-def value_at(document: object, *keys: str) -> Any:
-    """What lies under these keys of nested objects; None if nothing does."""
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document
-
-
-def _check_group(source: Source, pointer: Pointer, group: object, specs: Fields) -> None:
-    if not isinstance(group, dict) or "hooks" not in group:
-        fields = group if isinstance(group, dict) else {"command": group}
-        handler = {"type": "command"} | {
-            key: value for key, value in fields.items() if key not in specs
-        }
-        mended = {key: fields[key] for key in specs if key in fields} | {"hooks": [handler]}
-        raise SettingsError(
-            source.where(pointer), 'a group has no inner "hooks" list', json.dumps(mended)
-        )
-    check_fields(source, pointer, group, specs)
-
-
-def _check_handler(
-    source: Source, pointer: Pointer, handler: object, handlers: Mapping[str, Fields]
-) -> None:
-    if not isinstance(handler, dict):
-        mended = json.dumps({"type": "command", "command": handler})
-        raise SettingsError(
-            source.where(pointer), f"a handler is {kind_of(handler)}, not an object", mended
-        )
-    kind = handler.get("type")
-    if not isinstance(kind, str) or kind not in handlers:
-        problem = (
-            'a handler has no "type"'
-            if kind is None
-            else f"it has no handler type {json.dumps(kind)}"
-        )
-        evident = "http" if "url" in handler and "http" in handlers else "command"
-        meant = nearest(kind, handlers, cutoff=0.8) or evident
-        lacks = meant == "command" and "command" not in handler
-        fix = f'"type": "{meant}"' + ', with a "command" that does the work' * lacks
-        raise SettingsError(source.where((*pointer, "type")), problem, fix)
-    check_fields(source, pointer, handler, handlers[kind])
+def _count(hooks: list[Hook]) -> str:
+    return "1 hook" if len(hooks) == 1 else f"{len(hooks)} hooks"

@@ -1,11 +1,15 @@
-"""What runtimes' loaders and decoders share: strict JSON, field checks, and findings for what is lost."""
+"""What runtimes' loaders share: parsing a document, checking fields, and reporting what is lost.
+
+A loader raises `SettingsError` for whatever its runtime rejects. It catches the error at the level
+at which the runtime gives up (a handler, a group, the file), and `dropped` makes a finding of it.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from workbench import runtimes
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.settings import Hook, Rule, Source
 from workbench.errors import nearest
 from workbench.formats.json_text import (
@@ -17,115 +21,82 @@ from workbench.formats.json_text import (
 )
 from workbench.formats.schema import FieldSpec, Schema, first_problem, fits, kind_of, type_error
 
+_MOST_LOSSES_LISTED = 12
+_LONGEST_ACTION = 60
+_LONGEST_TIMEOUT = 1e9  # seconds; a far larger one overflows the system's timers
+_COMMENT_PREFIXES = ("_", "$", "//")  # JSON has no comments, so people use keys like these
+
 
 class SettingsError(Exception):
-    """Something in a settings document that its runtime rejects, and how to mend it."""
+    """Something in a settings document that its runtime rejects, and how to fix it."""
 
     def __init__(self, where: Where, problem: str, fix: str) -> None:
         super().__init__(problem)
-        self.where, self.problem, self.fix = where, problem, fix
+        self.where = where
+        self.problem = problem
+        self.fix = fix
+
+
+# Reading a document
 
 
 def parse_document(source: Source, text: str | None = None) -> dict[str, Any]:
-    """A source's text (or `text` in its place) as a JSON object. Raises `Flaw`."""
-    text = source.text if text is None else text
+    """A source's text (or `text` in its place) as a JSON object. Raises `SettingsError`."""
+    if text is None:
+        text = source.text
     check_nesting(text, source.label)
     try:
         document = strict_json(text)
     except ValueError as error:
-        where = Where(source.label, getattr(error, "lineno", None))
-        if json_object(without_comments(text)) is not None:
+        if json_object(without_comments(text)) is None:
+            problem = f"it is not valid JSON ({error})"
+            fix = "Fix the JSON, and save it as UTF-8."
+        else:
             problem = "it has a comment or a trailing comma, which JSON does not allow"
-            raise SettingsError(
-                where, problem, "Remove the comments, and any comma before } or ]."
-            ) from None
-        raise SettingsError(
-            where, f"it is not valid JSON ({error})", "Mend the JSON, and save it as UTF-8."
-        ) from None
+            fix = "Remove the comments, and any comma before } or ]."
+        where = Where(source.label, getattr(error, "lineno", None))
+        raise SettingsError(where, problem, fix) from None
     if not isinstance(document, dict):
-        raise SettingsError(
-            source.where(),
-            f"it holds {kind_of(document)}, not an object",
-            "Put the settings in { }.",
-        )
+        problem = f"it holds {kind_of(document)}, not an object"
+        raise SettingsError(source.where(), problem, "Put the settings in { }.")
     return document
 
 
 def salvage(source: Source) -> dict[str, Any]:
-    """What a broken document evidently meant, so that its lost hooks can be listed."""
+    """Parse a rejected document leniently, so that its lost hooks can be listed."""
     return json_object(without_comments(source.text.removeprefix("\ufeff"))) or {}
 
 
 def nested_handlers(
     groups: object, pointer: Pointer
 ) -> Iterator[tuple[Pointer, Any, dict[str, Any]]]:
-    """Everything under an event that looks like a handler, in any shape: its path, matcher and fields."""
-    for place, group in _items(groups, pointer):
+    """The path, matcher and fields of each handler under an event, valid or not."""
+    for group_pointer, group in _items(groups, pointer):
         if isinstance(group, str):
-            yield place, None, {"command": group}
+            yield group_pointer, None, {"command": group}
         elif isinstance(group, dict) and "hooks" not in group:
-            yield place, group.get("matcher"), group
+            yield group_pointer, group.get("matcher"), group
         elif isinstance(group, dict):
-            for inner, handler in _items(group["hooks"], (*place, "hooks")):
-                yield (
-                    inner,
-                    group.get("matcher"),
-                    handler if isinstance(handler, dict) else {"command": handler},
-                )
+            for handler_pointer, handler in _items(group["hooks"], (*group_pointer, "hooks")):
+                fields = handler if isinstance(handler, dict) else {"command": handler}
+                yield handler_pointer, group.get("matcher"), fields
 
 
 def _items(value: object, pointer: Pointer) -> list[tuple[Pointer, Any]]:
+    """A list's items with their paths. Any other value counts as a list of one."""
     if isinstance(value, list):
         return [((*pointer, index), item) for index, item in enumerate(value)]
     return [(pointer, value)]
 
 
-def dropped(
-    title: str, what: str, flaw: SettingsError, hooks: Sequence[Hook], rules: Sequence[Rule] = ()
-) -> Finding:
-    """Mark hooks and rules as lost with `what` ("the whole file", "this handler"), and say so."""
-    reason = f"{title} ignores {what}, because {flaw.problem}"
-    items: list[Hook | Rule] = [*hooks, *rules]
-    lost = [item for item in items if not item.unloaded]
-    for item in lost:
-        item.unloaded = f"{reason} ({flaw.where})."
-    names = [
-        f"the {item.event} hook `{_short(item.action)}`"
-        if isinstance(item, Hook)
-        else f"{item.behavior} {item.text}"
-        for item in lost
-    ]
-    more = f", and {len(names) - 12} more" if len(names) > 12 else ""
-    losses = f" Lost: {'; '.join(names[:12])}{more}." if names else ""
-    return Finding("settings-ignored", "error", f"{reason}.{losses}", flaw.fix, flaw.where)
-
-
-def unknown_event(
-    title: str, events: Mapping[str, object], name: str, where: Where, hooks: Sequence[Hook]
-) -> Finding:
-    """Mark the hooks of an event that the runtime does not have, and name the one that was meant."""
-
-    for hook in hooks:
-        hook.unloaded = f"{title} has no event {name}."
-    owners = [other for other in runtimes.every() if name in other.events]
-    moments = {other.events[name].moment for other in owners} - {None}
-    twins = [key for key, spec in events.items() if getattr(spec, "moment", None) in moments]
-    meant = nearest(name, events, cutoff=0.95) or next(iter(twins), None) or nearest(name, events)
-    belongs = f" It belongs to {' and '.join(other.title for other in owners)}." if owners else ""
-    message = f'{title} has no event "{name}", so the hooks under it never run.{belongs}'
-    fix = f'"{meant}": [...]' if meant else f"Use one of: {', '.join(events)}."
-    is_comment = name.startswith(("_", "$", "//"))
-    return Finding("unknown-event", "note" if is_comment else "error", message, fix, where)
-
-
 def seconds(given: Any, default: float) -> float:
     """A timeout as written, if it is a positive number."""
-    return float(min(given, 1e9)) if fits(given, float) and given > 0 else default
+    if fits(given, float) and given > 0:
+        return float(min(given, _LONGEST_TIMEOUT))
+    return default
 
 
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 60 else line[:59] + "…"
+# Checking fields
 
 
 def check_fields(
@@ -143,7 +114,7 @@ def check_fields(
 
 
 def _corrected(name: str, value: object, spec: FieldSpec) -> str:
-    """The line as it was evidently meant, where that can be told."""
+    """The line that was probably meant, where that can be told."""
     guesses: list[object] = [[value]]
     if isinstance(value, str):
         unquoted = (json_object(f'{{"value": {value}}}') or {}).get("value")
@@ -155,3 +126,58 @@ def _corrected(name: str, value: object, spec: FieldSpec) -> str:
         if guess is not None and not type_error(name, guess, spec):
             return f'"{name}": {json.dumps(guess)}'
     return f'Correct or remove "{name}". {spec.meaning}'
+
+
+# Reporting what is lost
+
+
+def dropped(
+    title: str, what: str, flaw: SettingsError, hooks: Sequence[Hook], rules: Sequence[Rule] = ()
+) -> Finding:
+    """Mark hooks and rules as lost with `what` ("the whole file", "this handler"), and say so."""
+    reason = f"{title} ignores {what}, because {flaw.problem}"
+    items: list[Hook | Rule] = [*hooks, *rules]
+    lost = [item for item in items if not item.unloaded]
+    for item in lost:
+        item.unloaded = f"{reason} ({flaw.where})."
+
+    message = f"{reason}."
+    if lost:
+        listed = "; ".join(_describe(item) for item in lost[:_MOST_LOSSES_LISTED])
+        if len(lost) > _MOST_LOSSES_LISTED:
+            listed += f", and {len(lost) - _MOST_LOSSES_LISTED} more"
+        message += f" Lost: {listed}."
+    return Finding("settings-ignored", "error", message, flaw.fix, flaw.where)
+
+
+def _describe(item: Hook | Rule) -> str:
+    if isinstance(item, Rule):
+        return f"{item.behavior} {item.text}"
+    action = " ".join(item.action.split())
+    if len(action) > _LONGEST_ACTION:
+        action = action[: _LONGEST_ACTION - 1] + "…"
+    return f"the {item.event} hook `{action}`"
+
+
+def unknown_event(
+    title: str, events: Mapping[str, object], name: str, where: Where, hooks: Sequence[Hook]
+) -> Finding:
+    """Unload the hooks of an event that the runtime lacks, and name the one that was meant."""
+    for hook in hooks:
+        hook.unloaded = f"{title} has no event {name}."
+
+    message = f'{title} has no event "{name}", so the hooks under it never run.'
+    owners = [other for other in runtimes.every() if name in other.events]
+    if owners:
+        message += f" It belongs to {' and '.join(other.title for other in owners)}."
+
+    moments = {other.events[name].moment for other in owners} - {None}
+    same_moment = [key for key, spec in events.items() if getattr(spec, "moment", None) in moments]
+    # A near-exact spelling beats the counterpart of another runtime's event, which beats a guess.
+    meant = nearest(name, events, cutoff=0.95)
+    if not meant:
+        meant = same_moment[0] if same_moment else nearest(name, events)
+    fix = f'"{meant}": [...]' if meant else f"Use one of: {', '.join(events)}."
+
+    severity: Severity = "note" if name.startswith(_COMMENT_PREFIXES) else "error"
+    return Finding("unknown-event", severity, message, fix, where)

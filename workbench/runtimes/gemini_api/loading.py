@@ -1,9 +1,13 @@
-"""Reading `.agents/hooks.json`: an object of named groups, each with rules for the two events."""
+"""Reading `.agents/hooks.json`: an object of named groups, each with rules for the two events.
+
+What the manual calls a rule, a matcher with its handlers, is a group in `common/groups.py`.
+"""
 
 import re
+from typing import Any
 
 from workbench.engine.findings import Finding
-from workbench.engine.settings import Settings, Setup, Source
+from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.formats.schema import kind_of
 from workbench.runtimes.common import groups
 from workbench.runtimes.common.loading import (
@@ -13,71 +17,87 @@ from workbench.runtimes.common.loading import (
     salvage,
     seconds,
 )
-from workbench.runtimes.gemini_api.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
+from workbench.runtimes.gemini_api.tables import EVENTS, HANDLERS, HOOKS_FILE, TIMEOUT, TITLE
 
-_RULE = {"matcher": groups.MATCHER, "hooks": groups.HOOKS}
+_LOOPBACK_HOST = r"(.+\.)?localhost\.?|127(\.\d+){1,3}|0\.0\.0\.0|::1?"
+
+
+def files(setup: Setup) -> list[SettingsFile]:
+    return [SettingsFile("project", setup.project / HOOKS_FILE)]
 
 
 def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings()
     for source in sources:
-        try:
-            document = parse_document(source)
-        except SettingsError as flaw:
-            lost = [
-                hook
-                for name, group in salvage(source).items()
-                for hook in groups.hooks_in(source, (name,), group)
-            ]
-            settings.hooks += lost
-            settings.findings.append(dropped(TITLE, f"the whole of {source.label}", flaw, lost))
-            continue
-        for name, group in document.items():
-            _read_group(source, name, group, settings)
+        _read_file(source, settings)
     for hook in settings.hooks:
         hook.timeout = seconds(hook.fields.get("timeout"), TIMEOUT)
-        sends = hook.type == "http" and not hook.unloaded
-        if sends and (why := unreachable(hook.fields["url"], setup.options["allow_loopback"])):
+        if hook.type != "http" or hook.unloaded:
+            continue
+        if why := why_unreachable(hook.fields["url"], setup.options["allow_loopback"]):
             fix = "Use an HTTPS address that is in the environment's network allowlist."
             settings.findings.append(Finding("handler-cannot-start", "error", why, fix, hook.where))
     settings.findings += groups.ignored_fields(TITLE, settings.hooks, HANDLERS)
     return settings
 
 
-def unreachable(url: str, allow_loopback: bool) -> str:
+def why_unreachable(url: str, allow_loopback: bool) -> str:
     """Why the service would never contact a URL; empty if it would."""
-    from urllib.parse import urlsplit
+    from urllib.parse import urlsplit  # slow to import, and only http handlers need it
 
     try:
         parts = urlsplit(url)
     except ValueError as error:
         return f"{url} is not a URL: {error}."
-    if re.fullmatch(r"(.+\.)?localhost\.?|127(\.\d+){1,3}|0\.0\.0\.0|::1?", parts.hostname or ""):
-        hint = "The option allow_loopback lets a local server stand in."
-        return "" if allow_loopback else f"The sandbox's egress proxy blocks loopback. {hint}"
-    return "" if parts.scheme == "https" else "The service contacts only HTTPS addresses."
-
-
-def _read_group(source: Source, name: str, group: object, into: Settings) -> None:
-    if not isinstance(group, dict):
-        lost = groups.hooks_in(source, (), {name: group})
-        fix = f'"my-group": {{"{name}": [...]}}' if isinstance(group, list) else f'Remove "{name}".'
-        flaw = SettingsError(
-            source.where((name,)),
-            f"it is {kind_of(group)}, and the top level holds only named groups",
-            fix,
+    if re.fullmatch(_LOOPBACK_HOST, parts.hostname or ""):
+        if allow_loopback:
+            return ""
+        return (  # Case: http/loopback-is-never-reached
+            "The sandbox's egress proxy blocks loopback. The option allow_loopback lets a local "
+            "server stand in."
         )
-        into.hooks += lost
-        finding = dropped(TITLE, f'"{name}"', flaw, lost)
-        into.findings.append(finding if lost else finding._replace(severity="note"))
+    if parts.scheme != "https":
+        return "The service contacts only HTTPS addresses."
+    return ""
+
+
+def _read_file(source: Source, settings: Settings) -> None:
+    try:
+        document = parse_document(source)
+    except SettingsError as error:
+        lost = []
+        for name, group in salvage(source).items():
+            lost += groups.hooks_in(source, (name,), group)
+        settings.hooks += lost
+        settings.findings.append(groups.drop_file(TITLE, source, error, lost))
         return
+    for name, value in document.items():
+        if isinstance(value, dict):
+            _read_group(source, name, value, settings)
+        else:
+            _drop_stray_value(source, name, value, settings)
+
+
+def _read_group(source: Source, name: str, group: dict[str, Any], settings: Settings) -> None:
     hooks = groups.hooks_in(source, (name,), group)
-    into.hooks += hooks
-    into.findings += groups.unknown_events(TITLE, EVENTS, (name,), hooks)
-    for event in filter(group.__contains__, EVENTS):
-        faults = groups.faults_in(source, (name, event), group[event], _RULE, HANDLERS)
-        into.findings += groups.drop_each(TITLE, faults, hooks)
-    if group.get("enabled") is False:
-        groups.switch_off(
-            into, hooks, '"enabled": false', '"enabled": true', source.where((name, "enabled"))
-        )
+    settings.hooks += hooks
+    settings.findings += groups.unknown_events(TITLE, EVENTS, (name,), hooks)
+    for event in EVENTS:
+        if event in group:
+            invalid = groups.faults_in(source, (name, event), group[event], groups.GROUP, HANDLERS)
+            settings.findings += groups.drop_each(TITLE, invalid, hooks)
+    if group.get("enabled") is False:  # Case: groups/disabled-group-is-skipped
+        where = source.where((name, "enabled"))
+        groups.switch_off(settings, hooks, '"enabled": false', '"enabled": true', where)
+
+
+def _drop_stray_value(source: Source, name: str, value: object, settings: Settings) -> None:
+    """A top-level value that is not a group: an event's rules, or something like a version."""
+    lost = groups.hooks_in(source, (), {name: value})
+    settings.hooks += lost
+    problem = f"it is {kind_of(value)}, and the top level holds only named groups"
+    fix = f'"my-group": {{"{name}": [...]}}' if isinstance(value, list) else f'Remove "{name}".'
+    finding = dropped(TITLE, f'"{name}"', SettingsError(source.where((name,)), problem, fix), lost)
+    if not lost:
+        finding = finding._replace(severity="note")
+    settings.findings.append(finding)

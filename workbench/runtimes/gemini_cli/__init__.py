@@ -1,92 +1,93 @@
-"""Gemini CLI."""
+"""Gemini CLI.
+
+Hooks come from `settings.json` in each layer and from extensions, and add up. An invalid entry is
+dropped alone (`loading`). Variables are expanded before the shell sees a command (`environment`).
+An event's hooks run in parallel, unless a group asks otherwise. Gemini CLI reads their output
+leniently: it merges the raw outputs first, and then reads the merged one (`decoding`). The session
+keeps a history, since hooks can see and change each model call. `tools` stands in for its tools.
+"""
 
 from collections.abc import Hashable, Sequence
 
-from workbench.engine.answers import Answer
-from workbench.engine.jobs import Result
 from workbench.engine.runtime import Match, Runtime
-from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.engine.stages import HookRun
-from workbench.engine.tables import EventSpec, Layer
+from workbench.engine.settings import Hook
+from workbench.engine.tables import Layer
+from workbench.runtimes.common.matchers import match
 from workbench.runtimes.gemini_cli import decoding, loading, tables
-from workbench.runtimes.gemini_cli.environment import expanded
+from workbench.runtimes.gemini_cli.environment import expand_variables
 from workbench.runtimes.gemini_cli.session import GeminiSession
 
 
 class GeminiCli(Runtime):
-    name, title, release, evidence = "gemini-cli", tables.TITLE, "0.72.0", "recorded"
+    name = "gemini-cli"
+    title = tables.TITLE
+    release = "0.72.0"
+    evidence = "recorded"
     trust = (
-        "Gemini CLI loads hooks from its settings only in a trusted folder, and a headless run starts in no other. "
-        "It warns of a project's new hooks, and runs them anyway."
+        "Gemini CLI loads hooks from its settings only in a trusted folder, and a headless run "
+        "starts in no other. It warns of a project's new hooks, and runs them anyway."
     )
     trust_options = ("trust_project",)
     markers = (".gemini/settings.json",)
-    events, tools, mcp_prefix = tables.EVENTS, tables.TOOLS, "mcp_"
-    handlers, options, variables = tables.HANDLERS, tables.OPTIONS, tables.VARIABLES
+    events = tables.EVENTS
+    tools = tables.TOOLS
+    mcp_prefix = tables.MCP_PREFIX
+    handlers = tables.HANDLERS
+    options = tables.OPTIONS
+    variables = tables.VARIABLES
     layers = {
         "project": Layer("project", ".gemini/settings.json"),
         "user": Layer("home", ".gemini/settings.json", "~/.gemini/settings.json"),
         "managed": Layer("managed", "settings.json", "/etc/gemini-cli/settings.json"),
     }
-    timeout, timeout_unit = 60.0, 0.001
+    timeout = tables.TIMEOUT_MILLISECONDS / 1000
+    timeout_unit = 0.001  # Case: failures/timeout-is-milliseconds-and-fails-open
     shell = ("bash", "-c")
-    # Without the braces Gemini CLI pastes in a quoted path, which breaks inside double quotes if it has a space.
-    script_folder, project_anchor = ".gemini/hooks", '"${GEMINI_PROJECT_DIR}"'
+    first_duplicate_wins = True  # Case: several/first-duplicate-stands
+    has_permissions = True
+    script_folder = ".gemini/hooks"
+    # Without the braces Gemini CLI pastes in a quoted path, which breaks inside double quotes if
+    # it has a space. Case: environment/braces-keep-the-variable-for-the-shell
+    project_anchor = '"${GEMINI_PROJECT_DIR}"'
     differences = (
-        "Sessions follow the headless runs that were recorded, except that a scripted user answers an `ask` and "
-        "that an untrusted folder loses its hooks, as in a terminal.",
-        "Gemini CLI's file tools refuse `.env`, `.git`, `node_modules` and paths outside the workspace before "
-        "BeforeTool. So does a conversation here; a lone call is refused after it, so that a guard can be tried.",
+        "Sessions follow the headless runs that were recorded, except that a scripted user answers "
+        "an `ask` and that an untrusted folder loses its hooks, as in a terminal.",
+        "Gemini CLI's file tools refuse `.env`, `.git`, `node_modules` and paths outside the "
+        "workspace before BeforeTool. So does a conversation here; a single call is refused after "
+        "it, so that a guard can be tried.",
         "Policy files, `.env` files and the switching off of extensions are not read.",
         "The system folder is read whoever owns it; Gemini CLI skips it unless root does.",
-        "Variables are expanded in `command` and `env`, and those of a scenario's `env` in `matcher` and `timeout`; "
-        "not elsewhere in the settings. Redaction goes by a variable's name, not by its value.",
-        tables.BATCHES,
-        "A reply is one chunk, so AfterModel fires once for it. `llm_request` lacks the session's own preamble.",
-        "The `tool_response` of `write_file` and `replace` has no diff. The file at `transcript_path` is empty.",
+        "Variables are expanded in `command` and `env`, and those of a scenario's `env` in "
+        "`matcher` and `timeout`; not elsewhere in the settings. Redaction goes by a variable's "
+        "name, not by its value.",
+        tables.BATCH_DIFFERENCE,
+        "A reply is one chunk, so AfterModel fires once for it. `llm_request` lacks the session's "
+        "own preamble.",
+        "The `tool_response` of `write_file` and `replace` has no diff. The file at "
+        "`transcript_path` is empty.",
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
     )
-    first_duplicate_wins = True
-    has_permissions = True
+
     session = GeminiSession
-
-    def files(self, setup: Setup) -> list[SettingsFile]:
-        return loading.files(setup)
-
-    def read(self, sources: list[Source], setup: Setup) -> Settings:
-        return loading.read(sources, setup)
+    files = staticmethod(loading.files)
+    read = staticmethod(loading.read)
+    decode = staticmethod(decoding.decode)
+    merge = staticmethod(decoding.merge)
 
     def matches(self, hook: Hook, subject: str) -> Match:
-        matcher = expanded(hook.matcher or "", hook.variables).strip()
-        if matcher in ("", "*"):
-            return Match(True, "Its matcher selects everything.")
-        from workbench.formats.regex import js_error, js_search
-
-        if not self.events[hook.event].on_tools:
-            plain = f"is compared as plain text on {hook.event}"
-        elif error := js_error(matcher):
-            plain = f"is not a valid regular expression ({error})"
-        else:
-            found = js_search(matcher, subject)
-            where = f"{'found' if found else 'not found'} in {subject}"
-            return Match(found, f"Its matcher {matcher}, a regular expression, is {where}.")
-        equal = matcher == subject
-        return Match(
-            equal,
-            f"Its matcher {matcher} {plain}, and {'equals' if equal else 'does not equal'} {subject}.",
-        )
+        # Case: environment/variables-expand-in-matchers-and-timeouts
+        matcher = expand_variables(hook.matcher or "", hook.variables).strip()
+        if self.events[hook.event].on_tools:
+            return match(tables.TOOL_MATCHERS, matcher, [subject])
+        return match(tables.OTHER_MATCHERS, matcher, [subject])
 
     def identity(self, hook: Hook) -> Hashable:
+        # Case: several/duplicates-share-name-and-command
         return str(hook.fields.get("name") or ""), hook.action
 
     def sequential(self, hooks: Sequence[Hook]) -> bool:
+        # Case: several/one-sequential-group-serialises-all
         return any(hook.sequential for hook in hooks)
-
-    def decode(self, hook: Hook, result: Result) -> Answer:
-        return decoding.decode(hook, result)
-
-    def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-        return decoding.merge(event, runs)
 
 
 RUNTIME = GeminiCli()

@@ -1,4 +1,8 @@
-"""How Gemini CLI reads a hook's result, and folds several. It merges the outputs, then reads the merged one."""
+"""How Gemini CLI reads a hook's result, and merges several.
+
+Every result becomes an output object, plain text included (`_output_of`). Gemini CLI merges these
+objects and reads the merged one, so `_read` serves for one hook and for all of them.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -11,186 +15,246 @@ from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
 from workbench.formats.json_text import strict_json
 from workbench.runtimes.common.decoding import failure_of
-from workbench.runtimes.common.groups import as_listed, value_at
-from workbench.runtimes.gemini_cli.tables import EVENTS, OWN
+from workbench.runtimes.common.groups import in_listed_order, list_at, object_at
+from workbench.runtimes.gemini_cli.tables import EVENTS, SPECIFIC, GeminiEvent
 
 Output = dict[str, Any]
 
-_HALTS = ("BeforeAgent", "BeforeModel", "AfterModel", "BeforeTool", "AfterTool", "AfterAgent")
-_OVERWRITES = ("BeforeModel", "AfterModel")
-_TOP_KEYS = ("continue", "stopReason", "suppressOutput", "systemMessage", "decision", "reason", OWN)
-_OWN_KEYS: dict[str, dict[str, type]] = {
-    "SessionStart": {"additionalContext": str},
-    "BeforeAgent": {"additionalContext": str},
-    "BeforeModel": {"llm_request": dict, "llm_response": dict},
-    "BeforeToolSelection": {"toolConfig": dict},
-    "AfterModel": {"llm_response": dict},
-    "BeforeTool": {"tool_input": dict},
-    "AfterTool": {"additionalContext": str, "tailToolCallRequest": dict},
-    "AfterAgent": {"clearContext": bool},
-}
-"""What each event reads of `hookSpecificOutput`."""
-_ASKS = Caveat(
+_TOP_LEVEL_KEYS = (
+    "continue",
+    "stopReason",
+    "suppressOutput",
+    "systemMessage",
+    "decision",
+    "reason",
+    SPECIFIC,
+)
+_MOST_KEYS_LISTED = 5
+_ASK_CAVEAT = Caveat(
     "source",
     "An ask forces a confirmation, in yolo too. A headless run has nobody to ask, and hangs.",
 )
 
 
 def decode(hook: Hook, result: Result) -> Answer:
-    event, text = EVENTS[hook.event], result.stdout.strip() or result.stderr.strip()
-    output, is_json = _output(result)
+    event = EVENTS[hook.event]
+    output, is_json = _output_of(result)
     answer = _read(event, output)
+    can_block = "block" in event.says
+
     if is_json:
-        answer.discarded = list(_in_vain(event, output, answer))
-    elif result.status == "finished" and not _denies(output):
-        answer.notices = []
-        if "{" in text and result.exit_code == 0:
-            answer.discarded.append(
-                "Its output is not one JSON object, so it counts as a message for the user."
-            )
-    elif _denies(output) and "block" not in event.says:
-        answer.discarded.append(f"Nothing can be blocked on {event.name}.")
-    blocked = answer.decision is not None or answer.output is not None
-    if not (blocked and (is_json or result.exit_code == 2)):
+        answer.discarded = list(_ignored_parts(event, output, answer))
+    elif _denies(output):
+        if not can_block:
+            answer.discarded.append(f"Nothing can be blocked on {event.name}.")
+    else:
+        answer.notices = []  # plain text reaches the user through `merge`, and is no answer
+        if result.status == "finished" and result.exit_code == 0 and "{" in _printed(result):
+            why = "Its output is not one JSON object, so it counts as a message for the user."
+            answer.discarded.append(why)
+
+    # A block that stems from any other exit code is also a failure, such as a missing script's.
+    # Case: exit-codes/missing-script-blocks
+    decided = answer.decision is not None or answer.output is not None
+    on_purpose = decided and (is_json or result.exit_code == 2)
+    if not on_purpose:
         answer.failure = failure_of(result)
-    if result.exit_code == 2 and not _denies(output) and not blocked and "block" in event.says:
+
+    # Case: exit-codes/silent-two-fails-open
+    if result.exit_code == 2 and can_block and not decided and not _denies(output):
         said = "the JSON that it printed does not deny" if is_json else "it printed nothing"
         answer.discarded.append(f"Exit 2 blocks only with plain text for a reason, and {said}.")
     return answer
 
 
 def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-    listed = as_listed(runs)
-    outputs = [_output(run.result)[0] for run in listed if run.result]
-    merged = _read(event, _folded(event.name, outputs))
-    deciders = [run for run in listed if merged.decision and run.answer.decision == merged.decision]
-    for run in deciders[:1]:
-        merged.by, merged.failure, merged.headline = run.hook, run.answer.failure, run.answer.reason
+    listed = in_listed_order(runs)  # Case: rewriting/last-listed-wins
+    outputs = [_output_of(run.result)[0] for run in listed if run.result]
+    spec = EVENTS[event.name]
+    merged = _read(spec, _merge_outputs(spec, outputs))
+    for run in listed:
+        if merged.decision and run.answer.decision == merged.decision:
+            merged.by = run.hook
+            merged.failure = run.answer.failure
+            merged.headline = run.answer.reason
+            break
     return merged
 
 
-def text_of(response: object) -> str:
+def response_text(response: object) -> str:
     """The text of an `llm_response`."""
-    candidates = value_at(response, "candidates")
-    parts = (
-        value_at(candidates[0], "content", "parts")
-        if candidates and isinstance(candidates, list)
-        else None
-    )
-    return "".join(map(str, parts)) if isinstance(parts, list) else ""
+    candidates = list_at(response, "candidates")
+    if not candidates:
+        return ""
+    return "".join(map(str, list_at(candidates[0], "content", "parts")))
 
 
-def _output(result: Result) -> tuple[Output, bool]:
-    """What a result amounts to, and whether the hook printed it as JSON."""
-    text = result.stdout.strip() or result.stderr.strip()
+# From a result to an output
+
+
+def _printed(result: Result) -> str:
+    # Case: exit-codes/stdout-hides-stderr
+    return result.stdout.strip() or result.stderr.strip()
+
+
+def _output_of(result: Result) -> tuple[Output, bool]:
+    """The output that a result amounts to, and whether the hook printed it as JSON."""
+    text = _printed(result)
     if result.status != "finished" or not text:
         return {}, False
     try:
         value = strict_json(text.removeprefix("\ufeff"))
-        value = strict_json(value) if isinstance(value, str) else value
+        if isinstance(value, str):  # JSON that was encoded twice is decoded twice
+            value = strict_json(value)
     except ValueError:
-        if (result.exit_code or 0) > 1:
-            return {"decision": "deny", "reason": text}, False
-        return {
-            "decision": "allow",
-            "systemMessage": "Warning: " * (result.exit_code == 1) + text,
-        }, False
-    return value if isinstance(value, dict) else {}, True
+        return _output_of_plain_text(text, result.exit_code or 0), False
+    if not isinstance(value, dict):
+        return {}, True
+    return value, True
+
+
+def _output_of_plain_text(text: str, exit_code: int) -> Output:
+    # Case: exit-codes/one-warns-but-three-blocks
+    if exit_code > 1:
+        return {"decision": "deny", "reason": text}
+    if exit_code == 1:
+        return {"decision": "allow", "systemMessage": f"Warning: {text}"}
+    # Case: context/plain-stdout-is-not-context
+    return {"decision": "allow", "systemMessage": text}
 
 
 def _denies(output: Output) -> bool:
     return output.get("decision") in ("deny", "block")
 
 
-def _own(output: Output) -> Output:
-    return own if isinstance(own := output.get(OWN), dict) else {}
+# Merging outputs
 
 
-def _folded(event: str, outputs: list[Output]) -> Output:
-    owns = [_own(output) for output in outputs]
-    own = {key: value for each in owns for key, value in each.items()}
-    if event in _OVERWRITES:
-        return {key: value for output in outputs for key, value in output.items()} | {OWN: own}
-    stops = [output for output in outputs if output.get("continue") is False]
-    asks = any(output.get("decision") == "ask" for output in outputs)
-    own["clearContext"] = any(each.get("clearContext") is True for each in owns)
-    own["additionalContext"] = "\n".join(
-        c for each in owns if isinstance(c := each.get("additionalContext"), str)
-    )
-    own["toolConfig"] = _tool_config(
-        [config for each in owns if isinstance(config := each.get("toolConfig"), dict)]
-    )
+def _merge_outputs(event: GeminiEvent, outputs: list[Output]) -> Output:
+    specifics = [object_at(output, SPECIFIC) for output in outputs]
+    specific = _overlay(specifics)
+    if event.last_output_wins:  # Case: model/later-allow-overwrites-a-deny
+        return _overlay(outputs) | {SPECIFIC: specific}
+
+    specific["clearContext"] = any(each.get("clearContext") is True for each in specifics)
+    specific["additionalContext"] = "\n".join(_values(specifics, "additionalContext", str))
+    specific["toolConfig"] = _merge_tool_configs(_values(specifics, "toolConfig", dict))
+
+    # Case: several/deny-wins-and-reasons-are-joined
+    decision = None
+    if any(_denies(output) for output in outputs):
+        decision = "deny"
+    elif any(output.get("decision") == "ask" for output in outputs):
+        decision = "ask"
+    halting = [output for output in outputs if output.get("continue") is False]
     return {
-        "decision": "deny" if any(map(_denies, outputs)) else "ask" if asks else None,
-        "continue": not stops,
-        "stopReason": _joined(stops, "stopReason"),
+        "decision": decision,
+        "continue": not halting,
+        "stopReason": _joined(halting, "stopReason"),
         "reason": _joined(outputs, "reason"),
         "systemMessage": _joined(outputs, "systemMessage"),
-        OWN: own,
+        SPECIFIC: specific,
     }
+
+
+def _merge_tool_configs(configs: list[Output]) -> Output | None:
+    if not configs:
+        return None
+    modes = [config.get("mode") for config in configs]
+    if "NONE" in modes:
+        return {"mode": "NONE", "allowedFunctionNames": []}
+    names = {str(name) for config in configs for name in list_at(config, "allowedFunctionNames")}
+    return {"mode": "ANY" if "ANY" in modes else "AUTO", "allowedFunctionNames": sorted(names)}
+
+
+def _overlay(outputs: list[Output]) -> Output:
+    return {key: value for output in outputs for key, value in output.items()}
+
+
+def _values(outputs: list[Output], key: str, kind: type) -> list[Any]:
+    return [output[key] for output in outputs if isinstance(output.get(key), kind)]
 
 
 def _joined(outputs: list[Output], key: str) -> str:
     return "\n".join(str(output[key]) for output in outputs if output.get(key))
 
 
-def _tool_config(configs: list[Output]) -> Output | None:
-    mode = next(
-        (mode for mode in ("NONE", "ANY") if any(config.get("mode") == mode for config in configs)),
-        "AUTO",
-    )
-    lists = [
-        names for config in configs if isinstance(names := config.get("allowedFunctionNames"), list)
-    ]
-    names = [] if mode == "NONE" else sorted({str(name) for names in lists for name in names})
-    return {"mode": mode, "allowedFunctionNames": names} if configs else None
+# Reading an output
 
 
-def _read(event: EventSpec, output: Output) -> Answer:
+def _read(event: GeminiEvent, output: Output) -> Answer:
     """What one output does at this event."""
-    name, denies = event.name, _denies(output)
+    answer = Answer()
+    if output.get("systemMessage"):
+        answer.notices.append(str(output["systemMessage"]))
     reason = str(output.get("stopReason") or output.get("reason") or "No reason provided")
-    kinds = _OWN_KEYS.get(name, {})
-    own: Output = {key: item for key, item in _own(output).items() if type(item) is kinds.get(key)}
-    answer = Answer(notices=[str(output["systemMessage"])] if output.get("systemMessage") else [])
-    if output.get("continue") is False and name in _HALTS:
+    specific: Output = {
+        key: value
+        for key, value in object_at(output, SPECIFIC).items()
+        if type(value) is event.reads.get(key)
+    }
+
+    if output.get("continue") is False and event.can_halt:
         answer.halt = reason
-        if event.prevents and name != "AfterAgent":
-            answer.decision, answer.reason = "block", reason
-    elif denies and event.prevents:
-        answer.decision, answer.reason = "block", reason
-        answer.take({key: own[key] for key in ("llm_response", "clearContext") if own.get(key)})
-    elif denies and name == "AfterTool":
-        answer.output = f"Tool result blocked: {reason}"
-    elif not (denies and name == "AfterModel"):
-        context = own.pop("additionalContext", "")
-        answer.context, answer.rewrite = [context] if context else [], own.pop("tool_input", None)
-        needs_deny = {"BeforeModel": "llm_response", "AfterAgent": "clearContext"}.get(name)
-        answer.take({key: value for key, value in own.items() if key != needs_deny})
-        if output.get("decision") == "ask" and "ask" in event.says:
-            answer.decision, answer.caveats = "ask", [_ASKS]
-            answer.reason = str(output.get("systemMessage") or output.get("reason") or "")
+        # To block a stop would keep the turn going. Case: stop/continue-false-beats-deny
+        if event.prevents and event.moment != "stop":
+            answer.decision = "block"
+            answer.reason = reason
+        return answer
+
+    if _denies(output):
+        if event.prevents:
+            answer.decision = "block"
+            answer.reason = reason
+            if event.needs_deny and specific.get(event.needs_deny):
+                answer.take({event.needs_deny: specific[event.needs_deny]})
+            return answer
+        if event.moment == "after_tool":  # Case: after-tool/deny-drops-the-context
+            answer.output = f"Tool result blocked: {reason}"
+            return answer
+        if event.moment == "after_model":  # Case: model/after-model-deny-does-not-stop-a-tool-call
+            return answer
+
+    if context := specific.pop("additionalContext", ""):
+        answer.context.append(context)
+    answer.rewrite = specific.pop("tool_input", None)
+    answer.take({key: value for key, value in specific.items() if key != event.needs_deny})
+    if output.get("decision") == "ask" and "ask" in event.says:
+        answer.decision = "ask"
+        answer.reason = str(output.get("systemMessage") or output.get("reason") or "")
+        answer.caveats.append(_ASK_CAVEAT)
     return answer
 
 
-def _in_vain(event: EventSpec, output: Output, answer: Answer) -> Iterator[str]:
-    """Why each part of a JSON output that has no effect has none."""
-    name, decision = event.name, output.get("decision")
+def _ignored_parts(event: GeminiEvent, output: Output, answer: Answer) -> Iterator[str]:
+    """A sentence for each part of a JSON output that has no effect."""
+    decision = output.get("decision")
     if _denies(output) and "block" not in event.says:
-        yield f"Nothing can be blocked on {name}."
+        yield f"Nothing can be blocked on {event.name}."
     elif _denies(output) and answer.halt is not None and not answer.decision:
         yield '"continue": false beats its deny.'
     elif decision not in (None, "allow", "approve", "deny", "block", answer.decision):
-        yield f"{name} does not know the decision {json.dumps(decision)[:80]}."
-    if output.get("continue") is False and name not in _HALTS:
-        yield f'"continue": false does nothing on {name}.'
+        yield f"{event.name} does not know the decision {json.dumps(decision)[:80]}."
+    if output.get("continue") is False and not event.can_halt:
+        yield f'"continue": false does nothing on {event.name}.'
     if answer.decision == "block" or answer.halt is not None:
         return
-    read = {*answer.extra, "hookEventName"}
-    read |= {"additionalContext"} if answer.context else set()
-    read |= {"tool_input"} if answer.rewrite is not None else set()
-    if unread := [key for key, value in _own(output).items() if value and key not in read]:
-        known = any(key in _OWN_KEYS.get(name, {}) for key in unread)
-        yield f"{name} ignores {' and '.join(unread[:5])} in {OWN}{', as given here' * known}."
-    if unknown := [json.dumps(key) for key in output if key not in _TOP_KEYS]:
-        yield f"Gemini CLI ignores {', '.join(unknown[:5])} at the top of an output."
+
+    # Case: before-tool/claude-shaped-deny-is-ignored
+    used = {*answer.extra, "hookEventName"}
+    if answer.context:
+        used.add("additionalContext")
+    if answer.rewrite is not None:
+        used.add("tool_input")
+    specific = object_at(output, SPECIFIC)
+    unused = [key for key, value in specific.items() if value and key not in used]
+    if unused:
+        why = f"{event.name} ignores {' and '.join(unused[:_MOST_KEYS_LISTED])} in {SPECIFIC}"
+        if any(key in event.reads for key in unused):
+            why += ", as given here"
+        yield f"{why}."
+
+    unknown = [json.dumps(key) for key in output if key not in _TOP_LEVEL_KEYS]
+    if unknown:
+        listed = ", ".join(unknown[:_MOST_KEYS_LISTED])
+        yield f"Gemini CLI ignores {listed} at the top of an output."

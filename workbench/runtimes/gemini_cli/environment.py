@@ -1,58 +1,57 @@
-"""The variables that Gemini CLI writes into a hook's command, and those that it keeps from the hook."""
+"""The variables that Gemini CLI writes into a hook's command, and those that it hides from it."""
 
 import re
+import shlex
 from collections.abc import Mapping
-from shlex import quote
 from typing import Any
 
-_HARMLESS = (
-    "PATH",
-    "HOME",
-    "LANG",
-    "SHELL",
-    "TMPDIR",
-    "TEMP",
-    "TMP",
-    "USER",
-    "LOGNAME",
-    "TERM",
-    "COLORTERM",
+from workbench.runtimes.common.groups import list_at
+
+_VARIABLE = r"\$(?:(?P<bare>\w+)|\{(?P<braced>[^}]+?)(?::-(?P<default>[^}]*))?\})"
+_HARMLESS_NAME = r"PATH|HOME|LANG|SHELL|TMPDIR|TEMP|TMP|USER|LOGNAME|TERM|COLORTERM"
+_SECRET_NAME = (
+    r"(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT"
+    r"|^DATABASE_URL$|^DB_URI$"
 )
-_SECRET_NAME = r"(?i)TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT|^DATABASE_URL$|^DB_URI$"
+_NEVER_REDACTED_PREFIXES = ("GEMINI_CLI_", "GIT_CONFIG_")
 
 
-def expanded(text: str, env: Mapping[str, str]) -> str:
-    """A string of the settings as it is loaded, whatever its quoting. An unset name with no default stays."""
+def expand_variables(text: str, env: Mapping[str, str]) -> str:
+    """Expand `$A`, `${A}` and `${A:-default}`, whatever the quoting. An unset name stays."""
+    # Case: environment/variables-expand-when-settings-load
 
-    def value(found: re.Match[str]) -> str:
-        name, default = found[1] or found[2], found[3]
-        return env.get(name, found[0]) if default is None else env.get(name) or default
+    def value(variable: re.Match[str]) -> str:
+        name = variable["bare"] or variable["braced"]
+        if variable["default"] is None:
+            return env.get(name, variable[0])
+        return env.get(name) or variable["default"]
 
-    return re.sub(r"\$(?:(\w+)|\{([^}]+?)(?::-([^}]*))?\})", value, text, flags=re.ASCII)
-
-
-def with_own(command: str, own: Mapping[str, str]) -> str:
-    """At the start, each of its own variables that has no braces becomes a quoted word, even inside quotes."""
-    return re.sub(rf"\$({'|'.join(own)})", lambda found: quote(own[found[1]]), command)
+    return re.sub(_VARIABLE, value, text, flags=re.ASCII)
 
 
-def redacted(
-    env: dict[str, str], started_with: Mapping[str, str], settings: Mapping[str, Any]
+def paste_variables(command: str, variables: Mapping[str, str]) -> str:
+    """Replace each `$NAME` without braces by a quoted word, even inside quotes."""
+    # Case: environment/braces-keep-the-variable-for-the-shell
+    pattern = rf"\$({'|'.join(variables)})"
+    return re.sub(pattern, lambda variable: shlex.quote(variables[variable[1]]), command)
+
+
+def redact(
+    env: Mapping[str, str], started_with: Mapping[str, str], redaction: dict[str, Any]
 ) -> dict[str, str]:
-    """The inherited variables: all, unless redaction is on. In GitHub Actions only the harmless ones."""
-    strict = bool(started_with.get("GITHUB_SHA")) or started_with.get("SURFACE") == "Github"
-    if not strict and settings.get("enabled") is not True:
-        return env
-    allowed, blocked = (
-        names if isinstance(names := settings.get(key), list) else []
-        for key in ("allowed", "blocked")
-    )
+    """The variables that a hook inherits: all, unless redaction is on or this is GitHub Actions."""
+    # Case: environment/redaction-removes-secrets
+    on_github = bool(started_with.get("GITHUB_SHA")) or started_with.get("SURFACE") == "Github"
+    if not on_github and redaction.get("enabled") is not True:
+        return dict(env)
 
-    def keeps(name: str) -> bool:
-        if name in allowed or name.startswith(("GEMINI_CLI_", "GIT_CONFIG_")):
+    def is_kept(name: str) -> bool:
+        if name in list_at(redaction, "allowed") or name.startswith(_NEVER_REDACTED_PREFIXES):
             return True
-        return name not in blocked and (
-            name in _HARMLESS or not (strict or re.search(_SECRET_NAME, name))
-        )
+        if name in list_at(redaction, "blocked"):
+            return False
+        if re.fullmatch(_HARMLESS_NAME, name):
+            return True
+        return not on_github and not re.search(_SECRET_NAME, name)
 
-    return {name: value for name, value in env.items() if keeps(name)}
+    return {name: value for name, value in env.items() if is_kept(name)}

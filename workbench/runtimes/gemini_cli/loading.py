@@ -1,12 +1,16 @@
-"""Gemini CLI's settings and extensions: how their hooks add up, and what switches them off."""
+"""Reading Gemini CLI's settings and extensions: how hooks add up, and what switches them off."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.formats.json_text import tokens
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common import groups
+from workbench.runtimes.common.groups import InvalidEntry, list_at, object_at, value_at
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
@@ -14,206 +18,222 @@ from workbench.runtimes.common.loading import (
     parse_document,
     salvage,
 )
-from workbench.runtimes.gemini_cli.environment import expanded
-from workbench.runtimes.gemini_cli.tables import EVENTS, HANDLERS, TITLE
+from workbench.runtimes.gemini_cli.environment import expand_variables
+from workbench.runtimes.gemini_cli.tables import EVENTS, HANDLERS, TIMEOUT_MILLISECONDS, TITLE
 
-Documents = list[tuple[Source, dict[str, Any]]]
+Documents = dict[Source, dict[str, Any]]
+"""The settings files that count, parsed, in the order of their layers."""
 
-_TOP = {"hooks": FieldSpec(dict, 'It is an object of events: {"BeforeTool": [{"hooks": [...]}]}')}
-_GROUP = {"matcher": groups.MATCHER, "hooks": groups.HOOKS}
-_REQUIRED = {"command": {"command": HANDLERS["command"]["command"]}}
-_SWITCHES = ("enabled", "disabled", "notifications")
-_STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*[\s\S]*?\*/'
+_TOP_LEVEL = {
+    "hooks": FieldSpec(dict, 'It is an object of events: {"BeforeTool": [{"hooks": [...]}]}')
+}
+# Of a handler's fields only the command is checked. Case: config/comments-and-loose-values
+_CHECKED_FIELDS = {"command": {"command": HANDLERS["command"]["command"]}}
+_HOOKS_CONFIG_KEYS = ("enabled", "disabled", "notifications")
+_TIMER_LIMIT = 2**31  # milliseconds
+
+
+@dataclass(eq=False)
+class GeminiSettings(Settings):
+    """Gemini CLI's hooks, and the other settings that bear on them.
+
+    Attributes:
+        redaction: `security.environmentVariableRedaction`, merged over the layers.
+        mcp_servers: By name.
+        folders: The workspace's folders besides the project.
+    """
+
+    redaction: dict[str, Any] = field(default_factory=dict)
+    mcp_servers: dict[str, Any] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
+
+
+# The layers
 
 
 def files(setup: Setup) -> list[SettingsFile]:
-    home, managed = setup.home and setup.home / ".gemini", setup.managed
-    places = [
-        ("defaults", managed and managed / "system-defaults.json"),
-        ("user", home and home / "settings.json"),
-        (
-            "project",
-            None if setup.project == setup.home else setup.project / ".gemini/settings.json",
-        ),
-        ("managed", managed and managed / "settings.json"),
-    ]
-    manifests = sorted(home.glob("extensions/*/gemini-extension.json")) if home else []
-    extensions = [
-        SettingsFile("extension", path.parent / "hooks/hooks.json", "extension")
-        for path in manifests
-    ]
-    return [SettingsFile(layer, path) for layer, path in places if path] + extensions
+    found = []  # Case: config/layers-add-up-in-order
+    if setup.managed:
+        found.append(SettingsFile("defaults", setup.managed / "system-defaults.json"))
+    if setup.home:
+        found.append(SettingsFile("user", setup.home / ".gemini/settings.json"))
+    if setup.project != setup.home:
+        found.append(SettingsFile("project", setup.project / ".gemini/settings.json"))
+    if setup.managed:
+        found.append(SettingsFile("managed", setup.managed / "settings.json"))
+    if setup.home:
+        for manifest in sorted(setup.home.glob(".gemini/extensions/*/gemini-extension.json")):
+            path = manifest.parent / "hooks/hooks.json"
+            found.append(SettingsFile("extension", path, kind="extension"))
+    return found
 
 
-def read(sources: list[Source], setup: Setup) -> Settings:
-    """Its `extra` has the settings for `redaction`, the MCP `servers`, and the workspace's other `folders`."""
-    settings = Settings()
-    documents: Documents = []
+def read(sources: list[Source], setup: Setup) -> GeminiSettings:
+    settings = GeminiSettings()
+    trusted = setup.options["trust_project"]
+    documents: Documents = {}
     for source in sources:
-        document = _read_document(source, settings)
-        if not source.kind and (source.layer != "project" or setup.options["trust_project"]):
-            documents.append((source, document))
-    _apply_switches(documents, settings)
+        document = _read_file(source, settings)
+        if is_extension(source) or (source.layer == "project" and not trusted):
+            continue
+        documents[source] = document
+        settings.redaction |= object_at(document, "security", "environmentVariableRedaction")
+        settings.mcp_servers |= object_at(document, "mcpServers")
+        settings.folders += map(str, list_at(document, "context", "includeDirectories"))
+
+    _apply_enabled(documents, settings)
+    _apply_disabled(documents, settings)
     for hook in settings.hooks:
-        given = hook.fields.get("timeout")
-        hook.timeout = _seconds(expanded(given, setup.env) if isinstance(given, str) else given)
+        hook.timeout = _timeout(hook.fields.get("timeout"), setup.env)
         hook.variables = setup.env
-        _silence_event(hook, settings)
-    if not setup.options["trust_project"]:
-        _distrust(settings)
-    settings.extra = {"redaction": {}, "servers": {}, "folders": []}
-    for _, document in documents:
-        settings.extra["redaction"] |= _of_kind(
-            dict, document, "security", "environmentVariableRedaction"
+        _check_matcher(hook, settings)
+    if not trusted:
+        why = (
+            "in a folder that is not trusted only extensions' hooks load, and a headless run does "
+            "not start at all"
         )
-        settings.extra["servers"] |= _of_kind(dict, document, "mcpServers")
-        settings.extra["folders"] += map(
-            str, _of_kind(list, document, "context", "includeDirectories")
-        )
-    return groups.numbered(settings)
+        hooks = [hook for hook in settings.hooks if not is_extension(hook.source)]
+        groups.withhold(TITLE, settings, hooks, why, f"Trust the folder when {TITLE} asks.")
+    groups.number_hooks(settings)
+    return settings
 
 
-def _of_kind(kind: type, document: dict[str, Any], *keys: str) -> Any:
-    value = groups.value_at(document, *keys)
-    return value if isinstance(value, kind) else kind()
+def is_extension(source: Source) -> bool:
+    return source.kind == "extension"
 
 
-def _read_document(source: Source, into: Settings) -> dict[str, Any]:
-    try:
-        document = parse_document(
-            source, source.text if source.kind else _without_comments(source.text)
-        )
-    except SettingsError as flaw:
-        lost = _hooks(source, salvage(source))
-        into.hooks += lost
-        into.findings.append(dropped(TITLE, f"the whole of {source.label}", flaw, lost))
-        if not source.kind:
-            groups.refuse_to_start(into)
-        return {}
-    hooks, table = _hooks(source, document), _of_kind(dict, document, "hooks")
-    into.hooks += hooks
-    faults = [
-        groups.InvalidEntry((event,), None, "it", _outside(source, event))
-        for event in document
-        if event in EVENTS
-    ]
-    try:
-        check_fields(source, (), document, _TOP)
-    except SettingsError as flaw:
-        faults.append(groups.InvalidEntry(("hooks",), None, '"hooks"', flaw))
-    for event in filter(table.__contains__, EVENTS):
-        faults += groups.faults_in(source, ("hooks", event), table[event], _GROUP, _REQUIRED)
-    for hook in hooks:
-        if hook.fields.get("command") == "":
-            empty = SettingsError(
-                hook.where, 'its "command" is empty', "Fill it in, or remove the handler."
-            )
-            faults.append(
-                groups.InvalidEntry(hook.pointer, hook.fields, f"this {hook.event} handler", empty)
-            )
-    into.findings += groups.drop_each(TITLE, faults, hooks) + groups.unknown_events(
-        TITLE, EVENTS, ("hooks",), hooks
-    )
-    into.findings += groups.ignored_fields(TITLE, hooks, HANDLERS)
-    into.findings += [
-        _misplaced(source, key) for key in ("enabled", "disabled") if _switches_off(key, table)
-    ]
-    return document
-
-
-def _without_comments(text: str) -> str:
-    """Comments are allowed, though trailing commas are not."""
-    return re.sub(
-        _STRING_OR_COMMENT, lambda m: m[0] if m[0][0] == '"' else re.sub(r"[^\n]", " ", m[0]), text
-    )
-
-
-def _hooks(source: Source, document: dict[str, Any]) -> list[Hook]:
-    table = {
-        key: value
-        for key, value in _of_kind(dict, document, "hooks").items()
-        if key not in _SWITCHES
-    }
-    outside = {key: value for key, value in document.items() if key in EVENTS}
-    hooks = groups.hooks_in(source, ("hooks",), table) + groups.hooks_in(source, (), outside)
-    for hook in hooks:
-        hook.name = name if isinstance(name := hook.fields.get("name"), str) else ""
-        if len(hook.pointer) == 5 and all(isinstance(index, int) for index in hook.pointer[2::2]):
-            hook.sequential = table[hook.event][hook.pointer[2]].get("sequential") is True
-    return hooks
-
-
-def _seconds(given: Any) -> float:
-    """As JavaScript's `setTimeout` takes it: whatever is no number from 1 to 2**31 means 1 ms."""
-    try:
-        milliseconds = float(HANDLERS["command"]["timeout"].default if given is None else given)
-    except (TypeError, ValueError, OverflowError):
-        milliseconds = 1
-    return milliseconds / 1000 if 1 <= milliseconds < 2**31 else 0.001
-
-
-def _outside(source: Source, event: str) -> SettingsError:
-    return SettingsError(
-        source.where((event,)),
-        f'{event} stands outside the "hooks" key',
-        f'"hooks": {{"{event}": [...]}}',
-    )
-
-
-def _switches_off(key: str, table: dict[str, Any]) -> bool:
-    return table.get(key) is False if key == "enabled" else bool(table.get(key))
-
-
-def _misplaced(source: Source, key: str) -> Finding:
-    message = f'{TITLE} does not read "{key}" under "hooks", so it switches nothing off.'
-    return Finding(
-        "settings-ignored",
-        "warning",
-        message,
-        'Move it under "hooksConfig".',
-        source.where(("hooks", key)),
-    )
-
-
-def _silence_event(hook: Hook, settings: Settings) -> None:
-    """A matcher that is not text makes the selection of all its event's hooks fail."""
-    tested = hook.event in EVENTS and EVENTS[hook.event].subject
-    if not tested or isinstance(hook.matcher, str) or hook.matcher in (None, False):
+def _apply_enabled(documents: Documents, settings: Settings) -> None:
+    """The last layer to set it counts."""
+    pointer = ("hooksConfig", "enabled")
+    for source in reversed(documents):
+        enabled = value_at(documents[source], *pointer)
+        if enabled is None:
+            continue
+        if not enabled:  # Case: config/project-can-turn-all-hooks-off
+            fix = '"enabled": true'
+            where = source.where(pointer)
+            groups.switch_off(settings, settings.hooks, "hooksConfig.enabled", fix, where)
         return
-    if others := [
-        other for other in settings.hooks if other.event == hook.event and not other.unloaded
-    ]:
-        where = hook.source.where((*hook.pointer[:3], "matcher"))
-        flaw = SettingsError(
-            where, "one group's matcher is not text", 'Write it as text, with "|" between names.'
-        )
-        settings.findings.append(dropped(TITLE, f"every {hook.event} hook", flaw, others))
 
 
-def _apply_switches(documents: Documents, settings: Settings) -> None:
-    """The last layer to set `enabled` counts; the `disabled` lists add up."""
-    flags = [
-        (source, groups.value_at(document, "hooksConfig", "enabled"))
-        for source, document in documents
-    ]
-    for source, on in [flag for flag in flags if flag[1] is not None][-1:]:
-        if not on:
-            where = source.where(("hooksConfig", "enabled"))
-            groups.switch_off(
-                settings, settings.hooks, "hooksConfig.enabled", '"enabled": true', where
-            )
-    for source, document in documents:
-        names = _of_kind(list, document, "hooksConfig", "disabled")
+def _apply_disabled(documents: Documents, settings: Settings) -> None:
+    """The layers' lists add up. A hook with no name goes by its command."""
+    pointer = ("hooksConfig", "disabled")  # Case: config/disabled-list-names-hooks
+    for source, document in documents.items():
+        names = list_at(document, *pointer)
         listed = [
             hook for hook in settings.hooks if (hook.fields.get("name") or hook.action) in names
         ]
-        where = source.where(("hooksConfig", "disabled"))
-        groups.switch_off(
-            settings, listed, "hooksConfig.disabled", "Take the name off the list.", where
+        fix = "Take the name off the list."
+        groups.switch_off(settings, listed, "hooksConfig.disabled", fix, source.where(pointer))
+
+
+def _timeout(given: Any, env: dict[str, str]) -> float:
+    """In seconds. To JavaScript's `setTimeout`, whatever is not a number in its range is 1 ms."""
+    if given is None:
+        given = TIMEOUT_MILLISECONDS
+    elif isinstance(given, str):  # Case: environment/variables-expand-in-matchers-and-timeouts
+        given = expand_variables(given, env)
+    try:
+        milliseconds = float(given)
+    except (TypeError, ValueError, OverflowError):
+        milliseconds = 1
+    if not 1 <= milliseconds < _TIMER_LIMIT:
+        milliseconds = 1
+    return milliseconds / 1000
+
+
+def _check_matcher(hook: Hook, settings: Settings) -> None:
+    """A matcher that is not text makes the selection of all its event's hooks fail."""
+    # Case: matchers/a-list-for-a-matcher-silences-the-event
+    is_tested = hook.event in EVENTS and EVENTS[hook.event].subject
+    if not is_tested or isinstance(hook.matcher, str) or hook.matcher in (None, False):
+        return
+    lost = [other for other in settings.hooks if other.event == hook.event and not other.unloaded]
+    if lost:
+        group = hook.pointer[:3]
+        error = SettingsError(
+            where=hook.source.where((*group, "matcher")),
+            problem="one group's matcher is not text",
+            fix='Write it as text, with "|" between names.',
         )
+        settings.findings.append(dropped(TITLE, f"every {hook.event} hook", error, lost))
 
 
-def _distrust(settings: Settings) -> None:
-    why = "in a folder that is not trusted only extensions' hooks load, and a headless run does not start at all"
-    hooks = [hook for hook in settings.hooks if not hook.source.kind]
-    groups.withhold(TITLE, settings, hooks, why, f"Trust the folder when {TITLE} asks.")
+# One file
+
+
+def _read_file(source: Source, settings: Settings) -> dict[str, Any]:
+    """Add a file's hooks. Returns its document, which is empty if it does not parse."""
+    text = source.text if is_extension(source) else _blank_comments(source.text)
+    try:
+        document = parse_document(source, text)
+    except SettingsError as error:
+        lost = _add_hooks(source, salvage(source), settings)
+        settings.findings.append(groups.drop_file(TITLE, source, error, lost))
+        if not is_extension(source):
+            groups.refuse_to_start(settings)
+        return {}
+
+    hooks = _add_hooks(source, document, settings)
+    # Case: config/invalid-handlers-are-dropped-singly
+    settings.findings += groups.drop_each(TITLE, _invalid_entries(source, document, hooks), hooks)
+    # Case: config/claude-names-are-not-understood
+    settings.findings += groups.unknown_events(TITLE, EVENTS, ("hooks",), hooks)
+    settings.findings += groups.ignored_fields(TITLE, hooks, HANDLERS)
+    if value_at(document, "hooks", "enabled") is False:
+        settings.findings.append(_misplaced_switch(source, "enabled"))
+    if value_at(document, "hooks", "disabled"):
+        settings.findings.append(_misplaced_switch(source, "disabled"))
+    return document
+
+
+def _blank_comments(text: str) -> str:
+    """Settings may have comments. Trailing commas stay, since Gemini CLI refuses them."""
+    # Case: config/comments-and-loose-values
+    characters = list(text)
+    for token in tokens(text):
+        is_block_comment = token[0].startswith("/*") and token[0].endswith("*/", 2)
+        if is_block_comment or token[0].startswith("//"):
+            characters[token.start() : token.end()] = re.sub(r"[^\n]", " ", token[0])
+    return "".join(characters)
+
+
+def _add_hooks(source: Source, document: dict[str, Any], settings: Settings) -> list[Hook]:
+    hooks = groups.hooks_in_document(source, document, EVENTS, other_keys=_HOOKS_CONFIG_KEYS)
+    for hook in hooks:
+        if isinstance(hook.fields.get("name"), str):
+            hook.name = hook.fields["name"]
+        match hook.pointer:
+            case ("hooks", event, int(group_index), "hooks", int()):
+                group = document["hooks"][event][group_index]
+                hook.sequential = group.get("sequential") is True
+    settings.hooks += hooks
+    return hooks
+
+
+def _invalid_entries(
+    source: Source, document: dict[str, Any], hooks: list[Hook]
+) -> Iterator[InvalidEntry]:
+    yield from groups.misplaced_events(source, document, EVENTS)
+    try:
+        check_fields(source, (), document, _TOP_LEVEL)
+    except SettingsError as error:
+        yield InvalidEntry(("hooks",), document["hooks"], '"hooks"', error)
+
+    table = object_at(document, "hooks")
+    for event in EVENTS:
+        if event in table:
+            base = ("hooks", event)
+            yield from groups.faults_in(source, base, table[event], groups.GROUP, _CHECKED_FIELDS)
+    for hook in hooks:
+        if hook.fields.get("command") == "":
+            fix = "Fill it in, or remove the handler."
+            empty = SettingsError(hook.where, 'its "command" is empty', fix)
+            yield groups.invalid_handler(hook, empty)
+
+
+def _misplaced_switch(source: Source, key: str) -> Finding:
+    message = f'{TITLE} does not read "{key}" under "hooks", so it switches nothing off.'
+    fix = 'Move it under "hooksConfig".'
+    return Finding("settings-ignored", "warning", message, fix, source.where(("hooks", key)))

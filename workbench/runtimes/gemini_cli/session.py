@@ -1,143 +1,260 @@
-"""A Gemini CLI session's course: prompts, model calls and retries."""
+"""A Gemini CLI session: what hooks get, and its prompts, model calls, stops and tool calls."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from workbench.engine.answers import Answer, Ruling
+from workbench.engine.calls import open_call, run_call
+from workbench.engine.jobs import Command, Job, Result
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.settings import Hook
 from workbench.engine.stages import Stage
-from workbench.engine.state import Script, new_id
+from workbench.engine.state import EventFiring, Script, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.trace import Message
-from workbench.runtimes.common.groups import value_at
+from workbench.formats.json_text import compact_json
+from workbench.runtimes.common.groups import list_at, object_at, value_at
+from workbench.runtimes.common.stand_ins import EmptyTranscript, iso_time
 from workbench.runtimes.common.stopping import cap_stops
-from workbench.runtimes.gemini_cli.decoding import text_of
-from workbench.runtimes.gemini_cli.hooking import wrapped
-from workbench.runtimes.gemini_cli.tables import request_of, response_of
-from workbench.runtimes.gemini_cli.tool_calls import ToolCalls
+from workbench.runtimes.gemini_cli import tables, tools
+from workbench.runtimes.gemini_cli.decoding import response_text
+from workbench.runtimes.gemini_cli.environment import expand_variables, paste_variables, redact
+from workbench.runtimes.gemini_cli.loading import GeminiSettings, is_extension
 
 RETRY_CAP = 100
+"""How many stops in a row Gemini CLI lets hooks block."""
+
+TAIL_CALLS = 20
+"""How many tail calls in a row the workbench follows."""
 
 
-class Said(NamedTuple):
-    """A text of the history, and the messages of which it is made."""
+class HistoryItem(NamedTuple):
+    """A text in the model's history, and the messages of which it is made."""
 
     role: str
     content: str
     messages: Sequence[Message] = ()
 
 
-class GeminiSession(ToolCalls):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.history: list[Said] = []
-        self.opening: list[Message] = []
+class GeminiSession(EmptyTranscript):
+    """One session of Gemini CLI.
+
+    Attributes:
+        history: The conversation so far, which the model events' hooks get.
+        start_context: SessionStart's context, until it goes in front of the next prompt.
+        prompt: The prompt that began this turn.
+        replies: What the model has said in this turn, over all its retries.
+    """
+
+    settings: GeminiSettings
+
+    def __init__(
+        self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
+    ) -> None:
+        super().__init__(loaded, world, steps, alone)
+        self.history: list[HistoryItem] = []
+        self.start_context: list[Message] = []
         self.prompt: str = self.example("AfterAgent")["prompt"]
         self.replies: list[str] = []
 
+    # One hook
+
+    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
+        return {
+            "session_id": self.id,
+            "transcript_path": str(self.transcript),
+            "cwd": str(self.setup.project),
+            "hook_event_name": firing.event.name,
+            "timestamp": iso_time(),
+            **firing.fields,
+        }
+
+    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
+        inherited = self.environment(hook, firing)
+        env = redact(inherited, self.setup.env, self.settings.redaction)
+        if len(env) < len(inherited):
+            why = "Variables whose names look secret are kept from hooks; the real list is longer."
+            self.caveat("source", why)
+
+        at_load = self._variables_at_load(hook, inherited)
+        at_run = self._variables_at_run()
+        env |= at_run
+        # Case: environment/project-dir-and-env-field
+        for name, value in object_at(hook.fields, "env").items():
+            text = value if isinstance(value, str) else compact_json(value)
+            env[name] = expand_variables(text, at_load)
+
+        command = paste_variables(expand_variables(hook.action, at_load), at_run)
+        return Command(
+            argv=[*self.runtime.shell, command],
+            stdin=compact_json(self.payload(hook, firing)),
+            cwd=self.setup.project,
+            env=env,
+            timeout=hook.timeout,
+        )
+
+    def _variables_at_load(self, hook: Hook, inherited: dict[str, str]) -> dict[str, str]:
+        """The variables that are expanded as the settings load, before Gemini CLI sets its own."""
+        known = {name: value for name, value in inherited.items() if name not in tables.VARIABLES}
+        known |= self.setup.env
+        if is_extension(hook.source):  # Case: environment/extension-path-is-filled-in
+            known["extensionPath"] = str(hook.source.path.parent.parent)
+            known["workspacePath"] = str(self.setup.project)
+            known["/"] = known["pathSeparator"] = "/"
+        return known
+
+    def _variables_at_run(self) -> dict[str, str]:
+        project = self.setup.project
+        plans = self.host.home / ".gemini/tmp" / project.name / self.id / "plans"
+        return {
+            "GEMINI_PROJECT_DIR": str(project),
+            "GEMINI_CWD": str(project),
+            "CLAUDE_PROJECT_DIR": str(project),
+            "GEMINI_SESSION_ID": self.id,
+            "GEMINI_PLANS_DIR": str(plans),
+        }
+
+    def next_in_chain(self, firing: EventFiring, answer: Answer) -> EventFiring:
+        fields = dict(firing.fields)
+        changes = {"tool_input": answer.rewrite, "llm_request": answer.model_request}
+        for key, change in changes.items():
+            if change and isinstance(fields.get(key), dict):
+                fields[key] = fields[key] | change
+        if firing.event.moment == "prompt":  # Case: prompt/sequential-hooks-see-earlier-context
+            fields["prompt"] = "\n\n".join([str(fields["prompt"]), *answer.context])
+        return firing._replace(fields=fields)
+
+    def deliver(self, firing: EventFiring, stage: Stage) -> None:
+        answer = stage.answer
+        for text in answer.context:
+            self.tell("model", _wrap_context(text), stage.name)
+        for text in answer.notices:
+            self.tell("user", text, stage.name)
+        if answer.halt is not None:
+            self.tell("user", answer.halt, stage.name)
+            self.halt('A hook said "continue": false, so the model is not called again.')
+
+    def _withdraw(self, messages: Sequence[Message]) -> None:
+        """Take back messages that were waiting for the model."""
+        self.agent.unread = [message for message in self.agent.unread if message not in messages]
+
+    # The session and its prompts
+
     def start(self) -> list[str]:
-        self._start("startup")
+        self._announce_start("startup")
         return []
 
-    def _start(self, source: str) -> None:
+    def _announce_start(self, source: str) -> None:
         self.announce("SessionStart", source=source)
-        self.opening = list(self.agent.unread)
+        self.start_context = list(self.agent.unread)
+
+    def _forget_history(self) -> None:
+        self.history = []
+        self.agent.unread = []
 
     def play_event(self, step: Event) -> None:
         answer = self.announce(step.name, **step.fields)
         if answer.decision == "block":
-            self.tell(
-                "model" if step.name in ("BeforeTool", "AfterAgent") else "user",
-                answer.reason,
-                step.name,
-            )
+            self.tell(tables.EVENTS[step.name].reason_to, answer.reason, step.name)
         self.tell("model", answer.output or "", step.name)
-
-    # Prompts
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
         if text.strip() == "/clear":
             self.announce("SessionEnd", reason="clear")
-            self.id, self.history, self.agent.unread = new_id(), [], []
-            self._start("clear")
+            self.id = new_id()
+            self._forget_history()
+            self._announce_start("clear")
             return False
         if text.strip() == "/compress":
             self.run_moment("before_compact", trigger="manual")
             return False
-        opening, self.opening = self.opening, []
-        self.prompt, self.replies = "\n\n".join([*(message.text for message in opening), text]), []
-        return self._send(text, "prompt", opening)
+        context = self.start_context
+        self.start_context = []
+        self.prompt = _after_context(context, text)  # Case: stop/retries-keep-the-first-prompt
+        self.replies = []
+        return self._send_prompt(text, "prompt", context)
 
-    def _send(self, text: str, source: str, opening: Sequence[Message] = ()) -> bool:
-        """Put a prompt, after SessionStart's context, to BeforeAgent. Returns whether the model is called."""
-        whole, earlier = (
-            "\n\n".join([*(message.text for message in opening), text]),
-            len(self.agent.unread),
-        )
-        answer = self.run_moment("prompt", prompt=whole)
-        if answer.decision and answer.halt is None:
+    def _send_prompt(self, text: str, source: str, context: Sequence[Message] = ()) -> bool:
+        """Put a prompt, with `context` in front, to BeforeAgent. Returns whether it goes on."""
+        prompt = _after_context(context, text)
+        already_waiting = len(self.agent.unread)
+        answer = self.run_moment("prompt", prompt=prompt)
+        if answer.decision and answer.halt is None:  # Case: prompt/deny-blocks-the-turn
             self.tell("user", answer.reason, "BeforeAgent")
-            self.agent.unread = [message for message in self.agent.unread if message not in opening]
+            self._withdraw(context)
             return False
         self.tell("model", text, source)
-        messages = [*opening, *self.agent.unread[earlier:]]
-        self.history.append(Said("user", whole + "".join(map(wrapped, answer.context)), messages))
+        content = prompt + "".join(map(_wrap_context, answer.context))
+        messages = [*context, *self.agent.unread[already_waiting:]]
+        self.history.append(HistoryItem("user", content, messages))
         return answer.halt is None
 
     # Model calls
 
     def ask_model(self, replies: Script) -> Call | Batch | Say | None:
         self.begin("model", "Model call")
-        self.run_moment("before_compact")
-        request = request_of(
-            [{"role": said.role, "content": said.content} for said in self.history]
-        )
-        before = self.run_moment("before_model", llm_request=request)
-        if before.halt is not None:
-            return None
-        if before.decision:
-            self.tell("user", before.reason, "BeforeModel")
-            return Say(text_of(before.model_response))
-        changes = before.model_request or {}
-        held = self._rewrite(changes.get("messages"))
-        if config := self.run_event(
-            "BeforeToolSelection", {"llm_request": request | changes}
-        ).answer.tool_config:
-            why = "The model is told mode {mode} and the tools {allowedFunctionNames}; a scripted one does not listen."
-            self.stage(Stage("note", "Tool selection", why.format(**config)))
-        reply = super().ask_model(replies)
-        self.agent.unread += held
-        response = response_of(reply.text if isinstance(reply, Say) else "")
-        after = self.run_moment("after_model", llm_request=request | changes, llm_response=response)
-        if after.halt is not None:
-            return None
-        return Say(text) if (text := text_of(after.model_response)) else reply
+        self.run_moment("before_compact")  # before every model call. Case: payloads/event-order
+        messages = [{"role": item.role, "content": item.content} for item in self.history]
+        request = tables.llm_request(messages)
 
-    def _rewrite(self, messages: object) -> list[Message]:
-        """For one call, each given message takes the place of the history's. Returns what is held back."""
-        held: list[Message] = []
-        for index, message in enumerate(messages if isinstance(messages, list) else ()):
+        before = self.run_moment("before_model", llm_request=request)
+        if before.halt is not None:  # Case: model/before-model-continue-false-skips-after-agent
+            return None
+        if before.decision:  # Case: model/deny-still-fires-after-agent
+            self.tell("user", before.reason, "BeforeModel")
+            return Say(response_text(before.model_response))
+        request = request | (before.model_request or {})
+        held_back = self._replace_messages(list_at(before.model_request, "messages"))
+        self._select_tools(request)
+
+        reply = super().ask_model(replies)
+        self.agent.unread += held_back
+
+        response = tables.llm_response(reply.text if isinstance(reply, Say) else "")
+        after = self.run_moment("after_model", llm_request=request, llm_response=response)
+        if after.halt is not None:  # Case: model/after-model-continue-false-stops-a-tool-call
+            return None
+        # Case: model/after-model-reply-replaces-a-tool-call
+        if text := response_text(after.model_response):
+            return Say(text)
+        return reply
+
+    def _replace_messages(self, messages: list[Any]) -> list[Message]:
+        """For one call, a hook's messages replace the history's. Returns what is held back."""
+        # Case: model/before-model-rewrites-the-messages
+        held_back: list[Message] = []
+        for index, message in enumerate(messages):
             content = str(value_at(message, "content"))
-            old = self.history[index] if index < len(self.history) else Said("user", "")
-            if content != old.content:
-                held += [unread for unread in old.messages if unread in self.agent.unread]
-                self.tell(
-                    "model", "" if value_at(message, "role") == "model" else content, "BeforeModel"
-                )
-        self.agent.unread = [message for message in self.agent.unread if message not in held]
-        return held
+            old = self.history[index] if index < len(self.history) else HistoryItem("user", "")
+            if content == old.content:
+                continue
+            held_back += [waiting for waiting in old.messages if waiting in self.agent.unread]
+            if value_at(message, "role") != "model":
+                self.tell("model", content, "BeforeModel")
+        self._withdraw(held_back)
+        return held_back
+
+    def _select_tools(self, request: dict[str, Any]) -> None:
+        config = self.run_event("BeforeToolSelection", {"llm_request": request}).answer.tool_config
+        if config:
+            summary = (
+                f"The model is told mode {config['mode']} and the tools "
+                f"{config['allowedFunctionNames']}; a scripted one does not listen."
+            )
+            self.stage(Stage("note", "Tool selection", summary))
 
     # Stops
 
     def stop(self, text: str) -> bool:
         if text:
             self.replies.append(text)
-            self.history.append(Said("model", text))
-        response = "\n".join(self.replies) or "[no response text]"
-        fields = {
-            "prompt": self.prompt,
-            "prompt_response": response,
-            "stop_hook_active": self.agent.stop_hook_active,
-        }
-        answer = self.run_moment("stop", **fields)
+            self.history.append(HistoryItem("model", text))
+        answer = self.run_moment(
+            "stop",
+            prompt=self.prompt,
+            prompt_response="\n".join(self.replies) or "[no response text]",
+            stop_hook_active=self.agent.stop_hook_active,
+        )
         if not answer.decision:
             return False
         if self.agent.stops >= RETRY_CAP:
@@ -147,9 +264,118 @@ class GeminiSession(ToolCalls):
             return False
         if answer.clear_context:
             self.caveat("source", "clearContext wipes the history.")
-            self.history, self.agent.unread = [], []
+            self._forget_history()
         if self.alone:
             self.tell("model", answer.reason, "AfterAgent")
             return True
+        # Case: stop/deny-retries-with-the-reason-as-prompt
         self.begin("prompt", "Retry", answer.reason)
-        return self._send(answer.reason, "AfterAgent")
+        return self._send_prompt(answer.reason, "AfterAgent")
+
+    # A call
+
+    def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
+        if refusal := tools.check_available(call.name, self.options["approval_mode"]):
+            return refusal
+        if refusal := tools.check_arguments(call, rewritten):
+            return refusal
+        refusal = self._check_path(call)  # Case: before-tool/refused-paths-fire-no-hook
+        if refusal and self.alone and not rewritten:
+            # People fire a single call to try a guard, so it goes on, and `permit` refuses it.
+            summary = (
+                "Gemini CLI refuses this path before BeforeTool fires. For a single call the "
+                "workbench fires it anyway."
+            )
+            self.stage(Stage("note", "Path check", summary))
+            return None
+        return refusal
+
+    def _check_path(self, call: ToolCall) -> Ruling | None:
+        folders = [f"{self.host.home}/.gemini/tmp", *self.settings.folders]
+        return tools.check_path(call, self.setup.project, folders)
+
+    def before_tool(self, call: ToolCall) -> Answer:
+        # Case: stop/a-tool-call-resets-stop-hook-active
+        self.agent.stop_hook_active = False
+        self.agent.stops = 0
+        return self.run_event("BeforeTool", self._call_fields(call), call).answer
+
+    def _call_fields(self, call: ToolCall, **more: Any) -> dict[str, Any]:
+        fields = {"tool_name": call.name, "tool_input": call.input, **more}
+        if call.name.startswith(tables.MCP_PREFIX):
+            self.caveat("documented", "Calls of MCP tools were never recorded.")
+            fields["mcp_context"] = tools.mcp_context(call.name, self.settings.mcp_servers)
+        if call.chain:
+            fields["original_request_name"] = call.chain[0]
+        return fields
+
+    def block_text(self, call: ToolCall, answer: Answer) -> str:
+        if answer.halt is not None:  # Case: before-tool/continue-false-ends-the-turn
+            return f"Agent execution stopped by hook: {answer.reason}"
+        return f"Tool execution blocked: {answer.reason}"
+
+    def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
+        return self._check_path(call)
+
+    def request_permission(self, call: ToolCall) -> Ruling | None:
+        """Hooks hear that the user is asked, but cannot answer."""
+        if call.name == tables.SHELL:
+            command = call.input["command"]
+            details = self.example("Notification")["details"]
+            details |= {"command": command, "rootCommand": "".join(command.split()[:1])}
+            self.run_moment("notification", details=details)
+        else:
+            title = f"Confirm: {call.name}"
+            self.run_moment(
+                "notification",
+                message=f"Tool {title} requires information",
+                details={"type": "info", "title": title},
+            )
+        return None
+
+    def refused_by_user(self, call: ToolCall) -> str:
+        return "User denied execution."
+
+    def after_tool(self, call: ToolCall) -> None:
+        response = tools.tool_response(call, self.setup.project, self.host)
+        fields = self._call_fields(call, tool_response=response)
+        answer = self.run_event("AfterTool", fields, call).answer
+        call.told = answer.output or response["llmContent"]
+        if answer.halt is not None:  # Case: after-tool/continue-false-ends-the-turn
+            call.told = f"Agent execution stopped by hook: {answer.halt}"
+        elif answer.tail_call is not None:
+            self._tail_call(call, answer.tail_call)
+
+    def _tail_call(self, call: ToolCall, request: dict[str, Any]) -> None:
+        """Another tool runs at a hook's request, and the model gets only that one's result."""
+        # Case: after-tool/tail-call-replaces-the-result
+        self._withdraw(call.trace.messages)
+        chain = [*call.chain, call.name]
+        if len(chain) > TAIL_CALLS:
+            summary = f"The workbench follows no more than {TAIL_CALLS} tail calls."
+            self.stage(Stage("note", "Limit", summary))
+            return
+
+        traces = self.agent.traces
+        self.agent.traces = call.trace.children  # the tail call is shown inside this call
+        tail = open_call(self, Call(str(request.get("name")), object_at(request, "args")))
+        tail.chain = chain
+        run_call(self, tail, run_subagent=lambda session, call: None)
+        self.agent.traces = traces
+        self.resume(call.trace)
+        call.told = ""
+
+    def after_batch(self, calls: Sequence[ToolCall]) -> None:
+        if len(calls) > 1 and any(run.result for call in calls for run in call.trace.runs):
+            self.stage(Stage("note", "Batch", tables.BATCH_DIFFERENCE))
+
+
+def _wrap_context(context: str) -> str:
+    """Context as the model gets it."""
+    # Case: context/additional-context-is-delivered
+    escaped = context.replace("<", "&lt;").replace(">", "&gt;")
+    return f"<hook_context>{escaped}</hook_context>"
+
+
+def _after_context(context: Sequence[Message], prompt: str) -> str:
+    return "\n\n".join([*(message.text for message in context), prompt])

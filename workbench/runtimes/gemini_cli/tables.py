@@ -1,20 +1,46 @@
-"""Gemini CLI's events, tools, handler fields and options."""
+"""Gemini CLI's events, tools, matcher rules, handler fields and options."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
+from workbench.engine.trace import Audience
 from workbench.formats.schema import FieldSpec
+from workbench.runtimes.common.matchers import MatcherRules
 
 TITLE = "Gemini CLI"
-OWN = "hookSpecificOutput"
+TIMEOUT_MILLISECONDS = 60_000
+SPECIFIC = "hookSpecificOutput"
 SHELL = "run_shell_command"
-NEED_APPROVAL = (SHELL, "write_file", "replace", "web_fetch")
-"""Where nobody can approve them, the model is not offered these tools."""
-BATCHES = "Here the calls of one reply go one at a time; Gemini CLI fires all their BeforeTool hooks first."
+MCP_PREFIX = "mcp_"
+BATCH_DIFFERENCE = (
+    "Here the calls of one reply go one at a time; Gemini CLI fires all their BeforeTool hooks "
+    "first."
+)
 
 
-def request_of(messages: list[dict[str, str]]) -> dict[str, Any]:
-    """The `llm_request` of a model call."""
+@dataclass(frozen=True, kw_only=True)
+class GeminiEvent(EventSpec):
+    """An event, with the columns that only Gemini CLI has.
+
+    Attributes:
+        reads: The keys of `hookSpecificOutput` that it reads, and the type of each.
+        needs_deny: The one of those that counts only beside a deny.
+        can_halt: `continue: false` ends the turn.
+        last_output_wins: In merging, each output's keys overwrite those before, even a deny.
+        reason_to: Who gets the reason of a block.
+    """
+
+    reads: Mapping[str, type] = field(default_factory=dict)
+    needs_deny: str | None = None
+    can_halt: bool = False
+    last_output_wins: bool = False
+    reason_to: Audience = "user"
+
+
+def llm_request(messages: list[dict[str, str]]) -> dict[str, Any]:
+    """A model call, as hooks see it."""
     return {
         "model": "gemini-2.5-pro",
         "messages": messages,
@@ -22,105 +48,226 @@ def request_of(messages: list[dict[str, str]]) -> dict[str, Any]:
     }
 
 
-def response_of(text: str) -> dict[str, Any]:
-    """The `llm_response` of a reply; one that only calls tools has no text."""
+def llm_response(text: str) -> dict[str, Any]:
+    """A reply, as hooks see it. One that only calls tools has no text."""
     content = {"role": "model", "parts": [text] if text else []}
     return {"text": text, "candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
 _BLOCKS: dict[Intent, Reply] = {"block": Reply({"decision": "deny", "reason": TEXT})}
-_CONTEXT: dict[Intent, Reply] = {"context": Reply({OWN: {"additionalContext": TEXT}})}
+_CONTEXT: dict[Intent, Reply] = {"context": Reply({SPECIFIC: {"additionalContext": TEXT}})}
 _PROMPT = {"prompt": "Run the tests"}
-_REQUEST = {"llm_request": request_of([{"role": "user", "content": "Run the tests"}])}
+_REQUEST = {"llm_request": llm_request([{"role": "user", "content": "Run the tests"}])}
 _CALL = {"tool_name": SHELL, "tool_input": {"command": "npm test"}}
-_SOMETIMES = ("mcp_context", "original_request_name")
+_TOOL_RESPONSE = {"llmContent": "Output: 3 passed", "returnDisplay": "3 passed"}
+_OPTIONAL_ON_CALLS = ("mcp_context", "original_request_name")
+
+_EVENTS = (
+    GeminiEvent(
+        "SessionStart",
+        "at the start, on resuming and after /clear",
+        example={"source": "startup"},
+        moment="session_start",
+        subject="source",
+        subjects=("startup", "resume", "clear"),
+        says=_CONTEXT,
+        at_start=True,
+        reads={"additionalContext": str},
+        note="The matcher must equal the source: `startup|resume` never matches. Plain stdout is "
+        "never context.",
+    ),
+    GeminiEvent(
+        "BeforeAgent",
+        "when the user sends a prompt, and again for each retry",
+        example=_PROMPT,
+        moment="prompt",
+        prevents="the prompt",
+        says=_BLOCKS | _CONTEXT,
+        reads={"additionalContext": str},
+        can_halt=True,
+        note="A deny forgets the prompt; `continue: false` also ends the turn, but keeps it in the "
+        "history.",
+    ),
+    GeminiEvent(
+        "PreCompress",
+        "before every model call, even if nothing is compressed",
+        example={"trigger": "auto"},
+        moment="before_compact",
+        subject="trigger",
+        subjects=("auto", "manual"),
+        note="No output is honoured.",
+    ),
+    GeminiEvent(
+        "BeforeModel",
+        "before a model call",
+        example=_REQUEST,
+        moment="before_model",
+        prevents="the model call",
+        says=_BLOCKS,
+        reads={"llm_request": dict, "llm_response": dict},
+        needs_deny="llm_response",  # Case: model/synthetic-reply-needs-a-deny
+        can_halt=True,
+        last_output_wins=True,
+        note="`llm_request` changes what is sent. `llm_response` stands in for the reply only "
+        "beside a deny.",
+    ),
+    GeminiEvent(
+        "BeforeToolSelection",
+        "before a model call, after BeforeModel",
+        example=_REQUEST,
+        reads={"toolConfig": dict},
+        note="`toolConfig` limits the model's tools: names are united, and NONE beats ANY, which "
+        "beats AUTO.",
+    ),
+    GeminiEvent(
+        "AfterModel",
+        "for each chunk of the model's reply",
+        example=_REQUEST | {"llm_response": llm_response("Done.")},
+        moment="after_model",
+        reads={"llm_response": dict},
+        can_halt=True,
+        last_output_wins=True,
+        note="`llm_response` replaces the reply, and `continue: false` ends the turn. A deny stops "
+        "no tool call.",
+    ),
+    GeminiEvent(
+        "BeforeTool",
+        "before a tool",
+        example=_CALL,
+        moment="before_tool",
+        subject="tool_name",
+        on_tools=True,
+        prevents="the call",
+        says={
+            **_BLOCKS,
+            "ask": Reply({"decision": "ask", "systemMessage": TEXT}),
+            "rewrite": Reply({SPECIFIC: {"tool_input": INPUT}}),
+        },
+        optional=_OPTIONAL_ON_CALLS,
+        reads={"tool_input": dict},  # Case: before-tool/context-is-not-delivered
+        can_halt=True,
+        reason_to="model",
+        note="`tool_input` replaces the arguments. `allow` approves nothing, and `ask` hangs a "
+        "headless run.",
+    ),
+    GeminiEvent(
+        "Notification",
+        "when the user is asked about a tool",
+        example={
+            "notification_type": "ToolPermission",
+            "message": "Tool Confirm Shell Command requires execution",
+            "details": {
+                "type": "exec",
+                "title": "Confirm Shell Command",
+                "command": "npm test",
+                "rootCommand": "npm",
+            },
+        },
+        moment="notification",
+        evidence="documented",
+        note="It cannot answer for the user.",
+    ),
+    GeminiEvent(
+        "AfterTool",
+        "after a tool, even one that failed",
+        example=_CALL | {"tool_response": _TOOL_RESPONSE},
+        moment="after_tool",
+        subject="tool_name",
+        on_tools=True,
+        says=_BLOCKS | _CONTEXT,
+        optional=_OPTIONAL_ON_CALLS,
+        reads={"additionalContext": str, "tailToolCallRequest": dict},
+        can_halt=True,
+        note="A deny replaces the output. `tailToolCallRequest` runs another tool, whose result "
+        "takes its place.",
+    ),
+    GeminiEvent(
+        "AfterAgent",
+        "when the model ends its turn",
+        example=_PROMPT | {"prompt_response": "Done.", "stop_hook_active": False},
+        moment="stop",
+        prevents="the stop",
+        says=_BLOCKS,
+        reads={"clearContext": bool},
+        needs_deny="clearContext",
+        can_halt=True,
+        reason_to="model",
+        note="A deny's reason becomes a new prompt. `stop_hook_active` is false again once the "
+        "retry uses a tool.",
+    ),
+    GeminiEvent(
+        "SessionEnd",
+        "at the end",
+        example={"reason": "exit"},
+        moment="session_end",
+        subject="reason",
+        subjects=("exit", "clear", "logout", "prompt_input_exit", "other"),
+        note="No output is honoured.",
+    ),
+)
+EVENTS = {spec.name: spec for spec in _EVENTS}
+
 _FILE = {"file_path": f"{PROJECT}/src/app.py"}
 _PATH = {"path": "file_path"}
-
-# fmt: off
-_EVENTS = (
-    EventSpec(
-        "SessionStart", "at the start, on resuming and after /clear", {"source": "startup"}, "session_start",
-        "source", ("startup", "resume", "clear"), says=_CONTEXT, at_start=True,
-        note="The matcher must equal the source: `startup|resume` never matches. Plain stdout is never context.",
-    ),
-    EventSpec(
-        "BeforeAgent", "when the user sends a prompt, and again for each retry", _PROMPT, "prompt",
-        prevents="the prompt", says=_BLOCKS | _CONTEXT,
-        note="A deny forgets the prompt; `continue: false` also ends the turn, but keeps it in the history.",
-    ),
-    EventSpec(
-        "PreCompress", "before every model call, even if nothing is compressed", {"trigger": "auto"},
-        "before_compact", "trigger", ("auto", "manual"), note="No output is honoured.",
-    ),
-    EventSpec(
-        "BeforeModel", "before a model call", _REQUEST, "before_model", prevents="the model call", says=_BLOCKS,
-        note="`llm_request` changes what is sent. `llm_response` stands in for the reply only beside a deny.",
-    ),
-    EventSpec(
-        "BeforeToolSelection", "before a model call, after BeforeModel", _REQUEST,
-        note="`toolConfig` limits the model's tools: names are united, and NONE beats ANY, which beats AUTO.",
-    ),
-    EventSpec(
-        "AfterModel", "for each chunk of the model's reply", _REQUEST | {"llm_response": response_of("Done.")},
-        "after_model",
-        note="`llm_response` replaces the reply, and `continue: false` ends the turn. A deny stops no tool call.",
-    ),
-    EventSpec(
-        "BeforeTool", "before a tool", _CALL, "before_tool", "tool_name", on_tools=True, prevents="the call",
-        says=_BLOCKS
-        | {"ask": Reply({"decision": "ask", "systemMessage": TEXT}), "rewrite": Reply({OWN: {"tool_input": INPUT}})},
-        optional=_SOMETIMES,
-        note="`tool_input` replaces the arguments. `allow` approves nothing, and `ask` hangs a headless run.",
-    ),
-    EventSpec(
-        "Notification", "when the user is asked about a tool",
-        {
-            "notification_type": "ToolPermission", "message": "Tool Confirm Shell Command requires execution",
-            "details": {"type": "exec", "title": "Confirm Shell Command", "command": "npm test", "rootCommand": "npm"},
-        },
-        "notification", evidence="documented", note="It cannot answer for the user.",
-    ),
-    EventSpec(
-        "AfterTool", "after a tool, even one that failed",
-        _CALL | {"tool_response": {"llmContent": "Output: 3 passed", "returnDisplay": "3 passed"}},
-        "after_tool", "tool_name", on_tools=True, says=_BLOCKS | _CONTEXT, optional=_SOMETIMES,
-        note="A deny replaces the output. `tailToolCallRequest` runs another tool, whose result takes its place.",
-    ),
-    EventSpec(
-        "AfterAgent", "when the model ends its turn", _PROMPT | {"prompt_response": "Done.", "stop_hook_active": False},
-        "stop", prevents="the stop", says=_BLOCKS,
-        note="A deny's reason becomes a new prompt. `stop_hook_active` is false again once the retry uses a tool.",
-    ),
-    EventSpec(
-        "SessionEnd", "at the end", {"reason": "exit"}, "session_end", "reason",
-        ("exit", "clear", "logout", "prompt_input_exit", "other"), note="No output is honoured.",
-    ),
-)
-_DESCRIBED = (
+_TOOLS = (
     ToolSpec(
-        SHELL, {"command": "npm test"}, "bash", {"command": "command"}, ("description", "dir_path", "is_background")
+        SHELL,
+        {"command": "npm test"},
+        action="bash",
+        keys={"command": "command"},
+        optional=("description", "dir_path", "is_background"),
     ),
-    ToolSpec("read_file", _FILE, "read", _PATH, ("start_line", "end_line")),
-    ToolSpec("write_file", _FILE | {"content": "print('hi')\n"}, "write", _PATH | {"content": "content"}),
+    ToolSpec("read_file", _FILE, action="read", keys=_PATH, optional=("start_line", "end_line")),
     ToolSpec(
-        "replace", _FILE | {"instruction": "Make the change", "old_string": "old", "new_string": "new"}, "edit",
-        _PATH | {"old": "old_string", "new": "new_string"}, ("allow_multiple",),
+        "write_file",
+        _FILE | {"content": "print('hi')\n"},
+        action="write",
+        keys=_PATH | {"content": "content"},
     ),
-    ToolSpec("list_directory", {"dir_path": PROJECT}, optional=("ignore", "file_filtering_options")),
+    ToolSpec(
+        "replace",
+        _FILE | {"instruction": "Make the change", "old_string": "old", "new_string": "new"},
+        action="edit",
+        keys=_PATH | {"old": "old_string", "new": "new_string"},
+        optional=("allow_multiple",),
+    ),
+    ToolSpec(
+        "list_directory", {"dir_path": PROJECT}, optional=("ignore", "file_filtering_options")
+    ),
     ToolSpec("web_fetch", {"prompt": "Summarise https://example.com"}),
     ToolSpec("google_web_search", {"query": "hooks"}),
+    ToolSpec("activate_skill"),
+    ToolSpec("ask_user"),
+    ToolSpec("complete_task"),
+    ToolSpec("enter_plan_mode"),
+    ToolSpec("exit_plan_mode"),
+    ToolSpec("get_internal_docs"),
+    ToolSpec("glob"),
+    ToolSpec("grep_search"),
+    ToolSpec("invoke_agent"),
+    ToolSpec("list_background_processes"),
+    ToolSpec("list_mcp_resources"),
+    ToolSpec("read_background_output"),
+    ToolSpec("read_many_files"),
+    ToolSpec("read_mcp_resource"),
+    ToolSpec("tracker_add_dependency"),
+    ToolSpec("tracker_create_task"),
+    ToolSpec("tracker_get_task"),
+    ToolSpec("tracker_list_tasks"),
+    ToolSpec("tracker_update_task"),
+    ToolSpec("tracker_visualize"),
+    ToolSpec("update_topic"),
+    ToolSpec("write_todos"),
 )
-_OTHERS = (
-    "activate_skill", "ask_user", "complete_task", "enter_plan_mode", "exit_plan_mode", "get_internal_docs", "glob",
-    "grep_search", "invoke_agent", "list_background_processes", "list_mcp_resources", "read_background_output",
-    "read_many_files", "read_mcp_resource", "tracker_add_dependency", "tracker_create_task", "tracker_get_task",
-    "tracker_list_tasks", "tracker_update_task", "tracker_visualize", "update_topic", "write_todos",
-)
-# fmt: on
+TOOLS = {spec.name: spec for spec in _TOOLS}
+FILE_TOOLS = ("read_file", "write_file", "replace")
+NEED_APPROVAL = (SHELL, "write_file", "replace", "web_fetch")
+"""Where nobody can approve them, the model is not offered these tools."""
 
-EVENTS = {spec.name: spec for spec in _EVENTS}
-TOOLS = {spec.name: spec for spec in (*_DESCRIBED, *map(ToolSpec, _OTHERS))}
+# Case: matchers/tool-matcher-is-an-unanchored-regex
+TOOL_MATCHERS = MatcherRules(dialect="javascript", invalid_is_text=True)
+# Case: matchers/lifecycle-matcher-is-an-exact-string
+OTHER_MATCHERS = MatcherRules(dialect="text")
 
 HANDLERS = {
     "command": {
@@ -128,7 +275,7 @@ HANDLERS = {
         "name": FieldSpec(
             str, "What hooksConfig.disabled calls it. Hooks of one name and command run once."
         ),
-        "timeout": FieldSpec(float, "Milliseconds.", 60_000),
+        "timeout": FieldSpec(float, "Milliseconds.", default=TIMEOUT_MILLISECONDS),
         "env": FieldSpec(dict, "More variables for the command."),
         "description": FieldSpec(str, "For people."),
     }
@@ -138,11 +285,11 @@ OPTIONS = {
     "approval_mode": FieldSpec(
         str,
         "yolo runs every tool unasked; default, headless, lacks the tools that need approval.",
-        "yolo",
-        ("yolo", "default"),
+        default="yolo",
+        choices=("yolo", "default"),
     ),
     "trust_project": FieldSpec(
-        bool, "Whether the folder is trusted; if not, only extensions' hooks load.", True
+        bool, "Whether the folder is trusted; if not, only extensions' hooks load.", default=True
     ),
 }
 
