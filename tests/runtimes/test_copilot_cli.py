@@ -31,14 +31,17 @@ def test_every_reply_in_the_tables_works(name, event_name, intent):
     runtime = runtimes.get(name)
     spec = runtime.events[event_name]
     reply = spec.says[intent]
-    stdout = (
-        json.dumps(reply.stdout).replace(json.dumps(INPUT), json.dumps(REWRITTEN))
-        if reply.stdout
-        else ""
+    stdout = ""
+    if reply.stdout:
+        stdout = json.dumps(reply.stdout).replace(json.dumps(INPUT), json.dumps(REWRITTEN))
+    command = (
+        f"printf %s {shlex.quote(stdout)}; "
+        f"printf %s {shlex.quote(reply.stderr)} >&2; "
+        f"exit {reply.exit_code}"
     )
-    command = f"printf %s {shlex.quote(stdout)}; printf %s {shlex.quote(reply.stderr)} >&2; exit {reply.exit_code}"
     with Workbench(name) as bench:
-        bench.options.update({"mode": "interactive"} if "mode" in bench.options else {})
+        if "mode" in bench.options:
+            bench.options["mode"] = "interactive"
         bench.add(event_name, command.replace(TEXT, "MARK"), **runtime.reply_fields)
         trace = bench.fire(bash("ls") if intent == "rewrite" else event(event_name))
     [run] = trace.hooks

@@ -1,4 +1,8 @@
-"""How AX Code reads a hook's result, with or without a protocol, and folds several."""
+"""How AX Code reads one hook's result, and joins the texts of several.
+
+With `"protocol": "claude-code"` it reads exit 2 and JSON on stdout. Without it (a legacy entry)
+only `blockOnFailure` can block, and stdout is plain text.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,80 +12,124 @@ from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
 from workbench.formats.json_text import json_object
-from workbench.formats.schema import FieldSpec, type_error
+from workbench.formats.schema import FieldSpec, first_problem
 from workbench.runtimes.ax_code.tables import EVENTS
 from workbench.runtimes.common.decoding import failure_of
 
-HOOK_CAP, CALL_CAP = 4_000, 8_000
-STREAM_BYTES = 1024 * 1024
+MAX_HOOK_FEEDBACK = 4_000  # Case: feedback/one-hook-is-cut-at-4000
+MAX_CALL_FEEDBACK = 8_000  # Case: feedback/one-call-is-cut-at-8000
+MAX_STREAM_BYTES = 1024 * 1024
 
-_TEXT, _PERMISSION = FieldSpec(str, ""), FieldSpec(str, "", choices=("allow", "deny", "ask"))
+_TIMEOUT_EXIT_CODE = 124
+_FIRST_SHELL_ERROR_CODE = 126
+"""From here on, exit codes mean that a command could not start or was killed."""
+
 _NESTED = "hookSpecificOutput"
-_OUTER = {
+_PERMISSION = FieldSpec(str, choices=("allow", "deny", "ask"))
+_NESTED_OUTPUT = {
     "permissionDecision": _PERMISSION,
-    "reason": _TEXT,
-    "decision": FieldSpec(str, "", choices=("approve", "block")),
-    _NESTED: FieldSpec(dict, ""),
+    "permissionDecisionReason": FieldSpec(str),
+    "additionalContext": FieldSpec(str),
 }
-_INNER = {
+_OUTPUT = {
     "permissionDecision": _PERMISSION,
-    "permissionDecisionReason": _TEXT,
-    "additionalContext": _TEXT,
+    "reason": FieldSpec(str),
+    "decision": FieldSpec(str, choices=("approve", "block")),
+    _NESTED: FieldSpec(dict, fields=_NESTED_OUTPUT),
 }
 _NEEDS_PROTOCOL = 'Without "protocol": "claude-code", AX Code does not read'
 
 
 def decode(hook: Hook, result: Result) -> Answer:
-    result = result._replace(stdout=_kept(result.stdout), stderr=_kept(result.stderr))
+    result = result._replace(stdout=_captured(result.stdout), stderr=_captured(result.stderr))
     answer = Answer(failure=failure_of(result))
+    has_protocol = "protocol" in hook.fields
     if hook.event == "PostToolUse":
-        _feedback(hook, result, answer)
+        if has_protocol:
+            feedback = _protocol_feedback(result, answer)
+        else:
+            feedback = _legacy_feedback(result, answer)
+        if feedback.strip():
+            answer.context.append(_truncate(feedback, MAX_HOOK_FEEDBACK, answer))
     elif not EVENTS[hook.event].prevents:
+        # Case: events/observers-cannot-block
         if json_object(result.stdout) or result.exit_code == 2:
             answer.discarded.append(
                 f"{hook.event} only observes: AX Code reads neither output nor exit code."
             )
-    elif "protocol" in hook.fields:
-        _protocol(hook, result, answer)
+    elif has_protocol:
+        _protocol_decision(hook, result, answer)
     else:
-        _legacy(hook, result, answer)
+        _legacy_decision(hook, result, answer)
     return answer
 
 
-def _kept(text: str) -> str:
-    return (
-        text.encode(errors="replace")[:STREAM_BYTES]
-        .decode(errors="ignore")
-        .removeprefix("\ufeff")
-        .strip()
-    )
+def _captured(stream: str) -> str:
+    """What AX Code keeps of stdout or stderr."""
+    kept = stream.encode(errors="replace")[:MAX_STREAM_BYTES].decode(errors="ignore")
+    return kept.removeprefix("\ufeff").strip()
 
 
-def _legacy(hook: Hook, result: Result, answer: Answer) -> None:
+# Entries without a protocol
+
+
+def _legacy_decision(hook: Hook, result: Result, answer: Answer) -> None:
     if answer.failure and hook.fields.get("blockOnFailure"):
-        refused = (
-            0 < (result.exit_code or 0) < 126
-            and "Traceback (most recent call last)" not in result.stderr
-        )
-        answer.decision, answer.failure = "block", "" if refused else answer.failure
-        answer.reason = answer.headline = _complaint(result)
+        # Case: legacy/any-nonzero-exit-blocks
+        answer.decision = "block"
+        answer.reason = answer.headline = _failure_text(result)
+        if _is_deliberate(result):
+            answer.failure = ""
     elif result.exit_code == 2:
         answer.discarded.append(
             'Exit 2 blocks only with "protocol": "claude-code" or "blockOnFailure": true.'
         )
     elif json_object(result.stdout):
+        # Case: legacy/json-decision-is-not-decoded
         answer.discarded.append(f"{_NEEDS_PROTOCOL} the JSON on stdout.")
 
 
-def _protocol(hook: Hook, result: Result, answer: Answer) -> None:
-    said = _structured(result, answer)
-    nested = said.get(_NESTED, {})
-    permission = said.get("permissionDecision", nested.get("permissionDecision"))
-    reason = said.get("reason", nested.get("permissionDecisionReason"))
-    if result.exit_code == 2 or said.get("decision") == "block" or permission == "deny":
-        answer.decision, answer.failure = "block", ""
+def _is_deliberate(result: Result) -> bool:
+    """Whether a non-zero exit looks like the hook's way to say no, and not like a crash."""
+    if "Traceback (most recent call last)" in result.stderr:
+        return False
+    return 0 < (result.exit_code or 0) < _FIRST_SHELL_ERROR_CODE
+
+
+def _legacy_feedback(result: Result, answer: Answer) -> str:
+    if not answer.failure:
+        return result.stdout
+    # Case: feedback/legacy-failure-adds-nothing
+    if result.exit_code == 2 or result.stdout:
+        answer.discarded.append(f"{_NEEDS_PROTOCOL} the output of a hook that fails.")
+    return ""
+
+
+def _failure_text(result: Result) -> str:
+    # Case: legacy/reason-is-stderr-or-else-stdout
+    code = max(result.exit_code or 1, 1)
+    if result.status == "timed out":
+        code = _TIMEOUT_EXIT_CODE
+    return _captured(result.stderr) or _captured(result.stdout) or f"exit {code}"
+
+
+# Entries with the protocol
+
+
+def _protocol_decision(hook: Hook, result: Result, answer: Answer) -> None:
+    output = _parse_output(result, answer)
+    nested = output.get(_NESTED, {})
+    # Case: protocol/flat-decision-beats-nested
+    permission = output.get("permissionDecision", nested.get("permissionDecision"))
+    reason = output.get("reason", nested.get("permissionDecisionReason"))
+
+    if result.exit_code == 2 or output.get("decision") == "block" or permission == "deny":
+        # Case: protocol/exit-2-prefers-a-json-reason
+        answer.decision = "block"
         answer.reason = result.stderr if reason is None else reason
+        answer.failure = ""
     elif permission == "ask":
+        # Case: ask/blocks-a-prompt
         answer.decision = "ask" if hook.event == "PreToolUse" else "block"
         answer.reason = "hook requested user confirmation" if reason is None else reason
     elif permission == "allow":
@@ -90,29 +138,29 @@ def _protocol(hook: Hook, result: Result, answer: Answer) -> None:
         answer.discarded.append("Only PostToolUse can give the model context.")
 
 
-def _feedback(hook: Hook, result: Result, answer: Answer) -> None:
-    if "protocol" not in hook.fields:
-        text = "" if answer.failure else result.stdout
-        if result.exit_code == 2 or (answer.failure and result.stdout):
-            answer.discarded.append(f"{_NEEDS_PROTOCOL} the output of a hook that fails.")
-    elif result.exit_code == 2:
-        text, answer.failure = _structured(result, answer).get("reason", result.stderr), ""
-    else:
-        said = _structured(result, answer)
-        reason = said.get("reason") if said.get("decision") == "block" else None
-        text = "\n".join(filter(None, (reason, said.get(_NESTED, {}).get("additionalContext"))))
-        if result.stdout not in ("", "{}") and not text and not answer.discarded:
-            answer.discarded.append(
-                "With a protocol, only additionalContext or a block's reason is feedback."
-            )
-    if text.strip():
-        answer.context.append(_cut(text, HOOK_CAP, answer))
+def _protocol_feedback(result: Result, answer: Answer) -> str:
+    # Case: feedback/protocol-has-three-channels
+    output = _parse_output(result, answer)
+    if result.exit_code == 2:
+        answer.failure = ""
+        return str(output.get("reason", result.stderr))
+
+    texts = []
+    if output.get("decision") == "block":
+        texts.append(output.get("reason"))
+    texts.append(output.get(_NESTED, {}).get("additionalContext"))
+    feedback = "\n".join(text for text in texts if text)
+    if result.stdout not in ("", "{}") and not feedback and not answer.discarded:
+        answer.discarded.append(
+            "With a protocol, only additionalContext or a block's reason is feedback."
+        )
+    return feedback
 
 
-def _structured(result: Result, answer: Answer) -> dict[str, Any]:
-    """What counts of stdout: one JSON object whose known fields are all valid."""
-    said = json_object(result.stdout)
-    if said is None:
+def _parse_output(result: Result, answer: Answer) -> dict[str, Any]:
+    """Stdout, if it is one JSON object whose known fields are all valid. Otherwise empty."""
+    output = json_object(result.stdout)
+    if output is None:
         if "{" in result.stdout:
             answer.discarded.append(
                 "Its stdout is not exactly one JSON object, so none of it is read."
@@ -121,60 +169,67 @@ def _structured(result: Result, answer: Answer) -> dict[str, Any]:
     if result.exit_code not in (0, 2):
         answer.discarded.append("Stdout is read only after exit 0 or 2.")
         return {}
-    if problem := _problem(said, _OUTER) or _problem(said.get(_NESTED, {}), _INNER):
-        answer.discarded.append(f"All of its JSON is dropped, because {problem}.")
+    if problem := first_problem(output, _OUTPUT):
+        answer.discarded.append(f"All of its JSON is dropped, because {problem.text}.")
         return {}
-    unread = (said.keys() - _OUTER.keys()) | (
-        said.get(_NESTED, {}).keys() - _INNER.keys() - {"hookEventName"}
-    )
+
+    # Case: protocol/other-claude-code-fields-are-ignored
+    unread = output.keys() - _OUTPUT.keys()
+    unread |= output.get(_NESTED, {}).keys() - _NESTED_OUTPUT.keys() - {"hookEventName"}
     if unread:
         answer.discarded.append(f"AX Code does not read {', '.join(sorted(unread))} there.")
-    return said
+    return output
 
 
-def _problem(said: dict[str, Any], specs: dict[str, FieldSpec]) -> str:
-    return next(
-        filter(None, (type_error(key, said[key], specs[key]) for key in specs if key in said)), ""
-    )
+# Several hooks
 
 
-def _units(text: str) -> bytes:
-    """Two bytes for each character as JavaScript counts them."""
-    return text.encode("utf-16-le", "surrogatepass")
+def all_failures(runs: Sequence[HookRun]) -> str:
+    """A block's reason where the protocol gives none: the text of every hook that failed so far."""
+    # Case: legacy/reason-includes-earlier-failures
+    failed = [run.result for run in runs if run.result and failure_of(run.result)]
+    return "\n".join(_failure_text(result) for result in failed)
 
 
-def _cut(text: str, room: int, answer: Answer) -> str:
-    units = _units(text.strip())
-    if len(units) <= 2 * room:
-        return text.strip()
-    answer.discarded.append(f"Its feedback is cut to {room:,} characters.")
-    notice = f"\n[hook feedback truncated to {room} characters]"
-    notice = notice if room > len(notice) else ""
-    return units[: 2 * (room - len(notice))].decode("utf-16-le", "replace") + notice
-
-
-def feedback_of(runs: Sequence[HookRun]) -> list[str]:
-    """The pieces of feedback, within the cap for one call. A hook's answer keeps only what fits."""
-    room = CALL_CAP
-    for answer in (run.answer for run in runs if run.answer.context):
-        if room > 0:
-            answer.context = [_cut(answer.context[0], room, answer)]
-            room -= len(_units(answer.context[0])) // 2 + len("\n\n")
-        else:
+def capped_feedback(runs: Sequence[HookRun]) -> list[str]:
+    """Each hook's feedback, within the cap for one call. Its answer keeps only what fits."""
+    room = MAX_CALL_FEEDBACK
+    texts = []
+    for run in runs:
+        answer = run.answer
+        if not answer.context:
+            continue
+        if room <= 0:
             answer.context = []
             answer.discarded.append(
-                f"Earlier hooks have used up the call's {CALL_CAP:,} characters of feedback."
+                f"Earlier hooks have used up the call's {MAX_CALL_FEEDBACK:,} "
+                "characters of feedback."
             )
-    return [piece for run in runs for piece in run.answer.context]
+            continue
+        text = _truncate(answer.context[0], room, answer)
+        answer.context = [text]
+        texts.append(text)
+        room -= _js_length(text) + len("\n\n")
+    return texts
 
 
-def failures_of(runs: Sequence[HookRun]) -> str:
-    """The reason for a block without one by protocol: the words of every hook so far that did not exit 0."""
-    return "\n".join(
-        _complaint(run.result) for run in runs if run.result and failure_of(run.result)
-    )
+def _truncate(text: str, limit: int, answer: Answer) -> str:
+    """Cut feedback to a limit, which includes the notice that says so."""
+    text = text.strip()
+    if _js_length(text) <= limit:
+        return text
+    answer.discarded.append(f"Its feedback is cut to {limit:,} characters.")
+    notice = f"\n[hook feedback truncated to {limit} characters]"
+    if len(notice) >= limit:
+        notice = ""
+    kept = _utf16(text)[: 2 * (limit - len(notice))]
+    return kept.decode("utf-16-le", "replace") + notice
 
 
-def _complaint(result: Result) -> str:
-    code = 124 if result.status == "timed out" else max(result.exit_code or 1, 1)
-    return _kept(result.stderr) or _kept(result.stdout) or f"exit {code}"
+def _js_length(text: str) -> int:
+    """A text's length as JavaScript counts it, in UTF-16 code units."""
+    return len(_utf16(text)) // 2
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")

@@ -1,15 +1,24 @@
-"""Reading AX Code's one hooks file, which any invalid value voids."""
+"""Reading AX Code's one hooks file, and the one setting of its config that hooks depend on."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 from workbench.engine.findings import Finding
-from workbench.engine.settings import Hook, Settings, Setup, Source
+from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import nearest
 from workbench.formats.json_text import Pointer
 from workbench.formats.schema import FieldSpec, kind_of
 from workbench.runtimes.ax_code.packs import PACKS
-from workbench.runtimes.ax_code.tables import EVENTS, HANDLER, TIMEOUT, TITLE, TRUST
+from workbench.runtimes.ax_code.tables import (
+    EVENTS,
+    HANDLER,
+    HOOKS_FILE,
+    MATCH_ALL,
+    TIMEOUT,
+    TITLE,
+    TRUST_VARIABLE,
+)
 from workbench.runtimes.common.groups import value_at
 from workbench.runtimes.common.loading import (
     SettingsError,
@@ -21,179 +30,212 @@ from workbench.runtimes.common.loading import (
     unknown_event,
 )
 
-CATCH_ALL = (None, "", "*")
+_CONFIG_FILES = ("ax-code.json", "ax-code.jsonc", ".ax-code/ax-code.json")
 
-_SHAPE = '{"event": "PreToolUse", "matcher": "bash", "command": "..."}'
-_TOP = {
+_EXAMPLE_ENTRY = '{"event": "PreToolUse", "matcher": "bash", "command": "..."}'
+_DOCUMENT = {
     "packs": FieldSpec(list, "It lists packs' names."),
-    "hooks": FieldSpec(list, f"Its shape is [{_SHAPE}]."),
+    "hooks": FieldSpec(list, f"Its shape is [{_EXAMPLE_ENTRY}]."),
 }
 _ENTRY = {
     "event": FieldSpec(str, "The event's name.", required=True),
     "matcher": FieldSpec(str, "Tools' names, joined by |."),
     **HANDLER,
 }
-_GOES_ON = ("experimental", "continue_loop_on_deny")
-_MOST = 100
-_LENGTHS = {"command": range(1, 100_001), "matcher": range(501), "pack": range(501)}
+_MAX_ITEMS = 100  # Case: config/more-than-100-hooks-void-the-file
+_MAX_NAME = 500
+_LENGTHS = {"command": (1, 100_000), "matcher": (0, _MAX_NAME), "pack": (0, _MAX_NAME)}
+_USE_A_PACK = f"Use one of: {', '.join(PACKS)}."
 
 
-def read(sources: list[Source], setup: Setup) -> Settings:
-    settings = Settings()
+@dataclass(eq=False)
+class AxSettings(Settings):
+    """With `continue_on_deny`, a rejected call does not end the turn."""
+
+    continue_on_deny: bool = False
+
+
+def files(setup: Setup) -> list[SettingsFile]:
+    # Case: config/only-the-project-file-is-read
+    configs = [SettingsFile("project", setup.project / name, "config") for name in _CONFIG_FILES]
+    return [*configs, SettingsFile("project", setup.project / HOOKS_FILE)]
+
+
+def read(sources: list[Source], setup: Setup) -> AxSettings:
+    settings = AxSettings()
     for source in sources:
         if source.kind == "config":
-            settings.extra["goes_on"] = (
-                settings.extra.get("goes_on") or value_at(salvage(source), *_GOES_ON) is True
-            )
+            settings.continue_on_deny |= continues_on_deny(source)
         else:
-            _read_hooks(source, setup, settings)
+            _read_hooks_file(source, setup, settings)
+    # Case: packs/run-before-custom-hooks
     settings.hooks.sort(key=lambda hook: not hook.built_in)
     return settings
 
 
-def _read_hooks(source: Source, setup: Setup, into: Settings) -> None:
+def continues_on_deny(config: Source) -> bool:
+    return value_at(salvage(config), "experimental", "continue_loop_on_deny") is True
+
+
+def _read_hooks_file(source: Source, setup: Setup, settings: Settings) -> None:
     document = salvage(source)
-    hooks = _packs(source, document) + _hooks(source, document.get("hooks"))
+    hooks = _list_packs(source, document.get("packs")) + _list_hooks(source, document.get("hooks"))
     for hook in hooks:
         hook.timeout = _timeout(setup)
-    into.hooks += hooks
+    settings.hooks += hooks
+
     try:
-        _check(source, parse_document(source))
-        if setup.env.get(TRUST, "1" if setup.options["trusted"] else "") != "1":
-            raise SettingsError(
-                source.where(),
-                f"it was not started with {TRUST}=1",
-                f"Start it as: {TRUST}=1 ax-code",
-            )
-    except SettingsError as flaw:
-        into.findings.append(dropped(TITLE, f"the whole of {source.label}", flaw, hooks))
+        _check_document(source, parse_document(source))
+        _check_trust(source, setup)
+    except SettingsError as error:
+        settings.findings.append(dropped(TITLE, f"the whole of {source.label}", error, hooks))
     else:
-        into.findings += _skipped_packs(source, document) + [
-            note for hook in hooks for note in _idle_keys(hook)
-        ]
+        settings.findings += _unknown_packs(source, document.get("packs", []))
+        for hook in hooks:
+            settings.findings += _ignored_keys(hook)
+
     for hook in hooks:
         if hook.event and hook.event not in EVENTS:
-            finding = unknown_event(TITLE, EVENTS, hook.event, hook.where_of("event"), [])
-            meant = finding.fix.removesuffix(": [...]")
-            into.findings.append(
-                finding._replace(fix=f'"event": {meant}') if meant != finding.fix else finding
-            )
+            settings.findings.append(_unknown_event(hook))
 
 
 def _timeout(setup: Setup) -> float:
+    """The one limit, in seconds, that all hooks share."""
     try:
-        given = float(setup.env.get("AX_CODE_HOOK_TIMEOUT_MS", ""))
+        milliseconds = float(setup.env.get("AX_CODE_HOOK_TIMEOUT_MS", ""))
     except ValueError:
         return TIMEOUT
-    return given / 1000 if 0 < given < math.inf else TIMEOUT
+    if 0 < milliseconds < math.inf:
+        return milliseconds / 1000
+    return TIMEOUT
 
 
-def _packs(source: Source, document: dict[str, Any]) -> list[Hook]:
-    names = document.get("packs")
+# Listing hooks, valid or not
+
+
+def _list_packs(source: Source, names: object) -> list[Hook]:
+    if not isinstance(names, list):
+        return []
     hooks = []
-    for index, name in enumerate(names if isinstance(names, list) else []):
+    for index, name in enumerate(names):
         if isinstance(name, str) and name in PACKS:
-            hooks.append(_hook(source, ("packs", index), PACKS[name].entry | {"pack": name}))
-            hooks[-1].name, hooks[-1].built_in = f"ax-code:{name}", True
+            hook = _hook(source, ("packs", index), PACKS[name].entry | {"pack": name})
+            hook.name = f"ax-code:{name}"
+            hook.built_in = True
+            hooks.append(hook)
     return hooks
 
 
-def _hooks(source: Source, listed: object) -> list[Hook]:
-    """The entries; also those in Claude Code's shape, so that they can be listed as lost."""
-    if isinstance(listed, dict):
-        found = [
-            (event, *item)
-            for event in listed
-            for item in nested_handlers(listed[event], ("hooks", event))
-        ]
-        return [
-            Hook(event, "command", fields, matcher, source, at)
-            for event, at, matcher, fields in found
-        ]
-    return (
-        [_hook(source, at, fields) for at, _, fields in nested_handlers(listed, ("hooks",))]
-        if listed
-        else []
-    )
+def _list_hooks(source: Source, entries: object) -> list[Hook]:
+    if not entries:
+        return []
+    if not isinstance(entries, dict):
+        handlers = nested_handlers(entries, ("hooks",))
+        return [_hook(source, pointer, fields) for pointer, _, fields in handlers]
+
+    # Claude Code's shape does not load. Its hooks are listed so that they can be reported as lost.
+    hooks = []
+    for event, groups in entries.items():
+        for pointer, matcher, fields in nested_handlers(groups, ("hooks", event)):
+            hooks.append(Hook(event, "command", fields, matcher, source, pointer))
+    return hooks
 
 
 def _hook(source: Source, pointer: Pointer, entry: dict[str, Any]) -> Hook:
-    fields = {key: value for key, value in entry.items() if key not in ("event", "matcher")}
     return Hook(
-        str(entry.get("event", "")), "command", fields, entry.get("matcher"), source, pointer
+        event=str(entry.get("event", "")),
+        type="command",
+        fields={key: value for key, value in entry.items() if key not in ("event", "matcher")},
+        matcher=entry.get("matcher"),
+        source=source,
+        pointer=pointer,
     )
 
 
-def _check(source: Source, document: dict[str, Any]) -> None:
+# What drops the whole file
+
+
+def _check_trust(source: Source, setup: Setup) -> None:
+    # Case: config/trust-variable-must-be-exactly-1
+    if TRUST_VARIABLE in setup.env:
+        trusted = setup.env[TRUST_VARIABLE] == "1"
+    else:
+        trusted = setup.options["trusted"]
+    if not trusted:
+        problem = f"it was not started with {TRUST_VARIABLE}=1"
+        raise SettingsError(source.where(), problem, f"Start it as: {TRUST_VARIABLE}=1 ax-code")
+
+
+def _check_document(source: Source, document: dict[str, Any]) -> None:
     if isinstance(document.get("hooks"), dict):
-        raise SettingsError(
-            source.where(("hooks",)),
-            '"hooks" is an object, not a flat list',
-            f'"hooks": [{_SHAPE}]',
-        )
-    check_fields(source, (), document, _TOP)
-    for key in _TOP:
-        if len(document.get(key, ())) > _MOST:
-            raise SettingsError(
-                source.where((key,)),
-                f'"{key}" has more than {_MOST} items',
-                "Merge some, or remove them.",
-            )
+        problem = '"hooks" is an object, not a flat list'
+        raise SettingsError(source.where(("hooks",)), problem, f'"hooks": [{_EXAMPLE_ENTRY}]')
+    check_fields(source, (), document, _DOCUMENT)
+    for key in _DOCUMENT:
+        if len(document.get(key, ())) > _MAX_ITEMS:
+            problem = f'"{key}" has more than {_MAX_ITEMS} items'
+            raise SettingsError(source.where((key,)), problem, "Merge some, or remove them.")
     for index, name in enumerate(document.get("packs", ())):
-        if not isinstance(name, str) or not 0 < len(name) <= 500:
-            problem = "a pack's name must be text of 1 to 500 characters"
-            raise SettingsError(
-                source.where(("packs", index)), problem, f"Use one of: {', '.join(PACKS)}."
-            )
+        if not isinstance(name, str) or not 0 < len(name) <= _MAX_NAME:
+            problem = f"a pack's name must be text of 1 to {_MAX_NAME} characters"
+            raise SettingsError(source.where(("packs", index)), problem, _USE_A_PACK)
     for index, entry in enumerate(document.get("hooks", ())):
         _check_entry(source, ("hooks", index), entry)
 
 
 def _check_entry(source: Source, pointer: Pointer, entry: object) -> None:
     if not isinstance(entry, dict):
-        raise SettingsError(
-            source.where(pointer), f"an entry is {kind_of(entry)}, not an object", _SHAPE
-        )
+        problem = f"an entry is {kind_of(entry)}, not an object"
+        raise SettingsError(source.where(pointer), problem, _EXAMPLE_ENTRY)
     check_fields(source, pointer, entry, _ENTRY)
     if entry["event"] not in EVENTS:
+        # Case: config/one-unknown-event-voids-the-file
         problem = f'there is no event "{entry["event"]}"'
-        raise SettingsError(
-            source.where((*pointer, "event")),
-            problem,
-            "Correct the event's name, or remove the entry.",
-        )
-    for key, lengths in _LENGTHS.items():
-        if key in entry and len(entry[key]) not in lengths:
-            problem = f'"{key}" must have {lengths[0]} to {lengths[-1]:,} characters'
-            raise SettingsError(
-                source.where((*pointer, key)), problem, f'Correct "{key}", or remove the entry.'
-            )
+        fix = "Correct the event's name, or remove the entry."
+        raise SettingsError(source.where((*pointer, "event")), problem, fix)
+    for key, (shortest, longest) in _LENGTHS.items():
+        if key in entry and not shortest <= len(entry[key]) <= longest:
+            problem = f'"{key}" must have {shortest} to {longest:,} characters'
+            fix = f'Correct "{key}", or remove the entry.'
+            raise SettingsError(source.where((*pointer, key)), problem, fix)
 
 
-def _skipped_packs(source: Source, document: dict[str, Any]) -> list[Finding]:
+# Other findings
+
+
+def _unknown_event(hook: Hook) -> Finding:
+    finding = unknown_event(TITLE, EVENTS, hook.event, hook.where_of("event"), [])
+    # The shared fix writes the event as a key. In AX Code it is a value.
+    as_key = ": [...]"
+    if finding.fix.endswith(as_key):
+        return finding._replace(fix=f'"event": {finding.fix.removesuffix(as_key)}')
+    return finding
+
+
+def _unknown_packs(source: Source, names: list[str]) -> list[Finding]:
+    # Case: config/unknown-pack-and-keys-are-skipped
     findings = []
-    for index, name in enumerate(document.get("packs", ())):
+    for index, name in enumerate(names):
         if name not in PACKS:
-            fix = (
-                f'"{meant}"'
-                if (meant := nearest(name, PACKS))
-                else f"Use one of: {', '.join(PACKS)}."
+            meant = nearest(name, PACKS)
+            fix = f'"{meant}"' if meant else _USE_A_PACK
+            error = SettingsError(
+                source.where(("packs", index)), "it has no pack of that name", fix
             )
-            flaw = SettingsError(source.where(("packs", index)), "it has no pack of that name", fix)
-            findings.append(dropped(TITLE, f'"{name}"', flaw, []))
+            findings.append(dropped(TITLE, f'"{name}"', error, []))
     return findings
 
 
-def _idle_keys(hook: Hook) -> list[Finding]:
-    """Keys that load, and do not do what they do in other runtimes."""
+def _ignored_keys(hook: Hook) -> list[Finding]:
+    """Findings for keys that load, but do not do what they do in other runtimes."""
     findings = []
-    if hook.matcher not in CATCH_ALL and not EVENTS[hook.event].on_tools:
+    if hook.matcher not in MATCH_ALL and not EVENTS[hook.event].on_tools:
         message = f"{hook.event} has no tool, so a hook with the matcher {hook.matcher} never runs."
+        fix = 'Remove "matcher".'
         where = hook.where_of("matcher")
-        findings.append(
-            Finding("matcher-never-matches", "error", message, 'Remove "matcher".', where)
-        )
+        findings.append(Finding("matcher-never-matches", "error", message, fix, where))
     if "timeout" in hook.fields:
+        # Case: timeout/entry-has-no-timeout-key
         message = (
             f'{TITLE} ignores "timeout": all hooks share one limit, now {hook.timeout:g} seconds.'
         )

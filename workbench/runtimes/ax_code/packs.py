@@ -12,6 +12,7 @@ class Pack(NamedTuple):
 
 
 def _python(*lines: str) -> str:
+    """A command that runs these lines, with the payload in `args`."""
     script = "\n".join(
         ("import json, re, sys", "args = json.loads(sys.stdin.buffer.read())", *lines)
     )
@@ -26,19 +27,24 @@ PACKS = {
         {
             "event": "PostToolUse",
             "matcher": "edit|write|multiedit|apply_patch",
-            "command": "echo '[hook:format-after-edit] A file has changed, so consider running the formatter on it.'",
+            "command": (
+                "echo '[hook:format-after-edit] A file has changed, "
+                "so consider running the formatter on it.'"
+            ),
         },
     ),
+    # Case: packs/block-force-push-has-gaps
     "block-force-push": Pack(
-        "Blocks `git push` with `--force` or `-f` later on the line, so also `git push && rm -f x`. "
-        "It misses `+main`, `-fu` and `git -C . push -f`.",
+        "Blocks `git push` with `--force` or `-f` later on the line, "
+        "so also `git push && rm -f x`. It misses `+main`, `-fu` and `git -C . push -f`.",
         {
             "event": "PreToolUse",
             "matcher": "bash",
             "blockOnFailure": True,
             "command": _python(
                 _COMMAND,
-                r'if re.search(r"git\s+push\s+[^\n\r\u2028\u2029]*(--force|-f)(?![A-Za-z0-9_])", command):',
+                r'if re.search(r"git\s+push\s+[^\n\r\u2028\u2029]*'
+                r'(--force|-f)(?![A-Za-z0-9_])", command):',
                 '    print("The block-force-push pack refuses a forced push.", file=sys.stderr)',
                 "    sys.exit(2)",
             ),
@@ -58,7 +64,8 @@ PACKS = {
             "matcher": "read|edit|write|bash",
             "command": _python(
                 r'if re.search(r"(?ai)\.env(?![a-z])", json.dumps(args)):',
-                '    print("[hook:protect-env-files] This call mentions .env: mind its secrets.", file=sys.stderr)',
+                '    print("[hook:protect-env-files] This call mentions .env: '
+                'mind its secrets.", file=sys.stderr)',
             ),
         },
     ),

@@ -8,5 +8,6 @@ from workbench.engine.stages import Stage
 def cap_stops(session: Session, why: str) -> None:
     """Let the turn end, though hooks have blocked its stop once more."""
     ruling = Ruling("allow", Decider("default", "the cap on blocked stops"), why)
-    session.trace.rule(ruling, session.stage(Stage("note", "Stop cap", why, "allow")))
+    stage = session.stage(Stage("note", "Stop cap", why, "allow"))
+    session.trace.rule(ruling, stage)
     session.trace.conclude(ruling)

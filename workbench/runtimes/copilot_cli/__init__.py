@@ -1,32 +1,45 @@
-"""GitHub Copilot CLI."""
+"""GitHub Copilot CLI.
+
+Every event has two spellings: its own in camelCase, and Claude Code's in PascalCase. The spelling
+picks the payload, the matcher rules and the replies (`spelling`). Hooks of both run as one list,
+one at a time. Before a tool, a command hook that fails denies the call, unless it timed out.
+`permissions` says which calls then need the user's approval.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.engine.answers import Answer
-from workbench.engine.jobs import Result
 from workbench.engine.runtime import Match, Runtime
-from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.engine.stages import HookRun
-from workbench.engine.tables import Entry, EventSpec, Layer
-from workbench.runtimes.copilot_cli import decoding, loading, schema
-from workbench.runtimes.copilot_cli.events import EVENTS
+from workbench.engine.settings import Hook
+from workbench.engine.tables import Entry, Layer
+from workbench.runtimes.common.matchers import match
+from workbench.runtimes.copilot_cli import decoding, loading, tables
 from workbench.runtimes.copilot_cli.session import CopilotSession
-from workbench.runtimes.copilot_cli.tools import TOOLS, claude_name
+from workbench.runtimes.copilot_cli.spelling import claude_tool
 
 
 class CopilotCli(Runtime):
-    name, title, release, evidence = "copilot-cli", schema.TITLE, schema.RELEASE, "recorded"
-    trust = "A project's hooks load once its folder is trusted. Over ACP, files in .github/hooks load even if it is not."
+    name = "copilot-cli"
+    title = tables.TITLE
+    release = tables.RELEASE
+    evidence = "recorded"
+    trust = (
+        "A project's hooks load once its folder is trusted. "
+        "Over ACP, files in .github/hooks load even if it is not."
+    )
     trust_options = ("trust_project",)
     markers = (
         ".github/hooks/**/*.json",
         ".github/copilot/settings.json",
         ".github/copilot/settings.local.json",
     )
-    events, tools, mcp_prefix = EVENTS, TOOLS, ""
-    handlers, options, variables = schema.HANDLERS, schema.OPTIONS, schema.VARIABLES
+    events = tables.EVENTS
+    tools = tables.TOOLS
+    mcp_prefix = ""
+    handlers = tables.HANDLERS
+    options = tables.OPTIONS
+    variables = tables.VARIABLES
     layers = {
         "project": Layer("project", ".github/hooks/hooks.json"),
         "local": Layer("project", ".github/copilot/settings.local.json", kind="settings"),
@@ -35,9 +48,11 @@ class CopilotCli(Runtime):
             "managed", "policy.d/hooks.json", "/etc/github-copilot/policy.d/hooks.json"
         ),
     }
-    timeout, timeout_field = schema.TIMEOUT, "timeoutSec"
+    timeout = tables.TIMEOUT
+    timeout_field = "timeoutSec"
     shell = ("bash", "-c")
-    script_folder, project_anchor = ".github/hooks", '"$COPILOT_PROJECT_DIR"'
+    script_folder = ".github/hooks"
+    project_anchor = '"$COPILOT_PROJECT_DIR"'
     skeleton = {"version": 1}
     differences = (
         "The terminal was not recorded: mode `interactive` follows the manual.",
@@ -46,56 +61,41 @@ class CopilotCli(Runtime):
         "A scripted error of `bash` has exit code 1, unless the command ends in `exit N`.",
         "The diff that permissionRequest gets has no lines of context.",
         "The file at `transcriptPath` is empty. A tool's input is not validated.",
-        schema.BATCHES,
+        tables.BATCH_DIFFERENCE,
         "Subagents run in the foreground, and the workbench waits for notification hooks.",
     )
     has_permissions = True
     session = CopilotSession
 
-    def files(self, setup: Setup) -> list[SettingsFile]:
-        return loading.files(setup)
-
-    def read(self, sources: list[Source], setup: Setup) -> Settings:
-        return loading.read(sources, setup)
+    files = staticmethod(loading.files)
+    read = staticmethod(loading.read)
+    decode = staticmethod(decoding.decode)
+    ends_chain = staticmethod(decoding.ends_chain)
+    merge = staticmethod(decoding.merge)
 
     def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
-        return Entry(("hooks", event), handler | ({} if matcher is None else {"matcher": matcher}))
+        fields = dict(handler)
+        if matcher is not None:
+            fields["matcher"] = matcher
+        return Entry(("hooks", event), fields)
 
     def matches(self, hook: Hook, subject: str) -> Match:
-        matcher, event = hook.matcher, EVENTS.get(hook.event)
-        claude_rules = bool(event and event.same_as and event.on_tools)
-        if not isinstance(matcher, str) or (claude_rules and matcher in ("*", "**")):
-            return Match(True, "Its matcher selects everything.")
-        name = claude_name(subject) if claude_rules else subject
-        if re.fullmatch(r"[\w|-]+", matcher):
-            names = {subject, name, "Task" if claude_rules and name == "Agent" else name}
-            found = not names.isdisjoint(matcher.split("|"))
-            return Match(
-                found, f"Its matcher {matcher} {'names' if found else 'does not name'} {name}."
-            )
-        from workbench.formats.regex import js_error, js_search
+        matcher = hook.matcher if isinstance(hook.matcher, str) else None
+        event = tables.EVENTS.get(hook.event)
+        if event is None or not (event.same_as and event.on_tools):
+            return match(tables.MATCHERS, matcher, [subject])
 
-        if error := js_error(f"^(?:{matcher})$"):
-            return Match(
-                False, f"Its matcher {matcher} is not a valid regular expression ({error})."
-            )
-        found = js_search(f"^(?:{matcher})$", name)
-        return Match(
-            found,
-            f"Its matcher {matcher} {'matches' if found else 'does not match'} the whole of {name}.",
-        )
+        # A regular expression sees only Claude Code's name for the tool. A list may use either.
+        # Case: matchers/pascal-case-event-knows-claude-names
+        names = [claude_tool(subject)]
+        if matcher and re.fullmatch(tables.NAME_LIST, matcher):
+            names.append(subject)
+            if names[0] == "Agent":
+                names.append("Task")
+        return match(tables.CLAUDE_MATCHERS, matcher, names)
 
     def sequential(self, hooks: Sequence[Hook]) -> bool:
         return True
-
-    def ends_chain(self, event: EventSpec, answer: Answer) -> bool:
-        return decoding.ends_chain(event, answer)
-
-    def decode(self, hook: Hook, result: Result) -> Answer:
-        return decoding.decode(hook, result)
-
-    def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-        return decoding.merge(event, runs)
 
 
 RUNTIME = CopilotCli()

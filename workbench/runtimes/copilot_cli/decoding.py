@@ -1,4 +1,4 @@
-"""How Copilot CLI reads a hook's result, and folds several."""
+"""How Copilot CLI reads one hook's result, and merges the answers of several."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,101 +9,115 @@ from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
 from workbench.formats.json_text import json_object, strict_json
-from workbench.formats.schema import kind_of
+from workbench.formats.schema import fits, kind_of
 from workbench.runtimes.common.decoding import failure_of, http_failure
-from workbench.runtimes.copilot_cli.events import GUARDS, STOPS, native_name
+from workbench.runtimes.copilot_cli.tables import EVENTS, CopilotEvent, native_event
 
-_CONTEXT: dict[str, type] = {"additionalContext": str}
-_DECISION: dict[str, type] = {"decision": str, "reason": str}
-OUTPUTS: dict[str, dict[str, type]] = {
-    "sessionStart": _CONTEXT,
-    "userPromptSubmitted": _CONTEXT | _DECISION | {"modifiedPrompt": str},
-    "userPromptTransformed": {"modifiedTransformedPrompt": str},
-    "preToolUse": _CONTEXT
-    | {"permissionDecision": str, "permissionDecisionReason": str, "modifiedArgs": dict},
-    "permissionRequest": {"behavior": str, "message": str, "interrupt": bool},
-    "notification": _CONTEXT,
-    "postToolUse": _CONTEXT | _DECISION | {"modifiedResult": dict},
-    "postToolUseFailure": _CONTEXT,
-    "subagentStart": _CONTEXT,
-    "subagentStop": _DECISION | {"modifiedResponse": str},
-    "agentStop": _DECISION,
-}
-"""The fields that each event reads."""
-
-_REPLACEMENTS = ("modifiedPrompt", "modifiedTransformedPrompt", "modifiedResponse")
-_NESTED = "hookSpecificOutput"
-_UNASKED = {
+_REPLACEMENT_KEYS = ("modifiedPrompt", "modifiedTransformedPrompt", "modifiedResponse")
+_PERMISSION_DENIED = "Permission denied by a PermissionRequest hook"
+_ASK_DENIED = {
     "acp": "Denied by user via preToolUse hook prompt",
     "prompt": "Denied by preToolUse hook (unable to ask user for confirmation)",
 }
+"""What the model is told of a hook's ask, in the modes that do not put it to the user."""
 
 
 def decode(hook: Hook, result: Result) -> Answer:
-    event, answer = native_name(hook.event), Answer()
+    event = native_event(hook.event)
     exit_2 = hook.type == "command" and result.status == "finished" and result.exit_code == 2
     failure = http_failure(result) if hook.type == "http" else failure_of(result)
     if failure and not exit_2:
         return _failed(hook, result, failure)
-    if exit_2 and event == "postToolUseFailure":
-        lost = ["After exit 2, only stderr reaches the model."] if result.stdout.strip() else []
-        return Answer(context=[*filter(None, [result.stderr.strip()])], discarded=lost)
-    text = _without_progress(result.stdout)
-    if event == "permissionRequest" and text and not exit_2 and not _is_json(text):
+    if exit_2 and event.name == "postToolUseFailure":
+        return _stderr_as_context(result)
+
+    stdout = _without_progress_lines(result.stdout)
+    if event.name == "permissionRequest" and stdout and not exit_2 and not _is_json(stdout):
+        # Case: permission/output-that-is-not-json-denies
         return _failed(hook, result, "Its output is not JSON.")
-    said = _fields(
-        hook, _document(text, answer), answer, nests=hook.event == "PreToolUse" and not exit_2
-    )
-    answer.context += filter(None, [said.get("additionalContext")])
-    answer.take({key: said[key] for key in _REPLACEMENTS if said.get(key)})
-    if event == "preToolUse":
-        _before_tool(hook, said | {"permissionDecision": "deny"} if exit_2 else said, answer)
-    elif event == "permissionRequest":
-        _permission(said | {"behavior": "deny"} if exit_2 else said, answer)
+
+    answer = Answer()
+    output = _parse_output(stdout, answer)
+    if hook.event == "PreToolUse" and not exit_2:
+        # Case: pre-tool/nested-fields-win-except-after-exit-2
+        output = _flattened(output)
+    output = _known_fields(hook, output, answer)
+
+    if output.get("additionalContext"):
+        answer.context.append(output["additionalContext"])
+    answer.take({key: output[key] for key in _REPLACEMENT_KEYS if output.get(key)})
+    if event.name == "preToolUse":
+        if exit_2:  # Case: exit-codes/two-overrides-a-json-allow
+            output["permissionDecision"] = "deny"
+        _read_tool_decision(hook, output, answer)
+    elif event.name == "permissionRequest":
+        if exit_2:
+            output["behavior"] = "deny"
+        _read_behavior(output, answer)
     else:
-        _decision(event, said, answer)
+        _read_modified_result(output, answer)
+        _read_decision(event, output, answer)
     if exit_2:
-        _after_exit_2(hook, result.stderr.strip(), answer)
+        _explain_exit_2(hook, result.stderr.strip(), answer)
     return answer
+
+
+# Exit codes
 
 
 def _failed(hook: Hook, result: Result, failure: str) -> Answer:
-    """A guard's command denies by failing, unless it timed out."""
-    event, answer = native_name(hook.event), Answer(failure=failure)
+    event = native_event(hook.event)
+    answer = Answer(failure=failure)
     if json_object(result.stdout):
         answer.discarded.append("The output of a hook that fails is not read.")
-    if event in GUARDS and hook.type == "command" and result.status != "timed out":
+    # Case: exit-codes/any-failure-blocks-the-tool
+    # Case: failures/timeout-is-seconds-and-fails-open
+    if event.fails_closed and hook.type == "command" and result.status != "timed out":
         answer.decision = "block"
-        answer.reason = (
-            f'Denied by preToolUse hook from "{hook.source.label}" (hook errored)'
-            if event == "preToolUse"
-            else "Permission denied by a PermissionRequest hook: Permission request hook failed"
-        )
+        if event.name == "preToolUse":
+            answer.reason = f'Denied by preToolUse hook from "{hook.source.label}" (hook errored)'
+        else:
+            answer.reason = f"{_PERMISSION_DENIED}: Permission request hook failed"
     return answer
 
 
-def _after_exit_2(hook: Hook, stderr: str, answer: Answer) -> None:
-    if native_name(hook.event) in GUARDS:
+def _stderr_as_context(result: Result) -> Answer:
+    answer = Answer()
+    if stderr := result.stderr.strip():
+        answer.context.append(stderr)
+    if result.stdout.strip():
+        answer.discarded.append("After exit 2, only stderr reaches the model.")
+    return answer
+
+
+def _explain_exit_2(hook: Hook, stderr: str, answer: Answer) -> None:
+    if EVENTS[hook.event].fails_closed:
         if stderr and not answer.headline:
             answer.discarded.append(
                 "Stderr never reaches the model; only a reason in JSON on stdout does."
             )
         answer.headline = answer.headline or stderr or "exit 2"
     elif not answer.decision and not answer.effects:
+        # Case: prompt/exit-two-does-not-block
         answer.failure = "It exited 2."
         answer.discarded.append(
             f"On {hook.event}, exit 2 blocks nothing and tells the model nothing."
         )
 
 
-def _without_progress(stdout: str) -> str:
-    lines = stdout.split("\n")
-    kept = (
-        line
-        for line in lines
-        if '"progress"' not in line or (json_object(line) or {}).get("type") != "progress"
-    )
+# From stdout to fields
+
+
+def _without_progress_lines(stdout: str) -> str:
+    # Case: failures/progress-lines-are-stripped
+    kept = [line for line in stdout.split("\n") if not _is_progress(line)]
     return "\n".join(kept).strip()
+
+
+def _is_progress(line: str) -> bool:
+    if '"progress"' not in line:  # saves parsing every line of a long output
+        return False
+    return (json_object(line) or {}).get("type") == "progress"
 
 
 def _is_json(text: str) -> bool:
@@ -114,125 +128,165 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _document(text: str, answer: Answer) -> dict[str, Any]:
-    said = json_object(text)
-    if said is None and "{" in text:
+def _parse_output(stdout: str, answer: Answer) -> dict[str, Any]:
+    # Case: failures/malformed-output-fails-open
+    output = json_object(stdout)
+    if output is None and "{" in stdout:
         answer.discarded.append("Its stdout is not exactly one JSON object, so none of it is read.")
-    return said or {}
+    return output or {}
 
 
-def _fields(hook: Hook, said: dict[str, Any], answer: Answer, nests: bool) -> dict[str, Any]:
-    """What the event reads of an output. `nests`: Claude Code's nested fields count, and win."""
-    kinds = OUTPUTS.get(native_name(hook.event), {})
-    if nests and isinstance(nested := said.get(_NESTED), dict):
-        inner = {
-            "modifiedArgs" if key == "updatedInput" else key: value for key, value in nested.items()
-        }
-        said = {
-            key: value
-            for key, value in (said | inner).items()
-            if key not in (_NESTED, "hookEventName")
-        }
+def _flattened(output: dict[str, Any]) -> dict[str, Any]:
+    """The output, with Claude Code's nested fields over those at the top level."""
+    nested = output.get("hookSpecificOutput")
+    if not isinstance(nested, dict):
+        return output
+    flat = dict(output)
+    for key, value in nested.items():
+        # Case: rewriting/claude-updated-input-works
+        flat["modifiedArgs" if key == "updatedInput" else key] = value
+    del flat["hookSpecificOutput"]
+    flat.pop("hookEventName", None)
+    return flat
+
+
+def _known_fields(hook: Hook, output: dict[str, Any], answer: Answer) -> dict[str, Any]:
+    """The fields that the event reads. The answer is told of the others."""
+    types = EVENTS[hook.event].outputs
+    # Null and `"continue": true` ask for nothing, so nothing is lost with them.
     given = {
         key: value
-        for key, value in said.items()
+        for key, value in output.items()
         if value is not None and (key, value) != ("continue", True)
     }
-    if unread := [key for key in given if key not in kinds]:
-        reads = f"only {', '.join(kinds)}, at the top level" if kinds else "no output"
+    unread = [key for key in given if key not in types]
+    if unread:
+        reads = f"only {', '.join(types)}, at the top level" if types else "no output"
         answer.discarded.append(
             f"{hook.event} does not read {', '.join(unread)}: it reads {reads}."
         )
-    known = {key: value for key, value in given.items() if key in kinds}
-    for key, value in known.items():
-        if not isinstance(value, kinds[key]):
+
+    known = {}
+    for key, value in given.items():
+        if key not in types:
+            continue
+        if fits(value, types[key]):
+            known[key] = value
+        else:
             answer.discarded.append(f"{key} is ignored, because it is {kind_of(value)}.")
-    return {key: value for key, value in known.items() if isinstance(value, kinds[key])}
+    return known
 
 
-def _before_tool(hook: Hook, said: dict[str, Any], answer: Answer) -> None:
-    decision, reason = said.get("permissionDecision"), said.get("permissionDecisionReason", "")
-    unasked = _UNASKED.get(hook.mode)
-    if decision == "deny" or (decision == "ask" and unasked):
-        start = "Denied by preToolUse hook" if decision == "deny" else unasked
-        answer.decision, answer.reason, answer.headline = (
-            "block",
-            f"{start}: {reason or 'No reason provided'}",
-            reason,
-        )
-        if decision == "ask":
-            answer.headline = f"its ask counts as a denial in mode {hook.mode}. {reason}".strip()
+# From fields to a decision
+
+
+def _read_tool_decision(hook: Hook, output: dict[str, Any], answer: Answer) -> None:
+    decision = output.get("permissionDecision")
+    reason = output.get("permissionDecisionReason", "")
+    shown_reason = reason or "No reason provided"
+    if decision == "deny":
+        answer.decision = "block"
+        answer.reason = f"Denied by preToolUse hook: {shown_reason}"
+        answer.headline = reason
         return
+    if decision == "ask" and hook.mode in _ASK_DENIED:
+        # Case: pre-tool/ask-is-refused-over-acp
+        answer.decision = "block"
+        answer.reason = f"{_ASK_DENIED[hook.mode]}: {shown_reason}"
+        answer.headline = f"its ask counts as a denial in mode {hook.mode}. {reason}".strip()
+        return
+
     if decision == "ask":
         answer.caveats.append(Caveat("documented", "The terminal puts a hook's ask to the user."))
     if decision in ("allow", "ask", None):
-        answer.decision, answer.reason = decision, reason
+        answer.decision = decision
+        answer.reason = reason
     else:
         answer.discarded.append(
             f'permissionDecision is "allow", "deny" or "ask", not "{decision}".'
         )
-    answer.rewrite = said.get("modifiedArgs")
+    answer.rewrite = output.get("modifiedArgs")
 
 
-def _permission(said: dict[str, Any], answer: Answer) -> None:
-    behavior, message = said.get("behavior"), said.get("message", "")
+def _read_behavior(output: dict[str, Any], answer: Answer) -> None:
+    behavior = output.get("behavior")
+    message = output.get("message", "")
     if behavior == "deny":
-        answer.decision, answer.headline = "block", message
-        answer.reason = f"Permission denied by a PermissionRequest hook: {message}".removesuffix(
-            ": "
-        )
-        answer.halt = message if said.get("interrupt") else None
+        answer.decision = "block"
+        answer.reason = f"{_PERMISSION_DENIED}: {message}".removesuffix(": ")
+        answer.headline = message
+        if output.get("interrupt"):
+            # Case: permission/interrupt-ends-the-turn-without-a-stop
+            answer.halt = message
     elif behavior == "allow":
         answer.decision = "allow"
     elif behavior is not None:
         answer.discarded.append(f'behavior is "allow" or "deny", not "{behavior}".')
 
 
-def _decision(event: str, said: dict[str, Any], answer: Answer) -> None:
-    decision, reason = said.get("decision"), said.get("reason", "")
-    if "modifiedResult" in said:
-        text = said["modifiedResult"].get("textResultForLlm")
-        answer.output = text if isinstance(text, str) else None
-        answer.discarded += (
-            [] if isinstance(text, str) else ["modifiedResult needs the text textResultForLlm."]
-        )
-    if decision == "block" and not reason and event != "userPromptSubmitted":
-        answer.discarded.append("A block without a reason is ignored.")
-    elif decision == "block" and event == "postToolUse":
-        answer.output, answer.context, answer.feedback = (
-            f"Tool result blocked: {reason}",
-            [],
-            reason,
-        )
-    elif decision == "block":
-        answer.decision, answer.reason = "block", reason
-    elif decision == "allow" and event in STOPS:
+def _read_modified_result(output: dict[str, Any], answer: Answer) -> None:
+    if "modifiedResult" not in output:
+        return
+    text = output["modifiedResult"].get("textResultForLlm")
+    if isinstance(text, str):
+        answer.output = text
+    else:
+        answer.discarded.append("modifiedResult needs the text textResultForLlm.")
+
+
+def _read_decision(event: CopilotEvent, output: dict[str, Any], answer: Answer) -> None:
+    decision = output.get("decision")
+    reason = output.get("reason", "")
+    if decision == "allow" and event.moment in ("stop", "subagent_stop"):
         answer.decision = "allow"
+    if decision != "block":
+        return
+
+    if not reason and event.name != "userPromptSubmitted":
+        # Case: stop/a-block-needs-a-flat-reason
+        answer.discarded.append("A block without a reason is ignored.")
+    elif event.name == "postToolUse":
+        # The tool has run, so the block can only hide its output.
+        # Case: post-tool/a-block-ends-the-chain-and-results-are-passed-on
+        answer.output = f"Tool result blocked: {reason}"
+        answer.context = []
+        answer.feedback = reason
+    else:
+        answer.decision = "block"
+        answer.reason = reason
+
+
+# Several hooks
 
 
 def ends_chain(event: EventSpec, answer: Answer) -> bool:
     if event.name == "permissionRequest":
+        # Case: permission/a-crash-is-final-and-exit-2-is-not
         return bool(answer.decision and answer.failure)
-    return answer.feedback is not None or (
-        event.name == "preToolUse" and answer.decision == "block"
-    )
+    if event.name == "preToolUse":
+        # Case: several/deny-skips-the-remaining-hooks
+        return answer.decision == "block"
+    return answer.feedback is not None
 
 
 def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
-    """Before a tool the strongest decision stands; elsewhere the last does, as does a prompt's last context."""
+    """Before a tool the strongest decision wins. On other events the last one does."""
+    # Case: permission/later-hook-overrides-a-deny
+    last_wins = event.name != "preToolUse"
     merged = Answer()
     for run in runs:
-        answer = run.answer
-        if answer.decision and (
-            event.name != "preToolUse" or STRENGTH[answer.decision] > STRENGTH[merged.decision]
-        ):
-            merged.adopt(answer, run.hook)
-        merged.gather(answer)
+        decision = run.answer.decision
+        if decision and (last_wins or STRENGTH[decision] > STRENGTH[merged.decision]):
+            merged.adopt(run.answer, run.hook)
+        merged.gather(run.answer)
+
     if event.name == "userPromptSubmitted":
+        # Case: prompt/the-last-context-and-the-last-stop-decision-win
         merged.context = merged.context[-1:]
-        for run in [run for run in runs if run.answer.context][:-1]:
-            run.answer.context = []
-            run.answer.discarded.append(
+        with_context = [run.answer for run in runs if run.answer.context]
+        for answer in with_context[:-1]:
+            answer.context = []
+            answer.discarded.append(
                 "Of several hooks' contexts for one prompt, only the last counts."
             )
     return merged

@@ -1,13 +1,18 @@
-"""Reading Copilot CLI's hooks files and settings, Claude Code's among them."""
+"""Reading Copilot CLI's hooks files and settings files, Claude Code's among them.
 
+A source's `kind` is `settings` or `claude` for a settings file, and empty for a hooks file.
+"""
+
+import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import json_object, without_comments
-from workbench.formats.schema import FieldSpec
+from workbench.formats.schema import FieldSpec, kind_of
 from workbench.runtimes.common.groups import switch_off, withhold
 from workbench.runtimes.common.loading import (
     SettingsError,
@@ -19,83 +24,100 @@ from workbench.runtimes.common.loading import (
     seconds,
     unknown_event,
 )
-from workbench.runtimes.copilot_cli import entries
-from workbench.runtimes.copilot_cli.events import EVENTS
-from workbench.runtimes.copilot_cli.schema import TIMEOUT, TITLE
+from workbench.runtimes.copilot_cli.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
 
-_DISABLE = "disableAllHooks"
-_HOOKS = {"hooks": FieldSpec(dict, 'Its shape is {"preToolUse": [{"bash": "..."}]}.')}
-_EVENT = FieldSpec(list, "It lists the event's entries.")
 _PROJECT_SETTINGS = (
     ("claude-project", ".claude/settings.json", "claude"),
     ("claude-local", ".claude/settings.local.json", "claude"),
     ("project-settings", ".github/copilot/settings.json", "settings"),
     ("local", ".github/copilot/settings.local.json", "settings"),
 )
-_SETTINGS_LAYERS = [layer for layer, _, _ in _PROJECT_SETTINGS]
-_CLAUDE_ONLY = {
+_PROJECT_SETTINGS_LAYERS = [layer for layer, _, _ in _PROJECT_SETTINGS]
+# Case: config/sources-add-up-in-order
+_LAYER_ORDER = ["managed", "user", "user-settings", "project", *_PROJECT_SETTINGS_LAYERS]
+
+_DOCUMENT = {"hooks": FieldSpec(dict, 'Its shape is {"preToolUse": [{"bash": "..."}]}.')}
+_EVENT_LISTS = dict.fromkeys(EVENTS, FieldSpec(list, "It lists the event's entries."))
+_GROUP = {"hooks": FieldSpec(list, "It lists the group's handlers.")}
+_MATCHER = {"matcher": FieldSpec(str, "It is a regular expression.")}
+_TYPE = {"type": FieldSpec(str, "It is command unless given.", choices=tuple(HANDLERS))}
+
+_DISABLE = "disableAllHooks"
+_SHELL_KEYS = ("bash", "command", "powershell")
+_LOOPBACK_URL = r"http://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:[/?#]|$)"
+_CLAUDE_ONLY_KEYS = {
     "if": 'Test the call inside the script, or narrow "matcher".',
     "async": "Let the script put its own work in the background.",
 }
+"""Handler keys that Copilot CLI ignores, each with its fix."""
+
+
+# Finding the files
 
 
 def files(setup: Setup) -> list[SettingsFile]:
-    """In the order in which hooks run. A hooks file has no `kind`."""
-    moved = setup.env.get("COPILOT_HOME")
-    user = setup.project / moved if moved else setup.home and setup.home / ".copilot"
+    """Where Copilot CLI looks, in the order in which hooks run."""
     found = []
     if setup.managed:
-        found += [
-            SettingsFile("managed", path) for path in sorted(setup.managed.glob("policy.d/*.json"))
-        ]
-    if user:
-        found += [
-            *_hooks_files("user", user / "hooks"),
-            SettingsFile("user-settings", user / "settings.json", "settings"),
-        ]
+        for path in sorted(setup.managed.glob("policy.d/*.json")):
+            found.append(SettingsFile("managed", path))
+    if user_folder := _user_folder(setup):
+        found += _hooks_files("user", user_folder / "hooks")
+        found.append(SettingsFile("user-settings", user_folder / "settings.json", "settings"))
     found += _hooks_files("project", setup.project / ".github/hooks")
-    return found + [
-        SettingsFile(layer, setup.project / name, kind) for layer, name, kind in _PROJECT_SETTINGS
-    ]
+    for layer, name, kind in _PROJECT_SETTINGS:
+        found.append(SettingsFile(layer, setup.project / name, kind))
+    return found
+
+
+def _user_folder(setup: Setup) -> Path | None:
+    if moved := setup.env.get("COPILOT_HOME"):
+        return setup.project / moved
+    if setup.home:
+        return setup.home / ".copilot"
+    return None
 
 
 def _hooks_files(layer: str, folder: Path) -> list[SettingsFile]:
-    """Files in reverse order of name, then subfolders likewise."""
+    # Files come first, then subfolders. Case: config/files-run-in-reverse-name-order
     found = []
     for parent, folders, names in os.walk(folder):
         folders.sort(reverse=True)
-        found += [
-            Path(parent, name) for name in sorted(names, reverse=True) if name.endswith(".json")
-        ]
-    return [SettingsFile(layer, path) for path in found]
+        for name in sorted(names, reverse=True):
+            if name.endswith(".json"):
+                found.append(SettingsFile(layer, Path(parent, name)))
+    return found
+
+
+# Reading them
 
 
 def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings()
-    switches: list[tuple[Source, object]] = []
-    for source in sorted(sources, key=_rank):
+    disabled_by: Source | None = None
+    # Sorted, because what was added to a layer that has no file yet still takes that layer's place.
+    for source in sorted(sources, key=lambda source: _LAYER_ORDER.index(source.layer)):
         document = salvage(source)
-        hooks = _hooks(source, document.get("hooks"), setup)
+        hooks = _list_hooks(source, document.get("hooks"), setup)
         settings.hooks += hooks
-        if _untrusted(source, setup):
-            withhold(
-                TITLE,
-                settings,
-                hooks,
-                "the project is not trusted",
-                "Trust the folder when Copilot CLI asks.",
-            )
+        if _needs_trust(source, setup) and not setup.options["trust_project"]:
+            fix = "Trust the folder when Copilot CLI asks."
+            withhold(TITLE, settings, hooks, "the project is not trusted", fix)
             continue
-        settings.findings += _check(source, hooks, setup)
-        if source.layer in _SETTINGS_LAYERS:
+        settings.findings += _check_source(source, hooks, setup)
+
+        if source.layer in _PROJECT_SETTINGS_LAYERS:
+            # Of the project's valid settings files, the last that has the key decides.
             if _DISABLE in (json_object(source.text) or {}):
-                switches.append((source, document[_DISABLE]))
+                disabled_by = source if document[_DISABLE] is True else None
         elif document.get(_DISABLE) is True:
+            # Case: config/disable-all-in-a-hooks-file-is-local
             _disable(settings, source, hooks)
-    if switches and switches[-1][1] is True:
-        _disable(
-            settings, switches[-1][0], [hook for hook in settings.hooks if hook.layer != "managed"]
-        )
+
+    if disabled_by is not None:
+        # Case: config/disable-all-in-settings-spares-policy
+        unmanaged = [hook for hook in settings.hooks if hook.layer != "managed"]
+        _disable(settings, disabled_by, unmanaged)
     return settings
 
 
@@ -103,104 +125,175 @@ def _disable(settings: Settings, source: Source, hooks: list[Hook]) -> None:
     switch_off(settings, hooks, _DISABLE, f'Remove "{_DISABLE}".', source.where((_DISABLE,)))
 
 
-def _rank(source: Source) -> int:
-    """What was added to a layer that has no file yet still takes that layer's place."""
-    return ["managed", "user", "user-settings", "project", *_SETTINGS_LAYERS].index(source.layer)
+def _needs_trust(source: Source, setup: Setup) -> bool:
+    if source.layer == "project":
+        # Case: trust/acp-loads-hook-files-from-an-untrusted-project
+        return bool(setup.options["mode"] != "acp")
+    return source.layer in _PROJECT_SETTINGS_LAYERS
 
 
-def _untrusted(source: Source, setup: Setup) -> bool:
-    needs_trust = source.layer in _SETTINGS_LAYERS or (
-        source.layer == "project" and setup.options["mode"] != "acp"
-    )
-    return needs_trust and not setup.options["trust_project"]
-
-
-def _hooks(source: Source, events: object, setup: Setup) -> list[Hook]:
-    """A file's hooks, those of camelCase events first."""
+def _list_hooks(source: Source, events: object, setup: Setup) -> list[Hook]:
+    """A file's hooks, valid or not."""
+    if not isinstance(events, dict):
+        return []
     hooks = []
-    for event, listed in events.items() if isinstance(events, dict) else ():
-        found = (
-            nested_handlers(listed, ("hooks", event))
-            if event in EVENTS or isinstance(listed, list)
-            else ()
-        )
-        for pointer, matcher, fields in found:
-            timeout = seconds(fields.get("timeoutSec", fields.get("timeout")), TIMEOUT)
+    for event, entries in events.items():
+        if event not in EVENTS and not isinstance(entries, list):
+            continue
+        for pointer, matcher, fields in nested_handlers(entries, ("hooks", event)):
             hook = Hook(
-                event,
-                str(fields.get("type", "command")),
-                fields,
-                matcher,
-                source,
-                pointer,
-                timeout=timeout,
+                event=event,
+                type=str(fields.get("type", "command")),
+                fields=fields,
+                matcher=matcher,
+                source=source,
+                pointer=pointer,
+                timeout=seconds(fields.get("timeoutSec", fields.get("timeout")), TIMEOUT),
+                mode=setup.options["mode"],
             )
-            hook.mode = setup.options["mode"]
             hooks.append(hook)
+    # Case: config/camel-case-runs-first-within-a-file
     return sorted(hooks, key=lambda hook: hook.event[:1].isupper())
 
 
-def _check(source: Source, hooks: list[Hook], setup: Setup) -> list[Finding]:
-    whole = f"all hooks of {source.label}" if source.kind else f"the whole of {source.label}"
+# Checking a file
+
+
+def _check_source(source: Source, hooks: list[Hook], setup: Setup) -> list[Finding]:
+    """Unload the hooks that Copilot CLI rejects, and say why."""
+    everything = f"all hooks of {source.label}" if source.kind else f"the whole of {source.label}"
     try:
-        events = _events(source)
-    except SettingsError as flaw:
-        return [dropped(TITLE, whole, flaw, hooks)]
+        events = _parse_events(source)
+    except SettingsError as error:
+        return [dropped(TITLE, everything, error, hooks)]
+
     findings = []
     for hook in hooks:
+        if hook.event not in EVENTS:
+            continue
         try:
-            if hook.event in EVENTS:
-                entries.check(hook, events[hook.event][hook.pointer[2]], setup)
-        except SettingsError as flaw:
+            _check_entry(hook, events[hook.event][hook.pointer[2]])
+            _check_handler(hook, setup)
+        except SettingsError as error:
+            # An invalid entry takes all hooks of a settings file with it, but not of a hooks file.
+            # Case: config/bad-entry-drops-itself-or-the-block
             if source.kind:
-                return [dropped(TITLE, whole, flaw, hooks)]
-            findings.append(dropped(TITLE, f"this {hook.event} entry", flaw, [hook]))
+                return [dropped(TITLE, everything, error, hooks)]
+            findings.append(dropped(TITLE, f"this {hook.event} entry", error, [hook]))
+
+    # Case: config/unknown-events-are-ignored
     for event in events:
-        if event not in EVENTS and (lost := [hook for hook in hooks if hook.event == event]):
+        lost = [hook for hook in hooks if hook.event == event]
+        if event not in EVENTS and lost:
             finding = unknown_event(TITLE, EVENTS, event, source.where(("hooks", event)), lost)
-            findings.append(
-                finding._replace(severity="warning") if source.kind == "claude" else finding
-            )
-    return findings + [
-        finding for hook in hooks if not hook.unloaded for finding in _idle_parts(hook, setup)
-    ]
+            if source.kind == "claude":  # the file was written for another runtime
+                finding = finding._replace(severity="warning")
+            findings.append(finding)
+
+    for hook in hooks:
+        if not hook.unloaded:
+            findings += _ignored_parts(hook, setup)
+    return findings
 
 
-def _events(source: Source) -> dict[str, Any]:
-    """A document's table of events. Raises `Flaw` if none of it loads."""
-    document = parse_document(
-        source, without_comments(source.text) if source.layer == "user-settings" else None
-    )
-    if not source.kind and (document.get("version", 1) != 1 or document.get("version") is True):
+def _parse_events(source: Source) -> dict[str, Any]:
+    """A document's table of events. Raises `SettingsError` if none of it loads."""
+    text = source.text
+    if source.layer == "user-settings":
+        text = without_comments(text)
+    document = parse_document(source, text)
+
+    # Case: config/version-may-be-absent-but-not-wrong
+    version = document.get("version", 1)
+    if not source.kind and (version != 1 or version is True):
         raise SettingsError(source.where(("version",)), 'its "version" is not 1', '"version": 1')
-    check_fields(source, (), document, _HOOKS)
+
+    check_fields(source, (), document, _DOCUMENT)
     events: dict[str, Any] = document.get("hooks", {})
-    check_fields(source, ("hooks",), events, dict.fromkeys(EVENTS, _EVENT))
-    if not events and (outside := next((key for key in document if key in EVENTS), None)):
-        problem = f'{outside} stands outside the "hooks" key'
-        raise SettingsError(source.where((outside,)), problem, f'"hooks": {{"{outside}": [...]}}')
+    check_fields(source, ("hooks",), events, _EVENT_LISTS)
+    misplaced = [key for key in document if key in EVENTS]
+    if misplaced and not events:
+        name = misplaced[0]
+        problem = f'{name} stands outside the "hooks" key'
+        raise SettingsError(source.where((name,)), problem, f'"hooks": {{"{name}": [...]}}')
     return events
 
 
-def _idle_parts(hook: Hook, setup: Setup) -> list[Finding]:
-    """What is valid, and yet has no effect."""
-    if hook.type == "http" and (flaw := entries.refused_url(hook, setup)):
-        return [dropped(TITLE, f"this {hook.event} entry", flaw, [hook])]
-    if hook.type == "command" and not hook.fields.keys() & {"bash", "command", "exec"}:
-        flaw = SettingsError(hook.where, "it has only a PowerShell command", 'Add "bash": "..."')
-        return [
-            dropped(TITLE, "this entry on Linux and macOS", flaw, [hook])._replace(
-                severity="warning"
-            )
-        ]
-    return [
-        Finding(
-            "settings-ignored",
-            "warning",
-            f'{TITLE} ignores "{key}", and runs the hook as usual.',
-            fix,
+def _check_entry(hook: Hook, entry: object) -> None:
+    """Check what the event lists: the handler itself, or the group around it."""
+    if not isinstance(entry, dict):
+        problem = f"an entry is {kind_of(entry)}, not an object"
+        raise SettingsError(hook.where, problem, json.dumps(hook.fields))
+    pointer = hook.pointer[:3]
+    check_fields(hook.source, pointer, entry, _GROUP)
+
+    # Case: matchers/empty-is-invalid-only-where-matchers-count
+    group_without_matcher = "hooks" in entry and hook.matcher is None
+    if not EVENTS[hook.event].subject or group_without_matcher:
+        return
+    check_fields(hook.source, pointer, entry, _MATCHER)
+    if hook.matcher == "":
+        where = hook.source.where((*pointer, "matcher"))
+        raise SettingsError(where, '"matcher" is empty', 'Remove "matcher" to select all.')
+
+
+def _check_handler(hook: Hook, setup: Setup) -> None:
+    check_fields(hook.source, hook.pointer, hook.fields, _TYPE)
+    check_fields(hook.source, hook.pointer, hook.fields, HANDLERS[hook.type])
+    event = EVENTS[hook.event]
+    if hook.type == "command":
+        _check_command(hook)
+    elif hook.type == "prompt" and event.moment != "session_start":
+        # Case: config/claude-prompt-handler-voids-the-settings
+        raise SettingsError(
             hook.where,
+            "a prompt handler only submits text on sessionStart, and is no judge here",
+            "Use a command hook, or move this one to a file that only Claude Code reads.",
         )
-        for key, fix in _CLAUDE_ONLY.items()
-        if hook.fields.get(key)
-    ]
+    elif hook.type == "http" and event.fails_closed:
+        # On other events a refused URL leaves the entry valid; see `_ignored_parts`.
+        error = _url_error(hook, setup)
+        if error:
+            raise error
+
+
+def _check_command(hook: Hook) -> None:
+    # Case: config/command-forms
+    shell_keys = [key for key in _SHELL_KEYS if key in hook.fields]
+    if "exec" in hook.fields and shell_keys:
+        problem = f'an entry has both "exec" and "{shell_keys[0]}"'
+        raise SettingsError(hook.where, problem, "Keep one of them.")
+    if "exec" not in hook.fields and not shell_keys:
+        raise SettingsError(hook.where, "an entry has no command", '"bash": "..."')
+
+
+def _url_error(hook: Hook, setup: Setup) -> SettingsError | None:
+    """Why an http hook's URL is never called, if it is not."""
+    url = hook.fields["url"].lower()
+    if url.startswith("https://"):
+        return None
+    # Case: http/plain-http-is-refused-by-default
+    if not re.match(_LOOPBACK_URL, url):
+        fix = "Use an https:// URL."
+    elif setup.env.get("COPILOT_HOOK_ALLOW_LOCALHOST") != "1":
+        fix = "Start Copilot CLI with COPILOT_HOOK_ALLOW_LOCALHOST=1."
+    else:
+        return None
+    return SettingsError(hook.where_of("url"), "its URL is not https", fix)
+
+
+def _ignored_parts(hook: Hook, setup: Setup) -> list[Finding]:
+    """Findings for what is valid and yet has no effect."""
+    if hook.type == "http" and (error := _url_error(hook, setup)):
+        return [dropped(TITLE, f"this {hook.event} entry", error, [hook])]
+    if hook.type == "command" and hook.fields.keys().isdisjoint({"bash", "command", "exec"}):
+        error = SettingsError(hook.where, "it has only a PowerShell command", 'Add "bash": "..."')
+        finding = dropped(TITLE, "this entry on Linux and macOS", error, [hook])
+        return [finding._replace(severity="warning")]
+
+    findings = []
+    for key, fix in _CLAUDE_ONLY_KEYS.items():
+        if hook.fields.get(key):
+            message = f'{TITLE} ignores "{key}", and runs the hook as usual.'
+            findings.append(Finding("settings-ignored", "warning", message, fix, hook.where))
+    return findings

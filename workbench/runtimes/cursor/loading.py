@@ -1,12 +1,10 @@
 """Reading Cursor's hooks files, and Claude Code's settings as Cursor does."""
 
 import json
-from typing import Any
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.formats.json_text import Pointer
-from workbench.formats.schema import FieldSpec, kind_of
+from workbench.formats.schema import FieldSpec, fits, kind_of
 from workbench.runtimes.common.groups import withhold
 from workbench.runtimes.common.loading import (
     SettingsError,
@@ -27,12 +25,15 @@ from workbench.runtimes.cursor.tables import (
     TITLE,
 )
 
-_HOOKS = {"hooks": FieldSpec(dict, 'Its shape is {"preToolUse": [{"command": "..."}]}.')}
+_PROJECT_LAYERS = ("project", "claude-local", "claude-project")
+
+_DOCUMENT = {"hooks": FieldSpec(dict, 'Its shape is {"preToolUse": [{"command": "..."}]}.')}
+_MATCHER = {"matcher": FieldSpec(str, "It is a regular expression.")}
 _TYPE = {"type": FieldSpec(str, "It is command unless given.", choices=tuple(HANDLERS))}
 
 
 def files(setup: Setup) -> list[SettingsFile]:
-    """From the highest layer down."""
+    """Where Cursor looks, from the highest layer down."""
     places = [
         ("managed", setup.managed, "hooks.json", ""),
         ("project", setup.project, ".cursor/hooks.json", ""),
@@ -49,121 +50,113 @@ def files(setup: Setup) -> list[SettingsFile]:
 def read(sources: list[Source], setup: Setup) -> Settings:
     settings = Settings()
     for source in sources:
-        table = salvage(source).get("hooks")
-        events = table if isinstance(table, dict) else {}
-        hooks = {event: _hooks(source, event, events[event]) for event in events}
-        listed = [hook for some in hooks.values() for hook in some]
-        settings.hooks += listed
-        if left_out := _left_out(source, setup):
-            withhold(TITLE, settings, listed, *left_out)
-            continue
-        try:
-            _check_document(source)
-        except SettingsError as flaw:
-            settings.findings.append(dropped(TITLE, f"the whole of {source.label}", flaw, listed))
-            continue
-        for event in events:
-            settings.findings += _check_event(source, event, events[event], hooks[event])
+        _read_source(source, setup, settings)
     return settings
 
 
-def _left_out(source: Source, setup: Setup) -> tuple[str, str] | None:
-    """Why a file is not read, and how to change that."""
+def _read_source(source: Source, setup: Setup, settings: Settings) -> None:
+    events = salvage(source).get("hooks")
+    if not isinstance(events, dict):
+        events = {}
+    by_event = {event: _list_hooks(source, event, entries) for event, entries in events.items()}
+    hooks = [hook for event_hooks in by_event.values() for hook in event_hooks]
+    settings.hooks += hooks
+
     if source.kind == "claude" and not setup.options["third_party_hooks"]:
-        return (
-            "its reading of Claude Code's hooks is switched off",
-            "Switch third-party hooks on in Cursor's settings.",
-        )
-    if (
-        source.layer in ("project", "claude-local", "claude-project")
-        and not setup.options["workspace_trusted"]
-    ):
-        return "the workspace is not trusted", "Trust the workspace in Cursor."
-    return None
+        # Case: claude-code/not-loaded-when-switched-off
+        why = "its reading of Claude Code's hooks is switched off"
+        withhold(TITLE, settings, hooks, why, "Switch third-party hooks on in Cursor's settings.")
+        return
+    if source.layer in _PROJECT_LAYERS and not setup.options["workspace_trusted"]:
+        why = "the workspace is not trusted"
+        withhold(TITLE, settings, hooks, why, "Trust the workspace in Cursor.")
+        return
+
+    try:
+        _check_document(source)
+    except SettingsError as error:
+        settings.findings.append(dropped(TITLE, f"the whole of {source.label}", error, hooks))
+        return
+    for event, entries in events.items():
+        settings.findings += _check_event(source, event, entries, by_event[event])
 
 
-def _hooks(source: Source, event: str, entries: object) -> list[Hook]:
-    claude = source.kind == "claude"
+def _list_hooks(source: Source, event: str, entries: object) -> list[Hook]:
+    """The hooks under one event, valid or not."""
     hooks = []
     for pointer, matcher, fields in nested_handlers(entries, ("hooks", event)):
-        name = CLAUDE_EVENTS.get(event, event) if claude else event
-        timeout = seconds(fields.get("timeout"), TIMEOUT)
         hook = Hook(
-            name,
-            str(fields.get("type", "command")),
-            fields,
-            matcher,
-            source,
-            pointer,
-            timeout=timeout,
+            event=event,
+            type=str(fields.get("type", "command")),
+            fields=fields,
+            matcher=matcher,
+            source=source,
+            pointer=pointer,
+            timeout=seconds(fields.get("timeout"), TIMEOUT),
+            loop_limit=fields.get("loop_limit", LOOP_LIMIT),
         )
-        hook.loop_limit = None if claude else fields.get("loop_limit", LOOP_LIMIT)
+        if source.kind == "claude":
+            hook.event = CLAUDE_EVENTS.get(event, event)
+            hook.loop_limit = None  # Case: claude-code/stop-block-is-an-uncapped-followup
         if source.layer in ("user", "managed") and not source.added:
-            hook.cwd = source.path.parent
+            hook.cwd = source.path.parent  # Case: layers/all-run-each-in-its-own-folder
         hooks.append(hook)
     return hooks
 
 
 def _check_document(source: Source) -> None:
     document = parse_document(source, source.text.removeprefix("\ufeff"))
-    version = document.get("version")
-    if source.kind != "claude" and not (type(version) is int and version > 0):
-        raise SettingsError(
-            source.where(("version",)),
-            'it needs a "version" that is a positive whole number',
-            '"version": 1',
-        )
-    check_fields(source, (), document, _HOOKS)
+    version = document.get("version", 0)
+    if source.kind != "claude" and not (fits(version, int) and version > 0):
+        problem = 'it needs a "version" that is a positive whole number'
+        raise SettingsError(source.where(("version",)), problem, '"version": 1')
+    check_fields(source, (), document, _DOCUMENT)
 
 
 def _check_event(source: Source, event: str, entries: object, hooks: list[Hook]) -> list[Finding]:
+    """Unload those of an event's hooks that Cursor rejects, and say why."""
     where = source.where(("hooks", event))
-    if source.kind == "claude" and event not in CLAUDE_EVENTS:
-        flaw = SettingsError(
-            where,
-            "it does not support that event of Claude Code's",
-            "Use an event of .cursor/hooks.json.",
-        )
-        return (
-            [dropped(TITLE, f"the {event} hooks", flaw, hooks)._replace(severity="warning")]
-            if hooks
-            else []
-        )
-    if source.kind != "claude" and event not in EVENTS:
-        return [unknown_event(TITLE, EVENTS, event, where, hooks)] if hooks else []
+    known_events = CLAUDE_EVENTS if source.kind == "claude" else EVENTS
+    if event not in known_events:
+        if not hooks:
+            return []
+        if source.kind != "claude":
+            return [unknown_event(TITLE, EVENTS, event, where, hooks)]
+        problem = "it does not support that event of Claude Code's"
+        unsupported = SettingsError(where, problem, "Use an event of .cursor/hooks.json.")
+        finding = dropped(TITLE, f"the {event} hooks", unsupported, hooks)
+        return [finding._replace(severity="warning")]
+
     if not isinstance(entries, list):
-        flaw = SettingsError(
-            where, f"it has {kind_of(entries)} for a list", f'"{event}": [{{"command": "..."}}]'
-        )
-        return [dropped(TITLE, f"the {event} hooks", flaw, hooks)]
+        problem = f"it has {kind_of(entries)} for a list"
+        not_a_list = SettingsError(where, problem, f'"{event}": [{{"command": "..."}}]')
+        return [dropped(TITLE, f"the {event} hooks", not_a_list, hooks)]
+
     findings = []
     for hook in hooks:
         try:
-            _check_shape(source, hook, entries[int(hook.pointer[2])])
-            _check_entry(source, hook.pointer, hook.fields)
-        except SettingsError as flaw:
-            findings.append(dropped(TITLE, f"this {event} entry", flaw, [hook]))
+            _check_entry(hook, entries[int(hook.pointer[2])])
+        except SettingsError as error:
+            findings.append(dropped(TITLE, f"this {event} entry", error, [hook]))
     return findings
 
 
-def _check_shape(source: Source, hook: Hook, entry: object) -> None:
-    """Cursor's entries are flat, and Claude Code's stand in groups."""
-    flat = hook.fields | ({} if hook.matcher is None else {"matcher": hook.matcher})
+def _check_entry(hook: Hook, entry: object) -> None:
+    """Check what the event lists: a flat handler in Cursor's files, a group in Claude Code's."""
+    source = hook.source
+    flat = dict(hook.fields)
+    if hook.matcher is not None:
+        flat["matcher"] = hook.matcher
+
     if not isinstance(entry, dict):
         raise SettingsError(hook.where, f"it is {kind_of(entry)}, not an object", json.dumps(flat))
     if source.kind != "claude" and "hooks" in entry:
-        raise SettingsError(
-            hook.where, 'entries are flat, with no inner "hooks" list', json.dumps(flat)
-        )
+        problem = 'entries are flat, with no inner "hooks" list'
+        raise SettingsError(hook.where, problem, json.dumps(flat))
     if source.kind == "claude" and not isinstance(entry.get("hooks"), list):
-        raise SettingsError(
-            hook.where, 'its group has no inner "hooks" list', json.dumps({"hooks": [hook.fields]})
-        )
-    check_fields(
-        source, hook.pointer[:3], entry, {"matcher": FieldSpec(str, "It is a regular expression.")}
-    )
+        problem = 'its group has no inner "hooks" list'
+        raise SettingsError(hook.where, problem, json.dumps({"hooks": [hook.fields]}))
 
-
-def _check_entry(source: Source, pointer: Pointer, fields: dict[str, Any]) -> None:
-    check_fields(source, pointer, fields, _TYPE)
-    check_fields(source, pointer, fields, HANDLERS[fields.get("type", "command")])
+    check_fields(source, hook.pointer[:3], entry, _MATCHER)
+    check_fields(source, hook.pointer, hook.fields, _TYPE)
+    check_fields(source, hook.pointer, hook.fields, HANDLERS[hook.type])

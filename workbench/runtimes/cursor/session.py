@@ -1,4 +1,4 @@
-"""A Cursor session: a call's generic and specific events, and follow-ups."""
+"""A Cursor session: what hooks get, follow-ups, and a call's generic and specific events."""
 
 from collections.abc import Sequence
 from os.path import realpath
@@ -8,117 +8,140 @@ from typing import Any
 from workbench.engine.answers import STRENGTH, Answer
 from workbench.engine.dispatch import dispatch
 from workbench.engine.jobs import Command, Job, Question, Result
-from workbench.engine.runtime import Match
+from workbench.engine.runtime import LoadedPolicy, Match
 from workbench.engine.settings import Hook
 from workbench.engine.stages import Stage
-from workbench.engine.state import EventFiring, ToolCall, new_id
+from workbench.engine.state import EventFiring, ToolCall, World, new_id
 from workbench.engine.steps import Event, Step
 from workbench.engine.trace import Trace
 from workbench.formats.json_text import compact_json, json_object
 from workbench.runtimes.common.rereading import Rereading
-from workbench.runtimes.cursor.tables import FIXED_SUBJECTS, MCP, STOPS, VERSION
+from workbench.runtimes.cursor.tables import EVENTS, MCP_PREFIX, TOOLS, VERSION
+
+_WRITING_TOOLS = ("Write", "Edit")
 
 
 class CursorSession(Rereading):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.generation = new_id()
+    """One conversation in Cursor.
+
+    Attributes:
+        generation_id: Changes with every prompt and follow-up.
+        variables: What sessionStart hooks have set for later hooks.
+        loop_counts: How many follow-ups each agent has had, by its id.
+        tasks: The call that started each subagent, by its id.
+    """
+
+    def __init__(
+        self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
+    ) -> None:
+        super().__init__(loaded, world, steps, alone)
+        self.generation_id = new_id()
         self.variables: dict[str, str] = {}
-        self.follow_ups: dict[str | None, int] = {}
+        self.loop_counts: dict[str | None, int] = {}
         self.tasks: dict[str | None, ToolCall] = {}
 
-    # One hook
+    # Running an event
 
     def example(self, name: str) -> dict[str, Any]:
-        own = dict.fromkeys(("session_id", "parent_conversation_id"), self.id)
-        return {key: own.get(key, value) for key, value in super().example(name).items()}
-
-    def selects(self, hook: Hook, firing: EventFiring) -> Match:
-        limit, count = hook.loop_limit, firing.fields.get("loop_count")
-        if hook.event in STOPS and limit is not None and isinstance(count, int) and count >= limit:
-            self.caveat(
-                "unknown",
-                "Whether a hook still runs once its loop_limit is reached; here it does not.",
-            )
-            return Match(False, f"Its loop_limit of {limit} follow-ups is reached.")
-        return super().selects(
-            hook, firing._replace(subject=FIXED_SUBJECTS.get(hook.event, firing.subject))
-        )
-
-    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
-        name = firing.event.name
-        workspace = {
-            "cursor_version": VERSION,
-            "workspace_roots": [str(self.setup.project)],
-            "user_email": None,
-        }
-        talk = {"conversation_id": self.id, "generation_id": self.generation, "model": "default"}
-        talk_only = {} if name == "workspaceOpen" else talk | {"transcript_path": None}
-        return {"hook_event_name": name} | workspace | talk_only | firing.fields
-
-    def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
-        project = dict.fromkeys(
-            ("CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR"), str(self.setup.project)
-        )
-        return (
-            super().environment(hook, firing)
-            | project
-            | {"CURSOR_VERSION": VERSION}
-            | self.variables
-        )
-
-    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
-        stdin = compact_json(self.payload(hook, firing))
-        if hook.type == "prompt":
-            text = hook.fields["prompt"]
-            question = (
-                text.replace("$ARGUMENTS", stdin) if "$ARGUMENTS" in text else f"{text}\n\n{stdin}"
-            )
-            return Question(question, hook.timeout)
-        argv, cwd = [*self.runtime.shell, hook.fields["command"]], hook.cwd or self.setup.project
-        return Command(argv, stdin, cwd, self.environment(hook, firing), hook.timeout)
-
-    def deliver(self, firing: EventFiring, stage: Stage) -> None:
-        super().deliver(firing, stage)
-        self.variables |= {name: str(value) for name, value in (stage.answer.env or {}).items()}
-        if stage.verdict == "block" and stage.name in STOPS:
-            self.tell("model", stage.answer.reason, "follow-up")
+        fields = super().example(name)
+        for key in ("session_id", "parent_conversation_id"):
+            if key in fields:
+                fields[key] = self.id
+        return fields
 
     def play_event(self, step: Event) -> None:
         if step.name == "subagentStop" and step.fields.get("status", "completed") != "completed":
             self.begin("event", step.name)
-            self._unfinished(self.example(step.name) | step.fields)
-        elif (
-            answer := self.announce(step.name, **step.fields)
-        ).decision == "block" and step.name not in STOPS:
+            self._stop_unfinished_subagent(step.fields)
+            return
+        answer = self.announce(step.name, **step.fields)
+        if answer.decision == "block" and not EVENTS[step.name].is_stop:
             self.tell("model", answer.reason, step.name)
 
-    def _unfinished(self, fields: dict[str, Any]) -> None:
-        """A subagent that did not complete: its hooks run, and their follow-ups are dropped."""
-        firing = EventFiring(
-            self.runtime.events["subagentStop"], fields, str(fields["subagent_type"])
+    # One hook
+
+    def selects(self, hook: Hook, firing: EventFiring) -> Match:
+        event = EVENTS[hook.event]
+        limit = hook.loop_limit
+        count = firing.fields.get("loop_count")
+        # Case: stop/loop-limit-sets-the-cap
+        if event.is_stop and limit is not None and isinstance(count, int) and count >= limit:
+            text = "Whether a hook still runs once its loop_limit is reached; here it does not."
+            self.caveat("unknown", text)
+            return Match(False, f"Its loop_limit of {limit} follow-ups is reached.")
+        if event.fixed_subject:
+            firing = firing._replace(subject=event.fixed_subject)
+        return super().selects(hook, firing)
+
+    def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
+        common: dict[str, Any] = {
+            "hook_event_name": firing.event.name,
+            "cursor_version": VERSION,
+            "workspace_roots": [str(self.setup.project)],
+            "user_email": None,
+        }
+        if firing.event.name != "workspaceOpen":  # it fires outside any conversation
+            common |= {
+                "conversation_id": self.id,
+                "generation_id": self.generation_id,
+                "model": "default",
+                "transcript_path": None,
+            }
+        return common | firing.fields
+
+    def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
+        # Case: events/project-dir-variables
+        return {
+            **super().environment(hook, firing),
+            "CURSOR_PROJECT_DIR": str(self.setup.project),
+            "CLAUDE_PROJECT_DIR": str(self.setup.project),
+            "CURSOR_VERSION": VERSION,
+            **self.variables,
+        }
+
+    def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
+        payload = compact_json(self.payload(hook, firing))
+        if hook.type == "prompt":
+            prompt = hook.fields["prompt"]
+            if "$ARGUMENTS" in prompt:
+                return Question(prompt.replace("$ARGUMENTS", payload), hook.timeout)
+            return Question(f"{prompt}\n\n{payload}", hook.timeout)
+        return Command(
+            argv=[*self.runtime.shell, hook.fields["command"]],
+            stdin=payload,
+            cwd=hook.cwd or self.setup.project,
+            env=self.environment(hook, firing),
+            timeout=hook.timeout,
         )
-        dispatch(self, firing).ignore_decisions(
-            "A follow-up counts only if the subagent completed."
-        )
+
+    def deliver(self, firing: EventFiring, stage: Stage) -> None:
+        super().deliver(firing, stage)
+        if stage.answer.env:
+            # Case: events/session-start-sets-context-and-env
+            self.variables |= {name: str(value) for name, value in stage.answer.env.items()}
+        if stage.verdict == "block" and EVENTS[firing.event.name].is_stop:
+            self.tell("model", stage.answer.reason, "follow-up")
 
     # The conversation
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
-        self.generation = new_id()
+        self.generation_id = new_id()
         return super().submit(text, replies)
 
     def stop(self, text: str) -> bool:
-        agent, count = self.agent, self.follow_ups.get(self.agent.id, 0)
+        agent = self.agent
+        count = self.loop_counts.get(agent.id, 0)
         if agent.id:
-            fields = self._task_fields(self.tasks[agent.id]) | _work_done(agent.traces)
+            fields = _task_fields(self.tasks[agent.id]) | _work_done(agent.traces)
             answer = self.run_moment("subagent_stop", **fields, summary=text, loop_count=count)
         else:
             self.run_event("afterAgentResponse", {"text": text})
             answer = self.run_moment("stop", loop_count=count)
         if answer.decision != "block":
             return False
-        self.follow_ups[agent.id], self.generation = count + 1, new_id()
+
+        self.loop_counts[agent.id] = count + 1
+        self.generation_id = new_id()
         if agent.id:
             self.caveat("unknown", "Who receives a subagentStop follow-up; here the subagent does.")
         return True
@@ -126,31 +149,32 @@ class CursorSession(Rereading):
     def start_subagent(self, call: ToolCall) -> None:
         self.tasks[self.agent.id] = call
 
-    def _task_fields(self, call: ToolCall) -> dict[str, Any]:
-        input = {**self.runtime.tools["Task"].example, **call.input}
-        return {
-            "subagent_type": input["subagent_type"],
-            "task": input["prompt"],
-            "description": input["description"],
-        }
+    def _stop_unfinished_subagent(self, given: dict[str, Any]) -> None:
+        """Its subagentStop hooks run, and their follow-ups are ignored."""
+        fields = self.example("subagentStop") | given
+        firing = EventFiring(EVENTS["subagentStop"], fields, str(fields["subagent_type"]))
+        stage = dispatch(self, firing)
+        stage.ignore_decisions("A follow-up counts only if the subagent completed.")
 
     # A call
 
-    def _generic(self, name: str, call: ToolCall, **more: Any) -> Stage:
+    def _run_generic(self, name: str, call: ToolCall, **more: Any) -> Stage:
+        """Fire an event that all tools share."""
         tool = "Write" if call.name == "Edit" else call.name
         fields = {"tool_name": tool, "tool_input": call.input, "tool_use_id": call.id, **more}
         return self.run_event(name, self.example(name) | fields, call)
 
-    def _specific(self, name: str, call: ToolCall, **fields: Any) -> Answer:
+    def _run_specific(self, name: str, call: ToolCall, **fields: Any) -> Answer:
+        """Fire an event for one kind of tool."""
         return self.run_event(name, self.example(name) | fields, call).answer
 
     def before_tool(self, call: ToolCall) -> Answer:
-        generic = self._generic("preToolUse", call).answer
+        # Case: events/generic-and-specific-hooks-both-fire
+        generic = self._run_generic("preToolUse", call).answer
         if generic.decision == "block":
             return generic
-        specific = self._before_specific(
-            call, call.input if generic.rewrite is None else generic.rewrite
-        )
+        input = call.input if generic.rewrite is None else generic.rewrite
+        specific = self._before_specific(call, input)
         if STRENGTH[specific.decision] <= STRENGTH[generic.decision]:
             return generic
         specific.rewrite = generic.rewrite
@@ -160,31 +184,29 @@ class CursorSession(Rereading):
 
     def _before_specific(self, call: ToolCall, input: dict[str, Any]) -> Answer:
         if call.name == "Shell":
+            command = input.get("command", "")
             cwd = input.get("working_directory") or str(self.setup.project)
-            return self._specific(
-                "beforeShellExecution", call, command=input.get("command", ""), cwd=cwd
-            )
-        if call.name.startswith(MCP):
-            return self._specific("beforeMCPExecution", call, **_mcp_fields(call.name, input))
+            return self._run_specific("beforeShellExecution", call, command=command, cwd=cwd)
+        if call.name.startswith(MCP_PREFIX):
+            return self._run_specific("beforeMCPExecution", call, **_mcp_fields(call.name, input))
         if call.name == "Read" and call.error is None:
             path = str(input.get("file_path", ""))
-            return self._specific(
-                "beforeReadFile", call, file_path=path, content=call.output or self._content(path)
-            )
+            content = call.output or self._project_file_text(path)
+            return self._run_specific("beforeReadFile", call, file_path=path, content=content)
         if call.name == "Task":
-            task = {
-                key: value for key, value in self._task_fields(call).items() if key != "description"
-            }
-            return self._specific(
+            task = _task_fields(call)
+            del task["description"]
+            return self._run_specific(
                 "subagentStart", call, **task, subagent_id=new_id(), tool_call_id=call.id
             )
         return Answer()
 
-    def _content(self, path: str) -> str:
-        """A project file's text. The tools never run, so no file elsewhere is opened."""
+    def _project_file_text(self, path: str) -> str:
+        """A file's text. Tools never run, so no file outside the project is opened."""
         project = self.setup.project
-        inside = "\0" not in path and Path(realpath(project / path)).is_relative_to(project)
-        return (self.host.read_file(project / path) or "") if inside else ""
+        if "\0" in path or not Path(realpath(project / path)).is_relative_to(project):
+            return ""
+        return self.host.read_file(project / path) or ""
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         return answer.reason or "A hook denied this call."
@@ -194,63 +216,78 @@ class CursorSession(Rereading):
         return super().refused_by_user(call)
 
     def after_block(self, call: ToolCall) -> None:
-        self._generic(
+        # Case: events/failure-hook-fires-for-errors-and-denials
+        self._run_generic(
             "postToolUseFailure", call, error_message=call.told, failure_type="permission_denied"
         )
 
     def after_tool(self, call: ToolCall) -> None:
+        input = call.input
         if call.name == "Shell":
-            self._specific(
-                "afterShellExecution", call, command=call.input.get("command", ""), output=call.told
-            )
+            command = input.get("command", "")
+            self._run_specific("afterShellExecution", call, command=command, output=call.told)
         if call.error is not None:
             if call.name == "Task":
-                self._unfinished(
-                    self.example("subagentStop") | self._task_fields(call) | {"status": "error"}
-                )
-            self._generic("postToolUseFailure", call, error_message=call.error)
+                self._stop_unfinished_subagent(_task_fields(call) | {"status": "error"})
+            self._run_generic("postToolUseFailure", call, error_message=call.error)
             return
-        output = _output(call)
-        if call.name.startswith(MCP):
-            self._specific(
-                "afterMCPExecution", call, **_mcp_fields(call.name, call.input), result_json=output
-            )
-        elif call.name in ("Write", "Edit"):
-            new = call.input.get("new_string", call.input.get("content", ""))
-            edits = [{"old_string": call.input.get("old_string", ""), "new_string": new}]
-            self._specific(
-                "afterFileEdit", call, file_path=call.input.get("file_path", ""), edits=edits
-            )
-        _replace_output(call, self._generic("postToolUse", call, tool_output=output))
+
+        output = _output_json(call)
+        if call.name.startswith(MCP_PREFIX):
+            fields = _mcp_fields(call.name, input)
+            self._run_specific("afterMCPExecution", call, **fields, result_json=output)
+        elif call.name in _WRITING_TOOLS:
+            edit = {
+                "old_string": input.get("old_string", ""),
+                "new_string": input.get("new_string", input.get("content", "")),
+            }
+            path = input.get("file_path", "")
+            self._run_specific("afterFileEdit", call, file_path=path, edits=[edit])
+        stage = self._run_generic("postToolUse", call, tool_output=output)
+        _replace_output(call, stage)
+
+
+def _task_fields(call: ToolCall) -> dict[str, Any]:
+    input = {**TOOLS["Task"].example, **call.input}
+    return {
+        "subagent_type": input["subagent_type"],
+        "task": input["prompt"],
+        "description": input["description"],
+    }
 
 
 def _work_done(traces: Sequence[Trace]) -> dict[str, Any]:
     """What subagentStop tells of a subagent's calls."""
+    # Case: events/subagent-stop-lists-its-work
     calls = [trace for trace in traces if trace.kind == "call"]
-    changes = (
-        call.final_input or {}
-        for call in calls
-        if call.title in ("Write", "Edit") and call.outcome == "ran"
-    )
-    files = dict.fromkeys(str(change.get("file_path")) for change in changes)
-    return {"tool_call_count": len(calls), "modified_files": list(files)}
+    modified_files = []
+    for call in calls:
+        if call.title in _WRITING_TOOLS and call.outcome == "ran":
+            path = str((call.final_input or {}).get("file_path"))
+            if path not in modified_files:
+                modified_files.append(path)
+    return {"tool_call_count": len(calls), "modified_files": modified_files}
 
 
 def _mcp_fields(name: str, input: dict[str, Any]) -> dict[str, str]:
-    return {"tool_name": name.removeprefix(MCP), "tool_input": compact_json(input)}
+    # Case: events/mcp-input-is-a-json-string
+    return {"tool_name": name.removeprefix(MCP_PREFIX), "tool_input": compact_json(input)}
 
 
-def _output(call: ToolCall) -> str:
+def _output_json(call: ToolCall) -> str:
     """What a tool printed, as JSON in a string."""
     if call.name == "Shell":
         return compact_json({"exitCode": 0, "stdout": call.output})
-    is_json = call.name.startswith(MCP) and json_object(call.output) is not None
-    return call.output if is_json else compact_json({"content": call.output})
+    if call.name.startswith(MCP_PREFIX) and json_object(call.output) is not None:
+        return call.output
+    return compact_json({"content": call.output})
 
 
 def _replace_output(call: ToolCall, stage: Stage) -> None:
-    if call.name.startswith(MCP):
-        call.told = call.told if stage.answer.output is None else compact_json(stage.answer.output)
+    # Case: events/only-mcp-output-can-be-replaced
+    if call.name.startswith(MCP_PREFIX):
+        if stage.answer.output is not None:
+            call.told = compact_json(stage.answer.output)
         return
     for run in stage.runs:
         if run.answer.output is not None:

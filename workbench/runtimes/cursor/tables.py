@@ -1,61 +1,64 @@
-"""Cursor's events, tools, entry fields and options."""
+"""Cursor's events, tools, matcher rules, handler fields, options and variables."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
-from workbench.formats.schema import FieldSpec
+from workbench.formats.schema import FieldSpec, Schema
+from workbench.runtimes.common.matchers import MatcherRules
 
 TITLE = "Cursor"
 VERSION = "2.0.0"
 """What hooks are given as Cursor's version. The manual describes no particular one."""
-MCP = "MCP:"
+MCP_PREFIX = "MCP:"
 TIMEOUT = 60.0
-LOOP_LIMIT = 5
+LOOP_LIMIT = 5  # Case: stop/followup-is-limited-to-five
 
-PERMISSION_HOOKS = (
-    "preToolUse",
-    "beforeShellExecution",
-    "beforeMCPExecution",
-    "beforeReadFile",
-    "subagentStart",
-    "beforeTabFileRead",
-)
-"""Where `permission` is read, and invalid output blocks."""
-
-STOPS = ("stop", "subagentStop")
-
-FIXED_SUBJECTS = {
-    "beforeSubmitPrompt": "UserPromptSubmit",
-    "beforeReadFile": "Read",
-    "afterFileEdit": "Write",
-    "stop": "Stop",
-    "afterAgentResponse": "AgentResponse",
-    "afterAgentThought": "AgentThought",
-    "beforeTabFileRead": "TabRead",
-    "afterTabFileEdit": "TabWrite",
-}
-"""Events whose matchers are tested on a word that never changes, and is not in the payload."""
-
-CLAUDE_EVENTS = {
-    "PreToolUse": "preToolUse",
-    "PostToolUse": "postToolUse",
-    "UserPromptSubmit": "beforeSubmitPrompt",
-    "Stop": "stop",
-    "SubagentStop": "subagentStop",
-    "SessionStart": "sessionStart",
-    "SessionEnd": "sessionEnd",
-    "PreCompact": "preCompact",
-}
-UNSUPPORTED_TOOLS = ("Glob", "WebFetch", "WebSearch")
-"""Claude Code's tools for which its hooks never run."""
+MATCHERS = MatcherRules(dialect="javascript")
 CLAUDE_TOOLS = {"Shell": "Bash", "Write": "Edit"}
 """The other name by which the matchers of Claude Code's hooks know a tool."""
+UNSUPPORTED_CLAUDE_TOOLS = ("Glob", "WebFetch", "WebSearch")
+"""Claude Code's tools for which its hooks never run."""
 
+
+@dataclass(frozen=True, kw_only=True)
+class CursorEvent(EventSpec):
+    """One event.
+
+    Attributes:
+        outputs: The fields that it reads of a hook's output.
+        fixed_subject: What matchers test, where that is a constant word and not in the payload.
+        claude_name: The event in Claude Code's settings whose hooks it also runs.
+        reads_claude_output: It also accepts answers in Claude Code's form.
+        permission_assumed: The manual does not say that invalid output blocks on this event.
+    """
+
+    outputs: Schema = field(default_factory=dict)
+    fixed_subject: str = ""
+    claude_name: str = ""
+    reads_claude_output: bool = False
+    permission_assumed: bool = False
+
+    @property
+    def is_permission_hook(self) -> bool:
+        """It reads `permission`, and invalid output blocks."""
+        return "permission" in self.outputs
+
+    @property
+    def is_stop(self) -> bool:
+        """A block is a follow-up message, which keeps the agent going."""
+        return "followup_message" in self.outputs
+
+    @property
+    def can_deny(self) -> bool:
+        """Exit 2 blocks, and so does a failure with `failClosed`."""
+        return bool(self.prevents) and not self.is_stop
+
+
+# Parts of payloads
 _FILE = f"{PROJECT}/src/app.py"
-_PATH = {"path": "file_path"}
 _SHELL = {"command": "npm test", "working_directory": PROJECT}
 _CALL = {"tool_name": "Shell", "tool_input": _SHELL, "tool_use_id": "call_1", "cwd": PROJECT}
-_MCP = {
+_MCP_CALL = {
     "tool_name": "create_issue",
     "tool_input": '{"title":"Fix the build"}',
     "mcp_server_name": "server",
@@ -64,135 +67,302 @@ _CONTENT = {"file_path": _FILE, "content": "print('hi')\n"}
 _EDITS = {"file_path": _FILE, "edits": [{"old_string": "old", "new_string": "new"}]}
 _TASK = {"subagent_type": "generalPurpose", "task": "Find the tests"}
 
+# Replies that work
 _MESSAGES = {"user_message": TEXT, "agent_message": TEXT}
 _ALLOW = Reply({"permission": "allow"})
 _GUARD: dict[Intent, Reply] = {"block": Reply({"permission": "deny", **_MESSAGES}), "allow": _ALLOW}
 _ASKS: dict[Intent, Reply] = _GUARD | {"ask": Reply({"permission": "ask", **_MESSAGES})}
-_QUIET_GUARD: dict[Intent, Reply] = {
+_USER_ONLY_GUARD: dict[Intent, Reply] = {
     "block": Reply({"permission": "deny", "user_message": TEXT}),
     "allow": _ALLOW,
 }
 _CONTEXT: dict[Intent, Reply] = {"context": Reply({"additional_context": TEXT})}
 _FOLLOW_UP: dict[Intent, Reply] = {"block": Reply({"followup_message": TEXT})}
 
+# Fields of hooks' output
+_ALLOW_DENY = {"permission": FieldSpec(str, choices=("allow", "deny"))}
+_ALLOW_DENY_ASK = {"permission": FieldSpec(str, choices=("allow", "deny", "ask"))}
+_USER_MESSAGE = {"user_message": FieldSpec(str)}
+_PERMISSION_OUTPUT = _ALLOW_DENY_ASK | _USER_MESSAGE | {"agent_message": FieldSpec(str)}
+_CONTEXT_OUTPUT = {"additional_context": FieldSpec(str)}
+_FOLLOW_UP_OUTPUT = {"followup_message": FieldSpec(str)}
 
-def _described(spec: EventSpec) -> EventSpec:
-    if word := FIXED_SUBJECTS.get(spec.name):
-        spec = replace(spec, subject="kind of event", subjects=(word,))
-    return replace(spec, evidence="documented")
-
-
-# fmt: off
-EVENTS = {spec.name: _described(spec) for spec in (
-    EventSpec(
-        "sessionStart", "a conversation is created",
-        {"session_id": "", "is_background_agent": False, "composer_mode": "agent"}, "session_start",
-        at_start=True, says=_CONTEXT, awaited=False, note="`env` sets variables for later hooks. `continue: false` is ignored.",
+_EVENTS = (
+    CursorEvent(
+        "sessionStart",
+        "a conversation is created",
+        claude_name="SessionStart",
+        example={"session_id": "", "is_background_agent": False, "composer_mode": "agent"},
+        moment="session_start",
+        at_start=True,
+        says=_CONTEXT,
+        outputs=_CONTEXT_OUTPUT | {"env": FieldSpec(dict)},
+        awaited=False,
+        note="`env` sets variables for later hooks. `continue: false` is ignored.",
     ),
-    EventSpec(
-        "beforeSubmitPrompt", "the user sends a prompt", {"prompt": "Fix the build", "attachments": []}, "prompt",
-        prevents="the prompt", says={"block": Reply({"continue": False, "user_message": TEXT})},
-        note="Of several hooks the last `continue` counts, so a later `true` undoes a `false`. Exit 2 always stands.",
+    CursorEvent(
+        "beforeSubmitPrompt",
+        "the user sends a prompt",
+        claude_name="UserPromptSubmit",
+        example={"prompt": "Fix the build", "attachments": []},
+        moment="prompt",
+        fixed_subject="UserPromptSubmit",
+        prevents="the prompt",
+        says={"block": Reply({"continue": False, "user_message": TEXT})},
+        outputs=_USER_MESSAGE | {"continue": FieldSpec(bool)},
+        note="Of several hooks the last `continue` counts, so a later `true` undoes a `false`. "
+        "Exit 2 always stands.",
     ),
-    EventSpec(
-        "preToolUse", "before any tool runs", _CALL | {"agent_message": ""}, "before_tool", "tool_name",
-        on_tools=True, prevents="the call",
+    CursorEvent(
+        "preToolUse",
+        "before any tool runs",
+        claude_name="PreToolUse",
+        example=_CALL | {"agent_message": ""},
+        moment="before_tool",
+        subject="tool_name",
+        on_tools=True,
+        prevents="the call",
         says=_GUARD | {"rewrite": Reply({"permission": "allow", "updated_input": INPUT})},
+        outputs=_PERMISSION_OUTPUT | {"updated_input": FieldSpec(dict)},
+        reads_claude_output=True,
+        permission_assumed=True,
         note="`ask` is accepted and not enforced: the call goes ahead.",
     ),
-    EventSpec(
-        "beforeShellExecution", "before a shell command", {"command": "npm test", "cwd": PROJECT, "sandbox": False},
-        subject="command", prevents="the command", says=_ASKS, note="The matcher is searched for in the command.",
+    CursorEvent(
+        "beforeShellExecution",
+        "before a shell command",
+        example={"command": "npm test", "cwd": PROJECT, "sandbox": False},
+        subject="command",
+        prevents="the command",
+        says=_ASKS,
+        outputs=_PERMISSION_OUTPUT,
+        note="The matcher is searched for in the command.",
     ),
-    EventSpec(
-        "beforeMCPExecution", "before an MCP tool", _MCP | {"command": "server"}, prevents="the call", says=_ASKS,
-        optional=("command", "url", "mcp_server_url"), note="`tool_input` is JSON in a string.",
+    CursorEvent(
+        "beforeMCPExecution",
+        "before an MCP tool",
+        example=_MCP_CALL | {"command": "server"},
+        prevents="the call",
+        says=_ASKS,
+        outputs=_PERMISSION_OUTPUT,
+        optional=("command", "url", "mcp_server_url"),
+        note="`tool_input` is JSON in a string.",
     ),
-    EventSpec(
-        "beforeReadFile", "before the model gets a file", _CONTENT | {"attachments": []}, prevents="the read",
-        says=_QUIET_GUARD,
+    CursorEvent(
+        "beforeReadFile",
+        "before the model gets a file",
+        example=_CONTENT | {"attachments": []},
+        fixed_subject="Read",
+        prevents="the read",
+        says=_USER_ONLY_GUARD,
+        outputs=_ALLOW_DENY | _USER_MESSAGE,
     ),
-    EventSpec(
-        "subagentStart", "before a subagent starts",
-        _TASK | {
-            "subagent_id": "agent_1", "parent_conversation_id": "", "tool_call_id": "call_1",
-            "subagent_model": "default", "is_parallel_worker": False, "git_branch": "main",
+    CursorEvent(
+        "subagentStart",
+        "before a subagent starts",
+        example={
+            **_TASK,
+            "subagent_id": "agent_1",
+            "parent_conversation_id": "",
+            "tool_call_id": "call_1",
+            "subagent_model": "default",
+            "is_parallel_worker": False,
+            "git_branch": "main",
         },
-        "subagent_start", "subagent_type", prevents="the subagent", says=_QUIET_GUARD, note="`ask` denies.",
+        moment="subagent_start",
+        subject="subagent_type",
+        prevents="the subagent",
+        says=_USER_ONLY_GUARD,
+        outputs=_ALLOW_DENY_ASK | _USER_MESSAGE,
+        permission_assumed=True,
+        note="`ask` denies.",
     ),
-    EventSpec(
-        "afterShellExecution", "after a shell command",
-        {"command": "npm test", "output": "ok\n", "duration": 1, "sandbox": False}, subject="command",
+    CursorEvent(
+        "afterShellExecution",
+        "after a shell command",
+        example={"command": "npm test", "output": "ok\n", "duration": 1, "sandbox": False},
+        subject="command",
     ),
-    EventSpec("afterMCPExecution", "after an MCP tool", _MCP | {"result_json": "{}", "duration": 1}),
-    EventSpec("afterFileEdit", "after a file is written or edited", _EDITS),
-    EventSpec(
-        "postToolUse", "after any tool succeeds",
-        _CALL | {"duration": 1, "tool_output": '{"exitCode":0,"stdout":"ok"}'}, "after_tool", "tool_name",
-        on_tools=True, says=_CONTEXT,
-        note="`tool_output` is JSON in a string. `updated_mcp_tool_output` replaces an MCP tool's output.",
+    CursorEvent(
+        "afterMCPExecution",
+        "after an MCP tool",
+        example=_MCP_CALL | {"result_json": "{}", "duration": 1},
     ),
-    EventSpec(
-        "postToolUseFailure", "after a tool fails, times out or is denied",
-        _CALL | {"duration": 1, "error_message": "It failed", "failure_type": "error", "is_interrupt": False},
-        "tool_failure", "tool_name", on_tools=True, says=_CONTEXT,
+    CursorEvent(
+        "afterFileEdit", "after a file is written or edited", example=_EDITS, fixed_subject="Write"
     ),
-    EventSpec(
-        "subagentStop", "a subagent ends",
-        _TASK | {
-            "status": "completed", "description": "Look around", "summary": "Done.", "duration_ms": 1,
-            "message_count": 1, "tool_call_count": 0, "loop_count": 0, "modified_files": [],
+    CursorEvent(
+        "postToolUse",
+        "after any tool succeeds",
+        claude_name="PostToolUse",
+        example=_CALL | {"duration": 1, "tool_output": '{"exitCode":0,"stdout":"ok"}'},
+        moment="after_tool",
+        subject="tool_name",
+        on_tools=True,
+        says=_CONTEXT,
+        outputs=_CONTEXT_OUTPUT | {"updated_mcp_tool_output": FieldSpec(dict)},
+        note="`tool_output` is JSON in a string. "
+        "`updated_mcp_tool_output` replaces an MCP tool's output.",
+    ),
+    CursorEvent(
+        "postToolUseFailure",
+        "after a tool fails, times out or is denied",
+        example={
+            **_CALL,
+            "duration": 1,
+            "error_message": "It failed",
+            "failure_type": "error",
+            "is_interrupt": False,
+        },
+        moment="tool_failure",
+        subject="tool_name",
+        on_tools=True,
+        says=_CONTEXT,
+        outputs=_CONTEXT_OUTPUT,
+    ),
+    CursorEvent(
+        "subagentStop",
+        "a subagent ends",
+        claude_name="SubagentStop",
+        example={
+            **_TASK,
+            "status": "completed",
+            "description": "Look around",
+            "summary": "Done.",
+            "duration_ms": 1,
+            "message_count": 1,
+            "tool_call_count": 0,
+            "loop_count": 0,
+            "modified_files": [],
             "agent_transcript_path": None,
         },
-        "subagent_stop", "subagent_type", prevents="the stop", says=_FOLLOW_UP,
+        moment="subagent_stop",
+        subject="subagent_type",
+        prevents="the stop",
+        says=_FOLLOW_UP,
+        outputs=_FOLLOW_UP_OUTPUT,
+        reads_claude_output=True,
         note="A follow-up counts only if `status` is `completed`.",
     ),
-    EventSpec("afterAgentThought", "the model has thought", {"text": "First, the tests.", "duration_ms": 1}),
-    EventSpec("afterAgentResponse", "the model has answered", {"text": "Done."}),
-    EventSpec(
-        "stop", "the turn ends", {"status": "completed", "loop_count": 0}, "stop", prevents="the stop",
-        says=_FOLLOW_UP, note="A follow-up is sent as the next user message, up to the hook's `loop_limit`.",
+    CursorEvent(
+        "afterAgentThought",
+        "the model has thought",
+        example={"text": "First, the tests.", "duration_ms": 1},
+        fixed_subject="AgentThought",
     ),
-    EventSpec(
-        "preCompact", "before compaction",
-        {
-            "trigger": "auto", "context_usage_percent": 85, "context_tokens": 170_000, "context_window_size": 200_000,
-            "message_count": 40, "messages_to_compact": 30, "is_first_compaction": True,
+    CursorEvent(
+        "afterAgentResponse",
+        "the model has answered",
+        example={"text": "Done."},
+        fixed_subject="AgentResponse",
+    ),
+    CursorEvent(
+        "stop",
+        "the turn ends",
+        claude_name="Stop",
+        example={"status": "completed", "loop_count": 0},
+        moment="stop",
+        fixed_subject="Stop",
+        prevents="the stop",
+        says=_FOLLOW_UP,
+        outputs=_FOLLOW_UP_OUTPUT,
+        reads_claude_output=True,
+        note="A follow-up is sent as the next user message, up to the hook's `loop_limit`.",
+    ),
+    CursorEvent(
+        "preCompact",
+        "before compaction",
+        claude_name="PreCompact",
+        example={
+            "trigger": "auto",
+            "context_usage_percent": 85,
+            "context_tokens": 170_000,
+            "context_window_size": 200_000,
+            "message_count": 40,
+            "messages_to_compact": 30,
+            "is_first_compaction": True,
         },
-        "before_compact", note="`user_message` is shown to the user.",
+        moment="before_compact",
+        outputs=_USER_MESSAGE,
+        note="`user_message` is shown to the user.",
     ),
-    EventSpec(
-        "sessionEnd", "a conversation ends",
-        {
-            "session_id": "", "reason": "completed", "duration_ms": 1, "is_background_agent": False,
+    CursorEvent(
+        "sessionEnd",
+        "a conversation ends",
+        claude_name="SessionEnd",
+        example={
+            "session_id": "",
+            "reason": "completed",
+            "duration_ms": 1,
+            "is_background_agent": False,
             "final_status": "completed",
         },
-        "session_end", optional=("error_message",), awaited=False,
+        moment="session_end",
+        optional=("error_message",),
+        awaited=False,
     ),
-    EventSpec(
-        "beforeTabFileRead", "before inline completion reads a file", _CONTENT, prevents="the read",
+    CursorEvent(
+        "beforeTabFileRead",
+        "before inline completion reads a file",
+        example=_CONTENT,
+        fixed_subject="TabRead",
+        prevents="the read",
         says={"block": Reply({"permission": "deny"}), "allow": _ALLOW},
+        outputs=_ALLOW_DENY,
+        permission_assumed=True,
     ),
-    EventSpec("afterTabFileEdit", "after inline completion edits a file", _EDITS),
-    EventSpec("workspaceOpen", "a workspace opens, outside any session", at_start=True, note="`pluginPaths` names plugins to load."),
-)}
+    CursorEvent(
+        "afterTabFileEdit",
+        "after inline completion edits a file",
+        example=_EDITS,
+        fixed_subject="TabWrite",
+    ),
+    CursorEvent(
+        "workspaceOpen",
+        "a workspace opens, outside any session",
+        at_start=True,
+        outputs={"pluginPaths": FieldSpec(list)},
+        note="`pluginPaths` names plugins to load.",
+    ),
+)
 
-TOOLS = {spec.name: spec for spec in (
-    ToolSpec("Shell", _SHELL, "bash", {"command": "command"}, ("working_directory",)),
-    ToolSpec("Read", {"file_path": _FILE}, "read", _PATH),
-    ToolSpec("Write", _CONTENT, "write", _PATH | {"content": "content"}),
+
+def _with_derived_columns(event: CursorEvent) -> CursorEvent:
+    if event.fixed_subject:
+        event = replace(event, subject="kind of event", subjects=(event.fixed_subject,))
+    return replace(event, evidence="documented")
+
+
+EVENTS = {event.name: _with_derived_columns(event) for event in _EVENTS}
+CLAUDE_EVENTS = {event.claude_name: event.name for event in _EVENTS if event.claude_name}
+
+_TOOLS = (
     ToolSpec(
-        "Edit", {"file_path": _FILE, "old_string": "old", "new_string": "new"}, "edit",
-        _PATH | {"old": "old_string", "new": "new_string"}, seen_as="Write",
+        "Shell", _SHELL, action="bash", keys={"command": "command"}, optional=("working_directory",)
+    ),
+    ToolSpec("Read", {"file_path": _FILE}, action="read", keys={"path": "file_path"}),
+    ToolSpec("Write", _CONTENT, action="write", keys={"path": "file_path", "content": "content"}),
+    ToolSpec(
+        "Edit",
+        {"file_path": _FILE, "old_string": "old", "new_string": "new"},
+        action="edit",
+        keys={"path": "file_path", "old": "old_string", "new": "new_string"},
+        seen_as="Write",
     ),
     ToolSpec(
-        "Task", {"description": "Look around", "prompt": "Find the tests", "subagent_type": "generalPurpose"},
-        "agent", {"prompt": "prompt", "type": "subagent_type"},
+        "Task",
+        {
+            "description": "Look around",
+            "prompt": "Find the tests",
+            "subagent_type": "generalPurpose",
+        },
+        action="agent",
+        keys={"prompt": "prompt", "type": "subagent_type"},
     ),
     ToolSpec("Grep"),
     ToolSpec("Delete"),
-)}
-# fmt: on
+)
+TOOLS = {tool.name: tool for tool in _TOOLS}
 
 _COMMON = {
     "timeout": FieldSpec(float, "Seconds before it is cut off."),
@@ -229,6 +399,8 @@ VARIABLES = {
     "CLAUDE_PROJECT_DIR": "The same.",
     "CURSOR_VERSION": "Cursor's version.",
     "CURSOR_USER_EMAIL": "The user's address, when signed in. The workbench does not set it.",
-    "CURSOR_TRANSCRIPT_PATH": "The transcript's path, when one is kept. The workbench does not set it.",
+    "CURSOR_TRANSCRIPT_PATH": (
+        "The transcript's path, when one is kept. The workbench does not set it."
+    ),
     "CURSOR_CODE_REMOTE": "true in a remote workspace. The workbench does not set it.",
 }
