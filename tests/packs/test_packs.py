@@ -104,7 +104,11 @@ def test_a_runtime_s_own_pack_is_told_from_ours(bench):
         ("session-notes", {"note": 1}, "Did you mean 'notes'"),
         ("session-notes", {"notes": 0}, "above 0"),
         ("protect-env-files", {"files": ".env"}, "list"),
-        ("protect-env-files", {"files": [1]}, "takes text"),
+        ("protect-env-files", {"files": [1]}, "may hold only text"),
+        ("protect-env-files", {"files": [" "]}, "not empty"),
+        ("require-tests-on-stop", {"seconds": 600}, "below 600"),
+        ("rule-injection", {"rules": rules(1, patern="x")}, "Did you mean 'pattern'"),
+        ("rule-injection", {"rules": rules(1, pattern=[1])}, "may hold only text"),
         ("format-after-edit", {"formatters": {"*": "a 'b"}}, "cannot be read"),
         (
             "rule-injection",

@@ -1,15 +1,15 @@
-"""Where a hook is registered on another runtime: its event, layer, matcher and the handler's other fields."""
+"""Where a hook is registered on another runtime: its event, matcher, layer and handler."""
 
 from math import ceil
 from typing import Any
 
-from workbench.adapter.probe import AROUND_A_CALL, Side, blank_side
+from workbench.adapter.probe import TOOL_MOMENTS, ProbedHook, probe_event
 from workbench.adapter.selection import Selection, select
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 
-_SCOPED = {
+_SCOPED_LAYERS = {
     "plugin": "a plugin",
     "extension": "an extension",
     "skill": "a skill",
@@ -17,77 +17,92 @@ _SCOPED = {
 }
 
 
-class Lost(Exception):
-    """A hook cannot be carried over. The message is a sentence on why. `idle`: it guarded nothing anyway."""
+class NotPortable(Exception):
+    """A hook cannot be ported. The message is a sentence on why.
 
-    def __init__(self, why: str, idle: bool = False) -> None:
+    Attributes:
+        harmless: No guard is lost with it, as when it never ran on the old runtime either.
+    """
+
+    def __init__(self, why: str, harmless: bool = False) -> None:
         super().__init__(why)
-        self.idle = idle
+        self.harmless = harmless
 
 
-def check_portable(source: Side) -> None:
-    hook = source.hook
+def check_portable(hook: Hook) -> None:
     if hook.type != "command":
-        raise Lost(f"Only commands can be adapted, and its type is {hook.type}.")
-    if hook.layer in _SCOPED:
-        raise Lost(f"It belongs to {_SCOPED[hook.layer]}, and holds only where that is in use.")
+        raise NotPortable(f"Only commands can be adapted, and its type is {hook.type}.")
+    if hook.layer in _SCOPED_LAYERS:
+        owner = _SCOPED_LAYERS[hook.layer]
+        raise NotPortable(f"It belongs to {owner}, and holds only where that is in use.")
 
 
-def counterpart(source: Side, runtime: Runtime, same_spelling: bool = False) -> Side:
-    """The event of the same moment. With `same_spelling`, under the hook's own name for it, where that is valid."""
-    event = runtime.moments.get(source.moment) if source.moment and source.samples else None
-    if event is None or "command" not in (event.handlers or ("command",)):
-        raise Lost(f"{runtime.title} has no event like {source.hook.event}.")
-    spelt = runtime.events.get(source.hook.event)
-    return blank_side(
-        runtime,
-        spelt.name if same_spelling and spelt and spelt.same_as == event.name else event.name,
-    )
+def target_for(source: ProbedHook, runtime: Runtime, *, same_spelling: bool = False) -> ProbedHook:
+    """The new runtime's event of the same moment.
+
+    With `same_spelling`, it keeps the hook's own name for the event, where that is valid there.
+    """
+    event = None
+    if source.moment and source.samples:
+        event = runtime.moments.get(source.moment)
+    if event is None or (event.handlers and "command" not in event.handlers):
+        raise NotPortable(f"{runtime.title} has no event like {source.hook.event}.")
+    alias = runtime.events.get(source.hook.event)
+    if same_spelling and alias and alias.same_as == event.name:
+        event = alias
+    return probe_event(runtime, event.name)
 
 
-def selection_for(source: Side, target: Side) -> Selection:
-    if source.moment not in AROUND_A_CALL:
-        return Selection(None, [""], {}, [], False, [], [])
+def selection_for(source: ProbedHook, target: ProbedHook) -> Selection:
+    """What the hook selects on the new runtime. NotPortable if that is no call at all."""
+    if source.moment not in TOOL_MOMENTS:
+        return Selection(actions=[""])
     selection = select(source, target)
-    if selection.actions or selection.others or selection.open:
+    if selection.actions or selection.others or selection.open_ended:
         return selection
     if selection.lost:
-        raise Lost(
-            f"{target.runtime.title} starts no {target.hook.event} hook for {', '.join(selection.lost)}."
-        )
-    raise Lost(f"It selects no call on {source.runtime.title} either.", idle=True)
+        tools = ", ".join(selection.lost)
+        raise NotPortable(f"{target.runtime.title} starts no {target.hook.event} hook for {tools}.")
+    raise NotPortable(f"It selects no call on {source.runtime.title} either.", harmless=True)
 
 
-def layer_for(source: Side, runtime: Runtime) -> str:
+def layer_for(source: ProbedHook, runtime: Runtime) -> str:
     """The layer of the same name; else the first in the same folder; else the project's."""
-    setup, hook = source.loaded.setup, source.hook
-    known = source.runtime.layers.get(hook.layer)
-    managed = setup.managed and hook.source.path.is_relative_to(setup.managed)
-    base = known.base if known else "managed" if managed else "project"
-    alike = [name for name, layer in runtime.layers.items() if layer.base == base]
-    return hook.layer if hook.layer in alike else next(iter(alike or runtime.layers))
+    hook = source.hook
+    managed = source.loaded.setup.managed
+    if hook.layer in source.runtime.layers:
+        base = source.runtime.layers[hook.layer].base
+    elif managed and hook.source.path.is_relative_to(managed):
+        base = "managed"
+    else:
+        base = "project"
+    candidates = [name for name, layer in runtime.layers.items() if layer.base == base]
+    if hook.layer in candidates:
+        return hook.layer
+    return next(iter(candidates or runtime.layers))
 
 
-def seconds_for(hook: Hook, runtime: Runtime, event: EventSpec) -> float | None:
-    """The time that the hook will have."""
-    return (
-        hook.timeout if runtime.timeout_field and hook.timeout else event.timeout or runtime.timeout
-    )
+def timeout_for(hook: Hook, runtime: Runtime, event: EventSpec) -> float | None:
+    """The seconds that the hook will have on the new runtime."""
+    if runtime.timeout_field and hook.timeout:
+        return hook.timeout
+    return event.timeout or runtime.timeout
 
 
-def handler_for(source: Side, target: Side, line: str) -> dict[str, Any]:
-    hook, runtime = source.hook, target.runtime
+def handler_for(source: ProbedHook, target: ProbedHook, line: str) -> dict[str, Any]:
+    """A handler that runs `line`, with those of the hook's fields that the new runtime has."""
+    hook = source.hook
+    runtime = target.runtime
     known = runtime.handlers["command"]
     handler: dict[str, Any] = {"type": "command", "command": line}
-    written = hook.fields.keys() & {"timeout", source.runtime.timeout_field}
-    if (
-        runtime.timeout_field
-        and hook.timeout
-        and (written or hook.timeout > (target.hook.timeout or hook.timeout))
-    ):
-        handler[runtime.timeout_field] = ceil(round(hook.timeout / runtime.timeout_unit, 6))
+    if runtime.timeout_field and hook.timeout:
+        is_explicit = "timeout" in hook.fields or source.runtime.timeout_field in hook.fields
+        default_is_shorter = target.hook.timeout and target.hook.timeout < hook.timeout
+        if is_explicit or default_is_shorter:
+            # Rounded first, so that a float's error does not add a whole unit.
+            handler[runtime.timeout_field] = ceil(round(hook.timeout / runtime.timeout_unit, 6))
     if hook.background and "async" in known:
         handler["async"] = True
-    return handler | {
-        key: hook.fields[key] for key in ("statusMessage",) if key in known and key in hook.fields
-    }
+    if "statusMessage" in known and "statusMessage" in hook.fields:
+        handler["statusMessage"] = hook.fields["statusMessage"]
+    return handler

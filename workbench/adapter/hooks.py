@@ -1,17 +1,16 @@
-"""Carrying one hook over: its entry, its scripts, and the adapter with its table."""
+"""Adapting one hook: its new entry, its scripts, and the adapter with its table."""
 
 import re
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from workbench.adapter import entries, selection, verdicts
-from workbench.adapter import script as adapter
-from workbench.adapter.entries import Lost
+from workbench.adapter import entries, script, verdicts
+from workbench.adapter.entries import NotPortable
 from workbench.adapter.payloads import Json, Routes
-from workbench.adapter.probe import Side, blank_side
+from workbench.adapter.probe import ProbedHook, probe_event
 from workbench.adapter.scripts import Launch, launch_of
-from workbench.adapter.selection import Selection
+from workbench.adapter.selection import Selection, filter_of, has_filter, select, subject_pattern
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Intent
 from workbench.workspace import Workspace
@@ -21,116 +20,143 @@ _CANNOT = {
     "block": "cannot block on {event}",
     "context": "gives the model nothing that a hook says on {event}",
 }
+_MENTIONS_ASK = re.compile(r"\bask\b")
+_UNSAFE_IN_FILE_NAME = re.compile(r"[^A-Za-z0-9.]+")
+
+# The adapter's own timeout is this much shorter than the runtime's, and at least this share of it.
+_TIMEOUT_MARGIN_SECONDS = 2
+_LEAST_TIMEOUT_SHARE = 0.75
 
 
-class Carried(NamedTuple):
+class AdaptedHook(NamedTuple):
     """A hook's new draft, and what it was made from."""
 
     draft: Draft
-    source: Side
-    target: Side
+    source: ProbedHook
+    target: ProbedHook
     selection: Selection
     launch: Launch
     routes: Routes
     table: Json
 
 
-def carry(
+def adapt(
     workspace: Workspace,
     name: str,
     runtime: Runtime,
+    *,
     needs: Intent | None = None,
-    closed: bool = True,
-) -> Carried:
-    """A hook of `rig` as a draft for `runtime`; `Lost` if it cannot be one, or could not say what it `needs` to.
+    fail_closed: bool = True,
+) -> AdaptedHook:
+    """Turn one of a workspace's hooks into a draft for `runtime`, or raise NotPortable.
 
-    With `closed`, a call is blocked where the adapter itself cannot run.
+    Args:
+        needs: What the hook must be able to say on the new runtime.
+        fail_closed: A call is blocked where the adapter itself cannot run.
     """
-    hook, old = workspace.hook(name), workspace.policy.drafts.get(name)
-    source = Side(workspace.load(), hook)
-    entries.check_portable(source)
-    target = entries.counterpart(source, runtime)
-    launch = launch_of(source, old)
-    target = _one_that_asks(source, target, launch) or target
-    if needs and (
-        needs not in target.event.says or (needs == "block" and not target.event.prevents)
-    ):
-        raise Lost(f"{runtime.title} {_CANNOT[needs].format(event=target.hook.event)}.")
-    chosen = entries.selection_for(source, target)
-    routes = Routes(source, target)
-    for action in chosen.actions:
-        routes.add(action)
-    for editor in chosen.editors:
-        routes.add_editor(editor, "edit" if "edit" in chosen.actions else "write")
-    if chosen.others or chosen.open:
-        routes.add_others(chosen.others)
+    hook = workspace.hook(name)
+    old_draft = workspace.policy.drafts.get(name)
+    source = ProbedHook(workspace.load(), hook)
+    entries.check_portable(hook)
+    target = entries.target_for(source, runtime)
+    launch = launch_of(source, old_draft)
+    if _MENTIONS_ASK.search(launch.text):
+        target = _prefer_event_that_asks(source, target)
+    if needs and not _can_say(target, needs):
+        raise NotPortable(f"{runtime.title} {_CANNOT[needs].format(event=target.hook.event)}.")
+
+    selection = entries.selection_for(source, target)
+    routes = _routes(source, target, selection)
     layer = entries.layer_for(source, runtime)
-    table = _table(source, target, launch, routes, chosen, layer)
-    file = _table_name(name, launch)
-    line = f"python3 -BS {SCRIPTS}/ported/adapter.py {file}"
-    if closed and source.moment == "before_tool" and not hook.background:
-        line += f" || {verdicts.refusal(target)}"
-    handler = entries.handler_for(source, target, line) | dict(runtime.reply_fields)
-    files = launch.files | {"ported/adapter.py": Path(adapter.__file__).read_text("utf-8")}
-    files[f"ported/{file}"] = as_text(table)
+    table = _table(source, target, launch, routes, selection, layer)
+
+    table_file = _table_file_name(name, launch)
+    line = f"python3 -BS {SCRIPTS}/ported/adapter.py {table_file}"
+    if fail_closed and source.moment == "before_tool" and not hook.background:
+        line += f" || {verdicts.blocking_command(target)}"
+    adapter_files = {
+        "ported/adapter.py": Path(script.__file__).read_text("utf-8"),
+        f"ported/{table_file}": as_text(table),
+    }
     draft = Draft(
-        name, target.hook.event, chosen.matcher, layer, handler, files, None, old and old.pack
+        name=name,
+        event=target.hook.event,
+        matcher=selection.matcher,
+        layer=layer,
+        handler=entries.handler_for(source, target, line) | dict(runtime.reply_fields),
+        files=launch.files | adapter_files,
+        pack=old_draft.pack if old_draft else None,
+        foreign=not hook.source.added,
     )
-    return Carried(
-        draft._replace(foreign=not hook.source.added), source, target, chosen, launch, routes, table
-    )
+    return AdaptedHook(draft, source, target, selection, launch, routes, table)
 
 
-def _one_that_asks(source: Side, target: Side, launch: Launch) -> Side | None:
-    """Where the main event cannot ask, a narrower one may, and will do if it covers all the hook's calls."""
-    if (
-        source.moment != "before_tool"
-        or "ask" in target.event.says
-        or not re.search(r"\bask\b", launch.text)
-    ):
-        return None
-    events = target.runtime.events.values()
-    sides = (
-        blank_side(target.runtime, e.name)
-        for e in events
-        if "ask" in e.says and not (e.moment or e.same_as)
-    )
-    wanted = selection.select(source, target)
-    narrow = not (wanted.open or wanted.others)
-    return next(
-        (
-            side
-            for side in sides
-            if narrow and side.samples and list(side.samples) == wanted.actions
-        ),
-        None,
-    )
+def _can_say(target: ProbedHook, intent: Intent) -> bool:
+    if intent == "block" and not target.event.prevents:
+        return False
+    return intent in target.event.says
+
+
+def _prefer_event_that_asks(source: ProbedHook, target: ProbedHook) -> ProbedHook:
+    """Where the main event cannot ask the user, take a narrower one that covers the same calls."""
+    if source.moment != "before_tool" or "ask" in target.event.says:
+        return target
+    wanted = select(source, target)
+    if wanted.open_ended or wanted.others:
+        return target
+    for event in target.runtime.events.values():
+        if "ask" in event.says and not event.moment and not event.same_as:
+            narrower = probe_event(target.runtime, event.name)
+            if narrower.samples and list(narrower.samples) == wanted.actions:
+                return narrower
+    return target
+
+
+def _routes(source: ProbedHook, target: ProbedHook, selection: Selection) -> Routes:
+    routes = Routes(source, target)
+    for action in selection.actions:
+        routes.add_action(action)
+    for editor in selection.editors:
+        routes.add_editor(editor, like="edit" if "edit" in selection.actions else "write")
+    if selection.others or selection.open_ended:
+        routes.add_others(selection.others)
+    return routes
 
 
 def _table(
-    source: Side, target: Side, launch: Launch, routes: Routes, chosen: Selection, layer: str
+    source: ProbedHook,
+    target: ProbedHook,
+    launch: Launch,
+    routes: Routes,
+    selection: Selection,
+    layer: str,
 ) -> Json:
-    sample, runtime = next(iter(source.samples.values())), target.runtime
-    reads, says = verdicts.reads(source), verdicts.says(target) | verdicts.stand_ins(target)
-    seconds = entries.seconds_for(source.hook, runtime, target.event)
-    cwd = sample.job.cwd
+    """All that `script.py` needs to run this hook."""
+    runtime = target.runtime
+    reads = verdicts.reads(source)
+    says = verdicts.says(target) | verdicts.substitutes(target)
+
+    sample = source.first_sample
+    cwd = Path("<project>")
+    if sample.job.cwd.is_relative_to(sample.project):
+        cwd /= sample.job.cwd.relative_to(sample.project)
+
+    # Runtimes let a call through when a hook times out. So where a timeout used to mean
+    # something, the adapter stops the hook a little sooner and answers for it.
+    timeout = None
+    seconds = entries.timeout_for(source.hook, runtime, target.event)
+    if seconds and verdicts.TIMED_OUT in reads["results"]:
+        timeout = max(seconds * _LEAST_TIMEOUT_SHARE, seconds - _TIMEOUT_MARGIN_SECONDS)
+
     return {
         "hook": source.hook.name,
         "from": f"{source.runtime.title}, {source.hook.event}",
         "to": f"{runtime.title}, {target.hook.event}",
         "run": [*source.runtime.shell, launch.line.replace(SCRIPTS, '"$HOOK_SCRIPTS"')],
-        "cwd": str(
-            Path(
-                "<project>",
-                cwd.relative_to(sample.project) if cwd.is_relative_to(sample.project) else "",
-            )
-        ),
-        # Runtimes let a call through when they cut a hook off, so one that fails closed is cut off a little sooner.
-        "timeout": max(seconds * 0.75, seconds - 2)
-        if seconds and "timeout, stderr" in reads["results"]
-        else None,
+        "cwd": str(cwd),
+        "timeout": timeout,
         "folder": runtime.script_folder if runtime.layers[layer].base == "project" else "",
-        "only": _filters(source, routes, chosen),
+        "only": _filters(source, routes, selection),
         "routes": routes.routes,
         "vocabulary": routes.vocabulary,
         "input_at": routes.input_at,
@@ -139,35 +165,40 @@ def _table(
     }
 
 
-def _filters(source: Side, routes: Routes, chosen: Selection) -> list[Json]:
-    if selection.has_filter(source):
+def _filters(source: ProbedHook, routes: Routes, selection: Selection) -> list[Json]:
+    """What the adapter tests itself: the handler's `if`, or a matcher that is not about tools."""
+    if has_filter(source):
         if never := source.runtime.dead_filter(source.hook):
-            raise Lost(f"It never runs on {source.runtime.title} either. {never.why}", idle=True)
-        return list(filter(None, [selection.filter_of(source, chosen.actions)]))
-    if (pattern := selection.subject_pattern(source)) is None:
+            why = f"It never runs on {source.runtime.title} either. {never.why}"
+            raise NotPortable(why, harmless=True)
+        test = filter_of(source, selection.actions)
+        return [test] if test else []
+
+    pattern = subject_pattern(source)
+    if pattern is None:
         return []
+    matcher = source.hook.matcher
     try:
-        usual = re.search(pattern, str(source.event.example.get(source.event.subject or "")))
+        regex = re.compile(pattern)
     except re.error as error:
-        raise Lost(
-            f"The adapter cannot read its matcher {source.hook.matcher} ({error})."
-        ) from None
-    slot = "<command>" if chosen.actions == ["bash"] else routes.subject
-    theirs = routes.target.event.subjects
-    if not usual and (
-        slot is None or (theirs and not any(re.search(pattern, each) for each in theirs))
-    ):
-        target = routes.target
-        raise Lost(
-            f"{target.runtime.title} never starts {target.hook.event} for {source.hook.matcher}."
-        )
-    return [{"value": slot, "pattern": pattern}] if slot else []
+        raise NotPortable(f"The adapter cannot read its matcher {matcher} ({error}).") from None
+
+    target = routes.target
+    slot = "<command>" if selection.actions == ["bash"] else routes.subject_slot
+    usual_subject = str(source.event.example.get(source.event.subject or ""))
+    new_subjects = target.event.subjects
+    may_match = slot is not None and (not new_subjects or any(map(regex.search, new_subjects)))
+    if not may_match and not regex.search(usual_subject):
+        raise NotPortable(f"{target.runtime.title} never starts {target.hook.event} for {matcher}.")
+    if slot is None:
+        return []
+    return [{"value": slot, "pattern": pattern}]
 
 
-def _table_name(name: str, launch: Launch) -> str:
-    """A file name of the hook's own. Two names that differ only in their signs get two."""
-    plain = re.sub(r"[^A-Za-z0-9.]+", "-", name).strip("-.")
-    if plain == name.replace(":", "-") and f"ported/{plain}.json" not in launch.files:
-        return f"{plain}.json"
+def _table_file_name(name: str, launch: Launch) -> str:
+    """A file name of the hook's own, even where two names differ only in their punctuation."""
+    stem = _UNSAFE_IN_FILE_NAME.sub("-", name).strip("-.")
+    if stem == name.replace(":", "-") and f"ported/{stem}.json" not in launch.files:
+        return f"{stem}.json"
     digest = crc32((name + launch.line).encode(errors="replace"))
-    return f"{plain or 'hook'}-{digest:08x}.json"
+    return f"{stem or 'hook'}-{digest:08x}.json"

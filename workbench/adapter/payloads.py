@@ -1,15 +1,19 @@
-"""The adapter's routes: where the new runtime's payload holds each value, and the payload that the hook expects."""
+"""The adapter's routes: from the new runtime's payload to the one that the hook expects.
+
+A route `gets` values into slots from the new payload and variables, and `gives` the hook the old
+ones with those slots filled in. Both forms are made from samples, with the marks left as slots.
+"""
 
 import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.adapter.probe import Side
+from workbench.adapter.probe import ProbedHook
 from workbench.adapter.script import is_slot
 
 Json = dict[str, Any]
-Place = tuple[str, ...]
+KeyPath = tuple[str, ...]
 
 _SYNONYMS = {
     "conversationid": "sessionid",
@@ -24,194 +28,228 @@ _SYNONYMS = {
     "subagentid": "agentid",
     "duration": "durationms",
 }
-_NEEDED = ("<command>", "<path>", "<patch>")
+"""Fields that mean the same, by their names in lower case and without underscores."""
+
+_REQUIRED_SLOTS = ("<command>", "<path>", "<patch>")
+_INPUT_SLOTS = (*_REQUIRED_SLOTS, "<prompt>")
+_TOOL_NAME_FIELD = re.compile(r"tool_?name|tool_call.name|hook_tool", re.IGNORECASE)
+_RESULT_SLOT = re.compile("<output>|<error>")
 
 
-def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+def leaves(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Each value in nested objects that is no object itself, with the keys that lead to it."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from leaves(item, (*place, key))
+            yield from leaves(item, (*path, key))
     else:
-        yield place, value
+        yield path, value
 
 
-def nested(pairs: dict[Place, Any]) -> Json:
+def nested(values: dict[KeyPath, Any]) -> Json:
     """The reverse of `leaves`."""
     top: Json = {}
-    for (*above, key), value in pairs.items():
-        holder = top
-        for name in above:
-            holder = holder.setdefault(name, {})
-        holder[key] = value
+    for (*parents, key), value in values.items():
+        parent = top
+        for name in parents:
+            parent = parent.setdefault(name, {})
+        parent[key] = value
     return top
 
 
-class Shape:
-    """A sample with slots for what was marked, and blanks for what would be another value each time."""
+class _Template:
+    """A sample with slots for what was marked, and blanks for what changes from call to call.
 
-    def __init__(self, side: Side, action: str) -> None:
-        sample, spec = side.samples[action], side.runtime.actions.get(action)
-        self.sample = sample
-        self.raw = dict(leaves({"stdin": sample.payload, "env": sample.job.env}))
-        self._kept = {
-            side.hook.event,
-            "1",
-            *(str(value) for _, value in leaves(spec.example if spec else {})),
-        }
-        self._variables = side.runtime.variables
-        self.leaves = {place: self._shaped(place, value) for place, value in self.raw.items()}
-        holders = [
-            place[:-1] for place, value in self.leaves.items() if value in (*_NEEDED, "<prompt>")
-        ]
-        self.input_at: Place = holders[0] if action and holders else ()
-        self.name_at = [place for place in self.raw if action and self._is_name(place)]
-        self.leaves |= {place: self.raw[place] for place in self.name_at}
+    Attributes:
+        raw: The sample's values. Each path starts with "stdin" or "env".
+        leaves: The slot, blank or constant that stands for each of them.
+        input_at: The path of the tool's input.
+        name_at: The paths that hold the tool's name.
+    """
 
-    def _is_name(self, place: Place) -> bool:
-        return (
-            re.fullmatch(r"tool_?name|tool_call.name|hook_tool", ".".join(place[1:]), re.IGNORECASE)
-            is not None
-        )
+    def __init__(self, probed: ProbedHook, action: str) -> None:
+        self._sample = probed.samples[action]
+        self._variables = probed.runtime.variables
+        self._constants = {probed.hook.event, "1"}
+        if tool := probed.runtime.actions.get(action):
+            self._constants.update(str(value) for _, value in leaves(tool.example))
 
-    def _shaped(self, place: Place, value: Any) -> Any:
-        project = self.sample.project
+        self.raw = dict(leaves({"stdin": self._sample.payload, "env": self._sample.job.env}))
+        self.leaves = {path: self._generalize(path, value) for path, value in self.raw.items()}
+        self.input_at: KeyPath = ()
+        self.name_at: list[KeyPath] = []
+        if not action:
+            return
+        for path, leaf in self.leaves.items():
+            if leaf in _INPUT_SLOTS:
+                self.input_at = path[:-1]
+                break
+        for path, value in self.raw.items():
+            if _TOOL_NAME_FIELD.fullmatch(".".join(path[1:])):
+                self.name_at.append(path)
+                self.leaves[path] = value
+
+    def _generalize(self, path: KeyPath, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._generalize_text(path, value)
+        if value == [self._sample.project]:
+            return ["<project>"]
         if isinstance(value, list):
-            return ["<project>"] if value == [project] else []
-        if not isinstance(value, str):
-            return value if isinstance(value, bool | None) else 0
-        if value == self.sample.job.stdin:
+            return []
+        if isinstance(value, bool | None):
+            return value
+        return 0
+
+    def _generalize_text(self, path: KeyPath, text: str) -> str:
+        project = self._sample.project
+        is_variable = path[0] == "env"
+        if text == self._sample.job.stdin:
             return "<stdin>"
-        if value == project:
-            return "<cwd>" if place[0] == "stdin" else "<project>"
-        if is_slot(bare := value.removeprefix(f"{project}/")):
-            return bare
-        if place[0] == "env" and place[1] not in self._variables:
-            return value.replace(project, "<project>")
-        if place[0] == "env" and value.startswith("/"):
+        if text == project:
+            return "<project>" if is_variable else "<cwd>"
+        relative = text.removeprefix(f"{project}/")
+        if is_slot(relative):
+            return relative
+        if is_variable and path[1] not in self._variables:  # the hook's own settings set it
+            return text.replace(project, "<project>")
+        if is_variable and text.startswith("/"):  # a file that only the old runtime provides
             return os.devnull
-        inner = (
-            "<patch>"
-            if value.startswith("*** Begin Patch")
-            else "".join(re.findall("<output>|<error>", value)[:1])
-        )
-        return inner or (value if value in self._kept and not value.startswith("{project}") else "")
+        if text.startswith("*** Begin Patch"):
+            return "<patch>"
+        if slot := _RESULT_SLOT.search(text):
+            return slot[0]
+        if text in self._constants and not text.startswith("{project}"):
+            return text
+        return ""
 
-    def fields(self) -> dict[str, Place]:
-        """The fields that are no part of the call, by a name that runtimes' spellings have in common."""
-        own = [place for place in self.leaves if len(place) == 2 and place[:1] != self.input_at]
-        folded = {
-            place: place[1].lower().replace("_", "")
-            for place in own
-            if not is_slot(self.leaves[place])
-        }
-        return {_SYNONYMS.get(name, name): place for place, name in reversed(folded.items())}
+    def session_fields(self) -> dict[str, KeyPath]:
+        """The fields that are no part of the call, by a name that all spellings have in common."""
+        paths = {}
+        for path, leaf in reversed(self.leaves.items()):  # so that the first of synonyms wins
+            if len(path) == 2 and path[:1] != self.input_at and not is_slot(leaf):
+                name = path[1].lower().replace("_", "")
+                paths[_SYNONYMS.get(name, name)] = path
+        return paths
 
-    def input(self) -> Json:
-        """The slots of the tool's input."""
+    def input_slots(self) -> Json:
+        """The slots of the tool's input, by their keys."""
         return {
-            place[-1]: slot
-            for place, slot in self.leaves.items()
-            if place[:-1] == self.input_at and is_slot(slot)
+            path[-1]: leaf
+            for path, leaf in self.leaves.items()
+            if path[:-1] == self.input_at and is_slot(leaf)
         }
 
-    def for_any_tool(self, name: str = "<tool>") -> "Shape":
-        """Have a slot stand for the tool's whole input, and another name for the tool's."""
-        kept = {
-            place: leaf
-            for place, leaf in self.leaves.items()
-            if place[: len(self.input_at)] != self.input_at
+    def for_any_tool(self, name: str = "<tool>") -> "_Template":
+        """Put one slot in place of the tool's whole input, and `name` in place of its name."""
+        depth = len(self.input_at)
+        self.leaves = {
+            path: leaf for path, leaf in self.leaves.items() if path[:depth] != self.input_at
         }
-        self.leaves = kept | dict.fromkeys(self.name_at, name) | {self.input_at: "<input>"}
+        self.leaves |= dict.fromkeys(self.name_at, name)
+        self.leaves[self.input_at] = "<input>"
         return self
 
 
 class Routes:
-    """The routes from one side to the other.
+    """One hook's routes, in the order in which the adapter tries them.
 
     Attributes:
         vocabulary: For a slot, what each of the new runtime's values is called in the old.
-        subject: The slot of what the old runtime's matchers test, if the new one has that.
-        blank: The fields that the hook gets with no value.
+        subject_slot: The slot of what the old runtime's matchers test, if the new one has that.
+        blank_fields: The fields that the hook gets with no value.
+        input_at: The path of the tool's input in the new payload.
     """
 
-    def __init__(self, source: Side, target: Side) -> None:
-        self.source, self.target = source, target
+    def __init__(self, source: ProbedHook, target: ProbedHook) -> None:
+        self.source = source
+        self.target = target
         self.routes: list[Json] = []
         self.vocabulary: dict[str, Json] = {}
-        self.subject: str | None = None
-        self.blank: set[str] = set()
-        self.input_at: Place = ()
+        self.subject_slot: str | None = None
+        self.blank_fields: set[str] = set()
+        self.input_at: KeyPath = ()
 
-    def add(self, action: str) -> None:
-        theirs, ours = Shape(self.source, action), Shape(self.target, action)
-        self._add(action, theirs, ours, theirs.input(), ours.input())
+    def add_action(self, action: str) -> None:
+        """Add the route for a neutral action, or with "" for an event that is not about a call."""
+        old = _Template(self.source, action)
+        new = _Template(self.target, action)
+        route = self._route(action, old, new)
+        if action:
+            route |= {"their_input": old.input_slots(), "our_input": new.input_slots()}
+        self.routes.append(route)
 
     def add_editor(self, name: str, like: str) -> None:
-        """A route for another tool that changes files. The adapter passes its calls on as writes and edits."""
-        self._add(
-            "editor", Shape(self.source, like), Shape(self.target, like).for_any_tool(name), {}, {}
-        )
-        self.routes[-1] = {key: self.routes[-1][key] for key in ("action", "gets", "needs")}
+        """Add a route for another tool that changes files. Its calls become writes and edits."""
+        old = _Template(self.source, like)
+        new = _Template(self.target, like).for_any_tool(name)
+        route = self._route("editor", old, new)
+        del route["gives"]  # the route of the write or the edit makes the payload
+        self.routes.append(route)
 
-    def add_others(self, names: dict[str, str]) -> None:
-        """A last route, for tools whose input passes as it is. `names` gives the old runtime's for the new one's."""
-        theirs, ours = (
-            Shape(self.source, "bash").for_any_tool(),
-            Shape(self.target, "bash").for_any_tool(),
-        )
-        self._add("other", theirs, ours, "<input>", "<input>")
-        self.vocabulary |= {"<tool>": names} if names else {}
+    def add_others(self, old_names: dict[str, str]) -> None:
+        """Add a last route, for tools whose input passes as it is. `old_names` is by new name."""
+        old = _Template(self.source, "bash").for_any_tool()
+        new = _Template(self.target, "bash").for_any_tool()
+        route = self._route("other", old, new)
+        self.routes.append(route | {"their_input": "<input>", "our_input": "<input>"})
+        if old_names:
+            self.vocabulary["<tool>"] = old_names
 
-    def _add(
-        self, action: str, theirs: Shape, ours: Shape, their_input: Any, our_input: Any
-    ) -> None:
-        gives = dict(theirs.leaves)
-        first = {
-            slot: place
-            for place, slot in reversed(ours.leaves.items())
-            if is_slot(slot) and slot != "<stdin>"
-        }
-        gets = {place: ours.leaves[place] for place in ours.name_at} | {
-            place: slot for slot, place in first.items()
-        }
-        gets |= self._shared(theirs, ours, gives)
-        self.blank |= {place[1] for place, leaf in gives.items() if leaf == "" and len(place) == 2}
-        self.blank |= {
-            p[1]
-            for p, leaf in gives.items()
-            if leaf in ("<output>", "<message>") and leaf not in first
-        }
-        self.input_at = ours.input_at[1:]
-        route = {
+    def _route(self, action: str, old: _Template, new: _Template) -> Json:
+        slot_paths = {}
+        for path, leaf in reversed(new.leaves.items()):  # so that a slot's first place wins
+            if is_slot(leaf) and leaf != "<stdin>":
+                slot_paths[leaf] = path
+        gets = {path: new.leaves[path] for path in new.name_at}
+        gets |= {path: slot for slot, path in slot_paths.items()}
+        gives = dict(old.leaves)
+        self._link_session_fields(old, new, gets, gives)
+
+        for path, leaf in gives.items():
+            is_blank = leaf == "" and len(path) == 2
+            is_never_filled = leaf in ("<output>", "<message>") and leaf not in slot_paths
+            if is_blank or is_never_filled:
+                self.blank_fields.add(path[1])
+        self.input_at = new.input_at[1:]
+
+        # A variable with no value is left unset.
+        gives = {path: leaf for path, leaf in gives.items() if leaf or path[0] != "env"}
+        return {
             "action": action,
             "gets": nested(gets),
-            "needs": [slot for slot in _NEEDED if slot in first],
+            "needs": [slot for slot in _REQUIRED_SLOTS if slot in slot_paths],
+            "gives": {"stdin": {}, "env": {}} | nested(gives),
         }
-        route["gives"] = {"stdin": {}, "env": {}} | nested(
-            {p: v for p, v in gives.items() if v or p[0] != "env"}
-        )
-        self.routes.append(
-            route | ({"their_input": their_input, "our_input": our_input} if action else {})
-        )
 
-    def _shared(self, theirs: Shape, ours: Shape, gives: dict[Place, Any]) -> dict[Place, str]:
-        """Put slots into `gives` for the fields that both runtimes have, and return their places in the new one."""
-        gets, here = {}, ours.fields()
-        for name, place in theirs.fields().items():
-            is_subject = place[1] == self.source.event.subject and place not in theirs.name_at
-            if is_subject:
-                gives[place] = theirs.raw[place]
-            if name not in here or place in theirs.name_at:
+    def _link_session_fields(
+        self, old: _Template, new: _Template, gets: dict[KeyPath, Any], gives: dict[KeyPath, Any]
+    ) -> None:
+        """Put a slot into both `gets` and `gives` for each field that both runtimes have."""
+        event = self.source.event
+        new_paths = new.session_fields()
+        for name, path in old.session_fields().items():
+            if path in old.name_at:
                 continue
-            usual, new = theirs.raw[place], ours.raw[here[name]]
+            old_value = old.raw[path]
+            is_subject = path[1] == event.subject
+            if is_subject:
+                gives[path] = old_value  # the usual subject, unless the new runtime sends one
+            if name not in new_paths:
+                continue
+
+            slot = f"<{name}>"
+            new_value = new.raw[new_paths[name]]
             if name == "stophookactive":
-                self.vocabulary[f"<{name}>"] = {"None": usual, str(new): usual, "*": type(usual)(1)}
-            elif type(usual) is not type(new) or (gives[place] and not is_subject):
+                # A flag on some runtimes and a counter on others. Any value but the one of the
+                # first stop becomes true, or 1.
+                again = type(old_value)(1)
+                self.vocabulary[slot] = {"None": old_value, str(new_value): old_value, "*": again}
+            elif type(old_value) is not type(new_value):
                 continue
             elif is_subject:
-                self.subject = f"<{name}>"
-                self.vocabulary |= (
-                    {self.subject: {new: usual}} if new not in self.source.event.subjects else {}
-                )
-            gives[place] = gets[here[name]] = f"<{name}>"
-        return gets
+                self.subject_slot = slot
+                if new_value not in event.subjects:
+                    self.vocabulary[slot] = {new_value: old_value}
+            elif gives[path]:  # a constant, such as the event's name
+                continue
+            gives[path] = slot
+            gets[new_paths[name]] = slot

@@ -1,4 +1,4 @@
-"""Learns what a runtime would send a hook, by firing marked steps at a host that starts nothing."""
+"""Learns what a runtime sends a hook, by firing marked steps at a host that starts nothing."""
 
 import json
 from collections.abc import Iterator
@@ -14,21 +14,21 @@ from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.state import World
 from workbench.engine.steps import Call, Event, Prompt, Say, Step
-from workbench.engine.tables import EventSpec, Moment
+from workbench.engine.tables import Moment
 from workbench.handlers.host import LocalHost
 from workbench.workspace import Locations, Workspace
 from workbench.workspace.drafts import Draft
 
-SLOTS = {
+_ACTION_KEYS = {
     "bash": ("command",),
     "read": ("path",),
     "write": ("path", "content"),
     "edit": ("path", "old", "new"),
     "agent": ("prompt", "type"),
 }
-"""The keys of each neutral action. A marked call holds `<key>` under each."""
+"""The keys of each neutral action. A marked call holds the slot `<key>` under each."""
 
-AROUND_A_CALL: tuple[Moment, ...] = ("before_tool", "permission", "after_tool", "tool_failure")
+TOOL_MOMENTS: tuple[Moment, ...] = ("before_tool", "permission", "after_tool", "tool_failure")
 
 
 class Sample(NamedTuple):
@@ -39,73 +39,97 @@ class Sample(NamedTuple):
     project: str
 
 
-class Side:
-    """One hook on one runtime. `samples` are by neutral action, or under "" where its event is not a call's."""
+class ProbedHook:
+    """One hook on one runtime, with samples of what it is sent.
+
+    Attributes:
+        samples: By neutral action, or under "" where the event is not about a tool call.
+            Empty if no step starts the hook.
+    """
 
     def __init__(self, loaded: LoadedPolicy, hook: Hook) -> None:
-        self.loaded, self.runtime, self.hook = loaded, loaded.runtime, hook
-        self.event: EventSpec = self.runtime.events[hook.event]
-        self.moment = self.runtime.events[self.event.same_as or hook.event].moment
+        self.loaded = loaded
+        self.runtime = loaded.runtime
+        self.hook = hook
+        self.event = self.runtime.events[hook.event]
+        self.moment = moment_of(self.runtime, hook.event)
         self.samples: dict[str, Sample] = {}
-        if self.moment in (None, *AROUND_A_CALL):
+
+        if self.moment is None:
+            # The event may be a narrower one about calls, such as Cursor's beforeShellExecution.
             self._sample_calls()
-        if self.samples and self.moment is None:
-            self.moment = "before_tool" if self.event.prevents else "after_tool"
-        elif self.moment not in (None, *AROUND_A_CALL):
-            marked: dict[Moment | None, Step] = {
-                "prompt": Prompt("<prompt>"),
-                "stop": Say("<message>"),
-            }
-            self._sample("", marked.get(self.moment, Event(hook.event, {})), {})
+            self.samples.pop("agent", None)  # a subagent's own turn fires events about no call
+            if self.samples:
+                self.moment = "before_tool" if self.event.prevents else "after_tool"
+        elif self.moment in TOOL_MOMENTS:
+            self._sample_calls()
+        elif self.moment == "prompt":
+            self._sample("", Prompt("<prompt>"), {})
+        elif self.moment == "stop":
+            self._sample("", Say("<message>"), {})
+        else:
+            self._sample("", Event(hook.event, {}), {})
+
+    @property
+    def first_sample(self) -> Sample:
+        """Any sample will do for what they all share: the command, its folder and variables."""
+        return next(iter(self.samples.values()))
 
     def _sample_calls(self) -> None:
         error = "<error>" if self.moment == "tool_failure" else None
-        for action in filter(self.runtime.actions.__contains__, SLOTS):
+        for action, keys in _ACTION_KEYS.items():
+            if action not in self.runtime.actions:
+                continue
+            marked = {key: f"<{key}>" for key in keys}
             call = Call(
-                action, {key: f"<{key}>" for key in SLOTS[action]}, True, "<output>", error, "allow"
+                action, marked, neutral=True, output="<output>", error=error, answer="allow"
             )
-            for options in self._settings_that_ask() if self.moment == "permission" else [{}]:
-                if self._sample(action, call, options):
+            for options in self._options_to_try():
+                self._sample(action, call, options)
+                if action in self.samples:
                     break
-        if self.moment is None:
-            self.samples.pop(
-                "agent", None
-            )  # A subagent's own turn fires events that are about no call.
 
-    def _settings_that_ask(self) -> Iterator[dict[str, Any]]:
-        """Some runtimes ask the user only under an option, so each is tried."""
+    def _options_to_try(self) -> Iterator[dict[str, Any]]:
         yield {}
-        yield from (
-            {name: choice} for name, spec in self.runtime.options.items() for choice in spec.choices
-        )
+        if self.moment == "permission":
+            # Some runtimes ask the user only under an option, so each is tried.
+            for name, spec in self.runtime.options.items():
+                for choice in spec.choices:
+                    yield {name: choice}
 
-    def _sample(self, key: str, step: Step, options: dict[str, Any]) -> bool:
+    def _sample(self, key: str, step: Step, options: dict[str, Any]) -> None:
+        """Fire a step at the hook alone, with no matcher or filter that could skip it."""
         runtime, settings, setup = self.loaded
         fields = {name: value for name, value in self.hook.fields.items() if name != "if"}
         unfiltered = replace(self.hook, matcher=None, fields=fields, background=False, enabled=True)
-        usual = {name: spec.default for name, spec in runtime.options.items()}
-        setup = setup._replace(
-            env={}, options=usual | dict.fromkeys(runtime.trust_options, True) | options
-        )
-        with closing(_Listener()) as host:
-            alone = replace(settings, hooks=[unfiltered], rules=[])
-            play(LoadedPolicy(runtime, alone, setup), World(host, host.judge), [step], alone=True)
-        for job in host.jobs[:1]:
+        settings = replace(settings, hooks=[unfiltered], rules=[])
+        defaults = {name: spec.default for name, spec in runtime.options.items()}
+        trusted = dict.fromkeys(runtime.trust_options, True)
+        setup = setup._replace(env={}, options=defaults | trusted | options)
+        with closing(_RecordingHost()) as host:
+            world = World(host, host.judge)
+            play(LoadedPolicy(runtime, settings, setup), world, [step], alone=True)
+        if host.jobs:
+            job = host.jobs[0]
             self.samples[key] = Sample(job, json.loads(job.stdin), str(setup.project))
-        return bool(host.jobs)
+
+
+def moment_of(runtime: Runtime, event: str) -> Moment | None:
+    """An event's neutral moment, under any of its spellings."""
+    return runtime.events[runtime.events[event].same_as or event].moment
 
 
 @cache
-def blank_side(runtime: Runtime, event: str) -> Side:
-    """A hook that does nothing, registered for an event."""
+def probe_event(runtime: Runtime, event: str) -> ProbedHook:
+    """Probe a hook that does nothing, registered for an event."""
     handler = {"type": "command", "command": "true", **runtime.reply_fields}
-    with closing(Workspace(runtime, Locations(), True)) as workspace:
+    with closing(Workspace(runtime, Locations(), trusted=True)) as workspace:
         workspace.put(Draft("probe", event, None, next(iter(runtime.layers)), handler))
-        return Side(workspace.load(), workspace.hook("probe"))
+        return ProbedHook(workspace.load(), workspace.hook("probe"))
 
 
-class _Listener(LocalHost):
-    """Keeps the jobs that it is given. It has no files, and no variables to inherit."""
+class _RecordingHost(LocalHost):
+    """Keeps the commands that it is given. It has no files, and no variables to inherit."""
 
     def __init__(self) -> None:
         super().__init__(None)
@@ -115,7 +139,8 @@ class _Listener(LocalHost):
         return {}
 
     def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
-        self.jobs += [job] if isinstance(job, Command) else []
+        if isinstance(job, Command):
+            self.jobs.append(job)
         return Result()
 
     def judge(self, question: Question, stop: StopFlag) -> Result:

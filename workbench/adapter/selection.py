@@ -1,189 +1,222 @@
-"""Which calls a hook is started for, and a matcher and filters that select the same ones on another runtime."""
+"""Which calls a hook runs for, and a matcher and filters that select them on another runtime."""
 
 import re
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from workbench.adapter.payloads import Json
-from workbench.adapter.probe import Side
+from workbench.adapter.probe import ProbedHook
 from workbench.engine.tables import ToolSpec
 
-_ANY_NAME = "some_other_tool"
-_ALWAYS_DOUBTED = r"""\{|<[<(]|"[^"]*(`|\$(?!HOME\b))[^"]*"|(^|[;&|(]\s*)\$"""
+_UNKNOWN_TOOL = "some_other_tool"
+"""A hook that selects this name selects every tool."""
+_EDITOR_NAME = re.compile("patch|edit")
+_NAME_NOISE = re.compile(r"^google_|(?<=grep)_search|_")
+_PLAIN_NAMES = re.compile(r"[\w|-]+")
+
+_PREFIX_RULE = re.compile(r"([^*]+)[ :]\*")
+"""`git push *` or `git push:*`."""
+_PATH_ANCHOR = re.compile(r"^(//|~/|\./|/)")
+
+# Shell syntax that hides what a command runs. In doubt, the adapter starts the hook.
+_HIDES_PROGRAM = r"""\{|<[<(]|"[^"]*(`|\$(?!HOME\b))[^"]*"|(^|[;&|(]\s*)\$"""
+_HIDES_ARGUMENTS = rf"{_HIDES_PROGRAM}|`|\$(?!HOME\b)"
 
 
-class Selection(NamedTuple):
+@dataclass(kw_only=True)
+class Selection:
     """The tools that a hook selects, on the new runtime.
 
     Attributes:
-        actions: The neutral actions that are carried over.
+        actions: The neutral actions that are ported.
         others: For each other tool that both runtimes have, the old name by the new.
-        editors: The new runtime's further tools that change files, if a write or an edit is among the actions.
-        open: Still other tools are selected too, and keep their own names.
+        editors: The new runtime's further tools that change files, if writes or edits are ported.
+        open_ended: Still other tools are selected too, and keep their own names.
         lost: The old runtime's tools that have no counterpart, by name.
         lost_actions: The neutral actions among those.
     """
 
-    matcher: str | None
     actions: list[str]
-    others: dict[str, str]
-    editors: list[str]
-    open: bool
-    lost: list[str]
-    lost_actions: list[str]
+    matcher: str | None = None
+    others: dict[str, str] = field(default_factory=dict)
+    editors: list[str] = field(default_factory=list)
+    open_ended: bool = False
+    lost: list[str] = field(default_factory=list)
+    lost_actions: list[str] = field(default_factory=list)
+
+    @property
+    def changes_files(self) -> bool:
+        return "write" in self.actions or "edit" in self.actions
 
 
-def select(source: Side, target: Side) -> Selection:
-    old, new = source.runtime, target.runtime
-    chosen = [spec for spec in old.tools.values() if _selects(source, _seen(spec))]
-    actions = [action for action in source.samples if old.actions[action] in chosen]
-    carried = [action for action in actions if action in target.samples]
-    passes = (
-        source.event.on_tools
-        and target.event.on_tools
-        and "bash" in source.samples.keys() & target.samples.keys()
-    )
-    plain = (
-        [spec.name for spec in chosen if spec not in old.actions.values()]
-        if source.event.on_tools
-        else []
-    )
-    others = {
-        own: name for name in plain for own in new.tools if passes and alike(name, new.tools[own])
-    }
-    everything = source.event.on_tools and _selects(source, _ANY_NAME)
-    mcp = [] if everything else _mcp_parts(source)
-    same_mcp = mcp if passes and old.mcp_prefix == new.mcp_prefix else []
-    lost_actions = [action for action in actions if action not in carried]
-    lost = [old.actions[action].name for action in lost_actions]
-    lost += (
-        []
-        if everything
-        else [name for name in (*plain, *mcp) if name not in (*others.values(), *same_mcp)]
-    )
-    further = [name for name, spec in new.tools.items() if not spec.action and name not in others]
-    edits = target.event.on_tools and {"write", "edit"} & {*carried}
-    editors = [name for name in further if edits and re.search("patch|edit", name)]
-    names = list(
-        dict.fromkeys([*(_seen(new.actions[action]) for action in carried), *editors, *others])
-    )
-    matcher = (
-        None
-        if (everything and passes) or not target.event.on_tools
-        else _matcher(target, names, same_mcp)
-    )
-    return Selection(
-        matcher,
-        carried,
-        others,
-        editors,
-        bool(passes and (everything or same_mcp)),
-        lost,
-        lost_actions,
-    )
+def select(source: ProbedHook, target: ProbedHook) -> Selection:
+    """Find the new runtime's counterpart of each tool that the hook selects."""
+    old = source.runtime
+    new = target.runtime
+    old_tools = [spec for spec in old.tools.values() if _selects(source, _matched_name(spec))]
+
+    # Neutral actions, whose input the adapter translates.
+    actions = [action for action in source.samples if old.actions[action] in old_tools]
+    selection = Selection(actions=[action for action in actions if action in target.samples])
+    selection.lost_actions = [action for action in actions if action not in target.samples]
+    selection.lost = [old.actions[action].name for action in selection.lost_actions]
+
+    # Other tools, whose input passes as it is. Their route is made from the shell's sample.
+    other_names = []
+    if source.event.on_tools:
+        other_names = [spec.name for spec in old_tools if spec not in old.actions.values()]
+    selects_all = source.event.on_tools and _selects(source, _UNKNOWN_TOOL)
+    mcp_patterns = [] if selects_all else _mcp_patterns(source)
+    kept_patterns = []
+    passes_others = all(side.event.on_tools and "bash" in side.samples for side in (source, target))
+    if passes_others:
+        for old_name in other_names:
+            for new_name, spec in new.tools.items():
+                if is_same_tool(old_name, spec):
+                    selection.others[new_name] = old_name
+        if old.mcp_prefix == new.mcp_prefix:
+            kept_patterns = mcp_patterns
+        selection.open_ended = selects_all or bool(kept_patterns)
+    if not selects_all:
+        kept = {*selection.others.values(), *kept_patterns}
+        selection.lost += [name for name in other_names + mcp_patterns if name not in kept]
+
+    if not target.event.on_tools:
+        return selection
+    if selection.changes_files:
+        selection.editors = list(filter(_EDITOR_NAME.search, unselected_tools(target, selection)))
+    if not (selects_all and passes_others):
+        names = [_matched_name(new.actions[action]) for action in selection.actions]
+        names += [*selection.editors, *selection.others]
+        selection.matcher = _matcher(target, list(dict.fromkeys(names)), kept_patterns)
+    return selection
 
 
-def _seen(spec: ToolSpec) -> str:
+def unselected_tools(target: ProbedHook, selection: Selection) -> list[str]:
+    """The new runtime's tools that are no neutral action, and no counterpart of a selected tool."""
+    return [
+        name
+        for name, spec in target.runtime.tools.items()
+        if not spec.action and name not in selection.others
+    ]
+
+
+def is_same_tool(name: str, spec: ToolSpec) -> bool:
+    """Tools of no neutral action go by name: WebFetch is web_fetch, and Grep is grep_search."""
+    if spec.action is not None:
+        return False
+    return _NAME_NOISE.sub("", name.lower()) == _NAME_NOISE.sub("", spec.name.lower())
+
+
+def _matched_name(spec: ToolSpec) -> str:
     return spec.seen_as or spec.name
 
 
-def _selects(side: Side, name: str) -> bool:
-    named = str(side.hook.fields.get("if") or name).partition("(")[0] if has_filter(side) else name
-    return not side.event.on_tools or (
-        named == name and side.runtime.matches(side.hook, name).selected
-    )
+def _selects(probed: ProbedHook, tool: str) -> bool:
+    if not probed.event.on_tools:
+        return True
+    if has_filter(probed) and str(probed.hook.fields["if"]).partition("(")[0] != tool:
+        return False
+    return probed.runtime.matches(probed.hook, tool).selected
 
 
-def alike(name: str, spec: ToolSpec) -> bool:
-    """Tools of no neutral action go by their names: WebFetch is web_fetch, and Grep is grep_search."""
-    ours, theirs = (
-        re.sub(r"^google_|(?<=grep)_search|_", "", each.lower()) for each in (name, spec.name)
-    )
-    return ours == theirs and spec.action is None
+def _would_match(probed: ProbedHook, matcher: str, name: str) -> bool:
+    return probed.runtime.matches(replace(probed.hook, matcher=matcher), name).selected
 
 
-def _mcp_parts(side: Side) -> list[str]:
-    """The parts of a matcher that are about tools that are not built in."""
-    matcher, prefix = (
-        str(side.hook.matcher or "") if side.event.on_tools else "",
-        side.runtime.mcp_prefix,
-    )
-    parts = [matcher] if "(" in matcher else [part.strip() for part in re.split("[|,]", matcher)]
+def _mcp_patterns(source: ProbedHook) -> list[str]:
+    """The parts of the hook's matcher that are about tools that are not built in."""
+    prefix = source.runtime.mcp_prefix
+    if prefix is None or not source.event.on_tools:
+        return []
+    matcher = str(source.hook.matcher or "")
+    parts = [matcher]
+    if "(" not in matcher:  # a bar inside a group separates no names
+        parts = [part.strip() for part in re.split("[|,]", matcher)]
     if prefix:
         return [part for part in parts if prefix.rstrip("_:") in part]
-    unknown = [
-        part for part in parts if not any(_takes(side, part, name) for name in side.runtime.tools)
+    # Where MCP tools have no prefix, any part that matches no built-in tool may be one.
+    return [
+        part
+        for part in parts
+        if part and not any(_would_match(source, part, name) for name in source.runtime.tools)
     ]
-    return [part for part in unknown if part and prefix is not None]
 
 
-def _takes(side: Side, matcher: str, name: str) -> bool:
-    return side.runtime.matches(replace(side.hook, matcher=matcher), name).selected
-
-
-def _matcher(side: Side, names: list[str], patterns: list[str]) -> str:
-    """The names joined by bars, and anchored where they would else be found in other tools' names."""
+def _matcher(target: ProbedHook, names: list[str], patterns: list[str]) -> str:
+    """The names joined by bars, and anchored where they would else match other tools' names."""
     joined = "|".join(names)
-    seen = {_seen(spec) for spec in side.runtime.tools.values()} | {
-        f"mcp_a_{name}" for name in names
-    }
-    loose = joined and any(_takes(side, joined, name) for name in seen - set(names))
-    return "|".join(filter(None, [f"^({joined})$" if loose else joined, *patterns]))
+    if not joined:
+        return "|".join(patterns)
+    other_tools = {_matched_name(spec) for spec in target.runtime.tools.values()}
+    other_tools |= {f"mcp_a_{name}" for name in names}
+    if any(_would_match(target, joined, name) for name in other_tools - set(names)):
+        joined = f"^({joined})$"
+    return "|".join([joined, *patterns])
 
 
-def has_filter(side: Side) -> bool:
-    return "if" in side.runtime.handlers["command"] and bool(side.hook.fields.get("if"))
+# What the adapter tests itself
 
 
-def filter_of(side: Side, actions: list[str]) -> Json | None:
-    """A handler's `if`, as the adapter tests it; None where it has a pattern that the adapter cannot test."""
-    pattern = str(side.hook.fields["if"]).partition("(")[2].removesuffix(")")
+def has_filter(source: ProbedHook) -> bool:
+    return "if" in source.runtime.handlers["command"] and bool(source.hook.fields.get("if"))
+
+
+def filter_of(source: ProbedHook, actions: list[str]) -> Json | None:
+    """A handler's `if`, as the adapter tests it. None if the adapter cannot test its pattern."""
+    pattern = str(source.hook.fields["if"]).partition("(")[2].removesuffix(")")
     if pattern in ("", "*"):
         return {"value": "", "pattern": ""}
     if actions == ["bash"]:
-        start = re.fullmatch(r"([^*]+)[ :]\*", pattern)
-        regex = f"{re.escape(start[1])}( .*)?" if start else re.escape(pattern).replace(r"\*", ".*")
-        doubt = (
-            _ALWAYS_DOUBTED
-            if start and " " not in start[1]
-            else rf"{_ALWAYS_DOUBTED}|`|\$(?!HOME\b)"
-        )
-        return {"value": "<command>", "pattern": f"(?s)^{regex}$", "doubt": doubt}
+        return _command_filter(pattern)
     if not actions or actions == ["agent"]:
         return None
-    rooted = pattern.startswith("//")
-    glob = re.escape(re.sub(r"^(//|~/|\./|/)", "", pattern).rstrip("/"))
+    return _path_filter(pattern)
+
+
+def _command_filter(pattern: str) -> Json:
+    doubt = _HIDES_ARGUMENTS
+    if prefix := _PREFIX_RULE.fullmatch(pattern):
+        regex = f"{re.escape(prefix[1])}( .*)?"
+        if " " not in prefix[1]:
+            doubt = _HIDES_PROGRAM
+    else:
+        regex = re.escape(pattern).replace(r"\*", ".*")
+    return {"value": "<command>", "pattern": f"(?s)^{regex}$", "doubt": doubt}
+
+
+def _path_filter(pattern: str) -> Json:
+    """`<path>` is a call's absolute path, and `<file>` is its path within the project."""
     regex = (
-        glob.replace(r"\*\*/", "(.+/)?")
+        re.escape(_PATH_ANCHOR.sub("", pattern).rstrip("/"))
+        .replace(r"\*\*/", "(.+/)?")
         .replace(r"\*\*", ".+")
         .replace(r"\*", "[^/]*")
         .replace(r"\?", "[^/]")
     )
-    before = "^/" if rooted else "^" if "/" in pattern and not pattern.startswith("~") else "(^|/)"
-    return {"value": "<path>" if rooted else "<file>", "pattern": f"(?i){before}{regex}($|/)"}
+    if pattern.startswith("//"):
+        return {"value": "<path>", "pattern": f"(?i)^/{regex}($|/)"}
+    if "/" in pattern and not pattern.startswith("~"):
+        return {"value": "<file>", "pattern": f"(?i)^{regex}($|/)"}
+    return {"value": "<file>", "pattern": f"(?i)(^|/){regex}($|/)"}
 
 
-def subjects_of(side: Side) -> list[str]:
-    """Those of an event's closed list of subjects that the hook's matcher selects."""
-    return [
-        subject
-        for subject in side.event.subjects
-        if side.runtime.matches(side.hook, subject).selected
-    ]
+def subject_pattern(source: ProbedHook) -> str | None:
+    """A regular expression for what a hook selects on an event that is not about tools.
 
-
-def subject_pattern(side: Side) -> str | None:
-    """An expression for the subjects that a hook selects on an event of no tool; None if it selects all."""
-    if side.event.on_tools or not side.event.subject or side.hook.matcher in (None, "", "*"):
+    None if it selects everything.
+    """
+    event = source.event
+    hook = source.hook
+    if event.on_tools or not event.subject or hook.matcher in (None, "", "*"):
         return None
-    if side.event.subjects:
-        return (
-            None
-            if len(chosen := subjects_of(side)) == len(side.event.subjects)
-            else f"^({'|'.join(chosen)})$"
-        )
-    matcher = str(side.hook.matcher)
-    whole = re.fullmatch(r"[\w|-]+", matcher) and not _takes(
-        side, matcher, f"a {matcher.partition('|')[0]} b"
-    )
-    return f"^({matcher})$" if whole else matcher
+    if event.subjects:
+        selected = [each for each in event.subjects if source.runtime.matches(hook, each).selected]
+        if len(selected) == len(event.subjects):
+            return None
+        return f"^({'|'.join(selected)})$"
+    matcher = str(hook.matcher)
+    # Some runtimes compare plain names whole, and others search for them.
+    longer_text = f"a {matcher.partition('|')[0]} b"
+    if _PLAIN_NAMES.fullmatch(matcher) and not _would_match(source, matcher, longer_text):
+        return f"^({matcher})$"
+    return matcher

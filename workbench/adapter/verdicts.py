@@ -1,4 +1,7 @@
-"""What results mean: how the old runtime reads each, asked of its own decoder, and the new one's words for it."""
+"""What a hook's results mean on the old runtime, and how the new one says the same.
+
+Both are learnt by giving made-up results to each runtime's own decoder.
+"""
 
 import json
 import shlex
@@ -7,23 +10,36 @@ from itertools import product
 from typing import Any
 
 from workbench.adapter.payloads import Json, leaves, nested
-from workbench.adapter.probe import Side
+from workbench.adapter.probe import ProbedHook
 from workbench.adapter.script import fill, is_slot, merged
 from workbench.engine.jobs import Result
 from workbench.engine.session import Session
 from workbench.engine.tables import INPUT, TEXT, Reply
 
+TIMED_OUT = "timeout, stderr"
+"""The key of a timeout among the table's results."""
+
 _MARK = "a-hook-said-this"
+_EXIT_CODES = (0, 1, 2, 3)
+"""3 stands for every higher code too."""
 _STDOUTS = {"": "", "text": _MARK, "broken json": "{" + _MARK + "}", "json": "{}"}
+_STDERRS = {"": "", "stderr": _MARK}
+
 _HALT: Json = {"continue": False, "stopReason": TEXT}
 _NOTICE: Json = {"systemMessage": TEXT}
-_FIELDS: list[Json] = [
-    *({"decision": word, "reason": TEXT} for word in ("block", "deny", "ask", "approve", "allow")),
-    *(
-        {"permissionDecision": word, "permissionDecisionReason": TEXT}
-        for word in ("deny", "ask", "defer", "allow")
-    ),
-    *({"permission": word, "agent_message": TEXT} for word in ("deny", "ask", "allow")),
+_COMMON_FORMS: list[Json] = [
+    {"decision": "block", "reason": TEXT},
+    {"decision": "deny", "reason": TEXT},
+    {"decision": "ask", "reason": TEXT},
+    {"decision": "approve", "reason": TEXT},
+    {"decision": "allow", "reason": TEXT},
+    {"permissionDecision": "deny", "permissionDecisionReason": TEXT},
+    {"permissionDecision": "ask", "permissionDecisionReason": TEXT},
+    {"permissionDecision": "defer", "permissionDecisionReason": TEXT},
+    {"permissionDecision": "allow", "permissionDecisionReason": TEXT},
+    {"permission": "deny", "agent_message": TEXT},
+    {"permission": "ask", "agent_message": TEXT},
+    {"permission": "allow", "agent_message": TEXT},
     {"permission": "deny", "user_message": TEXT},
     {"permissionDecision": "deny", "reason": TEXT},
     {"behavior": "deny", "message": TEXT},
@@ -33,135 +49,149 @@ _FIELDS: list[Json] = [
     _HALT,
     _NOTICE,
 ]
-"""What hooks print for one runtime or another, at the top or in `hookSpecificOutput`, besides the tables' forms."""
+"""What hooks print for one runtime or another, at the top or in `hookSpecificOutput`."""
 
 
-def intent_of(side: Side, result: Result) -> str:
-    """The main thing that a runtime takes a result to say."""
-    answer = side.runtime.decode(side.hook, result)
+def _intent_of(probed: ProbedHook, result: Result) -> str:
+    """The main thing that a runtime takes a result to say. Empty if it says nothing."""
+    answer = probed.runtime.decode(probed.hook, result)
     if answer.decision == "block" or answer.output is not None:
         return "block"
     if answer.rewrite is not None:
         return "rewrite"
     if answer.decision == "allow":
-        # Where nothing would ask the user, `allow` is only "no objection", and must not become an approval.
-        approves = "allow" in side.event.says and side.runtime.session.permit is not Session.permit
-        return "allow" if approves else "pass"
-    effects = {"ask": answer.decision, "context": answer.context or _MARK in str(answer.extra)}
-    effects |= {
-        "halt": answer.halt is not None,
-        "notice": answer.notices and result.stdout.startswith('{"'),
-    }
-    return next((intent for intent, present in effects.items() if present), "")
+        # Where nothing would ask the user, `allow` only means "no objection", and must not become
+        # an approval on a runtime that does ask.
+        asks_user = probed.runtime.session.permit is not Session.permit
+        return "allow" if asks_user and "allow" in probed.event.says else "pass"
+    if answer.decision:
+        return "ask"
+    if answer.context or _MARK in str(answer.extra):
+        return "context"
+    if answer.halt is not None:
+        return "halt"
+    if answer.notices and result.stdout.startswith('{"'):  # not the runtime's own error notice
+        return "notice"
+    return ""
 
 
-def reads(side: Side) -> Json:
-    """How a hook's runtime reads its results. `exit 3` stands for every higher code too."""
-    forms = list(_forms(side))
-    telling = [
-        (_printed(merged(form["when"], form["prints"])), form["means"]) for form in forms[:1]
-    ]
-    results = {"timeout, stderr": intent_of(side, Result("timed out", None))}
-    for code, (kind, stdout), stderr in product(range(4), _STDOUTS.items(), ("", _MARK)):
-        key = ", ".join(filter(None, [f"exit {code}", kind, stderr and "stderr"]))
-        results[key] = intent_of(side, Result("finished", code, stdout, stderr))
-
-    return {
-        "results": {key: intent for key, intent in results.items() if intent not in ("", "pass")},
-        "json_after": [
-            f"exit {code}"
-            for code, (text, means) in product(range(4), telling)
-            if intent_of(side, Result("finished", code, text)) == means
-        ],
-        "json_on_stderr": any(
-            intent_of(side, Result(stderr=text)) == means for text, means in telling
-        ),
-        "forms": forms,
-    }
-
-
-def _forms(side: Side) -> Iterator[Json]:
-    """Each form of JSON that means something, with the part of it that must be there."""
-    inner = [
-        {"hookSpecificOutput": {"hookEventName": side.hook.event, **fields}} for fields in _FIELDS
-    ]
-    listed = [reply.stdout for reply in side.event.says.values() if isinstance(reply.stdout, dict)]
-    for form in {json.dumps(form): form for form in (*listed, *_FIELDS, *inner)}.values():
-        if means := _means(side, form):
-            needed = dict(leaves(form))
-            for place in list(needed):
-                rest = {other: value for other, value in needed.items() if other != place}
-                needed = rest if _means(side, nested(rest)) == means else needed
-            if needed:
-                yield {"means": means, "when": nested(needed), "prints": _slots(form)}
-
-
-def _slots(form: Json) -> Json:
-    return nested({place: leaf for place, leaf in leaves(form) if is_slot(leaf)})
-
-
-def _means(side: Side, form: Json) -> str:
+def _intent_of_form(probed: ProbedHook, form: Json) -> str:
     result = Result(stdout=_printed(form))
-    return "" if side.runtime.decode(side.hook, result).failure else intent_of(side, result)
+    if probed.runtime.decode(probed.hook, result).failure:
+        return ""
+    return _intent_of(probed, result)
 
 
 def _printed(form: Any) -> str:
     return json.dumps(fill(form, {TEXT: _MARK, INPUT: {"command": _MARK}}))
 
 
-def says(side: Side) -> dict[str, Reply]:
-    """A runtime's own words for each intent that it honours."""
-    own = {str(intent): reply for intent, reply in side.event.says.items()}
-    own |= {
-        name: Reply(form)
-        for name, form in (("halt", _HALT), ("notice", _NOTICE))
-        if _means(side, form) == name
+# The old runtime
+
+
+def reads(source: ProbedHook) -> Json:
+    """How the old runtime reads a hook's results, as the adapter's table holds it."""
+    results = {TIMED_OUT: _intent_of(source, Result("timed out", None))}
+    for code, stdout, stderr in product(_EXIT_CODES, _STDOUTS, _STDERRS):
+        key = ", ".join(part for part in (f"exit {code}", stdout, stderr) if part)
+        result = Result("finished", code, _STDOUTS[stdout], _STDERRS[stderr])
+        results[key] = _intent_of(source, result)
+
+    # One form is enough to learn where the runtime looks for JSON.
+    forms = list(_forms(source))
+    json_after = []
+    json_on_stderr = False
+    if forms:
+        text = _printed(merged(forms[0]["when"], forms[0]["prints"]))
+        intent = forms[0]["means"]
+        for code in _EXIT_CODES:
+            if _intent_of(source, Result("finished", code, text)) == intent:
+                json_after.append(f"exit {code}")
+        json_on_stderr = _intent_of(source, Result(stderr=text)) == intent
+
+    return {
+        "results": {key: intent for key, intent in results.items() if intent not in ("", "pass")},
+        "json_after": json_after,
+        "json_on_stderr": json_on_stderr,
+        "forms": forms,
     }
-    # Exit 2 joins the JSON where it blocks too, because a shell profile's greeting cannot spoil an exit code.
-    if side.moment == "before_tool" and _blocks(side, Reply(stderr=TEXT, exit_code=2)):
-        own["block"] = own["block"]._replace(exit_code=2)
-    return own
 
 
-def refusal(side: Side) -> str:
+def _forms(source: ProbedHook) -> Iterator[Json]:
+    """Each form of JSON that means something, with the part of it that must be there."""
+    candidates = [
+        reply.stdout for reply in source.event.says.values() if isinstance(reply.stdout, dict)
+    ]
+    candidates += _COMMON_FORMS
+    for form in _COMMON_FORMS:
+        candidates.append({"hookSpecificOutput": {"hookEventName": source.hook.event, **form}})
+
+    for form in {json.dumps(form): form for form in candidates}.values():
+        intent = _intent_of_form(source, form)
+        if not intent:
+            continue
+        required = dict(leaves(form))
+        for path in list(required):
+            without = {other: value for other, value in required.items() if other != path}
+            if _intent_of_form(source, nested(without)) == intent:
+                required = without
+        if required:
+            slots = {path: leaf for path, leaf in leaves(form) if is_slot(leaf)}
+            yield {"means": intent, "when": nested(required), "prints": nested(slots)}
+
+
+# The new runtime
+
+
+def says(target: ProbedHook) -> dict[str, Reply]:
+    """The new runtime's own reply for each intent that it honours."""
+    replies = {str(intent): reply for intent, reply in target.event.says.items()}
+    for intent, form in (("halt", _HALT), ("notice", _NOTICE)):
+        if _intent_of_form(target, form) == intent:
+            replies[intent] = Reply(form)
+    # Exit 2 joins the JSON where it blocks too, because a shell profile that prints a greeting
+    # spoils JSON but not an exit code.
+    if target.moment == "before_tool" and _blocks(target, Reply(stderr=TEXT, exit_code=2)):
+        replies["block"] = replies["block"]._replace(exit_code=2)
+    return replies
+
+
+def substitutes(target: ProbedHook) -> dict[str, Reply]:
+    """For intents that the new runtime lacks, the nearest reply that lets no more through."""
+    replies = says(target)
+    if "block" not in replies:
+        if "context" in replies and target.moment in ("after_tool", "tool_failure"):
+            return {"block": replies["context"]}
+        return {}
+
+    block = replies["block"]
+    nearest = {}
+    if target.moment != "permission":  # there, the user is about to be asked anyway
+        title = target.runtime.title
+        reason = f"A hook wants the user's approval, which {title} cannot ask for here: {TEXT}"
+        nearest["ask"] = Reply(*fill(list(block), {TEXT: reason}))
+    if target.moment == "prompt":
+        nearest["halt"] = block
+    if target.moment in ("stop", "subagent_stop"):
+        nearest["context"] = block
+    return {intent: reply for intent, reply in nearest.items() if intent not in replies}
+
+
+def blocking_command(target: ProbedHook) -> str:
     """Shell text that blocks a call, to follow an adapter that has blocked it or failed."""
-    if _blocks(side, Reply(exit_code=2)):
+    if _blocks(target, Reply(exit_code=2)):
         return "exit 2"
-    if _blocks(side, Reply(stderr=TEXT, exit_code=2)):
+    if _blocks(target, Reply(stderr=TEXT, exit_code=2)):
         return "{ echo '(blocked by a ported hook)' >&2; exit 2; }"
-    said = fill(side.event.says["block"].stdout, {TEXT: "A ported hook could not run."})
-    return f"echo {shlex.quote(json.dumps(said))}"
+    output = fill(target.event.says["block"].stdout, {TEXT: "A ported hook could not run."})
+    return f"echo {shlex.quote(json.dumps(output))}"
 
 
-def _blocks(side: Side, reply: Reply) -> bool:
-    stdout = _printed(reply.stdout) if reply.stdout else ""
-    return intent_of(side, Result("finished", reply.exit_code, stdout, reply.stderr)) == "block"
-
-
-def stand_ins(side: Side) -> dict[str, Reply]:
-    """For intents that a runtime lacks, the nearest that lets no more through."""
-    own = says(side)
-    if "block" not in own:
-        return (
-            {"block": own["context"]}
-            if "context" in own and side.moment in ("after_tool", "tool_failure")
-            else {}
-        )
-    unasked = (
-        f"A hook wants the user's approval, which {side.runtime.title} cannot ask for here: {TEXT}"
-    )
-    nearest = (
-        {"ask": Reply(*fill(list(own["block"]), {TEXT: unasked}))}
-        if side.moment != "permission"
-        else {}
-    )
-    if side.moment == "prompt":
-        nearest["halt"] = own["block"]
-    if side.moment in ("stop", "subagent_stop"):
-        nearest["context"] = own["block"]
-    return {intent: reply for intent, reply in nearest.items() if intent not in own}
-
-
-def hides_output(side: Side) -> bool:
+def hides_output(target: ProbedHook) -> bool:
     """Whether, after a tool, a block takes the place of its output."""
-    return "block" in side.event.says and _blocks(side, side.event.says["block"])
+    return "block" in target.event.says and _blocks(target, target.event.says["block"])
+
+
+def _blocks(target: ProbedHook, reply: Reply) -> bool:
+    stdout = _printed(reply.stdout) if reply.stdout else ""
+    return _intent_of(target, Result("finished", reply.exit_code, stdout, reply.stderr)) == "block"

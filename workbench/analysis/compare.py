@@ -1,4 +1,4 @@
-"""Compare: what the same scripts do when they are registered in each runtime, with no adapter."""
+"""Compare: what the same scripts do when registered in each runtime, with no adapter."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from workbench import runtimes
-from workbench.adapter.payloads import leaves
+from workbench.adapter.payloads import KeyPath, leaves
 from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
-from workbench.analysis.port.proof import step_for
-from workbench.analysis.port.unadapted import unadapted
+from workbench.analysis.port.proof import translate_step
+from workbench.analysis.port.unadapted import Unadapted, register_unadapted
 from workbench.analysis.progress import progress
 from workbench.engine.answers import Answer, Verdict
 from workbench.engine.report import Report
@@ -22,7 +22,8 @@ from workbench.engine.trace import About, Trace
 from workbench.errors import CancelledError, WorkbenchError, unknown
 from workbench.workspace import Workspace
 
-_UNSTARTED = ("switched off", "not loaded", "not selected", "duplicate")
+_NOT_STARTED = ("switched off", "not loaded", "not selected", "duplicate")
+_NOT_FINISHED = ("could not start", "timed out", "held by the sandbox")
 
 
 class Column(NamedTuple):
@@ -48,8 +49,11 @@ class Column(NamedTuple):
         return self.trace.verdict if self.trace else None
 
     def to_dict(self) -> dict[str, Any]:
-        plain = {key: getattr(self, key) for key in ("runtime", "verdict", "differs", "why")}
-        return plain | {
+        return {
+            "runtime": self.runtime,
+            "verdict": self.verdict,
+            "differs": self.differs,
+            "why": self.why,
             "evidence": self.about.evidence,
             "trace": self.trace and self.trace.to_dict(),
         }
@@ -57,7 +61,10 @@ class Column(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Comparison(Report, Mapping[str, Column]):
-    """One step on every runtime, the bench's own first. `comparison["codex"]` is that runtime's column."""
+    """One step on every runtime, the bench's own first.
+
+    `comparison["codex"]` is that runtime's column.
+    """
 
     view = "compare"
 
@@ -105,47 +112,46 @@ def compare(workspace: Workspace, step: Step) -> Comparison:
 
 def _column(workspace: Workspace, runtime: Runtime, own: CallResult) -> Column:
     try:
-        other, losses, unset = unadapted(workspace, runtime)
-        with closing(other):
-            shot = CallRunner(other).call(step_for(workspace, other, own.step))
+        unadapted = register_unadapted(workspace, runtime)
+        with closing(unadapted.workspace):
+            step = translate_step(workspace, unadapted.workspace, own.step)
+            other = CallRunner(unadapted.workspace).call(step)
     except CancelledError:
         raise
     except WorkbenchError as error:
         return Column(runtime.about, None, str(error))
-    reasons = list(_hook_differences(own.trace, shot.trace, runtime, losses, unset))
-    if shot.verdict != own.verdict and not reasons:
-        reasons.append(_other_difference(own, shot))
-    elif reasons and shot.verdict != "allow" and shot.decided_by.kind != "hook":
-        reasons.append(shot.why)
-    return Column(runtime.about, shot.trace, " ".join(reasons) or shot.why, bool(reasons))
+    reasons = list(_hook_differences(own.trace, other.trace, unadapted))
+    if other.verdict != own.verdict and not reasons:
+        reasons.append(_verdict_difference(own, other))
+    elif reasons and other.verdict != "allow" and other.decided_by.kind != "hook":
+        reasons.append(other.why)
+    return Column(runtime.about, other.trace, " ".join(reasons) or other.why, differs=bool(reasons))
 
 
-def _other_difference(own: CallResult, shot: CallResult) -> str:
+def _verdict_difference(own: CallResult, other: CallResult) -> str:
+    """Why the verdicts differ although every hook has the same effect."""
     if own.decided_by.kind == "rule":
         return f"The rule {own.decided_by.name} has no counterpart there."
-    if (
-        shot.decided_by.kind == "default"
-        and shot.verdict == "allow"
-        and own.decided_by.kind != "hook"
-    ):
+    allowed_by_default = other.verdict == "allow" and other.decided_by.kind == "default"
+    if allowed_by_default and own.decided_by.kind != "hook":
         return "No hook decides, and by default it lets such a call through."
-    return shot.why
+    return other.why
 
 
-def _hook_differences(
-    own: Trace, other: Trace, runtime: Runtime, losses: dict[str, str], unset: dict[str, str]
-) -> Iterator[str]:
+def _hook_differences(own: Trace, other: Trace, unadapted: Unadapted) -> Iterator[str]:
     """A sentence for each hook that has another effect, or runs on one side only."""
-    ours, theirs = _first_runs(own), _first_runs(other)
-    reached = {stage.event.moment for stage in own.stages if stage.event}
+    runtime = unadapted.workspace.runtime
+    ours = _first_runs(own)
+    theirs = _first_runs(other)
+    own_moments = {stage.event.moment for stage in own.stages if stage.event}
     for name in ours | theirs:
         if name in ours and name in theirs:
             if _effect(ours[name].answer) != _effect(theirs[name].answer):
-                yield _hook_difference(ours[name], theirs[name], own.subject, runtime, unset[name])
-        elif name in losses and (
-            name in ours or runtime.events[theirs[name].hook.event].moment in reached
-        ):
-            yield losses[name]
+                unset = unadapted.unset_variables[name]
+                yield _hook_difference(ours[name], theirs[name], own.subject, runtime, unset)
+        elif name in unadapted.losses:
+            if name in ours or runtime.events[theirs[name].hook.event].moment in own_moments:
+                yield unadapted.losses[name]
         elif name in ours and any(_effect(ours[name].answer)):
             yield f"{name} is not started there."
 
@@ -153,60 +159,68 @@ def _hook_differences(
 def _first_runs(trace: Trace) -> dict[str, HookRun]:
     runs: dict[str, HookRun] = {}
     for run in trace.runs:
-        if run.fate not in _UNSTARTED:
+        if run.fate not in _NOT_STARTED:
             runs.setdefault(run.name, run)
     return runs
 
 
-def _effect(answer: Answer) -> tuple[object, ...]:
-    told = bool(answer.context or answer.output or answer.feedback)
-    return answer.decision if answer.decision != "allow" else None, answer.rewrite is not None, told
+class _Effect(NamedTuple):
+    """What is compared of an answer. An allow counts as no objection."""
+
+    objection: Verdict | None
+    rewrites: bool
+    tells_model: bool
+
+
+def _effect(answer: Answer) -> _Effect:
+    return _Effect(
+        objection=None if answer.decision == "allow" else answer.decision,
+        rewrites=answer.rewrite is not None,
+        tells_model=bool(answer.context or answer.output or answer.feedback),
+    )
 
 
 def _hook_difference(
-    ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime, unset: str
+    ours: HookRun, theirs: HookRun, subject: str, runtime: Runtime, unset_variables: list[str]
 ) -> str:
-    """Either the runtime reads the same result in another way, or the script was given something else."""
-    if not (ours.result and theirs.result) or theirs.fate in (
-        "could not start",
-        "timed out",
-        "held by the sandbox",
-    ):
+    """Either the runtime reads the same result differently, or the script got another input."""
+    if not ours.result or not theirs.result or theirs.fate in _NOT_FINISHED:
         return f"{theirs.name}: {theirs.fate}. {theirs.reason}"
-    if (ours.exit_code, bool(ours.stdout)) == (theirs.exit_code, bool(theirs.stdout)):
-        turned = ours.answer.decision and theirs.answer.decision and theirs.answer.headline
-        return f"{theirs.name}: {turned or theirs.reason}"
-    here, there = _place(ours, subject), _place(theirs, subject)
-    old, new = (_payload(run).get(("tool_name",)) for run in (ours, theirs))
-    if here and here != there:
-        cause = (
-            f"the payload holds it at `{there}`, not at `{here}`"
-            if there
-            else f"the payload has no `{here}`"
-        )
-    elif unset:
-        cause = f"{runtime.title} does not set {unset}"
+    if ours.exit_code == theirs.exit_code and bool(ours.stdout) == bool(theirs.stdout):
+        if ours.answer.decision and theirs.answer.decision and theirs.answer.headline:
+            return f"{theirs.name}: {theirs.answer.headline}"
+        return f"{theirs.name}: {theirs.reason}"
+
+    our_field = _field_holding(ours, subject)
+    their_field = _field_holding(theirs, subject)
+    our_tool = _payload(ours).get(("tool_name",))
+    their_tool = _payload(theirs).get(("tool_name",))
+    if our_field and not their_field:
+        cause = f"the payload has no `{our_field}`"
+    elif our_field and our_field != their_field:
+        cause = f"the payload holds it at `{their_field}`, not at `{our_field}`"
+    elif unset_variables:
+        cause = f"{runtime.title} does not set {', '.join(unset_variables)}"
+    elif our_tool and their_tool and our_tool != their_tool:
+        cause = f"the tool is called {their_tool}, not {our_tool}"
     else:
-        cause = (
-            f"the tool is called {new}, not {old}"
-            if old and new and old != new
-            else "its payload is another"
-        )
-    unheard = _effect(runtime.decode(theirs.hook, ours.result)) != _effect(ours.answer)
-    besides = " Its usual answer would be read differently too." if unheard else ""
-    return f"{theirs.name} answers differently: {cause}. {theirs.reason}{besides}"
+        cause = "its payload is different"
+    sentence = f"{theirs.name} answers differently: {cause}. {theirs.reason}"
+    if _effect(runtime.decode(theirs.hook, ours.result)) != _effect(ours.answer):
+        sentence += " Its usual answer would be read differently too."
+    return sentence
 
 
-def _payload(run: HookRun) -> dict[tuple[str, ...], Any]:
+def _payload(run: HookRun) -> dict[KeyPath, Any]:
     try:
         return dict(leaves(json.loads(run.stdin or "")))
     except ValueError:
         return {}
 
 
-def _place(run: HookRun, subject: str) -> str:
+def _field_holding(run: HookRun, subject: str) -> str:
     """Where a hook's payload holds the command, the path or the text that the step is about."""
-    places = (
-        place for place, leaf in _payload(run).items() if subject and str(leaf).endswith(subject)
-    )
-    return ".".join(next(places, ()))
+    for path, value in _payload(run).items():
+        if subject and str(value).endswith(subject):
+            return ".".join(path)
+    return ""

@@ -7,63 +7,82 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.errors import WorkbenchError, unknown
-from workbench.formats.schema import type_error
-from workbench.packs.table import Pack
+from workbench.formats.schema import FieldSpec, Schema, first_problem
+from workbench.packs.table import LONGEST_TIMEOUT, Pack
 
-_RULE_KEYS = ("name", "text", "files", "exclude", "pattern", "when")
+_RULE: Schema = {
+    "name": FieldSpec(str, required=True),
+    "text": FieldSpec(str, required=True),
+    "files": FieldSpec(str),
+    "exclude": FieldSpec(str),
+    "pattern": FieldSpec((str, list), items=str),
+    "when": FieldSpec(str),
+}
+"""One of the `rules` of the pack rule-injection."""
 _MOMENTS = ("start", "write", "finish")
 
 
-def checked(pack: Pack, given: Mapping[str, Any]) -> dict[str, Any]:
-    """All of a pack's settings, as JSON values."""
+def complete_settings(pack: Pack, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the given settings, and add the defaults of the others. None means the default."""
     try:
         values: dict[str, Any] = json.loads(json.dumps(dict(given), allow_nan=False))
     except (TypeError, ValueError) as error:
         raise WorkbenchError(f"{pack.name}: its settings must be JSON values: {error}") from None
     values = {key: value for key, value in values.items() if value is not None}
+
+    _check_schema(values, pack.settings, "setting", pack.name)
     for key, value in values.items():
-        if key not in pack.settings:
-            raise unknown("setting", key, pack.settings, pack.name)
-        if problem := type_error(key, value, pack.settings[key]) or _problem(key, value, pack.name):
-            raise WorkbenchError(f"{pack.name}: {problem}.")
+        _check_range(key, value, pack.name)
+    for command in values.get("formatters", {}).values():
+        _check_formatter(command, pack.name)
+    for number, rule in enumerate(values.get("rules", []), 1):
+        _check_rule(rule, f"{pack.name}, rule {number}")
     return {key: spec.default for key, spec in pack.settings.items()} | values
 
 
-def _problem(key: str, value: Any, pack: str) -> str:
-    if key == "rules":
-        for number, rule in enumerate(value, 1):
-            _check_rule(rule, f"{pack}, rule {number}")
-        return ""
-    if isinstance(value, int | float):
-        return "" if 0 < value < 600 else f'"{key}" must be above 0 and below 600'
-    texts = (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    )
-    if not all(isinstance(text, str) and text.strip() for text in texts):
-        return f'"{key}" takes text that is not empty'
+def _check_schema(values: dict[str, Any], schema: Schema, key_noun: str, place: str) -> None:
+    problem = first_problem(values, schema, closed=True)
+    if problem is None:
+        return
+    if problem.kind == "unknown":
+        raise unknown(key_noun, problem.key, schema, place)
+    raise WorkbenchError(f"{place}: {problem.text}.")
+
+
+def _check_range(key: str, value: Any, place: str) -> None:
+    """What a schema cannot say: numbers have an upper limit, and no text is empty."""
+    if isinstance(value, int | float) and value >= LONGEST_TIMEOUT:
+        raise WorkbenchError(f'{place}: "{key}" must be above 0 and below {LONGEST_TIMEOUT}.')
+    if isinstance(value, dict):
+        items = list(value.values())
+    elif isinstance(value, list):
+        items = value
+    else:
+        items = [value]
+    if any(isinstance(item, str) and not item.strip() for item in items):
+        raise WorkbenchError(f'{place}: "{key}" takes text that is not empty.')
+
+
+def _check_formatter(command: str, place: str) -> None:
     try:
-        for line in texts if key == "formatters" else ():
-            shlex.split(line)
+        shlex.split(command)
     except ValueError as error:
-        return f"the formatter {line!r} cannot be read: {error}"
-    return ""
+        message = f"{place}: the formatter {command!r} cannot be read: {error}."
+        raise WorkbenchError(message) from None
 
 
 def _check_rule(rule: Any, place: str) -> None:
-    if not isinstance(rule, dict) or not {"name", "text"} <= rule.keys():
+    if not isinstance(rule, dict) or "name" not in rule or "text" not in rule:
         raise WorkbenchError(f'{place}: a rule is a dict with "name" and "text".')
-    for key, value in rule.items():
-        if key not in _RULE_KEYS:
-            raise unknown("key", key, _RULE_KEYS, place)
-        texts = value if key == "pattern" and isinstance(value, list) else [value]
-        if not all(isinstance(text, str) for text in texts):
-            raise WorkbenchError(f'{place}: "{key}" must be text, not {value!r}.')
-        if key == "when" and value not in _MOMENTS:
-            raise unknown("moment", value, _MOMENTS, place)
-        for pattern in texts if key == "pattern" else ():
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise WorkbenchError(
-                    f"{place}: {pattern!r} is not a regular expression: {error}."
-                ) from None
+    _check_schema(rule, _RULE, "key", place)
+    if "when" in rule and rule["when"] not in _MOMENTS:
+        raise unknown("moment", rule["when"], _MOMENTS, place)
+    patterns = rule.get("pattern", [])
+    if isinstance(patterns, str):
+        patterns = [patterns]
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            message = f"{place}: {pattern!r} is not a regular expression: {error}."
+            raise WorkbenchError(message) from None

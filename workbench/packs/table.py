@@ -10,15 +10,18 @@ from workbench.formats.schema import FieldSpec
 WRITTEN_FOR = "claude-code"
 """The runtime whose payloads the scripts read. On the others they run behind the adapter."""
 
+LONGEST_TIMEOUT = 600
+"""In seconds, for the hook that runs the tests. Every number in a pack's settings is below it."""
+
 
 class PackHook(NamedTuple):
     """One hook of a pack.
 
     Attributes:
-        role: What tells its name from those of the pack's other hooks.
+        role: The end of its name, where the pack has several hooks.
         needs: What it must be able to say.
         timeout: In seconds.
-        optional: The pack is of use without it.
+        optional: The pack is still useful without it.
     """
 
     event: str
@@ -41,9 +44,9 @@ class Pack(NamedTuple):
 
 
 _SHELL_GUARD = (PackHook("PreToolUse", "Bash", needs="block"),)
-_ONLY_THE_LINE = (
-    "It reads the command line alone: not scripts, Makefiles, aliases or variables that were defined elsewhere, "
-    "nor text that is decoded or computed as it runs."
+_COMMAND_LINE_ONLY = (
+    "It reads the command line alone: not scripts, Makefiles, aliases or variables that were "
+    "defined elsewhere, nor text that is decoded or computed as it runs."
 )
 _FORMATTERS = {
     "*.py *.pyi": "ruff format --quiet",
@@ -57,13 +60,19 @@ _STARTER_RULES: list[dict[str, Any]] = [
         "name": "python",
         "when": "start",
         "files": "pyproject.toml setup.py requirements.txt",
-        "text": "This is a Python project. Follow the style of the code around your change, and test what you add.",
+        "text": (
+"This is a Python project. "
+"Follow the style of the code around your change, and test what you add."
+),
     },
     {
         "name": "spring",
         "when": "start",
         "files": "build.gradle build.gradle.kts",
-        "text": "This is a Gradle project. In Spring code, inject through constructors and depend on interfaces.",
+        "text": (
+"This is a Gradle project. "
+"In Spring code, inject through constructors and depend on interfaces."
+),
     },
     {
         "name": "bare-except",
@@ -83,112 +92,169 @@ _STARTER_RULES: list[dict[str, Any]] = [
 
 _PACKS = (
     Pack(
-        "block-force-push",
-        "Blocks a git push that can overwrite the remote's history: --force and its kin, --mirror, +refspec.",
-        _SHELL_GUARD,
-        f"{_ONLY_THE_LINE} It does not read git's configuration, and lets a branch be deleted.",
-        bash("git push --force"),
+        name="block-force-push",
+        purpose=(
+            "Blocks a git push that can overwrite the remote's history: "
+            "--force and its variants, --mirror, +refspec."
+        ),
+        hooks=_SHELL_GUARD,
+        blind=(
+            f"{_COMMAND_LINE_ONLY} It does not read git's configuration, "
+            "and lets a branch be deleted."
+        ),
+        example=bash("git push --force"),
     ),
     Pack(
-        "block-destructive-commands",
-        "Blocks removing the project, its history or files outside it, discarding uncommitted work, wiping disks "
-        "and dropping databases.",
-        _SHELL_GUARD,
-        f"{_ONLY_THE_LINE} It knows a list of programs. Removing a folder inside the project or a temporary "
-        "folder passes, whether it is build or src, and so do dropping a branch or one stash, and overwriting a file.",
-        bash("git reset --hard"),
+        name="block-destructive-commands",
+        purpose=(
+            "Blocks removing the project, its history or files outside it, "
+            "discarding uncommitted work, wiping disks and dropping databases."
+        ),
+        hooks=_SHELL_GUARD,
+        blind=(
+            f"{_COMMAND_LINE_ONLY} It knows a list of programs. Removing a folder inside the "
+            "project or a temporary folder passes, whether it is build or src, and so do "
+            "dropping a branch or one stash, and overwriting a file."
+        ),
+        example=bash("git reset --hard"),
     ),
     Pack(
-        "protect-env-files",
-        "Blocks reading or changing .env files, through any tool or the shell. Examples such as .env.example pass.",
-        (PackHook("PreToolUse", needs="block"),),
-        f"{_ONLY_THE_LINE} A search or a copy of a whole folder passes, as does a program that loads the file itself.",
-        read(".env"),
-        {
+        name="protect-env-files",
+        purpose=(
+            "Blocks reading or changing .env files, through any tool or the shell. "
+            "Examples such as .env.example pass."
+        ),
+        hooks=(PackHook("PreToolUse", needs="block"),),
+        blind=(
+            f"{_COMMAND_LINE_ONLY} A search or a copy of a whole folder passes, "
+            "as does a program that loads the file itself."
+        ),
+        example=read(".env"),
+        settings={
             "files": FieldSpec(
-                list, "Patterns of the names to protect.", [".env", ".env.*", ".env-*"]
+                list,
+                "Patterns of the names to protect.",
+                default=[".env", ".env.*", ".env-*"],
+                items=str,
             ),
             "allow": FieldSpec(
-                list, "Exceptions to those.", ["*.example", "*.sample", "*.template", "*.dist"]
+                list,
+                "Exceptions to those.",
+                default=["*.example", "*.sample", "*.template", "*.dist"],
+                items=str,
             ),
         },
     ),
     Pack(
-        "format-after-edit",
-        "Formats each file that the agent writes, and tells the model when that changed it.",
-        (PackHook("PostToolUse", "Write|Edit", timeout=60),),
-        "It misses files that a shell command writes, and does nothing where no formatter is installed.",
-        write("app.py", "x=1\n").given(answer="allow"),
-        {
+        name="format-after-edit",
+        purpose=(
+            "Formats each file that the agent writes, and tells the model when that changed it."
+        ),
+        hooks=(PackHook("PostToolUse", "Write|Edit", timeout=60),),
+        blind=(
+            "It misses files that a shell command writes, "
+            "and does nothing where no formatter is installed."
+        ),
+        example=write("app.py", "x=1\n").given(answer="allow"),
+        settings={
             "formatters": FieldSpec(
                 dict,
                 "Patterns of paths, and the command to give the file to; the first installed runs.",
-                _FORMATTERS,
+                default=_FORMATTERS,
+                items=str,
             )
         },
     ),
     Pack(
-        "require-tests-on-stop",
-        "Runs the tests when the agent wants to finish, and sends it back to work while they fail.",
-        (PackHook("Stop", needs="block", timeout=600),),
-        "It cannot tell whose change broke the tests, or whether they were weakened. After its tries the agent "
-        "may stop, and the user is told.",
-        say("Done."),
-        {
+        name="require-tests-on-stop",
+        purpose=(
+            "Runs the tests when the agent wants to finish, "
+            "and sends it back to work while they fail."
+        ),
+        hooks=(PackHook("Stop", needs="block", timeout=LONGEST_TIMEOUT),),
+        blind=(
+            "It cannot tell whose change broke the tests, or whether they were weakened. "
+            "After its tries the agent may stop, and the user is told."
+        ),
+        example=say("Done."),
+        settings={
             "command": FieldSpec(
                 str, "Runs the tests; unset, that of make, npm, cargo, go or pytest."
             ),
-            "tries": FieldSpec(int, "How often in a row the agent is sent back.", 3),
+            "tries": FieldSpec(
+                int, "How often in a row the agent is sent back.", default=3, positive=True
+            ),
             "seconds": FieldSpec(
-                float, "After this long the tests count as failing; below 600.", 540
+                float,
+                f"After this long the tests count as failing; below {LONGEST_TIMEOUT}.",
+                default=540,
+                positive=True,
             ),
         },
     ),
     Pack(
-        "log-bash-commands",
-        "Appends each shell command that the agent tries to a log.",
-        (PackHook("PreToolUse", "Bash"),),
-        "It does not know whether a command then ran. A secret in a command is logged with it.",
-        bash("ls"),
-        {
+        name="log-bash-commands",
+        purpose="Appends each shell command that the agent tries to a log.",
+        hooks=(PackHook("PreToolUse", "Bash"),),
+        blind=(
+            "It does not know whether a command then ran. A secret in a command is logged with it."
+        ),
+        example=bash("ls"),
+        settings={
             "file": FieldSpec(
-                str, "The log, from the project's top.", ".hook-state/bash-commands.jsonl"
+                str, "The log, from the project's root.", default=".hook-state/bash-commands.jsonl"
             )
         },
     ),
     Pack(
-        "session-notes",
-        "Appends a note whenever the agent finishes, and gives the latest to the next session.",
-        (PackHook("Stop", role="write"), PackHook("SessionStart", role="read", needs="context")),
-        "A note is the agent's last message, where the runtime passes that on, and the uncommitted files' names.",
-        say("Fixed the parser."),
-        {
+        name="session-notes",
+        purpose=(
+            "Appends a note whenever the agent finishes, and gives the latest to the next session."
+        ),
+        hooks=(
+            PackHook("Stop", role="write"),
+            PackHook("SessionStart", role="read", needs="context"),
+        ),
+        blind=(
+            "A note is the agent's last message, where the runtime passes that on, "
+            "and the uncommitted files' names."
+        ),
+        example=say("Fixed the parser."),
+        settings={
             "file": FieldSpec(
-                str, "The notes, from the project's top.", ".hook-state/session-notes.md"
+                str, "The notes, from the project's root.", default=".hook-state/session-notes.md"
             ),
-            "notes": FieldSpec(int, "How many are read back.", 5),
+            "notes": FieldSpec(int, "How many are read back.", default=5, positive=True),
         },
     ),
     Pack(
-        "rule-injection",
-        "Gives the model the team's rules: context at the start, at most 2 after a write, and at most 4 at the "
-        "finish, from git diff.",
-        (
+        name="rule-injection",
+        purpose=(
+            "Gives the model the team's rules: context at the start, at most 2 after a write, "
+            "and at most 4 at the finish, from git diff."
+        ),
+        hooks=(
             PackHook("SessionStart", role="start", needs="context", optional=True),
-            PackHook("PostToolUse", "Write|Edit", "write", "context", optional=True),
+            PackHook("PostToolUse", "Write|Edit", role="write", needs="context", optional=True),
             PackHook("Stop", role="finish", needs="block", optional=True),
         ),
-        "Expressions only narrow the rules down; the agent judges. The finish sees what is not yet committed.",
-        write("app.py", "try:\n    main()\nexcept:\n    pass\n").given(answer="allow"),
-        {
+        blind=(
+            "Expressions only narrow the rules down; the agent judges. "
+            "The finish sees what is not yet committed."
+        ),
+        example=write("app.py", "try:\n    main()\nexcept:\n    pass\n").given(answer="allow"),
+        settings={
             "rules": FieldSpec(
                 list,
-                "Rules, each with name and text, and any of files, exclude (patterns of paths), pattern (one regular "
-                "expression or a list) and when (start, write or finish). A few starters by default.",
-                _STARTER_RULES,
+                "Rules, each with name and text, and any of files, exclude (patterns of paths), "
+                "pattern (one regular expression or a list) and when (start, write or finish). "
+                "A few starters by default.",
+                default=_STARTER_RULES,
             ),
             "folder": FieldSpec(
-                str, "More rules, one NAME.md each: those keys, a blank line, the text.", ".rules"
+                str,
+                "More rules, one NAME.md each: those keys, a blank line, the text.",
+                default=".rules",
             ),
             "repository": FieldSpec(
                 str, "A git repository of such files, fetched in the background at each start."

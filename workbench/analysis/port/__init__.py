@@ -1,19 +1,25 @@
-"""Port: a policy for another runtime, what could not be carried over, and the proof."""
+"""Port: translates a policy for another runtime, and says what is lost.
 
-from collections.abc import Callable, Iterator
+Each hook is put behind the adapter, in a new workspace (`workspaces`). What cannot be ported, or
+works differently, becomes a finding (`losses`). Given calls, they are fired on both runtimes and
+the decisions compared (`proof`). `unadapted` registers the same scripts with no adapter, which is
+what `compare` shows.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 from workbench import packs
-from workbench.adapter.entries import Lost
-from workbench.adapter.hooks import carry
-from workbench.adapter.probe import Side
+from workbench.adapter.entries import NotPortable
+from workbench.adapter.hooks import adapt
+from workbench.adapter.probe import ProbedHook
 from workbench.adapter.scripts import launch_of
 from workbench.analysis.diff import steps_of
 from workbench.analysis.port import losses
-from workbench.analysis.port.benches import beside
-from workbench.analysis.port.proof import Trial, prove
+from workbench.analysis.port.proof import prove
 from workbench.analysis.port.result import Move, Port
-from workbench.engine.findings import Finding, Where
+from workbench.analysis.port.workspaces import workspace_for
+from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
@@ -22,94 +28,80 @@ from workbench.workspace.drafts import Draft
 
 __all__ = ["Port", "port"]
 
+_WORST_FIRST = ("error", "warning", "note")
+
 
 def port(
     workspace: Workspace, runtime: Runtime, calls: object, *, as_bench: Callable[[Workspace], Any]
 ) -> Port:
+    """Port a workspace's policy. `as_bench` turns the new workspace into the result's bench."""
     if runtime is workspace.runtime:
         raise WorkbenchError(f"The policy is for {runtime.title} already. Name another runtime.")
     steps = [] if calls is None else steps_of(calls, workspace)
     settings = workspace.load().settings
-    outcomes = [_ported(workspace, hook, runtime) for hook in settings.hooks]
-    ported, on_disk = beside(workspace, runtime, [draft for draft, _ in outcomes if draft])
-    findings = [finding for _, found in outcomes for finding in found]
+
+    drafts = []
+    findings = []
+    for hook in settings.hooks:
+        draft, hook_findings = _port_hook(workspace, hook, runtime)
+        if draft:
+            drafts.append(draft)
+        findings += hook_findings
+    ported, on_disk = workspace_for(workspace, runtime, drafts)
     findings += [losses.lost_rule(rule, runtime) for rule in settings.rules if not rule.unloaded]
-    findings += _read_twice(settings.hooks, on_disk, runtime)
-    proof = prove(workspace, ported, steps) if calls is not None else []
-    findings += [finding for trial in proof for finding in _disproved(trial, runtime)]
-    findings.sort(key=lambda finding: ("error", "warning", "note").index(finding.severity))
-    after = {hook.name: hook for hook in ported.load().settings.hooks}
-    moves = [
-        Move(hook, after[hook.name] if hook.name in ported.policy.drafts else None)
-        for hook in settings.hooks
-    ]
-    return Port(workspace.runtime.about, runtime.about, as_bench(ported), moves, findings, proof)
+    findings += losses.shared_files(settings.hooks, on_disk, runtime)
+
+    proof = [] if calls is None else prove(workspace, ported, steps)
+    for trial in proof:
+        findings += losses.failed_proof(trial, runtime)
+    findings.sort(key=lambda finding: _WORST_FIRST.index(finding.severity))
+
+    new_hooks = {
+        hook.name: hook
+        for hook in ported.load().settings.hooks
+        if hook.name in ported.policy.drafts
+    }
+    return Port(
+        source=workspace.runtime.about,
+        target=runtime.about,
+        bench=as_bench(ported),
+        moves=[Move(hook, new_hooks.get(hook.name)) for hook in settings.hooks],
+        findings=findings,
+        proof=proof,
+    )
 
 
-def _ported(
+def _port_hook(
     workspace: Workspace, hook: Hook, runtime: Runtime
 ) -> tuple[Draft | None, list[Finding]]:
+    """Return the hook's new draft, unless it is left out, and the findings about it."""
     if hook.unloaded:
-        return None, [
-            losses.lost_hook(
-                hook, f"{workspace.runtime.title} does not load it. {hook.unloaded}", False
-            )
-        ]
-    old = workspace.policy.drafts.get(hook.name)
+        why = f"{workspace.runtime.title} does not load it. {hook.unloaded}"
+        return None, [losses.lost_hook(hook, why, is_guard=False)]
+    old_draft = workspace.policy.drafts.get(hook.name)
     try:
-        if old and old.pack:
-            return _from_pack(workspace, old.pack, hook.name, runtime), []
-        carried = carry(workspace, hook.name, runtime)
-    except Lost as lost:
-        side = Side(workspace.load(), hook)
-        text = launch_of(side, old).text if side.samples else hook.action
-        guard = hook.enabled and not lost.idle and losses.guards(workspace.runtime, hook, text)
-        return None, [losses.lost_hook(hook, str(lost), guard)]
-    return carried.draft, list(losses.changes(carried)) if hook.enabled else []
+        if old_draft and old_draft.pack:
+            return _draft_from_pack(workspace, old_draft.pack, hook.name, runtime), []
+        adapted = adapt(workspace, hook.name, runtime)
+    except NotPortable as error:
+        source = ProbedHook(workspace.load(), hook)
+        text = launch_of(source, old_draft).text if source.samples else hook.action
+        was_active = hook.enabled and not error.harmless
+        is_guard = was_active and losses.may_guard(workspace.runtime, hook, text)
+        return None, [losses.lost_hook(hook, str(error), is_guard=is_guard)]
+    if not hook.enabled:
+        return adapted.draft, []
+    return adapted.draft, list(losses.differences(adapted))
 
 
-def _from_pack(workspace: Workspace, pack: str, name: str, runtime: Runtime) -> Draft:
-    """A pack is made anew for each runtime, so that no adapter ever wraps another."""
+def _draft_from_pack(workspace: Workspace, pack: str, name: str, runtime: Runtime) -> Draft:
+    """A pack is built again for each runtime, so that no adapter ever wraps another."""
+    settings = workspace.policy.used.get(pack, {})
     try:
-        drafts, missing = packs.drafts_for(
-            runtime, packs.PACKS[pack], workspace.policy.used.get(pack, {})
-        )
+        drafts, missing = packs.drafts_for(runtime, packs.PACKS[pack], settings)
     except WorkbenchError as error:
-        raise Lost(str(error)) from None
-    if found := [draft for draft in drafts if draft.name == name]:
-        return found[0]
-    raise Lost(" ".join(missing), idle=True)
-
-
-def _read_twice(old: list[Hook], found: list[Hook], runtime: Runtime) -> Iterator[Finding]:
-    """Some runtimes also read another's settings."""
-    shared = {hook.source.path for hook in old} & {
-        hook.source.path for hook in found if not hook.unloaded
-    }
-    for label in sorted({hook.source.label for hook in found if hook.source.path in shared}):
-        message = f"{runtime.title} also reads `{label}`, and runs its hooks unadapted beside the ported ones."
-        fix = "The ported bench sets them aside. `workbench fire --runtime` shows what they do as they are."
-        yield Finding("runs-twice", "warning", message, fix, Where(label))
-
-
-def _disproved(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
-    before, where = trial.before, trial.before.decided_by.where or Where("the calls")
-    if trial.after is None or trial.outcome == "unknown":
-        why = (
-            f"{runtime.title} has no such call."
-            if trial.after is None
-            else (before if before.held else trial.after).why
-        )
-        yield Finding(
-            "not-proved",
-            "warning",
-            f"`{trial.call}` could not be tried on both sides. {why}",
-            "",
-            where,
-        )
-    elif trial.outcome != "same":
-        message = f"`{trial.call}` got {before.got}, and on {runtime.title} gets {trial.after.got}. {trial.after.why}"
-        if trial.outcome == "weaker":
-            yield Finding("guard-lost", "error", message, "", where)
-        elif before.got != "ask":
-            yield Finding("ported-differently", "warning", message, "", where)
+        raise NotPortable(str(error)) from None
+    for draft in drafts:
+        if draft.name == name:
+            return draft
+    raise NotPortable(" ".join(missing), harmless=True)  # only optional hooks can be missing

@@ -2,227 +2,281 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from workbench.adapter import entries, selection, verdicts
-from workbench.adapter.hooks import Carried
-from workbench.engine.findings import Finding, Severity
+from workbench.adapter import entries, verdicts
+from workbench.adapter.hooks import AdaptedHook
+from workbench.adapter.probe import moment_of
+from workbench.adapter.selection import has_filter, unselected_tools
+from workbench.analysis.port.proof import Trial
+from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Rule
 
-Loss = tuple[Severity, str, str]
-"""A severity, what is different, and what to do about it."""
-
-_SIGNS = {
-    "block": r"(?im)(exit|return)\W{0,2}[2-9$]|((exit|return).*[ (]|= *)2\b(?![>.])|\b(deny|block|followup_message)\b",
-    "ask": r"\b(ask|defer)\b",
-    "allow": r"\b(allow|approve)\b",
-    "context": r"additional_?[cC]ontext",
-    "rewrite": r"updated_?[iI]nput|modifiedArgs|hookSpecificOutput\W+tool_input",
-    "halt": r"\bcontinue\W+[fF]alse",
+_INTENT_PATTERNS = {
+    "block": re.compile(
+        r"(exit|return)\W{0,2}[2-9$]"
+        r"|((exit|return).*[ (]|= *)2\b(?![>.])"
+        r"|\b(deny|block|followup_message)\b",
+        re.IGNORECASE,
+    ),
+    "ask": re.compile(r"\b(ask|defer)\b"),
+    "allow": re.compile(r"\b(allow|approve)\b"),
+    "context": re.compile(r"additional_?[cC]ontext"),
+    "rewrite": re.compile(r"updated_?[iI]nput|modifiedArgs|hookSpecificOutput\W+tool_input"),
+    "halt": re.compile(r"\bcontinue\W+[fF]alse"),
 }
-"""By what a script shows that it may have an intent."""
+"""What in a script's text shows that it may have an intent."""
 
-_UNADAPTED = (
-    r"updatedToolOutput|updatedMCPToolOutput|updated_mcp_tool_output|updatedPermissions|initialUserMessage|watchPaths"
-    r"|modified(?:Result|Prompt|Response)|tailToolCallRequest|clearContext|CLAUDE_ENV_FILE|transcript_?[pP]ath"
+_UNTRANSLATED_FIELD = re.compile(
+    r"updatedToolOutput|updatedMCPToolOutput|updated_mcp_tool_output|updatedPermissions"
+    r"|initialUserMessage|watchPaths|modified(?:Result|Prompt|Response)|tailToolCallRequest"
+    r"|clearContext|CLAUDE_ENV_FILE|transcript_?[pP]ath"
 )
+_DELETE_TOOL = re.compile("delete(_file)?", re.IGNORECASE)
 
 
-def guards(runtime: Runtime, hook: Hook, text: str) -> bool:
-    """Whether a hook may be there to prevent something. Before a call any may; elsewhere its text must show it."""
-    event = runtime.events[hook.event]
-    if not event.prevents or hook.background:
+def may_guard(runtime: Runtime, hook: Hook, text: str) -> bool:
+    """Whether a hook may be there to prevent something.
+
+    Before a tool call any hook may. Elsewhere, a script's text must show that it blocks.
+    """
+    if not runtime.events[hook.event].prevents or hook.background:
         return False
-    moment = runtime.events[event.same_as or event.name].moment
-    return (
-        moment in ("before_tool", None)
-        or hook.type != "command"
-        or bool(re.search(_SIGNS["block"], text))
-    )
+    if moment_of(runtime, hook.event) in ("before_tool", None) or hook.type != "command":
+        return True
+    return _INTENT_PATTERNS["block"].search(text) is not None
 
 
-def lost_hook(hook: Hook, why: str, guard: bool) -> Finding:
-    if guard:
-        fix = "Guard against this in another way, or take the hook out of the policy before you port it."
-        return Finding(
-            "guard-lost",
-            "error",
-            f"{hook.name} would stop guarding. {why}",
-            fix,
-            hook.where,
-            hook.name,
-        )
-    return Finding(
-        "not-ported", "warning", f"{hook.name} is left out. {why}", "", hook.where, hook.name
+def lost_hook(hook: Hook, why: str, *, is_guard: bool) -> Finding:
+    if not is_guard:
+        message = f"{hook.name} is left out. {why}"
+        return Finding("not-ported", "warning", message, "", hook.where, hook.name)
+    message = f"{hook.name} would stop guarding. {why}"
+    fix = (
+        "Guard against this in another way, or take the hook out of the policy before you port it."
     )
+    return Finding("guard-lost", "error", message, fix, hook.where, hook.name)
 
 
 def lost_rule(rule: Rule, runtime: Runtime) -> Finding:
-    message = f"The rule {rule.behavior} {rule.text} is left out: the workbench has no rules for {runtime.title}."
+    message = (
+        f"The rule {rule.behavior} {rule.text} is left out: "
+        f"the workbench has no rules for {runtime.title}."
+    )
     if rule.behavior == "allow":
         return Finding("not-ported", "note", message, "", rule.where)
-    fix = f'Write it as a hook, which can be ported: one with `"if": "{rule.text}"` that answers {rule.behavior}.'
+    fix = (
+        "Write it as a hook, which can be ported: "
+        f'one with `"if": "{rule.text}"` that answers {rule.behavior}.'
+    )
     return Finding("guard-lost", "error", message, fix, rule.where)
 
 
-def changes(carried: Carried) -> Iterator[Finding]:
-    """How a hook that was carried over differs from what it was."""
-    hook = carried.source.hook
-    guard = guards(carried.source.runtime, hook, carried.launch.text)
-    for severity, message, fix in (
-        *_tools(carried, guard),
-        *_intents(carried, guard),
-        *_surroundings(carried),
-    ):
+def shared_files(old_hooks: list[Hook], on_disk: list[Hook], runtime: Runtime) -> Iterator[Finding]:
+    """Some runtimes also read another's settings, and so would run its hooks twice."""
+    shared = {hook.source.path for hook in old_hooks}
+    shared &= {hook.source.path for hook in on_disk if not hook.unloaded}
+    for label in sorted({hook.source.label for hook in on_disk if hook.source.path in shared}):
+        message = (
+            f"{runtime.title} also reads `{label}`, "
+            "and runs its hooks unadapted beside the ported ones."
+        )
+        fix = (
+            "The ported bench sets them aside. "
+            "`workbench fire --runtime` shows what they do as they are."
+        )
+        yield Finding("runs-twice", "warning", message, fix, Where(label))
+
+
+def failed_proof(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
+    """A finding for a call that was decided differently, or could not be tried."""
+    before, after = trial
+    where = before.decided_by.where or Where("the calls")
+    if after is None or trial.outcome == "unknown":
+        if after is None:
+            why = f"{runtime.title} has no such call."
+        elif before.held:
+            why = before.why
+        else:
+            why = after.why
+        message = f"`{trial.call}` could not be tried on both sides. {why}"
+        yield Finding("not-proved", "warning", message, "", where)
+        return
+    message = (
+        f"`{trial.call}` got {before.got}, and on {runtime.title} gets {after.got}. {after.why}"
+    )
+    if trial.outcome == "weaker":
+        yield Finding("guard-lost", "error", message, "", where)
+    elif trial.outcome == "stricter" and before.got != "ask":
+        # An ask that becomes a block has its finding from `_intents`.
+        yield Finding("ported-differently", "warning", message, "", where)
+
+
+# How a ported hook differs from what it was
+
+
+class _Difference(NamedTuple):
+    severity: Severity
+    message: str
+    fix: str = ""
+
+
+def differences(adapted: AdaptedHook) -> Iterator[Finding]:
+    hook = adapted.source.hook
+    is_guard = may_guard(adapted.source.runtime, hook, adapted.launch.text)
+    found = [
+        *_lost_tools(adapted, is_guard),
+        *_tool_inputs(adapted, is_guard),
+        *_selected_calls(adapted),
+        *_intents(adapted, is_guard),
+        *_payload_fields(adapted),
+        *_registration(adapted),
+    ]
+    for severity, message, fix in found:
         code = "guard-lost" if severity == "error" else "ported-differently"
-        yield Finding(code, severity, message[0].upper() + message[1:], fix, hook.where, hook.name)
+        yield Finding(code, severity, message, fix, hook.where, hook.name)
 
 
-def _tools(carried: Carried, guard: bool) -> Iterator[Loss]:
-    chosen, target = carried.selection, carried.target
-    title = target.runtime.title
-    if chosen.lost:
-        by_shell = chosen.lost_actions == ["read"] and "bash" in chosen.actions
-        outside = any(name not in carried.source.runtime.tools for name in chosen.lost)
-        unguarded = (outside and target.runtime.mcp_prefix is not None) or (
-            {*chosen.lost_actions} - {"agent"}
-        )
-        severity: Severity = (
-            "error"
-            if guard and unguarded and not by_shell
-            else "warning"
-            if guard or unguarded
-            else "note"
-        )
-        shell = " It reads files through the shell." if "read" in chosen.lost_actions else ""
-        fix = f"Write a hook for {title}'s own way of doing that." if unguarded else ""
-        yield severity, f"{title} starts no hook for {', '.join(chosen.lost)}.{shell}", fix
-    yield from _inputs(carried, guard)
-    if {"write", "edit"} & set(chosen.actions) and not chosen.open:
-        unknown = [
-            name
-            for name, spec in target.runtime.tools.items()
-            if not spec.action and name not in chosen.others
-        ]
-        if removers := [name for name in unknown if re.fullmatch("(?i)delete(_file)?", name)]:
-            yield (
-                "note",
-                f"it is not started for {', '.join(removers)}, with which {title} removes files.",
-                "",
-            )
-    if selection.has_filter(carried.source) and not carried.table["only"]:
-        yield (
-            "warning",
-            "the adapter cannot test its `if`, so it runs for every call of that tool.",
-            "",
-        )
+def _lost_tools(adapted: AdaptedHook, is_guard: bool) -> Iterator[_Difference]:
+    selection = adapted.selection
+    if not selection.lost:
+        return
+    old = adapted.source.runtime
+    new = adapted.target.runtime
+    # A lost tool leaves a gap only if the new runtime has another way to do the same.
+    loses_mcp = new.mcp_prefix is not None and any(name not in old.tools for name in selection.lost)
+    leaves_gap = loses_mcp or any(action != "agent" for action in selection.lost_actions)
+    covered_by_shell = selection.lost_actions == ["read"] and "bash" in selection.actions
+
+    severity: Severity = "note"
+    if is_guard and leaves_gap and not covered_by_shell:
+        severity = "error"
+    elif is_guard or leaves_gap:
+        severity = "warning"
+    message = f"{new.title} starts no hook for {', '.join(selection.lost)}."
+    if "read" in selection.lost_actions:
+        message += " It reads files through the shell."
+    fix = f"Write a hook for {new.title}'s own way of doing that." if leaves_gap else ""
+    yield _Difference(severity, message, fix)
 
 
-def _inputs(carried: Carried, guard: bool) -> Iterator[Loss]:
-    """The input of a tool that is no neutral action passes untranslated, and may lack what the hook reads."""
-    old, new, text = carried.source.runtime, carried.target.runtime, carried.launch.text
-    for name, former in carried.selection.others.items():
-        if carried.selection.open and former not in text:
+def _tool_inputs(adapted: AdaptedHook, is_guard: bool) -> Iterator[_Difference]:
+    """The input of a tool that is no neutral action passes as it is, and may lack a field."""
+    title = adapted.target.runtime.title
+    text = adapted.launch.text
+    open_ended = adapted.selection.open_ended
+    for new_name, old_name in adapted.selection.others.items():
+        if open_ended and old_name not in text:
             continue
-        spec, fix = new.tools[name], f"Make the script read {new.title}'s own fields too."
-        read = [
+        old = adapted.source.runtime.tools[old_name]
+        new = adapted.target.runtime.tools[new_name]
+        missing = [
             key
-            for key in (*old.tools[former].example, *old.tools[former].optional)
-            if _reads(text, key)
+            for key in (*old.example, *old.optional)
+            if _reads_field(text, key) and key not in (*new.example, *new.optional)
         ]
-        if missing := ", ".join(key for key in read if key not in (*spec.example, *spec.optional)):
-            severity: Severity = "error" if guard and spec.example else "warning"
-            lacks = "does not have" if spec.example else "is not known to have"
-            yield (
-                severity,
-                f"it reads {missing} of {former}, which {name} on {new.title} {lacks}.",
-                fix,
-            )
-        elif not carried.selection.open:
-            yield "note", f"the input of {name} reaches it as {new.title} writes it.", ""
+        if missing:
+            severity: Severity = "error" if is_guard and new.example else "warning"
+            lacks = "does not have" if new.example else "is not known to have"
+            fields = ", ".join(missing)
+            message = f"It reads {fields} of {old_name}, which {new_name} on {title} {lacks}."
+            yield _Difference(severity, message, f"Make the script read {title}'s own fields too.")
+        elif not open_ended:
+            yield _Difference("note", f"The input of {new_name} reaches it as {title} writes it.")
 
 
-def _reads(text: str, field: str) -> bool:
+def _selected_calls(adapted: AdaptedHook) -> Iterator[_Difference]:
+    selection = adapted.selection
+    if selection.changes_files and not selection.open_ended:
+        unselected = unselected_tools(adapted.target, selection)
+        if tools := ", ".join(filter(_DELETE_TOOL.fullmatch, unselected)):
+            title = adapted.target.runtime.title
+            message = f"It is not started for {tools}, with which {title} removes files."
+            yield _Difference("note", message)
+    if has_filter(adapted.source) and not adapted.table["only"]:
+        message = "The adapter cannot test its `if`, so it runs for every call of that tool."
+        yield _Difference("warning", message)
+
+
+def _intents(adapted: AdaptedHook, is_guard: bool) -> Iterator[_Difference]:
+    """What the hook seems to say, and the new runtime cannot."""
+    target = adapted.target
+    place = f"{target.runtime.title} on {target.hook.event}"
+    could_prevent = adapted.source.event.prevents
+    reads = adapted.table["reads"]
+
+    text = adapted.launch.text
+    in_script = {intent for intent, pattern in _INTENT_PATTERNS.items() if pattern.search(text)}
+    if reads["results"].get("exit 0, text") == "context":  # anything that it prints is context
+        in_script.add("context")
+    honoured_before = {form["means"] for form in reads["forms"]} | set(reads["results"].values())
+    used = in_script & honoured_before
+    unsupported = used - verdicts.says(target).keys()
+    lost = unsupported - verdicts.substitutes(target).keys()
+
+    if could_prevent and not target.event.prevents and ("block" in in_script or is_guard):
+        severity: Severity = "error" if is_guard else "warning"
+        message = f"{place} cannot prevent anything."
+        yield _Difference(severity, message, "Check this before a call.")
+    if "ask" in unsupported and target.moment != "permission":
+        message = f"{place} cannot ask the user, so where the hook asks, the call is blocked."
+        yield _Difference("warning", message)
+    if "rewrite" in lost:
+        message = (
+            f"{place} takes no new input, so a rewrite becomes a block that asks the model for it."
+        )
+        yield _Difference("warning", message)
+    if "context" in lost or ("block" in lost and not could_prevent):
+        yield _Difference("warning", f"{place} gives the model nothing that the hook says.")
+    if target.moment == "after_tool" and "block" in used and not verdicts.hides_output(target):
+        message = f"With {place}, a block no longer hides the tool's output from the model."
+        yield _Difference("warning", message)
+    if "halt" in lost:
+        message = f"{place} cannot end the turn, so `continue: false` does nothing."
+        yield _Difference("warning", message)
+    if "allow" in lost:
+        message = f"An approval does nothing with {place}: the user may still be asked."
+        yield _Difference("note", message)
+
+
+def _payload_fields(adapted: AdaptedHook) -> Iterator[_Difference]:
+    text = adapted.launch.text
+    untranslated = set(_UNTRANSLATED_FIELD.findall(text))
+    if untranslated:
+        fields = ", ".join(sorted(untranslated))
+        yield _Difference("warning", f"It uses {fields}, which the adapter does not translate.")
+    blank = sorted(adapted.routes.blank_fields - untranslated)
+    if fields := ", ".join(name for name in blank if _reads_field(text, name)):
+        title = adapted.target.runtime.title
+        message = f"It reads {fields}, which {title} does not send, and so finds that empty."
+        yield _Difference("warning", message)
+
+
+def _registration(adapted: AdaptedHook) -> Iterator[_Difference]:
+    """How and from where the hook runs: background, timeout, layer and scripts."""
+    hook = adapted.source.hook
+    target = adapted.target
+    title = target.runtime.title
+    if hook.background and "async" not in adapted.draft.handler and target.event.awaited:
+        message = f"It ran in the background; {title} waits for it, though it still cannot block."
+        yield _Difference("note", message)
+    seconds = entries.timeout_for(hook, target.runtime, target.event)
+    has_own_timeout = adapted.source.runtime.timeout_field in hook.fields
+    if has_own_timeout and seconds and hook.timeout and seconds < hook.timeout:
+        message = f"{title} cuts it off after {seconds:g} s, not {hook.timeout:g} s."
+        yield _Difference("warning", message)
+    layer = adapted.draft.layer
+    if layer != hook.layer:
+        message = f"{title} has no {hook.layer} layer, so it is now in the {layer} layer."
+        yield _Difference("note", message)
+    for script in adapted.launch.staying:
+        message = (
+            f"`{script}` might not work in another folder, so it runs from where it is. Keep it."
+        )
+        yield _Difference("note", message)
+
+
+def _reads_field(text: str, field: str) -> bool:
+    """Whether a script has `.field`, `"field"` or `'field'`."""
     return re.search(rf"[.\"']{re.escape(field)}\b", text) is not None
-
-
-def _intents(carried: Carried, guard: bool) -> Iterator[Loss]:
-    target, reads = carried.target, carried.table["reads"]
-    place, own = f"{target.runtime.title} on {target.hook.event}", verdicts.says(target)
-    possible = {form["means"] for form in reads["forms"]} | set(reads["results"].values())
-    shown = {intent for intent, sign in _SIGNS.items() if re.search(sign, carried.launch.text)}
-    shown |= {"context"} if reads["results"].get("exit 0, text") == "context" else set()
-    if carried.source.event.prevents and not target.event.prevents and ("block" in shown or guard):
-        yield (
-            "error" if guard else "warning",
-            f"{place} cannot prevent anything.",
-            "Check this before a call.",
-        )
-    lacking = (possible & shown) - own.keys() - verdicts.stand_ins(target).keys()
-    if "ask" in (possible & shown) - own.keys() and target.moment != "permission":
-        yield (
-            "warning",
-            f"{place} cannot ask the user, so where the hook asks, the call is blocked.",
-            "",
-        )
-    if "rewrite" in lacking:
-        yield (
-            "warning",
-            f"{place} takes no new input, so a rewrite becomes a block that asks the model for it.",
-            "",
-        )
-    if "context" in lacking or ("block" in lacking and not carried.source.event.prevents):
-        yield "warning", f"{place} gives the model nothing that the hook says.", ""
-    if (
-        target.moment == "after_tool"
-        and "block" in possible & shown
-        and not verdicts.hides_output(target)
-    ):
-        yield (
-            "warning",
-            f"with {place}, a block no longer hides the tool's output from the model.",
-            "",
-        )
-    if "halt" in lacking:
-        yield "warning", f"{place} cannot end the turn, so `continue: false` does nothing.", ""
-    if "allow" in lacking:
-        yield "note", f"an approval does nothing with {place}: the user may still be asked.", ""
-
-
-def _surroundings(carried: Carried) -> Iterator[Loss]:
-    source, target, text = carried.source, carried.target, carried.launch.text
-    hook, title = source.hook, target.runtime.title
-    if special := sorted(set(re.findall(_UNADAPTED, text))):
-        yield "warning", f"it uses {', '.join(special)}, which the adapter does not translate.", ""
-    if blank := sorted(name for name in carried.routes.blank - set(special) if _reads(text, name)):
-        yield (
-            "warning",
-            f"it reads {', '.join(blank)}, which {title} does not send, and so finds that empty.",
-            "",
-        )
-    if hook.background and "async" not in carried.draft.handler and target.event.awaited:
-        yield (
-            "note",
-            f"it ran in the background; {title} waits for it, though it still cannot block.",
-            "",
-        )
-    seconds = entries.seconds_for(hook, target.runtime, target.event)
-    if (
-        seconds
-        and hook.timeout
-        and seconds < hook.timeout
-        and source.runtime.timeout_field in hook.fields
-    ):
-        yield "warning", f"{title} cuts it off after {seconds:g} s, not {hook.timeout:g} s.", ""
-    if carried.draft.layer != hook.layer:
-        yield (
-            "note",
-            f"{title} has no {hook.layer} layer, so it is now in the {carried.draft.layer} layer.",
-            "",
-        )
-    for script in carried.launch.staying:
-        yield (
-            "note",
-            f"`{script}` might not work in another folder, so it runs from where it is. Keep it.",
-            "",
-        )

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.analysis.port.proof import Trial
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook
 from workbench.engine.trace import About
-
-if TYPE_CHECKING:
-    from workbench.export import Export
+from workbench.export import Export
 
 
 class Move(NamedTuple):
@@ -34,10 +32,12 @@ class Move(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Port(Report):
-    """A policy, translated for another runtime. It has its bench's methods too: `fire`, `run`, `test` and the rest.
+    """A policy, translated for another runtime.
+
+    It has its bench's methods too: `fire`, `run`, `test` and the rest.
 
     Attributes:
-        bench: The ported policy, to fire at and to export.
+        bench: A `Workbench` with the ported policy, to fire at and to export.
         moves: What became of each hook.
         findings: What is not carried over, or differs. Whatever would stop guarding is an error.
         proof: The calls that were fired on both sides.
@@ -52,7 +52,7 @@ class Port(Report):
     moves: list[Move]
     findings: list[Finding]
     proof: list[Trial] = field(default_factory=list)
-    exported: "Export | None" = None
+    exported: Export | None = None
 
     @property
     def passed(self) -> bool:
@@ -70,27 +70,22 @@ class Port(Report):
             return getattr(self.bench, name)
         raise AttributeError(f"'Port' object has no attribute {name!r}", name=name, obj=self)
 
-    def export(self, folder: str | PathLike[str], *, dry_run: bool = False) -> "Export":
+    def export(self, folder: str | PathLike[str], *, dry_run: bool = False) -> Export:
         """Write the ported settings, the scripts and the adapter, merged into what is there."""
-        self.exported = self.bench.export(folder, dry_run=dry_run)
-        self.exported.notes[:0] = [
-            f"Guard lost: {each.message}" for each in self.findings if each.severity == "error"
-        ]
-        return self.exported
+        exported: Export = self.bench.export(folder, dry_run=dry_run)
+        errors = [finding for finding in self.findings if finding.severity == "error"]
+        exported.notes = [f"Guard lost: {error.message}" for error in errors] + exported.notes
+        self.exported = exported
+        return exported
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {
-            key: [item.to_dict() for item in getattr(self, key)] for key in ("findings", "proof")
-        }
-        lists = {"hooks": [move.to_dict() for move in self.moves], **lists}
-        sides = {
+        return {
             "source": self.source.runtime,
             "target": self.target.runtime,
             "trust": self.target.trust,
+            "passed": self.passed,
+            "hooks": [move.to_dict() for move in self.moves],
+            "findings": [finding.to_dict() for finding in self.findings],
+            "proof": [trial.to_dict() for trial in self.proof],
+            "exported": self.exported and self.exported.to_dict(),
         }
-        return (
-            sides
-            | {"passed": self.passed}
-            | lists
-            | {"exported": self.exported and self.exported.to_dict()}
-        )
