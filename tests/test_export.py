@@ -60,7 +60,10 @@ def test_an_exported_guard_loads_again_and_blocks_wherever_the_project_lies(runt
 
 
 def test_what_is_there_keeps_its_spelling_and_mode(project):
-    before = '\ufeff{\r\n\t"z": 1.0e3,\r\n\t"permissions": {"deny": ["Read(\\u00e9)"]},\r\n\t"a": []\r\n}'
+    before = (
+        '\ufeff{\r\n\t"z": 1.0e3,\r\n'
+        '\t"permissions": {"deny": ["Read(\\u00e9)"]},\r\n\t"a": []\r\n}'
+    )
     folder = project({SETTINGS: before})
     (folder / SETTINGS).chmod(0o640)
     bench = Workbench()

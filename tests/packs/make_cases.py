@@ -1,9 +1,10 @@
-"""Writes the conformance cases that hold an exported pack, so that the real runtimes can be asked about them.
+"""Writes the conformance cases that hold an exported pack, to be recorded on the real runtimes.
 
 After a change to a pack or to the adapter, from the repository's top:
 
     python tests/packs/make_cases.py
-    RUNTIMES=/opt/runtimes python3 tests/conformance/record.py tests/conformance/cases/*/packs/exported-*.json
+    RUNTIMES=/opt/runtimes python3 tests/conformance/record.py \\
+        tests/conformance/cases/*/packs/exported-*.json
 
 The tools do run under the recorder. The project has no git repository, so no push can succeed.
 """
@@ -35,7 +36,10 @@ def case_for(runtime):
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         files = {f"project/{path.relative_to(folder)}": path.read_text() for path in paths}
     steps = [{"prompt": "go"}, *map(SHELL_STEPS[runtime], COMMANDS)]
-    about = "The exported pack block-force-push blocks two spellings of a forced push, and lets a mention of one run."
+    about = (
+        "The exported pack block-force-push blocks two spellings of a forced push, "
+        "and lets a mention of one run."
+    )
     return {"about": about, "files": files, "scenario": {"runtime": runtime, "steps": steps}}
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from workbench import Workbench, WorkbenchError, event, runtimes, say
 
-ASK = """echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}'"""
+ASK = """\
+echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}'"""
 
 
 def compared(script, step="ls", name="PreToolUse", **fields):
@@ -51,7 +52,9 @@ def test_a_script_s_path_is_translated_but_not_a_variable_that_it_reads():
     with Workbench() as bench:
         bench.files(
             {
-                "tools/guard.sh": '#!/bin/sh\ntest -z "$CLAUDE_PROJECT_DIR" || { echo no >&2; exit 2; }'
+                "tools/guard.sh": (
+                    '#!/bin/sh\ntest -z "$CLAUDE_PROJECT_DIR" || { echo no >&2; exit 2; }'
+                )
             }
         )
         bench.add("PreToolUse", '"$CLAUDE_PROJECT_DIR"/tools/guard.sh')

@@ -32,21 +32,45 @@ case $(cat) in
   *'"tool_input":{"command":"ask"'*)
     echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}' ;;
   *'"tool_input":{"command":"rewrite"'*)
-    echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "safe"}}}' ;;
+    echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse",
+      "updatedInput": {"command": "safe"}}}' ;;
 esac
 """
 
 NATIVE_GUARDS = {
-    "ax-code": ("PreToolUse", "bash", """grep -q '^{"command":"bad"' && exit 1; exit 0""", {"blockOnFailure": True}),
-    "codex": ("PreToolUse", "Bash", """grep -q '"command":"bad"' && echo no >&2 && exit 2; exit 2""", {}),
-    "gemini-cli": ("BeforeTool", "shell", """grep -q 'run_shell_command.*"bad"' && echo no && exit 3; exit 2""", {}),
-    "gemini-api": (
-        "pre_tool_execution", ".*", """grep -q '"code":"bad"' && echo '{"decision":"deny"}' && exit; exit 2""", {}
+    "ax-code": (
+        "PreToolUse",
+        "bash",
+        """grep -q '^{"command":"bad"' && exit 1; exit 0""",
+        {"blockOnFailure": True},
     ),
-    "copilot-cli": ("preToolUse", "bash", """grep -q '"toolArgs":{"command":"bad"' && exit 1; exit 0""", {}),
+    "codex": (
+        "PreToolUse",
+        "Bash",
+        """grep -q '"command":"bad"' && echo no >&2 && exit 2; exit 2""",
+        {},
+    ),
+    "gemini-cli": (
+        "BeforeTool",
+        "shell",
+        """grep -q 'run_shell_command.*"bad"' && echo no && exit 3; exit 2""",
+        {},
+    ),
+    "gemini-api": (
+        "pre_tool_execution",
+        ".*",
+        """grep -q '"code":"bad"' && echo '{"decision":"deny"}' && exit; exit 2""",
+        {},
+    ),
+    "copilot-cli": (
+        "preToolUse",
+        "bash",
+        """grep -q '"toolArgs":{"command":"bad"' && exit 1; exit 0""",
+        {},
+    ),
     "cursor": ("beforeShellExecution", "^bad", """echo '{"permission":"deny"}'""", {}),
     "strands": ("BeforeToolCallEvent", "shell", """grep -q 'shell.*"bad"' && exit 1; exit 0""", {}),
-}  # fmt: skip
+}
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The Python that rebuilds a bench, in the public API alone."""
+"""Writes the Python that rebuilds a bench, in the public API alone."""
 
 import keyword
 from collections.abc import Iterator
@@ -7,13 +7,14 @@ from typing import Any
 
 from workbench import packs
 from workbench.errors import WorkbenchError
-from workbench.export.carrying import files_in_use
+from workbench.export.copying import files_in_use
 from workbench.runtimes.strands.adopted import Adopted
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import SCRIPTS, Draft, anchored_folder
 
-_WIDTH = 100
+_LINE_WIDTH = 100
 _PARAMETERS = ("event", "source", "matcher", "name", "layer")
+"""Those of `bench.add` and `bench.script`. A handler's field of such a name gets an underscore."""
 
 
 class _Code(str):
@@ -22,28 +23,31 @@ class _Code(str):
 
 def python_of(workspace: Workspace) -> str:
     lines = [
-        f"bench = {_creation(workspace)}",
+        "from workbench import Workbench",
+        "",
+        f"bench = {_constructor(workspace)}",
         *_files(workspace),
         *_hooks(workspace),
         *_rules(workspace),
-        *_switches(workspace),
+        *_removed_and_disabled(workspace),
         *_start_up(workspace),
     ]
-    return "from workbench import Workbench\n\n" + "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n"
 
 
-def _creation(workspace: Workspace) -> str:
-    project, home, managed, sandbox, _ = workspace.locations
+def _constructor(workspace: Workspace) -> str:
+    locations = workspace.locations
     trust = {"trusted": False} if workspace.trusted is False else {}
-    if project is None:
+    if locations.project is None:
         return _call("Workbench", workspace.runtime.name, **trust)
-    folders = {
-        role: str(folder) for role, folder in (("home", home), ("managed", managed)) if folder
-    }
-    chosen = {"runtime": workspace.runtime.name, **folders} | (
-        {} if sandbox is True else {"sandbox": sandbox}
-    )
-    return _call("Workbench.load", str(project), **chosen, **trust)
+    keywords: dict[str, Any] = {"runtime": workspace.runtime.name}
+    if locations.home:
+        keywords["home"] = str(locations.home)
+    if locations.managed:
+        keywords["managed"] = str(locations.managed)
+    if locations.sandbox is not True:
+        keywords["sandbox"] = locations.sandbox
+    return _call("Workbench.load", str(locations.project), **keywords, **trust)
 
 
 def _files(workspace: Workspace) -> Iterator[str]:
@@ -55,131 +59,142 @@ def _files(workspace: Workspace) -> Iterator[str]:
         for name in files_in_use(workspace)
     }
     for draft in workspace.policy.drafts.values():
-        if draft.source is None and not (draft.pack or draft.foreign):
-            files |= {
-                f"{workspace.runtime.script_folder}/{name}": text
-                for name, text in draft.files.items()
-            }
+        if draft.source is None and not draft.pack and not draft.foreign:
+            for name, text in draft.files.items():
+                files[f"{workspace.runtime.script_folder}/{name}"] = text
     for name, text in files.items():
-        yield f"bench.files({{{_literal(name)}: {_literal(text)}}})"
+        yield f"bench.files({_literal({name: text})})"
 
 
 def _hooks(workspace: Workspace) -> Iterator[str]:
-    yield from (
-        _call("bench.use", f"{workspace.runtime.name}:{name}") for name in workspace.policy.packs
-    )
-    used = dict(workspace.policy.used)
-    for draft in workspace.policy.drafts.values():
+    policy = workspace.policy
+    for name in policy.packs:
+        yield _call("bench.use", f"{workspace.runtime.name}:{name}")
+    unwritten_packs = dict(policy.used)
+    for draft in policy.drafts.values():
         if draft.foreign:
-            yield f"# {draft.name!r} was ported from disk, and is left out. Export it, and load that."
+            advice = "Export it, and load that."
+            yield f"# {draft.name!r} was ported from disk, and is left out. {advice}"
         elif not draft.pack:
             yield _hook(workspace, draft)
-        elif (settings := used.pop(draft.pack, None)) is not None:
-            yield _call("bench.use", draft.pack, **settings)
-            whole, _ = packs.drafts_for(workspace.runtime, packs.PACKS[draft.pack], settings)
-            yield from (
-                _call("bench.remove", part.name)
-                for part in whole
-                if part.name not in workspace.policy.drafts
-            )
+        elif draft.pack in unwritten_packs:
+            yield from _pack(workspace, draft.pack, unwritten_packs.pop(draft.pack))
+
+
+def _pack(workspace: Workspace, name: str, settings: dict[str, Any]) -> Iterator[str]:
+    yield _call("bench.use", name, **settings)
+    drafts, _ = packs.drafts_for(workspace.runtime, packs.PACKS[name], settings)
+    for draft in drafts:
+        if draft.name not in workspace.policy.drafts:
+            yield _call("bench.remove", draft.name)
 
 
 def _hook(workspace: Workspace, draft: Draft) -> str:
-    where: dict[str, Any] = {} if draft.matcher is None else {"matcher": draft.matcher}
-    where |= {"name": draft.name} | (
-        {} if draft.layer == next(iter(workspace.runtime.layers)) else {"layer": draft.layer}
-    )
-    if isinstance(provider := draft.handler.get("provider"), Adopted):
-        return _provider(provider, where)
-    fields = {
-        key: value for key, value in draft.handler.items() if (key, value) != ("type", "command")
-    }
-    command = fields.pop("command", None)
-    fields = {
-        key + "_" * (keyword.iskeyword(key) or key in _PARAMETERS): value
-        for key, value in fields.items()
-    }
+    keywords: dict[str, Any] = {}
+    if draft.matcher is not None:
+        keywords["matcher"] = draft.matcher
+    keywords["name"] = draft.name
+    keywords |= _layer_keyword(workspace, draft.layer)
+    provider = draft.handler.get("provider")
+    if isinstance(provider, Adopted):
+        return _provider(provider, keywords)
+
+    for key, value in draft.handler.items():
+        if key == "command" or (key == "type" and value == "command"):
+            continue
+        if keyword.iskeyword(key) or key in _PARAMETERS:
+            key += "_"
+        keywords[key] = value
     if draft.source is not None:
-        return _call("bench.script", draft.event, draft.source, **where, **fields)
+        return _call("bench.script", draft.event, draft.source, **keywords)
+    command = draft.handler.get("command")
+    if command is None:
+        return _call("bench.add", draft.event, **keywords)
     if draft.files and isinstance(command, str):
         command = command.replace(SCRIPTS, anchored_folder(workspace.runtime))
-    return _call(
-        "bench.add", draft.event, *([] if command is None else [command]), **where, **fields
-    )
+    return _call("bench.add", draft.event, command, **keywords)
 
 
-def _provider(provider: Adopted, where: dict[str, Any]) -> str:
+def _provider(provider: Adopted, keywords: dict[str, Any]) -> str:
     try:
         definitions, expression = provider.source()
     except WorkbenchError:
-        return (
-            _call("bench.add", _Code(f"{provider.name}(...)"), **where)
-            + "  # build it as you did before"
-        )
-    return f"\n{definitions}\n\n{_call('bench.add', _Code(expression), **where)}"
+        line = _call("bench.add", _Code(f"{provider.name}(...)"), **keywords)
+        return f"{line}  # build it as you did before"
+    line = _call("bench.add", _Code(expression), **keywords)
+    return f"\n{definitions}\n\n{line}"
 
 
 def _rules(workspace: Workspace) -> Iterator[str]:
-    for (layer, behavior), rules in groupby(
-        workspace.policy.rules, lambda rule: (rule.layer, rule.behavior)
-    ):
-        where = {} if layer == next(iter(workspace.runtime.layers)) else {"layer": layer}
-        yield _call("bench.permit", **{behavior: [rule.text for rule in rules]}, **where)
+    groups = groupby(workspace.policy.rules, lambda rule: (rule.layer, rule.behavior))
+    for (layer, behavior), rules in groups:
+        texts = [rule.text for rule in rules]
+        yield _call("bench.permit", **{behavior: texts}, **_layer_keyword(workspace, layer))
 
 
-def _switches(workspace: Workspace) -> Iterator[str]:
+def _layer_keyword(workspace: Workspace, layer: str) -> dict[str, str]:
+    default_layer = next(iter(workspace.runtime.layers))
+    return {} if layer == default_layer else {"layer": layer}
+
+
+def _removed_and_disabled(workspace: Workspace) -> Iterator[str]:
     policy = workspace.policy
-    names = {hook.name for hook in workspace.load().settings.hooks if not hook.enabled}
-    yield from (_call("bench.remove", name) for name in sorted(policy.removed))
+    for name in sorted(policy.removed):
+        yield _call("bench.remove", name)
+    disabled = {hook.name for hook in workspace.load().settings.hooks if not hook.enabled}
     left_out = {draft.name for draft in policy.drafts.values() if draft.foreign}
-    yield from (_call("bench.disable", name) for name in sorted(names - left_out))
+    for name in sorted(disabled - left_out):
+        yield _call("bench.disable", name)
 
 
 def _start_up(workspace: Workspace) -> Iterator[str]:
     for name, value in workspace.options.given.items():
-        if name not in workspace.runtime.trust_options or value != workspace.trusted:
+        set_by_constructor = name in workspace.runtime.trust_options and value == workspace.trusted
+        if not set_by_constructor:
             yield f"bench.options[{_literal(name)}] = {_literal(value)}"
-    yield from (
-        f"bench.env[{_literal(str(name))}] = {_literal(str(value))}"
-        for name, value in workspace.env.items()
-    )
+    for name, value in workspace.env.items():
+        yield f"bench.env[{_literal(str(name))}] = {_literal(str(value))}"
     if callable(workspace.judge):
         yield "# bench.judge is a function of yours: set it again."
     elif workspace.judge is not None:
         yield f"bench.judge = {_literal(list(workspace.judge))}"
 
 
+# Writing Python
+
+
 def _call(function: str, /, *arguments: Any, **keywords: Any) -> str:
-    parts = [
-        *map(_literal, arguments),
-        *(f"{key}={_literal(value)}" for key, value in keywords.items()),
-    ]
+    parts = [_literal(argument) for argument in arguments]
+    parts += [f"{key}={_literal(value)}" for key, value in keywords.items()]
     line = f"{function}({', '.join(parts)})"
-    if len(line) <= _WIDTH or "\n" in line:
+    if len(line) <= _LINE_WIDTH or "\n" in line:
         return line
-    return f"{function}(\n" + "".join(f"    {part},\n" for part in parts) + ")"
+    one_per_line = "".join(f"    {part},\n" for part in parts)
+    return f"{function}(\n{one_per_line})"
 
 
 def _literal(value: Any) -> str:
-    """A value as a person would type it: in double quotes, and a script on lines of its own."""
     if isinstance(value, dict):
-        return (
-            "{"
-            + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items())
-            + "}"
-        )
+        pairs = [f"{_literal(key)}: {_literal(item)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
+        return "[" + ", ".join(map(_literal, value)) + "]"
     if isinstance(value, _Code):
         return value
-    if not isinstance(value, str) or not value.replace("\n", "").replace("\t", "").isprintable():
-        return repr(value)
-    raw = "r" if "\\" in value else ""
-    for quote in ('"""', "'''") if "\n" in value else ('"', "'", '"""'):
-        if (
-            quote not in value
-            and not value.endswith((quote[0], "\\"))
-            and "\\" + quote[0] not in value
-        ):
-            return f"{raw}{quote}{value}{quote}"
+    if isinstance(value, str):
+        return _string_literal(value)
     return repr(value)
+
+
+def _string_literal(text: str) -> str:
+    """Text as a person would type it: in double quotes, and a script on lines of its own."""
+    if not text.replace("\n", "").replace("\t", "").isprintable():
+        return repr(text)
+    prefix = "r" if "\\" in text else ""
+    quotes = ['"""', "'''"] if "\n" in text else ['"', "'", '"""']
+    for quote in quotes:
+        mark = quote[0]
+        needs_escape = quote in text or text.endswith((mark, "\\")) or f"\\{mark}" in text
+        if not needs_escape:
+            return f"{prefix}{quote}{text}{quote}"
+    return repr(text)

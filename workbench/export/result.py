@@ -44,5 +44,12 @@ class Export(Report):
         return "".join(file.diff for file in self.files)
 
     def to_dict(self) -> dict[str, Any]:
-        files = [file._asdict() for file in self.files]
-        return vars(self) | {"folder": str(self.folder), "files": files, "changed": self.changed}
+        return {
+            "runtime": self.runtime,
+            "folder": str(self.folder),
+            "dry_run": self.dry_run,
+            "files": [file._asdict() for file in self.files],
+            "notes": self.notes,
+            "trust": self.trust,
+            "changed": self.changed,
+        }

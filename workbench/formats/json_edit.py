@@ -1,86 +1,138 @@
-"""Changing a JSON document's text so that whatever keeps its value also keeps its spelling and layout."""
+"""Editing JSON text, so that whatever keeps its value also keeps its spelling and layout."""
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-_DECODE = json.JSONDecoder().raw_decode
-_GAP = re.compile(r"[\s:\ufeff]*")
+from workbench.formats.json_text import tokens
+
+_INDENTED_LINE = re.compile(r"\n([ \t]*)\S")
+_DEFAULT_INDENT = "  "
 
 
 class _Member(NamedTuple):
-    """An item or a key's value. `lead` is the space before it; `head` is its key and colon as written."""
+    """An item of a list, or a key of an object with its value.
+
+    Attributes:
+        key: None in a list.
+        space: The white space before it.
+        key_text: Its key and colon, as written.
+        value_text: Its value, as written.
+    """
 
     key: str | None
     value: Any
-    lead: str
-    head: str
-    text: str
+    space: str
+    key_text: str
+    value_text: str
 
 
 class _Style(NamedTuple):
-    step: str | None
+    """A document's layout. `indent` is one level, or None if the document is on one line."""
+
+    indent: str | None
     newline: str
 
-    def dump(self, value: Any, margin: str | None) -> str:
-        """A new value, on a line that starts with `margin`; None keeps it on that line."""
-        text = json.dumps(value, indent=None if margin is None else self.step, ensure_ascii=False)
-        return text.replace("\n", self.newline + (margin or ""))
+    def dump(self, value: Any, space: str) -> str:
+        """Write a new value whose member follows `space`. It gets lines only if that starts one."""
+        if "\n" not in space:
+            return json.dumps(value, ensure_ascii=False)
+        margin = space.rpartition("\n")[2]
+        text = json.dumps(value, indent=self.indent, ensure_ascii=False)
+        return text.replace("\n", self.newline + margin)
 
 
 def revised(text: str, document: dict[str, Any]) -> str:
-    """The text of a valid JSON object, changed as little as may be so that it holds `document`."""
-    start = _skip(text, 0)
-    old, end = _DECODE(text, start)
-    indented = re.search(r"\n([ \t]*)\S", text[start:end]) if old else None
-    style = _Style(
-        indented[1] if indented else None if old else "  ", "\r\n" if "\r\n" in text else "\n"
-    )
-    return text[:start] + _revise(text[start:end], old, document, "", style) + text[end:]
+    """The text of a valid JSON object, changed as little as possible to hold `document`."""
+    start = text.index("{")
+    end = text.rindex("}") + 1
+    body = text[start:end]
+    old = json.loads(body)
+
+    indent: str | None = None
+    if not old:
+        indent = _DEFAULT_INDENT
+    elif line := _INDENTED_LINE.search(body):
+        indent = line[1]
+    style = _Style(indent, newline="\r\n" if "\r\n" in text else "\n")
+    return text[:start] + _revise(body, old, document, "\n", style) + text[end:]
 
 
-def _revise(text: str, old: Any, new: Any, margin: str | None, style: _Style) -> str:
+def _revise(text: str, old: Any, new: Any, space: str, style: _Style) -> str:
+    """Change the text of the value `old` to that of `new`. `space` stands before its member."""
     if old == new:
         return text
-    if not (old and new and isinstance(new, dict | list) and type(old) is type(new)):
-        return style.dump(new, margin)
+    same_container = isinstance(new, dict | list) and type(old) is type(new)
+    if not (same_container and old and new):
+        return style.dump(new, space)
+
     members = _members(text)
-    lead = members[-1].lead if len(members) > 1 or "\n" in members[0].lead else " "
-    parts = []
-    for key, value in new.items() if isinstance(new, dict) else ((None, item) for item in new):
-        same = (m for m in members if m.key == key and (key is not None or m.value == value))
-        if kept := next(same, None):
-            parts.append(
-                (
-                    kept.lead,
-                    kept.head + _revise(kept.text, kept.value, value, _margin(kept.lead), style),
-                )
-            )
+    new_space = members[-1].space
+    if len(members) == 1 and "\n" not in new_space:
+        new_space = " "  # there is no comma yet to copy the space from
+
+    entries = new.items() if isinstance(new, dict) else [(None, item) for item in new]
+    parts: list[str] = []
+    for key, value in entries:
+        if kept := _find(members, key, value):
+            before = kept.space
+            part = kept.key_text + _revise(kept.value_text, kept.value, value, before, style)
         else:
-            head = "" if key is None else f"{style.dump(key, None)}: "
-            parts.append((lead, head + style.dump(value, _margin(lead))))
-    inside = members[0].lead + parts[0][1] + "".join(f",{space}{part}" for space, part in parts[1:])
-    return text[0] + inside + text[len(text[:-1].rstrip()) :]
+            before = new_space
+            part = style.dump(value, before)
+            if key is not None:
+                part = f"{json.dumps(key, ensure_ascii=False)}: {part}"
+        if not parts:
+            before = members[0].space  # the space after the bracket stays, whatever comes first
+        parts.append(before + part)
+    closing = text[len(text[:-1].rstrip()) :]  # the bracket, with the space before it
+    return text[0] + ",".join(parts) + closing
+
+
+def _find(members: list[_Member], key: str | None, value: Any) -> _Member | None:
+    """The member of an object that has this key, or the item of a list that has this value."""
+    for member in members:
+        if member.key == key and (key is not None or member.value == value):
+            return member
+    return None
 
 
 def _members(text: str) -> list[_Member]:
-    members, after = [], 1
-    while after < len(text):
-        start = at = _skip(text, after)
+    """The members of a list or an object that is not empty."""
+    members = []
+    for start, own_tokens in _split_at_commas(text):
+        first = own_tokens[0]
         key = None
-        if text[0] == "{":
-            key, at = _DECODE(text, at)
-            at = _skip(text, at)
-        value, end = _DECODE(text, at)
-        members.append(_Member(key, value, text[after:start], text[start:at], text[at:end]))
-        after = _skip(text, end) + 1
+        value_start = first.start()
+        if text.startswith("{"):
+            key = json.loads(first[0])
+            value_start = own_tokens[2].start()  # after the key and the colon
+        value_text = text[value_start : own_tokens[-1].end()]
+        member = _Member(
+            key=key,
+            value=json.loads(value_text),
+            space=text[start : first.start()],
+            key_text=text[first.start() : value_start],
+            value_text=value_text,
+        )
+        members.append(member)
     return members
 
 
-def _margin(lead: str) -> str | None:
-    return lead.rpartition("\n")[2] if "\n" in lead else None
-
-
-def _skip(text: str, at: int) -> int:
-    gap = _GAP.match(text, at)
-    return gap.end() if gap else at
+def _split_at_commas(text: str) -> Iterator[tuple[int, list[re.Match[str]]]]:
+    """For each member, the position after the bracket or comma before it, and its tokens."""
+    depth = 0
+    start = 1
+    own_tokens: list[re.Match[str]] = []
+    for token in tokens(text):
+        if depth == 1 and token[0] in (",", "]", "}"):
+            yield start, own_tokens
+            start = token.end()
+            own_tokens = []
+        elif depth and token[0] != "\n":
+            own_tokens.append(token)
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1

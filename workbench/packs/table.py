@@ -61,18 +61,18 @@ _STARTER_RULES: list[dict[str, Any]] = [
         "when": "start",
         "files": "pyproject.toml setup.py requirements.txt",
         "text": (
-"This is a Python project. "
-"Follow the style of the code around your change, and test what you add."
-),
+            "This is a Python project. "
+            "Follow the style of the code around your change, and test what you add."
+        ),
     },
     {
         "name": "spring",
         "when": "start",
         "files": "build.gradle build.gradle.kts",
         "text": (
-"This is a Gradle project. "
-"In Spring code, inject through constructors and depend on interfaces."
-),
+            "This is a Gradle project. "
+            "In Spring code, inject through constructors and depend on interfaces."
+        ),
     },
     {
         "name": "bare-except",

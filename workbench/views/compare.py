@@ -6,37 +6,44 @@ from workbench.views import plain
 
 def text(result: Comparison) -> str:
     width = max(len(column.about.title) for column in result.columns)
-    rows = [
-        plain.wrap(
-            column.why,
-            f"{'*' if column.differs else ' '} {column.about.title:{width}}  {word(column):7}  ",
-        )
-        for column in result.columns
-    ]
-    headline = f"{_word(result).upper()}  {plain.line(result.call, 80)}\n{_headline(result)}"
+    rows = []
+    for column in result.columns:
+        mark = "*" if column.differs else " "
+        prefix = f"{mark} {column.about.title:{width}}  {_verdict(column):7}  "
+        rows.append(plain.wrap(column.why, prefix))
+    headline = f"{_status(result).upper()}  {plain.line(result.call, 80)}\n{_summary(result)}"
     return plain.paragraphs(headline, "\n".join(rows), plain.wrap(_notes(result)))
 
 
 def html(result: Comparison) -> str:
-    from workbench.views.kit import render
+    from workbench.views.kit import render  # slow to import, as it needs jinja2
 
-    words = {"title": _word(result), "headline": _headline(result), "notes": _notes(result)}
-    return render("compare.html", result=result, word=word, **words)
+    return render(
+        "compare.html",
+        result=result,
+        status=_status(result),
+        headline=_summary(result),
+        notes=_notes(result),
+        verdict=_verdict,
+    )
 
 
-def word(column: Column) -> str:
+def _verdict(column: Column) -> str:
     return column.verdict or "not run"
 
 
-def _word(result: Comparison) -> str:
+def _status(result: Comparison) -> str:
     return "differs" if any(column.differs for column in result.columns) else "same"
 
 
-def _headline(result: Comparison) -> str:
+def _summary(result: Comparison) -> str:
     own, *others = result.columns
     fired = [column for column in others if column.trace]
     differing = sum(column.differs for column in fired)
-    return f"{differing} of the {len(fired)} other runtimes treat it differently from {own.about.title}."
+    return (
+        f"{differing} of the {len(fired)} other runtimes "
+        f"treat it differently from {own.about.title}."
+    )
 
 
 def _notes(result: Comparison) -> str:

@@ -5,18 +5,21 @@ from workbench.analysis.port.proof import Trial
 from workbench.engine.settings import Hook
 from workbench.views import plain
 
-_MOST_ROWS = 50
+_MAX_TRIALS = 50
 _TONES = {"same": "good", "stricter": "warn", "weaker": "bad", "unknown": "quiet"}
 
 
 def text(result: Port) -> str:
-    hooks = [(move.name, place(move.before), "->", place(move.after)) for move in result.moves]
+    hooks = [
+        (move.name, _registration(move.before), "->", _registration(move.after))
+        for move in result.moves
+    ]
     trials = [
-        (trial.outcome, trial.call, f"{trial.before.got} -> {got(trial)}")
-        for trial in _trials(result)
+        (trial.outcome, trial.call, f"{trial.before.got} -> {_got_after(trial)}")
+        for trial in _shown_trials(result)
     ]
     return plain.paragraphs(
-        f"{_word(result).upper()}  {_title(result)}\n{_sentence(result)}",
+        f"{_status(result).upper()}  {_title(result)}\n{_summary(result)}",
         plain.columns(hooks, "  "),
         plain.columns(trials, "  "),
         *map(plain.finding, result.findings),
@@ -25,38 +28,38 @@ def text(result: Port) -> str:
 
 
 def html(result: Port) -> str:
-    from workbench.views.kit import render
+    from workbench.views.kit import render  # slow to import, as it needs jinja2
 
-    words = {
-        "word": _word(result),
-        "title": _title(result),
-        "sentence": _sentence(result),
-        "notes": _notes(result),
-    }
     return render(
         "port.html",
         result=result,
-        trials=_trials(result),
+        status=_status(result),
+        title=_title(result),
+        summary=_summary(result),
+        notes=_notes(result),
+        trials=_shown_trials(result),
         tones=_TONES,
-        place=place,
-        got=got,
-        **words,
+        registration=_registration,
+        got_after=_got_after,
     )
 
 
-def place(hook: Hook | None) -> str:
-    return "left out" if hook is None else f"{hook.event} {hook.matcher or ''}".strip()
+def _registration(hook: Hook | None) -> str:
+    if hook is None:
+        return "left out"
+    return f"{hook.event} {hook.matcher or ''}".strip()
 
 
-def got(trial: Trial) -> str:
+def _got_after(trial: Trial) -> str:
     return trial.after.got if trial.after else "no such call"
 
 
-def _trials(result: Port) -> list[Trial]:
-    return sorted(result.proof, key=lambda trial: trial.outcome == "same")[:_MOST_ROWS]
+def _shown_trials(result: Port) -> list[Trial]:
+    """Those that differ come first."""
+    return sorted(result.proof, key=lambda trial: trial.outcome == "same")[:_MAX_TRIALS]
 
 
-def _word(result: Port) -> str:
+def _status(result: Port) -> str:
     return "ported" if result.passed else "guard lost"
 
 
@@ -64,19 +67,19 @@ def _title(result: Port) -> str:
     return f"{result.source.title} to {result.target.title}"
 
 
-def _sentence(result: Port) -> str:
-    carried, same = (
-        sum(bool(move.after) for move in result.moves),
-        sum(t.outcome == "same" for t in result.proof),
-    )
-    proof = (
-        f"Hooks and rules decide the same on {same:,} of {plain.count(len(result.proof), 'call')}."
-    )
-    unproved = "Nothing was fired: give calls or a suite to prove it."
-    return f"{carried} of {plain.count(len(result.moves), 'hook')} carried over. {proof if result.proof else unproved}"
+def _summary(result: Port) -> str:
+    ported = sum(move.after is not None for move in result.moves)
+    hooks = f"{ported} of {plain.count(len(result.moves), 'hook')} carried over."
+    if not result.proof:
+        return f"{hooks} Nothing was fired: give calls or a suite to prove it."
+    same = sum(trial.outcome == "same" for trial in result.proof)
+    calls = plain.count(len(result.proof), "call")
+    return f"{hooks} Hooks and rules decide the same on {same:,} of {calls}."
 
 
 def _notes(result: Port) -> str:
     target = result.target
-    unrecorded = "" if target.evidence == "recorded" else f" {target.title} was never recorded."
-    return f"Ported hooks run behind an adapter, which needs python3. {target.trust}{unrecorded}"
+    notes = f"Ported hooks run behind an adapter, which needs python3. {target.trust}"
+    if target.evidence != "recorded":
+        notes += f" {target.title} was never recorded."
+    return notes
