@@ -123,7 +123,7 @@ class _Template:
 
     def session_fields(self) -> dict[str, KeyPath]:
         """The fields that are no part of the call, by a name that all spellings have in common."""
-        paths = {}
+        paths: dict[str, KeyPath] = {}
         for path, leaf in reversed(self.leaves.items()):  # so that the first of synonyms wins
             if len(path) == 2 and path[:1] != self.input_at and not is_slot(leaf):
                 name = path[1].lower().replace("_", "")

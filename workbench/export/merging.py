@@ -214,7 +214,7 @@ def _remove_entry(document: dict[str, Any], pointer: Pointer) -> bool:
     """Remove an object, and the groups and lists that it leaves empty. False if there is none."""
     chain: list[Any] = [document]  # chain[depth] holds chain[depth + 1] under pointer[depth]
     for key in pointer:
-        if not isinstance(chain[-1], dict | list):
+        if type(chain[-1]) not in (dict, list):
             return False
         chain.append(chain[-1][key])
     if len(pointer) < 2 or not isinstance(chain[-1], dict):

@@ -1,7 +1,7 @@
 """One step on every runtime: the verdicts side by side, then the reason for each difference."""
 
 from workbench.analysis.compare import Column, Comparison
-from workbench.views import plain
+from workbench.views import kit, plain
 
 
 def text(result: Comparison) -> str:
@@ -16,9 +16,7 @@ def text(result: Comparison) -> str:
 
 
 def html(result: Comparison) -> str:
-    from workbench.views.kit import render  # slow to import, as it needs jinja2
-
-    return render(
+    return kit.render(
         "compare.html",
         result=result,
         status=_status(result),

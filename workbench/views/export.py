@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from workbench.export.result import Export, ExportedFile
-from workbench.views import plain
+from workbench.views import kit, plain
 
 _MAX_DIFF_CHARACTERS = 60_000
 _MAX_DIFF_LINES = 1500
@@ -26,11 +26,9 @@ def text(export: Export) -> str:
 
 
 def html(export: Export) -> str:
-    from workbench.views.kit import render  # slow to import, as it needs jinja2
-
     status, title = _headline(export)
     folder = _folder(export)
-    return render(
+    return kit.render(
         "export.html", export=export, folder=folder, status=status, title=title, tones=_TONES
     )
 

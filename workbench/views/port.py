@@ -3,7 +3,7 @@
 from workbench.analysis.port import Port
 from workbench.analysis.port.proof import Trial
 from workbench.engine.settings import Hook
-from workbench.views import plain
+from workbench.views import kit, plain
 
 _MAX_TRIALS = 50
 _TONES = {"same": "good", "stricter": "warn", "weaker": "bad", "unknown": "quiet"}
@@ -28,9 +28,7 @@ def text(result: Port) -> str:
 
 
 def html(result: Port) -> str:
-    from workbench.views.kit import render  # slow to import, as it needs jinja2
-
-    return render(
+    return kit.render(
         "port.html",
         result=result,
         status=_status(result),
