@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
 
 def _meant_by(folder: Path) -> tuple[Path, str | None]:
     """A runtime's own folder stands for its project, and a plugin's for its hooks file."""
-    markers = [(glob, runtime.name) for runtime in runtimes.every() for glob in runtime.markers]
+    markers = [(glob, name) for name, globs in runtimes.MARKERS.items() for glob in globs]
     if any(any(folder.glob(glob)) for glob, _ in markers):
         return folder, None
     real = folder.resolve()

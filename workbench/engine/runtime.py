@@ -44,8 +44,6 @@ class Runtime:
         trust_options: The options that stand for that trust; a bench sets them all to its
             `trusted`.
         path_options: The options that list files or folders; a scenario's are relative to it.
-        markers: Globs, from a project's top, of the files that show that the project uses this
-            runtime.
         mcp_prefix: How the names of tools that are not built in begin; "" if any name can occur,
             None if hooks see no others.
         handlers: Each handler type's fields.
@@ -76,7 +74,6 @@ class Runtime:
     has_permissions: bool = False
     trust_options: tuple[str, ...] = ()
     path_options: tuple[str, ...] = ()
-    markers: tuple[str, ...] = ()
     events: Mapping[str, EventSpec]
     tools: Mapping[str, ToolSpec]
     mcp_prefix: str | None = None

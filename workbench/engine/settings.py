@@ -202,7 +202,6 @@ class Settings:
         findings: What loading alone shows: dropped files and entries, unknown events.
         env: Variables that the settings add for hooks.
         refusal: Why the runtime would refuse to start at all; empty if it starts.
-        extra: Whatever else the runtime needs to remember.
     """
 
     hooks: list[Hook] = field(default_factory=list)
@@ -210,4 +209,3 @@ class Settings:
     findings: list[Finding] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     refusal: str = ""
-    extra: dict[str, Any] = field(default_factory=dict)

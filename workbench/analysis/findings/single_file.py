@@ -55,7 +55,7 @@ def runtime_of(path: Path) -> tuple[Runtime, list[Finding]]:
     by_place = [
         runtime
         for runtime in runtimes.every()
-        if any(path.absolute().match(glob) for glob in runtime.markers)
+        if any(path.absolute().match(glob) for glob in runtimes.MARKERS[runtime.name])
     ]
     if len(by_place) == 1:
         return by_place[0], []
@@ -93,14 +93,16 @@ def _count_loaded_hooks(loaded: LoadedPolicy) -> int:
 def _usual_runtime(suffix: str) -> Runtime | None:
     """The first runtime that has settings in this format."""
     for runtime in runtimes.every():
-        if any(Path(glob).suffix == suffix for glob in runtime.markers):
+        if any(Path(glob).suffix == suffix for glob in runtimes.MARKERS[runtime.name]):
             return runtime
     return None
 
 
 def _best_fits(path: Path, text: str) -> list[Runtime]:
     every = runtimes.every()
-    fits = {runtime: _fit(path, text, runtime) for runtime in every if runtime.markers}
+    fits = {
+        runtime: _fit(path, text, runtime) for runtime in every if runtimes.MARKERS[runtime.name]
+    }
     top = max(fit.score for fit in fits.values())
     if not top[0]:
         return []  # no runtime finds a hook or a rule in it
@@ -132,7 +134,9 @@ def _fit(path: Path, text: str, runtime: Runtime) -> _Fit:
     )
     mentions_vendor = f".{vendor}/" in text or f"{vendor.upper()}_" in text
     names_tools = any(tools.intersection(re.findall(r"\w+", str(hook.matcher))) for hook in hooks)
-    usual_name = any(path.name.endswith(glob.rpartition("/")[2]) for glob in runtime.markers)
+    usual_name = any(
+        path.name.endswith(glob.rpartition("/")[2]) for glob in runtimes.MARKERS[runtime.name]
+    )
     hints = sum([knows_fields, mentions_vendor, names_tools, usual_name])
 
     score = (len(hooks) + len(settings.rules), named, shaped + complete, hints)

@@ -30,7 +30,6 @@ class AxCode(Runtime):
         f"unless AX Code is started with {tables.TRUST_VARIABLE}=1."
     )
     trust_options = ("trusted",)
-    markers = (tables.HOOKS_FILE,)
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = ""

@@ -23,10 +23,10 @@ from workbench.runtimes.common.groups import value_at
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     nested_handlers,
     parse_document,
-    salvage,
+    parse_leniently,
     unknown_event,
 )
 
@@ -74,11 +74,11 @@ def read(sources: list[Source], setup: Setup) -> AxSettings:
 
 
 def continues_on_deny(config: Source) -> bool:
-    return value_at(salvage(config), "experimental", "continue_loop_on_deny") is True
+    return value_at(parse_leniently(config), "experimental", "continue_loop_on_deny") is True
 
 
 def _read_hooks_file(source: Source, setup: Setup, settings: Settings) -> None:
-    document = salvage(source)
+    document = parse_leniently(source)
     hooks = _list_packs(source, document.get("packs")) + _list_hooks(source, document.get("hooks"))
     for hook in hooks:
         hook.timeout = _timeout(setup)
@@ -88,7 +88,7 @@ def _read_hooks_file(source: Source, setup: Setup, settings: Settings) -> None:
         _check_document(source, parse_document(source))
         _check_trust(source, setup)
     except SettingsError as error:
-        settings.findings.append(dropped(TITLE, f"the whole of {source.label}", error, hooks))
+        settings.findings.append(drop(TITLE, f"the whole of {source.label}", error, hooks))
     else:
         settings.findings += _unknown_packs(source, document.get("packs", []))
         for hook in hooks:
@@ -222,7 +222,7 @@ def _unknown_packs(source: Source, names: list[str]) -> list[Finding]:
             error = SettingsError(
                 source.where(("packs", index)), "it has no pack of that name", fix
             )
-            findings.append(dropped(TITLE, f'"{name}"', error, []))
+            findings.append(drop(TITLE, f'"{name}"', error, []))
     return findings
 
 

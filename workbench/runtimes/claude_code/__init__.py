@@ -47,12 +47,6 @@ class ClaudeCode(Runtime):
     )
     trust_options = ("trusted",)
     path_options = ("plugins",)
-    markers = (
-        ".claude/settings.json",
-        ".claude/settings.local.json",
-        ".claude/hooks.json",
-        ".claude/hooks/hooks.json",
-    )
     events = tables.EVENTS
     tools = TOOLS
     mcp_prefix = "mcp__"

@@ -16,14 +16,14 @@ from workbench.runtimes.claude_code import tables
 from workbench.runtimes.claude_code.permissions.problems import rule_problem
 from workbench.runtimes.claude_code.permissions.syntax import BEHAVIORS
 from workbench.runtimes.claude_code.tables import EVENTS, TITLE
-from workbench.runtimes.common.groups import InvalidEntry, drop_each, faults_in, under
+from workbench.runtimes.common.groups import InvalidEntry, drop_each, hooks_under, invalid_entries
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     nested_handlers,
     parse_document,
-    salvage,
+    parse_leniently,
     unknown_event,
 )
 
@@ -79,7 +79,7 @@ def read_json(source: Source, settings: Settings) -> dict[str, Any] | None:
     try:
         document = parse_document(source, text)
     except SettingsError as error:  # Case: settings/comment-voids-the-file
-        return _read_document(source, salvage(source), settings, syntax_error=error)
+        return _read_document(source, parse_leniently(source), settings, syntax_error=error)
     return _read_document(source, document, settings)
 
 
@@ -110,7 +110,7 @@ def _read_document(
         invalid = _invalid_entries(source, events, hooks)
     except SettingsError as error:
         what = f"the whole of {source.label}"
-        settings.findings.append(dropped(TITLE, what, error, hooks, rules))
+        settings.findings.append(drop(TITLE, what, error, hooks, rules))
         return None
 
     settings.findings += drop_each(TITLE, invalid + out_of_place, hooks)
@@ -247,9 +247,11 @@ def _invalid_entries(
     entries: list[InvalidEntry] = []
     for event, groups in events.items():
         if event in EVENTS and groups is not None:  # Case: settings/guard-event-as-null
-            entries += faults_in(source, ("hooks", event), groups, tables.GROUP, tables.HANDLERS)
+            entries += invalid_entries(
+                source, ("hooks", event), groups, tables.GROUP, tables.HANDLERS
+            )
 
-    malformed = {hook for entry in entries for hook in under(hooks, entry.pointer)}
+    malformed = {hook for entry in entries for hook in hooks_under(hooks, entry.pointer)}
     for hook in hooks:
         in_place = hook.event in EVENTS and hook.pointer[:2] == ("hooks", hook.event)
         if not in_place or hook in malformed:
@@ -342,7 +344,7 @@ def _parse_frontmatter(source: Source, frontmatter: str, settings: Settings) -> 
     except WorkbenchError as cause:
         fix = "Fix the YAML; quote values that hold ': '."
         error = SettingsError(source.where(), f"it does not parse ({cause})", fix)
-        settings.findings.append(dropped(TITLE, "the hooks of this frontmatter", error, []))
+        settings.findings.append(drop(TITLE, "the hooks of this frontmatter", error, []))
         return {}
     source.locate = lambda _: lines
     return value if isinstance(value, dict) else {}

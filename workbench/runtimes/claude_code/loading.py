@@ -24,7 +24,7 @@ from workbench.runtimes.claude_code import documents, plugins
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.tables import MODES, TITLE
 from workbench.runtimes.common.groups import switch_off
-from workbench.runtimes.common.loading import SettingsError, dropped
+from workbench.runtimes.common.loading import SettingsError, drop
 
 Documents = list[tuple[Source, dict[str, Any]]]
 
@@ -218,7 +218,7 @@ def _read_stray(source: Source, settings: Settings) -> None:
         hook.unloaded = ""  # whatever else is wrong with it, the file's place is the cause
     fix = 'Move the hooks under "hooks" in .claude/settings.json.'
     error = SettingsError(source.where(), "it never looks there", fix)
-    settings.findings.append(dropped(TITLE, source.label, error, stray.hooks))
+    settings.findings.append(drop(TITLE, source.label, error, stray.hooks))
     settings.hooks += stray.hooks
 
 
@@ -317,7 +317,7 @@ def _drop_misplaced_plugin_root(settings: Settings) -> None:
             problem = "only a plugin's hooks may use ${CLAUDE_PLUGIN_ROOT}"
             command = hook.action.replace("CLAUDE_PLUGIN_ROOT", "CLAUDE_PROJECT_DIR")
             error = SettingsError(hook.where, problem, f'"command": {json.dumps(command)}')
-            settings.findings.append(dropped(TITLE, "this handler", error, [hook]))
+            settings.findings.append(drop(TITLE, "this handler", error, [hook]))
 
 
 def _is_trusted(setup: Setup, state: dict[str, Any]) -> bool:

@@ -34,7 +34,6 @@ class Codex(Runtime):
     )
     trust_options = ("trust_project", "trust_hooks")
     path_options = ("plugins",)
-    markers = (".codex/hooks.json", ".codex/config.toml")
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = tables.MCP_PREFIX

@@ -20,7 +20,12 @@ from workbench.runtimes.codex import trust
 from workbench.runtimes.codex.tables import EVENTS, HANDLERS, MATCHERS, NAME_LIST, TIMEOUT, TITLE
 from workbench.runtimes.common import groups
 from workbench.runtimes.common.groups import InvalidEntry
-from workbench.runtimes.common.loading import SettingsError, check_fields, parse_document, salvage
+from workbench.runtimes.common.loading import (
+    SettingsError,
+    check_fields,
+    parse_document,
+    parse_leniently,
+)
 
 Configs = dict[Source, dict[str, Any]]
 """The TOML files that count, parsed, in the order of their layers."""
@@ -86,7 +91,7 @@ def read(sources: list[Source], setup: Setup) -> CodexSettings:
     if not trusts_project:  # Case: trust/untrusted-project-loses-its-hooks
         hooks = [hook for hook in settings.hooks if hook.layer == "project"]
         fix = "Trust the project when Codex asks."
-        groups.withhold(TITLE, settings, hooks, "the project is not trusted", fix)
+        groups.unload_untrusted(TITLE, settings, hooks, "the project is not trusted", fix)
     user_source, user_config = _user_config(configs)
     trust.apply_states(settings, user_source, user_config, trust_all=setup.options["trust_hooks"])
     groups.number_hooks(settings)
@@ -134,7 +139,7 @@ def _read_file(source: Source, settings: Settings) -> dict[str, Any] | None:
     try:
         document = _parse(source)
     except SettingsError as error:
-        lost = _add_hooks(source, salvage(source), settings)
+        lost = _add_hooks(source, parse_leniently(source), settings)
         settings.findings.append(groups.drop_file(TITLE, source, error, lost))
         return None
 
@@ -239,11 +244,11 @@ def _check_events(source: Source, document: dict[str, Any]) -> Iterator[InvalidE
         if event not in EVENTS:
             continue
         base = ("hooks", event)
-        for entry in groups.faults_in(source, base, listed, groups.GROUP, _PARSED_HANDLERS):
+        for entry in groups.invalid_entries(source, base, listed, groups.GROUP, _PARSED_HANDLERS):
             # A group without "hooks" parses, as an empty one. Case: config/what-json-may-hold
             is_group = len(entry.pointer) == _GROUP_DEPTH and isinstance(entry.value, dict)
             if not is_group or "hooks" in entry.value:
-                raise entry.flaw
+                raise entry.error
             yield entry
 
 

@@ -36,9 +36,9 @@ def apply_states(
             edited.append(hook)  # Case: trust/stored-hash-trusts-one-definition
 
     why = "the user has not reviewed the definition"
-    groups.withhold(TITLE, settings, unreviewed, why, "Review it with /hooks.")
+    groups.unload_untrusted(TITLE, settings, unreviewed, why, "Review it with /hooks.")
     why = "the definition has changed since its review"
-    groups.withhold(TITLE, settings, edited, why, "Review it again with /hooks.")
+    groups.unload_untrusted(TITLE, settings, edited, why, "Review it again with /hooks.")
 
 
 def state_key(hook: Hook) -> str:

@@ -20,7 +20,7 @@ from workbench.formats.schema import FieldSpec, Schema, kind_of
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     nested_handlers,
     unknown_event,
 )
@@ -51,7 +51,7 @@ class InvalidEntry(NamedTuple):
     pointer: Pointer
     value: Any
     what: str
-    flaw: SettingsError
+    error: SettingsError
 
 
 # Reading values
@@ -105,7 +105,7 @@ def hooks_in_document(
     return hooks_in(source, ("hooks",), inside) + hooks_in(source, (), outside)
 
 
-def under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:
+def hooks_under(hooks: list[Hook], pointer: Pointer) -> list[Hook]:
     """The hooks at or below a path."""
     return [hook for hook in hooks if hook.pointer[: len(pointer)] == pointer]
 
@@ -123,7 +123,7 @@ def in_listed_order(runs: Iterable[HookRun]) -> list[HookRun]:
 # Finding invalid entries
 
 
-def faults_in(
+def invalid_entries(
     source: Source,
     base: Pointer,
     groups: object,
@@ -217,12 +217,14 @@ def _type_fix(handler: dict[str, Any], types: Collection[str]) -> str:
 
 def drop_each(title: str, faults: Iterable[InvalidEntry], hooks: list[Hook]) -> list[Finding]:
     """Unload the hooks of each invalid entry, and no others."""
-    return [dropped(title, entry.what, entry.flaw, under(hooks, entry.pointer)) for entry in faults]
+    return [
+        drop(title, entry.what, entry.error, hooks_under(hooks, entry.pointer)) for entry in faults
+    ]
 
 
 def drop_file(title: str, source: Source, error: SettingsError, hooks: list[Hook]) -> Finding:
     """Unload all the hooks of a file that the runtime rejects."""
-    return dropped(title, f"the whole of {source.label}", error, hooks)
+    return drop(title, f"the whole of {source.label}", error, hooks)
 
 
 def unknown_events(
@@ -233,7 +235,7 @@ def unknown_events(
     findings = []
     for name, source in sources.items():
         pointer = (*base, name)
-        lost = under(hooks, pointer)
+        lost = hooks_under(hooks, pointer)
         findings.append(unknown_event(title, events, name, source.where(pointer), lost))
     return findings
 
@@ -276,7 +278,9 @@ def switch_off(
     settings.findings.append(Finding("settings-ignored", severity, message, fix, where))
 
 
-def withhold(title: str, settings: Settings, hooks: Iterable[Hook], why: str, fix: str) -> None:
+def unload_untrusted(
+    title: str, settings: Settings, hooks: Iterable[Hook], why: str, fix: str
+) -> None:
     """Unload hooks that the user has not trusted, with a warning."""
     loaded = _loaded(hooks)
     if not loaded:

@@ -62,7 +62,7 @@ def parse_document(source: Source, text: str | None = None) -> dict[str, Any]:
     return document
 
 
-def salvage(source: Source) -> dict[str, Any]:
+def parse_leniently(source: Source) -> dict[str, Any]:
     """Parse a rejected document leniently, so that its lost hooks can be listed."""
     return json_object(without_comments(source.text.removeprefix("\ufeff"))) or {}
 
@@ -89,7 +89,7 @@ def _items(value: object, pointer: Pointer) -> list[tuple[Pointer, Any]]:
     return [(pointer, value)]
 
 
-def seconds(given: Any, default: float) -> float:
+def timeout_seconds(given: Any, default: float) -> float:
     """A timeout as written, if it is a positive number."""
     if fits(given, float) and given > 0:
         return float(min(given, _LONGEST_TIMEOUT))
@@ -115,6 +115,10 @@ def check_fields(
 
 def _corrected(name: str, value: object, spec: FieldSpec) -> str:
     """The line that was probably meant, where that can be told."""
+    if fits(value, spec.kind) and spec.positive:
+        return f'"{name}": 30'
+    if fits(value, spec.kind) and spec.items is str:
+        return "Put each value in quotes."
     guesses: list[object] = [[value]]
     if isinstance(value, str):
         unquoted = (json_object(f'{{"value": {value}}}') or {}).get("value")
@@ -131,15 +135,15 @@ def _corrected(name: str, value: object, spec: FieldSpec) -> str:
 # Reporting what is lost
 
 
-def dropped(
-    title: str, what: str, flaw: SettingsError, hooks: Sequence[Hook], rules: Sequence[Rule] = ()
+def drop(
+    title: str, what: str, error: SettingsError, hooks: Sequence[Hook], rules: Sequence[Rule] = ()
 ) -> Finding:
     """Mark hooks and rules as lost with `what` ("the whole file", "this handler"), and say so."""
-    reason = f"{title} ignores {what}, because {flaw.problem}"
+    reason = f"{title} ignores {what}, because {error.problem}"
     items: list[Hook | Rule] = [*hooks, *rules]
     lost = [item for item in items if not item.unloaded]
     for item in lost:
-        item.unloaded = f"{reason} ({flaw.where})."
+        item.unloaded = f"{reason} ({error.where})."
 
     message = f"{reason}."
     if lost:
@@ -147,7 +151,7 @@ def dropped(
         if len(lost) > _MOST_LOSSES_LISTED:
             listed += f", and {len(lost) - _MOST_LOSSES_LISTED} more"
         message += f" Lost: {listed}."
-    return Finding("settings-ignored", "error", message, flaw.fix, flaw.where)
+    return Finding("settings-ignored", "error", message, error.fix, error.where)
 
 
 def _describe(item: Hook | Rule) -> str:

@@ -29,11 +29,6 @@ class CopilotCli(Runtime):
         "Over ACP, files in .github/hooks load even if it is not."
     )
     trust_options = ("trust_project",)
-    markers = (
-        ".github/hooks/**/*.json",
-        ".github/copilot/settings.json",
-        ".github/copilot/settings.local.json",
-    )
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = ""

@@ -13,15 +13,15 @@ from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import json_object, without_comments
 from workbench.formats.schema import FieldSpec, kind_of
-from workbench.runtimes.common.groups import switch_off, withhold
+from workbench.runtimes.common.groups import switch_off, unload_untrusted
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     nested_handlers,
     parse_document,
-    salvage,
-    seconds,
+    parse_leniently,
+    timeout_seconds,
     unknown_event,
 )
 from workbench.runtimes.copilot_cli.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
@@ -97,12 +97,12 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     disabled_by: Source | None = None
     # Sorted, because what was added to a layer that has no file yet still takes that layer's place.
     for source in sorted(sources, key=lambda source: _LAYER_ORDER.index(source.layer)):
-        document = salvage(source)
+        document = parse_leniently(source)
         hooks = _list_hooks(source, document.get("hooks"), setup)
         settings.hooks += hooks
         if _needs_trust(source, setup) and not setup.options["trust_project"]:
             fix = "Trust the folder when Copilot CLI asks."
-            withhold(TITLE, settings, hooks, "the project is not trusted", fix)
+            unload_untrusted(TITLE, settings, hooks, "the project is not trusted", fix)
             continue
         settings.findings += _check_source(source, hooks, setup)
 
@@ -148,7 +148,7 @@ def _list_hooks(source: Source, events: object, setup: Setup) -> list[Hook]:
                 matcher=matcher,
                 source=source,
                 pointer=pointer,
-                timeout=seconds(fields.get("timeoutSec", fields.get("timeout")), TIMEOUT),
+                timeout=timeout_seconds(fields.get("timeoutSec", fields.get("timeout")), TIMEOUT),
                 mode=setup.options["mode"],
             )
             hooks.append(hook)
@@ -165,7 +165,7 @@ def _check_source(source: Source, hooks: list[Hook], setup: Setup) -> list[Findi
     try:
         events = _parse_events(source)
     except SettingsError as error:
-        return [dropped(TITLE, everything, error, hooks)]
+        return [drop(TITLE, everything, error, hooks)]
 
     findings = []
     for hook in hooks:
@@ -178,8 +178,8 @@ def _check_source(source: Source, hooks: list[Hook], setup: Setup) -> list[Findi
             # An invalid entry takes all hooks of a settings file with it, but not of a hooks file.
             # Case: config/bad-entry-drops-itself-or-the-block
             if source.kind:
-                return [dropped(TITLE, everything, error, hooks)]
-            findings.append(dropped(TITLE, f"this {hook.event} entry", error, [hook]))
+                return [drop(TITLE, everything, error, hooks)]
+            findings.append(drop(TITLE, f"this {hook.event} entry", error, [hook]))
 
     # Case: config/unknown-events-are-ignored
     for event in events:
@@ -285,10 +285,10 @@ def _url_error(hook: Hook, setup: Setup) -> SettingsError | None:
 def _ignored_parts(hook: Hook, setup: Setup) -> list[Finding]:
     """Findings for what is valid and yet has no effect."""
     if hook.type == "http" and (error := _url_error(hook, setup)):
-        return [dropped(TITLE, f"this {hook.event} entry", error, [hook])]
+        return [drop(TITLE, f"this {hook.event} entry", error, [hook])]
     if hook.type == "command" and hook.fields.keys().isdisjoint({"bash", "command", "exec"}):
         error = SettingsError(hook.where, "it has only a PowerShell command", 'Add "bash": "..."')
-        finding = dropped(TITLE, "this entry on Linux and macOS", error, [hook])
+        finding = drop(TITLE, "this entry on Linux and macOS", error, [hook])
         return [finding._replace(severity="warning")]
 
     findings = []

@@ -23,7 +23,6 @@ class Cursor(Runtime):
     evidence = "documented"
     trust = "A project's hooks run only in a trusted workspace."
     trust_options = ("workspace_trusted",)
-    markers = (".cursor/hooks.json",)
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = tables.MCP_PREFIX

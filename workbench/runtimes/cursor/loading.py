@@ -5,15 +5,15 @@ import json
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.schema import FieldSpec, fits, kind_of
-from workbench.runtimes.common.groups import withhold
+from workbench.runtimes.common.groups import unload_untrusted
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     nested_handlers,
     parse_document,
-    salvage,
-    seconds,
+    parse_leniently,
+    timeout_seconds,
     unknown_event,
 )
 from workbench.runtimes.cursor.tables import (
@@ -55,7 +55,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
 
 
 def _read_source(source: Source, setup: Setup, settings: Settings) -> None:
-    events = salvage(source).get("hooks")
+    events = parse_leniently(source).get("hooks")
     if not isinstance(events, dict):
         events = {}
     by_event = {event: _list_hooks(source, event, entries) for event, entries in events.items()}
@@ -65,17 +65,19 @@ def _read_source(source: Source, setup: Setup, settings: Settings) -> None:
     if source.kind == "claude" and not setup.options["third_party_hooks"]:
         # Case: claude-code/not-loaded-when-switched-off
         why = "its reading of Claude Code's hooks is switched off"
-        withhold(TITLE, settings, hooks, why, "Switch third-party hooks on in Cursor's settings.")
+        unload_untrusted(
+            TITLE, settings, hooks, why, "Switch third-party hooks on in Cursor's settings."
+        )
         return
     if source.layer in _PROJECT_LAYERS and not setup.options["workspace_trusted"]:
         why = "the workspace is not trusted"
-        withhold(TITLE, settings, hooks, why, "Trust the workspace in Cursor.")
+        unload_untrusted(TITLE, settings, hooks, why, "Trust the workspace in Cursor.")
         return
 
     try:
         _check_document(source)
     except SettingsError as error:
-        settings.findings.append(dropped(TITLE, f"the whole of {source.label}", error, hooks))
+        settings.findings.append(drop(TITLE, f"the whole of {source.label}", error, hooks))
         return
     for event, entries in events.items():
         settings.findings += _check_event(source, event, entries, by_event[event])
@@ -92,7 +94,7 @@ def _list_hooks(source: Source, event: str, entries: object) -> list[Hook]:
             matcher=matcher,
             source=source,
             pointer=pointer,
-            timeout=seconds(fields.get("timeout"), TIMEOUT),
+            timeout=timeout_seconds(fields.get("timeout"), TIMEOUT),
             loop_limit=fields.get("loop_limit", LOOP_LIMIT),
         )
         if source.kind == "claude":
@@ -124,20 +126,20 @@ def _check_event(source: Source, event: str, entries: object, hooks: list[Hook])
             return [unknown_event(TITLE, EVENTS, event, where, hooks)]
         problem = "it does not support that event of Claude Code's"
         unsupported = SettingsError(where, problem, "Use an event of .cursor/hooks.json.")
-        finding = dropped(TITLE, f"the {event} hooks", unsupported, hooks)
+        finding = drop(TITLE, f"the {event} hooks", unsupported, hooks)
         return [finding._replace(severity="warning")]
 
     if not isinstance(entries, list):
         problem = f"it has {kind_of(entries)} for a list"
         not_a_list = SettingsError(where, problem, f'"{event}": [{{"command": "..."}}]')
-        return [dropped(TITLE, f"the {event} hooks", not_a_list, hooks)]
+        return [drop(TITLE, f"the {event} hooks", not_a_list, hooks)]
 
     findings = []
     for hook in hooks:
         try:
             _check_entry(hook, entries[int(hook.pointer[2])])
         except SettingsError as error:
-            findings.append(dropped(TITLE, f"this {event} entry", error, [hook]))
+            findings.append(drop(TITLE, f"this {event} entry", error, [hook]))
     return findings
 
 

@@ -25,7 +25,6 @@ class GeminiApi(Runtime):
         "The service asks for no trust: it runs the hooks that it finds in its sandbox. Mount "
         ".agents at /.agents, read-only if the agent must not edit them."
     )
-    markers = (tables.HOOKS_FILE,)
     events = tables.EVENTS
     tools = tables.TOOLS
     handlers = tables.HANDLERS

@@ -12,10 +12,10 @@ from workbench.formats.schema import kind_of
 from workbench.runtimes.common import groups
 from workbench.runtimes.common.loading import (
     SettingsError,
-    dropped,
+    drop,
     parse_document,
-    salvage,
-    seconds,
+    parse_leniently,
+    timeout_seconds,
 )
 from workbench.runtimes.gemini_api.tables import EVENTS, HANDLERS, HOOKS_FILE, TIMEOUT, TITLE
 
@@ -31,7 +31,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
     for source in sources:
         _read_file(source, settings)
     for hook in settings.hooks:
-        hook.timeout = seconds(hook.fields.get("timeout"), TIMEOUT)
+        hook.timeout = timeout_seconds(hook.fields.get("timeout"), TIMEOUT)
         if hook.type != "http" or hook.unloaded:
             continue
         if why := why_unreachable(hook.fields["url"], setup.options["allow_loopback"]):
@@ -66,7 +66,7 @@ def _read_file(source: Source, settings: Settings) -> None:
         document = parse_document(source)
     except SettingsError as error:
         lost = []
-        for name, group in salvage(source).items():
+        for name, group in parse_leniently(source).items():
             lost += groups.hooks_in(source, (name,), group)
         settings.hooks += lost
         settings.findings.append(groups.drop_file(TITLE, source, error, lost))
@@ -84,7 +84,9 @@ def _read_group(source: Source, name: str, group: dict[str, Any], settings: Sett
     settings.findings += groups.unknown_events(TITLE, EVENTS, (name,), hooks)
     for event in EVENTS:
         if event in group:
-            invalid = groups.faults_in(source, (name, event), group[event], groups.GROUP, HANDLERS)
+            invalid = groups.invalid_entries(
+                source, (name, event), group[event], groups.GROUP, HANDLERS
+            )
             settings.findings += groups.drop_each(TITLE, invalid, hooks)
     if group.get("enabled") is False:  # Case: groups/disabled-group-is-skipped
         where = source.where((name, "enabled"))
@@ -97,7 +99,7 @@ def _drop_stray_value(source: Source, name: str, value: object, settings: Settin
     settings.hooks += lost
     problem = f"it is {kind_of(value)}, and the top level holds only named groups"
     fix = f'"my-group": {{"{name}": [...]}}' if isinstance(value, list) else f'Remove "{name}".'
-    finding = dropped(TITLE, f'"{name}"', SettingsError(source.where((name,)), problem, fix), lost)
+    finding = drop(TITLE, f'"{name}"', SettingsError(source.where((name,)), problem, fix), lost)
     if not lost:
         finding = finding._replace(severity="note")
     settings.findings.append(finding)

@@ -28,7 +28,6 @@ class GeminiCli(Runtime):
         "starts in no other. It warns of a project's new hooks, and runs them anyway."
     )
     trust_options = ("trust_project",)
-    markers = (".gemini/settings.json",)
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = tables.MCP_PREFIX

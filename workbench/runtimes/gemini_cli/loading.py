@@ -14,9 +14,9 @@ from workbench.runtimes.common.groups import InvalidEntry, list_at, object_at, v
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     parse_document,
-    salvage,
+    parse_leniently,
 )
 from workbench.runtimes.gemini_cli.environment import expand_variables
 from workbench.runtimes.gemini_cli.tables import EVENTS, HANDLERS, TIMEOUT_MILLISECONDS, TITLE
@@ -93,7 +93,7 @@ def read(sources: list[Source], setup: Setup) -> GeminiSettings:
             "not start at all"
         )
         hooks = [hook for hook in settings.hooks if not is_extension(hook.source)]
-        groups.withhold(TITLE, settings, hooks, why, f"Trust the folder when {TITLE} asks.")
+        groups.unload_untrusted(TITLE, settings, hooks, why, f"Trust the folder when {TITLE} asks.")
     groups.number_hooks(settings)
     return settings
 
@@ -157,7 +157,7 @@ def _check_matcher(hook: Hook, settings: Settings) -> None:
             problem="one group's matcher is not text",
             fix='Write it as text, with "|" between names.',
         )
-        settings.findings.append(dropped(TITLE, f"every {hook.event} hook", error, lost))
+        settings.findings.append(drop(TITLE, f"every {hook.event} hook", error, lost))
 
 
 # One file
@@ -169,7 +169,7 @@ def _read_file(source: Source, settings: Settings) -> dict[str, Any]:
     try:
         document = parse_document(source, text)
     except SettingsError as error:
-        lost = _add_hooks(source, salvage(source), settings)
+        lost = _add_hooks(source, parse_leniently(source), settings)
         settings.findings.append(groups.drop_file(TITLE, source, error, lost))
         if not is_extension(source):
             groups.refuse_to_start(settings)
@@ -225,7 +225,9 @@ def _invalid_entries(
     for event in EVENTS:
         if event in table:
             base = ("hooks", event)
-            yield from groups.faults_in(source, base, table[event], groups.GROUP, _CHECKED_FIELDS)
+            yield from groups.invalid_entries(
+                source, base, table[event], groups.GROUP, _CHECKED_FIELDS
+            )
     for hook in hooks:
         if hook.fields.get("command") == "":
             fix = "Fill it in, or remove the handler."

@@ -38,7 +38,6 @@ class Strands(Runtime):
     )
     path_options = ("providers",)
     option_settings = {"providers": ("providers",)}
-    markers = (bridge.SETTINGS,)
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = ""

@@ -14,7 +14,7 @@ from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
-    dropped,
+    drop,
     parse_document,
     unknown_event,
 )
@@ -145,7 +145,7 @@ def _read_settings(settings: Settings, source: Source, setup: Setup) -> None:
                     _check_entry(settings, hook, setup)
     except SettingsError as error:
         # The bridge raises on anything that it cannot use, so the agent is not built at all.
-        settings.findings.append(dropped(TITLE, "the whole file", error, settings.hooks[first:]))
+        settings.findings.append(drop(TITLE, "the whole file", error, settings.hooks[first:]))
         settings.refusal = f"{error.where}: {error.problem}. {error.fix}"
 
 
@@ -183,4 +183,4 @@ def _check_entry(settings: Settings, hook: Hook, setup: Setup) -> None:
     elif EVENTS[hook.event].handlers:
         problem = f"scripts do not run on {hook.event}"
         error = SettingsError(hook.where, problem, "Write a HookProvider for this event.")
-        settings.findings.append(dropped(TITLE, "this entry", error, [hook]))
+        settings.findings.append(drop(TITLE, "this entry", error, [hook]))

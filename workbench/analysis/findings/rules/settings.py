@@ -1,7 +1,6 @@
 """Rules that need only the settings: a hook's type, `if` and timeout, and hooks that are lost."""
 
 import json
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -119,14 +118,15 @@ def hooks_of_another_runtime(loaded: LoadedPolicy, watch: Watch) -> Iterator[Fin
     project, runtime = loaded.setup.project, loaded.runtime
     if _sources(loaded) or loaded.settings.findings:
         return
-    # Settings live in hidden folders. Without one, there is no need to import every runtime.
-    if not any(name.startswith(".") for name in os.listdir(project)):
-        return
     own = {file.path for file in runtime.files(loaded.setup)}
-    for other in runtimes.every():
-        paths = [path for glob in other.markers for path in project.glob(glob) if path not in own]
-        for path in paths:
-            if path.is_file() and b'"hooks"' in limits.read_bounded(path, str(path)):
+    for name in runtimes.NAMES:
+        for path in runtimes.markers_in(project, name):
+            if (
+                path not in own
+                and path.is_file()
+                and b'"hooks"' in limits.read_bounded(path, str(path))
+            ):
+                other = runtimes.get(name)
                 watch(path)
                 label = loaded.setup.label(path)
                 message = (
