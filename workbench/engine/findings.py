@@ -5,6 +5,11 @@ from typing import Any, Literal, NamedTuple
 Severity = Literal["error", "warning", "note"]
 
 
+def reference_page(code: str) -> str:
+    """Where the manual explains a finding's code, as an address relative to the site's root."""
+    return f"reference/findings/#{code}"
+
+
 class Where(NamedTuple):
     """A file as its owner would name it (`.claude/settings.json`, `~/...`), and a line in it."""
 
@@ -28,8 +33,14 @@ class Finding(NamedTuple):
     where: Where
     hook: str | None = None
 
+    @property
+    def page(self) -> str:
+        """Its page in the manual."""
+        return reference_page(self.code)
+
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"where": str(self.where)}
+        return self._asdict() | {"where": str(self.where), "page": self.page}
 
     def __str__(self) -> str:
-        return f"{self.where}: {self.severity} {self.code}: {self.message}\n  fix: {self.fix}"
+        headline = f"{self.where}: {self.severity} {self.code}: {self.message}"
+        return f"{headline}\n  fix: {self.fix}\n  docs: {self.page}"

@@ -252,4 +252,15 @@ CATALOGUE = (
         example=_project(_WRAPS, deny="Bash(git push *)"),
         fix=_project(f"grep -q 'git push' && exit 0; {_WRAPS}", deny="Bash(git push *)"),
     ),
+    Code(
+        code="not-read",
+        severity="note",
+        meaning=(
+            "A source of hooks, or a script, was seen and not read, so having no other finding "
+            "says nothing about it."
+        ),
+        by_reading=True,
+        example=_script("#!/usr/bin/env perl", "exit 0 unless <STDIN> =~ /--force/;\nexit 2;"),
+        fix=_script("#!/bin/sh", _GUARD),
+    ),
 )

@@ -140,6 +140,8 @@ class HookContext:
 
     def label(self, path: Path) -> str:
         """A file's name for the user. A script added in the bench is named as export writes it."""
+        if path.is_relative_to(NO_HOME):
+            return f"~/{path.relative_to(NO_HOME)}"
         label = self.loaded.setup.label(path)
         if self.hook.source.added and label == str(path) and path.parent.name == "scripts":
             return f"{self.runtime.script_folder}/{path.name}"

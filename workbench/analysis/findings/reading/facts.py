@@ -147,6 +147,14 @@ class Bashism(NamedTuple):
     portable: str
 
 
+class Unread(NamedTuple):
+    """Code that the hook runs and that was not read. `path` is None for code in the settings."""
+
+    why: Literal["size", "count", "language", "syntax", "outside"]
+    spot: Spot
+    path: Path | None
+
+
 class Facts:
     """All that a hook's pieces show.
 
@@ -161,6 +169,7 @@ class Facts:
     def __init__(self) -> None:
         self.pieces: list[Piece] = []
         self.obstacles: list[Obstacle] = []
+        self.unread: list[Unread] = []
         self.uses: list[VariableUse] = []
         self.reads: list[FieldRead] = []
         self.endings: list[Output] = []

@@ -7,7 +7,7 @@ import shutil
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from workbench.analysis.findings.reading.facts import (
     Facts,
@@ -16,6 +16,7 @@ from workbench.analysis.findings.reading.facts import (
     Piece,
     Spot,
     Start,
+    Unread,
     Word,
 )
 from workbench.analysis.findings.reading.python_js import read_python_or_js
@@ -46,8 +47,9 @@ _BUILT_INS = (
     "false getopts hash kill let local mapfile popd printf pushd pwd read readarray readonly "
     "return set shift shopt source test time trap true type ulimit umask unset wait"
 )
-_MAX_PIECES = 24
-_MAX_BYTES = 200_000
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".ts", ".rb", ".pl", *_SUFFIXES)
+MAX_PIECES = 24
+MAX_BYTES = 200_000
 _ANY_EXECUTE_BIT = 0o111
 
 
@@ -59,7 +61,9 @@ def read_command(job: Command, known: dict[str, str], may_read: Callable[[Path],
     try:
         follower.follow(Start(words, Spot(command_line, 0), job.cwd))
     except RecursionError:
-        return Facts()
+        facts = Facts()
+        facts.unread.append(Unread("syntax", Spot(command_line, 0), None))
+        return facts
     return follower.facts
 
 
@@ -77,7 +81,12 @@ class _Follower:
     def read(self, piece: Piece, cwd: Path | None) -> None:
         """Hand a piece to the reader for its language."""
         pieces = self.facts.pieces
-        if piece in pieces or len(pieces) >= _MAX_PIECES or len(piece.text) > _MAX_BYTES:
+        if piece in pieces:
+            self.facts.opaque = True
+            return
+        if len(pieces) >= MAX_PIECES or len(piece.text) > MAX_BYTES:
+            why: Literal["count", "size"] = "count" if len(pieces) >= MAX_PIECES else "size"
+            self.facts.unread.append(Unread(why, Spot(piece, 0), piece.path))
             self.facts.opaque = True
             return
         pieces.append(piece)
@@ -172,7 +181,14 @@ class _Follower:
 
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         language = interpreter or _language_of_script(text, start.spot.piece.language)
-        if text and "\0" not in text and language:
+        if len(content) > MAX_BYTES and "\0" not in text:
+            self.facts.unread.append(Unread("size", start.spot, path))
+            self.facts.opaque = True
+        elif not readable and (interpreter or path.suffix in _SCRIPT_SUFFIXES):
+            self.facts.unread.append(Unread("outside", start.spot, path))
+        elif "\0" in text or (text and not language):
+            self.facts.unread.append(Unread("language", start.spot, path))
+        elif text and language:
             piece = Piece(
                 language,
                 text,
@@ -256,6 +272,6 @@ def _content(path: Path) -> bytes:
         if not path.is_file():
             return b""
         with path.open("rb") as file:
-            return file.read(_MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError:
         return b""

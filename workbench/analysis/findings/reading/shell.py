@@ -15,6 +15,7 @@ from workbench.analysis.findings.reading.facts import (
     Piece,
     Spot,
     Start,
+    Unread,
     VariableUse,
 )
 from workbench.analysis.findings.reading.jq import jq_call, jq_paths, jq_printed
@@ -85,6 +86,7 @@ def read_shell(
     for node in walk(root):
         reader.note(node)
     if root.has_error:
+        facts.unread.append(Unread("syntax", Spot(piece, 0), piece.path))
         facts.opaque = True
     else:
         reader.visit(root, _Place("payload" if piece.gets_payload else ""))

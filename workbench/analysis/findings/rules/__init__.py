@@ -36,6 +36,7 @@ from workbench.analysis.findings.rules.settings import (
 from workbench.analysis.findings.rules.starting import cannot_start
 from workbench.analysis.findings.rules.static_exits import ignored_ending, masked_exit_code
 from workbench.analysis.findings.rules.stop_loops import blocked_many_stops, may_block_every_stop
+from workbench.analysis.findings.rules.unread import code_not_read
 from workbench.analysis.findings.rules.variables import unfilled_template, unset_variable
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
@@ -74,6 +75,7 @@ COMMAND_RULES: tuple[HookRule, ...] = (
     ignored_ending,
     masked_exit_code,
     may_block_every_stop,
+    code_not_read,
 )
 
 # For each run of a hook that has a result. These are on the path of every fire, so keep them quick.
