@@ -169,7 +169,7 @@ def test_no_file_outside_the_loaded_folders_is_read(project, check):
     outside = project({"a.sh": '#!/bin/sh\ntest "$TOOL_INPUT"\n'}, "outside")
     root = project({".claude/settings.json": hooks("./link.sh")})
     (root / "link.sh").symlink_to(outside / "a.sh")
-    assert check(root)[1]["findings"] == []
+    assert [finding["code"] for finding in check(root)[1]["findings"]] == ["not-read"]
 
 
 def test_users_text_stays_text(bench_with):
