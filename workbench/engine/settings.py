@@ -202,6 +202,8 @@ class Settings:
         findings: What loading alone shows: dropped files and entries, unknown events.
         env: Variables that the settings add for hooks.
         refusal: Why the runtime would refuse to start at all; empty if it starts.
+        script_folders: Folders besides the project in which hooks and MCP servers have their
+            scripts: each plugin's, and a folder above from which settings are read.
     """
 
     hooks: list[Hook] = field(default_factory=list)
@@ -209,3 +211,4 @@ class Settings:
     findings: list[Finding] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     refusal: str = ""
+    script_folders: list[Path] = field(default_factory=list)
