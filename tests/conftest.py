@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from functools import cache
 
 import pytest
@@ -25,6 +26,12 @@ def bubblewrap_may_start():
 
 
 def pytest_configure(config):
+    # A loaded project gets a note if its user has agent settings, as whoever runs the tests may.
+    home = tempfile.TemporaryDirectory(prefix="home")
+    config.add_cleanup(home.cleanup)
+    os.environ["HOME"] = home.name
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME"):
+        os.environ.pop(name, None)
     # Hooks get this python3: one behind a version manager's shim takes five times as long to start.
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     config.addinivalue_line(

@@ -20,6 +20,7 @@ from workbench.workspace import (
     as_path,
     composing,
     existing_folder,
+    opening,
     scratch,
 )
 from workbench.workspace.functions import script_of
@@ -64,25 +65,34 @@ class Workbench:
         sandbox: Sandbox = True,
         *,
         trusted: bool = True,
+        as_me: bool = False,
+        expose: Iterable[Folder] | Folder = (),
     ) -> Self:
         """Read a project's settings. Nothing runs, and the project is never written to.
 
         Args:
-            project: The folder in which the agent would start.
+            project: The folder in which the agent would start, or a plugin's folder.
             runtime: Detected from the project's files, unless named.
             home: A home folder whose settings count too. None is read unless it is named.
             managed: The administrator's folder.
             sandbox: Where hooks from disk run. True: in bubblewrap. `"copy"`: in a throw-away copy,
                 with no isolation. False: in place, as the runtime would.
             trusted: Whether the user has trusted the folder and its hooks.
+            as_me: Also read your own home folder and this platform's managed folder, with their
+                plugins.
+            expose: Further files and folders that hooks in the sandbox may read.
         """
-        folder = existing_folder(project, "project")
+        folder, owner = runtimes.project_of(existing_folder(project, "project"))
+        runtime = owner if runtime is None else runtime
         user = None if home is None else existing_folder(home, "home")
         administrator = None if managed is None else existing_folder(managed, "managed")
         chosen = runtimes.detect(folder) if runtime is None else runtimes.get(runtime)
-        return cls._around(
-            Workspace(chosen, Locations(folder, user, administrator, sandbox), trusted)
-        )
+        locations = Locations(folder, user, administrator, sandbox)
+        workspace = opening.open_project(chosen, locations, trusted)
+        if as_me:
+            opening.add_own_setup(workspace)
+        opening.expose(workspace, expose)
+        return cls._around(workspace)
 
     @classmethod
     def _around(cls, workspace: Workspace) -> Self:
@@ -172,6 +182,14 @@ class Workbench:
         exception is exit 1.
         """
 
+        if callable(event):
+            name = getattr(event, "__name__", "guard")
+            example = self._workspace.runtime.moments["before_tool"].name
+            raise WorkbenchError(
+                f"@bench.hook needs its event, so {name} was not added. "
+                f'Write @bench.hook("{example}").'
+            )
+
         def register(function: Function) -> Function:
             self.script(event, script_of(function), **{"name": function.__name__} | arguments)
             return function
@@ -179,7 +197,10 @@ class Workbench:
         return register
 
     def use(self, pack: str, **settings: Any) -> list[Hook]:
-        """Add a ready-made policy, and return its hooks. `settings` are the pack's own."""
+        """Add a ready-made policy, and return its hooks.
+
+        `settings` are the pack's own, and `layer` as for `add`.
+        """
         from workbench import packs
 
         return packs.use(self._workspace, pack, settings)
@@ -195,15 +216,15 @@ class Workbench:
         """Add permission rules, such as `Bash(rm *)`."""
         composing.permit(self._workspace, {"allow": allow, "ask": ask, "deny": deny}, layer)
 
-    def disable(self, name: str) -> None:
+    def disable(self, name: str | Hook) -> None:
         """Switch a hook, or all of a pack's, off."""
         composing.switch(self._workspace, name, on=False)
 
-    def enable(self, name: str) -> None:
+    def enable(self, name: str | Hook) -> None:
         """Switch a hook, or all of a pack's, on again."""
         composing.switch(self._workspace, name, on=True)
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str | Hook) -> None:
         """Take a hook, a pack or an added rule out of the bench. Files on disk stay as they are."""
         composing.remove(self._workspace, name)
 

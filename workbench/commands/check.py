@@ -1,5 +1,6 @@
 """`workbench check PATH`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from workbench.analysis.findings.single_file import load_single_file, runtime_of
 from workbench.bench import Workbench
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
+from workbench.workspace import as_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,11 +22,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    path = Path(arguments.project).expanduser()
-    if path.is_dir():
-        path, owner = _meant_by(path)
-        arguments.project = str(path)
-        arguments.runtime = arguments.runtime or owner
+    path = as_path(arguments.project, "project")
+    whole_setup = arguments.home or arguments.managed or arguments.as_me
+    if not whole_setup and os.path.isdir(path) and _is_bare_plugin(path):
+        path /= runtimes.PLUGIN_HOOKS
     # A path with no suffix that does not exist is reported as a missing folder.
     if path.is_dir() or not (path.suffix or path.exists()):
         with shared.load(arguments) as bench:
@@ -35,25 +36,19 @@ def run(arguments: Namespace) -> int:
     return 0 if result.passed else 1
 
 
-def _meant_by(folder: Path) -> tuple[Path, str | None]:
-    """A runtime's own folder stands for its project, and a plugin's for its hooks file."""
-    markers = [(glob, name) for name, globs in runtimes.MARKERS.items() for glob in globs]
-    if any(any(folder.glob(glob)) for glob, _ in markers):
-        return folder, None
-    real = folder.resolve()
-    for glob, runtime_name in markers:
-        if glob.startswith(f"{real.name}/"):
-            return real.parent, runtime_name
-    plugin_hooks = folder / "hooks/hooks.json"
-    if plugin_hooks.is_file():
-        return plugin_hooks, None
-    return folder, None
+def _is_bare_plugin(folder: Path) -> bool:
+    """With no manifest and no settings, only the hooks file's content shows its runtime."""
+    has_manifest = any(
+        os.path.isfile(folder / manifest) for manifest in runtimes.PLUGIN_MANIFESTS.values()
+    )
+    has_settings = any(runtimes.markers_in(folder, name) for name in runtimes.NAMES)
+    return os.path.isfile(folder / runtimes.PLUGIN_HOOKS) and not has_manifest and not has_settings
 
 
 def _check_file(path: Path, arguments: Namespace) -> Check:
-    if arguments.home or arguments.managed:
+    if arguments.home or arguments.managed or arguments.as_me:
         raise WorkbenchError(
-            f"{path}: --home and --managed go with a project's folder, not with one file."
+            f"{path}: --home, --managed and --as-me go with a folder, not with one file."
         )
     if arguments.runtime is None:
         runtime, notes = runtime_of(path)

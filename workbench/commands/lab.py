@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object
+from workbench.workspace import as_path
 
 LEDGER = ".workbench-notebooks.json"
 """Holds each notebook's digest as it was copied, which tells an edited one from an outdated one."""
@@ -34,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    folder = arguments.folder.expanduser().resolve()
+    folder = as_path(arguments.folder, "folder for the notebooks").resolve()
     try:
         kept = copy_notebooks(folder)
     except OSError as error:

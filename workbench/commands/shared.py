@@ -14,6 +14,7 @@ from workbench.errors import WorkbenchError
 from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
 from workbench.views.page import page
+from workbench.workspace import Workspace, opening
 from workbench.workspace.options import check_option
 
 
@@ -33,6 +34,21 @@ def add_sandbox(parser: ArgumentParser) -> None:
         "--no-sandbox", dest="sandbox", action="store_const", const=False, help=in_place
     )
     parser.set_defaults(sandbox=True)
+    parser.add_argument(
+        "--expose",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a further file or folder that hooks in the sandbox may read; may be repeated",
+    )
+
+
+def add_as_me(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--as-me",
+        action="store_true",
+        help="also read your home folder and the managed folder, with their plugins",
+    )
 
 
 def add_jobs(parser: ArgumentParser) -> None:
@@ -52,6 +68,7 @@ def add_setup(parser: ArgumentParser) -> None:
     parser.add_argument("--runtime", metavar="NAME", help="the runtime, where it cannot be told")
     parser.add_argument("--home", metavar="DIR", help="a home folder whose settings count too")
     parser.add_argument("--managed", metavar="DIR", help="the administrator's folder")
+    add_as_me(parser)
     parser.add_argument(
         "--untrusted", action="store_true", help="the user has not trusted the folder"
     )
@@ -59,8 +76,8 @@ def add_setup(parser: ArgumentParser) -> None:
     parser.add_argument("--option", action="append", default=[], metavar="NAME=VALUE", help=option)
 
 
-def add_step(parser: ArgumentParser) -> None:
-    group = parser.add_mutually_exclusive_group(required=True)
+def add_step(parser: ArgumentParser, *, required: bool = True) -> None:
+    group = parser.add_mutually_exclusive_group(required=required)
     group.add_argument("--bash", metavar="CMD", help="a shell command; it never runs")
     group.add_argument("--read", metavar="PATH", help="reading a file")
     group.add_argument("--write", metavar="PATH", help="writing a file")
@@ -74,12 +91,24 @@ def add_step(parser: ArgumentParser) -> None:
 
 
 def load(arguments: Namespace) -> Workbench:
-    folders = (arguments.home, arguments.managed, getattr(arguments, "sandbox", True))
     bench = Workbench.load(
-        arguments.project, arguments.runtime, *folders, trusted=not arguments.untrusted
+        project=arguments.project,
+        runtime=arguments.runtime,
+        home=arguments.home,
+        managed=arguments.managed,
+        sandbox=getattr(arguments, "sandbox", True),
+        trusted=not arguments.untrusted,
     )
+    apply_flags(bench._workspace, arguments)
     set_options(bench, arguments)
     return bench
+
+
+def apply_flags(workspace: Workspace, arguments: Namespace) -> None:
+    """Apply `--as-me` and `--expose`, before anything has run."""
+    if arguments.as_me:
+        opening.add_own_setup(workspace)
+    opening.expose(workspace, getattr(arguments, "expose", ()))
 
 
 def set_options(bench: Workbench, arguments: Namespace) -> None:

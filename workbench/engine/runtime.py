@@ -44,6 +44,10 @@ class Runtime:
         trust_options: The options that stand for that trust; a bench sets them all to its
             `trusted`.
         path_options: The options that list files or folders; a scenario's are relative to it.
+        config_variables: The variables that move the user's settings to another folder.
+        macos_managed_folder: The administrator's folder on macOS, if it is not the one of Linux.
+        payload_as_heredoc: The payload may be appended to the command line as a here-document,
+            so that only the line's last command gets it.
         mcp_prefix: How the names of tools that are not built in begin; "" if any name can occur,
             None if hooks see no others.
         handlers: Each handler type's fields.
@@ -74,6 +78,9 @@ class Runtime:
     has_permissions: bool = False
     trust_options: tuple[str, ...] = ()
     path_options: tuple[str, ...] = ()
+    config_variables: tuple[str, ...] = ()
+    macos_managed_folder: str = ""
+    payload_as_heredoc: bool = False
     events: Mapping[str, EventSpec]
     tools: Mapping[str, ToolSpec]
     mcp_prefix: str | None = None
@@ -119,11 +126,20 @@ class Runtime:
         return {spec.action: spec for spec in reversed(list(self.tools.values())) if spec.action}
 
     @property
+    def managed_folders(self) -> dict[str, str]:
+        """The administrator's folder, by `sys.platform`. Empty if the runtime has none."""
+        layer = self.layers.get("managed")
+        if layer is None:
+            return {}
+        on_linux = layer.install_at.removesuffix(f"/{layer.file}")
+        return {"linux": on_linux, "darwin": self.macos_managed_folder or on_linux}
+
+    @property
     def default_layer(self) -> str:
         return next(iter(self.layers))
 
     def event(self, name: str, place: str = "") -> EventSpec:
-        if name not in self.events:
+        if not isinstance(name, str) or name not in self.events:
             raise unknown(f"{self.title} event", name, self.events, place)
         return self.events[name]
 

@@ -16,6 +16,8 @@ class Call:
     """The model calls a tool.
 
     A neutral call names an action, such as `bash`, which each runtime turns into its own tool.
+    `cwd` is the folder that the agent is in, if it has left the project's root. A relative one
+    starts at the project.
     """
 
     tool: str
@@ -25,6 +27,7 @@ class Call:
     error: str | None = None
     answer: str = "deny"
     steps: tuple["Step", ...] = ()
+    cwd: str | None = None
 
     def given(
         self,
@@ -183,7 +186,8 @@ def rebased(step: Step, old: str, new: str) -> Step:
         if isinstance(value, Mapping):
             return {key: moved(item) for key, item in value.items()}
         if isinstance(value, Call):
-            return replace(value, input=moved(value.input), steps=tuple(map(moved, value.steps)))
+            steps = tuple(map(moved, value.steps))
+            return replace(value, input=moved(value.input), steps=steps, cwd=moved(value.cwd))
         if isinstance(value, Batch):
             return Batch(tuple(map(moved, value.calls)))
         if isinstance(value, Event):

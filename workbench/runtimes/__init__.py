@@ -5,6 +5,8 @@ evidence), `loading` (settings into hooks), `decoding` (a hook's result into an 
 `session` (what it does at each moment of a conversation). They share code through `common` alone.
 """
 
+import os
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -37,6 +39,26 @@ They are listed here so that detecting a runtime does not have to import all eig
 
 NAMES = tuple(MARKERS)
 
+PLUGIN_MANIFESTS = {
+    "claude-code": ".claude-plugin/plugin.json",
+    "codex": ".codex-plugin/plugin.json",
+    "gemini-cli": "gemini-extension.json",
+}
+PLUGIN_HOOKS = "hooks/hooks.json"
+"""Where a plugin has its hooks. Claude Code needs no manifest beside it."""
+
+_WEAK_MARKERS = {
+    "claude-code": (
+        PLUGIN_HOOKS,
+        ".claude/skills/*/SKILL.md",
+        ".claude/skills/*/.claude-plugin/plugin.json",
+        ".claude/agents/**/*.md",
+        ".claude/commands/**/*.md",
+    ),
+    "ax-code": (".ax-code/plugin/*",),
+}
+"""Files that can hold hooks but seldom do, so they count only where there is no other marker."""
+
 
 def get(name: object, place: str = "") -> Runtime:
     """The runtime of this name."""
@@ -55,14 +77,58 @@ def markers_in(project: Path, name: str) -> list[Path]:
     return [path for glob in MARKERS[name] for path in project.glob(glob)]
 
 
+def is_plugin(folder: Path, name: str) -> bool:
+    """Whether a folder is a plugin for this runtime."""
+    if name in PLUGIN_MANIFESTS and os.path.isfile(folder / PLUGIN_MANIFESTS[name]):
+        return True
+    return os.path.isfile(folder / PLUGIN_HOOKS) and not markers_in(folder, name)
+
+
+def project_of(folder: Path) -> tuple[Path, str | None]:
+    """The project that a folder stands for, and its runtime if the folder's name shows that.
+
+    A runtime's own folder, such as `.claude`, stands for the project around it.
+    """
+    if not _found(folder, MARKERS):
+        for name, globs in MARKERS.items():
+            if any(glob.startswith(f"{folder.name}/") for glob in globs):
+                return folder.parent, name
+    return folder, None
+
+
 def detect(project: Path) -> Runtime:
     """The one runtime whose settings a project has."""
-    found = {name: paths[0] for name in NAMES if (paths := markers_in(project, name))}
+    # A plugin's repository often has other runtimes' settings too, for its own development.
+    for name, manifest in PLUGIN_MANIFESTS.items():
+        if os.path.isfile(project / manifest):
+            return get(name)
+
+    found = _found(project, MARKERS) or _found(project, _WEAK_MARKERS)
+    if not found and (root := _repository_around(project)):
+        found = _found(root, MARKERS)
     if len(found) == 1:
         return get(next(iter(found)))
     choose = "Name one with runtime= or --runtime"
     if not found:
         names = ", ".join(NAMES)
         raise WorkbenchError(f"{project}: found no runtime's hook settings. {choose}: {names}.")
-    listed = ", ".join(f"{name} ({path.relative_to(project)})" for name, path in found.items())
+    listed = ", ".join(f"{name} ({os.path.relpath(path, project)})" for name, path in found.items())
     raise WorkbenchError(f"{project}: has settings for several runtimes: {listed}. {choose}.")
+
+
+def _found(folder: Path, markers: Mapping[str, Sequence[str]]) -> dict[str, Path]:
+    """A marker that is present, for each runtime that has one."""
+    found = {}
+    for name, globs in markers.items():
+        paths = [path for glob in globs for path in folder.glob(glob)]
+        if paths:
+            found[name] = paths[0]
+    return found
+
+
+def _repository_around(folder: Path) -> Path | None:
+    """The root of the git repository that holds a folder."""
+    for candidate in (folder, *folder.parents):
+        if os.path.exists(candidate / ".git"):
+            return candidate
+    return None

@@ -2,7 +2,8 @@
 
 What the user adds becomes a `Draft` (`composing`, `drafts`). `Policy` writes the drafts as settings
 text and hands that to the runtime together with the files on disk, so that added hooks are read
-exactly as exported ones will be. `scenario` builds a workspace from a file.
+exactly as exported ones will be. `opening` and `scenario` build a workspace from a folder or a
+file.
 """
 
 import os
@@ -29,13 +30,17 @@ Judging = Sequence[Any] | Callable[[str], Any] | None
 
 
 class Locations(NamedTuple):
-    """The folders that were loaded. With no `project`, there is a scratch one, `scratch_name`."""
+    """The folders that were loaded. With no `project`, there is a scratch one, `scratch_name`.
+
+    `exposed` are further files and folders that sandboxed hooks may read.
+    """
 
     project: Path | None = None
     home: Path | None = None
     managed: Path | None = None
     sandbox: Sandbox = True
     scratch_name: str = "project"
+    exposed: tuple[Path, ...] = ()
 
 
 class Workspace:
@@ -61,6 +66,8 @@ class Workspace:
         self.judge: Judging = None
         self.observers: list[Callable[[], None]] = []
         self.exported: dict[Path, set[object]] = {}
+        self._visible: list[Path] = []  # shared with the host, since plugins come and go
+        self._closed = False
         if trusted is not None:
             self.options.given |= dict.fromkeys(runtime.trust_options, trusted)
 
@@ -68,19 +75,37 @@ class Workspace:
         for observer in list(self.observers):
             observer()
 
-    @cached_property
+    @property
     def host(self) -> LocalHost:
+        self._require_open()
+        return self._host
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise WorkbenchError(
+                "This bench is closed, and its temporary folders are gone. Make a new one."
+            )
+
+    @cached_property
+    def _host(self) -> LocalHost:
+        self._show_to_sandbox(self._named_paths())
         return LocalHost(
             project=self.locations.project,
             home=self.locations.home,
             sandbox=self.locations.sandbox,
-            visible=self._visible_folders(),
+            visible=self._visible,
             scratch_name=self.locations.scratch_name,
         )
 
-    def _visible_folders(self) -> list[Path]:
-        """The folders outside the project and the home in which hooks may have their scripts."""
-        folders = []
+    def _show_to_sandbox(self, paths: list[Path]) -> None:
+        self._visible += [path for path in dict.fromkeys(paths) if path not in self._visible]
+
+    def _named_paths(self) -> list[Path]:
+        """What the user has named, beside the project and the home, that hooks may need."""
+        folders = list(self.locations.exposed)
+        for name in self.runtime.config_variables:
+            if name in self.env:
+                folders.append(Path(self.locations.project or ".", str(self.env[name])).absolute())
         for option in self.runtime.path_options:
             for entry in self.options[option] or ():
                 path = Path(self.locations.project or ".", entry).absolute()
@@ -92,17 +117,18 @@ class Workspace:
     @property
     def project(self) -> Path:
         """Where settings are read."""
-        return self.locations.project or self.host.project
+        return self.locations.project or self._host.project
 
     @property
     def scripts(self) -> Path:
         """Where added hooks' scripts are: as after an export, but never in a loaded project."""
         if self.locations.project:
-            return self.host.scratch / "scripts"
-        return self.host.project / self.runtime.script_folder
+            return self._host.scratch / "scripts"
+        return self._host.project / self.runtime.script_folder
 
     def put(self, draft: Draft) -> None:
         """Add a hook, or replace the one of its name."""
+        self._require_open()
         for name, text in draft.files.items():
             path = self.scripts / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -125,11 +151,16 @@ class Workspace:
         scripts_folder = anchored_folder(self.runtime)
         if self.locations.project and any(draft.files for draft in self.policy.drafts.values()):
             scripts_folder = shlex.quote(str(self.scripts))
-        return LoadedPolicy(self.runtime, self.policy.settings(setup, scripts_folder), setup)
+        settings = self.policy.settings(
+            setup, scripts_folder, from_disk=bool(self.locations.project)
+        )
+        plugins = [hook.plugin_root for hook in settings.hooks if hook.plugin_root]
+        self._show_to_sandbox([*self._named_paths(), *plugins])
+        return LoadedPolicy(self.runtime, settings, setup)
 
     def hook(self, name: str) -> Hook:
         hooks = {hook.name: hook for hook in self.load().settings.hooks}
-        if name not in hooks:
+        if not isinstance(name, str) or name not in hooks:
             raise unknown("hook", name, hooks)
         return hooks[name]
 
@@ -141,6 +172,7 @@ class Workspace:
 
     def copy(self, locations: Locations | None = None) -> "Workspace":
         """The same policy on a host of its own. A scratch project's files come along."""
+        self._require_open()
         other = Workspace(self.runtime, locations or self.locations, self.trusted)
         other.policy = self.policy.copy()
         other.env = dict(self.env)
@@ -153,20 +185,23 @@ class Workspace:
         return other
 
     def close(self) -> None:
-        if "host" in vars(self):  # one that was never used has nothing to clean up
-            self.host.close()
+        self._closed = True
+        if "_host" in vars(self):  # one that was never used has nothing to clean up
+            self._host.close()
 
 
 def as_path(path: object, role: str) -> Path:
-    if not isinstance(path, str | os.PathLike):
+    """A path from the user, with `~` expanded. An unknown `~name` stays, as in a shell."""
+    if not isinstance(path, str | os.PathLike) or not isinstance(os.fspath(path), str):
         raise WorkbenchError(f"the {role} is a path, not {path!r}.")
-    return Path(path)
+    if "\0" in os.fspath(path):
+        raise WorkbenchError(f"the {role} {os.fspath(path)!r} has a NUL character in its name.")
+    return Path(os.path.expanduser(path))
 
 
 def existing_folder(path: str | os.PathLike[str], role: str) -> Path:
     """A folder's real path. If there is no such folder, an error that names the nearest."""
-    given = as_path(path, f"{role} folder")
-    folder = Path(os.path.realpath(os.path.expanduser(given)))
+    folder = Path(os.path.realpath(as_path(path, f"{role} folder")))
     subject = f"the {role} folder {os.fspath(path)!r}"
     try:
         os.stat(f"{folder}/.")  # the dot also tests that it is a folder, and can be entered
@@ -175,7 +210,7 @@ def existing_folder(path: str | os.PathLike[str], role: str) -> Path:
         message = f"{subject} {problem}."
         _, siblings, _ = next(os.walk(folder.parent), ("", [], []))
         if guess := nearest(folder.name, siblings):
-            message += f" Did you mean {str(given.with_name(guess))!r}?"
+            message += f" Did you mean {str(Path(path).parent / guess)!r}?"
         raise WorkbenchError(message) from None
     except OSError as error:
         raise WorkbenchError(f"{subject} cannot be read: {error.strerror}.") from None

@@ -21,6 +21,7 @@ def add(
     fields: dict[str, Any],
 ) -> Hook:
     """Add a hook. One with no name replaces an equal hook, or else is named after its command."""
+    _require_text(name, matcher)
     runtime = workspace.runtime
     if not isinstance(event, str):
         own_name, event, handler = runtime.adopt(event)
@@ -49,6 +50,7 @@ def script(
     fields: dict[str, Any],
 ) -> Hook:
     """Add a hook that is a script. One with no name replaces an equal hook."""
+    _require_text(name, matcher)
     workspace.runtime.event(event)
     if not isinstance(source, str) or not source.strip():
         raise WorkbenchError("A script needs its source, as text.")
@@ -94,8 +96,8 @@ def permit(
     workspace.changed()
 
 
-def switch(workspace: Workspace, name: str, on: bool) -> None:
-    names = _hook_names(workspace, name)
+def switch(workspace: Workspace, target: str | Hook, on: bool) -> None:
+    names = _hook_names(workspace, _name_of(target))
     if on:
         workspace.policy.off -= names
     else:
@@ -103,8 +105,9 @@ def switch(workspace: Workspace, name: str, on: bool) -> None:
     workspace.changed()
 
 
-def remove(workspace: Workspace, name: str) -> None:
+def remove(workspace: Workspace, target: str | Hook) -> None:
     """Remove an added rule, one of the runtime's own packs, one of our packs, or a hook."""
+    name = _name_of(target)
     policy = workspace.policy
     built_in_pack = name.removeprefix(f"{workspace.runtime.name}:")
     if any(rule.text == name for rule in policy.rules):
@@ -126,15 +129,26 @@ def reorder(workspace: Workspace, names: Iterable[str]) -> None:
     workspace.changed()
 
 
-def _put(workspace: Workspace, draft: Draft) -> Hook:
-    if not isinstance(draft.name, str) or not isinstance(draft.matcher, str | None):
+def _require_text(name: object, matcher: object) -> None:
+    if not isinstance(name, str | None) or not isinstance(matcher, str | None):
         raise WorkbenchError(
             "A hook's name and matcher are text, such as 'guard' and 'Edit|Write'."
         )
+
+
+def _put(workspace: Workspace, draft: Draft) -> Hook:
     # Raises if the runtime cannot write such an entry, before the bench is changed.
     workspace.runtime.entry(draft.event, draft.matcher, draft.handler)
     workspace.put(draft)
     return workspace.hook(draft.name)
+
+
+def _name_of(target: str | Hook) -> str:
+    if isinstance(target, Hook):
+        return target.name
+    if not isinstance(target, str):
+        raise WorkbenchError(f"Give one hook, or the name of one hook or pack, not {target!r}.")
+    return target
 
 
 def _hook_names(workspace: Workspace, name: str) -> set[str]:
@@ -145,7 +159,7 @@ def _hook_names(workspace: Workspace, name: str) -> set[str]:
 
 def _layer(workspace: Workspace, layer: str | None) -> str:
     runtime = workspace.runtime
-    if layer is not None and layer not in runtime.layers:
+    if layer is not None and layer not in list(runtime.layers):
         raise unknown(f"{runtime.title} layer", layer, runtime.layers)
     return layer or runtime.default_layer
 

@@ -9,7 +9,7 @@ from workbench.formats.schema import type_error
 
 
 def check_option(runtime: Runtime, name: str, value: object, place: str = "") -> None:
-    if name not in runtime.options:
+    if not isinstance(name, str) or name not in runtime.options:
         raise unknown(f"{runtime.title} option", name, runtime.options, place)
     spec = runtime.options[name]
     if value is None and spec.default is None:

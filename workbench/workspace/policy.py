@@ -1,6 +1,7 @@
 """A bench's policy: the files on disk plus what was added, read as the runtime would read them."""
 
 import os
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from stat import S_ISREG
 from typing import Any
 
 from workbench import limits
+from workbench.engine.findings import Finding, Where
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Settings, SettingsFile, Setup, Source
@@ -17,6 +19,7 @@ from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import Draft, DraftRule, as_text, document_of
 
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
+_AS_ME = "Add --as-me, or load(as_me=True) in Python."
 
 
 class Policy:
@@ -64,8 +67,11 @@ class Policy:
             if draft.layer == layer:
                 yield draft, draft.entry(self.runtime, folder)
 
-    def settings(self, setup: Setup, folder: str) -> Settings:
-        """What the runtime makes of it all. It is read again only when something has changed."""
+    def settings(self, setup: Setup, folder: str, *, from_disk: bool = False) -> Settings:
+        """What the runtime makes of it all. It is read again only when something has changed.
+
+        `from_disk`: the project is a real one, so the user's own settings would count there.
+        """
         stamps = {file: _stamp(file.path) for file in self.runtime.files(setup)}
         key = (
             stamps,
@@ -82,7 +88,10 @@ class Policy:
         if cache is None or cache[0] != key:
             existing = [file for file, stamp in stamps.items() if stamp]
             layer_order = list(dict.fromkeys(file.layer for file in stamps))
-            cache = self._cache = key, self._read(setup, folder, existing, layer_order)
+            settings = self._read(setup, folder, existing, layer_order)
+            if from_disk and setup.home is None:
+                settings.findings += _own_settings_not_read(self.runtime, setup)
+            cache = self._cache = key, settings
         return cache[1]
 
     def _read(
@@ -125,6 +134,37 @@ class Policy:
 def read_source(file: SettingsFile, label: str) -> Source:
     text = limits.read_bounded(file.path, label).decode("utf-8", "replace")
     return Source(file.layer, file.path, label, text, file.kind)
+
+
+def managed_folder(runtime: Runtime) -> Path | None:
+    """The administrator's folder on this machine, if it exists."""
+    folder = runtime.managed_folders.get(sys.platform)
+    if folder and os.path.isdir(folder):
+        return Path(folder).resolve()
+    return None
+
+
+def _own_settings_not_read(runtime: Runtime, setup: Setup) -> list[Finding]:
+    """A note, if this user or this machine has settings that `--as-me` would add."""
+    moved = {name: os.environ[name] for name in runtime.config_variables if os.environ.get(name)}
+    as_me = setup._replace(
+        home=Path(os.path.expanduser("~")),
+        managed=setup.managed or managed_folder(runtime),
+        env=moved | setup.env,
+    )
+    read = {file.path for file in runtime.files(setup)}
+    try:
+        paths = dict.fromkeys(file.path for file in runtime.files(as_me))
+    except WorkbenchError as error:  # a fault there must not stop a bench that does not use it
+        return [Finding("not-read", "note", str(error), _AS_ME, Where("~"))]
+    unread = [as_me.label(path) for path in paths if path not in read and os.path.isfile(path)]
+    if not unread:
+        return []
+    listed = unread[0]
+    if len(unread) > 1:
+        listed += f" and {len(unread) - 1} more"
+    message = f"You have {runtime.title} settings that were not read: {listed}."
+    return [Finding("not-read", "note", message, _AS_ME, Where(unread[0]))]
 
 
 def _index_for(layer: str, sources: list[Source], layer_order: list[str]) -> int:

@@ -1,6 +1,7 @@
 """Scenario files: a runtime, its folders and options, and a conversation."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -23,13 +24,13 @@ from workbench.engine.steps import (
 )
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.documents import Node, read_document
-from workbench.workspace import Locations, Sandbox, Workspace, existing_folder
+from workbench.workspace import Locations, Sandbox, Workspace, existing_folder, opening
 from workbench.workspace.options import check_option
 
-BENCH_KEYS = ("runtime", "project", "home", "managed", "env", "options", "judge")
+BENCH_KEYS = ("runtime", "project", "home", "managed", "as_me", "expose", "env", "options", "judge")
 
-_SCRIPTED = ("output", "error", "answer")
-"""The keys that script what follows a call."""
+_SCRIPTED = ("output", "error", "answer", "cwd")
+"""The keys that script where a call is made, and what follows it."""
 
 _STEP_KEYS = {
     "prompt": (),
@@ -78,11 +79,15 @@ def workspace_from(
         managed=_folder(fields, "managed", base),
         sandbox=sandbox,
     )
-    workspace = Workspace(_runtime(fields.get("runtime"), project), locations, trusted)
+    workspace = opening.open_project(_runtime(fields.get("runtime"), project), locations, trusted)
     if "options" in fields:
         _set_options(workspace, fields["options"], base)
     if "env" in fields:
         _set_variables(workspace, fields["env"])
+    if "as_me" in fields and fields["as_me"].expect(bool):
+        opening.add_own_setup(workspace)
+    if "expose" in fields:
+        _expose(workspace, fields["expose"], base)
     if "judge" in fields:
         workspace.judge = fields["judge"].expect(list)
     return workspace
@@ -93,11 +98,19 @@ def _folder(fields: dict[str, Node], role: str, base: Path) -> Path | None:
         return None
     node = fields[role]
     text = node.expect(str)
-    path = Path(text) if text.startswith("~") else base / text
     try:
-        return existing_folder(path, role)
-    except (WorkbenchError, ValueError, OSError) as error:
+        return existing_folder(base / os.path.expanduser(text), role)
+    except (WorkbenchError, ValueError) as error:
         raise node.error(str(error)) from None
+
+
+def _expose(workspace: Workspace, paths: Node, base: Path) -> None:
+    for node in paths.items():
+        text = node.expect(str)
+        try:
+            opening.expose(workspace, base / os.path.expanduser(text))
+        except (WorkbenchError, ValueError) as error:
+            raise node.error(str(error)) from None
 
 
 def _runtime(node: Node | None, project: Path) -> Runtime:

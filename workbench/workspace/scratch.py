@@ -5,7 +5,7 @@ from threading import Event
 
 from workbench.engine.jobs import Command, Result
 from workbench.errors import WorkbenchError
-from workbench.workspace import Workspace
+from workbench.workspace import Workspace, as_path
 
 _IDENTITY = {
     "GIT_AUTHOR_NAME": "Hook Workbench",
@@ -18,8 +18,10 @@ _IDENTITY = {
 
 def write_files(workspace: Workspace, files: Mapping[str, str]) -> None:
     _require_scratch(workspace, "files()")
+    if not isinstance(files, Mapping):
+        raise WorkbenchError(f"files() takes a dict of paths and their text, not {files!r}.")
     for name, text in files.items():
-        path = workspace.project / name
+        path = workspace.project / as_path(name, "file")
         if not isinstance(text, str):
             raise WorkbenchError(f"{name}: a file's content is text, not {text!r}.")
         if not workspace.host.write_file(path, text):
@@ -34,6 +36,8 @@ def write_files(workspace: Workspace, files: Mapping[str, str]) -> None:
 def commit(workspace: Workspace, message: str) -> None:
     """Commit every file. A message that git already has adds nothing, so a cell can run twice."""
     _require_scratch(workspace, "commit()")
+    if not isinstance(message, str):
+        raise WorkbenchError(f"A commit's message is text, not {message!r}.")
     _git(workspace, "init", "--quiet", "--initial-branch=main")
     if message.strip() not in _git(workspace, "log", "--all", "-z", "--format=%B").stdout.replace(
         "\n\0", "\0"

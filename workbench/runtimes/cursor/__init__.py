@@ -34,6 +34,7 @@ class Cursor(Runtime):
         "user": Layer("home", ".cursor/hooks.json", "~/.cursor/hooks.json"),
         "managed": Layer("managed", "hooks.json", "/etc/cursor/hooks.json"),
     }
+    macos_managed_folder = "/Library/Application Support/Cursor"
     timeout = tables.TIMEOUT
     script_folder = ".cursor/hooks"
     project_anchor = '"$CURSOR_PROJECT_DIR"'

@@ -1,0 +1,47 @@
+"""Opening a folder from disk: which project and runtime it stands for, and whose settings count."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from workbench import runtimes
+from workbench.engine.runtime import Runtime
+from workbench.errors import WorkbenchError
+from workbench.workspace import Locations, Workspace, as_path, existing_folder
+from workbench.workspace.policy import managed_folder
+
+PathText = str | os.PathLike[str]
+
+
+def open_project(runtime: Runtime, locations: Locations, trusted: bool | None) -> Workspace:
+    """A workspace on a project from disk. A plugin's folder is both the project and a plugin."""
+    workspace = Workspace(runtime, locations, trusted)
+    project = workspace.project
+    if "plugins" in runtime.options and runtimes.is_plugin(project, runtime.name):
+        workspace.options["plugins"] = [str(project)]
+    return workspace
+
+
+def add_own_setup(workspace: Workspace) -> None:
+    """Also read this user's home and this platform's managed folder, unless others are named."""
+    locations = workspace.locations
+    workspace.locations = locations._replace(
+        home=locations.home or existing_folder("~", "home"),
+        managed=locations.managed or managed_folder(workspace.runtime),
+    )
+    for name in workspace.runtime.config_variables:
+        if os.environ.get(name):
+            workspace.env.setdefault(name, os.environ[name])
+
+
+def expose(workspace: Workspace, paths: Iterable[PathText] | PathText) -> None:
+    """Let sandboxed hooks read these files and folders too."""
+    if isinstance(paths, str) or not isinstance(paths, Iterable):
+        paths = [paths]
+    exposed = list(workspace.locations.exposed)
+    for path in paths:
+        real = Path(os.path.realpath(as_path(path, "path to expose")))
+        if not os.path.exists(real):
+            raise WorkbenchError(f"the path to expose, {os.fspath(path)!r}, does not exist.")
+        exposed.append(real)
+    workspace.locations = workspace.locations._replace(exposed=tuple(exposed))
