@@ -1,7 +1,9 @@
 """What the engine asks of the outside world, as data, and what comes back."""
 
+import threading
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 
 class Command(NamedTuple):
@@ -23,8 +25,24 @@ class Request(NamedTuple):
     timeout: float | None
 
 
+class Connection(ExitStack):
+    """One session's link to one MCP server. Closing it ends the server.
+
+    Attributes:
+        kept: What the host keeps from one call to the next, such as the running server.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kept: dict[str, Any] = {}
+        self.lock = threading.Lock()
+
+
 class McpCall(NamedTuple):
-    """Call `tool` on the stdio server that `argv` starts, with `stdin` as its arguments in JSON."""
+    """Call `tool` on the stdio server that `argv` starts, with `stdin` as its arguments in JSON.
+
+    Without a `connection`, the server ends after this call.
+    """
 
     argv: list[str]
     tool: str
@@ -32,6 +50,7 @@ class McpCall(NamedTuple):
     cwd: Path
     env: dict[str, str]
     timeout: float | None
+    connection: Connection | None = None
 
 
 class Question(NamedTuple):
