@@ -1,6 +1,8 @@
 """One tool call: input check, hooks, rewrite, permissions, the user's answer, the stand-in tool."""
 
 from collections.abc import Callable
+from os.path import normpath
+from pathlib import Path
 
 from workbench.engine.answers import Answer, Ruling, hook_ruling
 from workbench.engine.session import Session
@@ -26,6 +28,8 @@ def run_call(session: Session, call: ToolCall, run_subagent: RunSubagent) -> Non
     """Take a call through the pipeline, and tell the model what came of it."""
     trace = call.trace
     session.resume(trace)
+    if call.step.cwd is not None:
+        session.change_folder(Path(normpath(session.setup.project / call.step.cwd)))
     ruling = _decide(session, call)
     trace.conclude(ruling)
     trace.final_input = call.input

@@ -60,7 +60,7 @@ def _native(loaded: LoadedPolicy, step: Step) -> Step:
 def _native_call(loaded: LoadedPolicy, call: Call) -> Call:
     """Always a new object: a call that is listed twice gets two traces, kept by its identity."""
     if call.neutral:
-        call = loaded.runtime.native(call, loaded.setup.project)
+        call = loaded.runtime.native(call, loaded.setup.project / (call.cwd or ""))
     return replace(call, steps=tuple(_native(loaded, step) for step in call.steps))
 
 

@@ -41,6 +41,7 @@ class Session:
         alone: One step is fired, with no session around it.
         calls: The trace of each tool step that was reached, by the step's `id()`.
         agent: The agent that is at work.
+        cwd: The folder that the agent is in.
         over: Once this is set, hooks that still run are ended.
     """
 
@@ -59,6 +60,7 @@ class Session:
         self.traces: list[Trace] = []
         self.calls: dict[int, Trace] = {}
         self.agent = Agent(self.traces)
+        self.cwd = loaded.setup.project
         self.model_calls = 0
         self.background: list[Background] = []
         self.over = threading.Event()
@@ -268,6 +270,10 @@ class Session:
         """Always last, after an error too."""
 
     # A call
+
+    def change_folder(self, folder: Path) -> None:
+        """The next call is made in this folder, as its step asks."""
+        self.cwd = folder
 
     def overlaps(self, call: ToolCall) -> bool:
         """Whether it may run beside its neighbours in a batch."""

@@ -47,6 +47,8 @@ class ClaudeCode(Runtime):
     )
     trust_options = ("trusted",)
     path_options = ("plugins",)
+    config_variables = ("CLAUDE_CONFIG_DIR",)
+    macos_managed_folder = "/Library/Application Support/ClaudeCode"
     events = tables.EVENTS
     tools = TOOLS
     mcp_prefix = "mcp__"

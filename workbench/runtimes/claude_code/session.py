@@ -295,6 +295,9 @@ class ClaudeSession(Session):
 
     # A tool call: its input
 
+    def change_folder(self, folder: Path) -> None:
+        self.policy.cwd = folder
+
     def overlaps(self, call: ToolCall) -> bool:
         # Case: after-tool/batch-of-reading-calls-overlaps
         if call.name in ("Agent", "Task"):  # the workbench runs subagents one at a time

@@ -34,6 +34,7 @@ class Codex(Runtime):
     )
     trust_options = ("trust_project", "trust_hooks")
     path_options = ("plugins",)
+    config_variables = ("CODEX_HOME",)
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = tables.MCP_PREFIX

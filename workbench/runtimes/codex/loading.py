@@ -54,14 +54,23 @@ class CodexSettings(Settings):
 # The layers
 
 
+def codex_home(setup: Setup) -> Path | None:
+    """`~/.codex`, or the folder that replaces it."""
+    if moved := setup.env.get("CODEX_HOME"):
+        return setup.project / moved
+    if setup.home:
+        return setup.home / ".codex"
+    return None
+
+
 def files(setup: Setup) -> list[SettingsFile]:
     found = []
     folders = {}
     if setup.managed:
         found.append(SettingsFile("managed", setup.managed / "requirements.toml", "requirements"))
         folders["managed"] = setup.managed
-    if setup.home:
-        folders["user"] = setup.home / ".codex"
+    if user_folder := codex_home(setup):
+        folders["user"] = user_folder
     if setup.project != setup.home:
         folders["project"] = setup.project / ".codex"
     for layer, folder in folders.items():  # Case: config/all-layers-add-up

@@ -54,7 +54,7 @@ class CodexSession(EmptyTranscript):
             "agent_id": self.agent.id,
             "agent_type": self.agent.type,
             "transcript_path": str(self.transcript),
-            "cwd": str(self.setup.project),
+            "cwd": str(self.cwd),
             "hook_event_name": event.name,
             "model": "gpt-5.5",
             "permission_mode": "bypassPermissions" if never_asks else "default",
@@ -78,7 +78,7 @@ class CodexSession(EmptyTranscript):
         return Command(
             argv=[*self.runtime.shell, command],
             stdin=compact_json(payload),
-            cwd=self.setup.project,
+            cwd=self.cwd if self.cwd.is_dir() else self.setup.project,
             env=env,
             timeout=hook.timeout,
         )

@@ -29,6 +29,7 @@ class CopilotCli(Runtime):
         "Over ACP, files in .github/hooks load even if it is not."
     )
     trust_options = ("trust_project",)
+    config_variables = ("COPILOT_HOME",)
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = ""

@@ -93,7 +93,7 @@ class CopilotSession(EmptyTranscript):
         common = {
             "sessionId": self.id,
             "timestamp": int(time.time() * 1000),
-            "cwd": str(self.setup.project),
+            "cwd": str(self.cwd),
         }
         if not event.same_as:
             return common | firing.fields

@@ -28,6 +28,7 @@ class GeminiCli(Runtime):
         "starts in no other. It warns of a project's new hooks, and runs them anyway."
     )
     trust_options = ("trust_project",)
+    macos_managed_folder = "/Library/Application Support/GeminiCli"
     events = tables.EVENTS
     tools = tables.TOOLS
     mcp_prefix = tables.MCP_PREFIX

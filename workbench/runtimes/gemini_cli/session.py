@@ -63,7 +63,7 @@ class GeminiSession(EmptyTranscript):
         return {
             "session_id": self.id,
             "transcript_path": str(self.transcript),
-            "cwd": str(self.setup.project),
+            "cwd": str(self.cwd),
             "hook_event_name": firing.event.name,
             "timestamp": iso_time(),
             **firing.fields,
