@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from workbench import limits
 from workbench.errors import WorkbenchError, unknown
+from workbench.formats.atomic import write_files
 from workbench.formats.json_text import Pointer, check_nesting, json_lines, repeated_keys
 from workbench.formats.schema import kind_of
 
@@ -86,12 +87,23 @@ def read_document(path: Path) -> Node:
 
 
 def write_document(path: Path, text: str) -> None:
-    """Write a suite or a report, and the folders that lead to it."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8", "replace")
-    except OSError as error:
-        raise WorkbenchError(f"{path}: cannot be written: {error.strerror}.") from None
+    """Write a suite or a report, and the folders that lead to it. On failure the old file stays."""
+    write_files({path: text.encode(errors="replace")})
+
+
+def save_edit(path: Path, text: str, read: bytes) -> bytes:
+    """Write edited text over a file that still holds the bytes that were `read`.
+
+    Returns what it holds now, which is the next edit's `read`.
+    """
+    if not path.is_file() or limits.read_bounded(path, str(path)) != read:
+        raise WorkbenchError(
+            f"{path}: has changed on disk since it was read, so it was not overwritten. "
+            "Read it again, and repeat your edit."
+        )
+    content = text.encode(errors="replace")
+    write_files({path: content})
+    return content
 
 
 def _json(text: str, file: str) -> Any:
