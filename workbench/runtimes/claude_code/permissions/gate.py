@@ -40,9 +40,14 @@ _AUTO_MODE = Caveat(
 )
 
 
+def removes_tool(policy: Policy, tool: str) -> bool:
+    """Whether a deny rule takes the whole tool away from the model."""
+    return bool(_whole_tool_denials(policy, tool))
+
+
 def refuse_early(policy: Policy, tool: str, input: dict[str, Any]) -> Ruling | None:
     """The block that comes before any hook: of a removed tool, or of a file under a deny rule."""
-    denials = [rule for rule in _whole_tool_rules(policy, tool) if rule.behavior == "deny"]
+    denials = _whole_tool_denials(policy, tool)
     if denials:  # Case: permissions/bare-deny-removes-the-tool
         need = rule_need(denials[0], f"all of {tool}, so the model does not have that tool")
         error = f"Error: No such tool available: {tool}"
@@ -219,6 +224,10 @@ def _whole_tool_rules(policy: Policy, tool: str) -> list[Rule]:
         if content is None and tool_matches(name, tool, globs=rule.behavior != "allow"):
             found.append(rule)
     return found
+
+
+def _whole_tool_denials(policy: Policy, tool: str) -> list[Rule]:
+    return [rule for rule in _whole_tool_rules(policy, tool) if rule.behavior == "deny"]
 
 
 def _content_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rule]:
