@@ -5,7 +5,7 @@ import pytest
 from workbench import Finding, Workbench, bash, event, prompt, read, say
 from workbench.engine.answers import Caveat
 from workbench.engine.findings import Where
-from workbench.views import diagram
+from workbench.views import diagram, kit
 
 
 def route(trace):
@@ -78,7 +78,6 @@ def test_every_hook_has_its_fate_and_the_decider_is_marked(bench, both, answerin
             str(guard.where),
             "at-the-end",
             trace.about.release,
-            trace.about.trust,
         ):
             assert expected in words
 
@@ -97,6 +96,51 @@ def test_an_allow_says_which_hooks_broke(bench, both):
     bench.add("PreToolUse", "exit 1", name="guard")
     for words in both(bench.fire("ls")):
         assert "1 hook did not run or was ignored: guard (failed)." in words
+
+
+@pytest.mark.parametrize("command", ["exit 1", "./missing.sh", """echo '{"decision": "no"}'"""])
+def test_a_guard_that_broke_is_not_under_a_green_allow(bench, command):
+    bench.add("PreToolUse", "true")
+    assert "wb-banner wb-good" in bench.fire("ls")._repr_html_()
+    bench.add("PreToolUse", command)
+    for result in (bench.fire("ls"), bench.run(["ls"])):
+        assert str(result).startswith("ALLOW, BUT A HOOK DID NOT WORK  ")
+        assert "wb-banner wb-warn" in kit.embed(result)
+        assert "wb-badge wb-good" not in kit.embed(result)
+
+
+def test_a_trace_that_was_not_wanted_is_red(bench, parsed):
+    picture = kit.embed(bench.fire("ls"), wanted="block")
+    assert parsed(picture).words.startswith("✕ allow, but wanted: block")
+    assert "wb-banner wb-bad" in picture and "wb-good" not in picture
+
+
+@pytest.mark.parametrize(
+    ("runtime", "before_tool"),
+    [
+        ("claude-code", "PreToolUse"),
+        ("codex", "PreToolUse"),
+        ("gemini-cli", "BeforeTool"),
+        ("ax-code", "PreToolUse"),
+        ("cursor", "preToolUse"),
+    ],
+)
+@pytest.mark.parametrize("trusted", [True, False])
+def test_trust_is_explained_only_where_it_sets_a_hook_aside(both, runtime, before_tool, trusted):
+    with Workbench(runtime, trusted=trusted) as bench:
+        bench.add(before_tool, "true")
+        trace = bench.fire("ls")
+    assert [trace.about.trust in words for words in both(trace)] == [not trusted] * 2
+
+
+def test_a_finding_leads_to_its_reference_entry(bench, both, monkeypatch):
+    bench.add("PreToolUse", "exit 1")
+    trace = bench.fire("ls")
+    page = trace.findings[0].page
+    assert all(page in words for words in both(trace)) and "href" not in kit.embed(trace)
+    monkeypatch.setenv("WORKBENCH_SITE_URL", "https://example.invalid/docs")
+    assert f'<a href="https://example.invalid/docs/{page}"' in kit.embed(trace)
+    assert f"docs: https://example.invalid/docs/{page}" in str(trace)
 
 
 def test_the_three_audiences_are_kept_apart(bench, both, answering):

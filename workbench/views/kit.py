@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from workbench import views
 from workbench.engine.report import Report
 
 _STYLES = Path(__file__).parent / "styles"
@@ -25,9 +26,9 @@ def fragment(template: str, /, **values: Any) -> str:
     return f'<div class="wb tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
-def embed(report: Report) -> str:
-    """A result's HTML without the stylesheet, to go inside another."""
-    return report._repr_html_().removeprefix(stylesheet())
+def embed(report: Report, **options: str) -> str:
+    """A result's HTML without the stylesheet, to go inside another. `options` go to its view."""
+    return str(views.named(report.view).html(report, **options)).removeprefix(stylesheet())
 
 
 @cache

@@ -1,5 +1,6 @@
 """Helpers for text output: users' text made safe and short, wrapped lines, and columns."""
 
+import os
 import re
 import sys
 import textwrap
@@ -122,7 +123,16 @@ def finding(found: Finding, indent: str = "", named: bool = True) -> str:
         parts.append(wrap(advice, indent + label))
     # The corrected lines are not wrapped, so that they can be copied.
     parts.append(textwrap.indent(corrected, indent + " " * len(label)))
+    parts.append(f"{indent}  docs: {line(site_address(found.page) or found.page, 400)}")
     return "\n".join(filter(None, parts))
+
+
+def site_address(page: str) -> str:
+    """The address of a page of the manual. Empty unless `WORKBENCH_SITE_URL` says where that is."""
+    site = os.environ.get("WORKBENCH_SITE_URL")
+    if not site:
+        return ""
+    return f"{site.rstrip('/')}/{page}"
 
 
 def paragraphs(*parts: str) -> str:

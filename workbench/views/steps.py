@@ -24,6 +24,8 @@ class Row(NamedTuple):
     def word(self) -> str:
         """Its verdict, if it is a call or something decided."""
         if self.trace.kind == "call" or self.trace.decided_by is not NOBODY:
+            if summary.is_unknown(self.trace):
+                return "unknown"
             return summary.word(self.trace)
         return ""
 

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from workbench.analysis.call_results import gating_runs
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import About, Audience, Timeline, Trace
 from workbench.views import plain
@@ -19,6 +21,7 @@ BROKEN = (
 )
 
 _SILENT = ("no objection", "not selected")
+_VERDICT_TONES = {"allow": "good", "ask": "warn", "block": "bad", "defer": "info"}
 _MOST_IN_ALERT = 3
 _EVIDENCE_LABELS = {
     "source": "From the source code",
@@ -37,6 +40,37 @@ def word(trace: Trace) -> str:
     return "skipped" if trace.outcome == "skipped" else trace.verdict
 
 
+class Headline(NamedTuple):
+    """The words that head a result, and their colour: `good`, `bad`, `warn`, `info` or `quiet`."""
+
+    words: str
+    tone: str
+
+
+def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
+    """The verdict, qualified where it would mislead alone. Only a healthy allow is green."""
+    verdict = word(result) if isinstance(result, Trace) else result.verdict
+    if is_unknown(result):
+        return Headline("unknown", "bad" if wanted else "warn")
+    if wanted:
+        return Headline(f"{verdict}, but wanted: {wanted}", "bad")
+    if result.decided_by.by_failure:
+        return Headline(f"{verdict}, because a hook failed", "warn")
+    broken = _broken_hooks(result)
+    if broken and verdict in ("allow", "ask"):
+        hooks = "a hook" if len(broken) == 1 else f"{len(broken)} hooks"
+        return Headline(f"{verdict}, but {hooks} did not work", "warn")
+    return Headline(verdict, _VERDICT_TONES.get(verdict, "quiet"))
+
+
+def is_unknown(result: Trace | Timeline) -> bool:
+    """The sandbox held a hook that could have blocked, and nothing else did block."""
+    if result.verdict == "block" and not result.decided_by.by_failure:
+        return False
+    runs = (run for trace in result.walk() for run in gating_runs(trace))
+    return any(run.fate == "held by the sandbox" for run in runs)
+
+
 def imitated(about: About) -> str:
     """Which release was imitated, and on what evidence."""
     release = f"{about.title} {about.release}"
@@ -48,8 +82,8 @@ def imitated(about: About) -> str:
     return f"Imitates {about.title} ({about.release}), which was never recorded: this {basis}."
 
 
-def alert(result: Trace | Timeline) -> str:
-    """Names the hooks that did not run or were ignored, since the verdict alone hides them."""
+def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
+    """For each hook that did not run or was ignored, its fate or the code of its error."""
     first_errors: dict[str | None, str] = {}
     for finding in result.findings:
         if finding.severity == "error":
@@ -59,7 +93,12 @@ def alert(result: Trace | Timeline) -> str:
     for run in runs:
         if run.fate in _SILENT and run.name in first_errors:
             causes[run.name] = first_errors[run.name]
-    causes |= {run.name: run.fate for run in runs if run.fate in BROKEN}
+    return causes | {run.name: run.fate for run in runs if run.fate in BROKEN}
+
+
+def alert(result: Trace | Timeline) -> str:
+    """Names the hooks that did not run or were ignored, since the verdict alone hides them."""
+    causes = _broken_hooks(result)
     if not causes:
         return ""
 
@@ -103,6 +142,16 @@ def tally(words: Iterable[object]) -> str:
     return ", ".join(f"{number} {word}" for word, number in Counter(words).items())
 
 
+def trust(result: Trace | Timeline) -> str:
+    """The paragraph on trust, if the lack of it has set a hook or a rule aside."""
+    reasons = [hook.unloaded for hook in result.configured]
+    reasons += [run.selection for trace in result.walk() for run in trace.runs if not run.result]
+    reasons += [finding.code for finding in result.findings]
+    if any("trust" in reason.lower() for reason in reasons):
+        return result.about.trust
+    return ""
+
+
 def closing(result: Trace | Timeline) -> str:
     """The footer, as text."""
     lines = []
@@ -110,8 +159,5 @@ def closing(result: Trace | Timeline) -> str:
         names = ", ".join(run.name for run in runs)
         lines.append(plain.line(f"{idle_heading(runs)}: {names}", 400))
     lines += caveats(result)
-    release = imitated(result.about)
-    if result.configured:
-        release += f" {result.about.trust}"
-    lines.append(release)
+    lines.append(f"{imitated(result.about)} {trust(result)}")
     return "\n".join(map(plain.wrap, lines))

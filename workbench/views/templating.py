@@ -14,7 +14,6 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from workbench.engine.report import Report
 from workbench.formats.json_text import json_object
 from workbench.views import diagram, plain, steps, summary
 
@@ -51,6 +50,8 @@ def _fate_tone(fate: str) -> str:
 
 
 def _sign(word: str, tone: str) -> str:
+    if word == "allow" and tone != "good":
+        return _SIGNS.get(tone, "")  # no tick for an allow that is bad news
     return _SIGNS.get(word) or _SIGNS.get(tone, "")
 
 
@@ -96,7 +97,7 @@ def _source(name: str) -> str:
 
 
 @cache
-def environment(embed: Callable[[Report], str]) -> Environment:
+def environment(embed: Callable[..., str]) -> Environment:
     """`embed` gives the HTML of a result that a template shows inside its own."""
     environment = Environment(
         loader=FunctionLoader(_source),
@@ -106,9 +107,10 @@ def environment(embed: Callable[[Report], str]) -> Environment:
         finalize=_finalize,
     )
     environment.globals |= {
-        "embed": lambda report: Markup(embed(report)),
+        "embed": lambda report, **options: Markup(embed(report, **options)),
         "tone_of": _tone,
         "fate_tone": _fate_tone,
+        "site_address": plain.site_address,
         "sign_of": _sign,
         "diagram": diagram,
         "steps": steps,

@@ -6,7 +6,7 @@ from workbench.views import kit, plain, steps, summary
 
 def text(timeline: Timeline) -> str:
     with plain.inside(timeline.project):
-        head = f"{timeline.verdict.upper()}  {_headline(timeline)}"
+        head = f"{summary.headline(timeline).words.upper()}  {_headline(timeline)}"
         alert = plain.wrap(summary.alert(timeline))
         return plain.paragraphs(
             f"{head}\n{alert}".rstrip(),

@@ -22,13 +22,15 @@ def text(trace: Trace) -> str:
         )
 
 
-def html(trace: Trace) -> str:
+def html(trace: Trace, wanted: str = "") -> str:
+    """`wanted` draws it as a failure: it says what should have happened instead."""
     with plain.inside(trace.project):
-        return kit.render("trace.html", trace=trace)
+        return kit.render("trace.html", trace=trace, wanted=wanted)
 
 
 def _heading(trace: Trace) -> str:
-    title = f"{summary.word(trace).upper()}  {plain.line(trace.title)}  {plain.line(trace.subject)}"
+    words = summary.headline(trace).words.upper()
+    title = f"{words}  {plain.line(trace.title)}  {plain.line(trace.subject)}"
     lines = [title.rstrip(), plain.line(trace.why, 600), plain.wrap(summary.alert(trace))]
     return "\n".join(lines).rstrip()
 
