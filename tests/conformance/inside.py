@@ -1,0 +1,49 @@
+"""What the recorder runs in the sandbox: a driver, beside the server for a case's `http` hooks."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from drivers.script import play, tool_steps, turns  # workbench/analysis/verify/drivers
+
+HERE = Path(__file__).parent
+
+
+def serve_routes(http):
+    sys.path.insert(0, str(HERE))  # the sandbox starts Python with -P
+    from servers import serve_hook_routes  # slow to import, and few cases need it
+
+    serve_hook_routes(http["routes"], Path(http["probe"]), urlsplit(http["url"]).port)
+
+
+def play_strands(job):
+    """Strands is a library, so its driver runs in the virtual environment that holds it."""
+    scenario = job["scenario"]
+    calls = tool_steps(scenario["steps"])
+    for number, step in enumerate(calls):
+        step["id"] = f"call-{number:04}"
+    conversation = {
+        "providers": scenario.get("options", {}).get("providers", []),
+        "calls": calls,
+        "turns": turns(scenario["steps"]),
+    }
+    variables = {"HOME": scenario["home"], "SHELL": "/bin/bash", "LANG": "C.UTF-8"}
+    done = subprocess.run(
+        [job["program"], "-I", "-B", HERE / "strands_agent.py"],
+        input=json.dumps(conversation),
+        cwd=scenario["project"],
+        env=variables | job["environment"] | scenario.get("env", {}),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return json.loads(done.stdout)
+
+
+if __name__ == "__main__":
+    job = json.load(sys.stdin)
+    if http := job["scenario"].pop("http", None):
+        serve_routes(http)
+    print(json.dumps(play_strands(job) if job["scenario"]["runtime"] == "strands" else play(job)))

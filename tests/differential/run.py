@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Compare the engine with the real runtimes on generated cases, and save each difference.
+
+A generator is a module in this folder with `generate(seed, count)`, which returns conformance cases
+without `expect`. It may also set:
+
+    PER_CALL = True    agreement is counted for each tool call, and not for each case
+    STUB_SHELL = True  shell commands do not run on the real runtime (on Copilot CLI they do)
+"""
+
+import argparse
+import json
+import runpy
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent / "conformance"))
+
+from case import differences, lay_out, observed  # noqa: E402
+from record import Recorder  # noqa: E402
+from servers import serve_hook_routes  # noqa: E402
+
+from workbench.analysis import firing  # noqa: E402
+from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
+from workbench.errors import WorkbenchError  # noqa: E402
+from workbench.workspace.scenario import read_scenario  # noqa: E402
+
+
+def on_engine(case):
+    """What the engine makes of a case, in the form of its `expect`."""
+    with tempfile.TemporaryDirectory(prefix="case") as folder:
+        root = Path(folder).resolve() / "root"
+        root.mkdir()
+        server, http = serve_hook_routes(case.get("http", {}), root / "probe")
+        try:
+            (root / "scenario.json").write_text(json.dumps(lay_out(case, root, http)))
+            workspace, steps = read_scenario(root / "scenario.json", sandbox=False)
+            with closing(workspace):
+                return observed(firing.run(workspace, steps).to_dict()["summary"], root, http)
+        finally:
+            server.shutdown()
+            server.server_close()
+
+
+def compare(case, real, per_call):
+    """How many units the case has, and a line for each one on which the engine differs."""
+    calls = tool_steps(case["scenario"]["steps"])
+    try:
+        engine = on_engine(case)
+    except WorkbenchError as error:
+        units = len(calls) if per_call else 1
+        return units, [f"the engine refused it: {error}"] * units
+    if not per_call:
+        found = differences(real, engine)
+        return 1, ["; ".join(found)] if found else []
+    results = zip(calls, real["tools"], engine["tools"], strict=True)
+    return len(calls), [
+        f"{json.dumps(call['input'])}: runtime {want}, engine {got}"
+        for call, want, got in results
+        if want != got
+    ]
+
+
+def run_generator(name, args, recorder):
+    """Print one generator's differences and shares. Returns whether every share is high enough."""
+    generator = runpy.run_path(str(HERE / f"{name}.py"))
+    per_call = generator.get("PER_CALL", False)
+    stub_shell = generator.get("STUB_SHELL", False)
+    cases = {
+        number: case
+        for number, case in enumerate(generator["generate"](args.seed, args.count))
+        if not args.runtime or case["scenario"]["runtime"] in args.runtime
+    }
+    for case in cases.values():
+        recorder.prepare(case["scenario"]["runtime"])
+
+    def observe(case):
+        try:
+            return recorder.observe(case, stub_shell=stub_shell)
+        except WorkbenchError as error:
+            return error
+
+    total, differing, not_run = Counter(), Counter(), Counter()
+    with ThreadPoolExecutor(args.jobs) as pool:
+        observations = pool.map(observe, cases.values())
+        for (number, case), real in zip(cases.items(), observations, strict=True):
+            runtime = case["scenario"]["runtime"]
+            if isinstance(real, WorkbenchError):
+                # It counts as a difference, so that a broken driver cannot raise the share.
+                not_run[runtime] += 1
+                units = len(tool_steps(case["scenario"]["steps"])) if per_call else 1
+                found = [f"not run: {real}"] * units
+            else:
+                units, found = compare(case, real, per_call)
+                evidence = {"kind": "recorded", "version": recorder.versions[runtime]}
+                case = case | {"evidence": evidence, "expect": real}
+            total[runtime] += units
+            differing[runtime] += len(found)
+            if found:
+                path = args.out / runtime / f"{name}-{args.seed}-{number}.json"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(json.dumps(case, indent=1, ensure_ascii=False) + "\n")
+                print(path, *dict.fromkeys(found), sep="\n    ", flush=True)
+
+    for runtime, units in total.items():
+        agreed = units - differing[runtime]
+        line = f"{name}, seed {args.seed}, {runtime} {recorder.versions[runtime]}: "
+        line += f"{agreed} of {units} {'calls' if per_call else 'cases'} agree"
+        line += f" ({agreed / units:.1%})"
+        if not_run[runtime]:
+            line += f"; {not_run[runtime]} cases could not be run"
+        print(line, flush=True)
+    shares = [1 - differing[runtime] / units for runtime, units in total.items()]
+    return bool(shares) and min(shares) >= args.at_least
+
+
+def main():
+    known = sorted(path.stem for path in HERE.glob("*.py") if "\ndef generate(" in path.read_text())
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("generators", nargs="*", help=f"by default all: {', '.join(known)}")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--count", type=int, default=20, help="passed to each generator")
+    parser.add_argument("--runtime", action="append", help="only the cases for this runtime")
+    parser.add_argument("--jobs", type=int, default=2, help="real runtimes at a time")
+    parser.add_argument("--at-least", type=float, default=0.99, help="the share that must agree")
+    parser.add_argument(
+        "--out", type=Path, default=Path("build/differential"), help="where differences are saved"
+    )
+    args = parser.parse_args()
+    try:
+        with closing(Recorder()) as recorder:
+            enough = [run_generator(name, args, recorder) for name in args.generators or known]
+    except WorkbenchError as error:
+        print(error, file=sys.stderr)
+        return 2
+    return 0 if enough and all(enough) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,235 @@
+"""Claude Code, driven over its stream-json protocol against a scripted Messages API."""
+
+import json
+import re
+import threading
+import uuid
+from pathlib import Path
+
+from .script import (
+    NO_KEY,
+    OUT_OF_CALLS,
+    Json,
+    Process,
+    Script,
+    declares,
+    shell_stub,
+    text_of,
+)
+from .server import Reply, error_reply, event_stream, json_reply
+
+MODEL = "claude-sonnet-4-5"
+ANSWER_SECONDS = 2.0  # lets a PermissionRequest hook settle a prompt before the scripted user does
+_COMPACTION = "a <summary> block"  # what the runtime asks for when it compacts
+# A deny rule for a path or a whole tool acts early, and its message looks like one for bad input.
+_DENIED = re.compile("denied by your permission settings|is disabled for this session")
+
+
+def run(script: Script) -> None:
+    process = _launch(script, script.serve(_Model(script)))
+    user = _User(script, process)
+    for prompt in script.prompts():
+        process.send({"type": "user", "message": {"role": "user", "content": prompt}})
+        user.follow_turn()
+    for timer in user.waiting.values():
+        timer.cancel()
+    if script.job.model_calls is None:
+        process.finish()
+
+
+def _launch(script: Script, model_url: str) -> Process:
+    options = script.options
+    arguments = ["--print", "--verbose", "--model", MODEL, "--permission-prompt-tool", "stdio"]
+    arguments += ["--input-format", "stream-json", "--output-format", "stream-json"]
+    if options.get("permission_mode"):
+        arguments += ["--permission-mode", options["permission_mode"]]
+    for plugin in options.get("plugins", []):
+        arguments += ["--plugin-dir", plugin]
+    if "settings" in options:
+        arguments += ["--settings", json.dumps(options["settings"])]
+    if "agent" in options:
+        arguments += ["--agent", options["agent"]]
+    if "setup" in options:
+        arguments.append(f"--{options['setup']}")
+    if options.get("bare"):
+        arguments.append("--bare")
+    if "trusted" in options:
+        _set_trust(script.scenario, options["trusted"])
+    variables = {
+        "ANTHROPIC_BASE_URL": model_url,
+        "ANTHROPIC_API_KEY": NO_KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_TMPDIR": script.scenario["home"],
+    }
+    if script.job.stub_shell:
+        variables["CLAUDE_CODE_SHELL"] = shell_stub()
+    return script.start(arguments, variables)
+
+
+def _set_trust(scenario: Json, trusted: bool) -> None:
+    file = Path(scenario["home"], ".claude.json")
+    state = json.loads(file.read_bytes()) if file.exists() else {}
+    project = state.setdefault("projects", {}).setdefault(scenario["project"], {})
+    project["hasTrustDialogAccepted"] = trusted
+    file.write_text(json.dumps(state))
+
+
+class _User:
+    """Answers the runtime's questions, and notes its results."""
+
+    def __init__(self, script: Script, process: Process) -> None:
+        self.script = script
+        self.process = process
+        self.waiting: dict[str, threading.Timer] = {}
+
+    def follow_turn(self) -> None:
+        for message in self.process.messages():
+            kind = message["type"]
+            if kind == "control_request":
+                self._on_request(message["request_id"], message["request"])
+            elif kind == "control_cancel_request" and message["request_id"] in self.waiting:
+                self.waiting[message["request_id"]].cancel()
+            elif kind == "user" and isinstance(message["message"]["content"], list):
+                for block in message["message"]["content"]:
+                    if block["type"] == "tool_result":
+                        self._note_result(block, message.get("tool_result_meta", []))
+            elif kind == "result":
+                self._note_end(message)
+                return
+
+    def _on_request(self, request_id: str, request: Json) -> None:
+        if request["subtype"] == "can_use_tool":
+            delay = self.script.options.get("answer_after", ANSWER_SECONDS)
+            self.waiting[request_id] = threading.Timer(delay, self._answer, (request_id, request))
+            self.waiting[request_id].daemon = True
+            self.waiting[request_id].start()
+        elif request["subtype"] == "elicitation":
+            self._respond(request_id, {"action": "decline"})
+
+    def _answer(self, request_id: str, request: Json) -> None:
+        call = request["tool_use_id"]
+        result = self.script.result(call)
+        result.asked = True
+        if request.get("decision_reason_type") in ("hook", "rule"):
+            result.cause = "policy"
+        elif request.get("decision_reason_type") in ("other", "mode", "workingDir"):
+            result.cause = "default"
+        if self.script.steps[call].get("answer") == "allow":
+            self._respond(request_id, {"behavior": "allow", "updatedInput": request["input"]})
+        else:
+            self._respond(request_id, {"behavior": "deny", "message": "The user said no."})
+
+    def _respond(self, request_id: str, response: Json) -> None:
+        reply = {"subtype": "success", "request_id": request_id, "response": response}
+        self.process.send({"type": "control_response", "response": reply})
+
+    def _note_result(self, block: Json, notes: list[Json]) -> None:
+        call = block["tool_use_id"]
+        result = self.script.result(call)
+        text = text_of(block["content"])
+        if not block.get("is_error"):
+            result.outcome = "ran"
+            return
+        if declares(self.script.steps[call], block["content"]) or text.startswith("Exit code "):
+            result.outcome = "failed"
+            return
+        result.outcome = "blocked"
+        if result.asked:
+            return
+        refusers = {note.get("refused_by") for note in notes if note["id"] == call}
+        if refusers & {"hook", "rule"}:
+            result.cause = "policy"
+        elif _DENIED.search(text):
+            result.cause = ""
+        elif text.startswith("<tool_use_error>"):
+            result.cause = "input"
+        else:
+            result.cause = "tool"  # unless the turn's end lists it among the denials
+
+    def _note_end(self, message: Json) -> None:
+        denied = {denial["tool_use_id"] for denial in message["permission_denials"]}
+        for call in denied & self.script.steps.keys():
+            if self.script.result(call).cause == "tool":
+                self.script.result(call).cause = ""
+        if deferred := message.get("deferred_tool_use"):
+            self.script.result(deferred["id"]).outcome = "deferred"
+
+
+class _Model:
+    """The agent's model, and the one that `prompt` and `agent` hooks consult."""
+
+    def __init__(self, script: Script) -> None:
+        self.script = script
+        self.judgements = list(script.scenario.get("judge", []))
+
+    def __call__(self, path: str, _: dict[str, str], body: bytes) -> Reply:
+        if not path.startswith("/v1/messages") or "count_tokens" in path:
+            return json_reply({"input_tokens": 1})
+        request = json.loads(body)
+        tools = {tool["name"] for tool in request.get("tools", [])}
+        if _COMPACTION in json.dumps(request["messages"][-2:]):
+            replies = self.script.replies
+            blocks = [_text(replies.pop(0)["say"] if replies else "<summary>done</summary>")]
+        elif tools and "StructuredOutput" not in tools:
+            blocks = self._agent_reply(request)
+        else:
+            blocks = self._judge_reply(tools)
+        if not blocks:
+            return error_reply(OUT_OF_CALLS)
+        if (status := self.script.options.get("api_status", 200)) != 200:
+            return error_reply(status)
+        return _encode(blocks, request)
+
+    def _agent_reply(self, request: Json) -> list[Json]:
+        reply = self.script.next_reply(
+            request["messages"], lambda sent: sent["role"] == "assistant", request.get("system")
+        )
+        if reply is None:
+            return []
+        if "say" in reply:
+            return [_text(reply["say"])]
+        return [
+            _tool_use(self.script.call_id(step, "toolu_"), step["tool"], step["input"])
+            for step in reply.get("batch", [reply])
+        ]
+
+    def _judge_reply(self, tools: set[str]) -> list[Json]:
+        verdict = self.judgements.pop(0) if self.judgements else {"ok": True}
+        if tools:
+            return [_tool_use("toolu_" + uuid.uuid4().hex[:24], "StructuredOutput", verdict)]
+        return [_text(verdict if isinstance(verdict, str) else json.dumps(verdict))]
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _tool_use(call: str, name: str, input: Json) -> Json:
+    return {"type": "tool_use", "id": call, "name": name, "input": input}
+
+
+def _encode(blocks: list[Json], request: Json) -> Reply:
+    stop = "tool_use" if blocks[0]["type"] == "tool_use" else "end_turn"
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message: Json = {"id": "msg_" + uuid.uuid4().hex, "type": "message", "role": "assistant"}
+    message |= {"model": request["model"], "content": [], "stop_reason": None, "usage": usage}
+    if not request.get("stream"):
+        return json_reply(message | {"content": blocks, "stop_reason": stop})
+    events: list[Json] = [{"type": "message_start", "message": message}]
+    for index, block in enumerate(blocks):
+        if block["type"] == "text":
+            empty = block | {"text": ""}
+            delta = {"type": "text_delta", "text": block["text"]}
+        else:
+            empty = block | {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": empty},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    events += [
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+    return event_stream(events)

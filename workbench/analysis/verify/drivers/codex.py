@@ -1,0 +1,146 @@
+"""Codex CLI, driven over its app-server protocol against a scripted Responses API."""
+
+import json
+import uuid
+from functools import partial
+from typing import Any
+
+from .script import (
+    NO_KEY,
+    OUT_OF_CALLS,
+    Json,
+    Process,
+    ProtocolError,
+    Script,
+    ToolResult,
+    early_exit,
+)
+from .server import Reply, error_reply, event_stream, json_reply
+
+MODEL = "gpt-5.5"
+_DEFAULTS = {"approval_policy": "never", "trust_project": True, "trust_hooks": True}
+_IS_SHELL_TOOL = '[ -n "${CODEX_CI-}" ]'  # hooks do not get this variable
+
+
+def run(script: Script) -> None:
+    options = _DEFAULTS | script.options
+    process = _launch(script, options, script.serve(partial(_model, script)))
+    call = partial(_call, script, process)
+    call("initialize", {"clientInfo": {"name": "hook-workbench", "version": "1"}})
+    process.send({"method": "initialized"})
+    thread = {
+        "model": MODEL,
+        "cwd": script.scenario["project"],
+        "sandbox": "danger-full-access",  # its own sandbox cannot start inside ours
+        "approvalPolicy": options["approval_policy"],
+        "config": {"bypass_hook_trust": options["trust_hooks"]},
+    }
+    thread_id = call("thread/start", thread)["thread"]["id"]
+    for prompt in script.prompts():
+        turn = {"threadId": thread_id, "input": [{"type": "text", "text": prompt}]}
+        call("turn/start", turn, until="turn/completed")
+    if script.job.model_calls is None:
+        process.finish()
+
+
+def _launch(script: Script, options: Json, model_url: str) -> Process:
+    trust = "trusted" if options["trust_project"] else "untrusted"
+    project = json.dumps(script.scenario["project"], ensure_ascii=False)
+    provider = f'{{name="scripted", base_url="{model_url}/v1", env_key="DUMMY_KEY"}}'
+    settings = {
+        "model_provider": '"scripted"',
+        "model_providers.scripted": provider,
+        "projects": f'{{{project}={{trust_level="{trust}"}}}}',
+        "analytics.enabled": "false",
+        "check_for_update_on_startup": "false",
+        "features.plugins": "false",  # no plugin catalogue to fetch
+    }
+    arguments = ["app-server"]
+    for key, value in settings.items():
+        arguments += ["--config", f"{key}={value}"]
+    variables = {"DUMMY_KEY": NO_KEY, "TMPDIR": script.scenario["home"]}
+    if script.job.stub_shell:
+        variables["BASH_ENV"] = early_exit(_IS_SHELL_TOOL)
+    return script.start(arguments, variables)
+
+
+def _call(
+    script: Script, process: Process, method: str, params: Json, until: str | None = None
+) -> Any:
+    """Send a request and serve the runtime until the reply, or the notification `until`."""
+    process.send({"id": method, "method": method, "params": params})
+    for message in process.messages():
+        kind = message.get("method", "")
+        details = message.get("params", {})
+        if "error" in message:
+            raise ProtocolError(f"it refused {method}: {message['error']}")
+        if kind.endswith("/requestApproval"):
+            script.result(details["itemId"]).asked = True
+            allowed = script.steps[details["itemId"]].get("answer") == "allow"
+            decision = "accept" if allowed else "decline"
+            process.send({"id": message["id"], "result": {"decision": decision}})
+        elif kind == "item/completed" and details["item"]["id"] in script.steps:
+            _note_result(script, details["item"])
+        elif kind == "hook/completed" and details["run"]["status"] == "blocked":
+            _note_block(script, details["run"])
+        elif kind == until or (not until and message.get("id") == method):
+            return message.get("result")
+    return None
+
+
+def _note_result(script: Script, item: Json) -> None:
+    result = script.result(item["id"])
+    if item.get("status") == "completed":
+        result.outcome = "ran"
+    elif item.get("status") == "failed":
+        result.outcome = "failed"
+    else:
+        _note_rejection(result)
+
+
+def _note_block(script: Script, hook_run: Json) -> None:
+    for call in script.steps:
+        if hook_run["id"].endswith(call):
+            script.result(call).cause = "policy"
+
+
+def _note_rejection(result: ToolResult) -> None:
+    """The call was valid, but the user, Codex's command policy or a `.rules` file said no."""
+    if result.cause == "input":
+        result.cause = ""
+
+
+def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
+    if not path.endswith("/responses"):
+        return json_reply({}, 404)
+    request = json.loads(body)
+    for item in request["input"]:
+        if item.get("type", "").endswith("_call_output") and "Rejected(" in str(item["output"]):
+            _note_rejection(script.result(item["call_id"]))
+    reply = script.next_reply(request["input"], _is_own, request.get("instructions"))
+    if reply is None:
+        return error_reply(OUT_OF_CALLS)
+    if "say" in reply:
+        content = [{"type": "output_text", "text": reply["say"]}]
+        items = [{"type": "message", "role": "assistant", "content": content}]
+    else:
+        items = [_tool_call(script, step) for step in reply.get("batch", [reply])]
+    response = {"id": "resp_" + uuid.uuid4().hex}
+    events: list[Json] = [{"type": "response.created", "response": response}]
+    events += [{"type": "response.output_item.done", "item": item} for item in items]
+    events += [{"type": "response.completed", "response": response}]
+    return event_stream(events)
+
+
+def _tool_call(script: Script, step: Json) -> Json:
+    call = {"call_id": script.call_id(step, "call_"), "name": step["tool"]}
+    # Codex reports nothing on a call that it refuses, so that is assumed until it does report.
+    result = script.result(call["call_id"])
+    result.outcome, result.cause = "blocked", "input"
+    if step["tool"] == "apply_patch":  # a free-form tool: the model sends the bare patch
+        return call | {"type": "custom_tool_call", "input": step["input"].get("command", "")}
+    return call | {"type": "function_call", "arguments": json.dumps(step["input"])}
+
+
+def _is_own(item: Json) -> bool:
+    return bool(item.get("role") == "assistant" or item.get("type", "").endswith("_call"))

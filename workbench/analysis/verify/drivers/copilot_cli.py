@@ -1,0 +1,135 @@
+"""Copilot CLI, offline, against scripted Chat Completions: as an ACP server, or with `--prompt`."""
+
+import json
+import uuid
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .script import (
+    NO_KEY,
+    OUT_OF_CALLS,
+    Json,
+    Process,
+    ProtocolError,
+    Script,
+    declares,
+    write_file,
+)
+from .server import Reply, error_reply, json_reply
+
+MODEL = "claude-sonnet-4.5"
+_DEFAULTS = {"mode": "acp", "allow_all": True, "trust_project": True}
+_INVALID_INPUT = "Invalid input: "
+
+
+def run(script: Script) -> None:
+    options = _DEFAULTS | script.options
+    model_url = script.serve(partial(_model, script))
+    if options["mode"] == "prompt":
+        [prompt] = script.prompts()
+        process = _launch(script, options, model_url, ["--prompt", prompt])
+    else:
+        process = _launch(script, options, model_url, ["--acp"])
+        _converse(script, process)
+    process.finish()
+    _read_results(script)
+
+
+def _launch(script: Script, options: Json, model_url: str, flags: list[str]) -> Process:
+    if options["trust_project"]:
+        state = Path(script.scenario["home"], ".copilot", "config.json")
+        write_file(state, json.dumps({"trustedFolders": [script.scenario["project"]]}))
+    arguments = ["--no-auto-update", *flags]
+    if options["allow_all"]:
+        arguments.append("--allow-all")
+    variables = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": model_url + "/v1",
+        "COPILOT_PROVIDER_API_KEY": NO_KEY,
+        "COPILOT_MODEL": MODEL,
+    }
+    # No stub for the shell: the CLI starts /bin/bash by its path, and takes BASH_ENV away.
+    return script.start(arguments, variables)
+
+
+def _converse(script: Script, process: Process) -> None:
+    """Play the user's side of the Agent Client Protocol."""
+    call = partial(_call, script, process)
+    call("initialize", {"protocolVersion": 1, "clientCapabilities": {}})
+    session = call("session/new", {"cwd": script.scenario["project"], "mcpServers": []})
+    for prompt in script.prompts():
+        content = [{"type": "text", "text": prompt}]
+        call("session/prompt", {"sessionId": session["sessionId"], "prompt": content})
+
+
+def _call(script: Script, process: Process, method: str, params: Json) -> Any:
+    """Send a request, and serve the runtime until the reply."""
+    process.send({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
+    for message in process.messages():
+        if "error" in message and not script.out_of_calls:
+            raise ProtocolError(f"it refused {method}: {message['error']}")
+        if message.get("id") == method:
+            return message.get("result")
+        if message["method"] == "session/request_permission":
+            call = message["params"]["toolCall"]["toolCallId"]
+            script.result(call).asked = True
+            allowed = script.steps[call].get("answer") == "allow"
+            answer = {"outcome": "selected", "optionId": "allow_once" if allowed else "reject_once"}
+            process.send({"jsonrpc": "2.0", "id": message["id"], "result": {"outcome": answer}})
+    return None
+
+
+def _read_results(script: Script) -> None:
+    """Note each call's result, from the log that the CLI keeps of its session."""
+    [log] = Path(script.scenario["home"]).glob(".copilot/session-state/*/events.jsonl")
+    events = [json.loads(line) for line in log.read_bytes().splitlines()]
+    results = {
+        event["data"]["toolCallId"]: event["data"]
+        for event in events
+        if event["type"] == "tool.execution_complete"
+    }
+    for call, step in script.steps.items():
+        result = script.result(call)
+        error = results[call].get("error", {})
+        if error.get("code") not in ("denied", "rejected"):
+            result.outcome = "failed" if declares(step, results[call]) else "ran"
+            if error.get("message", "").startswith("Tool '") or _INVALID_INPUT in script.told:
+                result.cause = "input"
+        elif error["message"].startswith("Tool result blocked"):
+            result.outcome = "ran"  # a postToolUse hook rejected the result
+        else:
+            result.outcome = "blocked"
+
+
+def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
+    if not path.endswith("/chat/completions"):
+        return json_reply({}, 404)
+    request = json.loads(body)
+    if not request.get("tools"):  # the CLI's own helper prompts
+        return _encode({"content": "untitled"}, request)
+    reply = script.next_reply(request["messages"], lambda sent: sent["role"] == "assistant")
+    if reply is None:
+        return error_reply(OUT_OF_CALLS)
+    if "say" in reply:
+        return _encode({"content": reply["say"]}, request)
+    steps = enumerate(reply.get("batch", [reply]))
+    calls = [_tool_call(script, index, step) for index, step in steps]
+    return _encode({"tool_calls": calls}, request)
+
+
+def _tool_call(script: Script, index: int, step: Json) -> Json:
+    function = {"name": step["tool"], "arguments": json.dumps(step["input"])}
+    call = script.call_id(step, "call_")
+    return {"index": index, "id": call, "type": "function", "function": function}
+
+
+def _encode(message: Json, request: Json) -> Reply:
+    choice: Json = {"index": 0}
+    choice["finish_reason"] = "tool_calls" if "tool_calls" in message else "stop"
+    choice["delta" if request.get("stream") else "message"] = {"role": "assistant"} | message
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    body = {"id": uuid.uuid4().hex, "model": MODEL, "choices": [choice], "usage": usage}
+    if request.get("stream"):
+        return 200, "text/event-stream", f"data: {json.dumps(body)}\n\ndata: [DONE]\n\n".encode()
+    return json_reply(body)
