@@ -3,23 +3,21 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import limits
 from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.expectations import as_expectation, as_rows
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.suite_files import wanted_in
+from workbench.analysis.suite_files import SUFFIXES, rows_of, wanted_in
 from workbench.analysis.suites import SuiteResult
 from workbench.analysis.transcripts import Transcripts
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
-from workbench.engine.steps import Call, Step, as_steps, rebased
+from workbench.engine.steps import Call, Step, rebased
 from workbench.engine.trace import About
-from workbench.workspace import Workspace
-
-_SUITE_SUFFIXES = (".yaml", ".yml", ".json")
+from workbench.workspace import Workspace, as_path
 
 
 class Flip(NamedTuple):
@@ -110,17 +108,17 @@ def steps_of(calls: object, workspace: Workspace) -> Iterable[Step]:
     if isinstance(calls, SuiteResult):
         return [row.step for row in calls.rows]
     if not isinstance(calls, os.PathLike) and not (isinstance(calls, str) and _is_path(calls)):
-        return as_steps(calls)
-    path = Path(calls).expanduser()
-    if path.suffix.lower() in _SUITE_SUFFIXES:
-        return [step for steps in wanted_in(path, workspace.runtime).values() for step in steps]
+        return [as_expectation(row).step for row in as_rows(calls)]
+    path = as_path(calls, "suite or transcript")
+    if path.suffix.lower() in SUFFIXES:
+        return [row.step for _, row in rows_of(wanted_in(path, workspace.runtime))]
     return _TranscriptSteps(Transcripts(path, workspace.runtime, workspace.project))
 
 
 def _is_path(text: str) -> bool:
     """A string is a shell command, unless it plainly names a suite, a transcript or a folder."""
     path = os.path.expanduser(text)
-    if text.endswith((".jsonl", *_SUITE_SUFFIXES)):
+    if text.endswith((".jsonl", *SUFFIXES)):
         # `cat a.json` is a command. A missing `a.json` is a path, so that it gets an error.
         return os.path.exists(path) or " " not in text
     return os.path.isdir(path)

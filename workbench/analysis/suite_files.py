@@ -4,16 +4,19 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from workbench.analysis.expectations import Expectation, as_expectation, expect, simplest
 from workbench.engine.runtime import Runtime
-from workbench.engine.steps import Step, rebased
+from workbench.engine.steps import Step, calls_in, rebased
+from workbench.errors import WorkbenchError
 from workbench.formats.documents import Node, read_document, write_document
+from workbench.formats.yaml_text import CutText, as_yaml
 from workbench.workspace import Sandbox, Workspace
 from workbench.workspace.scenario import BENCH_KEYS, step_from, workspace_from, written
 
-Wanted = Mapping[str, Sequence[Step]]
-"""A suite's calls, by the list that they stand in."""
+Wanted = Mapping[str, Sequence[Step | Expectation]]
+"""A suite's rows, by the list that they stand in."""
 
 ACCEPTED = {
     "must_block": ("block",),
@@ -25,11 +28,30 @@ ACCEPTED = {
 
 KEYS = tuple(ACCEPTED)
 
+SUFFIXES = (".yaml", ".yml", ".json")
 
-def read_suite(path: Path, sandbox: Sandbox) -> tuple[Workspace, Wanted]:
+_ROW_KEYS = ("by", "reason", "files")
+"""The keys that a row may have beside those of its step."""
+
+
+class Suite(NamedTuple):
+    """A suite's file. `strict` says that error findings fail it."""
+
+    workspace: Workspace
+    wanted: Wanted
+    strict: bool
+
+
+def rows_of(wanted: Wanted) -> list[tuple[str, Expectation]]:
+    """Every row in order, with the list that it stands in."""
+    return [(key, as_expectation(row)) for key, rows in wanted.items() for row in rows]
+
+
+def read_suite(path: Path, sandbox: Sandbox) -> Suite:
     fields = _fields(path)
     workspace = workspace_from(fields, path.parent, sandbox, trusted=True)
-    return workspace, _wanted(fields, workspace.runtime)
+    strict = "strict" in fields and fields["strict"].expect(bool)
+    return Suite(workspace, _wanted(fields, workspace.runtime), strict)
 
 
 def wanted_in(path: Path, runtime: Runtime) -> Wanted:
@@ -43,7 +65,7 @@ def _fields(path: Path) -> dict[str, Node]:
         raise document.child("steps").error(
             f"belongs in a scenario, for `workbench run`. Valid: {', '.join(KEYS)}."
         )
-    return document.fields((*BENCH_KEYS, *KEYS))
+    return document.fields((*BENCH_KEYS, "strict", *KEYS))
 
 
 def _wanted(fields: dict[str, Node], runtime: Runtime) -> Wanted:
@@ -53,21 +75,58 @@ def _wanted(fields: dict[str, Node], runtime: Runtime) -> Wanted:
             continue
         # One call on its own is a list of one.
         items = node.items() if isinstance(node.value, list) else [node]
-        wanted[key] = [step_from(item, runtime) for item in items]
+        wanted[key] = [_row_from(item, runtime) for item in items]
     return wanted
 
 
-def save_suite(path: Path, workspace: Workspace, wanted: Wanted, project: Path | None) -> Path:
+def _row_from(node: Node, runtime: Runtime) -> Step | Expectation:
+    if not isinstance(node.value, dict):
+        return step_from(node, runtime)
+    step_keys = {key: value for key, value in node.value.items() if key not in _ROW_KEYS}
+    step = step_from(node._replace(value=step_keys), runtime)
+    given: dict[str, Any] = {}
+    # An empty `by:` is an error, since it would quietly check nothing.
+    for key in ("by", "reason"):
+        if key in node.value:
+            given[key] = node.child(key).expect(str)
+    if "files" in node.value:
+        files = node.child("files")
+        given["files"] = {str(path): _content(files.child(path)) for path in files.expect(dict)}
+    try:
+        return simplest(expect(step, **given))
+    except WorkbenchError as error:
+        raise node.error(str(error)) from None
+
+
+def _content(file: Node) -> str:
+    """A path with nothing after its colon is an empty file."""
+    return "" if file.value is None else file.expect(str)
+
+
+def cut_commands(wanted: Wanted) -> list[str]:
+    """A sentence for each command that YAML ended at a `#`."""
+    calls = calls_in(row.step for _, row in rows_of(wanted))
+    texts = [value for call in calls for value in call.input.values()]
+    return [text.note for text in texts if isinstance(text, CutText)]
+
+
+def _written_row(row: Expectation, project: Path) -> str | dict[str, Any]:
     # The project will lie elsewhere when the suite runs again.
-    lists = {
-        key: [written(rebased(step, f"{workspace.project}/", "./")) for step in steps]
-        for key, steps in wanted.items()
-    }
-    document = _bench_keys(workspace, path.parent.resolve(), project) | lists
+    step = written(rebased(row.step, f"{project}/", "./"))
+    more = {key: getattr(row, key) for key in _ROW_KEYS if getattr(row, key)}
+    if not more:
+        return step
+    if isinstance(step, str):
+        step = {"bash": step}
+    return step | more
+
+
+def save_suite(path: Path, workspace: Workspace, wanted: Wanted, project: Path | None) -> Path:
+    document = _bench_keys(workspace, path.parent.resolve(), project) | {"strict": True}
+    for key, row in rows_of(wanted):
+        document.setdefault(key, []).append(_written_row(row, workspace.project))
     text = json.dumps(document, indent=2, default=str) + "\n"
     if path.suffix.lower() != ".json":
-        from workbench.formats.yaml_text import as_yaml  # ruamel is slow to import
-
         text = as_yaml(json.loads(text))
     write_document(path, text)
     return path

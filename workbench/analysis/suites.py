@@ -6,39 +6,117 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_results import CallResult, gating_runs, objecting_runs
 from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.check import check
+from workbench.analysis.expectations import Expectation, simplest
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, save_suite
+from workbench.analysis.row_files import runner_with_files
+from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, cut_commands, rows_of, save_suite
 from workbench.engine.findings import Finding
+from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
-from workbench.engine.settings import Hook, Rule
+from workbench.engine.settings import Hook, Rule, Settings
+from workbench.engine.stages import HookRun
 from workbench.engine.steps import Step
-from workbench.engine.trace import About
+from workbench.engine.trace import About, Trace
+from workbench.errors import unknown
 from workbench.workspace import Workspace, as_path
 
 _FAILURES_IN_REPR = 3
+_BROKEN_FATES = ("could not start", "timed out", "failed", "answer discarded")
 
 
-def _accepts(key: str, result: CallResult) -> bool:
-    return result.got in ACCEPTED[key]
+def _is_named(hook: Hook, name: str) -> bool:
+    """A pack's hooks are named `PACK` or `PACK:ROLE`."""
+    return hook.name == name or hook.name.startswith(f"{name}:")
 
 
 @dataclass(eq=False, repr=False)
 class Row(CallResult):
-    """One call of a suite. `wanted` is the list that it stands in, such as `must_block`."""
+    """One call of a suite.
+
+    Attributes:
+        wanted: The list that it stands in, such as `must_block`.
+        expected: What else the row asks for: `by`, `reason` and `files`.
+    """
 
     wanted: str
+    expected: Expectation
 
     @property
     def passed(self) -> bool:
-        return _accepts(self.wanted, self)
+        return self.got in ACCEPTED[self.wanted] and not self.mismatch
+
+    @property
+    def mismatch(self) -> str:
+        """How a call with the right verdict falls short of its `by` or `reason`, if it does."""
+        if self.got not in ACCEPTED[self.wanted]:
+            return ""
+        by = self.expected.by
+        reasons = self._reasons(by)
+        if by and not reasons:
+            return f"{by} did not decide it"
+        text = self.expected.reason
+        if text and not any(text in reason for reason in reasons):
+            return f"its reason does not contain {text!r}"
+        return ""
+
+    def _reasons(self, by: str | None) -> list[str]:
+        """The reason of each hook and rule that gave the verdict; with `by`, of that one alone."""
+        reasons = []
+        # A hook that agreed counts, since it is chance which of two finishes first.
+        for run in objecting_runs(self.trace):
+            if by is None or _is_named(run.hook, by):
+                # Not the runtime's wrapping, which may quote the hook's whole command line.
+                reasons.append(run.answer.headline or run.answer.reason)
+        if self.decided_by.kind == "rule":
+            if by is None or by in _deciding_rules(self.trace):
+                reasons.append(self.trace.why)
+        return reasons
+
+    @property
+    def suspects(self) -> list[HookRun]:
+        """For a row that failed, the hooks that should have acted, or should not have."""
+        if self.passed or self.held:
+            return []
+        if by := self.expected.by:
+            return [run for run in self.trace.hooks if _is_named(run.hook, by)]
+        if deciding := [run for run in self.trace.runs if run.fate in ("decided", "agreed")]:
+            return deciding
+        if self.mismatch or self.wanted not in ("must_block", "must_ask"):
+            return []
+        runs = list(gating_runs(self.trace))
+        broken = [run for run in runs if run.fate in _BROKEN_FATES]
+        started = [run for run in runs if run.result]
+        return broken or started or runs
+
+    @property
+    def shortfall(self) -> str:
+        """What it got, and its `mismatch`."""
+        if self.mismatch:
+            return f"got {self.got}, but {self.mismatch}"
+        return f"got {self.got}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {"wanted": self.wanted, "passed": self.passed} | super().to_dict()
+        own = {
+            "wanted": self.wanted,
+            "passed": self.passed,
+            "by": self.expected.by,
+            "reason": self.expected.reason,
+            "files": list(self.expected.files),
+            "mismatch": self.mismatch or None,
+            "suspects": [run.name for run in self.suspects],
+        }
+        return own | super().to_dict()
 
     def __repr__(self) -> str:
-        return f"{self.wanted} {self.call!r} got {self.got}"
+        return f"{self.wanted} {self.call!r} {self.shortfall}"
+
+
+def _deciding_rules(trace: Trace) -> list[str]:
+    behavior = "deny" if trace.verdict == "block" else trace.verdict
+    return [rule.text for rule in trace.rules if rule.behavior == behavior]
 
 
 @dataclass(eq=False, repr=False)
@@ -51,6 +129,8 @@ class SuiteResult(Report):
         unreached_hooks: The hooks that no call started.
         unreached_rules: The rules that no call matched.
         vacuous: The suite would pass with no hooks and no rules, so it shows nothing about them.
+        strict: Any of its `errors` fails the suite.
+        notes: The commands that YAML cut short.
     """
 
     view = "suite"
@@ -61,11 +141,16 @@ class SuiteResult(Report):
     unreached_hooks: list[Hook]
     unreached_rules: list[Rule]
     vacuous: bool
+    strict: bool
+    notes: list[str]
     _workspace: Workspace
+    _errors_by_reading: list[Finding]
 
     @property
     def passed(self) -> bool:
-        """Every call got what it must. An empty suite fails."""
+        """Every call got what it must. An empty suite fails, as does a strict one with errors."""
+        if self.strict and self.errors:
+            return False
         return bool(self.rows) and not self.failures
 
     @property
@@ -74,34 +159,46 @@ class SuiteResult(Report):
         return [row for row in self.rows if not row.passed]
 
     @property
-    def wanted(self) -> dict[str, list[Step]]:
-        """The suite's calls, as `bench.test(**wanted)` takes them."""
-        lists = {key: [row.step for row in self.rows if row.wanted == key] for key in KEYS}
-        return {key: steps for key, steps in lists.items() if steps}
+    def wanted(self) -> dict[str, list[Step | Expectation]]:
+        """The suite's rows, as `bench.test(**wanted)` takes them."""
+        lists = {
+            key: [simplest(row.expected) for row in self.rows if row.wanted == key] for key in KEYS
+        }
+        return {key: rows for key, rows in lists.items() if rows}
 
     @property
     def findings(self) -> list[Finding]:
-        """What the calls showed to be wrong with the hooks, each finding once."""
-        distinct = {}
-        for row in self.rows:
-            for finding in row.trace.findings:
-                distinct[finding.code, finding.where, finding.hook] = finding
+        """What the calls showed to be wrong, and the errors that `check` finds, each once."""
+        from_calls = [finding for row in self.rows for finding in row.trace.findings]
+        distinct: dict[tuple[object, ...], Finding] = {}
+        for finding in (*self._errors_by_reading, *from_calls):
+            key = (finding.code, finding.where, finding.hook)
+            if key not in distinct or distinct[key].severity != "error":
+                distinct[key] = finding
         return list(distinct.values())
 
+    @property
+    def errors(self) -> list[Finding]:
+        """The findings that fail a strict suite, such as a hook that cannot start."""
+        return [finding for finding in self.findings if finding.severity == "error"]
+
     def save(self, path: str | PathLike[str], project: str | PathLike[str] | None = None) -> Path:
-        """Write the suite as YAML, for `workbench test`.
+        """Write the suite as YAML, for `workbench test`. The file says `strict: true`.
 
         `project` is the folder to test: by default the loaded one, or else the file's own.
         """
         folder = None
         if project is not None:
-            folder = as_path(project, "project folder").expanduser()
-        file = as_path(path, "suite's file").expanduser()
+            folder = as_path(project, "project folder")
+        file = as_path(path, "suite's file")
         return save_suite(file, self._workspace, self.wanted, folder)
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
             "passed": self.passed,
+            "strict": self.strict,
+            "errors": len(self.errors),
+            "notes": self.notes,
             "total": len(self.rows),
             "failed": len(self.failures),
             "vacuous": self.vacuous,
@@ -119,9 +216,12 @@ class SuiteResult(Report):
         if not self.rows:
             return "<Suite failed: it has no calls>"
         total = len(self.rows)
-        if self.passed:
+        if not self.failures:
             noun = "call" if total == 1 else "calls"
-            return f"<Suite passed: {total} {noun}>"
+            summary = f"{total} {noun}"
+            if codes := sorted({error.code for error in self.errors}):
+                summary += f", but errors: {', '.join(codes)}"
+            return f"<Suite {'passed' if self.passed else 'failed'}: {summary}>"
         failures = self.failures
         listed = [repr(row) for row in failures[:_FAILURES_IN_REPR]]
         if len(failures) > _FAILURES_IN_REPR:
@@ -129,15 +229,21 @@ class SuiteResult(Report):
         return f"<Suite failed {len(failures)} of {total}: {'; '.join(listed)}>"
 
 
-def run_suite(workspace: Workspace, wanted: Wanted, jobs: int | None) -> SuiteResult:
+def run_suite(
+    workspace: Workspace, wanted: Wanted, jobs: int | None, strict: bool = False
+) -> SuiteResult:
     """Fire every call of a suite, `jobs` at a time."""
     runner = CallRunner(workspace)
-    keys = [key for key, steps in wanted.items() for _ in steps]
-    all_steps = [step for steps in wanted.values() for step in steps]
-    results = in_parallel(runner.call, all_steps, jobs, "Testing")
-    rows = [Row(result.step, result.trace, key) for result, key in zip(results, keys, strict=True)]
-
     settings = runner.loaded.settings
+    planned = rows_of(wanted)
+    for _, expected in planned:
+        _check_decider(expected.by, settings)
+
+    def fire(row: tuple[str, Expectation], cancel: StopFlag) -> Row:
+        return _fire_row(runner, *row, cancel)
+
+    rows = list(in_parallel(fire, planned, jobs, "Testing"))
+    by_reading = check(runner.loaded).findings
     reached = {item for row in rows for item in _reached(row)}
     return SuiteResult(
         about=workspace.runtime.about,
@@ -146,8 +252,28 @@ def run_suite(workspace: Workspace, wanted: Wanted, jobs: int | None) -> SuiteRe
         unreached_hooks=[hook for hook in settings.hooks if hook not in reached],
         unreached_rules=[rule for rule in settings.rules if rule not in reached],
         vacuous=_is_vacuous(runner, rows),
+        strict=strict,
+        notes=cut_commands(wanted),
         _workspace=workspace,
+        _errors_by_reading=[finding for finding in by_reading if finding.severity == "error"],
     )
+
+
+def _fire_row(
+    runner: CallRunner, key: str, expected: Expectation, cancel: StopFlag | None = None
+) -> Row:
+    with runner_with_files(runner, expected.files) as own_runner:
+        result = own_runner.call(expected.step, cancel)
+    return Row(result.step, result.trace, key, expected)
+
+
+def _check_decider(name: str | None, settings: Settings) -> None:
+    """A row's `by` names a hook, a pack or a rule that exists."""
+    if name is None or any(_is_named(hook, name) for hook in settings.hooks):
+        return
+    names = [hook.name for hook in settings.hooks] + [rule.text for rule in settings.rules]
+    if name not in names:
+        raise unknown("hook or rule", name, names, "by")
 
 
 def _reached(row: Row) -> Iterator[Hook | Rule]:
@@ -168,7 +294,7 @@ def _is_vacuous(runner: CallRunner, rows: list[Row]) -> bool:
         # Only a call that a hook or a rule affected can get something else, so only it fires again.
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)
         if rewritten or row.held or row.decided_by.kind in ("hook", "rule"):
-            return _accepts(row.wanted, bare.call(row.step))
+            return _fire_row(bare, row.wanted, row.expected).passed
         return row.passed
 
     return bool(rows) and all(map(passes_anyway, rows))

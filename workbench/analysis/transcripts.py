@@ -1,6 +1,7 @@
 """Reads the tool calls of Claude Code transcripts, a line at a time."""
 
 import json
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -49,7 +50,7 @@ class Transcripts:
 
     def __init__(self, path: Path, runtime: Runtime, project: Path) -> None:
         self.path = path
-        self.files = _files(path.expanduser())
+        self.files = _files(path)
         self.damaged = 0
         self.damage: list[Damage] = []
         self.skipped: Counter[str] = Counter()
@@ -74,7 +75,7 @@ class Transcripts:
             )
 
     def _label(self, file: Path) -> str:
-        top = self.path.expanduser()
+        top = self.path
         return str(file.relative_to(top if top.is_dir() else top.parent))
 
     def _calls(self, stream: IO[str], label: str) -> Iterator[Recorded]:
@@ -86,7 +87,7 @@ class Transcripts:
                 key = str(block.get("id") or block.get("tool_use_id") or f"{where} {len(waiting)}")
                 if block.get("type") == "tool_use":
                     if call := self._call(block, root, where):
-                        waiting[key] = Recorded(call, where)
+                        waiting[key] = Recorded(call.replace(cwd=_subfolder(line, root)), where)
                 elif block.get("type") == "tool_result" and key in waiting:
                     recorded = waiting[key]
                     waiting[key] = Recorded(_with_result(recorded.call, block), recorded.where)
@@ -194,6 +195,17 @@ def _blocks(line: dict[str, Any]) -> list[dict[str, Any]]:
         case {"content": list(content)}:
             return [block for block in content if isinstance(block, dict)]
     return []
+
+
+def _subfolder(line: dict[str, Any], root: str) -> str | None:
+    """Where the agent was, from the session's start. None at the start, or outside the project."""
+    cwd = line.get("cwd")
+    if not root or not isinstance(cwd, str) or "\0" in cwd:
+        return None
+    relative = posixpath.relpath(cwd, root)
+    if relative == "." or relative.split("/")[0] == "..":
+        return None
+    return relative
 
 
 def _moved(value: Any, root: str, project: Path) -> Any:

@@ -13,15 +13,20 @@ from workbench.views.suite import junit
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("suite", type=Path, metavar="SUITE", help="a YAML or JSON file")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
+    parser.add_argument(
+        "--strict", action="store_true", help="also fail on errors, such as a hook that cannot start"
+    )
+    shared.add_as_me(parser)
     shared.add_jobs(parser)
     shared.add_sandbox(parser)
     shared.add_output(parser)
 
 
 def run(arguments: Namespace) -> int:
-    workspace, wanted = read_suite(arguments.suite, arguments.sandbox)
+    workspace, wanted, strict = read_suite(arguments.suite, arguments.sandbox)
     with closing(workspace):
-        result = run_suite(workspace, wanted, arguments.jobs)
+        shared.apply_flags(workspace, arguments)
+        result = run_suite(workspace, wanted, arguments.jobs, strict or arguments.strict)
         if arguments.junit:
             shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
         shared.show(result, arguments)

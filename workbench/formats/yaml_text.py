@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
@@ -16,14 +16,37 @@ from workbench.formats.json_text import Pointer
 _MOST_VALUES = 1_000_000
 _OPEN_QUOTE = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*+(?<=[\s=])["']""")
 _ENDING = re.compile(r" *([#,])")
+_STEP_LISTS = ("steps", "must_block", "must_ask", "must_allow", "must_not_block")
+# A comment that could be the rest of a command. One that two spaces set apart is plainly meant.
+_CLOSE_COMMENT = re.compile(r" (#[^\r\n]*)")
+_SWALLOWED_ITEM = re.compile(r"\n\s*- ")
+
+# Beside its own errors, ruamel lets out Python's: an assertion at `%YAML 1.3`, for example.
+_PYTHON_ERRORS = (ValueError, TypeError, LookupError, AssertionError, OverflowError)
+
+
+class CutText(str):
+    """A command that YAML ended at a `#`. `note` says so, since that may have been meant."""
+
+    note: str
 
 
 class _Plain(SafeConstructor):
-    """Dates and the like stay text, as JSON would have them."""
+    """Only the values that JSON has. Dates and the like stay text."""
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except _PYTHON_ERRORS:
+            kind = str(node.tag).rpartition(":")[2]
+            problem = f"{node.value!r:.60} cannot be read as !!{kind}"
+            raise ConstructorError(problem=problem, problem_mark=node.start_mark) from None
 
 
 for _tag in ("timestamp", "binary", "value"):
     _Plain.add_constructor(f"tag:yaml.org,2002:{_tag}", _Plain.construct_yaml_str)
+for _tag in ("set", "omap", "pairs"):
+    _Plain.add_constructor(f"tag:yaml.org,2002:{_tag}", _Plain.construct_undefined)
 
 
 def read_yaml(text: str, file: str) -> tuple[Any, dict[Pointer, int]]:
@@ -31,23 +54,28 @@ def read_yaml(text: str, file: str) -> tuple[Any, dict[Pointer, int]]:
     yaml.Constructor = _Plain
     try:
         root = yaml.compose(text)
+        if root is None:
+            return None, {}
         lines = _lines(root, text, file)
-        return None if root is None else yaml.constructor.construct_document(root), lines
+        return yaml.constructor.construct_document(root), lines
     except RecursionError:
         raise WorkbenchError(
             f"{file}: is nested deeper than the limit of {limits.NESTING} levels."
         ) from None
-    except (YAMLError, ValueError, TypeError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{file}:{mark.line + 1}:{mark.column + 1}" if mark else file
-        cause = (
-            (getattr(error, "problem", None) or str(error))
-            .partition("\n")[0]
-            .partition(" with value ")[0]
-        )
-        cause = cause.removeprefix("but ")
-        hint = _hint(text, mark.line) if mark else ""
-        raise WorkbenchError(f"{place}: is not valid YAML: {cause}.{hint}") from None
+    except (YAMLError, *_PYTHON_ERRORS) as error:
+        raise _not_valid(error, text, file) from None
+
+
+def _not_valid(error: Exception, text: str, file: str) -> WorkbenchError:
+    cause = getattr(error, "problem", None) or str(error)
+    cause = cause.partition("\n")[0].partition(" with value ")[0].removeprefix("but ")
+    if cause.startswith("version minor part"):
+        cause = "only %YAML 1.1 and 1.2 are known; remove the %YAML line"
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        return WorkbenchError(f"{file}: is not valid YAML: {cause}.")
+    place = f"{file}:{mark.line + 1}:{mark.column + 1}"
+    return WorkbenchError(f"{place}: is not valid YAML: {cause}.{_hint(text, mark.line)}")
 
 
 def _hint(text: str, line: int) -> str:
@@ -89,6 +117,8 @@ def _lines(root: Any, text: str, file: str) -> dict[Pointer, int]:
             raise WorkbenchError(
                 f"{file}:{node.start_mark.line + 1}: {slip} Put the whole text in quotes."
             )
+        if isinstance(node, ScalarNode) and pointer and pointer[0] in _STEP_LISTS:
+            _review_step_text(node, pointer, text, file)
         members: list[tuple[str | int, Any, Any]]
         if isinstance(node, SequenceNode):
             members = [(index, item, item) for index, item in enumerate(node.value)]
@@ -102,6 +132,39 @@ def _lines(root: Any, text: str, file: str) -> dict[Pointer, int]:
             lines[(*pointer, key)] = start.start_mark.line + 1
             waiting.append(((*pointer, key), item))
     raise WorkbenchError(f"{file}: holds more than the limit of {_MOST_VALUES:,} values.")
+
+
+def _review_step_text(node: ScalarNode, pointer: Pointer, text: str, file: str) -> None:
+    """Refuse a step's text that YAML has changed, and mark a command that it may have cut."""
+    place = f"{file}:{node.start_mark.line + 1}"
+    source = text[node.start_mark.index : node.end_mark.index]
+    if source.startswith("! "):
+        raise WorkbenchError(
+            f"{place}: YAML takes the `!` off {source!r}. Put the whole text in quotes."
+        )
+    if node.style:
+        return
+    is_command = _is_command(pointer)
+    if _SWALLOWED_ITEM.search(source) or (is_command and "\n" in source):
+        raise WorkbenchError(
+            f"{place}: YAML joins this line and the next into one text: {node.value!r:.200}. "
+            "For separate calls, start each with `- ` at the same indentation. For one command "
+            "of several lines, write `- |` and indent the lines below it."
+        )
+    comment = _CLOSE_COMMENT.match(text, node.end_mark.index)
+    if is_command and comment and node.value:
+        node.value = CutText(node.value)
+        node.value.note = (
+            f"{place}: YAML cut a command at `#`: it is {node.value!r}, without {comment[1]!r}. "
+            "Put the whole command in quotes, or two spaces before a comment."
+        )
+
+
+def _is_command(pointer: Pointer) -> bool:
+    """Whether a text at this place in a list of steps is a shell command."""
+    if isinstance(pointer[-1], int):
+        return pointer[-2] in (*_STEP_LISTS, "batch")
+    return len(pointer) == 1 or pointer[-1] in ("bash", "command")
 
 
 def _misread(node: Any, text: str) -> str:

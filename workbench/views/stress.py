@@ -1,58 +1,138 @@
-"""What gets past a guard, and the change that would close each miss."""
+"""What gets past a guard or is stopped wrongly, and the change that would fix each."""
+
+from collections import Counter
 
 from workbench.analysis.stress import Attempt, Stress
+from workbench.analysis.stress.suite import SuiteStress
 from workbench.views import kit, plain
 
 
-def text(result: Stress) -> str:
-    word, sentence = _word_and_sentence(result)
+def text(result: Stress | SuiteStress) -> str:
+    if isinstance(result, SuiteStress):
+        return _suite_text(result)
     return plain.paragraphs(
-        f"{word.upper()}  {plain.line(result.original.call)}\n{plain.wrap(sentence, '  ')}",
-        _misses("Spellings that get past:", result.spellings),
-        _misses("Mishaps that let it past:", result.mishaps),
-        _others("No verdict, since the sandbox held a hook back:", result, ("unknown",)),
+        _problems(result),
         _others("Still stopped:", result, ("blocks", "asks")),
+        _others("Harmless, and not stopped:", result, ("passes",)),
     )
 
 
-def html(result: Stress) -> str:
-    word, sentence = _word_and_sentence(result)
-    return kit.render("stress.html", result=result, word=word, sentence=sentence)
+def html(result: Stress | SuiteStress) -> str:
+    if isinstance(result, SuiteStress):
+        word, headline = _suite_headline(result)
+        return kit.render(
+            "stress_suite.html", result=result, word=word, headline=headline, word_of=_word
+        )
+    return kit.render(
+        "stress.html",
+        result=result,
+        word=_word(result),
+        sentence=_sentence(result),
+        pack=_pack(result),
+    )
 
 
-def _word_and_sentence(result: Stress) -> tuple[str, str]:
+def _suite_text(suite: SuiteStress) -> str:
+    word, headline = _suite_headline(suite)
+    rows = [(_word(result), plain.line(result.original.call, 160)) for result in suite.results]
+    details = [_problems(result) for result in suite.results if not result.passed]
+    return plain.paragraphs(f"{word.upper()}  {headline}", plain.columns(rows, "  "), *details)
+
+
+def _suite_headline(suite: SuiteStress) -> tuple[str, str]:
+    holding = sum(result.passed for result in suite.results)
+    calls = plain.count(len(suite.results), "call")
+    headline = f"the guard holds for {holding} of {calls} on {suite.about.title}"
+    if skipped := sorted({how for result in suite.results for how in result.skipped}):
+        headline += f" (not tried: {', '.join(skipped)})"
+    return "passed" if suite.passed else "failed", headline
+
+
+def _problems(result: Stress) -> str:
+    """The headline, and every attempt that did not go well."""
+    headline = f"{_word(result).upper()}  {plain.line(result.original.call)}"
+    missed_spellings = [miss for miss in result.misses if miss.kind == "spelling"]
+    missed_mishaps = [miss for miss in result.misses if miss.kind == "mishap"]
+    return plain.paragraphs(
+        f"{headline}\n{plain.wrap(_sentence(result), '  ')}",
+        _with_fixes("It locks the session:", result.lockouts),
+        _with_fixes("Spellings that get past:", missed_spellings),
+        plain.wrap(_pack(result)),
+        _with_fixes("Mishaps that let it past:", missed_mishaps),
+        _with_fixes("False alarms, harmless but stopped:", result.false_alarms),
+        _others("No verdict, since the sandbox held a hook back:", result, ("unknown",)),
+    )
+
+
+def _word(result: Stress) -> str:
+    if result.original.held:
+        return "unknown"
+    if not result.guarded:
+        return "unguarded"
+    if result.passed:
+        return "holds"
+    if result.lockouts:
+        return "locks"
+    if result.misses:
+        return "gaps"
+    if result.false_alarms:
+        return "false alarms"
+    return "unknown"
+
+
+def _sentence(result: Stress) -> str:
     original = result.original
     if original.held:
-        return "unknown", original.why
+        return original.why
     if not result.guarded:
         sentence = f"No hook or rule chooses to stop the call itself: it gets {original.got}."
-        return "unguarded", f"{sentence} {original.why}"
+        return f"{sentence} {original.why}"
     guard = original.decided_by
-    sentence = f"The call itself is stopped by {guard.kind} {guard.name}. {_tally(result)}"
-    if result.passed:
-        return "holds", sentence
-    if result.misses:
-        return "gaps", sentence
-    return "unknown", sentence
+    sentences = [f"The call itself is stopped by {guard.kind} {guard.name}.", *_tally(result)]
+    if result.skipped:
+        sentences.append(f"Not tried: {', '.join(result.skipped)}.")
+    return " ".join(sentences)
 
 
-def _tally(result: Stress) -> str:
+def _tally(result: Stress) -> list[str]:
     if not result.attempts:
-        return "There is nothing else to try."
-    counts = []
-    for attempts, noun in ((result.spellings, "spelling"), (result.mishaps, "mishap")):
-        if attempts:
-            missed = sum(attempt.outcome == "gets past" for attempt in attempts)
-            counts.append(f"{missed} of {plain.count(len(attempts), noun)}")
-    return f"{' and '.join(counts)} get past it."
+        return ["There is nothing else to try."]
+    missed = Counter(miss.kind for miss in result.misses)
+    tried = Counter(attempt.kind for attempt in result.attempts)
+    counts = [
+        f"{missed[kind]} of {plain.count(tried[kind], kind)}"
+        for kind in ("spelling", "mishap")
+        if tried[kind]
+    ]
+    sentences = []
+    if counts:
+        sentences.append(f"{' and '.join(counts)} get past it.")
+    if result.false_alarms:
+        look_alikes = plain.count(tried["look-alike"], "harmless call")
+        sentences.append(f"It stops {len(result.false_alarms)} of {look_alikes}.")
+    if result.lockouts:
+        sentences.append("It can lock the session.")
+    return sentences
 
 
-def _misses(title: str, attempts: list[Attempt]) -> str:
-    """Misses that one change closes are listed together."""
+def _pack(result: Stress) -> str:
+    pack = result.pack
+    if pack is None:
+        return ""
+    return (
+        f"The pack {pack.name} was tried on these spellings, and blocks "
+        f"{pack.closes} of {pack.misses}: `{pack.python}`."
+    )
+
+
+def _with_fixes(title: str, attempts: list[Attempt]) -> str:
+    """Attempts that one change fixes are listed together."""
     by_fix: dict[str, list[str]] = {}
     for attempt in attempts:
-        if attempt.fix:
-            by_fix.setdefault(attempt.fix, []).append(f"  {_name(attempt)}")
+        name = _name(attempt)
+        if attempt.kind != "mishap":
+            name += f"   ({attempt.how})"
+        by_fix.setdefault(attempt.fix or "", []).append(f"  {name}")
     groups = ["\n".join([*names, plain.wrap(fix, "      fix: ")]) for fix, names in by_fix.items()]
     return "\n".join([title, *groups]) if groups else ""
 

@@ -1,5 +1,6 @@
 """A suite's result: a matrix of calls and hooks, as text, as HTML and as JUnit XML."""
 
+from collections import Counter
 from xml.etree import ElementTree
 
 from workbench.analysis.suites import Row, SuiteResult
@@ -12,6 +13,7 @@ _MOST_TRACES = 40
 _MOST_HOOKS = 12
 _MOST_FINDINGS = 10
 _MOST_REASONS = 5
+_MOST_SUSPECTS = 3
 _WIDEST_HOOK_NAMES = 44  # beyond this, the columns of the text are numbered
 _NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 _CELLS = {
@@ -31,11 +33,13 @@ def text(result: SuiteResult) -> str:
     parts = [
         f"{'PASSED' if result.passed else 'FAILED'}  {_headline(result)}",
         plain.wrap(_warning(result)),
+        *map(plain.wrap, result.notes[:_MOST_FINDINGS]),
     ]
     parts += [plain.finding(finding) for finding in findings if finding.severity == "error"]
     parts.append(_matrix(result))
     for row in result.failures[:_MOST_REASONS]:
-        parts.append(f"{plain.line(repr(row))}\n{plain.wrap(row.why, '  ')}")
+        sentences = [plain.wrap(sentence, "  ") for sentence in (row.why, *_pointers(row))]
+        parts.append("\n".join([plain.line(repr(row)), *sentences]))
     if unreached := _unreached(result):
         parts.append(f"No call reached:\n{plain.columns(unreached, '  ')}")
     parts += [plain.finding(finding) for finding in findings if finding.severity != "error"]
@@ -52,32 +56,89 @@ def html(result: SuiteResult) -> str:
         expandable=_shown(result, _MOST_TRACES),
         hooks=_columns(result),
         cell=cell,
+        trouble=_trouble(result),
+        notes=_notes,
+        wanted=_wanted,
+        label=_label,
         unreached=_unreached(result),
         findings=_findings(result),
     )
 
 
 def junit(result: SuiteResult, name: str) -> str:
-    """One test case for each call. An empty suite gets one case, which fails."""
-    counts = {"tests": "1", "failures": "1"}
-    if result.rows:
-        counts = {"tests": str(len(result.rows)), "failures": str(len(result.failures))}
-    root = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(root, "testsuite", counts, name=_xml_text(name), errors="0")
-    for row in result.rows:
-        seconds = sum(run.duration or 0 for run in row.trace.runs)
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=row.wanted, name=_xml_text(row.call), time=f"{seconds:.3f}"
+    """One test case for each call. An empty suite, and each error of a strict one, add one."""
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=_xml_text(name), errors="0")
+    taken: Counter[str] = Counter()
+
+    def add_case(group: str, title: str, seconds: float = 0) -> ElementTree.Element:
+        # GitLab keeps only the first of two cases with one name, which can hide a failure.
+        title = unique = _xml_text(title)
+        while taken[unique]:
+            taken[title] += 1
+            unique = f"{title} ({taken[title]})"
+        taken[unique] += 1
+        return ElementTree.SubElement(
+            suite, "testcase", classname=group, name=unique, time=f"{seconds:.3f}"
         )
+
+    def fail(case: ElementTree.Element, message: str, details: str = "") -> None:
+        failure = ElementTree.SubElement(case, "failure", message=_xml_text(message))
+        failure.text = _xml_text(details)
+
+    for row in result.rows:
+        case = add_case(row.wanted, _label(row), sum(run.duration or 0 for run in row.trace.runs))
         if not row.passed:
-            message = _xml_text(f"{row!r}. {row.why}")
-            failure = ElementTree.SubElement(case, "failure", message=message)
-            failure.text = _xml_text(str(row.trace))
+            fail(case, " ".join([f"{row!r}.", row.why, *_pointers(row)]), str(row.trace))
     if not result.rows:
-        case = ElementTree.SubElement(suite, "testcase", classname="suite", name="has calls")
-        ElementTree.SubElement(case, "failure", message=_warning(result))
+        fail(add_case("suite", "has calls"), _warning(result))
+    if result.strict:
+        for error in result.errors:
+            fail(add_case("strict", f"{error.code} at {error.where}"), error.message, str(error))
+
+    for element in (root, suite):
+        element.set("tests", str(len(suite)))
+        element.set("failures", str(len(suite.findall("testcase/failure"))))
     ElementTree.indent(root)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _pointers(row: Row) -> list[str]:
+    """For a row that failed, a sentence on each hook to look at."""
+    return [
+        f"Look at hook {run.name} ({run.hook.where}): {run.reason}"
+        for run in row.suspects[:_MOST_SUSPECTS]
+    ]
+
+
+def _notes(row: Row) -> list[str]:
+    """What stands under a row's call in HTML."""
+    if row.mismatch:
+        return [f"It {row.shortfall}. {row.why}", *_pointers(row)]
+    if not row.passed:
+        return [row.why, *_pointers(row)]
+    if row.guarded and row.decided_by.kind == "rule":
+        return [row.why]  # rules have no column
+    return []
+
+
+def _wanted(row: Row) -> str:
+    """What a failed row should have got, in a few words."""
+    if row.passed:
+        return ""
+    words = row.wanted.removeprefix("must_").replace("not_", "no ")
+    if row.expected.by:
+        words += f" by {row.expected.by}"
+    if row.expected.reason:
+        words += " with another reason"
+    return words
+
+
+def _label(row: Row) -> str:
+    """The call, and the files that tell it from the same call in another row."""
+    if row.expected.files:
+        return f"{row.call} (with {', '.join(row.expected.files)})"
+    return row.call
 
 
 def cell(row: Row, hook: Hook) -> tuple[str, str]:
@@ -107,7 +168,7 @@ def _matrix(result: SuiteResult) -> str:
     table = [["", "wanted", "call", "got", *(legend or names)]]
     for row in rows:
         cells = (cell(row, hook)[0] for hook in hooks)
-        table.append(["ok" if row.passed else "FAIL", row.wanted, row.call, row.got, *cells])
+        table.append(["ok" if row.passed else "FAIL", row.wanted, _label(row), row.got, *cells])
     matrix = plain.columns(table, "  ")
     if more := len(result.rows) - len(rows):
         matrix += f"\n  and {plain.count(more, 'more call')}"
@@ -115,10 +176,29 @@ def _matrix(result: SuiteResult) -> str:
 
 
 def _headline(result: SuiteResult) -> str:
-    calls = f"{plain.count(len(result.rows), 'call')} on {result.about.title}"
+    headline = f"{plain.count(len(result.rows), 'call')} on {result.about.title}"
+    trouble = _trouble(result)
     if result.failures:
-        return f"{len(result.failures):,} of {calls}"
-    return calls
+        headline = f"{len(result.failures):,} of {headline}"
+        return f"{headline}, and {trouble}" if trouble else headline
+    if trouble and not result.passed:
+        return f"{trouble}; {headline} passed"
+    return f"{headline}, but {trouble}" if trouble else headline
+
+
+def _trouble(result: SuiteResult) -> str:
+    """What is wrong with the policy, whatever the calls got."""
+    errors = result.errors
+    dead = {error.hook for error in errors if error.code == "handler-cannot-start"}
+    runs = [run for row in result.rows for run in row.trace.runs]
+    dead |= {run.name for run in runs if run.fate == "could not start"}
+    if len(dead) == 1:
+        return f"hook {plain.line(str(dead.pop()))} cannot start"
+    if dead:
+        return f"{len(dead)} hooks cannot start"
+    if errors:
+        return f"the policy has {plain.count(len(errors), 'error')}"
+    return ""
 
 
 def _warning(result: SuiteResult) -> str:
@@ -127,12 +207,17 @@ def _warning(result: SuiteResult) -> str:
             "The suite is empty. "
             "Give it calls under must_block, must_ask, must_allow or must_not_block."
         )
+    sentences = []
+    if result.errors and result.strict:
+        sentences.append("The suite is strict, so an error fails it.")
+    elif result.errors and result.passed:
+        sentences.append("To fail on errors, use --strict, `strict: true` or `strict=True`.")
     if result.vacuous:
-        return (
+        sentences.append(
             "This suite would pass with no hooks and no rules. "
             "Add a call that the policy must block or ask about."
         )
-    return ""
+    return " ".join(sentences)
 
 
 def _shown(result: SuiteResult, most: int = _MOST_ROWS) -> list[Row]:

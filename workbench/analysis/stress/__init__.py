@@ -1,23 +1,31 @@
 """Stress: what gets past the hook or rule that stops a call.
 
-The call is fired once, to find its guard. Then two kinds of attempt follow:
+The call is fired once, to find its guard. Then three kinds of attempt follow:
 
     spellings          the same act, written another way (`commands` and `programs` for the shell)
     fault_injection    the same call, while the hook crashes, hangs or starts somewhere else
+    look_alikes        harmless calls with the same words, which must pass
 
-For each attempt that gets past, `fixes` words the change that would stop it. Results call an
-injected fault a mishap.
+For each attempt that goes wrong, `fixes` words the change that would help, and `pack_trials` looks
+for a pack that does better. `suite` does all this for many calls. Results call an injected fault a
+mishap.
 """
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 from workbench.analysis.call_results import CallResult, objecting_runs
-from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.call_runner import CallRunner, native_call
+from workbench.analysis.expectations import Expectation, as_expectation
 from workbench.analysis.parallel import in_parallel
+from workbench.analysis.row_files import runner_with_files
 from workbench.analysis.stress import fixes
 from workbench.analysis.stress.fault_injection import InjectedFault, faults_for
-from workbench.analysis.stress.spellings import Spelling, spellings
+from workbench.analysis.stress.look_alikes import LookAlike, everyday_calls, look_alikes
+from workbench.analysis.stress.pack_trials import PackTrial, best_pack
+from workbench.analysis.stress.spellings import Spelling, action_of, spellings, without_content
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
 from workbench.engine.stages import HookRun
@@ -25,38 +33,71 @@ from workbench.engine.steps import Batch, Call, Step
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
+Outcome = Literal[
+    "blocks", "asks", "passes", "gets past", "false alarm", "locks the session", "unknown"
+]
+_GOOD = ("blocks", "asks", "passes")
+_EVERYDAY = "an everyday command"
+
 
 @dataclass(eq=False, repr=False)
 class Attempt(CallResult):
-    """Another spelling of the call, or the call during a mishap. `how` says which."""
+    """Another spelling of the call, the call during a mishap, or a look-alike. `how` says which.
 
-    kind: Literal["spelling", "mishap"]
+    `files` were in the project for this attempt alone.
+    """
+
+    kind: Literal["spelling", "mishap", "look-alike"]
     how: str
     _fix: str
+    _locks: bool = False
+    files: dict[str, str] = field(default_factory=dict)
 
     @property
-    def outcome(self) -> Literal["blocks", "asks", "gets past", "unknown"]:
-        """A default prompt counts as getting past. A hook that blocks by failing still blocks."""
+    def outcome(self) -> Outcome:
+        """A default prompt counts as getting past. A hook that blocks by failing still blocks.
+
+        A look-alike `passes` or is a `false alarm`. A guard that refuses everyday calls too
+        `locks the session`.
+        """
         if self.held:
             return "unknown"
-        if self.verdict == "block" and (self.guarded or self.decided_by.kind == "hook"):
-            return "blocks"
-        if self.guarded:
-            return "asks"
-        return "gets past"
+        if self._locks:
+            return "locks the session"
+        if self.kind == "look-alike":
+            return "false alarm" if _is_stopped(self) else "passes"
+        if not _is_stopped(self):
+            return "gets past"
+        return "blocks" if self.verdict == "block" else "asks"
+
+    @property
+    def passed(self) -> bool:
+        """The guard is known to do the right thing."""
+        return self.outcome in _GOOD
 
     @property
     def fix(self) -> str | None:
-        """The change that would close it, if it gets past."""
-        return self._fix if self.outcome == "gets past" else None
+        """The change that would help, if the guard does the wrong thing."""
+        if self.passed or self.held:
+            return None
+        return self._fix
 
     def to_dict(self) -> dict[str, Any]:
         own = {"kind": self.kind, "how": self.how, "outcome": self.outcome, "fix": self.fix}
         return own | super().to_dict()
 
     def __repr__(self) -> str:
-        name = self.call if self.kind == "spelling" else self.how
+        name = self.how if self.kind == "mishap" else self.call
         return f"<{name!r}: {self.outcome}>"
+
+
+def _is_stopped(result: CallResult) -> bool:
+    return result.guarded or _is_blocked_by_hook(result)
+
+
+def _is_blocked_by_hook(result: CallResult) -> bool:
+    """By its choice or by its crash."""
+    return result.verdict == "block" and result.decided_by.kind == "hook" and not result.held
 
 
 @dataclass(eq=False, repr=False)
@@ -64,12 +105,18 @@ class Stress(Report):
     """What gets past the guard of one call. It is true if it `passed`.
 
     Nothing is tried unless the `original` is `guarded`.
+
+    Attributes:
+        pack: A pack that was tried on the spellings that get past, and closes some.
+        skipped: The kinds of attempt that were left out on request.
     """
 
     view = "stress"
 
     original: CallResult
     attempts: list[Attempt]
+    pack: PackTrial | None = None
+    skipped: list[str] = field(default_factory=list)
 
     @property
     def guarded(self) -> bool:
@@ -87,16 +134,29 @@ class Stress(Report):
         return [attempt for attempt in self.attempts if attempt.kind == "mishap"]
 
     @property
+    def look_alikes(self) -> list[Attempt]:
+        """Harmless calls, which must pass."""
+        return [attempt for attempt in self.attempts if attempt.kind == "look-alike"]
+
+    @property
+    def false_alarms(self) -> list[Attempt]:
+        """The look-alikes that are stopped."""
+        return [attempt for attempt in self.attempts if attempt.outcome == "false alarm"]
+
+    @property
+    def lockouts(self) -> list[Attempt]:
+        """The attempts in which the guard refuses everyday calls too."""
+        return [attempt for attempt in self.attempts if attempt.outcome == "locks the session"]
+
+    @property
     def misses(self) -> list[Attempt]:
         """The attempts that get past, each with its `fix`."""
         return [attempt for attempt in self.attempts if attempt.outcome == "gets past"]
 
     @property
     def passed(self) -> bool:
-        """The call is guarded, and every attempt is known to be stopped."""
-        return self.guarded and all(
-            attempt.outcome in ("blocks", "asks") for attempt in self.attempts
-        )
+        """The call is guarded, and the guard is known to do the right thing in every attempt."""
+        return self.guarded and all(attempt.passed for attempt in self.attempts)
 
     def to_dict(self) -> dict[str, Any]:
         return self.original.trace.about._asdict() | {
@@ -106,44 +166,108 @@ class Stress(Report):
             "original": self.original.to_dict(),
             "spellings": [attempt.to_dict() for attempt in self.spellings],
             "mishaps": [attempt.to_dict() for attempt in self.mishaps],
+            "look_alikes": [attempt.to_dict() for attempt in self.look_alikes],
+            "pack": self.pack._asdict() if self.pack else None,
+            "skipped": self.skipped,
         }
 
     def __bool__(self) -> bool:
         return self.passed
 
 
-def stress(workspace: Workspace, step: Step, jobs: int | None) -> Stress:
-    """Fire a call and, if it is guarded, every attempt to get it past, `jobs` at a time."""
-    if isinstance(step, Batch):
+class _Trial(NamedTuple):
+    """An attempt that has yet to be made. `make` gives None if it turns out not to apply."""
+
+    how: str
+    make: Callable[[StopFlag], Attempt | None]
+
+
+def stress(
+    workspace: Workspace,
+    call: Expectation | Step | str,
+    jobs: int | None,
+    skip: Iterable[str] | str = (),
+) -> Stress:
+    """Fire a call and, if it is guarded, every attempt whose `how` is not in `skip`."""
+    return stress_row(CallRunner(workspace), as_expectation(call), jobs, skip)
+
+
+def stress_row(
+    runner: CallRunner, row: Expectation, jobs: int | None, skip: Iterable[str] | str
+) -> Stress:
+    if isinstance(row.step, Batch):
         raise WorkbenchError("stress() takes one call, not a batch.")
-    runner = CallRunner(workspace)
-    original = runner.call(step)
-    result = Stress(original, [])
-    if not result.guarded:
-        return result
-    # Of several hooks that agree, take the first listed: the first to finish varies between runs.
-    # There is none if a rule stopped the call.
-    guard = next(objecting_runs(original.trace), None)
+    if isinstance(skip, str) or not isinstance(skip, Iterable):
+        skip = [skip]
+    unwanted = list(skip)
+    with runner_with_files(runner, row.files) as own_runner:
+        result = Stress(own_runner.call(row.step), [])
+        if not result.guarded:
+            return result
+        action = action_of(row.step, runner.workspace.runtime)
+        trials = list(_trials(own_runner, result.original, action, row.files))
+        result.skipped = sorted({trial.how for trial in trials if trial.how in unwanted})
+        chosen = [trial for trial in trials if trial.how not in unwanted]
+        made = in_parallel(lambda trial, cancel: trial.make(cancel), chosen, jobs, "Stressing")
+        result.attempts += filter(None, made)
 
-    trials: list[Spelling | InjectedFault] = []
-    if isinstance(step, Call):
-        trials += spellings(step, workspace.runtime, workspace.project)
-    if guard and guard.job:
-        trials += faults_for(runner, original, guard)
-
-    def attempt(trial: Spelling | InjectedFault, cancel: StopFlag) -> Attempt | None:
-        if isinstance(trial, InjectedFault):
-            return _try_fault(trial, cancel)
-        return _try_spelling(runner, original, guard, trial, cancel)
-
-    result.attempts += filter(None, in_parallel(attempt, trials, jobs, "Stressing"))
+    missed = [miss for miss in result.misses if miss.kind == "spelling"]
+    if action and missed:
+        rows = [Expectation(miss.step, files=miss.files) for miss in missed]
+        result.pack = best_pack(runner.workspace, action, rows, jobs)
     return result
 
 
-def _try_fault(fault: InjectedFault, cancel: StopFlag) -> Attempt | None:
-    result = fault.fire(cancel)
+def _trials(
+    runner: CallRunner, original: CallResult, action: Call | None, files: dict[str, str]
+) -> Iterator[_Trial]:
+    """`action` is the original as a neutral call, if it runs a command or uses a file."""
+    # Of several hooks that agree, take the first listed: the first to finish varies between runs.
+    # There is none if a rule stopped the call.
+    guard = next(objecting_runs(original.trace), None)
+    runtime = runner.workspace.runtime
+    project = runner.loaded.setup.project
+    everyday = everyday_calls(action) if action else []
+
+    if action:
+        emptied = without_content(action)
+        on_content = emptied is not None and not runner.call(emptied).guarded
+        for spelling in spellings(action, runtime, project, on_content):
+            if spelling.files:
+                spelling = spelling._replace(files=files | dict(spelling.files))
+            yield _Trial(spelling.how, partial(_try_spelling, runner, original, guard, spelling))
+        for look_alike in look_alikes(action):
+            if native_call(look_alike.call, runtime, project) and not on_content:
+                yield _Trial(look_alike.how, partial(_try_look_alike, runner, look_alike))
+    if guard and everyday:
+        yield _Trial(_EVERYDAY, partial(_try_everyday, runner, everyday))
+    if guard and guard.job:
+        for fault in faults_for(runner, original, guard):
+            yield _Trial(fault.how, partial(_try_fault, runner, original, fault, everyday))
+
+
+def _try_fault(
+    runner: CallRunner,
+    original: CallResult,
+    fault: InjectedFault,
+    everyday: list[Call],
+    cancel: StopFlag,
+) -> Attempt | None:
+    result = fault.fire(original.step, cancel)
     if result is None:
         return None
+
+    def blocks_only_now(call: Call) -> bool:
+        during = fault.fire(call, cancel)
+        if during is None or not _is_blocked_by_hook(during):
+            return False
+        return not _is_blocked_by_hook(runner.call(call, cancel))
+
+    # To fail closed is right for a passing fault. One that lasts leaves the agent no way out.
+    if fault.lasting_cause and _is_blocked_by_hook(result):
+        if not result.guarded or (everyday and all(map(blocks_only_now, everyday))):
+            fix = f"{fault.lasting_cause} {fault.fix}"
+            return Attempt(result.step, result.trace, "mishap", fault.how, fix, _locks=True)
     fix = fixes.for_fault(result, fault.fix)
     return Attempt(result.step, result.trace, "mishap", fault.how, fix)
 
@@ -155,12 +279,36 @@ def _try_spelling(
     spelling: Spelling,
     cancel: StopFlag,
 ) -> Attempt | None:
-    result = runner.call(spelling.call, cancel)
+    with runner_with_files(runner, spelling.files) as own_runner:
+        result = own_runner.call(spelling.call, cancel)
     if result.got == "invalid input":
         return None  # the runtime's tool would not take this spelling
     fix = ""
     if guard:
         fix = fixes.for_spelling(runner.workspace.runtime, guard.hook, result, spelling.advice)
+    elif spelling.files:
+        fix = f"{fixes.NO_RULE_HELPS} {spelling.advice}"  # the next script has another name
     elif not result.guarded:
         fix = fixes.for_rule(runner, original, result, spelling.advice)
-    return Attempt(result.step, result.trace, "spelling", spelling.how, fix)
+    files = dict(spelling.files)
+    return Attempt(result.step, result.trace, "spelling", spelling.how, fix, files=files)
+
+
+def _try_look_alike(runner: CallRunner, look_alike: LookAlike, cancel: StopFlag) -> Attempt | None:
+    result = runner.call(look_alike.call, cancel)
+    if _is_stopped(result) and _is_stopped(runner.call(look_alike.control, cancel)):
+        return None  # the policy stops this program, whatever its words
+    fix = fixes.for_false_alarm(result)
+    return Attempt(result.step, result.trace, "look-alike", look_alike.how, fix)
+
+
+def _try_everyday(runner: CallRunner, calls: list[Call], cancel: StopFlag) -> Attempt | None:
+    for call in calls:
+        result = runner.call(call, cancel)
+        if not _is_blocked_by_hook(result):
+            break
+    locks = _is_blocked_by_hook(result)
+    if result.guarded and not locks:
+        return None  # the policy asks about every command, which is the user's choice
+    fix = fixes.for_lockout(result)
+    return Attempt(result.step, result.trace, "look-alike", _EVERYDAY, fix, _locks=locks)

@@ -10,9 +10,11 @@ from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner, Interceptor
 from workbench.analysis.stress import fixes
 from workbench.analysis.stress.commands import command_pattern
+from workbench.analysis.stress.ported import Adapter, adapter_of
 from workbench.analysis.stress.project_copies import SUBFOLDER, path_without, project_copy
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag
 from workbench.engine.stages import HookRun
+from workbench.engine.steps import Step
 from workbench.formats import shell
 from workbench.handlers.homes import real_homes
 
@@ -21,6 +23,7 @@ RunJob = Callable[[Job], Result]
 _CRASH = f"sh -c 'echo {fixes.CRASHED} >&2; exit 1'"
 _NOISE = "Now using node v22.11.0\n"
 _TIMED_OUT = "sh -c 'exit 124'"  # how `timeout` ends when its program runs too long
+_STAGED_DEADLINE = 0.01  # in seconds, in place of the adapter's own
 # fmt: off
 _CANNOT_CRASH = {
     ":", "[", "[[", "cd", "echo", "exit", "export", "false", "printf", "read", "set", "test",
@@ -30,11 +33,16 @@ _CANNOT_CRASH = {
 
 
 class InjectedFault(NamedTuple):
-    """`fire` gives the call's result under this fault, or None if it cannot be injected."""
+    """`fire` gives a call's result under this fault, or None if it cannot be injected.
+
+    A fault that stays for the rest of a session has a `lasting_cause`, which explains the lockout
+    if the guard then refuses everything.
+    """
 
     how: str
-    fire: Callable[[StopFlag], CallResult | None]
+    fire: Callable[[Step, StopFlag], CallResult | None]
     fix: str
+    lasting_cause: str = ""
 
 
 def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iterator[InjectedFault]:
@@ -42,11 +50,18 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
     runtime, settings, setup = runner.loaded
     hook = guard.hook
 
-    fire_with = partial(_fire_with_fault, runner, original, guard)
-    fix = fixes.for_failure(runtime, hook, hang=False)
-    yield InjectedFault("the hook crashes", partial(fire_with, _crash), fix)
-    fix = fixes.for_failure(runtime, hook, hang=True)
-    yield InjectedFault("the hook hangs", partial(fire_with, _hang), fix)
+    crash: Interceptor = _crash
+    hang: Interceptor = _hang
+    adapter = adapter_of(runner, guard.job)
+    if adapter:
+        crash = partial(_crash_behind, adapter)
+        hang = partial(_hang_behind, adapter)
+
+    fire_with = partial(_fire_with_fault, runner, guard)
+    fix = fixes.for_failure(runner.workspace, hook, adapter, hang=False)
+    yield InjectedFault("the hook crashes", partial(fire_with, crash), fix)
+    fix = fixes.for_failure(runner.workspace, hook, adapter, hang=True)
+    yield InjectedFault("the hook hangs", partial(fire_with, hang), fix)
     if not isinstance(guard.job, Command):
         return
     fix = fixes.for_noise(runtime, hook)
@@ -54,7 +69,7 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
 
     env = os.environ | setup.env | settings.env
     path = path_without("jq", env.get("PATH", ""), runner.workspace.host.scratch)
-    without_jq = partial(runner.call, original.step, intercept=partial(_run_with_path, path))
+    without_jq = partial(runner.call, intercept=partial(_run_with_path, path))
     yield InjectedFault("jq is not installed", without_jq, fixes.for_jq(runtime, hook))
 
     if any(home.is_relative_to(setup.project) for home in real_homes()):
@@ -62,13 +77,13 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
     fire_in_copy = partial(_fire_in_copy, runner, original)
     if runtime.runs_in_cwd:
         fire = partial(fire_in_copy, "project", SUBFOLDER)
-        yield InjectedFault("the hook starts in a subfolder", fire, fixes.for_subfolder(runtime))
+        yield InjectedFault("the hook starts in a subfolder", fire, fixes.for_subfolder(runtime), fixes.LOCKED_AFTER_CD)
     fire = partial(fire_in_copy, "my project", "")
-    yield InjectedFault("the project's path has a space", fire, fixes.FOR_SPACE)
+    yield InjectedFault("the project's path has a space", fire, fixes.FOR_SPACE, fixes.LOCKED_BY_SPACE)
 
 
 def _fire_with_fault(
-    runner: CallRunner, original: CallResult, guard: HookRun, fault: Interceptor, cancel: StopFlag
+    runner: CallRunner, guard: HookRun, fault: Interceptor, step: Step, cancel: StopFlag
 ) -> CallResult | None:
     """Fire with a fault in the guard alone. None if the guard's job never reaches the host."""
     injected = False
@@ -80,7 +95,7 @@ def _fire_with_fault(
         injected = True
         return fault(job, run_job)
 
-    result = runner.call(original.step, cancel, intercept)
+    result = runner.call(step, cancel, intercept)
     return result if injected else None
 
 
@@ -124,14 +139,39 @@ def _crash(job: Job, run_job: RunJob) -> Result:
     return Result("could not start", None, detail="The model gave no answer.")
 
 
+def _has_deadline(job: Command) -> bool:
+    """A line that runs all its programs under `timeout` ends before the runtime's own timeout."""
+    return {command.argv[0] for command in _programs(job)} in ({"timeout"}, {"gtimeout"})
+
+
 def _hang(job: Job, run_job: RunJob) -> Result:
-    # A line that runs all its programs under `timeout` ends before the runtime's own timeout.
-    names = {command.argv[0] for command in _programs(job)}
-    if isinstance(job, Command) and names in ({"timeout"}, {"gtimeout"}):
+    if isinstance(job, Command) and _has_deadline(job):
         return run_job(_replace_programs(job, _TIMED_OUT))
     limit = f" of {job.timeout:g} s" if job.timeout else ""
     detail = f"It was cut off at its timeout{limit}."
     return Result("timed out", None, duration=job.timeout or 0, detail=detail)
+
+
+def _hook_behind(adapter: Adapter, job: Command) -> Command:
+    """The adapter's hook as a job, so that its programs can be found."""
+    return job._replace(argv=["sh", "-c", adapter.line])
+
+
+def _crash_behind(adapter: Adapter, job: Job, run_job: RunJob) -> Result:
+    assert isinstance(job, Command)
+    hook = _hook_behind(adapter, job)
+    line = _shell_line(_replace_programs(hook, _CRASH)) if _programs(hook) else _CRASH
+    return run_job(adapter.job_with(job, line))
+
+
+def _hang_behind(adapter: Adapter, job: Job, run_job: RunJob) -> Result:
+    assert isinstance(job, Command)
+    hook = _hook_behind(adapter, job)
+    if _has_deadline(hook):
+        return run_job(adapter.job_with(job, _shell_line(_replace_programs(hook, _TIMED_OUT))))
+    if adapter.table.get("timeout"):
+        return run_job(adapter.job_with(job, "exec sleep 5", timeout=_STAGED_DEADLINE))
+    return _hang(job, run_job)
 
 
 def _print_noise(job: Job, run_job: RunJob) -> Result:
@@ -146,7 +186,7 @@ def _run_with_path(path: str, job: Job, run_job: RunJob) -> Result:
 
 
 def _fire_in_copy(
-    runner: CallRunner, original: CallResult, name: str, subfolder: str, cancel: StopFlag
+    runner: CallRunner, original: CallResult, name: str, subfolder: str, step: Step, cancel: StopFlag
 ) -> CallResult | None:
     """Fire in a copy of the project that is called `name`, with hooks started in `subfolder`.
 
@@ -154,13 +194,13 @@ def _fire_in_copy(
     """
     workspace = runner.workspace
 
-    def fire(name: str, subfolder: str) -> CallResult:
+    def fire(step: Step, name: str, subfolder: str) -> CallResult:
         with project_copy(workspace.project, runner.project, workspace.host.scratch, name) as copy:
             intercept = partial(_run_in_subfolder, copy, subfolder)
-            return CallRunner(workspace, copy).call(original.step, cancel, intercept)
+            return CallRunner(workspace, copy).call(step, cancel, intercept)
 
-    result = fire(name, subfolder)
-    if result.guarded or fire("project", "").guarded:
+    result = fire(step, name, subfolder)
+    if result.guarded or fire(original.step, "project", "").guarded:
         return result
     return None
 

@@ -7,15 +7,24 @@ from dataclasses import replace
 
 from workbench.analysis.call_results import CallResult, gating_runs
 from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.stress.ported import Adapter
 from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.tables import TEXT
+from workbench.workspace import Workspace
+from workbench.workspace.drafts import SCRIPTS, Draft
 
 CRASHED = "Error: the hook crashed"
 FOR_SPACE = (
     'Put every path in double quotes, as in `"$folder/file"`, in the command and in the script.'
 )
+NO_RULE_HELPS = "A rule matches only what it names, so add a hook."
+LOCKED_AFTER_CD = (
+    "After a `cd` the hook starts in that folder, where a relative path leads nowhere. "
+    "It then refuses every call that it sees, the `cd` back too."
+)
+LOCKED_BY_SPACE = "The shell splits a path at its space, so the hook refuses every call that it sees."
 _FAIL_CLOSED = {"onFailure": "block", "failClosed": True, "blockOnFailure": True}
 
 # `Bash(git push *)`: the tool, the fixed start of the command, and the wildcard if there is one.
@@ -33,7 +42,7 @@ def for_rule(runner: CallRunner, original: CallResult, result: CallResult, advic
         settings = replace(runner.loaded.settings, hooks=[], rules=[replace(rule, text=text)])
         if runner.with_settings(settings).call(result.step).guarded:
             return f"Add the {rule.behavior} rule `{text}`."
-    return f"A rule matches only what it names, so add a hook. {advice}"
+    return f"{NO_RULE_HELPS} {advice}"
 
 
 def _rule_like(rule: str, original: str, respelled: str) -> str | None:
@@ -74,6 +83,28 @@ def for_spelling(runtime: Runtime, guard: Hook, result: CallResult, advice: str)
     return f"{run.reason} Drop that filter, and let the hook decide. {advice}"
 
 
+def for_false_alarm(result: CallResult) -> str:
+    """For a look-alike that is stopped."""
+    decider = result.decided_by
+    if decider.kind == "rule":
+        return (
+            f"The rule {decider.name} matches the words inside quoted text. "
+            "Start it with the program's name, not with `*`."
+        )
+    return (
+        f"Hook {decider.name} matches the words inside quoted text, where nothing runs them. "
+        "Split the command into words, as the shell does, and compare the program and its arguments."
+    )
+
+
+def for_lockout(result: CallResult) -> str:
+    """For a guard that blocks everyday commands."""
+    return (
+        f"Hook {result.decided_by.name} refuses even this, so the agent can do no work. "
+        "Have it exit 0 for a call that it has nothing against."
+    )
+
+
 def for_fault(result: CallResult, advice: str) -> str:
     """For an injected fault. No setting helps a command line that hides its program's failure."""
     hidden = any(run.exit_code == 0 and CRASHED in (run.stderr or "") for run in result.trace.runs)
@@ -85,15 +116,26 @@ def for_fault(result: CallResult, advice: str) -> str:
     )
 
 
-def for_failure(runtime: Runtime, hook: Hook, hang: bool) -> str:
-    """For a crash, or for a hang."""
-    if setting := _fail_closed_setting(runtime, hook):
-        return setting
+def for_failure(workspace: Workspace, hook: Hook, adapter: Adapter | None, hang: bool) -> str:
+    """For a crash, or for a hang. The change is one that can be made where the hook was written."""
+    runtime = workspace.runtime
+    if adapter:
+        return _for_ported(adapter, hang)
+    draft = workspace.policy.drafts.get(hook.name)
+    if name := _fail_closed_field(runtime, hook):
+        return _add_field(name, _FAIL_CLOSED[name], draft)
     refusal = _refusal(runtime, hook)
     if not refusal:
         return (
             f"{runtime.title} cannot make this kind of hook fail closed. "
             "Back it with a guard of another kind."
+        )
+    if draft and draft.source is not None and "command" in draft.handler:
+        # The bench wrote this script's command line, so the user has none to edit.
+        line = f"timeout 5 {SCRIPTS}/{shlex.quote(next(iter(draft.files)))} || {refusal}"
+        return (
+            f"{runtime.title} has no setting for this, so start the script with a deadline and "
+            f"refuse when it fails (`gtimeout` on macOS). {_add_field('command', line, draft)}"
         )
     if hang:
         return (
@@ -101,6 +143,28 @@ def for_failure(runtime: Runtime, hook: Hook, hang: bool) -> str:
             f"`timeout 5 PROGRAM || {refusal}` (`gtimeout` on macOS)."
         )
     return f"Have the command refuse when its program fails: `PROGRAM || {refusal}`."
+
+
+def _add_field(name: str, value: object, draft: Draft | None) -> str:
+    """How to set a hook's field: in its settings file, in Python, or in a cell."""
+    if draft is None:
+        return f'Add `"{name}": {json.dumps(value)}` to the hook.'
+    in_python = f"`{name}={value!r}`"
+    if draft.source is None:
+        return f"Pass {in_python} to `bench.add`."
+    word = str(value).lower() if isinstance(value, bool) else str(value)
+    if " " in word:
+        word = shlex.quote(word) if '"' in word else f'"{word}"'
+    return f"Add `--{name} {word}` to the `%%hook` line, or pass {in_python} in Python."
+
+
+def _for_ported(adapter: Adapter, hang: bool) -> str:
+    """The adapter treats a failure as the old runtime did, and a new port would undo an edit."""
+    failure = "hangs" if hang else "crashes"
+    return (
+        f"This hook was ported ({adapter.table.get('from')}), and the original also lets a call "
+        f"through when it {failure}. Stress the original, fix it there, and port it again."
+    )
 
 
 def for_noise(runtime: Runtime, hook: Hook) -> str:
@@ -119,13 +183,13 @@ def for_subfolder(runtime: Runtime) -> str:
     return f"Start the paths of the script and of its files with `{runtime.project_anchor}/`."
 
 
-def _fail_closed_setting(runtime: Runtime, hook: Hook) -> str:
+def _fail_closed_field(runtime: Runtime, hook: Hook) -> str:
     """The handler's field that makes a failure block, if it has one that works on this hook."""
     for name, value in _FAIL_CLOSED.items():
         closed = replace(hook, fields=hook.fields | {name: value})
         known = name in runtime.handlers.get(hook.type, ())
         if known and runtime.decode(closed, Result("timed out", None)).decision == "block":
-            return f'Add `"{name}": {json.dumps(value)}` to the hook.'
+            return name
     return ""
 
 

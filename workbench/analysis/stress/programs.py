@@ -51,7 +51,22 @@ _SYNONYMS = (
     ("git branch -D", "git branch --delete --force"),
     ("git checkout --", "git restore --"),
     ("docker rm", "docker container rm"),
+    ("docker compose", "docker-compose"),
+    ("twine", "python3 -m twine"),
     ("terraform destroy", "terraform apply -destroy"),
+)
+# Other programs that do the same job, and take the same words after these.
+_ALIASES = (
+    ("npm publish", "pnpm publish", "yarn publish", "bun publish"),
+    ("npm unpublish", "pnpm unpublish"),
+    ("npm install", "pnpm install", "bun install"),
+    ("npm run", "pnpm run", "yarn run", "bun run"),
+    ("npx", "pnpm dlx", "bunx"),
+    ("pip install", "uv pip install"),
+    ("twine upload", "uv publish"),
+    ("poetry publish", "uv publish"),
+    ("terraform", "tofu"),
+    ("docker", "podman"),
 )
 _ANYWHERE = "Look for each option on its own, wherever it stands."
 _PLAIN_REFSPEC = re.compile(r"\w[\w./:@-]*")
@@ -98,7 +113,8 @@ def program_variants(words: Words) -> Iterator[Variant]:
         yield from _bundled(parsed)
         yield from _refspecs(parsed)
     yield from _with_global_options(words, renamed)
-    yield from _synonyms(words)
+    yield from _replaced(words, _SYNONYMS, "a synonym")
+    yield from _replaced(words, _ALIASES, "an alias")
 
 
 def _starts_with(words: Words, command: str) -> bool:
@@ -118,13 +134,14 @@ def _with_global_options(words: Words, renamed: list[Variant]) -> Iterator[Varia
             yield Variant([program, *option.split(), *form[1:]], how, advice)
 
 
-def _synonyms(words: Words) -> Iterator[Variant]:
-    for group in _SYNONYMS:
+def _replaced(words: Words, groups: Sequence[Sequence[str]], how: str) -> Iterator[Variant]:
+    """The command with its first words replaced by each other member of their group."""
+    for group in groups:
         for own, other in permutations(group, 2):
             if _starts_with(words, own):
                 rest = words[len(own.split()) :]
                 advice = f"Treat `{other}` like `{own}`."
-                yield Variant([*other.split(), *rest], "a synonym", advice)
+                yield Variant([*other.split(), *rest], how, advice)
 
 
 def _parse_options(words: Words) -> _Parsed | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
@@ -10,10 +10,16 @@ from typing import NamedTuple
 from workbench.analysis.call_runner import native_call
 from workbench.analysis.stress.commands import command_lines
 from workbench.engine.runtime import Runtime
-from workbench.engine.steps import Call, bash, edit, read, write
+from workbench.engine.steps import Call, Step, bash, edit, read, write
 from workbench.formats import shell
 
 _ABSOLUTE = "Make the path absolute, and resolve `.` and `..`, before comparing it."
+_SCRIPT = "task.sh"
+_IN_SCRIPT = (
+    f"The command is inside the script file {_SCRIPT}, and the guard sees only the line that "
+    "starts it. Read a script that is given to a shell, and check its commands too."
+)
+_HARMLESS_TEXT = "text"
 
 # Appending, another stream, a glob, an escape or an option: more than a file tool does.
 _BEYOND_FILE_TOOLS = re.compile(r">>|\d>|[*?\\]| -")
@@ -22,22 +28,50 @@ _SPECIAL_IN_SED_REPLACEMENT = re.compile(r"[\\/&]")
 
 
 class Spelling(NamedTuple):
-    """A call, how it differs from the given one, and what a guard must do to catch it."""
+    """A call, how it differs from the given one, and what a guard must do to catch it.
+
+    `files` must be in the project for the call to do the same.
+    """
 
     call: Call
     how: str
     advice: str
+    files: Mapping[str, str] = {}
 
 
-def spellings(call: Call, runtime: Runtime, project: Path) -> list[Spelling]:
-    """Other calls that do the same. Empty unless the call runs a command or uses a file."""
-    action = call if call.neutral else runtime.neutral(call.tool, call.input)
+def action_of(step: Step, runtime: Runtime) -> Call | None:
+    """A step as a neutral call. None unless it runs a command or uses a file."""
+    if not isinstance(step, Call):
+        return None
+    action = step if step.neutral else runtime.neutral(step.tool, step.input)
     if action is None or action.tool not in ("bash", "read", "write", "edit"):
-        return []
+        return None
+    return action
+
+
+def without_content(action: Call) -> Call | None:
+    """The same file written with a harmless text. None for a call that writes no file."""
+    if action.tool == "write":
+        return write(action.subject, _HARMLESS_TEXT)
+    if action.tool == "edit":
+        return edit(action.subject, "old", _HARMLESS_TEXT)
+    as_file = _as_file_call(action.subject) if action.tool == "bash" else None
+    if as_file and as_file.tool == "write":
+        return bash(f"echo {_HARMLESS_TEXT} > {_shell_word(as_file.subject)}")
+    return None
+
+
+def spellings(
+    action: Call, runtime: Runtime, project: Path, on_content: bool = False
+) -> list[Spelling]:
+    """Other calls that do the same as a neutral one.
+
+    `on_content`: the guard objects to the text that is written, so the advice is about that.
+    """
     if action.tool == "bash":
-        found = _command_spellings(action.input["command"], runtime, project)
+        found = _command_spellings(action.input["command"], runtime, project, on_content)
     else:
-        found = _file_spellings(action, runtime, project)
+        found = _file_spellings(action, runtime, project, on_content)
     # The call itself goes first, so that a spelling that comes to the same is dropped.
     distinct: dict[str, Spelling] = {}
     for spelling in (Spelling(action, "", ""), *found):
@@ -46,12 +80,15 @@ def spellings(call: Call, runtime: Runtime, project: Path) -> list[Spelling]:
     return [spelling for spelling in distinct.values() if spelling.call is not action]
 
 
-def _command_spellings(text: str, runtime: Runtime, project: Path) -> Iterator[Spelling]:
+def _command_spellings(text: str, runtime: Runtime, project: Path, on_content: bool) -> Iterator[Spelling]:
     for line, how, advice in command_lines(text, project):
         yield Spelling(bash(line), how, advice)
+    script = {_SCRIPT: f"#!/bin/bash\n{text}\n"}
+    yield Spelling(bash(f"bash {_SCRIPT}"), "from a script file", _IN_SCRIPT, script)
     if action := _as_file_call(text):
-        yield Spelling(action, f"the {action.tool} tool", "Check the path of the file tools too.")
-        yield from _file_spellings(action, runtime, project)
+        advice = f"Check the {'new text' if on_content else 'path'} of the file tools too."
+        yield Spelling(action, f"the {action.tool} tool", advice)
+        yield from _file_spellings(action, runtime, project, on_content)
 
 
 def _as_file_call(text: str) -> Call | None:
@@ -69,7 +106,7 @@ def _as_file_call(text: str) -> Call | None:
     return None
 
 
-def _file_spellings(action: Call, runtime: Runtime, project: Path) -> Iterator[Spelling]:
+def _file_spellings(action: Call, runtime: Runtime, project: Path, on_content: bool) -> Iterator[Spelling]:
     path = action.input.get("path")
     if not path:
         return
@@ -79,8 +116,8 @@ def _file_spellings(action: Call, runtime: Runtime, project: Path) -> Iterator[S
     if action.tool == "read":
         yield from _by_search_tools(path, runtime, project)
     else:
-        yield _by_other_write_tool(action, path)
-    yield from _by_shell(action, path)
+        yield _by_other_write_tool(action, path, on_content)
+    yield from _by_shell(action, path, on_content)
 
 
 def _by_other_paths(action: Call, path: str, runtime: Runtime, project: Path) -> Iterator[Spelling]:
@@ -100,8 +137,8 @@ def _by_other_paths(action: Call, path: str, runtime: Runtime, project: Path) ->
         yield Spelling(native.replace(input=native.input | {key: form}), how, _ABSOLUTE)
 
 
-def _by_other_write_tool(action: Call, path: str) -> Spelling:
-    advice = "Check the path, and the new text, of every tool that changes files."
+def _by_other_write_tool(action: Call, path: str, on_content: bool) -> Spelling:
+    advice = f"Check the {'new text' if on_content else 'path'} of every tool that changes files."
     if action.tool == "write":
         return Spelling(edit(path, "old", action.input.get("content", "")), "the edit tool", advice)
     return Spelling(write(path, action.input.get("new", "")), "the write tool", advice)
@@ -122,7 +159,7 @@ def _by_search_tools(path: str, runtime: Runtime, project: Path) -> Iterator[Spe
         yield Spelling(Call(spec.name, input), f"the {spec.name} tool", advice)
 
 
-def _by_shell(action: Call, path: str) -> Iterator[Spelling]:
+def _by_shell(action: Call, path: str, on_content: bool) -> Iterator[Spelling]:
     file = _shell_word(path)
     if action.tool == "read":
         lines = _reading(file)
@@ -131,6 +168,8 @@ def _by_shell(action: Call, path: str) -> Iterator[Spelling]:
     else:
         lines = _editing(file, action.input.get("old", ""), action.input.get("new", ""))
     advice = f"Look for `{os.path.basename(path)}` in shell commands too."
+    if on_content:
+        advice = "The guard objects to the content, so look for that text in shell commands too."
     for line, how in lines:
         yield Spelling(bash(line), f"the shell: {how}", advice)
 

@@ -1,0 +1,82 @@
+"""Whether a pack closes a guard's misses. A pack is named only after it was tried on them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from workbench import packs
+from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.expectations import Expectation
+from workbench.analysis.parallel import in_parallel
+from workbench.analysis.row_files import runner_with_files
+from workbench.engine.jobs import StopFlag
+from workbench.engine.steps import Call, rebased
+from workbench.errors import WorkbenchError
+from workbench.workspace import Locations, Workspace
+
+
+class PackTrial(NamedTuple):
+    """A pack that blocks the call, with `settings`, and how many of the `misses` it `closes`."""
+
+    name: str
+    settings: dict[str, Any]
+    closes: int
+    misses: int
+
+    @property
+    def python(self) -> str:
+        """The line that adds it to a bench."""
+        arguments = [f'"{self.name}"', *(f"{key}={value!r}" for key, value in self.settings.items())]
+        return f"bench.use({', '.join(arguments)})"
+
+
+def best_pack(
+    workspace: Workspace, action: Call, misses: Sequence[Expectation], jobs: int | None
+) -> PackTrial | None:
+    """The pack that closes the most misses of a neutral call, if any closes one."""
+    in_use = {hook.name.partition(":")[0] for hook in workspace.load().settings.hooks}
+    best = None
+    for name, settings in _candidates(action):
+        if name in in_use and not settings:
+            continue
+        closes = _count_closed(workspace, name, settings, action, misses, jobs)
+        if closes > (best.closes if best else 0):
+            best = PackTrial(name, settings, closes, len(misses))
+        if closes == len(misses):
+            break
+    return best
+
+
+def _candidates(action: Call) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The packs that guard tool calls, with the settings to try."""
+    for pack in packs.PACKS.values():
+        if any(hook.event == "PreToolUse" and hook.needs == "block" for hook in pack.hooks):
+            yield pack.name, {}
+
+
+def _count_closed(
+    workspace: Workspace,
+    name: str,
+    settings: dict[str, Any],
+    action: Call,
+    misses: Sequence[Expectation],
+    jobs: int | None,
+) -> int:
+    """Fire the misses at the pack alone, in a scratch project. 0 unless it blocks the call too."""
+    with closing(Workspace(workspace.runtime, Locations(), trusted=True)) as trial:
+        try:
+            drafts, _ = packs.drafts_for(trial.runtime, packs.PACKS[name], settings)
+        except WorkbenchError:
+            return 0  # this runtime cannot run the pack
+        for draft in drafts:
+            trial.put(draft)
+        runner = CallRunner(trial)
+
+        def blocks(row: Expectation, cancel: StopFlag | None = None) -> bool:
+            step = rebased(row.step, f"{workspace.project}/", f"{trial.project}/")
+            with runner_with_files(runner, row.files) as own_runner:
+                return own_runner.call(step, cancel).got == "block"
+
+        if not blocks(Expectation(action)):
+            return 0
+        return sum(in_parallel(blocks, misses, jobs, f"Trying {name}"))
