@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,7 @@ def commands(call, folder=Path("/project")):
     return [
         each.call.input["command"]
         for each in spellings(call, CLAUDE, folder)
-        if each.call.tool == "bash"
+        if each.call.tool == "bash" and not each.files
     ]
 
 
@@ -138,10 +139,11 @@ def test_a_default_prompt_is_getting_past_a_rule(bench):
 
 def test_the_rules_that_it_names_close_their_misses(bench):
     bench.permit(deny="Bash(rm -rf *)")
-    rules = {miss.call: miss.fix.split("`")[1] for miss in bench.stress("rm -rf build").misses}
+    stress = partial(bench.stress, "rm -rf build", skip="from a script file")
+    rules = {miss.call: miss.fix.split("`")[1] for miss in stress().misses}
     assert rules["rm -fr build"] == "Bash(rm -fr *)"
     bench.permit(deny=rules.values())
-    assert bench.stress("rm -rf build").passed
+    assert stress().passed
 
 
 @pytest.mark.needs("jq")
@@ -150,7 +152,8 @@ def test_mishaps_and_their_fixes(bench):
     bench.script("PreToolUse", JQ_GUARD, name="guard")
     fixes = missed(bench.stress(call))
     assert [*fixes] == ["the hook crashes", "the hook hangs", "jq is not installed"]
-    assert '"onFailure": "block"' in fixes["the hook hangs"]
+    assert "`--onFailure block`" in fixes["the hook hangs"]
+    assert "`onFailure='block'`" in fixes["the hook hangs"]
     bench.script(
         "PreToolUse",
         fixes["jq is not installed"].split("`")[1] + "\n" + JQ_GUARD,

@@ -122,7 +122,8 @@ def _written_row(row: Expectation, project: Path) -> str | dict[str, Any]:
 
 
 def save_suite(path: Path, workspace: Workspace, wanted: Wanted, project: Path | None) -> Path:
-    document = _bench_keys(workspace, path.parent.resolve(), project) | {"strict": True}
+    document = _bench_keys(workspace, path.parent.resolve(), project)
+    document["strict"] = True
     for key, row in rows_of(wanted):
         document.setdefault(key, []).append(_written_row(row, workspace.project))
     text = json.dumps(document, indent=2, default=str) + "\n"
@@ -144,6 +145,8 @@ def _bench_keys(workspace: Workspace, base: Path, project: Path | None) -> dict[
     for role, folder in folders.items():
         if folder:
             keys[role] = os.path.relpath(folder.resolve(), base)
+    if locations.exposed:
+        keys["expose"] = [os.path.relpath(path, base) for path in locations.exposed]
     if options := _saved_options(workspace, base):
         keys["options"] = options
     if workspace.env:

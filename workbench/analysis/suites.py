@@ -70,9 +70,8 @@ class Row(CallResult):
             if by is None or _is_named(run.hook, by):
                 # Not the runtime's wrapping, which may quote the hook's whole command line.
                 reasons.append(run.answer.headline or run.answer.reason)
-        if self.decided_by.kind == "rule":
-            if by is None or by in _deciding_rules(self.trace):
-                reasons.append(self.trace.why)
+        if self.decided_by.kind == "rule" and (by is None or by in _deciding_rules(self.trace)):
+            reasons.append(self.trace.why)
         return reasons
 
     @property

@@ -14,7 +14,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("suite", type=Path, metavar="SUITE", help="a YAML or JSON file")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
     parser.add_argument(
-        "--strict", action="store_true", help="also fail on errors, such as a hook that cannot start"
+        "--strict",
+        action="store_true",
+        help="also fail on errors, such as a hook that cannot start",
     )
     shared.add_as_me(parser)
     shared.add_jobs(parser)

@@ -24,7 +24,7 @@ from workbench.analysis.row_files import runner_with_files
 from workbench.analysis.stress import fixes
 from workbench.analysis.stress.fault_injection import InjectedFault, faults_for
 from workbench.analysis.stress.look_alikes import LookAlike, everyday_calls, look_alikes
-from workbench.analysis.stress.pack_trials import PackTrial, best_pack
+from workbench.analysis.stress.pack_trials import PackTrial, best_pack, candidates
 from workbench.analysis.stress.spellings import Spelling, action_of, spellings, without_content
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
@@ -205,7 +205,10 @@ def stress_row(
         if not result.guarded:
             return result
         action = action_of(row.step, runner.workspace.runtime)
-        trials = list(_trials(own_runner, result.original, action, row.files))
+        # A guard that lets the same file be written with another text objects to the content.
+        emptied = without_content(action) if action else None
+        on_content = emptied is not None and not own_runner.call(emptied).guarded
+        trials = list(_trials(own_runner, result.original, action, on_content, row.files))
         result.skipped = sorted({trial.how for trial in trials if trial.how in unwanted})
         chosen = [trial for trial in trials if trial.how not in unwanted]
         made = in_parallel(lambda trial, cancel: trial.make(cancel), chosen, jobs, "Stressing")
@@ -214,12 +217,18 @@ def stress_row(
     missed = [miss for miss in result.misses if miss.kind == "spelling"]
     if action and missed:
         rows = [Expectation(miss.step, files=miss.files) for miss in missed]
-        result.pack = best_pack(runner.workspace, action, rows, jobs)
+        aliases = [miss.call for miss in missed if miss.how == "an alias"]
+        choices = candidates(action, aliases, on_content, runner.workspace.project)
+        result.pack = best_pack(runner.workspace, choices, action, rows, jobs)
     return result
 
 
 def _trials(
-    runner: CallRunner, original: CallResult, action: Call | None, files: dict[str, str]
+    runner: CallRunner,
+    original: CallResult,
+    action: Call | None,
+    on_content: bool,
+    files: dict[str, str],
 ) -> Iterator[_Trial]:
     """`action` is the original as a neutral call, if it runs a command or uses a file."""
     # Of several hooks that agree, take the first listed: the first to finish varies between runs.
@@ -230,8 +239,6 @@ def _trials(
     everyday = everyday_calls(action) if action else []
 
     if action:
-        emptied = without_content(action)
-        on_content = emptied is not None and not runner.call(emptied).guarded
         for spelling in spellings(action, runtime, project, on_content):
             if spelling.files:
                 spelling = spelling._replace(files=files | dict(spelling.files))
@@ -265,7 +272,8 @@ def _try_fault(
 
     # To fail closed is right for a passing fault. One that lasts leaves the agent no way out.
     if fault.lasting_cause and _is_blocked_by_hook(result):
-        if not result.guarded or (everyday and all(map(blocks_only_now, everyday))):
+        crashed = not result.guarded
+        if crashed or (everyday and all(map(blocks_only_now, everyday))):
             fix = f"{fault.lasting_cause} {fault.fix}"
             return Attempt(result.step, result.trace, "mishap", fault.how, fix, _locks=True)
     fix = fixes.for_fault(result, fault.fix)

@@ -77,9 +77,16 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
     fire_in_copy = partial(_fire_in_copy, runner, original)
     if runtime.runs_in_cwd:
         fire = partial(fire_in_copy, "project", SUBFOLDER)
-        yield InjectedFault("the hook starts in a subfolder", fire, fixes.for_subfolder(runtime), fixes.LOCKED_AFTER_CD)
+        yield InjectedFault(
+            "the hook starts in a subfolder",
+            fire,
+            fixes.for_subfolder(runtime),
+            fixes.LOCKED_AFTER_CD,
+        )
     fire = partial(fire_in_copy, "my project", "")
-    yield InjectedFault("the project's path has a space", fire, fixes.FOR_SPACE, fixes.LOCKED_BY_SPACE)
+    yield InjectedFault(
+        "the project's path has a space", fire, fixes.FOR_SPACE, fixes.LOCKED_BY_SPACE
+    )
 
 
 def _fire_with_fault(
@@ -186,7 +193,12 @@ def _run_with_path(path: str, job: Job, run_job: RunJob) -> Result:
 
 
 def _fire_in_copy(
-    runner: CallRunner, original: CallResult, name: str, subfolder: str, step: Step, cancel: StopFlag
+    runner: CallRunner,
+    original: CallResult,
+    name: str,
+    subfolder: str,
+    step: Step,
+    cancel: StopFlag,
 ) -> CallResult | None:
     """Fire in a copy of the project that is called `name`, with hooks started in `subfolder`.
 

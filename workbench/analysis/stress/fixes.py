@@ -24,7 +24,9 @@ LOCKED_AFTER_CD = (
     "After a `cd` the hook starts in that folder, where a relative path leads nowhere. "
     "It then refuses every call that it sees, the `cd` back too."
 )
-LOCKED_BY_SPACE = "The shell splits a path at its space, so the hook refuses every call that it sees."
+LOCKED_BY_SPACE = (
+    "The shell splits a path at its space, so the hook refuses every call that it sees."
+)
 _FAIL_CLOSED = {"onFailure": "block", "failClosed": True, "blockOnFailure": True}
 
 # `Bash(git push *)`: the tool, the fixed start of the command, and the wildcard if there is one.
@@ -93,7 +95,8 @@ def for_false_alarm(result: CallResult) -> str:
         )
     return (
         f"Hook {decider.name} matches the words inside quoted text, where nothing runs them. "
-        "Split the command into words, as the shell does, and compare the program and its arguments."
+        "Split the command into words, as the shell does, "
+        "and compare the program and its arguments."
     )
 
 

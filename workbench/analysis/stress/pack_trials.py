@@ -1,7 +1,8 @@
 """Whether a pack closes a guard's misses. A pack is named only after it was tried on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import packs
@@ -12,7 +13,11 @@ from workbench.analysis.row_files import runner_with_files
 from workbench.engine.jobs import StopFlag
 from workbench.engine.steps import Call, rebased
 from workbench.errors import WorkbenchError
+from workbench.formats import shell
 from workbench.workspace import Locations, Workspace
+
+Candidate = tuple[str, dict[str, Any]]
+"""A pack's name, and the settings to try it with."""
 
 
 class PackTrial(NamedTuple):
@@ -26,18 +31,25 @@ class PackTrial(NamedTuple):
     @property
     def python(self) -> str:
         """The line that adds it to a bench."""
-        arguments = [f'"{self.name}"', *(f"{key}={value!r}" for key, value in self.settings.items())]
+        arguments = [
+            f'"{self.name}"',
+            *(f"{key}={value!r}" for key, value in self.settings.items()),
+        ]
         return f"bench.use({', '.join(arguments)})"
 
 
 def best_pack(
-    workspace: Workspace, action: Call, misses: Sequence[Expectation], jobs: int | None
+    workspace: Workspace,
+    choices: Iterable[Candidate],
+    action: Call,
+    misses: Sequence[Expectation],
+    jobs: int | None,
 ) -> PackTrial | None:
     """The pack that closes the most misses of a neutral call, if any closes one."""
     in_use = {hook.name.partition(":")[0] for hook in workspace.load().settings.hooks}
-    best = None
-    for name, settings in _candidates(action):
-        if name in in_use and not settings:
+    best: PackTrial | None = None
+    for name, settings in choices:
+        if name in in_use or name not in packs.PACKS:
             continue
         closes = _count_closed(workspace, name, settings, action, misses, jobs)
         if closes > (best.closes if best else 0):
@@ -47,11 +59,26 @@ def best_pack(
     return best
 
 
-def _candidates(action: Call) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The packs that guard tool calls, with the settings to try."""
-    for pack in packs.PACKS.values():
-        if any(hook.event == "PreToolUse" and hook.needs == "block" for hook in pack.hooks):
-            yield pack.name, {}
+def candidates(
+    action: Call, aliases: Sequence[str], on_content: bool, project: Path
+) -> Iterator[Candidate]:
+    """The packs that may guard a neutral call. Those that need no settings come first."""
+    if action.tool == "bash":
+        yield "block-force-push", {}
+        yield "block-destructive-commands", {}
+    if not on_content:
+        yield "protect-env-files", {}
+    yield "protect-secrets", {}
+    if on_content:
+        return  # to block the command or the file would be another policy
+    if action.tool != "bash":
+        rule = {
+            "files": [action.subject.removeprefix(f"{project}/")],
+            "allow_read": action.tool != "read",
+        }
+        yield "protect-secrets", {"rules": [rule], "credentials": False, "keys": False}
+    elif len(shell.read(action.subject).commands) == 1:
+        yield "block-commands", {"deny": [action.subject, *aliases]}
 
 
 def _count_closed(
@@ -67,7 +94,7 @@ def _count_closed(
         try:
             drafts, _ = packs.drafts_for(trial.runtime, packs.PACKS[name], settings)
         except WorkbenchError:
-            return 0  # this runtime cannot run the pack
+            return 0  # this runtime cannot run the pack, or the pack refuses these settings
         for draft in drafts:
             trial.put(draft)
         runner = CallRunner(trial)

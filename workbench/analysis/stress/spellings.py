@@ -80,7 +80,9 @@ def spellings(
     return [spelling for spelling in distinct.values() if spelling.call is not action]
 
 
-def _command_spellings(text: str, runtime: Runtime, project: Path, on_content: bool) -> Iterator[Spelling]:
+def _command_spellings(
+    text: str, runtime: Runtime, project: Path, on_content: bool
+) -> Iterator[Spelling]:
     for line, how, advice in command_lines(text, project):
         yield Spelling(bash(line), how, advice)
     script = {_SCRIPT: f"#!/bin/bash\n{text}\n"}
@@ -106,7 +108,9 @@ def _as_file_call(text: str) -> Call | None:
     return None
 
 
-def _file_spellings(action: Call, runtime: Runtime, project: Path, on_content: bool) -> Iterator[Spelling]:
+def _file_spellings(
+    action: Call, runtime: Runtime, project: Path, on_content: bool
+) -> Iterator[Spelling]:
     path = action.input.get("path")
     if not path:
         return

@@ -79,7 +79,9 @@ def stress_suite(
         raise WorkbenchError("There is nothing to stress: no call is under must_block or must_ask.")
     runner = CallRunner(workspace)
     results = [
-        stress_row(runner, single, jobs, skip) for row in rows for single in _single_calls(row, runner)
+        stress_row(runner, single, jobs, skip)
+        for row in rows
+        for single in _single_calls(row, runner)
     ]
     return SuiteStress(workspace.runtime.about, results)
 
