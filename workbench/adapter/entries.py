@@ -106,3 +106,9 @@ def handler_for(source: ProbedHook, target: ProbedHook, line: str) -> dict[str, 
     if "statusMessage" in known and "statusMessage" in hook.fields:
         handler["statusMessage"] = hook.fields["statusMessage"]
     return handler
+
+
+def with_fallback(command: str, fallback: str) -> str:
+    """A command line that runs `fallback` if `command` fails."""
+    # Cursor may add the payload as a here-document. Without the braces, only `fallback` gets it.
+    return f"{{ {command} || {fallback}; }}"

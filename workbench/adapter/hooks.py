@@ -73,7 +73,7 @@ def adapt(
     table_file = _table_file_name(name, launch)
     line = f"python3 -BS {SCRIPTS}/ported/adapter.py {table_file}"
     if fail_closed and source.moment == "before_tool" and not hook.background:
-        line += f" || {verdicts.blocking_command(target)}"
+        line = entries.with_fallback(line, verdicts.blocking_command(target))
     adapter_files = {
         "ported/adapter.py": Path(script.__file__).read_text("utf-8"),
         f"ported/{table_file}": as_text(table),

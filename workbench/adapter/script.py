@@ -19,7 +19,9 @@ Json = dict[str, Any]
 
 SCRIPTS = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 WEAKEST_FIRST = ("pass", "allow", "notice", "context", "halt", "rewrite", "ask", "block")
-LOOKED_THROUGH = r"\w+=.*|!|if|then|elif|else|while|until|do|timeout|nice|nohup|time|command|env|xargs"
+LOOKED_THROUGH = (
+    r"\w+=.*|!|if|then|elif|else|while|until|do|timeout|nice|nohup|time|command|env|xargs"
+)
 
 
 def is_slot(form: Any) -> bool:
@@ -29,14 +31,19 @@ def is_slot(form: Any) -> bool:
 def fits(form: Any, value: Any) -> bool:
     """Whether a value has all that a form spells out."""
     if isinstance(form, dict):
-        return all(fits(part, value.get(key) if isinstance(value, dict) else None) for key, part in form.items())
+        return all(
+            fits(part, value.get(key) if isinstance(value, dict) else None)
+            for key, part in form.items()
+        )
     return is_slot(form) or (type(form), form) == (type(value), value)
 
 
 def pick(form: Any, value: Any) -> Json:
     """What a value has in a form's slots."""
     if isinstance(form, dict) and isinstance(value, dict):
-        return {slot: found for key in form for slot, found in pick(form[key], value.get(key)).items()}
+        return {
+            slot: found for key in form for slot, found in pick(form[key], value.get(key)).items()
+        }
     return {form: value} if is_slot(form) and value is not None else {}
 
 
@@ -47,7 +54,11 @@ def fill(form: Any, values: Json) -> Any:
         return [fill(part, values) for part in form]
     if is_slot(form):
         return values.get(form, "")
-    return re.sub(r"<\w+>", lambda slot: str(values.get(slot[0], slot[0])), form) if isinstance(form, str) else form
+    return (
+        re.sub(r"<\w+>", lambda slot: str(values.get(slot[0], slot[0])), form)
+        if isinstance(form, str)
+        else form
+    )
 
 
 def merged(first: Any, second: Any) -> Any:
@@ -64,7 +75,9 @@ def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
     fitting = [route for route in table["routes"] if fits(route["gets"], event)]
     if not fitting:
         raise ValueError("the payload is about no tool that it knows")
-    route = max(fitting, key=lambda route: (route["action"] != "other", len(pick(route["gets"], event))))
+    route = max(
+        fitting, key=lambda route: (route["action"] != "other", len(pick(route["gets"], event)))
+    )
     values = pick(route["gets"], event)
     if route["action"] == "editor":
         values["<patch>"] = as_patch(values.pop("<input>", None))
@@ -75,7 +88,9 @@ def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
     if "<patch>" not in values:
         yield route, values
     for action, change in changes(values.get("<patch>", "")):
-        yield from ((other, {**values, **change}) for other in table["routes"] if other["action"] == action)
+        yield from (
+            (other, {**values, **change}) for other in table["routes"] if other["action"] == action
+        )
 
 
 def as_patch(given: Any) -> str:
@@ -86,16 +101,25 @@ def as_patch(given: Any) -> str:
     paths = dict.fromkeys(text for key, text in found if key.lower().endswith("path"))
     if not paths:
         raise ValueError("the tool's input names no file")
-    signed = [("-" if key.startswith("old") else "+", text) for key, text in found if re.match("old|new|.*text", key)]
+    signed = [
+        ("-" if key.startswith("old") else "+", text)
+        for key, text in found
+        if re.match("old|new|.*text", key)
+    ]
     body = "".join(f"{sign}{line}\n" for sign, text in signed for line in text.splitlines())
-    return "".join(f"*** {'Add' if ('command', 'create') in found else 'Update'} File: {p}\n{body}" for p in paths)
+    return "".join(
+        f"*** {'Add' if ('command', 'create') in found else 'Update'} File: {p}\n{body}"
+        for p in paths
+    )
 
 
 def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield key, value
     elif isinstance(value, (dict, list)):
-        for name, part in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+        for name, part in (
+            value.items() if isinstance(value, dict) else ((key, item) for item in value)
+        ):
             yield from texts_in(part, name)
 
 
@@ -106,22 +130,38 @@ def changes(patch: str) -> Iterator[tuple[str, Json]]:
     for at in range(1, len(parts), 3):
         verb, path, body = parts[at : at + 3]
         old, new = ("\n".join(re.findall(rf"(?m)^[ {sign}](.*)", body)) for sign in "-+")
-        change = {"<path>": path.strip(), "<old>": old, "<new>": new, "<content>": new + "\n", "<patched>": True}
+        change = {
+            "<path>": path.strip(),
+            "<old>": old,
+            "<new>": new,
+            "<content>": new + "\n",
+            "<patched>": True,
+        }
         yield "write" if verb == "Add File" else "edit", change
 
 
 def completed(table: Json, action: str, values: Json) -> Json:
     """Add what follows from the values, and the project, where the runtime does not name it."""
-    above = SCRIPTS.removesuffix(f"/{table['folder']}") if SCRIPTS.endswith(f"/{table['folder']}") else os.getcwd()
+    above = (
+        SCRIPTS.removesuffix(f"/{table['folder']}")
+        if SCRIPTS.endswith(f"/{table['folder']}")
+        else os.getcwd()
+    )
     project = values.get("<project>") or os.environ.get("HOOK_PROJECT") or above
     text, cwd = values.get("<content>", values.get("<new>", "")), values.get("<cwd>") or os.getcwd()
     values = {"<content>": text, "<new>": text, **values, "<project>": project, "<cwd>": cwd}
     if "<path>" in values:
-        path = values["<path>"] = os.path.normpath(os.path.join(cwd, os.path.expanduser(values["<path>"])))
+        path = values["<path>"] = os.path.normpath(
+            os.path.join(cwd, os.path.expanduser(values["<path>"]))
+        )
         values["<file>"] = path.removeprefix(f"{project}/")
         sides = (("-", values.get("<old>", "")), ("+", values["<new>"]))
         body = "".join(f"{sign}{line}\n" for sign, text in sides for line in text.splitlines())
-        head = f"Add File: {values['<file>']}" if action == "write" else f"Update File: {values['<file>']}\n@@"
+        head = (
+            f"Add File: {values['<file>']}"
+            if action == "write"
+            else f"Update File: {values['<file>']}\n@@"
+        )
         values["<patch>"] = f"*** Begin Patch\n*** {head}\n{body}*** End Patch\n"
     return values
 
@@ -136,7 +176,9 @@ def wanted(only: Json, values: Json) -> bool:
     except ValueError:
         return True
     unquoted = re.sub(r"""("[^"]*")|'[^']*'""", r"\1", text)
-    return bool(re.search(only["doubt"], unquoted)) or any(re.search(only["pattern"], each) for each in texts)
+    return bool(re.search(only["doubt"], unquoted)) or any(
+        re.search(only["pattern"], each) for each in texts
+    )
 
 
 def simple_commands(line: str) -> Iterator[str]:
@@ -166,17 +208,32 @@ def spellings(words: list[str]) -> list[str]:
 def run(table: Json, gives: Json, values: Json) -> tuple[int | None, str, str]:
     """The hook's exit code, None after a timeout, and its two streams."""
     stdin = json.dumps(fill(gives["stdin"], values), separators=(",", ":"), ensure_ascii=False)
-    env = {name: str(value) for name, value in fill(gives["env"], {**values, "<stdin>": stdin}).items()}
-    env = {**os.environ, **{name: value for name, value in env.items() if len(value.encode(errors="replace")) <= 32768}}
+    env = {
+        name: str(value) for name, value in fill(gives["env"], {**values, "<stdin>": stdin}).items()
+    }
+    env = {
+        **os.environ,
+        **{
+            name: value
+            for name, value in env.items()
+            if len(value.encode(errors="replace")) <= 32768
+        },
+    }
     env.update(HOOK_SCRIPTS=SCRIPTS, HOOK_PROJECT=values["<project>"])
     pipe, limit = subprocess.PIPE, table["timeout"]
-    hook = subprocess.Popen(table["run"], stdin=pipe, stdout=pipe, stderr=pipe, cwd=fill(table["cwd"], values), env=env)
+    hook = subprocess.Popen(
+        table["run"], stdin=pipe, stdout=pipe, stderr=pipe, cwd=fill(table["cwd"], values), env=env
+    )
     try:
         stdout, stderr = hook.communicate(f"{stdin}\n".encode(errors="replace"), limit)
     except subprocess.TimeoutExpired:
         hook.kill()
         return None, "", f"It gave no answer in {limit:g} seconds."
-    return hook.returncode, stdout.decode("utf-8-sig", "replace").strip(), stderr.decode(errors="replace").strip()
+    return (
+        hook.returncode,
+        stdout.decode("utf-8-sig", "replace").strip(),
+        stderr.decode(errors="replace").strip(),
+    )
 
 
 def meaning(reads: Json, code: int | None, stdout: str, stderr: str) -> Json:
@@ -188,11 +245,25 @@ def meaning(reads: Json, code: int | None, stdout: str, stderr: str) -> Json:
     except ValueError:
         output = None
     said: Json = {}
-    for form in reads["forms"] if isinstance(output, dict) and ending in reads["json_after"] else ():
+    for form in (
+        reads["forms"] if isinstance(output, dict) and ending in reads["json_after"] else ()
+    ):
         found = pick(form["prints"], output)
-        if fits(form["when"], output) and all(found.get(slot) for slot in pick(form["when"], form["when"])):
-            said[form["means"]] = found.get("<input>") or found.get("<text>") or said.get(form["means"]) or ""
-    kind = "json" if isinstance(output, dict) else "broken json" if stdout[:1] == "{" else "text" if stdout else ""
+        if fits(form["when"], output) and all(
+            found.get(slot) for slot in pick(form["when"], form["when"])
+        ):
+            said[form["means"]] = (
+                found.get("<input>") or found.get("<text>") or said.get(form["means"]) or ""
+            )
+    kind = (
+        "json"
+        if isinstance(output, dict)
+        else "broken json"
+        if stdout[:1] == "{"
+        else "text"
+        if stdout
+        else ""
+    )
     intent = reads["results"].get(", ".join(filter(None, [ending, kind, stderr and "stderr"])))
     if intent and not (said and code == 0):
         said[intent] = said.get(intent) or (stderr if code else stdout) or stdout or stderr
@@ -214,7 +285,10 @@ def rewriting(table: Json, route: Json, event: Json, values: Json, asked: Any) -
     own = event["stdin"]
     for key in table["input_at"]:
         own = own[key]
-    return {"rewrite": changed.get("<input>") or merged(own, fill(route["our_input"], {**values, **changed}))}
+    return {
+        "rewrite": changed.get("<input>")
+        or merged(own, fill(route["our_input"], {**values, **changed}))
+    }
 
 
 def reply(table: Json, said: Json) -> int:

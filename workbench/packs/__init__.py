@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench import runtimes
-from workbench.adapter.entries import NotPortable
+from workbench.adapter.entries import NotPortable, with_fallback
 from workbench.adapter.hooks import adapt
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
@@ -36,7 +36,7 @@ def available(runtime: Runtime) -> dict[str, str]:
 
 
 def use(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> list[Hook]:
-    """Add a pack, or give it other settings."""
+    """Add a pack, or give it other settings. Beside its own, `settings` may hold a `layer`."""
     runtime = workspace.runtime
     if not isinstance(name, str) or name not in available(runtime):
         owner = str(name).partition(":")[0]
@@ -46,6 +46,9 @@ def use(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> list[Ho
         raise unknown("pack", name, available(runtime))
     if name not in PACKS:
         return _use_built_in(workspace, name, settings)
+    layer = settings.get("layer")
+    if layer is not None and layer not in list(runtime.layers):
+        raise unknown(f"{runtime.title} layer", layer, runtime.layers)
     drafts, missing = drafts_for(runtime, PACKS[name], settings)
     workspace.policy.used[name] = json.loads(json.dumps(dict(settings)))  # a copy, as JSON values
     for draft in drafts:
@@ -57,7 +60,7 @@ def use(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> list[Ho
 
 
 def _use_built_in(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> list[Hook]:
-    if settings:
+    if any(value is not None for value in settings.values()):
         raise WorkbenchError(f"{name} has no settings.")
     own_name = name.partition(":")[2]
     if own_name not in workspace.policy.packs:
@@ -69,9 +72,14 @@ def _use_built_in(workspace: Workspace, name: str, settings: Mapping[str, Any]) 
 def drafts_for(
     runtime: Runtime, pack: Pack, settings: Mapping[str, Any]
 ) -> tuple[list[Draft], list[str]]:
-    """Return a pack's hooks for a runtime, and a reason for each optional one left out."""
-    complete = complete_settings(pack, settings)
-    drafts = [_draft(pack, hook, complete) for hook in pack.hooks]
+    """Return a pack's hooks for a runtime, and a reason for each optional one left out.
+
+    Where the runtime lacks the layer in `settings`, they go into its nearest, as in a port.
+    """
+    own_settings = dict(settings)
+    layer = own_settings.pop("layer", None) or "project"
+    complete = complete_settings(pack, own_settings)
+    drafts = [_draft(pack, hook, complete, layer) for hook in pack.hooks]
     if runtime.name == WRITTEN_FOR:
         return drafts, []
 
@@ -95,7 +103,7 @@ def drafts_for(
     return adapted, missing
 
 
-def _draft(pack: Pack, hook: PackHook, settings: dict[str, Any]) -> Draft:
+def _draft(pack: Pack, hook: PackHook, settings: dict[str, Any], layer: str) -> Draft:
     """One of a pack's hooks, for the runtime that its scripts are written for."""
     module = pack.name.replace("-", "_")
     files = _script_with_imports(module)
@@ -106,9 +114,9 @@ def _draft(pack: Pack, hook: PackHook, settings: dict[str, Any]) -> Draft:
     handler = {"type": "command", "command": command, "timeout": hook.timeout}
     if hook.event == "PreToolUse" and hook.needs == "block":
         # A guard fails closed, even where python3 is missing.
-        handler |= {"command": f"{command} || exit 2", "onFailure": "block"}
+        handler |= {"command": with_fallback(command, "exit 2"), "onFailure": "block"}
     name = f"{pack.name}:{hook.role}" if hook.role else pack.name
-    return Draft(name, hook.event, hook.matcher, "project", handler, files, pack=pack.name)
+    return Draft(name, hook.event, hook.matcher, layer, handler, files, pack=pack.name)
 
 
 def _script_with_imports(module: str) -> dict[str, str]:

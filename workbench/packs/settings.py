@@ -7,19 +7,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.errors import WorkbenchError, unknown
-from workbench.formats.schema import FieldSpec, Schema, first_problem
-from workbench.packs.table import LONGEST_TIMEOUT, Pack
+from workbench.formats.schema import Schema, first_problem
+from workbench.packs.table import LONGEST_TIMEOUT, STARTER_COMMANDS, Pack
 
-_RULE: Schema = {
-    "name": FieldSpec(str, required=True),
-    "text": FieldSpec(str, required=True),
-    "files": FieldSpec(str),
-    "exclude": FieldSpec(str),
-    "pattern": FieldSpec((str, list), items=str),
-    "when": FieldSpec(str),
-}
-"""One of the `rules` of the pack rule-injection."""
 _MOMENTS = ("start", "write", "finish")
+_NEEDS_ONE_OF = {
+    "block-commands": ("deny", "ask", "rules"),
+    "protect-secrets": ("files", "rules", "credentials", "keys", "patterns"),
+}
 
 
 def complete_settings(pack: Pack, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,16 +23,34 @@ def complete_settings(pack: Pack, given: Mapping[str, Any]) -> dict[str, Any]:
         values: dict[str, Any] = json.loads(json.dumps(dict(given), allow_nan=False))
     except (TypeError, ValueError) as error:
         raise WorkbenchError(f"{pack.name}: its settings must be JSON values: {error}") from None
-    values = {key: value for key, value in values.items() if value is not None}
+    values = _without_blanks(values)
+    if pack.name == "block-commands" and not values.keys() & {"deny", "ask", "rules"}:
+        values |= STARTER_COMMANDS
 
     _check_schema(values, pack.settings, "setting", pack.name)
     for key, value in values.items():
         _check_range(key, value, pack.name)
-    for command in values.get("formatters", {}).values():
-        _check_formatter(command, pack.name)
-    for number, rule in enumerate(values.get("rules", []), 1):
-        _check_rule(rule, f"{pack.name}, rule {number}")
-    return {key: spec.default for key, spec in pack.settings.items()} | values
+    _check_texts(values, pack.name)
+    if "rules" in values:
+        values["rules"] = [
+            _checked_rule(rule, pack.rule, f"{pack.name}, rule {number}")
+            for number, rule in enumerate(values["rules"], 1)
+        ]
+    complete = {key: spec.default for key, spec in pack.settings.items()} | values
+
+    needed = _NEEDS_ONE_OF.get(pack.name)
+    if needed and not any(complete[key] for key in needed):
+        raise WorkbenchError(f"{pack.name} would do nothing. Set one of: {', '.join(needed)}.")
+    return complete
+
+
+def _without_blanks(values: dict[str, Any]) -> dict[str, Any]:
+    """Leave out what is None, and a reason that was left empty, as in a form."""
+    return {
+        key: value
+        for key, value in values.items()
+        if value is not None and (key != "reason" or str(value).strip())
+    }
 
 
 def _check_schema(values: dict[str, Any], schema: Schema, key_noun: str, place: str) -> None:
@@ -63,21 +76,30 @@ def _check_range(key: str, value: Any, place: str) -> None:
         raise WorkbenchError(f'{place}: "{key}" takes text that is not empty.')
 
 
-def _check_formatter(command: str, place: str) -> None:
-    try:
-        shlex.split(command)
-    except ValueError as error:
-        message = f"{place}: the formatter {command!r} cannot be read: {error}."
-        raise WorkbenchError(message) from None
-
-
-def _check_rule(rule: Any, place: str) -> None:
-    if not isinstance(rule, dict) or "name" not in rule or "text" not in rule:
-        raise WorkbenchError(f'{place}: a rule is a dict with "name" and "text".')
-    _check_schema(rule, _RULE, "key", place)
+def _checked_rule(rule: Any, schema: Schema, place: str) -> dict[str, Any]:
+    required = [key for key, spec in schema.items() if spec.required]
+    if not isinstance(rule, dict) or any(rule.get(key) in (None, []) for key in required):
+        keys = " and ".join(f'"{key}"' for key in required)
+        raise WorkbenchError(f"{place}: a rule is a dict with {keys}.")
+    rule = _without_blanks(rule)
+    _check_schema(rule, schema, "key", place)
     if "when" in rule and rule["when"] not in _MOMENTS:
         raise unknown("moment", rule["when"], _MOMENTS, place)
-    patterns = rule.get("pattern", [])
+    for key in required:
+        if isinstance(rule[key], list):
+            _check_range(key, rule[key], place)
+    _check_texts(rule, place)
+    return rule
+
+
+def _check_texts(values: dict[str, Any], place: str) -> None:
+    """Check the texts that a script will parse: command lines and regular expressions."""
+    for formatter in values.get("formatters", {}).values():
+        _words(formatter, "formatter", place)
+    for key in ("deny", "ask", "commands"):
+        for command in values.get(key, []):
+            _check_command(command, place)
+    patterns = values.get("pattern") or values.get("patterns") or []
     if isinstance(patterns, str):
         patterns = [patterns]
     for pattern in patterns:
@@ -86,3 +108,21 @@ def _check_rule(rule: Any, place: str) -> None:
         except re.error as error:
             message = f"{place}: {pattern!r} is not a regular expression: {error}."
             raise WorkbenchError(message) from None
+
+
+def _words(command: str, noun: str, place: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise WorkbenchError(f"{place}: the {noun} {command!r} cannot be read: {error}.") from None
+
+
+def _check_command(command: str, place: str) -> None:
+    """Refuse what could never match, such as a pipeline or the permission rule `Bash(rm *)`."""
+    program = _words(command, "command", place)[0]
+    unquoted = re.sub(r"""'[^']*'|"[^"]*"|\\.""", "", command.strip())
+    if re.search(r"[|&;<>()`\n]|, ", unquoted) or not re.fullmatch(r"[^-=][^=]*", program):
+        raise WorkbenchError(
+            f"{place}: {command!r} is not one plain command. Give a program with any subcommands "
+            "and options, such as 'npm publish' or 'rm -rf', and each command by itself."
+        )

@@ -33,7 +33,13 @@ class PackHook(NamedTuple):
 
 
 class Pack(NamedTuple):
-    """A ready-made policy. `blind` says what it cannot see, and `example` shows it at work."""
+    """A ready-made policy.
+
+    Attributes:
+        blind: What it cannot see.
+        example: A step that shows it at work.
+        rule: The keys of each of its `rules`, if it has that setting.
+    """
 
     name: str
     purpose: str
@@ -41,6 +47,7 @@ class Pack(NamedTuple):
     blind: str
     example: Step
     settings: Mapping[str, FieldSpec] = {}
+    rule: Mapping[str, FieldSpec] = {}
 
 
 _SHELL_GUARD = (PackHook("PreToolUse", "Bash", needs="block"),)
@@ -48,6 +55,20 @@ _COMMAND_LINE_ONLY = (
     "It reads the command line alone: not scripts, Makefiles, aliases or variables that were "
     "defined elsewhere, nor text that is decoded or computed as it runs."
 )
+_SMALL_SCRIPTS_TOO = (
+    "It reads the command line, and shell scripts of up to 20 kB that it runs and that exist "
+    "already. It does not see a script that it cannot parse, other programs, Makefiles, aliases "
+    "or variables that were defined elsewhere, nor text that is decoded or computed as it runs."
+)
+_WHERE_NONE_ASKS = "Where a runtime cannot ask the user, ask blocks."
+_FILE_PATTERNS = (
+    "A name or path matches in any folder, unless it starts with ./, ~/ or /. "
+    "A folder includes all that is in it."
+)
+_DECISION = FieldSpec(str, "block or ask.", default="block", choices=("block", "ask"))
+_SCRIPTS = FieldSpec(bool, "Also read the shell scripts that a command runs.", default=True)
+STARTER_COMMANDS = {"deny": ["npm publish"], "ask": ["kubectl delete"]}
+"""What block-commands holds until it is given commands."""
 _FORMATTERS = {
     "*.py *.pyi": "ruff format --quiet",
     "*.py": "black --quiet",
@@ -92,6 +113,94 @@ _STARTER_RULES: list[dict[str, Any]] = [
 
 _PACKS = (
     Pack(
+        name="block-commands",
+        purpose=(
+            "Blocks the commands that you name, such as npm publish or rm -rf, or asks first. "
+            "It sees through wrappers, option order and compound commands, and ignores quoted text."
+        ),
+        hooks=_SHELL_GUARD,
+        blind=(
+            f"{_SMALL_SCRIPTS_TOO} Another program that does the same needs its own entry: "
+            "npm publish does not cover pnpm publish. It knows that a short and a long option are "
+            f"the same only for common ones, such as rm -r and git push -f. {_WHERE_NONE_ASKS}"
+        ),
+        example=bash("npm publish"),
+        settings={
+            "deny": FieldSpec(
+                list,
+                "Commands to block: each a program, with any subcommands, options and other words "
+                "that must be there; * is a wildcard. With no deny, ask or rules, the pack blocks "
+                "npm publish and asks for kubectl delete.",
+                default=[],
+                items=str,
+            ),
+            "ask": FieldSpec(
+                list, "Commands to ask the user about. A block wins.", default=[], items=str
+            ),
+            "reason": FieldSpec(str, "Why, for the model or the user."),
+            "rules": FieldSpec(
+                list,
+                "More rules, each with commands, and its own decision (block or ask) and reason.",
+                default=[],
+            ),
+            "scripts": _SCRIPTS,
+        },
+        rule={
+            "commands": FieldSpec(list, required=True, items=str),
+            "decision": _DECISION,
+            "reason": FieldSpec(str),
+        },
+    ),
+    Pack(
+        name="protect-secrets",
+        purpose=(
+            "Blocks reading or changing credential files and files that you name, through any "
+            "tool or the shell, and writing well-known key formats. It never prints the secret."
+        ),
+        hooks=(PackHook("PreToolUse", needs="block"),),
+        blind=(
+            f"{_SMALL_SCRIPTS_TOO} Searching, copying or removing a folder above a protected file "
+            "passes, as does a program that loads the file itself. It does not see secrets in "
+            f"environment variables or in a tool's output. {_WHERE_NONE_ASKS}"
+        ),
+        example=read("~/.aws/credentials"),
+        settings={
+            "files": FieldSpec(
+                list, f"Patterns of more files to protect. {_FILE_PATTERNS}", default=[], items=str
+            ),
+            "allow": FieldSpec(list, "Patterns of files that always pass.", default=[], items=str),
+            "decision": _DECISION,
+            "reason": FieldSpec(str, "Why the files are protected, for the model or the user."),
+            "rules": FieldSpec(
+                list,
+                "More rules, each with files, and its own decision, reason and allow_read "
+                "(true protects only from changes).",
+                default=[],
+            ),
+            "credentials": FieldSpec(
+                bool,
+                "Protect ~/.ssh, ~/.aws, key files, .env and other well-known credential files.",
+                default=True,
+            ),
+            "keys": FieldSpec(
+                bool,
+                "Look for private keys and the tokens of AWS, GitHub, Slack and others in what "
+                "is written or run.",
+                default=True,
+            ),
+            "patterns": FieldSpec(
+                list, "Regular expressions for more secrets to look for.", default=[], items=str
+            ),
+            "scripts": _SCRIPTS,
+        },
+        rule={
+            "files": FieldSpec(list, required=True, items=str),
+            "decision": _DECISION,
+            "reason": FieldSpec(str),
+            "allow_read": FieldSpec(bool),
+        },
+    ),
+    Pack(
         name="block-force-push",
         purpose=(
             "Blocks a git push that can overwrite the remote's history: "
@@ -99,10 +208,15 @@ _PACKS = (
         ),
         hooks=_SHELL_GUARD,
         blind=(
-            f"{_COMMAND_LINE_ONLY} It does not read git's configuration, "
+            f"{_SMALL_SCRIPTS_TOO} It does not read git's configuration, "
             "and lets a branch be deleted."
         ),
         example=bash("git push --force"),
+        settings={
+            "allow_lease": FieldSpec(
+                bool, "Let --force-with-lease and --force-if-includes pass.", default=False
+            )
+        },
     ),
     Pack(
         name="block-destructive-commands",
@@ -133,14 +247,17 @@ _PACKS = (
         settings={
             "files": FieldSpec(
                 list,
-                "Patterns of the names to protect.",
+                f"Patterns of the files to protect. {_FILE_PATTERNS}",
                 default=[".env", ".env.*", ".env-*"],
                 items=str,
             ),
             "allow": FieldSpec(
                 list,
                 "Exceptions to those.",
-                default=["*.example", "*.sample", "*.template", "*.dist"],
+                default=[
+                    *("*.example", "*.sample", "*.template", "*.tmpl", "*.tpl", "*.dist"),
+                    *("*.schema", "*.defaults", ".env.example.*", ".env.schema.*", ".env.d.ts"),
+                ],
                 items=str,
             ),
         },
@@ -152,8 +269,8 @@ _PACKS = (
         ),
         hooks=(PackHook("PostToolUse", "Write|Edit", timeout=60),),
         blind=(
-            "It misses files that a shell command writes, "
-            "and does nothing where no formatter is installed."
+            "It misses files that a shell command writes. "
+            "Where a file's formatter is not installed, it only says so."
         ),
         example=write("app.py", "x=1\n").given(answer="allow"),
         settings={
@@ -259,6 +376,14 @@ _PACKS = (
             "repository": FieldSpec(
                 str, "A git repository of such files, fetched in the background at each start."
             ),
+        },
+        rule={
+            "name": FieldSpec(str, required=True),
+            "text": FieldSpec(str, required=True),
+            "files": FieldSpec(str),
+            "exclude": FieldSpec(str),
+            "pattern": FieldSpec((str, list), items=str),
+            "when": FieldSpec(str),
         },
     ),
 )

@@ -1,21 +1,35 @@
 #!/usr/bin/env python3
-"""PreToolUse: deny shell commands that destroy what cannot be had back. Cleaning up inside the project passes."""
+"""PreToolUse: deny shell commands that destroy what cannot be had back.
+
+Cleaning up inside the project passes.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 from fnmatch import fnmatch
+from glob import glob
+from itertools import takewhile
 
-from hookkit import PROJECT, Json, guard, inside
-from shellcommands import commands, git_parts, has_option, inline_code, operands, program
+from hookkit import PROJECT, Json, git, guard, inside
+from shellcommands import (
+    git_parts,
+    has_option,
+    inline_code,
+    operands,
+    program,
+    with_folders,
+    without_git_values,
+)
 from shellsyntax import UNKNOWN, Command
 
 HOME = os.path.realpath(os.path.expanduser("~"))
-TEMPORARY = ("/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/")
+TEMPORARY = r"(/private)?/(tmp|var/tmp|var/folders)/"  # on macOS, they are links into /private
 DISK = r"/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|mapper/|md\d|loop)"
 FORK_BOMB = r"(?:^|[;&\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&"
-FIND_FILTERS = {"-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-mtime", "-mmin", "-newer", "-size"}
+FIND_FILTER = r"-(i?name|i?path|regex|empty|mtime|mmin|newer|size)"
+DROPS_DATA = r"\b(drop\s+(database|schema|table)|truncate\s+\w)"
 
 RUINOUS = (
     (r"mkfs(\.\w+)?|mke2fs|wipefs|blkdiscard", r"", "wipes a disk"),
@@ -24,70 +38,104 @@ RUINOUS = (
     (r"shred", r"", "destroys files for good"),
     (r"shutdown|reboot|halt|poweroff", r"", "stops the machine"),
     (r"crontab", r"(^| )-r\b", "removes every scheduled job"),
-    (r"psql|mysql|mariadb|sqlite3", r"\b(drop\s+(database|schema|table)|truncate\s+\w)", "drops data"),
+    (r"psql|mysql|mariadb|sqlite3", DROPS_DATA, "drops data"),
     (r"dropdb", r"", "drops data"),
     (r"redis-cli", r"\bflush(all|db)\b", "drops data"),
-    (r"terraform|tofu|pulumi", r"^(-\S+ )*(destroy|apply .*-destroy)\b", "tears infrastructure down"),
+    (
+        r"terraform|tofu|pulumi",
+        r"^(-\S+ )*(destroy|apply .*-destroy)\b",
+        "tears infrastructure down",
+    ),
     (r"kubectl", r"\bdelete (ns|namespaces?)\b", "tears infrastructure down"),
 )
 """A program, what its arguments or its input hold, and the harm."""
 
 
 def precious(word: str, cwd: str, in_part: bool = False) -> str | None:
-    """What a path is, if it must not be removed. `in_part`: only some of the files below it would go."""
+    """What a path is, if it must not be removed. `in_part`: only some files below it would go."""
     path = os.path.normpath(os.path.join(cwd, os.path.expanduser(word)))
     if word.startswith(UNKNOWN) or (cwd.startswith(UNKNOWN) and not os.path.isabs(path)):
         return "a path that only the running shell knows"
-    folder, name = os.path.split(path)
-    follows_link = word.endswith(("/", "/."))
-    path = os.path.realpath(path) if follows_link else os.path.join(os.path.realpath(folder), name)
+    if word.endswith(("/", "/.")):  # only then is a link itself followed
+        path = os.path.realpath(path)
+    else:
+        folder, name = os.path.split(path)
+        path = os.path.join(os.path.realpath(folder), name)
+    # All that is in a folder is as good as the folder.
     while re.fullmatch(rf"[*{UNKNOWN}]+|\.(\*|\[.*|\?+\*)", os.path.basename(path)):
         path = os.path.dirname(path)
+
     if inside(path, PROJECT):
-        top, _, below = os.path.relpath(path, PROJECT).partition("/")
+        # Case is ignored, as it is on macOS and Windows.
+        top, _, below = os.path.relpath(path, PROJECT).lower().partition("/")
         if top == "." and not in_part:
             return "the whole project"
-        history = top.startswith(".") and fnmatch(".git", top) and below in ("", "objects", "refs")
-        return "the project's history" if history else None
-    scratch = os.path.isabs(word) or not inside(os.path.realpath(cwd), PROJECT)
+        if top.startswith(".") and fnmatch(".git", top) and below in ("", "objects", "refs"):
+            return "the project's history"
+        return None
+    on_purpose = os.path.isabs(word) or not inside(os.path.realpath(cwd), PROJECT)
     ours = inside(PROJECT, path) or inside(HOME, path) or inside(path, HOME)
-    return None if scratch and path.startswith(TEMPORARY) and not ours else f"{word}, which is outside the project"
+    if on_purpose and re.match(TEMPORARY, path) and not ours:
+        return None
+    return f"{word}, which is outside the project"
 
 
 def file_harm(command: Command, cwd: str) -> str | None:
     name, arguments = program(command), command.words[1:]
     paths, in_part, verb = operands(arguments), False, "removes"
     if name == "rm" and not has_option(arguments, "rR", "--recursive"):
-        paths = [path for path in paths if not os.path.join(cwd, path).startswith(UNKNOWN) and path[:1] != UNKNOWN]
+        # One file whose name is not known, as in `rm "$f"`, is ordinary work.
+        paths = [path for path in paths if UNKNOWN not in (path[:1], os.path.join(cwd, path)[:1])]
     elif name in ("chmod", "chown", "chgrp") and has_option(arguments, "R", "--recursive"):
         paths, in_part, verb = paths[1:], True, "changes who may use"
     elif name == "find" and ("-delete" in arguments or "rm" in map(os.path.basename, arguments)):
-        arguments = [word for word in arguments if word not in ("-H", "-L", "-P")]
-        first = next((at for at, word in enumerate(arguments) if word.startswith(("-", "(", "!"))), 0)
-        paths, in_part = arguments[:first] or ["."], bool(FIND_FILTERS.intersection(arguments))
+        words = [word for word in arguments if word not in ("-H", "-L", "-P")]
+        paths = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words)) or ["."]
+        in_part = any(re.fullmatch(FIND_FILTER, word) for word in words)
     elif name == "rsync" and any(word.startswith("--delete") for word in arguments):
         paths = paths[-1:]
     elif name == "mv" and paths[-1:] == ["/dev/null"]:
         paths = paths[:-1]
     elif name not in ("rm", "rimraf"):
         paths = re.findall(r"""(?:rmtree|rmSync|rm_rf)\(\s*["']([^"']+)""", inline_code(command))
-    return next((f"{verb} {what}" for path in paths if (what := precious(path, cwd, in_part))), None)
+    for path in paths:
+        if what := precious(path, cwd, in_part):
+            return f"{verb} {what}"
+    return None
 
 
-def git_harm(words: list[str]) -> str | None:
+def checks_out_files(arguments: list[str], cwd: str) -> bool:
+    """Whether `git checkout` is given paths, and not just a branch."""
+    words = operands(arguments)
+    if "--" in arguments[:-1] or len(words) > 1:
+        return True
+    if not words or "--" in arguments:
+        return False
+    if not glob(os.path.join(cwd, words[0])):
+        return False
+    # Where a branch and a path have one name, git takes the branch.
+    return git("-C", cwd, "rev-parse", "--verify", "--quiet", f"{words[0]}^{{commit}}") is None
+
+
+def discards_work(words: list[str], cwd: str) -> bool:
     _, action, arguments = git_parts(words)
+    arguments = without_git_values(action, arguments)
     forced = has_option(arguments, "f", "--force", "--discard-changes")
     everything = bool({".", "./", ":/", "*"}.intersection(operands(arguments)))
-    only_staged = has_option(arguments, "S", "--staged") and not has_option(arguments, "W", "--worktree")
-    discards = {
-        "reset": has_option(arguments, "", "--hard"),
-        "clean": forced and not has_option(arguments, "n", "--dry-run"),
-        "checkout": forced or everything,
-        "switch": forced,
-        "restore": everything and not only_staged,
-        "stash": arguments[:1] == ["clear"],
-    }
-    return "throws uncommitted work away" if discards.get(action) else None
+    settles_conflict = has_option(arguments, "", "--ours", "--theirs") and not everything
+    if action == "reset":
+        return has_option(arguments, "", "--hard")
+    if action == "clean":
+        return forced and not has_option(arguments, "n", "--dry-run")
+    if action == "checkout":
+        return forced or everything or (not settles_conflict and checks_out_files(arguments, cwd))
+    if action == "switch":
+        return forced
+    if action == "restore" and operands(arguments) and not settles_conflict:
+        return has_option(arguments, "W", "--worktree") or not has_option(
+            arguments, "S", "--staged"
+        )
+    return action == "stash" and arguments[:1] == ["clear"]
 
 
 def harm(command: Command, cwd: str) -> str | None:
@@ -97,34 +145,22 @@ def harm(command: Command, cwd: str) -> str | None:
     for programs, pattern, what in RUINOUS:
         if re.fullmatch(programs, name) and re.search(pattern, text, re.IGNORECASE):
             return what
-    return git_harm(command.words[1:]) if name == "git" else file_harm(command, cwd)
-
-
-def moved(command: Command, folders: list[str]) -> list[str]:
-    """A shell's stack of folders after a command. The last is the current one."""
-    name = program(command)
-    if name not in ("cd", "pushd"):
-        return folders[:-1] or folders if name == "popd" else folders
-    place = os.path.expanduser([*operands(command.words[1:]), PROJECT if "-" in command.words else "~"][0])
-    place = UNKNOWN if place.startswith(UNKNOWN) else os.path.normpath(os.path.join(folders[-1], place))
-    return [*(folders if name == "pushd" else folders[:-1]), place]
+    if name == "git" and discards_work(command.words[1:], cwd):
+        return "throws uncommitted work away"
+    return file_harm(command, cwd)
 
 
 def first_harm(line: str, cwd: str) -> str | None:
-    stacks: dict[tuple[object, ...], list[str]] = {(): [cwd]}
-    for command in commands(line):
-        shells = command.shells
-        while shells not in stacks:  # a subshell starts where the shell around it is
-            shells = shells[:-1]
-        if found := harm(command, stacks[shells][-1]):
+    for command, folder in with_folders(line, cwd):
+        if found := harm(command, folder):
             return found
-        stacks[command.shells] = moved(command, stacks[shells])
     return "starts processes without end" if re.search(FORK_BOMB, line) else None
 
 
 def objection(event: Json) -> str | None:
-    found = first_harm(event["tool_input"]["command"], event.get("cwd") or PROJECT)
-    return f"This command is not allowed: it {found}. If that is meant, ask the user to run it." if found else None
+    if found := first_harm(event["tool_input"]["command"], event.get("cwd") or PROJECT):
+        return f"This command is not allowed: it {found}. If that is meant, ask the user to run it."
+    return None
 
 
 if __name__ == "__main__":

@@ -5,14 +5,12 @@ from __future__ import annotations
 
 import re
 
-from hookkit import Json, guard
-from shellcommands import commands, git_parts, has_option, operands, program
+from hookkit import PROJECT, Json, guard, settings
+from shellcommands import git_parts, has_option, operands, program, with_scripts, without_git_values
 from shellsyntax import UNKNOWN, Command
 
-FORCING = ("--force", "--force-with-lease", "--force-if-includes", "--mirror")
 
-
-def forces(command: Command) -> bool:
+def forces(command: Command, allow_lease: bool) -> bool:
     name, words = program(command), command.words[1:]
     if name == "git-push":
         words = ["push", *words]
@@ -21,20 +19,24 @@ def forces(command: Command) -> bool:
     options, action, arguments = git_parts(words)
     if action not in ("push", "send-pack"):
         return False
-    configured = any(re.match(r"remote\..*\.(push=\+|mirror(?!=false))", option) for option in options)
-    arguments = without_push_options(arguments)
-    return configured or has_option(arguments, "f", *FORCING) or any(ref[:1] == "+" for ref in operands(arguments))
-
-
-def without_push_options(arguments: list[str]) -> list[str]:
-    """What follows -o is a message for the server, whatever letters it has."""
-    kept = [word for at, word in enumerate(arguments) if not at or arguments[at - 1] not in ("-o", "--push-option")]
-    return [re.sub(r"^(-[^-o]*o).*", r"\1", word) for word in kept]
+    if any(re.match(r"remote\..*\.(push=\+|mirror(?!=false))", option) for option in options):
+        return True
+    arguments = without_git_values("push", arguments)
+    if not allow_lease and has_option(arguments, "", "--force-with-lease", "--force-if-includes"):
+        return True
+    forced_ref = any(ref.startswith("+") for ref in operands(arguments))
+    return forced_ref or has_option(arguments, "f", "--force", "--mirror")
 
 
 def objection(event: Json) -> str | None:
-    if any(map(forces, commands(event["tool_input"]["command"]))):
-        return "Force-pushing is not allowed: it can overwrite others' work. Push without force, or ask the user."
+    allow_lease = settings("block-force-push")["allow_lease"]
+    for command, _ in with_scripts(event["tool_input"]["command"], event.get("cwd") or PROJECT):
+        if forces(command, allow_lease):
+            advice = "Use --force-with-lease" if allow_lease else "Push without force"
+            return (
+                "Force-pushing is not allowed: it can overwrite others' work. "
+                f"{advice}, or ask the user."
+            )
     return None
 
 

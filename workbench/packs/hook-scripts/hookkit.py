@@ -1,4 +1,4 @@
-"""What the packs' hooks share: the payload, their settings, their state, and their ways to answer."""
+"""What the packs' hooks share: the payload, their settings and state, and their ways to answer."""
 
 from __future__ import annotations
 
@@ -7,12 +7,18 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
 PROJECT = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
 STATE = os.path.join(PROJECT, ".hook-state")
+
+
+class Ask(NamedTuple):
+    """An objection that the user may overrule. One that is plain text denies the call."""
+
+    reason: str
 
 
 def payload() -> Json:
@@ -28,18 +34,34 @@ def settings(pack: str) -> Json:
     return found
 
 
-def guard(pack: str, objection: Callable[[Json], str | None]) -> None:
-    """Deny the call if there is an objection to it, and also if it cannot be judged."""
+def guard(pack: str, objection: Callable[[Json], str | Ask | None]) -> None:
+    """Answer with the objection to a call, if there is one. Deny a call that cannot be judged."""
     try:
-        reason = objection(payload())
+        found = objection(payload())
     except Exception as error:
-        print(f"{pack} cannot judge this call, and so blocks it ({type(error).__name__}: {error}).", file=sys.stderr)
+        cause = f"{type(error).__name__}: {error}"
+        print(f"{pack} cannot judge this call, and so blocks it ({cause}).", file=sys.stderr)
         sys.exit(2)
-    if reason:
-        answer = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
-        print(json.dumps({"hookSpecificOutput": answer}))
-        print(reason, file=sys.stderr)
+    if isinstance(found, Ask):
+        decide("ask", found.reason)
+    elif found:
+        decide("deny", found)
+        print(found, file=sys.stderr)
         sys.exit(2)  # This blocks even where a shell profile's greeting spoils the JSON.
+
+
+def strictest(objections: list[str | Ask]) -> str | Ask | None:
+    """The first objection that denies, or else the first that asks."""
+    return min(objections, key=lambda objection: isinstance(objection, Ask), default=None)
+
+
+def decide(decision: str, reason: str) -> None:
+    answer = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
+    }
+    print(json.dumps({"hookSpecificOutput": answer}))
 
 
 def tell_model(event: str, text: str) -> None:
@@ -52,9 +74,12 @@ def keep_going(reason: str) -> None:
 
 
 def edited_file(event: Json) -> str | None:
-    """The file that a tool has written, by its path within the project; None if it is not one of the project's."""
-    path = os.path.realpath(os.path.join(event.get("cwd") or PROJECT, event["tool_input"]["file_path"]))
-    return os.path.relpath(path, PROJECT) if inside(path, PROJECT) and os.path.isfile(path) else None
+    """The file that a tool has written, by its path in the project; None if it lies elsewhere."""
+    cwd = event.get("cwd") or PROJECT
+    path = os.path.realpath(os.path.join(cwd, event["tool_input"]["file_path"]))
+    if not inside(path, PROJECT) or not os.path.isfile(path):
+        return None
+    return os.path.relpath(path, PROJECT)
 
 
 def inside(path: str, folder: str) -> bool:
@@ -83,22 +108,24 @@ def append(path: str, text: str) -> None:
 
 def session_file(pack: str, event: Json) -> str:
     """Where a pack keeps what it knows of this session."""
-    return os.path.join(STATE, pack, re.sub(r"\W", "-", str(event.get("session_id") or "session"))[:100])
+    session = str(event.get("session_id") or "session")
+    return os.path.join(STATE, pack, re.sub(r"\W", "-", session)[:100])
 
 
 def git(*arguments: str) -> str | None:
     """What git prints in the project; None if it fails, or is not installed."""
-    import subprocess
+    import subprocess  # slow to import, and most calls do not need it
 
+    command = ["git", "-c", "core.quotePath=false", *arguments]
     try:
-        done = subprocess.run(["git", "-c", "core.quotePath=false", *arguments], cwd=PROJECT, capture_output=True)
+        done = subprocess.run(command, cwd=PROJECT, capture_output=True)
     except FileNotFoundError:
         return None
     return None if done.returncode else done.stdout.decode(errors="replace")
 
 
 def changed_files() -> list[str] | None:
-    """The files that differ from the last commit, new ones included; None where there is no commit."""
+    """The files that differ from the last commit, new ones included; None with no commit."""
     tracked = git("diff", "HEAD", "--name-only", "--relative", "-z")
     if tracked is None:
         return None

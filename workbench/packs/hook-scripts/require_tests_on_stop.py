@@ -45,13 +45,21 @@ def failure(command: str, seconds: float) -> str | None:
 
 def main() -> None:
     event, chosen = payload(), settings("require-tests-on-stop")
-    command = chosen["command"] or next((line for file, sign, line in USUAL if re.search(sign, read(file))), None)
+    command = chosen["command"] or next(
+        (line for file, sign, line in USUAL if re.search(sign, read(file))), None
+    )
     if not command:
-        print(json.dumps({"systemMessage": "require-tests-on-stop found no tests to run; give it a command."}))
+        print(
+            json.dumps(
+                {"systemMessage": "require-tests-on-stop found no tests to run; give it a command."}
+            )
+        )
         return
     # Tries are counted here, because some runtimes clear stop_hook_active whenever the agent uses a tool.
     history = session_file("require-tests-on-stop", event)
-    tries = len(read(history).rpartition("\n")[2]) or int(bool(event.get("stop_hook_active")) and chosen["tries"])
+    tries = len(read(history).rpartition("\n")[2]) or int(
+        bool(event.get("stop_hook_active")) and chosen["tries"]
+    )
     failed = failure(command, chosen["seconds"])
     if failed and tries < chosen["tries"]:
         append(history, "x")
@@ -59,7 +67,11 @@ def main() -> None:
         return
     append(history, "\n")
     if failed:
-        print(json.dumps({"systemMessage": f"The tests still fail (`{command}`), and the agent has stopped."}))
+        print(
+            json.dumps(
+                {"systemMessage": f"The tests still fail (`{command}`), and the agent has stopped."}
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -37,10 +37,17 @@ REMINDER = "A reminder to review, not a failure: see whether these team rules ap
 
 
 def rule_in(path: str) -> Json:
-    head, _, text = re.sub(r"\A---\n(.*?)\n---\n", r"\1\n\n", read(path), flags=re.DOTALL).partition("\n\n")
+    head, _, text = re.sub(
+        r"\A---\n(.*?)\n---\n", r"\1\n\n", read(path), flags=re.DOTALL
+    ).partition("\n\n")
     pairs = re.findall(r"(?m)^(\w+):[ \t]*(.*?)[ \t]*$", head)
     patterns = [value for key, value in pairs if key == "pattern"]
-    return {**dict(pairs), "name": os.path.basename(path)[:-3], "pattern": patterns, "text": text.strip()}
+    return {
+        **dict(pairs),
+        "name": os.path.basename(path)[:-3],
+        "pattern": patterns,
+        "text": text.strip(),
+    }
 
 
 def all_rules(chosen: Json) -> list[Json]:
@@ -58,10 +65,18 @@ def named(file: str, patterns: str) -> bool:
 
 def trigger(rule: Json, code: dict[str, str]) -> tuple[str, str] | None:
     """The first file and expression by which a rule applies."""
-    patterns = [rule["pattern"]] if isinstance(rule.get("pattern"), str) else rule.get("pattern") or [""]
-    files = [file for file in code if named(file, rule.get("files", "*")) and not named(file, rule.get("exclude", ""))]
+    patterns = (
+        [rule["pattern"]] if isinstance(rule.get("pattern"), str) else rule.get("pattern") or [""]
+    )
+    files = [
+        file
+        for file in code
+        if named(file, rule.get("files", "*")) and not named(file, rule.get("exclude", ""))
+    ]
     try:
-        return next(((f, p) for f in files for p in patterns if re.search(p, code[f], re.MULTILINE)), None)
+        return next(
+            ((f, p) for f in files for p in patterns if re.search(p, code[f], re.MULTILINE)), None
+        )
     except re.error as error:
         print(f"The rule {rule['name']} is skipped: {error}", file=sys.stderr)
         return None
@@ -71,12 +86,19 @@ def due(rules: list[Json], moment: str, code: dict[str, str], event: Json) -> st
     """The texts of the first rules that the code triggers anew. Each firing is logged, to tune triggers by."""
     history = hookkit.session_file("rule-injection", event)
     given = read(history).splitlines()
-    fresh = [rule for rule in rules if rule.get("when", moment) == moment and f"{moment} {rule['name']}" not in given]
+    fresh = [
+        rule
+        for rule in rules
+        if rule.get("when", moment) == moment and f"{moment} {rule['name']}" not in given
+    ]
     firing = [(rule, found) for rule in fresh if (found := trigger(rule, code))][: MOST[moment]]
     for rule, (file, pattern) in firing:
         append(history, f"{moment} {rule['name']}\n")
         entry = {"time": time.strftime("%Y-%m-%dT%H:%M:%S%z"), "rule": rule["name"], "when": moment}
-        append(f"{STATE}/rule-injection.jsonl", json.dumps({**entry, "file": file, "pattern": pattern}) + "\n")
+        append(
+            f"{STATE}/rule-injection.jsonl",
+            json.dumps({**entry, "file": file, "pattern": pattern}) + "\n",
+        )
     return "\n".join(f"- {rule['name']} ({file}): {rule['text']}" for rule, (file, _) in firing)
 
 
@@ -84,7 +106,18 @@ def added_code() -> dict[str, str]:
     """By file, the lines that `git diff` adds, and the whole of new files."""
     new = (git("ls-files", "--others", "--exclude-standard", "-z") or "").split("\0")
     code = {file: read(file) for file in new if file}
-    diff = git("diff", "HEAD", "--relative", "--unified=0", "--no-color", "--no-ext-diff", "--no-prefix") or ""
+    diff = (
+        git(
+            "diff",
+            "HEAD",
+            "--relative",
+            "--unified=0",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-prefix",
+        )
+        or ""
+    )
     for part in re.split(r"(?m)^diff --git ", diff):
         if added := re.findall(r"(?m)^\+(.*)", part):
             code[added[0].removeprefix("++ ").rstrip("\t")] = "\n".join(added[1:])
@@ -98,14 +131,29 @@ def fetch(repository: str) -> None:
 
     append(f"{STATE}/rule-injection.jsonl", "")
     cloned = os.path.isdir(f"{CENTRAL}/.git")
-    action = ["-C", CENTRAL, "pull", "--ff-only"] if cloned else ["clone", "--depth=1", "--", repository, CENTRAL]
-    Popen(["git", *action], cwd=PROJECT, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    action = (
+        ["-C", CENTRAL, "pull", "--ff-only"]
+        if cloned
+        else ["clone", "--depth=1", "--", repository, CENTRAL]
+    )
+    Popen(
+        ["git", *action],
+        cwd=PROJECT,
+        stdin=DEVNULL,
+        stdout=DEVNULL,
+        stderr=DEVNULL,
+        start_new_session=True,
+    )
 
 
 def start(rules: list[Json], repository: str | None) -> None:
     present = os.listdir(PROJECT)
     always = [rule for rule in rules if rule.get("when") == "start"]
-    if texts := [rule["text"] for rule in always if any(named(file, rule.get("files", "*")) for file in present)]:
+    if texts := [
+        rule["text"]
+        for rule in always
+        if any(named(file, rule.get("files", "*")) for file in present)
+    ]:
         hookkit.tell_model("SessionStart", "\n\n".join(texts))
     if repository:
         fetch(repository)
@@ -117,9 +165,13 @@ def main() -> None:
     if event["hook_event_name"] == "SessionStart":
         start(rules, chosen["repository"])
     elif event["hook_event_name"] == "Stop":
-        if not event.get("stop_hook_active") and (texts := due(rules, "finish", added_code(), event)):
+        if not event.get("stop_hook_active") and (
+            texts := due(rules, "finish", added_code(), event)
+        ):
             hookkit.keep_going(f"{REMINDER}\n{texts}")
-    elif (file := hookkit.edited_file(event)) and (texts := due(rules, "write", {file: read(file)}, event)):
+    elif (file := hookkit.edited_file(event)) and (
+        texts := due(rules, "write", {file: read(file)}, event)
+    ):
         hookkit.tell_model("PostToolUse", f"Team rules for the code that you just wrote:\n{texts}")
 
 

@@ -21,7 +21,10 @@ def write_note(event: Json, file: str) -> None:
 
 def read_back(file: str, count: int) -> None:
     if notes := [note for note in re.split(r"(?m)^(?=## )", read(file)) if note.strip()]:
-        tell_model("SessionStart", "Notes from earlier sessions, oldest first:\n\n" + "".join(notes[-count:]).strip())
+        tell_model(
+            "SessionStart",
+            "Notes from earlier sessions, oldest first:\n\n" + "".join(notes[-count:]).strip(),
+        )
 
 
 def main() -> None:

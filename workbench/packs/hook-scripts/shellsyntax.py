@@ -89,7 +89,9 @@ class Reader:
         """Keep a command. One in a pipeline or in the background runs `apart`, in a subshell."""
         words = command.words
         if words[:1] == ["for"] and words[2:3] == ["in"]:
-            self.variables[words[1]] = _OPEN + _OR.join([*words[3:], words[-1]][: max(2, len(words) - 3)]) + _CLOSE
+            self.variables[words[1]] = (
+                _OPEN + _OR.join([*words[3:], words[-1]][: max(2, len(words) - 3)]) + _CLOSE
+            )
         elif words or command.redirects:
             self.commands.append(command._replace(shells=self.shells + (object(),) * apart))
 
@@ -99,7 +101,9 @@ class Reader:
         if operator == "<<<":
             command.stdin.append(" ".join(targets))
         elif operator.startswith("<<"):
-            self.documents.append(("".join(targets), not re.search(r"['\"\\]", self.text[start : self.at]), command))
+            self.documents.append(
+                ("".join(targets), not re.search(r"['\"\\]", self.text[start : self.at]), command)
+            )
         else:
             command.redirects.extend((operator, target) for target in targets)
 
@@ -125,7 +129,9 @@ class Reader:
             elif escaped := self.take(r"\\.?"):
                 parts.append(escaped[1:].strip("\n"))
             elif coded := self.take(r"\$'(?:[^'\\]|\\.)*'"):
-                parts.append(coded[2:-1].encode("latin-1", "backslashreplace").decode("unicode_escape"))
+                parts.append(
+                    coded[2:-1].encode("latin-1", "backslashreplace").decode("unicode_escape")
+                )
             elif self.take("'"):
                 parts.append(self.need("[^']*'", "a quote")[:-1])
             elif (value := self.expansion()) is not None:
@@ -156,14 +162,20 @@ class Reader:
             default = self.quoted("}")
             return self.variables.get(name.strip("${:-="), default)
         if name := self.take(r"\$\{\w*"):
-            return self.variables.get(name[2:], UNKNOWN) if self.quoted("}").startswith(":?") else UNKNOWN
+            return (
+                self.variables.get(name[2:], UNKNOWN)
+                if self.quoted("}").startswith(":?")
+                else UNKNOWN
+            )
         before = len(self.commands)
         if self.take(r"\$\(\((?:[^()`]|(?<!\$)\([^()]*\))*\)\)"):
             return UNKNOWN
         if self.take(r"\$\("):
             self.script(nested=True)
         elif self.take("`"):
-            self.aside(re.sub(r"\\([`$\\])", r"\1", self.need(r"(?:[^`\\]|\\.)*`", "a backtick")[:-1])).script()
+            self.aside(
+                re.sub(r"\\([`$\\])", r"\1", self.need(r"(?:[^`\\]|\\.)*`", "a backtick")[:-1])
+            ).script()
         else:
             return self.take(r"\$") or None
         return self.printed(self.commands[-1]) if self.commands[before:] else UNKNOWN
@@ -192,7 +204,10 @@ def _split(word: str) -> list[str]:
     while waiting:
         word = waiting.pop()
         if found := _CHOICE.search(word):
-            waiting += [word[: found.start()] + part + word[found.end() :] for part in reversed(found[1].split(_OR))]
+            waiting += [
+                word[: found.start()] + part + word[found.end() :]
+                for part in reversed(found[1].split(_OR))
+            ]
         else:
             done += [part.translate(_PLAIN) for part in word.split(_BLANK) if part or not word]
         if len(done) > _MOST_WORDS:
