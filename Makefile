@@ -1,9 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# The releases that the engine imitates, and where `make runtimes` installs them.
+RELEASES ?= @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
+RUNTIMES ?= build/runtimes
+
 usable = $(1) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 
-.PHONY: lab test lint docs bench venv
+.PHONY: lab test lint docs bench runtimes differential venv
 
 lab: .venv/.with-lab,strands
 	$(BIN)/workbench lab $(ARGS)
@@ -27,6 +31,12 @@ bench: .venv/.with-lab
 	$(BIN)/python -m compileall -q workbench
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/scale.py
+
+runtimes:
+	npm install --silent --no-save --no-package-lock --prefix $(RUNTIMES) $(RELEASES)
+
+differential: .venv/.with-dev
+	RUNTIMES=$(RUNTIMES) $(BIN)/python tests/differential/run.py $(ARGS)
 
 # Installs the package with the extras of these names.
 .venv/.with-%: pyproject.toml

@@ -34,7 +34,8 @@ def contradictions(timeline):
     for call in timeline.calls:
         decider = call.decided_by
         decided = {run.name for run in call.runs if run.fate == "decided"}
-        if decider.kind == "hook" and call.runs and decider.name not in decided:
+        at_an_event = any(stage.event and stage.verdict == call.verdict for stage in call.stages)
+        if decider.kind == "hook" and at_an_event and decider.name not in decided:
             found.append(f"{decider} decided {call.title}, but that is not its fate")
         if call.outcome in ("ran", "failed") and call.verdict == "block":
             found.append(f"{call.title} ran, though {decider} blocked it")

@@ -112,3 +112,11 @@ def test_an_exposed_path_can_be_read_in_the_sandbox(project):
         assert bench.fire("ls").verdict == "block"
     with pytest.raises(WorkbenchError, match="does not exist"):
         Workbench.load(folder, expose="/no/such/path")
+
+
+def test_env_gives_hooks_a_variable(project, capsys):
+    hook = {"type": "command", "command": 'exit "$CODE"'}
+    folder = project({".claude/settings.json": {"hooks": {"PreToolUse": [{"hooks": [hook]}]}}})
+    _, trace = as_json(capsys, "fire", folder, "--bash", "ls", "--no-sandbox", "--env", "CODE=2")
+    assert trace["verdict"] == "block"
+    assert main(["fire", str(folder), "--bash", "ls", "--env", "CODE"]) == 2

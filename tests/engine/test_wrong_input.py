@@ -86,3 +86,19 @@ def test_a_hook_stands_for_its_name():
         assert bench.fire("ls").verdict == "block"
         bench.remove(hook)
         assert bench.hooks == []
+
+
+@pytest.mark.parametrize("checked", ["", ".claude/settings.json"])
+@pytest.mark.parametrize("report", [".claude/settings.json", "guard.sh"])
+def test_a_report_never_replaces_an_input(checked, report, project, capsys):
+    folder = project({".claude/settings.json": {"hooks": {}}, "guard.sh": "#!/bin/sh\nexit 2\n"})
+    before = (folder / report).read_text()
+    assert main(["check", str(folder / checked), "--html", str(folder / report)]) == 2
+    assert report in capsys.readouterr().err
+    assert (folder / report).read_text() == before
+
+
+def test_a_report_replaces_an_earlier_one(project):
+    folder = project({".claude/settings.json": {"hooks": {}}})
+    for _ in range(2):
+        assert main(["check", str(folder), "--html", str(folder / "report")]) == 0

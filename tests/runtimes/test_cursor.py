@@ -34,7 +34,7 @@ def test_ask_is_not_enforced_before_a_generic_call(bench):
     bench.add("preToolUse", prints(permission="ask"))
     trace = bench.fire(bash("ls"))
     assert (trace.outcome, trace.asked, trace.hooks[0].fate) == ("ran", False, "answer discarded")
-    assert {caveat.evidence for caveat in trace.caveats} == {"documented"}
+    assert {caveat.evidence for caveat in trace.caveats} == {"source"}
 
 
 def test_the_specific_event_sees_the_rewrite_and_beats_an_allow(bench):
@@ -57,7 +57,7 @@ def test_an_edit_is_a_write(bench):
     )
 
 
-def test_a_claude_reason_goes_to_the_user_and_not_the_model(bench):
+def test_a_claude_reason_goes_to_the_user_and_the_model(bench):
     bench.add(
         "preToolUse",
         prints(
@@ -68,7 +68,7 @@ def test_a_claude_reason_goes_to_the_user_and_not_the_model(bench):
     assert (trace.verdict, trace.user_saw, "why" in "".join(trace.model_saw)) == (
         "block",
         ["why"],
-        False,
+        True,
     )
 
 
@@ -183,10 +183,37 @@ def test_any_value_loads_and_decodes(bench):
 def test_claude_hooks_do_not_run_for_an_unsupported_tool(project):
     hooks = {
         "PreToolUse": [
-            {"matcher": "WebFetch|Grep", "hooks": [{"type": "command", "command": "exit 2"}]}
+            {"matcher": "Glob|Grep", "hooks": [{"type": "command", "command": "exit 2"}]}
         ]
     }
     bench = Workbench.load(
         project({".claude/settings.json": {"hooks": hooks}}), runtime="cursor", sandbox=False
     )
-    assert [bench.fire(tool(name)).verdict for name in ("WebFetch", "Grep")] == ["allow", "block"]
+    assert [bench.fire(tool(name)).verdict for name in ("Glob", "Grep")] == ["allow", "block"]
+
+
+def test_a_url_drops_the_file_and_the_fix_works(project):
+    text = json.dumps({"version": 1, "hooks": {"stop": [{"command": "echo https://a.test"}]}})
+    with Workbench.load(project({FILE: text})) as bench:
+        [finding] = bench.check().findings
+        assert "for a comment" in finding.message
+        assert bench.hooks[0].unloaded
+        project({FILE: text.replace('"echo https://a.test"', finding.fix.splitlines()[-1])})
+        assert [(hook.action, hook.unloaded) for hook in bench.hooks] == [
+            ("echo https://a.test", "")
+        ]
+
+
+def test_a_glob_that_looks_like_a_comment_is_cut(project):
+    document = {"version": 1, "hooks": {"stop": [{"command": "ls src/**/a.ts"}]}}
+    with Workbench.load(project({FILE: document})) as bench:
+        assert bench.hooks[0].action == "ls srca.ts"
+        assert [finding.code for finding in bench.check().findings] == ["settings-ignored"]
+
+
+def test_a_project_file_that_is_a_link_is_refused(project):
+    folder = project({"shared.json": {"version": 1, "hooks": {"stop": [{"command": "true"}]}}})
+    (folder / ".cursor").mkdir()
+    (folder / FILE).symlink_to(folder / "shared.json")
+    with Workbench.load(folder) as bench:
+        assert "symbolic link" in bench.hooks[0].unloaded

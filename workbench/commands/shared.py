@@ -14,7 +14,7 @@ from workbench.errors import WorkbenchError
 from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
 from workbench.views.page import page
-from workbench.workspace import Workspace, opening
+from workbench.workspace import Workspace, as_path, opening
 from workbench.workspace.options import check_option
 
 
@@ -40,6 +40,13 @@ def add_sandbox(parser: ArgumentParser) -> None:
         default=[],
         metavar="PATH",
         help="a further file or folder that hooks in the sandbox may read; may be repeated",
+    )
+    parser.add_argument(
+        "--env",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a variable that the runtime is started with, and so hooks get; may be repeated",
     )
 
 
@@ -105,10 +112,15 @@ def load(arguments: Namespace) -> Workbench:
 
 
 def apply_flags(workspace: Workspace, arguments: Namespace) -> None:
-    """Apply `--as-me` and `--expose`, before anything has run."""
+    """Apply `--as-me`, `--expose` and `--env`, before anything has run."""
     if arguments.as_me:
         opening.add_own_setup(workspace)
     opening.expose(workspace, getattr(arguments, "expose", ()))
+    for pair in getattr(arguments, "env", ()):
+        name, equals, value = pair.partition("=")
+        if not name or not equals:
+            raise WorkbenchError(f"--env: {pair!r} is not of the form NAME=VALUE.")
+        workspace.env[name] = value
 
 
 def set_options(bench: Workbench, arguments: Namespace) -> None:
@@ -148,9 +160,23 @@ def show(report: Report, arguments: Namespace) -> None:
 
 
 def write_report(path: Path, text: str, arguments: Namespace) -> None:
-    for role in ("suite", "scenario", "transcript"):
-        if role in arguments and os.path.realpath(getattr(arguments, role)) == os.path.realpath(
-            path
-        ):
-            raise WorkbenchError(f"{path}: is the {role} itself. Give the report another name.")
+    """Write a report, but never over an input: a slip in a file name must not lose that file."""
+    path = as_path(path, "report")
+    if os.path.isfile(path):
+        for role in ("project", "suite", "scenario", "transcript"):
+            given = getattr(arguments, role, None)
+            if given and os.path.exists(given) and os.path.samefile(given, path):
+                noun = "file to check" if role == "project" else role
+                raise WorkbenchError(f"{path}: is the {noun} itself. Give the report another name.")
+        if not _is_report(path):
+            raise WorkbenchError(f"{path}: exists, and is not a report. Choose another name.")
     write_document(path, text)
+
+
+def _is_report(path: Path) -> bool:
+    """Settings and scripts are inputs too, though no argument names them."""
+    if path.suffix.lower() in (".html", ".htm", ".xml", ".sarif"):
+        return True
+    with path.open("rb") as file:
+        start = file.read(300)
+    return not start or start.startswith(b"<") or b"sarif" in start

@@ -59,6 +59,8 @@ class Cells:
         if earlier not in existing or list(written.values()).count(earlier) > 1:
             earlier = None
         name = bench.script(event, body, **{"name": earlier} | arguments).name
+        drafts = bench._workspace.policy.drafts
+        drafts[name] = drafts[name]._replace(origin="cell")
         if earlier and earlier != name:
             bench.remove(earlier)
         if cell:
@@ -97,7 +99,6 @@ class Cells:
 def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
     """The event, and the arguments of `script`."""
     specs = _COMMON_OPTIONS | dict(runtime.handlers.get("command", {}))
-    specs.pop("command", None)  # that is the cell's body
     words = _words(line)
     events = []
     arguments = {}

@@ -154,8 +154,7 @@ class Workspace:
         settings = self.policy.settings(
             setup, scripts_folder, from_disk=bool(self.locations.project)
         )
-        plugins = [hook.plugin_root for hook in settings.hooks if hook.plugin_root]
-        self._show_to_sandbox([*self._named_paths(), *plugins])
+        self._show_to_sandbox([*self._named_paths(), *settings.script_folders])
         return LoadedPolicy(self.runtime, settings, setup)
 
     def hook(self, name: str) -> Hook:

@@ -63,7 +63,11 @@ def script(
         return Draft(name, event, matcher, layer, handler, files={file: text}, source=source)
 
     for other in others:
-        if not name and other.source == source and other == draft_named(other.name):
+        if (
+            not name
+            and other.source == source
+            and other._replace(origin="python") == draft_named(other.name)
+        ):
             name = other.name
     draft = draft_named(name or _free_name(workspace, event.lower(), separator="-"))
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from textwrap import dedent
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Entry
@@ -28,6 +28,7 @@ class Draft(NamedTuple):
         source: The text given to `script`, if it came from there.
         pack: The pack that added it, if one did.
         foreign: It was read from disk, so it is someone's code and stays in the sandbox.
+        origin: Where its author wrote it, which decides how a fix is worded.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Draft(NamedTuple):
     source: str | None = None
     pack: str | None = None
     foreign: bool = False
+    origin: Literal["python", "cell"] = "python"
 
     def entry(self, runtime: Runtime, folder: str) -> Entry:
         """Its entry in the settings, given shell text for the scripts' folder."""

@@ -40,8 +40,8 @@ def expose(workspace: Workspace, paths: Iterable[PathText] | PathText) -> None:
         paths = [paths]
     exposed = list(workspace.locations.exposed)
     for path in paths:
-        real = Path(os.path.realpath(as_path(path, "path to expose")))
-        if not os.path.exists(real):
+        given = Path(os.path.abspath(as_path(path, "path to expose")))
+        if not os.path.exists(given):
             raise WorkbenchError(f"the path to expose, {os.fspath(path)!r}, does not exist.")
-        exposed.append(real)
-    workspace.locations = workspace.locations._replace(exposed=tuple(exposed))
+        exposed += [given, given.resolve()]  # a hook may know a link by either name
+    workspace.locations = workspace.locations._replace(exposed=tuple(dict.fromkeys(exposed)))

@@ -1,11 +1,10 @@
-"""Cursor, as its manual describes it. Nothing here was recorded.
+"""Cursor, from the hook engine in its SDK and from its manual. Nothing here was recorded.
 
 A tool call fires the generic preToolUse, and then an event for its kind of tool, such as
 beforeShellExecution. Every selected hook runs. A hook that fails lets the call go ahead, unless it
 has `failClosed`. Cursor also reads Claude Code's settings, and maps their events to its own.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 from workbench.engine.runtime import Match, Runtime
@@ -19,8 +18,8 @@ from workbench.runtimes.cursor.session import CursorSession
 class Cursor(Runtime):
     name = "cursor"
     title = tables.TITLE
-    release = "manual of 2026-09-16"
-    evidence = "documented"
+    release = "SDK 1.5.3"
+    evidence = "source"
     trust = "A project's hooks run only in a trusted workspace."
     trust_options = ("workspace_trusted",)
     events = tables.EVENTS
@@ -38,18 +37,19 @@ class Cursor(Runtime):
     timeout = tables.TIMEOUT
     script_folder = ".cursor/hooks"
     project_anchor = '"$CURSOR_PROJECT_DIR"'
+    payload_as_heredoc = True
     skeleton = {"version": 1}
     differences = (
-        "Cursor was never recorded. "
-        "Every rule comes from its manual, which leaves the following open.",
-        "Hooks run one at a time under /bin/sh, for 60 seconds by default. Duplicates all run.",
-        "Matchers are searches, also on tools' names. An invalid one selects nothing.",
-        "An invalid file is dropped whole, and an invalid entry alone.",
+        "Cursor was never recorded. The rules come from reading its SDK, and from its manual "
+        "where the SDK leaves a step to Cursor's servers. The IDE and the CLI may differ.",
+        "Hooks run under /bin/sh, and get the payload on stdin as in the SDK. Cursor CLI is "
+        "reported to append it as a here-document: try that with the option `heredoc_payload`.",
+        "Context over the limit is dropped. The SDK also blocks the call if a preToolUse hook has "
+        "`failClosed`, which is not imitated.",
         "preToolUse fires before a call's specific event, which is left out after a denial.",
         "A follow-up does not fire beforeSubmitPrompt, "
         "and a new prompt does not reset `loop_count`.",
-        "Claude Code's hooks get Cursor's payloads, and start in the project.",
-        "Only the input of Shell is documented. "
+        "The inputs of tools other than Shell are the workbench's own. "
         "`Edit` is the workbench's name for a Write that replaces text.",
         "A scripted error is a failure, also for Shell. "
         "beforeReadFile gets no content from outside the project.",
@@ -73,17 +73,7 @@ class Cursor(Runtime):
         return Entry(("hooks", event), fields)
 
     def matches(self, hook: Hook, subject: str) -> Match:
-        names = [subject]
-        if hook.source.kind == "claude":
-            # Case: claude-code/tool-names-are-mapped
-            if subject in tables.UNSUPPORTED_CLAUDE_TOOLS:
-                return Match(False, f"Cursor runs none of Claude Code's hooks for {subject}.")
-            if subject in tables.CLAUDE_TOOLS:
-                names.append(tables.CLAUDE_TOOLS[subject])
-        return match(tables.MATCHERS, hook.matcher, names)
-
-    def sequential(self, hooks: Sequence[Hook]) -> bool:
-        return True
+        return match(tables.MATCHERS, loading.matcher_of(hook), [subject])
 
 
 RUNTIME = Cursor()

@@ -16,6 +16,7 @@ from workbench.engine.steps import Event, Step
 from workbench.engine.trace import Trace
 from workbench.formats.json_text import compact_json, json_object
 from workbench.runtimes.common.rereading import Rereading
+from workbench.runtimes.cursor.loading import command_of
 from workbench.runtimes.cursor.tables import EVENTS, MCP_PREFIX, TOOLS, VERSION
 
 _WRITING_TOOLS = ("Write", "Edit")
@@ -44,9 +45,8 @@ class CursorSession(Rereading):
 
     def example(self, name: str) -> dict[str, Any]:
         fields = super().example(name)
-        for key in ("session_id", "parent_conversation_id"):
-            if key in fields:
-                fields[key] = self.id
+        if "parent_conversation_id" in fields:
+            fields["parent_conversation_id"] = self.id
         return fields
 
     def play_event(self, step: Event) -> None:
@@ -55,7 +55,7 @@ class CursorSession(Rereading):
             self._stop_unfinished_subagent(step.fields)
             return
         answer = self.announce(step.name, **step.fields)
-        if answer.decision == "block" and not EVENTS[step.name].is_stop:
+        if answer.decision == "block" and EVENTS[step.name].is_permission_hook:
             self.tell("model", answer.reason, step.name)
 
     # One hook
@@ -66,11 +66,11 @@ class CursorSession(Rereading):
         count = firing.fields.get("loop_count")
         # Case: stop/loop-limit-sets-the-cap
         if event.is_stop and limit is not None and isinstance(count, int) and count >= limit:
-            text = "Whether a hook still runs once its loop_limit is reached; here it does not."
-            self.caveat("unknown", text)
             return Match(False, f"Its loop_limit of {limit} follow-ups is reached.")
         if event.fixed_subject:
             firing = firing._replace(subject=event.fixed_subject)
+        elif "mcp_server_name" in event.example:
+            firing = firing._replace(subject=f"{MCP_PREFIX}{firing.subject}")
         return super().selects(hook, firing)
 
     def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
@@ -83,6 +83,7 @@ class CursorSession(Rereading):
         if firing.event.name != "workspaceOpen":  # it fires outside any conversation
             common |= {
                 "conversation_id": self.id,
+                "session_id": self.id,
                 "generation_id": self.generation_id,
                 "model": "default",
                 "transcript_path": None,
@@ -106,8 +107,14 @@ class CursorSession(Rereading):
             if "$ARGUMENTS" in prompt:
                 return Question(prompt.replace("$ARGUMENTS", payload), hook.timeout)
             return Question(f"{prompt}\n\n{payload}", hook.timeout)
+        line = command_of(hook)
+        if self.options["heredoc_payload"]:
+            # Only the line's last command then gets the payload.
+            # Case: config/here-document-reaches-only-the-last-command
+            line += f" <<'CURSOR_HOOK_EOF'\n{payload}\nCURSOR_HOOK_EOF"
+            payload = ""
         return Command(
-            argv=[*self.runtime.shell, hook.fields["command"]],
+            argv=[*self.runtime.shell, line],
             stdin=payload,
             cwd=hook.cwd or self.setup.project,
             env=self.environment(hook, firing),
@@ -118,7 +125,7 @@ class CursorSession(Rereading):
         super().deliver(firing, stage)
         if stage.answer.env:
             # Case: events/session-start-sets-context-and-env
-            self.variables |= {name: str(value) for name, value in stage.answer.env.items()}
+            self.variables |= stage.answer.env
         if stage.verdict == "block" and EVENTS[firing.event.name].is_stop:
             self.tell("model", stage.answer.reason, "follow-up")
 
@@ -178,14 +185,13 @@ class CursorSession(Rereading):
         if STRENGTH[specific.decision] <= STRENGTH[generic.decision]:
             return generic
         specific.rewrite = generic.rewrite
-        if specific.decision == "ask":
-            self.tell("model", specific.reason, "agent_message")
         return specific
 
     def _before_specific(self, call: ToolCall, input: dict[str, Any]) -> Answer:
         if call.name == "Shell":
             command = input.get("command", "")
-            cwd = input.get("working_directory") or str(self.setup.project)
+            # The manual calls it `working_directory`, and saved scenarios do so too.
+            cwd = input.get("cwd") or input.get("working_directory") or str(self.setup.project)
             return self._run_specific("beforeShellExecution", call, command=command, cwd=cwd)
         if call.name.startswith(MCP_PREFIX):
             return self._run_specific("beforeMCPExecution", call, **_mcp_fields(call.name, input))

@@ -11,13 +11,13 @@ VERSION = "2.0.0"
 """What hooks are given as Cursor's version. The manual describes no particular one."""
 MCP_PREFIX = "MCP:"
 TIMEOUT = 60.0
+CONTEXT_LIMIT = 10_000
 LOOP_LIMIT = 5  # Case: stop/followup-is-limited-to-five
 
 MATCHERS = MatcherRules(dialect="javascript")
-CLAUDE_TOOLS = {"Shell": "Bash", "Write": "Edit"}
-"""The other name by which the matchers of Claude Code's hooks know a tool."""
-UNSUPPORTED_CLAUDE_TOOLS = ("Glob", "WebFetch", "WebSearch")
-"""Claude Code's tools for which its hooks never run."""
+CLAUDE_TOOLS = {"Bash": "Shell", "Edit": "Write", "Glob": None}
+"""What the names in Claude Code's matchers become. None is left out, and others stay."""
+LAYER_ORDER = ("managed", "project", "user", "claude-local", "claude-project", "claude-user")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,15 +28,11 @@ class CursorEvent(EventSpec):
         outputs: The fields that it reads of a hook's output.
         fixed_subject: What matchers test, where that is a constant word and not in the payload.
         claude_name: The event in Claude Code's settings whose hooks it also runs.
-        reads_claude_output: It also accepts answers in Claude Code's form.
-        permission_assumed: The manual does not say that invalid output blocks on this event.
     """
 
     outputs: Schema = field(default_factory=dict)
     fixed_subject: str = ""
     claude_name: str = ""
-    reads_claude_output: bool = False
-    permission_assumed: bool = False
 
     @property
     def is_permission_hook(self) -> bool:
@@ -56,7 +52,7 @@ class CursorEvent(EventSpec):
 
 # Parts of payloads
 _FILE = f"{PROJECT}/src/app.py"
-_SHELL = {"command": "npm test", "working_directory": PROJECT}
+_SHELL = {"command": "npm test", "cwd": PROJECT}
 _CALL = {"tool_name": "Shell", "tool_input": _SHELL, "tool_use_id": "call_1", "cwd": PROJECT}
 _MCP_CALL = {
     "tool_name": "create_issue",
@@ -68,7 +64,7 @@ _EDITS = {"file_path": _FILE, "edits": [{"old_string": "old", "new_string": "new
 _TASK = {"subagent_type": "generalPurpose", "task": "Find the tests"}
 
 # Replies that work
-_MESSAGES = {"user_message": TEXT, "agent_message": TEXT}
+_MESSAGES = {"user_message": TEXT, "agent_message": TEXT}  # the SDK reads one, the manual the other
 _ALLOW = Reply({"permission": "allow"})
 _GUARD: dict[Intent, Reply] = {"block": Reply({"permission": "deny", **_MESSAGES}), "allow": _ALLOW}
 _ASKS: dict[Intent, Reply] = _GUARD | {"ask": Reply({"permission": "ask", **_MESSAGES})}
@@ -92,11 +88,11 @@ _EVENTS = (
         "sessionStart",
         "a conversation is created",
         claude_name="SessionStart",
-        example={"session_id": "", "is_background_agent": False, "composer_mode": "agent"},
+        example={"is_background_agent": False, "composer_mode": "agent"},
         moment="session_start",
         at_start=True,
         says=_CONTEXT,
-        outputs=_CONTEXT_OUTPUT | {"env": FieldSpec(dict)},
+        outputs=_CONTEXT_OUTPUT | {"env": FieldSpec(dict, items=str)},
         awaited=False,
         note="`env` sets variables for later hooks. `continue: false` is ignored.",
     ),
@@ -108,10 +104,9 @@ _EVENTS = (
         moment="prompt",
         fixed_subject="UserPromptSubmit",
         prevents="the prompt",
-        says={"block": Reply({"continue": False, "user_message": TEXT})},
-        outputs=_USER_MESSAGE | {"continue": FieldSpec(bool)},
-        note="Of several hooks the last `continue` counts, so a later `true` undoes a `false`. "
-        "Exit 2 always stands.",
+        says={"block": Reply({"continue": False, "user_message": TEXT}), **_CONTEXT},
+        outputs=_USER_MESSAGE | _CONTEXT_OUTPUT | {"continue": FieldSpec(bool)},
+        note="One hook's `continue: false` stands, whatever the others say.",
     ),
     CursorEvent(
         "preToolUse",
@@ -122,10 +117,10 @@ _EVENTS = (
         subject="tool_name",
         on_tools=True,
         prevents="the call",
-        says=_GUARD | {"rewrite": Reply({"permission": "allow", "updated_input": INPUT})},
-        outputs=_PERMISSION_OUTPUT | {"updated_input": FieldSpec(dict)},
-        reads_claude_output=True,
-        permission_assumed=True,
+        says=_GUARD
+        | _CONTEXT
+        | {"rewrite": Reply({"permission": "allow", "updated_input": INPUT})},
+        outputs=_PERMISSION_OUTPUT | _CONTEXT_OUTPUT | {"updated_input": FieldSpec(dict)},
         note="`ask` is accepted and not enforced: the call goes ahead.",
     ),
     CursorEvent(
@@ -136,17 +131,19 @@ _EVENTS = (
         prevents="the command",
         says=_ASKS,
         outputs=_PERMISSION_OUTPUT,
+        optional=("tool_use_id",),
         note="The matcher is searched for in the command.",
     ),
     CursorEvent(
         "beforeMCPExecution",
         "before an MCP tool",
         example=_MCP_CALL | {"command": "server"},
+        subject="tool_name",
         prevents="the call",
         says=_ASKS,
         outputs=_PERMISSION_OUTPUT,
         optional=("command", "url", "mcp_server_url"),
-        note="`tool_input` is JSON in a string.",
+        note="`tool_input` is JSON in a string. Matchers see `MCP:` and the tool's name.",
     ),
     CursorEvent(
         "beforeReadFile",
@@ -174,7 +171,6 @@ _EVENTS = (
         prevents="the subagent",
         says=_USER_ONLY_GUARD,
         outputs=_ALLOW_DENY_ASK | _USER_MESSAGE,
-        permission_assumed=True,
         note="`ask` denies.",
     ),
     CursorEvent(
@@ -187,6 +183,7 @@ _EVENTS = (
         "afterMCPExecution",
         "after an MCP tool",
         example=_MCP_CALL | {"result_json": "{}", "duration": 1},
+        subject="tool_name",
     ),
     CursorEvent(
         "afterFileEdit", "after a file is written or edited", example=_EDITS, fixed_subject="Write"
@@ -241,7 +238,6 @@ _EVENTS = (
         prevents="the stop",
         says=_FOLLOW_UP,
         outputs=_FOLLOW_UP_OUTPUT,
-        reads_claude_output=True,
         note="A follow-up counts only if `status` is `completed`.",
     ),
     CursorEvent(
@@ -266,7 +262,6 @@ _EVENTS = (
         prevents="the stop",
         says=_FOLLOW_UP,
         outputs=_FOLLOW_UP_OUTPUT,
-        reads_claude_output=True,
         note="A follow-up is sent as the next user message, up to the hook's `loop_limit`.",
     ),
     CursorEvent(
@@ -291,7 +286,6 @@ _EVENTS = (
         "a conversation ends",
         claude_name="SessionEnd",
         example={
-            "session_id": "",
             "reason": "completed",
             "duration_ms": 1,
             "is_background_agent": False,
@@ -309,7 +303,6 @@ _EVENTS = (
         prevents="the read",
         says={"block": Reply({"permission": "deny"}), "allow": _ALLOW},
         outputs=_ALLOW_DENY,
-        permission_assumed=True,
     ),
     CursorEvent(
         "afterTabFileEdit",
@@ -330,16 +323,14 @@ _EVENTS = (
 def _with_derived_columns(event: CursorEvent) -> CursorEvent:
     if event.fixed_subject:
         event = replace(event, subject="kind of event", subjects=(event.fixed_subject,))
-    return replace(event, evidence="documented")
+    return replace(event, evidence="source")
 
 
 EVENTS = {event.name: _with_derived_columns(event) for event in _EVENTS}
 CLAUDE_EVENTS = {event.claude_name: event.name for event in _EVENTS if event.claude_name}
 
 _TOOLS = (
-    ToolSpec(
-        "Shell", _SHELL, action="bash", keys={"command": "command"}, optional=("working_directory",)
-    ),
+    ToolSpec("Shell", _SHELL, action="bash", keys={"command": "command"}, optional=("cwd",)),
     ToolSpec("Read", {"file_path": _FILE}, action="read", keys={"path": "file_path"}),
     ToolSpec("Write", _CONTENT, action="write", keys={"path": "file_path", "content": "content"}),
     ToolSpec(
@@ -365,12 +356,15 @@ _TOOLS = (
 TOOLS = {tool.name: tool for tool in _TOOLS}
 
 _COMMON = {
-    "timeout": FieldSpec(float, "Seconds before it is cut off."),
+    "timeout": FieldSpec(float, "Seconds before it is cut off.", positive=True),
     "failClosed": FieldSpec(
         bool, "A crash, a timeout, another exit code than 0 or 2, or no output blocks.", False
     ),
     "loop_limit": FieldSpec(
-        (int, type(None)), "How many follow-ups it may cause; null for no limit.", LOOP_LIMIT
+        (int, type(None)),
+        "How many follow-ups it may cause; null for no limit.",
+        LOOP_LIMIT,
+        positive=True,
     ),
 }
 HANDLERS = {
@@ -392,6 +386,9 @@ OPTIONS = {
         bool, "The workspace is trusted, so the project's hooks load.", True
     ),
     "third_party_hooks": FieldSpec(bool, "Claude Code's settings are read too.", True),
+    "heredoc_payload": FieldSpec(
+        bool, "The payload arrives as a here-document, as reported for Cursor CLI.", False
+    ),
 }
 
 VARIABLES = {
