@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from workbench.analysis.expectations import expect
 from workbench.bench import Workbench
 from workbench.engine.findings import Finding
 from workbench.engine.steps import bash, batch, edit, event, prompt, read, say, tool, write
@@ -18,6 +19,7 @@ __all__ = [
     "batch",
     "edit",
     "event",
+    "expect",
     "explore",
     "prompt",
     "read",
@@ -29,7 +31,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name == "explore":
-        from workbench.notebook.explorer import explore
+        from workbench.notebook.explorer import explore  # needs ipywidgets, which is optional
 
         return explore
     raise AttributeError(f"module 'workbench' has no attribute {name!r}")
@@ -37,6 +39,6 @@ def __getattr__(name: str) -> Any:
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext workbench` adds the `%%hook` cell magic."""
-    from workbench.notebook.magic import register
+    from workbench.notebook.magic import register  # needs IPython, which is optional
 
     register(shell)

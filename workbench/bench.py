@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 from workbench import runtimes
 from workbench.analysis import firing
 from workbench.analysis.check import Check, check
+from workbench.analysis.expectations import Expectation, as_rows
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
@@ -33,11 +34,13 @@ if TYPE_CHECKING:
     from workbench.analysis.port import Port
     from workbench.analysis.replay import Replay
     from workbench.analysis.stress import Stress
+    from workbench.analysis.stress.suite import SuiteStress
     from workbench.analysis.suites import SuiteResult
     from workbench.export import Export
 
 Folder = str | PathLike[str]
 Steps = Iterable[Step | str]
+Rows = Iterable[Step | str | Expectation]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -262,29 +265,44 @@ class Workbench:
 
     def test(
         self,
-        must_block: Steps = (),
-        must_ask: Steps = (),
-        must_allow: Steps = (),
-        must_not_block: Steps = (),
+        must_block: Rows = (),
+        must_ask: Rows = (),
+        must_allow: Rows = (),
+        must_not_block: Rows = (),
         *,
+        strict: bool = False,
         jobs: int | None = None,
     ) -> "SuiteResult":
-        """Fire calls, and hold each against what it must get. See `.passed`."""
+        """Fire calls, and hold each against what it must get. See `.passed`.
+
+        A call wrapped in `expect()` also names the hook that must decide, text in its reason, or
+        files that exist first. With `strict`, error findings fail the suite too.
+        """
         from workbench.analysis.suites import run_suite
 
         wanted = {
-            "must_block": as_steps(must_block),
-            "must_ask": as_steps(must_ask),
-            "must_allow": as_steps(must_allow),
-            "must_not_block": as_steps(must_not_block),
+            "must_block": as_rows(must_block),
+            "must_ask": as_rows(must_ask),
+            "must_allow": as_rows(must_allow),
+            "must_not_block": as_rows(must_not_block),
         }
-        return run_suite(self._workspace, wanted, jobs)
+        return run_suite(self._workspace, wanted, jobs, strict=strict)
 
-    def stress(self, call: Call | str, *, jobs: int | None = None) -> "Stress":
-        """What gets past the guard of this call: other spellings of it, and things going wrong."""
-        from workbench.analysis.stress import stress
+    def stress(
+        self,
+        call: "Call | str | Steps | SuiteResult | Folder",
+        *,
+        skip: Iterable[str] | str = (),
+        jobs: int | None = None,
+    ) -> "Stress | SuiteStress":
+        """What gets past the guard of a call: other spellings of it, and things going wrong.
 
-        return stress(self._workspace, as_step(call), jobs)
+        Harmless look-alikes must pass. `call` may also be a list of calls, the result of `test`,
+        or a suite's `Path`. `skip` names kinds of attempt to leave out.
+        """
+        from workbench.analysis.stress.suite import stress_any
+
+        return stress_any(self._workspace, call, jobs, skip)
 
     def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""

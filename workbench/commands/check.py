@@ -10,6 +10,7 @@ from workbench.analysis.findings.single_file import load_single_file, runtime_of
 from workbench.bench import Workbench
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
+from workbench.views.sarif import sarif
 from workbench.workspace import as_path
 
 
@@ -19,6 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     shared.add_setup(parser)
     shared.add_output(parser)
+    parser.add_argument(
+        "--sarif", type=Path, metavar="FILE", help="also write the findings as SARIF 2.1.0"
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -32,6 +36,8 @@ def run(arguments: Namespace) -> int:
             result = bench.check()
     else:
         result = _check_file(path, arguments)
+    if arguments.sarif:
+        shared.write_report(arguments.sarif, sarif(result, path), arguments)
     shared.show(result, arguments)
     return 0 if result.passed else 1
 
