@@ -29,22 +29,70 @@ SHELL_STEPS = {
 }
 
 
-def case_for(runtime):
+def claude_step(tool, answer="allow", **given):
+    return {"tool": tool, "input": given, "answer": answer}
+
+
+def case_for(runtime, pack, settings, about, calls, files):
     with Workbench() as bench, TemporaryDirectory() as folder:
-        bench.use("block-force-push")
+        bench.use(pack, **settings)
         (bench if runtime == bench.runtime else bench.port(runtime).bench).export(folder)
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
-        files = {f"project/{path.relative_to(folder)}": path.read_text() for path in paths}
-    steps = [{"prompt": "go"}, *map(SHELL_STEPS[runtime], COMMANDS)]
-    about = (
-        "The exported pack block-force-push blocks two spellings of a forced push, "
-        "and lets a mention of one run."
-    )
-    return {"about": about, "files": files, "scenario": {"runtime": runtime, "steps": steps}}
+        exported = {f"project/{path.relative_to(folder)}": path.read_text() for path in paths}
+    return {
+        "about": f"The exported pack {pack} {about}.",
+        "files": exported | files,
+        "scenario": {"runtime": runtime, "steps": [{"prompt": "go"}, *calls]},
+    }
+
+
+def write_case(runtime, pack, *, about, calls, settings=None, files=None):
+    case = case_for(runtime, pack, settings or {}, about, calls, files or {})
+    path = CASES / runtime / f"packs/exported-{pack}.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(case, indent=1, ensure_ascii=False) + "\n")
 
 
 if __name__ == "__main__":
-    for name in SHELL_STEPS:
-        path = CASES / name / "packs/exported-block-force-push.json"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(case_for(name), indent=1, ensure_ascii=False) + "\n")
+    for name, shell_step in SHELL_STEPS.items():
+        write_case(
+            name,
+            "block-force-push",
+            about="blocks two spellings of a forced push, and lets a mention of one run",
+            calls=[shell_step(line) for line in COMMANDS],
+        )
+    write_case(
+        "claude-code",
+        "block-commands",
+        settings={
+            "deny": ["rm -rf"],
+            "reason": "Don't delete folders.",
+            "rules": [{"commands": ["git tag"], "decision": "ask", "reason": "Tags release."}],
+        },
+        about="blocks a command behind a wrapper and in a script, asks, and lets a mention run",
+        calls=[
+            claude_step("Bash", command="true && env A=1 rm build -f -r"),
+            claude_step("Bash", command="bash task.sh"),
+            claude_step("Bash", command="git -C . tag --list", answer="deny"),
+            claude_step("Bash", command="echo 'never rm -rf build'"),
+        ],
+        files={"project/task.sh": "rm -rf build\n"},
+    )
+    write_case(
+        "claude-code",
+        "protect-secrets",
+        settings={"rules": [{"files": ["prod.yml"], "decision": "ask", "reason": "It's live."}]},
+        about="blocks credential files and a written key, asks for a file, and lets the rest run",
+        calls=[
+            claude_step("Read", file_path="server.pem"),
+            claude_step("Bash", command="cd ~/.aws && cat credentials"),
+            claude_step("Write", file_path="app.py", content="KEY = 'AKIAIOSFODNN7EXAMPLE'\n"),
+            claude_step("Bash", command="cat prod.yml", answer="deny"),
+            claude_step("Bash", command="cat .env.example"),
+        ],
+        files={
+            "project/server.pem": "not a key\n",
+            "project/prod.yml": "live: true\n",
+            "project/.env.example": "KEY=\n",
+        },
+    )

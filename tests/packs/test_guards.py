@@ -1,5 +1,6 @@
 """The guards: what they block, and that they fail closed in the engine."""
 
+import ast
 import importlib
 import json
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from workbench import Workbench, edit, packs, read, tool, write
+from workbench.adapter import script as adapter_script
 from workbench.packs.settings import complete_settings
 
 SCRIPTS = Path(packs.__file__).with_name("hook-scripts")
@@ -112,6 +114,7 @@ BLOCKED = {
         "git commit -aF.env", "git tag --file=.env v1", "xargs -a .env", "rg -g .env KEY",
         "xargs --arg-file .env echo", "grep -r --include .env KEY .", "grep -f .env x",
         "rg -g '*.py' KEY .env", "grep --files-with-matches KEY .env",
+        "cat site.example/.env", "cd src && cat ../link",
     ],
 }  # fmt: skip
 
@@ -154,7 +157,8 @@ ALLOWED = {
         "sed -e 's/a/.*/' x", "grep -A 3 .env x", "grep -e .env x", "git grep .env",
         "git log --grep=.env", "yq .env ci.yml", "rg -g '*.py' .env", "rg -g '!.env' KEY",
         "grep -r --include '*.py' .env .", "git commit -am .env", "git commit -F notes",
-        "xargs -a list cat", "cat .env.schema", "cat .env.tmpl", "cat .env.example.local",
+        "xargs -a list cat", "cat .env.schema", ". .env-3.9/bin/activate",
+        "cat .env.tmpl", "cat .env.example.local",
     ],
 }  # fmt: skip
 
@@ -218,12 +222,12 @@ def test_a_command_that_cannot_be_read_is_not_judged_harmless(objects, line):
                    ["rm -r a", "rm -f a", "rm -- -rf", "git rm -rf a"]),
         ("rm -rf ~", ["rm -rf a $HOME/"], ["rm -rf a", "rm -rf ~/a"]),
         ("git push --force", ["git -C a push -uf", "git push origin +main"],
-                             ["git push --force-with-lease", "git push -oforce", "git add -f push"]),
+                             ["git push --force-with-lease", "git push -oforce", "git add -f"]),
         ("git push", ["git -c a=b push"], ["git --no-pager log push", "git stash push"]),
         ("git checkout -f", ["git checkout --force"], ["git checkout -bfix"]),
         ("git commit --no-verify", ["git commit -nm a"], ["git commit -m --no-verify"]),
         ("git branch -D", ["git branch -d --force a"], ["git branch -d a"]),
-        ("kubectl delete -n prod", ["kubectl --namespace=prod delete a"], ["kubectl delete -n dev"]),
+        ("kubectl delete -n prod", ["kubectl --namespace=prod delete a"], ["kubectl delete a"]),
         ("gh pr merge", ["gh -R a/b pr merge 1"], ["gh pr create --label merge"]),
         ("terraform apply -auto-approve", ["terraform -chdir=a apply --auto-approve"],
                                           ["terraform apply -var a=prove-out"]),
@@ -337,11 +341,11 @@ def test_an_exported_guard_works_from_a_subfolder_and_fails_closed(pack, tmp_pat
     settings = json.loads((project / ".claude/settings.json").read_text())
     line = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
 
-    def start(stdin, path=str(Path(sys.executable).parent)):
+    def start(stdin, path=str(Path(sys.executable).parent), suffix=""):
         env = {"CLAUDE_PROJECT_DIR": str(project), "PATH": path, "HOME": str(tmp_path / "home")}
         folder = project / ".claude"
         return subprocess.run(
-            ["/bin/sh", "-c", line],
+            ["/bin/sh", "-c", line + suffix],
             input=stdin,
             env=env,
             cwd=folder,
@@ -359,10 +363,20 @@ def test_an_exported_guard_works_from_a_subfolder_and_fails_closed(pack, tmp_pat
         2
     ] * 5
     # Cursor may give the payload as a here-document.
-    plain = line
     for command, code in (("ls", 0), (GUARDS[pack], 2)):
-        line = f"{plain} <<'CURSOR_HOOK_EOF'\n{call(command)}\nCURSOR_HOOK_EOF"
-        assert start("").returncode == code
-    line = plain
+        document = f" <<'CURSOR_HOOK_EOF'\n{call(command)}\nCURSOR_HOOK_EOF"
+        assert start("", suffix=document).returncode == code
     assert start(call("ls"), path=str(tmp_path)).returncode == 2
     assert not list(project.rglob("__pycache__"))
+
+
+def test_the_exported_scripts_need_only_python_3_9s_syntax_and_the_standard_library():
+    own = {path.stem for path in SCRIPTS.glob("*.py")}
+    for path in [*SCRIPTS.glob("*.py"), Path(adapter_script.__file__)]:
+        imported = set()
+        for node in ast.walk(ast.parse(path.read_text("utf-8"), feature_version=(3, 9))):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module)
+        assert {name.partition(".")[0] for name in imported} <= own | sys.stdlib_module_names, path

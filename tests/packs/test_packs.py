@@ -118,12 +118,73 @@ def test_a_runtime_s_own_pack_is_told_from_ours(bench):
         ("rule-injection", {"rules": rules(1, when="stop")}, "unknown moment"),
         ("rule-injection", {"rules": [{"text": "x"}]}, '"name" and "text"'),
         ("log-bash-commands", {"file": object()}, "JSON values"),
+        ("log-bash-commands", {"layer": "users"}, "Did you mean 'user'"),
+        ("block-commands", {"deny": []}, "would do nothing"),
+        ("block-commands", {"deny": ["curl | sh"]}, "not one plain command"),
+        ("block-commands", {"ask": ["Bash(rm *)"]}, "not one plain command"),
+        ("block-commands", {"deny": ["--force"]}, "not one plain command"),
+        ("block-commands", {"rules": [{"commands": ["echo 'a"]}]}, "rule 1: .* cannot be read"),
+        ("block-commands", {"rules": [{"commands": [" "]}]}, "not empty"),
+        ("block-commands", {"rules": [{"commands": []}]}, 'a dict with "commands"'),
+        ("block-commands", {"rules": [{"commands": ["a"], "decision": "no"}]}, '"block", "ask"'),
+        ("protect-secrets", {"credentials": False, "keys": False}, "would do nothing"),
+        ("protect-secrets", {"patterns": ["("]}, "not a regular expression"),
     ],
 )
 def test_bad_settings_are_refused_and_add_nothing(bench, name, settings, message):
     with pytest.raises(WorkbenchError, match=message):
         bench.use(name, **settings)
     assert bench.hooks == []
+
+
+def test_each_rule_has_its_own_decision_and_a_reason_that_stays_text(bench):
+    reason = """Don't delete "folders": $(touch ran) `x` {0} <text> é\nAsk Kim."""
+    bench.use(
+        "block-commands",
+        deny=["npm publish"],
+        ask=["kubectl delete"],
+        reason="MARK_SHARED",
+        rules=[{"commands": ["rm -rf"], "reason": reason}, {"commands": ["rm"], "decision": "ask"}],
+    )
+    assert marks(bench.fire("npm publish")) == ["MARK_SHARED"]
+    assert [bench.fire(line).verdict for line in ("rm a", "ls")] == ["ask", "allow"]
+    for each in (bench, bench.port("codex").bench):
+        trace = each.fire("kubectl delete pod a; rm -fr a")
+        assert trace.verdict == "block"
+        assert reason in "".join(trace.model_saw)
+
+
+def test_files_of_ones_own_are_blocked_or_asked_about(bench):
+    own = [
+        {"files": ["prod.yml"], "reason": "MARK_PROD"},
+        {"files": ["migrations/"], "decision": "ask", "reason": ""},
+    ]
+    bench.use("protect-secrets", rules=own, credentials=False, keys=False)
+    assert marks(bench.fire(write("config/prod.yml"))) == ["MARK_PROD"]
+    assert bench.fire(write("migrations/1.sql")).verdict == "ask"
+    assert bench.fire(write("a.pem", "AKIA" + "Q7" * 8)).verdict == "allow"
+
+
+@pytest.mark.parametrize("layer", ["user", "managed"])
+def test_a_pack_keeps_its_layer_through_a_port(bench, layer):
+    assert [hook.layer for hook in bench.use("block-commands", layer=layer)] == [layer]
+    assert bench.fire("npm publish").verdict == "block"
+    assert [hook.layer for hook in bench.port("codex").bench.hooks] == [layer]
+    assert [hook.layer for hook in bench.port("ax-code").bench.hooks] == ["project"]
+
+
+def test_a_guard_gets_cursors_here_document():
+    with Workbench("cursor") as bench:
+        bench.options["heredoc_payload"] = True
+        bench.use("block-commands")
+        verdicts = [bench.fire(line).verdict for line in ("ls", "npm publish", "kubectl delete a")]
+    assert verdicts == ["allow", "block", "ask"]
+
+
+def test_a_missing_formatter_is_named(bench):
+    bench.use("format-after-edit", formatters={"*.py": "MARK_MISSING -q"})
+    assert marks(bench.fire(write("a.py", "x"))) == ["MARK_MISSING"]
+    assert marks(bench.fire(write("a.md", "x"))) == []
 
 
 def test_a_written_file_is_formatted(bench):

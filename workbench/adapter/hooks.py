@@ -60,7 +60,9 @@ def adapt(
     entries.check_portable(hook)
     target = entries.target_for(source, runtime)
     launch = launch_of(source, old_draft)
-    if _MENTIONS_ASK.search(launch.text):
+    # The packs' shared helper can ask, but only their guards do.
+    only_watches = old_draft and old_draft.pack and needs != "block"
+    if _MENTIONS_ASK.search(launch.text) and not only_watches:
         target = _prefer_event_that_asks(source, target)
     if needs and not _can_say(target, needs):
         raise NotPortable(f"{runtime.title} {_CANNOT[needs].format(event=target.hook.event)}.")

@@ -1,7 +1,8 @@
 """Runs a hook that was written for another agent runtime: `adapter.py TABLE.json`.
 
-It gives the hook the payload that it expects, reads its result as the old runtime would, and says the same in
-the new runtime's words. All that it knows of the two is in the table, where `<name>` stands for a value.
+It gives the hook the payload that it expects, reads its result as the old runtime would, and says
+the same in the new runtime's words. All that it knows of the two is in the table, where `<name>`
+stands for a value.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ WEAKEST_FIRST = ("pass", "allow", "notice", "context", "halt", "rewrite", "ask",
 LOOKED_THROUGH = (
     r"\w+=.*|!|if|then|elif|else|while|until|do|timeout|nice|nohup|time|command|env|xargs"
 )
+LONGEST_VARIABLE = 32768  # bytes; a longer one could keep the hook from starting
 
 
 def is_slot(form: Any) -> bool:
@@ -31,20 +33,20 @@ def is_slot(form: Any) -> bool:
 def fits(form: Any, value: Any) -> bool:
     """Whether a value has all that a form spells out."""
     if isinstance(form, dict):
-        return all(
-            fits(part, value.get(key) if isinstance(value, dict) else None)
-            for key, part in form.items()
-        )
+        given = value if isinstance(value, dict) else {}
+        return all(fits(part, given.get(key)) for key, part in form.items())
     return is_slot(form) or (type(form), form) == (type(value), value)
 
 
 def pick(form: Any, value: Any) -> Json:
     """What a value has in a form's slots."""
+    found: Json = {}
     if isinstance(form, dict) and isinstance(value, dict):
-        return {
-            slot: found for key in form for slot, found in pick(form[key], value.get(key)).items()
-        }
-    return {form: value} if is_slot(form) and value is not None else {}
+        for key, part in form.items():
+            found.update(pick(part, value.get(key)))
+    elif is_slot(form) and value is not None:
+        found[form] = value
+    return found
 
 
 def fill(form: Any, values: Json) -> Any:
@@ -54,11 +56,9 @@ def fill(form: Any, values: Json) -> Any:
         return [fill(part, values) for part in form]
     if is_slot(form):
         return values.get(form, "")
-    return (
-        re.sub(r"<\w+>", lambda slot: str(values.get(slot[0], slot[0])), form)
-        if isinstance(form, str)
-        else form
-    )
+    if isinstance(form, str):
+        return re.sub(r"<\w+>", lambda slot: str(values.get(slot[0], slot[0])), form)
+    return form
 
 
 def merged(first: Any, second: Any) -> Any:
@@ -71,10 +71,11 @@ def merged(first: Any, second: Any) -> Any:
 
 
 def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
-    """Each route that the event takes, with its values. A patch is one call for each file that it changes."""
+    """Each route that the event takes, with its values. A patch is one call for each file."""
     fitting = [route for route in table["routes"] if fits(route["gets"], event)]
     if not fitting:
         raise ValueError("the payload is about no tool that it knows")
+    # A named action comes before "other", and then the route that explains most of the payload.
     route = max(
         fitting, key=lambda route: (route["action"] != "other", len(pick(route["gets"], event)))
     )
@@ -88,39 +89,40 @@ def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
     if "<patch>" not in values:
         yield route, values
     for action, change in changes(values.get("<patch>", "")):
-        yield from (
-            (other, {**values, **change}) for other in table["routes"] if other["action"] == action
-        )
+        for other in table["routes"]:
+            if other["action"] == action:
+                yield other, {**values, **change}
 
 
 def as_patch(given: Any) -> str:
-    """What a tool with an input of unknown shape changes: by the patch in it, or else by its path and its texts."""
+    """What a tool with an unknown input changes: by the patch in it, or by its path and texts."""
     found = list(texts_in(given))
     if patches := [text for _, text in found if text.lstrip().startswith("*** Begin Patch")]:
         return "\n".join(patches)
     paths = dict.fromkeys(text for key, text in found if key.lower().endswith("path"))
     if not paths:
         raise ValueError("the tool's input names no file")
-    signed = [
-        ("-" if key.startswith("old") else "+", text)
-        for key, text in found
-        if re.match("old|new|.*text", key)
-    ]
-    body = "".join(f"{sign}{line}\n" for sign, text in signed for line in text.splitlines())
-    return "".join(
-        f"*** {'Add' if ('command', 'create') in found else 'Update'} File: {p}\n{body}"
-        for p in paths
-    )
+    body = ""
+    for key, text in found:
+        if re.match("old|new|.*text", key):
+            body += signed("-" if key.startswith("old") else "+", text)
+    verb = "Add" if ("command", "create") in found else "Update"
+    return "".join(f"*** {verb} File: {path}\n{body}" for path in paths)
+
+
+def signed(sign: str, text: str) -> str:
+    return "".join(f"{sign}{line}\n" for line in text.splitlines())
 
 
 def texts_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield key, value
-    elif isinstance(value, (dict, list)):
-        for name, part in (
-            value.items() if isinstance(value, dict) else ((key, item) for item in value)
-        ):
+    elif isinstance(value, dict):
+        for name, part in value.items():
             yield from texts_in(part, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item, key)
 
 
 def changes(patch: str) -> Iterator[tuple[str, Json]]:
@@ -142,32 +144,26 @@ def changes(patch: str) -> Iterator[tuple[str, Json]]:
 
 def completed(table: Json, action: str, values: Json) -> Json:
     """Add what follows from the values, and the project, where the runtime does not name it."""
-    above = (
-        SCRIPTS.removesuffix(f"/{table['folder']}")
-        if SCRIPTS.endswith(f"/{table['folder']}")
-        else os.getcwd()
-    )
+    above = os.getcwd()
+    if SCRIPTS.endswith(f"/{table['folder']}"):
+        above = SCRIPTS.removesuffix(f"/{table['folder']}")
     project = values.get("<project>") or os.environ.get("HOOK_PROJECT") or above
-    text, cwd = values.get("<content>", values.get("<new>", "")), values.get("<cwd>") or os.getcwd()
+    text = values.get("<content>", values.get("<new>", ""))
+    cwd = values.get("<cwd>") or os.getcwd()
     values = {"<content>": text, "<new>": text, **values, "<project>": project, "<cwd>": cwd}
     if "<path>" in values:
-        path = values["<path>"] = os.path.normpath(
-            os.path.join(cwd, os.path.expanduser(values["<path>"]))
-        )
-        values["<file>"] = path.removeprefix(f"{project}/")
-        sides = (("-", values.get("<old>", "")), ("+", values["<new>"]))
-        body = "".join(f"{sign}{line}\n" for sign, text in sides for line in text.splitlines())
-        head = (
-            f"Add File: {values['<file>']}"
-            if action == "write"
-            else f"Update File: {values['<file>']}\n@@"
-        )
+        path = os.path.normpath(os.path.join(cwd, os.path.expanduser(values["<path>"])))
+        file = path.removeprefix(f"{project}/")
+        head = f"Add File: {file}" if action == "write" else f"Update File: {file}\n@@"
+        body = signed("-", values.get("<old>", "")) + signed("+", values["<new>"])
+        values["<path>"] = path
+        values["<file>"] = file
         values["<patch>"] = f"*** Begin Patch\n*** {head}\n{body}*** End Patch\n"
     return values
 
 
 def wanted(only: Json, values: Json) -> bool:
-    """Whether a filter of the old runtime selects the call. With a `doubt`, it is about each simple command."""
+    """Whether an old filter selects the call. One with a `doubt` tests each simple command."""
     text = str(values.get(only["value"], ""))
     if "doubt" not in only:
         return re.search(only["pattern"], text) is not None
@@ -176,9 +172,9 @@ def wanted(only: Json, values: Json) -> bool:
     except ValueError:
         return True
     unquoted = re.sub(r"""("[^"]*")|'[^']*'""", r"\1", text)
-    return bool(re.search(only["doubt"], unquoted)) or any(
-        re.search(only["pattern"], each) for each in texts
-    )
+    if re.search(only["doubt"], unquoted):
+        return True
+    return any(re.search(only["pattern"], each) for each in texts)
 
 
 def simple_commands(line: str) -> Iterator[str]:
@@ -208,22 +204,13 @@ def spellings(words: list[str]) -> list[str]:
 def run(table: Json, gives: Json, values: Json) -> tuple[int | None, str, str]:
     """The hook's exit code, None after a timeout, and its two streams."""
     stdin = json.dumps(fill(gives["stdin"], values), separators=(",", ":"), ensure_ascii=False)
-    env = {
-        name: str(value) for name, value in fill(gives["env"], {**values, "<stdin>": stdin}).items()
-    }
-    env = {
-        **os.environ,
-        **{
-            name: value
-            for name, value in env.items()
-            if len(value.encode(errors="replace")) <= 32768
-        },
-    }
+    env = dict(os.environ)
+    for name, value in fill(gives["env"], {**values, "<stdin>": stdin}).items():
+        if len(str(value).encode(errors="replace")) <= LONGEST_VARIABLE:
+            env[name] = str(value)
     env.update(HOOK_SCRIPTS=SCRIPTS, HOOK_PROJECT=values["<project>"])
-    pipe, limit = subprocess.PIPE, table["timeout"]
-    hook = subprocess.Popen(
-        table["run"], stdin=pipe, stdout=pipe, stderr=pipe, cwd=fill(table["cwd"], values), env=env
-    )
+    pipe, limit, cwd = subprocess.PIPE, table["timeout"], fill(table["cwd"], values)
+    hook = subprocess.Popen(table["run"], stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env)
     try:
         stdout, stderr = hook.communicate(f"{stdin}\n".encode(errors="replace"), limit)
     except subprocess.TimeoutExpired:
@@ -245,25 +232,19 @@ def meaning(reads: Json, code: int | None, stdout: str, stderr: str) -> Json:
     except ValueError:
         output = None
     said: Json = {}
-    for form in (
-        reads["forms"] if isinstance(output, dict) and ending in reads["json_after"] else ()
-    ):
-        found = pick(form["prints"], output)
-        if fits(form["when"], output) and all(
-            found.get(slot) for slot in pick(form["when"], form["when"])
-        ):
-            said[form["means"]] = (
-                found.get("<input>") or found.get("<text>") or said.get(form["means"]) or ""
-            )
-    kind = (
-        "json"
-        if isinstance(output, dict)
-        else "broken json"
-        if stdout[:1] == "{"
-        else "text"
-        if stdout
-        else ""
-    )
+    if isinstance(output, dict) and ending in reads["json_after"]:
+        for form in reads["forms"]:
+            found = pick(form["prints"], output)
+            required = pick(form["when"], form["when"])
+            if fits(form["when"], output) and all(found.get(slot) for slot in required):
+                given = found.get("<input>") or found.get("<text>")
+                said[form["means"]] = given or said.get(form["means"]) or ""
+    if isinstance(output, dict):
+        kind = "json"
+    elif stdout.startswith("{"):
+        kind = "broken json"
+    else:
+        kind = "text" if stdout else ""
     intent = reads["results"].get(", ".join(filter(None, [ending, kind, stderr and "stderr"])))
     if intent and not (said and code == 0):
         said[intent] = said.get(intent) or (stderr if code else stdout) or stdout or stderr
@@ -276,7 +257,7 @@ def meaning(reads: Json, code: int | None, stdout: str, stderr: str) -> Json:
 
 
 def rewriting(table: Json, route: Json, event: Json, values: Json, asked: Any) -> Json:
-    """The call's own input with the hook's changes. Where they cannot be made, a block that asks for them."""
+    """The call's own input with the hook's changes, or else a block that asks for them."""
     changed = pick(route["their_input"], asked)
     if all(values.get(slot) == value for slot, value in changed.items()):
         return {}
@@ -285,14 +266,13 @@ def rewriting(table: Json, route: Json, event: Json, values: Json, asked: Any) -
     own = event["stdin"]
     for key in table["input_at"]:
         own = own[key]
-    return {
-        "rewrite": changed.get("<input>")
-        or merged(own, fill(route["our_input"], {**values, **changed}))
-    }
+    if changed.get("<input>"):
+        return {"rewrite": changed["<input>"]}
+    return {"rewrite": merged(own, fill(route["our_input"], {**values, **changed}))}
 
 
 def reply(table: Json, said: Json) -> int:
-    """Print what was said in the new runtime's words, and return the exit code that goes with it."""
+    """Print what was said in the new runtime's words, and return the exit code for it."""
     output, code = None, 0
     for intent in ["block"] if "block" in said else WEAKEST_FIRST:
         if intent in said and (form := table["says"].get(intent)):

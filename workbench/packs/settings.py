@@ -81,15 +81,15 @@ def _checked_rule(rule: Any, schema: Schema, place: str) -> dict[str, Any]:
     if not isinstance(rule, dict) or any(rule.get(key) in (None, []) for key in required):
         keys = " and ".join(f'"{key}"' for key in required)
         raise WorkbenchError(f"{place}: a rule is a dict with {keys}.")
-    rule = _without_blanks(rule)
-    _check_schema(rule, schema, "key", place)
-    if "when" in rule and rule["when"] not in _MOMENTS:
-        raise unknown("moment", rule["when"], _MOMENTS, place)
+    values = _without_blanks(rule)
+    _check_schema(values, schema, "key", place)
+    if "when" in values and values["when"] not in _MOMENTS:
+        raise unknown("moment", values["when"], _MOMENTS, place)
     for key in required:
-        if isinstance(rule[key], list):
-            _check_range(key, rule[key], place)
-    _check_texts(rule, place)
-    return rule
+        if isinstance(values[key], list):
+            _check_range(key, values[key], place)
+    _check_texts(values, place)
+    return values
 
 
 def _check_texts(values: dict[str, Any], place: str) -> None:

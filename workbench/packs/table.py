@@ -63,7 +63,7 @@ _SMALL_SCRIPTS_TOO = (
 _WHERE_NONE_ASKS = "Where a runtime cannot ask the user, ask blocks."
 _FILE_PATTERNS = (
     "A name or path matches in any folder, unless it starts with ./, ~/ or /. "
-    "A folder includes all that is in it."
+    "A folder includes all that is in it; *.ext names only files."
 )
 _DECISION = FieldSpec(str, "block or ask.", default="block", choices=("block", "ask"))
 _SCRIPTS = FieldSpec(bool, "Also read the shell scripts that a command runs.", default=True)

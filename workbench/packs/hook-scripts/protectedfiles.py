@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from glob import glob
 from typing import NamedTuple
 
@@ -163,22 +164,39 @@ def matches(path: str, pattern: str) -> bool:
     `~/a` starts at the home folder, `./a` at the project, and `/a` at the root or the project.
     Any other pattern, such as `*.pem` or `.aws/credentials`, may start in any folder.
     """
-    pattern = os.path.expanduser(re.sub(r"^\$\{?HOME\}?/", "~/", pattern))
-    wanted = os.path.normpath(pattern).lower().strip("/").split("/")
-    in_project = os.path.isabs(path) and inside(path, PROJECT)
+    pattern, wanted = pattern_parts(pattern)
+    absolute, in_project = path_parts(path)
     # The names of the folders above the project say nothing about its files.
-    near = os.path.relpath(path, PROJECT) if in_project else path
-    names = near.lower().strip("/").split("/")
-    if wanted == [".env"] and (names[-1] != ".env" or os.path.isdir(path)):
-        return False  # A folder called .env is a Python environment.
-
-    if pattern.startswith("../"):
-        return matches(path, os.path.normpath(os.path.join(PROJECT, pattern)))
-    if pattern.startswith("/") and begins(path.lower().strip("/").split("/"), wanted):
+    names = absolute if in_project is None else in_project
+    if pattern.startswith("/") and begins(absolute, wanted):
         return True
     if pattern.startswith(("/", "./")):
-        return in_project and begins(names, wanted)
+        return in_project is not None and begins(names, wanted)
+    if "/" not in pattern and pattern.startswith(("*.", ".env")):
+        # These name files only. A folder called .env is a Python environment.
+        return begins(names[-1:], wanted) and not os.path.isdir(path)
     return begins(names, ["**", *wanted])
+
+
+@cache
+def pattern_parts(pattern: str) -> tuple[str, list[str]]:
+    """A pattern with its first folder spelled out, and its names."""
+    pattern = os.path.expanduser(re.sub(r"^\$\{?HOME\}?/", "~/", pattern))
+    if pattern.startswith("../"):
+        pattern = os.path.join(PROJECT, pattern)
+    return pattern, names_in(pattern)
+
+
+@cache
+def path_parts(path: str) -> tuple[list[str], list[str] | None]:
+    """A path's names from the root, and from the project if it lies there."""
+    if os.path.isabs(path) and inside(path, PROJECT):
+        return names_in(path), names_in(os.path.relpath(path, PROJECT))
+    return names_in(path), None
+
+
+def names_in(path: str) -> list[str]:
+    return [name for name in os.path.normpath(path).lower().split("/") if name not in ("", ".")]
 
 
 def begins(names: list[str], wanted: list[str]) -> bool:

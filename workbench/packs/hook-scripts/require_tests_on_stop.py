@@ -43,23 +43,22 @@ def failure(command: str, seconds: float) -> str | None:
     return (output.strip()[-3000:] or f"Exit {tests.returncode}.") if tests.returncode else None
 
 
+def tell_user(text: str) -> None:
+    print(json.dumps({"systemMessage": text}))
+
+
 def main() -> None:
     event, chosen = payload(), settings("require-tests-on-stop")
-    command = chosen["command"] or next(
-        (line for file, sign, line in USUAL if re.search(sign, read(file))), None
-    )
+    usual = (line for file, sign, line in USUAL if re.search(sign, read(file)))
+    command = chosen["command"] or next(usual, None)
     if not command:
-        print(
-            json.dumps(
-                {"systemMessage": "require-tests-on-stop found no tests to run; give it a command."}
-            )
-        )
+        tell_user("require-tests-on-stop found no tests to run; give it a command.")
         return
-    # Tries are counted here, because some runtimes clear stop_hook_active whenever the agent uses a tool.
+    # Tries are counted here, as some runtimes clear stop_hook_active whenever a tool is used.
     history = session_file("require-tests-on-stop", event)
-    tries = len(read(history).rpartition("\n")[2]) or int(
-        bool(event.get("stop_hook_active")) and chosen["tries"]
-    )
+    tries = len(read(history).rpartition("\n")[2])
+    if not tries and event.get("stop_hook_active"):
+        tries = chosen["tries"]  # the count is lost, and must not start again for ever
     failed = failure(command, chosen["seconds"])
     if failed and tries < chosen["tries"]:
         append(history, "x")
@@ -67,11 +66,7 @@ def main() -> None:
         return
     append(history, "\n")
     if failed:
-        print(
-            json.dumps(
-                {"systemMessage": f"The tests still fail (`{command}`), and the agent has stopped."}
-            )
-        )
+        tell_user(f"The tests still fail (`{command}`), and the agent has stopped.")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Give the model the team's rules beside the code that they concern. It decides nothing.
 
-SessionStart: the context for the project's languages. PostToolUse: at most two rules that the written file
-triggers. Stop: at most four that the whole change triggers, as a reminder. A rule comes once a session at
-each of the two moments, so the reminder cannot loop.
+SessionStart: the context for the project's languages. PostToolUse: at most two rules that the
+written file triggers. Stop: at most four that the whole change triggers, as a reminder. A rule
+comes once a session at each of the two moments, so the reminder cannot loop.
 
 A rule is a file NAME.md in the rules' folder:
 
@@ -14,8 +14,9 @@ A rule is a file NAME.md in the rules' folder:
 
     Catch the exception that you expect, never all of them.
 
-Any one `pattern` line triggers it. `files` and `exclude` are patterns of paths, joined by spaces. `when` is
-`write` or `finish`, and both if absent; `start` makes it context for projects that have one of its `files`.
+Any one `pattern` line triggers it. `files` and `exclude` are patterns of paths, joined by spaces.
+`when` is `write` or `finish`, and both if absent; `start` makes it context for projects that have
+one of its `files`.
 """
 
 from __future__ import annotations
@@ -33,13 +34,16 @@ from hookkit import PROJECT, STATE, Json, append, git, read
 
 MOST = {"write": 2, "finish": 4}
 CENTRAL = os.path.join(STATE, "central-rules")
-REMINDER = "A reminder to review, not a failure: see whether these team rules apply to your change, then finish."
+REMINDER = (
+    "A reminder to review, not a failure: "
+    "see whether these team rules apply to your change, then finish."
+)
 
 
 def rule_in(path: str) -> Json:
-    head, _, text = re.sub(
-        r"\A---\n(.*?)\n---\n", r"\1\n\n", read(path), flags=re.DOTALL
-    ).partition("\n\n")
+    # The keys may also stand between two lines of ---.
+    plain = re.sub(r"\A---\n(.*?)\n---\n", r"\1\n\n", read(path), flags=re.DOTALL)
+    head, _, text = plain.partition("\n\n")
     pairs = re.findall(r"(?m)^(\w+):[ \t]*(.*?)[ \t]*$", head)
     patterns = [value for key, value in pairs if key == "pattern"]
     return {
@@ -52,7 +56,9 @@ def rule_in(path: str) -> Json:
 
 def all_rules(chosen: Json) -> list[Json]:
     """The project's own rules replace central ones of the same name, and those the settings'."""
-    folders = [CENTRAL] * bool(chosen["repository"]) + [os.path.join(PROJECT, chosen["folder"])]
+    folders = [os.path.join(PROJECT, chosen["folder"])]
+    if chosen["repository"]:
+        folders.insert(0, CENTRAL)
     filed = [rule_in(path) for folder in folders for path in sorted(glob(f"{escape(folder)}/*.md"))]
     rules = [*chosen["rules"], *(rule for rule in filed if rule["text"] and "files" in rule)]
     return list({rule["name"]: rule for rule in rules}.values())
@@ -65,25 +71,23 @@ def named(file: str, patterns: str) -> bool:
 
 def trigger(rule: Json, code: dict[str, str]) -> tuple[str, str] | None:
     """The first file and expression by which a rule applies."""
-    patterns = (
-        [rule["pattern"]] if isinstance(rule.get("pattern"), str) else rule.get("pattern") or [""]
-    )
-    files = [
-        file
-        for file in code
-        if named(file, rule.get("files", "*")) and not named(file, rule.get("exclude", ""))
-    ]
+    patterns = rule.get("pattern", [])
+    if isinstance(patterns, str):
+        patterns = [patterns]
     try:
-        return next(
-            ((f, p) for f in files for p in patterns if re.search(p, code[f], re.MULTILINE)), None
-        )
+        for file, text in code.items():
+            if not named(file, rule.get("files", "*")) or named(file, rule.get("exclude", "")):
+                continue
+            for pattern in patterns or [""]:
+                if re.search(pattern, text, re.MULTILINE):
+                    return file, pattern
     except re.error as error:
         print(f"The rule {rule['name']} is skipped: {error}", file=sys.stderr)
-        return None
+    return None
 
 
 def due(rules: list[Json], moment: str, code: dict[str, str], event: Json) -> str:
-    """The texts of the first rules that the code triggers anew. Each firing is logged, to tune triggers by."""
+    """The texts of the first rules that the code triggers anew. Each is logged, for tuning."""
     history = hookkit.session_file("rule-injection", event)
     given = read(history).splitlines()
     fresh = [
@@ -95,10 +99,8 @@ def due(rules: list[Json], moment: str, code: dict[str, str], event: Json) -> st
     for rule, (file, pattern) in firing:
         append(history, f"{moment} {rule['name']}\n")
         entry = {"time": time.strftime("%Y-%m-%dT%H:%M:%S%z"), "rule": rule["name"], "when": moment}
-        append(
-            f"{STATE}/rule-injection.jsonl",
-            json.dumps({**entry, "file": file, "pattern": pattern}) + "\n",
-        )
+        entry.update(file=file, pattern=pattern)
+        append(f"{STATE}/rule-injection.jsonl", json.dumps(entry) + "\n")
     return "\n".join(f"- {rule['name']} ({file}): {rule['text']}" for rule, (file, _) in firing)
 
 
@@ -106,18 +108,8 @@ def added_code() -> dict[str, str]:
     """By file, the lines that `git diff` adds, and the whole of new files."""
     new = (git("ls-files", "--others", "--exclude-standard", "-z") or "").split("\0")
     code = {file: read(file) for file in new if file}
-    diff = (
-        git(
-            "diff",
-            "HEAD",
-            "--relative",
-            "--unified=0",
-            "--no-color",
-            "--no-ext-diff",
-            "--no-prefix",
-        )
-        or ""
-    )
+    plain = ("--unified=0", "--no-color", "--no-ext-diff", "--no-prefix")
+    diff = git("diff", "HEAD", "--relative", *plain) or ""
     for part in re.split(r"(?m)^diff --git ", diff):
         if added := re.findall(r"(?m)^\+(.*)", part):
             code[added[0].removeprefix("++ ").rstrip("\t")] = "\n".join(added[1:])
@@ -130,12 +122,10 @@ def fetch(repository: str) -> None:
     from subprocess import DEVNULL, Popen
 
     append(f"{STATE}/rule-injection.jsonl", "")
-    cloned = os.path.isdir(f"{CENTRAL}/.git")
-    action = (
-        ["-C", CENTRAL, "pull", "--ff-only"]
-        if cloned
-        else ["clone", "--depth=1", "--", repository, CENTRAL]
-    )
+    if os.path.isdir(f"{CENTRAL}/.git"):
+        action = ["-C", CENTRAL, "pull", "--ff-only"]
+    else:
+        action = ["clone", "--depth=1", "--", repository, CENTRAL]
     Popen(
         ["git", *action],
         cwd=PROJECT,
@@ -148,12 +138,13 @@ def fetch(repository: str) -> None:
 
 def start(rules: list[Json], repository: str | None) -> None:
     present = os.listdir(PROJECT)
-    always = [rule for rule in rules if rule.get("when") == "start"]
-    if texts := [
+    texts = [
         rule["text"]
-        for rule in always
-        if any(named(file, rule.get("files", "*")) for file in present)
-    ]:
+        for rule in rules
+        if rule.get("when") == "start"
+        and any(named(file, rule.get("files", "*")) for file in present)
+    ]
+    if texts:
         hookkit.tell_model("SessionStart", "\n\n".join(texts))
     if repository:
         fetch(repository)
@@ -165,14 +156,15 @@ def main() -> None:
     if event["hook_event_name"] == "SessionStart":
         start(rules, chosen["repository"])
     elif event["hook_event_name"] == "Stop":
-        if not event.get("stop_hook_active") and (
-            texts := due(rules, "finish", added_code(), event)
-        ):
+        if event.get("stop_hook_active"):
+            return
+        if texts := due(rules, "finish", added_code(), event):
             hookkit.keep_going(f"{REMINDER}\n{texts}")
-    elif (file := hookkit.edited_file(event)) and (
-        texts := due(rules, "write", {file: read(file)}, event)
-    ):
-        hookkit.tell_model("PostToolUse", f"Team rules for the code that you just wrote:\n{texts}")
+    else:
+        file = hookkit.edited_file(event)
+        if file and (texts := due(rules, "write", {file: read(file)}, event)):
+            heading = "Team rules for the code that you just wrote:"
+            hookkit.tell_model("PostToolUse", f"{heading}\n{texts}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Stop: append the agent's last words and the changed files to the notes. SessionStart: read the latest back."""
+"""Stop: append the agent's last words and the changed files to the notes.
+
+SessionStart: read the latest notes back.
+"""
 
 import re
 import time
@@ -21,10 +24,8 @@ def write_note(event: Json, file: str) -> None:
 
 def read_back(file: str, count: int) -> None:
     if notes := [note for note in re.split(r"(?m)^(?=## )", read(file)) if note.strip()]:
-        tell_model(
-            "SessionStart",
-            "Notes from earlier sessions, oldest first:\n\n" + "".join(notes[-count:]).strip(),
-        )
+        latest = "".join(notes[-count:]).strip()
+        tell_model("SessionStart", f"Notes from earlier sessions, oldest first:\n\n{latest}")
 
 
 def main() -> None:

@@ -35,8 +35,8 @@ _WRAPPER_VALUES = {
     "stdbuf": ("eio",),
     "watch": ("nq", "--interval"),
     "ssh": ("BbcDEeFIiJLlmOoPpQRSWw",),
-    "npx": ("p", "--package"),
-    "uv": ("pw", "--python", "--with", "--project", "--directory", "--group", "--extra"),
+    "npx": ("pw", "--package"),
+    "uv": ("CfiPpw", "--python", "--with", "--project", "--directory", "--group", "--extra"),
     "conda": ("np", "--name", "--prefix"),
 }
 """The options of a wrapper that take a value: all the letters, then some long names."""

@@ -19,9 +19,12 @@ _MOST_WORDS = 1000
 
 
 class Command(NamedTuple):
-    """`redirects` are pairs of an operator and a file. `stdin` has the texts that it is fed, if they are plain.
+    """One simple command.
 
-    `shells` has a token for each subshell that it runs in, the outermost first.
+    Attributes:
+        redirects: Pairs of an operator and a file.
+        stdin: The texts that it is fed, if they are plain.
+        shells: A token for each subshell that it runs in, the outermost first.
     """
 
     words: list[str]
@@ -31,7 +34,7 @@ class Command(NamedTuple):
 
 
 class Reader:
-    """Reads one command line into `commands`. Raises ValueError where a quote or a substitution is left open."""
+    """Reads a command line into `commands`. An open quote or substitution is a ValueError."""
 
     def __init__(self, text: str, variables: dict[str, str], shells: tuple[object, ...]) -> None:
         self.text, self.at, self.variables, self.shells = text, 0, variables, shells
@@ -89,9 +92,9 @@ class Reader:
         """Keep a command. One in a pipeline or in the background runs `apart`, in a subshell."""
         words = command.words
         if words[:1] == ["for"] and words[2:3] == ["in"]:
-            self.variables[words[1]] = (
-                _OPEN + _OR.join([*words[3:], words[-1]][: max(2, len(words) - 3)]) + _CLOSE
-            )
+            # The variable stands for all its values, as {a,b} does. That takes at least two.
+            choices = words[3:] if len(words) > 4 else [words[-1]] * 2
+            self.variables[words[1]] = _OPEN + _OR.join(choices) + _CLOSE
         elif words or command.redirects:
             self.commands.append(command._replace(shells=self.shells + (object(),) * apart))
 
@@ -101,9 +104,8 @@ class Reader:
         if operator == "<<<":
             command.stdin.append(" ".join(targets))
         elif operator.startswith("<<"):
-            self.documents.append(
-                ("".join(targets), not re.search(r"['\"\\]", self.text[start : self.at]), command)
-            )
+            expands = not re.search(r"['\"\\]", self.text[start : self.at])  # unless it is quoted
+            self.documents.append(("".join(targets), expands, command))
         else:
             command.redirects.extend((operator, target) for target in targets)
 
@@ -129,9 +131,8 @@ class Reader:
             elif escaped := self.take(r"\\.?"):
                 parts.append(escaped[1:].strip("\n"))
             elif coded := self.take(r"\$'(?:[^'\\]|\\.)*'"):
-                parts.append(
-                    coded[2:-1].encode("latin-1", "backslashreplace").decode("unicode_escape")
-                )
+                escapes = coded[2:-1].encode("latin-1", "backslashreplace")
+                parts.append(escapes.decode("unicode_escape"))
             elif self.take("'"):
                 parts.append(self.need("[^']*'", "a quote")[:-1])
             elif (value := self.expansion()) is not None:
@@ -162,20 +163,16 @@ class Reader:
             default = self.quoted("}")
             return self.variables.get(name.strip("${:-="), default)
         if name := self.take(r"\$\{\w*"):
-            return (
-                self.variables.get(name[2:], UNKNOWN)
-                if self.quoted("}").startswith(":?")
-                else UNKNOWN
-            )
+            keeps_value = self.quoted("}").startswith(":?")  # as in ${NAME:?message}
+            return self.variables.get(name[2:], UNKNOWN) if keeps_value else UNKNOWN
         before = len(self.commands)
         if self.take(r"\$\(\((?:[^()`]|(?<!\$)\([^()]*\))*\)\)"):
             return UNKNOWN
         if self.take(r"\$\("):
             self.script(nested=True)
         elif self.take("`"):
-            self.aside(
-                re.sub(r"\\([`$\\])", r"\1", self.need(r"(?:[^`\\]|\\.)*`", "a backtick")[:-1])
-            ).script()
+            inner = self.need(r"(?:[^`\\]|\\.)*`", "a backtick")[:-1]
+            self.aside(re.sub(r"\\([`$\\])", r"\1", inner)).script()
         else:
             return self.take(r"\$") or None
         return self.printed(self.commands[-1]) if self.commands[before:] else UNKNOWN
@@ -191,10 +188,11 @@ class Reader:
 
 
 def _output(command: Command) -> list[str]:
-    """What a command prints, where that is plain. `cat` shares its list, which a here-document fills later."""
+    """What a command prints, where that is plain."""
     if command.words[:1] in (["echo"], ["printf"]):
         words = [word for word in command.words[1:] if not re.fullmatch(r"-[neE]+|%s(\\n)?", word)]
         return [" ".join(words).replace("\\n", "\n")]
+    # `cat` shares its list, which a here-document fills later.
     return command.stdin if command.words == ["cat"] else []
 
 
