@@ -1,9 +1,12 @@
 import asyncio
 import json
+import os
 import sys
 import threading
 
 import pytest
+
+from workbench.engine.jobs import Connection
 
 
 def code(source):
@@ -41,6 +44,17 @@ def test_timeout_and_stop_end_the_server(host, sleeper):
     threading.Thread(target=lambda: (sleeper.becomes(True), stop.set())).start()
     assert host.mcp(hang, stop=stop).status == "abandoned"
     assert sleeper.becomes(False)
+
+
+def test_a_connection_keeps_one_server_until_it_is_closed(host):
+    with Connection() as connection:
+        run = host.run
+        host.run = lambda job, *rest: run(job._replace(connection=connection), *rest)
+        first, second = (host.mcp(code("os.getpid()")).stdout for _ in range(2))
+        assert first == second
+        os.kill(int(first), 0)
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(first), 0)
 
 
 def test_server_of_the_official_library(host):

@@ -13,6 +13,8 @@ STRENGTH: dict[Verdict | None, int] = {None: 0, "allow": 1, "ask": 2, "defer": 3
 
 _FIELD_OF_KEY = {
     "feedback": "feedback",
+    "suppressOriginalPrompt": "hide_prompt",
+    "retry": "retry",
     "initialUserMessage": "first_prompt",
     "interrupt": "interrupt",
     "updatedPermissions": "permission_updates",
@@ -53,6 +55,8 @@ class Answer:
         discarded: For each part of the output that the runtime ignores, a sentence on why.
         by: In a merged answer, the hook whose decision counts.
         feedback: The text of a block that comes too late to prevent anything.
+        hide_prompt: The message about a blocked prompt does not repeat the prompt.
+        retry: The model is told that it may make a denied call again.
         first_prompt: A prompt that goes before the user's first.
         interrupt: A denial also ends the turn.
         permission_updates: Rules and modes that come with an allow.
@@ -84,6 +88,8 @@ class Answer:
     by: Hook | None = None
 
     feedback: str | None = None
+    hide_prompt: bool | None = None
+    retry: bool | None = None
     first_prompt: str | None = None
     interrupt: bool | None = None
     permission_updates: list[Any] | None = None

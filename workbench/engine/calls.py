@@ -1,10 +1,11 @@
 """One tool call: input check, hooks, rewrite, permissions, the user's answer, the stand-in tool."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from os.path import normpath
 from pathlib import Path
 
-from workbench.engine.answers import Answer, Ruling, hook_ruling
+from workbench.engine.answers import STRENGTH, Answer, Ruling, hook_ruling
 from workbench.engine.session import Session
 from workbench.engine.stages import Stage
 from workbench.engine.state import TOOL_RESULT, ToolCall
@@ -39,7 +40,7 @@ def run_call(session: Session, call: ToolCall, run_subagent: RunSubagent) -> Non
     elif ruling.verdict == "block":
         trace.outcome = "blocked"
         call.told = ruling.model_text
-    elif ruling.verdict == "ask" and not _user_allows(session, call):
+    elif ruling.verdict == "ask" and not _user_allows(session, call, ruling):
         trace.outcome = "blocked"
         call.told = session.refused_by_user(call)
     else:
@@ -52,10 +53,12 @@ def run_call(session: Session, call: ToolCall, run_subagent: RunSubagent) -> Non
 
 def _decide(session: Session, call: ToolCall) -> Ruling:
     """Everything up to the moment when a person would answer."""
-    if refusal := session.check_input(call, rewritten=False):
-        return _record(session, refusal, Stage("input", "Input check"))
+    answer = session.before_input_check(call)
+    if answer.decision != "block":
+        if refusal := _check_first_input(session, call, answer):
+            return refusal
+        answer = _after(answer, session.before_tool(call))
 
-    answer = session.before_tool(call)
     model_text = session.block_text(call, answer) if answer.decision == "block" else ""
     of_hooks = hook_ruling(answer, model_text)
     if of_hooks.verdict == "defer":
@@ -77,6 +80,27 @@ def _decide(session: Session, call: ToolCall) -> Ruling:
     if ruling.verdict == "ask" and (in_place_of_user := session.request_permission(call)):
         return _record_permission(session, call, in_place_of_user)
     return ruling
+
+
+def _check_first_input(session: Session, call: ToolCall, early: Answer) -> Ruling | None:
+    """Check the model's input, or what the hooks that ran ahead have made of it."""
+    if early.rewrite is not None:
+        return rewrite(session, call, early)
+    if refusal := session.check_input(call, rewritten=False):
+        return _record(session, refusal, Stage("input", "Input check"))
+    return None
+
+
+def _after(early: Answer, later: Answer) -> Answer:
+    """The later hooks' answer, with the decision of those that ran ahead if that is stronger."""
+    if early.by is None or STRENGTH[early.decision] <= STRENGTH[later.decision]:
+        return later
+    # An allow was given for one input. Case: managed/allow-does-not-cover-a-later-rewrite
+    if early.decision == "allow" and later.rewrite is not None:
+        return later
+    combined = replace(later)
+    combined.adopt(early, early.by)
+    return combined
 
 
 def rewrite(session: Session, call: ToolCall, answer: Answer) -> Ruling | None:
@@ -119,12 +143,21 @@ def _event_behind(call: ToolCall, ruling: Ruling) -> Stage | None:
     return None
 
 
-def _user_allows(session: Session, call: ToolCall) -> bool:
+def _user_allows(session: Session, call: ToolCall, ruling: Ruling) -> bool:
     call.trace.asked = True
+    session.tell("user", _question(call, ruling), "permission prompt")
     allowed = call.step.answer == "allow"
     summary = "Asked, and says yes." if allowed else "Asked, and says no."
     session.stage(Stage("ask", "User", summary))
     return allowed
+
+
+def _question(call: ToolCall, ruling: Ruling) -> str:
+    """What the prompt gives as its reason: a hook's own words, or else why the user is asked."""
+    stage = _event_behind(call, ruling)
+    if stage and stage.answer.reason:
+        return stage.answer.reason
+    return ruling.why
 
 
 def _run_stand_in(session: Session, call: ToolCall, run_subagent: RunSubagent) -> None:

@@ -6,13 +6,15 @@ from functools import partial
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from workbench.engine.jobs import Question, Result
+from workbench.engine.jobs import McpCall, Question, Result
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import Background, Deadline, EventFiring
 from workbench.errors import CancelledError
 
 if TYPE_CHECKING:  # a session calls `dispatch`, which calls back for the runtime's part
     from workbench.engine.session import Session
+
+LEFT_OUT = "A managed hook blocked first, so it did not start."
 
 _UNRECORDED = {
     "source": "{} is modelled on the runtime's source code, and was never recorded.",
@@ -32,14 +34,15 @@ def dispatch(session: "Session", firing: EventFiring) -> Stage:
     if event.evidence != "recorded":
         session.caveat(event.evidence, _UNRECORDED[event.evidence].format(event.name))
 
-    for run in selected:
-        if run.hook.background:
-            _start_in_background(session, firing, run)
-    awaited = [run for run in selected if not run.hook.background]
-    if session.runtime.sequential([run.hook for run in awaited]):
-        finished = _run_in_sequence(session, firing, awaited)
+    first = [run for run in selected if session.runs_first(run.hook)]
+    others = [run for run in selected if run not in first]
+    finished = _run_round(session, firing, first) if first else []
+    if first and session.runtime.merge(event, finished).decision == "block":
+        for run in others:
+            run.selection = LEFT_OUT
+        selected = first
     else:
-        finished = _run_in_parallel(session, firing, awaited)
+        finished += _run_round(session, firing, others)
     if session.world.cancel and session.world.cancel.is_set():
         raise CancelledError("Cancelled.")
 
@@ -60,6 +63,8 @@ def _select(session: "Session", firing: EventFiring) -> tuple[list[HookRun], lis
         listed_under = runtime.events.get(hook.event)
         if firing.event.name not in (hook.event, listed_under and listed_under.same_as):
             continue
+        if firing.only and not firing.only(hook):
+            continue
         run = HookRun(hook)
         runs.append(run)
         if not hook.active:
@@ -78,6 +83,17 @@ def _select(session: "Session", firing: EventFiring) -> tuple[list[HookRun], lis
             earlier.duplicate_of = hook
         selected[identity] = run
     return runs, list(selected.values())
+
+
+def _run_round(session: "Session", firing: EventFiring, runs: list[HookRun]) -> list[HookRun]:
+    """Start hooks, and wait for all but those in the background. Returns those that finished."""
+    for run in runs:
+        if run.hook.background:
+            _start_in_background(session, firing, run)
+    awaited = [run for run in runs if not run.hook.background]
+    if session.runtime.sequential([run.hook for run in awaited]):
+        return _run_in_sequence(session, firing, awaited)
+    return _run_in_parallel(session, firing, awaited)
 
 
 def _run_in_sequence(session: "Session", firing: EventFiring, runs: list[HookRun]) -> list[HookRun]:
@@ -130,6 +146,9 @@ def _execute(session: "Session", firing: EventFiring, run: HookRun) -> None:
     stop = Deadline(session.over, world.cancel, seconds=firing.wait_seconds)
     if isinstance(run.job, Question):
         result = world.judge(run.job, stop)
+    elif isinstance(run.job, McpCall):
+        connected = run.job._replace(connection=session.connection(run.hook))
+        result = world.host.run(connected, run.hook.source.added, stop)
     else:
         result = world.host.run(run.job, run.hook.source.added, stop)
     _decode(session, run, result)

@@ -69,6 +69,8 @@ def _close(session: Session) -> None:
     for job in session.background:
         job.thread.join()
         job.run.outlasted = True
+    for connection in session.connections.values():
+        connection.close()
     session.close()
 
 

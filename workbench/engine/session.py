@@ -6,14 +6,14 @@ overrides the moments at which it does something else.
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import STRENGTH, Answer, Caveat, Ruling, hook_ruling
 from workbench.engine.dispatch import dispatch
-from workbench.engine.jobs import Command, Job, Result
+from workbench.engine.jobs import Command, Connection, Job, Result
 from workbench.engine.runtime import LoadedPolicy, Match
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
@@ -42,6 +42,7 @@ class Session:
         calls: The trace of each tool step that was reached, by the step's `id()`.
         agent: The agent that is at work.
         cwd: The folder that the agent is in.
+        connections: The MCP servers that hooks have called, which run until the session ends.
         over: Once this is set, hooks that still run are ended.
     """
 
@@ -63,6 +64,7 @@ class Session:
         self.cwd = loaded.setup.project
         self.model_calls = 0
         self.background: list[Background] = []
+        self.connections: dict[tuple[str, bool], Connection] = {}
         self.over = threading.Event()
         self._reading_order = count(1)
         self._current = threading.local()  # the calls of a batch each write their own trace
@@ -134,13 +136,14 @@ class Session:
         *,
         subject: str | None = None,
         wait_seconds: float | None = None,
+        only: Callable[[Hook], bool] | None = None,
     ) -> Stage:
         """Run an event's hooks with exactly these fields, and deliver what they said."""
         self.before_event()
         event = self.runtime.events[name]
         if subject is None and event.subject:
             subject = str(fields.get(event.subject, ""))
-        firing = EventFiring(event, fields, subject, call, wait_seconds)
+        firing = EventFiring(event, fields, subject, call, wait_seconds, only)
         stage = dispatch(self, firing)
         # A tool call has more stages to pass, so `calls.py` sets its verdict.
         trace = self.trace
@@ -185,6 +188,10 @@ class Session:
             return Match(True, "This event ignores matchers.")
         return self.runtime.matches(hook, firing.subject)
 
+    def runs_first(self, hook: Hook) -> bool:
+        """Whether it is one of the managed hooks, which run ahead and whose block ends the event."""
+        return False
+
     def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
         return firing.fields
 
@@ -200,6 +207,13 @@ class Session:
             env=self.environment(hook, firing),
             timeout=hook.timeout,
         )
+
+    def connection(self, hook: Hook) -> Connection:
+        """The link to the server that an `mcp_tool` hook calls."""
+        # Case: handlers/mcp-server-keeps-state
+        # An added hook has fewer limits in the sandbox, so it shares no process with a loaded one.
+        key = (hook.fields["server"], hook.source.added)
+        return self.connections.setdefault(key, Connection())
 
     def next_in_chain(self, firing: EventFiring, answer: Answer) -> EventFiring:
         """What the next hook gets, where hooks run in sequence."""
@@ -279,8 +293,12 @@ class Session:
         """Whether it may run beside its neighbours in a batch."""
         return False
 
+    def before_input_check(self, call: ToolCall) -> Answer:
+        """The call has just arrived. Returns the answer of hooks that run ahead of all else."""
+        return Answer()
+
     def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
-        """Check, and tidy, a call's input: before any hook, and again after a rewrite."""
+        """Check, and tidy, a call's input: before `before_tool`, and again after a rewrite."""
         return None
 
     def before_tool(self, call: ToolCall) -> Answer:

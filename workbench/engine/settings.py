@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Finding, Where
 from workbench.formats.json_text import Pointer, json_lines
@@ -89,6 +89,7 @@ class Hook:
         variables: What is filled into its matcher and its command.
         mode: How the runtime was started, where that changes how its answer is read.
         provider: The Python object that it stands for, or the path by which that is imported.
+        origin: Where its author wrote it, which decides how a fix is worded.
     """
 
     event: str
@@ -117,6 +118,7 @@ class Hook:
     variables: dict[str, str] = field(default_factory=dict)
     mode: str = ""
     provider: Any = None
+    origin: Literal["file", "python", "cell"] = "file"
 
     @property
     def active(self) -> bool:

@@ -126,6 +126,7 @@ class EventFiring(NamedTuple):
         fields: The event's own payload fields.
         subject: What matchers are tested on. None where they are ignored.
         wait_seconds: After this long the runtime no longer listens.
+        only: Which of the event's hooks take part, where the runtime runs them in rounds.
     """
 
     event: EventSpec
@@ -133,6 +134,7 @@ class EventFiring(NamedTuple):
     subject: str | None = None
     call: ToolCall | None = None
     wait_seconds: float | None = None
+    only: Callable[[Hook], bool] | None = None
 
 
 class Background(NamedTuple):

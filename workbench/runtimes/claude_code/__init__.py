@@ -116,7 +116,8 @@ class ClaudeCode(Runtime):
         # An empty field differs from a missing one: `"args": []` starts the command with no shell.
         values = [hook.fields.get(key) or key in hook.fields for key in _IDENTIFYING_FIELDS]
         # Case: settings/plugin-copy-of-a-handler-runs-separately
-        return hook.plugin, hook.skill, hook.type, json.dumps(values)
+        # Case: managed/copy-of-a-handler-runs-separately
+        return hook.layer == "managed", hook.plugin, hook.skill, hook.type, json.dumps(values)
 
 
 def _watches(matcher: str, path: str) -> Match:

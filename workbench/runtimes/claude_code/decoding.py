@@ -34,14 +34,7 @@ _VERDICTS: dict[str, Verdict] = {
     "deny": "block",
     "block": "block",
 }
-_NOT_IMITATED = (
-    "retry",
-    "sessionTitle",
-    "watchPaths",
-    "reloadSkills",
-    "suppressOriginalPrompt",
-    "worktreePath",
-)
+_NOT_IMITATED = ("sessionTitle", "watchPaths", "reloadSkills", "worktreePath")
 
 # Claude Code passes over a key in the wrong place. These show what the author meant, so the trace
 # says that they had no effect.
@@ -85,6 +78,9 @@ def decode(hook: Hook, result: Result) -> Answer:
         answer.decision = "block"
         answer.reason = failure_reason
         answer.rewrite = None
+        if answer.context:  # Case: exit-codes/on-failure-drops-context
+            answer.context = []
+            answer.discarded.append("The context of a hook that blocks by failing is dropped.")
     if answer.halt is not None:
         _drop_beside_halt(event, answer)
     if answer.decision == "block" and not event.prevents:
@@ -388,6 +384,9 @@ def _apply_specific(event: ClaudeEvent, specific: dict[str, Any], answer: Answer
             answer.rewrite = value
         elif key == "updatedToolOutput":
             answer.output = value
+        elif key in ("retry", "suppressOriginalPrompt"):
+            if value:  # one hook's `false` does not undo another's `true`
+                answer.take({key: value})
         elif key != "permissionDecisionReason":
             answer.take({key: value})
             if key in _NOT_IMITATED:

@@ -5,12 +5,13 @@ last two hold what every event shares: starting a hook, and delivering its answe
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling, rule_decider
 from workbench.engine.calls import rewrite
+from workbench.engine.dispatch import LEFT_OUT
 from workbench.engine.jobs import Command, Job, Result
 from workbench.engine.runtime import LoadedPolicy, Match
 from workbench.engine.session import Session
@@ -97,6 +98,11 @@ class ClaudeSession(Session):
         self.unsaved_files: dict[str, str] = {}
         self.deferred = False
         self.interrupted = False
+        self._has_managed_guards = any(
+            hook.event == "PreToolUse" and hook.active and _is_managed(hook)
+            for hook in self.settings.hooks
+        )
+        self._passed_by_managed: dict[str, dict[str, Any]] = {}  # each call's input, by its id
         self._plugin_data_folders: set[Path] = set()
         self._transcripts: dict[str, Transcript] = {}
 
@@ -305,12 +311,43 @@ class ClaudeSession(Session):
         input, problems = tools.check_input(call.name, call.input, drop_unknown=False)
         return not problems and gate.is_read_only(call.name, input)
 
+    def _call_fields(self, call: ToolCall, **more: Any) -> dict[str, Any]:
+        """The payload fields of an event about one call."""
+        fields = {"tool_name": call.name, "tool_input": call.input, "tool_use_id": call.id, **more}
+        if tools.is_mcp(call.name):
+            fields["mcp_server"] = {"name": call.name.split("__")[1], "source": "project"}
+        return fields
+
+    def before_input_check(self, call: ToolCall) -> Answer:
+        call.id = "toolu_" + call.id.replace("-", "")[:24]
+        use = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
+        self._transcript(self.agent.id).add("assistant", [use])
+        call.name = tools.CURRENT_NAMES.get(call.name, call.name)
+
+        # Case: managed/hooks-do-not-run-for-a-tool-that-is-not-there
+        is_known = call.name in tools.TOOLS or tools.is_mcp(call.name)
+        if (
+            not self._has_managed_guards
+            or not is_known
+            or gate.removes_tool(self.policy, call.name)
+        ):
+            return Answer()
+        # Case: managed/hooks-run-before-a-file-rule
+        # Case: managed/hooks-run-before-the-input-check
+        stage = self._run_guards(call, only=_is_managed)
+        stage.summary = f"Managed hooks run first. {stage.summary}"
+        if stage.verdict == "block":  # Case: managed/block-skips-other-hooks
+            for hook in self.settings.hooks:
+                if hook.event == "PreToolUse" and not _is_managed(hook):
+                    stage.runs.append(HookRun(hook, selection=LEFT_OUT))
+        self._passed_by_managed[call.id] = dict(stage.answer.rewrite or call.input)
+        return stage.answer
+
+    def _has_valid_input(self, call: ToolCall) -> bool:
+        _, problems = tools.check_input(call.name, call.input, drop_unknown=False)
+        return not problems
+
     def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
-        if not rewritten:
-            call.id = "toolu_" + call.id.replace("-", "")[:24]
-            use = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
-            self._transcript(self.agent.id).add("assistant", [use])
-            call.name = tools.CURRENT_NAMES.get(call.name, call.name)
         # Case: after-tool/events-of-an-unknown-tool
         if call.name not in tools.TOOLS and not tools.is_mcp(call.name):
             return _unknown_tool(call.name)
@@ -350,8 +387,14 @@ class ClaudeSession(Session):
     # A tool call: PreToolUse and permissions
 
     def before_tool(self, call: ToolCall) -> Answer:
+        if self._passed_by_managed.get(call.id) == call.input:
+            return self._run_guards(call, only=lambda hook: not _is_managed(hook)).answer
+        # Case: managed/hooks-run-again-for-a-path-made-absolute
+        return self._run_guards(call, only=None).answer
+
+    def _run_guards(self, call: ToolCall, only: Callable[[Hook], bool] | None) -> Stage:
         call.last_event = "PreToolUse"
-        stage = self.run_event("PreToolUse", _call_fields(call), call)
+        stage = self.run_event("PreToolUse", self._call_fields(call), call, only=only)
         if stage.verdict == "defer" and self.options["interactive"]:
             why = "An interactive session ignores defer."
             self.caveat("documented", why)
@@ -361,7 +404,7 @@ class ClaudeSession(Session):
                     run.ignored = why
             stage.answer = self.runtime.merge(EVENTS["PreToolUse"], stage.runs)
             stage.verdict = stage.answer.decision
-        return stage.answer
+        return stage
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         return f"PreToolUse:{call.name} hook error: {answer.reason or 'Blocked by hook'}"
@@ -375,6 +418,8 @@ class ClaudeSession(Session):
         return ruling
 
     def rules_for(self, call: ToolCall) -> list[Rule]:
+        if not self._has_valid_input(call):  # a managed hook may be about to correct it
+            return []
         return gate.matching_rules(self.policy, call.name, call.input)
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling:
@@ -410,7 +455,7 @@ class ClaudeSession(Session):
         # Suggestions judge the call a second time, so they are made only if a hook can read them.
         if any(hook.event == "PermissionRequest" for hook in self.settings.hooks):
             suggestions = gate.suggestions(self.policy, call.name, call.input)
-        fields = _call_fields(call, permission_suggestions=suggestions)
+        fields = self._call_fields(call, permission_suggestions=suggestions)
         del fields["tool_use_id"]  # Case: payloads/permission-request-bash
         # The hooks race the user, who sees the prompt meanwhile.
         wait_seconds = None if self.alone else self.options["answer_after"]
@@ -457,7 +502,7 @@ class ClaudeSession(Session):
 
     def after_tool(self, call: ToolCall) -> None:
         if call.error is not None:  # Case: after-tool/events-of-a-call-that-fails
-            fields = _call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
+            fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
             self.run_event("PostToolUseFailure", fields, call)
             return
 
@@ -465,7 +510,7 @@ class ClaudeSession(Session):
         # Case: handlers/working-folder-follows-cd
         if call.name == "Bash" and "cd" in call.input["command"]:
             self.policy.cwd = bash.folder_after(self.policy, call.input["command"])
-        fields = _call_fields(call, tool_response=call.response, duration_ms=1)
+        fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
         _replace_output(call, self.run_event("PostToolUse", fields, call))
         if self.policy.cwd != old_cwd:
             self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
@@ -557,6 +602,10 @@ class ClaudeSession(Session):
         self._send_agent_definition()
 
     # Selecting and starting a hook
+
+    def runs_first(self, hook: Hook) -> bool:
+        # Case: managed/hooks-run-first-except-on-post-tool-use
+        return _is_managed(hook) and hook.event != "PostToolUse"
 
     def selects(self, hook: Hook, firing: EventFiring) -> Match:
         if why := self._why_unavailable(hook, firing):
@@ -669,8 +718,13 @@ class ClaudeSession(Session):
                 self._deliver_run(run, firing, label)
                 self._spend_if_once(run, firing)
         if blocked and event.block_erases_prompt:  # Case: prompt/exit-2-erases-the-prompt
-            self.tell("user", answer.reason, event.name)
+            text = answer.reason
+            if "prompt" in firing.fields and not answer.hide_prompt:
+                text += f"\n\nOriginal prompt: {firing.fields['prompt']}"
+            self.tell("user", text, event.name)
             return
+        if answer.retry:
+            self._remind("The PermissionDenied hook indicated you may retry this tool call.", label)
 
         for text in answer.context:  # Case: json-output/context-limit-is-per-hook
             context = _within_limit(text, self.host.scratch)
@@ -678,7 +732,8 @@ class ClaudeSession(Session):
         if firing.call and event.name == "PreToolUse" and not blocked:
             # It counts only if the call gets to run.
             # Case: json-output/continue-false-and-the-users-refusal
-            firing.call.pending_halt = answer.halt
+            if answer.halt is not None:
+                firing.call.pending_halt = answer.halt
         elif answer.halt is not None:
             self._halt_for_hook(label, answer.halt)
 
@@ -726,20 +781,17 @@ class ClaudeSession(Session):
         self.tell("model", f"<system-reminder>\n{text}\n</system-reminder>", source)
 
 
+def _is_managed(hook: Hook) -> bool:
+    # Case: managed/hooks-of-a-required-plugin-do-not-run-first
+    return hook.layer == "managed"
+
+
 def _scripted_summary(replies: Sequence[Step]) -> str:
     """What the model writes for a compaction: its first scripted text, if there is one."""
     texts = [step.text for step in replies if isinstance(step, Say)]
     if texts and texts[0]:
         return texts[0]
     return "<summary>done</summary>"
-
-
-def _call_fields(call: ToolCall, **more: Any) -> dict[str, Any]:
-    """The payload fields of an event about one call."""
-    fields = {"tool_name": call.name, "tool_input": call.input, "tool_use_id": call.id, **more}
-    if tools.is_mcp(call.name):
-        fields["mcp_server"] = {"name": call.name.split("__")[1], "source": "project"}
-    return fields
 
 
 def _input_block(why: str, error: str) -> Ruling:

@@ -239,6 +239,7 @@ _EVENTS = (
         subject="command_name",
         prevents="the command",
         says=_BLOCKS | _context("UserPromptExpansion"),
+        output={"suppressOriginalPrompt": _FLAG},
         stdout_to_model=True,
         fails_closed=True,
         can_halt=True,

@@ -38,9 +38,9 @@ def decode(hook: Hook, result: Result) -> Answer:
 
     answer = Answer()
     output = _parse_output(stdout, answer)
-    if hook.event == "PreToolUse" and not exit_2:
+    if hook.event == "PreToolUse":
         # Case: pre-tool/nested-fields-win-except-after-exit-2
-        output = _flattened(output)
+        output = _with_nested_context(output) if exit_2 else _flattened(output)
     output = _known_fields(hook, output, answer)
 
     if output.get("additionalContext"):
@@ -148,6 +148,17 @@ def _flattened(output: dict[str, Any]) -> dict[str, Any]:
     del flat["hookSpecificOutput"]
     flat.pop("hookEventName", None)
     return flat
+
+
+def _with_nested_context(output: dict[str, Any]) -> dict[str, Any]:
+    """After exit 2, the context is the only one of the nested fields that is read."""
+    # Case: pre-tool/context-beside-exit-2
+    nested = output.get("hookSpecificOutput")
+    if not isinstance(nested, dict) or "additionalContext" not in nested:
+        return output
+    if nested.keys() <= {"hookEventName", "additionalContext"}:
+        return _flattened(output)
+    return output | {"additionalContext": nested["additionalContext"]}
 
 
 def _known_fields(hook: Hook, output: dict[str, Any], answer: Answer) -> dict[str, Any]:
