@@ -193,3 +193,16 @@ def test_diff(bench, transcript, tmp_path):
         ]
     assert "2 of 5 verdicts flipped" in str(diff) and "npm publish" in diff._repr_html_()
     assert bench.diff(bench.copy(), "cat package.json").to_dict()["flipped"] == 0
+
+
+def test_each_call_runs_in_the_folder_that_it_recorded(bench, project):
+    bench.files({"web/a.txt": ""})
+    bench.add("PreToolUse", 'case $PWD in */web) echo "Not here" >&2; exit 2;; esac')
+    session = lines(
+        message("assistant", use("a", command="ls a")),
+        message("assistant", use("b", command="ls b"), cwd="/home/dev/shop/web"),
+        message("assistant", use("c", command="ls c"), cwd="/home/dev/shop-web"),
+    )
+    (row,) = bench.replay(project({"s.jsonl": session}) / "s.jsonl").blocked
+    assert row.call == "ls b"
+    assert json.loads(row.trace.runs[0].stdin)["cwd"] == f"{bench.project}/web"
