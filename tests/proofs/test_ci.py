@@ -38,7 +38,9 @@ def test_sarif_names_the_file_from_the_current_folder(broken, cli, part):
     assert place["region"]["startLine"] > 1
 
 
-@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="needs the schema's path in SARIF_SCHEMA")
+@pytest.mark.skipif(
+    "SARIF_SCHEMA" not in os.environ, reason="needs the schema's path in SARIF_SCHEMA"
+)
 def test_sarif_is_valid(broken, project, settings, cli):
     """The npm package @microsoft/jest-sarif ships the schema."""
     schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text("utf-8"))

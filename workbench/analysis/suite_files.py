@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from workbench.analysis.expectations import Expectation, as_expectation, expect, simplest
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Step, calls_in, rebased
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.formats.documents import Node, read_document, write_document
 from workbench.formats.yaml_text import CutText, as_yaml
 from workbench.workspace import Sandbox, Workspace
@@ -83,6 +83,10 @@ def _row_from(node: Node, runtime: Runtime) -> Step | Expectation:
     if not isinstance(node.value, dict):
         return step_from(node, runtime)
     step_keys = {key: value for key, value in node.value.items() if key not in _ROW_KEYS}
+    for key in step_keys:
+        # `step_from` would suggest only a step's keys. The cutoff keeps `read` from `reason`.
+        if nearest(key, _ROW_KEYS, cutoff=0.7):
+            raise unknown("key", key, _ROW_KEYS, node.child(key).place)
     step = step_from(node._replace(value=step_keys), runtime)
     given: dict[str, Any] = {}
     # An empty `by:` is an error, since it would quietly check nothing.

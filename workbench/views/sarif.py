@@ -2,7 +2,6 @@
 
 import json
 import os
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -21,6 +20,8 @@ def sarif(result: Check, checked: Path) -> str:
 
     Files are named from the current folder, which in CI is the repository's root.
     """
+    from importlib.metadata import version  # slow to import, and `check` rarely needs it
+
     codes = sorted({finding.code for finding in result.findings})
     driver = {
         "name": "Hook Workbench",

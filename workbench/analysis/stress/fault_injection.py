@@ -148,7 +148,11 @@ def _crash(job: Job, run_job: RunJob) -> Result:
 
 def _has_deadline(job: Command) -> bool:
     """A line that runs all its programs under `timeout` ends before the runtime's own timeout."""
-    return {command.argv[0] for command in _programs(job)} in ({"timeout"}, {"gtimeout"})
+    programs = _programs(job)
+    # A `$(...)` in a path only finds the project, as in `"$(git rev-parse --show-toplevel)"/x`.
+    paths = [word.source for program in programs for word in program.words if "$(" in word.source]
+    names = {each.argv[0] for each in programs if not any(each.source in path for path in paths)}
+    return names in ({"timeout"}, {"gtimeout"})
 
 
 def _hang(job: Job, run_job: RunJob) -> Result:

@@ -49,7 +49,7 @@ def best_pack(
     in_use = {hook.name.partition(":")[0] for hook in workspace.load().settings.hooks}
     best: PackTrial | None = None
     for name, settings in choices:
-        if name in in_use or name not in packs.PACKS:
+        if name in in_use:
             continue
         closes = _count_closed(workspace, name, settings, action, misses, jobs)
         if closes > (best.closes if best else 0):
