@@ -21,6 +21,9 @@ from .server import Reply, error_reply, event_stream, json_reply
 MODEL = "claude-sonnet-4-5"
 ANSWER_SECONDS = 2.0  # lets a PermissionRequest hook settle a prompt before the scripted user does
 _COMPACTION = "a <summary> block"  # what the runtime asks for when it compacts
+# The shell's other starts must work: with no snapshot of it, every loop and assignment is asked
+# about. Only the tool's command line ends by saving its working folder.
+_IS_SHELL_TOOL = '*"pwd -P >|"*'
 # A deny rule for a path or a whole tool acts early, and its message looks like one for bad input.
 _DENIED = re.compile("denied by your permission settings|is disabled for this session")
 
@@ -62,7 +65,7 @@ def _launch(script: Script, model_url: str) -> Process:
         "CLAUDE_CODE_TMPDIR": script.scenario["home"],
     }
     if script.job.stub_shell:
-        variables["CLAUDE_CODE_SHELL"] = shell_stub()
+        variables["CLAUDE_CODE_SHELL"] = shell_stub(_IS_SHELL_TOOL)
     return script.start(arguments, variables)
 
 

@@ -241,10 +241,11 @@ def write_file(path: Path, text: str) -> None:
         path.chmod(0o755)
 
 
-def shell_stub() -> str:
-    """A program named `bash` that runs nothing."""
-    write_file(_STUBS / "bash", "#!/bin/sh\nexit 0\n")  # a shell's kind is told by its name
-    return str(_STUBS / "bash")
+def shell_stub(is_tool: str) -> str:
+    """A `bash` that does nothing if its arguments match the pattern `is_tool`."""
+    stub = _STUBS / "bash"  # a shell's kind is told by its name
+    write_file(stub, f'#!/bin/sh\ncase "$*" in {is_tool}) exit 0;; esac\nexec /bin/bash "$@"\n')
+    return str(stub)
 
 
 def early_exit(is_tool: str) -> str:
