@@ -168,7 +168,8 @@ def test_a_command_that_yaml_cut_is_named(project, settings, cli):
     path = project(settings() | {"s.yaml": text}) / "s.yaml"
     (note,) = json.loads(cli("test", path, "--copy", "--json")[1])["notes"]
     assert "s.yaml:2: YAML cut a command at `#`: it is 'git commit -m fix', without '#12'" in note
-    assert "'#12'" in cli("test", path, "--copy")[1]
+    code, out, _ = cli("test", path, "--copy")
+    assert code == 0 and "'#12'" in out
 
 
 def test_strict_from_python():

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from workbench.analysis.expectations import Expectation, as_expectation, expect, simplest
 from workbench.engine.runtime import Runtime
-from workbench.engine.steps import Step, calls_in, rebased
+from workbench.engine.steps import Step, rebased
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.formats.documents import Node, read_document, write_document
-from workbench.formats.yaml_text import CutText, as_yaml
+from workbench.formats.yaml_text import as_yaml, cut_commands
 from workbench.workspace import Sandbox, Workspace
 from workbench.workspace.scenario import BENCH_KEYS, step_from, workspace_from, written
 
@@ -107,11 +107,11 @@ def _content(file: Node) -> str:
     return "" if file.value is None else file.expect(str)
 
 
-def cut_commands(wanted: Wanted) -> list[str]:
-    """A sentence for each command that YAML ended at a `#`."""
-    calls = calls_in(row.step for _, row in rows_of(wanted))
-    texts = [value for call in calls for value in call.input.values()]
-    return [text.note for text in texts if isinstance(text, CutText)]
+def notes_on(path: Path) -> list[str]:
+    """What YAML may have misread in a suite that `read_suite` has accepted."""
+    if path.suffix.lower() == ".json" or not path.is_file():  # a pipe cannot be read again
+        return []
+    return cut_commands(path.read_text("utf-8-sig"), str(path))
 
 
 def _written_row(row: Expectation, project: Path) -> str | dict[str, Any]:

@@ -12,7 +12,7 @@ from workbench.analysis.check import check
 from workbench.analysis.expectations import Expectation, simplest
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.row_files import runner_with_files
-from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, cut_commands, rows_of, save_suite
+from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, rows_of, save_suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
@@ -129,7 +129,7 @@ class SuiteResult(Report):
         unreached_rules: The rules that no call matched.
         vacuous: The suite would pass with no hooks and no rules, so it shows nothing about them.
         strict: Any of its `errors` fails the suite.
-        notes: The commands that YAML cut short.
+        notes: The commands that YAML cut short, where the suite came from a file.
     """
 
     view = "suite"
@@ -252,7 +252,7 @@ def run_suite(
         unreached_rules=[rule for rule in settings.rules if rule not in reached],
         vacuous=_is_vacuous(runner, rows),
         strict=strict,
-        notes=cut_commands(wanted),
+        notes=[],
         _workspace=workspace,
         _errors_by_reading=[finding for finding in by_reading if finding.severity == "error"],
     )

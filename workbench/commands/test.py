@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from workbench.analysis.suite_files import read_suite
+from workbench.analysis.suite_files import notes_on, read_suite
 from workbench.analysis.suites import run_suite
 from workbench.commands import shared
 from workbench.views.suite import junit
@@ -29,6 +29,7 @@ def run(arguments: Namespace) -> int:
     with closing(workspace):
         shared.apply_flags(workspace, arguments)
         result = run_suite(workspace, wanted, arguments.jobs, strict or arguments.strict)
+        result.notes += notes_on(arguments.suite)
         if arguments.junit:
             shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
         shared.show(result, arguments)

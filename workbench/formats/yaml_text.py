@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -23,12 +24,6 @@ _SWALLOWED_ITEM = re.compile(r"\n\s*- ")
 
 # Beside its own errors, ruamel lets out Python's: an assertion at `%YAML 1.3`, for example.
 _PYTHON_ERRORS = (ValueError, TypeError, LookupError, AssertionError, OverflowError)
-
-
-class CutText(str):
-    """A command that YAML ended at a `#`. `note` says so, since that may have been meant."""
-
-    note: str
 
 
 class _Plain(SafeConstructor):
@@ -104,38 +99,43 @@ def as_yaml(document: dict[str, Any]) -> str:
 
 
 def _lines(root: Any, text: str, file: str) -> dict[Pointer, int]:
-    """Each value's line. Aliases are followed, so this also bounds what they multiply."""
-    lines: dict[Pointer, int] = {}
-    waiting: list[tuple[Pointer, Any]] = [((), root)]
-    for _ in range(_MOST_VALUES):
-        if not waiting:
-            return lines
-        pointer, node = waiting.pop()
-        if len(pointer) > limits.NESTING:
-            raise RecursionError
+    """Each value's line. A value that YAML has misread is refused."""
+    lines = {}
+    for pointer, line, node in _walk(root, file):
         if slip := _misread(node, text):
             raise WorkbenchError(
                 f"{file}:{node.start_mark.line + 1}: {slip} Put the whole text in quotes."
             )
-        if isinstance(node, ScalarNode) and pointer and pointer[0] in _STEP_LISTS:
-            _review_step_text(node, pointer, text, file)
-        members: list[tuple[str | int, Any, Any]]
+        if _is_in_step(node, pointer):
+            _check_step_text(node, pointer, text, file)
+        if pointer:
+            lines[pointer] = line
+    return lines
+
+
+def _walk(root: Any, file: str) -> Iterator[tuple[Pointer, int, Any]]:
+    """Each node, with its path and line. Aliases are followed, so this bounds what they repeat."""
+    waiting: list[tuple[Pointer, Any, Any]] = [((), root, root)]
+    for _ in range(_MOST_VALUES):
+        if not waiting:
+            return
+        pointer, start, node = waiting.pop()
+        if len(pointer) > limits.NESTING:
+            raise RecursionError
+        yield pointer, start.start_mark.line + 1, node
         if isinstance(node, SequenceNode):
-            members = [(index, item, item) for index, item in enumerate(node.value)]
-        else:
-            members = (
-                [(str(k.value), k, item) for k, item in node.value]
-                if isinstance(node, MappingNode)
-                else []
-            )
-        for key, start, item in members:
-            lines[(*pointer, key)] = start.start_mark.line + 1
-            waiting.append(((*pointer, key), item))
+            waiting += [((*pointer, index), item, item) for index, item in enumerate(node.value)]
+        elif isinstance(node, MappingNode):
+            waiting += [((*pointer, str(key.value)), key, item) for key, item in node.value]
     raise WorkbenchError(f"{file}: holds more than the limit of {_MOST_VALUES:,} values.")
 
 
-def _review_step_text(node: ScalarNode, pointer: Pointer, text: str, file: str) -> None:
-    """Refuse a step's text that YAML has changed, and mark a command that it may have cut."""
+def _is_in_step(node: Any, pointer: Pointer) -> bool:
+    return isinstance(node, ScalarNode) and bool(pointer) and pointer[0] in _STEP_LISTS
+
+
+def _check_step_text(node: ScalarNode, pointer: Pointer, text: str, file: str) -> None:
+    """Refuse a step's text that YAML has changed."""
     place = f"{file}:{node.start_mark.line + 1}"
     source = text[node.start_mark.index : node.end_mark.index]
     if source.startswith("! "):
@@ -144,20 +144,32 @@ def _review_step_text(node: ScalarNode, pointer: Pointer, text: str, file: str) 
         )
     if node.style:
         return
-    is_command = _is_command(pointer)
-    if _SWALLOWED_ITEM.search(source) or (is_command and "\n" in source):
+    if _SWALLOWED_ITEM.search(source) or ("\n" in source and _is_command(pointer)):
         raise WorkbenchError(
             f"{place}: YAML joins this line and the next into one text: {node.value!r:.200}. "
             "For separate calls, start each with `- ` at the same indentation. For one command "
             "of several lines, write `- |` and indent the lines below it."
         )
-    comment = _CLOSE_COMMENT.match(text, node.end_mark.index)
-    if is_command and comment and node.value:
-        node.value = CutText(node.value)
-        node.value.note = (
-            f"{place}: YAML cut a command at `#`: it is {node.value!r}, without {comment[1]!r}. "
-            "Put the whole command in quotes, or two spaces before a comment."
-        )
+
+
+def cut_commands(text: str, file: str) -> list[str]:
+    """A sentence for each command that YAML ended at a `#`, in a text that `read_yaml` accepts.
+
+    These are not errors, since the comment may be meant.
+    """
+    if " #" not in text:
+        return []
+    cut = {}
+    for pointer, line, node in _walk(YAML(typ="safe", pure=True).compose(text), file):
+        if not _is_in_step(node, pointer) or node.style or not _is_command(pointer):
+            continue
+        comment = _CLOSE_COMMENT.match(text, node.end_mark.index)
+        if comment and node.value:
+            cut[line] = (
+                f"{file}:{line}: YAML cut a command at `#`: it is {node.value!r}, without "
+                f"{comment[1]!r}. Put the whole command in quotes, or two spaces before a comment."
+            )
+    return [cut[line] for line in sorted(cut)]
 
 
 def _is_command(pointer: Pointer) -> bool:

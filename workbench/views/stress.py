@@ -119,10 +119,13 @@ def _pack(result: Stress) -> str:
     pack = result.pack
     if pack is None:
         return ""
-    return (
-        f"The pack {pack.name} was tried on these spellings, and blocks "
+    sentence = (
+        f"The pack {pack.name} was tried on the spellings that get past, and blocks "
         f"{pack.closes} of {pack.misses}: `{pack.python}`."
     )
+    if pack.settings:
+        sentence += " These settings name only this call; list all that you want stopped."
+    return sentence
 
 
 def _with_fixes(title: str, attempts: list[Attempt]) -> str:
