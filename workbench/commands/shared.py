@@ -34,6 +34,10 @@ def add_sandbox(parser: ArgumentParser) -> None:
         "--no-sandbox", dest="sandbox", action="store_const", const=False, help=in_place
     )
     parser.set_defaults(sandbox=True)
+    add_expose(parser)
+
+
+def add_expose(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--expose",
         action="append",

@@ -32,7 +32,7 @@ class StrandsEvent(EventSpec):
 
     before: bool = False
     step: Kind | None = None
-    after_failure: str = "That ends the turn."
+    after_failure: str = "The exception leaves `agent(...)`, which ends the turn."
 
 
 _CALL = {"tool_name": "shell", "tool_input": {"command": "git status"}, "tool_use_id": "call-0001"}
