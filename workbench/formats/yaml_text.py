@@ -44,14 +44,15 @@ for _tag in ("set", "omap", "pairs"):
     _Plain.add_constructor(f"tag:yaml.org,2002:{_tag}", _Plain.construct_undefined)
 
 
-def read_yaml(text: str, file: str) -> tuple[Any, dict[Pointer, int]]:
+def read_yaml(text: str, file: str, has_steps: bool = True) -> tuple[Any, dict[Pointer, int]]:
+    """`has_steps`: it is a scenario or a suite, in whose steps some valid YAML is refused."""
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Plain
     try:
         root = yaml.compose(text)
         if root is None:
             return None, {}
-        lines = _lines(root, text, file)
+        lines = _lines(root, text, file, has_steps)
         return yaml.constructor.construct_document(root), lines
     except RecursionError:
         raise WorkbenchError(
@@ -98,7 +99,7 @@ def as_yaml(document: dict[str, Any]) -> str:
     return text.getvalue()
 
 
-def _lines(root: Any, text: str, file: str) -> dict[Pointer, int]:
+def _lines(root: Any, text: str, file: str, has_steps: bool) -> dict[Pointer, int]:
     """Each value's line. A value that YAML has misread is refused."""
     lines = {}
     for pointer, line, node in _walk(root, file):
@@ -106,7 +107,7 @@ def _lines(root: Any, text: str, file: str) -> dict[Pointer, int]:
             raise WorkbenchError(
                 f"{file}:{node.start_mark.line + 1}: {slip} Put the whole text in quotes."
             )
-        if _is_in_step(node, pointer):
+        if has_steps and _is_in_step(node, pointer):
             _check_step_text(node, pointer, text, file)
         if pointer:
             lines[pointer] = line
