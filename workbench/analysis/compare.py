@@ -13,7 +13,7 @@ from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.port.proof import translate_step
 from workbench.analysis.port.unadapted import Unadapted, register_unadapted
 from workbench.analysis.progress import progress
-from workbench.engine.answers import Answer, Verdict
+from workbench.engine.answers import STRENGTH, Answer, Verdict
 from workbench.engine.report import Report
 from workbench.engine.runtime import Runtime
 from workbench.engine.stages import HookRun
@@ -33,12 +33,14 @@ class Column(NamedTuple):
         trace: None where the step could not be fired; `why` then says what stood in the way.
         why: The reason for a difference, or else for the verdict.
         differs: The outcome is not that of the bench's own runtime.
+        weaker: A hook or a rule stops the step on the bench's own runtime, and less so here.
     """
 
     about: About
     trace: Trace | None
     why: str
     differs: bool = False
+    weaker: bool = False
 
     @property
     def runtime(self) -> str:
@@ -53,6 +55,7 @@ class Column(NamedTuple):
             "runtime": self.runtime,
             "verdict": self.verdict,
             "differs": self.differs,
+            "weaker": self.weaker,
             "why": self.why,
             "evidence": self.about.evidence,
             "trace": self.trace and self.trace.to_dict(),
@@ -125,7 +128,14 @@ def _column(workspace: Workspace, runtime: Runtime, own: CallResult) -> Column:
         reasons.append(_verdict_difference(own, other))
     elif reasons and other.verdict != "allow" and other.decided_by.kind != "hook":
         reasons.append(other.why)
-    return Column(runtime.about, other.trace, " ".join(reasons) or other.why, differs=bool(reasons))
+    why = " ".join(reasons) or other.why
+    return Column(runtime.about, other.trace, why, bool(reasons), _is_weaker(own, other))
+
+
+def _is_weaker(own: CallResult, other: CallResult) -> bool:
+    if not own.guarded or other.verdict == "block":
+        return False
+    return not other.guarded or STRENGTH[other.verdict] < STRENGTH[own.verdict]
 
 
 def _verdict_difference(own: CallResult, other: CallResult) -> str:

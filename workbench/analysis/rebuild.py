@@ -1,7 +1,7 @@
 """Writes the Python that rebuilds a bench, in the public API alone."""
 
 import keyword
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -11,6 +11,7 @@ from workbench.export.copying import files_in_use
 from workbench.runtimes.strands.adopted import Adopted
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import SCRIPTS, Draft, anchored_folder
+from workbench.workspace.policy import Ported
 
 _LINE_WIDTH = 100
 _PARAMETERS = ("event", "source", "matcher", "name", "layer")
@@ -22,17 +23,42 @@ class _Code(str):
 
 
 def python_of(workspace: Workspace) -> str:
+    if ported := workspace.policy.ported:
+        return ported.python + "\n".join(_port(workspace, ported)) + "\n"
     lines = [
         "from workbench import Workbench",
         "",
         f"bench = {_constructor(workspace)}",
         *_files(workspace),
-        *_hooks(workspace),
+        *_hooks(workspace, workspace.policy.drafts.values()),
         *_rules(workspace),
         *_removed_and_disabled(workspace),
         *_start_up(workspace),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _port(workspace: Workspace, ported: Ported) -> Iterator[str]:
+    """After the original's code: its port, and what was changed since."""
+    policy = workspace.policy
+    yield ""
+    if ported.left_out:
+        yield f"# Not carried over to {workspace.runtime.title}:"
+        for name in ported.left_out:
+            yield f"#   {name if name.isprintable() else repr(name)}"
+    yield f"bench = {_call('bench.port', workspace.runtime.name)}.bench"
+    for name in ported.drafts:
+        if name not in policy.drafts:
+            yield _call("bench.remove", name)
+    changed = [draft for name, draft in policy.drafts.items() if ported.drafts.get(name) != draft]
+    yield from _hooks(workspace, changed)
+    yield from _rules(workspace)
+    for name in policy.drafts:
+        if name in policy.off - ported.off:
+            yield _call("bench.disable", name)
+        elif name in ported.off - policy.off:
+            yield _call("bench.enable", name)
+    yield from _start_up(workspace)
 
 
 def _constructor(workspace: Workspace) -> str:
@@ -45,6 +71,8 @@ def _constructor(workspace: Workspace) -> str:
         keywords["home"] = str(locations.home)
     if locations.managed:
         keywords["managed"] = str(locations.managed)
+    if locations.exposed:
+        keywords["expose"] = [str(path) for path in locations.exposed]
     if locations.sandbox is not True:
         keywords["sandbox"] = locations.sandbox
     return _call("Workbench.load", str(locations.project), **keywords, **trust)
@@ -66,12 +94,12 @@ def _files(workspace: Workspace) -> Iterator[str]:
         yield f"bench.files({_literal({name: text})})"
 
 
-def _hooks(workspace: Workspace) -> Iterator[str]:
+def _hooks(workspace: Workspace, drafts: Iterable[Draft]) -> Iterator[str]:
     policy = workspace.policy
     for name in policy.packs:
         yield _call("bench.use", f"{workspace.runtime.name}:{name}")
     unwritten_packs = dict(policy.used)
-    for draft in policy.drafts.values():
+    for draft in drafts:
         if draft.foreign:
             advice = "Export it, and load that."
             yield f"# {draft.name!r} was ported from disk, and is left out. {advice}"

@@ -6,6 +6,7 @@ from pathlib import Path
 from workbench.analysis.diff import steps_of
 from workbench.commands import shared
 from workbench.engine.steps import as_steps
+from workbench.errors import WorkbenchError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,11 +20,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", metavar="DIR", help="write the ported settings and scripts into this project"
     )
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit 1 if --out is out of date"
+    )
+    prune = "also remove from --out what other exports left there"
+    parser.add_argument("--prune", action="store_true", help=prune)
     shared.add_sandbox(parser)
     shared.add_output(parser)
 
 
 def run(arguments: Namespace) -> int:
+    if (arguments.check or arguments.prune) and not arguments.out:
+        raise WorkbenchError("--check and --prune go with --out DIR, the ported copy's project.")
     with shared.load(arguments) as bench:
         calls = [
             *as_steps(arguments.bash),
@@ -32,6 +40,7 @@ def run(arguments: Namespace) -> int:
         result = bench.port(arguments.to, calls or None)
         with result.bench:
             if arguments.out:
-                result.export(arguments.out)
+                result.export(arguments.out, dry_run=arguments.check, prune=arguments.prune)
+                result.checked = arguments.check
             shared.show(result, arguments)
-    return 0 if result.passed else 1
+    return 0 if result.passed and not result.out_of_date else 1

@@ -1,44 +1,70 @@
-"""The files that an export will write: gathered first, then written all or none."""
+"""The files that an export will write or remove: gathered first, then written all or none."""
 
-import json
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from stat import S_IMODE, S_IXUSR
+from stat import S_IXUSR
 from typing import Any
 
 from workbench import limits
 from workbench.errors import WorkbenchError
+from workbench.formats.atomic import write_files
 from workbench.formats.documents import read_document
 from workbench.formats.json_edit import revised
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import as_text
-
-_NEW_FILE_MODE = 0o666  # less the umask
-_PRIVATE_MODE = 0o600
-_READ_BITS = 0o444
+from workbench.workspace.record import FILE_NAME, Record, Written, digest, read_record, record_file
 
 
 class Plan:
     """What is to be in each file, by its path in `folder`. With no folder, nothing is there yet.
 
     Attributes:
-        own: What this export puts into each file (its content, or hooks), and so what a later
-            export from the same bench may replace.
+        plugin: The name of the plugin that the folder is to be; empty for a project.
+        record: The folder's record. It becomes the new one as the plan is made.
+        mine: What this bench wrote before. It leaves the record, and is replaced or removed.
+        backups: For each backup, the file that it is a copy of.
+        originals: The text of each settings file that is copied from the bench's project.
+        left_over, widened, warnings, notes: As in the result.
     """
 
-    def __init__(self, workspace: Workspace, folder: Path | None) -> None:
+    def __init__(self, workspace: Workspace, folder: Path | None, plugin: str = "") -> None:
         self.workspace = workspace
         self.runtime = workspace.runtime
         self.folder = folder
+        self.plugin = plugin
+        self.record_file = FILE_NAME if plugin else record_file(self.runtime)
+        self.record = self._read_record()
+        self.mine: list[Written] = []
         self.contents: dict[str, bytes] = {}
         self.executable: set[str] = set()
-        self.own: dict[str, set[object]] = {}
+        self.backups: dict[str, str] = {}
+        self.removed: list[str] = []
+        self.originals: dict[str, str] = {}
+        self.left_over: list[Written] = []
+        self.widened: list[str] = []
         self.notes: list[str] = []
+        self.warnings: list[str] = []
 
     # What is there
+
+    def _read_record(self) -> Record:
+        if self.folder is None:
+            return Record()
+        try:
+            return read_record(self.folder / self.record_file)
+        except WorkbenchError as error:
+            raise WorkbenchError(
+                f"{error} This file records what earlier exports wrote: "
+                "restore it, or delete it to leave all that is there as your own."
+            ) from None
+
+    @property
+    def in_place(self) -> bool:
+        """The folder is the bench's own project."""
+        return self.folder == self.workspace.project
 
     def path(self, name: str) -> Path:
         return Path(self.folder or "", name)
@@ -49,16 +75,22 @@ class Plan:
             return None
         return limits.read_bounded(path, str(path))
 
-    def exported_before(self, name: str) -> set[object]:
-        """What this bench's earlier exports put into a file."""
-        if self.folder is None:
-            return set()
-        return self.workspace.exported.get(self.path(name), set())
-
-    def is_foreign(self, name: str, content: bytes) -> bool:
-        """Whether the file holds something else, which this bench did not write."""
+    def is_as_written(self, name: str) -> bool:
+        """Whether an export wrote the file, and nobody has changed it."""
         existing = self.on_disk(name)
-        return existing not in (None, content) and existing not in self.exported_before(name)
+        return existing is not None and digest(existing) == self.record.files.get(name)
+
+    def is_taken(self, name: str, content: bytes) -> bool:
+        """Whether the file holds something else, which is the user's or another bench's."""
+        if name in self.contents:
+            return self.contents[name] != content
+        existing = self.on_disk(name)
+        if existing is None or digest(existing) == digest(content):
+            return False
+        if name not in self.record.files or not any(name in each.scripts for each in self.mine):
+            return True
+        is_shared = any(name in entry.scripts for entry in self.record.entries)
+        return is_shared and self.record.files[name] != digest(content)
 
     def differs(self, name: str) -> bool:
         if self.on_disk(name) != self.contents[name]:
@@ -66,46 +98,42 @@ class Plan:
         return name in self.executable and not self.path(name).stat().st_mode & S_IXUSR
 
     def document(self, name: str) -> dict[str, Any] | None:
-        """A settings file as it stands in the plan, or None if it is missing or blank.
+        """A settings file as it is on disk, or None if it is missing or blank.
 
-        A file on disk into which nothing can be merged is an error.
+        A file into which nothing can be merged is an error.
         """
-        if not _is_blank(self.on_disk(name) or b""):
-            read_document(self.path(name)).expect(dict)
-        text = self._text(name)
-        if not text:
+        if _is_blank(self.on_disk(name) or b""):
             return None
-        document: dict[str, Any] = json.loads(text.removeprefix("\ufeff"))
-        return document
-
-    def _text(self, name: str) -> str:
-        content = self.contents.get(name) or self.on_disk(name) or b""
-        return "" if _is_blank(content) else content.decode()
+        return read_document(self.path(name)).expect(dict)
 
     # Planning
 
-    def put_document(self, name: str, document: dict[str, Any]) -> None:
-        """Plan a settings file, in the layout that it has."""
-        old_text = self._text(name)
+    def put_document(self, name: str, document: dict[str, Any], layout: str = "") -> None:
+        """Plan a settings file, in the layout that it has, or else in that of the text `layout`."""
+        existing = self.on_disk(name) or b""
+        old_text = layout if _is_blank(existing) else existing.decode()
         text = revised(old_text, document) if old_text else as_text(document)
         self.contents[name] = text.encode(errors="backslashreplace")
 
     def put_file(self, name: str, content: bytes, *, executable: bool = False) -> None:
-        """Plan a script or its data. A foreign file in its place is kept under another name."""
-        if name not in self.contents and self.is_foreign(name, content):
-            self._back_up(name)
+        """Plan a script or its data. A version that was edited by hand is kept beside it."""
+        existing = self.on_disk(name)
+        is_new = existing is None or digest(existing) != digest(content)
+        if name not in self.contents and existing and is_new and not self.is_as_written(name):
+            self._back_up(name, existing)
         self.contents[name] = content
-        self.own[name] = {content}
+        if is_new or name in self.record.files:  # the user's equal file does not become ours
+            self.record.files[name] = digest(content)
         if executable:
             self.executable.add(name)
 
-    def _back_up(self, name: str) -> None:
-        existing = self.on_disk(name) or b""
+    def _back_up(self, name: str, existing: bytes) -> None:
         number = 1
         while self.on_disk(f"{name}.{number}.bak") not in (None, existing):
             number += 1
         backup = f"{name}.{number}.bak"
         self.contents[backup] = existing
+        self.backups[backup] = name
         self.notes.append(f"`{name}` was different; that version is kept as `{backup}`.")
 
     def provide_for(self, handler: dict[str, Any]) -> dict[str, Any]:
@@ -122,53 +150,28 @@ class Plan:
     # Writing
 
     def write(self, folder: Path) -> None:
-        """Write each file beside its target, through any links. When all are there, rename them."""
-        staged: dict[Path, Path] = {}
-        new_folders: list[Path] = []
-        target = folder
-        try:
-            for name in filter(self.differs, self.contents):
-                target = Path(os.path.realpath(folder / name))
-                if target.exists():
-                    # A rename would replace a read-only file too, so see that it can be written.
-                    os.close(os.open(target, os.O_WRONLY))
-                new_folders += [each for each in reversed(target.parents) if not each.exists()]
-                target.parent.mkdir(parents=True, exist_ok=True)
-                staged[target] = target.with_name(f".workbench-{os.urandom(6).hex()}")
-                _stage(staged[target], self.contents[name], target, name in self.executable)
-            for target, temporary in staged.items():
-                temporary.replace(target)
-        except OSError as error:
-            raise WorkbenchError(f"{target}: cannot be written: {error.strerror}.") from None
-        finally:
-            # After a success, the temporary files are gone and no new folder is empty.
-            for temporary in staged.values():
-                with suppress(OSError):
-                    temporary.unlink()
-            for new_folder in reversed(new_folders):
-                with suppress(OSError):
-                    new_folder.rmdir()
-        self.workspace.exported |= {folder / name: own for name, own in self.own.items()}
+        contents = {
+            folder / name: self.contents[name] for name in self.contents if self.differs(name)
+        }
+        record = self.record.as_text().encode(errors="backslashreplace")
+        old_record = self.on_disk(self.record_file)
+        if record != old_record and (old_record or self.record.entries or self.record.files):
+            contents[folder / self.record_file] = record
+        write_files(
+            contents,
+            executable={folder / name for name in self.executable},
+            copies={folder / backup: folder / name for backup, name in self.backups.items()},
+        )
+        for name in self.removed:
+            try:
+                (folder / name).unlink()
+            except OSError as error:
+                raise WorkbenchError(
+                    f"{folder / name}: cannot be removed: {error.strerror}. The rest is written."
+                ) from None
+            with suppress(OSError):  # its folder goes only if it is empty now
+                (folder / name).parent.rmdir()
 
 
 def _is_blank(content: bytes) -> bool:
     return not content.removeprefix(BOM_UTF8).strip()
-
-
-def _stage(temporary: Path, content: bytes, target: Path, executable: bool) -> None:
-    """Write a file with the owner and mode of the one that it will replace."""
-    old = target.stat() if target.exists() else None
-    # The old file may be private, so its replacement is too until it has the same mode.
-    first_mode = _PRIVATE_MODE if old else _NEW_FILE_MODE
-    descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, first_mode)
-    with open(descriptor, "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    if old:
-        with suppress(OSError):
-            os.chown(temporary, old.st_uid, old.st_gid)
-    mode = S_IMODE((old or temporary.stat()).st_mode)
-    if executable and not mode & S_IXUSR:
-        mode |= (mode & _READ_BITS) >> 2  # whoever may read it may run it
-    temporary.chmod(mode)

@@ -1,6 +1,6 @@
 """What an export did, or would do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,8 +11,15 @@ class ExportedFile(NamedTuple):
     """One file, by its path in the folder. `diff` is a unified diff."""
 
     path: str
-    status: Literal["created", "changed", "unchanged"]
+    status: Literal["created", "changed", "unchanged", "removed"]
     diff: str
+
+
+class LeftOver(NamedTuple):
+    """A hook, a rule or a setting that an earlier export wrote, and that this bench lacks."""
+
+    name: str
+    file: str
 
 
 @dataclass(repr=False)
@@ -22,6 +29,11 @@ class Export(Report):
     Attributes:
         notes: What is left to do by hand, and what was not carried.
         trust: What trust the real runtime will ask for.
+        widened: Each change that lets the agent do more, such as an allow rule.
+        warnings: Hooks that are taken out, and where the folder will not act as the bench does.
+        left_over: What stays from other exports. `prune` removes it.
+        new_folder: The folder did not exist.
+        record: The file that records what was written. It is not among `files`.
     """
 
     view = "export"
@@ -32,10 +44,15 @@ class Export(Report):
     files: list[ExportedFile]
     notes: list[str]
     trust: str
+    widened: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    left_over: list[LeftOver] = field(default_factory=list)
+    new_folder: bool = False
+    record: str = ""
 
     @property
     def changed(self) -> bool:
-        """Whether any file is created or changed."""
+        """Whether any file is created, changed or removed."""
         return any(file.status != "unchanged" for file in self.files)
 
     @property
@@ -52,4 +69,9 @@ class Export(Report):
             "notes": self.notes,
             "trust": self.trust,
             "changed": self.changed,
+            "widened": self.widened,
+            "warnings": self.warnings,
+            "left_over": [entry._asdict() for entry in self.left_over],
+            "new_folder": self.new_folder,
+            "record": self.record,
         }

@@ -1,7 +1,7 @@
 """One step on every runtime: the verdicts side by side, then the reason for each difference."""
 
 from workbench.analysis.compare import Column, Comparison
-from workbench.views import kit, plain
+from workbench.views import kit, plain, summary
 
 
 def text(result: Comparison) -> str:
@@ -11,7 +11,8 @@ def text(result: Comparison) -> str:
         mark = "*" if column.differs else " "
         prefix = f"{mark} {column.about.title:{width}}  {_verdict(column):7}  "
         rows.append(plain.wrap(column.why, prefix))
-    headline = f"{_status(result).upper()}  {plain.line(result.call, 80)}\n{_summary(result)}"
+    headline = f"{_status(result).upper()}  {plain.line(result.call, 80)}"
+    headline += f"\n{plain.wrap(_summary(result))}"
     return plain.paragraphs(headline, "\n".join(rows), plain.wrap(_notes(result)))
 
 
@@ -23,11 +24,22 @@ def html(result: Comparison) -> str:
         headline=_summary(result),
         notes=_notes(result),
         verdict=_verdict,
+        tone=_tone,
     )
 
 
 def _verdict(column: Column) -> str:
     return column.verdict or "not run"
+
+
+def _tone(column: Column) -> str:
+    """Colour says whether the policy holds there, whatever the verdict is."""
+    if column.trace is None:
+        return "quiet"
+    if column.weaker:
+        return "bad"
+    a_hook_broke = summary.headline(column.trace).tone == "warn" and column.verdict == "allow"
+    return "warn" if column.differs or a_hook_broke else "good"
 
 
 def _status(result: Comparison) -> str:
@@ -38,10 +50,13 @@ def _summary(result: Comparison) -> str:
     own, *others = result.columns
     fired = [column for column in others if column.trace]
     differing = sum(column.differs for column in fired)
-    return (
+    sentence = (
         f"{differing} of the {len(fired)} other runtimes "
         f"treat it differently from {own.about.title}."
     )
+    if broken := [column.about.title for column in fired if column.weaker]:
+        sentence += f" The guard does not hold on {', '.join(broken)}."
+    return sentence
 
 
 def _notes(result: Comparison) -> str:

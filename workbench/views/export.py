@@ -8,7 +8,7 @@ from workbench.views import kit, plain
 _MAX_DIFF_CHARACTERS = 60_000
 _MAX_DIFF_LINES = 1500
 _MAX_NEW_SCRIPT_LINES = 30
-_TONES = {"created": "good", "changed": "info", "unchanged": "quiet"}
+_TONES = {"created": "good", "changed": "info", "unchanged": "quiet", "removed": "warn"}
 
 
 def text(export: Export) -> str:
@@ -16,33 +16,69 @@ def text(export: Export) -> str:
     diffs = []
     if export.dry_run:
         diffs = [_short_diff(file) for file in export.files]
+    headline = f"{status.upper()}  {title}: {plain.line(_folder(export))}"
     return plain.paragraphs(
-        f"{status.upper()}  {title}: {plain.line(_folder(export))}",
+        "\n".join([headline, *(plain.wrap(alert, "! ") for alert in _alerts(export))]),
         plain.columns(((file.status, file.path) for file in export.files), "  "),
         *diffs,
-        "\n".join(plain.wrap(note, "- ") for note in export.notes),
+        "\n".join(plain.wrap(note, "- ") for note in _notes(export)),
         plain.wrap(export.trust, "Trust: ", ""),
     )
 
 
 def html(export: Export) -> str:
     status, title = _headline(export)
-    folder = _folder(export)
+    alerts = _alerts(export)
+    tone = "good" if status == "exported" else "info"
     return kit.render(
-        "export.html", export=export, folder=folder, status=status, title=title, tones=_TONES
+        "export.html",
+        export=export,
+        folder=_folder(export),
+        status=status,
+        title=title,
+        tone="warn" if alerts else tone,
+        alerts=alerts,
+        notes=_notes(export),
+        tones=_TONES,
     )
+
+
+def _alerts(export: Export) -> list[str]:
+    """What stands under the headline, where it cannot be missed."""
+    alerts = []
+    if export.new_folder and export.changed:
+        created = "would be created" if export.dry_run else "was created"
+        alerts.append(f"This is a new folder, which {created}.")
+    alerts += [f"Widens permissions: {change}" for change in export.widened]
+    alerts += export.warnings
+    if export.left_over:
+        listed = ", ".join(f"`{entry.name}`" for entry in export.left_over)
+        alerts.append(
+            f"Left over from another export, and still in force: {listed}. To remove them, export "
+            "with `prune=True`, or `prune=[NAME]` for some; `workbench port` has `--prune`."
+        )
+    return alerts
+
+
+def _notes(export: Export) -> list[str]:
+    if not (export.record and export.changed):
+        return export.notes
+    return [*export.notes, f"`{export.record}` records what exports own here. Commit it too."]
 
 
 def _headline(export: Export) -> tuple[str, str]:
     """A word for what happened, and what it happened to."""
-    if not export.files:
+    if not (export.files or export.warnings):
         return "unchanged", "The bench holds nothing to export"
+    if not export.changed and (export.warnings or export.left_over):
+        return "unchanged", "Nothing was written"
     if not export.changed:
         return "unchanged", "Everything is there already"
     files = plain.count(sum(file.status != "unchanged" for file in export.files), "file")
+    removes = any(file.status == "removed" for file in export.files)
     if export.dry_run:
-        return "preview", f"Would write {files}"
-    return "exported", f"Wrote {files}"
+        return "preview", f"Would {'change' if removes else 'write'} {files}"
+    return "exported", f"{'Changed' if removes else 'Wrote'} {files}"
 
 
 def _folder(export: Export) -> Path:
@@ -54,7 +90,7 @@ def _folder(export: Export) -> Path:
 
 
 def _short_diff(file: ExportedFile) -> str:
-    """A new script is shown only in part; `diff` has all of it."""
-    is_new_script = file.status == "created" and not file.path.endswith(".json")
-    lines = _MAX_NEW_SCRIPT_LINES if is_new_script else _MAX_DIFF_LINES
+    """A new or removed script is shown only in part; `diff` has all of it."""
+    is_whole_script = file.status != "changed" and not file.path.endswith(".json")
+    lines = _MAX_NEW_SCRIPT_LINES if is_whole_script else _MAX_DIFF_LINES
     return plain.clip(file.diff, _MAX_DIFF_CHARACTERS, lines)

@@ -6,7 +6,20 @@ from workbench.engine.settings import Hook
 from workbench.views import kit, plain
 
 _MAX_TRIALS = 50
-_TONES = {"same": "good", "stricter": "warn", "weaker": "bad", "unknown": "quiet"}
+_TONES = {
+    "same": "good",
+    "stricter": "warn",
+    "weaker": "bad",
+    "differs": "warn",
+    "unknown": "quiet",
+}
+_STATUS_TONES = {
+    "ported": "good",
+    "up to date": "good",
+    "nothing ported": "warn",
+    "out of date": "bad",
+    "guard lost": "bad",
+}
 
 
 def text(result: Port) -> str:
@@ -32,6 +45,7 @@ def html(result: Port) -> str:
         "port.html",
         result=result,
         status=_status(result),
+        tone=_STATUS_TONES[_status(result)],
         title=_title(result),
         summary=_summary(result),
         notes=_notes(result),
@@ -58,7 +72,13 @@ def _shown_trials(result: Port) -> list[Trial]:
 
 
 def _status(result: Port) -> str:
-    return "ported" if result.passed else "guard lost"
+    if result.out_of_date:
+        return "out of date"
+    if not result.passed:
+        return "guard lost"
+    if not any(move.after for move in result.moves):
+        return "nothing ported"
+    return "up to date" if result.checked else "ported"
 
 
 def _title(result: Port) -> str:
@@ -68,11 +88,16 @@ def _title(result: Port) -> str:
 def _summary(result: Port) -> str:
     ported = sum(move.after is not None for move in result.moves)
     hooks = f"{ported} of {plain.count(len(result.moves), 'hook')} carried over."
+    if result.out_of_date:
+        hooks += " Run this again without `--check` to update the copy."
     if not result.proof:
         return f"{hooks} Nothing was fired: give calls or a suite to prove it."
     same = sum(trial.outcome == "same" for trial in result.proof)
     calls = plain.count(len(result.proof), "call")
-    return f"{hooks} Hooks and rules decide the same on {same:,} of {calls}."
+    summary = f"{hooks} The verdict is the same on {same:,} of {calls}."
+    if by_default := sum(trial.outcome == "differs" for trial in result.proof):
+        summary += f" On {by_default:,}, the runtimes' own defaults differ."
+    return summary
 
 
 def _notes(result: Port) -> str:

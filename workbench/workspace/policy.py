@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench import limits
 from workbench.engine.findings import Finding, Where
@@ -17,9 +18,36 @@ from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import Draft, DraftRule, as_text, document_of
+from workbench.workspace.record import (
+    Owner,
+    copies_of,
+    hook_key,
+    item_key,
+    read_record,
+    record_file,
+)
 
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
 _AS_ME = "Add --as-me, or load(as_me=True) in Python."
+
+
+class Ported(NamedTuple):
+    """Where a ported policy came from.
+
+    Attributes:
+        python: The code that rebuilds the original bench.
+        originals: The hooks that were written in that bench.
+        drafts: The hooks as the port made them.
+        off: Those of them that were switched off.
+        left_out: The rules and hooks that it did not carry over.
+    """
+
+    runtime: Runtime
+    python: str
+    originals: dict[str, Draft]
+    drafts: dict[str, Draft]
+    off: frozenset[str]
+    left_out: list[str]
 
 
 class Policy:
@@ -31,6 +59,7 @@ class Policy:
         used: The settings that each of our packs was given.
         off: The names of the hooks that are switched off.
         removed: The names of the hooks from disk that are set aside. Their files stay as they are.
+        exported: What this very bench last wrote, by the path of each record. A copy has none.
         revision: Raise it to have everything read again.
     """
 
@@ -42,6 +71,8 @@ class Policy:
         self.used: dict[str, dict[str, Any]] = {}
         self.off: set[str] = set()
         self.removed: set[str] = set()
+        self.ported: Ported | None = None
+        self.exported: dict[Path, Owner] = {}
         self.revision = 0
         self._cache: tuple[object, Settings] | None = None
 
@@ -53,6 +84,7 @@ class Policy:
         other.used = dict(self.used)
         other.off = set(self.off)
         other.removed = set(self.removed)
+        other.ported = self.ported
         return other
 
     def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
@@ -112,6 +144,7 @@ class Policy:
                     names[source, pointer] = draft.name
 
         settings = self.runtime.read(sources, setup)
+        self._hide_exported_copies(settings, setup.project)
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in self.removed]
         for hook in settings.hooks:
@@ -119,6 +152,38 @@ class Policy:
             if hook.name in self.drafts and self.drafts[hook.name].foreign:
                 hook.source = replace(hook.source, added=False)  # so that it stays in the sandbox
         return settings
+
+    def as_authored(self, draft: Draft) -> Draft:
+        """A ported hook is recognised by the script that its author wrote, not by its adapter."""
+        if self.ported and self.ported.drafts.get(draft.name) == draft:
+            original = self.ported.originals.get(draft.name, draft)
+            return original._replace(event=draft.event, matcher=draft.matcher)
+        return draft
+
+    def exported_copies(self, project: Path) -> set[tuple[str, str]]:
+        """The file and key of each entry that an export of this policy wrote into its project."""
+        path = project / record_file(self.runtime)
+        if not (self.drafts or path in self.exported):
+            return set()
+        places = {entry.place for entry in self.exported.get(path, Owner()).entries}
+        with suppress(WorkbenchError):  # then every entry shows, and an export says what is wrong
+            places |= copies_of(read_record(path), map(self.as_authored, self.drafts.values()))
+        return places
+
+    def _hide_exported_copies(self, settings: Settings, project: Path) -> None:
+        """What the bench holds stands for its copy on disk, which the next export replaces."""
+        if not (places := self.exported_copies(project)):
+            return
+
+        def is_copy(source: Source, key: str) -> bool:
+            return not source.added and (source.label, key) in places
+
+        settings.hooks = [h for h in settings.hooks if not is_copy(h.source, hook_key(h))]
+        settings.rules = [
+            rule
+            for rule in settings.rules
+            if not is_copy(rule.source, item_key(rule.pointer[:-1], rule.text))
+        ]
 
     def _added_source(
         self, setup: Setup, layer: str, document: dict[str, Any], labels_on_disk: set[str]

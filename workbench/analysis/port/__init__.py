@@ -19,12 +19,14 @@ from workbench.analysis.port import losses
 from workbench.analysis.port.proof import prove
 from workbench.analysis.port.result import Move, Port
 from workbench.analysis.port.workspaces import workspace_for
+from workbench.analysis.rebuild import python_of
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
+from workbench.workspace.policy import Ported
 
 __all__ = ["Port", "port"]
 
@@ -48,7 +50,18 @@ def port(
             drafts.append(draft)
         findings += hook_findings
     ported, on_disk = workspace_for(workspace, runtime, drafts)
-    findings += [losses.lost_rule(rule, runtime) for rule in settings.rules if not rule.unloaded]
+    rules = [rule for rule in settings.rules if not rule.unloaded]
+    left_out = [hook.name for hook in settings.hooks if hook.name not in ported.policy.drafts]
+    left_out += [f"{rule.behavior} {rule.text}" for rule in rules]
+    ported.policy.ported = Ported(
+        runtime=workspace.runtime,
+        python=python_of(workspace),
+        originals=dict(workspace.policy.drafts),
+        drafts=dict(ported.policy.drafts),
+        off=frozenset(ported.policy.off),
+        left_out=left_out,
+    )
+    findings += [losses.lost_rule(rule, runtime) for rule in rules]
     findings += losses.shared_files(settings.hooks, on_disk, runtime)
 
     proof = [] if calls is None else prove(workspace, ported, steps)

@@ -15,7 +15,7 @@ from workbench.engine.steps import Batch, Call, Event, Step, rebased
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
-Outcome = Literal["same", "stricter", "weaker", "unknown"]
+Outcome = Literal["same", "stricter", "weaker", "differs", "unknown"]
 
 
 class Trial(NamedTuple):
@@ -30,7 +30,7 @@ class Trial(NamedTuple):
 
     @property
     def outcome(self) -> Outcome:
-        """What hooks and rules decided; a runtime's own prompts and refusals do not count."""
+        """Hooks and rules make it `stricter` or `weaker`. With `differs`, a default decided."""
         if self.after is None or self.before.held or self.after.held:
             return "unknown"
         before = _strength(self.before)
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
             return "stricter"
         if after < before and self.after.verdict != "block":
             return "weaker"
-        return "same"
+        return "same" if self.after.verdict == self.before.verdict else "differs"
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -42,6 +42,7 @@ class Port(Report):
         findings: What is not carried over, or differs. Whatever would stop guarding is an error.
         proof: The calls that were fired on both sides.
         exported: What `export` last wrote.
+        checked: `exported` is a dry run, to see whether a ported copy is up to date.
     """
 
     view = "port"
@@ -53,11 +54,17 @@ class Port(Report):
     findings: list[Finding]
     proof: list[Trial] = field(default_factory=list)
     exported: Export | None = None
+    checked: bool = False
 
     @property
     def passed(self) -> bool:
         """No guard is lost."""
         return not any(finding.severity == "error" for finding in self.findings)
+
+    @property
+    def out_of_date(self) -> bool:
+        """A check found that an export would change the ported copy."""
+        return self.checked and self.exported is not None and self.exported.changed
 
     def __bool__(self) -> bool:
         return self.passed
@@ -70,9 +77,11 @@ class Port(Report):
             return getattr(self.bench, name)
         raise AttributeError(f"'Port' object has no attribute {name!r}", name=name, obj=self)
 
-    def export(self, folder: str | PathLike[str], *, dry_run: bool = False) -> Export:
-        """Write the ported settings, the scripts and the adapter, merged into what is there."""
-        exported: Export = self.bench.export(folder, dry_run=dry_run)
+    def export(
+        self, folder: str | PathLike[str], *, dry_run: bool = False, **options: Any
+    ) -> Export:
+        """Write the ported settings, the scripts and the adapter. See `Workbench.export`."""
+        exported: Export = self.bench.export(folder, dry_run=dry_run, **options)
         errors = [finding for finding in self.findings if finding.severity == "error"]
         exported.notes = [f"Guard lost: {error.message}" for error in errors] + exported.notes
         self.exported = exported
@@ -88,4 +97,5 @@ class Port(Report):
             "findings": [finding.to_dict() for finding in self.findings],
             "proof": [trial.to_dict() for trial in self.proof],
             "exported": self.exported and self.exported.to_dict(),
+            "out_of_date": self.out_of_date if self.checked else None,
         }

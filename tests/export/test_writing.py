@@ -30,7 +30,7 @@ def tree(folder):
     return {
         str(path.relative_to(folder)): path.read_bytes()
         for path in folder.rglob("*")
-        if path.is_file()
+        if path.is_file() and path.name != "workbench-export.json"
     }
 
 
@@ -220,8 +220,8 @@ def test_a_loaded_policy_gives_the_same_verdicts_elsewhere(project, tmp_path):
     assert not bench.export(tmp_path / "other").changed
     bench.disable("guard.sh")
     later = bench.export(tmp_path / "other")
-    assert not later.changed
-    assert "guard.sh is set aside in the bench, but stays" in " ".join(later.notes)
+    assert later.warnings == [f"The hook guard.sh is taken out of `{SETTINGS}`."]
+    assert list(tree(tmp_path / "other")) == [SETTINGS]
     here = bench.export(origin)
     assert not here.changed
     assert "exit 2 is set aside in the bench, but stays" in " ".join(here.notes)
