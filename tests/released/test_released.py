@@ -80,5 +80,7 @@ def test_a_ported_copy_is_taken_over(saved):
     loaded(saved / "export").port("gemini-cli").export(saved / "port")
     bench = loaded(saved / "port")
     assert len(bench.hooks) == 3
-    assert [bench.fire(line).decided_by.kind == "hook" for line in ("npm publish", "git push -f")] == [False, True]
+    assert [
+        bench.fire(line).decided_by.kind == "hook" for line in ("npm publish", "git push -f")
+    ] == [False, True]
     assert not list((saved / "port").rglob("*.bak"))

@@ -46,12 +46,14 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
         return own
 
     document = _first_document(plan, file, set(new)) if document is None else document
+    there = {part.key for part in parts_of(plan, file, document)}
+    missing = [part for key, part in new.items() if key not in there]
     try:
-        remove_parts(document, outdated)
-        there = {part.key for part in parts_of(plan, file, document)}
-        for key, part in new.items():
-            if key not in there:
-                add_part(document, part)
+        # Adding comes first, so that a list whose only item is replaced keeps its place.
+        for part in missing:
+            add_part(document, part)
+        replaced = {part.pointer for part in missing if part.kind == "setting"}
+        remove_parts(document, [part for part in outdated if part.pointer not in replaced])
     except WorkbenchError as error:
         raise WorkbenchError(f"{plan.path(file)}: {error}.") from None
     if before:

@@ -57,6 +57,8 @@ def needed_files(plan: Plan, hook: Hook) -> list[str]:
                 content = limits.read_bounded(path, str(path)).decode(errors="replace")
                 waiting.append((content, path.parent))
                 waiting.append((handler_text, path.parent))  # its arguments may lie beside it
+                # So may settings that it finds by its own name, as the packs' scripts do.
+                waiting.append((f"{path.stem.replace('_', '-')}.json", path.parent))
     return needed
 
 
