@@ -151,6 +151,8 @@ class Policy:
             hook.enabled = hook.name not in self.off
             if hook.name in self.drafts and self.drafts[hook.name].foreign:
                 hook.source = replace(hook.source, added=False)  # so that it stays in the sandbox
+            elif hook.name in self.drafts:
+                hook.origin = self.drafts[hook.name].origin
         return settings
 
     def as_authored(self, draft: Draft) -> Draft:
