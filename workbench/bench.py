@@ -334,11 +334,38 @@ class Workbench:
 
     # Taking away
 
-    def export(self, folder: Folder, *, dry_run: bool = False) -> "Export":
-        """Write real settings and scripts, merged into what is there. `dry_run` writes nothing."""
+    def export(
+        self,
+        folder: Folder,
+        *,
+        dry_run: bool = False,
+        name: str | None = None,
+        prune: bool | Iterable[str] = False,
+        set_mode: bool = False,
+        plugin: str | None = None,
+    ) -> "Export":
+        """Write real settings and scripts, and bring what this bench wrote before up to date.
+
+        Args:
+            folder: The project, or with `plugin` the plugin's own folder.
+            dry_run: Write nothing.
+            name: The bench's name in the folder's record. What it no longer has is taken out.
+            prune: Remove what is left over from other exports: all of it, or the names given.
+            set_mode: Write the bench's permission mode over the project's.
+            plugin: Write a Claude Code plugin of this name.
+        """
         from workbench.export import export
 
-        return export(self._workspace, as_path(folder, "folder to export to"), dry_run)
+        target = as_path(folder, "folder to export to")
+        return export(
+            self._workspace,
+            target,
+            dry_run,
+            name=name,
+            prune=prune,
+            set_mode=set_mode,
+            plugin=plugin,
+        )
 
     def to_python(self) -> str:
         """Python that rebuilds this bench."""

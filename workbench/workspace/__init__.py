@@ -49,7 +49,6 @@ class Workspace:
     Attributes:
         trusted: Whether the user trusts the folder. None leaves that to the runtime's defaults.
         observers: Called after each change, so that widgets can redraw.
-        exported: What export has put into each file, and so may replace.
     """
 
     def __init__(self, runtime: Runtime, locations: Locations, trusted: bool | None) -> None:
@@ -65,7 +64,6 @@ class Workspace:
         self.env: dict[str, str] = {}
         self.judge: Judging = None
         self.observers: list[Callable[[], None]] = []
-        self.exported: dict[Path, set[object]] = {}
         self._visible: list[Path] = []  # shared with the host, since plugins come and go
         self._closed = False
         if trusted is not None:
