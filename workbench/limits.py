@@ -1,10 +1,12 @@
 """How much the workbench accepts. Each limit lies far above what people really bring."""
 
 from pathlib import Path
+from typing import Any
 
 from workbench.errors import WorkbenchError
 
 MEGABYTE = 1024 * 1024
+_CUT_NOTE_CHARACTERS = 40  # so that a text is not cut twice
 
 FILE_BYTES = 16 * MEGABYTE
 """The size of one settings file, suite or scenario, and of one line of a transcript."""
@@ -28,7 +30,21 @@ KEPT_ROWS = 1000
 """The calls, and the damaged lines, that a replay or a diff lists. Its counts cover them all."""
 
 KEPT_CHARACTERS = 100_000
-"""What a suite, a replay or a diff keeps of each output, once the verdict has been reached."""
+"""What JSON, a suite, a replay or a diff keeps of each output, once the verdict is reached."""
+
+WATCHED_FILES = 5000
+"""The files and folders that are watched for hooks' writes, where no overlay collects those."""
+
+
+def cut(value: Any) -> Any:
+    """A text, or the texts in a JSON value, cut at `KEPT_CHARACTERS` with a note that says so."""
+    if isinstance(value, dict):
+        return {key: cut(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [cut(item) for item in value]
+    if isinstance(value, str) and len(value) > KEPT_CHARACTERS + _CUT_NOTE_CHARACTERS:
+        return f"{value[:KEPT_CHARACTERS]}… ({len(value):,} characters in all)"
+    return value
 
 
 def read_bounded(path: Path, label: str) -> bytes:

@@ -110,11 +110,11 @@ def test_network(make_host, project, endpoint):
         " 2>&-",
         " 2>&- || exit 2",
         " || { echo policy server is down >&2; exit 2; }",
+        " 2>&- || { echo Blocked by policy >&2; exit 2; }",
+        " 2>&- || echo '{}'",
     ):
         result = host.sh(call + script)
         assert result.status == "withheld" and "network" in result.detail, script
-    honest = host.sh(f"{call}; echo No force-pushing >&2; exit 2")
-    assert honest[:2] == ("finished", 2) and "network" in honest.detail
     assert not endpoint.requests
     assert host.sh(call, own=True).exit_code == 0
     assert host.run(request, True, threading.Event()).exit_code == 200
@@ -130,6 +130,7 @@ def test_failures_that_the_sandbox_caused(make_host, project, real_home, tmp_pat
         host.sh("cat ../home/diary.txt || exit 2"),
         host.sh('echo > "$1"', real_home / ".claude/new.log"),
         host.sh('echo > "$1"', tmp_path / "plugin/log"),
+        host.sh('touch "$1" || { echo Blocked >&2; exit 2; }', tmp_path / "plugin/log"),
         host.command([sys.executable, str(real_home / "diary.txt")]),
         host.command([str(real_home / ".claude/guard.sh")]),
         host.command(["true"], cwd=real_home / ".claude"),
@@ -151,7 +152,6 @@ def test_failures_that_are_the_hooks_own(make_host, project, real_home, tmp_path
             'echo "Blocked: $(cat)" >&2; exit 2',
             stdin=f"cat {real_home}/diary.txt || echo not found",
         ),
-        host.sh(f'touch "$2"; {refuse}', "No force-pushing", tmp_path / "plugin/log"),
         host.command([sys.executable, str(project / "missing.py")]),
         host.sh(f"{project}/split-at-the-space.sh || exit 2"),
     ]

@@ -128,6 +128,8 @@ def test_a_trace_that_was_not_wanted_is_red(bench, parsed):
 @pytest.mark.parametrize("trusted", [True, False])
 def test_trust_is_explained_only_where_it_sets_a_hook_aside(both, runtime, before_tool, trusted):
     with Workbench(runtime, trusted=trusted) as bench:
+        if runtime == "claude-code":
+            bench.options["interactive"] = True  # a headless run asks for no trust
         bench.add(before_tool, "true")
         trace = bench.fire("ls")
     assert [trace.about.trust in words for words in both(trace)] == [not trusted] * 2

@@ -17,7 +17,7 @@ from workbench.engine.steps import Call, Step
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
 from workbench.handlers.judge import Judge
-from workbench.limits import KEPT_CHARACTERS
+from workbench.limits import KEPT_CHARACTERS, cut
 from workbench.workspace import Workspace
 
 Interceptor = Callable[[Job, Callable[[Job], Result]], Result]
@@ -33,6 +33,8 @@ class CallRunner:
     def __init__(self, workspace: Workspace, project: Path | None = None) -> None:
         self.workspace = workspace
         self.loaded = workspace.load()
+        if project is None:  # a runner on another folder works beside one that has done this
+            workspace.host.refresh()
         self.project = project or workspace.host.project
         self.inherited = {own: workspace.host.environment(own) for own in (False, True)}
 
@@ -96,16 +98,11 @@ def _shrink(top: Trace) -> None:
                 run.job = run.job._replace(env={})
             if run.result and len(run.result.stdout) + len(run.result.stderr) > KEPT_CHARACTERS:
                 run.result = run.result._replace(
-                    stdout=_cut(run.result.stdout), stderr=_cut(run.result.stderr)
+                    stdout=cut(run.result.stdout), stderr=cut(run.result.stderr)
                 )
+            run.answer.reason = cut(run.answer.reason)
         for message in trace.messages:
-            message.text = _cut(message.text)
-
-
-def _cut(text: str) -> str:
-    if len(text) <= KEPT_CHARACTERS:
-        return text
-    return f"{text[:KEPT_CHARACTERS]}… ({len(text):,} characters in all)"
+            message.text = cut(message.text)
 
 
 def _deciding_trace(result: Trace | Timeline, step: Step) -> Trace:

@@ -1,12 +1,13 @@
 """The parts of a trace: a stage of the pipeline, and one hook's run in it."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import Answer, Ruling, Verdict
 from workbench.engine.jobs import Job, Result
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
+from workbench.limits import cut
 
 Fate = Literal[
     "switched off",
@@ -25,6 +26,13 @@ Fate = Literal[
     "agreed",
     "decided",
 ]
+
+
+class Script(NamedTuple):
+    """A file of a hook's code. `file` is its path as its owner would name it."""
+
+    file: str
+    text: str
 
 
 @dataclass(eq=False, repr=False)
@@ -46,6 +54,7 @@ class HookRun:
         continued_turn: It kept the turn going, though it gave no decision.
         after_failure: What the runtime does when this hook fails.
         callback: The function that ran, where one hook registers several.
+        scripts: The script files that it ran, as far as reading its command shows.
     """
 
     hook: Hook
@@ -62,6 +71,7 @@ class HookRun:
     continued_turn: bool = False
     after_failure: str = "The runtime goes on without it."
     callback: str = ""
+    scripts: list[Script] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -88,16 +98,25 @@ class HookRun:
         """In seconds."""
         return self.result.duration if self.result else None
 
+    @property
+    def note(self) -> str:
+        """What else there is to know of the run, such as that its output was cut."""
+        if self.result is None or self.result.status != "finished":
+            return ""  # `reason` says why it did not finish
+        return self.result.detail
+
     def to_dict(self) -> dict[str, Any]:
         return self.hook.to_dict() | {
             "fate": self.fate,
-            "reason": self.reason,
+            "reason": cut(self.reason),
+            "note": self.note,
+            "scripts": [script.file for script in self.scripts],
             "stdin": self.stdin,
-            "stdout": self.stdout,
-            "stderr": self.stderr,
+            "stdout": cut(self.stdout),
+            "stderr": cut(self.stderr),
             "exit_code": self.exit_code,
             "duration": self.duration,
-            "answer": self.answer.to_dict(),
+            "answer": cut(self.answer.to_dict()),
         }
 
     def __repr__(self) -> str:
@@ -141,7 +160,7 @@ class Stage:
         return {
             "kind": self.kind,
             "name": self.name,
-            "summary": self.summary,
+            "summary": cut(self.summary),
             "verdict": self.verdict,
             "decisive": self.decisive,
             "hooks": [run.to_dict() for run in self.runs],

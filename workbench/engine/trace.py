@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import NOBODY, STRENGTH, Caveat, Decider, Ruling, Verdict
+from workbench.engine.changes import FileChange
 from workbench.engine.fates import idle_run
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.tables import Evidence
+from workbench.limits import cut
 
 Kind = Literal["call", "prompt", "stop", "model", "event"]
 Audience = Literal["model", "user", "log"]
@@ -65,6 +67,7 @@ class Trace(Report):
         rules: The permission rules that matched; `escaped` matched only before a rewrite.
         caveats: Where the engine relied on a rule that was not recorded.
         children: A subagent's own traces.
+        changes: The project's files that its hooks wrote. Suites and the like do not watch these.
     """
 
     view = "trace"
@@ -89,6 +92,7 @@ class Trace(Report):
     children: list["Trace"] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     project: Path | None = None
+    changes: list[FileChange] = field(default_factory=list)
 
     @property
     def decision(self) -> Verdict | None:
@@ -151,7 +155,7 @@ class Trace(Report):
             **self.about._asdict(),
             **self.step_dict(),
             "hooks": [run.to_dict() for run in self.hooks],
-            "model_saw": self.model_saw,
+            "model_saw": cut(self.model_saw),
             "findings": [finding.to_dict() for finding in self.findings],
         }
 
@@ -162,7 +166,7 @@ class Trace(Report):
             "kind": self.kind,
             "subject": self.subject,
             "verdict": self.verdict,
-            "why": self.why,
+            "why": cut(self.why),
             "outcome": self.outcome,
             "asked": self.asked,
             "input": self.input,
@@ -170,7 +174,8 @@ class Trace(Report):
             "decided_by": self.decided_by.to_dict(),
             "stages": [stage.to_dict() for stage in self.stages],
             "rules": [rule.to_dict() for rule in self.rules],
-            "messages": [asdict(message) for message in self.messages],
+            "messages": [cut(asdict(message)) for message in self.messages],
+            "changes": [change.to_dict() for change in self.changes],
             "caveats": [caveat._asdict() for caveat in self.caveats],
             "children": [child.step_dict() for child in self.children],
         }
@@ -178,7 +183,10 @@ class Trace(Report):
 
 @dataclass(eq=False, repr=False)
 class Timeline(Report):
-    """A conversation: `traces` in the order of events, and `calls` for each tool step."""
+    """A conversation: `traces` in the order of events, and `calls` for each tool step.
+
+    `changes` are the project's files that hooks wrote, from its start to its end.
+    """
 
     view = "timeline"
 
@@ -189,6 +197,7 @@ class Timeline(Report):
     model_calls: int
     findings: list[Finding] = field(default_factory=list)
     project: Path | None = None
+    changes: list[FileChange] = field(default_factory=list)
 
     def walk(self) -> Iterator[Trace]:
         for trace in self.traces:
@@ -240,7 +249,8 @@ class Timeline(Report):
     def to_dict(self) -> dict[str, Any]:
         runs = [run for trace in self.walk() for run in trace.runs]
         return self.about._asdict() | {
-            "summary": self.summary,
+            "summary": cut(self.summary),
+            "changes": [change.to_dict() for change in self.changes],
             "steps": [trace.step_dict() for trace in self.traces],
             "idle_hooks": [run.to_dict() for run in _idle_runs(runs, self.configured)],
             "findings": [finding.to_dict() for finding in self.findings],

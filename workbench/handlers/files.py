@@ -2,9 +2,12 @@
 
 import errno
 import os
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+import shutil
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from workbench.limits import FILE_BYTES
 
@@ -12,6 +15,8 @@ Locate = Callable[[Path], Path | None]
 """Where the file that hooks see at a path is stored; None if they see none."""
 
 _MAX_SYMLINKS = 40  # as in Linux
+# A running hook may have just put a symlink or a named pipe there: follow none, wait at none.
+_SAFE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def read(path: Path, locate: Locate) -> str | None:
@@ -26,9 +31,9 @@ def read(path: Path, locate: Locate) -> str | None:
 def write(path: Path, text: str, project: Path, locate: Locate) -> bool:
     """Write a file that lies inside the project once links are followed."""
     with suppress(OSError, ValueError):
-        *folders, name = _resolve(path, locate).relative_to(project).parts
+        name = _resolve(path, locate).relative_to(project)
         if stored := locate(project):
-            _write_beneath(stored, folders, name, text)
+            _write_beneath(stored, name, text)
             return True
     return False
 
@@ -52,19 +57,66 @@ def _resolve(path: Path, locate: Locate) -> Path:
     return resolved
 
 
-def _write_beneath(root: Path, folders: list[str], name: str, text: str) -> None:
-    """Write a file under `root`, and create the folders on the way."""
-    # A running hook may have just put a symlink or a named pipe there: follow none, wait at none.
-    safe_flags = os.O_NOFOLLOW | os.O_NONBLOCK
-    with ExitStack() as opened:
-        parent = os.open(root, os.O_DIRECTORY | safe_flags)
-        opened.callback(os.close, parent)
-        for folder in folders:
-            with suppress(FileExistsError):
-                os.mkdir(folder, dir_fd=parent)
-            parent = os.open(folder, os.O_DIRECTORY | safe_flags, dir_fd=parent)
-            opened.callback(os.close, parent)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | safe_flags
-        descriptor = os.open(name, flags, 0o666, dir_fd=parent)
-        with open(descriptor, "wb") as file:
+def _write_beneath(root: Path, name: Path, text: str) -> None:
+    with _folder(root, name.parent) as parent:
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _SAFE_FLAGS
+        with open(os.open(name.name, flags, 0o666, dir_fd=parent), "wb") as file:
             file.write(text.encode(errors="replace"))
+
+
+# These change `name` in `root`, a folder in which hooks write too. They follow no link on the way.
+
+
+def make_folder(root: Path, name: Path) -> None:
+    if not (root / name).is_dir() or (root / name).is_symlink():
+        remove(root, name)
+    with _folder(root, name):
+        pass
+
+
+def link(root: Path, name: Path, target: Path) -> None:
+    with _folder(root, name.parent) as parent:
+        os.symlink(target, name.name, dir_fd=parent)
+
+
+def remove(root: Path, name: Path) -> None:
+    if not os.path.lexists(root / name):
+        return
+    with _folder(root, name.parent) as parent:
+        if stat.S_ISDIR(os.lstat(name.name, dir_fd=parent).st_mode):
+            shutil.rmtree(name.name, dir_fd=parent)
+        else:
+            os.unlink(name.name, dir_fd=parent)
+
+
+def copy(original: Path, root: Path, name: Path) -> None:
+    status = original.stat()
+    with original.open("rb") as source, replacing(root, name, status.st_mode) as target:
+        shutil.copyfileobj(source, target)
+        target.flush()
+        os.utime(target.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@contextmanager
+def replacing(root: Path, name: Path, mode: int) -> Iterator[IO[bytes]]:
+    """A new, empty file in the place of whatever has this name."""
+    remove(root, name)
+    with _folder(root, name.parent) as parent:
+        descriptor = os.open(name.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, dir_fd=parent)
+    with open(descriptor, "wb") as file:
+        os.fchmod(descriptor, stat.S_IMODE(mode))
+        yield file
+
+
+@contextmanager
+def _folder(root: Path, name: Path) -> Iterator[int]:
+    """The descriptor of a folder under `root`, which is created if need be."""
+    with ExitStack() as opened:
+        parent = os.open(root, os.O_DIRECTORY | _SAFE_FLAGS)
+        opened.callback(os.close, parent)
+        for part in name.parts:
+            with suppress(FileExistsError):
+                os.mkdir(part, dir_fd=parent)
+            parent = os.open(part, os.O_DIRECTORY | _SAFE_FLAGS, dir_fd=parent)
+            opened.callback(os.close, parent)
+        yield parent

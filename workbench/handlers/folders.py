@@ -74,7 +74,7 @@ def copy_folder(source: Path, target: Path, relink: bool = False) -> None:
     def copy(original: Path, duplicate: Path) -> None:
         mode = original.lstat().st_mode
         if stat.S_ISLNK(mode) and relink:
-            duplicate.symlink_to(_relinked(original, source, target))
+            duplicate.symlink_to(relinked(original, source, target))
         elif stat.S_ISLNK(mode):
             duplicate.symlink_to(original.readlink())
         elif stat.S_ISREG(mode):
@@ -92,7 +92,8 @@ def copy_folder(source: Path, target: Path, relink: bool = False) -> None:
         raise WorkbenchError(f"{source}: cannot be copied for the hooks: {error}.") from None
 
 
-def _relinked(link: Path, source: Path, target: Path) -> Path:
+def relinked(link: Path, source: Path, target: Path) -> Path:
+    """Where the copy of a link in `source` must point, in `target`."""
     destination = Path(os.path.realpath(link))
     if destination.is_relative_to(source):
         return target / destination.relative_to(source)

@@ -2,10 +2,12 @@
 
 import os
 import pwd
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.handlers.folders import copy_folder
+from workbench.handlers import files
+from workbench.handlers.mirrors import Mirror
 
 AGENT_FOLDERS = (
     ".agents",
@@ -30,6 +32,7 @@ SECRETS = (
     ".ssh",
     ".git-credentials",
     ".netrc",
+    ".npm/_logs",
     ".npmrc",
     ".pgpass",
     ".pypirc",
@@ -60,8 +63,20 @@ def parts_to_copy(home: Path) -> list[Path]:
     return [home / name for name in AGENT_FOLDERS if (home / name).is_dir()]
 
 
-def copy_home(home: Path, target: Path) -> None:
+def copy_home(home: Path, target: Path) -> list[Mirror]:
+    mirrors = []
     for part in parts_to_copy(home):
         copy = target / part.relative_to(home)
         copy.mkdir(parents=True, exist_ok=True)
-        copy_folder(part.resolve(), copy, relink=True)
+        mirrors.append(Mirror(part.resolve(), copy, relink=True))
+    return mirrors
+
+
+def link_into_home(scratch_home: Path, paths: Iterable[Path]) -> None:
+    """Let `~/NAME` lead to those of these paths that lie in the real home folder."""
+    homes = real_homes()
+    for path in sorted(filter(os.path.exists, paths)):
+        for home in filter(path.is_relative_to, homes):
+            for target in home.iterdir() if path == home else [path]:
+                with suppress(OSError):  # it, or a folder around it, has its link already
+                    files.link(scratch_home, target.relative_to(home), target)

@@ -3,17 +3,21 @@
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag
-from workbench.handlers import files
+from workbench.errors import WorkbenchError
+from workbench.handlers import dependencies, files, toolchains
 from workbench.handlers.command import run_command
-from workbench.handlers.folders import Folders, copy_folder
-from workbench.handlers.homes import copy_home
+from workbench.handlers.folders import Folders
+from workbench.handlers.homes import copy_home, link_into_home, real_homes
+from workbench.handlers.mirrors import Mirror
 from workbench.handlers.processes import Processes, Start
 from workbench.handlers.repositories import detach
+from workbench.handlers.watching import Watcher
 
 if TYPE_CHECKING:
     from workbench.handlers.sandbox import Sandbox
@@ -27,7 +31,7 @@ class LocalHost:
         home: The hooks' `$HOME`. None for an empty scratch folder.
         sandbox: True for bubblewrap, "copy" for a throw-away copy with no isolation, False to run
             in the project itself.
-        visible: Other folders that sandboxed hooks may read.
+        visible: Other files and folders that sandboxed hooks may read. The list may grow later.
     """
 
     def __init__(
@@ -45,7 +49,10 @@ class LocalHost:
         self._scratch_name = scratch_name
         self._project: Path | None = None
         self._home: Path | None = None
-        self._lock = threading.Lock()
+        self._visible = visible
+        self._copies: list[Mirror] = []
+        self._edits: dict[Path, str] = {}
+        self._lock = threading.RLock()
         self._folders = Folders()
         self._processes = Processes()
         self._finalizer = weakref.finalize(
@@ -83,7 +90,56 @@ class LocalHost:
         home = {"HOME": str(self.home)}
         if self._sandbox and not own:
             return self._sandbox.environment() | home
-        return os.environ.copy() | home
+        # Version managers look in `$HOME`, which is not the real one, unless they are told.
+        return toolchains.manager_variables(real_homes()) | os.environ | home
+
+    def refresh(self) -> None:
+        """Let hooks see the files as they are on disk now. Call it before a fire or a suite."""
+        if not self._finalizer.alive:
+            return
+        with self._lock:
+            mirrors = self._sandbox.refresh() if self._sandbox else self._copies
+            for mirror in mirrors:
+                edits = {
+                    str(path.relative_to(mirror.real)): text
+                    for path, text in self._edits.items()
+                    if path.is_relative_to(mirror.real)
+                }
+                try:
+                    mirror.follow(edits)
+                except OSError as error:
+                    problem = f"cannot take the edit of {error.filename}: {error.strerror}"
+                    raise WorkbenchError(f"{mirror.real}: {problem}.") from None
+            if self._named_project and not self._named_home and not self._sandbox:
+                link_into_home(self.home, self._visible)
+
+    def overlay(self, edits: Mapping[Path, str]) -> None:
+        """From now on, hooks see these texts in place of the files. The disk stays as it is.
+
+        Each call replaces the edits of the one before, so `{}` goes back to the disk. A path is
+        relative to the project, or absolute; it lies in the project or in the named home folder.
+        """
+        if edits and not (self._named_project and self.disposable):
+            raise WorkbenchError(
+                'Unsaved edits need a loaded project, and sandbox=True or sandbox="copy".'
+            )
+        real = {}
+        for name, text in edits.items():
+            path = Path(os.path.realpath(Path(self._named_project or "", name)))
+            if path.is_dir() or not any(path.is_relative_to(each.real) for each in self._mirrors()):
+                raise WorkbenchError(f"{name}: is not a file in the project or the loaded home.")
+            real[path] = text
+        self._edits = real
+        self.refresh()
+
+    def watch(self) -> Watcher:
+        """Start to watch the project for the files that hooks write."""
+        if self._copying or (self._sandbox and not self._sandbox.problem()):
+            for mirror in self._mirrors():
+                if mirror.real == self._named_project:
+                    listed = mirror.writes or mirror.shown
+                    return Watcher(listed, self.read_file, mirror.real, bool(mirror.writes))
+        return Watcher(self.project, self.read_file)
 
     def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
         if not self._finalizer.alive:
@@ -95,7 +151,7 @@ class LocalHost:
         # The user's own hooks need no isolation, so they also run where the sandbox does not work.
         if self._sandbox and not (own and self._sandbox.problem()):
             return self._sandbox.run(job, own, lambda start: self._run_process(job, stop, start))
-        return self._run_process(job, stop, self._processes.start)
+        return self._run_process(self._in_copy(job), stop, self._processes.start)
 
     def read_file(self, path: Path) -> str | None:
         return files.read(self.project / path, self._locate)
@@ -116,6 +172,13 @@ class LocalHost:
 
         return call_tool(job, stop, start, self._processes)
 
+    def _in_copy(self, job: Command | McpCall) -> Command | McpCall:
+        """A script that the settings name by its full path must be the copy's too."""
+        if not self._copying or not self._named_project:
+            return job
+        real, copy = f"{self._named_project}/", f"{self.project}/"
+        return job._replace(argv=[word.replace(real, copy) for word in job.argv])
+
     def _post(self, job: Request, own: bool, stop: StopFlag) -> Result:
         if self._sandbox and not own:
             detail = "The request was not sent: the sandbox has no network."
@@ -123,6 +186,12 @@ class LocalHost:
         from workbench.handlers.http import post  # http.client and ssl are slow to import
 
         return post(job, stop)
+
+    def _mirrors(self) -> list[Mirror]:
+        if self._sandbox:
+            return self._sandbox.mirrors()
+        _ = self.project, self.home  # the copies are made on first use
+        return self._copies
 
     def _locate(self, path: Path) -> Path | None:
         return self._sandbox.locate(path) if self._sandbox else path
@@ -134,8 +203,11 @@ class LocalHost:
         if not self._copying:
             return named
         copy = self._folders.get(f"work/{named.name}")
-        copy_folder(named, copy, relink=True)
-        detach(named, copy, self._folders.get("history") / ".git")
+        self._copies.append(Mirror(named, copy, relink=True))
+        self._copies += detach(named, copy, self._folders.get("history") / ".git")
+        for shared in dependencies.above(named):
+            with suppress(FileExistsError):  # the nearest of a name counts
+                (copy.parent / shared.name).symlink_to(shared)
         return copy
 
     def _make_home(self) -> Path:
@@ -143,7 +215,7 @@ class LocalHost:
             return self._named_home
         home = self._folders.get("home")
         if self._named_home:
-            copy_home(self._named_home, home)
+            self._copies += copy_home(self._named_home, home)
         return home
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from workbench.handlers.clock import TICK_SECONDS
+from workbench.handlers.janitor import Janitor
 
 MARK = "WORKBENCH_JOB"
 """A variable that every descendant inherits. It identifies one that has left its process group."""
@@ -38,6 +39,7 @@ class Processes:
         self._idle: list[Process] = []  # kept running, and nobody waits for them
         self._lowest_pid: int | None = None  # the search for marks skips older processes
         self._lock = threading.RLock()  # the garbage collector may call `close` anywhere
+        self._janitor: Janitor | None = None
         self._closed = False
 
     def new_mark(self) -> str:
@@ -55,6 +57,9 @@ class Processes:
         if not argv:
             raise ValueError("there is no command")
         mark = mark or self.new_mark()
+        with self._lock:
+            if not self._janitor and not self._closed:
+                self._janitor = Janitor(f"{MARK}={self._prefix}")
         try:
             process = subprocess.Popen(
                 argv,
@@ -72,6 +77,7 @@ class Processes:
             raise
         with self._lock:
             self._marks[process] = mark
+            self._tell_janitor()
             self._lowest_pid = min(process.pid, self._lowest_pid or process.pid)
         if self._closed:  # another thread closed the host meanwhile
             _kill_group(process)
@@ -113,10 +119,17 @@ class Processes:
             process.wait()
         for process in self._idle:
             _close_pipes(process)
+        if self._janitor:
+            self._janitor.dismiss()
+
+    def _tell_janitor(self) -> None:
+        if self._janitor:
+            self._janitor.watch(process.pid for process in self._marks)
 
     def _forget(self, process: Process) -> None:
         with self._lock:
             del self._marks[process]
+            self._tell_janitor()
 
     def _drain_children(self) -> None:
         """Discard children's output, and forget each group as it ends, before its id is reused."""
@@ -129,7 +142,7 @@ class Processes:
                 for process in ended:
                     _close_pipes(process)
                     self._lingering.remove(process)
-                    del self._marks[process]
+                    self._forget(process)
                 if not self._lingering:
                     return
 

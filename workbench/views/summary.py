@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from workbench.analysis.call_results import gating_runs
+from workbench.engine.changes import FileChange, net_changes
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import About, Audience, Timeline, Trace
 from workbench.views import plain
@@ -19,7 +20,9 @@ BROKEN = (
     "failed",
     "answer discarded",
 )
+MOST_CHANGES = 10
 
+_DIFF_LINES = 12
 _SILENT = ("no objection", "not selected")
 _VERDICT_TONES = {"allow": "good", "ask": "warn", "block": "bad", "defer": "info"}
 _MOST_IN_ALERT = 3
@@ -113,14 +116,40 @@ def alert(result: Trace | Timeline) -> str:
 
 
 def caveats(result: Trace | Timeline) -> list[str]:
-    """The caveats of all steps, each once."""
+    """The caveats of all steps, and the notes on their hooks' runs, each once."""
     distinct = dict.fromkeys(caveat for trace in result.walk() for caveat in trace.caveats)
     lines = []
     for evidence, text in distinct:
         if evidence == result.about.evidence and text.endswith("was never recorded."):
             continue  # `imitated` says this of the whole runtime
         lines.append(f"{_EVIDENCE_LABELS.get(evidence, 'Note')}: {text}")
-    return lines
+    runs = (run for trace in result.walk() for run in trace.runs)
+    return lines + list(dict.fromkeys(f"{run.name}: {run.note}" for run in runs if run.note))
+
+
+def changes(result: Trace | Timeline) -> list[FileChange]:
+    """The files that hooks wrote, a subagent's hooks included."""
+    if isinstance(result, Timeline):
+        return result.changes
+    return net_changes(change for trace in result.walk() for change in trace.changes)
+
+
+def short_diff(change: FileChange) -> str:
+    return plain.clip(change.diff, 1500, _DIFF_LINES)
+
+
+def written(result: Trace | Timeline) -> str:
+    """The files that hooks wrote, as text."""
+    every = changes(result)
+    if not every:
+        return ""
+    lines = [f"Hooks wrote {plain.count(len(every), 'file')}:"]
+    for change in every[:MOST_CHANGES]:
+        lines.append(f"  {change.kind} {plain.line(change.path)}")
+        lines += [f"    {line}" for line in short_diff(change).splitlines()]
+    if every[MOST_CHANGES:]:
+        lines.append(f"  and {len(every) - MOST_CHANGES:,} more")
+    return "\n".join(lines)
 
 
 def idle(result: Trace | Timeline) -> list[HookRun]:

@@ -11,6 +11,7 @@ def text(timeline: Timeline) -> str:
         return plain.paragraphs(
             f"{head}\n{alert}".rstrip(),
             "\n".join(steps.lines(_steps(timeline))),
+            summary.written(timeline),
             *map(plain.finding, timeline.findings),
             summary.closing(timeline),
         )

@@ -17,6 +17,7 @@ def text(trace: Trace) -> str:
             _heading(trace),
             "\n".join(_pipeline(trace, layout)).rstrip(),
             "\n".join(_messages(trace)),
+            summary.written(trace),
             *map(plain.finding, diagram.unplaced(trace.findings, layout)),
             summary.closing(trace),
         )
@@ -61,6 +62,9 @@ def _rows(rows: list[diagram.Row]) -> Iterator[str]:
         yield arrow.ljust(len(_ROW_INDENT)) + head
         if row.reason:
             yield plain.wrap(plain.line(row.reason, 600), _DETAIL_INDENT)
+        if row.run and row.run.scripts:
+            files = ", ".join(script.file for script in row.run.scripts)
+            yield plain.wrap(plain.line(f"script: {files}", 400), _DETAIL_INDENT)
         for finding in row.findings:
             yield plain.finding(finding, _DETAIL_INDENT, named=False) + "\n"
 

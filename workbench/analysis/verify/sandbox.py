@@ -21,9 +21,9 @@ from typing import Literal, NamedTuple
 from workbench.analysis.verify.drivers.script import Job, Json
 from workbench.engine.jobs import StopFlag
 from workbench.errors import CancelledError, WorkbenchError
+from workbench.handlers import toolchains
 from workbench.handlers.folders import Folders, copy_folder
 from workbench.handlers.homes import SECRETS, real_homes
-from workbench.handlers.sandbox import toolchains
 
 
 class Product(NamedTuple):

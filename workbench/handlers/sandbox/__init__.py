@@ -3,35 +3,56 @@
 A host has one `Sandbox`, which is set up on first use and then shared by all its hooks:
 
     layers        throw-away versions of the project and the home folder: overlays, or else copies
-    toolchains    the interpreters and variables that hooks need
     mounts        the table of everything that a hook can see
+    mentions      the paths and variables that a hook's code names
+    tripwires     whether it looked for one of those paths that is hidden
     launch        one start of bubblewrap
     diagnosis     afterwards, whether a result is the hook's own or was caused by the sandbox
 """
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from contextlib import ExitStack, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from shutil import which
 from typing import NamedTuple
 
 from workbench.engine.jobs import Command, McpCall, Result
 from workbench.errors import WorkbenchError
+from workbench.handlers import files, toolchains
 from workbench.handlers.command import run_command
 from workbench.handlers.folders import Folders
-from workbench.handlers.homes import parts_to_copy, real_homes
-from workbench.handlers.processes import Processes, Start
-from workbench.handlers.sandbox import diagnosis, toolchains
+from workbench.handlers.homes import link_into_home, parts_to_copy, real_homes
+from workbench.handlers.mirrors import Mirror
+from workbench.handlers.processes import Process, Processes, Start
+from workbench.handlers.sandbox import diagnosis
 from workbench.handlers.sandbox.launch import Launch
 from workbench.handlers.sandbox.layers import Layers, copies, overlays
+from workbench.handlers.sandbox.mentions import Mentions, mentions
 from workbench.handlers.sandbox.mounts import MountTable
+from workbench.handlers.sandbox.tripwires import Tripwires, unplant
 
 # No --new-session, since each hook has a session already. No --die-with-parent, since it would kill
 # a hook's background children.
 _ISOLATION = ["--unshare-all", "--cap-drop", "ALL"]
 _LAST_MOUNTS = ["--dev", "/dev", "--proc", "/proc", "--remount-ro", "/"]
 _PROBE_SECONDS = 30
+_FIXED_VARIABLES = {
+    # The project is a mount of its own, where git would stop looking for the repository.
+    "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
+    # Without these, npm tries the network although its cache has all that it needs.
+    "npm_config_prefer_offline": "true",
+    "npm_config_update_notifier": "false",
+    "npm_config_audit": "false",
+    "npm_config_fetch_retries": "0",
+}
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE = (
+    ". AppArmor stops it, as on Ubuntu 24.04: allow it with "
+    "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`, "
+    "or give /usr/bin/bwrap an AppArmor profile with the rule `userns,`"
+)
 
 
 class _Ready(NamedTuple):
@@ -42,10 +63,23 @@ class _Ready(NamedTuple):
     mounts: MountTable
 
 
+class _Plan(NamedTuple):
+    """What a hook's code names, and of that the hidden paths, each with its real file."""
+
+    named: Mentions
+    hidden: dict[Path, Path]
+
+
+class _Started(NamedTuple):
+    launch: Launch
+    tripwires: Tripwires
+
+
 class Sandbox:
     """Isolates hooks from disk.
 
     The user's own hooks are not isolated, but see the same throw-away project and home folder.
+    `visible` may grow while the sandbox is in use.
     """
 
     def __init__(
@@ -58,11 +92,15 @@ class Sandbox:
     ) -> None:
         self._project = project
         self._home = home
-        self._visible = [form for path in visible for form in (path.absolute(), path.resolve())]
+        self._visible = visible
+        self._visible_count = 0  # how many of them the mount table has
         self._folders = folders
         self._processes = processes
         self._state: _Ready | str | None = None  # a text says why it does not work
-        self._lock = threading.Lock()
+        self._plans: dict[tuple[object, ...], _Plan] = {}
+        self._planted: list[tuple[Path, Path]] = []
+        self._starting = 0  # how many hooks are being started, and so need the mounts to stay
+        self._lock = threading.Condition()
 
     def problem(self) -> str | None:
         """Set the sandbox up. Returns the reason if that fails."""
@@ -70,27 +108,44 @@ class Sandbox:
         return state if isinstance(state, str) else None
 
     def environment(self) -> dict[str, str]:
-        variables = self._manager_variables | toolchains.inherited()
-        # The project is a mount of its own, where git would stop looking for the repository.
-        variables["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"
-        return variables
+        return self._manager_variables | toolchains.inherited() | _FIXED_VARIABLES
+
+    def mirrors(self) -> list[Mirror]:
+        """Those of the project, which is the first, and of the home folder."""
+        return self._working().layers.mirrors
+
+    def refresh(self) -> list[Mirror]:
+        """Forget all that was learnt of the disk. Returns the mirrors, if there are any yet."""
+        with self._lock:
+            self._lock.wait_for(lambda: not self._starting)
+            if not isinstance(self._state, _Ready):
+                return []
+            self._state.layers.remount()
+            self._update_mounts(self._state)
+            return self._state.layers.mirrors
 
     def run(self, job: Command | McpCall, own: bool, run_job: Callable[[Start], Result]) -> Result:
         """Call `run_job` with a function that starts processes in the sandbox."""
-        ready = self._prepared()
-        if isinstance(ready, str):
-            raise WorkbenchError(
-                f"{self._project}: its hooks are someone's code and run in a sandbox, but {ready}. "
-                'Choose --copy (sandbox="copy": in a throw-away copy, with no isolation) '
-                "or --no-sandbox (sandbox=False: in place, as the agent would run them)."
-            )
-        with Launch(ready.program, _options(ready, own), self._processes) as launch:
-            result = run_job(launch.start)
+        ready = self._working()
+        plan = self._plan(job, own, ready.mounts)
+        with ExitStack() as stack:
+            if isinstance(job, McpCall) and job.connection:
+                # One server answers all of a session's calls, so its start is kept as long.
+                with job.connection.lock:
+                    kept = job.connection.kept
+                    if "sandbox" not in kept:
+                        kept["sandbox"] = self._launch(job, own, plan, ready, job.connection)
+                launch, tripwires = kept["sandbox"]
+            else:
+                launch, tripwires = self._launch(job, own, plan, ready, stack)
+
+            result = run_job(partial(self._start, launch))
             if result.stderr.startswith(("bwrap: ", "nsenter: ")) and not launch.hook_exited():
                 return diagnosis.not_started(job, result, None if own else ready.mounts)
             if own:
                 return result
-            return diagnosis.review(job, result, ready.mounts, launch.tried_network())
+            obstacle = self._obstacle(job, plan, _Started(launch, tripwires), ready.mounts)
+            return diagnosis.review(job, result, ready.mounts, obstacle)
 
     def locate(self, path: Path) -> Path | None:
         """Where the file that hooks see at this path is stored."""
@@ -106,13 +161,79 @@ class Sandbox:
             return None
         return ready.layers.root / stored.relative_to("/")
 
+    def _plan(self, job: Command | McpCall, own: bool, mounts: MountTable) -> _Plan:
+        if own:
+            return _Plan(Mentions(set(), set(), set()), {})  # nothing is hidden from it
+        key = (job.cwd, *job.argv)
+        plan = self._plans.get(key)
+        if plan is None:
+            named = mentions(job, partial(files.read, locate=self.locate))
+            plan = self._plans[key] = _Plan(named, diagnosis.hidden_mentions(named, job, mounts))
+        return plan
+
+    def _launch(
+        self, job: Command | McpCall, own: bool, plan: _Plan, ready: _Ready, stack: ExitStack
+    ) -> _Started:
+        # A guard may well look at the file that the call is about, to see where it leads.
+        hidden = {
+            path: real
+            for path, real in plan.hidden.items()
+            if not diagnosis.quotes(job, f"/{path.name}")
+        }
+        writable = self._folders.get("scratch/writable")
+        tripwires = stack.enter_context(Tripwires(hidden, ready.mounts, writable))
+        self._planted += tripwires.planted
+        options = _options(ready, own, tripwires)
+        return _Started(
+            stack.enter_context(Launch(ready.program, options, self._processes)), tripwires
+        )
+
+    def _start(
+        self, launch: Launch, argv: Sequence[str], cwd: Path, env: dict[str, str]
+    ) -> Process:
+        """Once started, a hook has mounts of its own, which a `refresh` leaves alone."""
+        with self._lock:
+            self._starting += 1
+        try:
+            return launch.start(argv, cwd, env)
+        finally:
+            with self._lock:
+                self._starting -= 1
+                self._lock.notify_all()
+
+    def _obstacle(
+        self, job: Command | McpCall, plan: _Plan, started: _Started, mounts: MountTable
+    ) -> str | None:
+        """How the sandbox got in a hook's way, as far as that shows without its output."""
+        if real := started.tripwires.tripped():
+            return diagnosis.needs(real)
+        # Where hooks may write, a folder has no tripwire, so its name in the code has to do.
+        for folder in sorted(plan.named.folders & plan.hidden.keys()):
+            if mounts.writable_place(folder) and plan.hidden[folder].is_dir():
+                return diagnosis.needs(plan.hidden[folder])
+        if started.launch.tried_network():
+            return diagnosis.NO_NETWORK
+        return diagnosis.hidden_variable(plan.named, job)
+
     @cached_property
     def _manager_variables(self) -> dict[str, str]:
         return toolchains.manager_variables(real_homes())
 
+    def _working(self) -> _Ready:
+        ready = self._prepared()
+        if isinstance(ready, str):
+            raise WorkbenchError(
+                f"{self._project}: its hooks are someone's code and run in a sandbox, but {ready}. "
+                'Choose --copy (sandbox="copy": in a throw-away copy, with no isolation) '
+                "or --no-sandbox (sandbox=False: in place, as the agent would run them)."
+            )
+        return ready
+
     def _prepared(self) -> _Ready | str:
         with self._lock:
             self._state = self._state or self._prepare()
+            if isinstance(self._state, _Ready) and len(self._visible) != self._visible_count:
+                self._update_mounts(self._state)
             return self._state
 
     def _prepare(self) -> _Ready | str:
@@ -122,7 +243,8 @@ class Sandbox:
         if not self._project.is_dir():
             raise WorkbenchError(f"{self._project}: there is no such folder.")
         homes = [self._home] if self._home and self._home.is_dir() else []
-        layers = overlays([self._project, *homes], self._folders, self._processes)
+        caches = toolchains.caches(real_homes())
+        layers = overlays([self._project, *homes], caches, self._folders, self._processes)
         if layers and not self._probe([*layers.enter, bwrap]):
             return self._ready(bwrap, layers)
 
@@ -130,7 +252,8 @@ class Sandbox:
         if layers and layers.holder:
             self._processes.kill(layers.holder)
         if error := self._probe([bwrap]):
-            return f"bubblewrap does not work here ({error})"
+            advice = _APPARMOR_ADVICE if _is_apparmor(error) else ""
+            return f"bubblewrap does not work here ({error}){advice}"
         parts = [part.resolve() for home in homes for part in parts_to_copy(home)]
         return self._ready(bwrap, copies([self._project, *parts], self._folders))
 
@@ -144,10 +267,21 @@ class Sandbox:
         return result.stderr.strip() or result.detail or f"exit {result.exit_code}"
 
     def _ready(self, bwrap: str, layers: Layers) -> _Ready:
+        return _Ready([*layers.enter, bwrap], layers, self._mount_table(layers))
+
+    def _update_mounts(self, ready: _Ready) -> None:
+        while self._planted:
+            unplant(*self._planted.pop())
+        self._plans = {}
+        self._state = ready._replace(mounts=self._mount_table(ready.layers))
+
+    def _mount_table(self, layers: Layers) -> MountTable:
         # We write in the scratch folder and run scripts from it, so hooks must not plant links or
         # code there. They get one subfolder.
         writable = [self._folders.get("scratch/writable")]
-        readable = list(self._visible)
+        visible = list(self._visible)
+        self._visible_count = len(visible)
+        readable = [form for path in visible for form in (path.absolute(), path.resolve())]
         if self._home:
             readable.append(self._home)
         else:
@@ -161,12 +295,20 @@ class Sandbox:
             writable=writable,
             private=private,
         )
-        return _Ready([*layers.enter, bwrap], layers, mounts)
+        if not self._home:
+            link_into_home(self._folders.get("home"), mounts.real_paths())
+        return mounts
 
 
-def _options(ready: _Ready, own: bool) -> list[str]:
+def _is_apparmor(error: str) -> bool:
+    with suppress(OSError):
+        return _APPARMOR_SWITCH.read_text().strip() == "1"
+    return "Failed RTM_NEWADDR" in error
+
+
+def _options(ready: _Ready, own: bool, tripwires: Tripwires) -> list[str]:
     if not own:
-        return [*_ISOLATION, *ready.mounts.arguments(), *_LAST_MOUNTS]
+        return [*_ISOLATION, *ready.mounts.arguments(), *tripwires.arguments, *_LAST_MOUNTS]
     options = ["--dev-bind", "/", "/"]
     for folder, source in sorted(ready.layers.sources.items()):
         options += ["--bind", str(source), str(folder)]

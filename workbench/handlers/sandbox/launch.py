@@ -72,7 +72,10 @@ class Launch(ExitStack):
 
     def tried_network(self) -> bool:
         """Whether a connection or a packet was refused in the hook's own, empty network."""
-        text = "".join(counters.read().decode() for counters in self._counters)
+        text = ""
+        for counters in self._counters:
+            counters.seek(0)  # an MCP server's are read after each call
+            text += counters.read().decode()
         counts = _IPV6_REFUSALS.findall(text)
         # For IPv4, a row of names is followed by a row of their values.
         for names, values in pairwise(line.split() for line in text.splitlines()):
@@ -88,7 +91,7 @@ class Launch(ExitStack):
         with suppress(ValueError, KeyError, OSError):
             network = Path(f"/proc/{json.loads(report)['child-pid']}/net")
             for name in ("snmp", "snmp6"):
-                self._counters.append(self.enter_context((network / name).open("rb")))
+                self._counters.append(self.enter_context((network / name).open("rb", buffering=0)))
 
     def _pipe(self) -> tuple[IO[bytes], IO[bytes]]:
         reader, writer = os.pipe()

@@ -6,26 +6,38 @@ idle process holds and each hook enters. With a mount each, hooks would not see 
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.handlers.folders import Folders, copy_folder
+from workbench.errors import WorkbenchError
+from workbench.handlers.folders import Folders
+from workbench.handlers.mirrors import Mirror
 from workbench.handlers.processes import Process, Processes
 
+# It mounts the overlays anew for each line that it reads. The writes are kept.
 _HOLD_OVERLAYS = """
 set -e
 mount -t tmpfs -o mode=700 layers "$PWD"
 cd "$PWD"
+numbers=
 n=0
 for folder; do
   mkdir $n $n.upper $n.work
   chmod --reference="$folder" $n.upper
   ln -s "$folder" $n.lower
-  mount -t overlay -o "userxattr,lowerdir=$n.lower,upperdir=$n.upper,workdir=$n.work" layer $n
+  numbers="$numbers $n"
   n=$((n + 1))
 done
-echo ready
-read -r never
+while :; do
+  for n in $numbers; do
+    options="userxattr,index=off,lowerdir=$n.lower,upperdir=$n.upper,workdir=$n.work"
+    mount -n -t overlay -o "$options" layer $n
+  done
+  echo ready
+  read -r again
+  umount -n -l $numbers
+done
 """
 
 
@@ -34,46 +46,70 @@ class Layers(NamedTuple):
 
     Attributes:
         sources: For each real folder, its throw-away version, as seen after `enter`.
+        mirrors: What keeps those in step with the disk.
         enter: A command prefix that enters the overlays' namespace.
         root: Where this process finds the root of that namespace.
         holder: The idle process that keeps the namespace alive.
     """
 
     sources: dict[Path, Path]
+    mirrors: list[Mirror]
     enter: tuple[str, ...] = ()
     root: Path = Path("/")
     holder: Process | None = None
 
+    def remount(self) -> None:
+        """An overlay keeps the file that it first found, even once an editor has replaced it."""
+        if not self.holder:
+            return
+        assert self.holder.stdin and self.holder.stdout
+        if self.holder.poll() is None:
+            self.holder.stdin.write(b"\n")
+        if self.holder.stdout.readline() != b"ready\n":
+            project = next(iter(self.sources))
+            raise WorkbenchError(f"{project}: the sandbox has lost this folder. Load it again.")
 
-def overlays(real: list[Path], folders: Folders, processes: Processes) -> Layers | None:
-    """Mount an overlay on each folder. None where that is not possible."""
+
+def overlays(
+    real: list[Path], caches: Sequence[Path], folders: Folders, processes: Processes
+) -> Layers | None:
+    """Mount an overlay on each folder, and on the `caches` that allow it. None if that fails."""
     unshare = shutil.which("unshare")
     nsenter = shutil.which("nsenter")
-    if not unshare or not nsenter:
+    if not unshare or not nsenter or not all(map(_is_ours, real)):
         return None
-    owners = {(status.st_uid, status.st_gid) for status in map(os.stat, real)}
-    if owners != {(os.getuid(), os.getgid())}:
-        return None  # an overlay could not write to the folder of another user or group
+    apart = [cache for cache in caches if not any(map(cache.is_relative_to, real))]
+    layered = [*real, *filter(_is_ours, apart)]
     place = folders.get("overlays")
     argv = [unshare, "--user", "--map-current-user", "--keep-caps", "--mount"]
-    argv += ["/bin/sh", "-c", _HOLD_OVERLAYS, "workbench-sandbox", *map(str, real)]
+    argv += ["/bin/sh", "-c", _HOLD_OVERLAYS, "workbench-sandbox", *map(str, layered)]
     search_path = os.environ.get("PATH", "") + os.pathsep + os.defpath
     holder = processes.start(argv, cwd=place, env={"PATH": search_path})
     if not holder.stdout or holder.stdout.readline() != b"ready\n":
         processes.kill(holder)
         return None
     processes.keep(holder)
+    root = Path(f"/proc/{holder.pid}/root")
+    from_here = root / place.relative_to("/")
     return Layers(
-        sources={folder: place / str(number) for number, folder in enumerate(real)},
+        sources={folder: place / str(number) for number, folder in enumerate(layered)},
+        mirrors=[
+            Mirror(folder, from_here / str(number), writes=from_here / f"{number}.upper")
+            for number, folder in enumerate(real)
+        ],
         enter=(nsenter, f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"),
-        root=Path(f"/proc/{holder.pid}/root"),
+        root=root,
         holder=holder,
     )
+
+
+def _is_ours(folder: Path) -> bool:
+    """An overlay could not write to the folder of another user or group."""
+    status = folder.stat()
+    return (status.st_uid, status.st_gid) == (os.getuid(), os.getgid())
 
 
 def copies(real: list[Path], folders: Folders) -> Layers:
     """Copy each folder. Slower than overlays, but works everywhere."""
     sources = {folder: folders.get(f"copies/{number}") for number, folder in enumerate(real)}
-    for folder, copy in sources.items():
-        copy_folder(folder, copy)
-    return Layers(sources)
+    return Layers(sources, [Mirror(folder, copy) for folder, copy in sources.items()])

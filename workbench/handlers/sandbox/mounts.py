@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from workbench.handlers import dependencies, toolchains
 from workbench.handlers.homes import SECRETS, real_homes
 from workbench.handlers.repositories import histories
-from workbench.handlers.sandbox import toolchains
 
 _SYSTEM_FOLDERS = (
     "/usr",
@@ -79,8 +79,13 @@ class MountTable:
         self._mounts[scratch] = Mount("real", scratch)
         self._mounts |= {path: Mount("scratch", path) for path in writable}
 
+        shared = dependencies.above(project)
+        packages = set(dependencies.workspace_packages(shared))
+        needed = {*toolchains.folders(homes, system), *histories(project), *shared, *packages}
+        venvs = [path for path in shared if "venv" in path.name]
+        needed.update(dependencies.venv_interpreters([project, *readable, *venvs]))
         wanted = set(readable)
-        for folder in (*toolchains.folders(homes, system), *histories(project)):
+        for folder in needed:
             # A home folder or /tmp on PATH must not make all of it visible.
             resolved = folder.resolve()
             if not any(hidden.is_relative_to(resolved) for hidden in (*homes, *_SHARED_FOLDERS)):
@@ -90,7 +95,11 @@ class MountTable:
                 self._mounts[path] = Mount("real", path)
 
         self._hide(map(Path, _SYSTEM_SECRETS))
-        self._hide(home / name for home in homes for name in SECRETS)
+        secrets = [home / name for home in homes for name in SECRETS]
+        for package in packages:
+            if self.kind(package) == "real" and not any(map(package.is_relative_to, readable)):
+                secrets += filter(Path.is_file, package.glob(".env*"))
+        self._hide(path for path in secrets if path not in readable)
         self._arguments: list[str] = []
         for path, mount in sorted(self._mounts.items()):
             self._arguments += _mount_arguments(path, mount)
@@ -109,6 +118,17 @@ class MountTable:
         """Whether a real folder is there, if only on the way to another."""
         shown = (point for point, mount in self._mounts.items() if mount.kind != "hidden")
         return self.shows(folder) or any(point.is_relative_to(folder) for point in shown)
+
+    def real_paths(self) -> list[Path]:
+        """The real files and folders that hooks see, each with all that is in it."""
+        return [path for path, mount in self._mounts.items() if mount.kind in ("real", "layer")]
+
+    def writable_place(self, path: Path) -> tuple[Path, Path] | None:
+        """If a path lies in a writable folder of ours: that folder, and the path within it."""
+        point = self._mount_point(path)
+        if point is None or self._mounts[point].kind not in ("scratch", "private"):
+            return None
+        return self._mounts[point].source, path.relative_to(point)
 
     def stored(self, path: Path) -> Path | None:
         """Where the file that hooks see at this path is stored. None if they see none."""

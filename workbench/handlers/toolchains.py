@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_PACKAGE_FOLDER = Path(__file__).parents[2]  # workbench/, which the Strands worker imports
+_PACKAGE_FOLDER = Path(__file__).parents[1]  # workbench/, which the Strands worker imports
 
 # Version managers' folders in the home folder, and the variable that names each when $HOME differs.
 _MANAGERS = {
@@ -22,6 +22,15 @@ _MANAGERS = {
     ".rustup": "RUSTUP_HOME",
     ".volta": "VOLTA_HOME",
 }
+# Package managers' caches, which they need to write even when they download nothing.
+_CACHES = {".cache/uv": "UV_CACHE_DIR", ".npm": "npm_config_cache"}
+# Where tools keep the venvs that they make for projects.
+_VENV_FOLDERS = (
+    ".cache/pypoetry/virtualenvs",
+    ".local/share/uv/tools",
+    ".local/share/virtualenvs",
+    ".virtualenvs",
+)
 _SAFE_VARIABLES = {
     "PATH",
     "LANG",
@@ -47,6 +56,7 @@ _SAFE_VARIABLES = {
     "PYTHONDONTWRITEBYTECODE",
     "LD_LIBRARY_PATH",
     *_MANAGERS.values(),
+    *_CACHES.values(),
 }
 
 
@@ -63,7 +73,7 @@ def manager_variables(homes: list[Path]) -> dict[str, str]:
     """The variables by which version managers and Python find their folders in the real home."""
     found: dict[str, str] = {}
     for home in homes:
-        for folder, variable in _MANAGERS.items():
+        for folder, variable in (_MANAGERS | _CACHES).items():
             if (home / folder).is_dir():
                 found.setdefault(variable, str(home / folder))
     if site.ENABLE_USER_SITE and os.path.isdir(site.getusersitepackages()):
@@ -71,12 +81,22 @@ def manager_variables(homes: list[Path]) -> dict[str, str]:
     return found
 
 
+def caches(homes: list[Path]) -> list[Path]:
+    """The folders of uv's and npm's caches."""
+    variables = manager_variables(homes) | inherited()
+    names = [variables.get(name, "") for name in _CACHES.values()]
+    return [Path(name).resolve() for name in names if os.path.isdir(name)]
+
+
 def folders(homes: list[Path], system: list[Path]) -> set[Path]:
     """This Python with this package, version managers' folders, and what is installed on `PATH`."""
     variables = manager_variables(homes) | inherited()
     names = [sys.prefix, sys.base_prefix, str(_PACKAGE_FOLDER)]
-    names += [variables.get(name, "") for name in (*_MANAGERS.values(), "JAVA_HOME", "GOROOT")]
+    prefixes = (*_MANAGERS.values(), "JAVA_HOME", "GOROOT", "VIRTUAL_ENV", "CONDA_PREFIX")
+    names += [variables.get(name, "") for name in prefixes]
     found = {Path(name) for name in names}
+    found.update(caches(homes))
+    found.update(home / name for home in homes for name in _VENV_FOLDERS)
     if "PYTHONUSERBASE" in variables:
         found.add(Path(variables["PYTHONUSERBASE"], "lib"))
     for name in ("PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH"):
