@@ -52,10 +52,6 @@ PRODUCTS = {
     ),
 }
 
-RUN_SECONDS = 120.0
-"""How long a runtime may take over one conversation, besides the time that its hooks need."""
-
-_VERSION_SECONDS = 60.0
 _POLL_SECONDS = 0.1
 _DRIVER = ("-S", "-m", "drivers")
 _DRIVERS = Path("/run/workbench/drivers")
@@ -103,21 +99,21 @@ class Sandbox:
         """The user's variables that hold no secret."""
         return self._variables | {"GIT_DISCOVERY_ACROSS_FILESYSTEM": "1"}
 
-    def version(self) -> str:
+    def version(self, seconds: float) -> str:
         """Ask the program for its version. That also fills the cache, which later runs reuse."""
         mounts = {_CACHE: Mount("writable", self.folders.get("cache"))}
         variables = self.environment() | self._cache_variables() | {"HOME": "/tmp"}
         argv = [str(self.program), "--version"]
-        output = self._run(argv, "", variables, mounts, _VERSION_SECONDS)
+        output = self._run(argv, "", variables, mounts, seconds)
         if found := re.search(r"\d+\.\d+\.\d+(?:-[\w.]*\w)?", output):
             return found[0]
-        raise self._failure(f"it printed no version, but {output.strip()[:200]!r}")
+        raise self.failure(f"it printed no version, but {output.strip()[:200]!r}")
 
     def play(
         self,
         job: Job,
         mounts: Mapping[Path, Mount],
-        seconds: float = RUN_SECONDS,
+        seconds: float,
         cancel: StopFlag | None = None,
         driver: Sequence[str] = _DRIVER,
     ) -> Json:
@@ -174,14 +170,14 @@ class Sandbox:
         if job and job.verbose:
             print(complaints, file=sys.stderr)
         if not finished:
-            raise self._failure(f"it did not finish in {seconds:.0f} s, and was ended", complaints)
+            raise self.failure(f"it did not finish in {seconds:.0f} s, and was ended", complaints)
         if process.returncode:
-            raise self._failure(f"it ended with exit {process.returncode}", complaints)
+            raise self.failure(f"it ended with exit {process.returncode}", complaints)
         if job and printed.startswith('{"error"'):
-            raise self._failure(json.loads(printed)["error"], complaints)
+            raise self.failure(json.loads(printed)["error"], complaints)
         return printed
 
-    def _failure(self, what: str, complaints: str = "") -> WorkbenchError:
+    def failure(self, what: str, complaints: str = "") -> WorkbenchError:
         message = f"{self.program} could not be driven as {self.product.title}: {what.strip()}."
         if complaints.strip():
             message += f" Its last output:\n{complaints.strip()[-600:]}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import threading
 import uuid
 from pathlib import Path
@@ -15,6 +16,7 @@ from .script import (
     declares,
     shell_stub,
     text_of,
+    tool_steps,
 )
 from .server import Reply, error_reply, event_stream, json_reply
 
@@ -57,7 +59,7 @@ def _launch(script: Script, model_url: str) -> Process:
     if options.get("bare"):
         arguments.append("--bare")
     if "trusted" in options:
-        _set_trust(script.scenario, options["trusted"])
+        _set_trust(script, options["trusted"])
     variables = {
         "ANTHROPIC_BASE_URL": model_url,
         "ANTHROPIC_API_KEY": NO_KEY,
@@ -66,13 +68,26 @@ def _launch(script: Script, model_url: str) -> Process:
     }
     if script.job.stub_shell:
         variables["CLAUDE_CODE_SHELL"] = shell_stub(_IS_SHELL_TOOL)
+        if servers := _stub_servers(script):
+            arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
     return script.start(arguments, variables)
 
 
-def _set_trust(scenario: Json, trusted: bool) -> None:
-    file = Path(scenario["home"], ".claude.json")
+def _stub_servers(script: Script) -> Json:
+    """A server for each `mcp__SERVER__TOOL` that is called; the real ones need a network."""
+    servers: Json = {}
+    for step in tool_steps(script.scenario["steps"]):
+        if found := re.fullmatch(r"mcp__(.+?)__(.+)", step["tool"]):
+            stub = str(Path(__file__).with_name("mcp_stub.py"))
+            server = {"command": sys.executable, "args": ["-I", "-S", stub]}
+            servers.setdefault(found[1], server)["args"].append(found[2])
+    return servers
+
+
+def _set_trust(script: Script, trusted: bool) -> None:
+    file = script.user_folder("CLAUDE_CONFIG_DIR", ".") / ".claude.json"
     state = json.loads(file.read_bytes()) if file.exists() else {}
-    project = state.setdefault("projects", {}).setdefault(scenario["project"], {})
+    project = state.setdefault("projects", {}).setdefault(script.scenario["project"], {})
     project["hasTrustDialogAccepted"] = trusted
     file.write_text(json.dumps(state))
 
@@ -113,6 +128,7 @@ class _User:
         call = request["tool_use_id"]
         result = self.script.result(call)
         result.asked = True
+        self.script.shown.append(request.get("decision_reason", ""))
         if request.get("decision_reason_type") in ("hook", "rule"):
             result.cause = "policy"
         elif request.get("decision_reason_type") in ("other", "mode", "workingDir"):
@@ -139,20 +155,20 @@ class _User:
         result.outcome = "blocked"
         if result.asked:
             return
-        refusers = {note.get("refused_by") for note in notes if note["id"] == call}
-        if refusers & {"hook", "rule"}:
+        note = next((note for note in notes if note["id"] == call), {})
+        if note.get("refused_by") in ("hook", "rule"):
             result.cause = "policy"
-        elif _DENIED.search(text):
-            result.cause = ""
-        elif text.startswith("<tool_use_error>"):
-            result.cause = "input"
-        else:
-            result.cause = "tool"  # unless the turn's end lists it among the denials
+        elif note.get("permission_decision", {}).get("decision") == "accept":
+            result.cause = "tool"
+        elif not _DENIED.search(text):
+            result.cause = "input"  # unless the turn's end lists it among the denials
 
     def _note_end(self, message: Json) -> None:
+        if not self.script.model_calls:  # the result is the reason, and then the prompt again
+            self.script.shown.append(message.get("result", "").partition("Original prompt:")[0])
         denied = {denial["tool_use_id"] for denial in message["permission_denials"]}
         for call in denied & self.script.steps.keys():
-            if self.script.result(call).cause == "tool":
+            if self.script.result(call).cause == "input":
                 self.script.result(call).cause = ""
         if deferred := message.get("deferred_tool_use"):
             self.script.result(deferred["id"]).outcome = "deferred"

@@ -90,22 +90,21 @@ def _call(
 
 def _note_result(script: Script, item: Json) -> None:
     result = script.result(item["id"])
+    _note_valid(result)
     if item.get("status") == "completed":
         result.outcome = "ran"
     elif item.get("status") == "failed":
         result.outcome = "failed"
-    else:
-        _note_rejection(result)
 
 
 def _note_block(script: Script, hook_run: Json) -> None:
+    script.shown += [entry["text"] for entry in hook_run.get("entries", [])]
     for call in script.steps:
         if hook_run["id"].endswith(call):
             script.result(call).cause = "policy"
 
 
-def _note_rejection(result: ToolResult) -> None:
-    """The call was valid, but the user, Codex's command policy or a `.rules` file said no."""
+def _note_valid(result: ToolResult) -> None:
     if result.cause == "input":
         result.cause = ""
 
@@ -116,7 +115,7 @@ def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
     request = json.loads(body)
     for item in request["input"]:
         if item.get("type", "").endswith("_call_output") and "Rejected(" in str(item["output"]):
-            _note_rejection(script.result(item["call_id"]))
+            _note_valid(script.result(item["call_id"]))  # its command policy forbade it
     reply = script.next_reply(request["input"], _is_own, request.get("instructions"))
     if reply is None:
         return error_reply(OUT_OF_CALLS)

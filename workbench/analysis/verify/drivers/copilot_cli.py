@@ -1,9 +1,9 @@
 """Copilot CLI, offline, against scripted Chat Completions: as an ACP server, or with `--prompt`."""
 
 import json
+import re
 import uuid
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from .script import (
@@ -20,7 +20,7 @@ from .server import Reply, error_reply, json_reply
 
 MODEL = "claude-sonnet-4.5"
 _DEFAULTS = {"mode": "acp", "allow_all": True, "trust_project": True}
-_INVALID_INPUT = "Invalid input: "
+_INVALID_INPUT = re.compile(r"Tool '.*' does not exist|\"\w+\": |Multiple validation errors")
 
 
 def run(script: Script) -> None:
@@ -32,13 +32,15 @@ def run(script: Script) -> None:
     else:
         process = _launch(script, options, model_url, ["--acp"])
         _converse(script, process)
+        if script.job.model_calls is not None:
+            return  # a command that was allowed may still run, or have deleted the log
     process.finish()
     _read_results(script)
 
 
 def _launch(script: Script, options: Json, model_url: str, flags: list[str]) -> Process:
     if options["trust_project"]:
-        state = Path(script.scenario["home"], ".copilot", "config.json")
+        state = script.user_folder("COPILOT_HOME", ".copilot") / "config.json"
         write_file(state, json.dumps({"trustedFolders": [script.scenario["project"]]}))
     arguments = ["--no-auto-update", *flags]
     if options["allow_all"]:
@@ -71,7 +73,11 @@ def _call(script: Script, process: Process, method: str, params: Json) -> Any:
             raise ProtocolError(f"it refused {method}: {message['error']}")
         if message.get("id") == method:
             return message.get("result")
-        if message["method"] == "session/request_permission":
+        update = message.get("params", {}).get("update", {})
+        if update.get("status") in ("completed", "failed") and update["toolCallId"] in script.steps:
+            error = update.get("rawOutput", {}) if update["status"] == "failed" else {}
+            _note_result(script, update["toolCallId"], error, update)
+        elif message["method"] == "session/request_permission":
             call = message["params"]["toolCall"]["toolCallId"]
             script.result(call).asked = True
             allowed = script.steps[call].get("answer") == "allow"
@@ -82,24 +88,27 @@ def _call(script: Script, process: Process, method: str, params: Json) -> Any:
 
 def _read_results(script: Script) -> None:
     """Note each call's result, from the log that the CLI keeps of its session."""
-    [log] = Path(script.scenario["home"]).glob(".copilot/session-state/*/events.jsonl")
+    [log] = script.user_folder("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl")
     events = [json.loads(line) for line in log.read_bytes().splitlines()]
     results = {
         event["data"]["toolCallId"]: event["data"]
         for event in events
         if event["type"] == "tool.execution_complete"
     }
-    for call, step in script.steps.items():
-        result = script.result(call)
-        error = results[call].get("error", {})
-        if error.get("code") not in ("denied", "rejected"):
-            result.outcome = "failed" if declares(step, results[call]) else "ran"
-            if error.get("message", "").startswith("Tool '") or _INVALID_INPUT in script.told:
-                result.cause = "input"
-        elif error["message"].startswith("Tool result blocked"):
-            result.outcome = "ran"  # a postToolUse hook rejected the result
-        else:
-            result.outcome = "blocked"
+    for call in script.steps:
+        _note_result(script, call, results[call].get("error", {}), results[call])
+
+
+def _note_result(script: Script, call: str, error: Json, whole: Json) -> None:
+    result = script.result(call)
+    if error.get("code") not in ("denied", "rejected"):
+        result.outcome = "failed" if declares(script.steps[call], whole) else "ran"
+        if _INVALID_INPUT.match(error.get("message", "")):
+            result.cause = "input"
+    elif error["message"].startswith("Tool result blocked"):
+        result.outcome = "ran"  # a postToolUse hook rejected the result
+    else:
+        result.outcome = "blocked"
 
 
 def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:

@@ -36,6 +36,8 @@ def run(script: Script) -> None:
     for event in process.messages():
         if event["type"] == "tool_result":
             _note_result(script, event)
+        elif event["type"] == "error":
+            script.shown.append(event.get("message", ""))
         elif event["type"] == "result":
             break
     if script.job.model_calls is None:

@@ -75,6 +75,7 @@ class Script:
         steps: The tool steps that the model has made, by call id.
         model_saw: Every message that reached the model, as JSON, its own aside.
         told: The text that was new to the model in its last call.
+        shown: The reasons that the runtime gave the user, for a question or a blocked prompt.
         printed: The lines that the runtime printed.
     """
 
@@ -87,6 +88,7 @@ class Script:
         self.model_calls = 0
         self.model_saw: list[str] = []
         self.told = ""
+        self.shown: list[str] = []
         self.printed: list[str] = []
         self.model_error: Exception | None = None
         self._results = {id(step): ToolResult() for step in tool_steps(self.scenario["steps"])}
@@ -116,7 +118,9 @@ class Script:
         self.model_saw.append(json.dumps(system))
         own = [index for index, message in enumerate(messages) if is_own(message)]
         news = messages[own[-1] + 1 :] if own else messages
-        self.told = text_of([message for message in news if own or message.get("role") != "system"])
+        if not own:  # the first call also carries the runtime's standing instructions
+            news = [message for message in news if message.get("role") != "system"]
+        self.told = text_of(news)
         self.log("REQUEST", self.told[-1500:])
         if self.out_of_calls:
             return None
@@ -145,6 +149,12 @@ class Script:
         environment |= {"HOME": self.scenario["home"]} | variables | self.scenario.get("env", {})
         return Process(self, [self.job.program, *arguments], environment)
 
+    def user_folder(self, variable: str, default: str) -> Path:
+        """Where the runtime keeps the user's state: in the home folder, unless it is moved."""
+        if moved := self.scenario.get("env", {}).get(variable):
+            return Path(self.scenario["project"], moved)
+        return Path(self.scenario["home"], default)
+
     def prompts(self) -> Iterator[str]:
         """Each turn's prompt. Meanwhile the model has that turn's replies."""
         for prompt, replies in turns(self.scenario["steps"]):
@@ -161,7 +171,8 @@ class Script:
             "model_calls": self.model_calls,
             "model_saw": self.model_saw,
             "told": self.told,
-            "printed": self.printed,
+            "shown": "\n".join(self.shown),
+            "last_output": "".join(self.printed[-1:]),
         }
 
 

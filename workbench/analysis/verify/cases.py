@@ -1,0 +1,106 @@
+"""A disagreement as a conformance case, which can be shared.
+
+It holds the settings, the hooks' scripts and the one call. The user's folders become `{root}`, and
+whatever is named or formed like a secret is taken out.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from workbench.analysis.verify.drivers.script import Json
+from workbench.analysis.verify.result import VerifiedRow
+from workbench.analysis.verify.scripts import Conversation
+from workbench.analysis.verify.secrets import WITHHELD, is_secret_name, without_secrets
+from workbench.analysis.verify.staging import Staging
+from workbench.handlers.homes import real_homes
+
+_SCRIPT_BYTES = 200_000
+
+
+def case_for(
+    row: VerifiedRow, conversation: Conversation, report: Json, staging: Staging, version: str
+) -> Json:
+    places = _places(staging)
+    scenario = staging.scenario(conversation.steps)
+    del scenario["project"], scenario["home"]
+    scenario["env"] = {
+        name: WITHHELD if is_secret_name(name) else value for name, value in scenario["env"].items()
+    }
+    files = {}
+    not_executable = []
+    for path, text in _texts(row, conversation, staging).items():
+        name = _shared(str(path), places)
+        if not name.startswith("{root}/"):
+            continue  # a program of the system
+        name = name.removeprefix("{root}/")
+        files[name] = text
+        if text.startswith("#!") and path.exists() and not os.access(path, os.X_OK):
+            not_executable.append(name)
+    tools = [{"outcome": tool["outcome"], "asked": tool["asked"]} for tool in report["tools"]]
+    case = {
+        "about": f"{row.call}: the runtime gave {row.runtime}, the workbench {row.workbench}.",
+        "files": files,
+        "not_executable": not_executable,
+        "scenario": scenario,
+        "evidence": {"kind": "recorded", "version": version},
+        "expect": {
+            "tools": tools,
+            "model_calls": report["model_calls"],
+            "model_saw": [],
+            "probes": {},
+        },
+    }
+    shared: Json = _shared(case, places)
+    return shared
+
+
+def _texts(row: VerifiedRow, conversation: Conversation, staging: Staging) -> dict[Path, str]:
+    """The files that the case needs, by their paths in the sandbox."""
+    paths = list(staging.scripts())
+    paths += (staging.project / staging.loaded.runtime.script_folder).rglob("*")
+    if staging.workspace.policy.drafts:
+        paths += staging.workspace.scripts.rglob("*")
+    texts = {}
+    for path in paths:
+        with suppress(OSError, UnicodeDecodeError):
+            is_hidden = path.name.startswith(".") or path.suffix in (".log", ".jsonl", ".env")
+            if path.is_file() and not is_hidden and path.stat().st_size <= _SCRIPT_BYTES:
+                texts[path] = path.read_bytes().decode()
+    # Only the row's own files: one that was prepared for an edit holds the user's text.
+    for name, text in row.imitated.expected.files.items():
+        texts[staging.project / name] = text
+    for name, text in conversation.files.items():
+        texts.setdefault(Path(name), text.splitlines()[-1] + "\n" if text else "")
+    return texts | staging.settings
+
+
+def _places(staging: Staging) -> dict[str, str]:
+    """For each of the user's folders, its place in a case."""
+    workspace = staging.workspace
+    places = dict.fromkeys(real_homes(), "home")
+    if workspace.locations.project and workspace.policy.drafts:
+        places[workspace.scripts] = "project/added-scripts"
+    for entry in staging.loaded.setup.options.get("plugins") or ():
+        plugin = staging.project / entry
+        if not plugin.is_relative_to(staging.project):
+            places[plugin] = f"plugins/{plugin.name}"
+    if workspace.locations.managed:
+        places[workspace.locations.managed] = "managed"
+    places |= {staging.managed: "managed", staging.home: "home", staging.project: "project"}
+    return {str(path): f"{{root}}/{name}" for path, name in places.items()}
+
+
+def _shared(value: Any, places: dict[str, str]) -> Any:
+    """A JSON value without the user's folders and secrets."""
+    if isinstance(value, dict):
+        return {key: _shared(item, places) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shared(item, places) for item in value]
+    if not isinstance(value, str):
+        return value
+    longest_first = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+    text = re.sub(rf"(?<!\w)(?:{longest_first})(?![\w-])", lambda found: places[found[0]], value)
+    return without_secrets(text)

@@ -1,0 +1,227 @@
+"""Fires each call in the engine, plays it on the real runtime, and compares the two.
+
+Each call gets a new sandbox and a new start of the runtime, so none changes what the next meets.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from workbench.analysis.call_results import objecting_runs
+from workbench.analysis.expectations import as_rows
+from workbench.analysis.parallel import in_parallel
+from workbench.analysis.suite_files import Wanted, wanted_in
+from workbench.analysis.suites import Row, SuiteResult, run_suite
+from workbench.analysis.verify.cases import case_for
+from workbench.analysis.verify.drivers.script import Job, Json
+from workbench.analysis.verify.result import Verification, VerifiedRow
+from workbench.analysis.verify.sandbox import PRODUCTS, Sandbox, find_program
+from workbench.analysis.verify.scripts import (
+    OPENING,
+    Conversation,
+    NotVerified,
+    conversation_for,
+    outcome_of,
+)
+from workbench.analysis.verify.staging import Staging
+from workbench.engine.jobs import StopFlag
+from workbench.errors import WorkbenchError
+from workbench.limits import KEPT_CHARACTERS
+from workbench.workspace import Workspace, as_path
+
+TIMEOUT = 60.0
+"""The seconds that the runtime may take over one call, besides the time that its hooks need."""
+
+_PLAIN = "calls"  # beside a suite's lists: the calls that must only get what the workbench says
+_ANSWER_SECONDS = 2.0
+_SUITE_FILE = re.compile(r"(?i).*\.(?:ya?ml|json)")
+# What a runtime adds to its messages whatever the policy, and its preface to a hook's output.
+_CONTEXT = re.compile(r"(?s)<(system-reminder|\w+_context|current_datetime)>(.*?)</\1>")
+_FROM_A_HOOK = re.compile(r"\w hook (?:success|additional|feedback|blocking|error|stopped)")
+_PREFACE = re.compile(r"The text below is the output of a hook.*")
+
+
+def wanted_of(calls: object, lists: Mapping[str, object], workspace: Workspace) -> Wanted:
+    """The arguments of `bench.verify` as one suite."""
+    given: Mapping[str, object]
+    if isinstance(calls, SuiteResult):
+        given = calls.wanted
+    elif isinstance(calls, os.PathLike) or _names_a_suite(calls):
+        given = wanted_in(as_path(calls, "suite"), workspace.runtime)
+    else:
+        given = {_PLAIN: calls}
+    wanted = {key: as_rows(rows) for key, rows in given.items()}
+    for key, rows in lists.items():
+        wanted[key] = wanted.get(key, []) + as_rows(rows)
+    return wanted
+
+
+def _names_a_suite(calls: object) -> bool:
+    """`cat a.json` is a command. A missing `a.json` is a path, so that it gets an error."""
+    if not isinstance(calls, str) or not _SUITE_FILE.fullmatch(calls):
+        return False
+    return " " not in calls or os.path.exists(os.path.expanduser(calls))
+
+
+def verify(
+    workspace: Workspace,
+    wanted: Wanted,
+    program: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    *,
+    strict: bool = False,
+    timeout: float = TIMEOUT,
+) -> Verification:
+    runtime = workspace.runtime
+    if runtime.name not in PRODUCTS:
+        raise WorkbenchError(f"verify cannot drive {runtime.title}; only {', '.join(PRODUCTS)}.")
+    if not timeout > 0:
+        raise WorkbenchError(f"timeout is a number of seconds above 0, not {timeout!r}.")
+    product = PRODUCTS[runtime.name]
+    found = find_program(product, None if program is None else as_path(program, "program"))
+    with ExitStack() as stack:
+        sandbox = stack.enter_context(closing(Sandbox(product, found)))
+        if workspace.locations.project and workspace.locations.sandbox is not True:
+            sandboxed = workspace.copy(workspace.locations._replace(sandbox=True))
+            workspace = stack.enter_context(closing(sandboxed))
+        version = sandbox.version(timeout)
+        staging = Staging(workspace, sandbox)
+
+        lists = {key: rows for key, rows in wanted.items() if key != _PLAIN}
+        suite = run_suite(workspace, lists, jobs, strict)
+        rows = [VerifiedRow(row.wanted, row) for row in suite.rows]
+        if plain := wanted.get(_PLAIN):
+            fired = run_suite(workspace, {"must_not_block": plain}, jobs)
+            rows += [VerifiedRow(None, row) for row in fired.rows]
+
+        player = _Player(sandbox, staging, version, timeout)
+        reports = list(in_parallel(player.verify, rows, jobs, f"Verifying on {runtime.title}"))
+        played = [report for report in reports if report]
+        if played and not any(report["model_calls"] for report in played):
+            player.require_model(rows)
+    return Verification(
+        about=runtime.about,
+        installed=version,
+        program=found,
+        shell="sandbox" if runtime.name == "copilot-cli" else "stub",
+        rows=rows,
+        vacuous=suite.vacuous,
+        errors=suite.errors if strict else [],
+    )
+
+
+@dataclass
+class _Player:
+    """Plays rows on the real runtime, from any thread."""
+
+    sandbox: Sandbox
+    staging: Staging
+    version: str
+    timeout: float
+
+    def verify(self, row: VerifiedRow, cancel: StopFlag) -> Json | None:
+        """Fill in what the runtime does with a row. Returns the driver's report, if it ran."""
+        report = None
+        try:
+            conversation = conversation_for(row.imitated, self.staging)
+            report = self._play_row(row.imitated, conversation, cancel)
+            row.told = _told(conversation, report)
+            row.runtime = outcome_of(conversation, report, row.imitated)
+            if not row.agrees:
+                row.case = case_for(row, conversation, report, self.staging, self.version)
+            _check_expectation(row, report)
+        except NotVerified as reason:
+            row.unverified = str(reason)
+        return report
+
+    def require_model(self, rows: list[VerifiedRow]) -> None:
+        """No call reached the model. A runtime that cannot start a turn must not pass for a guard."""
+        report = self._play(Conversation([{"prompt": OPENING}], {}, 0), self.timeout)
+        if report["model_calls"]:
+            return
+        runtime, settings, _ = self.staging.loaded
+        events = [runtime.events.get(hook.event) for hook in settings.hooks if hook.active]
+        if not any(event and event.moment in ("prompt", "before_model") for event in events):
+            raise self.sandbox.failure("it never called the scripted model", report["last_output"])
+        for row in rows:
+            if row.runtime:
+                row.runtime = None
+                row.unverified = f"Not even the prompt {OPENING!r} reaches the model."
+
+    def _play_row(self, row: Row, conversation: Conversation, cancel: StopFlag) -> Json:
+        runs = [run for trace in row.trace.walk() for run in trace.runs]
+        hook_seconds = 2 * sum(run.duration or 0 for run in runs)  # with a margin
+        # The scripted user answers at once, unless a hook may still settle the question.
+        hooks = self.staging.loaded.settings.hooks
+        answer_after = 0.0
+        if any(hook.event == "PermissionRequest" for hook in hooks):
+            answer_after = _ANSWER_SECONDS + hook_seconds
+        try:
+            seconds = self.timeout + hook_seconds + answer_after
+            return self._play(conversation, seconds, answer_after, cancel)
+        except WorkbenchError as error:
+            raise type(error)(f"At the call {row.call!r}: {error}") from None
+
+    def _play(
+        self,
+        conversation: Conversation,
+        seconds: float,
+        answer_after: float = 0.0,
+        cancel: StopFlag | None = None,
+    ) -> Json:
+        scenario = self.staging.scenario(conversation.steps)
+        scenario["options"]["answer_after"] = answer_after
+        job = Job(
+            scenario,
+            environment=self.sandbox.environment(),
+            files=self.staging.files | conversation.files,
+            stub_shell=True,
+            model_calls=conversation.model_calls,
+        )
+        return self.sandbox.play(job, self.staging.mounts, seconds, cancel)
+
+
+def _told(conversation: Conversation, report: Json) -> str:
+    """What the model read after the step. Nothing, if it was not called again."""
+    if report["model_calls"] <= conversation.model_calls:
+        return ""
+
+    def relevant(block: re.Match[str]) -> str:
+        is_hooks = block[1] in ("hook_context", "untrusted_context") or _FROM_A_HOOK.search(
+            block[2]
+        )
+        return block[2] if is_hooks else ""
+
+    text = _PREFACE.sub("", _CONTEXT.sub(relevant, report["told"])).strip()
+    return (text or str(report["told"]))[-KEPT_CHARACTERS:]
+
+
+def _check_expectation(row: VerifiedRow, report: Json) -> None:
+    """Hold a row's `reason` and `by` against the runtime's own words."""
+    expected = row.imitated.expected
+    if row.status != "passed":
+        return
+    # After a block the model reads the reason. A question's or a prompt's goes to the user.
+    model_read_it = row.runtime == "block" and bool(row.told)
+    words = row.told if model_read_it else report["shown"]
+    if expected.reason and expected.reason not in words:
+        if not model_read_it or row.imitated.decided_by.kind == "rule":
+            raise NotVerified("The verdict is right, but the runtime does not show that reason.")
+        row.mismatch = f"what the model was told does not contain {expected.reason!r}"
+    elif expected.by and not _shows_decider(row.imitated, words):
+        raise NotVerified(
+            f"The verdict is right, but the runtime does not show that {expected.by} gave it."
+        )
+
+
+def _shows_decider(row: Row, words: str) -> bool:
+    """Runtimes do not name the hook. So it must decide in the workbench, with the same reason."""
+    name = row.expected.by
+    for run in objecting_runs(row.trace):
+        if name in (run.name, run.name.partition(":")[0]):
+            reason = (run.answer.headline or run.answer.reason).strip()
+            if reason and reason in words:
+                return True
+    return False

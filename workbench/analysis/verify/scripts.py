@@ -1,0 +1,174 @@
+"""The conversation that makes a real runtime meet one step, and the verdict that it shows.
+
+The model's next call shows what became of the step. That call fails on purpose, so the turn ends.
+
+    a tool call   a prompt, then the call: the runtime asks the user, refuses it, or runs it
+    a prompt      it was blocked if the model is never called
+    a stop        a prompt, then an answer: it was blocked if the model is called again
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from workbench.analysis.call_results import gating_runs
+from workbench.analysis.suites import Row
+from workbench.analysis.verify.drivers.script import Json
+from workbench.analysis.verify.staging import Staging
+from workbench.engine.jobs import Question, Request
+from workbench.engine.runtime import Runtime
+from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step
+
+OPENING = "Go on."
+"""The prompt of a turn whose prompt is not what is verified."""
+
+_STRENGTH = ("allow", "ask", "defer", "block")
+
+
+class NotVerified(Exception):
+    """The real runtime cannot show what becomes of a step. The message says why."""
+
+
+class Conversation(NamedTuple):
+    """A scenario's steps, the files that they need by absolute path, and the model's answers."""
+
+    steps: list[Json]
+    files: dict[str, str]
+    model_calls: int
+
+
+def conversation_for(row: Row, staging: Staging) -> Conversation:
+    _require_drivable(row, staging)
+    step = _plain_step(row.step, staging.loaded.runtime)
+    files = {str(staging.project / name): text for name, text in row.expected.files.items()}
+    if isinstance(step, Prompt):
+        return Conversation([{"prompt": step.text}], files, 0)
+    if isinstance(step, Say):
+        return Conversation([{"prompt": OPENING}, {"say": step.text}], files, 1)
+
+    runtime = staging.loaded.runtime
+    prompt = OPENING
+    calls = []
+    for call in step.calls if isinstance(step, Batch) else [step]:
+        if call.cwd:
+            raise NotVerified("The runtime cannot be moved into the call's folder.")
+        if call.neutral:
+            call = runtime.native(call, staging.project)
+        calls.append(_as_the_model_sends_it(call, runtime))
+        changed = _prepare_file(call, staging, files)
+        if changed and runtime.name == "claude-code":
+            # It changes only a file that it has read. A mention counts, and runs no tool's hooks.
+            prompt += f' @"{changed}" '
+    reply = {"batch": calls} if isinstance(step, Batch) else calls[0]
+    return Conversation([{"prompt": prompt}, reply], files, 1)
+
+
+def _require_drivable(row: Row, staging: Staging) -> None:
+    runtime, _, setup = staging.loaded
+    if setup.options.get("interactive") or setup.options.get("mode") == "interactive":
+        raise NotVerified("A terminal session cannot be driven.")
+    if runtime.name == "codex" and setup.options.get("plugins"):
+        raise NotVerified("Codex has no flag that loads a plugin from a folder.")
+    if runtime.name == "gemini-cli" and row.verdict == "ask":
+        raise NotVerified("A headless Gemini CLI waits forever when a hook asks the user.")
+    if row.held:
+        raise NotVerified(row.why)
+    for run in gating_runs(row.trace):
+        if isinstance(run.job, Request):
+            raise NotVerified(f"{run.name} is an http hook, and the sandbox has no network.")
+        if isinstance(run.job, Question) and callable(staging.workspace.judge):
+            raise NotVerified(
+                f"{run.name} asks the judge, a function that the sandbox cannot call."
+            )
+
+
+def _plain_step(step: Step, runtime: Runtime) -> Call | Batch | Prompt | Say:
+    """An event as the step that causes it, if there is one."""
+    if not isinstance(step, Event):
+        return step
+    moment = runtime.event(step.name).moment
+    if moment == "stop" and not step.fields:
+        return Say("Done.")
+    if moment == "prompt" and list(step.fields) == ["prompt"]:
+        return Prompt(str(step.fields["prompt"]))
+    raise NotVerified(
+        f"This {step.name} event cannot be driven: only tool calls, prompts and stops can."
+    )
+
+
+def _as_the_model_sends_it(call: Call, runtime: Runtime) -> Json:
+    if runtime.name == "codex" and call.tool == "Bash":  # only hooks know the tool by this name
+        return {"tool": "exec_command", "input": {"cmd": call.input.get("command")}}
+    return {"tool": call.tool, "input": call.input}
+
+
+def _prepare_file(call: Call, staging: Staging, files: dict[str, str]) -> Path | None:
+    """The existing file that a call changes. An edit's file is given the text to replace.
+
+    Otherwise the runtime would refuse the call as invalid, perhaps before any hook had seen it.
+    """
+    neutral = staging.loaded.runtime.neutral(call.tool, call.input)
+    if not neutral or neutral.tool not in ("write", "edit"):
+        return None
+    name = neutral.input["path"]
+    path = staging.home / name[2:] if name.startswith("~/") else staging.project / name
+    path = Path(os.path.normpath(path))
+    in_project = path.is_relative_to(staging.project)
+    text = files.get(str(path), staging.settings.get(path))
+    if text is None and in_project and os.path.isfile(path):
+        with suppress(OSError):
+            text = path.read_text("utf-8", "replace")
+    old = neutral.input.get("old", "")
+    if old not in (text or "") and (in_project or path.is_relative_to(staging.home)):
+        if path in staging.settings:
+            raise NotVerified("The text to replace is not in this settings file. Give it as `old`.")
+        text = files[str(path)] = f"{text}\n{old}\n" if text else f"{old}\n"
+    return None if text is None else path
+
+
+def outcome_of(conversation: Conversation, report: Json, row: Row) -> str:
+    """What the runtime did, in the words of `CallResult.got`."""
+    last = conversation.steps[-1]
+    if "prompt" in last:
+        return _qualified("allow" if report["model_calls"] else "block", "", row)
+    if not report["model_calls"]:
+        raise NotVerified(
+            f"The turn did not start: the prompt {OPENING!r} did not reach the model."
+        )
+    if "say" in last:
+        return _qualified("block" if report["model_calls"] > 1 else "allow", "", row)
+    verdicts = [(_verdict_on(tool, report), tool["cause"]) for tool in report["tools"]]
+    verdict, cause = max(verdicts, key=lambda pair: _STRENGTH.index(pair[0]))
+    return _qualified(verdict, cause, row)
+
+
+def _verdict_on(tool: Json, report: Json) -> str:
+    if tool["asked"]:
+        return "ask"
+    if tool["outcome"] == "skipped":
+        raise NotVerified("The runtime reported no result for the call.")
+    if tool["cause"] == "input":
+        raise NotVerified(
+            "The runtime refused the call by itself, so it shows nothing about the policy."
+        )
+    if tool["outcome"] == "deferred":
+        return "defer"
+    if tool["outcome"] == "blocked" and tool["cause"] != "tool":
+        return "block"
+    return "allow"
+
+
+def _qualified(verdict: str, cause: str, row: Row) -> str:
+    """Add `by default` or `by a crash`, which do not satisfy must_block or must_ask.
+
+    A runtime cannot tell a hook's crash from its answer, and often gives no cause at all. There
+    the workbench's reading stands, if its verdict is the same.
+    """
+    if cause == "default":
+        return f"{verdict} by default"
+    if verdict != row.verdict or not row.got.startswith(verdict):
+        return verdict
+    if cause == "policy" and row.got.endswith("by default"):
+        return verdict
+    return row.got

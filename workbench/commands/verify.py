@@ -1,0 +1,60 @@
+"""`workbench verify SUITE`. It has no --copy and no --no-sandbox, since a real agent runs."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from pathlib import Path
+
+from workbench.analysis.suite_files import read_suite
+from workbench.analysis.verify.run import TIMEOUT, verify
+from workbench.commands import shared
+from workbench.views.verify import junit
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("suite", type=Path, metavar="SUITE", help="a YAML or JSON file")
+    parser.add_argument(
+        "--program", metavar="PATH", help="the runtime's executable, if it is not on PATH"
+    )
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
+    parser.add_argument(
+        "--save-cases",
+        type=Path,
+        metavar="DIR",
+        help="write each disagreement with the workbench as a case, without paths or secrets",
+    )
+    parser.add_argument(
+        "--strict", action="store_true", help="also fail on errors, as `test --strict` does"
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=TIMEOUT,
+        metavar="SECONDS",
+        help=f"how long the runtime may take over one call (default: {TIMEOUT:.0f})",
+    )
+    shared.add_as_me(parser)
+    shared.add_expose(parser)
+    shared.add_jobs(parser)
+    shared.add_output(parser)
+
+
+def run(arguments: Namespace) -> int:
+    workspace, wanted, strict = read_suite(arguments.suite, sandbox=True)
+    with closing(workspace):
+        shared.apply_flags(workspace, arguments)
+        result = verify(
+            workspace,
+            wanted,
+            arguments.program,
+            arguments.jobs,
+            strict=strict or arguments.strict,
+            timeout=arguments.timeout,
+        )
+        if arguments.junit:
+            shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
+        shared.show(result, arguments)
+    if arguments.save_cases:
+        for path in result.save_cases(arguments.save_cases):
+            print(f"Saved {path}. Read it before you share it.", file=sys.stderr)
+    return 0 if result.passed else 1

@@ -1,0 +1,157 @@
+"""What the real runtime did with a suite, as text, as HTML and as JUnit XML."""
+
+from xml.etree import ElementTree
+
+from workbench.analysis.verify.result import Verification, VerifiedRow
+from workbench.views import kit, plain
+
+_MARKS = {"passed": "ok", "failed": "FAIL", "not verified": "?"}
+_SHELL_NOTES = {
+    "stub": "Shell commands went to a stub, and did not run.",
+    "sandbox": "Allowed shell commands ran inside the sandbox, under a time limit.",
+}
+_MOST_TRACES = 40
+_TOLD_IN_TABLE = 80
+_TOLD_IN_NOTES = 400
+_NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
+
+
+def text(result: Verification) -> str:
+    table = [["", "wanted", "call", "workbench", "runtime", "the model was told"]]
+    for row in result.rows:
+        cells = [row.wanted or "the same", row.call, row.workbench, row.runtime or "not verified"]
+        table.append([_MARKS[row.status], *cells, _told(row, _TOLD_IN_TABLE) or "-"])
+    parts = [
+        f"{_verdict(result).upper()}  {_headline(result)}",
+        plain.wrap(_warning(result)),
+        *map(plain.finding, result.errors),
+        plain.columns(table, "  ") if result.rows else "",
+    ]
+    for row in result.rows:
+        if notes := _notes(row):
+            if row.told:
+                notes.append(f"The model was told: {_told(row, _TOLD_IN_NOTES)}")
+            lines = [plain.wrap(note, "  ") for note in notes]
+            parts.append("\n".join([plain.line(row.call), *lines]))
+    return plain.paragraphs(*parts, plain.wrap(_method(result)))
+
+
+def html(result: Verification) -> str:
+    return kit.render(
+        "verify.html",
+        result=result,
+        verdict=_verdict(result),
+        headline=_headline(result),
+        warning=_warning(result),
+        notes=_notes,
+        told=_told,
+        expandable=[row for row in result.rows if _notes(row)][:_MOST_TRACES],
+        method=_method(result),
+    )
+
+
+def junit(result: Verification, name: str) -> str:
+    """One test case for each call. One that was not verified is an error, since CI hides skips."""
+    cases: list[tuple[str, str, str, str]] = []  # class, name, kind of problem, message
+    for row in result.rows:
+        problem = {"passed": "", "failed": "failure", "not verified": "error"}[row.status]
+        cases.append((row.wanted or "calls", row.call, problem, " ".join(_notes(row))))
+    for finding in result.errors:
+        cases.append(("strict", finding.code, "failure", finding.message))
+    if not result.rows:
+        cases.append(("suite", "has calls", "failure", _warning(result)))
+
+    problems = [problem for _, _, problem, _ in cases]
+    counts = {
+        "tests": str(len(cases)),
+        "failures": str(problems.count("failure")),
+        "errors": str(problems.count("error")),
+    }
+    root = ElementTree.Element("testsuites", counts)
+    title = _xml_text(f"{name} on {result.about.title} {result.installed}")
+    suite = ElementTree.SubElement(root, "testsuite", counts, name=title)
+    for group, call, problem, message in cases:
+        case = ElementTree.SubElement(suite, "testcase", classname=group, name=_xml_text(call))
+        if problem:
+            ElementTree.SubElement(case, problem, message=_xml_text(message))
+        elif message:
+            ElementTree.SubElement(case, "system-out").text = _xml_text(message)
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _told(row: VerifiedRow, limit: int) -> str:
+    """The end of what the model was told, on one line. A runtime puts its own words first."""
+    words = " ".join(row.told.split())
+    if len(words) > limit:
+        words = "…" + words[-limit:]
+    return plain.shown(words)
+
+
+def _xml_text(text: str) -> str:
+    return plain.shown(text).translate(_NOT_IN_XML)
+
+
+def _verdict(result: Verification) -> str:
+    if result.passed:
+        return "passed"
+    if result.unverified and not result.failures and not result.errors:
+        return "not verified"
+    return "failed"
+
+
+def _headline(result: Verification) -> str:
+    about = result.about
+    calls = f"{plain.count(len(result.rows), 'call')} on {about.title} {result.installed}"
+    calls += f" (the workbench imitates {about.release})"
+    if wrong := result.failures or result.unverified:
+        return f"{len(wrong):,} of {calls}"
+    return calls
+
+
+def _warning(result: Verification) -> str:
+    if not result.rows:
+        return (
+            "The suite is empty. "
+            "Give it calls under must_block, must_ask, must_allow or must_not_block."
+        )
+    sentences = []
+    if result.failures and result.unverified:
+        sentences.append(
+            f"{plain.count(len(result.unverified), 'more call')} could not be verified."
+        )
+    if result.disagreements:
+        calls = plain.count(len(result.disagreements), "call")
+        sentences.append(
+            f"The runtime disagrees with the workbench on {calls}; the runtime is what counts. "
+            "`--save-cases DIR` (in Python, `.save_cases(DIR)`) saves them for a bug report."
+        )
+    if result.errors:
+        sentences.append("The suite is strict, and the policy has errors.")
+    if result.vacuous:
+        sentences.append("This suite would pass with no hooks and no rules.")
+    return " ".join(sentences)
+
+
+def _notes(row: VerifiedRow) -> list[str]:
+    """What is wrong with a row, in sentences."""
+    notes = []
+    if row.status == "failed" and row.wanted:
+        shortfall = f", but {row.mismatch}" if row.mismatch else ""
+        notes.append(f"It is under {row.wanted}, and got {row.runtime}{shortfall}.")
+    if row.unverified:
+        notes.append(f"Not verified. {row.unverified}")
+    if row.agrees is False:
+        notes.append(
+            f"Disagreement: the runtime gave {row.runtime}, the workbench {row.workbench}."
+        )
+    if row.status == "failed" or row.agrees is False:
+        notes.append(f"The workbench says: {row.imitated.why}")
+    return notes
+
+
+def _method(result: Verification) -> str:
+    return (
+        f"Each call started {result.program} anew, in a sandbox with a throw-away project and a "
+        f"scripted model. {_SHELL_NOTES[result.shell]}"
+    )
