@@ -137,7 +137,7 @@ class _Player:
         return report
 
     def require_model(self, rows: list[VerifiedRow]) -> None:
-        """No call reached the model. A runtime that cannot start a turn must not pass for a guard."""
+        """No call reached the model. A runtime that starts no turn must not pass for a guard."""
         report = self._play(Conversation([{"prompt": OPENING}], {}, 0), self.timeout)
         if report["model_calls"]:
             return

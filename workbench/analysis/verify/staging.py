@@ -218,7 +218,7 @@ class Staging:
         return [*parts, *self._settings_files(), *self.scripts()]
 
     def _copy(self, folder: Path, parts: list[Path], name: str) -> Path:
-        """Copy those parts that lie in a folder. Links are followed, as dotfiles are often links."""
+        """Copy those parts that lie in a folder. Links are followed, as dotfiles often are."""
 
         def credentials(parent: str, names: list[str]) -> list[str]:
             return [name for name in names if _is_credential(Path(parent, name))]

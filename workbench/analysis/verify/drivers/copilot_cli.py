@@ -1,9 +1,15 @@
 """Copilot CLI, offline, against scripted Chat Completions: as an ACP server, or with `--prompt`."""
 
 import json
+import os
 import re
+import signal
+import threading
+import time
 import uuid
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from .script import (
@@ -19,6 +25,7 @@ from .script import (
 from .server import Reply, error_reply, json_reply
 
 MODEL = "claude-sonnet-4.5"
+COMMAND_SECONDS = 5.0
 _DEFAULTS = {"mode": "acp", "allow_all": True, "trust_project": True}
 _INVALID_INPUT = re.compile(r"Tool '.*' does not exist|\"\w+\": |Multiple validation errors")
 
@@ -51,8 +58,33 @@ def _launch(script: Script, options: Json, model_url: str, flags: list[str]) -> 
         "COPILOT_PROVIDER_API_KEY": NO_KEY,
         "COPILOT_MODEL": MODEL,
     }
-    # No stub for the shell: the CLI starts /bin/bash by its path, and takes BASH_ENV away.
+    if script.job.stub_shell:
+        # No stub is possible: the CLI starts /bin/bash by its path, and takes BASH_ENV away.
+        threading.Thread(target=_end_slow_commands, daemon=True).start()
     return script.start(arguments, variables)
+
+
+def _end_slow_commands() -> None:
+    """The time limit for allowed commands. /proc shows only this sandbox's processes."""
+    deadline = None
+    while True:
+        commands = []
+        for file in Path("/proc").glob("[0-9]*/environ"):
+            with suppress(OSError):
+                environment = file.read_bytes()
+                # Commands get the session's id, and only hooks the project's folder.
+                is_hook = b"COPILOT_PROJECT_DIR=" in environment
+                if b"COPILOT_AGENT_SESSION_ID=" in environment and not is_hook:
+                    commands.append(int(file.parent.name))
+        if not commands:
+            deadline = None
+        elif deadline is None:
+            deadline = time.monotonic() + COMMAND_SECONDS
+        elif time.monotonic() > deadline:
+            for pid in commands:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+        time.sleep(0.25)
 
 
 def _converse(script: Script, process: Process) -> None:
