@@ -48,6 +48,8 @@ def test_each_pack_works_or_says_why_not(runtime):
             if runtime == "claude-code" or pack.name in ("protect-env-files", "rule-injection"):
                 trace = bench.fire(pack.example)
                 fates = {run.fate for run in trace.runs if run.name in names and run.result}
+                # Two packs block a read of .env, so the second one only agrees.
+                fates = {"decided" if fate == "agreed" else fate for fate in fates}
                 assert fates <= {"decided", "contributed", "no objection"} and fates, (
                     pack.name,
                     trace,
