@@ -90,6 +90,8 @@ nav:
       - guide/notebook.md
       - guide/check.md
       - guide/prove.md
+      - guide/verify.md
+      - guide/ci.md
       - guide/port.md
       - guide/export.md
   - Runtimes:

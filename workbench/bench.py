@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from workbench.analysis.stress import Stress
     from workbench.analysis.stress.suite import SuiteStress
     from workbench.analysis.suites import SuiteResult
+    from workbench.analysis.verify.result import Verification
     from workbench.export import Export
 
 Folder = str | PathLike[str]
@@ -303,6 +304,37 @@ class Workbench:
         from workbench.analysis.stress.suite import stress_any
 
         return stress_any(self._workspace, call, jobs, skip)
+
+    def verify(
+        self,
+        calls: "Steps | SuiteResult | Folder" = (),
+        *,
+        must_block: Rows = (),
+        must_ask: Rows = (),
+        must_allow: Rows = (),
+        must_not_block: Rows = (),
+        program: Folder | None = None,
+        timeout: float = 60,
+        jobs: int | None = None,
+    ) -> "Verification":
+        """Run calls on the real, installed runtime, in the sandbox. See `.passed`.
+
+        Args:
+            calls: A suite (its file, or the result of `test`), or plain calls, which must get what
+                the workbench says.
+            program: The runtime's executable, if it is not on `PATH`.
+            timeout: Seconds for one call.
+        """
+        from workbench.analysis.verify.run import verify, wanted_of
+
+        lists = {
+            "must_block": must_block,
+            "must_ask": must_ask,
+            "must_allow": must_allow,
+            "must_not_block": must_not_block,
+        }
+        wanted = wanted_of(calls, lists, self._workspace)
+        return verify(self._workspace, wanted, program, jobs, timeout=timeout)
 
     def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""

@@ -16,12 +16,13 @@ COMMANDS = {
     "fire": "fire one call or event at a project",
     "check": "list a project's or a file's hooks and findings, with nothing run",
     "test": "run a policy's suite",
+    "verify": "run a policy's suite on the real, installed runtime",
     "stress": "find what gets past the guard of a call, or of each call of a suite",
     "replay": "fire a transcript's tool calls at a project",
     "port": "translate a policy for another runtime",
 }
 EXITS = (
-    "Exit 0: it ran. Exit 1: check, test, stress or port found an error or a failure. "
+    "Exit 0: it ran. Exit 1: check, test, verify, stress or port found an error or a failure. "
     "Exit 2: unusable input."
 )
 
