@@ -4,34 +4,36 @@ from pathlib import Path
 import pytest
 
 import workbench
-from workbench import Workbench
-from workbench.analysis.findings.catalogue import CATALOGUE, RUNTIME, STEPS
+from workbench.analysis.findings.catalogue import CATALOGUE
+from workbench.analysis.findings.examples import findings_of
 
 
-@pytest.mark.needs("jq")
+@pytest.mark.needs("jq", "git")
 @pytest.mark.parametrize("entry", CATALOGUE, ids=lambda entry: entry.code)
-def test_the_example_gives_its_code_and_the_fix_gives_nothing(entry, project):
-    with Workbench.load(project(entry.example, "example"), RUNTIME, sandbox=False) as bench:
-        assert (entry.code, entry.severity) in [
-            finding[:2] for finding in bench.run(STEPS).findings
-        ]
-        assert (
-            entry.code in [finding.code for finding in bench.check().findings]
-        ) == entry.by_reading
-    with Workbench.load(project(entry.fix, "fix"), RUNTIME, sandbox=False) as bench:
-        assert bench.run(STEPS).findings == []
+def test_the_example_gives_its_code_and_the_fix_gives_nothing(entry):
+    def kinds(files, found_by=""):
+        return [finding[:2] for finding in findings_of(entry, files, found_by)]
+
+    assert (entry.code, entry.severity) in kinds(entry.example)
+    if entry.found_by == "run":
+        assert (entry.code, entry.severity) not in kinds(entry.example, "check")
+    if entry.found_by in ("check", "run"):
+        assert kinds(entry.fix, "run") == []
+    elif entry.fix:
+        assert (entry.code, entry.severity) not in kinds(entry.fix)
 
 
-def test_every_code_that_the_rules_and_loaders_give_is_listed():
-    package = Path(workbench.__file__).parent
-    sources = [
-        *(package / "runtimes").rglob("*.py"),
-        *(package / "analysis/findings").rglob("*.py"),
-    ]
+def test_every_code_that_the_package_gives_is_listed():
     given = {
         code
-        for path in sources
+        for path in Path(workbench.__file__).parent.rglob("*.py")
         for code in re.findall(r'[fF]inding\(\s*"([a-z-]+)"', path.read_text())
     }
-    of_single_files = {"runtime-assumed"}
-    assert given - {entry.code for entry in CATALOGUE} == of_single_files
+    assert given == {entry.code for entry in CATALOGUE}
+
+
+def test_a_finding_names_its_page(bench_with):
+    (finding,) = bench_with("./absent.sh").check().findings
+    page = "reference/findings/#handler-cannot-start"
+    assert finding.page == finding.to_dict()["page"] == page
+    assert page in str(finding)

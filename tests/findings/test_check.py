@@ -162,12 +162,12 @@ def test_a_path_that_is_split_at_a_space_is_found(project, check):
     assert brief(check(project(files, "plain"))[1]) == [("handler-cannot-start", "note")]
     (finding,) = check(project(files, "my app"))[1]["findings"]
     assert finding["severity"] == "error"
-    assert finding["fix"].endswith('\n"$CLAUDE_PROJECT_DIR"/a.sh')
+    assert finding["fix"].endswith('\n"command": "\\"$CLAUDE_PROJECT_DIR\\"/a.sh"')
 
 
 def test_no_file_outside_the_loaded_folders_is_read(project, check):
     outside = project({"a.sh": '#!/bin/sh\ntest "$TOOL_INPUT"\n'}, "outside")
-    root = project({".claude/settings.json": hooks("./link.sh")})
+    root = project({".claude/settings.json": hooks('"$CLAUDE_PROJECT_DIR"/link.sh')})
     (root / "link.sh").symlink_to(outside / "a.sh")
     assert [finding["code"] for finding in check(root)[1]["findings"]] == ["not-read"]
 

@@ -12,6 +12,7 @@ DENY = (
     '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": '
     '"deny", "permissionDecisionReason": "No"}}'
 )
+HERE = '"$CLAUDE_PROJECT_DIR"'
 LOAD = "data = json.load(sys.stdin)\n"
 PARSE = "const data = JSON.parse(require('fs').readFileSync(0, 'utf8'));\n"
 GUARD = {"files": {"a.py": "#!/usr/bin/env python3\nimport sys\nif input(): sys.exit(2)\n"}}
@@ -227,14 +228,14 @@ HEALTHY = [
     ("[ -x ./a.sh ] && ./a.sh; exit 0", {}),
     ("./optional.sh 2>/dev/null || true", {}),
     ("[ -f a.py ] || exit 0; python3 a.py", {}),
-    ("cd tools && ./a.sh", {"files": {"tools/a.sh": "#!/bin/sh\n"}}),
-    ("python3 a.py", {"files": {"a.py": "import sys\r\n"}}),
+    (f"cd {HERE}/tools && ./a.sh", {"files": {"tools/a.sh": "#!/bin/sh\n"}}),
+    (f"python3 {HERE}/a.py", {"files": {"a.py": "import sys\r\n"}}),
     ("~/.claude/hooks/mine.sh", {}),
     ("node -e 'console.log(2)' >/dev/null; node -p 1.5 >/dev/null; perl -e 'a.b'", {}),
-    ("[ -x a.py ] && exec ./a.py || exit 0", GUARD),
-    ("tee -a log | ./a.py", GUARD),
+    (f"[ -x {HERE}/a.py ] && exec {HERE}/a.py || exit 0", GUARD),
+    (f"tee -a log | {HERE}/a.py", GUARD),
     ("a-program-of-another-machine", {}),
-    ("./a.sh || exit 2", {"files": {"a.sh": "#!/bin/sh\necho Blocked >&2; exit 1\n"}}),
+    (f"{HERE}/a.sh || exit 2", {"files": {"a.sh": "#!/bin/sh\necho Blocked >&2; exit 1\n"}}),
     ("bash: FILE_PATH=$(jq -r .tool_input.command)\ntouch \"$FILE_PATH\"", {}),
     ('bash: jq -r .cwd | while read -r file_path; do ls "$file_path" >/dev/null; done', {}),
     (
@@ -249,7 +250,7 @@ HEALTHY = [
         {},
     ),
     ('echo A=1 >> "$CLAUDE_ENV_FILE"', {"event": "SessionStart"}),
-    ("./a.sh strict", {"files": {"a.sh": '#!/bin/sh\ntest "$1" = strict\n'}}),
+    (f"{HERE}/a.sh strict", {"files": {"a.sh": '#!/bin/sh\ntest "$1" = strict\n'}}),
     ("bash: TOOL_INPUT=$(cat) python3 -c \"import os; os.environ['TOOL_INPUT']\"", {}),
     ('echo "$HOOK_TOOL" >> log', AX),
     ("jq -r '.tool_input.command // .command' >> log", {}),
@@ -289,7 +290,7 @@ HEALTHY = [
     ("jq -r .command >> log", AX),
     ("bash: [[ -f a ]] || true", {}),
     ("bash -c '[[ -f a ]] || true'", {}),
-    ("bash a.sh", {"files": {"a.sh": "[[ -f a ]]\n"}}),
+    (f"bash {HERE}/a.sh", {"files": {"a.sh": "[[ -f a ]]\n"}}),
     ("grep -q '[[:space:]]<<<' || echo $((1 + 2)) \"${A:-b}\" \"${A%.*}\" >/dev/null 2>&1", {}),
     ("[[ -f a ]] || true", CODEX),
     ('& "$env:CLAUDE_PROJECT_DIR/a.ps1" "${CLAUDE_PROJECT_DIR}"', {"shell": "powershell"}),
@@ -355,26 +356,26 @@ def test_a_healthy_hook_gets_notes_at_most(bench_with, source, fields):
 @pytest.mark.parametrize(
     ("source", "fields", "line"),
     [
-        ("jq -r .toolInput.command >> log", {}, "jq -r .tool_input.command >> log"),
-        ("jq -r .tool_input.command >> log", AX, "jq -r .command >> log"),
+        ("jq -r .toolInput.command >> log", {}, 'command="jq -r .tool_input.command >> log"'),
+        ("jq -r .tool_input.command >> log", AX, 'command="jq -r .command >> log"'),
         (f"py: {LOAD}data['command']", {}, "data['tool_input']['command']"),
         (f"py: {LOAD}data.get('command', '')", {}, "data.get('tool_input', {}).get('command', '')"),
         (f"js: {PARSE}data.tool_input.cmd", {}, "data.tool_input.command"),
-        ("echo no >&2; exit 2", AX, '"protocol": "claude-code"'),
-        ("jq -r .tool_input.command >> log", CURSOR, "jq -r .command >> log"),
-        ('"~/a.sh"', {}, '"$HOME/a.sh"'),
+        ("echo no >&2; exit 2", AX, 'protocol="claude-code"'),
+        ("jq -r .tool_input.command >> log", CURSOR, 'command="jq -r .command >> log"'),
+        ('"~/a.sh"', {}, "command='\"$HOME/a.sh\"'"),
         ("grep -q rm && { echo Blocked; exit 1; }; true", {}, "echo 'Blocked' >&2; exit 2"),
         (
             'test "$(jq -r .tool_name)" = "Bash"',
             GEMINI,
-            'test "$(jq -r .tool_name)" = "run_shell_command"',
+            """command='test "$(jq -r .tool_name)" = "run_shell_command"'""",
         ),
-        ("true", {"matcher": "Edit Write"}, '"matcher": "Edit|Write"'),
-        ("true", {"matcher": "mcp_github_.*"}, '"matcher": "mcp__github__.*"'),
-        ("true", CODEX | {"matcher": "exec_command"}, '"matcher": "Bash"'),
-        ("true", {"matcher": "edit|write"}, '"matcher": "Edit|Write"'),
-        ("true", GEMINI | {"matcher": "Bash"}, '"matcher": "run_shell_command"'),
-        ("true", GEMINI | {"timeout": 30}, '"timeout": 30000'),
+        ("true", {"matcher": "Edit Write"}, 'matcher="Edit|Write"'),
+        ("true", {"matcher": "mcp_github_.*"}, 'matcher="mcp__github__.*"'),
+        ("true", CODEX | {"matcher": "exec_command"}, 'matcher="Bash"'),
+        ("true", {"matcher": "edit|write"}, 'matcher="Edit|Write"'),
+        ("true", GEMINI | {"matcher": "Bash"}, 'matcher="run_shell_command"'),
+        ("true", GEMINI | {"timeout": 30}, "timeout=30000"),
     ],
 )
 @pytest.mark.needs("jq")

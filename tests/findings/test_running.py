@@ -146,7 +146,7 @@ def test_each_step_has_the_findings_of_its_own_hooks(bench_with):
 
 
 def test_a_script_that_changes_is_read_again(bench_with, codes):
-    bench = bench_with("./a.sh")
+    bench = bench_with('"$CLAUDE_PROJECT_DIR"/a.sh')
     assert codes(bench.fire("ls")) == {"handler-cannot-start"}
     bench.files({"a.sh": '#!/bin/sh\ntest -z "$TOOL_INPUT"\n'})
     assert codes(bench.fire("ls")) == {"unset-variable"}

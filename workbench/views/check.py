@@ -27,7 +27,7 @@ def text(check: Check) -> str:
         _titled("Rules", plain.columns(rules, "  ", _COLUMN_WIDTH)),
         _titled(AT_START, "\n".join(starting)),
         *map(plain.finding, check.findings),
-        plain.wrap(check.about.trust) if check.hooks else "",
+        plain.wrap(check.about.trust) if trust_matters(check) else "",
     )
 
 
@@ -39,7 +39,14 @@ def html(check: Check) -> str:
         contents=_contents(check),
         tally=_tally(check),
         at_start=AT_START,
+        trust_matters=trust_matters(check),
     )
+
+
+def trust_matters(check: Check) -> bool:
+    """A hook from disk would run when the folder is opened, or waits for trust."""
+    runs_unasked = any(not hook.source.added for hook in check.at_start)
+    return runs_unasked or any("trust" in hook.unloaded for hook in check.hooks)
 
 
 def command(hook: Hook) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from workbench.analysis.findings.review import Review, distinct, review_of
+from workbench.analysis.findings.origins import in_users_terms
+from workbench.analysis.findings.review import RANK, Review, distinct, review_of
 from workbench.analysis.findings.rules import RUN_RULES, STOP_RULES
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
@@ -23,24 +24,27 @@ def attach_findings(result: Trace | Timeline, loaded: LoadedPolicy) -> None:
 
 
 def _combine(result: Trace | Timeline, loaded: LoadedPolicy) -> list[Finding]:
-    """A run adds a finding if its code is new for the hook, or was only a note before."""
+    """A run adds a finding if its code is new for the hook, or was milder before."""
     review = review_of(loaded)
     # Reversed, so that the most severe of each code and hook is the one that stays.
     worst = {(finding.code, finding.hook): finding for finding in reversed(review.findings)}
     added: list[Finding] = []
     for finding in _from_runs(result, review):
         known = worst.get((finding.code, finding.hook)) or _same_from_loader(finding, loaded)
-        if known is None or (known.severity == "note" and finding.severity != "note"):
+        if known is None or RANK[finding.severity] < RANK[known.severity]:
             worst[finding.code, finding.hook] = finding
             added.append(finding)
     if not added:
         return list(review.findings)
-    kept = [
-        old
-        for old in review.findings
-        if old.severity != "note" or worst[old.code, old.hook] not in added
-    ]
+    added = [in_users_terms(finding, loaded) for finding in added]
+    kept = [old for old in review.findings if not any(_replaces(new, old) for new in added)]
     return distinct([*kept, *added])
+
+
+def _replaces(new: Finding, old: Finding) -> bool:
+    """A run has shown what reading had only suspected."""
+    same_kind = (new.code, new.hook) == (old.code, old.hook)
+    return same_kind and (old.severity == "note" or old.fix == new.fix)
 
 
 def _same_from_loader(finding: Finding, loaded: LoadedPolicy) -> Finding | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workbench.analysis.findings.reading.dry_run import NO_HOME, dry_run
 from workbench.analysis.findings.reading.facts import Facts, Spot
-from workbench.analysis.findings.reading.following import read_command
+from workbench.analysis.findings.reading.following import content_of, read_command
 from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
@@ -24,7 +24,13 @@ Watch = Callable[[Path], None]
 
 
 class HookContext:
-    """A loaded hook of a known event. `single_file`: its project and scripts need not be here."""
+    """A loaded hook of a known event.
+
+    Attributes:
+        single_file: Its project and scripts need not be here.
+        others: The policy's other hooks.
+        findings: What reading it has shown, for the rules that look for the cause of a crash.
+    """
 
     def __init__(self, loaded: LoadedPolicy, hook: Hook, watch: Watch, single_file: bool) -> None:
         self.loaded = loaded
@@ -33,6 +39,8 @@ class HookContext:
         self.runtime = loaded.runtime
         self.title = loaded.runtime.title
         self.event = loaded.runtime.events[hook.event]
+        self.others: list[HookContext] = []
+        self.findings: list[Finding] = []
         self._watch = watch
 
     # Its code
@@ -53,7 +61,18 @@ class HookContext:
             "$(git rev-parse --show-toplevel)": str(setup.project),
             self.runtime.project_anchor.strip('"'): str(setup.project),
         }
-        return read_command(self.job, known | self.job.env, self._may_read)
+        return read_command(self.job, known | self.job.env, self._may_read, self.root)
+
+    @property
+    def root(self) -> Path:
+        """The plugin or the project that it comes with."""
+        return self.hook.plugin_root or self.loaded.setup.project
+
+    def text_of(self, path: Path) -> str:
+        """One of the policy's files; empty if it is missing, or outside the loaded folders."""
+        if not self._may_read(path):
+            return ""
+        return content_of(path).decode("utf-8-sig", errors="replace")
 
     def _may_read(self, path: Path) -> bool:
         """Only the loaded folders are read, but a hook added in the bench may name any file."""
@@ -63,7 +82,7 @@ class HookContext:
         if self.hook.source.added:
             return True
         setup = self.loaded.setup
-        folders = [setup.project, setup.home, setup.managed]
+        folders = [setup.project, setup.home, setup.managed, *self.loaded.settings.script_folders]
         for option in self.runtime.path_options:
             folders += [(setup.project / entry).resolve() for entry in setup.options[option] or ()]
         real = Path(os.path.realpath(path))

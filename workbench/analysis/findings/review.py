@@ -6,12 +6,14 @@ from pathlib import Path
 from weakref import WeakKeyDictionary, proxy
 
 from workbench.analysis.findings.hook_context import HookContext
+from workbench.analysis.findings.origins import in_users_terms
 from workbench.analysis.findings.rules import COMMAND_RULES, HOOK_RULES, POLICY_RULES
+from workbench.analysis.findings.rules.settings import misspelt_keys, softened_by_a_twin
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Settings
 
-_RANK = {"error": 0, "warning": 1, "note": 2}
+RANK = {"error": 0, "warning": 1, "note": 2}
 
 
 class Review:
@@ -23,13 +25,16 @@ class Review:
     """
 
     def __init__(self, loaded: LoadedPolicy, single_file: bool = False) -> None:
+        self._single_file = single_file
         self._stamps: dict[Path, object] = {}
         self.contexts = {
             hook: HookContext(loaded, hook, self._watch, single_file)
             for hook in loaded.settings.hooks
             if hook.enabled and not hook.unloaded and hook.event in loaded.runtime.events
         }
-        self.findings = distinct(self._apply_rules(loaded))
+        for context in self.contexts.values():
+            context.others = [other for other in self.contexts.values() if other is not context]
+        self.findings = distinct(in_users_terms(each, loaded) for each in self._apply_rules(loaded))
 
     @property
     def fresh(self) -> bool:
@@ -41,15 +46,16 @@ class Review:
         self._stamps = self._stamps | {path: _stamp(path)}
 
     def _apply_rules(self, loaded: LoadedPolicy) -> Iterator[Finding]:
-        yield from loaded.settings.findings
+        for finding in loaded.settings.findings:
+            yield softened_by_a_twin(finding, loaded)
+        if not self._single_file:  # its neighbours are not its business
+            yield from misspelt_keys(loaded)
         for policy_rule in POLICY_RULES:
             yield from policy_rule(loaded, self._watch)
         for hook, context in self.contexts.items():
-            for rule in HOOK_RULES:
-                yield from rule(context)
-            if hook.type == "command":
-                for rule in COMMAND_RULES:
-                    yield from rule(context)
+            rules = HOOK_RULES + COMMAND_RULES if hook.type == "command" else HOOK_RULES
+            context.findings = [finding for rule in rules for finding in rule(context)]
+            yield from context.findings
 
 
 _reviews: WeakKeyDictionary[Settings, Review] = WeakKeyDictionary()
@@ -77,7 +83,7 @@ def distinct(findings: Iterable[Finding]) -> list[Finding]:
         if not keys & seen:
             unique.append(finding)
         seen |= keys
-    return sorted(unique, key=lambda finding: _RANK[finding.severity])
+    return sorted(unique, key=lambda finding: RANK[finding.severity])
 
 
 def _stamp(path: Path) -> object:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import runtimes
+from workbench.analysis.findings.rules.settings import misspelt_keys_in
 from workbench.engine.findings import Finding, Where
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import LoadedPolicy, Runtime
@@ -193,4 +194,6 @@ def _load(path: Path, runtime: Runtime, slot: _Slot) -> LoadedPolicy:
     source.path = slot.file.path
     settings = runtime.read([source], slot.setup)
     name_hooks(settings.hooks, {})
-    return LoadedPolicy(runtime, settings, slot.setup)
+    loaded = LoadedPolicy(runtime, settings, slot.setup)
+    settings.findings += misspelt_keys_in(source, loaded)
+    return loaded

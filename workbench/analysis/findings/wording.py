@@ -1,6 +1,9 @@
 """Parts of messages and fixes that several rules share."""
 
 import json
+import re
+import shlex
+from pathlib import Path
 from typing import Any
 
 from workbench.analysis.findings.hook_context import HookContext
@@ -20,8 +23,28 @@ def quote(text: str, limit: int = 90) -> str:
     return f"`{line}`"
 
 
-def corrected(spot: Spot, old: str, new: str) -> str:
-    """A line with `old` replaced; of a long line, only the part around it."""
+def setting(key: str, value: Any) -> str:
+    """A handler's field as it stands in settings. `origins` rewords it for Python and cells."""
+    return f'"{key}": {json.dumps(value, ensure_ascii=False)}'
+
+
+def command_setting(context: HookContext, command: str) -> str:
+    """The field that holds the hook's command, with a new one."""
+    hook = context.hook
+    key = next((key for key, value in hook.fields.items() if value is hook.action), "command")
+    if hook.source.path.suffix == ".toml":
+        return setting(key, command).replace(f'"{key}":', f"{key} =", 1)
+    return setting(key, command)
+
+
+def corrected(context: HookContext, spot: Spot, old: str, new: str) -> str:
+    """The hook's command, or a script's line, with `old` replaced. A long line is shortened."""
+    arguments = context.hook.fields.get("args")
+    if old and spot.piece.path is None:
+        if old in context.hook.action:
+            return command_setting(context, context.hook.action.replace(old, new))
+        if isinstance(arguments, list) and old in arguments:
+            return setting("args", [new if word == old else word for word in arguments])
     if not old or old not in spot.line:
         return new
     before, _, after = spot.line.rpartition(old)
@@ -30,6 +53,23 @@ def corrected(spot: Spot, old: str, new: str) -> str:
     if len(after) >= _LONG_PART:
         after = after[:_SHOWN_OF_LONG_PART] + "…"
     return before + new + after
+
+
+def anchored(context: HookContext, path: Path) -> str:
+    """A file of the hook's project or plugin, as a word that holds in any working folder."""
+    anchor = context.runtime.project_anchor
+    if context.hook.plugin_root and path.is_relative_to(context.root):
+        anchor = '"${CLAUDE_PLUGIN_ROOT}"'
+        name = str(path.relative_to(context.root))
+    elif path.is_relative_to(context.loaded.setup.project):
+        name = str(path.relative_to(context.loaded.setup.project))
+    else:
+        return context.label(path)
+    if anchor.startswith('"$('):  # there is no variable; this search is for exported hooks only
+        anchor = '"$(git rev-parse --show-toplevel)"'
+    if "args" in context.hook.fields:  # no shell: no quotes, and a variable only in braces
+        return re.sub(r'"\$\{?(\w+)\}?"', r"${\1}", anchor) + f"/{name}"
+    return f"{anchor}/{shlex.quote(name)}"
 
 
 def advice(
@@ -75,8 +115,8 @@ def fail_closed(context: HookContext, lead: str) -> str:
     for key, spec in context.runtime.handlers.get(context.hook.type, {}).items():
         applies = not spec.events or context.event.name in spec.events
         if "fail" in key.lower() and applies and key not in context.hook.fields:
-            value = f'"{spec.choices[-1]}"' if spec.choices else "true"
-            return f'{lead} To block whenever it fails, add:\n"{key}": {value}'
+            value = spec.choices[-1] if spec.choices else True
+            return f"{lead} Then, to block whenever it fails, add:\n{setting(key, value)}"
     return lead
 
 

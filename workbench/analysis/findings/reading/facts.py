@@ -16,6 +16,9 @@ ObstacleKind = Literal[
     "split",
     "unquoted",
     "program",
+    "relative",
+    "module",
+    "commonjs",
 ]
 
 UNKNOWN = "…"
@@ -87,6 +90,7 @@ class Output(NamedTuple):
         joined: It directly follows the output before it.
         sure: Every run gets here.
         on_match: It happens when a pattern has matched.
+        otherwise: It has no condition of its own: it stands in an `else`, or after the branches.
     """
 
     spot: Spot
@@ -97,6 +101,7 @@ class Output(NamedTuple):
     joined: bool = False
     sure: bool = False
     on_match: bool = False
+    otherwise: bool = False
 
 
 class Word(NamedTuple):
@@ -116,6 +121,8 @@ class Start(NamedTuple):
     """The code starts a program.
 
     Attributes:
+        cwd: Relative to where the hook starts, unless it has moved to a fixed folder. None if only
+            a run can tell.
         sure: Every run does.
         heredoc: A here-document on its stdin.
     """
@@ -130,17 +137,23 @@ class Start(NamedTuple):
 
 
 class Obstacle(NamedTuple):
-    """Why a program may not start. `interpreter` is the language that was to read `path`."""
+    """Why a program may not start.
+
+    Attributes:
+        interpreter: The language that was to read `path`.
+        copy: For a missing file, the one in the project that was evidently meant.
+    """
 
     kind: ObstacleKind
     spot: Spot
     word: Word
     path: Path
     interpreter: Language | None = None
+    copy: Path | None = None
 
 
-class Bashism(NamedTuple):
-    """Bash syntax under a plain sh, and the portable form."""
+class Unportable(NamedTuple):
+    """A form that some shell or system lacks, and the portable form."""
 
     spot: Spot
     syntax: str
@@ -160,6 +173,10 @@ class Facts:
 
     Attributes:
         endings: Each sequence of prints, with the exit that follows it, as one output.
+        bashisms: Bash syntax under a plain sh.
+        not_on_macos: Forms that need bash 4, or GNU's programs.
+        parsed_fields: Fields of the payload that it parses as JSON text.
+        parsed_files: Fields that name a file which it parses as one JSON document.
         assigned: Variables that it sets itself.
         stdin_rereads: Where it reads stdin for the second time.
         opaque: It takes in code that could not be read, which may set variables.
@@ -173,7 +190,10 @@ class Facts:
         self.uses: list[VariableUse] = []
         self.reads: list[FieldRead] = []
         self.endings: list[Output] = []
-        self.bashisms: list[Bashism] = []
+        self.bashisms: list[Unportable] = []
+        self.not_on_macos: list[Unportable] = []
+        self.parsed_fields: list[FieldRead] = []
+        self.parsed_files: list[FieldRead] = []
         self.assigned: set[str] = set()
         self.stdin_rereads: list[Spot] = []
         self.reads_stdin = False

@@ -13,16 +13,23 @@ from workbench.analysis.findings.reading.facts import (
     Facts,
     Language,
     Obstacle,
+    ObstacleKind,
     Piece,
     Spot,
     Start,
     Unread,
     Word,
 )
-from workbench.analysis.findings.reading.python_js import read_python_or_js
+from workbench.analysis.findings.reading.javascript import (
+    read_javascript,
+    uses_import,
+    uses_require,
+)
+from workbench.analysis.findings.reading.python import read_python
 from workbench.analysis.findings.reading.shell import read_shell
 from workbench.analysis.findings.reading.shell_words import unescape
 from workbench.engine.jobs import Command
+from workbench.formats.json_text import json_object
 
 
 class _Interpreter(NamedTuple):
@@ -48,18 +55,29 @@ _BUILT_INS = (
     "return set shift shopt source test time trap true type ulimit umask unset wait"
 )
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".ts", ".rb", ".pl", *_SUFFIXES)
+_MODULE_KINDS = {".mjs": "module", ".cjs": "commonjs"}
+_TAKES_BOTH_KINDS = r"\b(?:bun|tsx)\b"
+_ABSOLUTE_PATH = r"/|[A-Za-z]:[/\\]"
 MAX_PIECES = 24
 MAX_BYTES = 200_000
 _ANY_EXECUTE_BIT = 0o111
 
 
-def read_command(job: Command, known: dict[str, str], may_read: Callable[[Path], bool]) -> Facts:
-    """Read one hook. `known` holds its variables; `may_read` says which files are the policy's."""
-    follower = _Follower(known, may_read, searches_path="PATH" not in job.env)
+def read_command(
+    job: Command, known: dict[str, str], may_read: Callable[[Path], bool], root: Path
+) -> Facts:
+    """Read one hook.
+
+    Args:
+        known: Its variables.
+        may_read: Says which files are the policy's.
+        root: The project or the plugin that the hook comes with.
+    """
+    follower = _Follower(job, known, may_read, root)
     words = tuple(Word(word, word) for word in job.argv)
     command_line = Piece("bash", shlex.join(job.argv))
     try:
-        follower.follow(Start(words, Spot(command_line, 0), job.cwd))
+        follower.follow(Start(words, Spot(command_line, 0), Path()))
     except RecursionError:
         facts = Facts()
         facts.unread.append(Unread("syntax", Spot(command_line, 0), None))
@@ -71,11 +89,13 @@ class _Follower:
     """`searches_path`: programs are looked up on our own PATH, so we can tell if one is missing."""
 
     def __init__(
-        self, known: dict[str, str], may_read: Callable[[Path], bool], searches_path: bool
+        self, job: Command, known: dict[str, str], may_read: Callable[[Path], bool], root: Path
     ) -> None:
+        self.starts_in = job.cwd
+        self.root = root
         self.known = known
         self.may_read = may_read
-        self.searches_path = searches_path
+        self.searches_path = "PATH" not in job.env
         self.facts = Facts()
 
     def read(self, piece: Piece, cwd: Path | None) -> None:
@@ -92,8 +112,10 @@ class _Follower:
         pieces.append(piece)
         if "PATH=" in piece.text:
             self.searches_path = False
-        if piece.language in ("python", "node"):
-            read_python_or_js(piece, self.facts)
+        if piece.language == "python":
+            read_python(piece, self.facts)
+        elif piece.language == "node":
+            read_javascript(piece, self.facts)
         elif piece.language in ("sh", "bash"):
             known = dict(self.known)
             if piece.path:
@@ -167,17 +189,25 @@ class _Follower:
             return
         if not start.cwd and not word.value.startswith("/"):
             return
-        path = Path(os.path.normpath(Path(start.cwd or "/", word.value)))
+        written = Path(start.cwd or "/", word.value)
+        path = Path(os.path.normpath(self.starts_in / written))
         readable = self.may_read(path)
-        content = _content(path) if readable else b""
+        content = content_of(path) if readable else b""
 
         # A file in a home folder that was not loaded may well exist where the hook runs.
+        at = Obstacle("unquoted", start.spot, word, path, interpreter)
+        obstacle = None
         if start.sure and (readable or not path.is_relative_to(self.known["HOME"])):
             variable = word.unquoted.strip("${}").partition(":")[0]
-            splits = " " in self.known.get(variable, "")
-            at = Obstacle("unquoted", start.spot, word, path, interpreter)
-            if obstacle := _obstacle(at, content, splits):
-                self.facts.obstacles.append(obstacle)
+            obstacle = _obstacle(at, content, splits=" " in self.known.get(variable, ""))
+        if obstacle and obstacle.kind == "missing" and (copy := self.copy_of(word)):
+            obstacle = obstacle._replace(copy=copy)
+            path, readable, content = copy, True, content_of(copy)
+        if obstacle:
+            self.facts.obstacles.append(obstacle)
+        # In a script, a branch or a function may well run after a `cd` that stands below it.
+        if not written.is_absolute() and (start.sure or start.spot.piece.path is None):
+            self.facts.obstacles.append(at._replace(kind="relative"))
 
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         language = interpreter or _language_of_script(text, start.spot.piece.language)
@@ -197,7 +227,45 @@ class _Follower:
                 gives_answer=start.gives_answer,
                 has_arguments=len(start.words) > 1,
             )
+            if start.sure and (kind := self.wrong_module_kind(piece, path, start)):
+                self.facts.obstacles.append(at._replace(kind=kind, path=path))
             self.read(piece, start.cwd)
+
+    def copy_of(self, word: Word) -> Path | None:
+        """The policy's own file that a path from another machine ends with."""
+        written = word.source.strip("\"'")
+        if not re.match(_ABSOLUTE_PATH, written):
+            return None
+        parts = [part for part in re.split(r"[/\\]", written.replace('"', "")) if part]
+        for index in range(1, len(parts)):
+            path = self.root.joinpath(*parts[index:])
+            if self.may_read(path) and os.path.isfile(path):
+                return path
+        return None
+
+    def wrong_module_kind(self, piece: Piece, path: Path, start: Start) -> ObstacleKind | None:
+        """What Node takes a script for, if its code is of the other kind."""
+        runner = start.spot.line + piece.text.partition("\n")[0]
+        if piece.language != "node" or re.search(_TAKES_BOTH_KINDS, runner):
+            return None
+        kind = self.module_kind(path)
+        if kind == "module" and uses_require(piece):
+            return "module"
+        if kind == "commonjs" and uses_import(piece):
+            return "commonjs"
+        return None
+
+    def module_kind(self, path: Path) -> object:
+        """By its suffix, or else by the nearest package.json."""
+        if path.suffix in _MODULE_KINDS:
+            return _MODULE_KINDS[path.suffix]
+        for folder in path.parents:
+            manifest = folder / "package.json"
+            if not self.may_read(manifest):
+                break
+            if text := content_of(manifest).decode("utf-8-sig", errors="replace"):
+                return (json_object(text) or {}).get("type")
+        return None
 
 
 def _without_wrappers(words: tuple[Word, ...]) -> tuple[Word, ...]:
@@ -267,7 +335,7 @@ def _shebang(text: str) -> list[str]:
     return [word for word in line.split() if not word.startswith("-")]
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     try:
         if not path.is_file():
             return b""

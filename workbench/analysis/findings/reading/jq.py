@@ -53,6 +53,12 @@ def jq_paths(program: str) -> list[FieldPath]:
     return [tuple(re.findall(r"\w+", path)) for path in paths]
 
 
+def jq_parsed_paths(program: str) -> list[FieldPath]:
+    """The path that a filter begins by parsing as JSON text, if it does."""
+    found = re.match(rf"[\s(]*({_PATH})\s*\|\s*fromjson\b(?!\?)", program)
+    return jq_paths(found[1]) if found else []
+
+
 def jq_printed(program: str) -> str:
     """What a filter prints, if it is one object."""
     return as_json(object_of(program.strip().replace("\\(", UNKNOWN + "("))) + "\n"

@@ -1,4 +1,4 @@
-"""String and object literals of Python, JavaScript and jq."""
+"""String and object literals of JavaScript and jq."""
 
 import json
 import re
@@ -7,18 +7,15 @@ from typing import Any
 from workbench.analysis.findings.reading.facts import UNKNOWN
 
 STRING = (
-    r'(?:"""[\s\S]*?"""'
-    r"|'''[\s\S]*?'''"
-    r'|"(?:[^"\\\n]|\\.)*"'
+    r'(?:"(?:[^"\\\n]|\\.)*"'
     r"|'(?:[^'\\\n]|\\.)*'"
     r"|`(?:[^`\\]|\\.)*`)"
 )
 _STRING_OR_PUNCTUATION = STRING + r"|[(\[{}\]),]"
 _KEY_AND_VALUE = r"""(?s)["']?(\w+)["']?\s*(?::\s*(.+))?"""
-_F_STRING_FIELD = r"(?<!\{)\{[^{}]+\}"
 _TEMPLATE_FIELD = r"\$\{[^}]*\}"
 _FREE_TEXT_KEY = "(?i)reason|message|context|command"
-_CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
+_CONSTANTS = {"true": True, "false": False, "null": None}
 _ESCAPES = {"n": "\n", "t": "\t"}
 _LONGEST_BRACKET = 20_000
 
@@ -43,15 +40,11 @@ def split_items(text: str, start: int) -> tuple[list[str], int]:
 
 def string_of(source: str) -> str | None:
     """The text of an expression that begins with a string, with `UNKNOWN` for computed parts."""
-    found = re.match(rf"([fr]?)({STRING})", source)
+    found = re.match(STRING, source)
     if not found:
         return None
-    prefix, literal = found.groups()
-    quotes = 3 if literal.startswith(('"""', "'''")) else 1
-    text = literal[quotes:-quotes]
+    text = found[0][1:-1]
     text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
-    if prefix == "f":
-        text = re.sub(_F_STRING_FIELD, UNKNOWN, text).replace("{{", "{").replace("}}", "}")
     text = re.sub(_TEMPLATE_FIELD, UNKNOWN, text)
     if found.end() < len(source):
         text += UNKNOWN

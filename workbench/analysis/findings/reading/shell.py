@@ -5,20 +5,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from workbench.analysis.findings.reading.bashisms import bashism
 from workbench.analysis.findings.reading.facts import (
     UNKNOWN,
-    Bashism,
     Facts,
     FieldRead,
     Output,
     Piece,
     Spot,
     Start,
+    Unportable,
     Unread,
     VariableUse,
 )
-from workbench.analysis.findings.reading.jq import jq_call, jq_paths, jq_printed
+from workbench.analysis.findings.reading.jq import jq_call, jq_parsed_paths, jq_paths, jq_printed
 from workbench.analysis.findings.reading.shell_words import (
     VARIABLE_NODES,
     echoed,
@@ -27,6 +26,7 @@ from workbench.analysis.findings.reading.shell_words import (
     printed_line,
     word_text,
 )
+from workbench.analysis.findings.reading.unportable import bashism, not_on_macos
 from workbench.formats.shell import parse, text_of, walk
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ class _Place(NamedTuple):
         optional: Its failure is handled, as by `||`.
         nested: In a subshell, which `exit` leaves.
         on_match: It runs when a pattern has matched.
+        otherwise: It has no condition of its own.
         redirects: Those that the grammar hangs on a statement around it.
     """
 
@@ -74,6 +75,7 @@ class _Place(NamedTuple):
     nested: bool = False
     in_function: bool = False
     on_match: bool = False
+    otherwise: bool = True
     redirects: tuple["Node", ...] = ()
 
 
@@ -120,7 +122,9 @@ class _Reader:
     def note(self, node: "Node") -> None:
         """What holds of a node wherever it stands."""
         if self.piece.language == "sh" and (found := bashism(node)):
-            self.facts.bashisms.append(Bashism(self.spot(node), *found))
+            self.facts.bashisms.append(Unportable(self.spot(node), *found))
+        if found := not_on_macos(node, self.piece):
+            self.facts.not_on_macos.append(Unportable(self.spot(node), *found))
         if node.type in ("variable_assignment", "for_statement", "declaration_command"):
             names = [text_of(child) for child in node.children if child.type == "variable_name"]
             # `X=${X:-default}` still expects X from outside.
@@ -163,12 +167,16 @@ class _Reader:
             return place._replace(stdout="", nested=True, last=False)
         if node.type == "function_definition":
             self.functions.add(text_of(node.named_children[0]))
-            return place._replace(stdin="", sure=False, last=False, in_function=True)
+            return place._replace(
+                stdin="", sure=False, last=False, in_function=True, otherwise=False
+            )
         if node.type == "while_statement":
             self.facts.reads_stdin |= place.stdin == "payload"
             return place._replace(stdin="", sure=False, last=False)
         if node.type in _BRANCHES:
-            return place._replace(sure=False, on_match=_branches_on_match(node))
+            otherwise = node.type == "else_clause" or text_of(node).startswith("*)")
+            on_match = _branches_on_match(node)
+            return place._replace(sure=False, on_match=on_match, otherwise=otherwise)
         return place._replace(nested=place.nested or node.type == "subshell")
 
     def chain(self, node: "Node", parts: list["Node"], place: _Place) -> None:
@@ -183,7 +191,8 @@ class _Reader:
         optional = place.optional or handles_failure
         self.visit(left, place._replace(last=False, optional=optional, redirects=()))
         on_match = is_and and _is_match(text_of(left))
-        self.visit(right, place._replace(sure=place.sure and prepares, on_match=on_match))
+        sure = place.sure and prepares
+        self.visit(right, place._replace(sure=sure, on_match=on_match, otherwise=not is_and))
 
     def pipeline(self, parts: list["Node"], place: _Place) -> None:
         for part in parts[:-1]:
@@ -267,6 +276,8 @@ class _Reader:
             self.prints(node, end, place, UNKNOWN)
         elif program == "jq":
             self.jq(node, end, place, words)
+        elif program == "grep" and sum(not word.startswith("-") for word in words) <= 1:
+            self.facts.reads_stdin |= place.stdin == "payload"
         elif program == "printf":  # printf -v NAME
             self.facts.assigned.update(words)
         elif program in ("read", "mapfile", "readarray", "getopts"):
@@ -309,6 +320,9 @@ class _Reader:
         program, reads_stdin = jq_call(words)
         if reads_stdin and place.stdin:
             self.facts.reads += [FieldRead(path, self.spot(node)) for path in jq_paths(program)]
+            self.facts.parsed_fields += [
+                FieldRead(path, self.spot(node)) for path in jq_parsed_paths(program)
+            ]
             if place.stdin == "payload" and self.stdin_used_up:
                 self.facts.stdin_rereads.append(self.spot(node))
             self.takes_stdin(place)
@@ -331,7 +345,9 @@ class _Reader:
     def add_output(self, node: "Node", end: int, place: _Place, output: Output) -> None:
         gap = self.bytes[self.end_of_output : node.start_byte]
         joined = bool(self.outputs) and not gap.replace(b"&&", b"").strip(b"; \t\n\\")
-        output = output._replace(joined=joined, sure=place.sure, on_match=place.on_match)
+        output = output._replace(
+            joined=joined, sure=place.sure, on_match=place.on_match, otherwise=place.otherwise
+        )
         self.outputs.append(output)
         self.end_of_output = end
 

@@ -21,10 +21,23 @@ from workbench.analysis.findings.rules.from_runs import (
     rewrite_escapes_rule,
     rewrite_is_invalid,
 )
+from workbench.analysis.findings.rules.handlers import (
+    answer_a_model_cannot_give,
+    header_variable_not_allowed,
+)
+from workbench.analysis.findings.rules.heredoc import payload_goes_to_last_command
+from workbench.analysis.findings.rules.inputs import (
+    json_cut_by_pattern,
+    patch_read_as_command,
+    transcript_misread,
+    value_parsed_twice,
+)
 from workbench.analysis.findings.rules.matchers import bad_matcher, wrong_tool_name_in_code
+from workbench.analysis.findings.rules.plugins import name_without_prefix
 from workbench.analysis.findings.rules.portability import (
     bare_powershell_variable,
     bash_syntax_in_sh,
+    fails_on_macos,
 )
 from workbench.analysis.findings.rules.settings import (
     duplicate_keys,
@@ -36,8 +49,22 @@ from workbench.analysis.findings.rules.settings import (
 from workbench.analysis.findings.rules.starting import cannot_start
 from workbench.analysis.findings.rules.static_exits import ignored_ending, masked_exit_code
 from workbench.analysis.findings.rules.stop_loops import blocked_many_stops, may_block_every_stop
+from workbench.analysis.findings.rules.traps import (
+    allow_skipped_a_prompt,
+    allows_by_default,
+    asked_git_in_old_folder,
+    blocked_without_reason,
+    filter_did_not_match,
+    may_block_without_reason,
+    rewrite_lost,
+    trusts_its_filter,
+)
 from workbench.analysis.findings.rules.unread import code_not_read
-from workbench.analysis.findings.rules.variables import unfilled_template, unset_variable
+from workbench.analysis.findings.rules.variables import (
+    exported_by_another_hook,
+    unfilled_template,
+    unset_variable,
+)
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.stages import HookRun
@@ -59,22 +86,35 @@ HOOK_RULES: tuple[HookRule, ...] = (
     unsupported_handler_type,
     bad_matcher,
     if_never_matches,
+    name_without_prefix,
     wrong_timeout_unit,
+    answer_a_model_cannot_give,
+    header_variable_not_allowed,
 )
 
 # For each command hook, from its code.
 COMMAND_RULES: tuple[HookRule, ...] = (
     cannot_start,
+    payload_goes_to_last_command,
     bash_syntax_in_sh,
+    fails_on_macos,
     bare_powershell_variable,
     unset_variable,
+    exported_by_another_hook,
     unfilled_template,
     stdin_read_twice,
     missing_field,
     wrong_tool_name_in_code,
+    json_cut_by_pattern,
+    value_parsed_twice,
+    transcript_misread,
+    patch_read_as_command,
     ignored_ending,
     masked_exit_code,
     may_block_every_stop,
+    allows_by_default,
+    trusts_its_filter,
+    may_block_without_reason,
     code_not_read,
 )
 
@@ -84,6 +124,11 @@ RUN_RULES: tuple[RunRule, ...] = (
     rewrite_is_invalid,
     context_cut_short,
     rewrite_escapes_rule,
+    rewrite_lost,
+    allow_skipped_a_prompt,
+    filter_did_not_match,
+    blocked_without_reason,
+    asked_git_in_old_folder,
 )
 
 # For each hook that can block a stop, with all of its runs in order.

@@ -1,9 +1,11 @@
 """Tells a hook that crashed from one that answered, and says what came of the crash."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from workbench.analysis.findings.hook_context import BLOCKING_EXIT, HookContext
+from workbench.analysis.findings.rules.starting import anchoring_fix
 from workbench.analysis.findings.wording import advice, fail_closed, quote, use_another_event
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Question, Result
@@ -36,6 +38,18 @@ _PROGRAMMING_ERROR = (
     r"|.*\d: \[: (?:missing|too many|.*operator)).*"
 )
 _BASH_ONLY = r"\d: (?:\[\[|source|declare|function|shopt|mapfile|let): not found"
+_NO_SUCH_FILE = r"(?im)^.*(?:no such file|not found|cannot (?:open|find module)|ENOENT).*"
+_BROKEN_CODE = (
+    r"(?:Syntax|Indentation|Name|Reference|Import)Error|(?i:syntax error|bad substitution)"
+    r"|unbound variable|parameter not set|is not defined"
+)
+_CAUSES_OF_CRASHES = (
+    "handler-cannot-start",
+    "unset-variable",
+    "no-such-field",
+    "value-parsed-twice",
+    "transcript-misread",
+)
 
 _CANNOT_EXECUTE = (126, 127)
 _SUCCESS = (0, 200)  # an exit code, or an HTTP status
@@ -101,19 +115,24 @@ def crash_findings(
     not_started = (
         "could not start" in (result.status, run.fate) or result.exit_code in _CANNOT_EXECUTE
     )
+    cause = _cause(context, run, result)
+    not_started |= cause is not None and cause.code == "handler-cannot-start"
     if re.search(_BASH_ONLY, _stderr(result)):
         yield _needs_bash(context, how, where)
     elif not_started or lacks_something:
         message = f"It could not start ({how})."
-        if not blocked:
+        if not blocked and not cause:
             message = f"It could not start ({how}); {context.goes_ahead}."
-        fix = "Install what it needs, or correct the path." if is_command else "Start its server."
+        fix = "Install the program or module that it names." if is_command else "Start its server."
+        if cause:
+            message = f"{message} {cause.message}"
+            fix = cause.fix
         yield context.finding("handler-cannot-start", "error", message, fix, where)
 
     script_is_missing = any(obstacle.kind == "missing" for obstacle in context.facts.obstacles)
     if blocked:
         message = f"It blocked {event.prevents} because it broke, not because it decided to: {how}."
-        fix = "Fix that; until then it blocks good and bad alike."
+        fix = cause.fix if cause else "Fix that; until then it blocks good and bad alike."
         yield context.finding("accidental-block", "error", message, fix, where)
     elif not is_command and result.stdout.strip() and result.exit_code in _SUCCESS:
         message = f"{context.title} discards its answer ({how}), so {context.goes_ahead}."
@@ -125,9 +144,47 @@ def crash_findings(
     elif not not_started and not script_is_missing:
         failed = "It failed" if lacks_something else f"It failed ({how})"
         message = f"{failed}. A failure does not block, so {context.goes_ahead}."
-        fix = fail_closed(context, "Fix the failure.")
+        if run.after_failure != HookRun.after_failure:
+            message = f"{failed}. {run.after_failure}"
+        fix = cause.fix if cause else "Fix the failure."
+        # A hook that fails on every call would then block every call.
+        if not (cause or lacks_something or _always_crashes(context, run, result, where)):
+            fix = fail_closed(context, fix)
         severity: Severity = "error" if event.prevents else "warning"
         yield context.finding("exit-code-does-not-block", severity, message, fix, where)
+
+
+def _cause(context: HookContext, run: HookRun, result: Result) -> Finding | None:
+    """What reading has found that explains this crash."""
+    for finding in context.findings:
+        if finding.severity == "error" and finding.code in _CAUSES_OF_CRASHES:
+            return finding
+    if not isinstance(run.job, Command) or run.job.cwd == context.loaded.setup.project:
+        return None
+    complaints = re.findall(_NO_SUCH_FILE, f"{_stderr(result)}\n{result.detail}")
+    for obstacle in context.facts.obstacles:
+        named = any(obstacle.path.name in line for line in complaints)
+        if obstacle.kind == "relative" and named and os.path.isfile(obstacle.path):
+            message = (
+                f"The path {quote(obstacle.word.source)} is relative, and after a `cd` "
+                f"the hook ran in {quote(os.path.basename(run.job.cwd))}."
+            )
+            fix = anchoring_fix(context, obstacle)
+            return context.finding("handler-cannot-start", "error", message, fix)
+    return None
+
+
+def _always_crashes(context: HookContext, run: HookRun, result: Result, where: Where) -> bool:
+    """The crash does not depend on the call."""
+    if not isinstance(run.job, Command):
+        return False
+    if re.search(_BROKEN_CODE, _stderr(result)) or not context.facts.reads_stdin:
+        return True
+    for piece in context.facts.pieces:
+        if piece.path and where.line and where.file == context.label(piece.path):
+            lines = piece.text.split("\n")[where.line - 1 : where.line]
+            return "".join(lines).startswith(("raise ", "throw "))  # in no branch
+    return False
 
 
 def unnoticed_failure(context: HookContext, result: Result) -> Finding | None:

@@ -101,7 +101,7 @@ def _no_such_field(
     keys = meant[index : len(meant) - keys_after]
     right = quote(".".join(meant[: index + len(keys)] or meant))
     fix = f"Read {right}."
-    if line := _with_keys(read.spot, read.path[index], keys):
+    if line := _with_keys(context, read.spot, read.path[index], keys):
         fix = f"Read {right}:\n{line}"
     return context.finding("no-such-field", "error", message, fix, read.spot)
 
@@ -118,15 +118,16 @@ def _fields_in(payload: Payload, parent: FieldPath) -> list[str]:
     return []
 
 
-def _with_keys(spot: Spot, wrong: str, keys: FieldPath) -> str:
+def _with_keys(context: HookContext, spot: Spot, wrong: str, keys: FieldPath) -> str:
     """The line with `keys` in place of a wrong key, in the same notation; empty if unsure."""
     if subscript := re.search(rf"""\[(["']){wrong}\1\]""", spot.line):
         subscripts = [subscript[0].replace(wrong, key) for key in keys]
-        return corrected(spot, subscript[0], "".join(subscripts))
+        return corrected(context, spot, subscript[0], "".join(subscripts))
     argument = re.search(rf"""(?<=\.get\()(["']){wrong}\1""", spot.line)
     if argument and keys:
         arguments = [argument[0].replace(wrong, key) for key in keys]
-        return corrected(spot, argument[0], ", {}).get(".join(arguments))
-    if f".{wrong}" in spot.line:
-        return corrected(spot, f".{wrong}", "".join(f".{key}" for key in keys))
+        return corrected(context, spot, argument[0], ", {}).get(".join(arguments))
+    if dotted := re.search(rf"[\w.]*\.{wrong}\b", spot.line):
+        right = dotted[0].removesuffix(f".{wrong}") + "".join(f".{key}" for key in keys)
+        return corrected(context, spot, dotted[0], right)
     return ""

@@ -10,12 +10,19 @@ from workbench.analysis.findings.rules.crashes import (
     how_it_crashed,
     unnoticed_failure,
 )
+from workbench.analysis.findings.rules.intents import (
+    gives_advice,
+    intents_in,
+    refuses,
+    reports_trouble,
+)
 from workbench.analysis.findings.rules.outcomes import Outcome, judge
 from workbench.analysis.findings.wording import fail_closed, quote
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import Command, Question, Result
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Trace
+from workbench.formats.json_text import json_object
 
 _NEVER_CUT = 4000
 """No runtime cuts a context that is shorter."""
@@ -24,6 +31,8 @@ _ECHO_AND_EXIT_2 = r"""echo ["']?([^"'$\n]{4,}?)["']? >&2[;&\s]+exit 2"""
 # Texts up to these lengths are found in others by chance.
 _SHORT_ECHO = 8
 _SHORT_LITERAL = 3
+
+_LONGEST_LOG_LINE = 120
 
 
 def failed_or_ignored(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
@@ -39,10 +48,16 @@ def failed_or_ignored(context: HookContext, run: HookRun, trace: Trace) -> Itera
         failure = unnoticed_failure(context, result)
         if failure:
             yield failure
-        for finding in _answered(context, run, result):
+        for finding in _answered(context, run, result, trace):
             # After a failure, milder findings would only be about its error message.
-            if not failure or finding.severity == "error":
+            if finding.severity == "error" or not (
+                failure or _is_about_a_known_error(context, finding)
+            ):
                 yield finding
+
+
+def _is_about_a_known_error(context: HookContext, finding: Finding) -> bool:
+    return finding.severity == "note" and any(each.severity == "error" for each in context.findings)
 
 
 def rewrite_is_invalid(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
@@ -114,12 +129,16 @@ def _timed_out(context: HookContext, run: HookRun) -> Finding:
     return context.finding("timed-out", "error", message, fail_closed(context, fix), where)
 
 
-def _answered(context: HookContext, run: HookRun, result: Result) -> Iterator[Finding]:
+def _answered(
+    context: HookContext, run: HookRun, result: Result, trace: Trace
+) -> Iterator[Finding]:
     code = 0
     if isinstance(run.job, Command):
         code = result.exit_code or 0
     stdout = _unless_echoed(run, result.stdout)
     stderr = _unless_echoed(run, result.stderr)
+    if not code and not run.answer.decision and not run.answer.effects:
+        stdout, stderr = (_unless_logged(context, text, trace) for text in (stdout, stderr))
     outcome = Outcome(context, stdout, stderr, code, run.answer)
     if run.answer.failure and run.answer.decision == "block" and not code:
         yield from crash_findings(context, run, result, run.answer.failure.rstrip("."))
@@ -133,9 +152,24 @@ def _answered(context: HookContext, run: HookRun, result: Result) -> Iterator[Fi
 
 def _unless_echoed(run: HookRun, text: str) -> str:
     """The text; or nothing if it only repeats the payload or a part of it, as loggers do."""
-    if run.stdin and len(text) > _SHORT_ECHO and text.strip() in run.stdin:
+    if not run.stdin or not text:
+        return text
+    if len(text) > _SHORT_ECHO and text.strip() in run.stdin:
+        return ""
+    printed = json_object(text)
+    payload = json_object(run.stdin) or {}
+    if printed and (printed == payload or printed in payload.values()):
         return ""
     return text
+
+
+def _unless_logged(context: HookContext, text: str, trace: Trace) -> str:
+    """The text; or nothing if it quotes the call, and its other words neither refuse nor advise."""
+    if not context.event.on_tools or not trace.subject or trace.subject not in text:
+        return text
+    own = text.replace(trace.subject, "")
+    has_a_point = refuses(own) or gives_advice(own) or intents_in(own) or reports_trouble(own)
+    return text if has_a_point or len(own) > _LONGEST_LOG_LINE else ""
 
 
 def _ends_on_a_test(context: HookContext) -> bool:

@@ -38,6 +38,13 @@ _LOG_LINE = (
     r"|skip|start|end|complete|success|saw|got|allow|pass|clean|check|tool|no(?:thing)?)"
 )
 _PROBLEM = r"(?i)\b(?:tests?|lint|build|checks?) (?:failed|errors)"
+_TROUBLE = r"(?i)error|fail|problem|issue|violat|missing"
+# A tag, a time, `key=value`, a logger's word, or a report of what was done.
+_RECORD = (
+    r"(?i)^\W*\[|\d\d:\d\d|\d{4}-\d\d-\d\d|\w=\S|\b(?:debug|info|log(?:ged|ging)?|trace|audit)\b"
+    r"|^\W*(?:ran|running|done|ok|(?:re)?formatt\w+|saved|recorded|checked|edited|executed)\b"
+    r"|\bhook (?:ran|fired|called|triggered)|\bunchanged\b"
+)
 _ORDERS = (
     r"(?i)^\W*(?:(?:claude|assistant|agent), |(?:please |always |never )?(?:use|run|fix) )"
     r"|\byou must\b"
@@ -90,6 +97,16 @@ def claims_a_block(text: str) -> bool:
 def is_news(text: str) -> bool:
     """Whether a text is news for a reader, and not a line of a log."""
     return bool(re.search(_PROBLEM, text[:_OPENING])) or not re.search(_LOG_LINE, text[:_OPENING])
+
+
+def is_log(text: str) -> bool:
+    """Whether a text only records what happened: it advises nothing, and reports no problem."""
+    has_a_point = gives_advice(text) or refuses(text) or reports_trouble(text)
+    return bool(re.search(_RECORD, text[:_OPENING])) and not has_a_point
+
+
+def reports_trouble(text: str) -> bool:
+    return bool(re.search(_TROUBLE, text[:_OPENING]))
 
 
 def gives_orders(text: str) -> bool:

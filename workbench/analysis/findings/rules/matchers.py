@@ -31,9 +31,13 @@ _MCP_SERVER_AND_TOOL = r"(?i)mcp[_:]+([^\W_][a-z\d-]*)[_:]+(\w*(?:\.\*)?)"
 _INNERMOST_GROUP = r"(?<!\\)\((\?(?::|P?<\w+>|<?[=!]|[a-z]+))?([^()]*)\)"
 
 # In a hook's code
-_NAME_TEST = r"""(?i)(?:tool|name)[^\n=;&|]{0,20} [=!]{1,3} ["'](\w+)["']"""
-_QUOTED_WORD = r"""["'|\s](\w+)["'|)]"""
-_LOOSE_COMPARISON = r"(?i)lower|upper|nocase|mcp"
+_NAME_TEST = (
+    r"""(?i)(?:tool|name)[^\n=;&|]{0,20} (?:[=!]{1,3} ["'](\w+)["']"""  # tool == "Bash"
+    r"""|(?:not )?in [(\[{]((?:["']\w+["'],? ?)+)[)\]}]"""  # tool in ("Edit", "Write")
+    r"""|in\s+((?:"?\w+"?\|?)+)\))"""  # case $tool in Edit|Write)
+)
+_QUOTED_WORD = r"""(?<=["'|\s(])(\w+)(?=["'|)])"""
+_IGNORES_CASE = r"(?i)lower|upper|nocase"
 
 
 def bad_matcher(context: HookContext) -> Iterator[Finding]:
@@ -59,28 +63,37 @@ def bad_matcher(context: HookContext) -> Iterator[Finding]:
                 f"whatever {quote(matcher)} says."
             )
             fix = "Remove the matcher."
-            yield context.finding("matcher-ignored", "note", message, fix, _where(context))
+            yield context.finding("matcher-ignored", "note", message, fix, matcher_place(context))
     except WorkbenchError as error:
         yield _never_matches(context, str(error), "Simplify the pattern.", "warning")
 
 
 def wrong_tool_name_in_code(context: HookContext) -> Iterator[Finding]:
-    """Its code picks tools by name, as a matcher would, and names none of this runtime's."""
+    """Its code looks for a tool under another name, and never under the one that it is sent."""
     facts = context.facts
     reads = [read for read in facts.reads if read.path == (context.event.subject,)]
-    if not context.event.on_tools or not reads or re.search(_LOOSE_COMPARISON, facts.text):
+    if not context.event.on_tools or not reads or "mcp" in facts.text.lower():
         return
-    if _tool_names(context) & set(re.findall(_QUOTED_WORD, facts.text)):
-        return
+    ignores_case = re.search(_IGNORES_CASE, facts.text)
+    mentioned = set(re.findall(_QUOTED_WORD, facts.text))
+    selected = seen_names(selected_tools(context))
     piece = reads[0].spot.piece
     for test in re.finditer(_NAME_TEST, piece.text):
-        if tool := _tool_meant(context, test[1], loosely=False):
-            spot = Spot.at(piece, test.start())
+        names = re.findall(r"\w+", test[1] or test[2] or test[3])
+        for name in names:
+            tool = _tool_meant(context, name, loosely=False)
+            if not tool or tool in mentioned or tool not in selected:
+                continue
+            if ignores_case and tool.lower() in map(str.lower, mentioned):
+                continue
+            spot = Spot.at(piece, test.end() - 1)
             message = (
-                f"Its code looks for the tool {quote(test[1])}, "
+                f"Its code looks for the tool {quote(name)}, "
                 f"but {context.title} calls that one {quote(tool)}."
             )
-            fix = f"Change it to:\n{corrected(spot, test[1], tool)}"
+            written = re.search(rf"\W?\b{name}\b\W?", spot.line)
+            old = written[0] if written else name
+            fix = f"Change it to:\n{corrected(context, spot, old, old.replace(name, tool))}"
             yield context.finding("matcher-never-matches", "warning", message, fix, spot)
             return
 
@@ -200,7 +213,9 @@ def _dead_alternatives(context: HookContext, matcher: str, missed: set[str]) -> 
                 f"In its matcher, {quote(part)} selects nothing, so the hook never runs for {tool}."
             )
             fix = _change_to(matcher.replace(part, tool))
-            yield context.finding("matcher-never-matches", "warning", message, fix, _where(context))
+            yield context.finding(
+                "matcher-never-matches", "warning", message, fix, matcher_place(context)
+            )
 
 
 def _bad_mcp_matcher(context: HookContext, matcher: str, prefix: str) -> Finding:
@@ -314,7 +329,7 @@ def _never_matches(
 ) -> Finding:
     matcher = quote(context.hook.matcher)
     message = f"Its matcher {matcher} selects nothing, so the hook never runs. {why}"
-    return context.finding("matcher-never-matches", severity, message, fix, _where(context))
+    return context.finding("matcher-never-matches", severity, message, fix, matcher_place(context))
 
 
 def _glob_as_regex(matcher: str) -> str:
@@ -325,7 +340,7 @@ def _change_to(matcher: str) -> str:
     return f'Change it to:\n"matcher": {json.dumps(matcher)}'
 
 
-def _where(context: HookContext) -> Where:
+def matcher_place(context: HookContext) -> Where:
     """The matcher's line: in the handler itself, or in the group around it."""
     hook = context.hook
     owner = hook.pointer if "matcher" in hook.fields else hook.pointer[:-2]

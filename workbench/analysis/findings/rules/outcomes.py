@@ -15,6 +15,7 @@ from workbench.analysis.findings.rules.intents import (
     gives_advice,
     gives_orders,
     intents_in,
+    is_log,
     is_news,
     refuses,
 )
@@ -135,6 +136,13 @@ def _in_background(outcome: Outcome, means_to_block: bool) -> Iterator[Finding]:
         fix = f'Remove `"{key}": true` from the handler.'
         where = context.hook.where_of(key)
         yield context.finding("cannot-block-here", "error", message, fix, where)
+    elif lost := [each for each in outcome.intents if each in ("rewrite", "allow")]:
+        if context.event.prevents and lost[0] in context.event.says:
+            message = f"It means {_MEANS[lost[0]]}, but nothing waits for a background hook."
+            fix = f'Remove `"{key}": true` from the handler.'
+            yield context.finding(
+                "output-ignored", "error", message, fix, context.hook.where_of(key)
+            )
     elif not answer.effects and "{" not in stdout and _is_for_the_model(context, stdout):
         yield _model_never_sees(outcome, stdout, "stdout", "warning")
 
@@ -354,7 +362,7 @@ def _how_to_block(outcome: Outcome) -> str:
         # The reason is on stderr already, so only the number has to change.
         written = re.search(rf"(?i)(exit\w*\W+){outcome.code}\b", spot.line)
         if written:
-            line = corrected(spot, written[0], f"{written[1]}{BLOCKING_EXIT}")
+            line = corrected(context, spot, written[0], f"{written[1]}{BLOCKING_EXIT}")
     return f"Exit {BLOCKING_EXIT} blocks, with the reason on stderr:\n{line}"
 
 
@@ -383,7 +391,9 @@ def _no_effect(outcome: Outcome) -> Iterator[Finding]:
             "output-ignored", "error", message, advice(context, _TO_BLOCK, "block")
         )
     elif printed and printed != UNKNOWN and not printed.startswith(("{", "[{")):
-        yield _model_never_sees(outcome, printed, "stdout", "warning")
+        yield _model_never_sees(
+            outcome, printed, "stdout", "note" if is_log(printed) else "warning"
+        )
     elif field and not outcome.intents:
         is_first_key = field.start() <= len("{ ")
         if is_first_key or gives_advice(field[2]):

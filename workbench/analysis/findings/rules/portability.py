@@ -1,4 +1,4 @@
-"""Rules for code that is written for one shell and runs under another."""
+"""Rules for code that is written for one shell or system and runs under another."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,9 @@ from workbench.analysis.findings.hook_context import HookContext
 from workbench.analysis.findings.reading.facts import Spot
 from workbench.analysis.findings.wording import corrected, quote
 from workbench.engine.findings import Finding
+
+_ALWAYS_ON_LINUX = ("gemini-api",)  # its hooks run in Google's sandbox
+_KNOWS_ITS_SYSTEM = r"BASH_VERSI|OSTYPE|\buname\b|\A#!.*(?:zsh|/homebrew/|/usr/local/)"
 
 
 def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
@@ -29,6 +32,22 @@ def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
         yield context.finding("shell-not-portable", "warning", message, fix, found[0].spot)
 
 
+def fails_on_macos(context: HookContext) -> Iterator[Finding]:
+    if context.runtime.name in _ALWAYS_ON_LINUX:
+        return
+    for piece in context.facts.pieces:
+        found = [form for form in context.facts.not_on_macos if form.spot.piece is piece]
+        if not found or re.search(_KNOWS_ITS_SYSTEM, piece.text):
+            continue
+        forms = {form.syntax: form.portable for form in found}
+        message = (
+            f"It uses {', '.join(map(quote, forms))}, which fails on macOS: "
+            "that comes with bash 3.2, and with BSD's programs and not GNU's."
+        )
+        fix = f"Use {', '.join(map(quote, forms.values()))} instead."
+        yield context.finding("shell-not-portable", "warning", message, fix, found[0].spot)
+
+
 def bare_powershell_variable(context: HookContext) -> Iterator[Finding]:
     for piece in context.facts.pieces:
         if piece.language != "powershell":
@@ -40,5 +59,5 @@ def bare_powershell_variable(context: HookContext) -> Iterator[Finding]:
                     f"In PowerShell `${name}` is a script variable, and null. "
                     "It is not the environment variable."
                 )
-                fix = "Read the environment:\n" + corrected(spot, use[0], f"$env:{name}")
+                fix = "Read the environment:\n" + corrected(context, spot, use[0], f"$env:{name}")
                 yield context.finding("shell-not-portable", "error", message, fix, spot)

@@ -1,16 +1,22 @@
 """Rules that need only the settings: a hook's type, `if` and timeout, and hooks that are lost."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from workbench import limits, runtimes
 from workbench.analysis.findings.hook_context import HookContext, Watch
-from workbench.analysis.findings.wording import quote
+from workbench.analysis.findings.wording import quote, setting
 from workbench.engine.findings import Finding, Where
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Source
-from workbench.formats.json_text import Pointer
+from workbench.errors import nearest
+from workbench.formats.json_text import Pointer, json_object, without_comments
+from workbench.workspace.policy import read_source
+
+_TOML_TABLE = r"(?m)^\s*\[+(\w+)\.(\w+)"
 
 
 def unsupported_handler_type(context: HookContext) -> Iterator[Finding]:
@@ -34,7 +40,7 @@ def if_never_matches(context: HookContext) -> Iterator[Finding]:
     # The runtime gives either a sentence or the corrected filter.
     fix = problem.fix
     if not fix.endswith(".") and ": " not in fix:
-        fix = f'Change it to:\n"if": "{fix}"'
+        fix = f"Change it to:\n{setting('if', fix)}"
     yield context.finding("if-never-matches", "error", message, fix, hook.where_of("if"))
 
 
@@ -71,6 +77,54 @@ def _looks_like_milliseconds(timeout: float) -> bool:
 def _looks_like_seconds(timeout: float) -> bool:
     """Up to five minutes, or exactly ten."""
     return 0 < timeout <= 300 or timeout == 600
+
+
+def softened_by_a_twin(finding: Finding, loaded: LoadedPolicy) -> Finding:
+    """A loader's finding; only a note for a dead rule whose corrected form is there too."""
+    if finding.code != "rule-never-matches":
+        return finding
+    for twin in loaded.settings.rules:
+        as_strong = twin.behavior == "deny" or finding.message.startswith(f"The {twin.behavior} ")
+        if twin.text == finding.fix and as_strong and not twin.unloaded:
+            message = f"{finding.message} {quote(twin.text)} ({twin.where}) already does its job."
+            return finding._replace(severity="note", message=message, fix="Remove it.")
+    return finding
+
+
+def misspelt_keys(loaded: LoadedPolicy) -> Iterator[Finding]:
+    for file in dict.fromkeys(loaded.runtime.files(loaded.setup)):
+        if file.path.suffix in (".json", ".toml") and os.path.isfile(file.path):
+            yield from misspelt_keys_in(read_source(file, loaded.setup.label(file.path)), loaded)
+
+
+def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
+    """A runtime passes over a key that it does not know, such as "Hooks", without a word."""
+    text = source.text.removeprefix("\ufeff")
+    if source.path.suffix == ".toml":
+        document = dict.fromkeys(re.findall(_TOML_TABLE, text), True)
+    else:
+        document = json_object(without_comments(text)) or {}
+    places: list[tuple[Pointer, Any, tuple[str, ...]]] = [((), document, ("hooks",))]
+    if loaded.runtime.name == "claude-code":  # the one runtime whose rules are read
+        places.append(((), document, ("permissions",)))
+        places.append((("permissions",), document.get("permissions"), ("allow", "ask", "deny")))
+    reported = [each.where for each in loaded.settings.findings if each.severity == "error"]
+    if any(where.file == source.label for where in reported):
+        return
+    for pointer, holder, known in places:
+        for key in holder if isinstance(holder, dict) else ():
+            meant = nearest(key.strip(), known, cutoff=0.8)
+            value = holder[key]
+            if meant == "hooks":  # other files that lie among the settings may have such a key
+                value = isinstance(value, dict) and value.keys() & loaded.runtime.events.keys()
+            if meant and key != meant and value:
+                message = (
+                    f"{loaded.runtime.title} does not know the key {json.dumps(key)}, "
+                    "so all that is under it is ignored."
+                )
+                fix = f'Change it to "{meant}".'
+                where = source.where((*pointer, key))
+                yield Finding("settings-ignored", "error", message, fix, where)
 
 
 def duplicate_keys(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
@@ -116,7 +170,7 @@ def _duplicates(value: Any, pointer: Pointer) -> Iterator[Pointer]:
 def hooks_of_another_runtime(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
     """The runtime finds nothing at all, in a project that has hooks for another."""
     project, runtime = loaded.setup.project, loaded.runtime
-    if _sources(loaded) or loaded.settings.findings:
+    if _sources(loaded) or any(each.severity != "note" for each in loaded.settings.findings):
         return
     own = {file.path for file in runtime.files(loaded.setup)}
     for name in runtimes.NAMES:

@@ -7,7 +7,7 @@ from workbench.analysis.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.analysis.findings.reading.facts import UNKNOWN, Output
 from workbench.analysis.findings.rules.intents import achieves, gives_advice, intents_in, refuses
 from workbench.analysis.findings.rules.outcomes import Outcome, judge
-from workbench.analysis.findings.wording import quote
+from workbench.analysis.findings.wording import command_setting, quote
 from workbench.engine.findings import Finding
 
 _MAX_ENDINGS = 200
@@ -30,6 +30,16 @@ def decoded_endings(context: HookContext) -> list[tuple[Output, Outcome]]:
         outcome = Outcome(context, ending.stdout, ending.stderr, code, answer, ending.spot)
         decoded.append((ending, outcome))
     return decoded
+
+
+def may_block(context: HookContext) -> bool:
+    """Its code has an ending that blocks, or one whose exit code or answer is computed."""
+    return any(
+        outcome.answer.decision in ("block", "ask")
+        or (ending.exits and ending.code is None)
+        or _prints_computed_line(ending)
+        for ending, outcome in decoded_endings(context)
+    )
 
 
 def ignored_ending(context: HookContext) -> Iterator[Finding]:
@@ -109,7 +119,8 @@ def masked_exit_code(context: HookContext) -> Iterator[Finding]:
         f"Its script blocks with exit 2, but {quote(tail[0])} turns that into 0, "
         f"so {context.goes_ahead}."
     )
-    fix = f"Keep the script's exit code:\n{command[: tail.start()].removesuffix(' 2>&1')}"
+    unmasked = command[: tail.start()].removesuffix(" 2>&1")
+    fix = f"Keep the script's exit code:\n{command_setting(context, unmasked)}"
     if command.endswith("&"):
         yield context.finding("cannot-block-here", "error", message, fix)
     else:

@@ -1,4 +1,4 @@
-"""Reads Python and JavaScript with regular expressions. Hooks look much the same in both."""
+"""Reads JavaScript with regular expressions."""
 
 import re
 from collections import Counter
@@ -22,48 +22,48 @@ from workbench.analysis.findings.reading.literals import (
     string_of,
 )
 
-_PYTHON_COMMENT = r"#.*"
-_JS_COMMENT = r"(?<!\\)//.*|/\*[\s\S]*?\*/"
-_FUNCTION = r"\b(?:def|function)\b ?(\w*) ?\(([^)]*)"
+_COMMENT = r"(?<!\\)//.*|/\*[\s\S]*?\*/"
+_FUNCTION = r"\bfunction\b ?(\w*) ?\(([^)]*)"
 _LISTED_NAME = r"(?:^|,)\s*(\w+)"
 
+# Kinds of module
+_COMMONJS = r"(?<![\w.])(?:require\(|module\.exports\b|__dirname\b)"
+_STAND_INS = r"createRequire|import\.meta|typeof require"
+_IMPORT = r"(?m)^\s*import\s+[\w{*\"]"
+
 # Variables
-_VARIABLE = (
-    r"(?:os\.)?\b(?:environ\.get\(|getenv\(|environ\[|process\.env\[)"
-    r"""\s*["'](\w+)["'][^()\]\n]*[)\]]"""
-    r"|\bprocess\.env\.(\w+)"
-)
-_SETS_VARIABLE = r"""(?:environ|process\.env)[.\["']+(\w+)["'\]]*\s*=(?!=)"""
-_OR_DEFAULT = r"\s*(or\b|\|\||\?\?)"
-_FIRST_ARGUMENT = r"\bsys\.argv\[1\]|\bprocess\.argv\[2\]"
+_VARIABLE = r"""\bprocess\.env(?:\[\s*["'](\w+)["']\s*\]|\.(\w+))"""
+_SETS_VARIABLE = r"""process\.env[.\["']+(\w+)["'\]]*\s*=(?!=)"""
+_OR_DEFAULT = r"\s*(\|\||\?\?)"
+_FIRST_ARGUMENT = r"\bprocess\.argv\[2\]"
 
 # The payload
-_STDIN = r"\bstdin\b|(?:readFileSync|open)\(\s*0\b|\bfileinput\b|\binput\(\)"
-_PARSES_JSON = r"(?:json\.loads?|JSON\.parse)\("
-_KEY = r"""\s*(?:\.get\(\s*["'](\w+)["'](?:[^()]|\([^()]*\))*\)|(?:\?\.)?\[["'](\w+)["']\])"""
-_ATTRIBUTE = r"\??\.([A-Za-z_]\w*)\b(?!\s*\()"
-_END_OF_STATEMENT = r"[ \t]*(?:(?:or|\|\||\?\?|if [\w.()]+ else) \{\})?[ \t]*(?:[;\n]|$)"
+_STDIN = r"\bstdin\b|readFileSync\(\s*0\b"
+_PARSES_JSON = r"JSON\.parse\("
+_PARSED = r"JSON\.parse\(\s*$"
+_FILE_PARSED = r"JSON\.parse\(\s*(?:await )?[\w.]*readFile\w*\(\s*$"
+_KEY = re.compile(r"""\s*(?:\?\.)?\[["'](\w+)["']\]|\??\.([A-Za-z_]\w*)\b(?!\s*\()""")
+_END_OF_STATEMENT = r"""[ \t]*(?:(?:\|\||\?\?) (?:\{\}|""|''))?[ \t]*(?:[;\n]|$)"""
 _DESTRUCTURED = r"\{([^{}]*)\}\s*=\s*$"
 _ASSIGNED_TO = r"(?<![\w.])(\w+)\s*=\s*$"
-_NONEMPTY_ASSIGNMENT = r"(?<![\w.])(\w+)\s*=(?![=>]|\s*(?:\{\}|None|null))"
+_NONEMPTY_ASSIGNMENT = r"(?<![\w.])(\w+)\s*=(?![=>]|\s*(?:\{\}|null))"
 _LOOP_NAMES = r"\bfor\b(.{0,80}?)\b(?:in|of)\b"
 _ARROW_PARAMETERS = r"(?:\([^()\n]{0,80}\)|\b\w+) ?=>"
-_PLAIN_NAME = r"\w+(?=$|\s*(?:or|\|\|)|\.(?:strip|trim)\()"
+_PLAIN_NAME = r"\w+(?=$|\s*\|\||\.trim\()"
 
 # Output
 _PRINT_OR_EXIT = (
-    r"(?<![\w.])(print|json\.dump|console\.(?:log|error|warn)"
-    r"|(?:sys|process)\.std(?:out|err)\.write|(?:sys\.|process\.|os\._)?exit|raise SystemExit)\("
+    r"(?<![\w.])(console\.(?:log|error|warn)|process\.std(?:out|err)\.write|(?:process\.)?exit)\("
     r"|\bprocess\.exitCode\s*=\s*(\w+)"
 )
-_BRANCH = r"\b(?:if|for|while|try|def|function|match|switch|and|or)\b|=>|&&|\|\||\?"
+_BRANCH = r"\b(?:if|for|while|try|function|switch)\b|=>|&&|\|\||\?"
 
 # How many characters are searched beside an expression: for an operator, and for a statement.
 _NEAR = 20
 _FAR = 200
 
 
-def read_python_or_js(piece: Piece, facts: Facts) -> None:
+def read_javascript(piece: Piece, facts: Facts) -> None:
     """Add what a piece shows to `facts`."""
     script = _Script(piece)
     facts.reads_stdin |= bool(re.search(_STDIN, script.text))
@@ -71,9 +71,20 @@ def read_python_or_js(piece: Piece, facts: Facts) -> None:
     facts.opaque |= "dotenv" in script.text
     facts.assigned.update(re.findall(_SETS_VARIABLE, script.text))
     if piece.gets_payload:
-        facts.reads += script.field_reads()
+        script.follow_payload(facts)
     if piece.gives_answer:
         facts.add_outputs(script.outputs())
+
+
+def uses_require(piece: Piece) -> bool:
+    """It needs what only CommonJS has."""
+    code = _Script(piece).bare
+    return bool(re.search(_COMMONJS, code)) and not re.search(_STAND_INS, code)
+
+
+def uses_import(piece: Piece) -> bool:
+    """It has statements that only an ES module can have."""
+    return bool(re.search(_IMPORT, _Script(piece).bare))
 
 
 class _Script:
@@ -81,15 +92,8 @@ class _Script:
 
     def __init__(self, piece: Piece) -> None:
         self.piece = piece
-        self.is_python = piece.language == "python"
-        if self.is_python:
-            comment = _PYTHON_COMMENT
-            self.key = re.compile(_KEY)
-        else:
-            comment = _JS_COMMENT
-            self.key = re.compile(f"{_KEY}|{_ATTRIBUTE}")
         self.text = re.sub(
-            f"({STRING})|{comment}", lambda found: found[1] or _blank(found[0]), piece.text
+            f"({STRING})|{_COMMENT}", lambda found: found[1] or _blank(found[0]), piece.text
         )
         self.bare = re.sub(STRING, lambda found: f'"{_blank(found[0][2:])}"', self.text)
 
@@ -105,7 +109,7 @@ class _Script:
     def variable_uses(self) -> Iterator[VariableUse]:
         for use in self.find(_VARIABLE):
             after = self.text[use.end() : use.end() + _NEAR]
-            guarded = "," in use[0] or bool(re.match(_OR_DEFAULT, after))
+            guarded = bool(re.match(_OR_DEFAULT, after))
             yield VariableUse(use[1] or use[2], use[0], self.spot(use.start()), guarded)
         if not self.piece.has_arguments:
             for use in self.find(_FIRST_ARGUMENT):
@@ -113,7 +117,7 @@ class _Script:
 
     # The payload
 
-    def field_reads(self) -> Iterator[FieldRead]:
+    def follow_payload(self, facts: Facts) -> None:
         """Follows the parsed payload and its parts, through functions and names bound once."""
         # Expressions that hold a part of the payload: their start and end, and that part's path.
         waiting: list[tuple[int, int, FieldPath]] = []
@@ -122,7 +126,7 @@ class _Script:
             if arguments and self.is_stdin(arguments[0]):
                 waiting.append((call.start(), end, ()))
         passed = self.passed_arguments()
-        # `f(data)` with `def f(data)` binds the name twice, but to the same value.
+        # `f(data)` with `function f(data)` binds the name twice, but to the same value.
         rebound = Counter(name for name, parameter in passed if name == parameter)
         bindings = self.bindings() - rebound
         followed: set[str] = set()
@@ -130,20 +134,24 @@ class _Script:
 
         while waiting:
             start, end, path = waiting.pop(0)
-            while key := self.key.match(self.text, end):
+            while key := _KEY.match(self.text, end):
                 path = (*path, key[key.lastindex or 0])
                 end = key.end()
             if re.match(r"\s*=(?!=)", self.text[end : end + _NEAR]):
                 written.add(path)
             elif path and path not in written:
-                yield FieldRead(path, self.spot(start))
+                facts.reads.append(FieldRead(path, self.spot(start)))
 
-            before = ""
-            if re.match(_END_OF_STATEMENT, self.text[end : end + _FAR]):
-                before = self.bare[max(start - _FAR, 0) : start]
+            before = self.bare[max(start - _FAR, 0) : start]
+            if re.search(_PARSED, before):
+                facts.parsed_fields.append(FieldRead(path, self.spot(start)))
+            elif re.search(_FILE_PARSED, before):
+                facts.parsed_files.append(FieldRead(path, self.spot(start)))
+            if not re.match(_END_OF_STATEMENT, self.text[end : end + _FAR]):
+                before = ""
             if destructured := re.search(_DESTRUCTURED, before):
                 for name in re.findall(_LISTED_NAME, destructured[1]):
-                    yield FieldRead((*path, name), self.spot(start))
+                    facts.reads.append(FieldRead((*path, name), self.spot(start)))
 
             names = re.findall(_ASSIGNED_TO, before)
             names += [parameter for name, parameter in passed if name == self.text[start:end]]
@@ -164,7 +172,7 @@ class _Script:
         """Each argument with its parameter, of the functions that are called in one place."""
         pairs: list[tuple[str, str]] = []
         for name, parameters in re.findall(_FUNCTION, self.bare):
-            calls = list(self.find(rf"(?<![\w.])(?<!def )(?<!function ){name}\("))
+            calls = list(self.find(rf"(?<![\w.])(?<!function ){name}\("))
             if name and len(calls) == 1:
                 arguments, _ = split_items(self.text, calls[0].end() - 1)
                 pairs += zip(arguments, re.findall(_LISTED_NAME, parameters), strict=False)
@@ -192,53 +200,35 @@ class _Script:
     def outputs(self) -> Iterator[Output]:
         first_branch = re.search(_BRANCH, self.bare)
         last_end = 0
-        last_column = -1
         for call in self.find(_PRINT_OR_EXIT):
             if call[2]:  # process.exitCode = ...
                 arguments = [call[2]]
                 end = call.end()
             else:
                 arguments, end = split_items(self.text, call.end() - 1)
-            column = call.start() - self.text.rfind("\n", 0, call.start())
             gap = self.bare[last_end : call.start()]
-            same_block = not self.is_python or "\n" not in gap or column == last_column
             blank = Output(
                 self.spot(call.start()),
-                joined=last_end > 0 and same_block and not gap.strip("; \t\n"),
+                joined=last_end > 0 and not gap.strip("; \t\n"),
                 sure=not first_branch or first_branch.start() > call.start(),
             )
-            if output := self.output_of(call[1] or "exit", arguments, blank):
-                yield output
-                last_end = end
-                last_column = column
+            yield self.output_of(call[1] or "exit", "".join(arguments[:1]), blank)
+            last_end = end
 
-    def output_of(self, function: str, arguments: list[str], blank: Output) -> Output | None:
-        """`blank` with what a call does; None if it writes to a file."""
-        first, *others = arguments or [""]
-        if function.lower().endswith("exit"):
-            message = string_of(first)
-            if message is not None:
-                return blank._replace(stderr=message, exits=True, code=1)
-            if re.fullmatch(r"\d{0,4}", first):
-                return blank._replace(exits=True, code=int(first or 0) % 256)
+    def output_of(self, function: str, argument: str, blank: Output) -> Output:
+        """`blank` with what a call does."""
+        if function.endswith("exit"):
+            if re.fullmatch(r"\d{0,4}", argument):
+                return blank._replace(exits=True, code=int(argument or 0) % 256)
             return blank._replace(exits=True)
-
-        if function == "json.dump":
-            first = f"json.dumps({first})"
-            files = others
-        else:
-            files = [item for item in others if "file" in item[: len("file=")]]
-        stream = " ".join([function, *files])
-        text = self.text_of(first) + "\n"
-        if re.search(r"stderr|\.error|\.warn", stream):
+        text = self.text_of(argument) + "\n"
+        if re.search(r"stderr|\.error|\.warn", function):
             return blank._replace(stderr=text)
-        if not files or "stdout" in stream:
-            return blank._replace(stdout=text)
-        return None
+        return blank._replace(stdout=text)
 
     def text_of(self, source: str) -> str:
         """What printing an expression gives."""
-        if dumped := re.match(r"(?:json\.dumps|JSON\.stringify)\(", source):
+        if dumped := re.match(r"JSON\.stringify\(", source):
             arguments, _ = split_items(source, dumped.end() - 1)
             return as_json(object_of(self.resolved("".join(arguments[:1]))))
         value = object_of(self.resolved(source))
