@@ -7,7 +7,7 @@ tree-sitter's syntax tree itself.
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -49,6 +49,11 @@ class Word(NamedTuple):
     text: str
     source: str
     dynamic: bool = False
+
+    @property
+    def is_glob(self) -> bool:
+        """Whether it has a wildcard outside quotes."""
+        return re.search(r"[*?[]", mask_quoted(self.source)) is not None
 
 
 class Redirect(NamedTuple):
@@ -106,8 +111,9 @@ _KEYWORDS = {
 }
 _PLAIN_WORDS = r"[\w./-]+(?: +[\w./:=,@%+-]+)*"
 _PLAIN_EXPANSION = r"\s*\$\{\w+\}"
-_BRACE_EXPANSION = r"(?<!\\)\{[^{}]*(,|\.\.)[^{}]*\}"
+_BRACE_EXPANSION = r"(?<!\\)\{(?=[^{}]*\})[^{}]*(,|\.\.)"
 _INNERMOST_SUBSTITUTION = r"(?<!\\)(?:`([^`]*)`|\$\(([^()`]*)\))"
+_QUOTED = r"""(?s)\\.|'[^']*'|"(?:\\.|[^"\\])*+\""""
 _UNQUOTED_ESCAPE = r"\\(.)|\\\n"
 _DOUBLE_QUOTED_ESCAPE = r'\\([$`"\\])|\\\n'
 _ANSI_C_ESCAPE = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|[abfnrtv\\'\"])"
@@ -129,8 +135,32 @@ def parse(source: str) -> "Node":
     return Parser(_bash()).parse(source.encode(errors="replace")).root_node
 
 
+def parse_line(source: str) -> "Node":
+    """As `parse`, with a `;` for each line break that the grammar takes for a space.
+
+    It does that after a pipeline of three commands, which would hide the next line's command.
+    """
+    root = parse(source)
+    if "|" not in source or "\n" not in source:
+        return root
+    encoded = bytearray(source.encode(errors="replace"))
+    for node in walk(root):
+        if node.type in ("command", "file_redirect"):
+            for before, after in pairwise(node.children):
+                line_break = re.search(rb"(?<!\\)\n", encoded[before.end_byte : after.start_byte])
+                if line_break and before.type != "comment":
+                    encoded[before.end_byte + line_break.start()] = ord(";")
+    repaired = encoded.decode()
+    return root if repaired == source else parse(repaired)
+
+
 def text_of(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
+
+
+def mask_quoted(source: str) -> str:
+    """The source with only the first character of each quoted text or escape, such as `'`."""
+    return re.sub(_QUOTED, lambda quoted: quoted[0][0], source)
 
 
 def walk(root: "Node") -> Iterator["Node"]:
@@ -140,6 +170,15 @@ def walk(root: "Node") -> Iterator["Node"]:
         node = waiting.pop()
         yield node
         waiting.extend(reversed(node.children))
+
+
+def walk_with_parents(root: "Node") -> Iterator[tuple["Node", "Node"]]:
+    """As `walk`, each node with its parent. `Node.parent` is slow: it searches from the root."""
+    waiting = [(root, root)]
+    while waiting:
+        node, parent = waiting.pop()
+        yield node, parent
+        waiting.extend((child, node) for child in reversed(node.children))
 
 
 @lru_cache(maxsize=512)
@@ -166,13 +205,9 @@ class _Reader:
         self.trailing: dict[int, list[Node]] = {}
 
     def script(self) -> Script:
-        root = parse(self.source)
-        waiting = [(root, root)]
-        while waiting:
-            node, parent = waiting.pop()
+        for node, parent in walk_with_parents(parse_line(self.source)):
             self.note_construct(node, parent)
             self.collect_commands(node, parent)
-            waiting.extend((child, node) for child in reversed(node.children))
         return Script(
             commands=tuple(self.commands),
             constructs=frozenset(self.constructs),

@@ -7,12 +7,16 @@ hooks' decision and the session's mode.
     gate        the ruling on a call
     policy      a session's rules, mode and folders; needs; what access to one path needs
     bash        what a command line needs
-    programs    tables of programs: which wrap another, which only read, which files they name
+    bash_files  what the files that a command line names need, and what `cd` does to that
+    obstacles   syntax and programs that keep a line from being judged by its commands
+    programs    tables of programs: which wrap another, and which files they name
+    read_only   the approximate list of commands that only read
     expansions  what can be told of variables, substitutions and here-documents
     paths       path patterns and protected paths
     syntax      `Tool(content)`, and matching its content
     updates     changes to the policy, suggested by a prompt or sent by a hook
     problems    rules that can never match
 
-A fact about one program goes into `programs`. A rule about shell syntax goes into `bash`.
+A fact about one program goes into `programs` or `read_only`, and one about shell syntax into
+`obstacles`.
 """

@@ -1,6 +1,7 @@
 """What Claude Code can tell of a command line's variables, substitutions and here-documents."""
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from workbench.formats import shell
@@ -13,12 +14,10 @@ _QUOTING = r"""['"\\]"""
 _LOOP_VARIABLE = r"\bfor\s+(\w+)\s+in\b"
 _PRINTS_HERE_DOCUMENT = r"\s*\$\(cat <<"
 
-# Its delimiter is in quotes, so nothing in its text is expanded.
-_LITERAL_HERE_DOCUMENT = r"""<<-?\s*(['"])(\w+)\1[ \t]*\n(?P<text>.*?)\n[ \t]*\2"""
-# "$(cat <<'EOF' ... EOF)", the usual way to write a commit message.
-_MESSAGE = rf'"\$\(cat {_LITERAL_HERE_DOCUMENT}\s*\)"'
-_MESSAGE_AFTER_OPTION = rf"(?<=\s-\w ){_MESSAGE}"
-_FINAL_HERE_DOCUMENT = rf"\s*{_LITERAL_HERE_DOCUMENT}\s*\Z"
+# "$(cat <<'EOF' ... EOF)", the usual way to write a commit message. The delimiter is in quotes, so
+# nothing in the text is expanded.
+_MESSAGE = r"""(?s)"\$\(cat <<-? *(['"])(\w+)\1[ \t]*\n(?P<text>.*?)\n[ \t]*\2\s*\)\""""
+_OPTION = r"--?\w[\w-]*"
 
 
 def with_known_variables(source: str) -> str:
@@ -27,9 +26,9 @@ def with_known_variables(source: str) -> str:
         return source
     values: dict[str, str] = {}
     replacements: list[tuple[Node, str]] = []
-    for node in shell.walk(shell.parse(source)):
+    for node, parent in shell.walk_with_parents(shell.parse_line(source)):
         # An assignment before a command holds only for that command's process.
-        if node.type == "variable_assignment" and node.parent and node.parent.type != "command":
+        if node.type == "variable_assignment" and parent.type != "command":
             name, _, value = shell.text_of(node).partition("=")
             if re.fullmatch(_PLAIN_VALUE, value):
                 values[name] = value.strip("'\"")
@@ -41,11 +40,19 @@ def with_known_variables(source: str) -> str:
             if name in values:
                 leading_space = text.partition("$")[0]
                 replacements.append((node, leading_space + values[name]))
+    return _replaced(source, replacements)
 
+
+def _replaced(source: str, replacements: list[tuple["Node", str]]) -> str:
+    """The source with new text for some of its nodes, which are in order and do not overlap."""
     encoded = source.encode(errors="replace")  # the parser counts in bytes
-    for node, word in reversed(replacements):
-        encoded = encoded[: node.start_byte] + word.encode() + encoded[node.end_byte :]
-    return encoded.decode(errors="replace")
+    pieces = []
+    position = 0
+    for node, text in replacements:
+        pieces += [encoded[position : node.start_byte], text.encode()]
+        position = node.end_byte
+    pieces.append(encoded[position:])
+    return b"".join(pieces).decode(errors="replace")
 
 
 def uncertain_constructs(source: str) -> frozenset[shell.Construct]:
@@ -53,37 +60,55 @@ def uncertain_constructs(source: str) -> frozenset[shell.Construct]:
     constructs = shell.read(source).constructs
     if not constructs & {"a here-document", "a command substitution"}:
         return constructs
-    nodes = list(shell.walk(shell.parse(source)))
-    delimiters = [shell.text_of(node) for node in nodes if node.type == "heredoc_start"]
-    if all(re.search(_QUOTING, delimiter) for delimiter in delimiters):
+    pairs = list(shell.walk_with_parents(shell.parse_line(source)))
+    if all(is_quoted(node) for node, _ in pairs if node.type == "heredoc_start"):
         constructs -= {"a here-document"}
-    if all(_is_within_word(node) for node in nodes if node.type == "command_substitution"):
+    substitutions = [pair for pair in pairs if pair[0].type == "command_substitution"]
+    if all(_is_within_word(node, parent) for node, parent in substitutions):
         constructs -= {"a command substitution"}
     return constructs
 
 
-def _is_within_word(substitution: "Node") -> bool:
+def is_quoted(delimiter: "Node") -> bool:
+    """Whether a here-document's delimiter is quoted, so that nothing in its text is expanded."""
+    return re.search(_QUOTING, shell.text_of(delimiter)) is not None
+
+
+def _is_within_word(substitution: "Node", parent: "Node") -> bool:
     """It stands in double quotes, and has other text beside it or only prints a here-document."""
-    string = substitution.parent
-    if string is None or string.type != "string":
+    if parent.type != "string":
         return False
-    has_other_text = string.child_count > 3  # the two quotes and itself
+    has_other_text = parent.child_count > 3  # the two quotes and itself
     return has_other_text or bool(re.match(_PRINTS_HERE_DOCUMENT, shell.text_of(substitution)))
 
 
-def without_literal_text(source: str) -> str:
-    """The line without the here-documents that Claude Code takes for mere text."""
-    if "<<" not in source:
+def without_messages(source: str) -> str:
+    """The line with a plain word for each `"$(cat <<'EOF' ...)"` that is taken for mere text."""
+    if "$(cat <<" not in source:
         return source
-
-    def text_if_multiline(message: re.Match[str]) -> str:
-        return "text" if "\n" in message["text"] else message[0]
-
-    # Case: permissions/commit-message-forms
-    source = re.sub(_MESSAGE_AFTER_OPTION, "text", source, flags=re.DOTALL)
-    source = re.sub(_MESSAGE, text_if_multiline, source, flags=re.DOTALL)
-    return re.sub(_FINAL_HERE_DOCUMENT, "", source, flags=re.DOTALL)
+    replacements: list[tuple[Node, str]] = []
+    for node in shell.walk(shell.parse_line(source)):
+        if node.type != "command":
+            continue
+        for before, word in pairwise(node.children):
+            message = word.type == "string" and re.fullmatch(_MESSAGE, shell.text_of(word))
+            # Case: permissions/commit-message-forms
+            if message and (
+                "\n" in message["text"] or re.fullmatch(_OPTION, shell.text_of(before))
+            ):
+                replacements.append((word, "text"))
+    return _replaced(source, replacements)
 
 
 def loop_variables(source: str) -> set[str]:
     return set(re.findall(_LOOP_VARIABLE, source))
+
+
+def variables_set(source: str) -> set[str]:
+    """The variables that the line sets for the shell itself, by an assignment or a loop."""
+    script = shell.read(source)
+    names = loop_variables(source) if "a loop" in script.constructs else set()
+    for command in script.commands:
+        if not command.words:
+            names.update(word.text.partition("=")[0] for word in command.assignments)
+    return names

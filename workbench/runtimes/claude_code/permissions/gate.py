@@ -136,7 +136,7 @@ def _apply_mode(need: Need, mode: str) -> tuple[Verdict, Need]:
     if mode == "bypassPermissions" and not _requires_user(need, mode):
         what = "whatever no rule objects to"
         if need.level == Level.PROTECTED:  # Case: permissions/bypass-writes-protected-paths
-            what = "even a write to a protected path"
+            what = f"even a call with {need.by.name}"
         return "allow", need._replace(by=by, why=f"bypassPermissions mode runs {what}, unasked")
     if mode == "dontAsk":  # Case: permissions/dont-ask-mode-runs-only-what-is-allowed
         why = f"dontAsk mode blocks what it would have to ask about: {need.why}"

@@ -66,15 +66,26 @@ def path_matches(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool)
         folder = anchors.cwd
         # Case: permissions/dot-slash-does-not-anchor-deny-or-ask
         pattern = pattern.removeprefix("./")
-        if any_depth and pattern.count("/") == 1:
-            pattern = pattern.removesuffix("/**")
+        if not any_depth and pattern.count("/") == 1 and pattern.endswith("/**"):
+            pattern = f"/{pattern}"
+    # Case: permissions/folder-rule-covers-the-folder-itself
+    pattern = pattern.removesuffix("/**") or pattern
 
-    for base in (folder, real(folder)):
-        if path.is_relative_to(base):
-            # Case: permissions/path-rules-ignore-case
-            relative = str(path.relative_to(base)).lower()
-            return path != base and _gitignore_matcher(pattern.lower())(relative)
-    return False
+    relative = _below(path, folder)
+    if relative is None:
+        relative = _below(path, real(folder))
+    if not relative:
+        return False
+    # Case: permissions/path-rules-ignore-case
+    return _gitignore_matcher(pattern.lower())(relative.lower())
+
+
+def _below(path: Path, folder: Path) -> str | None:
+    """The rest of a path after a folder, if it lies there. `relative_to` is many times slower."""
+    prefix = str(folder).rstrip("/") + "/"
+    if not f"{path}/".startswith(prefix):
+        return None
+    return str(path)[len(prefix) :]
 
 
 @lru_cache(maxsize=1024)

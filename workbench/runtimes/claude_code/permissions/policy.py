@@ -31,12 +31,16 @@ _RULE_LEVELS = {"allow": Level.ALLOWED, "ask": Level.ASK_RULE, "deny": Level.DEN
 
 
 class Need(NamedTuple):
-    """What a call, or one part of it, needs. `why` is a clause."""
+    """What a call, or one part of it, needs. `why` is a clause.
+
+    `rests_on_list`: it comes from our approximate list of read-only commands.
+    """
 
     level: Level
     by: Decider
     why: str
     caveats: tuple[Caveat, ...] = ()
+    rests_on_list: bool = False
 
 
 def highest(needs: list[Need]) -> Need:
@@ -64,10 +68,16 @@ class Policy:
     home: Path
     config_dir: Path
     extra_folders: list[str]
+    shell_started: bool = False  # a Bash call has run
 
     @property
     def accepts_edits(self) -> bool:
         return self.mode in ("acceptEdits", "auto")
+
+    @property
+    def denies_reads(self) -> bool:
+        """Whether a deny rule keeps some file from being read."""
+        return any(rule.behavior == "deny" for rule, _ in self.patterns("Read"))
 
     def patterns(self, tool: str) -> list[tuple[Rule, str]]:
         """The rules about some of a tool's calls, each with its content."""
@@ -97,9 +107,11 @@ class Policy:
 
     def path_rules(self, path: Path, *, writes: bool, by_shell: bool = False) -> list[Rule]:
         """The rules that cover reading or writing a path."""
+        patterns = self._path_patterns(writes, by_shell)
+        names = {path, paths.real(path)} if patterns else set()
         found: list[Rule] = []
-        for rule, pattern in self._path_patterns(writes, by_shell):
-            if not self._covers(rule, pattern.removeprefix("!"), path):
+        for rule, pattern in patterns:
+            if not self._covers(rule, pattern.removeprefix("!"), names):
                 continue
             if pattern.startswith("!"):
                 found = [earlier for earlier in found if not _negates(rule, earlier)]
@@ -121,11 +133,11 @@ class Policy:
             return [pair for pair in found if pair[0].behavior != "ask"]
         return found
 
-    def _covers(self, rule: Rule, pattern: str, path: Path) -> bool:
+    def _covers(self, rule: Rule, pattern: str, names: set[Path]) -> bool:
+        """`names` are a file's path and, if that is a link, its target."""
         # Case: permissions/single-slash-in-user-settings-is-not-the-project
         slash = self.config_dir if rule.layer == "user" else self.project
         anchors = paths.Anchors(slash, self.home, self.cwd)
-        names = {path, paths.real(path)}
         if rule.behavior == "allow":  # Case: permissions/folder-allow-is-anchored
             return all(
                 paths.path_matches(pattern, name, anchors, any_depth=False) for name in names

@@ -63,12 +63,17 @@ def _has_star(pattern: str) -> bool:
     return re.search(_STAR, pattern) is not None
 
 
+@lru_cache(maxsize=1024)  # each command is tried against every pattern
+def _single_spaced(text: str) -> str:
+    return re.sub(_BLANKS, " ", text.strip())
+
+
 def command_matches(pattern: str, command: str) -> bool:
     """Whether one command matches a Bash pattern."""
     if not _has_star(pattern):  # Case: permissions/bash-rule-without-star-is-exact
         return command == pattern
-    pattern = re.sub(_BLANKS, " ", pattern.strip())
-    command = re.sub(_BLANKS, " ", command.strip())
+    pattern = _single_spaced(pattern)
+    command = _single_spaced(command)
     prefix = pattern[:-2]
     if pattern.endswith(":*"):  # Case: if-filter/colon-star-is-a-prefix
         return f"{command} ".startswith(f"{prefix} ")

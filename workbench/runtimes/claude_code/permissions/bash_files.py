@@ -1,0 +1,196 @@
+"""What the files that a command line names need, and what `cd` does to that.
+
+Claude Code follows a `cd` only where it is sure of the result: the line starts with it, its folder
+starts with `/` or `.`, and only `&&` comes after. After any other `cd`, it asks before a write.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from workbench.engine.answers import Decider
+from workbench.engine.settings import Rule
+from workbench.formats import shell
+from workbench.runtimes.claude_code.permissions import paths, programs
+from workbench.runtimes.claude_code.permissions.policy import Level, Need, Policy, prompt_need
+from workbench.runtimes.claude_code.permissions.programs import FileAccess
+from workbench.runtimes.claude_code.permissions.syntax import quote
+
+_LEADING_HOME = r"^\$(HOME\b|\{HOME\})"
+_ANCHORED = r"/|\.\.?(/|$)"  # the shell looks any other folder up in CDPATH
+_THROUGH_PARENT = r"[^/.]/\.\.(/|$)"
+_WILDCARD = r"[*?[\]]"
+_GIT_INTERNALS = ("HEAD", "objects", "refs", "hooks")
+
+
+def files_of(command: shell.Command) -> list[FileAccess]:
+    """The files that a command names, as arguments and in redirections."""
+    argv = programs.innermost(command.argv)
+    if argv[:1] == ("env",):
+        argv = programs.wrapped_command(argv)
+    computed = {word.text for word in command.words if word.dynamic}
+    files = []
+    for file in programs.files_of(argv) if argv else []:
+        # As arguments, only these devices are free.
+        if file.name != "/dev/stdin" and (argv[0], file.name) != ("tee", "/dev/null"):
+            files.append(file._replace(computed=file.name in computed))
+    # Case: permissions/redirect-target-is-checked-as-a-write
+    for writes, target in command.redirects:
+        if target.text != "/dev/null":
+            files.append(FileAccess(target.text, writes, redirected=True, computed=target.dynamic))
+    return files
+
+
+def folder_after(policy: Policy, source: str) -> Path:
+    """Where the shell is once the line has run. Outside the session's folders, it is put back."""
+    script = shell.read(source)
+    if script.constructs & {"a subshell", "a command substitution"}:
+        return policy.cwd
+    steps = [_with_home(policy, name) for name in map(_cd_target, script.commands) if name]
+    cwd = paths.absolute(os.path.join("", *steps), policy.cwd, policy.home)
+    return cwd if policy.is_inside(cwd) else policy.project
+
+
+def _cd_target(command: shell.Command) -> str:
+    """The folder that a command changes to. Empty for any other command, and for `cd -`."""
+    if command.argv[:1] not in (("cd",), ("pushd",)):
+        return ""
+    files = programs.files_of(("cd", *command.argv[1:]))
+    return files[0].name if files else ""
+
+
+def _with_home(policy: Policy, name: str) -> str:
+    return re.sub(rf"{_LEADING_HOME}|^~(?=/|$)", lambda _: str(policy.home), name)
+
+
+class LineFiles:
+    """The files of one command line."""
+
+    def __init__(self, policy: Policy, line: str) -> None:
+        self.policy = policy
+        self.commands = shell.read(line).commands
+        # Case: permissions/cd-to-the-working-folder-is-ignored
+        targets = map(_cd_target, self.commands)
+        self.cds = [name for name in targets if name and name != str(policy.cwd)]
+        self.anchored = all(re.match(_ANCHORED, name) for name in self.cds)
+        self.folder = policy.cwd  # where the first `cd` leads
+        if self.cds:
+            self.folder = self._path(self.cds[0], policy.cwd)
+        # Case: permissions/cd-is-followed-only-when-certain
+        self.followed = not self.cds or (
+            self.anchored
+            and self.cds == [_cd_target(self.commands[0])]
+            and not re.search(r"[;|\n]", shell.mask_quoted(line))
+        )
+
+    def line_needs(self) -> Iterator[Need]:
+        """What the line needs for its `cd`s and its use of git, whatever its commands need."""
+        # Case: permissions/cd-with-git-or-another-cd-asks
+        if len(self.cds) > 1:
+            yield prompt_need("the line changes folder more than once")
+        if not any(programs.innermost(command.argv)[:1] == ("git",) for command in self.commands):
+            return
+        if self.folder != self.policy.cwd or any(".." in name for name in self.cds):
+            yield prompt_need("the line changes folder and runs git, which may run hooks there")
+        for command in self.commands:
+            for file in files_of(command):
+                if file.writes and file.name.removeprefix("./").split("/")[0] in _GIT_INTERNALS:
+                    why = f"the line writes {quote(file.name)}, which git may take for its own"
+                    yield prompt_need(why)
+
+    def rules(self) -> Iterator[Rule]:
+        """The Read and Edit rules that cover one of the files."""
+        for command in self.commands:
+            for file in files_of(command):
+                writes = file.writes and not file.copied
+                for path in self._places(command, file):
+                    yield from self.policy.path_rules(path, writes=writes, by_shell=True)
+
+    def needs(self, command: shell.Command, *, allowed: bool) -> Iterator[Need]:
+        """What a command's files need. `allowed`: an allow rule covers the command."""
+        argv = programs.innermost(command.argv)
+        # Case: permissions/cp-and-mv-with-options-ask
+        has_options = argv[:1] in (("cp",), ("mv",)) and any(word[:1] == "-" for word in argv)
+        for file in files_of(command):
+            if doubt := _doubt_about_name(file):
+                yield prompt_need(f"{quote(file.name)} {doubt}")
+                if file.writes:
+                    continue  # not even a deny rule is tried on it
+            path, *elsewhere = self._places(command, file)
+            need, *other_needs = (
+                self.policy.path_need(place, writes=file.writes, by_shell=True)
+                for place in (path, *elsewhere)
+            )
+            denials = [found for found in (need, *other_needs) if found.level == Level.DENIED]
+            if denials:
+                if not file.copied:
+                    yield denials[0]
+            elif has_options and not file.redirected:
+                yield prompt_need(f"the options in {quote(command.source)} hide what it changes")
+            elif doubt := self._doubt_about_folder(command, file):
+                yield prompt_need(f"the line changes folder, so {quote(file.name)} {doubt}")
+            elif not (allowed and self._is_covered_by_allow_rule(file, path, need)):
+                yield need
+
+    def _is_covered_by_allow_rule(self, file: FileAccess, path: Path, need: Need) -> bool:
+        """A rule that allows the command covers its arguments in the project, but no redirect."""
+        return need.level == Level.PROMPT and not file.redirected and self.policy.is_inside(path)
+
+    def critical_removals(self) -> Iterator[Need]:
+        # Case: permissions/removing-the-project-always-asks
+        for command in self.commands:
+            argv = programs.innermost(command.argv)
+            if argv[:1] not in (("rm",), ("rmdir",)):
+                continue
+            for name in programs.operands(argv):
+                path = self._path(name, self.folder if self.followed else self.policy.cwd)
+                if self._is_critical(path):
+                    why = (
+                        f"{quote(command.source)} would remove {self.policy.label(path)}, "
+                        "which nothing approves unasked"
+                    )
+                    yield Need(Level.CRITICAL, Decider("default", "a critical path"), why)
+
+    def _is_critical(self, path: Path) -> bool:
+        """Whether it is the root or a folder in it, the home folder, or the project or above."""
+        if path.name == "*":
+            path = path.parent
+        policy = self.policy
+        return len(path.parts) <= 2 or path == policy.home or policy.project.is_relative_to(path)
+
+    def _places(self, command: shell.Command, file: FileAccess) -> list[Path]:
+        """Where a file may be. The first counts; the other is only tried against deny rules."""
+        before = self._path(file.name, self.policy.cwd)
+        if not self.cds or _cd_target(command):
+            return [before]
+        after = self._path(file.name, self.folder)
+        return [after] if self.followed else [before, after]
+
+    def _doubt_about_folder(self, command: shell.Command, file: FileAccess) -> str:
+        if self.followed or (_cd_target(command) and not file.redirected):
+            return ""
+        if file.writes or file.redirected:
+            return "cannot be checked"
+        is_relative = not _with_home(self.policy, file.name).startswith("/")
+        if is_relative and not self.anchored and self.policy.denies_reads:
+            return "cannot be checked against the deny rules"
+        return ""
+
+    def _path(self, name: str, cwd: Path) -> Path:
+        return paths.absolute(_with_home(self.policy, name), cwd, self.policy.home)
+
+
+def _doubt_about_name(file: FileAccess) -> str:
+    """Why Claude Code cannot tell which file a name stands for. Empty if it can."""
+    name = re.sub(_LEADING_HOME, "", file.name) if file.computed else file.name
+    # Case: permissions/wildcard-in-a-written-path-asks
+    if file.writes and re.search(_WILDCARD, name):
+        return "has a wildcard, so what it changes cannot be checked"
+    if re.search(r"[$`]", name) and (file.writes or not file.computed):
+        return "may be expanded by the shell"
+    if file.redirected and file.writes and name.startswith("~"):
+        return "may be expanded by the shell"
+    if re.search(_THROUGH_PARENT, name):
+        return "has `..` after a folder, which may be a symbolic link"
+    return ""
