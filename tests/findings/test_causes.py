@@ -259,6 +259,13 @@ def test_a_misspelt_key_is_an_error(project, settings):
         ]
 
 
+@pytest.mark.parametrize(("table", "found"), [("Hooks", ["settings-ignored"]), ("hooks", [])])
+def test_a_misspelt_table_is_an_error(project, table, found):
+    text = f'[[{table}.Stop]]\n[[{table}.Stop.hooks]]\ntype = "command"\ncommand = "true"\n'
+    with Workbench.load(project({".codex/config.toml": text}), "codex") as bench:
+        assert [finding.code for finding in bench.check().findings] == found
+
+
 @pytest.mark.parametrize(("twin", "severity"), [("deny", "note"), ("allow", "error")])
 def test_a_dead_rule_is_a_note_beside_a_twin_as_strong(twin, severity):
     with Workbench() as bench:

@@ -2,9 +2,9 @@
 
 import json
 from ast import literal_eval
+from types import SimpleNamespace
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 
 from workbench import Workbench, bash, prompt
 from workbench.notebook.magic import Cells
@@ -77,16 +77,14 @@ def test_for_python_it_is_an_argument(fields):
 @pytest.fixture
 def cell():
     with Workbench() as bench:
-        shell = InteractiveShell.instance()
-        shell.user_ns["bench"] = bench
-        cells = Cells(shell)
+        display = SimpleNamespace(publish=print)
+        cells = Cells(SimpleNamespace(user_ns={"bench": bench}, display_pub=display))
 
         def run(options, body):
             cells.hook(f"PreToolUse --name gate {options}", body)
             return bench
 
         yield run
-    InteractiveShell.clear_instance()
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,9 @@ def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
     """A runtime passes over a key that it does not know, such as "Hooks", without a word."""
     text = source.text.removeprefix("\ufeff")
     if source.path.suffix == ".toml":
-        document = dict.fromkeys(re.findall(_TOML_TABLE, text), True)
+        document: dict[str, Any] = {
+            key: {event: []} for key, event in re.findall(_TOML_TABLE, text)
+        }
     else:
         document = json_object(without_comments(text)) or {}
     places: list[tuple[Pointer, Any, tuple[str, ...]]] = [((), document, ("hooks",))]
