@@ -32,7 +32,7 @@ KEPT_ROWS = 1000
 KEPT_CHARACTERS = 100_000
 """What JSON, a suite, a replay or a diff keeps of each output, once the verdict is reached."""
 
-WATCHED_FILES = 5000
+WATCHED_FILES = 2000
 """The files and folders that are watched for hooks' writes, where no overlay collects those."""
 
 

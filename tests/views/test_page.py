@@ -81,6 +81,20 @@ def test_the_stylesheet_comes_once_and_first(bench):
 
 
 @pytest.mark.needs("chromium")
+def test_a_trace_in_a_suite_row_fits_a_phone(browser, bench):
+    for number in range(5):
+        bench.add("PreToolUse", f"exit 0 # {number}")
+    tab = browser.new_page(viewport={"width": 390, "height": 800})
+    tab.set_content(page(bench.test(must_block="git push --force")))
+    tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    box = tab.locator(".wb .wb").bounding_box()
+    assert box["width"] > 300 and box["x"] + box["width"] <= 390
+    sizes = "nodes => nodes.map(node => parseFloat(getComputedStyle(node).fontSize))"
+    assert min(tab.locator("pre, code").evaluate_all(sizes)) >= 12
+    tab.close()
+
+
+@pytest.mark.needs("chromium")
 @pytest.mark.parametrize(("palette", "width"), [("light", 360), ("dark", 600)])
 def test_a_page_is_legible_and_asks_for_nothing(browser, odd_results, palette, width):
     tab = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=palette)

@@ -145,6 +145,13 @@ def test_a_finding_leads_to_its_reference_entry(bench, both, monkeypatch):
     assert f"docs: https://example.invalid/docs/{page}" in str(trace)
 
 
+def test_a_trace_shows_the_hooks_script(bench, both):
+    bench.files({"guard.sh": "#!/bin/sh\n. ./shared.sh\n", "shared.sh": "exit 0 # IN_THE_FILE\n"})
+    bench.add("PreToolUse", "./guard.sh")
+    text, picture = both(bench.fire("ls"))
+    assert "script: guard.sh, shared.sh" in text and "IN_THE_FILE" in picture
+
+
 def test_the_three_audiences_are_kept_apart(bench, both, answering):
     bench.add("PreToolUse", answering(additionalContext="FOR_MODEL"), name="a")
     bench.add("PreToolUse", """echo '{"systemMessage": "FOR_USER"}'""", name="b")

@@ -10,6 +10,7 @@ A host has one `Sandbox`, which is set up on first use and then shared by all it
     diagnosis     afterwards, whether a result is the hook's own or was caused by the sandbox
 """
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -20,12 +21,13 @@ from typing import NamedTuple
 
 from workbench.engine.jobs import Command, McpCall, Result
 from workbench.errors import WorkbenchError
-from workbench.handlers import files, toolchains
+from workbench.handlers import dependencies, files, toolchains
 from workbench.handlers.command import run_command
 from workbench.handlers.folders import Folders
 from workbench.handlers.homes import link_into_home, parts_to_copy, real_homes
 from workbench.handlers.mirrors import Mirror
 from workbench.handlers.processes import Process, Processes, Start
+from workbench.handlers.repositories import histories
 from workbench.handlers.sandbox import diagnosis
 from workbench.handlers.sandbox.launch import Launch
 from workbench.handlers.sandbox.layers import Layers, copies, overlays
@@ -70,6 +72,13 @@ class _Plan(NamedTuple):
     hidden: dict[Path, Path]
 
 
+class _Surroundings(NamedTuple):
+    """What a mount table depends on, as far as that changes while a bench is open."""
+
+    visible: dict[Path, bool]  # whether each exists
+    dependencies: list[Path]
+
+
 class _Started(NamedTuple):
     launch: Launch
     tripwires: Tripwires
@@ -79,7 +88,7 @@ class Sandbox:
     """Isolates hooks from disk.
 
     The user's own hooks are not isolated, but see the same throw-away project and home folder.
-    `visible` may grow while the sandbox is in use.
+    `visible` may grow: each `refresh` reads it again.
     """
 
     def __init__(
@@ -93,7 +102,7 @@ class Sandbox:
         self._project = project
         self._home = home
         self._visible = visible
-        self._visible_count = 0  # how many of them the mount table has
+        self._mounted: _Surroundings | None = None  # what the mount table was made from
         self._folders = folders
         self._processes = processes
         self._state: _Ready | str | None = None  # a text says why it does not work
@@ -121,7 +130,11 @@ class Sandbox:
             if not isinstance(self._state, _Ready):
                 return []
             self._state.layers.remount()
-            self._update_mounts(self._state)
+            while self._planted:
+                unplant(*self._planted.pop())
+            self._plans = {}
+            if self._mounted != self._surroundings():
+                self._state = self._state._replace(mounts=self._mount_table(self._state.layers))
             return self._state.layers.mirrors
 
     def run(self, job: Command | McpCall, own: bool, run_job: Callable[[Start], Result]) -> Result:
@@ -232,8 +245,6 @@ class Sandbox:
     def _prepared(self) -> _Ready | str:
         with self._lock:
             self._state = self._state or self._prepare()
-            if isinstance(self._state, _Ready) and len(self._visible) != self._visible_count:
-                self._update_mounts(self._state)
             return self._state
 
     def _prepare(self) -> _Ready | str:
@@ -269,18 +280,22 @@ class Sandbox:
     def _ready(self, bwrap: str, layers: Layers) -> _Ready:
         return _Ready([*layers.enter, bwrap], layers, self._mount_table(layers))
 
-    def _update_mounts(self, ready: _Ready) -> None:
-        while self._planted:
-            unplant(*self._planted.pop())
-        self._plans = {}
-        self._state = ready._replace(mounts=self._mount_table(ready.layers))
+    def _surroundings(self) -> _Surroundings:
+        return _Surroundings(
+            visible={path: os.path.exists(path) for path in list(self._visible)},
+            dependencies=[
+                *dependencies.above(self._project),
+                *dependencies.venv_interpreters([self._project]),
+                *histories(self._project),
+            ],
+        )
 
     def _mount_table(self, layers: Layers) -> MountTable:
         # We write in the scratch folder and run scripts from it, so hooks must not plant links or
         # code there. They get one subfolder.
         writable = [self._folders.get("scratch/writable")]
-        visible = list(self._visible)
-        self._visible_count = len(visible)
+        self._mounted = self._surroundings()
+        visible = self._mounted.visible
         readable = [form for path in visible for form in (path.absolute(), path.resolve())]
         if self._home:
             readable.append(self._home)
