@@ -103,3 +103,24 @@ def test_any_text_survives(text):
     bench = Workbench()
     bench.add("Stop", text, name="hook")
     assert rebuilt(bench).hooks[0].action == text
+
+
+def test_a_ported_bench_is_its_original_and_the_port():
+    bench = Workbench()
+    for name in ("guard", "off", "gone"):
+        bench.script("PreToolUse", "exit 2", matcher="Bash", name=name)
+    bench.permit(deny="Bash(rm *)")
+    ported = bench.port("codex").bench
+    ported.remove("gone")
+    ported.disable("off")
+    ported.add("Stop", "true")
+    assert ported.to_python().removeprefix(bench.to_python()).splitlines() == [
+        "",
+        "# Not carried over to Codex:",
+        "#   deny Bash(rm *)",
+        'bench = bench.port("codex").bench',
+        'bench.remove("gone")',
+        'bench.add("Stop", "true", name="true")',
+        'bench.disable("off")',
+    ]
+    assert state(rebuilt(ported)) == state(ported)

@@ -303,7 +303,8 @@ def test_a_checkout_with_other_line_ends_is_still_ours(tmp_path):
     guarded().export(tmp_path)
     for name in (SCRIPT, RECORD):
         edit(tmp_path / name, "\n", "\r\n")
-    assert guarded("exit 2").export(tmp_path).notes == []
+    assert guarded("exit 2").export(tmp_path).changed
+    assert not list(tmp_path.rglob("*.bak"))
 
 
 # The command line

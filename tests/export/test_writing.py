@@ -247,7 +247,8 @@ def test_other_layers_wait_beside_the_settings(tmp_path, monkeypatch):
     bench.permit(deny="Bash(rm *)", layer="managed")
     notes = " ".join(bench.export(tmp_path / "project").notes)
     assert "~/.claude/settings.json" in notes
-    assert "/etc/claude-code/managed-settings.json" in notes
+    assert "/etc/claude-code/managed-settings.json` on Linux" in notes
+    assert "Application Support/ClaudeCode/managed-settings.json` on macOS" in notes
     waiting = tmp_path / "project/.claude/to-install"
     installed = loaded(
         tmp_path / "project", "claude-code", home=waiting / "user", managed=waiting / "managed"

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -81,3 +82,14 @@ def test_what_cannot_be_fired_is_a_message_in_its_column(monkeypatch):
     assert "no event like" in compared("true", event("TaskCreated"), "TaskCreated")["codex"].why
     with pytest.raises(WorkbenchError, match="Did you mean 'codex'"):
         comparison["codx"]
+
+
+def test_red_is_where_the_guard_broke():
+    bench = Workbench()
+    bench.add("PreToolUse", "echo no >&2; exit 2", matcher="Bash")
+    result = bench.compare("npm publish")
+    assert {column.weaker for column in result.columns} == {True, False}
+    html = result._repr_html_()
+    for column in result.columns:
+        tone = re.search(rf'<b>{column.about.title}</b>\s*<span class="wb-badge wb-(\w+)', html)[1]
+        assert (tone == "bad") == column.weaker == (column.verdict != "block")

@@ -444,3 +444,19 @@ def test_the_adapter_imports_only_the_standard_library():
         [sys.executable, "-I", "-S", adapter.__file__, "none.json"], capture_output=True, text=True
     )
     assert done.stderr.startswith("The adapter could not run its hook (FileNotFoundError")
+
+
+def test_a_port_that_carried_nothing_says_so(bench):
+    bench.permit(allow="Read")
+    result = bench.port("codex")
+    assert str(result).startswith("NOTHING PORTED")
+    assert "wb-banner wb-good" not in result._repr_html_()
+
+
+def test_a_default_prompt_against_an_allow_is_not_the_same(bench):
+    bench.add("PreToolUse", "true")
+    result = bench.port("ax-code", ["npm publish"])
+    (trial,) = result.proof
+    assert (trial.before.got, trial.after.got) == ("ask by default", "allow")
+    assert trial.outcome == "differs"
+    assert result.passed

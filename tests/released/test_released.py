@@ -35,7 +35,13 @@ def test_a_scenario_gives_what_it_gave(saved, capsys):
 
 @pytest.mark.parametrize(
     "change",
-    [{}, {"matcher": "Bash|Edit"}, {"timeout": 5}, {"guard": GUARD.replace("-q", "-qi")}],
+    [
+        {},
+        {"matcher": "Bash|Edit"},
+        {"timeout": 5},
+        {"guard": "! grep publish >&2 || exit 2"},
+        {"guard": GUARD.replace("-q", "-qi"), "timeout": 5},
+    ],
     ids=str,
 )
 def test_an_export_is_taken_over(saved, change):

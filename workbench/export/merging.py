@@ -3,6 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
+from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
 from workbench.export.destinations import PLUGIN_MANIFEST
 from workbench.export.parts import Part, Wanted, add_part, parts_of, remove_parts
@@ -39,7 +40,8 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
                 if not any(other.pointer == part.pointer for other in staying):
                     own.append(each)
         else:
-            if not _has_own_timeout(plan, each, staying, mine):
+            by_hand = [other for other in staying if other.key not in mine.keys() | others]
+            if not (part.hook and _is_there_by_hand(plan, each.written, part.hook, by_hand)):
                 new[part.key] = part
             own.append(each)
     if not outdated and not new and document is None and file not in plan.originals:
@@ -110,24 +112,22 @@ def _may_set(plan: Plan, file: str, part: Part, others: list[Part], set_mode: bo
     return not existing
 
 
-def _has_own_timeout(
-    plan: Plan, wanted: Wanted, staying: list[Part], mine: dict[str, Written]
-) -> bool:
-    """Whether the hook is there already, with a timeout that the user has set by hand."""
-
-    def without_timeout(part: Part | None) -> object:
-        if part is None or part.hook is None:
-            return None
-        fields = part.hook.fields | {str(plan.runtime.timeout_field): None}
-        return part.hook.event, part.hook.matcher or None, fields
-
-    hook = without_timeout(wanted.part)
-    recorded = mine.keys() | {entry.key for entry in plan.record.entries}
-    if not hook or not any(p.key not in recorded and without_timeout(p) == hook for p in staying):
-        return False
-    name, file = wanted.written.name, wanted.written.file
-    plan.notes.append(f"{name} has another timeout in `{file}`, which no export wrote. It stays.")
-    return True
+def _is_there_by_hand(plan: Plan, written: Written, hook: Hook, by_hand: list[Part]) -> bool:
+    """Whether an entry of the user's differs only in its timeout, and so stands for the hook."""
+    name, file = written.name, written.file
+    any_timeout = {str(plan.runtime.timeout_field): None}
+    for other in (part.hook for part in by_hand):
+        if other is None or (other.event, other.action) != (hook.event, hook.action):
+            continue
+        same_matcher = (other.matcher or None) == (hook.matcher or None)
+        if same_matcher and other.fields | any_timeout == hook.fields | any_timeout:
+            plan.notes.append(f"{name} has another timeout in `{file}`, set by hand. It stays.")
+            return True
+        plan.notes.append(
+            f"`{file}` also runs {name} for `{other.matcher or '*'}`. "
+            "No export recorded that entry, so it stays."
+        )
+    return False
 
 
 def _put_in_order(document: dict[str, Any], parts: list[Part]) -> None:

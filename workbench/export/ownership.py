@@ -20,6 +20,7 @@ from workbench.workspace.record import (
     item_key,
     made_in,
     registration,
+    runs_key,
 )
 
 # What only ever allows more. A rebuilt bench that lacks one takes it out, since no guard is lost.
@@ -88,6 +89,12 @@ def _recognised(
     ]
     if not same_maker and not len(versions) == len(hooks) == len(drafts):
         return []  # two scripts that have a hook in common are still two benches
+    current = {runs_key(draft) for draft in drafts}
+    for entry in versions:
+        if entry.runs not in current:
+            plan.notes.append(
+                f"{entry.name} replaces the hook of that name from an earlier export."
+            )
     if not is_first_export or (hooks and not versions):
         return versions
 

@@ -8,10 +8,12 @@ from workbench.export.adding import draft_files, draft_parts
 from workbench.export.destinations import Destination, destinations
 from workbench.export.parts import Part, parts_of, parts_of_entry
 from workbench.export.plan import Plan
+from workbench.export.widening import ALLOW
 from workbench.workspace.drafts import Draft
-from workbench.workspace.record import Owner, Written, digest
+from workbench.workspace.record import Owner, Written, digest, hook_key
 
 _LEAST_RESEMBLANCE = 0.6
+_WORD = re.compile(rb"\w+")
 _GENERATED = re.compile(r"/ported/adapter\.py (\S+)|/packs/(\w+\.py)")
 """The command of a ported hook or a pack, and the file that tells it from the others."""
 
@@ -58,6 +60,11 @@ def take_over(plan: Plan) -> None:
                 if free.pop(part.key, None):
                     name = draft.name if draft else part.name
                     plan.mine.append(Written(file, part.kind, name, part.key))
+        if allowed := [each.entry.value for each in free.values() if each.entry.pointer == ALLOW]:
+            plan.notes.append(
+                f"`{file}` also allows {', '.join(f'`{rule}`' for rule in allowed)}. The earlier "
+                "export kept no record, so if it wrote any of that, remove it by hand."
+            )
         if is_first_record:
             others = [
                 Written(file, "hook", generated, part.key)
@@ -80,7 +87,9 @@ def _take_hook(
         part = _earlier_entry(new, list(free.values())) if new else None
         if not new or not part:
             continue
-        if not _generated_name(new) and not _are_versions(existing, files):
+        if not _generated_name(new) and not _are_versions(
+            existing, files, part.key == hook_key(new)
+        ):
             continue
         del free[part.key]
         plan.mine.append(
@@ -116,14 +125,15 @@ def _generated_name(hook: Hook) -> str:
     return (match[1] or match[2]).removesuffix(".json") if match else ""
 
 
-def _are_versions(existing: dict[str, bytes], files: dict[str, bytes]) -> bool:
-    """A script of the user's own may have the same name, and then has another text."""
-    return all(
-        SequenceMatcher(None, _words(content), _words(files[name])).ratio() >= _LEAST_RESEMBLANCE
-        for name, content in existing.items()
-    )
+def _are_versions(existing: dict[str, bytes], files: dict[str, bytes], same_entry: bool) -> bool:
+    """A script of the user's own may have the same name. An export's resembles the bench's.
 
-
-def _words(script: bytes) -> list[bytes]:
-    """Those after its `#!` line."""
-    return re.findall(rb"\w+", script.partition(b"\n")[2])
+    Under the very entry that the bench would write, the same `#!` line is enough.
+    """
+    for name, content in existing.items():
+        old_start, _, old_body = content.partition(b"\n")
+        new_start, _, new_body = files[name].partition(b"\n")
+        words = SequenceMatcher(None, _WORD.findall(old_body), _WORD.findall(new_body))
+        if not (same_entry and old_start == new_start) and words.ratio() < _LEAST_RESEMBLANCE:
+            return False
+    return True

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from workbench.export.parts import Part
 
 MODE = ("permissions", "defaultMode")
+ALLOW = ("permissions", "allow")
 
 _STRICTEST_FIRST = ("plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions")
 _WIDER_WITH: dict[object, str] = {
-    ("permissions", "allow"): "allows",
+    ALLOW: "allows",
     ("permissions", "additionalDirectories"): "opens the folder",
     ("sandbox", "excludedCommands"): "runs outside the sandbox",
     ("enabledMcpjsonServers",): "approves the MCP server",
