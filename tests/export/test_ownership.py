@@ -218,6 +218,21 @@ def test_benches_share_a_folder_until_one_prunes(tmp_path):
     assert loaded(tmp_path).fire("git push --force").verdict != "block"
 
 
+def test_a_hook_that_two_benches_have_stays_until_both_drop_it(tmp_path):
+    def bench_with(name):
+        bench = guarded()
+        bench.add("Stop", f": {name}", name=name)
+        return bench
+
+    for name in ("first", "second", "first", "second"):
+        bench_with(name).export(tmp_path)
+    for name, stays in (("second", True), ("first", False)):
+        bench = bench_with(name)
+        bench.disable("guard")
+        bench.export(tmp_path)
+        assert (loaded(tmp_path).fire("git push --force").verdict == "block") is stays
+
+
 @pytest.mark.parametrize("name, left_over", [(None, ["log"]), ("team", [])])
 def test_only_a_named_bench_removes_a_hook_that_it_lacks(tmp_path, name, left_over):
     bench = guarded()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from workbench.errors import unknown
 from workbench.export.plan import Plan
 from workbench.workspace.drafts import Draft
+from workbench.workspace.policy import Policy
 from workbench.workspace.record import (
     Owner,
     Written,
@@ -51,8 +52,11 @@ def owner_names(plan: Plan, name: str | None) -> Names:
     return Names("", f"copy of {project}")
 
 
-def claim(plan: Plan, names: Names) -> None:
-    """Move this bench's entries from the record to `plan.mine`."""
+def claim(plan: Plan, names: Names) -> list[tuple[Owner, Written]]:
+    """Move this bench's entries from the record to `plan.mine`.
+
+    Return those that came from what looks like another bench. It keeps any that stay as they are.
+    """
     for owner in plan.record.owners:
         if owner.name and owner.name in names:
             _take(plan, owner, owner.entries)
@@ -69,8 +73,25 @@ def claim(plan: Plan, names: Names) -> None:
         known = {entry.name for entry in plan.mine}
         drafts = [draft for draft in drafts if draft.name not in known]
     drafts = [policy.as_authored(draft) for draft in drafts if names.of(draft) == names.added]
+
+    borrowed = []
+    others = [owner for owner in unnamed if _each_has_more(owner, policy)]
     for owner in unnamed:
-        _take(plan, owner, _recognised(plan, owner, drafts, is_first_export=not earlier))
+        if not any(owner is other for other in others):
+            _take(plan, owner, _recognised(plan, owner, drafts, is_first_export=not earlier))
+    for owner in others:
+        known = {entry.name for entry in plan.mine}
+        unknown_drafts = [draft for draft in drafts if draft.name not in known]
+        entries = _recognised(plan, owner, unknown_drafts, is_first_export=not earlier)
+        borrowed += [(owner, entry) for entry in entries]
+        _take(plan, owner, entries)
+    return borrowed
+
+
+def _each_has_more(owner: Owner, policy: Policy) -> bool:
+    """Whether the recorded bench and this one each have a hook that the other lacks."""
+    recorded = {entry.name for entry in owner.entries if entry.kind == "hook"}
+    return bool(recorded - policy.drafts.keys() and policy.drafts.keys() - recorded)
 
 
 def _take(plan: Plan, owner: Owner, entries: Collection[Written]) -> None:

@@ -17,12 +17,16 @@ from workbench.workspace.record import Owner, Written, hook_key, made_in
 def make_plan(plan: Plan, name: str | None, prune: bool | list[str], set_mode: bool) -> Owner:
     """Fill a plan in. Return the owner of what was added in the bench."""
     names = ownership.owner_names(plan, name)
-    ownership.claim(plan, names)
+    borrowed = ownership.claim(plan, names)
     take_over(plan)
     switched_off = _release_switched_off(plan)
     parts = [*loaded_parts(plan, names.loaded), *added_parts(plan, names)]
     if plan.plugin:
         parts.append(_plugin_manifest(plan, names.added))
+    places = {each.written.place for each in parts}
+    for owner, entry in borrowed:
+        if entry.place in places:
+            owner.entries.append(entry)
     ownership.release(plan, ownership.chosen(_left_over(plan, parts), prune))
 
     own = [each for each in parts if each.part is None]
