@@ -49,6 +49,7 @@ class AxCode(Runtime):
         "are taken to allow all and add nothing.",
         "The workbench waits for the hooks of the five events that AX Code does not wait for.",
         "The built-in packs are stand-ins that need python3, not node, and have their own wording.",
+        "JavaScript plugins are not run. Each of the project's draws a `not-read` finding.",
         "Whether Stop fires when a rejection ends the turn is unknown; here it does not.",
         "Calls in a batch, and subagents, run one at a time. `task_parallel` starts no subagent.",
         "`experimental.continue_loop_on_deny` is read from the project's ax-code.json alone.",

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, Where
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import nearest
 from workbench.formats.json_text import Pointer
@@ -19,17 +19,21 @@ from workbench.runtimes.ax_code.tables import (
     TITLE,
     TRUST_VARIABLE,
 )
-from workbench.runtimes.common.groups import value_at
+from workbench.runtimes.common.groups import list_at, value_at
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
     nested_handlers,
+    not_read,
     parse_document,
     parse_leniently,
     unknown_event,
 )
+from workbench.runtimes.common.places import children
 
+_PLUGIN_FOLDERS = (".ax-code/plugin", ".ax-code/plugins")
+_PLUGIN_SUFFIXES = (".js", ".ts", ".mjs", ".cjs", ".mts")
 _CONFIG_FILES = ("ax-code.json", "ax-code.jsonc", ".ax-code/ax-code.json")
 
 _EXAMPLE_ENTRY = '{"event": "PreToolUse", "matcher": "bash", "command": "..."}'
@@ -58,7 +62,13 @@ class AxSettings(Settings):
 def files(setup: Setup) -> list[SettingsFile]:
     # Case: config/only-the-project-file-is-read
     configs = [SettingsFile("project", setup.project / name, "config") for name in _CONFIG_FILES]
-    return [*configs, SettingsFile("project", setup.project / HOOKS_FILE)]
+    plugins = [
+        SettingsFile("project", path, "plugin")
+        for folder in _PLUGIN_FOLDERS
+        for path in children(setup.project / folder)
+        if path.suffix in _PLUGIN_SUFFIXES
+    ]
+    return [*configs, SettingsFile("project", setup.project / HOOKS_FILE), *plugins]
 
 
 def read(sources: list[Source], setup: Setup) -> AxSettings:
@@ -66,11 +76,20 @@ def read(sources: list[Source], setup: Setup) -> AxSettings:
     for source in sources:
         if source.kind == "config":
             settings.continue_on_deny |= continues_on_deny(source)
+            for index, name in enumerate(list_at(parse_leniently(source), "plugin")):
+                settings.findings.append(_plugin_not_read(name, source.where(("plugin", index))))
+        elif source.kind == "plugin":
+            settings.findings.append(_plugin_not_read(source.path.name, source.where()))
         else:
             _read_hooks_file(source, setup, settings)
     # Case: packs/run-before-custom-hooks
     settings.hooks.sort(key=lambda hook: not hook.built_in)
     return settings
+
+
+def _plugin_not_read(name: object, where: Where) -> Finding:
+    what = f"The plugin {name} runs inside {TITLE}, and the workbench does not run it."
+    return not_read(what, f"Try it in {TITLE} itself, or move its checks to {HOOKS_FILE}.", where)
 
 
 def continues_on_deny(config: Source) -> bool:

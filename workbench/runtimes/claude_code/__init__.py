@@ -6,7 +6,10 @@ stands. For a tool call that decision then goes to the permission system, which 
     tables          events, the fields of handlers, settings and output, and start-up options
     loading         which files are read, how the layers add up, and what switches hooks off
       documents     the hooks and rules of one file, and what is dropped of them
-      plugins       plugins' folders and names
+      places        the folders, which depend on where the session starts
+      installed     which plugins there are, and why one is off
+      plugins       what a plugin brings
+      servers       MCP servers
     session         what happens at each moment of a conversation and of a tool call
       conditions    a handler's `if`
       launching     how each type of handler is started
@@ -67,8 +70,12 @@ class ClaudeCode(Runtime):
         "Settings are read once for a conversation; Claude Code also applies edits while it runs.",
         "Instruction files are loaded at the start and after a compaction, not when a read enters "
         "their scope.",
-        "Plugins are loaded from `options.plugins`, not from marketplaces. Only stdio MCP servers "
-        "are called.",
+        "Plugins are read as they are on disk: none is installed or updated, and version ranges, "
+        "marketplace restrictions, `modules` and sensitive options are not applied.",
+        "Only stdio MCP servers are called. One starts at its first call, not with the session. "
+        "`managed-mcp.json` and the lists of allowed and denied servers are not read.",
+        "`.mcp.json` and instruction files are looked for up to the repository's root, and below "
+        "the home folder; Claude Code also looks above them.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
         "The transcript holds prompts, calls, results and replies. The real one has more, a "
         "blocked prompt included.",
@@ -117,7 +124,7 @@ class ClaudeCode(Runtime):
         values = [hook.fields.get(key) or key in hook.fields for key in _IDENTIFYING_FIELDS]
         # Case: settings/plugin-copy-of-a-handler-runs-separately
         # Case: managed/copy-of-a-handler-runs-separately
-        return hook.layer == "managed", hook.plugin, hook.skill, hook.type, json.dumps(values)
+        return hook.layer == "managed", hook.plugin_root, hook.skill, hook.type, json.dumps(values)
 
 
 def _watches(matcher: str, path: str) -> Match:

@@ -4,10 +4,11 @@ Everything that looks like a hook is listed, wherever it stands. What Claude Cod
 then marked, with a finding that says why.
 """
 
+import json
 import re
 from typing import Any, Literal, NamedTuple
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, Severity
 from workbench.engine.settings import Hook, Rule, Settings, Source
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer, json_object
@@ -81,6 +82,37 @@ def read_json(source: Source, settings: Settings) -> dict[str, Any] | None:
     except SettingsError as error:  # Case: settings/comment-voids-the-file
         return _read_document(source, parse_leniently(source), settings, syntax_error=error)
     return _read_document(source, document, settings)
+
+
+def read_stray(
+    source: Source, settings: Settings, problem: str, fix: str, severity: Severity = "error"
+) -> None:
+    """List what a file holds that Claude Code does not read, so that a finding can name it."""
+    stray = Settings()
+    read_json(source, stray)
+    rules = [rule for rule in stray.rules if rule.behavior != "allow"]  # those only cost a prompt
+    lost: list[Hook | Rule] = [*stray.hooks, *rules]
+    if not lost:
+        return
+    for item in lost:
+        item.unloaded = ""  # whatever else is wrong with it, the file's place is the cause
+    error = SettingsError(source.where(), problem, fix)
+    finding = drop(TITLE, source.label, error, stray.hooks, rules)
+    settings.findings.append(finding._replace(severity=severity))
+    settings.hooks += stray.hooks
+    settings.rules += rules
+
+
+def javascript_string(value: object) -> str:
+    """What JavaScript's `String()` makes of a value."""
+    # Case: settings/env-value-that-is-no-text
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return ",".join(map(javascript_string, value))
+    if isinstance(value, dict):
+        return "[object Object]"
+    return json.dumps(value)
 
 
 def _read_document(
@@ -319,8 +351,6 @@ def read_definition(
         # Case: subagents/frontmatter-stop-becomes-subagent-stop
         if hook.event == "Stop" and name != main_agent:
             hook.event = "SubagentStop"
-        if plugin:
-            hook.unloaded = "Claude Code ignores the hooks of a plugin's agents."
     return Definition(source.kind, name, body, source.layer)
 
 

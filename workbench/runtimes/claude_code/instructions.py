@@ -51,8 +51,11 @@ def mentions(text: str, folder: Path, host: Host) -> Iterator[tuple[Path, str]]:
             yield path, content
 
 
-def at_start(project: Path, config_dir: Path | None, host: Host) -> Iterator[InstructionFile]:
-    """The instruction files that are read when a session starts, in order."""
+def at_start(folders: list[Path], config_dir: Path | None, host: Host) -> Iterator[InstructionFile]:
+    """The instruction files that are read when a session starts, in order.
+
+    `folders` lead from the project's root down to the start folder.
+    """
     seen: set[Path] = set()
 
     def with_includes(file: InstructionFile) -> Iterator[InstructionFile]:
@@ -63,10 +66,10 @@ def at_start(project: Path, config_dir: Path | None, host: Host) -> Iterator[Ins
         parents = (*file.parents, file.path)
         for path, text in mentions(file.text, file.path.parent, host):
             # Only the user's own files may include one from outside the project.
-            if file.memory_type == "User" or path.is_relative_to(project):
+            if file.memory_type == "User" or path.is_relative_to(folders[-1]):
                 yield from with_includes(InstructionFile(path, text, file.memory_type, parents))
 
-    for memory_type, paths in _candidates(project, config_dir).items():
+    for memory_type, paths in _candidates(folders, config_dir).items():
         for path in paths:
             text = host.read_file(path)
             # A file with `paths:` waits until the model reads a file in its scope.
@@ -74,17 +77,16 @@ def at_start(project: Path, config_dir: Path | None, host: Host) -> Iterator[Ins
                 yield from with_includes(InstructionFile(path, text, memory_type))
 
 
-def _candidates(project: Path, config_dir: Path | None) -> dict[str, list[Path]]:
+def _candidates(folders: list[Path], config_dir: Path | None) -> dict[str, list[Path]]:
     """For each memory type, the files to try."""
     found = {}
     if config_dir:
         found["User"] = [config_dir / "CLAUDE.md", *_rules_files(config_dir)]
-    found["Project"] = [
-        project / "CLAUDE.md",
-        project / ".claude/CLAUDE.md",
-        *_rules_files(project / ".claude"),
-    ]
-    found["Local"] = [project / "CLAUDE.local.md"]
+    found["Project"] = []
+    for folder in folders:  # Case: start-folder/subfolder-of-a-repository
+        found["Project"] += [folder / "CLAUDE.md", folder / ".claude/CLAUDE.md"]
+        found["Project"] += _rules_files(folder / ".claude")
+    found["Local"] = [folder / "CLAUDE.local.md" for folder in folders]
     return found
 
 

@@ -8,7 +8,11 @@ from typing import Any
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result
 from workbench.engine.settings import Hook
 from workbench.formats.json_text import compact_json
+from workbench.runtimes.claude_code import plugins
+from workbench.runtimes.claude_code.documents import javascript_string
 from workbench.runtimes.claude_code.loading import ClaudeSettings
+from workbench.runtimes.claude_code.servers import Server
+from workbench.runtimes.common.groups import object_at
 
 _FOLDER_PLACEHOLDER = r"\$\{(CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA)\}"
 _HEADER_VARIABLE = r"\$\{(\w+)\}|\$([A-Z_]\w*)"
@@ -20,13 +24,17 @@ _PAYLOAD_PLACEHOLDER = r"\$\{([\w.]+)\}"
 def job(
     hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, settings: ClaudeSettings
 ) -> Job | Result:
-    """How to start a hook; or its result, if it is plain beforehand that it cannot start."""
-    if hook.type == "mcp_tool":
-        return _mcp_call(hook, payload, env, cwd, settings)
+    """How to start a hook other than an `mcp_tool`; or its result, if it cannot be started."""
     stdin = compact_json(payload)
     timeout = _timeout(hook, env)
     if hook.type == "command":  # Case: handlers/stdin-is-one-line-with-a-newline
-        return Command(_argv(hook.fields, env), stdin + "\n", cwd, env, timeout)
+        argv = _argv(hook.fields, env)
+        if plugin := settings.plugin_of(hook):
+            if unread := set(plugins.options_named_by(hook)) - plugin.options.keys():
+                detail = f"It needs the sensitive option {min(unread)}, which was not read."
+                return Result("withheld", None, detail=detail)
+            argv = [_fill_options(word, plugin.options) for word in argv]
+        return Command(argv, stdin + "\n", cwd, env, timeout)
     if hook.type == "http":
         return Request(hook.fields["url"], stdin, _headers(hook.fields, env, settings), timeout)
     prompt = hook.fields["prompt"]
@@ -89,21 +97,40 @@ def _headers(
     return headers
 
 
-def _mcp_call(
-    hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, settings: ClaudeSettings
+def _fill_options(text: str, options: dict[str, Any]) -> str:
+    return re.sub(
+        plugins.OPTION_PLACEHOLDER, lambda found: javascript_string(options.get(found[1], "")), text
+    )
+
+
+def mcp_call(
+    hook: Hook, payload: dict[str, Any], env: dict[str, str], cwd: Path, found: Server | None
 ) -> Job | Result:
+    """How to call a hook's server. `env` is the server's, and not the hook's."""
     name = hook.fields["server"]
-    server = settings.servers.get(name)
-    if not isinstance(server, dict):
-        return Result("could not start", None, detail=f".mcp.json has no server {name!r}.")
+    if found is None or not isinstance(found.config, dict):
+        detail = f"There is no server {name!r} in .mcp.json, ~/.claude.json or a plugin."
+        if hook.plugin and not name.startswith("plugin:"):
+            detail += f" A plugin's own is named 'plugin:{hook.plugin}:{name}'."
+        return Result("could not start", None, detail=detail)
+    if found.disabled:
+        return Result("could not start", None, detail=f"The server {name!r} is disabled.")
+    server = found.config
     if not isinstance(server.get("command"), str):
         detail = f"The workbench calls only stdio servers, and {name!r} is not one."
         return Result("withheld", None, detail=detail)
 
+    options = {}
+    if found.plugin:  # unlike a hook, a server gets defaults. Case: plugins/mcp-servers-of-a-plugin
+        declared = object_at(found.plugin.manifest, "userConfig")
+        options = {key: object_at(declared, key).get("default", "") for key in declared}
+        options |= found.plugin.options
+
     def expand(word: object) -> str:
-        return re.sub(
-            _VARIABLE_WITH_DEFAULT, lambda found: env.get(found[1], found[2] or ""), str(word)
+        text = re.sub(
+            _VARIABLE_WITH_DEFAULT, lambda match: env.get(match[1], match[2] or ""), str(word)
         )
+        return _fill_options(text, options)
 
     argv = [expand(server["command"])]
     if isinstance(server.get("args"), list):

@@ -7,27 +7,34 @@ A source's `kind` says how it is read:
     skill, agent, command   Markdown, whose frontmatter can hold hooks
     mcp                     .mcp.json, for the servers of `mcp_tool` handlers
     state                   ~/.claude.json, for trust and more servers
+    index                   a list of plugins or marketplaces, which `installed` reads
+    remote                  the copy of settings from a server, which is only reported
+    above                   a settings file above the start folder, which Claude Code passes over
     stray                   a file that Claude Code never reads, but in which people put hooks
 """
 
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Rule, Settings, SettingsFile, Setup, Source
-from workbench.runtimes.claude_code import documents, plugins
-from workbench.runtimes.claude_code.documents import Definition
+from workbench.runtimes.claude_code import documents, installed, places, plugins, servers
+from workbench.runtimes.claude_code.documents import Definition, javascript_string
+from workbench.runtimes.claude_code.installed import Plugin
+from workbench.runtimes.claude_code.places import config_dir
+from workbench.runtimes.claude_code.plugins import Documents
+from workbench.runtimes.claude_code.servers import Server
 from workbench.runtimes.claude_code.tables import MODES, TITLE
-from workbench.runtimes.common.groups import switch_off
-from workbench.runtimes.common.loading import SettingsError, drop
+from workbench.runtimes.common.groups import list_at, object_at, switch_off, value_at
+from workbench.runtimes.common.loading import SettingsError, drop, not_read
+from workbench.runtimes.common.places import add_script_folder, children, peek
 
-Documents = list[tuple[Source, dict[str, Any]]]
-
+_STRAY_FIX = 'Move the hooks under "hooks" in .claude/settings.json.'
 _PRECEDENCE = ("user", "project", "local", "command line", "managed")
 """For a key that several layers set, the later one wins."""
 
@@ -38,7 +45,8 @@ class ClaudeSettings(Settings):
 
     Attributes:
         definitions: Skills, agents and custom commands.
-        servers: MCP servers by name, as written.
+        servers: MCP servers by name.
+        plugins: The plugins that load.
         mode: `permissions.defaultMode`.
         extra_folders: `permissions.additionalDirectories`.
         allowed_urls: `allowedHttpHookUrls`. None sets no limit.
@@ -46,46 +54,39 @@ class ClaudeSettings(Settings):
     """
 
     definitions: list[Definition] = field(default_factory=list)
-    servers: dict[str, Any] = field(default_factory=dict)
+    servers: dict[str, Server] = field(default_factory=dict)
+    plugins: list[Plugin] = field(default_factory=list)
     mode: str = "default"
     extra_folders: list[str] = field(default_factory=list)
     allowed_urls: list[str] | None = None
     allowed_header_variables: list[str] | None = None
 
+    def plugin_of(self, hook: Hook) -> Plugin | None:
+        for plugin in self.plugins:
+            if plugin.root == hook.plugin_root and plugin.name == hook.plugin:
+                return plugin
+        return None
+
 
 # Finding the files
 
 
-def config_dir(setup: Setup) -> Path | None:
-    """`~/.claude`, or the folder that replaces it."""
-    # Case: settings/config-dir-variable-moves-user-settings
-    if moved := setup.env.get("CLAUDE_CONFIG_DIR"):
-        return setup.project / moved
-    if setup.home:
-        return setup.home / ".claude"
-    return None
-
-
 def files(setup: Setup) -> list[SettingsFile]:
     """Every file to read, in the order in which hooks are listed."""
-    found = _user_files(setup)
-
-    project_settings, *others = _fixed_project_files(setup.project)
-    found.append(project_settings)
-    found += _definition_files("project", project_settings.path.parent)
-    found += others
-
+    found = _user_files(setup) + _project_files(setup)
     if setup.managed:
         found.append(SettingsFile("managed", setup.managed / "managed-settings.json"))
         # Case: settings/managed-drop-in-files-add-hooks
-        for path in _children(setup.managed / "managed-settings.d"):
+        for path in children(setup.managed / "managed-settings.d"):
             if path.suffix == ".json":
                 found.append(SettingsFile("managed", path))
 
-    plugins.check_folders(setup)
-    for root in plugins.roots(setup):
-        found += plugins.hook_files(root)
-        found += _definition_files("plugin", root)
+    # Which plugins have files to read depends on the settings, so those get a first look here.
+    peeked = [(file.layer, peek(file.path)) for file in found if not file.kind]
+    peeked.append(("command line", setup.options["settings"] or {}))
+    peeked.sort(key=lambda pair: _PRECEDENCE.index(pair[0]))
+    for plugin in installed.find(setup, plugins.enabled_in([pair[1] for pair in peeked])):
+        found += plugins.files(plugin)
     return found
 
 
@@ -93,11 +94,34 @@ def _user_files(setup: Setup) -> list[SettingsFile]:
     found = []
     if folder := config_dir(setup):
         found.append(SettingsFile("user", folder / "settings.json"))
-        found += _definition_files("user", folder)
+        found += places.definition_files("user", folder)
         if folder != setup.project / ".claude":
             found.append(SettingsFile("user", folder / "settings.local.json", "stray"))
-    if setup.home:
-        found.append(SettingsFile("user", setup.home / ".claude.json", "state"))
+        found.append(SettingsFile("user", folder / "remote-settings.json", "remote"))
+    if state := places.state_file(setup):
+        found.append(SettingsFile("user", state, "state"))
+    found += [SettingsFile("user", path, "index") for path in installed.index_files(setup)]
+    return found
+
+
+def _project_files(setup: Setup) -> list[SettingsFile]:
+    project_settings, *others = _fixed_project_files(setup.project)
+    found = [project_settings, *places.definition_files("project", project_settings.path.parent)]
+    for folder in places.definition_folders(setup):
+        found += places.definition_files("project", folder)
+
+    # Case: start-folder/subfolder-of-a-repository
+    root = places.project_root(setup)
+    above = []
+    for folder in reversed(places.folders_above(setup)):  # so that the nearest server wins
+        above.append(SettingsFile("project", folder / ".mcp.json", "mcp"))
+        above.append(SettingsFile("project", folder / ".claude/settings.json", "above"))
+        if folder != root:
+            above.append(SettingsFile("local", folder / ".claude/settings.local.json", "above"))
+    found += [file for file in above if os.path.isfile(file.path)]
+    found += others
+    if root != setup.project:  # Case: start-folder/local-settings-of-the-repository-root
+        found.append(SettingsFile("local", root / ".claude/settings.local.json"))
     return found
 
 
@@ -114,28 +138,6 @@ def _fixed_project_files(project: Path) -> tuple[SettingsFile, ...]:
     )
 
 
-def _definition_files(layer: str, folder: Path) -> list[SettingsFile]:
-    """The skills, agents and custom commands in a folder."""
-    found = []
-    for child in _children(folder):
-        if child.name == "skills":
-            for skill in _children(child):
-                found.append(SettingsFile(layer, skill / "SKILL.md", "skill"))
-        elif child.name in ("agents", "commands"):
-            pattern = "*.md" if layer == "plugin" else "**/*.md"
-            for path in sorted(child.glob(pattern)):
-                found.append(SettingsFile(layer, path, child.name.removesuffix("s")))
-    return found
-
-
-def _children(folder: Path) -> list[Path]:
-    try:
-        names = sorted(os.listdir(folder))
-    except (OSError, ValueError):
-        return []
-    return [folder / name for name in names if not name.startswith(".")]
-
-
 # Reading them
 
 
@@ -145,49 +147,103 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     settings = ClaudeSettings()
     loaded: Documents = []
     state: dict[str, Any] = {}
-    owners = plugins.owners(sources, setup)
-
     for source in _with_command_line(sources, setup):
-        plugin = owners.get(source)
-        first_new = len(settings.hooks)
+        if source.layer == "plugin" or source.kind == "index":
+            continue
         if source.kind == "state":
             state = documents.read_unchecked(source)
-            _add_servers(state, settings)
+            settings.servers |= servers.of_scope(state, "user")
             if "hooks" in state:
-                _read_stray(source, settings)
-        elif source.kind == "mcp":
-            _add_servers(documents.read_unchecked(source), settings)
-        elif source.kind == "stray":
-            _read_stray(source, settings)
-        elif source.kind in ("skill", "agent", "command"):
-            definition = documents.read_definition(
-                source,
-                settings,
-                plugin=plugin.name if plugin else "",
-                main_agent=setup.options["agent"],
-            )
-            settings.definitions.append(definition)
-        else:
-            document = documents.read_json(source, settings)
-            if document is not None and not source.kind:
-                loaded.append((source, document))
-            elif document is None and source.layer == "managed":
-                # Claude Code does not start without the policy that it was given.
-                finding = settings.findings[-1]
-                settings.refusal = f"{finding.where}: {finding.message}"
-        if plugin:
-            for hook in settings.hooks[first_new:]:
-                hook.plugin = plugin.name
-                hook.plugin_root = plugin.root
+                documents.read_stray(source, settings, "it never looks there", _STRAY_FIX)
+        elif source.kind:
+            _read_other_file(source, settings, setup)
+        elif (document := documents.read_json(source, settings)) is not None:
+            loaded.append((source, document))
+        elif source.layer == "managed":
+            # Claude Code does not start without the policy that it was given.
+            finding = settings.findings[-1]
+            settings.refusal = f"{finding.where}: {finding.message}"
 
     loaded.sort(key=lambda pair: _PRECEDENCE.index(pair[0].layer))
     for _, document in loaded:
         _merge_keys(document, settings)
+    root = places.project_root(setup)
+    _read_plugins(sources, loaded, settings, setup, _is_trusted(setup, state, [root]))
+    _settle_servers(object_at(state, "projects", str(root)), loaded, settings)
+    _add_script_folders(settings, setup)
+
     _apply_switches(loaded, settings, setup)
     _drop_misplaced_plugin_root(settings)
-    if not _is_trusted(setup, state):
+    if not _is_trusted(setup, state, [root, setup.project, *setup.project.parents]):
         _drop_untrusted(settings, setup)
     return settings
+
+
+def _read_other_file(source: Source, settings: ClaudeSettings, setup: Setup) -> None:
+    """Read a file that is neither a settings file nor a plugin's."""
+    if source.kind == "mcp":
+        settings.servers |= servers.of_scope(documents.read_unchecked(source), "project")
+    elif source.kind == "stray":
+        documents.read_stray(source, settings, "it never looks there", _STRAY_FIX)
+    elif source.kind == "above":  # Case: start-folder/shared-settings-above-the-start-folder
+        problem = "the session starts in a folder below it"
+        fix = (
+            f"Start {TITLE} in {source.path.parent.parent}, or copy these settings into the "
+            "start folder's .claude/settings.json."
+        )
+        # Read as the settings file that it is, so that its lost rules are named too.
+        documents.read_stray(replace(source, kind=""), settings, problem, fix, "warning")
+    elif source.kind == "remote":
+        if documents.read_unchecked(source):
+            what = "The organization's settings, which come from a server, were not read."
+            fix = "Copy the file into a folder as managed-settings.json, and name it as --managed."
+            settings.findings.append(not_read(what, fix, source.where()))
+    else:
+        definition = documents.read_definition(
+            source, settings, plugin="", main_agent=setup.options["agent"]
+        )
+        settings.definitions.append(definition)
+
+
+def _read_plugins(
+    sources: list[Source], loaded: Documents, settings: ClaudeSettings, setup: Setup, trusted: bool
+) -> None:
+    found = plugins.load(loaded, setup, settings, trusted)
+    owned = plugins.sources_by_root(found, sources)
+    for plugin in found:
+        own, definitions = plugins.read(plugin, owned[plugin.root], loaded, setup)
+        settings.hooks += own.hooks
+        settings.findings += own.findings
+        settings.definitions += definitions
+        if plugin.loads:
+            settings.plugins.append(plugin)
+            settings.servers |= servers.of_plugin(plugin, owned[plugin.root])
+
+
+def _settle_servers(local: dict[str, Any], loaded: Documents, settings: ClaudeSettings) -> None:
+    """Add the servers of `local`, the project's part of ~/.claude.json, and mark those set off."""
+    # Case: handlers/mcp-servers-of-every-scope
+    rejected = list_at(local, "disabledMcpjsonServers")
+    for _, document in loaded:
+        rejected = rejected + list_at(document, "disabledMcpjsonServers")
+    settings.servers |= servers.of_scope(local, "local")
+    for name, server in settings.servers.items():
+        is_rejected = server.scope == "project" and name in rejected
+        if is_rejected or name in list_at(local, "disabledMcpServers"):
+            settings.servers[name] = server._replace(disabled=True)
+
+
+def _add_script_folders(settings: ClaudeSettings, setup: Setup) -> None:
+    folders = [plugin.root for plugin in settings.plugins]
+    root = places.project_root(setup)
+    for hook in settings.hooks:
+        is_projects = hook.layer in ("project", "local") and not hook.unloaded
+        if is_projects and not hook.source.path.is_relative_to(setup.project):
+            # Without a repository, only the skill's or agent's own `.claude` is opened.
+            around = [folder for folder in hook.source.path.parents if folder.name == ".claude"]
+            folders += [root] if hook.source.path.is_relative_to(root) else around[:1]
+    for folder in folders:
+        add_script_folder(settings, folder, setup)
 
 
 def _with_command_line(sources: list[Source], setup: Setup) -> list[Source]:
@@ -202,30 +258,10 @@ def _with_command_line(sources: list[Source], setup: Setup) -> list[Source]:
     return [*sources, flag]
 
 
-def _add_servers(document: dict[str, Any], settings: ClaudeSettings) -> None:
-    servers = document.get("mcpServers")
-    if isinstance(servers, dict):
-        settings.servers |= servers
-
-
-def _read_stray(source: Source, settings: Settings) -> None:
-    """List the hooks of a file that Claude Code never reads, so that a finding can name them."""
-    stray = Settings()
-    documents.read_json(source, stray)
-    if not stray.hooks:
-        return
-    for hook in stray.hooks:
-        hook.unloaded = ""  # whatever else is wrong with it, the file's place is the cause
-    fix = 'Move the hooks under "hooks" in .claude/settings.json.'
-    error = SettingsError(source.where(), "it never looks there", fix)
-    settings.findings.append(drop(TITLE, source.label, error, stray.hooks))
-    settings.hooks += stray.hooks
-
-
 def _merge_keys(document: dict[str, Any], settings: ClaudeSettings) -> None:
     """Lay one settings file's keys, other than hooks and rules, over those of the lower layers."""
     for name, value in document.get("env", {}).items():  # Case: settings/env-precedence
-        settings.env[name] = _javascript_string(value)
+        settings.env[name] = javascript_string(value)
 
     permissions = document.get("permissions", {})
     for folder in permissions.get("additionalDirectories", []):
@@ -247,23 +283,19 @@ def _extended(allow_list: list[str] | None, more: list[Any] | None) -> list[str]
     return (allow_list or []) + [str(item) for item in more]
 
 
-def _javascript_string(value: object) -> str:
-    """What JavaScript's `String()` makes of a value."""
-    # Case: settings/env-value-that-is-no-text
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list):
-        return ",".join(map(_javascript_string, value))
-    if isinstance(value, dict):
-        return "[object Object]"
-    return json.dumps(value)
-
-
 # What switches hooks and rules off
 
 
-def _apply_switches(loaded: Documents, settings: Settings, setup: Setup) -> None:
-    unmanaged = [hook for hook in settings.hooks if hook.layer != "managed"]
+def _apply_switches(loaded: Documents, settings: ClaudeSettings, setup: Setup) -> None:
+    # Case: managed/required-plugin-survives-managed-hooks-only
+    managed = [document for source, document in loaded if source.layer == "managed"]
+    required_ids = plugins.enabled_in(managed)
+    required = [plugin for plugin in settings.plugins if plugin.id in required_ids]
+    unmanaged = [
+        hook
+        for hook in settings.hooks
+        if hook.layer != "managed" and settings.plugin_of(hook) not in required
+    ]
     for source, document in loaded:
         # Case: settings/allow-managed-hooks-only-is-ignored-elsewhere
         if source.layer != "managed":
@@ -320,18 +352,14 @@ def _drop_misplaced_plugin_root(settings: Settings) -> None:
             settings.findings.append(drop(TITLE, "this handler", error, [hook]))
 
 
-def _is_trusted(setup: Setup, state: dict[str, Any]) -> bool:
-    """As the option says; or else as ~/.claude.json has it, for the project or a folder above."""
+def _is_trusted(setup: Setup, state: dict[str, Any], folders: list[Path]) -> bool:
+    """As the option says; or else as ~/.claude.json has it for any of these folders."""
     if setup.options["trusted"] is not None:
         return bool(setup.options["trusted"])
-    projects = state.get("projects")
-    if not isinstance(projects, dict):
-        return False
-    for folder in (setup.project, *setup.project.parents):
-        entry = projects.get(str(folder))
-        if isinstance(entry, dict) and entry.get("hasTrustDialogAccepted") is True:
-            return True
-    return False
+    return any(
+        value_at(state, "projects", str(folder), "hasTrustDialogAccepted") is True
+        for folder in folders
+    )
 
 
 def _drop_untrusted(settings: Settings, setup: Setup) -> None:

@@ -5,6 +5,7 @@ last two hold what every event shares: starting a hook, and delivering its answe
 """
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,20 @@ from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import Agent, EventFiring, Script, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.errors import nearest
-from workbench.runtimes.claude_code import conditions, instructions, launching, tools
-from workbench.runtimes.claude_code.documents import Definition
-from workbench.runtimes.claude_code.loading import ClaudeSettings, config_dir
+from workbench.runtimes.claude_code import (
+    conditions,
+    instructions,
+    launching,
+    plugins,
+    servers,
+    tools,
+)
+from workbench.runtimes.claude_code.documents import Definition, javascript_string
+from workbench.runtimes.claude_code.installed import Plugin
+from workbench.runtimes.claude_code.loading import ClaudeSettings
 from workbench.runtimes.claude_code.permissions import bash, gate, paths, updates
 from workbench.runtimes.claude_code.permissions.policy import Policy
+from workbench.runtimes.claude_code.places import config_dir, folders_above
 from workbench.runtimes.claude_code.tables import EVENTS
 from workbench.runtimes.claude_code.transcript import Transcript
 from workbench.runtimes.common.stopping import cap_stops
@@ -143,7 +153,8 @@ class ClaudeSession(Session):
 
     def _load_instructions(self, **overrides: str) -> None:
         # Case: session/instructions-loaded-fires-for-each-eager-file
-        for file in instructions.at_start(self.setup.project, config_dir(self.setup), self.host):
+        folders = [*reversed(folders_above(self.setup)), self.setup.project]
+        for file in instructions.at_start(folders, config_dir(self.setup), self.host):
             self.announce("InstructionsLoaded", **file.event_fields() | overrides)
             self.tell("model", file.text, self.setup.label(file.path))
 
@@ -315,7 +326,7 @@ class ClaudeSession(Session):
         """The payload fields of an event about one call."""
         fields = {"tool_name": call.name, "tool_input": call.input, "tool_use_id": call.id, **more}
         if tools.is_mcp(call.name):
-            fields["mcp_server"] = {"name": call.name.split("__")[1], "source": "project"}
+            fields["mcp_server"] = servers.describe(call.name, self.settings.servers)
         return fields
 
     def before_input_check(self, call: ToolCall) -> Answer:
@@ -664,23 +675,33 @@ class ClaudeSession(Session):
         return common | firing.fields
 
     def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
+        plugin = self.settings.plugin_of(hook)
+        env = self._environment_of(plugin, hook, firing)
+        # Case: session/env-file-is-offered-to-start-hooks-only
+        if EVENTS[hook.event].gets_env_file:
+            env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "writable/session-env.sh")
+        if plugin:  # Case: plugins/user-config-reaches-hooks
+            for key, value in plugin.options.items():
+                env[plugins.option_variable(key)] = javascript_string(value)
+        elif hook.skill is not None:
+            env["CLAUDE_PLUGIN_ROOT"] = str(hook.source.path.parent)
+        return env
+
+    def _environment_of(
+        self, plugin: Plugin | None, hook: Hook, firing: EventFiring
+    ) -> dict[str, str]:
+        """What both hooks and MCP servers get. `plugin` is the one that they come with."""
         # Case: handlers/environment-of-a-hook
         inherited = super().environment(hook, firing)
         env = {name: value for name, value in inherited.items() if not name.startswith("OTEL_")}
         env["CLAUDE_PROJECT_DIR"] = str(self.setup.project)
         env["CLAUDECODE"] = "1"
         env["CLAUDE_CODE_SESSION_ID"] = self.id
-        # Case: session/env-file-is-offered-to-start-hooks-only
-        if EVENTS[hook.event].gets_env_file:
-            env["CLAUDE_ENV_FILE"] = str(self.host.scratch / "writable/session-env.sh")
-        # Case: settings/plugin-hook-gets-its-root-and-data-folders
-        if hook.plugin is not None:
-            data = self.host.home / ".claude/plugins/data" / f"{Path(hook.plugin).name}-inline"
-            env["CLAUDE_PLUGIN_ROOT"] = str(hook.plugin_root)
+        if plugin:  # Case: settings/plugin-hook-gets-its-root-and-data-folders
+            data = self.host.home / ".claude/plugins/data" / re.sub(r"[^\w-]", "-", plugin.id)
+            env["CLAUDE_PLUGIN_ROOT"] = str(plugin.root)
             env["CLAUDE_PLUGIN_DATA"] = str(data)
             self._make_plugin_data_folder(data, env)
-        elif hook.skill is not None:
-            env["CLAUDE_PLUGIN_ROOT"] = str(hook.source.path.parent)
         return env
 
     def _make_plugin_data_folder(self, folder: Path, env: dict[str, str]) -> None:
@@ -696,6 +717,10 @@ class ClaudeSession(Session):
         payload = self.payload(hook, firing)
         for transcript in list(self._transcripts.values()):
             transcript.flush()
+        if hook.type == "mcp_tool":
+            server = self.settings.servers.get(hook.fields["server"])
+            env = self._environment_of(server.plugin if server else None, hook, firing)
+            return launching.mcp_call(hook, payload, env, self.setup.project, server)
         if hook.fields.get("shell") == "powershell":
             self.caveat("documented", 'shell: "powershell" starts pwsh.')
         cwd = self.policy.cwd

@@ -4,6 +4,7 @@ Codex parses a file into typed structures in one go, so most mistakes lose the w
 handler that parses and then proves unusable is dropped alone.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,13 +17,15 @@ from workbench.formats import regex
 from workbench.formats.json_text import repeated_keys
 from workbench.formats.schema import FieldSpec, Schema, fits
 from workbench.formats.toml_text import toml_document, toml_lines
-from workbench.runtimes.codex import trust
+from workbench.runtimes.codex import plugins, trust
 from workbench.runtimes.codex.tables import EVENTS, HANDLERS, MATCHERS, NAME_LIST, TIMEOUT, TITLE
-from workbench.runtimes.common import groups
+from workbench.runtimes.common import groups, places
 from workbench.runtimes.common.groups import InvalidEntry
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
+    drop,
+    not_installed,
     parse_document,
     parse_leniently,
 )
@@ -64,47 +67,128 @@ def codex_home(setup: Setup) -> Path | None:
 
 
 def files(setup: Setup) -> list[SettingsFile]:
-    found = []
-    folders = {}
+    found = []  # Case: config/all-layers-add-up
     if setup.managed:
         found.append(SettingsFile("managed", setup.managed / "requirements.toml", "requirements"))
-        folders["managed"] = setup.managed
+        found += _layer_files("managed", setup.managed)
     if user_folder := codex_home(setup):
-        folders["user"] = user_folder
+        found += _layer_files("user", user_folder)
     if setup.project != setup.home:
-        folders["project"] = setup.project / ".codex"
-    for layer, folder in folders.items():  # Case: config/all-layers-add-up
-        found.append(SettingsFile(layer, folder / "hooks.json"))
-        found.append(SettingsFile(layer, folder / "config.toml"))
-    for root in setup.options["plugins"] or ():
-        found.append(SettingsFile("plugin", Path(setup.project, root, "hooks/hooks.json")))
+        found += _project_files(setup)
+    if setup.managed:  # Case: plugins/installed-plugins
+        found.append(SettingsFile("managed", setup.managed / "managed_config.toml"))
+    for plugin in plugins.find(setup, user_folder):
+        found += plugins.files(plugin)
+    return found
+
+
+def _layer_files(layer: str, folder: Path, kind: str = "") -> list[SettingsFile]:
+    return [SettingsFile(layer, folder / name, kind) for name in ("hooks.json", "config.toml")]
+
+
+def _project_files(setup: Setup) -> list[SettingsFile]:
+    """Each `.codex` from the repository's root down to the start folder."""
+    root = places.repository_root(setup, ".codex")
+    if root is None:
+        return _layer_files("project", setup.project / ".codex")
+    main = places.main_worktree(root)
+    found = []
+    # Case: start-folder/every-folder-from-the-root-adds-hooks
+    for folder in [*reversed(places.folders_above(setup)), setup.project]:
+        if main == root:
+            found += _layer_files("project", folder / ".codex")
+        # Case: start-folder/linked-worktree-needs-its-own-codex-folder
+        elif os.path.isdir(folder / ".codex"):
+            # Case: start-folder/linked-worktree-gets-the-main-ones-hooks
+            found += _layer_files("project", main / folder.relative_to(root) / ".codex", "main")
+            found += _layer_files("project", folder / ".codex", "worktree")
     return found
 
 
 def read(sources: list[Source], setup: Setup) -> CodexSettings:
     settings = CodexSettings()
-    trusts_project = setup.options["trust_project"]
     configs: Configs = {}
-    for source in sources:
+    untrusted: list[Hook] = []
+    for source in _with_inline_hooks(sources):
+        first_new = len(settings.hooks)
         document = _read_file(source, settings)
-        if not _is_toml(source) or (source.layer == "project" and not trusts_project):
+        if source.layer == "project" and not _is_trusted(source, _user_config(configs)[1], setup):
+            untrusted += settings.hooks[first_new:]
+        elif not _is_toml(source) or source.kind == "main":  # it gives hooks, and nothing else
             continue
-        if document is None:  # a broken hooks.json is skipped, but a broken config is fatal
+        elif document is None:  # a broken hooks.json is skipped, but a broken config is fatal
             groups.refuse_to_start(settings)
         else:
             configs[source] = document
             settings.mcp_servers |= groups.object_at(document, "mcp_servers")
 
-    _apply_feature_flag(configs, settings)
+    _drop_worktree_hooks(settings)
+    _apply_plugins(configs, settings, setup)
+    _apply_feature_flags(configs, settings)
     _apply_managed_only(configs, settings)
-    if not trusts_project:  # Case: trust/untrusted-project-loses-its-hooks
-        hooks = [hook for hook in settings.hooks if hook.layer == "project"]
-        fix = "Trust the project when Codex asks."
-        groups.unload_untrusted(TITLE, settings, hooks, "the project is not trusted", fix)
+    # Case: trust/untrusted-project-loses-its-hooks
+    fix = "Trust the project when Codex asks."
+    groups.unload_untrusted(TITLE, settings, untrusted, "the project is not trusted", fix)
     user_source, user_config = _user_config(configs)
     trust.apply_states(settings, user_source, user_config, trust_all=setup.options["trust_hooks"])
     groups.number_hooks(settings)
+    for hook in settings.hooks:
+        folder = hook.plugin_root or hook.source.path.parent.parent
+        if hook.layer in ("project", "plugin") and not hook.unloaded:
+            places.add_script_folder(settings, folder, setup)
     return settings
+
+
+def _with_inline_hooks(sources: list[Source]) -> Iterator[Source]:
+    for source in sources:
+        if source.kind == "manifest":
+            yield from plugins.inline_hooks(source)
+        else:
+            yield source
+
+
+def _is_trusted(source: Source, user_config: dict[str, Any], setup: Setup) -> bool:
+    """The option stands for the start folder. For one above it, the user's config decides."""
+    folder = source.path.parent.parent
+    if not setup.options["trust_project"]:
+        return False
+    if folder not in setup.project.parents or source.kind == "main" or not codex_home(setup):
+        return True
+    # Case: start-folder/folders-above-need-their-own-trust
+    root = places.main_worktree(places.repository_root(setup) or folder)
+    levels = [
+        groups.value_at(user_config, "projects", str(key), "trust_level") for key in (folder, root)
+    ]
+    return (levels[0] or levels[1]) == "trusted"
+
+
+def _drop_worktree_hooks(settings: Settings) -> None:
+    """A worktree's own copies never run. That is only worth a finding where they differ."""
+    in_main = [(hook.event, hook.fields) for hook in settings.hooks if hook.source.kind == "main"]
+    own = [hook for hook in settings.hooks if hook.source.kind == "worktree"]
+    problem = "a linked worktree gets its hooks from the main one"
+    if lost := [hook for hook in own if (hook.event, hook.fields) not in in_main]:
+        error = SettingsError(lost[0].where, problem, "Make the change in the main worktree.")
+        finding = drop(TITLE, "the hooks of this worktree", error, lost)
+        settings.findings.append(finding._replace(severity="warning"))
+    for hook in own:
+        hook.unloaded = hook.unloaded or f"The main worktree's copy runs in its place: {problem}."
+
+
+def _apply_plugins(configs: Configs, settings: Settings, setup: Setup) -> None:
+    """Give each plugin's hooks their plugin, and report an enabled one that is not installed."""
+    ids = {plugin.root: plugin.id for plugin in plugins.find(setup, codex_home(setup))}
+    for hook in settings.hooks:
+        if hook.layer == "plugin" and (root := places.innermost(ids, hook.source.path)):
+            hook.plugin = ids[root]
+            hook.plugin_root = root
+    for source, config in configs.items():
+        for plugin_id in plugins.enabled_in(config):
+            if plugin_id not in ids.values():
+                where = source.where(("plugins", plugin_id))
+                fix = "Install it with /plugins."
+                finding = not_installed(plugin_id, where, fix, bool(codex_home(setup)))
+                settings.findings.append(finding)
 
 
 def _user_config(configs: Configs) -> tuple[Source | None, dict[str, Any]]:
@@ -114,12 +198,20 @@ def _user_config(configs: Configs) -> tuple[Source | None, dict[str, Any]]:
     return None, {}
 
 
-def _apply_feature_flag(configs: Configs, settings: Settings) -> None:
+def _apply_feature_flags(configs: Configs, settings: Settings) -> None:
+    _apply_feature_flag(configs, settings, ("codex_hooks", "hooks"), settings.hooks)
+    of_plugins = [hook for hook in settings.hooks if hook.layer == "plugin"]
+    _apply_feature_flag(configs, settings, ("plugins",), of_plugins)
+
+
+def _apply_feature_flag(
+    configs: Configs, settings: Settings, keys: tuple[str, ...], hooks: list[Hook]
+) -> None:
     """Of the layers that set the flag the last counts, unless the requirements set it."""
     # Case: config/project-flag-beats-the-users
     flags = []
     for source in sorted(configs, key=lambda source: source.kind == "requirements"):
-        for key in ("codex_hooks", "hooks"):
+        for key in keys:
             value = groups.value_at(configs[source], "features", key)
             if isinstance(value, bool):
                 flags.append((source, key, value))
@@ -129,7 +221,7 @@ def _apply_feature_flag(configs: Configs, settings: Settings) -> None:
     if not enabled:  # Case: config/project-flag-turns-all-hooks-off
         cause = f"features.{key} = false"
         where = source.where(("features", key))
-        groups.switch_off(settings, settings.hooks, cause, f"{key} = true", where)
+        groups.switch_off(settings, hooks, cause, f"{key} = true", where)
 
 
 def _apply_managed_only(configs: Configs, settings: Settings) -> None:

@@ -84,11 +84,10 @@ class CodexSession(EmptyTranscript):
         )
 
     def _plugin_variables(self, hook: Hook) -> dict[str, str]:
-        if hook.layer != "plugin":
+        if hook.plugin is None:
             return {}
-        self.caveat("source", "A plugin's hooks were never recorded.")
-        root = hook.source.path.parent.parent
-        data = self.host.home / ".codex/plugins/data" / root.name
+        root = hook.plugin_root  # Case: plugins/installed-plugins
+        data = self.host.home / ".codex/plugins/data" / hook.plugin.replace("@", "-")
         return {
             "PLUGIN_ROOT": str(root),
             "CLAUDE_PLUGIN_ROOT": str(root),

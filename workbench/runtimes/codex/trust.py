@@ -44,7 +44,10 @@ def apply_states(
 def state_key(hook: Hook) -> str:
     """The hook's name under `hooks.state`."""
     _, event, group_index, _, handler_index = hook.pointer
-    return f"{hook.source.path}:{_snake_case(str(event))}:{group_index}:{handler_index}"
+    file = str(hook.source.path)
+    if hook.plugin_root:
+        file = f"{hook.plugin}:{hook.source.path.relative_to(hook.plugin_root)}"
+    return f"{file}:{_snake_case(str(event))}:{group_index}:{handler_index}"
 
 
 def trust_hash(hook: Hook) -> str:

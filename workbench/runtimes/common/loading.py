@@ -185,3 +185,19 @@ def unknown_event(
 
     severity: Severity = "note" if name.startswith(_COMMENT_PREFIXES) else "error"
     return Finding("unknown-event", severity, message, fix, where)
+
+
+def not_read(what: str, fix: str, where: Where, severity: Severity = "warning") -> Finding:
+    """Name a source of hooks that the runtime may run, and that the workbench leaves out."""
+    message = f"{what} Its hooks, if it has any, are missing from every result."
+    return Finding("not-read", severity, message, fix, where)
+
+
+def not_installed(plugin_id: str, where: Where, fix: str, home_is_read: bool) -> Finding:
+    """Name a plugin that the settings enable, and that is not on disk."""
+    if home_is_read:
+        what = f"The plugin {plugin_id} is enabled, but it is not installed for this project."
+        return not_read(what, fix, where)
+    what = f"The plugin {plugin_id} is enabled, and installed plugins were not read."
+    fix = "Add --as-me (as_me=True), or name a home folder in which it is installed."
+    return not_read(what, fix, where, "note")

@@ -29,6 +29,7 @@ class CopilotCli(Runtime):
         "Over ACP, files in .github/hooks load even if it is not."
     )
     trust_options = ("trust_project",)
+    path_options = ("plugins",)
     config_variables = ("COPILOT_HOME",)
     events = tables.EVENTS
     tools = tables.TOOLS
@@ -52,7 +53,7 @@ class CopilotCli(Runtime):
     skeleton = {"version": 1}
     differences = (
         "The terminal was not recorded: mode `interactive` follows the manual.",
-        "Plugins are not loaded, and nothing checks that policy files belong to root.",
+        "Of a plugin, only the hooks are read. Nothing checks that policy files belong to root.",
         "Outside ACP, only a few commands that were seen to run unasked count as read-only.",
         "A scripted error of `bash` has exit code 1, unless the command ends in `exit N`.",
         "The diff that permissionRequest gets has no lines of context.",

@@ -1,11 +1,14 @@
 """Reading Copilot CLI's hooks files and settings files, Claude Code's among them.
 
 A source's `kind` is `settings` or `claude` for a settings file, and empty for a hooks file.
+`below` is a file in a start folder below the repository's root, which Copilot CLI does not read,
+and `index` is the list of installed plugins.
 """
 
 import json
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +16,20 @@ from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import json_object, without_comments
 from workbench.formats.schema import FieldSpec, kind_of
-from workbench.runtimes.common.groups import switch_off, unload_untrusted
+from workbench.runtimes.common import places
+from workbench.runtimes.common.groups import object_at, switch_off, unload_untrusted
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
     nested_handlers,
+    not_installed,
     parse_document,
     parse_leniently,
     timeout_seconds,
     unknown_event,
 )
+from workbench.runtimes.copilot_cli import plugins
 from workbench.runtimes.copilot_cli.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
 
 _PROJECT_SETTINGS = (
@@ -34,7 +40,7 @@ _PROJECT_SETTINGS = (
 )
 _PROJECT_SETTINGS_LAYERS = [layer for layer, _, _ in _PROJECT_SETTINGS]
 # Case: config/sources-add-up-in-order
-_LAYER_ORDER = ["managed", "user", "user-settings", "project", *_PROJECT_SETTINGS_LAYERS]
+_LAYER_ORDER = ["managed", "user", "user-settings", "project", *_PROJECT_SETTINGS_LAYERS, "plugin"]
 
 _DOCUMENT = {"hooks": FieldSpec(dict, 'Its shape is {"preToolUse": [{"bash": "..."}]}.')}
 _EVENT_LISTS = dict.fromkeys(EVENTS, FieldSpec(list, "It lists the event's entries."))
@@ -52,6 +58,13 @@ _CLAUDE_ONLY_KEYS = {
 """Handler keys that Copilot CLI ignores, each with its fix."""
 
 
+@dataclass(eq=False, kw_only=True)
+class CopilotSettings(Settings):
+    """`root` is the repository's root, or else the start folder."""
+
+    root: Path
+
+
 # Finding the files
 
 
@@ -64,9 +77,26 @@ def files(setup: Setup) -> list[SettingsFile]:
     if user_folder := _user_folder(setup):
         found += _hooks_files("user", user_folder / "hooks")
         found.append(SettingsFile("user-settings", user_folder / "settings.json", "settings"))
-    found += _hooks_files("project", setup.project / ".github/hooks")
+    root = project_root(setup)
+    found += _project_files(root)
+    if root != setup.project:  # Case: start-folder/only-the-repository-root-is-read
+        found += [file._replace(kind="below") for file in _project_files(setup.project)]
+    if user_folder:
+        found.append(SettingsFile("plugin", user_folder / "config.json", "index"))
+    for plugin in plugins.find(setup, user_folder):
+        found += plugins.files(plugin)
+    return found
+
+
+def project_root(setup: Setup) -> Path:
+    """Where the project's files are read, and hooks start."""
+    return places.repository_root(setup, ".github", ".claude") or setup.project
+
+
+def _project_files(folder: Path) -> list[SettingsFile]:
+    found = _hooks_files("project", folder / ".github/hooks")
     for layer, name, kind in _PROJECT_SETTINGS:
-        found.append(SettingsFile(layer, setup.project / name, kind))
+        found.append(SettingsFile(layer, folder / name, kind))
     return found
 
 
@@ -92,14 +122,22 @@ def _hooks_files(layer: str, folder: Path) -> list[SettingsFile]:
 # Reading them
 
 
-def read(sources: list[Source], setup: Setup) -> Settings:
-    settings = Settings()
+def read(sources: list[Source], setup: Setup) -> CopilotSettings:
+    settings = CopilotSettings(root=project_root(setup))
     disabled_by: Source | None = None
     # Sorted, because what was added to a layer that has no file yet still takes that layer's place.
     for source in sorted(sources, key=lambda source: _LAYER_ORDER.index(source.layer)):
+        if source.kind == "index":
+            continue
         document = parse_leniently(source)
         hooks = _list_hooks(source, document.get("hooks"), setup)
         settings.hooks += hooks
+        if source.kind == "below":
+            if hooks:
+                problem = "it reads only the files at the repository's root"
+                error = SettingsError(source.where(), problem, f"Move it to {settings.root}.")
+                settings.findings.append(drop(TITLE, source.label, error, hooks))
+            continue
         if _needs_trust(source, setup) and not setup.options["trust_project"]:
             fix = "Trust the folder when Copilot CLI asks."
             unload_untrusted(TITLE, settings, hooks, "the project is not trusted", fix)
@@ -114,11 +152,40 @@ def read(sources: list[Source], setup: Setup) -> Settings:
             # Case: config/disable-all-in-a-hooks-file-is-local
             _disable(settings, source, hooks)
 
+    _apply_plugins(sources, settings, setup)
+    if any(
+        hook.active and hook.source.path.is_relative_to(settings.root) for hook in settings.hooks
+    ):
+        places.add_script_folder(settings, settings.root, setup)
     if disabled_by is not None:
         # Case: config/disable-all-in-settings-spares-policy
         unmanaged = [hook for hook in settings.hooks if hook.layer != "managed"]
         _disable(settings, disabled_by, unmanaged)
     return settings
+
+
+def _apply_plugins(sources: list[Source], settings: Settings, setup: Setup) -> None:
+    """Give each plugin's hooks their plugin, and report an enabled one that is not installed."""
+    user_folder = _user_folder(setup)
+    found = {plugin.root: plugin for plugin in plugins.find(setup, user_folder)}
+    for hook in settings.hooks:
+        if hook.layer == "plugin" and (root := places.innermost(found, hook.source.path)):
+            hook.plugin = found[root].id
+            hook.plugin_root = root
+            if found[root].enabled:
+                places.add_script_folder(settings, root, setup)
+            else:
+                hook.unloaded = f"The user's enabledPlugins does not enable {hook.plugin}."
+
+    installed = {plugin.id for plugin in found.values()}
+    for source in sources:
+        if source.kind != "settings":
+            continue
+        for plugin_id, value in object_at(parse_leniently(source), "enabledPlugins").items():
+            if value is True and plugin_id not in installed:
+                where = source.where(("enabledPlugins", plugin_id))
+                fix = f"copilot plugin install {plugin_id}"
+                settings.findings.append(not_installed(plugin_id, where, fix, bool(user_folder)))
 
 
 def _disable(settings: Settings, source: Source, hooks: list[Hook]) -> None:

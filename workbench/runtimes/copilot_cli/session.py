@@ -17,6 +17,7 @@ from workbench.engine.steps import Event, Prompt, Step
 from workbench.formats.json_text import compact_json
 from workbench.runtimes.common.stand_ins import EmptyTranscript, exit_code, iso_time
 from workbench.runtimes.common.stopping import cap_stops
+from workbench.runtimes.copilot_cli.loading import CopilotSettings
 from workbench.runtimes.copilot_cli.permissions import Permission, is_read_only, permission_for
 from workbench.runtimes.copilot_cli.spelling import claude_fields, native_fields, native_tool
 from workbench.runtimes.copilot_cli.tables import BATCH_DIFFERENCE, EVENTS, RELEASE, native_event
@@ -37,6 +38,8 @@ class CopilotSession(EmptyTranscript):
         shell_count: How many shell commands have run. The model is told each one's number.
         queued_context: Context from notification hooks, which waits for the end of the turn.
     """
+
+    settings: CopilotSettings
 
     def __init__(
         self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
@@ -107,11 +110,17 @@ class CopilotSession(EmptyTranscript):
         env = super().environment(hook, firing) | {
             "COPILOT_CLI": "1",
             "COPILOT_CLI_BINARY_VERSION": RELEASE,
-            "COPILOT_PROJECT_DIR": str(self.setup.project),
-            "CLAUDE_PROJECT_DIR": str(self.setup.project),
+            "COPILOT_PROJECT_DIR": str(self.settings.root),
+            "CLAUDE_PROJECT_DIR": str(self.settings.root),
         }
         if not hook.source.kind:  # a hooks file, and not a settings file
             env["COPILOT_HOOK_DIR"] = str(hook.source.path.parent)
+        if hook.plugin is not None:  # Case: plugins/enabled-plugins-run-last
+            name, _, marketplace = hook.plugin.partition("@")
+            data = self.host.home / ".copilot/plugin-data" / (marketplace or "_direct") / name
+            for variable in ("PLUGIN_ROOT", "COPILOT_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"):
+                env[variable] = str(hook.plugin_root)
+            env["COPILOT_PLUGIN_DATA"] = env["CLAUDE_PLUGIN_DATA"] = str(data)
         return env
 
     def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
@@ -127,7 +136,7 @@ class CopilotSession(EmptyTranscript):
         return Command(
             argv=argv,
             stdin=payload,
-            cwd=self.setup.project / fields.get("cwd", ""),
+            cwd=(hook.plugin_root or self.settings.root) / fields.get("cwd", ""),
             env=env | fields.get("env", {}),
             timeout=hook.timeout,
         )

@@ -384,12 +384,18 @@ OPTIONS = {
     ),
     "allow_all": FieldSpec(bool, "--allow-all: the user is not asked for permission.", True),
     "trust_project": FieldSpec(bool, "The project is among the trusted folders.", True),
+    "plugins": FieldSpec(list, "Folders, each a --plugin-dir."),
 }
 
 VARIABLES = {
     "COPILOT_PROJECT_DIR": "The project's path.",
     "CLAUDE_PROJECT_DIR": "The same.",
     "COPILOT_HOOK_DIR": "The folder of the hook's file; not set for a hook in a settings file.",
+    "PLUGIN_ROOT": "A plugin's folder; for its own hooks only.",
+    "COPILOT_PLUGIN_ROOT": "The same.",
+    "CLAUDE_PLUGIN_ROOT": "The same.",
+    "COPILOT_PLUGIN_DATA": "A plugin's data folder; for its own hooks only.",
+    "CLAUDE_PLUGIN_DATA": "The same.",
     "COPILOT_CLI": "Always 1.",
     "COPILOT_CLI_BINARY_VERSION": "The release.",
 }

@@ -28,6 +28,7 @@ class GeminiCli(Runtime):
         "starts in no other. It warns of a project's new hooks, and runs them anyway."
     )
     trust_options = ("trust_project",)
+    path_options = ("plugins",)
     macos_managed_folder = "/Library/Application Support/GeminiCli"
     events = tables.EVENTS
     tools = tables.TOOLS
@@ -55,7 +56,7 @@ class GeminiCli(Runtime):
         "Gemini CLI's file tools refuse `.env`, `.git`, `node_modules` and paths outside the "
         "workspace before BeforeTool. So does a conversation here; a single call is refused after "
         "it, so that a guard can be tried.",
-        "Policy files, `.env` files and the switching off of extensions are not read.",
+        "Policy files, a project's `.env` and extensions' sensitive settings are not read.",
         "The system folder is read whoever owns it; Gemini CLI skips it unless root does.",
         "Variables are expanded in `command` and `env`, and those of a scenario's `env` in "
         "`matcher` and `timeout`; not elsewhere in the settings. Redaction goes by a variable's "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from workbench.engine.findings import Finding
@@ -18,6 +19,8 @@ from workbench.runtimes.common.loading import (
     parse_document,
     parse_leniently,
 )
+from workbench.runtimes.common.places import add_script_folder
+from workbench.runtimes.gemini_cli import extensions
 from workbench.runtimes.gemini_cli.environment import expand_variables
 from workbench.runtimes.gemini_cli.tables import EVENTS, HANDLERS, TIMEOUT_MILLISECONDS, TITLE
 
@@ -41,11 +44,13 @@ class GeminiSettings(Settings):
         redaction: `security.environmentVariableRedaction`, merged over the layers.
         mcp_servers: By name.
         folders: The workspace's folders besides the project.
+        extension_variables: The values of each extension's settings, by its folder.
     """
 
     redaction: dict[str, Any] = field(default_factory=dict)
     mcp_servers: dict[str, Any] = field(default_factory=dict)
     folders: list[str] = field(default_factory=list)
+    extension_variables: dict[Path, dict[str, str]] = field(default_factory=dict)
 
 
 # The layers
@@ -61,11 +66,7 @@ def files(setup: Setup) -> list[SettingsFile]:
         found.append(SettingsFile("project", setup.project / ".gemini/settings.json"))
     if setup.managed:
         found.append(SettingsFile("managed", setup.managed / "settings.json"))
-    if setup.home:
-        for manifest in sorted(setup.home.glob(".gemini/extensions/*/gemini-extension.json")):
-            path = manifest.parent / "hooks/hooks.json"
-            found.append(SettingsFile("extension", path, kind="extension"))
-    return found
+    return found + extensions.files(setup)
 
 
 def read(sources: list[Source], setup: Setup) -> GeminiSettings:
@@ -73,6 +74,8 @@ def read(sources: list[Source], setup: Setup) -> GeminiSettings:
     trusted = setup.options["trust_project"]
     documents: Documents = {}
     for source in sources:
+        if source.kind in ("values", "index"):  # `extensions` reads these
+            continue
         document = _read_file(source, settings)
         if is_extension(source) or (source.layer == "project" and not trusted):
             continue
@@ -81,6 +84,7 @@ def read(sources: list[Source], setup: Setup) -> GeminiSettings:
         settings.mcp_servers |= object_at(document, "mcpServers")
         settings.folders += map(str, list_at(document, "context", "includeDirectories"))
 
+    _apply_extensions(sources, settings, setup)
     _apply_enabled(documents, settings)
     _apply_disabled(documents, settings)
     for hook in settings.hooks:
@@ -100,6 +104,20 @@ def read(sources: list[Source], setup: Setup) -> GeminiSettings:
 
 def is_extension(source: Source) -> bool:
     return source.kind == "extension"
+
+
+def _apply_extensions(sources: list[Source], settings: GeminiSettings, setup: Setup) -> None:
+    for extension in extensions.find(setup):
+        settings.extension_variables[extension.root] = extensions.variables(extension, sources)
+        for hook in settings.hooks:
+            if not is_extension(hook.source) or hook.source.path.parent.parent != extension.root:
+                continue
+            hook.plugin = extension.name
+            hook.plugin_root = extension.root
+            if extension.enabled:
+                add_script_folder(settings, extension.root, setup)
+            else:
+                hook.unloaded = f"extension-enablement.json switches {extension.name} off here."
 
 
 def _apply_enabled(documents: Documents, settings: Settings) -> None:

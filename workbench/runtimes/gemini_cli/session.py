@@ -79,6 +79,8 @@ class GeminiSession(EmptyTranscript):
         at_load = self._variables_at_load(hook, inherited)
         at_run = self._variables_at_run()
         env |= at_run
+        if hook.plugin_root:  # Case: config/extensions-switched-off-linked-and-set
+            env |= self.settings.extension_variables[hook.plugin_root]
         # Case: environment/project-dir-and-env-field
         for name, value in object_at(hook.fields, "env").items():
             text = value if isinstance(value, str) else compact_json(value)

@@ -291,6 +291,7 @@ OPTIONS = {
     "trust_project": FieldSpec(
         bool, "Whether the folder is trusted; if not, only extensions' hooks load.", default=True
     ),
+    "plugins": FieldSpec(list, "Folders of extensions, each as if linked and enabled."),
 }
 
 VARIABLES = {
