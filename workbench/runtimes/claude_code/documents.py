@@ -370,7 +370,8 @@ def _parse_frontmatter(source: Source, frontmatter: str, settings: Settings) -> 
     # Claude Code accepts a colon or a bracket in an unquoted description, and YAML does not.
     text = re.sub(_UNQUOTED_PROSE_LINE, _quote_value, frontmatter)
     try:
-        value, lines = read_yaml("\n" + text, source.label)  # the first line was `---`
+        # The first line was `---`.
+        value, lines = read_yaml("\n" + text, source.label, has_steps=False)
     except WorkbenchError as cause:
         fix = "Fix the YAML; quote values that hold ': '."
         error = SettingsError(source.where(), f"it does not parse ({cause})", fix)

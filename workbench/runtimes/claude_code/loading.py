@@ -23,6 +23,7 @@ from typing import Any
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook, Rule, Settings, SettingsFile, Setup, Source
+from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code import documents, installed, places, plugins, servers
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
@@ -30,7 +31,7 @@ from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
 from workbench.runtimes.claude_code.tables import MODES, TITLE
-from workbench.runtimes.common.groups import list_at, object_at, switch_off, value_at
+from workbench.runtimes.common.groups import object_at, switch_off, value_at
 from workbench.runtimes.common.loading import SettingsError, drop, not_read
 from workbench.runtimes.common.places import add_script_folder, children, peek
 
@@ -169,10 +170,13 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
         _merge_keys(document, settings)
     root = places.project_root(setup)
     _read_plugins(sources, loaded, settings, setup, _is_trusted(setup, state, [root]))
-    _settle_servers(object_at(state, "projects", str(root)), loaded, settings)
+    local = object_at(state, "projects", str(root))
+    settings.servers |= servers.of_scope(local, "local")
+    servers.switch_off(settings.servers, local, [document for _, document in loaded])
     _add_script_folders(settings, setup)
 
     _apply_switches(loaded, settings, setup)
+    _drop_copies_of_managed_groups(settings)
     _drop_misplaced_plugin_root(settings)
     if not _is_trusted(setup, state, [root, setup.project, *setup.project.parents]):
         _drop_untrusted(settings, setup)
@@ -218,19 +222,6 @@ def _read_plugins(
         if plugin.loads:
             settings.plugins.append(plugin)
             settings.servers |= servers.of_plugin(plugin, owned[plugin.root])
-
-
-def _settle_servers(local: dict[str, Any], loaded: Documents, settings: ClaudeSettings) -> None:
-    """Add the servers of `local`, the project's part of ~/.claude.json, and mark those set off."""
-    # Case: handlers/mcp-servers-of-every-scope
-    rejected = list_at(local, "disabledMcpjsonServers")
-    for _, document in loaded:
-        rejected = rejected + list_at(document, "disabledMcpjsonServers")
-    settings.servers |= servers.of_scope(local, "local")
-    for name, server in settings.servers.items():
-        is_rejected = server.scope == "project" and name in rejected
-        if is_rejected or name in list_at(local, "disabledMcpServers"):
-            settings.servers[name] = server._replace(disabled=True)
 
 
 def _add_script_folders(settings: ClaudeSettings, setup: Setup) -> None:
@@ -335,6 +326,23 @@ def _disabling_source(loaded: Documents) -> Source | None:
 
 def _switch_off(settings: Settings, hooks: list[Hook], source: Source, key: str) -> None:
     switch_off(settings, hooks, key, f'"{key}": false', source.where((key,)))
+
+
+def _drop_copies_of_managed_groups(settings: Settings) -> None:
+    """Managed hooks run apart from the others, so only a copy of a whole group counts as one."""
+    # Case: managed/only-a-whole-group-counts-as-a-copy
+    groups: dict[tuple[Source, Pointer], list[Hook]] = {}
+    for hook in settings.hooks:
+        if not hook.source.kind and not hook.unloaded:
+            groups.setdefault((hook.source, hook.pointer[:3]), []).append(hook)
+
+    def content(group: list[Hook]) -> list[object]:
+        return [(hook.event, hook.matcher, hook.fields) for hook in group]
+
+    managed = [content(group) for group in groups.values() if group[0].layer == "managed"]
+    for group in groups.values():
+        if group[0].layer != "managed" and content(group) in managed:
+            _unload(group, "Managed settings hold the same group, which runs for both.")
 
 
 def _drop_misplaced_plugin_root(settings: Settings) -> None:

@@ -512,14 +512,17 @@ class ClaudeSession(Session):
             self._invoke_skill(call.input["skill"].removeprefix("/"), call.input.get("args", ""))
 
     def after_tool(self, call: ToolCall) -> None:
+        if call.name == "Bash":  # Case: permissions/assignment-asks-until-the-shell-has-started
+            self.policy.shell_started = True
         if call.error is not None:  # Case: after-tool/events-of-a-call-that-fails
             fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
             self.run_event("PostToolUseFailure", fields, call)
             return
 
         old_cwd = self.policy.cwd
+        stays = self._variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR").lower() in ("1", "true")
         # Case: handlers/working-folder-follows-cd
-        if call.name == "Bash" and "cd" in call.input["command"]:
+        if call.name == "Bash" and "cd" in call.input["command"] and not stays:
             self.policy.cwd = bash.folder_after(self.policy, call.input["command"])
         fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
         _replace_output(call, self.run_event("PostToolUse", fields, call))
@@ -725,6 +728,7 @@ class ClaudeSession(Session):
             self.caveat("documented", 'shell: "powershell" starts pwsh.')
         cwd = self.policy.cwd
         if not os.path.isdir(cwd):  # no tool really ran, so its `mkdir` made no folder
+            self.caveat("unknown", f"{cwd} is not on disk, so hooks start in the project's root.")
             cwd = self.setup.project
         return launching.job(hook, payload, self.environment(hook, firing), cwd, self.settings)
 

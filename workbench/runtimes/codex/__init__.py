@@ -65,8 +65,8 @@ class Codex(Runtime):
         "An `apply_patch` inside a shell command is not intercepted; Codex fires the patch's own "
         "events as well.",
         "Matchers are tested with RE2, whose syntax is all but the same as Rust's.",
-        "Plugins are those that the user's config.toml enables, as they are in the cache. Their MCP "
-        "servers are not read. Only stdio servers are called.",
+        "Plugins are those that the user's config.toml enables, as they are in the cache. Their "
+        "MCP servers are not read. Only stdio servers are called.",
         "The project's root is the nearest folder with `.git`; `project_root_markers` is not read.",
         "Subagents and the calls of one reply run one at a time. The file at `transcript_path` is "
         "empty.",

@@ -159,7 +159,7 @@ def _is_trusted(source: Source, user_config: dict[str, Any], setup: Setup) -> bo
     levels = [
         groups.value_at(user_config, "projects", str(key), "trust_level") for key in (folder, root)
     ]
-    return (levels[0] or levels[1]) == "trusted"
+    return bool((levels[0] or levels[1]) == "trusted")
 
 
 def _drop_worktree_hooks(settings: Settings) -> None:

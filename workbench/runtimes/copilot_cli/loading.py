@@ -17,7 +17,7 @@ from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Sourc
 from workbench.formats.json_text import json_object, without_comments
 from workbench.formats.schema import FieldSpec, kind_of
 from workbench.runtimes.common import places
-from workbench.runtimes.common.groups import object_at, switch_off, unload_untrusted
+from workbench.runtimes.common.groups import list_at, object_at, switch_off, unload_untrusted
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
@@ -138,7 +138,7 @@ def read(sources: list[Source], setup: Setup) -> CopilotSettings:
                 error = SettingsError(source.where(), problem, f"Move it to {settings.root}.")
                 settings.findings.append(drop(TITLE, source.label, error, hooks))
             continue
-        if _needs_trust(source, setup) and not setup.options["trust_project"]:
+        if _needs_trust(source, setup) and not _is_trusted(setup):
             fix = "Trust the folder when Copilot CLI asks."
             unload_untrusted(TITLE, settings, hooks, "the project is not trusted", fix)
             continue
@@ -153,9 +153,8 @@ def read(sources: list[Source], setup: Setup) -> CopilotSettings:
             _disable(settings, source, hooks)
 
     _apply_plugins(sources, settings, setup)
-    if any(
-        hook.active and hook.source.path.is_relative_to(settings.root) for hook in settings.hooks
-    ):
+    of_project = [hook for hook in settings.hooks if hook.source.path.is_relative_to(settings.root)]
+    if any(hook.active for hook in of_project):
         places.add_script_folder(settings, settings.root, setup)
     if disabled_by is not None:
         # Case: config/disable-all-in-settings-spares-policy
@@ -190,6 +189,16 @@ def _apply_plugins(sources: list[Source], settings: Settings, setup: Setup) -> N
 
 def _disable(settings: Settings, source: Source, hooks: list[Hook]) -> None:
     switch_off(settings, hooks, _DISABLE, f'Remove "{_DISABLE}".', source.where((_DISABLE,)))
+
+
+def _is_trusted(setup: Setup) -> bool:
+    """As the option says, or as the user's config.json has it for the project or a folder above."""
+    if setup.options["trust_project"]:
+        return True
+    user_folder = _user_folder(setup)
+    config = places.peek(user_folder / "config.json") if user_folder else {}
+    trusted = list_at(config, "trustedFolders")
+    return any(setup.project.is_relative_to(str(folder)) for folder in trusted)
 
 
 def _needs_trust(source: Source, setup: Setup) -> bool:

@@ -383,7 +383,7 @@ OPTIONS = {
         ("acp", "prompt", "interactive"),
     ),
     "allow_all": FieldSpec(bool, "--allow-all: the user is not asked for permission.", True),
-    "trust_project": FieldSpec(bool, "The project is among the trusted folders.", True),
+    "trust_project": FieldSpec(bool, "The project is trusted, whatever config.json lists.", True),
     "plugins": FieldSpec(list, "Folders, each a --plugin-dir."),
 }
 
