@@ -1,6 +1,8 @@
 """`Workbench`, the public facade: compose a policy, fire events at it, and ask questions of it."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
@@ -24,7 +26,8 @@ from workbench.workspace import (
     opening,
     scratch,
 )
-from workbench.workspace.functions import script_of
+from workbench.workspace.cells import cells_around
+from workbench.workspace.functions import script_of, useless_return
 
 # Together these would add a third to the start of `workbench fire`, which needs none of them.
 # So each is imported by the method that uses it.
@@ -195,7 +198,14 @@ class Workbench:
             )
 
         def register(function: Function) -> Function:
-            self.script(event, script_of(function), **{"name": function.__name__} | arguments)
+            source = script_of(function)
+            add = partial(self.script, event, source, **{"name": function.__name__} | arguments)
+            if cells := cells_around(function):
+                cells.write(self._workspace, add, function.__name__)
+            else:
+                add()
+            if slip := useless_return(function, self._workspace.runtime.event(event)):
+                warnings.warn(slip, stacklevel=2)
             return function
 
         return register

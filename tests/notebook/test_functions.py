@@ -136,3 +136,24 @@ def test_a_function_with_no_source_points_to_script():
     exec("def typed(payload): ...", space)
     with pytest.raises(WorkbenchError, match=r"bench\.script"):
         script_of(space["typed"])
+
+
+def test_returning_false_or_2_is_named(recwarn):
+    def says_false(payload):
+        return False
+
+    def says_2(payload):
+        return 2
+
+    def healthy(payload):
+        def is_bad():
+            return True
+
+        return {"decision": "block"} if is_bad() else None
+
+    with Workbench() as bench:
+        for function in (says_false, says_2, healthy):
+            bench.hook("PreToolUse")(function)
+    first, second = (str(warning.message) for warning in recwarn)
+    assert "says_false() returns `False`, which blocks nothing" in first
+    assert "returns `2`" in second and "'permissionDecision': 'deny'" in second

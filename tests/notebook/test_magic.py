@@ -125,3 +125,46 @@ def test_a_function_in_a_cell(cell, bench):
     assert cell(source % "'block'") is None
     assert bench.fire(say("done")).verdict == "block"
     assert "uses WORD, display" in str(cell("WORD = 'block'\n" + source % "display(WORD)"))
+
+
+def function_cell(*names, then=""):
+    return (
+        "".join(f'@bench.hook("Stop")\ndef {name}(payload):\n    pass\n' for name in names) + then
+    )
+
+
+def test_renaming_a_function_replaces_its_hook(cell, bench, capsys, ipython):
+    cell(function_cell("old", "kept"), "a")
+    cell(function_cell("new", "kept", then="seen = [hook.name for hook in bench.hooks]"), "a")
+    assert sorted(ipython.user_ns["seen"]) == ["kept", "new"]
+    assert "Replaced hook new, which was old, on Stop." in capsys.readouterr().out
+
+
+def test_a_hook_goes_with_its_decorator(cell, bench, capsys):
+    cell(function_cell("guard"), "a")
+    cell(function_cell("other"), "b")
+    cell("def guard(payload):\n    pass", "a")
+    assert [hook.name for hook in bench.hooks] == ["other"]
+    assert "Removed hook guard" in capsys.readouterr().out
+
+
+def test_a_cell_that_fails_keeps_its_hooks(cell, bench):
+    cell(function_cell("guard"), "a")
+    cell("1 / 0\n" + function_cell("guard"), "a")
+    assert [hook.name for hook in bench.hooks] == ["guard"]
+
+
+@pytest.mark.parametrize("text", [function_cell("guard"), "%%hook Stop --name guard\nexit 0"])
+def test_a_cell_says_that_its_hook_is_still_off(text, cell, bench, capsys):
+    cell(text, "a")
+    bench.disable("guard")
+    cell(text, "a")
+    assert "still switched off" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("body", ["import json, sys\nsys.exit(2)", "print('no')"])
+def test_python_needs_its_first_line(body, cell, bench):
+    assert "#!/usr/bin/env python3" in str(cell(f"%%hook Stop\n{body}"))
+    assert bench.hooks == []
+    assert cell(f"%%hook Stop\n#!/usr/bin/env python3\n{body}") is None
+    assert cell("%%hook Stop --name shell\nx=1\ntrue") is None

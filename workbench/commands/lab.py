@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
@@ -10,12 +11,28 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
+from workbench.bench import Workbench
+from workbench.commands import shared
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object
 from workbench.workspace import as_path
 
 LEDGER = ".workbench-notebooks.json"
 """Holds each notebook's digest as it was copied, which tells an edited one from an outdated one."""
+
+_PROGRAMS = (
+    ("jq", "jq", "many hooks use it, as do some in the tutorial"),
+    ("git", "git", "hooks that read a history need it"),
+    ("bwrap", "bubblewrap", "hooks from disk run in its sandbox"),
+)
+
+_PROJECT_CELL = """\
+# Press Shift+Enter to show the screen. Running this cell again keeps your changes.
+from workbench import Workbench
+
+if "bench" not in globals():
+    bench = Workbench.load({arguments}){variables}
+bench.ui()"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,6 +44,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="where the notebooks go (default: hook-notebooks)",
     )
+    parser.add_argument("--project", metavar="DIR", help="open the screen on this project")
+    parser.add_argument("--runtime", metavar="NAME", help="its runtime, where that cannot be told")
+    shared.add_as_me(parser)
+    shared.add_sandbox(parser)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--port", type=int, help="the port to listen on")
     parser.add_argument("--ip", help="the address to listen on (default: localhost)")
@@ -36,15 +57,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder = as_path(arguments.folder, "folder for the notebooks").resolve()
+    contents = {notebook.name: notebook.read_bytes() for notebook in notebooks()}
+    if arguments.project is not None:
+        contents = project_notebook(arguments) | contents
     try:
-        kept = copy_notebooks(folder)
+        kept = copy_notebooks(folder, contents)
     except OSError as error:
         path = error.filename or folder
         raise WorkbenchError(f"{path}: cannot copy the notebooks: {error.strerror}.") from None
     message = f"The notebooks are in {folder}."
     if kept:
         message += f" Kept as you changed them: {', '.join(kept)}."
-    print(message, flush=True)
+    print(message, *missing_programs(), sep="\n", flush=True)
 
     if find_spec("jupyterlab") is None:
         raise WorkbenchError(
@@ -54,7 +78,7 @@ def run(arguments: Namespace) -> int:
     # The kernel and the hooks then find this environment's `python3` and `workbench`.
     own_programs = str(Path(sys.executable).parent)
     os.environ["PATH"] = os.pathsep.join([own_programs, os.environ.get("PATH", os.defpath)])
-    import_module("jupyterlab.labapp").main(jupyter_flags(folder, arguments))
+    import_module("jupyterlab.labapp").main(jupyter_flags(folder, next(iter(contents)), arguments))
     return 0
 
 
@@ -65,7 +89,52 @@ def notebooks() -> list[Path]:
     return installed or sorted(package.parent.glob("notebooks/*.ipynb"))
 
 
-def copy_notebooks(folder: Path) -> list[str]:
+def project_notebook(arguments: Namespace) -> dict[str, bytes]:
+    """A notebook, by its file name, whose one cell shows the screen on a project."""
+    with Workbench.load(arguments.project, arguments.runtime) as bench:
+        project = bench.project
+        given = [repr(str(project)), f"runtime={bench.runtime!r}"]
+        shared.apply_flags(bench._workspace, arguments)
+        workspace = bench._workspace
+    if arguments.sandbox is not True:
+        given.append(f"sandbox={arguments.sandbox!r}")
+    if arguments.as_me:
+        given.append("as_me=True")
+    if workspace.locations.exposed:
+        given.append(f"expose={[str(path) for path in workspace.locations.exposed]!r}")
+    variables = f"\n    bench.env.update({workspace.env!r})" if arguments.env else ""
+    code = _PROJECT_CELL.format(arguments=", ".join(given), variables=variables)
+
+    notebook = json.loads(notebooks()[0].read_text("utf-8"))
+    notebook["cells"] = [
+        {
+            "cell_type": "code",
+            "id": "screen",
+            "metadata": {},
+            "source": code,
+            "outputs": [],
+            "execution_count": None,
+        }
+    ]
+    # Two projects can have the same name, and a notebook that the user has changed is kept.
+    return {
+        f"project-{project.name}-{_digest(code.encode())[:6]}.ipynb": json.dumps(notebook).encode()
+    }
+
+
+def missing_programs() -> list[str]:
+    """A line for each missing program that the tutorial or the sandbox uses."""
+    install = "brew install" if sys.platform == "darwin" else "sudo apt install"
+    lines = []
+    for program, package, purpose in _PROGRAMS:
+        if program == "bwrap" and sys.platform != "linux":
+            continue
+        if not shutil.which(program):
+            lines.append(f"{program} is missing, and {purpose}. Install it: {install} {package}")
+    return lines
+
+
+def copy_notebooks(folder: Path, contents: dict[str, bytes]) -> list[str]:
     """Copy what is missing or outdated. Returns the names of those that the user has changed."""
     folder.mkdir(parents=True, exist_ok=True)
     ledger = folder / LEDGER
@@ -73,22 +142,22 @@ def copy_notebooks(folder: Path) -> list[str]:
     if ledger.exists():
         copied = json_object(ledger.read_text("utf-8", "replace")) or {}
     kept = []
-    for notebook in notebooks():
-        target = folder / notebook.name
-        unchanged = (_digest(notebook), copied.get(notebook.name))
-        if target.exists() and _digest(target) not in unchanged:
-            kept.append(notebook.name)
+    for name, content in contents.items():
+        target = folder / name
+        unchanged = (_digest(content), copied.get(name))
+        if target.exists() and _digest(target.read_bytes()) not in unchanged:
+            kept.append(name)
         else:
-            target.write_bytes(notebook.read_bytes())
-            copied[notebook.name] = _digest(notebook)
+            target.write_bytes(content)
+            copied[name] = _digest(content)
     ledger.write_text(json.dumps(copied, indent=2), "utf-8")
     return kept
 
 
-def jupyter_flags(folder: Path, arguments: Namespace) -> list[str]:
+def jupyter_flags(folder: Path, first: str, arguments: Namespace) -> list[str]:
     flags = [
         f"--ServerApp.root_dir={folder}",
-        f"--LabApp.default_url=/lab/tree/{quote(notebooks()[0].name)}",
+        f"--LabApp.default_url=/lab/tree/{quote(first)}",
     ]
     if arguments.no_browser:
         flags.append("--no-browser")
@@ -101,5 +170,5 @@ def jupyter_flags(folder: Path, arguments: Namespace) -> list[str]:
     return [*flags, *arguments.passed_on]
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,8 +1,9 @@
 """`%%hook`: a cell is a hook of the variable `bench`."""
 
+import ast
 import shlex
+from textwrap import dedent
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from IPython.core.magic import no_var_expand
 
@@ -13,27 +14,20 @@ from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import kinds, value_of
 from workbench.views import plain
 from workbench.views.kit import render
+from workbench.workspace.cells import cells_of
 
 _USAGE = "%%hook PreToolUse --matcher Bash --name my-guard"
 _COMMON_OPTIONS = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
 
 
 def register(shell: Any) -> None:
-    cells = Cells(shell)
-    shell.events.register("pre_run_cell", cells.note_cell)
-    shell.register_magic_function(cells.hook, "cell", "hook")
+    shell.register_magic_function(HookMagic(shell).hook, "cell", "hook")
 
 
-class Cells:
-    """Remembers, for each bench, which cell wrote which hook."""
-
+class HookMagic:
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self.cell_id: str | None = None
-        self.written: WeakKeyDictionary[Workbench, dict[str, str]] = WeakKeyDictionary()
-
-    def note_cell(self, info: Any) -> None:
-        self.cell_id = info.cell_id
+        self.cells = cells_of(shell)
 
     @no_var_expand
     def hook(self, line: str, body: str) -> None:
@@ -50,29 +44,21 @@ class Cells:
                 "%%hook adds to the variable `bench`. "
                 'Run this first: bench = Workbench("claude-code")'
             )
-        event, arguments = parse(line, bench._workspace.runtime)
-        existing = set(bench._workspace.policy.drafts)
-        written = self.written.setdefault(bench, {})
-        cell = self._identity(line)
-        earlier = written.get(cell or "")
-        # A copied cell shares its hook with the original, and must not replace it once edited.
-        if earlier not in existing or list(written.values()).count(earlier) > 1:
-            earlier = None
-        name = bench.script(event, body, **{"name": earlier} | arguments).name
-        drafts = bench._workspace.policy.drafts
-        drafts[name] = drafts[name]._replace(origin="cell")
-        if earlier and earlier != name:
-            bench.remove(earlier)
-        if cell:
-            written[cell] = name
+        workspace = bench._workspace
+        event, arguments = parse(line, workspace.runtime)
+        if _is_python(body):
+            raise WorkbenchError(
+                "This cell is Python, but %%hook would run it as bash. "
+                "Put this line first, below the %%hook line: #!/usr/bin/env python3"
+            )
+        if not self.cells.cell_id and not hasattr(self.shell, "kernel"):
+            self.cells.cell_id = line.strip()  # a terminal has no cells, so the line stands for one
+        arguments.setdefault("name", next(iter(self.cells.earlier(workspace)), None))
 
-        if earlier and earlier != name:
-            print(f"Replaced hook {name}, which was {earlier}, on {event}.")
-        elif name in existing:
-            print(f"Replaced hook {name} on {event}.")
-        else:
-            print(f"Added hook {name} on {event}.")
-        self._show_findings(bench, name)
+        hook = self.cells.write(workspace, lambda: bench.script(event, body, **arguments))
+        drafts = workspace.policy.drafts
+        drafts[hook.name] = drafts[hook.name]._replace(origin="cell")
+        self._show_findings(bench, hook.name)
 
     def _show_findings(self, bench: Workbench, hook_name: str) -> None:
         found = [
@@ -87,13 +73,17 @@ class Cells:
             }
             self.shell.display_pub.publish(shown)
 
-    def _identity(self, line: str) -> str | None:
-        """What identifies the running cell from one run to the next."""
-        if self.cell_id:
-            return self.cell_id
-        if hasattr(self.shell, "kernel"):
-            return None  # a kernel that gets no cell ids runs unattended, so no cell is edited
-        return line.strip()  # a terminal has no cells, so the line stands for one
+
+def _is_python(body: str) -> bool:
+    """Whether a cell with no `#!` is Python. Some shell, such as `x=1` or `true`, parses too."""
+    if body.lstrip().startswith("#!"):
+        return False
+    try:
+        tree = ast.parse(dedent(body))
+    except (SyntaxError, ValueError):
+        return False
+    only_python = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.If | ast.Raise | ast.Call
+    return any(isinstance(node, only_python) for node in ast.walk(tree))
 
 
 def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:

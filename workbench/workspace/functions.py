@@ -7,6 +7,7 @@ import symtable
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from workbench.engine.tables import TEXT, EventSpec
 from workbench.errors import WorkbenchError
 
 _SCRIPT = """\
@@ -25,14 +26,8 @@ if __name__ == "__main__":
     if answer is not None:
         print(answer if isinstance(answer, str) else json.dumps(answer))
 """
-_IN_EVERY_SCRIPT = {
-    "open",
-    "exit",
-    "quit",
-    "__name__",
-    "__file__",
-    "__doc__",
-}  # though a notebook has its own
+# A script has these too, though a notebook has its own versions of them.
+_IN_EVERY_SCRIPT = {"open", "exit", "quit", "__name__", "__file__", "__doc__"}
 _ADDED_BY_IPYTHON = {"display", "get_ipython"}
 
 
@@ -47,6 +42,37 @@ def script_of(function: Callable[..., Any]) -> str:
             f"its own, which has none of that. Move into the function: {remedies}."
         )
     return _SCRIPT.format(definition=definition, name=name)
+
+
+def useless_return(function: Callable[..., Any], event: EventSpec) -> str:
+    """A warning, if the function returns a boolean or an exit code as though that decided."""
+    [definition] = ast.parse(_definition(function)).body
+    returned = [node.value for node in _own_nodes(definition) if isinstance(node, ast.Return)]
+    for value in returned:
+        is_code = isinstance(value, ast.Constant) and isinstance(value.value, int)
+        if value and (is_code or isinstance(value, ast.Compare)) and ast.unparse(value) != "0":
+            name = function.__name__
+            return (
+                f"{name}() returns `{ast.unparse(value)}`, which blocks nothing. {_advice(event)}"
+            )
+    return ""
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a function, without those of the functions inside it."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield child
+            yield from _own_nodes(child)
+
+
+def _advice(event: EventSpec) -> str:
+    block = event.says.get("block")
+    if block is None:
+        return f"Nothing can be blocked on {event.name}."
+    if isinstance(block.stdout, dict):
+        return f"To block, return {block.stdout!r}".replace(TEXT, "why")
+    return f"To block, print the reason to sys.stderr and call sys.exit({block.exit_code})."
 
 
 def _require_plain(function: Callable[..., Any]) -> None:
