@@ -4,12 +4,14 @@ from typing import Any
 
 from workbench.analysis.expectations import expect
 from workbench.bench import Workbench
+from workbench.engine.changes import FileChange
 from workbench.engine.findings import Finding
 from workbench.engine.steps import bash, batch, edit, event, prompt, read, say, tool, write
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
 
 __all__ = [
+    "FileChange",
     "Finding",
     "Timeline",
     "Trace",

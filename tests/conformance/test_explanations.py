@@ -32,8 +32,8 @@ def saying(runtime, intent):
     reply = runtimes.get(runtime).moments["before_tool"].says[intent]
     stdout = json.dumps(reply.stdout) if reply.stdout else ""
     return (
-        f"cat >/dev/null; printf %s {shlex.quote(stdout)}; "
-        f"printf %s {shlex.quote(reply.stderr)} >&2; exit {reply.exit_code}"
+        f"{{ cat >/dev/null; printf %s {shlex.quote(stdout)}; "
+        f"printf %s {shlex.quote(reply.stderr)} >&2; exit {reply.exit_code}; }}"
     )
 
 
@@ -79,7 +79,7 @@ def test_a_guard_among_hooks_that_do_nothing(runtime):
     assert codes == {("wrong-case", "matcher-never-matches")}
 
 
-EXIT_1 = "cat >/dev/null; echo 'Blocked by policy' >&2; exit 1"
+EXIT_1 = "{ cat >/dev/null; echo 'Blocked by policy' >&2; exit 1; }"
 FAILS_OPEN = ("allow", "failed", {"exit-code-does-not-block"})
 
 
@@ -126,7 +126,10 @@ def test_a_guard_whose_script_is_missing(runtime):
 def test_a_block_outvotes_a_weaker_answer(runtime, weaker):
     hooks = {"weaker": saying(runtime, weaker), "guard": saying(runtime, "block")}
     fates = {"weaker": "outvoted", "guard": "decided"}
-    assert explain(runtime, hooks) == ("block", "guard", fates, set())
+    # These two have permission prompts, which an allow for every call would switch off.
+    asks_the_user = runtime in ("claude-code", "copilot-cli")
+    codes = {("weaker", "allow-skips-prompt")} if asks_the_user else set()
+    assert explain(runtime, hooks) == ("block", "guard", fates, codes)
 
 
 @pytest.mark.parametrize(

@@ -40,5 +40,5 @@ def test_lab_refuses_a_missing_project(started, tmp_path):
 def test_lab_names_a_missing_program(started, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "jq" else name)
     main(["lab", str(tmp_path)])
-    [line] = [line for line in capsys.readouterr().out.splitlines() if "missing" in line]
+    [line] = [line for line in capsys.readouterr().out.splitlines() if "is missing" in line]
     assert line.startswith("jq is missing") and line.endswith("install jq")

@@ -143,7 +143,7 @@ def test_a_documented_rule_is_called_so(bench):
     assert [caveat.evidence for caveat in bench.fire(event("TeammateIdle")).caveats] == [
         "documented"
     ]
-    assert bench.fire(bash("ls")).caveats == []
+    assert bench.fire(bash("touch a")).caveats == []
 
 
 def test_a_command_never_runs(bench):

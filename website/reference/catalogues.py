@@ -5,45 +5,43 @@ from collections.abc import Mapping
 from difflib import unified_diff
 
 from website.reference.markdown import block, bullets, code, codes, page, prose, table
-from workbench import Workbench, WorkbenchError, runtimes
+from workbench import WorkbenchError, runtimes
 from workbench.analysis.findings import catalogue
+from workbench.analysis.findings.examples import findings_of
 from workbench.packs import PACKS, Pack, drafts_for
 
+_FOUND_BY = {
+    "check": "`check`, or a run",
+    "run": "a run",
+    "one file": "`check` on one file",
+    "port": "`port`",
+}
 _LONG_DEFAULT = 80  # a default with this many characters goes below the table
 
 
 def findings_page() -> str:
     rows = []
     for kind in catalogue.CATALOGUE:
-        found_by = "`check`, or a run" if kind.by_reading else "a run"
-        rows.append((f"[{code(kind.code)}](#{kind.code})", kind.severity, found_by))
+        rows.append((f"[{code(kind.code)}](#{kind.code})", kind.severity, _FOUND_BY[kind.found_by]))
     return page(
         "# Findings",
         "A finding is `{code, severity, message, fix, where}`. An **error** is a hook that does "
         "not do what it evidently means; a **warning** probably does not; a healthy hook gets "
         "**notes** at most. A finding has a lower severity than below where it is less certain, "
-        "or less is at stake. The examples are Claude Code's; every runtime gets the same "
-        "findings from its own tables. A [port](../guide/port.md) has findings of its own, and "
-        "[checking one file](../guide/check.md#one-file) may add the note `runtime-assumed`.",
+        "or less is at stake. Most examples are Claude Code's; every runtime gets the same "
+        "findings from its own tables.",
         table(("Code", "Severity", "The example is found by"), rows),
         *map(_finding, catalogue.CATALOGUE),
     )
 
 
 def _finding(kind: catalogue.Code) -> str:
-    with Workbench(catalogue.RUNTIME) as bench:
-        bench.files(kind.example)
-        if kind.by_reading:
-            findings = bench.check().findings
-        else:
-            findings = bench.run(catalogue.STEPS).findings
-        found = next(finding for finding in findings if finding.code == kind.code)
-        message = found.message.replace(str(bench.project), "<project>")
+    found = next(each for each in findings_of(kind, kind.example) if each.code == kind.code)
     return page(
         f"## {kind.code}",
         prose(kind.meaning),
-        _fix_as_diff(kind.example, kind.fix),
-        f"> {prose(message)}",
+        _fix_as_diff(kind.example, kind.fix) if kind.fix else "",
+        f"> {prose(found.message)}",
     )
 
 

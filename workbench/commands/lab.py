@@ -57,11 +57,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder = as_path(arguments.folder, "folder for the notebooks").resolve()
-    contents = {notebook.name: notebook.read_bytes() for notebook in notebooks()}
-    if arguments.project is not None:
-        contents = project_notebook(arguments) | contents
+    own = {} if arguments.project is None else project_notebook(arguments)
     try:
-        kept = copy_notebooks(folder, contents)
+        kept = copy_notebooks(folder, own)
     except OSError as error:
         path = error.filename or folder
         raise WorkbenchError(f"{path}: cannot copy the notebooks: {error.strerror}.") from None
@@ -78,7 +76,8 @@ def run(arguments: Namespace) -> int:
     # The kernel and the hooks then find this environment's `python3` and `workbench`.
     own_programs = str(Path(sys.executable).parent)
     os.environ["PATH"] = os.pathsep.join([own_programs, os.environ.get("PATH", os.defpath)])
-    import_module("jupyterlab.labapp").main(jupyter_flags(folder, next(iter(contents)), arguments))
+    first = next(iter(own), notebooks()[0].name)
+    import_module("jupyterlab.labapp").main(jupyter_flags(folder, first, arguments))
     return 0
 
 
@@ -134,7 +133,7 @@ def missing_programs() -> list[str]:
     return lines
 
 
-def copy_notebooks(folder: Path, contents: dict[str, bytes]) -> list[str]:
+def copy_notebooks(folder: Path, generated: dict[str, bytes] | None = None) -> list[str]:
     """Copy what is missing or outdated. Returns the names of those that the user has changed."""
     folder.mkdir(parents=True, exist_ok=True)
     ledger = folder / LEDGER
@@ -142,7 +141,8 @@ def copy_notebooks(folder: Path, contents: dict[str, bytes]) -> list[str]:
     if ledger.exists():
         copied = json_object(ledger.read_text("utf-8", "replace")) or {}
     kept = []
-    for name, content in contents.items():
+    contents = {notebook.name: notebook.read_bytes() for notebook in notebooks()}
+    for name, content in (contents | (generated or {})).items():
         target = folder / name
         unchanged = (_digest(content), copied.get(name))
         if target.exists() and _digest(target.read_bytes()) not in unchanged:
