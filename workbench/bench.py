@@ -343,6 +343,7 @@ class Workbench:
             "must_allow": must_allow,
             "must_not_block": must_not_block,
         }
+        self._workspace.require_saved("verify")
         wanted = wanted_of(calls, lists, self._workspace)
         return verify(self._workspace, wanted, program, jobs, timeout=timeout)
 
@@ -398,6 +399,7 @@ class Workbench:
         """
         from workbench.export import export
 
+        self._workspace.require_saved("export")
         target = as_path(folder, "folder to export to")
         return export(
             self._workspace,

@@ -1,6 +1,6 @@
 """What a runtime reads, and what it makes of it: sources in; hooks, rules and findings out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +11,17 @@ from workbench.formats.json_text import Pointer, json_lines
 
 
 class Setup(NamedTuple):
-    """How the runtime was started. `options` has a value for every option in its table."""
+    """How the runtime was started. `options` has a value for every option in its table.
+
+    `edits` are unsaved texts that are read in place of files, by each file's real path.
+    """
 
     project: Path
     home: Path | None
     managed: Path | None
     env: dict[str, str]
     options: dict[str, Any]
+    edits: Mapping[Path, str] = {}
 
     def label(self, path: Path) -> str:
         """A path as its owner would name it."""

@@ -48,6 +48,7 @@ class Workspace:
 
     Attributes:
         trusted: Whether the user trusts the folder. None leaves that to the runtime's defaults.
+        edits: Unsaved texts that stand in for files on disk, by real path. See `edit`.
         observers: Called after each change, so that widgets can redraw.
     """
 
@@ -63,6 +64,7 @@ class Workspace:
         self.options = Options(runtime, self.changed)
         self.env: dict[str, str] = {}
         self.judge: Judging = None
+        self.edits: dict[Path, str] = {}
         self.observers: list[Callable[[], None]] = []
         self._visible: list[Path] = []  # shared with the host, since plugins come and go
         self._closed = False
@@ -137,6 +139,19 @@ class Workspace:
         self.policy.revision += 1
         self.changed()
 
+    def edit(self, edits: dict[Path, str]) -> None:
+        """From now on, read and run these texts in place of the files, which stay as they are."""
+        self.host.overlay(edits)
+        self.edits = edits
+        self.changed()
+
+    def require_saved(self, action: str) -> None:
+        """For what works on the files on disk, and so would silently leave an edit out."""
+        if self.edits:
+            raise WorkbenchError(
+                f"{min(self.edits)}: has an unsaved edit. Save or discard it before you {action}."
+            )
+
     def load(self) -> LoadedPolicy:
         """The policy as its runtime reads it now."""
         setup = Setup(
@@ -145,6 +160,7 @@ class Workspace:
             managed=self.locations.managed,
             env={str(name): str(value) for name, value in self.env.items()},
             options=self.options.in_force(),
+            edits=self.edits,
         )
         scripts_folder = anchored_folder(self.runtime)
         if self.locations.project and any(draft.files for draft in self.policy.drafts.values()):
@@ -179,6 +195,8 @@ class Workspace:
             shutil.copytree(self.project, other.project, symlinks=True, dirs_exist_ok=True)
         for draft in self.policy.drafts.values():
             other.put(draft)
+        if self.edits and other.locations.project == self.locations.project:
+            other.edit(self.edits)
         return other
 
     def close(self) -> None:

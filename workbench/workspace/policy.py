@@ -59,6 +59,7 @@ class Policy:
         used: The settings that each of our packs was given.
         off: The names of the hooks that are switched off.
         removed: The names of the hooks from disk that are set aside. Their files stay as they are.
+        rules_off: The rules from disk that are switched off.
         exported: What this very bench last wrote, by the path of each record. A copy has none.
         revision: Raise it to have everything read again.
     """
@@ -71,6 +72,7 @@ class Policy:
         self.used: dict[str, dict[str, Any]] = {}
         self.off: set[str] = set()
         self.removed: set[str] = set()
+        self.rules_off: set[DraftRule] = set()
         self.ported: Ported | None = None
         self.exported: dict[Path, Owner] = {}
         self.revision = 0
@@ -84,6 +86,7 @@ class Policy:
         other.used = dict(self.used)
         other.off = set(self.off)
         other.removed = set(self.removed)
+        other.rules_off = set(self.rules_off)
         other.ported = self.ported
         return other
 
@@ -114,6 +117,7 @@ class Policy:
             list(self.packs),
             set(self.off),
             set(self.removed),
+            set(self.rules_off),
             self.revision,
         )
         cache = self._cache
@@ -130,6 +134,8 @@ class Policy:
         self, setup: Setup, folder: str, files: list[SettingsFile], layer_order: list[str]
     ) -> Settings:
         sources = [read_source(file, setup.label(file.path)) for file in files]
+        for source in sources:
+            source.text = setup.edits.get(source.path.resolve(), source.text)
         labels_on_disk = {source.label for source in sources}
         names: dict[tuple[Source, Pointer], str] = {}
         for layer in self.runtime.layers:
@@ -147,6 +153,11 @@ class Policy:
         self._hide_exported_copies(settings, setup.project)
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in self.removed]
+        settings.rules = [
+            rule
+            for rule in settings.rules
+            if rule.source.added or (rule.behavior, rule.text, rule.layer) not in self.rules_off
+        ]
         for hook in settings.hooks:
             hook.enabled = hook.name not in self.off
             if hook.name in self.drafts and self.drafts[hook.name].foreign:

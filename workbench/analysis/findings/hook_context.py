@@ -61,7 +61,7 @@ class HookContext:
             "$(git rev-parse --show-toplevel)": str(setup.project),
             self.runtime.project_anchor.strip('"'): str(setup.project),
         }
-        return read_command(self.job, known | self.job.env, self._may_read, self.root)
+        return read_command(self.job, known | self.job.env, self._may_read, self.root, setup.edits)
 
     @property
     def root(self) -> Path:
@@ -72,7 +72,7 @@ class HookContext:
         """One of the policy's files; empty if it is missing, or outside the loaded folders."""
         if not self._may_read(path):
             return ""
-        return content_of(path).decode("utf-8-sig", errors="replace")
+        return content_of(path, self.loaded.setup.edits).decode("utf-8-sig", errors="replace")
 
     def _may_read(self, path: Path) -> bool:
         """Only the loaded folders are read, but a hook added in the bench may name any file."""

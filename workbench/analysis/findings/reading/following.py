@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 from codecs import BOM_UTF8
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -64,7 +64,11 @@ _ANY_EXECUTE_BIT = 0o111
 
 
 def read_command(
-    job: Command, known: dict[str, str], may_read: Callable[[Path], bool], root: Path
+    job: Command,
+    known: dict[str, str],
+    may_read: Callable[[Path], bool],
+    root: Path,
+    edits: Mapping[Path, str],
 ) -> Facts:
     """Read one hook.
 
@@ -72,8 +76,9 @@ def read_command(
         known: Its variables.
         may_read: Says which files are the policy's.
         root: The project or the plugin that the hook comes with.
+        edits: Unsaved texts that stand in for files, by real path.
     """
-    follower = _Follower(job, known, may_read, root)
+    follower = _Follower(job, known, may_read, root, edits)
     words = tuple(Word(word, word) for word in job.argv)
     command_line = Piece("bash", shlex.join(job.argv))
     try:
@@ -89,8 +94,14 @@ class _Follower:
     """`searches_path`: programs are looked up on our own PATH, so we can tell if one is missing."""
 
     def __init__(
-        self, job: Command, known: dict[str, str], may_read: Callable[[Path], bool], root: Path
+        self,
+        job: Command,
+        known: dict[str, str],
+        may_read: Callable[[Path], bool],
+        root: Path,
+        edits: Mapping[Path, str],
     ) -> None:
+        self.edits = edits
         self.starts_in = job.cwd
         self.root = root
         self.known = known
@@ -192,7 +203,7 @@ class _Follower:
         written = Path(start.cwd or "/", word.value)
         path = Path(os.path.normpath(self.starts_in / written))
         readable = self.may_read(path)
-        content = content_of(path) if readable else b""
+        content = content_of(path, self.edits) if readable else b""
 
         # A file in a home folder that was not loaded may well exist where the hook runs.
         at = Obstacle("unquoted", start.spot, word, path, interpreter)
@@ -202,7 +213,7 @@ class _Follower:
             obstacle = _obstacle(at, content, splits=" " in self.known.get(variable, ""))
         if obstacle and obstacle.kind == "missing" and (copy := self.copy_of(word)):
             obstacle = obstacle._replace(copy=copy)
-            path, readable, content = copy, True, content_of(copy)
+            path, readable, content = copy, True, content_of(copy, self.edits)
         if obstacle:
             self.facts.obstacles.append(obstacle)
         # In a script, a branch or a function may well run after a `cd` that stands below it.
@@ -263,7 +274,7 @@ class _Follower:
             manifest = folder / "package.json"
             if not self.may_read(manifest):
                 break
-            if text := content_of(manifest).decode("utf-8-sig", errors="replace"):
+            if text := content_of(manifest, self.edits).decode("utf-8-sig", errors="replace"):
                 return (json_object(text) or {}).get("type")
         return None
 
@@ -335,7 +346,9 @@ def _shebang(text: str) -> list[str]:
     return [word for word in line.split() if not word.startswith("-")]
 
 
-def content_of(path: Path) -> bytes:
+def content_of(path: Path, edits: Mapping[Path, str]) -> bytes:
+    if (edited := edits.get(Path(os.path.realpath(path)))) is not None:
+        return edited.encode(errors="replace")
     try:
         if not path.is_file():
             return b""
