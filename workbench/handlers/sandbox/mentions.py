@@ -66,8 +66,10 @@ def mentions(job: Command | McpCall, read: Callable[[Path], str | None]) -> Ment
 
         words.update(_expanded(word, values) for word in _words(code))
         words.update(values.get(name, "") for name in variables)
+        # A relative path starts in the hook's folder or its script's, or after a `cd` upwards.
+        starts = set(map(str, [job.cwd, folder, *job.cwd.parents[:_MOST_PARENTS]]))
         for word in words:
-            paths = set(_places(word, job.cwd, folder))
+            paths = set(_places(word, starts))
             found.paths.update(paths)
             # In a script, a bare name is more likely a file to protect than one to run.
             if "/" not in word and scripts:
@@ -100,15 +102,15 @@ def _expanded(word: str, values: dict[str, str]) -> str:
     return _SHELL_VARIABLE.sub(lambda found: values.get(found[1] or found[2], found[0]), word)
 
 
-def _places(word: str, cwd: Path, script_folder: Path) -> Iterator[Path]:
-    """Where a word leads from the hook's folder, from its script's, or after a `cd` upwards."""
+def _places(word: str, starts: set[str]) -> Iterator[Path]:
+    """Where a word may lead: as it stands, or to something that exists in one of `starts`."""
     if not re.search(r"[./]\w", word) or re.search("[\n\0]", word):
         return
     relative = word.lstrip("/")
     if word.startswith("/"):
         yield Path(os.path.normpath(f"/{relative}"))
     # It may also be the end of a path such as `$(git rev-parse --show-toplevel)/policy.txt`.
-    for start in {cwd, script_folder, *cwd.parents[:_MOST_PARENTS]}:
+    for start in starts:
         path = os.path.normpath(os.path.join(start, relative))
         if os.path.lexists(path):
             yield Path(path)
@@ -116,7 +118,8 @@ def _places(word: str, cwd: Path, script_folder: Path) -> Iterator[Path]:
 
 def _script(path: Path, read: Callable[[Path], str | None]) -> str:
     """The file's text, if it is a script. Installed programs are not the hook's own code."""
-    if path.suffix not in ("", *_SCRIPT_SUFFIXES) or path.parts[1:2] in (("usr",), ("bin",)):
+    is_installed = str(path).startswith(("/bin/", "/usr/bin/", "/usr/local/bin/"))
+    if is_installed or path.suffix not in ("", *_SCRIPT_SUFFIXES) or os.path.isdir(path):
         return ""
     if os.path.isfile(path) and os.path.getsize(path) > _SCRIPT_CHARACTERS:
         return ""
