@@ -263,8 +263,9 @@ def test_caches_are_there_and_stay_as_they_are(make_host, project, real_home, mo
 @pytest.mark.parametrize("start", ["git init", "true"])
 def test_a_dotfiles_homes_history_is_hidden(make_host, real_home, start):
     sh(real_home, f"git init; git add .; git commit -m private; mkdir clone; cd clone; {start}")
-    host = make_host(real_home / "clone")
-    assert host.sh("git -C .. log; cat ../.git/HEAD ~/.git/HEAD").stdout == ""
+    for home in (None, real_home):
+        host = make_host(real_home / "clone", home)
+        assert host.sh("git -C .. log; cat ../.git/HEAD ~/.git/HEAD").stdout == ""
 
 
 @bwrap

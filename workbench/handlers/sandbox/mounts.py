@@ -96,6 +96,8 @@ class MountTable:
 
         self._hide(map(Path, _SYSTEM_SECRETS))
         secrets = [home / name for home in homes for name in SECRETS]
+        # A loaded home or an exposed folder may be a repository around the project's own.
+        secrets += {folder / ".git" for folder in project.parents} - needed
         for package in packages:
             if self.kind(package) == "real" and not any(map(package.is_relative_to, readable)):
                 secrets += filter(Path.is_file, package.glob(".env*"))
@@ -141,7 +143,7 @@ class MountTable:
         """The table as arguments for bubblewrap, with the sockets that exist right now hidden."""
         arguments = list(self._arguments)
         # A hook can connect to a socket in a read-only folder, though not in an overlay or a copy.
-        for path in _sockets():
+        for path in sockets():
             if self.kind(path) == "real" and os.path.exists(path) and path.is_socket():
                 arguments += _hide_file(path)
         return arguments
@@ -173,7 +175,7 @@ def _hide_file(file: Path) -> list[str]:
     return ["--ro-bind", os.devnull, str(file)]
 
 
-def _sockets() -> set[Path]:
+def sockets() -> set[Path]:
     """The paths of the machine's Unix sockets."""
     with suppress(OSError):
         lines = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
