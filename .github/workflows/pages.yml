@@ -19,13 +19,33 @@ jobs:
     container:
       image: python:3.13-trixie
       options: --privileged
+    permissions:
+      contents: read
+      pages: read
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: .ci/run
+      - id: pages
+        if: github.event_name != 'pull_request'
+        uses: actions/configure-pages@v6
       - run: make docs
-      - uses: actions/upload-pages-artifact@v3
+        env:
+          WORKBENCH_SITE_URL: ${{ steps.pages.outputs.base_url }}
+          WORKBENCH_REPO_URL: ${{ github.server_url }}/${{ github.repository }}
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
+
+  # This job has never run: the project was built and tested on Linux alone.
+  # So it does not hold up publishing. Tests that need bubblewrap or Chromium skip.
+  macos:
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: make test
 
   publish:
     if: github.event_name != 'pull_request'
@@ -39,4 +59,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
