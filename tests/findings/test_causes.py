@@ -29,6 +29,7 @@ DENY = answer("deny", permissionDecisionReason="No")
 FAULTS = {
     "handler-cannot-start": [
         ("hooks/a.sh", SCRIPT),
+        ("bash: <<<<<<< HEAD\ntrue\n=======\nfalse\n>>>>>>> topic", {}),
         ("sh ./hooks/a.sh", SCRIPT | STOP),
         ("cd hooks && ./a.sh", SCRIPT),
         ("[ -x hooks/a.sh ] && hooks/a.sh; exit 0", SCRIPT),
@@ -103,7 +104,9 @@ FAULTS = {
         (f"bash: grep -q rm && {{ echo '{DENY}'; exit 0; }}\necho '{ALLOW}'", {}),
         (f"py: if 'rm' in input():\n    print({DENY!r})\nelse:\n    print({ALLOW!r})", {}),
     ],
+    "model-never-sees": [("""echo '{"continue": false, "stopReason": "Use uv"}'; exit 2""", {})],
     "output-ignored": [
+        ("echo '[notes] Three notes'", CODEX | {"event": "SessionStart"}),
         ("Is it safe?", {"event": "PermissionRequest", "type": "prompt"}),
         ('If unsure, return {"permissionDecision": "ask"}', {"type": "prompt"}),
         (f"echo '{answer('allow', updatedInput={'command': 'ls'})}'", {"async_": True}),
@@ -195,6 +198,17 @@ def test_an_allow_from_a_helper_shows_in_a_run(bench_with, codes):
         f"py: def say(text):\n    print(text)\nsay({DENY!r} if 'rmdir' in input() else {ALLOW!r})"
     )
     assert codes(bench.fire("touch notes")) == {"allow-skips-prompt"}
+
+
+def test_a_silent_exit_under_set_e_is_named_and_its_fix_works(bench_with):
+    (finding,) = bench_with("bash: set -e\nword=$(grep -o review)").fire("ls").findings
+    assert ("`set -e`" in finding.message, finding.where.line) == (True, 3)
+    assert bench_with(f"bash: set -e\n{finding.fix.splitlines()[-1]}").fire("ls").findings == []
+
+
+def test_a_hook_that_trusts_its_if_may_also_end_the_turn(bench_with, codes):
+    bench = bench_with("""echo '{"continue": false}'""", if_="Bash(git push *)")
+    assert "if-started-anyway" in codes(bench.fire("echo $(pwd)"))
 
 
 def test_one_of_two_rewrites_is_lost(codes):

@@ -43,7 +43,7 @@ _BRANCHES = (
 )
 _PATTERN_TEST = r"grep -\w*q|=~|== \*"
 _NEGATED = r"(?:^|\s)! |grep -\w*v"
-_PREPARATION = r"(?:cd|export) [^&|]*$"
+_PREPARATION = r"(?:cd|export|echo) (?:[^&|]|>&)*$"
 _PASSES_STDIN_ON = r"cat(?: -)?|tee [^|]*"
 _PRINTS_ONE_WORD = r"(?:echo|printf ['\"]?%s(?:\\n)?['\"]?) (\S+)"
 _CAPTURES_STDIN = r'"?(?:\$\(|`)(?:cat(?: -| /dev/stdin)?|< ?/dev/stdin)(?:[)`]| 2>| \|\|)'

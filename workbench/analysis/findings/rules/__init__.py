@@ -46,7 +46,7 @@ from workbench.analysis.findings.rules.settings import (
     unsupported_handler_type,
     wrong_timeout_unit,
 )
-from workbench.analysis.findings.rules.starting import cannot_start
+from workbench.analysis.findings.rules.starting import cannot_start, merge_conflict
 from workbench.analysis.findings.rules.static_exits import ignored_ending, masked_exit_code
 from workbench.analysis.findings.rules.stop_loops import blocked_many_stops, may_block_every_stop
 from workbench.analysis.findings.rules.traps import (
@@ -95,6 +95,7 @@ HOOK_RULES: tuple[HookRule, ...] = (
 # For each command hook, from its code.
 COMMAND_RULES: tuple[HookRule, ...] = (
     cannot_start,
+    merge_conflict,
     payload_goes_to_last_command,
     bash_syntax_in_sh,
     fails_on_macos,

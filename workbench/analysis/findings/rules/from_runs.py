@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from workbench.analysis.findings.hook_context import BLOCKING_EXIT, HookContext
-from workbench.analysis.findings.reading.facts import UNKNOWN
+from workbench.analysis.findings.reading.facts import UNKNOWN, Spot
 from workbench.analysis.findings.rules.crashes import (
     crash_findings,
     how_it_crashed,
@@ -17,8 +17,8 @@ from workbench.analysis.findings.rules.intents import (
     reports_trouble,
 )
 from workbench.analysis.findings.rules.outcomes import Outcome, judge
-from workbench.analysis.findings.wording import fail_closed, quote
-from workbench.engine.findings import Finding
+from workbench.analysis.findings.wording import corrected, fail_closed, quote
+from workbench.engine.findings import Finding, Severity
 from workbench.engine.jobs import Command, Question, Result
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Trace
@@ -27,6 +27,8 @@ from workbench.formats.json_text import json_object
 _NEVER_CUT = 4000
 """No runtime cuts a context that is shorter."""
 _ECHO_AND_EXIT_2 = r"""echo ["']?([^"'$\n]{4,}?)["']? >&2[;&\s]+exit 2"""
+_SET_E = r"(?m)^\s*set -\w*e|^#!.* -\w*e"
+_FAILS_HARMLESSLY = r"(?m)^(?!.*\|\|)[ \t]*(?:\w+=\"?\$\(.*\bgrep\b.*\)\"?|\(\(\s*\w+\+\+\s*\)\))$"
 
 # Texts up to these lengths are found in others by chance.
 _SHORT_ECHO = 8
@@ -144,6 +146,8 @@ def _answered(
         yield from crash_findings(context, run, result, run.answer.failure.rstrip("."))
     elif code == 1 and not stdout and not stderr and _ends_on_a_test(context):
         yield _failed_last_test(context, run)
+    elif code and not stdout and not stderr and _may_be_cut_short(context, code):
+        yield _ended_by_set_e(context, run, code)
     elif any(judge(outcome)):  # only a finding is worth the search for its line
         yield from judge(_located(outcome))
     if not code and stderr and not run.answer.decision:
@@ -187,6 +191,31 @@ def _failed_last_test(context: HookContext, run: HookRun) -> Finding:
         return context.finding("accidental-block", "error", message, fix, spot)
     message = f"{cause}, which counts as a failure."
     return context.finding("exit-code-does-not-block", "note", message, fix, spot)
+
+
+def _may_be_cut_short(context: HookContext, code: int) -> bool:
+    """It runs under `set -e`, and none of its own exits has this code."""
+    facts = context.facts
+    chose_it = any(ending.exits and ending.code in (code, None) for ending in facts.endings)
+    return bool(re.search(_SET_E, facts.text)) and not chose_it
+
+
+def _ended_by_set_e(context: HookContext, run: HookRun, code: int) -> Finding:
+    blocked = run.answer.decision == "block"
+    result = f"{context.title} blocks on that" if blocked else "the rest of it did not run"
+    message = f"It exited {code} without a word, as `set -e` does when a command fails; {result}."
+    fix = "Add `|| true` to each command that may fail harmlessly."
+    spot = None
+    for piece in context.facts.pieces:
+        if suspect := re.search(_FAILS_HARMLESSLY, piece.text):
+            spot = Spot.at(piece, suspect.start())
+            message += " A grep that finds nothing fails, and so does `((n++))` from 0."
+            fix = f"{fix} Here:\n{corrected(context, spot, spot.line, f'{spot.line} || true')}"
+            break
+    if blocked:
+        return context.finding("accidental-block", "error", message, fix, spot)
+    severity: Severity = "error" if context.event.prevents else "warning"
+    return context.finding("exit-code-does-not-block", severity, message, fix, spot)
 
 
 def _located(outcome: Outcome) -> Outcome:

@@ -187,7 +187,9 @@ def _cannot_block(outcome: Outcome) -> Iterator[Finding]:
 def _reason_lost(outcome: Outcome) -> Iterator[Finding]:
     context = outcome.context
     moment = context.event.moment
-    in_json = bool(outcome.intents and json_object(outcome.stdout))
+    # Beside exit 2, JSON with no verdict may still hold the only reason, as in `stopReason`.
+    only_text = outcome.code and not outcome.stderr.strip()
+    in_json = bool((outcome.intents or only_text) and json_object(outcome.stdout))
     for_the_model = moment == "before_tool" or context.on_stop or (in_json and moment is None)
     if not for_the_model or outcome.answer.decision != "block":
         return
@@ -265,9 +267,13 @@ def _discarded(outcome: Outcome) -> Iterator[Finding]:
     why = _why_discarded(outcome)
     message = f"{outcome.context.title} discards its answer. {why}"
     had_effect = answer.effects or answer.decision or outcome.code
+    taken_for_json = outcome.context.event.stdout_to_model and outcome.stdout.startswith("[")
     if not outcome.stdout and re.search(_RETURNED_A_REFUSAL, why):
         fix = "Write the refusal to the event; what a callback returns is thrown away."
         yield outcome.finding("output-ignored", "error", message, fix)
+    elif answer.discarded and taken_for_json and not had_effect:
+        fix = outcome.advice("Begin the text with another character, or print:", "context")
+        yield outcome.finding("output-ignored", "warning", message, fix)
     elif answer.discarded and "{" in outcome.stdout and not had_effect:
         fix = "Print one JSON object of a form that this event takes, or nothing."
         yield outcome.finding("output-ignored", "warning", message, fix)
@@ -289,6 +295,8 @@ def _intent_discarded(outcome: Outcome, intent: Intent) -> Finding:
         fix = outcome.advice("Block instead:", "block")
     elif context.hook.type == "http" and answer.failure:
         fix = outcome.advice("Answer with status 200 and this body:", intent)
+    elif intent == "allow" and not working_reply and outcome.reason:
+        fix = outcome.advice("Leave the decision out. To tell the model:", "context")
     elif intent == "allow" and not working_reply:
         fix = "Print nothing: silence raises no objection."
     elif outcome.code and working_reply and not working_reply.exit_code:

@@ -1,4 +1,4 @@
-"""The rule for hooks whose script or program cannot start."""
+"""Rules for hooks whose script or program cannot start."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from workbench.analysis.findings.hook_context import HookContext
-from workbench.analysis.findings.reading.facts import Obstacle
+from workbench.analysis.findings.reading.facts import Obstacle, Spot
 from workbench.analysis.findings.wording import anchored, corrected, quote
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.errors import nearest
@@ -14,6 +14,7 @@ from workbench.errors import nearest
 # The exit code when a script is missing: by its interpreter, and otherwise the shell's.
 _EXIT_WHEN_MISSING = {"python": 2, "sh": 2, "node": 1}
 _NOT_FOUND = 127
+_CONFLICT_MARKER = r"(?m)^<{7} "
 # Elsewhere a hook's folder is fixed for the whole session.
 _FOLLOWS_CD = ("claude-code",)
 
@@ -39,6 +40,15 @@ def cannot_start(context: HookContext) -> Iterator[Finding]:
             yield context.finding("handler-cannot-start", "note", message, fix, obstacle.spot)
         else:
             yield _never_starts(context, obstacle)
+
+
+def merge_conflict(context: HookContext) -> Iterator[Finding]:
+    for unread in context.facts.unread:
+        piece = unread.spot.piece
+        if unread.why == "syntax" and (marker := re.search(_CONFLICT_MARKER, piece.text)):
+            message = "It has the markers of a merge conflict, which are a syntax error."
+            spot = Spot.at(piece, marker.start())
+            yield context.finding("handler-cannot-start", "error", message, "Resolve it.", spot)
 
 
 def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding]:

@@ -97,7 +97,8 @@ def _is_evident(
         return ending.exits and ending.sure and refuses(words)
     if any(_prints_computed_line(other) for other in endings):
         return False
-    return refuses(words) or gives_advice(ending.stdout)
+    is_lost_context = context.event.stdout_to_model and ending.sure and outcome.answer.discarded
+    return refuses(words) or gives_advice(ending.stdout) or bool(is_lost_context)
 
 
 def _prints_computed_line(ending: Output) -> bool:

@@ -128,13 +128,14 @@ def trusts_its_filter(context: HookContext) -> Iterator[Finding]:
 
 
 def filter_did_not_match(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
-    if run.answer.decision not in ("block", "ask") or "might match" not in run.selection:
+    objects = run.answer.decision in ("block", "ask") or run.answer.halt is not None
+    if not objects or "might match" not in run.selection:
         return
     is_blind = not context.facts.reads_stdin and not context.facts.unread
     always = any(end.sure and out.answer.decision for end, out in decoded_endings(context))
     if is_blind or always:
         message = (
-            f"It stopped {quote(trace.subject)}, which its `if` does not match: a command that "
+            f"It objected to {quote(trace.subject)}, which its `if` does not match: a command that "
             f"{context.title} cannot work out starts the hook anyway, and the hook does not look."
         )
         yield _test_the_command(context, "warning", message)
