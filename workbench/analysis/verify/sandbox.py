@@ -24,6 +24,7 @@ from workbench.errors import CancelledError, WorkbenchError
 from workbench.handlers import toolchains
 from workbench.handlers.folders import Folders, copy_folder
 from workbench.handlers.homes import SECRETS, real_homes
+from workbench.handlers.sandbox.mounts import _sockets as sockets
 
 
 class Product(NamedTuple):
@@ -58,7 +59,10 @@ _DRIVERS = Path("/run/workbench/drivers")
 _CACHE = Path("/run/workbench/cache")
 _USER_ID = 1000  # Claude Code refuses bypassPermissions to root
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL")
-_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store")
+_SYSTEM_FOLDERS = (
+    *("/usr", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
+    *("/snap", "/nix/store", "/gnu/store", "/run/current-system"),
+)
 # What programs need of /etc. The rest may hold credentials, or the machine's own managed settings.
 _ETC_PATTERNS = (
     *("alternatives", "ld.so.*", "localtime", "os-release", "debian_version", "mime.types"),
@@ -189,7 +193,11 @@ class Sandbox:
         options = [*_ISOLATION, "--uid", user, "--gid", user, "--die-with-parent", "--new-session"]
         options += ["--dev", "/dev", "--proc", "/proc", "--dir", "/tmp", "--dir", "/var/tmp"]
         options += ["--perms", "0755", "--dir", "/etc"]
-        place = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self.folders.get("runs"))))
+        # A process that is being killed may still write there. `close` removes what is left.
+        folder = tempfile.TemporaryDirectory(
+            dir=self.folders.get("runs"), ignore_cleanup_errors=True
+        )
+        place = Path(stack.enter_context(folder))
         accounts = {
             "passwd": f"user:x:{user}:{user}::{home}:/bin/bash\n",
             "group": f"user:x:{user}:\n",
@@ -205,7 +213,7 @@ class Sandbox:
         table = {tool: Mount("read-only", tool) for tool in tools} | dict(mounts)
         for number, (path, mount) in enumerate(sorted(table.items())):
             options += self._mount_options(path, mount, place / str(number))
-        return options + _hidden([path for path, mount in table.items() if path == mount.source])
+        return options + _hidden(table)
 
     def _mount_options(self, path: Path, mount: Mount, spare: Path) -> list[str]:
         if mount.kind == "read-only":
@@ -291,12 +299,16 @@ def _installation(program: Path) -> Path:
     return program
 
 
-def _hidden(shown: list[Path]) -> list[str]:
-    """Options that cover the user's credentials, where they lie in a folder that is shown."""
+def _hidden(table: Mapping[Path, Mount]) -> list[str]:
+    """Options that cover credentials and live sockets, where they lie in a folder that is shown."""
+    shown = [path for path, mount in table.items() if path == mount.source]
+    secrets = {Path(os.path.realpath(home / name)) for home in real_homes() for name in SECRETS}
+    # A socket in a read-only folder still connects, though not one in an overlay or a copy.
+    read_only = [path for path in shown if table[path].kind == "read-only"]
+    covered = [path for path in secrets if any(map(path.is_relative_to, shown))]
+    covered += [path for path in sockets() if any(map(path.is_relative_to, read_only))]
     options = []
-    for secret in (home / name for home in real_homes() for name in SECRETS):
-        real = Path(os.path.realpath(secret))
-        if os.path.exists(real) and any(map(real.is_relative_to, shown)):
-            cover = ["--tmpfs"] if real.is_dir() else ["--ro-bind", os.devnull]
-            options += [*cover, str(real)]
+    for path in sorted(filter(os.path.exists, covered)):
+        cover = ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
+        options += [*cover, str(path)]
     return options

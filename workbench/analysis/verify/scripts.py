@@ -45,6 +45,8 @@ def conversation_for(row: Row, staging: Staging) -> Conversation:
     if isinstance(step, Prompt):
         return Conversation([{"prompt": step.text}], files, 0)
     if isinstance(step, Say):
+        if not step.text.strip():
+            raise NotVerified("A runtime asks the model again after an empty answer anyway.")
         return Conversation([{"prompt": OPENING}, {"say": step.text}], files, 1)
 
     runtime = staging.loaded.runtime
@@ -131,6 +133,9 @@ def outcome_of(conversation: Conversation, report: Json, row: Row) -> str:
     """What the runtime did, in the words of `CallResult.got`."""
     last = conversation.steps[-1]
     if "prompt" in last:
+        is_plain = last["prompt"].strip() and not last["prompt"].lstrip().startswith(("/", "!"))
+        if not report["model_calls"] and not is_plain and row.verdict != "block":
+            raise NotVerified("An empty prompt or a command need not reach the model anyway.")
         return _qualified("allow" if report["model_calls"] else "block", "", row)
     if not report["model_calls"]:
         raise NotVerified(

@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -177,10 +178,11 @@ class Staging:
             readable.append(self.workspace.scripts)
         if locations.managed:
             readable.append(locations.managed)
+        readable += filter(_is_public_in_etc, self.scripts())
         mounts = {
             path: Mount("read-only", path)
             for path in readable
-            if path.exists() and not path.is_relative_to(self.project)
+            if path.exists() and not any(map(path.is_relative_to, (self.project, self.managed)))
         }
         mounts[self.managed] = Mount("throw-away", locations.managed or self._folders.get("empty"))
         mounts[self.home] = Mount("throw-away", self._copy_of_home())
@@ -239,6 +241,11 @@ class Staging:
 
 def _read(path: Path) -> str:
     return limits.read_bounded(path, str(path)).decode("utf-8", "replace")
+
+
+def _is_public_in_etc(path: Path) -> bool:
+    """The sandbox has little of /etc, but an administrator may keep a hook's script there."""
+    return path.is_relative_to("/etc") and bool(path.stat().st_mode & stat.S_IXOTH)
 
 
 def _place_in_lists(hook: Hook) -> list[int]:
