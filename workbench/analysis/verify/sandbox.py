@@ -24,7 +24,7 @@ from workbench.errors import CancelledError, WorkbenchError
 from workbench.handlers import toolchains
 from workbench.handlers.folders import Folders, copy_folder
 from workbench.handlers.homes import SECRETS, real_homes
-from workbench.handlers.sandbox.mounts import _sockets as sockets
+from workbench.handlers.sandbox.mounts import sockets
 
 
 class Product(NamedTuple):
