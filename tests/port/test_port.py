@@ -453,7 +453,8 @@ def test_a_port_that_carried_nothing_says_so(bench):
     assert "wb-banner wb-good" not in result._repr_html_()
 
 
-def test_a_default_prompt_against_an_allow_is_not_the_same(bench):
+def test_a_default_prompt_against_an_allow_is_not_the_same():
+    bench = Workbench()
     bench.add("PreToolUse", "true")
     result = bench.port("ax-code", ["npm publish"])
     (trial,) = result.proof
