@@ -120,3 +120,17 @@ def test_env_gives_hooks_a_variable(project, capsys):
     _, trace = as_json(capsys, "fire", folder, "--bash", "ls", "--no-sandbox", "--env", "CODE=2")
     assert trace["verdict"] == "block"
     assert main(["fire", str(folder), "--bash", "ls", "--env", "CODE"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("runtime", "manifest", "hooks"),
+    [
+        ("codex", ".codex-plugin/plugin.json", GUARD),
+        ("gemini-cli", "gemini-extension.json", {"hooks": {"BeforeTool": [{"hooks": [BLOCK]}]}}),
+        ("copilot-cli", ".plugin/plugin.json", {"version": 1, "hooks": {"preToolUse": [BLOCK]}}),
+    ],
+)
+def test_other_runtimes_plugins(runtime, manifest, hooks, project):
+    folder = project({manifest: {"name": "guard", "version": "1.0.0"}, "hooks/hooks.json": hooks})
+    with Workbench.load(folder, sandbox=False) as bench:
+        assert (bench.runtime, bench.fire("ls").verdict) == (runtime, "block")

@@ -44,9 +44,7 @@ def run(arguments: Namespace) -> int:
 
 def _is_bare_plugin(folder: Path) -> bool:
     """With no manifest and no settings, only the hooks file's content shows its runtime."""
-    has_manifest = any(
-        os.path.isfile(folder / manifest) for manifest in runtimes.PLUGIN_MANIFESTS.values()
-    )
+    has_manifest = runtimes.plugin_owners(folder)
     has_settings = any(runtimes.markers_in(folder, name) for name in runtimes.NAMES)
     return os.path.isfile(folder / runtimes.PLUGIN_HOOKS) and not has_manifest and not has_settings
 

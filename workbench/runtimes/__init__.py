@@ -39,10 +39,11 @@ They are listed here so that detecting a runtime does not have to import all eig
 
 NAMES = tuple(MARKERS)
 
-PLUGIN_MANIFESTS = {
-    "claude-code": ".claude-plugin/plugin.json",
-    "codex": ".codex-plugin/plugin.json",
-    "gemini-cli": "gemini-extension.json",
+_PLUGIN_MANIFESTS = {
+    "claude-code": (".claude-plugin/plugin.json",),
+    "codex": (".codex-plugin/plugin.json",),
+    "gemini-cli": ("gemini-extension.json",),
+    "copilot-cli": (".plugin/plugin.json", ".github/plugin/plugin.json"),
 }
 PLUGIN_HOOKS = "hooks/hooks.json"
 """Where a plugin has its hooks. Claude Code needs no manifest beside it."""
@@ -56,6 +57,7 @@ _WEAK_MARKERS = {
         ".claude/commands/**/*.md",
     ),
     "ax-code": (".ax-code/plugin/*",),
+    "copilot-cli": ("plugin.json",),
 }
 """Files that can hold hooks but seldom do, so they count only where there is no other marker."""
 
@@ -79,9 +81,15 @@ def markers_in(project: Path, name: str) -> list[Path]:
 
 def is_plugin(folder: Path, name: str) -> bool:
     """Whether a folder is a plugin for this runtime."""
-    if name in PLUGIN_MANIFESTS and os.path.isfile(folder / PLUGIN_MANIFESTS[name]):
+    if name in plugin_owners(folder):
         return True
-    return os.path.isfile(folder / PLUGIN_HOOKS) and not markers_in(folder, name)
+    has_plugin_file = any(os.path.isfile(folder / file) for file in (PLUGIN_HOOKS, "plugin.json"))
+    return has_plugin_file and not markers_in(folder, name)
+
+
+def plugin_owners(folder: Path) -> list[str]:
+    """The runtimes for which a folder has a plugin's manifest."""
+    return list(_found(folder, _PLUGIN_MANIFESTS))
 
 
 def project_of(folder: Path) -> tuple[Path, str | None]:
@@ -99,9 +107,8 @@ def project_of(folder: Path) -> tuple[Path, str | None]:
 def detect(project: Path) -> Runtime:
     """The one runtime whose settings a project has."""
     # A plugin's repository often has other runtimes' settings too, for its own development.
-    for name, manifest in PLUGIN_MANIFESTS.items():
-        if os.path.isfile(project / manifest):
-            return get(name)
+    if owners := plugin_owners(project):
+        return get(owners[0])
 
     found = _found(project, MARKERS) or _found(project, _WEAK_MARKERS)
     if not found and (root := _repository_around(project)):

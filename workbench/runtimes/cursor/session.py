@@ -45,6 +45,8 @@ class CursorSession(Rereading):
 
     def example(self, name: str) -> dict[str, Any]:
         fields = super().example(name)
+        if "cwd" in fields:
+            fields["cwd"] = str(self.cwd)
         if "parent_conversation_id" in fields:
             fields["parent_conversation_id"] = self.id
         return fields
@@ -191,7 +193,7 @@ class CursorSession(Rereading):
         if call.name == "Shell":
             command = input.get("command", "")
             # The manual calls it `working_directory`, and saved scenarios do so too.
-            cwd = input.get("cwd") or input.get("working_directory") or str(self.setup.project)
+            cwd = input.get("cwd") or input.get("working_directory") or str(self.cwd)
             return self._run_specific("beforeShellExecution", call, command=command, cwd=cwd)
         if call.name.startswith(MCP_PREFIX):
             return self._run_specific("beforeMCPExecution", call, **_mcp_fields(call.name, input))
