@@ -9,6 +9,7 @@ A plugin comes from one of three places. Of two with one name, the earlier in th
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ class Plugin:
     problem: str = ""
     fix: str = ""
 
-    @property
+    @cached_property
     def manifest(self) -> dict[str, Any]:
         return peek(self.root / MANIFEST)
 

@@ -113,9 +113,8 @@ def mcp_call(
         if hook.plugin and not name.startswith("plugin:"):
             detail += f" A plugin's own is named 'plugin:{hook.plugin}:{name}'."
         return Result("could not start", None, detail=detail)
-    if found.off:
-        detail = f"The server {name!r} is not started, because {found.off}."
-        return Result("could not start", None, detail=detail)
+    if found.disabled:
+        return Result("could not start", None, detail=f"The server {name!r} is disabled.")
     server = found.config
     if not isinstance(server.get("command"), str):
         detail = f"The workbench calls only stdio servers, and {name!r} is not one."

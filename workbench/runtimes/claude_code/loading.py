@@ -113,17 +113,24 @@ def _project_files(setup: Setup) -> list[SettingsFile]:
 
     # Case: start-folder/subfolder-of-a-repository
     root = places.project_root(setup)
-    above = []
     for folder in reversed(places.folders_above(setup)):  # so that the nearest server wins
-        above.append(SettingsFile("project", folder / ".mcp.json", "mcp"))
-        above.append(SettingsFile("project", folder / ".claude/settings.json", "above"))
-        if folder != root:
-            above.append(SettingsFile("local", folder / ".claude/settings.local.json", "above"))
-    found += [file for file in above if os.path.isfile(file.path)]
+        candidates = _files_above(folder, is_root=folder == root)
+        found += [file for file in candidates if os.path.isfile(file.path)]
     found += others
     if root != setup.project:  # Case: start-folder/local-settings-of-the-repository-root
         found.append(SettingsFile("local", root / ".claude/settings.local.json"))
     return found
+
+
+@lru_cache(maxsize=64)
+def _files_above(folder: Path, is_root: bool) -> tuple[SettingsFile, ...]:
+    found = [
+        SettingsFile("project", folder / ".mcp.json", "mcp"),
+        SettingsFile("project", folder / ".claude/settings.json", "above"),
+    ]
+    if not is_root:
+        found.append(SettingsFile("local", folder / ".claude/settings.local.json", "above"))
+    return tuple(found)
 
 
 @lru_cache(maxsize=16)  # `files` runs before every fire, and building paths is slow

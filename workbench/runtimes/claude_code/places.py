@@ -42,12 +42,12 @@ def project_root(setup: Setup) -> Path:
 
 def definition_folders(setup: Setup) -> list[Path]:
     """Each `.claude` besides the start folder's from which skills, agents and commands load."""
-    folders = [folder / ".claude" for folder in folders_above(setup)]
+    folders = folders_above(setup)
     root = places.repository_root(setup, ".claude")
     # Case: start-folder/worktree-without-skills-gets-the-main-ones
     if root and not os.path.isdir(root / ".claude"):
-        folders.append(places.main_worktree(root) / ".claude")
-    return [folder for folder in folders if os.path.isdir(folder)]
+        folders.append(places.main_worktree(root))
+    return [folder / ".claude" for folder in folders if os.path.isdir(f"{folder}/.claude")]
 
 
 def definition_files(layer: str, folder: Path) -> list[SettingsFile]:

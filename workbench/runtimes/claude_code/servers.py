@@ -6,22 +6,16 @@ from typing import Any, NamedTuple
 from workbench.engine.settings import Source
 from workbench.runtimes.claude_code.documents import read_unchecked
 from workbench.runtimes.claude_code.installed import Plugin
-from workbench.runtimes.common.groups import list_at, object_at, value_at
+from workbench.runtimes.common.groups import list_at, object_at
 
 
 class Server(NamedTuple):
-    """One MCP server.
-
-    Attributes:
-        config: As written.
-        scope: `user`, `project`, `local` or `plugin`.
-        off: Why it is not started, as a clause. Empty if it is.
-    """
+    """`config` is as written. `scope` is `user`, `project`, `local` or `plugin`."""
 
     config: Any
     scope: str
     plugin: Plugin | None = None
-    off: str = ""
+    disabled: bool = False
 
 
 def of_scope(document: dict[str, Any], scope: str) -> dict[str, Server]:
@@ -55,17 +49,7 @@ def switch_off(
     for name, server in servers.items():  # Case: handlers/mcp-servers-of-every-scope
         is_rejected = server.scope == "project" and name in rejected
         if is_rejected or name in list_at(local, "disabledMcpServers"):
-            servers[name] = server._replace(off="it is disabled")
-
-    # Case: plugins/server-that-repeats-a-configured-one-is-dropped
-    configured = [_command(one) for one in servers.values() if not one.plugin and not one.off]
-    for name, server in servers.items():
-        if server.plugin and value_at(server.config, "command") and _command(server) in configured:
-            servers[name] = server._replace(off="a configured server has the same command")
-
-
-def _command(server: Server) -> list[Any]:
-    return [value_at(server.config, "command"), *list_at(server.config, "args")]
+            servers[name] = server._replace(disabled=True)
 
 
 def tool_prefix(server_name: str) -> str:

@@ -32,7 +32,7 @@ from workbench.runtimes.claude_code import (
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.loading import ClaudeSettings
-from workbench.runtimes.claude_code.permissions import bash, gate, paths, updates
+from workbench.runtimes.claude_code.permissions import bash_files, gate, paths, updates
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.places import config_dir, folders_above
 from workbench.runtimes.claude_code.tables import EVENTS
@@ -523,7 +523,7 @@ class ClaudeSession(Session):
         stays = self._variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR").lower() in ("1", "true")
         # Case: handlers/working-folder-follows-cd
         if call.name == "Bash" and "cd" in call.input["command"] and not stays:
-            self.policy.cwd = bash.folder_after(self.policy, call.input["command"])
+            self.policy.cwd = bash_files.folder_after(self.policy, call.input["command"])
         fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
         _replace_output(call, self.run_event("PostToolUse", fields, call))
         if self.policy.cwd != old_cwd:

@@ -6,6 +6,7 @@ A loader's `files` runs before every fire, so what it has to read to find them i
 import os
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,22 @@ def folders_above(setup: Setup, *settings_folders: str) -> list[Path]:
     They end below the home folder, whose settings are the user's and not a project's. A single
     file is checked in its own folder, so one of `settings_folders`, such as `.claude`, has none.
     """
-    homes = (setup.home, Path(os.path.expanduser("~")).resolve())
-    above: list[Path] = []
-    folder = setup.project
-    while not is_repository(folder) and folder not in homes:
+    chain = _chain(setup.project, setup.home, os.path.expanduser("~"))
+    for count, folder in enumerate(chain):
+        if is_repository(folder):
+            return list(chain[1 : count + 1])
         if folder.name in settings_folders:
             return []
-        if folder.parent == folder or folder.parent in homes:
-            break
-        folder = folder.parent
-        above.append(folder)
-    return above
+    return list(chain[1:])
+
+
+@lru_cache(maxsize=64)  # building paths is slow
+def _chain(project: Path, home: Path | None, own_home: str) -> tuple[Path, ...]:
+    """A folder, and its parents below any home folder."""
+    homes = (home, Path(own_home).resolve())
+    if project in homes:
+        return (project,)
+    return project, *takewhile(lambda folder: folder not in homes, project.parents)
 
 
 def repository_root(setup: Setup, *settings_folders: str) -> Path | None:
