@@ -1,4 +1,14 @@
-"""Runs notebooks for the site, and refuses outputs that a reader could not see."""
+"""Runs notebooks for the site, checks what they claim, and refuses outputs that nobody could see.
+
+A notebook holds no `assert`. What its text says of a cell stands in that cell's metadata, as
+`"claims"`: a list of Python expressions, in which `shown` is the value that the cell displayed.
+
+An exercise is a code cell tagged `exercise`, then a Markdown cell tagged `answer`. The answer's
+code blocks are run as cells, and its claims are about the last of them.
+
+A notebook is also read where the manual is not at hand, so it has no link to it. It writes
+`<span data-page="guide/ci.md">text</span>`, which becomes a link wherever one can work.
+"""
 
 import os
 import re
@@ -11,10 +21,14 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
+from nbformat.v4 import new_code_cell, new_notebook
 from traitlets.config import Config
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 CELL_SECONDS = 180
+MANUAL_PAGE = re.compile(r'<span data-page="([^"]+)\.md">(.*?)</span>')
+NOTEBOOK_LINK = re.compile(r"\[([^]]+)\]\(([\w-]+)\.ipynb\)")
+_CODE_BLOCK = re.compile(r"^```(?:python|bash)\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 _INVISIBLE_MARKUP = re.compile(r"<style.*?</style>|<(?!svg|img)[^>]*>", re.DOTALL)
 
 
@@ -33,22 +47,105 @@ def execute_all(sources: list[Path], folder: Path) -> None:
 def execute(source: Path) -> Any:
     """The notebook with its outputs, run in an empty folder. Widgets become static views."""
     notebook = nbformat.read(source, as_version=4)
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    with tempfile.TemporaryDirectory() as folder:
-        config = Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/.kernel"}})
-        client = NotebookClient(
-            notebook, timeout=CELL_SECONDS, store_widget_state=False, config=config
-        )
+    cells = cells_to_run(notebook)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary).resolve()
         try:
-            client.execute(cwd=folder, env=os.environ | {"WORKBENCH_STATIC": "1", "PATH": path})
+            _run(cells, folder)
         except (CellExecutionError, CellTimeoutError) as error:
             raise NotebookError(f"{source.name}: {error}") from None
-    for number, cell in enumerate(notebook.cells, 1):
-        for output in cell.get("outputs", ()):
+    for cell in cells:
+        for output in cell.outputs:
             if problem := problem_of(output):
-                raise NotebookError(f"{source.name}, cell {number}: {problem}")
+                raise NotebookError(f"{source.name}: {problem}, in this cell:\n{cell.source}")
             output.get("data", {}).pop(WIDGET, None)
+            _hide_paths(output, folder)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = MANUAL_PAGE.sub(r"[\2](../docs/\1.md)", cell.source)
     return notebook
+
+
+def cells_to_run(notebook: Any) -> list[Any]:
+    """The notebook's own code cells and then its answers, each with a check of its claims.
+
+    The answers come last, so that the page shows what a reader gets from Run All.
+    """
+    cells = []
+    answers = []
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cells += [cell, *_check_of(cell)]
+        elif "answer" in cell.metadata.get("tags", ()):
+            answers += [*map(new_code_cell, _CODE_BLOCK.findall(cell.source)), *_check_of(cell)]
+    return cells + answers
+
+
+def _check_of(cell: Any) -> list[Any]:
+    """A cell that fails unless this one's claims hold. None if it has no claims."""
+    claims = cell.metadata.get("claims")
+    if not claims:
+        return []
+    lines = ["shown = get_ipython().last_execution_result.result"]
+    for claim in claims:
+        message = f"This claim is wrong: {claim}\nThe cell showed:\n"
+        lines.append(f"assert ({claim}), {message!r} + str(shown)")
+    return [new_code_cell("\n".join(lines))]
+
+
+def _run(cells: list[Any], folder: Path) -> None:
+    """Run cells in one kernel, which has a home and a folder for temporary files of its own."""
+    for name in ("notebooks", "home", "tmp"):
+        (folder / name).mkdir()
+    variables = {
+        "WORKBENCH_STATIC": "1",
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "HOME": str(folder / "home"),
+        "TMPDIR": str(folder / "tmp"),
+    }
+    notebook = new_notebook()
+    notebook.cells = cells  # the very objects, so that the caller's cells get their outputs
+    config = Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/.kernel"}})
+    client = NotebookClient(notebook, timeout=CELL_SECONDS, store_widget_state=False, config=config)
+    client.execute(cwd=str(folder / "notebooks"), env=os.environ | variables)
+
+
+def _hide_paths(output: Any, folder: Path) -> None:
+    """Put plain names in place of the folders of this one run."""
+    benches = re.compile(re.escape(f"{folder}/tmp/") + r"[\w-]+")
+    # Claude Code names a transcript's folder after the project's path, with dashes.
+    dashed = re.compile(re.sub(r"[^A-Za-z0-9]", "-", str(folder)) + r"[\w-]*")
+
+    def hidden(text: str) -> str:
+        text = benches.sub("/scratch", text)
+        text = dashed.sub("-scratch-project", text)
+        return text.replace(f"{folder}/home", "~").replace(str(folder), "~")
+
+    if "text" in output:
+        output.text = hidden(output.text)
+    for kind, content in output.get("data", {}).items():
+        if isinstance(content, str):
+            output.data[kind] = hidden(content)
+
+
+def for_download(source: Path, site_url: str) -> str:
+    """A notebook that stands alone: its links lead to the site, or with no address are text."""
+    notebook = nbformat.read(source, as_version=4)
+    site = site_url.rstrip("/")
+    for cell in notebook.cells:
+        if cell.cell_type != "markdown":
+            continue
+        if site:
+            cell.source = NOTEBOOK_LINK.sub(
+                lambda link: f"[{link[1]}]({site}/notebooks/{link[2]}/)", cell.source
+            )
+            cell.source = MANUAL_PAGE.sub(
+                lambda page: f"[{page[2]}]({site}/{page[1]}/)".replace("/index/)", "/)"),
+                cell.source,
+            )
+        else:
+            cell.source = NOTEBOOK_LINK.sub(r"\1 (`\2.ipynb`)", cell.source)
+    return str(nbformat.writes(notebook))
 
 
 def problem_of(output: Any) -> str:
