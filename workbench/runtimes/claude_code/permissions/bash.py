@@ -229,23 +229,27 @@ def _all_spellings(command: shell.Command) -> set[str]:
 
 def _allow_rules(policy: Policy, command: shell.Command) -> list[Rule]:
     spellings = _safe_spellings(command)
+    fed_by_xargs = _behind_xargs(command)
     return [
         rule
         for rule, pattern in policy.patterns("Bash")
-        if rule.behavior == "allow" and _allows(pattern, spellings)
+        if rule.behavior == "allow"
+        and (
+            _matches_any(pattern, spellings)
+            or (fed_by_xargs and pattern.endswith("*") and command_matches(pattern, fed_by_xargs))
+        )
     ]
 
 
-def _allows(pattern: str, spellings: set[str]) -> bool:
-    if _matches_any(pattern, spellings):
-        return True
-    # `npm *` also covers `xargs npm`, unless the program writes to the files that it is given.
+def _behind_xargs(command: shell.Command) -> str:
+    """What `xargs` runs, if that program's own wildcard rule covers it."""
     # Case: permissions/allow-rule-passes-xargs-without-options
-    if not pattern.endswith((":*", " *")):
-        return False
-    program = re.split("[ :]", pattern)[0]
-    writes = program in programs.FILE_WRITERS or program == "sed"
-    return not writes and _matches_any(f"xargs {pattern}", spellings)
+    program, *arguments = programs.innermost(command.argv) or [""]
+    if program != "xargs" or not arguments or not _assigns_safely(command):
+        return ""
+    if arguments[0] in programs.FILE_WRITERS or arguments[0] == "sed":
+        return ""
+    return " ".join(word.source for word in command.words[-len(arguments) :])
 
 
 def _safe_spellings(command: shell.Command) -> set[str]:

@@ -21,14 +21,15 @@ _LEADING_HOME = r"^\$(HOME\b|\{HOME\})"
 _ANCHORED = r"/|\.\.?(/|$)"  # the shell looks any other folder up in CDPATH
 _THROUGH_PARENT = r"[^/.]/\.\.(/|$)"
 _WILDCARD = r"[*?[\]]"
+_WORKING_FOLDER = ("$PWD", "${PWD}", "$(pwd)")
+_ROOT_IF_EMPTY = r"\$(\w+|\{\w+\})/($|[*$])"
+_GOING_BACK = (("cd", "-"), ("popd",))
 _GIT_INTERNALS = ("HEAD", "objects", "refs", "hooks")
 
 
 def files_of(command: shell.Command) -> list[FileAccess]:
     """The files that a command names, as arguments and in redirections."""
-    argv = programs.innermost(command.argv)
-    if argv[:1] == ("env",):
-        argv = programs.wrapped_command(argv)
+    argv = _acting_argv(command)
     computed = {word.text for word in command.words if word.dynamic}
     files = []
     for file in programs.files_of(argv) if argv else []:
@@ -40,6 +41,12 @@ def files_of(command: shell.Command) -> list[FileAccess]:
         if target.text != "/dev/null":
             files.append(FileAccess(target.text, writes, redirected=True, computed=target.dynamic))
     return files
+
+
+def _acting_argv(command: shell.Command) -> programs.Argv:
+    """The command whose files count: it is behind harmless wrappers and `env`, but not `sudo`."""
+    argv = programs.innermost(command.argv)
+    return programs.wrapped_command(argv) if argv[:1] == ("env",) else argv
 
 
 def folder_after(policy: Policy, source: str) -> Path:
@@ -87,7 +94,8 @@ class LineFiles:
     def line_needs(self) -> Iterator[Need]:
         """What the line needs for its `cd`s and its use of git, whatever its commands need."""
         # Case: permissions/cd-with-git-or-another-cd-asks
-        if len(self.cds) > 1:
+        returns = [command for command in self.commands if command.argv in _GOING_BACK]
+        if len(self.cds) + len(returns) > 1:
             yield prompt_need("the line changes folder more than once")
         if not any(programs.innermost(command.argv)[:1] == ("git",) for command in self.commands):
             return
@@ -138,19 +146,37 @@ class LineFiles:
         return need.level == Level.PROMPT and not file.redirected and self.policy.is_inside(path)
 
     def critical_removals(self) -> Iterator[Need]:
+        """The `rm`s that ask in every mode. They are found in unreadable lines too."""
         # Case: permissions/removing-the-project-always-asks
         for command in self.commands:
-            argv = programs.innermost(command.argv)
-            if argv[:1] not in (("rm",), ("rmdir",)):
-                continue
-            for name in programs.operands(argv):
-                path = self._path(name, self.folder if self.followed else self.policy.cwd)
-                if self._is_critical(path):
+            argv = _acting_argv(command)
+            is_script = argv[:2] in (("sh", "-c"), ("bash", "-c")) and len(argv) > 2
+            for inner in shell.read(argv[2]).commands if is_script else [command]:
+                if target := self._critical_target(_acting_argv(inner)):
                     why = (
-                        f"{quote(command.source)} would remove {self.policy.label(path)}, "
+                        f"{quote(inner.source)} could remove {target}, "
                         "which nothing approves unasked"
                     )
                     yield Need(Level.CRITICAL, Decider("default", "a critical path"), why)
+
+    def _critical_target(self, argv: programs.Argv) -> str:
+        if argv[:1] not in (("rm",), ("rmdir",)):
+            return ""
+        # Case: permissions/removal-behind-a-variable
+        names = programs.operands(argv)
+        if any(re.match(_ROOT_IF_EMPTY, name) for name in names):
+            return "the root folder if its variable is empty"
+        names = [
+            "." if name in _WORKING_FOLDER else _with_home(self.policy, name) for name in names
+        ]
+        if any("$" in name for name in names):
+            return ""
+        cwd = self.folder if self.followed else self.policy.cwd
+        for name in names:
+            path = self._path(name, cwd)
+            if name in (".", "*", "./*") or self._is_critical(path):
+                return self.policy.label(path)
+        return ""
 
     def _is_critical(self, path: Path) -> bool:
         """Whether it is the root or a folder in it, the home folder, or the project or above."""

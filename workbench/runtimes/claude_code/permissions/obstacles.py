@@ -45,7 +45,10 @@ _UNREADABLE_TEXT = {
     "the characters ~[": r"~\[",
     "a range such as <1-9>": r"<\d*-\d*>",
 }
-_QUOTE_IN_BRACES = r"""\{[^{}]*['"]"""
+_UNREADABLE_UNQUOTED_TEXT = {
+    "a quote after an opening brace": r"""\{[^{}]*['"]""",
+    'a $"..." string': r'\$"',
+}
 
 # Case: permissions/known-variable-passes-within-quoted-text
 _SHELL_VARIABLES = words("""
@@ -62,11 +65,13 @@ def unreadable(source: str) -> str:
     for name, pattern in _UNREADABLE_TEXT.items():
         if re.search(pattern, source):
             return name
-    if re.search(_QUOTE_IN_BRACES, shell.mask_quoted(source)):
-        return "a quote after an opening brace"
+    masked = shell.mask_quoted(source)
+    for name, pattern in _UNREADABLE_UNQUOTED_TEXT.items():
+        if re.search(pattern, masked):
+            return name
     if constructs := shell.read(source).constructs & _UNREADABLE_CONSTRUCTS:
         return min(constructs)
-    if not re.search(r"[$`<>]", source):
+    if not re.search(r"[$`<>{]", source):
         return ""
 
     readable_variables = _SHELL_VARIABLES | _variables_set_from_output(source)
@@ -77,6 +82,10 @@ def unreadable(source: str) -> str:
             within_text.add(node.id)
         elif node.type in _EXPANSIONS:
             obstacle = _in_expansion(node, parent, parent.id in within_text, readable_variables)
+        elif node.type == "arithmetic_expansion" and re.search("[a-zA-Z_]", shell.text_of(node)):
+            obstacle = "arithmetic on a variable"
+        elif node.type == "concatenation" and _is_like_brace_expansion(node):
+            obstacle = "braces in a word with `,` or `..`"
         elif node.type == "heredoc_redirect":
             obstacle = _in_here_document(node, parent)
         elif node.type == "file_redirect":
@@ -104,6 +113,12 @@ def _has_text(string: "Node") -> bool:
     expanded = [shell.text_of(node).strip() for node in string.children if node.type in _EXPANSIONS]
     own_text = len(shell.text_of(string).strip()) - len('""') - sum(map(len, expanded))
     return own_text >= _LEAST_TEXT
+
+
+def _is_like_brace_expansion(word: "Node") -> bool:
+    """As `@{u}..HEAD` is, although the shell leaves it alone."""
+    masked = shell.mask_quoted(shell.text_of(word))
+    return "{" in masked and ("," in masked or ".." in masked)
 
 
 def _in_expansion(node: "Node", parent: "Node", within_text: bool, readable: frozenset[str]) -> str:
@@ -144,8 +159,10 @@ def _in_redirect(node: "Node") -> str:
 
 # Case: permissions/allow-rule-does-not-cover-programs-that-run-others
 _RUNS_COMMANDS = words("source . eval exec trap alias watch enable hash fc coproc let")
+# Case: permissions/allow-rule-does-not-cover-computed-forms
 _UNCHECKED_ARGUMENTS = {
-    "awk": r"\bsystem\s*\(",
+    "awk": r"""\bsystem\s*\(|(?<!\|)\|\s*("|getline\b)|^-f""",
+    "declare": r"^-[a-zA-Z]*[aAin]",
     "jq": r"\bsystem\s*\(|^(-[fL]|--(from-file|rawfile|slurpfile|library-path))",
     "find": r"^-(delete|exec|execdir|ok|okdir|fprint0?|fls|fprintf|files0-from)$",
 }
@@ -171,6 +188,7 @@ def unchecked(source: str) -> str:
 
 def _has_nested_pipeline(source: str) -> bool:
     """Claude Code cuts a line at each `|`, and cannot read the halves of such a construct."""
+    # Case: permissions/nested-pipeline-asks
     construct_end = 0
     for node in shell.walk(shell.parse_line(source)):
         if node.type in _NESTING:
@@ -180,10 +198,16 @@ def _has_nested_pipeline(source: str) -> bool:
     return False
 
 
+def _is_computed(word: shell.Word) -> bool:
+    return word.dynamic and "$" in word.text.replace("$HOME", "")
+
+
 def _unchecked_command(command: shell.Command) -> str:
     program, *arguments = programs.innermost(command.argv)
     if program in _RUNS_COMMANDS:
         return f"`{program}`, which can run other commands"
+    if program == "export" and any(_is_computed(word) for word in command.words):
+        return "an exported value that is computed"
     if program == "find" and any(word.is_glob for word in command.words):
         return "a wildcard outside quotes, which could become an option of `find`"
     if program == "xargs" and programs.wrapped_command((program, *arguments))[:1] == ("find",):

@@ -73,7 +73,7 @@ SAFE_VARIABLES = words("""
     GOEXPERIMENT GOOS GOARCH CGO_ENABLED GO111MODULE RUST_BACKTRACE RUST_LOG PYTHONUNBUFFERED
     PYTHONDONTWRITEBYTECODE PYTEST_DISABLE_PLUGIN_AUTOLOAD PYTEST_DEBUG LS_COLORS LSCOLORS
     GREP_COLOR GREP_COLORS GCC_COLORS TIME_STYLE BLOCK_SIZE BLOCKSIZE CI COLUMNS DEBIAN_FRONTEND
-    GIT_TERMINAL_PROMPT
+    GIT_TERMINAL_PROMPT LINES CLICOLOR ANTHROPIC_API_KEY
 """)
 """Setting these before a command leaves it covered by its allow rule."""
 
@@ -168,7 +168,7 @@ class FileAccess(NamedTuple):
 _FILE_READERS = words("""
     ls cat head tail grep egrep fgrep rg find wc diff stat sort cut jq sed uniq nl od hexdump awk
     strings file tac rev comm cmp paste column fold expand unexpand fmt pr md5sum sha1sum sha256sum
-    base64 cd
+    base64 tr cd
 """)
 _EDITORS = words("touch mkdir cp rm rmdir")  # Case: permissions/accept-edits-asks-for-mv
 FILE_WRITERS = _EDITORS | {"mv", "tee"}
@@ -230,6 +230,10 @@ def _file_operands(argv: Argv) -> list[str]:
         compared = [name for option, name in pairwise(argv) if option in _FIND_FILE_OPTIONS]
         return [word for word in starts if not word.startswith("-")] + compared or ["."]
     names = operands(argv)
+    if program == "sed" and names[:1] == [""]:  # `-i ''`, as macOS needs it
+        names = names[1:]
+    if program == "tr":  # its one or two sets come first
+        names = names[1:] if "-d" in argv else names[2:]
     if program in _SCRIPT_COMES_FIRST:
         # jq's `-e` sets its exit status.
         script_is_an_option = program != "jq" and not _SCRIPT_OPTIONS.isdisjoint(argv)

@@ -276,6 +276,7 @@ def _xargs_only_reads(argv: Argv, denies_reads: bool) -> bool:
     if not command or command[0] in _PRINTERS:
         return True
     # The files that it is fed cannot be checked against deny rules.
+    # Case: permissions/read-deny-rule-makes-unknown-reads-ask
     return command[0] in _READERS_BEHIND_XARGS and not denies_reads
 
 

@@ -63,17 +63,21 @@ def _has_star(pattern: str) -> bool:
     return re.search(_STAR, pattern) is not None
 
 
-@lru_cache(maxsize=1024)  # each command is tried against every pattern
-def _single_spaced(text: str) -> str:
-    return re.sub(_BLANKS, " ", text.strip())
+@lru_cache(maxsize=4096)
+def _program_of(pattern: str) -> str:
+    """The letters that every command starts with which the pattern matches."""
+    return re.split(r"[^\w./-]", pattern.strip(), maxsplit=1)[0]
 
 
 def command_matches(pattern: str, command: str) -> bool:
     """Whether one command matches a Bash pattern."""
+    # A long line has thousands of commands, and most rules are about other programs.
+    if not command.lstrip().startswith(_program_of(pattern)):
+        return False
     if not _has_star(pattern):  # Case: permissions/bash-rule-without-star-is-exact
         return command == pattern
-    pattern = _single_spaced(pattern)
-    command = _single_spaced(command)
+    pattern = re.sub(_BLANKS, " ", pattern.strip())
+    command = re.sub(_BLANKS, " ", command.strip())
     prefix = pattern[:-2]
     if pattern.endswith(":*"):  # Case: if-filter/colon-star-is-a-prefix
         return f"{command} ".startswith(f"{prefix} ")

@@ -1,0 +1,62 @@
+"""What the recorded cases cannot show of Claude Code's shell commands: caveats and explanations."""
+
+import json
+
+import pytest
+
+from workbench import Workbench, bash
+from workbench.runtimes.claude_code.permissions import read_only
+
+
+def fire(project, command, **permissions):
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.local.json").write_text(json.dumps({"permissions": permissions}))
+    with Workbench.load(project, sandbox=False) as bench:
+        return bench.fire(bash(command))
+
+
+@pytest.mark.parametrize(
+    ("command", "rules", "verdict"),
+    [
+        ("git status", {}, "allow"),
+        ("npm test | head", {"allow": ["Bash(npm *)"]}, "allow"),
+        ("git ls-tree HEAD", {}, "ask"),
+        ("shasum a.txt", {}, "ask"),
+    ],
+)
+def test_a_verdict_from_the_read_only_list_has_a_caveat(tmp_path, command, rules, verdict):
+    trace = fire(tmp_path, command, **rules)
+    assert (trace.verdict, trace.caveats) == (verdict, [read_only.CAVEAT])
+
+
+@pytest.mark.parametrize(
+    ("command", "rules", "verdict"),
+    [
+        ("git status", {"allow": ["Bash(git *)"]}, "allow"),
+        ("git status", {"allow": ["Bash"]}, "allow"),
+        ("git status", {"ask": ["Bash(git *)"]}, "ask"),
+        ("ls && curl x", {"deny": ["Bash(curl *)"]}, "block"),
+        ("ls && rm a.txt", {}, "ask"),
+        ("cat /etc/hosts", {}, "ask"),
+        ("shasum $FILE", {}, "ask"),
+    ],
+)
+def test_a_verdict_that_the_list_cannot_change_has_none(tmp_path, command, rules, verdict):
+    trace = fire(tmp_path, command, **rules)
+    assert (trace.verdict, trace.caveats) == (verdict, [])
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("CI=true ls", "only in a plain line"),
+        ("cp -r src backup", "the options in `cp -r src backup`"),
+        ("rm *.bak", "`*.bak` has a wildcard"),
+        ("cd src && git status", "changes folder and runs git"),
+        ("x=1; git status", "after the session's first command has run"),
+    ],
+)
+def test_a_prompt_in_spite_of_the_rules_names_its_cause(tmp_path, command, cause):
+    trace = fire(tmp_path, command, allow=["Bash(cp *)", "Bash(rm *)", "Bash(git *)"])
+    assert trace.verdict == "ask"
+    assert cause in trace.why
