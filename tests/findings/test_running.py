@@ -75,6 +75,8 @@ FAULTS = [
     ),
     ("cannot-block-here", "echo 'Blocked: no releases' >&2; exit 2", POST),
     ("output-ignored", "echo deny", {}),
+    ("output-ignored", "echo 2", {}),
+    ("output-ignored", "py: print(False)", {"event": "UserPromptSubmit"}),
     ("unset-variable", 'case "$FILE" in *.env) exit 2;; esac', {}),
     ("no-such-field", "jq -r .tool_response.stdout >> log", GEMINI | {"event": "AfterTool"}),
     ("timed-out", "sleep 5", {"timeout": 0.1}),

@@ -38,10 +38,6 @@ class Code(NamedTuple):
     steps: tuple[Step, ...] = STEPS
     ported_to: str = "codex"
 
-    @property
-    def by_reading(self) -> bool:
-        return self.found_by == "check"
-
 
 _GUARD = "grep -q -e --force || exit 0; echo 'Force-pushing is not allowed' >&2; exit 2"
 _SCRIPT = ".claude/hooks/guard.sh"

@@ -46,6 +46,7 @@ _REASON_FOR_THE_MODEL = '(?i)(?:reason|agent_?message|"message)' + _STRING_VALUE
 _MESSAGE_FIELD = r'"(message|reason|text|warning)":\s*"([^"]+)'
 _RETURNED_A_REFUSAL = r"returned (?:False|.*(?i:den[yi]|block|cancel|refus))"
 _BARE_VERDICT = "(?i)block(?:ed)?|den(?:y|ied)|ask"
+_BARE_VALUE = r"\s*(?:[Ff]alse|[Tt]rue|[1-9]\d{0,2})\s*"
 _TERMINAL_CODES = r"\x1b\][^\x07\x1b]*|\x1b(?:\[[\d;?]*\w|\\)|\x07"
 _SEARCHED_FOR_REASON = 5000
 _COMPARED_OF_REASON = 20
@@ -109,6 +110,8 @@ def judge(outcome: Outcome) -> Iterator[Finding]:
         message = f"It ends the turn, but only afterwards: {context.goes_ahead}."
         fix = outcome.advice(_TO_BLOCK, "block")
         yield outcome.finding("output-ignored", "warning", message, fix)
+    elif context.event.prevents and not outcome.code and re.fullmatch(_BARE_VALUE, outcome.stdout):
+        yield _bare_value(outcome)
     else:
         discarded = list(_discarded(outcome))
         yield from discarded
@@ -318,6 +321,16 @@ def _why_discarded(outcome: Outcome) -> str:
     if not re.match(r'\s*\{\s*"', outcome.stdout):
         return "Its stdout is not one JSON object, in double quotes, and nothing else."
     return outcome.answer.failure or "It does not know this form of answer."
+
+
+def _bare_value(outcome: Outcome) -> Finding:
+    """It printed a truth value or an exit code, as a function that returns one does."""
+    value = outcome.stdout.strip()
+    message = f"It printed {quote(value)}, which blocks nothing, so {outcome.context.goes_ahead}."
+    # Other values may be what a test or a count has left behind.
+    severity: Severity = "error" if value.lower() in ("false", str(BLOCKING_EXIT)) else "warning"
+    fix = advice(outcome.context, _TO_BLOCK, "block", outcome.spot)
+    return outcome.finding("output-ignored", severity, message, fix)
 
 
 # Its exit code does not block
