@@ -75,7 +75,8 @@ class ClaudeCode(Runtime):
         "Only stdio MCP servers are called. One starts at its first call, not with the session. "
         "`managed-mcp.json` and the lists of allowed and denied servers are not read.",
         "`.mcp.json` and instruction files are looked for up to the repository's root, and below "
-        "the home folder; Claude Code also looks above them.",
+        "the home folder; Claude Code also looks above them. In the sandbox, instruction files "
+        "above the start folder may be hidden.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
         "The transcript holds prompts, calls, results and replies. The real one has more, a "
         "blocked prompt included.",

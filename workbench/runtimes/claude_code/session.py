@@ -345,8 +345,8 @@ class ClaudeSession(Session):
             return Answer()
         # Case: managed/hooks-run-before-a-file-rule
         # Case: managed/hooks-run-before-the-input-check
+        self.stage(Stage("note", "Managed", "Managed hooks run first, in a round of their own."))
         stage = self._run_guards(call, only=_is_managed)
-        stage.summary = f"Managed hooks run first. {stage.summary}"
         if stage.verdict == "block":  # Case: managed/block-skips-other-hooks
             for hook in self.settings.hooks:
                 if hook.event == "PreToolUse" and not _is_managed(hook):

@@ -35,7 +35,7 @@ def folders_above(setup: Setup, *settings_folders: str) -> list[Path]:
 @lru_cache(maxsize=64)  # building paths is slow
 def _chain(project: Path, home: Path | None, own_home: str) -> tuple[Path, ...]:
     """A folder, and its parents below any home folder."""
-    homes = (home, Path(own_home).resolve())
+    homes = (home, Path(os.path.realpath(own_home)))
     if project in homes:
         return (project,)
     return project, *takewhile(lambda folder: folder not in homes, project.parents)
