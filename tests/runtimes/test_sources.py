@@ -120,6 +120,12 @@ def test_hooks_of_a_plugins_agent_draw_a_finding(load, installed):
     assert "agents cannot have hooks" in messages(bench.check(), "settings-ignored")
 
 
+@pytest.mark.parametrize("name", ["hooks.json", ".claude-plugin/hooks.json", "settings.json"])
+def test_a_plugins_only_hooks_in_the_wrong_file_draw_a_finding(load, installed, name):
+    bench = load(installed | {f"{CACHE}/hooks/hooks.json": {}, f"{CACHE}/{name}": GUARD})
+    assert "never looks there" in messages(bench.check(), "settings-ignored")
+
+
 def test_a_plugin_of_an_untrusted_project_is_listed_with_the_cause(load):
     kit = "project/.claude/skills/kit"
     files = {f"{kit}/.claude-plugin/plugin.json": {"name": "kit"}, f"{kit}/hooks/hooks.json": GUARD}

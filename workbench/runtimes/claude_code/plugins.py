@@ -25,7 +25,12 @@ OPTION_PLACEHOLDER = r"\$\{user_config\.([^}]+)\}"
 
 _DEFAULT_HOOKS_FILE = "hooks/hooks.json"
 # Case: plugins/places-in-which-hooks-are-ignored
-_STRAY_FILES = (".claude-plugin/hooks.json", ".claude-plugin/hooks/hooks.json", "settings.json")
+_STRAY_FILES = (
+    ".claude-plugin/hooks.json",
+    ".claude-plugin/hooks/hooks.json",
+    "hooks.json",
+    "settings.json",
+)
 _MOVE_FIX = f"Move the hooks into the plugin's {_DEFAULT_HOOKS_FILE}."
 
 
