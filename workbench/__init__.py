@@ -19,6 +19,7 @@ __all__ = [
     "WorkbenchError",
     "bash",
     "batch",
+    "cases",
     "edit",
     "event",
     "expect",
@@ -36,6 +37,10 @@ def __getattr__(name: str) -> Any:
         from workbench.notebook.explorer import explore  # needs ipywidgets, which is optional
 
         return explore
+    if name == "cases":
+        from workbench.notebook.cases import cases  # only notebooks need it
+
+        return cases
     raise AttributeError(f"module 'workbench' has no attribute {name!r}")
 
 

@@ -118,7 +118,7 @@ def test_importing_loads_no_notebook_or_template_library():
 def test_settings_that_may_not_be_read_are_not_taken_for_none(project, monkeypatch):
     bench = Workbench.load(project({".claude/settings.json": GUARD}))
 
-    def refuse(path):
+    def refuse(path, **_):
         raise PermissionError
 
     with (
