@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workbench import Workbench, bash, prompt, write
+from workbench import Workbench, bash, prompt, tool, write
 
 POST, STOP = {"event": "PostToolUse"}, {"event": "Stop"}
 CODEX = {"runtime": "codex"}
@@ -308,3 +308,19 @@ def test_a_plugins_names_need_its_prefix(project, event, matcher, fixed):
     with Workbench.load(project(files)) as bench:
         fixes = [each.fix for each in bench.check().findings if each.severity != "note"]
     assert fixes == ([f'Change it to:\n"matcher": "{fixed}"'] if fixed else [])
+
+
+@pytest.mark.parametrize("rule", ["mcp__notes", "mcp__notes__erase"])
+def test_a_rule_for_a_plugins_tool_needs_its_prefix(rule):
+    def bench_denying(rule):
+        bench = Workbench()
+        bench.files({"kit/.mcp.json": '{"notes": {"command": "x"}}'})
+        bench.options["plugins"] = ["kit"]
+        bench.permit(deny=rule)
+        return bench
+
+    with bench_denying(rule) as bench:
+        (finding,) = bench.check().findings
+    with bench_denying(finding.fix) as bench:
+        trace = bench.fire(tool("mcp__plugin_kit_notes__erase"))
+    assert (finding.code, trace.verdict, trace.findings) == ("rule-never-matches", "block", [])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workbench.analysis.findings.reading.dry_run import NO_HOME, dry_run
 from workbench.analysis.findings.reading.facts import Facts, Spot
-from workbench.analysis.findings.reading.following import content_of, read_command
+from workbench.analysis.findings.reading.following import read_command
 from workbench.engine.answers import Answer
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
@@ -67,12 +67,6 @@ class HookContext:
     def root(self) -> Path:
         """The plugin or the project that it comes with."""
         return self.hook.plugin_root or self.loaded.setup.project
-
-    def text_of(self, path: Path) -> str:
-        """One of the policy's files; empty if it is missing, or outside the loaded folders."""
-        if not self._may_read(path):
-            return ""
-        return content_of(path, self.loaded.setup.edits).decode("utf-8-sig", errors="replace")
 
     def _may_read(self, path: Path) -> bool:
         """Only the loaded folders are read, but a hook added in the bench may name any file."""

@@ -60,6 +60,8 @@ def anchored(context: HookContext, path: Path) -> str:
     anchor = context.runtime.project_anchor
     if context.hook.plugin_root and path.is_relative_to(context.root):
         anchor = '"${CLAUDE_PLUGIN_ROOT}"'
+        if context.job and "CLAUDE_PLUGIN_ROOT" not in context.job.env:
+            anchor = '"${extensionPath}"'  # Gemini CLI's name for it
         name = str(path.relative_to(context.root))
     elif path.is_relative_to(context.loaded.setup.project):
         name = str(path.relative_to(context.loaded.setup.project))

@@ -203,7 +203,7 @@ class _Follower:
         written = Path(start.cwd or "/", word.value)
         path = Path(os.path.normpath(self.starts_in / written))
         readable = self.may_read(path)
-        content = content_of(path, self.edits) if readable else b""
+        content = _content(path, self.edits) if readable else b""
 
         # A file in a home folder that was not loaded may well exist where the hook runs.
         at = Obstacle("unquoted", start.spot, word, path, interpreter)
@@ -213,7 +213,7 @@ class _Follower:
             obstacle = _obstacle(at, content, splits=" " in self.known.get(variable, ""))
         if obstacle and obstacle.kind == "missing" and (copy := self.copy_of(word)):
             obstacle = obstacle._replace(copy=copy)
-            path, readable, content = copy, True, content_of(copy, self.edits)
+            path, readable, content = copy, True, _content(copy, self.edits)
         if obstacle:
             self.facts.obstacles.append(obstacle)
         # In a script, a branch or a function may well run after a `cd` that stands below it.
@@ -274,7 +274,7 @@ class _Follower:
             manifest = folder / "package.json"
             if not self.may_read(manifest):
                 break
-            if text := content_of(manifest, self.edits).decode("utf-8-sig", errors="replace"):
+            if text := _content(manifest, self.edits).decode("utf-8-sig", errors="replace"):
                 return (json_object(text) or {}).get("type")
         return None
 
@@ -346,7 +346,7 @@ def _shebang(text: str) -> list[str]:
     return [word for word in line.split() if not word.startswith("-")]
 
 
-def content_of(path: Path, edits: Mapping[Path, str]) -> bytes:
+def _content(path: Path, edits: Mapping[Path, str]) -> bytes:
     if (edited := edits.get(Path(os.path.realpath(path)))) is not None:
         return edited.encode(errors="replace")
     try:

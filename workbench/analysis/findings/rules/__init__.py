@@ -33,7 +33,7 @@ from workbench.analysis.findings.rules.inputs import (
     value_parsed_twice,
 )
 from workbench.analysis.findings.rules.matchers import bad_matcher, wrong_tool_name_in_code
-from workbench.analysis.findings.rules.plugins import name_without_prefix
+from workbench.analysis.findings.rules.plugins import name_without_prefix, rule_without_prefix
 from workbench.analysis.findings.rules.portability import (
     bare_powershell_variable,
     bash_syntax_in_sh,
@@ -79,6 +79,7 @@ StopRule = Callable[[HookContext, list[HookRun]], Iterator[Finding]]
 POLICY_RULES: tuple[PolicyRule, ...] = (
     duplicate_keys,
     hooks_of_another_runtime,
+    rule_without_prefix,
 )
 
 # For each hook, from its entry in the settings.

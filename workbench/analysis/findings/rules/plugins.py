@@ -1,18 +1,17 @@
-"""The rule for names that lack the prefix which Claude Code gives to what a plugin brings."""
+"""Rules for names that lack the prefix which Claude Code gives to what a plugin brings."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, cast
 
-from workbench.analysis.findings.hook_context import HookContext
+from workbench.analysis.findings.hook_context import HookContext, Watch
 from workbench.analysis.findings.rules.matchers import matcher_place
 from workbench.analysis.findings.wording import quote, setting
-from workbench.engine.findings import Finding
-from workbench.formats.json_text import json_object
+from workbench.engine.findings import Finding, Severity
+from workbench.engine.runtime import LoadedPolicy
 
-_MANIFEST = ".claude-plugin/plugin.json"
-_AGENT_NAME = r"""(?m)^name:\s*["']?([\w-]+)"""
+if TYPE_CHECKING:
+    from workbench.runtimes.claude_code.loading import ClaudeSettings
 
 
 def name_without_prefix(context: HookContext) -> Iterator[Finding]:
@@ -21,7 +20,7 @@ def name_without_prefix(context: HookContext) -> Iterator[Finding]:
     on_agents = context.event.moment in ("subagent_start", "subagent_stop")
     if context.runtime.name != "claude-code" or not (on_agents or "mcp__" in str(written)):
         return
-    names = _agent_names(context) if on_agents else _server_prefixes(context)
+    names = _agent_names(context.loaded) if on_agents else _server_prefixes(context.loaded)
     for key, text in written.items():
         for short, full in names.items():
             as_a_name = rf"(?<![\w:-]){re.escape(short)}" + (r"(?![\w-])" if on_agents else "")
@@ -42,60 +41,39 @@ def name_without_prefix(context: HookContext) -> Iterator[Finding]:
                 yield context.finding("matcher-never-matches", "error", message, fix, where)
 
 
-def _plugins(context: HookContext) -> Iterator[tuple[str, Path]]:
-    """The name and folder of each plugin that is on, and has a manifest or hooks."""
-    setup = context.loaded.setup
-    roots = [setup.project / folder for folder in setup.options["plugins"] or ()]
-    roots += [hook.plugin_root for hook in context.loaded.settings.hooks if hook.plugin_root]
-    for root in dict.fromkeys(roots):
-        name = _document(context, root / _MANIFEST).get("name")
-        if name or not context.single_file:
-            yield re.sub(r"[^\w-]", "_", str(name or root.name)), root
+def rule_without_prefix(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
+    rules = [rule for rule in loaded.settings.rules if "mcp__" in rule.text and not rule.unloaded]
+    if not rules:
+        return
+    for short, full in _server_prefixes(loaded).items():
+        for rule in rules:
+            if f"{rule.text}__".startswith(short):  # a rule may name only the server
+                message = (
+                    f"The {rule.behavior} rule {quote(rule.text)} lacks the plugin's name, so it "
+                    f"matches no call. The plugin's MCP tools begin with {quote(full)}."
+                )
+                fix = rule.text.replace(short.removesuffix("__"), full.removesuffix("__"), 1)
+                severity: Severity = "note" if rule.behavior == "allow" else "error"
+                yield Finding("rule-never-matches", severity, message, fix, rule.where)
 
 
-def _server_prefixes(context: HookContext) -> dict[str, str]:
+def _server_prefixes(loaded: LoadedPolicy) -> dict[str, str]:
     """How the tools of each plugin's MCP server begin: without the plugin's name, and with it."""
-    project = context.loaded.setup.project
-    plugins = list(_plugins(context))
-    own: list[str] = []
-    if project not in [root for _, root in plugins]:
-        own = _servers(_document(context, project / ".mcp.json"))
-    prefixes = {}
-    for plugin, root in plugins:
-        servers = _servers(_document(context, root / ".mcp.json"))
-        declared = _document(context, root / _MANIFEST).get("mcpServers")
-        if isinstance(declared, str):
-            declared = _document(context, root / declared)
-        for server in servers + _servers(declared):
-            if server not in own:
-                prefixes[f"mcp__{server}__"] = f"mcp__plugin_{plugin}_{server}__"
-    return prefixes
+    if loaded.runtime.name != "claude-code":
+        return {}
+    from workbench.runtimes.claude_code.servers import tool_prefix  # slow for other runtimes
+
+    servers = cast("ClaudeSettings", loaded.settings).servers
+    names = _short_names(servers)
+    return {tool_prefix(short): tool_prefix(full) for short, full in names.items()}
 
 
-def _servers(document: Any) -> list[str]:
-    """A plugin may list its servers with or without `mcpServers` around them."""
-    if isinstance(document, dict):
-        document = document.get("mcpServers", document)
-    return [re.sub(r"[^\w-]", "_", name) for name in document] if isinstance(document, dict) else []
+def _agent_names(loaded: LoadedPolicy) -> dict[str, str]:
+    definitions = cast("ClaudeSettings", loaded.settings).definitions
+    return _short_names([each.name for each in definitions if each.kind == "agent"])
 
 
-def _agent_names(context: HookContext) -> dict[str, str]:
-    own = _agents_in(context, context.loaded.setup.project / ".claude/agents")
-    return {
-        agent: f"{plugin}:{agent}"
-        for plugin, root in _plugins(context)
-        for agent in _agents_in(context, root / "agents")
-        if agent not in own
-    }
-
-
-def _agents_in(context: HookContext, folder: Path) -> list[str]:
-    names = []
-    for path in sorted(folder.glob("*.md")):
-        declared = re.search(_AGENT_NAME, context.text_of(path))
-        names.append(declared[1] if declared else path.stem)
-    return names
-
-
-def _document(context: HookContext, path: Path) -> dict[str, Any]:
-    return json_object(context.text_of(path)) or {}
+def _short_names(names: Collection[str]) -> dict[str, str]:
+    """Each name such as `kit:auditor` by its last part, unless something else is called that."""
+    by_last_part = {name.rpartition(":")[2]: name for name in names}
+    return {short: full for short, full in by_last_part.items() if short not in names}

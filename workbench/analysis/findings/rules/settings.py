@@ -93,7 +93,11 @@ def softened_by_a_twin(finding: Finding, loaded: LoadedPolicy) -> Finding:
 
 def misspelt_keys(loaded: LoadedPolicy) -> Iterator[Finding]:
     for file in dict.fromkeys(loaded.runtime.files(loaded.setup)):
-        if file.path.suffix in (".json", ".toml") and os.path.isfile(file.path):
+        if (
+            file.kind != "index"
+            and file.path.suffix in (".json", ".toml")
+            and os.path.isfile(file.path)
+        ):
             yield from misspelt_keys_in(read_source(file, loaded.setup.label(file.path)), loaded)
 
 
