@@ -37,7 +37,7 @@ SHAPES = {
 }
 
 
-def settings() -> dict:
+def settings() -> dict[str, object]:
     allow = ["Bash(rm *)", "Bash(cp *)", *(f"Bash(tool{n} run *)" for n in range(23))]
     allow += [f"Edit(docs{n}/**)" for n in range(5)]
     deny = [f"Bash(danger{n} * --force)" for n in range(10)]
