@@ -134,3 +134,10 @@ def test_other_runtimes_plugins(runtime, manifest, hooks, project):
     folder = project({manifest: {"name": "guard", "version": "1.0.0"}, "hooks/hooks.json": hooks})
     with Workbench.load(folder, sandbox=False) as bench:
         assert (bench.runtime, bench.fire("ls").verdict) == (runtime, "block")
+
+
+def test_port_tells_the_original_from_its_own_copy(project):
+    folder = str(project({".claude/settings.json": GUARD}))
+    port = ["port", folder, "--to", "codex", "--out", folder]
+    assert main(port) == 0
+    assert main([*port, "--check"]) == 0

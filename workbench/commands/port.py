@@ -3,10 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench import runtimes
 from workbench.analysis.diff import steps_of
 from workbench.commands import shared
 from workbench.engine.steps import as_steps
 from workbench.errors import WorkbenchError
+from workbench.workspace import existing_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,6 +34,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if (arguments.check or arguments.prune) and not arguments.out:
         raise WorkbenchError("--check and --prune go with --out DIR, the ported copy's project.")
+    if arguments.runtime is None:
+        project, owner = runtimes.project_of(existing_folder(arguments.project, "project"))
+        arguments.runtime = owner or runtimes.detect(project, ported_to=arguments.to).name
     with shared.load(arguments) as bench:
         calls = [
             *as_steps(arguments.bash),

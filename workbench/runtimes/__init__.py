@@ -104,8 +104,8 @@ def project_of(folder: Path) -> tuple[Path, str | None]:
     return folder, None
 
 
-def detect(project: Path) -> Runtime:
-    """The one runtime whose settings a project has."""
+def detect(project: Path, ported_to: str = "") -> Runtime:
+    """The one runtime whose settings a project has, beside a copy that was `ported_to` another."""
     # A plugin's repository often has other runtimes' settings too, for its own development.
     if owners := plugin_owners(project):
         return get(owners[0])
@@ -113,6 +113,8 @@ def detect(project: Path) -> Runtime:
     found = _found(project, MARKERS) or _found(project, _WEAK_MARKERS)
     if not found and (root := _repository_around(project)):
         found = _found(root, MARKERS)
+    if len(found) > 1:
+        found.pop(ported_to, None)
     if len(found) == 1:
         return get(next(iter(found)))
     choose = "Name one with runtime= or --runtime"

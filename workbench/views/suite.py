@@ -1,12 +1,10 @@
 """A suite's result: a matrix of calls and hooks, as text, as HTML and as JUnit XML."""
 
-from collections import Counter
-from xml.etree import ElementTree
-
 from workbench.analysis.suites import Row, SuiteResult
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook
 from workbench.views import kit, plain
+from workbench.views.junit import Case, as_xml
 
 _MOST_ROWS = 200
 _MOST_TRACES = 40
@@ -15,7 +13,6 @@ _MOST_FINDINGS = 10
 _MOST_REASONS = 5
 _MOST_SUSPECTS = 3
 _WIDEST_HOOK_NAMES = 44  # beyond this, the columns of the text are numbered
-_NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 _CELLS = {
     "no objection": "ran",
     "contributed": "ran",
@@ -67,40 +64,21 @@ def html(result: SuiteResult) -> str:
 
 def junit(result: SuiteResult, name: str) -> str:
     """One test case for each call. An empty suite, and each error of a strict one, add one."""
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name=_xml_text(name), errors="0")
-    taken: Counter[str] = Counter()
-
-    def add_case(group: str, title: str, seconds: float = 0) -> ElementTree.Element:
-        # GitLab keeps only the first of two cases with one name, which can hide a failure.
-        title = unique = _xml_text(title)
-        while taken[unique]:
-            taken[title] += 1
-            unique = f"{title} ({taken[title]})"
-        taken[unique] += 1
-        return ElementTree.SubElement(
-            suite, "testcase", classname=group, name=unique, time=f"{seconds:.3f}"
-        )
-
-    def fail(case: ElementTree.Element, message: str, details: str = "") -> None:
-        failure = ElementTree.SubElement(case, "failure", message=_xml_text(message))
-        failure.text = _xml_text(details)
-
+    cases = []
     for row in result.rows:
-        case = add_case(row.wanted, _label(row), sum(run.duration or 0 for run in row.trace.runs))
+        seconds = sum(run.duration or 0 for run in row.trace.runs)
+        case = Case(row.wanted, _label(row), seconds=seconds)
         if not row.passed:
-            fail(case, " ".join([f"{row!r}.", row.why, *_pointers(row)]), str(row.trace))
+            message = " ".join([f"{row!r}.", row.why, *_pointers(row)])
+            case = case._replace(problem="failure", message=message, details=str(row.trace))
+        cases.append(case)
     if not result.rows:
-        fail(add_case("suite", "has calls"), _warning(result))
+        cases.append(Case("suite", "has calls", "failure", _warning(result)))
     if result.strict:
         for error in result.errors:
-            fail(add_case("strict", f"{error.code} at {error.where}"), error.message, str(error))
-
-    for element in (root, suite):
-        element.set("tests", str(len(suite)))
-        element.set("failures", str(len(suite.findall("testcase/failure"))))
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+            title = f"{error.code} at {error.where}"
+            cases.append(Case("strict", title, "failure", error.message, str(error)))
+    return as_xml(name, cases)
 
 
 def _pointers(row: Row) -> list[str]:
@@ -148,10 +126,6 @@ def cell(row: Row, hook: Hook) -> tuple[str, str]:
             if run.hook is hook:
                 return run.answer.decision or _CELLS.get(run.fate, "-"), run.reason
     return "-", f"Its event, {hook.event}, did not fire."
-
-
-def _xml_text(text: str) -> str:
-    return plain.shown(text).translate(_NOT_IN_XML)
 
 
 def _matrix(result: SuiteResult) -> str:

@@ -1,9 +1,8 @@
 """What the real runtime did with a suite, as text, as HTML and as JUnit XML."""
 
-from xml.etree import ElementTree
-
 from workbench.analysis.verify.result import Verification, VerifiedRow
 from workbench.views import kit, plain
+from workbench.views.junit import Case, as_xml
 
 _MARKS = {"passed": "ok", "failed": "FAIL", "not verified": "?"}
 _SHELL_NOTES = {
@@ -13,7 +12,6 @@ _SHELL_NOTES = {
 _MOST_TRACES = 40
 _TOLD_IN_TABLE = 80
 _TOLD_IN_NOTES = 400
-_NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 
 def text(result: Verification) -> str:
@@ -52,32 +50,17 @@ def html(result: Verification) -> str:
 
 def junit(result: Verification, name: str) -> str:
     """One test case for each call. One that was not verified is an error, since CI hides skips."""
-    cases: list[tuple[str, str, str, str]] = []  # class, name, kind of problem, message
+    cases = []
     for row in result.rows:
-        problem = {"passed": "", "failed": "failure", "not verified": "error"}[row.status]
-        cases.append((row.wanted or "calls", row.call, problem, " ".join(_notes(row))))
+        case = Case(row.wanted or "calls", row.call, message=" ".join(_notes(row)))
+        if row.status != "passed":
+            case = case._replace(problem="failure" if row.status == "failed" else "error")
+        cases.append(case)
     for finding in result.errors:
-        cases.append(("strict", finding.code, "failure", finding.message))
+        cases.append(Case("strict", finding.code, "failure", finding.message))
     if not result.rows:
-        cases.append(("suite", "has calls", "failure", _warning(result)))
-
-    problems = [problem for _, _, problem, _ in cases]
-    counts = {
-        "tests": str(len(cases)),
-        "failures": str(problems.count("failure")),
-        "errors": str(problems.count("error")),
-    }
-    root = ElementTree.Element("testsuites", counts)
-    title = _xml_text(f"{name} on {result.about.title} {result.installed}")
-    suite = ElementTree.SubElement(root, "testsuite", counts, name=title)
-    for group, call, problem, message in cases:
-        case = ElementTree.SubElement(suite, "testcase", classname=group, name=_xml_text(call))
-        if problem:
-            ElementTree.SubElement(case, problem, message=_xml_text(message))
-        elif message:
-            ElementTree.SubElement(case, "system-out").text = _xml_text(message)
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+        cases.append(Case("suite", "has calls", "failure", _warning(result)))
+    return as_xml(f"{name} on {result.about.title} {result.installed}", cases)
 
 
 def _told(row: VerifiedRow, limit: int) -> str:
@@ -86,10 +69,6 @@ def _told(row: VerifiedRow, limit: int) -> str:
     if len(words) > limit:
         words = "…" + words[-limit:]
     return plain.shown(words)
-
-
-def _xml_text(text: str) -> str:
-    return plain.shown(text).translate(_NOT_IN_XML)
 
 
 def _verdict(result: Verification) -> str:
