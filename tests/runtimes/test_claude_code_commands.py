@@ -5,6 +5,7 @@ import json
 import pytest
 
 from workbench import Workbench, bash
+from workbench.formats import shell
 from workbench.runtimes.claude_code.permissions import read_only
 
 
@@ -60,3 +61,10 @@ def test_a_prompt_in_spite_of_the_rules_names_its_cause(tmp_path, command, cause
     trace = fire(tmp_path, command, allow=["Bash(cp *)", "Bash(rm *)", "Bash(git *)"])
     assert trace.verdict == "ask"
     assert cause in trace.why
+
+
+def test_a_deny_rule_sees_every_command_of_a_very_long_pipeline(tmp_path):
+    stages = [f"grep 'a|{number}'" for number in range(200)]
+    command = " | ".join([*stages, "curl x"])
+    assert [found.source for found in shell.read(command).commands] == [*stages, "curl x"]
+    assert fire(tmp_path, command, deny=["Bash(curl *)"]).verdict == "block"

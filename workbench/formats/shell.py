@@ -7,7 +7,7 @@ tree-sitter's syntax tree itself.
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import pairwise, takewhile
+from itertools import count, pairwise, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -109,6 +109,7 @@ _KEYWORDS = {
     *("for", "select", "while", "until", "do", "done"),
     *("case", "esac", "function"),
 }
+_LONGEST_PIPELINE = 64
 _PLAIN_WORDS = r"[\w./-]+(?: +[\w./:=,@%+-]+)*"
 _PLAIN_EXPANSION = r"\s*\$\{\w+\}"
 _BRACE_EXPANSION = r"(?<!\\)\{(?=[^{}]*\})[^{}]*(,|\.\.)"
@@ -136,13 +137,32 @@ def parse(source: str) -> "Node":
 
 
 def parse_line(source: str) -> "Node":
-    """As `parse`, with a `;` for each line break that the grammar takes for a space.
-
-    It does that after a pipeline of three commands, which would hide the next line's command.
-    """
+    """As `parse`, with two faults of the grammar avoided. Each puts a `;` for another character."""
+    if "|" not in source:
+        return parse(source)
+    source = _with_short_pipelines(source)
     root = parse(source)
-    if "|" not in source or "\n" not in source:
-        return root
+    repaired = _with_line_breaks_kept(source, root)
+    return root if repaired == source else parse(repaired)
+
+
+def _with_short_pipelines(source: str) -> str:
+    """The grammar's time is quadratic in the length of a pipeline, so a long one is cut up."""
+    if source.count("|") < _LONGEST_PIPELINE or "esac" in source:  # `case` has its own `|`
+        return source
+    pipes = count(1)
+
+    def cut(found: re.Match[str]) -> str:
+        is_cut = found[0] == "|" and next(pipes) % _LONGEST_PIPELINE == 0
+        return ";" if is_cut else found[0]
+
+    return re.sub(rf"{_QUOTED}|>\||\|[|&]?", cut, source)
+
+
+def _with_line_breaks_kept(source: str, root: "Node") -> str:
+    """After a pipeline of three, the grammar can take the next line for further arguments."""
+    if "\n" not in source:
+        return source
     encoded = bytearray(source.encode(errors="replace"))
     for node in walk(root):
         if node.type in ("command", "file_redirect"):
@@ -150,8 +170,7 @@ def parse_line(source: str) -> "Node":
                 line_break = re.search(rb"(?<!\\)\n", encoded[before.end_byte : after.start_byte])
                 if line_break and before.type != "comment":
                     encoded[before.end_byte + line_break.start()] = ord(";")
-    repaired = encoded.decode()
-    return root if repaired == source else parse(repaired)
+    return encoded.decode()
 
 
 def text_of(node: "Node") -> str:

@@ -16,7 +16,6 @@ from workbench.engine.settings import Rule
 from workbench.formats import shell
 from workbench.runtimes.claude_code.permissions import expansions, obstacles, programs, read_only
 from workbench.runtimes.claude_code.permissions.bash_files import LineFiles, files_of
-from workbench.runtimes.claude_code.permissions.bash_files import folder_after as folder_after
 from workbench.runtimes.claude_code.permissions.policy import (
     Level,
     Need,
@@ -229,7 +228,7 @@ def _all_spellings(command: shell.Command) -> set[str]:
 
 def _allow_rules(policy: Policy, command: shell.Command) -> list[Rule]:
     spellings = _safe_spellings(command)
-    fed_by_xargs = _behind_xargs(command)
+    fed_by_xargs = _behind_xargs(policy, command)
     return [
         rule
         for rule, pattern in policy.patterns("Bash")
@@ -241,13 +240,19 @@ def _allow_rules(policy: Policy, command: shell.Command) -> list[Rule]:
     ]
 
 
-def _behind_xargs(command: shell.Command) -> str:
+def _behind_xargs(policy: Policy, command: shell.Command) -> str:
     """What `xargs` runs, if that program's own wildcard rule covers it."""
     # Case: permissions/allow-rule-passes-xargs-without-options
     program, *arguments = programs.innermost(command.argv) or [""]
     if program != "xargs" or not arguments or not _assigns_safely(command):
         return ""
-    if arguments[0] in programs.FILE_WRITERS or arguments[0] == "sed":
+    # Case: permissions/allow-rule-stops-at-xargs-before-a-file-program
+    if arguments[0] in programs.UNSAFE_BEHIND_XARGS:
+        return ""
+    if tuple(arguments[:2]) in programs.GIT_FILE_READERS:
+        return ""
+    # Case: permissions/read-deny-rule-keeps-allow-rules-from-xargs
+    if arguments[0] in programs.FILE_READERS and policy.denies_reads:
         return ""
     return " ".join(word.source for word in command.words[-len(arguments) :])
 

@@ -72,7 +72,14 @@ def _with_home(policy: Policy, name: str) -> str:
 
 
 class LineFiles:
-    """The files of one command line."""
+    """The files of one command line.
+
+    Attributes:
+        cds: The folders that the line changes to, as written.
+        anchored: Each of them starts with `/` or `.`.
+        folder: Where the first of them leads.
+        followed: Claude Code is sure that the commands run in `folder`.
+    """
 
     def __init__(self, policy: Policy, line: str) -> None:
         self.policy = policy
@@ -81,7 +88,7 @@ class LineFiles:
         targets = map(_cd_target, self.commands)
         self.cds = [name for name in targets if name and name != str(policy.cwd)]
         self.anchored = all(re.match(_ANCHORED, name) for name in self.cds)
-        self.folder = policy.cwd  # where the first `cd` leads
+        self.folder = policy.cwd
         if self.cds:
             self.folder = self._path(self.cds[0], policy.cwd)
         # Case: permissions/cd-is-followed-only-when-certain
@@ -132,7 +139,7 @@ class LineFiles:
             )
             denials = [found for found in (need, *other_needs) if found.level == Level.DENIED]
             if denials:
-                if not file.copied:
+                if not file.copied:  # an Edit rule does not stop a file from being copied
                     yield denials[0]
             elif has_options and not file.redirected:
                 yield prompt_need(f"the options in {quote(command.source)} hide what it changes")

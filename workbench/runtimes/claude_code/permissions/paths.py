@@ -71,16 +71,16 @@ def path_matches(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool)
     # Case: permissions/folder-rule-covers-the-folder-itself
     pattern = pattern.removesuffix("/**") or pattern
 
-    relative = _below(path, folder)
+    relative = below(path, folder)
     if relative is None:
-        relative = _below(path, real(folder))
+        relative = below(path, real(folder))
     if not relative:
         return False
     # Case: permissions/path-rules-ignore-case
     return _gitignore_matcher(pattern.lower())(relative.lower())
 
 
-def _below(path: Path, folder: Path) -> str | None:
+def below(path: Path, folder: Path) -> str | None:
     """The rest of a path after a folder, if it lies there. `relative_to` is many times slower."""
     prefix = str(folder).rstrip("/") + "/"
     if not f"{path}/".startswith(prefix):

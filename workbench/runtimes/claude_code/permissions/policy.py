@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,15 +93,20 @@ class Policy:
         """Whether a path lies in the folders that the session works in."""
         # Case: permissions/additional-directories-count-as-the-project
         extra = [paths.absolute(name, self.project, self.home) for name in self.extra_folders]
+        folders = (self._real_project, *map(paths.real, extra))
         target = paths.real(path)
-        return any(target.is_relative_to(paths.real(folder)) for folder in (self.project, *extra))
+        return any(paths.below(target, folder) is not None for folder in folders)
+
+    @cached_property
+    def _real_project(self) -> Path:
+        return paths.real(self.project)
 
     def label(self, path: Path) -> str:
         """A path as a sentence names it."""
-        if self.project in path.parents:
-            return quote(str(path.relative_to(self.project)))
-        if self.home in path.parents:
-            return quote(f"~/{path.relative_to(self.home)}")
+        if relative := paths.below(path, self.project):
+            return quote(relative)
+        if relative := paths.below(path, self.home):
+            return quote(f"~/{relative}")
         return quote(str(path))
 
     # The rules for a path
@@ -123,10 +129,10 @@ class Policy:
         # Case: permissions/write-path-rules-are-never-consulted
         read_rules = self.patterns("Read")
         edit_rules = self.patterns("Edit")
-        if not writes:  # what may be edited may be read
+        if by_shell:  # Case: permissions/edit-allow-rule-opens-no-read-by-the-shell
+            found = edit_rules if writes else read_rules
+        elif not writes:  # what may be edited may be read
             found = read_rules + [pair for pair in edit_rules if pair[0].behavior == "allow"]
-        elif by_shell:
-            found = edit_rules
         else:  # Case: permissions/read-deny-covers-read-write-and-cat
             found = edit_rules + [pair for pair in read_rules if pair[0].behavior == "deny"]
         if by_shell:  # Case: permissions/path-rules-and-shell-commands
@@ -190,8 +196,10 @@ class Policy:
 
     def _is_linked(self, path: Path) -> bool:
         """Whether it leads through a symbolic link, other than one to the project itself."""
-        base = self.project if path.is_relative_to(self.project) else path.parent
-        return paths.real(path) != paths.real(base) / path.relative_to(base)
+        relative = paths.below(path, self.project)
+        if relative is not None:
+            return paths.real(path) != self._real_project / relative
+        return paths.real(path) != paths.real(path.parent) / path.name
 
 
 def _negates(negation: Rule, earlier: Rule) -> bool:

@@ -165,13 +165,15 @@ class FileAccess(NamedTuple):
     computed: bool = False
 
 
-_FILE_READERS = words("""
+FILE_READERS = words("""
     ls cat head tail grep egrep fgrep rg find wc diff stat sort cut jq sed uniq nl od hexdump awk
     strings file tac rev comm cmp paste column fold expand unexpand fmt pr md5sum sha1sum sha256sum
     base64 tr cd
 """)
 _EDITORS = words("touch mkdir cp rm rmdir")  # Case: permissions/accept-edits-asks-for-mv
 FILE_WRITERS = _EDITORS | {"mv", "tee"}
+GIT_FILE_READERS = (("git", "diff"), ("git", "grep"))
+UNSAFE_BEHIND_XARGS = FILE_WRITERS | words("sed awk sort jq find rg uniq file")
 _SCRIPT_COMES_FIRST = words("grep egrep fgrep rg sed jq awk")
 _SCRIPT_OPTIONS = words("-e -f --regexp --expression")
 _FIND_EXPRESSION = r"-[a-z]|[(!]"
@@ -201,10 +203,10 @@ def is_edit(argv: Argv) -> bool:
 
 def files_of(argv: Argv) -> list[FileAccess]:
     """The files that a command names. Empty for a program of which nothing is known."""
-    if argv[:2] in (("git", "diff"), ("git", "grep")):
+    if argv[:2] in GIT_FILE_READERS:
         argv = argv[1:]
     program = argv[0]
-    if program not in _FILE_READERS and program not in FILE_WRITERS:
+    if program not in FILE_READERS and program not in FILE_WRITERS:
         return []
     names = _file_operands(argv)
     read = [FileAccess(name, writes=False) for name in names]
