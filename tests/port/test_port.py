@@ -461,3 +461,11 @@ def test_a_default_prompt_against_an_allow_is_not_the_same():
     assert (trial.before.got, trial.after.got) == ("ask by default", "allow")
     assert trial.outcome == "differs"
     assert result.passed
+
+
+def test_a_guard_ported_to_cursor_gives_its_reason_as_text():
+    with Workbench() as bench:
+        bench.script("PreToolUse", "echo 'Not on main' >&2; exit 2", matcher="Bash")
+        with bench.port("cursor").bench as ported:
+            [told] = ported.fire("ls").model_saw
+    assert told == "Hook blocked with message: Not on main"

@@ -176,3 +176,14 @@ def test_strict_from_python():
     with Workbench() as bench:
         bench.add("PreToolUse", "./gone.sh")
         assert bench.test(must_allow="ls") and not bench.test(must_allow="ls", strict=True)
+
+
+def test_by_still_names_a_hook_once_it_is_exported(tmp_path, cli):
+    with Workbench() as bench:
+        bench.use("block-force-push")
+        bench.script("PreToolUse", "grep -q publish && { echo no >&2; exit 2; }; true", name="own")
+        assert bench.check().findings == []
+        bench.export(tmp_path)
+        rows = [expect("git push -f", by="block-force-push"), expect("npm publish", by="own")]
+        bench.test(must_block=rows).save(tmp_path / "suite.yaml")
+    assert cli("test", tmp_path / "suite.yaml", "--copy")[0] == 0

@@ -152,8 +152,18 @@ def says(target: ProbedHook) -> dict[str, Reply]:
     # Exit 2 joins the JSON where it blocks too, because a shell profile that prints a greeting
     # spoils JSON but not an exit code.
     if target.moment == "before_tool" and _blocks(target, Reply(stderr=TEXT, exit_code=2)):
-        replies["block"] = replies["block"]._replace(exit_code=2)
+        replies["block"] = _with_exit_2(target, replies["block"])
     return replies
+
+
+def _with_exit_2(target: ProbedHook, block: Reply) -> Reply:
+    """A block that exits 2. Where stdout is then passed on unparsed, the reason goes to stderr."""
+    if block.stdout:
+        printed = _printed(block.stdout)
+        answer = target.runtime.decode(target.hook, Result("finished", 2, printed))
+        if printed.strip() in answer.reason:
+            return Reply(stderr=TEXT, exit_code=2)
+    return block._replace(exit_code=2)
 
 
 def substitutes(target: ProbedHook) -> dict[str, Reply]:

@@ -1,5 +1,6 @@
 """A row of a suite that asks for more than a verdict."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -7,6 +8,8 @@ from pathlib import PurePosixPath
 from workbench.engine.settings import Hook
 from workbench.engine.steps import Step, as_step
 from workbench.errors import WorkbenchError
+
+_SCRIPT_STEM = r"([\w.+-]+)\.(?:sh|py|js|json)\b"
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,17 @@ def expect(
     for path, text in files.items():
         _check_file(path, text)
     return Expectation(as_step(step), by, reason, dict(files))
+
+
+def is_named(hook: Hook, by: str) -> bool:
+    """Whether a row's `by` means this hook. A pack's hooks are named `PACK` or `PACK:ROLE`."""
+    if hook.name == by or hook.name.startswith(f"{by}:"):
+        return True
+    # Once exported, `guard` is listed as `guard.sh`, and a suite saved beside it must still run.
+    stems = re.findall(_SCRIPT_STEM, hook.action)
+    return not hook.source.added and by.replace("_", "-") in [
+        stem.replace("_", "-") for stem in stems
+    ]
 
 
 def _check_file(path: object, text: object) -> None:

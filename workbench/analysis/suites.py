@@ -9,7 +9,7 @@ from typing import Any
 from workbench.analysis.call_results import CallResult, gating_runs, objecting_runs
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.check import check
-from workbench.analysis.expectations import Expectation, simplest
+from workbench.analysis.expectations import Expectation, is_named, simplest
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.row_files import runner_with_files
 from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, rows_of, save_suite
@@ -25,11 +25,6 @@ from workbench.workspace import Workspace, as_path
 
 _FAILURES_IN_REPR = 3
 _BROKEN_FATES = ("could not start", "timed out", "failed", "answer discarded")
-
-
-def _is_named(hook: Hook, name: str) -> bool:
-    """A pack's hooks are named `PACK` or `PACK:ROLE`."""
-    return hook.name == name or hook.name.startswith(f"{name}:")
 
 
 @dataclass(eq=False, repr=False)
@@ -67,7 +62,7 @@ class Row(CallResult):
         reasons = []
         # A hook that agreed counts, since it is chance which of two finishes first.
         for run in objecting_runs(self.trace):
-            if by is None or _is_named(run.hook, by):
+            if by is None or is_named(run.hook, by):
                 # Not the runtime's wrapping, which may quote the hook's whole command line.
                 reasons.append(run.answer.headline or run.answer.reason)
         if self.decided_by.kind == "rule" and (by is None or by in _deciding_rules(self.trace)):
@@ -80,7 +75,7 @@ class Row(CallResult):
         if self.passed or self.held:
             return []
         if by := self.expected.by:
-            return [run for run in self.trace.hooks if _is_named(run.hook, by)]
+            return [run for run in self.trace.hooks if is_named(run.hook, by)]
         if deciding := [run for run in self.trace.runs if run.fate in ("decided", "agreed")]:
             return deciding
         if self.mismatch or self.wanted not in ("must_block", "must_ask"):
@@ -268,7 +263,7 @@ def _fire_row(
 
 def _check_decider(name: str | None, settings: Settings) -> None:
     """A row's `by` names a hook, a pack or a rule that exists."""
-    if name is None or any(_is_named(hook, name) for hook in settings.hooks):
+    if name is None or any(is_named(hook, name) for hook in settings.hooks):
         return
     names = [hook.name for hook in settings.hooks] + [rule.text for rule in settings.rules]
     if name not in names:
