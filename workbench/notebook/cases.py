@@ -7,6 +7,8 @@ from workbench.engine.trace import Trace
 from workbench.errors import WorkbenchError
 from workbench.views import kit, plain, summary
 
+_BROKEN = ("not loaded", "could not start", "timed out", "failed", "answer discarded")
+
 
 class Cases(dict[Any, Any]):
     """A dict from label to result, which shows as a table."""
@@ -32,7 +34,7 @@ class Cases(dict[Any, Any]):
 def cases(results: Mapping[Any, Any]) -> Cases:
     """Show a dict from label to result as a table, with a row for each.
 
-    A trace shows its verdict, why, and each hook's fate. A dict gives a column for each key.
+    A trace shows its verdict, and why. A dict gives a column for each key.
     Anything else is shown as text. What is returned is still a dict.
     """
     if not isinstance(results, Mapping):
@@ -44,11 +46,16 @@ def cases(results: Mapping[Any, Any]) -> Cases:
 
 def _columns(result: Any) -> Mapping[Any, Any]:
     if isinstance(result, Trace):
-        fates = {f"hook {run.name}": run.fate for run in result.hooks}
-        return {"verdict": result, "why": result.why, **fates}
+        return {"verdict": result, "why": _why(result)}
     if isinstance(result, Mapping):
         return result
     return {"result": result}
+
+
+def _why(trace: Trace) -> str:
+    """A hook that did not work explains more than whatever decided in its place."""
+    broken = [run for run in trace.runs if run.fate in _BROKEN]
+    return " ".join(f"Hook {run.name}: {run.reason}" for run in broken) or trace.why
 
 
 def _cell(value: Any) -> Any:
