@@ -1,0 +1,5 @@
+import json
+import subprocess
+
+status = subprocess.getoutput("git status --short --branch")
+print(json.dumps({"additional_context": f"git status:\n{status[:2000]}"}))

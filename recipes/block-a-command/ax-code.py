@@ -1,0 +1,10 @@
+import json
+import re
+import sys
+
+FORCE_PUSH = r"\bgit\s.*\bpush\b.*\s(--force|-[a-z]*f|\+)"
+
+command = json.load(sys.stdin)["command"]
+if re.search(FORCE_PUSH, command):
+    print("Do not force-push. Add a new commit.", file=sys.stderr)
+    sys.exit(2)  # blocks only with blockOnFailure

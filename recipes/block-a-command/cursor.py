@@ -1,0 +1,12 @@
+import json
+import re
+import sys
+
+FORCE_PUSH = r"\bgit\s.*\bpush\b.*\s(--force|-[a-z]*f|\+)"
+
+command = json.load(sys.stdin)["command"]
+answer = {}  # with failClosed, printing nothing would block
+if re.search(FORCE_PUSH, command):
+    reason = "Do not force-push. Add a new commit."
+    answer = {"permission": "deny", "user_message": reason}
+print(json.dumps(answer))

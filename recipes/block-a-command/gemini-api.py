@@ -1,0 +1,13 @@
+import json
+import re
+import sys
+
+FORCE_PUSH = r"\bgit\s.*\bpush\b.*\s(--force|-[a-z]*f|\+)"
+
+code = json.load(sys.stdin)["tool_call"]["args"]["code"]
+answer = {"decision": "allow"}
+if re.search(FORCE_PUSH, code):
+    # Only this JSON blocks. No exit code does.
+    reason = "Do not force-push. Add a new commit."
+    answer = {"decision": "deny", "reason": reason}
+print(json.dumps(answer))
