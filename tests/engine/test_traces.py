@@ -215,3 +215,14 @@ def test_the_model_gets_texts_in_the_order_of_its_calls(bench):
     trace = bench.fire(tool("Agent", description="d", prompt="task").given(steps=inner))
     words = ["task", "listing", "feedback", "report"]
     assert [word in text for word, text in zip(words, trace.model_saw, strict=True)] == [True] * 4
+
+
+def test_results_keep_their_released_replace_and_extra():
+    with Workbench("ax-code") as bench:
+        [hook, *_] = bench.use("ax-code:block-force-push")
+        trace = bench.fire("git push --force")
+    assert hook.extra == {"built_in": True}
+    assert trace.replace(why="changed").why == "changed"
+    assert trace.hooks[0].replace(reason="").fate == trace.hooks[0].fate
+    with pytest.raises(TypeError):
+        trace.hooks[0].answer.replace(decison="block")

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Where
+from workbench.engine.replaceable import Replaceable
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.tables import Evidence
 
@@ -40,7 +41,7 @@ class Caveat(NamedTuple):
 
 
 @dataclass(eq=False)
-class Answer:
+class Answer(Replaceable):
     """One hook's result as its runtime reads it, or several merged. It holds what takes effect.
 
     Attributes:

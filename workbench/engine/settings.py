@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Finding, Where
+from workbench.engine.replaceable import Replaceable
 from workbench.formats.json_text import Pointer, json_lines
 
 
@@ -67,7 +68,7 @@ class SettingsFile(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Hook:
+class Hook(Replaceable):
     """One configured handler, whether or not the runtime loads it.
 
     Attributes:
@@ -125,6 +126,18 @@ class Hook:
     origin: Literal["file", "python", "cell"] = "file"
 
     @property
+    def extra(self) -> dict[str, Any]:
+        """What it belongs to, under the keys that programs written for the first release read."""
+        owners = {
+            "skill": self.skill,
+            "agent": self.agent,
+            "plugin": self.plugin,
+            "root": self.plugin_root,
+            "built_in": self.built_in,
+        }
+        return {key: value for key, value in owners.items() if value}
+
+    @property
     def active(self) -> bool:
         """The runtime loads it, and it is not switched off in the bench."""
         return self.enabled and not self.unloaded
@@ -167,7 +180,7 @@ class Hook:
 
 
 @dataclass(eq=False, repr=False)
-class Rule:
+class Rule(Replaceable):
     """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook."""
 
     behavior: str

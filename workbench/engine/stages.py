@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import Answer, Ruling, Verdict
 from workbench.engine.jobs import Job, Result
+from workbench.engine.replaceable import Replaceable
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 from workbench.limits import cut
@@ -36,7 +37,7 @@ class Script(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class HookRun:
+class HookRun(Replaceable):
     """One hook at one firing of its event.
 
     The pipeline records what happens. `fates.py` alone turns that into `fate` and `reason`.
@@ -59,8 +60,8 @@ class HookRun:
 
     hook: Hook
     _: KW_ONLY
-    fate: Fate = field(default="not selected", init=False)
-    reason: str = field(default="", init=False)
+    fate: Fate = "not selected"
+    reason: str = ""
     job: Job | None = None
     result: Result | None = None
     answer: Answer = field(default_factory=Answer)
@@ -124,7 +125,7 @@ class HookRun:
 
 
 @dataclass(eq=False)
-class Stage:
+class Stage(Replaceable):
     """One stage of the pipeline. For an event, `name` is the event's.
 
     Attributes:

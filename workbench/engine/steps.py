@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
+from workbench.engine.replaceable import Replaceable
 from workbench.errors import WorkbenchError, unknown
 
 ANSWERS = ("allow", "deny")
 
 
 @dataclass(frozen=True)
-class Call:
+class Call(Replaceable):
     """The model calls a tool.
 
     A neutral call names an action, such as `bash`, which each runtime turns into its own tool.
@@ -50,10 +51,6 @@ class Call:
             steps=self.steps if steps is None else tuple(as_steps(steps)),
         )
 
-    def replace(self, **changes: Any) -> "Call":
-        """A copy with some fields changed."""
-        return replace(self, **changes)
-
     @property
     def subject(self) -> str:
         """What it is about: the first text in its input, such as the command or the path."""
@@ -72,14 +69,14 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prompt:
+class Prompt(Replaceable):
     """The user starts a turn."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Say:
+class Say(Replaceable):
     """The model answers without a tool, and tries to end the turn."""
 
     text: str

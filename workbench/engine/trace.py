@@ -10,6 +10,7 @@ from workbench.engine.answers import NOBODY, STRENGTH, Caveat, Decider, Ruling, 
 from workbench.engine.changes import FileChange
 from workbench.engine.fates import idle_run
 from workbench.engine.findings import Finding
+from workbench.engine.replaceable import Replaceable
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
@@ -38,7 +39,7 @@ class About(NamedTuple):
 
 
 @dataclass(eq=False)
-class Message:
+class Message(Replaceable):
     """A text for the model, the user or the log.
 
     The model's is `delivered` by its next call, if one comes. `reading` numbers the texts in the
@@ -53,7 +54,7 @@ class Message:
 
 
 @dataclass(eq=False, repr=False)
-class Trace(Report):
+class Trace(Report, Replaceable):
     """One call or event on its way through the pipeline.
 
     Attributes:
@@ -182,7 +183,7 @@ class Trace(Report):
 
 
 @dataclass(eq=False, repr=False)
-class Timeline(Report):
+class Timeline(Report, Replaceable):
     """A conversation: `traces` in the order of events, and `calls` for each tool step.
 
     `changes` are the project's files that hooks wrote, from its start to its end.
