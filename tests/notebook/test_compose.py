@@ -1,6 +1,7 @@
+import ipywidgets as w
 import pytest
 
-from workbench import Workbench, bash, prompt, read, runtimes
+from workbench import Workbench, prompt, runtimes
 from workbench.notebook.ui import forms
 from workbench.notebook.ui.hook_templates import BLANK, templates
 
@@ -19,7 +20,7 @@ def test_three_clicks_block_a_command(using, runtime):
             user.click(label)
         user.unfold()
         assert user.alerts == []
-        assert "Hook guard blocked it" in user.reads
+        assert "Hook block-commands blocked it" in user.reads
         assert [finding for finding in bench.check().findings if finding.severity != "note"] == []
         assert bench.fire("git status").verdict != "block"
 
@@ -27,19 +28,20 @@ def test_three_clicks_block_a_command(using, runtime):
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
 def test_every_other_template_does_what_it_says(runtime):
     with Workbench(runtime) as bench:
-        offered = templates(bench._workspace)
-        for title in offered.keys() - {BLANK, "Block a command"}:
+        offered = templates(bench._workspace.runtime)
+        for title in offered.keys() - {BLANK}:
             forms.save(bench._workspace, offered[title], None)
-        assert (
-            bench.fire(
-                read(".env") if "read" in bench._workspace.runtime.actions else "cat .env"
-            ).verdict
-            == "block"
-        )
-        if "Ask me first" in offered:
-            assert "ask-first" in [
-                run.name for run in bench.fire(bash("git push")).hooks if run.answer.decision
-            ]
+        assert [finding for finding in bench.check().findings if finding.severity != "note"] == []
+        if "Allow a command" in offered:
+            if runtime == "codex":
+                bench.options["approval_policy"] = "untrusted"
+
+            def answers(command):
+                runs = [run for trace in bench.fire(command).walk() for run in trace.runs]
+                return [run.answer.decision for run in runs]
+
+            assert "allow" in answers("npm test")
+            assert "allow" not in answers("npm test && rm -rf .")
         if "Brief the model" in offered:
             assert "Run the tests" in "".join(bench.run([prompt("hello")]).model_saw)
 
@@ -96,7 +98,7 @@ def test_a_matcher_shows_what_it_selects_as_it_is_typed(user, matcher, shown):
 
 
 def test_only_the_fields_that_work_are_offered(user, bench):
-    user.click("Block a command")
+    user.click("Allow a command")
     user.set("if", "Bash(git *)")
     assert not user.has("url")
     user.set("Run", "http")
@@ -154,8 +156,9 @@ def test_reorder_remove_and_undo(user, bench):
 
 def test_a_pack_says_what_it_cannot_see(user, bench):
     user.pick("block-force-push")
+    user.click("Add pack")
     assert bench.fire("git push -f").verdict == "block"
-    assert "It reads the command line alone" in user.reads
+    assert "It does not read git's configuration" in user.reads
 
 
 def test_findings_show_before_anything_is_fired(user, bench):
@@ -163,12 +166,53 @@ def test_findings_show_before_anything_is_fired(user, bench):
     assert "matcher-never-matches" in user.reads
 
 
-def test_a_hook_from_disk_is_switched_but_never_edited_out_of_its_sandbox(using, project):
-    settings = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}
-    with Workbench.load(project({".claude/settings.json": settings})) as bench:
-        user = using(bench.ui())
-        user.set("true is on", False)
-        assert not bench.hooks[0].enabled and not user.has("Edit")
+def test_undo_takes_back_every_removal_in_turn(user, bench):
+    for name in "abc":
+        bench.add("Stop", f"echo {name}", name=name)
+    bench.disable("b")
+    first = user.find("Remove it", w.Button)
+    first.click()
+    first.click()  # the second half of a double click
+    assert (names(bench), user.alerts) == (["b", "c"], [])
+    user.click("Remove it")
+    assert "Removed b, and 1 before it." in user.reads
+    user.click("Undo")
+    user.click("Undo")
+    assert [(hook.name, hook.enabled) for hook in bench.hooks] == [
+        ("a", True),
+        ("b", False),
+        ("c", True),
+    ]
+    assert not user.has("Undo")
+
+
+def test_undo_does_not_replace_a_newer_hook(user, bench):
+    bench.add("Stop", "echo old", name="a")
+    user.click("Remove it")
+    bench.add("Stop", "echo new", name="a")
+    user.click("Undo")
+    assert "There is a new hook called a" in user.alerts[0]
+    assert bench.hooks[0].action == "echo new"
+
+
+def test_a_permission_rule_is_switched_removed_and_restored(user, bench):
+    bench.permit(deny=["Bash(rm *)", "Bash(git *)"])
+    before = bench.to_python()
+    user.set("deny Bash(rm *) is on", False)
+    assert bench.fire("rm x").verdict != "block" and "rm *" not in bench.to_python()
+    user.click("Remove the rule")
+    user.click("Remove the rule")
+    assert bench.rules == [] and not user.has("deny Bash(rm *) is on")
+    user.click("Undo")
+    user.click("Undo")
+    assert [rule.text for rule in bench.rules] == ["Bash(git *)"]
+    user.set("deny Bash(rm *) is on", True)
+    assert bench.to_python() == before
+
+
+def test_options_have_plain_labels(user):
+    assert user.has("Permission mode") and user.has("Folder is trusted")
+    assert not user.has("permission_mode")
 
 
 def test_take_away(user, bench, tmp_path):

@@ -4,6 +4,7 @@ import ipywidgets as w
 import pytest
 
 from workbench import Workbench, runtimes
+from workbench.cli import main
 
 COMMAND, EVENT, CONVERSATION = range(3)
 
@@ -38,7 +39,7 @@ def test_every_kind_of_change_is_told(user, bench):
     bench.options["permission_mode"] = "plan"
     assert (
         "gone was removed. edited was edited. The hooks were reordered. "
-        "The rule deny Bash(git *) was added. permission_mode is now plan."
+        "The rule deny Bash(git *) was added. Permission mode is now plan."
     ) in user.reads
 
 
@@ -91,6 +92,44 @@ def test_a_slow_hook_shows_progress_and_is_cancelled(user, bench):
     user.click("Cancel")
     assert "Cancelled" in user.alerts[0] and not user.has("Cancel")
     assert state.history == []
+
+
+@pytest.mark.parametrize("line", ["stop", "stop:", "stop: Finished"])
+def test_stop_ends_the_turn_in_a_conversation(user, bench, line):
+    bench.add("Stop", "true", name="at-stop")
+    user.set("Steps", f"prompt: Go\n{line}")
+    user.click("Fire", CONVERSATION)
+    [run] = user.widget._state.history[-1].result.hooks
+    assert run.result.exit_code == 0
+
+
+def test_kept_tests_run_again_on_each_change_and_save_as_a_suite(user, bench, tmp_path):
+    user.click("Block a command")
+    user.click("Save hook")
+    for preset in ("git push --force", "git status"):
+        user.click(preset)
+        user.click("Keep as a test")
+    assert "2 of 2 passed" in user.reads
+    bench.disable("block-commands")
+    user.widget._state.wait()
+    assert "1 of 2 failed" in user.reads
+    bench.enable("block-commands")
+    user.click("Remove the test")
+    assert "1 of 1 passed" in user.reads
+    user.click("Undo")
+
+    suite = tmp_path / "suite.yaml"
+    user.set("File", str(suite))
+    user.click("Save as a suite")
+    user.click("Save as a suite")
+    assert user.alerts == [] and "export or save your changes first" in user.reads
+    bench.export(tmp_path)
+    assert main(["test", str(suite), "--no-sandbox"]) == 0
+    assert "must_block" in suite.read_text() and "git status" in suite.read_text()
+
+    suite.write_text("mine")
+    user.click("Save as a suite")
+    assert "was not overwritten" in user.alerts[0] and suite.read_text() == "mine"
 
 
 def test_an_error_in_the_thread_shows(user, bench, monkeypatch):

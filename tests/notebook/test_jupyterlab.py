@@ -1,4 +1,4 @@
-"""The screen in a real JupyterLab, in Chromium."""
+"""The screen in a real JupyterLab, in Chromium. The tests share a server and a tab, for speed."""
 
 import json
 import os
@@ -6,12 +6,15 @@ import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
-WAIT_SECONDS = 120  # seconds, for a loaded machine; nothing waits for longer than it must
+pytestmark = pytest.mark.needs("chromium")
+
+WAIT_SECONDS = 120  # for a loaded machine; nothing waits for longer than it must
 CELL = "from workbench import Workbench\nbench = Workbench()\nbench.ui()"
 FOLDERS = ("HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
 FLAGS = (
@@ -27,24 +30,35 @@ FLAGS = (
 IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 
 
-@pytest.fixture
-def notebook_url(project):
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    quiet = (
+REPLACE_CELLS = """async (sources) => {
+    const { model, sessionContext } = jupyterapp.shell.currentWidget;
+    model.sharedModel.deleteCellRange(0, model.cells.length);
+    model.sharedModel.insertCells(0, sources.map((source) => ({ cell_type: "code", source })));
+    if (!sessionContext.session) await sessionContext.changeKernel({ name: "python3" });
+}"""
+SCRIPT = "#!/bin/sh\ngrep -q force || exit 0\necho 'Blocked: no force-push' >&2\nexit 1\n"
+HANDLER = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/guard.sh'}
+SETTINGS = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [HANDLER]}]}}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    root = tmp_path_factory.mktemp("lab")
+    quiet = root / (
         "JUPYTER_CONFIG_DIR/lab/user-settings/"
         "@jupyterlab/apputils-extension/notification.jupyterlab-settings"
     )
-    root = project({"screen.ipynb": nbformat.writes(notebook), quiet: {"fetchNews": "false"}})
+    quiet.parent.mkdir(parents=True)
+    quiet.write_text(json.dumps({"fetchNews": "false"}))
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("JUPYTER")}
     env = inherited | {name: str(root / name) for name in FOLDERS}
-    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *FLAGS], cwd=root, env=env)
+    env.pop("WORKBENCH_STATIC", None)
+    process = subprocess.Popen([sys.executable, "-m", "jupyterlab", *FLAGS], cwd=root, env=env)
     try:
-        about = announced(server, root / "JUPYTER_RUNTIME_DIR" / f"jpserver-{server.pid}.json")
-        yield f"{about['url']}lab/tree/screen.ipynb?token={about['token']}"
+        yield announced(process, root / "JUPYTER_RUNTIME_DIR" / f"jpserver-{process.pid}.json")
     finally:
-        server.terminate()
-        server.wait(WAIT_SECONDS)
+        process.terminate()
+        process.wait(WAIT_SECONDS)
 
 
 def announced(server, path):
@@ -57,33 +71,177 @@ def announced(server, path):
     pytest.fail("JupyterLab did not start")
 
 
-@pytest.mark.needs("chromium")
-def test_build_a_guard_fire_switch_it_off_and_read_the_change(browser, notebook_url):
-    page = browser.new_page(viewport={"width": 1400, "height": 1400})
-    page.set_default_timeout(WAIT_SECONDS * 1000)
-    screen = page.locator(".wbw-screen")
+class Lab:
+    """One browser tab. Its locators see the notebook that is in front."""
 
-    def click(name):
-        screen.get_by_role("button", name=name, exact=True).click()
+    def __init__(self, page, server):
+        self.page = page
+        self.file = Path(server["root_dir"], "screen.ipynb")
+        self.notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Notebook")
+        self.screen = self.notebook.locator(".wbw-screen")
+        notebook = nbformat.v4.new_notebook()
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, self.file)
+        page.goto(f"{server['url']}lab/tree/{self.file.name}?token={server['token']}")
+        page.wait_for_function(IDLE)
 
-    def read(text):
-        expect(screen).to_contain_text(text, use_inner_text=True, timeout=WAIT_SECONDS * 1000)
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }",
+            [name, arguments],
+        )
 
-    page.goto(notebook_url)
-    page.wait_for_function(IDLE)
-    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    def run(self, *sources):
+        """Put these cells in place of the notebook's, and run them."""
+        self.command("docmanager:open", path=self.file.name)
+        self.page.evaluate(REPLACE_CELLS, list(sources))
+        self.page.wait_for_function(IDLE)
+        self.command("notebook:run-all-cells")
 
-    click("Block a command")
-    screen.get_by_label("Only for").fill("Bash|Write")
-    read("selects 2 of")
-    click("Save hook")
-    switch = screen.get_by_label("guard is on")
-    switch.wait_for()
-    click("Fire")
-    read("Hook guard blocked it: Force-pushing is not allowed")
+    def button(self, name):
+        return self.screen.get_by_role("button", name=name, exact=True)
 
-    switch.uncheck()
-    click("Fire again")
-    read("guard: decided → switched off")
-    read(re.compile(r"was\W+blocked,\s+now\W+asked"))
-    expect(screen.get_by_role("alert")).to_have_count(0)
+    def click(self, name):
+        self.button(name).first.click()
+
+    def read(self, text):
+        expect(self.notebook).to_contain_text(text, use_inner_text=True)
+
+    def tab_to(self, target):
+        target.wait_for()
+        for _ in range(60):
+            if target.evaluate("element => element === document.activeElement"):
+                return
+            self.page.keyboard.press("Tab")
+        pytest.fail(f"Tab does not reach {target}")
+
+
+@pytest.fixture(scope="module")
+def lab(browser, server):
+    context = browser.new_context(
+        viewport={"width": 1440, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    context.set_default_timeout(WAIT_SECONDS * 1000)
+    expect.set_options(timeout=WAIT_SECONDS * 1000)
+    yield Lab(context.new_page(), server)
+    expect.set_options(timeout=None)
+
+
+@pytest.mark.needs("bwrap")
+def test_open_a_project_edit_its_script_fire_and_save(lab, project):
+    root = project({".claude/settings.json": SETTINGS, "guard.sh": SCRIPT})
+    lab.run(CELL)
+    lab.click("Open a project folder")
+    lab.screen.get_by_label("Folder", exact=True).fill(str(root))
+    lab.page.keyboard.press("Enter")
+    lab.read("exit-1-does-not-block")
+    lab.click("Fire")
+    lab.read("This call")
+
+    lab.click("Edit")
+    text = lab.screen.locator(".wbw-code textarea")
+    expect(text).to_have_value(SCRIPT)
+    fixed = SCRIPT.replace("exit 1", "exit 2")
+    text.fill(fixed)
+    text.press("Shift+Enter")
+    lab.read("Hook guard.sh blocked it")
+    lab.read("+exit 2")
+    assert (root / "guard.sh").read_text() == SCRIPT
+
+    expect(lab.button("Save to disk")).to_be_in_viewport(ratio=1)
+    lab.click("Save to disk")
+    lab.read("Saved.")
+    assert (root / "guard.sh").read_text() == fixed
+
+
+def test_the_form_by_keyboard_alone(lab):
+    keys = lab.page.keyboard
+    lab.run(CELL)
+    prompt = lab.notebook.locator(".jp-InputPrompt").first
+    run_number = prompt.inner_text()
+    lab.button("Block a command").focus()
+    keys.press("Enter")
+    expect(lab.screen.get_by_label("Commands")).to_be_focused()
+    expect(lab.button("Save hook")).to_be_in_viewport(ratio=1)
+    keys.press("ControlOrMeta+a")
+    keys.type("rm -rf")
+    lab.tab_to(lab.screen.get_by_label("Reason"))
+    keys.type("Don't delete folders")
+    keys.press("Shift+Enter")
+
+    lab.tab_to(lab.screen.get_by_label("rm -rf is on"))
+    keys.press("x")  # in a notebook, this cuts the cell
+    lab.tab_to(lab.screen.get_by_placeholder("A shell command"))
+    keys.type("rm -rf build")
+    keys.press("Shift+Enter")
+    lab.read("Hook block-commands blocked it")
+    lab.tab_to(lab.button("Keep as a test"))
+    keys.press("Space")
+    lab.read("1 of 1 passed")
+
+    lab.tab_to(lab.button("Take away: settings, Python, export"))
+    keys.press("Enter")
+    lab.tab_to(lab.screen.get_by_role("tab", name="Settings"))
+    keys.press("ArrowRight")
+    keys.press("Enter")
+    lab.tab_to(lab.button("Copy"))
+    keys.press("Enter")
+    lab.read("Copied")
+    copied = lab.page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("from workbench import") and "Don't delete folders" in copied
+    expect(prompt).to_have_text(run_number)
+    expect(lab.screen.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_double_click_removes_one_hook_and_a_switch_shows_its_effect(lab):
+    hooks = "for name in 'abc':\n    bench.add('PreToolUse', f'echo {name} >&2; exit 2', name=name)"
+    lab.run(CELL, hooks)
+    lab.screen.get_by_label("c is on").wait_for()
+    box = lab.button("Remove it").first.bounding_box()
+    lab.page.mouse.move(box["x"] + 5, box["y"] + 5)
+    for count in (1, 2):  # slowly, so that the next row is under the pointer for the second
+        lab.page.mouse.down(click_count=count)
+        lab.page.mouse.up(click_count=count)
+        lab.read("Removed a.")
+    lab.click("Fire")
+    lab.read("blocked it")
+    expect(lab.button("Remove it")).to_have_count(2)
+
+    lab.screen.get_by_label("b is on").uncheck()
+    lab.read("Since this fire: b was switched off.")
+    lab.click("Undo")
+    expect(lab.button("Remove it")).to_have_count(3)
+
+
+def test_with_no_kernel_a_saved_notebook_shows_its_last_results(lab):
+    explorer = "from workbench import explore\nexplore(lambda n: f'Twice is {2 * n}', n=[1, 21])"
+    lab.run(explorer, CELL)
+    lab.notebook.get_by_role("button", name="21").click()
+    for name in ("Block a command", "Save hook", "Fire"):
+        lab.click(name)
+    expect(lab.page.locator(".wbw-saved").last).to_contain_text("blocked it")
+    assert "Saved result" not in lab.notebook.inner_text()
+    lab.command("docmanager:save")
+
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    notice = "getComputedStyle(document.querySelector('.wbw-screen'), '::before').content"
+    lab.page.wait_for_function(f"{notice}.includes('The kernel has stopped')")
+
+    saved = lab.file.read_text()
+    copies = {
+        "no-kernel": (saved, False),
+        "new-kernel": (saved, True),
+        # Any change from outside takes away the notebook's trust, and with it every style.
+        "untrusted": (saved.replace("2 * n", "n * 2"), False),
+    }
+    for name, (text, start) in copies.items():
+        file = lab.file.with_stem(name)
+        file.write_text(text)
+        kernel = {"shouldStart": start, "canStart": start}
+        lab.command("docmanager:open", path=file.name, kernelPreference=kernel)
+        expect(lab.screen).to_have_count(0)
+        for shown in ("Saved result", "n: 21", "Twice is 42", "Hook block-commands blocked it"):
+            lab.read(shown)
+        if start:  # the error is there, and must stay hidden
+            expect(lab.notebook.get_by_text("model not found").first).to_be_attached()
+        assert not re.search("model not found|Loading widget", lab.notebook.inner_text())

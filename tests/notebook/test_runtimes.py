@@ -13,7 +13,7 @@ def test_a_guard_guards_in_every_runtime_and_comes_back_as_it_was(user, bench):
     for name in (*runtimes.NAMES[1:], runtimes.NAMES[0]):
         user.set("Runtime", name)
         assert (bench.runtime, user.alerts) == (name, [])
-        assert bench.fire("git push --force").decided_by.name == "guard"
+        assert bench.fire("git push --force").decided_by.name == "block-commands"
         assert bench.fire("git status").verdict != "block"
     assert state(bench) == before and user.has("Edit")
 
@@ -48,6 +48,15 @@ def test_changes_made_under_another_runtime_come_back_too(user, bench):
     user.set("Runtime", "claude-code")
     assert [(hook.name, hook.event) for hook in bench.hooks] == [("new", "PreToolUse")]
     assert bench.fire("ls").verdict == "block"
+
+
+def test_the_python_of_a_switched_bench_is_the_original_and_its_port(user, bench):
+    bench.script("PreToolUse", "echo No >&2; exit 2", name="guard")
+    original = bench.to_python()
+    user.set("Runtime", "gemini-cli")
+    assert bench.to_python() == f'{original}\nbench = bench.port("gemini-cli").bench\n'
+    user.set("Runtime", "claude-code")
+    assert bench.to_python() == original
 
 
 def test_a_waiting_hook_is_not_overwritten(user, bench):

@@ -8,6 +8,43 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.formats.json_text import strict_json
 from workbench.formats.schema import FieldSpec, type_error
 
+_LABELS = {
+    # Runtimes' options
+    "agent": "Run as agent",
+    "allow_all": "Allow every tool",
+    "allow_loopback": "Accept local URLs",
+    "answer_after": "Seconds until the user answers",
+    "api_status": "Model calls fail with status",
+    "bare": "Start with no hooks",
+    "headless": "Nobody is there to ask",
+    "heredoc_payload": "Payload as a here-document",
+    "interactive": "Terminal session",
+    "plugins": "Plugin folders",
+    "providers": "Hook providers",
+    "settings": "Extra settings",
+    "setup": "Setup flag",
+    "third_party_hooks": "Read Claude Code's settings too",
+    "trust_hooks": "Hooks are trusted",
+    "trust_project": "Folder is trusted",
+    "trusted": "Folder is trusted",
+    "workspace_trusted": "Folder is trusted",
+    # Packs' settings
+    "allow": "Exceptions",
+    "allow_lease": "Allow --force-with-lease",
+    "ask": "Commands to ask about",
+    "credentials": "Protect well-known credential files",
+    "decision": "Block or ask",
+    "deny": "Commands to block",
+    "keys": "Look for keys and tokens",
+    "patterns": "More secrets to look for",
+    "scripts": "Read shell scripts too",
+}
+
+
+def label_of(name: str) -> str:
+    """An option or a setting in plain words."""
+    return _LABELS.get(name) or name.replace("_", " ").capitalize()
+
 
 def kinds(spec: FieldSpec) -> tuple[type, ...]:
     """The types that a field accepts."""

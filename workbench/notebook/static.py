@@ -18,6 +18,15 @@ def stylesheet(name: str) -> str:
     return f"<style>{Path(__file__).with_name(name).read_text('utf-8')}</style>"
 
 
+def caption(rows: Mapping[str, Sequence[str]], combination: Sequence[int]) -> str:
+    """Names the choices that a panel shows."""
+    chosen = [
+        f"{escape(title)}: <b>{escape(labels[index])}</b>"
+        for (title, labels), index in zip(rows.items(), combination, strict=True)
+    ]
+    return f'<p class="wbs-caption">Showing {" · ".join(chosen)}</p>'
+
+
 def switcher(rows: Mapping[str, Sequence[str]], panels: Mapping[tuple[int, ...], str]) -> str:
     """Rows of labelled choices, and the HTML to show for each combination of their indexes.
 
@@ -38,11 +47,7 @@ def switcher(rows: Mapping[str, Sequence[str]], panels: Mapping[tuple[int, ...],
     sections = []
     for combination, html in panels.items():
         classes = " ".join(f"{prefix}-{row}-{index}" for row, index in enumerate(combination))
-        caption = ", ".join(
-            labels[index] for labels, index in zip(rows.values(), combination, strict=True)
-        )
-        # The caption shows only where styles are stripped, and all panels are visible at once.
-        heading = f'<p class="wbs-caption"><b>{escape(caption)}</b></p>'
+        heading = caption(rows, combination)
         sections.append(f'<div class="wbs-panel {classes}">{heading}{_STYLE.sub("", html)}</div>')
 
     # Every result brings the same style block, and one copy is enough.

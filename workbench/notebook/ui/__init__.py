@@ -1,6 +1,6 @@
 """`bench.ui()`: the workbench as one screen of widgets.
 
-`screen` lays out the panels (`*_panel`, `editor`), which are built from `components`. A panel's
+`screen` lays out the panels (`*_panel`) and the editors, all built from `components`. A panel's
 buttons change the bench, the bench tells the `ScreenState` (`state`), and every panel draws itself
 again. So a change made from Python shows on the screen in the same way.
 
@@ -9,7 +9,11 @@ The logic is in modules that hold no widget:
     requests          what can be fired
     history           past fires, and what has changed since
     forms             a hook as it is being edited
-    hook_templates    first hooks that work in each runtime
+    hook_templates    first scripts that work in each runtime
+    pack_rules        the rules behind "Block a command" and "Protect a file"
+    rule_switches     switching permission rules off and on
+    file_edits        unsaved edits of a loaded project's files
+    kept_tests        fires that are run again on each change
     matcher_preview   what a matcher selects
     runtime_switch    moving the hooks to another runtime, and back
     static_view       the screen for a page with no kernel

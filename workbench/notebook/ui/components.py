@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from threading import get_ident
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as w
 
@@ -11,8 +11,10 @@ from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import kinds, text_of
 from workbench.notebook.ui.state import ScreenState, message_of
 from workbench.views import kit
+from workbench.workspace.policy import Policy
 
 _PLACEHOLDERS: dict[type, str] = {list: '["a list", "in JSON"]', dict: '{"an object": "in JSON"}'}
+_YES_NO = {"true": "yes", "false": "no"}
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -52,6 +54,11 @@ def column(*children: w.Widget) -> w.VBox:
     return w.VBox(children).add_class("wbw-column")
 
 
+def form(*children: w.Widget) -> w.VBox:
+    """Shift+Enter in one of its fields presses its button of the class `wbw-default`."""
+    return column(*children).add_class("wbw-form")
+
+
 def accordion(title: str, *children: w.Widget) -> w.Accordion:
     return w.Accordion([column(*children)], titles=[title]).add_class("wbw-fold")
 
@@ -79,26 +86,34 @@ def set_children(box: w.Box, children: Iterable[w.Widget]) -> None:
                 part.close()
 
 
-def field(name: str, spec: FieldSpec, text: str) -> w.Widget:
+def text_area(text: str, **traits: Any) -> w.Textarea:
+    """Its text is sent once, when it is left. Sent key by key, the end may come after a click."""
+    return w.Textarea(text, continuous_update=False, **traits).add_class("wbw-mono")
+
+
+def field(name: str, spec: FieldSpec, text: str, label: str = "") -> w.Widget:
     """An input whose value is a field's text. No text leaves the field at its default."""
     default = ""
     if spec.default is not None:
-        default = f"default: {text_of(spec.default)}"
+        default_text = text_of(spec.default)
+        default = f"default: {_YES_NO.get(default_text, default_text)}"
     choices = spec.choices
     if not choices and kinds(spec) == (bool,):
         choices = (True, False)
     if not choices:
         return w.Text(
             text,
-            description=name,
+            description=label or name,
+            tooltip=name,
             placeholder=default or _PLACEHOLDERS.get(kinds(spec)[0], ""),
             continuous_update=False,
         )
     texts = dict.fromkeys(filter(None, [*map(text_of, choices), text]))
     return w.Dropdown(
-        options=[(default or "not set", ""), *zip(texts, texts, strict=True)],
+        options=[(default or "not set", ""), *((_YES_NO.get(each, each), each) for each in texts)],
         value=text,
-        description=name,
+        description=label or name,
+        tooltip=name,
     )
 
 
@@ -136,8 +151,21 @@ class Panel(w.VBox):  # type: ignore[misc]
         self, text: str, action: Callable[[], object], look: str = "plain", tooltip: str = ""
     ) -> w.Button:
         button = w.Button(description=text, tooltip=tooltip).add_class(f"wbw-{look}")
-        button.on_click(lambda _: self.act(action))
+
+        def clicked(_button: w.Button) -> None:
+            if button.comm:  # a double click's second half may arrive after the row is gone
+                self.act(action)
+
+        button.on_click(clicked)
         return button
+
+    def remove_button(self, tooltip: str, action: Callable[[], object]) -> w.Button:
+        button = self.button("✕", action, "quiet", tooltip)
+        return button.add_class("wbw-symbol").add_class("wbw-remove")
+
+    def switch(self, name: str, on: bool, action: Callable[[bool], object]) -> w.Checkbox:
+        box = w.Checkbox(on, description=f"{name} is on", indent=False)
+        return self.on_change(box.add_class("wbw-switch"), action)
 
     def on_change(
         self, widget: w.Widget, action: Callable[[Any], object], trait: str = "value"
@@ -165,3 +193,64 @@ class Panel(w.VBox):  # type: ignore[misc]
             self.problem.value = message = sentence(message_of(error), "bad")
             return message
         return ""
+
+
+class EditorPanel(Panel):
+    """A form that opens above the hooks. `done` closes it."""
+
+    keeps_text = False
+    """Closing it loses nothing."""
+
+    def __init__(self, state: ScreenState, done: Callable[[], None]) -> None:
+        super().__init__(state)
+        self.add_class("wbw-editor").add_class("wbw-form")
+        self.done = done
+
+    def header(self, title: str, can_save: bool = True) -> list[w.Widget]:
+        """Save is at the top, where it is in view however long the form is."""
+        buttons = [self.button("Cancel", self.done)]
+        if can_save:
+            buttons.append(self.button("Save hook", self.save, "primary").add_class("wbw-default"))
+        return [row(heading(title).add_class("wbw-grow"), *buttons), self.problem]
+
+    def save(self) -> None:
+        raise NotImplementedError
+
+
+class Removal(NamedTuple):
+    """`policy` is the one that it was removed from: each runtime has its own."""
+
+    what: str
+    restore: Callable[[], object]
+    policy: Policy
+
+
+class UndoBar(w.HBox):  # type: ignore[misc]
+    """Names a panel's latest removal. Undo takes that back, and then offers the one before."""
+
+    def __init__(self, panel: Panel) -> None:
+        self.state = panel.state
+        self.removals: list[Removal] = []
+        self.text = html_box().add_class("wbw-grow")
+        super().__init__([self.text, panel.button("Undo", self._undo)])
+        self.add_class("wbw-row").add_class("wbw-again")
+
+    def offer(self, what: str, restore: Callable[[], object]) -> None:
+        self.removals.append(Removal(what, restore, self.state.workspace.policy))
+        self.state.changed()
+
+    def draw(self) -> None:
+        removals = self._current()
+        set_visible(self, removals)
+        if removals:
+            earlier = f", and {len(removals) - 1} before it" if removals[1:] else ""
+            self.text.value = sentence(f"Removed {removals[-1].what}{earlier}.")
+
+    def _current(self) -> list[Removal]:
+        return [each for each in self.removals if each.policy is self.state.workspace.policy]
+
+    def _undo(self) -> None:
+        if removals := self._current():
+            removals[-1].restore()
+            self.removals.remove(removals[-1])
+            self.state.changed()

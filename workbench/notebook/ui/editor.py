@@ -7,17 +7,17 @@ import ipywidgets as w
 from workbench.formats.schema import FieldSpec
 from workbench.notebook.ui import forms
 from workbench.notebook.ui.components import (
-    Panel,
+    EditorPanel,
     accordion,
     column,
     field,
     hint,
     html_box,
     render,
-    row,
     sentence,
     set_children,
     set_visible,
+    text_area,
 )
 from workbench.notebook.ui.forms import SCRIPT, Form
 from workbench.notebook.ui.hook_templates import shell_of
@@ -36,21 +36,24 @@ _MIN_ROWS = 5
 _MAX_ROWS = 18
 
 
-class Editor(Panel):
-    """`replacing` names the hook that is edited, if any. `done` is called after Save or Cancel."""
+class Editor(EditorPanel):
+    """`replacing` names the hook that is edited, if any."""
 
     def __init__(
         self, state: ScreenState, form: Form, replacing: str | None, done: Callable[[], None]
     ) -> None:
-        super().__init__(state)
-        self.add_class("wbw-editor")
+        super().__init__(state, done)
         self.runtime = self.workspace.runtime
         self.replacing = replacing
-        self.done = done
         self.texts = dict(form.texts)  # also keeps the text of fields that are hidden for now
         self.inputs: dict[str, w.Widget] = {}
 
-        self.name = w.Text(form.name, description="Name", placeholder="made for you, if left empty")
+        self.name = w.Text(
+            form.name,
+            description="Name",
+            placeholder="made for you, if left empty",
+            continuous_update=False,
+        )
         self.event = w.Dropdown(
             options=list(self.runtime.events), value=form.event, description="When"
         )
@@ -70,8 +73,8 @@ class Editor(Panel):
         self.on_change(self.event, lambda _: self.refresh())
         self.on_change(self.kind, lambda _: self.refresh())
         self.on_change(self.matcher, lambda _: self._preview())
-        buttons = row(self.button("Save hook", self._save, "primary"), self.button("Cancel", done))
         self.children = [
+            *self.header(replacing or "A new hook"),
             self.name,
             self.event,
             self.about,
@@ -81,8 +84,6 @@ class Editor(Panel):
             self.required,
             accordion("What it gets, and what it can answer", self.guide),
             accordion("More fields", self.layer, self.optional),
-            self.problem,
-            buttons,
         ]
         self.refresh()
 
@@ -137,7 +138,7 @@ class Editor(Panel):
         if self.kind.value == SCRIPT:
             placeholder = "Bash, unless it starts with #!"
         rows = min(max(text.count("\n") + 2, _MIN_ROWS), _MAX_ROWS)
-        return w.Textarea(text, placeholder=placeholder, rows=rows).add_class("wbw-mono")
+        return text_area(text, placeholder=placeholder, rows=rows)
 
     def _preview(self) -> None:
         event = self.runtime.event(self.event.value)
@@ -148,6 +149,6 @@ class Editor(Panel):
                 "selection", found=selection(self.workspace, event, self.matcher.value)
             )
 
-    def _save(self) -> None:
+    def save(self) -> None:
         forms.save(self.workspace, self.form(), self.replacing)
         self.done()

@@ -8,13 +8,14 @@ from workbench.engine.steps import Call
 from workbench.notebook.ui import requests
 from workbench.notebook.ui.components import (
     Panel,
-    column,
+    form,
     heading,
     html_box,
     row,
     sentence,
     set_children,
     tabs,
+    text_area,
 )
 from workbench.notebook.ui.requests import FireRequest
 from workbench.notebook.ui.state import ScreenState
@@ -28,12 +29,14 @@ class FirePanel(Panel):
         self.built_for = ""  # the runtime whose presets and events are offered
         self.targets: dict[str, requests.Target] = {}
 
-        self.command = w.Text(requests.COMMAND, placeholder="A shell command").add_class("wbw-mono")
+        self.command = w.Text(
+            requests.COMMAND, placeholder="A shell command", continuous_update=False
+        ).add_class("wbw-mono")
         self.on_enter(self.command, self._fire_command)
         self.presets = row().add_class("wbw-wrap")
         self.target = self.on_change(w.Dropdown(), lambda _: self._show_example())
-        self.payload = w.Textarea(placeholder="A JSON object").add_class("wbw-mono")
-        self.conversation = w.Textarea(requests.CONVERSATION, rows=6).add_class("wbw-mono")
+        self.payload = text_area("", placeholder="A JSON object")
+        self.conversation = text_area(requests.CONVERSATION, placeholder="Steps", rows=6)
         step_kinds = html_box(sentence(f"One step a line: {', '.join(requests.STEP_KINDS)}."))
         step_kinds.add_class("wbw-grow")
 
@@ -41,10 +44,12 @@ class FirePanel(Panel):
         fire_event = self.button("Fire", self._fire_event, "primary")
         fire_conversation = self.button("Fire", self._fire_conversation, "primary")
         self.buttons = [fire_command, fire_event, fire_conversation]
+        for button in self.buttons:
+            button.add_class("wbw-default")
         pages = {
-            "Command": column(row(self.command, fire_command), self.presets),
-            "Any event": column(row(self.target, fire_event), self.payload),
-            "Conversation": column(self.conversation, row(step_kinds, fire_conversation)),
+            "Command": form(row(self.command, fire_command), self.presets),
+            "Any event": form(row(self.target, fire_event), self.payload),
+            "Conversation": form(self.conversation, row(step_kinds, fire_conversation)),
         }
         self.children = [heading("Fire"), tabs(pages), self.problem]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from workbench.engine.trace import Timeline, Trace
-from workbench.notebook.fields import text_of
+from workbench.notebook.fields import label_of, text_of
 from workbench.notebook.ui.requests import FireRequest
 from workbench.workspace import Workspace
 
@@ -12,13 +12,22 @@ _PAST_TENSE = {"allow": "allowed", "ask": "asked", "block": "blocked", "defer": 
 
 
 class Snapshot(NamedTuple):
-    """A policy at one moment. `hooks` has their definitions, `off` the names of disabled ones."""
+    """A policy at one moment.
+
+    Attributes:
+        hooks: Their definitions, by name.
+        off: The names of those that are switched off.
+        files: The text of each file that was edited on the screen.
+        revision: It also counts what is not listed here, such as a scratch project's files.
+    """
 
     runtime: str
     hooks: dict[str, Any]
     off: frozenset[str]
     rules: list[str]
     options: dict[str, Any]
+    files: dict[str, str]
+    revision: int
 
 
 class HistoryEntry(NamedTuple):
@@ -36,7 +45,7 @@ class HistoryEntry(NamedTuple):
         return _PAST_TENSE[self.result.verdict]
 
 
-def snapshot(workspace: Workspace) -> Snapshot:
+def snapshot(workspace: Workspace, files: dict[str, str]) -> Snapshot:
     settings = workspace.load().settings
     drafts = workspace.policy.drafts
     hooks = {
@@ -50,6 +59,8 @@ def snapshot(workspace: Workspace) -> Snapshot:
         off=frozenset(workspace.policy.off),
         rules=rules,
         options=dict(workspace.options),
+        files=files,
+        revision=workspace.policy.revision,
     )
 
 
@@ -57,12 +68,17 @@ def edits(old: Snapshot, new: Snapshot) -> list[str]:
     """What was done to the policy, in sentences."""
     if old.runtime != new.runtime:
         return [f"The runtime is {new.runtime}, and was {old.runtime}."]
-    sentences = list(_hook_edits(old, new))
+    sentences = [
+        f"{label} was edited."
+        for label in old.files | new.files
+        if old.files.get(label) != new.files.get(label)
+    ]
+    sentences += _hook_edits(old, new)
     sentences += [f"The rule {rule} was added." for rule in new.rules if rule not in old.rules]
     sentences += [f"The rule {rule} was removed." for rule in old.rules if rule not in new.rules]
     for name, value in new.options.items():
         if value != old.options[name]:
-            sentences.append(f"{name} is now {text_of(value) or 'unset'}.")
+            sentences.append(f"{label_of(name)} is now {text_of(value) or 'unset'}.")
     return sentences
 
 

@@ -5,13 +5,10 @@ import shlex
 from textwrap import indent
 from typing import Any, NamedTuple
 
-from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import INPUT, TEXT, EventSpec, Intent, Moment, Reply
 from workbench.notebook.fields import text_of
 from workbench.notebook.ui.forms import SCRIPT, Form, kinds_for
-from workbench.notebook.ui.matcher_preview import trial_hook
-from workbench.workspace import Workspace
 
 BLANK = "Start from nothing"
 
@@ -21,8 +18,7 @@ class Template(NamedTuple):
 
     Attributes:
         text: The reason or the context that it gives.
-        actions: It matches the tools that do these.
-        word: It answers only if its payload contains this.
+        command: It answers only for exactly this shell command.
     """
 
     title: str
@@ -30,37 +26,26 @@ class Template(NamedTuple):
     moment: Moment
     intent: Intent
     text: str
-    actions: tuple[str, ...] = ()
-    word: str = ""
+    command: str = ""
 
 
 _TEMPLATES = (
     Template(
-        title="Block a command",
-        name="guard",
+        title="Allow a command",
+        name="allow-tests",
         moment="before_tool",
-        intent="block",
-        text="Force-pushing is not allowed",
-        actions=("bash",),
-        word="--force",
+        intent="allow",
+        text="Running the tests is safe",
+        command="npm test",
     ),
+    # For a runtime in which only the permission prompt's hook can allow.
     Template(
-        title="Protect a file",
-        name="protect-env",
-        moment="before_tool",
-        intent="block",
-        text=".env is private",
-        actions=("bash", "read", "write", "edit"),
-        word=".env",
-    ),
-    Template(
-        title="Ask me first",
-        name="ask-first",
-        moment="before_tool",
-        intent="ask",
-        text="This pushes to the remote",
-        actions=("bash",),
-        word="git push",
+        title="Allow a command",
+        name="allow-tests",
+        moment="permission",
+        intent="allow",
+        text="Running the tests is safe",
+        command="npm test",
     ),
     Template(
         title="Brief the model",
@@ -72,16 +57,15 @@ _TEMPLATES = (
 )
 
 
-def templates(workspace: Workspace) -> dict[str, Form]:
+def templates(runtime: Runtime) -> dict[str, Form]:
     """The templates that work in this runtime, by title. The blank one is last."""
-    runtime = workspace.runtime
-    found = {}
+    found: dict[str, Form] = {}
     for template in _TEMPLATES:
         event = runtime.moments.get(template.moment)
         if event and template.intent in event.says and SCRIPT in kinds_for(runtime, event):
-            matcher = _matcher(runtime, template, event)
-            script = _script(workspace, template, event)
-            found[template.title] = _form(runtime, event, template.name, matcher, script)
+            matcher = _shell_matcher(runtime, event)
+            script = _script(template, event)
+            found.setdefault(template.title, _form(runtime, event, template.name, matcher, script))
     found[BLANK] = _form(runtime, runtime.moments["before_tool"], name="", matcher="", script="")
     return found
 
@@ -103,28 +87,20 @@ def shell_of(reply: Reply, text: str) -> list[str]:
     return [*lines, f"exit {reply.exit_code}"]
 
 
-def _matcher(runtime: Runtime, template: Template, event: EventSpec) -> str:
+def _shell_matcher(runtime: Runtime, event: EventSpec) -> str:
     if not event.on_tools:
         return ""
-    tools = [tool for tool in runtime.tools.values() if tool.action in template.actions]
+    tools = [tool for tool in runtime.tools.values() if tool.action == "bash"]
     return "|".join(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
 
 
-def _simplest_reply(workspace: Workspace, event: EventSpec, intent: Intent) -> Reply:
-    """Exit 2, where that blocks and gives its reason; else the reply in the event's table."""
-    hook = trial_hook(workspace, event, matcher="")
-    answer = workspace.runtime.decode(hook, Result(exit_code=2, stderr=TEXT))
-    if answer.decision == intent and TEXT in answer.reason and not answer.failure:
-        return Reply(stderr=TEXT, exit_code=2)
-    return event.says[intent]
-
-
-def _script(workspace: Workspace, template: Template, event: EventSpec) -> str:
-    lines = shell_of(_simplest_reply(workspace, event, template.intent), template.text)
-    if template.word:
+def _script(template: Template, event: EventSpec) -> str:
+    lines = shell_of(event.says[template.intent], template.text)
+    if template.command:
         lines = [
-            "# Searches the event: JSON, on stdin.",
-            f"if grep -qF -e '{template.word}'; then",
+            "# The event is JSON, on stdin. The whole command must match, so that",
+            f"# {template.command} && rm -rf . is not allowed with it.",
+            f"""if grep -qE '"command": ?"{template.command}"'; then""",
             indent("\n".join(lines), "  "),
             "fi",
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from warnings import catch_warnings
+from pathlib import Path
 
 import ipywidgets as w
 
@@ -10,7 +10,9 @@ from workbench import packs
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
 from workbench.notebook.ui.components import (
+    EditorPanel,
     Panel,
+    UndoBar,
     column,
     heading,
     html_box,
@@ -21,8 +23,12 @@ from workbench.notebook.ui.components import (
     set_visible,
 )
 from workbench.notebook.ui.editor import Editor
+from workbench.notebook.ui.file_editor import FileEditor
+from workbench.notebook.ui.file_edits import files_of, project_files
 from workbench.notebook.ui.forms import Form, form_of
 from workbench.notebook.ui.hook_templates import templates
+from workbench.notebook.ui.pack_editors import PackEditor, RuleEditor
+from workbench.notebook.ui.pack_rules import KINDS, STARTERS, Rule, RuleKind
 from workbench.notebook.ui.state import ScreenState
 from workbench.workspace import composing
 
@@ -36,91 +42,112 @@ class HooksPanel(Panel):
     def __init__(self, state: ScreenState) -> None:
         super().__init__(state)
         self.rows: dict[str, w.HBox] = {}
-        self.editor: Editor | None = None
+        self.editor: EditorPanel | None = None
+        self.editor_box = column()
         self.list = column().add_class("wbw-list")
-        self.notice = row()
+        self.undo = UndoBar(self)
+        self.notice = html_box()
         self.findings = html_box()
         self.intro = html_box()
-        self.templates = row().add_class("wbw-wrap")
-        self.packs = self.on_change(w.Dropdown().add_class("wbw-packs"), self._add_pack)
-        self.adding = column(self.intro, self.templates, self.packs)
-        self.built_for = ""  # the runtime whose templates and packs are offered
+        self.starters = row().add_class("wbw-wrap")
+        self.packs = w.Dropdown(tooltip="A ready-made pack")
+        pack_row = row(self.packs, self.button("Add pack", self._add_pack))
+        self.adding = column(self.intro, self.starters, pack_row)
+        self.unsaved = html_box().add_class("wbw-grow")
+        self.files = self.button("Files", self._edit_files, "quiet", "Edit settings and scripts")
+        set_visible(self.files, self.workspace.locations.project)
+        self.built_for = ""  # the runtime whose starters and packs are offered
         self.children = [
-            heading("Hooks"),
-            self.list,
-            self.notice,
+            row(heading("Hooks"), self.unsaved, self.files.add_class("wbw-end")),
+            self.editor_box,
             self.problem,
+            self.list,
+            self.undo,
+            self.notice,
             self.findings,
             self.adding,
         ]
 
     def draw(self) -> None:
+        if isinstance(self.editor, FileEditor):
+            self.editor.refresh()
+        self.undo.draw()
+        self.unsaved.value = render("unsaved", files=list(self.state.edits.unsaved.values()))
         hooks = self.state.bench.hooks
         self._draw_list(hooks)
         set_visible(self.adding, not self.editor)
         self.intro.value = sentence("Add another:" if hooks else _INTRO)
         if self.built_for != self.workspace.runtime.name:
             self._build_choices()
-        self.packs.value = ""
         findings = self.state.bench.check().findings
-        serious = [finding for finding in findings if finding.severity != "note"]
-        self.findings.value = render("findings", findings=serious) if serious else ""
+        self.findings.value = render("findings", findings=findings) if findings else ""
+
+    # The list. Rows are reused, so that they keep the focus.
 
     def _draw_list(self, hooks: list[Hook]) -> None:
-        """The editor takes the place of the hook that it edits. For a new hook it comes last."""
         rows = {}
-        children = []
         for hook in hooks:
-            if self.editor and self.editor.replacing == hook.name:
-                children.append(self.editor)
-            else:
-                rows[hook.name] = self._row(hook)
-                children.append(rows[hook.name])
-        if self.editor and self.editor not in children:
-            children.append(self.editor)
+            rows[hook.name] = self._hook_row(hook)
+            if kind := KINDS.get(hook.name):
+                for rule, on in self.state.pack_rules.listed(kind):
+                    key = f"{kind.pack} {rule}"
+                    rows[key] = line = self.rows.get(key) or self._new_rule_row(kind, rule)
+                    line.children[0].value = on
+                    line.children[1].value = render("pack_rule", rule=rule, key=kind.key, on=on)
         self.rows = rows
-        set_children(self.list, children)
+        set_children(self.list, rows.values())
+
+    def _hook_row(self, hook: Hook) -> w.HBox:
+        line = self.rows.get(hook.name) or self._new_hook_row(hook.name)
+        policy = self.workspace.policy
+        draft = policy.drafts.get(hook.name)
+        switch, label, up, edit, _ = line.children
+        switch.value = hook.enabled
+        label.value = render("hook", hook=hook, draft=draft, used=policy.used, rules_shown=KINDS)
+        set_visible(up, draft and self._previous_hook(hook.name))
+        if draft:
+            set_visible(edit, draft.pack or form_of(draft))
+        else:
+            set_visible(edit, not hook.built_in and not hook.source.added)
+        return line
+
+    def _new_hook_row(self, name: str) -> w.HBox:
+        up = self.button("↑", partial(self._move_up, name), "quiet", "Move it up")
+        return row(
+            self.switch(name, True, partial(composing.switch, self.workspace, name)),
+            html_box().add_class("wbw-grow"),
+            up.add_class("wbw-symbol"),
+            self.button("Edit", partial(self._edit, name), "quiet"),
+            self.remove_button("Remove it", partial(self._remove, name)),
+        ).add_class("wbw-hook")
+
+    def _new_rule_row(self, kind: RuleKind, rule: Rule) -> w.HBox:
+        name = ", ".join(rule[kind.key])
+        line = row(
+            self.switch(name, True, partial(self.state.pack_rules.switch, kind, rule)),
+            html_box().add_class("wbw-grow"),
+            self.button("Edit", partial(self._edit_rule, kind, rule, is_new=False), "quiet"),
+            self.remove_button("Remove it", partial(self._remove_rule, kind, rule)),
+        )
+        return line.add_class("wbw-hook").add_class("wbw-nested")
+
+    # Adding and editing
 
     def _build_choices(self) -> None:
         runtime = self.workspace.runtime
         self.built_for = runtime.name
         buttons = [
-            self.button(title, partial(self._add_from_template, form))
-            for title, form in templates(self.workspace).items()
+            self.button(title, partial(self._edit_rule, kind, rule, is_new=True))
+            for title, (kind, rule) in STARTERS.items()
         ]
-        set_children(self.templates, buttons)
+        buttons += [
+            self.button(title, partial(self._add_from_template, form))
+            for title, form in templates(runtime).items()
+        ]
+        set_children(self.starters, buttons)
         options = [(f"{name}: {does}", name) for name, does in packs.available(runtime).items()]
         self.packs.options = [("Or a ready-made pack…", ""), *options]
-        set_children(self.notice, ())
-
-    def _row(self, hook: Hook) -> w.HBox:
-        """A hook's row, brought up to date. Rows are reused, so that they keep the focus."""
-        line = self.rows.get(hook.name) or self._new_row(hook.name)
-        draft = self.workspace.policy.drafts.get(hook.name)
-        switch, label, up, edit, _ = line.children
-        switch.value = hook.enabled
-        label.value = render("hook", hook=hook, draft=draft)
-        set_visible(up, draft and self._previous_hook(hook.name))
-        set_visible(edit, draft and form_of(draft))
-        return line
-
-    def _new_row(self, name: str) -> w.HBox:
-        def set_enabled(enabled: bool) -> None:
-            if enabled:
-                self.state.bench.enable(name)
-            else:
-                self.state.bench.disable(name)
-
-        switch = w.Checkbox(
-            description=f"{name} is on", indent=False, tooltip="Switch it on or off"
-        )
-        return row(
-            self.on_change(switch.add_class("wbw-switch"), set_enabled),
-            html_box().add_class("wbw-grow"),
-            self.button("↑", partial(self._move_up, name), "quiet", "Move it up"),
-            self.button("Edit", partial(self._edit, name), "quiet"),
-            self.button("✕", partial(self._remove, name), "quiet", "Remove it"),
-        ).add_class("wbw-hook")
+        self.packs.value = self.notice.value = ""
 
     def _add_from_template(self, form: Form) -> None:
         taken = {hook.name for hook in self.state.bench.hooks}
@@ -129,33 +156,57 @@ class HooksPanel(Panel):
         while name in taken:
             name = f"{form.name}-{number}"
             number += 1
-        self._open(form._replace(name=name), replacing=None)
+        self._open(partial(Editor, self.state, form._replace(name=name), None))
 
-    def _edit(self, name: str) -> None:
-        if self.editor:
-            raise WorkbenchError("Save or cancel the hook that is open first.")
-        if form := form_of(self.workspace.policy.drafts[name]):
-            self._open(form, name)
-
-    def _open(self, form: Form, replacing: str | None) -> None:
-        self._show_editor(Editor(self.state, form, replacing, lambda: self._show_editor(None)))
-
-    def _show_editor(self, editor: Editor | None) -> None:
-        self.editor = editor
-        self.state.editing = editor is not None
-        self.problem.value = ""
-        set_children(self.notice, ())
-        self.state.changed()
-
-    def _add_pack(self, pack: str) -> None:
-        self.refresh()
-        with catch_warnings(record=True, action="always", category=UserWarning) as warned:
-            self.state.bench.use(pack)
+    def _add_pack(self) -> None:
+        pack = self.packs.value
+        if not pack:
+            raise WorkbenchError("Choose a pack from the list first.")
+        if any(draft.pack == pack for draft in self.workspace.policy.drafts.values()):
+            # Using it again would put its settings back to the defaults.
+            self._open(partial(PackEditor, self.state, pack))
+            return
+        self.state.use_pack(pack, {})
+        self.packs.value = ""
         notes = [f"Added {pack}."]
         if pack in packs.PACKS:
             notes.append(packs.PACKS[pack].blind)
-        notes += [str(warning.message) for warning in warned]
-        set_children(self.notice, [html_box(sentence(" ".join(notes))).add_class("wbw-grow")])
+        self.notice.value = sentence(" ".join(notes + self.state.pack_notes))
+
+    def _edit(self, name: str) -> None:
+        draft = self.workspace.policy.drafts.get(name)
+        if draft is None:
+            self._edit_first(files_of(self.workspace, self.workspace.hook(name)))
+        elif draft.pack:
+            self._open(partial(PackEditor, self.state, draft.pack))
+        elif form := form_of(draft):
+            self._open(partial(Editor, self.state, form, name))
+
+    def _edit_rule(self, kind: RuleKind, rule: Rule, is_new: bool) -> None:
+        self._open(partial(RuleEditor, self.state, kind, rule, is_new))
+
+    def _edit_files(self) -> None:
+        self._edit_first([*self.state.edits.unsaved, *project_files(self.workspace)])
+
+    def _edit_first(self, paths: list[Path]) -> None:
+        if not paths:
+            raise WorkbenchError(f"There is no {self.workspace.runtime.title} file here to edit.")
+        self._open(partial(FileEditor, self.state, paths[0]))
+
+    def _open(self, make: Callable[[Callable[[], None]], EditorPanel]) -> None:
+        """`make` takes the function that closes the editor."""
+        if self.state.editing:
+            raise WorkbenchError("Save or cancel the hook that is open first.")
+        self._show_editor(make(lambda: self._show_editor(None)))
+
+    def _show_editor(self, editor: EditorPanel | None) -> None:
+        self.editor = editor
+        self.state.editing = editor is not None and not editor.keeps_text
+        self.problem.value = self.notice.value = ""
+        set_children(self.editor_box, [editor] if editor else [])
+        self.state.changed()
+
+    # Moving and removing
 
     def _previous_hook(self, name: str) -> str | None:
         """The added hook before it on the same event and layer. Order matters only among those."""
@@ -175,27 +226,42 @@ class HooksPanel(Panel):
                 self.workspace, [swapped.get(each, each) for each in self.workspace.policy.drafts]
             )
 
+    def _remove_rule(self, kind: RuleKind, rule: Rule) -> None:
+        pack_rules = self.state.pack_rules
+        listed = pack_rules.listed(kind)
+        position = [each.rule for each in listed].index(rule)
+        pack_rules.remove(kind, rule)
+        restore = partial(pack_rules.insert, kind, position, listed[position])
+        self.undo.offer(f"the rule for {', '.join(rule[kind.key])}", restore)
+
     def _remove(self, name: str) -> None:
         restore = self._restorer(name)
         self.state.bench.remove(name)
-        set_children(
-            self.notice,
-            [html_box(sentence(f"Removed {name}.")), self.button("Undo", restore, "quiet")],
-        )
+        self.notice.value = ""
+        if name in self.workspace.policy.removed:
+            name += " from the bench; its file is unchanged"
+        self.undo.offer(name, restore)
 
     def _restorer(self, name: str) -> Callable[[], None]:
         """A function that undoes the removal of a hook, and keeps what was changed since."""
         before = self.workspace.policy.copy()
+        draft = before.drafts.get(name)
 
         def restore() -> None:
             policy = self.workspace.policy
-            set_children(self.notice, ())
+            if draft and policy.drafts.get(name, draft) != draft:
+                raise WorkbenchError(f"There is a new hook called {name}. Rename or remove it.")
             policy.removed.discard(name)
-            policy.used = before.used | policy.used
             policy.off |= before.off & {name}
-            policy.packs += [pack for pack in before.packs if pack not in policy.packs]
-            if name in before.drafts and name not in policy.drafts:
-                self.workspace.put(before.drafts[name])
+            policy.packs += [
+                pack
+                for pack in before.packs
+                if pack not in policy.packs and name == f"{policy.runtime.name}:{pack}"
+            ]
+            if draft and draft.pack in before.used:
+                policy.used[draft.pack] = before.used[draft.pack]
+            if draft:
+                self.workspace.put(draft)
             composing.reorder(
                 self.workspace, [each for each in before.drafts if each in policy.drafts]
             )

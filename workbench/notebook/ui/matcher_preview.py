@@ -34,7 +34,7 @@ class Selection(NamedTuple):
 
 def selection(workspace: Workspace, event: EventSpec, matcher: str) -> Selection:
     runtime = workspace.runtime
-    hook = trial_hook(workspace, event, matcher)
+    hook = _trial_hook(workspace, event, matcher)
     tried = _subjects(runtime, event)
     matches = {subject: runtime.matches(hook, subject) for subject in tried}
     chosen = [subject for subject, match in matches.items() if match.selected]
@@ -54,7 +54,7 @@ def selection(workspace: Workspace, event: EventSpec, matcher: str) -> Selection
     )
 
 
-def trial_hook(workspace: Workspace, event: EventSpec, matcher: str) -> Hook:
+def _trial_hook(workspace: Workspace, event: EventSpec, matcher: str) -> Hook:
     """A command hook as the runtime would read it. The bench does not get it."""
     runtime = workspace.runtime
     handler = handler_from(runtime, "true", dict(runtime.reply_fields))

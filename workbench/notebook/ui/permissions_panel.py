@@ -7,9 +7,10 @@ import ipywidgets as w
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Rule
 from workbench.errors import WorkbenchError
-from workbench.notebook.fields import text_of, value_of
+from workbench.notebook.fields import label_of, text_of, value_of
 from workbench.notebook.ui.components import (
     Panel,
+    UndoBar,
     accordion,
     column,
     field,
@@ -20,6 +21,7 @@ from workbench.notebook.ui.components import (
     set_children,
     set_visible,
 )
+from workbench.notebook.ui.rule_switches import RuleSwitches
 from workbench.notebook.ui.state import ScreenState
 from workbench.workspace import composing
 
@@ -27,16 +29,24 @@ from workbench.workspace import composing
 class PermissionsPanel(Panel):
     def __init__(self, state: ScreenState) -> None:
         super().__init__(state)
-        self.behavior = w.Dropdown(options=["deny", "ask", "allow"]).add_class("wbw-narrow")
-        self.text = self.on_enter(w.Text().add_class("wbw-mono"), self._add_rule)
+        self.behavior = w.Dropdown(
+            options=["deny", "ask", "allow"], tooltip="What the rule does"
+        ).add_class("wbw-narrow")
+        self.text = self.on_enter(
+            w.Text(continuous_update=False).add_class("wbw-mono"), self._add_rule
+        )
+        self.switches = RuleSwitches(state.workspace)
+        self.undo = UndoBar(self)
         self.rules = column()
-        self.mode = column()
-        self.others = column()
+        self.mode = column().add_class("wbw-stacked")
+        self.others = column().add_class("wbw-stacked")
         self.adding = row(self.behavior, self.text, self.button("Add rule", self._add_rule))
         self.more = accordion("Other options", self.others)
-        self.fold = accordion("", self.mode, self.rules, self.adding, self.problem, self.more)
+        self.fold = accordion(
+            "", self.mode, self.rules, self.undo, self.adding, self.problem, self.more
+        )
         self.inputs: dict[str, w.Widget] = {}
-        self.listed: list[dict[str, object]] = []
+        self.listed: list[tuple[str, str, str, str]] = []
         self.built_for = ""  # the runtime whose options are offered
         self.children = [self.fold]
 
@@ -45,11 +55,15 @@ class PermissionsPanel(Panel):
             self._build_choices(self.workspace.runtime)
         for name, widget in self.inputs.items():
             widget.value = text_of(self.workspace.options.given.get(name))
-        rules = self.state.bench.rules
-        listed = [rule.to_dict() for rule in rules]
+        self.undo.draw()
+        rules = self.switches.listed()
+        listed = [(rule.behavior, rule.text, rule.source.label, rule.unloaded) for rule, _ in rules]
         if listed != self.listed:
             self.listed = listed
-            set_children(self.rules, map(self._row, rules))
+            set_children(self.rules, [self._row(rule) for rule, _ in rules])
+        for line, (rule, on) in zip(self.rules.children, rules, strict=True):
+            line.children[0].value = on
+            line.children[1].value = render("rule", rule=rule, on=on)
         title = "Permission rules and mode" if _has_rules(self.workspace.runtime) else "Options"
         if rules:
             title += f" ({len(rules)})"
@@ -57,7 +71,9 @@ class PermissionsPanel(Panel):
 
     def _build_choices(self, runtime: Runtime) -> None:
         self.built_for = runtime.name
-        self.inputs = {name: field(name, spec, "") for name, spec in runtime.options.items()}
+        self.inputs = {
+            name: field(name, spec, "", label_of(name)) for name, spec in runtime.options.items()
+        }
         explained = [
             column(
                 self.on_change(widget, partial(self._set_option, name)),
@@ -74,12 +90,14 @@ class PermissionsPanel(Panel):
         self.text.placeholder = f"{shell.name}(rm *)" if shell else ""
 
     def _row(self, rule: Rule) -> w.Widget:
-        label = html_box(render("rule", rule=rule)).add_class("wbw-grow")
-        if not rule.source.added:
-            return row(label)
-        return row(
-            label, self.button("✕", partial(self._remove_rule, rule), "quiet", "Remove the rule")
-        )
+        name = f"{rule.behavior} {rule.text}"
+        parts = [
+            self.switch(name, True, partial(self.switches.switch, rule)),
+            html_box().add_class("wbw-grow"),
+        ]
+        if rule.source.added:
+            parts.append(self.remove_button("Remove the rule", partial(self._remove_rule, rule)))
+        return row(*parts)
 
     def _add_rule(self) -> None:
         if not self.text.value.strip():
@@ -88,11 +106,7 @@ class PermissionsPanel(Panel):
         self.text.value = ""
 
     def _remove_rule(self, rule: Rule) -> None:
-        policy = self.workspace.policy
-        policy.rules = [
-            other for other in policy.rules if other != (rule.behavior, rule.text, rule.layer)
-        ]
-        self.workspace.changed()
+        self.undo.offer(f"the rule {rule.behavior} {rule.text}", self.switches.remove(rule))
 
     def _set_option(self, name: str, text: str) -> None:
         if text.strip():

@@ -19,11 +19,11 @@ from workbench.formats.schema import kind_of
 from workbench.workspace import Workspace
 
 COMMAND = "git push --force"
-CONVERSATION = "prompt: Ship it\nwrite: notes.md\nbash: git push --force\nsay: Done."
+CONVERSATION = "prompt: Ship it\nwrite: notes.md\nbash: git push --force\nstop"
 STEP_KINDS: dict[str, Callable[[str], Step]] = {
     make.__name__: make
     for make in (steps.prompt, steps.bash, steps.read, steps.write, steps.edit, steps.say)
-}
+} | {"stop": steps.say}
 
 
 class FireRequest(NamedTuple):
@@ -112,6 +112,8 @@ def conversation(text: str) -> FireRequest:
     found = []
     for number, line in enumerate(text.split("\n"), 1):
         kind, colon, rest = (part.strip() for part in line.partition(":"))
+        if kind == "stop":
+            rest = rest or "Done."  # the model ends its turn, and need not say anything of note
         if kind in STEP_KINDS and rest:
             found.append(STEP_KINDS[kind](rest))
         elif colon and kind not in STEP_KINDS:

@@ -1,7 +1,10 @@
 """The panel that shows a fire's progress and result, what has changed, and the history."""
 
+from collections.abc import Callable
+
 import ipywidgets as w
 
+from workbench.engine.trace import Trace
 from workbench.notebook.ui.components import (
     Panel,
     heading,
@@ -12,7 +15,8 @@ from workbench.notebook.ui.components import (
     sentence,
     set_visible,
 )
-from workbench.notebook.ui.history import HistoryEntry, changed_fates, edits, snapshot
+from workbench.notebook.ui.history import HistoryEntry, changed_fates, edits
+from workbench.notebook.ui.kept_tests import WANTED, KeptTest
 from workbench.notebook.ui.state import ScreenState
 from workbench.views.plain import line
 
@@ -30,6 +34,7 @@ class ResultsPanel(Panel):
         super().__init__(state)
         self.latest: HistoryEntry | None = None
         self.shown: HistoryEntry | None = None
+        self.on_shown: Callable[[], None] = lambda: None  # called after each redraw
         self.history = self.on_change(w.Dropdown(description="History"), lambda _: self.refresh())
         self.status = html_box()
         self.since = html_box()
@@ -40,6 +45,10 @@ class ResultsPanel(Panel):
         self.again = row(
             self.since.add_class("wbw-grow"), self.button("Fire again", self._fire_again, "primary")
         )
+        self.wanted = w.Dropdown(
+            options=[(words, key) for key, words in WANTED.items()], description="This call"
+        )
+        self.keep = row(self.wanted, self.button("Keep as a test", self._keep))
         self.children = [
             row(heading("See").add_class("wbw-grow"), self.history.add_class("wbw-history")),
             self.progress.add_class("wbw-progress"),
@@ -47,6 +56,7 @@ class ResultsPanel(Panel):
             self.failure,
             self.problem,
             self.changes,
+            self.keep.add_class("wbw-keep"),
             self.result,
         ]
         state.progress_observers.append(self._draw_progress)
@@ -58,10 +68,13 @@ class ResultsPanel(Panel):
             self.result.value = report_html(entry.result)
             self.changes.value = _changes_html(entry)
             self.shown = entry
+            self.wanted.value = _wanted(entry)
+        # A suite holds single steps, not conversations.
+        set_visible(self.keep, entry and not isinstance(entry.request.steps, list))
 
         since = []
         if entry:
-            since = edits(entry.policy, snapshot(self.workspace))
+            since = edits(entry.policy, state.snapshot())
         self.since.value = sentence(f"Since this fire: {' '.join(since)}")
         set_visible(self.again, since and not state.running)
 
@@ -80,6 +93,7 @@ class ResultsPanel(Panel):
                 widget.add_class("wbw-stale")
             else:
                 widget.remove_class("wbw-stale")
+        self.on_shown()
 
     def _draw_history(self) -> HistoryEntry | None:
         """Update the dropdown, in which a new fire becomes the choice. Returns the chosen entry."""
@@ -100,9 +114,27 @@ class ResultsPanel(Panel):
             self.status.value = sentence("Firing…")
         set_visible(self.progress, self.state.running)
 
+    def _keep(self) -> None:
+        if self.shown and not isinstance(self.shown.request.steps, list):
+            request = self.shown.request
+            self.state.kept.keep(
+                KeptTest(request.label, self.shown.request.steps, self.wanted.value)
+            )
+            self.state.changed()
+
     def _fire_again(self) -> None:
         if self.shown:
             self.state.fire(self.shown.request)
+
+
+def _wanted(entry: HistoryEntry) -> str:
+    """What a test of this fire most likely wants: the verdict, if a hook or a rule gave it."""
+    result = entry.result
+    if result.verdict == "block":
+        return "must_block"
+    if isinstance(result, Trace) and result.decided_by.kind in ("hook", "rule"):
+        return {"ask": "must_ask", "allow": "must_allow"}.get(result.verdict, "must_not_block")
+    return "must_not_block"
 
 
 def _label(entry: HistoryEntry) -> str:

@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from workbench.analysis.port import port
+from workbench.analysis.rebuild import python_of
 from workbench.bench import Workbench
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
@@ -11,7 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
 from workbench.workspace.options import Options
-from workbench.workspace.policy import Policy
+from workbench.workspace.policy import Policy, Ported
 
 
 class Original(NamedTuple):
@@ -30,6 +31,7 @@ class RuntimeSwitcher:
         ported: The hooks as the last switch made them. An original not among them is left behind.
         disabled: The names of the hooks that are switched off, left behind or not.
         saved: The policy and options of each runtime that was left.
+        python: The code that rebuilds the bench as it was in each of those.
     """
 
     def __init__(self, workspace: Workspace) -> None:
@@ -38,6 +40,7 @@ class RuntimeSwitcher:
         self.ported: dict[str, Draft] = {}
         self.disabled: set[str] = set()
         self.saved: dict[Runtime, tuple[Policy, Options]] = {}
+        self.python: dict[Runtime, str] = {}
 
     def switch_to(self, target: Runtime) -> tuple[list[str], list[Finding]]:
         """Change the runtime. Returns notes on what moved, and findings on what is different."""
@@ -52,6 +55,7 @@ class RuntimeSwitcher:
         used_packs.update(workspace.policy.used)
         drafts, findings = self._port_all(originals, used_packs, target)
         unportable = _unportable(workspace)
+        self.python[previous] = python_of(workspace)
 
         self.disabled -= self.ported.keys()
         self.disabled |= workspace.policy.off & workspace.policy.drafts.keys()
@@ -63,8 +67,28 @@ class RuntimeSwitcher:
         policy.off = (policy.off - policy.drafts.keys()) | (self.disabled & self.ported.keys())
         policy.drafts = dict(self.ported)
         policy.used = used_packs
+        policy.ported = self._provenance(target)
         _set_policy(workspace, policy, options)
         return self._notes(previous, target, unportable), findings
+
+    def _provenance(self, target: Runtime) -> Ported | None:
+        """Lets `to_python` give the short original and its port, if one runtime has all of it."""
+        sources = {original.runtime for original in self.originals.values()} - {target}
+        if len(sources) != 1:
+            return None
+        source = sources.pop()
+        saved, _ = self.saved[source]
+        own = {
+            name: draft for name, (runtime, draft) in self.originals.items() if runtime is source
+        }
+        if own != saved.drafts:
+            return None  # some were removed or added since, so that code is out of date
+        if self.workspace.locations.project:
+            return None  # `bench.port` would also carry the hooks from disk, which stay behind here
+        left_out = [name for name in own if name not in self.ported]
+        left_out += [f"{rule.behavior} {rule.text}" for rule in saved.rules]
+        drafts = {name: self.ported[name] for name in own if name in self.ported}
+        return Ported(source, self.python[source], own, drafts, frozenset(saved.off), left_out)
 
     def _current_originals(self) -> dict[str, Original]:
         """The bench's hooks, and those left behind, each in its old position."""

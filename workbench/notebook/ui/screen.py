@@ -1,10 +1,25 @@
-"""The whole screen: the runtime on top, the policy left, fires right, and export at the bottom."""
+"""The whole screen: the project on top, the policy left, fires right, and export at the bottom."""
+
+from collections.abc import Callable
+from contextlib import suppress
 
 import ipywidgets as w
 
 from workbench import runtimes
 from workbench.bench import Workbench
-from workbench.notebook.ui.components import Panel, column, html_box, render, row, sentence
+from workbench.errors import WorkbenchError
+from workbench.notebook.ui.components import (
+    Panel,
+    accordion,
+    column,
+    form,
+    html_box,
+    render,
+    report_html,
+    row,
+    sentence,
+    set_visible,
+)
 from workbench.notebook.ui.export_panel import ExportPanel
 from workbench.notebook.ui.fire_panel import FirePanel
 from workbench.notebook.ui.hooks_panel import HooksPanel
@@ -13,47 +28,137 @@ from workbench.notebook.ui.results_panel import ResultsPanel
 from workbench.notebook.ui.runtime_switch import RuntimeSwitcher
 from workbench.notebook.ui.state import ScreenState
 from workbench.notebook.ui.static_view import static_html
+from workbench.notebook.ui.tests_panel import TestsPanel
 from workbench.notebook.widgets import BaseWidget
 from workbench.views.summary import imitated
+from workbench.workspace import Sandbox
+
+_SANDBOXES = [("in the sandbox", True), ("in a throw-away copy, with no isolation", "copy")]
 
 
 class Screen(BaseWidget):
-    """What `bench.ui()` returns."""
+    """What `bench.ui()` returns. It has a page for each folder that was opened, and shows one."""
 
     def __init__(self, bench: Workbench) -> None:
-        self._state = state = ScreenState(bench)
-        runtime = RuntimePanel(state).add_class("wbw-top")
-        hooks = HooksPanel(state)
-        permissions = PermissionsPanel(state)
-        fire = FirePanel(state)
-        results = ResultsPanel(state)
-        export = ExportPanel(state).add_class("wbw-bottom")
-
-        left = column(hooks, permissions).add_class("wbw-side")
-        right = column(fire, results).add_class("wbw-side")
-        middle = row(left, right).add_class("wbw-sides").add_class("wbw-wrap")
-        super().__init__([runtime, middle, export])
+        self._bench = bench
+        self._pages: list[Page] = []  # the one that is shown is last
+        self._shown = column()
+        super().__init__([self._shown])
         self.add_class("wbw-screen")
+        self._add_page()
 
-        for panel in (runtime, hooks, permissions, fire, results, export):
-            state.observers.append(panel.refresh)
-        state.workspace.observers.append(self._changed)
-        state.changed()
+    @property
+    def _state(self) -> ScreenState:
+        return self._pages[-1].state
 
     def to_html(self) -> str:
-        return static_html(self._state.bench)
+        return static_html(self._bench)
+
+    def last_result(self) -> str:
+        entry = self._pages[-1].results.shown
+        hooks = []
+        with suppress(WorkbenchError):  # the hooks' panel says why they cannot be read
+            hooks = self._bench.hooks
+        listed = render("last", runtime=self._state.workspace.runtime, hooks=hooks, entry=entry)
+        return listed + (report_html(entry.result) if entry else "")
 
     def close(self) -> None:
         """Stop what is running, and stop following the bench."""
-        self._state.cancel()
-        observers = self._state.workspace.observers
-        if self._changed in observers:
-            observers.remove(self._changed)
+        for page in self._pages:
+            page.state.cancel()
+            page.state.kept.cancel()
+            if self._changed in page.state.workspace.observers:
+                page.state.workspace.observers.remove(self._changed)
         super().close()
+
+    def _open(self, folder: str, sandbox: Sandbox) -> None:
+        """Make the bench that of a project from disk. What it held stays on its own page."""
+        workspace = Workbench.load(folder, sandbox=sandbox)._workspace
+        for page in self._pages:
+            if page.state.workspace.locations == workspace.locations:
+                self._show(page)
+                return
+        self._bench._workspace = workspace
+        self._add_page()
+
+    def _add_page(self) -> None:
+        page = Page(ScreenState(self._bench), self._open, lambda: self._show(self._pages[-2]))
+        page.results.on_shown = self.save_result
+        page.state.workspace.observers.append(self._changed)
+        self._show(page)
+
+    def _show(self, page: "Page") -> None:
+        self._pages = [*(other for other in self._pages if other is not page), page]
+        self._bench._workspace = page.state.workspace
+        if self._pages[1:]:
+            page.project.offer_back(self._pages[-2].state)
+        self._shown.children = [page]
+        page.state.changed()
 
     def _changed(self) -> None:
         # The bench holds this method, and with it the screen, which `ui` only refers to weakly.
         self._state.changed()
+
+
+class Page(w.VBox):  # type: ignore[misc]
+    """The panels for one project."""
+
+    def __init__(
+        self, state: ScreenState, open: Callable[[str, Sandbox], None], back: Callable[[], None]
+    ) -> None:
+        self.state = state
+        self.project = ProjectPanel(state, open, back)
+        self.results = ResultsPanel(state)
+        runtime = RuntimePanel(state)
+        hooks = HooksPanel(state)
+        permissions = PermissionsPanel(state)
+        tests = TestsPanel(state)
+        fire = FirePanel(state)
+        export = ExportPanel(state).add_class("wbw-bottom")
+
+        top = column(runtime, self.project).add_class("wbw-top")
+        left = column(hooks, permissions, tests).add_class("wbw-side")
+        right = column(fire, self.results).add_class("wbw-side")
+        middle = row(left, right).add_class("wbw-sides").add_class("wbw-wrap")
+        super().__init__([top, middle, export])
+        for panel in (runtime, hooks, permissions, tests, fire, self.results, export):
+            state.observers.append(panel.refresh)
+
+
+class ProjectPanel(Panel):
+    """Opens a folder, and goes back to what was open before."""
+
+    def __init__(
+        self, state: ScreenState, open: Callable[[str, Sandbox], None], back: Callable[[], None]
+    ) -> None:
+        super().__init__(state)
+        self.open_folder = open
+        self.folder = w.Text(
+            description="Folder", placeholder="Such as ~/code/my-repo", continuous_update=False
+        )
+        self.on_enter(self.folder.add_class("wbw-mono"), self._open)
+        self.sandbox = w.Dropdown(options=_SANDBOXES, description="Its hooks run")
+        button = self.button("Open", self._open, "primary").add_class("wbw-default")
+        title = "Open a project folder"
+        if project := self.workspace.locations.project:
+            title = f"Project: {project}"
+        self.fold = accordion(title, form(row(self.folder, self.sandbox, button)), self.problem)
+        self.back = self.button("", back, "chip")
+        set_visible(self.back, False)
+        self.children = [row(self.fold.add_class("wbw-grow"), self.back).add_class("wbw-project")]
+
+    def offer_back(self, previous: ScreenState) -> None:
+        project = previous.workspace.locations.project
+        self.back.description = f"Back to {project.name if project else 'the scratch project'}"
+        set_visible(self.back, True)
+
+    def _open(self) -> None:
+        if not self.folder.value.strip():
+            raise WorkbenchError("Name the project's folder first.")
+        if self.state.running:
+            raise WorkbenchError("Wait for the fire, or cancel it, first.")
+        self.open_folder(self.folder.value.strip(), self.sandbox.value)
+        self.fold.selected_index = None
 
 
 class RuntimePanel(Panel):

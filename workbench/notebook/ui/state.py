@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from threading import Event, RLock, Thread
+from typing import Any
+from warnings import catch_warnings
 
 from workbench.bench import Workbench
 from workbench.engine.settings import Hook
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import CancelledError, WorkbenchError
+from workbench.notebook.ui.file_edits import FileEdits
 from workbench.notebook.ui.history import HistoryEntry, Snapshot, snapshot
+from workbench.notebook.ui.kept_tests import KeptTests
+from workbench.notebook.ui.pack_rules import PackRules
 from workbench.notebook.ui.requests import FireRequest
 
 MAX_HISTORY = 50
@@ -27,13 +32,19 @@ class ScreenState:
         observers: Called after every change, whoever made it.
         progress_observers: Also called whenever the running fire starts a hook.
         started: The names of the hooks that the running fire has started.
-        editing: A hook is open in the editor.
+        editing: A form is open, whose hook is not yet in the bench.
+        pack_notes: What the runtime leaves out of the pack that was last used.
         failure: Why the last fire has no result.
     """
 
     def __init__(self, bench: Workbench) -> None:
-        self.bench = bench
         self.workspace = bench._workspace
+        # The user's own object moves on when another folder is opened.
+        self.bench = Workbench._around(self.workspace)
+        self.edits = FileEdits(self.workspace)
+        self.pack_rules = PackRules(self.workspace)
+        self.kept = KeptTests(self.workspace, self.changed)
+        self.pack_notes: list[str] = []
         self.history: list[HistoryEntry] = []
         self.running: FireRequest | None = None
         self.started: list[str] = []
@@ -48,11 +59,23 @@ class ScreenState:
     def changed(self) -> None:
         self._notify(self.progress_observers + self.observers)
 
+    def snapshot(self) -> Snapshot:
+        return snapshot(self.workspace, self.edits.changed_texts)
+
+    def use_pack(self, name: str, settings: dict[str, Any]) -> None:
+        with catch_warnings(record=True, action="always", category=UserWarning) as warned:
+            self.bench.use(name, **settings)
+        self.pack_notes = [str(warning.message) for warning in warned]
+
+    def fire_again(self) -> None:
+        if self.history:
+            self.fire(self.history[-1].request)
+
     def fire(self, request: FireRequest) -> None:
         """Start a fire, unless one is running. It gets a thread, so that Cancel can be clicked."""
         if self.running:
             return
-        policy = snapshot(self.workspace)
+        policy = self.snapshot()
         self.running = request
         self.started = []
         self.failure = ""
@@ -68,6 +91,7 @@ class ScreenState:
         """Return once nothing is running."""
         if self._thread:
             self._thread.join()
+        self.kept.wait()
 
     def _run(self, request: FireRequest, policy: Snapshot) -> None:
         try:

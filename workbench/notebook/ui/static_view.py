@@ -2,8 +2,8 @@
 
 from workbench.bench import Workbench
 from workbench.notebook.grid import Grid
-from workbench.notebook.ui import forms, requests
-from workbench.notebook.ui.hook_templates import BLANK, templates
+from workbench.notebook.ui import requests
+from workbench.notebook.ui.pack_rules import COMMANDS, STARTERS, PackRules
 from workbench.notebook.ui.requests import FireRequest
 from workbench.views import kit
 
@@ -11,12 +11,11 @@ _MAX_SWITCHES = 3
 
 
 def static_html(bench: Workbench) -> str:
-    """Computed on copies, so the bench stays as it is. An empty bench gets the first template."""
+    """Computed on copies, so the bench stays as it is. An empty bench gets the first starter."""
     with bench.copy() as shown:
         workspace = shown._workspace
-        title, form = next(iter(templates(workspace).items()))
-        if not shown.hooks and not shown.rules and title != BLANK:
-            forms.save(workspace, form, None)
+        if not shown.hooks and not shown.rules:
+            PackRules(workspace).save(*STARTERS[COMMANDS.title])
         names = [hook.name for hook in shown.hooks if hook.enabled][:_MAX_SWITCHES]
 
         def attempt(fire: FireRequest, hooks: str | None) -> object:
@@ -33,5 +32,6 @@ def static_html(bench: Workbench) -> str:
             hooks=shown.hooks,
             rules=shown.rules,
             drafts=workspace.policy.drafts,
+            used=workspace.policy.used,
         )
         return listed + Grid(attempt, {"fire": presets, "hooks": switches}).to_html()

@@ -1,0 +1,126 @@
+// What the widgets cannot do from Python: keys, the focus, the clipboard and double clicks.
+// It runs whenever a screen or an explorer is drawn, with `this` as an element inside it.
+const root = this.closest(".wbw");
+if (!root || root.dataset.ready) return;
+root.dataset.ready = "true";
+
+const DOUBLE_CLICK_MS = 500;
+const DOUBLE_CLICK_PIXELS = 5;
+const FOLD = ".jupyter-widget-Collapse-header";
+const FIELD = "input[type=text], textarea";
+const isShown = (element) => element.offsetParent !== null;
+
+// Keys
+
+// JupyterLab would take Shift+Enter to run the cell again, and on a button "x" to cut it. It
+// listens on the document, so the window hears a key first. Ctrl+S and the like stay its own.
+function keepKeyFromJupyter(event) {
+  if (!root.isConnected) return;
+  const isOurs = event.key === "Enter" || !(event.ctrlKey || event.metaKey || event.key === "Escape");
+  root.toggleAttribute("data-lm-suppress-shortcuts", isOurs);
+  if (isOurs && root.contains(event.target)) onKey(event);
+}
+
+function onKey(event) {
+  const { key, target } = event;
+  if (target.matches(FOLD) && (key === "Enter" || key === " ")) {
+    event.preventDefault();
+    target.click();
+  } else if (key === "Enter" && target.matches(FIELD)) {
+    // A field sends its text when it is left, and Enter does not leave it.
+    target.dispatchEvent(new Event("change", { bubbles: true }));
+    if (event.shiftKey || event.ctrlKey || event.metaKey) {
+      event.preventDefault();
+      target.closest(".wbw-form")?.querySelector(".wbw-default")?.click();
+    }
+  }
+}
+
+window.addEventListener("keydown", keepKeyFromJupyter, true);
+// The notebook itself takes Enter and the arrow keys, to move between cells.
+root.addEventListener("keydown", (event) => {
+  if (root.hasAttribute("data-lm-suppress-shortcuts")) event.stopPropagation();
+});
+
+// Clicks
+
+// After a removal the next row slides under the pointer, and would get a double click's second half.
+let removal = null;
+function ignoreSecondClick(event) {
+  if (event.detail === 0) return; // a key press
+  if (removal) {
+    const isSoon = event.detail > 1 || event.timeStamp - removal.timeStamp < DOUBLE_CLICK_MS;
+    const distance = Math.hypot(event.screenX - removal.screenX, event.screenY - removal.screenY);
+    if (isSoon && distance < DOUBLE_CLICK_PIXELS) {
+      event.preventDefault();
+      event.stopPropagation();
+      return;
+    }
+  }
+  removal = event.target.closest(".wbw-remove") ? event : null;
+}
+
+async function copy(button) {
+  const code = button.closest(".wbw-copyable").querySelector("pre");
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // A page that is served over plain HTTP from another machine has no clipboard.
+    getSelection().selectAllChildren(code);
+    button.textContent = "Selected: press Ctrl+C";
+  }
+}
+
+root.addEventListener("click", ignoreSecondClick, true);
+root.addEventListener("click", (event) => {
+  if (event.target.matches(".wbw-copy")) copy(event.target);
+});
+
+// The focus
+
+// The focused element and those around it, so that the focus stays near when it is removed.
+let focusPath = [];
+root.addEventListener("focusin", (event) => {
+  if (!event.target.dataset.standsIn) focusPath = event.composedPath();
+});
+window.addEventListener("pointerdown", () => (focusPath = []), true);
+
+function keepFocus() {
+  const active = document.activeElement;
+  if (active !== document.body && !active?.dataset.standsIn) return;
+  const nearest = focusPath.find((each) => each.isConnected && isShown(each) && !each.disabled);
+  if (!nearest || !root.contains(nearest)) return;
+  if (nearest.tabIndex < 0) {
+    nearest.tabIndex = -1;
+    nearest.dataset.standsIn = "true";
+  }
+  nearest.focus({ preventScroll: true });
+}
+
+function afterDrawing() {
+  for (const fold of root.querySelectorAll(FOLD)) {
+    fold.tabIndex = 0;
+    fold.role = "button";
+    fold.querySelector("i").ariaHidden = true;
+    fold.ariaExpanded = fold.parentElement.classList.contains("jupyter-widget-Collapse-open");
+  }
+  for (const button of root.querySelectorAll(".wbw-symbol[title]")) button.ariaLabel = button.title;
+  for (const field of root.querySelectorAll(FIELD)) field.spellcheck = false;
+
+  const editor = root.querySelector(".wbw-editor:not([data-entered])");
+  const first = editor && [...editor.querySelectorAll(FIELD)].find(isShown);
+  if (first) {
+    editor.dataset.entered = "true";
+    first.focus({ preventScroll: true });
+    editor.firstElementChild.scrollIntoView({ block: "nearest" });
+  }
+  keepFocus();
+}
+
+new MutationObserver(afterDrawing).observe(root, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ["class", "disabled", "style"],
+});
+afterDrawing();
