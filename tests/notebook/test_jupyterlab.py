@@ -134,7 +134,7 @@ def test_open_a_project_edit_its_script_fire_and_save(lab, project):
     lab.click("Open a project folder")
     lab.screen.get_by_label("Folder", exact=True).fill(str(root))
     lab.page.keyboard.press("Enter")
-    lab.read("exit-1-does-not-block")
+    lab.read("exit-code-does-not-block")
     lab.click("Fire")
     lab.read("This call")
 
