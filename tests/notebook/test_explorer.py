@@ -75,7 +75,7 @@ def test_static_views_switch_apart_with_scripts_off(using, bench, browser):
     first.locator("label", has_text="why").click()
     assert page.locator(".wbs-panel > pre:visible").all_inner_texts() == ["2-y", "1-x"]
     assert first.locator("label", has_text="<x>").is_visible()
-    assert "guard blocked it" in screen.inner_text()
-    screen.locator("label", has_text="guard off").click()
-    assert "guard blocked it" not in screen.inner_text()
+    assert "block-commands blocked it" in screen.inner_text()
+    screen.locator("label", has_text="block-commands off").click()
+    assert "block-commands blocked it" not in screen.inner_text()
     assert bench.hooks == []

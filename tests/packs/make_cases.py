@@ -3,7 +3,7 @@
 After a change to a pack or to the adapter, from the repository's top:
 
     python tests/packs/make_cases.py
-    RUNTIMES=/opt/runtimes python3 tests/conformance/record.py \\
+    RUNTIMES=build/runtimes python tests/conformance/record.py \\
         tests/conformance/cases/*/packs/exported-*.json
 
 The tools do run under the recorder. The project has no git repository, so no push can succeed.
