@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import Verdict
-from workbench.engine.steps import Step
+from workbench.engine.steps import Call, Event, Prompt, Say
 
 SCRIPTS = Path(__file__).parents[2] / "recipes"
 
@@ -34,7 +34,7 @@ class Claim:
         writes: The name of a file that the hook writes, and text in it.
     """
 
-    step: Step
+    step: Call | Prompt | Say | Event
     verdict: Verdict | None = None
     tells: str = ""
     runs: str = ""

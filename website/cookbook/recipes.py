@@ -42,7 +42,7 @@ BLOCK_A_COMMAND = Recipe(
         Claim(bash("git push --follow-tags")),
     ),
     limits=(
-        "A command in a script file, an alias or a variable. The hook sees only the text.",
+        "A command in a script file, an alias or a variable, or one that is split over lines.",
         "The difference between a command and its mention: `echo git push -f` is blocked too. The "
         "[packs](../reference/packs.md) parse the shell, and tell them apart.",
     ),

@@ -27,18 +27,22 @@ def files_in(markdown: str) -> dict[str, str]:
     return dict(_FILE_BLOCK.findall(markdown))
 
 
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+        if text.startswith("#!"):
+            path.chmod(0o755)
+
+
 @contextmanager
 def project_with(files: Mapping[str, str]) -> Iterator[Path]:
     """A temporary git repository."""
     with TemporaryDirectory(prefix="recipe-") as folder:
         project = Path(folder).resolve() / "project"
         subprocess.run(["git", "init", "--quiet", "--initial-branch=main", project], check=True)
-        for name, text in files.items():
-            path = project / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
-            if text.startswith("#!"):
-                path.chmod(0o755)
+        write_files(project, files)
         yield project
 
 
