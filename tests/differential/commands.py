@@ -8,6 +8,8 @@ commands from `COMMANDS`, joined and decorated in the ways that agents do it. In
 import random
 import re
 
+COUNT = 2000
+AT_LEAST = 0.995
 PER_CALL = True
 STUB_SHELL = True  # the commands must not run
 CALLS_IN_A_CASE = 50
