@@ -82,7 +82,7 @@ def cells_to_run(notebook: Any) -> list[Any]:
 
 
 def _check_of(cell: Any) -> list[Any]:
-    """A cell that fails unless this one's claims hold. None if it has no claims."""
+    """A cell that fails unless this one's claims hold. Empty if it has no claims."""
     claims = cell.metadata.get("claims")
     if not claims:
         return []
@@ -106,19 +106,22 @@ def _run(cells: list[Any], folder: Path) -> None:
     notebook = new_notebook()
     notebook.cells = cells  # the very objects, so that the caller's cells get their outputs
     config = Config({"KernelManager": {"transport": "ipc", "ip": f"{folder}/.kernel"}})
-    client = NotebookClient(notebook, timeout=CELL_SECONDS, store_widget_state=False, config=config)
+    client = NotebookClient(
+        notebook,
+        timeout=CELL_SECONDS,
+        store_widget_state=False,
+        coalesce_streams=True,  # also drops what a progress bar has overwritten
+        config=config,
+    )
     client.execute(cwd=str(folder / "notebooks"), env=os.environ | variables)
 
 
 def _hide_paths(output: Any, folder: Path) -> None:
     """Put plain names in place of the folders of this one run."""
     benches = re.compile(re.escape(f"{folder}/tmp/") + r"[\w-]+")
-    # Claude Code names a transcript's folder after the project's path, with dashes.
-    dashed = re.compile(re.sub(r"[^A-Za-z0-9]", "-", str(folder)) + r"[\w-]*")
 
     def hidden(text: str) -> str:
         text = benches.sub("/scratch", text)
-        text = dashed.sub("-scratch-project", text)
         return text.replace(f"{folder}/home", "~").replace(str(folder), "~")
 
     if "text" in output:
@@ -158,7 +161,9 @@ def problem_of(output: Any) -> str:
         return ""
     if WIDGET in output.data and "text/html" not in output.data:
         return "a widget has no static view, and would be blank"
-    shown = output.data.get("text/html", output.data.get("text/plain", ""))
-    if not _INVISIBLE_MARKUP.sub("", shown).strip():
+    shown = output.data.get("text/plain", "")
+    if "text/html" in output.data:
+        shown = _INVISIBLE_MARKUP.sub("", output.data["text/html"])
+    if not shown.strip():
         return "an output is blank"
     return ""

@@ -1,0 +1,70 @@
+"""How the notebooks read. The site's build runs them all, and checks their claims."""
+
+import json
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from website import notebooks
+
+SOURCES = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+each_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+
+
+def cells_of(source):
+    return nbformat.read(source, as_version=4).cells
+
+
+def links_in(cells):
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    return re.findall(r"\]\(([^)]+)\)", re.sub(r"(?s)```.*?```", "", prose))
+
+
+def tags_of(cell):
+    return cell.metadata.get("tags", [])
+
+
+@each_notebook
+def test_a_reader_meets_no_assert(source):
+    assert [cell.source for cell in cells_of(source) if "assert " in cell.source] == []
+
+
+@each_notebook
+def test_each_exercise_has_a_cell_to_work_in_and_a_checked_answer(source):
+    cells = cells_of(source)
+    letters = ""
+    for cell in cells:
+        if re.match(r"(## Exercises\s+)?\*\*\d\.\*\*", cell.source):
+            letters += "q"
+        elif "exercise" in tags_of(cell):
+            letters += "w"
+        elif "answer" in tags_of(cell):
+            letters += "a"
+            assert cell.source.startswith("<details>") and "```" in cell.source
+            assert cell.metadata.claims
+    assert re.fullmatch("(qw+a)+", letters) or source.stem == "16-playground"
+
+
+@each_notebook
+def test_links_lead_to_the_web_or_to_a_notebook_beside_it(source):
+    names = {each.name for each in SOURCES}
+    links = links_in(cells_of(source))
+    assert [link for link in links if link not in names and not link.startswith("https://")] == []
+
+
+@each_notebook
+@pytest.mark.parametrize("site", ["", "https://example.com/sub/"])
+def test_a_download_has_no_link_to_a_file_beside_it(source, site):
+    download = nbformat.reads(notebooks.for_download(source, site), as_version=4)
+    assert [link for link in links_in(download.cells) if not link.startswith("https://")] == []
+    code = [cell for cell in download.cells if cell.cell_type == "code"]
+    assert code == [cell for cell in cells_of(source) if cell.cell_type == "code"]
+
+
+def test_a_download_links_to_the_site():
+    [source] = [each for each in SOURCES if each.stem == "13-eight-runtimes"]
+    text = json.dumps(json.loads(notebooks.for_download(source, "https://example.com/sub/")))
+    assert "(https://example.com/sub/notebooks/14-prototype-to-ci/)" in text
+    assert "(https://example.com/sub/runtimes/)" in text
