@@ -61,7 +61,8 @@ def test_a_false_claim_fails_the_build(claim, problem):
 
 def test_a_finding_fails_the_build():
     files = BLOCK_A_COMMAND.files("claude-code")
-    files[".claude/settings.local.json"] = '{"hooks": {"PreTool": []}}'
+    settings = files[".claude/settings.json"]
+    files[".claude/settings.local.json"] = settings.replace("PreToolUse", "PreTool")
     with trial.project_with(files) as project, pytest.raises(trial.RecipeError, match="PreTool"):
         trial.traces_of(BLOCK_A_COMMAND, "claude-code", project)
 
