@@ -185,3 +185,11 @@ def test_a_hook_that_is_switched_off_gets_nothing(bench_with):
     bench = bench_with("./absent.sh")
     bench.disable("gate")
     assert bench.fire("ls").findings == []
+
+
+def test_the_fix_for_a_greeting_does_not_quote_the_json_as_the_reason():
+    deny = '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}'
+    with Workbench() as bench:
+        bench.script("PreToolUse", f"printf '%s\\n' Checking '{deny}' | cat")
+        [finding] = [each for each in bench.fire("ls").findings if each.code == "output-ignored"]
+    assert finding.fix.count("hookSpecificOutput") == 1

@@ -71,7 +71,8 @@ class Outcome(NamedTuple):
         """What it said in plain text."""
         if self.stderr.strip() or _is_json(self.stdout):
             return self.stderr.strip()
-        return self.stdout.strip()
+        lines = self.stdout.strip().splitlines()
+        return "\n".join(line for line in lines if not line.startswith('{"'))
 
     @property
     def intents(self) -> list[Intent]:
