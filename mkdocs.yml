@@ -9,7 +9,9 @@ theme:
     logo: material/hook
   features:
     - content.code.copy
+    - content.tabs.link
     - navigation.footer
+    - navigation.prune
     - navigation.tabs
     - navigation.top
     - search.highlight
@@ -32,7 +34,9 @@ hooks: [mkdocs_hooks.py]
 watch: [notebooks, website, workbench]
 
 plugins:
-  - search
+  - search:
+      # Quotes and brackets too, so that a name is found inside JSON and code.
+      separator: '[\s\-,:;!=\[\](){}"`/]+|\.(?!\d)|&[lg]t;'
   - mkdocstrings:
       handlers:
         python:
@@ -55,10 +59,12 @@ plugins:
 markdown_extensions:
   - admonition
   - attr_list
+  - def_list
   - md_in_html
   - pymdownx.details
   - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.superfences
+  - pymdownx.tabbed: {alternate_style: true}
   - toc: {permalink: true, toc_depth: 3}
 
 validation:
@@ -96,16 +102,13 @@ nav:
       - guide/export.md
   - Runtimes:
       - runtimes/index.md
-      - runtimes/claude-code.md
-      - runtimes/ax-code.md
-      - runtimes/codex.md
-      - runtimes/gemini-cli.md
-      - runtimes/gemini-api.md
-      - runtimes/copilot-cli.md
-      - runtimes/cursor.md
-      - runtimes/strands.md
+      # mkdocs_hooks.py puts each runtime here, with its events.
+      - runtimes/matchers.md
       - runtimes/manuals.md
+      - runtimes/surprises.md
   - Reference:
+      - reference/fields.md
+      - reference/glossary.md
       - reference/findings.md
       - reference/packs.md
       - reference/python.md

@@ -1,5 +1,6 @@
 """Builds the documentation site. MkDocs calls it through `mkdocs_hooks.py`.
 
-`notebooks` runs the tutorials, `reference` generates pages from the engine, and `pages` tidies the
-rendered HTML and checks its links. `picture` is run by hand, and draws the README's picture.
+`environment` gives the site's address and its wheel, and an empty home to build in. `notebooks`
+runs the tutorials, and `reference` generates pages from the engine. `pages` tidies the rendered
+HTML and checks it, and `search` prepares it for the index. `picture` is run by hand.
 """

@@ -1,7 +1,9 @@
-"""Tidies rendered pages, and checks the links of the built site."""
+"""Tidies rendered pages, and checks the built site."""
 
 import posixpath
 import re
+import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from html import escape, unescape
 from pathlib import Path
@@ -13,13 +15,16 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from website.environment import ROOT, TEMPORARY_PREFIX, THIS_SITE
+
 _DOWNLOAD = (
     '<p class="download" data-search-exclude><a href="{}" download>Download this notebook</a></p>'
 )
 _CELL_PARTS = ".jp-RenderedMarkdown, .highlight-ipynb, .jp-OutputArea-output"
 _VERBATIM = re.compile(r'<div data-verbatim="(\w*)">\s*</div>')
 _STYLE = re.compile(r"<style\b.*?</style>", re.DOTALL)
-_ID = re.compile(r'\bid="([^"]*)"')
+_ID = re.compile(r'<\w[^<>]*?\sid="([^"]*)"')
+_ADDRESS_IN_TEXT = re.compile(re.escape(THIS_SITE) + r"/([\w/#-]+)(?![^<]*>)")
 _LINK = re.compile(r'<(?:a|link|img|script)\b[^>]*?\b(?:href|src)="([^"]*)"')
 
 
@@ -108,21 +113,42 @@ def for_site(html: str) -> str:
     return _STYLE.sub(once, html)
 
 
-def broken_links(site: Path) -> Iterator[str]:
-    """Each link or resource of the built pages that leads to no file, or to no anchor in it."""
+def hide_folders(html: str, name: str) -> str:
+    """Put a plain name in place of each temporary folder in a trace."""
+    temporary = str(Path(tempfile.gettempdir()).resolve())
+    html = re.sub(rf"{re.escape(temporary)}/[\w-]*", name, html)
+    # Claude Code names a transcript's folder after the project's path, with dashes.
+    return re.sub(re.sub(r"[^A-Za-z0-9]", "-", temporary) + r"-[\w-]*", "-project", html)
+
+
+def with_relative_links(html: str, to_root: str) -> str:
+    """Make the engine's links to the manual work wherever the site is served."""
+    html = _ADDRESS_IN_TEXT.sub(rf'<a href="{to_root}\1">\1</a>', html)
+    return html.replace(f"{THIS_SITE}/", to_root)
+
+
+def problems(site: Path) -> Iterator[str]:
+    """Each broken link, repeated id and path of this machine in the built pages."""
     pages = {
         page.resolve(): page.read_text("utf-8")
         for page in site.rglob("*.html")
-        if page.name != "404.html"
+        if page.name != "404.html"  # it is served at any depth, so its links are absolute
     }
-    anchors = {page: set(map(unescape, _ID.findall(html))) for page, html in pages.items()}
+    ids = {page: Counter(map(unescape, _ID.findall(html))) for page, html in pages.items()}
     for page, html in pages.items():
+        name = page.relative_to(site.resolve())
         for link in set(_LINK.findall(html)):
-            if _is_broken(unescape(link), page, anchors):
-                yield f"{page.relative_to(site.resolve())} has a broken link: {link}"
+            if _is_broken(unescape(link), page, ids):
+                yield f"{name} has a broken link: {link}"
+        for anchor, count in ids[page].items():
+            if count > 1:
+                yield f"{name} repeats an id: {anchor}"
+        for private in (f"{ROOT}/", TEMPORARY_PREFIX, THIS_SITE):
+            if found := re.search(re.escape(private) + r"[^\s<]*", html):
+                yield f"{name} shows a path of the build: {found[0]}"
 
 
-def _is_broken(link: str, page: Path, anchors: dict[Path, set[str]]) -> bool:
+def _is_broken(link: str, page: Path, anchors: dict[Path, Counter[str]]) -> bool:
     address = urlsplit(link)
     if address.scheme:
         return False

@@ -38,8 +38,10 @@ def prose(text: str) -> str:
     return "".join(parts)
 
 
-def block(text: str, language: str = "text") -> str:
-    return f"````{language}\n{text.strip()}\n````"
+def block(text: str, language: str = "text", *, copy: bool = False) -> str:
+    """A code block. Give it a Copy button only if the build runs this very text."""
+    classes = f".{language}" if copy else f".{language} .no-copy"
+    return f"````{{ {classes} }}\n{text.strip()}\n````"
 
 
 def json_block(value: object) -> str:
@@ -47,7 +49,9 @@ def json_block(value: object) -> str:
 
 
 def folded(title: str, body: str) -> str:
-    return f'??? example "{title}"\n\n' + "\n".join(f"    {line}" for line in body.splitlines())
+    """A block that is closed at first. Search leaves it out, since a hit would be hidden."""
+    opening = '<details class="example" data-search-exclude markdown>'
+    return f"{opening}\n<summary>{escape(title)}</summary>\n\n{body}\n\n</details>"
 
 
 def bullets(items: Iterable[str]) -> str:

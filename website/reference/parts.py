@@ -4,8 +4,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from website.environment import REPO_URL, SITE_URL, wheel
 from website.pages import verbatim
-from website.reference.markdown import table
+from website.reference.markdown import block, page, table
 from workbench import Trace, Workbench, bash, runtimes
 
 CONFORMANCE = Path(__file__).parents[2] / "tests/conformance"
@@ -29,6 +30,32 @@ def home_example() -> Trace:
 
 def home_trace() -> str:
     return verbatim(f"<div data-search-exclude>{home_example()._repr_html_()}</div>")
+
+
+def install_from_home() -> str:
+    return _install(to_root="")
+
+
+def install() -> str:
+    return _install(to_root="../")
+
+
+def _install(to_root: str) -> str:
+    """How to install the wheel that this site serves. `to_root` leads up from the page."""
+    path = wheel().path
+    if SITE_URL:
+        return block(f'pip install "hook-workbench[lab] @ {SITE_URL}/{path}"', "sh", copy=True)
+    return page(
+        f"[Download the package]({to_root}{path}), and in its folder run:",
+        block(f'pip install "./{Path(path).name}[lab]"', "sh", copy=True),
+    )
+
+
+def clone() -> str:
+    if not REPO_URL:
+        return page("In a clone of the repository:", block("make lab", "sh"))
+    commands = f"git clone {REPO_URL} hook-workbench\ncd hook-workbench\nmake lab"
+    return page(f"The source is in [the repository]({REPO_URL}).", block(commands, "sh"))
 
 
 def case_counts() -> str:

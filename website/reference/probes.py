@@ -1,23 +1,29 @@
 """Fires hooks to find out what a runtime does, so that the reference agrees with the engine."""
 
 import json
-import shlex
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from workbench import Workbench, WorkbenchError, bash, event
 from workbench.engine.jobs import Result
 from workbench.engine.runtime import Runtime
-from workbench.engine.tables import INPUT, TEXT, EventSpec, Reply
+from workbench.engine.settings import Hook
+
+PROJECT = "/home/you/project"
+"""What pages show in place of a bench's temporary project."""
 
 _COMMANDS = {
     "exit 0, silent": "exit 0",
     "exit 1": "echo no >&2; exit 1",
-    "exit 2": "echo no >&2; exit 2",
+    "exit 2, reason on stderr": "echo no >&2; exit 2",
+    "exit 2, silent": "exit 2",
     "not found (127)": "no-such-program",
     "broken JSON": "echo '{broken}'",
 }
 ENDINGS = (*_COMMANDS, "timeout")
+
+# In the terminal a hook's ask is put to the user, so that is where Copilot CLI honours the most.
+_OPTIONS = {"copilot-cli": {"mode": "interactive"}}
 
 
 @cache
@@ -35,38 +41,22 @@ def endings(runtime: Runtime) -> dict[str, str]:
 
 
 class EventProbe(NamedTuple):
-    """An event's whole payload, and whether exit 2 blocks. None if it takes no command hook."""
+    """A command hook on an event, and the whole payload that it got."""
 
-    payload: str
-    exit_2_blocks: bool | None
+    hook: Hook
+    payload: dict[str, Any]
 
 
-def probe_event(runtime: Runtime, spec: EventSpec) -> EventProbe:
-    payload = json.dumps(dict(spec.example))
+@cache
+def probe_event(runtime: Runtime, name: str) -> EventProbe | None:
+    """None if the event takes no command hook."""
     with Workbench(runtime.name) as bench:
+        bench.options.update(_OPTIONS.get(runtime.name, {}))
         try:
-            bench.add(spec.name, "echo no >&2; exit 2")
+            hook = bench.add(name, "true", **runtime.reply_fields)
         except WorkbenchError:
-            return EventProbe(payload, exit_2_blocks=None)
-        trace = bench.fire(event(spec.name))
-        for run in trace.hooks:
-            if run.stdin:
-                payload = run.stdin
-                break
-        payload = payload.replace(str(bench.project), "/home/you/project")
-        payload = payload.replace(str(bench.project.parents[1]), "/tmp")
-    return EventProbe(payload, exit_2_blocks=trace.verdict == "block")
-
-
-def shell_of(reply: Reply) -> str:
-    """A reply as a line of shell."""
-    stdout = reply.stdout if isinstance(reply.stdout, str) else json.dumps(reply.stdout)
-    stdout = stdout.replace(f'"{INPUT}"', "{...}").replace(TEXT, "TEXT")
-    commands = []
-    if stdout:
-        commands.append(f"echo {shlex.quote(stdout)}")
-    if reply.stderr:
-        commands.append("echo TEXT >&2")
-    if reply.exit_code or not commands:
-        commands.append(f"exit {reply.exit_code}")
-    return "; ".join(commands)
+            return None
+        (run,) = bench.fire(event(name)).hooks
+        payload = run.stdin.replace(str(bench.project), PROJECT)
+        payload = payload.replace(f"{bench.project.parents[1]}/scratch", "/home/you/sessions")
+    return EventProbe(hook, json.loads(payload))

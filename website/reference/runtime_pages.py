@@ -1,44 +1,23 @@
 """A page for each runtime, and one across them all."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 from website.reference import probes
-from website.reference.markdown import (
-    block,
-    bullets,
-    code,
-    codes,
-    folded,
-    json_block,
-    page,
-    prose,
-    table,
-)
+from website.reference.event_pages import EVIDENCE, event_path, slug
+from website.reference.lifecycle import lifecycle
+from website.reference.markdown import bullets, code, codes, page, prose, table
+from website.reference.outputs import NO_EFFECT
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import EventSpec, Moment
 from workbench.formats.schema import FieldSpec
 from workbench.views.summary import imitated
 
-EVIDENCE = {
-    "recorded": "recorded from the real runtime",
-    "source": "read in its source code, never recorded",
-    "documented": "read in the vendor's manual, never recorded",
-    "unknown": "little is known",
-}
 _OUR_PROTOCOL = (
     "{} has callbacks, not scripts. What is said here of commands and exit codes holds for the "
     "provider that the workbench exports, which calls them."
 )
-_INTENTS = {
-    "block": "block",
-    "ask": "ask the user",
-    "allow": "allow",
-    "pass": "say nothing",
-    "context": "tell the model",
-    "rewrite": "rewrite the input",
-}
 
 
 def runtime_page(runtime: Runtime) -> str:
@@ -47,15 +26,21 @@ def runtime_page(runtime: Runtime) -> str:
         (code(name), code(layer.install_at or layer.file)) for name, layer in runtime.layers.items()
     ]
     variables = [(code(name), prose(holds)) for name, holds in runtime.variables.items()]
+    events = [_event_row(runtime, spec) for spec in runtime.events.values()]
+    unused = [(code(key), prose(why)) for key, why in NO_EFFECT.get(runtime.name, {}).items()]
     return page(
         f"# {runtime.title}",
         *_introduction(runtime),
+        "## Lifecycle",
+        lifecycle(runtime),
         "## Events",
-        table(("Event", "Fires", "A block prevents"), map(_event_row, runtime.events.values())),
+        "Each event's page has its payload and every output that it honours.",
+        table(("Event", "Fires", "A block prevents"), events),
         "## Exit codes and timeouts",
         f"A shell command, with one guard on {guard_event} that ends like this:",
         table(("The guard", "The call"), probes.endings(runtime).items()),
         f"Timeout: {_timeout(runtime)}. Commands run in {code(' '.join(runtime.shell))}.",
+        _section("Keys without effect", ("Output key", "What happens"), unused),
         "## Settings and trust",
         "Where the hooks of each `layer=` belong:",
         table(("Layer", "File"), layers),
@@ -69,8 +54,6 @@ def runtime_page(runtime: Runtime) -> str:
         _section("Options", ("In `bench.options`", "Meaning"), _options(runtime)),
         "## Known differences",
         bullets(map(prose, runtime.differences)),
-        "## Each event",
-        *(_event(runtime, spec) for spec in runtime.events.values()),
     )
 
 
@@ -102,8 +85,9 @@ def overview(runtimes: Sequence[Runtime]) -> str:
     def names(moment: Moment) -> str:
         users: dict[str, list[str]] = {}
         for runtime in runtimes:
-            if moment in runtime.moments:
-                users.setdefault(runtime.moments[moment].name, []).append(runtime.title)
+            if spec := runtime.moments.get(moment):
+                link = f"[{runtime.title}]({event_path(runtime, spec)})"
+                users.setdefault(spec.name, []).append(link)
         return "<br>".join(f"{code(name)} {', '.join(titles)}" for name, titles in users.items())
 
     return page(
@@ -159,7 +143,7 @@ def _timeout(runtime: Runtime) -> str:
     return f"{default}, or {code(runtime.timeout_field)} in {unit}"
 
 
-def _meaning(spec: FieldSpec) -> str:
+def meaning_of(spec: FieldSpec) -> str:
     sentences = [prose(spec.meaning)]
     if spec.required:
         sentences.append("Required.")
@@ -175,7 +159,7 @@ def _handler_fields(runtime: Runtime) -> list[Sequence[str]]:
     types_of: dict[tuple[str, str], list[str]] = {}
     for handler_type, fields in runtime.handlers.items():
         for name, spec in fields.items():
-            types_of.setdefault((name, _meaning(spec)), []).append(handler_type)
+            types_of.setdefault((name, meaning_of(spec)), []).append(handler_type)
     rows: list[Sequence[str]] = []
     for (name, meaning), types in types_of.items():
         if len(types) > 1 and len(types) == len(runtime.handlers):
@@ -186,7 +170,7 @@ def _handler_fields(runtime: Runtime) -> list[Sequence[str]]:
 
 
 def _options(runtime: Runtime) -> list[Sequence[str]]:
-    return [(code(name), _meaning(spec)) for name, spec in runtime.options.items()]
+    return [(code(name), meaning_of(spec)) for name, spec in runtime.options.items()]
 
 
 def _tools(runtime: Runtime) -> list[Sequence[str]]:
@@ -215,65 +199,6 @@ def _packs(runtime: Runtime) -> list[Sequence[str]]:
     return [(code(f"{runtime.name}:{name}"), prose(does)) for name, does in runtime.packs.items()]
 
 
-def _anchor(spec: EventSpec) -> str:
-    return "event-" + "".join(filter(str.isalnum, spec.name.lower()))
-
-
-def _event_row(spec: EventSpec) -> Sequence[str]:
-    return (
-        f"[{prose(spec.name)}](#{_anchor(spec)})",
-        prose(spec.fires),
-        prose(spec.prevents) or "nothing",
-    )
-
-
-def _event(runtime: Runtime, spec: EventSpec) -> str:
-    probe = probes.probe_event(runtime, spec)
-    blocks = [
-        f"### {prose(spec.name)} {{#{_anchor(spec)}}}",
-        " ".join(_event_facts(runtime, spec, probe.exit_2_blocks)),
-    ]
-    replies = [
-        f"# {_INTENTS[intent]}\n{probes.shell_of(reply)}" for intent, reply in spec.says.items()
-    ]
-    if replies:
-        blocks.append(block("\n".join(replies), "sh"))
-    payload = json_block(json.loads(probe.payload))
-    if spec.optional:
-        payload += f"\n\nOptional fields: {codes(spec.optional)}."
-    return page(*blocks, folded("Payload", payload))
-
-
-def _event_facts(runtime: Runtime, spec: EventSpec, exit_2_blocks: bool | None) -> Iterator[str]:
-    yield f"Fires {prose(spec.fires)}."
-    yield _matcher_fact(spec)
-    if exit_2_blocks:
-        yield f"Exit 2 prevents {prose(spec.prevents)}."
-    elif exit_2_blocks is not None:
-        yield "Exit 2 prevents nothing."
-    if runtime.reply_fields and spec.says:
-        yield f"Replies are read only with {code(json.dumps(dict(runtime.reply_fields)))}."
-    if spec.stdout_to_model:
-        yield "Plain stdout reaches the model."
-    if not spec.awaited:
-        yield "The runtime does not wait for its hooks."
-    if spec.handlers:
-        yield f"Handlers: {codes(spec.handlers)}."
-    if spec.timeout:
-        yield f"Default timeout: {spec.timeout:g} s."
-    if spec.evidence != runtime.evidence:
-        yield f"**Evidence: {EVIDENCE[spec.evidence]}.**"
-    if spec.note:
-        yield prose(spec.note)
-
-
-def _matcher_fact(spec: EventSpec) -> str:
-    if spec.on_tools:
-        subject = "the tool's name"
-    elif spec.subject:
-        subject = code(spec.subject)
-    else:
-        return "Matchers are ignored."
-    if spec.subjects:
-        return f"Matchers test {subject}: {codes(spec.subjects)}."
-    return f"Matchers test {subject}."
+def _event_row(runtime: Runtime, spec: EventSpec) -> Sequence[str]:
+    link = f"[{prose(spec.name)}]({event_path(runtime, spec)}){{#event-{slug(spec)}}}"
+    return link, prose(spec.fires), prose(spec.prevents) or "nothing"
