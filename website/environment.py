@@ -56,6 +56,6 @@ class Wheel(NamedTuple):
 def wheel() -> Wheel:
     with tempfile.TemporaryDirectory() as folder:
         build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-        subprocess.run(build, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(build, cwd=ROOT, check=True)
         (built,) = Path(folder).glob("*.whl")
         return Wheel(f"download/{built.name}", built.read_bytes())

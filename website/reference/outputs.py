@@ -48,7 +48,7 @@ def outputs_of(runtime: Runtime, event: str) -> list[Output]:
     if probe is None:
         return []
     names = {
-        "event": event,
+        "event": hook_event_name(runtime, event),
         "prevents": runtime.events[event].prevents,
         "input": json.dumps(runtime.native(bash("npm test -- --bail"), Path(PROJECT)).input),
     }
@@ -71,6 +71,11 @@ def outputs_of(runtime: Runtime, event: str) -> list[Output]:
             text = f"{effect.get('text', '')} {effect.get('notes', {}).get(runtime.name, '')}"
             outputs.append(Output(effect["name"], title, text.strip(), shapes))
     return outputs
+
+
+def hook_event_name(runtime: Runtime, event: str) -> str:
+    """Cursor reads Claude Code's shapes only under Claude Code's name for the event."""
+    return getattr(runtime.events[event], "claude_name", "") or event
 
 
 def output_keys(runtime: Runtime, event: str) -> list[Field]:
