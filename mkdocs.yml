@@ -31,7 +31,7 @@ extra:
   generator: false
 extra_css: [assets/site.css]
 hooks: [mkdocs_hooks.py]
-watch: [notebooks, website, workbench]
+watch: [notebooks, recipes, website, workbench]
 
 plugins:
   - search:
@@ -90,6 +90,25 @@ nav:
       - notebooks/14-prototype-to-ci.ipynb
       - notebooks/15-clinic.ipynb
       - notebooks/16-playground.ipynb
+      - notebooks/17-your-own-project.ipynb
+      - notebooks/18-other-agents.ipynb
+  - Cookbook:
+      - cookbook/index.md
+      - cookbook/block-a-command.md
+      - cookbook/protect-files.md
+      - cookbook/hide-secret-files.md
+      - cookbook/block-secrets-in-prompts.md
+      - cookbook/guard-an-mcp-tool.md
+      - cookbook/ask-first.md
+      - cookbook/approve-safe-commands.md
+      - cookbook/rewrite-a-command.md
+      - cookbook/format-after-edit.md
+      - cookbook/report-errors-after-edit.md
+      - cookbook/test-before-stopping.md
+      - cookbook/add-context-at-start.md
+      - cookbook/keep-notes.md
+      - cookbook/log-tool-calls.md
+      - cookbook/notify.md
   - Guide:
       - guide/install.md
       - guide/fire.md

@@ -11,7 +11,7 @@ from mkdocs.plugins import CombinedEvent, event_priority
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
-from website import environment, notebooks, pages, reference, search
+from website import cookbook, environment, notebooks, pages, reference, search, snippets
 from website.environment import REPO_URL, ROOT, SITE_URL
 
 EXECUTED = ROOT / "build"
@@ -55,13 +55,19 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
         files.append(File.generated(config, f"download/{source.name}", content=clean))
     wheel = environment.wheel()
     files.append(File.generated(config, wheel.path, content=wheel.content))
-    for path, text in reference.generated().items():
+    generated = reference.generated(cookbook.first_example) | cookbook.pages()
+    for path, text in generated.items():
         files.append(File.generated(config, path, content=text))
     return files
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
-    return markdown if page.file.src_uri.endswith(".ipynb") else reference.with_parts(markdown)
+    path = page.file.src_uri
+    if path.endswith(".ipynb"):
+        return markdown
+    if path.startswith("guide/"):
+        markdown = snippets.run(markdown, path)
+    return reference.with_parts(markdown)
 
 
 @event_priority(100)
@@ -74,6 +80,8 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
 
     if page.file.src_uri.endswith(".ipynb"):
         html = pages.plain_notebook(html, page.file.src_uri, url_of)
+    if page.file.src_uri.startswith("reference/") and not page.file.generated_by:
+        html = pages.without_copy_buttons(html)
     to_root = "../" * page.url.count("/")
     return pages.with_relative_links(pages.for_site(html), to_root)
 

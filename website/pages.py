@@ -23,6 +23,7 @@ _DOWNLOAD = (
 _CELL_PARTS = ".jp-RenderedMarkdown, .highlight-ipynb, .jp-OutputArea-output"
 _VERBATIM = re.compile(r'<div data-verbatim="(\w*)">\s*</div>')
 _STYLE = re.compile(r"<style\b.*?</style>", re.DOTALL)
+_CODE_BLOCK = re.compile(r'<div class="(?:[\w -]+ )?highlight(?=[ "])')
 _ID = re.compile(r'<\w[^<>]*?\sid="([^"]*)"')
 _ADDRESS_IN_TEXT = re.compile(re.escape(THIS_SITE) + r"/([\w/#-]+)(?![^<]*>)")
 _LINK = re.compile(r'<(?:a|link|img|script)\b[^>]*?\b(?:href|src)="([^"]*)"')
@@ -111,6 +112,11 @@ def for_site(html: str) -> str:
         return block[0]
 
     return _STYLE.sub(once, html)
+
+
+def without_copy_buttons(html: str) -> str:
+    """For a page whose blocks the build does not run."""
+    return _CODE_BLOCK.sub(r"\g<0> no-copy", html)
 
 
 def hide_folders(html: str, name: str) -> str:

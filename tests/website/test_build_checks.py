@@ -1,13 +1,16 @@
 """What must stop the site's build does stop it."""
 
+import os
 import re
+import tempfile
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from website import notebooks, pages
+from website import environment, notebooks, pages
+from website.reference import parts
 
 ROOT = Path(__file__).parents[2]
 BROKEN_BUTTON = """
@@ -47,10 +50,46 @@ def test_a_broken_link(project):
         f'<a href="{to}">' for to in ("b/", "b/#here", "b/#gone", "c/", "https://example.com/x")
     )
     site = project({"index.html": links, "b/index.html": '<p id="here">'})
-    assert sorted(problem.rpartition(" ")[2] for problem in pages.broken_links(site)) == [
+    assert sorted(problem.rpartition(" ")[2] for problem in pages.problems(site)) == [
         "b/#gone",
         "c/",
     ]
+
+
+def test_a_repeated_id(project):
+    site = project({"index.html": '<h2 id="stop"></h2><h2 id="Stop"></h2><a class="x" id="stop">'})
+    assert list(pages.problems(site)) == ["index.html repeats an id: stop"]
+
+
+def test_a_temporary_path(project):
+    with environment.isolated(), tempfile.TemporaryDirectory() as folder:
+        html = f"<p>{folder}/a.py {re.sub('[^A-Za-z0-9]', '-', str(Path(folder).resolve()))}</p>"
+        hidden = pages.hide_folders(html, "~")
+    assert hidden == "<p>~/a.py -project</p>"
+    (problem,) = pages.problems(project({"a.html": html, "b.html": hidden}))
+    assert problem.startswith("a.html shows a path of the build")
+
+
+def test_the_build_does_not_see_the_builders_settings(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "/home/you/claude")
+    with environment.isolated():
+        assert list(Path.home().iterdir()) == []
+        assert "CLAUDE_CONFIG_DIR" not in os.environ
+    assert os.environ["CLAUDE_CONFIG_DIR"] == "/home/you/claude"
+
+
+def test_with_no_address_the_install_page_offers_the_download(monkeypatch):
+    monkeypatch.setattr(parts, "SITE_URL", "")
+    monkeypatch.setattr(parts, "REPO_URL", "")
+    text = parts.install() + parts.clone()
+    assert f"(../{environment.wheel().path})" in text
+    assert "://" not in text
+
+
+def test_the_engines_links_become_relative():
+    address = f"{environment.THIS_SITE}/reference/findings/#x"
+    html = pages.with_relative_links(f'<a href="{address}">x</a><pre>docs: {address}</pre>', "../")
+    assert html.count('href="../reference/findings/#x"') == 2
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from website import reference
+from website.pages import for_site
 from website.reference import outputs
 from website.reference.event_pages import event_page, event_path
 from website.reference.lifecycle import lifecycle
 from website.reference.outputs import effects_of, output_keys, outputs_of
 from website.reference.payloads import payload_fields
 from website.reference.probes import probe_event
-from website.pages import for_site
 from workbench import Workbench, bash, edit, prompt, read, runtimes, say, tool
 from workbench.engine.jobs import Result
 from workbench.runtimes.claude_code.tables import OUTPUT

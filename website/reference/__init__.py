@@ -5,6 +5,7 @@ in written pages. What a runtime does is read from its tables, or found by firin
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from website.reference import parts
@@ -17,13 +18,14 @@ from website.reference.matchers import matchers_page
 from website.reference.packs import packs_page
 from website.reference.runtime_pages import overview, runtime_page
 from workbench import runtimes
+from workbench.engine.runtime import Runtime
 
 
-def generated() -> dict[str, str]:
-    """Markdown, by its path among the site's sources."""
-    pages = {f"runtimes/{runtime.name}.md": runtime_page(runtime) for runtime in runtimes.every()}
-    pages["runtimes/index.md"] = overview(runtimes.every())
+def generated(first_example: Callable[[Runtime], str]) -> dict[str, str]:
+    """Markdown, by its path among the site's sources. `first_example` opens a runtime's page."""
+    pages = {"runtimes/index.md": overview(runtimes.every())}
     for runtime in runtimes.every():
+        pages[f"runtimes/{runtime.name}.md"] = runtime_page(runtime, first_example(runtime))
         for spec in runtime.events.values():
             pages[f"runtimes/{event_path(runtime, spec)}"] = event_page(runtime, spec)
     pages["runtimes/matchers.md"] = matchers_page(runtimes.every())

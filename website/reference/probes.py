@@ -57,6 +57,6 @@ def probe_event(runtime: Runtime, name: str) -> EventProbe | None:
         except WorkbenchError:
             return None
         (run,) = bench.fire(event(name)).hooks
-        payload = run.stdin.replace(str(bench.project), PROJECT)
+        payload = str(run.stdin).replace(str(bench.project), PROJECT)
         payload = payload.replace(f"{bench.project.parents[1]}/scratch", "/home/you/sessions")
     return EventProbe(hook, json.loads(payload))

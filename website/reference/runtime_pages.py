@@ -20,7 +20,7 @@ _OUR_PROTOCOL = (
 )
 
 
-def runtime_page(runtime: Runtime) -> str:
+def runtime_page(runtime: Runtime, first_example: str) -> str:
     guard_event = code(runtime.moments["before_tool"].name)
     layers = [
         (code(name), code(layer.install_at or layer.file)) for name, layer in runtime.layers.items()
@@ -31,6 +31,7 @@ def runtime_page(runtime: Runtime) -> str:
     return page(
         f"# {runtime.title}",
         *_introduction(runtime),
+        first_example,
         "## Lifecycle",
         lifecycle(runtime),
         "## Events",
