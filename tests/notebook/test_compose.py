@@ -215,6 +215,19 @@ def test_options_have_plain_labels(user):
     assert not user.has("permission_mode")
 
 
+def test_left_overs_of_another_export_are_removed_on_request(user, bench, tmp_path):
+    with Workbench() as other:
+        other.script("Stop", "true", name="old")
+        other.export(tmp_path)
+    bench.script("Stop", "echo {}", name="new")
+    user.unfold()
+    user.set("Project", str(tmp_path))
+    user.click("Export")
+    assert list(tmp_path.rglob("old.sh"))
+    user.click("Remove left-overs")
+    assert not list(tmp_path.rglob("old.sh")) and not user.has("Remove left-overs")
+
+
 def test_take_away(user, bench, tmp_path):
     user.unfold()
     bench.add("PreToolUse", "exit 2", matcher="Bash")

@@ -82,6 +82,14 @@ def test_rules_are_edited_switched_removed_and_restored(user, bench):
     assert blocked(bench, "uno", "one", "two") == ["uno"]
 
 
+def test_undoing_the_last_rule_restores_the_packs_other_settings(user, bench):
+    bench.use("block-commands", rules=[{"commands": ["one"]}], layer="local", scripts=False)
+    before = bench.to_python()
+    user.click("Remove it", 1)
+    user.click("Undo")
+    assert bench.to_python() == before
+
+
 def test_a_rule_keeps_what_the_pack_did_before(user, bench):
     bench.use("block-commands")
     bench.use("protect-secrets")

@@ -77,8 +77,6 @@ class Lab:
     def __init__(self, page, server):
         self.page = page
         self.file = Path(server["root_dir"], "screen.ipynb")
-        self.notebook = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .jp-Notebook")
-        self.screen = self.notebook.locator(".wbw-screen")
         notebook = nbformat.v4.new_notebook()
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, self.file)
@@ -91,9 +89,17 @@ class Lab:
             [name, arguments],
         )
 
+    def open(self, file, **arguments):
+        self.command("docmanager:open", path=file.name, **arguments)
+        in_front = "name => jupyterapp.shell.currentWidget?.context?.path === name"
+        self.page.wait_for_function(in_front, arg=file.name)
+        panel = self.page.evaluate("jupyterapp.shell.currentWidget.id")
+        self.notebook = self.page.locator(f"#{panel} .jp-Notebook")
+        self.screen = self.notebook.locator(".wbw-screen")
+
     def run(self, *sources):
         """Put these cells in place of the notebook's, and run them."""
-        self.command("docmanager:open", path=self.file.name)
+        self.open(self.file)
         self.page.evaluate(REPLACE_CELLS, list(sources))
         self.page.wait_for_function(IDLE)
         self.command("notebook:run-all-cells")
@@ -195,10 +201,9 @@ def test_the_form_by_keyboard_alone(lab):
 
 def test_a_double_click_removes_one_hook_and_a_switch_shows_its_effect(lab):
     hooks = "for name in 'abc':\n    bench.add('PreToolUse', f'echo {name} >&2; exit 2', name=name)"
-    lab.run(CELL, hooks)
+    lab.run(CELL.replace("bench.ui()", f"{hooks}\nbench.ui()"))
     lab.screen.get_by_label("c is on").wait_for()
-    box = lab.button("Remove it").first.bounding_box()
-    lab.page.mouse.move(box["x"] + 5, box["y"] + 5)
+    lab.button("Remove it").first.hover()
     for count in (1, 2):  # slowly, so that the next row is under the pointer for the second
         lab.page.mouse.down(click_count=count)
         lab.page.mouse.up(click_count=count)
@@ -238,7 +243,7 @@ def test_with_no_kernel_a_saved_notebook_shows_its_last_results(lab):
         file = lab.file.with_stem(name)
         file.write_text(text)
         kernel = {"shouldStart": start, "canStart": start}
-        lab.command("docmanager:open", path=file.name, kernelPreference=kernel)
+        lab.open(file, kernelPreference=kernel)
         expect(lab.screen).to_have_count(0)
         for shown in ("Saved result", "n: 21", "Twice is 42", "Hook block-commands blocked it"):
             lab.read(shown)

@@ -15,4 +15,5 @@ def test_every_styled_class_is_given_to_a_widget():
     stylesheet = (PACKAGE / "notebook/live.css").read_text("utf-8")
     styled = set(re.findall(r"\.(wbw-[a-z]+)", stylesheet))
     sources = [*PACKAGE.glob("notebook/**/*.py"), *PACKAGE.glob("views/templates/widgets/*")]
+    sources.append(PACKAGE / "notebook/live.js")
     assert styled - classes_in(sources) == BUTTON_LOOKS

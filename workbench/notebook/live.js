@@ -1,4 +1,4 @@
-// What the widgets cannot do from Python: keys, the focus, the clipboard and double clicks.
+// What the widgets cannot do from Python: keys, clicks, the focus, and noticing a lost kernel.
 // It runs whenever a screen or an explorer is drawn, with `this` as an element inside it.
 const root = this.closest(".wbw");
 if (!root || root.dataset.ready) return;
@@ -8,6 +8,8 @@ const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PIXELS = 5;
 const FOLD = ".jupyter-widget-Collapse-header";
 const FIELD = "input[type=text], textarea";
+const STOPPED = ["terminating", "restarting", "autorestarting", "dead"];
+const UNREACHABLE = ["connecting", "disconnected"];
 const isShown = (element) => element.offsetParent !== null;
 
 // Keys
@@ -76,6 +78,24 @@ root.addEventListener("click", ignoreSecondClick, true);
 root.addEventListener("click", (event) => {
   if (event.target.matches(".wbw-copy")) copy(event.target);
 });
+
+// The kernel
+
+// ipywidgets notices a restart, but not a shutdown or a lost server. The notebook's toolbar does.
+const toolbar = root.closest(".jp-NotebookPanel")?.querySelector(".jp-NotebookPanel-toolbar");
+let hasStopped = false; // for good: a new kernel does not know these widgets
+
+function watchKernel() {
+  const status = toolbar.querySelector(".jp-Notebook-ExecutionIndicator")?.dataset.status;
+  const name = toolbar.querySelector(".jp-Toolbar-kernelName")?.textContent;
+  hasStopped ||= name === "No Kernel" || STOPPED.includes(status);
+  root.classList.toggle("wbw-dead", hasStopped || UNREACHABLE.includes(status));
+}
+
+if (toolbar) {
+  const everything = { subtree: true, childList: true, attributes: true, characterData: true };
+  new MutationObserver(watchKernel).observe(toolbar, everything);
+}
 
 // The focus
 

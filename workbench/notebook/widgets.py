@@ -32,8 +32,9 @@ class BaseWidget(w.VBox):  # type: ignore[misc]
         self._saved_html: str | None = None  # None until it is displayed
         # A <script> in a widget does not run, but a style's `onload` does.
         script = escape(Path(__file__).with_name("live.js").read_text("utf-8"))
-        saved = f".{self._saved_id}, .jp-OutputArea-child:has(.{self._saved_id})"
-        hiding = f'<style onload="{script}">{saved} {{ display: none !important; }}</style>'
+        # In JupyterLab, where a saved copy may be open in another tab, live.css hides it instead.
+        saved = f".{self._saved_id}:not(.jp-OutputArea *)"
+        hiding = f'<style onload="{script}">{saved} {{ display: none; }}</style>'
         styles = kit.stylesheet() + stylesheet("live.css") + hiding
         self.children = [w.HTML(styles, layout={"display": "none"}), *children]
         self.add_class("wbw")

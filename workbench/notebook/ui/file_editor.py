@@ -18,7 +18,8 @@ from workbench.notebook.ui.components import (
 from workbench.notebook.ui.file_edits import project_files
 from workbench.notebook.ui.state import ScreenState
 
-_ROWS = 14
+_MIN_ROWS = 6
+_MAX_ROWS = 18
 
 
 class FileEditor(EditorPanel):
@@ -37,7 +38,7 @@ class FileEditor(EditorPanel):
         self.file = w.Dropdown(
             options=[(setup.label(each), each) for each in paths], value=path, tooltip="File"
         )
-        self.text = text_area("", placeholder="The file is empty", rows=_ROWS)
+        self.text = text_area("", placeholder="The file is empty")
         self.text.add_class("wbw-code")
         self.crlf = w.Checkbox(description="Windows line endings (CRLF)", indent=False)
         self.status = html_box().add_class("wbw-grow")
@@ -69,6 +70,7 @@ class FileEditor(EditorPanel):
         self.file.value = self.path
         # A browser gives every line break as \n, so the kind of line ending is kept beside it.
         self.text.value = file.text.replace("\r\n", "\n")
+        self.text.rows = min(max(file.read.count("\n") + 2, _MIN_ROWS), _MAX_ROWS)
         self.crlf.value = "\r\n" in file.text
         self.text.disabled = self.crlf.disabled = not editable
         set_visible(self.crlf, "\r\n" in file.read)

@@ -166,12 +166,12 @@ class HooksPanel(Panel):
             # Using it again would put its settings back to the defaults.
             self._open(partial(PackEditor, self.state, pack))
             return
-        self.state.use_pack(pack, {})
+        left_out = self.state.use_pack(pack, {})
         self.packs.value = ""
         notes = [f"Added {pack}."]
         if pack in packs.PACKS:
             notes.append(packs.PACKS[pack].blind)
-        self.notice.value = sentence(" ".join(notes + self.state.pack_notes))
+        self.notice.value = sentence(" ".join(notes + left_out))
 
     def _edit(self, name: str) -> None:
         draft = self.workspace.policy.drafts.get(name)
@@ -230,8 +230,14 @@ class HooksPanel(Panel):
         pack_rules = self.state.pack_rules
         listed = pack_rules.listed(kind)
         position = [each.rule for each in listed].index(rule)
+        restore_hook = self._restorer(kind.pack)
         pack_rules.remove(kind, rule)
-        restore = partial(pack_rules.insert, kind, position, listed[position])
+
+        def restore() -> None:
+            if kind.pack not in self.workspace.policy.drafts:  # it went with its last rule
+                restore_hook()
+            pack_rules.insert(kind, position, listed[position])
+
         self.undo.offer(f"the rule for {', '.join(rule[kind.key])}", restore)
 
     def _remove(self, name: str) -> None:

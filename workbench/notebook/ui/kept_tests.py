@@ -31,21 +31,22 @@ class KeptTest(NamedTuple):
 
 
 class KeptTests:
-    """The tests, and what each got under the latest policy.
-
-    Attributes:
-        results: For each test its row, or why it could not run. None while they are running.
-    """
+    """The tests, and what each got under the latest policy."""
 
     def __init__(self, workspace: Workspace, on_results: Callable[[], None]) -> None:
         self.workspace = workspace
         self.tests: list[KeptTest] = []
-        self.results: list[Row | str] | None = None
+        self._results: list[Row | str] = []  # each run fills a list of its own
         self._on_results = on_results
         self._started_for: object = None
         self._cancel = Event()
         self._thread: Thread | None = None
         self._written: dict[Path, bytes] = {}
+
+    @property
+    def results(self) -> list[Row | str] | None:
+        """For each test its row, or why it could not run. None while they are running."""
+        return self._results if len(self._results) == len(self.tests) else None
 
     def keep(self, test: KeptTest, position: int | None = None) -> None:
         """Add a test, or change what the test of the same step wants."""
@@ -60,10 +61,10 @@ class KeptTests:
             return
         self._started_for = started_for
         self.cancel()
-        self.results = None
+        self._results = []
         if self.tests:
             self._cancel = Event()
-            arguments = (self.workspace.copy(), list(self.tests), self._cancel)
+            arguments = (self.workspace.copy(), list(self.tests), self._results, self._cancel)
             self._thread = Thread(target=self._run, args=arguments, daemon=True)
             self._thread.start()
 
@@ -86,8 +87,9 @@ class KeptTests:
         save_suite(path, self.workspace, wanted, project=None)
         self._written[path] = path.read_bytes()
 
-    def _run(self, copy: Workspace, tests: list[KeptTest], cancel: Event) -> None:
-        results: list[Row | str] = []
+    def _run(
+        self, copy: Workspace, tests: list[KeptTest], results: list[Row | str], cancel: Event
+    ) -> None:
         with closing(copy):
             for test in tests:
                 # A scratch project's copy is in another folder.
@@ -100,5 +102,4 @@ class KeptTests:
                 except Exception as error:  # such as a tool that this runtime does not have
                     results.append(str(error))
         if not cancel.is_set():
-            self.results = results
             self._on_results()

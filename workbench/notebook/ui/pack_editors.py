@@ -42,7 +42,7 @@ class RuleEditor(EditorPanel):
         self.reason = w.Text(
             rule.get("reason") or "",
             description="Reason",
-            placeholder="What the model or the user is told",
+            placeholder="Why, for the model or the user; optional",
             continuous_update=False,
         )
         self.allow_read = w.Checkbox(

@@ -46,15 +46,9 @@ FILES = RuleKind(
 KINDS = {kind.pack: kind for kind in (COMMANDS, FILES)}
 
 STARTERS: dict[str, tuple[RuleKind, Rule]] = {
-    COMMANDS.title: (
-        COMMANDS,
-        {"commands": ["git push --force"], "reason": "Force-pushing is not allowed"},
-    ),
-    FILES.title: (FILES, {"files": [".env"], "reason": "This file is private"}),
-    "Ask me first": (
-        COMMANDS,
-        {"commands": ["git push"], "decision": "ask", "reason": "This pushes to the remote"},
-    ),
+    COMMANDS.title: (COMMANDS, {"commands": ["git push --force"]}),
+    FILES.title: (FILES, {"files": [".env"]}),
+    "Ask me first": (COMMANDS, {"commands": ["git push"], "decision": "ask"}),
 }
 """The buttons that open a form, and the rule that each starts with."""
 

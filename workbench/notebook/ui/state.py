@@ -33,7 +33,6 @@ class ScreenState:
         progress_observers: Also called whenever the running fire starts a hook.
         started: The names of the hooks that the running fire has started.
         editing: A form is open, whose hook is not yet in the bench.
-        pack_notes: What the runtime leaves out of the pack that was last used.
         failure: Why the last fire has no result.
     """
 
@@ -44,7 +43,6 @@ class ScreenState:
         self.edits = FileEdits(self.workspace)
         self.pack_rules = PackRules(self.workspace)
         self.kept = KeptTests(self.workspace, self.changed)
-        self.pack_notes: list[str] = []
         self.history: list[HistoryEntry] = []
         self.running: FireRequest | None = None
         self.started: list[str] = []
@@ -62,10 +60,11 @@ class ScreenState:
     def snapshot(self) -> Snapshot:
         return snapshot(self.workspace, self.edits.changed_texts)
 
-    def use_pack(self, name: str, settings: dict[str, Any]) -> None:
+    def use_pack(self, name: str, settings: dict[str, Any]) -> list[str]:
+        """Returns notes on what the runtime leaves out of it."""
         with catch_warnings(record=True, action="always", category=UserWarning) as warned:
             self.bench.use(name, **settings)
-        self.pack_notes = [str(warning.message) for warning in warned]
+        return [str(warning.message) for warning in warned]
 
     def fire_again(self) -> None:
         if self.history:

@@ -83,7 +83,9 @@ class TestsPanel(Panel):
         self.kept.save(path)
         message = f"Saved. Run it with `workbench test {shlex.quote(str(path))}`."
         policy = self.workspace.policy
-        if policy.drafts or policy.rules or self.state.edits.unsaved:
+        added = policy.drafts or policy.rules or policy.packs
+        set_aside = policy.off or policy.removed or policy.rules_off
+        if added or set_aside or self.state.edits.unsaved:
             folder = self.workspace.locations.project or path.parent
             message += f" It tests the files in {folder}, so export or save your changes first."
         self.saved.value = sentence(message)
