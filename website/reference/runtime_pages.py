@@ -121,7 +121,7 @@ def overview(runtimes: Sequence[Runtime]) -> str:
 def _introduction(runtime: Runtime) -> list[str]:
     constructor = code(f"Workbench({json.dumps(runtime.name)})")
     about = prose(imitated(runtime.about))
-    blocks = [f"{constructor}. {about} An event that has other evidence says so."]
+    blocks = [f"{constructor}. {about} Each event's page gives its evidence."]
     if runtime.evidence != "recorded":
         blocks.append('!!! warning "Never recorded"')
         blocks.append(f"    Nothing on this page was seen on the real {runtime.title}.")
