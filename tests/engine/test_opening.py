@@ -141,3 +141,36 @@ def test_port_tells_the_original_from_its_own_copy(project):
     port = ["port", folder, "--to", "codex", "--out", folder]
     assert main(port) == 0
     assert main([*port, "--check"]) == 0
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            ".github/hooks/log.json": {
+                "version": 1,
+                "hooks": {"preToolUse": [{"bash": "echo x > log"}]},
+            }
+        },
+        {
+            ".claude-plugin/plugin.json": {"name": "logger"},
+            "hooks/hooks.json": {
+                "hooks": {
+                    "PreToolUse": [
+                        {
+                            "hooks": [
+                                {"type": "command", "command": 'echo x > "$CLAUDE_PLUGIN_ROOT/log"'}
+                            ]
+                        }
+                    ]
+                }
+            },
+        },
+    ],
+    ids=["Copilot CLI", "a plugin"],
+)
+def test_hooks_in_a_copy_never_write_to_the_real_project(files, project):
+    folder = project(files)
+    with Workbench.load(folder, sandbox="copy") as bench:
+        assert [change.path for change in bench.fire("ls").changes] == ["log"]
+    assert not (folder / "log").exists()

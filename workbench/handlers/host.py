@@ -173,11 +173,27 @@ class LocalHost:
         return call_tool(job, stop, start, self._processes)
 
     def _in_copy(self, job: Command | McpCall) -> Command | McpCall:
-        """A script that the settings name by its full path must be the copy's too."""
+        """Settings are read in the real project, so a job can name paths there.
+
+        Such are a script given by its full path, and the folder of a plugin inside the project.
+        """
         if not self._copying or not self._named_project:
             return job
-        real, copy = f"{self._named_project}/", f"{self.project}/"
-        return job._replace(argv=[word.replace(real, copy) for word in job.argv])
+        real = f"{self._named_project}/"
+        copy = f"{self.project}/"
+
+        def moved(path: str) -> str:
+            if f"{path}/".startswith(real):
+                return f"{path}/".replace(real, copy, 1)[:-1]
+            return path
+
+        # Inherited variables stay: PATH may start with the project's venv.
+        env = {
+            name: value if os.environ.get(name) == value else moved(value)
+            for name, value in job.env.items()
+        }
+        argv = [word.replace(real, copy) for word in job.argv]
+        return job._replace(argv=argv, cwd=Path(moved(str(job.cwd))), env=env)
 
     def _post(self, job: Request, own: bool, stop: StopFlag) -> Result:
         if self._sandbox and not own:
