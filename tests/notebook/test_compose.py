@@ -210,6 +210,13 @@ def test_a_permission_rule_is_switched_removed_and_restored(user, bench):
     assert bench.to_python() == before
 
 
+def test_an_apostrophe_does_not_break_a_starter(user, bench):
+    user.click("Brief the model")
+    user.set(SCRIPT, user.find(SCRIPT).value.replace("Run the tests", "Don't skip the tests"))
+    user.click("Save hook")
+    assert "Don't skip the tests" in "".join(bench.run([prompt("hello")]).model_saw)
+
+
 def test_options_have_plain_labels(user):
     assert user.has("Permission mode") and user.has("Folder is trusted")
     assert not user.has("permission_mode")

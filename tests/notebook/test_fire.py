@@ -16,6 +16,7 @@ def test_switching_a_hook_off_shows_what_it_did(user, bench):
     user.find("History").index = 1
     user.set("guard is on", False)
     assert "Since this fire: guard was switched off." in user.reads
+    assert "guard was switched off." in user.widget.last_result()
     user.click("Fire again")
     assert (
         "was blocked, now allowed" in user.reads and "guard: decided → switched off" in user.reads

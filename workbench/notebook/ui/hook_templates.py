@@ -1,8 +1,6 @@
 """Templates for a first hook, written from a runtime's tables so that each works as it stands."""
 
 import json
-import shlex
-from textwrap import indent
 from typing import Any, NamedTuple
 
 from workbench.engine.runtime import Runtime
@@ -73,17 +71,17 @@ def templates(runtime: Runtime) -> dict[str, Form]:
 def shell_of(reply: Reply, text: str) -> list[str]:
     """The lines of bash that give a reply."""
 
-    def quoted(value: Any) -> str:
+    def filled(value: Any) -> str:
         if not isinstance(value, str):
             value = json.dumps(value, indent=2)
-        value = value.replace(TEXT, text).replace(f'"{INPUT}"', '{"field": "new value"}')
-        return shlex.quote(value)
+        return str(value.replace(TEXT, text).replace(f'"{INPUT}"', '{"field": "new value"}'))
 
+    # Here-documents, because an apostrophe that is typed into one does not break the script.
     lines = []
     if reply.stdout:
-        lines.append(f"echo {quoted(reply.stdout)}")
+        lines += ["cat <<'END'", filled(reply.stdout), "END"]
     if reply.stderr:
-        lines.append(f"echo {quoted(reply.stderr)} >&2")
+        lines += ["cat >&2 <<'END'", filled(reply.stderr), "END"]
     return [*lines, f"exit {reply.exit_code}"]
 
 
@@ -97,15 +95,16 @@ def _shell_matcher(runtime: Runtime, event: EventSpec) -> str:
 def _script(template: Template, event: EventSpec) -> str:
     lines = shell_of(event.says[template.intent], template.text)
     if template.command:
-        lines = [
-            "# The event is JSON, on stdin. The whole command must match, so that",
-            f"# {template.command} && rm -rf . is not allowed with it.",
-            f"""if grep -qE '"command": ?"{template.command}"'; then""",
-            indent("\n".join(lines), "  "),
-            "fi",
-        ]
+        no_opinion = ["  exit 0"]
         if "pass" in event.says:
-            lines += shell_of(event.says["pass"], "")
+            no_opinion = shell_of(event.says["pass"], "")
+        lines = [
+            "# Only this exact command is allowed.",
+            f"""if ! grep -qE '"command": ?"{template.command}"'; then""",
+            *no_opinion,
+            "fi",
+            *lines,
+        ]
     return "\n".join(lines) + "\n"
 
 

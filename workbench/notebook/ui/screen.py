@@ -22,6 +22,7 @@ from workbench.notebook.ui.components import (
 )
 from workbench.notebook.ui.export_panel import ExportPanel
 from workbench.notebook.ui.fire_panel import FirePanel
+from workbench.notebook.ui.history import edits
 from workbench.notebook.ui.hooks_panel import HooksPanel
 from workbench.notebook.ui.permissions_panel import PermissionsPanel
 from workbench.notebook.ui.results_panel import ResultsPanel
@@ -57,9 +58,14 @@ class Screen(BaseWidget):
     def last_result(self) -> str:
         entry = self._pages[-1].results.shown
         hooks = []
+        since = []
         with suppress(WorkbenchError):  # the hooks' panel says why they cannot be read
             hooks = self._bench.hooks
-        listed = render("last", runtime=self._state.workspace.runtime, hooks=hooks, entry=entry)
+            if entry:
+                since = edits(entry.policy, self._state.snapshot())
+        listed = render(
+            "last", runtime=self._state.workspace.runtime, hooks=hooks, entry=entry, since=since
+        )
         return listed + (report_html(entry.result) if entry else "")
 
     def close(self) -> None:
