@@ -49,7 +49,9 @@ def _uses(runtime: Runtime) -> Iterator[tuple[str, str, str]]:
             for field in fields_of(runtime, spec.name):
                 links[field.name, _meaning(role, field)].append(link)
         for (name, meaning), events in links.items():
-            if len(events) > _MOST_EVENTS_NAMED:
+            if len(events) == len(runtime.events):
+                yield name, meaning, f"{section('events')}: every event"
+            elif len(events) > _MOST_EVENTS_NAMED:
                 count = f"{len(events)} of its {len(runtime.events)} events"
                 yield name, meaning, f"{section('events')}: {count}"
             else:

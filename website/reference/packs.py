@@ -17,7 +17,6 @@ from website.reference.markdown import (
     table,
 )
 from website.reference.probes import PROJECT
-from website.reference.runtime_pages import meaning_of
 from workbench import Workbench, WorkbenchError, runtimes
 from workbench.packs import PACKS, Pack, drafts_for
 from workbench.packs.table import WRITTEN_FOR
@@ -122,9 +121,6 @@ def _settings(pack: Pack) -> list[str]:
         blocks.append(table(("Setting", "Meaning", "Default"), rows))
     if long_defaults:
         blocks.append(json_block(long_defaults))
-    if pack.rule:
-        keys = [(code(name), meaning_of(spec)) for name, spec in pack.rule.items()]
-        blocks.append(table(("Key of a rule", "Meaning"), keys))
     return blocks
 
 
