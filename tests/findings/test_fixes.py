@@ -3,11 +3,12 @@
 import json
 from ast import literal_eval
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from workbench import Workbench, bash, prompt
-from workbench.notebook.magic import Cells
+from workbench.notebook.magic import HookMagic
 
 pytestmark = pytest.mark.needs("jq")
 
@@ -78,7 +79,7 @@ def test_for_python_it_is_an_argument(fields):
 def cell():
     with Workbench() as bench:
         display = SimpleNamespace(publish=print)
-        cells = Cells(SimpleNamespace(user_ns={"bench": bench}, display_pub=display))
+        cells = HookMagic(Mock(user_ns={"bench": bench}, display_pub=display))
 
         def run(options, body):
             cells.hook(f"PreToolUse --name gate {options}", body)
