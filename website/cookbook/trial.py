@@ -50,6 +50,7 @@ def bench_for(recipe: Recipe, runtime: str, project: Path) -> Workbench:
     # The files are our own, so they need no isolation. Only in a copy is a write applied.
     bench = Workbench.load(project, runtime, sandbox="copy")
     bench.env["PATH"] = os.pathsep.join([str(project / "bin"), PATH])
+    bench.env["RUFF_NO_CACHE"] = "true"  # or the trace would list the cache's files too
     bench.options.update(recipe.tabs[runtime].options)
     return bench
 
