@@ -5,6 +5,7 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,8 +20,6 @@ _STATEMENT_START = rf"\s*(?P<brackets>\[*)(?P<key>(?:{_STRING}|[\w. \t-])+)"
 
 def toml_document(text: str) -> dict[str, Any]:
     """Parse TOML, or raise ValueError. Dates, and numbers that JSON lacks, become text."""
-    import tomllib  # slow to import, and only Codex has TOML
-
     as_json = json.dumps(tomllib.loads(text.removeprefix("\ufeff")), default=str)
     document: dict[str, Any] = json.loads(as_json, parse_constant=str)
     return document

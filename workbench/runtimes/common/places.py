@@ -14,7 +14,6 @@ from workbench import limits
 from workbench.engine.settings import Settings, Setup
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object, without_comments
-from workbench.formats.toml_text import toml_document
 
 
 def folders_above(setup: Setup, *settings_folders: str) -> list[Path]:
@@ -92,6 +91,8 @@ def _parse(path: Path, version: tuple[int, int, int]) -> dict[str, Any]:
     text = limits.read_bounded(path, str(path)).decode("utf-8-sig", "replace")
     if path.suffix != ".toml":
         return json_object(text) or json_object(without_comments(text)) or {}
+    from workbench.formats.toml_text import toml_document  # slow to import, and only for Codex
+
     try:
         return toml_document(text)
     except (ValueError, RecursionError):
