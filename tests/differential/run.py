@@ -4,6 +4,8 @@
 A generator is a module in this folder with `generate(seed, count)`, which returns conformance cases
 without `expect`. It may also set:
 
+    COUNT = 300        the `count` of a full run; otherwise 20
+    AT_LEAST = 0.995   the share that must agree; otherwise 0.99
     PER_CALL = True    agreement is counted for each tool call, and not for each case
     STUB_SHELL = True  shell commands do not run on the real runtime (on Copilot CLI they do)
 """
@@ -29,6 +31,8 @@ from workbench.analysis import firing  # noqa: E402
 from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402
+
+PROGRESS_EVERY = 10
 
 
 def on_engine(case):
@@ -71,9 +75,11 @@ def run_generator(name, args, recorder):
     generator = runpy.run_path(str(HERE / f"{name}.py"))
     per_call = generator.get("PER_CALL", False)
     stub_shell = generator.get("STUB_SHELL", False)
+    count = generator.get("COUNT", 20) if args.count is None else args.count
+    at_least = generator.get("AT_LEAST", 0.99) if args.at_least is None else args.at_least
     cases = {
         number: case
-        for number, case in enumerate(generator["generate"](args.seed, args.count))
+        for number, case in enumerate(generator["generate"](args.seed, count))
         if not args.runtime or case["scenario"]["runtime"] in args.runtime
     }
     for case in cases.values():
@@ -106,17 +112,20 @@ def run_generator(name, args, recorder):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(json.dumps(case, indent=1, ensure_ascii=False) + "\n")
                 print(path, *dict.fromkeys(found), sep="\n    ", flush=True)
+            if total[runtime] % PROGRESS_EVERY == 0:
+                so_far = f"{total[runtime]} compared, {differing[runtime]} differ"
+                print(f"{name}, {runtime}: {so_far}", file=sys.stderr, flush=True)
 
     for runtime, units in total.items():
         agreed = units - differing[runtime]
         line = f"{name}, seed {args.seed}, {runtime} {recorder.versions[runtime]}: "
         line += f"{agreed} of {units} {'calls' if per_call else 'cases'} agree"
-        line += f" ({agreed / units:.1%})"
+        line += f" ({agreed * 1000 // units / 10}%)"  # rounded down, so that 100% means all
         if not_run[runtime]:
             line += f"; {not_run[runtime]} cases could not be run"
         print(line, flush=True)
     shares = [1 - differing[runtime] / units for runtime, units in total.items()]
-    return bool(shares) and min(shares) >= args.at_least
+    return bool(shares) and min(shares) >= at_least
 
 
 def main():
@@ -126,10 +135,10 @@ def main():
     )
     parser.add_argument("generators", nargs="*", help=f"by default all: {', '.join(known)}")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=20, help="passed to each generator")
+    parser.add_argument("--count", type=int, help="passed to each generator; by default its own")
     parser.add_argument("--runtime", action="append", help="only the cases for this runtime")
     parser.add_argument("--jobs", type=int, default=2, help="real runtimes at a time")
-    parser.add_argument("--at-least", type=float, default=0.99, help="the share that must agree")
+    parser.add_argument("--at-least", type=float, help="the share that must agree")
     parser.add_argument(
         "--out", type=Path, default=Path("build/differential"), help="where differences are saved"
     )

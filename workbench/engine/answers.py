@@ -55,6 +55,7 @@ class Answer(Replaceable):
         failure: How the hook failed, as a sentence. A decision beside it stems from the failure.
         discarded: For each part of the output that the runtime ignores, a sentence on why.
         by: In a merged answer, the hook whose decision counts.
+        objects: From a managed hook it keeps the others from starting, even if it blocks nothing.
         feedback: The text of a block that comes too late to prevent anything.
         hide_prompt: The message about a blocked prompt does not repeat the prompt.
         retry: The model is told that it may make a denied call again.
@@ -88,6 +89,7 @@ class Answer(Replaceable):
     caveats: list[Caveat] = field(default_factory=list)
     by: Hook | None = None
 
+    objects: bool = False
     feedback: str | None = None
     hide_prompt: bool | None = None
     retry: bool | None = None

@@ -37,7 +37,7 @@ def dispatch(session: "Session", firing: EventFiring) -> Stage:
     first = [run for run in selected if session.runs_first(run.hook)]
     others = [run for run in selected if run not in first]
     finished = _run_round(session, firing, first) if first else []
-    if first and session.runtime.merge(event, finished).decision == "block":
+    if any(run.answer.objects or run.answer.decision == "block" for run in finished):
         for run in others:
             run.selection = LEFT_OUT
         selected = first

@@ -189,7 +189,7 @@ class Session:
         return self.runtime.matches(hook, firing.subject)
 
     def runs_first(self, hook: Hook) -> bool:
-        """Whether it is a managed hook that runs ahead, and whose block ends the event."""
+        """Whether it is a managed hook that runs ahead, and whose objection ends the event."""
         return False
 
     def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 from workbench.analysis.call_results import objecting_runs
-from workbench.analysis.expectations import as_rows
+from workbench.analysis.expectations import as_rows, is_named
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.suite_files import Wanted, wanted_in
 from workbench.analysis.suites import Row, SuiteResult, run_suite
@@ -220,7 +220,7 @@ def _shows_decider(row: Row, words: str) -> bool:
     """Runtimes do not name the hook. So it must decide in the workbench, with the same reason."""
     name = row.expected.by
     for run in objecting_runs(row.trace):
-        if name in (run.name, run.name.partition(":")[0]):
+        if name and is_named(run.hook, name):
             reason = (run.answer.headline or run.answer.reason).strip()
             if reason and reason in words:
                 return True

@@ -81,6 +81,8 @@ def decode(hook: Hook, result: Result) -> Answer:
         if answer.context:  # Case: exit-codes/on-failure-drops-context
             answer.context = []
             answer.discarded.append("The context of a hook that blocks by failing is dropped.")
+    if answer.decision == "block" or (answer.halt is not None and _halt_objects(event)):
+        answer.objects = True  # Case: managed/exit-2-on-each-event
     if answer.halt is not None:
         _drop_beside_halt(event, answer)
     if answer.decision == "block" and not event.prevents:
@@ -93,6 +95,7 @@ def decode(hook: Hook, result: Result) -> Answer:
 
 def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
     """The strongest decision stands, and among equals the last to finish."""
+    _drop_late_answers(EVENTS[event.name], runs)
     merged = Answer()
     for run in runs:
         # Case: permission-request/earlier-allow-beats-later-deny
@@ -100,7 +103,13 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
             break
         answer = run.answer
         earlier_rewrite = merged.rewrite
+        earlier_halt = merged.halt
         merged.gather(answer)
+        if earlier_halt and EVENTS[event.name].is_stop and answer.halt:
+            # Case: stop/stop-continue-false-from-two-hooks
+            merged.halt = f"{earlier_halt}\n{answer.halt}"
+        elif earlier_halt and not answer.halt:  # Case: json-output/continue-false-from-two-hooks
+            merged.halt = earlier_halt
         # Case: json-output/updated-input-with-allow-is-dropped-after-an-ask
         if answer.decision == "allow" and merged.decision == "ask":
             merged.rewrite = earlier_rewrite
@@ -112,6 +121,28 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
         merged.decision = None
         merged.by = None
     return merged
+
+
+def _drop_late_answers(event: ClaudeEvent, runs: Sequence[HookRun]) -> None:
+    """On some events, the first hook to end the turn overrides those that finish after it."""
+    if not event.halt_drops_decision:
+        return
+    first = None
+    for run in runs:
+        answer = run.answer
+        if first is None:
+            # Case: after-tool/batch-two-blocks
+            if answer.halt is not None or (answer.decision and event.name == "PostToolBatch"):
+                first = run
+            continue
+        # Case: after-tool/post-answers-around-continue-false
+        # Case: prompt/prompt-answers-around-continue-false
+        said = (answer.decision, answer.halt, answer.feedback, answer.context)
+        answer.decision = answer.halt = answer.feedback = None
+        if event.halt_drops_context:
+            answer.context = []
+        if said != (answer.decision, answer.halt, answer.feedback, answer.context):
+            answer.discarded.append(f"It finished after {first.name}, which had ended the turn.")
 
 
 # Each type of handler
@@ -134,6 +165,7 @@ def _decode_command(hook: Hook, event: ClaudeEvent, result: Result) -> Answer:
     if not blocks:  # Case: exit-codes/exit-1-does-not-block
         answer.failure = failure_of(result) or answer.failure
         return answer
+    answer.objects = True
     if event.name == "PermissionRequest":  # Case: permission-request/exit-2-does-not-deny
         if not answer.decision:
             answer.discarded.append("Exit 2 does nothing on PermissionRequest.")
@@ -236,6 +268,13 @@ def _failure_block_reason(hook: Hook, event: ClaudeEvent, answer: Answer, result
     if timed_out and event.name == "PreModelSwitch":
         return f"[{hook.action}]: timed out"
     return ""
+
+
+def _halt_objects(event: ClaudeEvent) -> bool:
+    """Whether a managed hook's `continue: false` keeps the other hooks from starting."""
+    # Case: managed/continue-false-on-each-event
+    # Case: managed/continue-false-before-a-tool
+    return event.name not in ("PreToolUse", "SessionEnd")
 
 
 def _drop_beside_halt(event: ClaudeEvent, answer: Answer) -> None:
@@ -341,6 +380,9 @@ def _schema_problem(output: dict[str, Any]) -> str:
 
 def _apply_top_level(event: ClaudeEvent, output: dict[str, Any], answer: Answer) -> None:
     decision = output.get("decision")
+    halts = output.get("continue") is False
+    # Case: managed/json-block-on-each-event
+    answer.objects = decision == "block" or (halts and _halt_objects(event))
     # Case: permission-request/top-level-block-is-ignored
     if decision and event.name == "PermissionRequest":
         answer.discarded.append('A top-level "decision" does nothing on PermissionRequest.')
@@ -349,7 +391,7 @@ def _apply_top_level(event: ClaudeEvent, output: dict[str, Any], answer: Answer)
         answer.decision = _VERDICTS[decision]
         answer.reason = output.get("reason", "")
 
-    if output.get("continue") is False:
+    if halts:
         if event.can_halt:
             answer.halt = output.get("stopReason", "")
         else:  # Case: session/start-continue-false-is-ignored

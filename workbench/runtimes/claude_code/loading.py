@@ -6,6 +6,7 @@ A source's `kind` says how it is read:
     manifest, hooks         a plugin's plugin.json, and its files of hooks
     skill, agent, command   Markdown, whose frontmatter can hold hooks
     mcp                     .mcp.json, for the servers of `mcp_tool` handlers
+    servers                 managed-mcp.json, which is only reported
     state                   ~/.claude.json, for trust and more servers
     index                   a list of plugins or marketplaces, which `installed` reads
     remote                  the copy of settings from a server, which is only reported
@@ -77,6 +78,7 @@ def files(setup: Setup) -> list[SettingsFile]:
     found = _user_files(setup) + _project_files(setup)
     if setup.managed:
         found.append(SettingsFile("managed", setup.managed / "managed-settings.json"))
+        found.append(SettingsFile("managed", setup.managed / "managed-mcp.json", "servers"))
         # Case: settings/managed-drop-in-files-add-hooks
         for path in children(setup.managed / "managed-settings.d"):
             if path.suffix == ".json":
@@ -156,7 +158,7 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     loaded: Documents = []
     state: dict[str, Any] = {}
     for source in _with_command_line(sources, setup):
-        if source.layer == "plugin" or source.kind == "index":
+        if source.layer == "plugin" or source.kind in ("index", "servers"):
             continue
         if source.kind == "state":
             state = documents.read_unchecked(source)
@@ -180,6 +182,7 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     local = object_at(state, "projects", str(root))
     settings.servers |= servers.of_scope(local, "local")
     servers.switch_off(settings.servers, local, [document for _, document in loaded])
+    _report_managed_servers(sources, settings)
     _add_script_folders(settings, setup)
 
     _apply_switches(loaded, settings, setup)
@@ -229,6 +232,20 @@ def _read_plugins(
         if plugin.loads:
             settings.plugins.append(plugin)
             settings.servers |= servers.of_plugin(plugin, owned[plugin.root])
+
+
+def _report_managed_servers(sources: list[Source], settings: ClaudeSettings) -> None:
+    """managed-mcp.json is not imitated, which matters only to hooks that call a server."""
+    if not any(hook.type == "mcp_tool" for hook in settings.hooks):
+        return
+    for source in sources:
+        if source.kind == "servers":
+            message = (
+                "The administrator's MCP servers were not read, so an mcp_tool hook may reach "
+                f"another server in {TITLE}, or none."
+            )
+            fix = "To try the hook with these servers, copy them into a test project's .mcp.json."
+            settings.findings.append(Finding("not-read", "warning", message, fix, source.where()))
 
 
 def _add_script_folders(settings: ClaudeSettings, setup: Setup) -> None:

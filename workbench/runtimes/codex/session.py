@@ -236,10 +236,10 @@ class CodexSession(EmptyTranscript):
         return self.run_event("PreToolUse", _call_fields(call), call).answer
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
-        blocked = f"blocked by PreToolUse hook: {answer.reason}."
-        if call.name in _COMMAND_TOOLS:
-            return f"Command {blocked} Command: {call.input['command']}"
-        return f"Tool call {blocked} Tool: {call.name}"
+        blocked = f"blocked by PreToolUse hook: {answer.reason}"
+        if call.name in _COMMAND_TOOLS:  # Case: pre-tool/block-message-and-the-command
+            return f"Command {blocked}"
+        return f"Tool call {blocked}. Tool: {call.name}"
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
         policy = self.options["approval_policy"]

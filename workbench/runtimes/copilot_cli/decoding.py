@@ -15,6 +15,7 @@ from workbench.runtimes.copilot_cli.tables import EVENTS, CopilotEvent, native_e
 
 _REPLACEMENT_KEYS = ("modifiedPrompt", "modifiedTransformedPrompt", "modifiedResponse")
 _PERMISSION_DENIED = "Permission denied by a PermissionRequest hook"
+_POLICY_FAILED = "Policy hook failed"
 _ASK_DENIED = {
     "acp": "Denied by user via preToolUse hook prompt",
     "prompt": "Denied by preToolUse hook (unable to ask user for confirmation)",
@@ -70,14 +71,22 @@ def _failed(hook: Hook, result: Result, failure: str) -> Answer:
     answer = Answer(failure=failure)
     if json_object(result.stdout):
         answer.discarded.append("The output of a hook that fails is not read.")
-    # Case: exit-codes/any-failure-blocks-the-tool
     # Case: failures/timeout-is-seconds-and-fails-open
-    if event.fails_closed and hook.type == "command" and result.status != "timed out":
+    # Case: policy/timeout-on-each-event
+    if hook.type != "command" or result.status == "timed out":
+        return answer
+    if event.fails_closed:  # Case: exit-codes/any-failure-blocks-the-tool
         answer.decision = "block"
         if event.name == "preToolUse":
             answer.reason = f'Denied by preToolUse hook from "{hook.source.label}" (hook errored)'
+        elif hook.layer == "managed":
+            answer.reason = f"{_PERMISSION_DENIED}: {_POLICY_FAILED}"
         else:
             answer.reason = f"{_PERMISSION_DENIED}: Permission request hook failed"
+    elif hook.layer == "managed":  # Case: policy/exit-1-on-each-event
+        answer.objects = True
+        if "decision" in event.outputs:
+            _read_decision(event, {"decision": "block", "reason": _POLICY_FAILED}, answer)
     return answer
 
 
@@ -253,8 +262,9 @@ def _read_decision(event: CopilotEvent, output: dict[str, Any], answer: Answer) 
     if decision != "block":
         return
 
-    if not reason and event.name != "userPromptSubmitted":
+    if not reason:
         # Case: stop/a-block-needs-a-flat-reason
+        # Case: prompt/a-block-needs-a-reason
         answer.discarded.append("A block without a reason is ignored.")
     elif event.name == "postToolUse":
         # The tool has run, so the block can only hide its output.
@@ -262,6 +272,7 @@ def _read_decision(event: CopilotEvent, output: dict[str, Any], answer: Answer) 
         answer.output = f"Tool result blocked: {reason}"
         answer.context = []
         answer.feedback = reason
+        answer.objects = True
     else:
         answer.decision = "block"
         answer.reason = reason
@@ -287,7 +298,14 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
     merged = Answer()
     for run in runs:
         decision = run.answer.decision
-        if decision and (last_wins or STRENGTH[decision] > STRENGTH[merged.decision]):
+        # A later denial without a message leaves the earlier one's.
+        # Case: permission/a-later-deny-keeps-the-earlier-message
+        repeats = decision == merged.decision and run.answer.reason == _PERMISSION_DENIED
+        if (
+            decision
+            and not repeats
+            and (last_wins or STRENGTH[decision] > STRENGTH[merged.decision])
+        ):
             merged.adopt(run.answer, run.hook)
         merged.gather(run.answer)
 

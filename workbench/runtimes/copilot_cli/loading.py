@@ -279,6 +279,9 @@ def _parse_events(source: Source) -> dict[str, Any]:
         text = without_comments(text)
     document = parse_document(source, text)
 
+    # Case: policy/file-without-version
+    if source.layer == "managed" and "version" not in document:
+        raise SettingsError(source.where(), 'a policy file needs a "version"', '"version": 1')
     # Case: config/version-may-be-absent-but-not-wrong
     version = document.get("version", 1)
     if not source.kind and (version != 1 or version is True):

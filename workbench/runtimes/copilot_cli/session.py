@@ -91,6 +91,11 @@ class CopilotSession(EmptyTranscript):
             )
         return super().selects(hook, firing)
 
+    def runs_first(self, hook: Hook) -> bool:
+        # Case: policy/two-policy-hooks
+        # Case: policy/decisions-are-final
+        return hook.layer == "managed"
+
     def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
         event = EVENTS[hook.event]
         common = {
@@ -129,6 +134,12 @@ class CopilotSession(EmptyTranscript):
         payload = compact_json(self.payload(hook, firing))
         if hook.type == "http":
             return Request(fields["url"], payload, _headers(fields, env), hook.timeout)
+        # Case: policy/command-under-a-pascal-case-event-fails
+        is_flat = len(hook.pointer) == 3
+        only_command = fields.keys().isdisjoint({"bash", "exec"})
+        if hook.layer == "managed" and EVENTS[hook.event].same_as and is_flat and only_command:
+            why = f'In a policy file, an entry under {hook.event} needs "bash", and not "command".'
+            return Result("could not start", None, detail=why)
         if "exec" in fields:
             argv = [fields["exec"], *fields.get("args", ())]
         else:

@@ -95,7 +95,7 @@ _EVENTS = (
         moment="before_compact",
         subject="trigger",
         subjects=("auto", "manual"),
-        note="No output is honoured.",
+        note="Only `systemMessage` is honoured.",
     ),
     GeminiEvent(
         "BeforeModel",
@@ -202,7 +202,7 @@ _EVENTS = (
         moment="session_end",
         subject="reason",
         subjects=("exit", "clear", "logout", "prompt_input_exit", "other"),
-        note="No output is honoured.",
+        note="Only `systemMessage` is honoured.",
     ),
 )
 EVENTS = {spec.name: spec for spec in _EVENTS}

@@ -45,10 +45,19 @@ def run(script: Script) -> None:
     _read_results(script)
 
 
+def _installed_plugins(state: Path) -> Json:
+    """The one part of an existing config.json that bears on hooks."""
+    try:
+        return {"installedPlugins": json.loads(state.read_bytes())["installedPlugins"]}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+
+
 def _launch(script: Script, options: Json, model_url: str, flags: list[str]) -> Process:
     if options["trust_project"]:
         state = script.user_folder("COPILOT_HOME", ".copilot") / "config.json"
-        write_file(state, json.dumps({"trustedFolders": [script.scenario["project"]]}))
+        config = {"trustedFolders": [script.scenario["project"]]}
+        write_file(state, json.dumps(config | _installed_plugins(state)))
     arguments = ["--no-auto-update", *flags]
     if options["allow_all"]:
         arguments.append("--allow-all")

@@ -54,6 +54,9 @@ def refuse_early(policy: Policy, tool: str, input: dict[str, Any]) -> Ruling | N
     elif tool in ("Read", "Write", "Edit") and policy.rules:
         # Case: permissions/path-deny-comes-before-pre-tool-use
         need = policy.path_need(_path(policy, input), writes=tool != "Read")
+        # Case: permissions/bare-read-deny-and-other-tools
+        if denials := _whole_tool_denials(policy, "Read"):
+            need = rule_need(denials[0], "all of Read, which also stops every change to a file")
         error = "File is in a directory that is denied by your permission settings."
     else:
         return None

@@ -1,0 +1,57 @@
+"""The generators and the comparison, without a real runtime."""
+
+import json
+import runpy
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+RUNTIMES = ["claude-code", "codex", "gemini-cli", "copilot-cli"]
+
+
+def generate(name, seed, count):
+    return runpy.run_path(str(HERE / f"{name}.py"))["generate"](seed, count)
+
+
+@pytest.fixture(scope="module")
+def runner():
+    return runpy.run_path(str(HERE / "run.py"))
+
+
+@pytest.mark.parametrize("name", ["policies", "commands"])
+def test_a_seed_gives_the_same_cases_in_every_process(name):
+    program = "import json, runpy, sys\n"
+    program += "print(json.dumps(runpy.run_path(sys.argv[1])['generate'](7, 60)))"
+    printed = subprocess.check_output([sys.executable, "-c", program, HERE / f"{name}.py"])
+    assert json.loads(printed) == generate(name, 7, 60)
+    assert generate(name, 8, 60) != generate(name, 7, 60)
+
+
+def test_a_full_run_has_300_different_policies_for_claude_code_and_50_for_the_others():
+    cases = generate("policies", 1, 300)
+    counts = Counter(case["scenario"]["runtime"] for case in cases)
+    assert counts == dict(zip(RUNTIMES, [300, 50, 50, 50], strict=True))
+    assert len({json.dumps(case) for case in cases}) == 450
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_the_engine_runs_the_hooks_of_generated_policies(runner, runtime):
+    cases = [case for case in generate("policies", 1, 12) if case["scenario"]["runtime"] == runtime]
+    results = [runner["on_engine"](case) for case in cases[:2]]
+    assert any(result["probes"].get("ran") for result in results)
+    assert all(result["tools"] for result in results)
+
+
+def test_a_call_on_which_the_runtime_differs_is_counted(runner):
+    [case] = generate("commands", 1, 5)
+    real = runner["on_engine"](case)
+    assert runner["compare"](case, real, per_call=True) == (5, [])
+
+    real["tools"][2]["asked"] = not real["tools"][2]["asked"]
+    for per_call, units in [(True, 5), (False, 1)]:
+        counted, found = runner["compare"](case, real, per_call)
+        assert (counted, len(found)) == (units, 1)
