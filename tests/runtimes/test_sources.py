@@ -221,3 +221,13 @@ def test_a_call_is_made_in_its_folder(load, root, runtime, moves):
     [run] = bench.fire(bash("ls").replace(cwd="web")).runs
     assert json.loads(run.stdin)["cwd"] == str(root / "project/web")
     assert run.stdout.strip() == str(root / ("project/web" if moves else "project"))
+
+
+def test_managed_mcp_servers_are_named_only_if_a_hook_calls_a_server(load, root):
+    servers = {"managed/managed-mcp.json": {"mcpServers": {"audit": {"command": "audit"}}}}
+    assert not messages(load(servers, managed=root / "managed").check(), "not-read")
+
+    handler = {"type": "mcp_tool", "server": "audit", "tool": "log"}
+    settings = {"project/.claude/settings.json": {"hooks": {"Stop": [{"hooks": [handler]}]}}}
+    bench = load(servers | settings, managed=root / "managed")
+    assert "MCP servers were not read" in messages(bench.check(), "not-read")

@@ -84,6 +84,7 @@ class Script:
         self.scenario = job.scenario
         self.options: Json = job.scenario.get("options", {})
         self.replies: list[Json] = []
+        self._subagents: list[tuple[str, list[Json]]] = []  # each one's call, and its steps
         self.steps: dict[str, Json] = {}
         self.model_calls = 0
         self.model_saw: list[str] = []
@@ -124,9 +125,16 @@ class Script:
         self.log("REQUEST", self.told[-1500:])
         if self.out_of_calls:
             return None
-        reply: Json = self.replies.pop(0) if self.replies else {"say": "done"}
-        self.replies[:0] = reply.get("steps", [])  # a subagent's
-        return reply
+        replies = self._replies_of_caller(messages)
+        return replies.pop(0) if replies else {"say": "done"}
+
+    def _replies_of_caller(self, messages: list[Json]) -> list[Json]:
+        """The steps that are left for the agent that sent these messages."""
+        # Only its parent's messages name the call that started a subagent. So once they do, the
+        # subagent is over, or was blocked, and what is left of its steps is skipped.
+        while self._subagents and self._subagents[-1][0] in json.dumps(messages):
+            self._subagents.pop()
+        return self._subagents[-1][1] if self._subagents else self.replies
 
     @property
     def out_of_calls(self) -> bool:
@@ -136,6 +144,8 @@ class Script:
         """A new id, under which the runtime will report on this tool step."""
         call = f"{prefix}{len(self.steps):024}"
         self.steps[call] = step
+        if step.get("steps"):
+            self._subagents.append((call, list(step["steps"])))
         return call
 
     def result(self, call: str) -> ToolResult:
@@ -159,6 +169,7 @@ class Script:
         """Each turn's prompt. Meanwhile the model has that turn's replies."""
         for prompt, replies in turns(self.scenario["steps"]):
             self.replies = replies
+            self._subagents = []
             yield prompt
 
     def log(self, label: str, text: str) -> None:
