@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
@@ -49,6 +50,12 @@ class CopilotSession(EmptyTranscript):
         self.tasks: list[ToolCall] = []
         self.shell_count = 0
         self.queued_context: list[str] = []
+
+    @property
+    def _root(self) -> Path:
+        """The repository's root. In a copy of the project, the settings' root is the original's."""
+        root = self.settings.root
+        return root if self.setup.project.is_relative_to(root) else self.setup.project
 
     # Running an event
 
@@ -115,8 +122,8 @@ class CopilotSession(EmptyTranscript):
         env = super().environment(hook, firing) | {
             "COPILOT_CLI": "1",
             "COPILOT_CLI_BINARY_VERSION": RELEASE,
-            "COPILOT_PROJECT_DIR": str(self.settings.root),
-            "CLAUDE_PROJECT_DIR": str(self.settings.root),
+            "COPILOT_PROJECT_DIR": str(self._root),
+            "CLAUDE_PROJECT_DIR": str(self._root),
         }
         if not hook.source.kind:  # a hooks file, and not a settings file
             env["COPILOT_HOOK_DIR"] = str(hook.source.path.parent)
@@ -147,7 +154,7 @@ class CopilotSession(EmptyTranscript):
         return Command(
             argv=argv,
             stdin=payload,
-            cwd=(hook.plugin_root or self.settings.root) / fields.get("cwd", ""),
+            cwd=(hook.plugin_root or self._root) / fields.get("cwd", ""),
             env=env | fields.get("env", {}),
             timeout=hook.timeout,
         )
