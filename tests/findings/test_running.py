@@ -193,3 +193,15 @@ def test_the_fix_for_a_greeting_does_not_quote_the_json_as_the_reason():
         bench.script("PreToolUse", f"printf '%s\\n' Checking '{deny}' | cat")
         [finding] = [each for each in bench.fire("ls").findings if each.code == "output-ignored"]
     assert finding.fix.count("hookSpecificOutput") == 1
+
+
+@pytest.mark.parametrize(
+    ("runtime", "event"), [("codex", "PreToolUse"), ("gemini-cli", "BeforeTool")]
+)
+def test_a_fallback_to_exit_2_keeps_the_scripts_reason(runtime, event):
+    with Workbench(runtime) as bench:
+        block = "print('no', file=sys.stderr); sys.exit(2)"
+        bench.files({"guard.py": f"import sys\nif 'rm a' in input():\n    {block}\n"})
+        bench.add(event, "python3 guard.py || exit 2")
+        assert bench.check().passed
+        assert bench.fire("rm a").verdict == "block"

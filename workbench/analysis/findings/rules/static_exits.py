@@ -17,6 +17,7 @@ _OWN_PROBLEM = (
 )
 # `&`, `|| true`, `; exit 0`, `| tee log` and the like.
 _MASKING_TAIL = r"\s*(?:(?<![&>])&|(?:\|\||;)\s*(?:true|:|exit 0)|(?<!\|)\|\s*tee [^|;&]*)$"
+_SCRIPT_OR_EXIT = r"\.(?:sh|py|[cm]?js|json)\b[^|;&]*\|\|\s*exit\b"
 _KEEPS_EXIT_CODE = r"exec |\$\?|pipefail"
 _EXITS_TO_BLOCK = rf"(?m)^[^#\n]*\bexit[ (]{BLOCKING_EXIT}\b"
 
@@ -78,6 +79,7 @@ def _is_evident(
         reason_may_be_elsewhere = not ending.stderr and (
             any(other.stderr or other.stdout for other in endings if not other.exits)
             or ">&2" in context.facts.text
+            or exits_if_its_script_fails(context)
             or UNKNOWN in ending.stdout
         )
         if reason_may_be_elsewhere:
@@ -99,6 +101,11 @@ def _is_evident(
         return False
     is_lost_context = context.event.stdout_to_model and ending.sure and outcome.answer.discarded
     return refuses(words) or gives_advice(ending.stdout) or bool(is_lost_context)
+
+
+def exits_if_its_script_fails(context: HookContext) -> bool:
+    """As in `guard.py || exit 2`, where the script has printed the reason."""
+    return bool(re.search(_SCRIPT_OR_EXIT, context.hook.action))
 
 
 def _prints_computed_line(ending: Output) -> bool:

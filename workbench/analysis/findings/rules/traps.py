@@ -7,7 +7,10 @@ from workbench.analysis.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.analysis.findings.reading.facts import UNKNOWN, Spot
 from workbench.analysis.findings.rules.intents import intents_in
 from workbench.analysis.findings.rules.matchers import selected_tools
-from workbench.analysis.findings.rules.static_exits import decoded_endings
+from workbench.analysis.findings.rules.static_exits import (
+    decoded_endings,
+    exits_if_its_script_fails,
+)
 from workbench.analysis.findings.wording import advice, code_for, quote
 from workbench.engine.findings import Finding, Severity
 from workbench.engine.stages import HookRun
@@ -18,7 +21,6 @@ _ALLOW_LIST = (
     r"(?i)(?:allow|white|safe|approve|trusted)\w*[_ .-]?(?:list|command|pattern|tool|path)"
 )
 _GIVES_A_REASON = r"""(?i)(?:reason|message|context|feedback)["']\s*:\s*(?!""|null)\S"""
-_SCRIPT_OR_EXIT = r"\.(?:sh|py|[cm]?js|json)\b[^|;&]*\|\|\s*exit\b"
 _MAY_WRITE_A_REASON = r">&2|stderr|console\.(?:error|warn)|logg"
 _ENTERS_A_FOLDER = r"(?:^|[;&(]\s*)cd\s+([^\s;&]+)\s*(?:&&|;)|\bgit -C (\S+)"
 _ASKS_GIT = r"\bgit\W{1,4}(?:branch|symbolic-ref|status|diff|rev-parse\W{1,4}abbrev-ref)\b"
@@ -161,7 +163,7 @@ def may_block_without_reason(context: HookContext) -> Iterator[Finding]:
     facts = context.facts
     if not _reason_matters(context) or re.search(_MAY_WRITE_A_REASON, facts.text):
         return
-    if re.search(_SCRIPT_OR_EXIT, context.hook.action):
+    if exits_if_its_script_fails(context):
         return  # the script that failed has said why
     if facts.opaque or not all(end.exits or intents_in(end.stdout) for end in facts.endings):
         return
