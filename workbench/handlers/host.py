@@ -91,7 +91,7 @@ class LocalHost:
         if self._sandbox and not own:
             return self._sandbox.environment() | home
         # Version managers look in `$HOME`, which is not the real one, unless they are told.
-        return toolchains.manager_variables(real_homes()) | os.environ | home
+        return toolchains.manager_variables(real_homes()) | _inherited() | home
 
     def refresh(self) -> None:
         """Let hooks see the files as they are on disk now. Call it before a fire or a suite."""
@@ -233,6 +233,11 @@ class LocalHost:
         if self._named_home:
             self._copies += copy_home(self._named_home, home)
         return home
+
+
+def _inherited() -> dict[str, str]:
+    """Our own variables. `os.environ.copy()` fails if another thread removes one meanwhile."""
+    return {name: value for name in os.environ if (value := os.environ.get(name)) is not None}
 
 
 def _clean_up(processes: Processes, folders: Folders, owner_pid: int) -> None:
