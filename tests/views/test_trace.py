@@ -95,7 +95,7 @@ def test_a_rule_has_a_row_even_once_a_rewrite_escapes_it(bench, both, answering)
 def test_an_allow_says_which_hooks_broke(bench, both):
     bench.add("PreToolUse", "exit 1", name="guard")
     for words in both(bench.fire("ls")):
-        assert "1 hook did not run or was ignored: guard (failed)." in words
+        assert "1 hook did not work: guard (failed)." in words
 
 
 @pytest.mark.parametrize("command", ["exit 1", "./missing.sh", """echo '{"decision": "no"}'"""])
@@ -182,7 +182,7 @@ def test_findings_stand_beside_their_hook_or_at_the_end(bench, both):
     ]
     for words in both(trace):
         alert, _, rest = words.partition("PreToolUse")
-        assert "was ignored: first (near)" in alert
+        assert "did not work: first (near)" in alert
         assert re.findall(r"first|second|fixed|Elsewhere", rest) == [
             "first",
             "fixed",

@@ -86,7 +86,7 @@ def imitated(about: About) -> str:
 
 
 def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
-    """For each hook that did not run or was ignored, its fate or the code of its error."""
+    """For each hook that did not work, its fate or the code of its error."""
     first_errors: dict[str | None, str] = {}
     for finding in result.findings:
         if finding.severity == "error":
@@ -100,7 +100,7 @@ def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
 
 
 def alert(result: Trace | Timeline) -> str:
-    """Names the hooks that did not run or were ignored, since the verdict alone hides them."""
+    """Names the hooks that did not work, since the verdict alone hides them."""
     causes = _broken_hooks(result)
     if not causes:
         return ""
@@ -109,10 +109,7 @@ def alert(result: Trace | Timeline) -> str:
     listed = ", ".join(hooks[:_MOST_IN_ALERT])
     if len(hooks) > _MOST_IN_ALERT:
         listed += f" and {len(hooks) - _MOST_IN_ALERT} more"
-    heading = plain.count(
-        len(hooks), "hook did not run or was ignored", "hooks did not run or were ignored"
-    )
-    return f"{heading}: {listed}."
+    return f"{plain.count(len(hooks), 'hook')} did not work: {listed}."
 
 
 def caveats(result: Trace | Timeline) -> list[str]:

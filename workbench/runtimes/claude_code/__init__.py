@@ -82,9 +82,9 @@ class ClaudeCode(Runtime):
         "blocked prompt included.",
         "The list of read-only commands and of their harmless options is an approximation beyond "
         "the recorded ones.",
-        "Claude Code asks, where the workbench allows, for `time -p COMMAND`, for `xargs -I` after "
-        "a `cd` under a Read deny rule, and for an unquoted glob or variable under an exact allow "
-        "rule.",
+        "Claude Code asks, where the workbench allows, when a command with `$HOME` is one of "
+        "several and only an exact allow rule covers it. It can also ask for `xargs -I` after a "
+        "`cd` under a Read deny rule.",
         "A background hook that takes under half a second is always in time for the next model "
         "call.",
     )

@@ -206,6 +206,9 @@ def _unchecked_command(command: shell.Command) -> str:
     program, *arguments = programs.innermost(command.argv)
     if program in _RUNS_COMMANDS:
         return f"`{program}`, which can run other commands"
+    # Case: permissions/allow-rule-stops-at-unusual-wrapper-options
+    if program in ("time", "nice") and arguments:
+        return f"an unusual option of `{program}`"
     if program == "export" and any(_is_computed(word) for word in command.words):
         return "an exported value that is computed"
     if program == "find" and any(word.is_glob for word in command.words):

@@ -66,6 +66,14 @@ _WRAPPERS = {
     "nsenter": Wrapper("-t"),
 }
 _HARMLESS_WRAPPERS = {name for name, wrapper in _WRAPPERS.items() if wrapper.harmless}
+# Allow rules look through these only where their options have this form.
+# Case: permissions/allow-rule-stops-at-unusual-wrapper-options
+_USUAL_OPTIONS = {
+    "time": r"",
+    "nohup": r"",
+    "nice": r"(-n -?\d+|-\d+)?",
+    "stdbuf": r"(-[ioe][LN\d]+ ?)+",
+}
 _DEEPEST_WRAPPING = 32
 
 SAFE_VARIABLES = words("""
@@ -84,12 +92,20 @@ def unwrapped(argv: Argv, *, harmless_only: bool = False) -> Iterator[Argv]:
         yield argv
         if not argv:
             return
-        # A harmless wrapper must be named bare, since `./timeout` could be any program.
-        if harmless_only and argv[0] not in _HARMLESS_WRAPPERS:
+        if harmless_only and not _is_harmless_wrapper(argv):
             return
         argv = wrapped_command(argv)
         if not argv:
             return
+
+
+def _is_harmless_wrapper(argv: Argv) -> bool:
+    # It must be named bare, since `./timeout` could be any program.
+    if argv[0] not in _HARMLESS_WRAPPERS:
+        return False
+    options = argv[1 : len(argv) - len(wrapped_command(argv))]
+    usual = _USUAL_OPTIONS.get(argv[0])
+    return usual is None or re.fullmatch(usual, " ".join(options)) is not None
 
 
 def innermost(argv: Argv) -> Argv:
@@ -198,6 +214,8 @@ def is_edit(argv: Argv) -> bool:
     """Whether acceptEdits mode runs the command without a prompt, inside the project."""
     if argv[0] == "sed":
         return sed_substitutes(argv)
+    if argv[0] == "touch":  # Case: permissions/accept-edits-asks-for-touch-with-options
+        return not any(word.startswith("-") for word in argv)
     return argv[0] in _EDITORS
 
 
