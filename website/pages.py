@@ -124,7 +124,7 @@ def hide_folders(html: str, name: str) -> str:
     temporary = str(Path(tempfile.gettempdir()).resolve())
     html = re.sub(rf"{re.escape(temporary)}/[\w-]*", name, html)
     # A long command is cut short, perhaps inside the folder's name.
-    html = re.sub(rf"{re.escape(posixpath.dirname(temporary))}/[\w-]*(?=…)", name, html)
+    html = re.sub(rf"{re.escape(posixpath.dirname(temporary))}/[\w-]*(?=…|\.\.\.)", name, html)
     # Claude Code names a transcript's folder after the project's path, with dashes.
     return re.sub(re.sub(r"[^A-Za-z0-9]", "-", temporary) + r"-[\w-]*", "-project", html)
 

@@ -61,6 +61,13 @@ def test_a_repeated_id(project):
     assert list(pages.problems(site)) == ["index.html repeats an id: stop"]
 
 
+@pytest.mark.parametrize("dots", ["…", "..."])
+def test_a_temporary_path_that_is_cut_short(dots):
+    with environment.isolated():
+        html = f"echo > {tempfile.gettempdir()[:-3]}{dots}"
+        assert pages.hide_folders(html, "~") == f"echo > ~{dots}"
+
+
 def test_a_temporary_path(project):
     with environment.isolated(), tempfile.TemporaryDirectory() as folder:
         html = f"<p>{folder}/a.py {re.sub('[^A-Za-z0-9]', '-', str(Path(folder).resolve()))}</p>"
@@ -100,8 +107,8 @@ def test_a_notebook_is_kept_without_outputs(path):
     ] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide/fire.md"])
-def test_the_examples_of_a_page_run(page):
-    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
+def test_the_readmes_example_runs():
+    """The site's build runs those of the guides."""
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())
     assert any("assert" in block for block in blocks)
     exec("\n".join(blocks), {})

@@ -1,6 +1,7 @@
 """Where a bench's hooks run: a scratch project, the sandbox, a copy, or the project itself."""
 
 import os
+import re
 import threading
 import weakref
 from collections.abc import Mapping, Sequence
@@ -182,17 +183,18 @@ class LocalHost:
         real = f"{self._named_project}/"
         copy = f"{self.project}/"
 
-        def moved(path: str) -> str:
-            if f"{path}/".startswith(real):
-                return f"{path}/".replace(real, copy, 1)[:-1]
-            return path
+        # The copy is matched first and left alone: it lies in the project if TMPDIR does.
+        either = re.compile(rf"(?<![\w.~-])({re.escape(copy)}|{re.escape(real)})")
+
+        def moved(text: str) -> str:
+            return either.sub(lambda _: copy, f"{text}/")[:-1]
 
         # Inherited variables stay: PATH may start with the project's venv.
         env = {
             name: value if os.environ.get(name) == value else moved(value)
             for name, value in job.env.items()
         }
-        argv = [word.replace(real, copy) for word in job.argv]
+        argv = [moved(word) for word in job.argv]
         return job._replace(argv=argv, cwd=Path(moved(str(job.cwd))), env=env)
 
     def _post(self, job: Request, own: bool, stop: StopFlag) -> Result:

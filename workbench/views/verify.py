@@ -131,6 +131,6 @@ def _notes(row: VerifiedRow) -> list[str]:
 
 def _method(result: Verification) -> str:
     return (
-        f"Each call started {result.program} anew, in a sandbox with a throw-away project and a "
-        f"scripted model. {_SHELL_NOTES[result.shell]}"
+        f"Each call started {result.about.title} anew, in a sandbox with a throw-away project and "
+        f"a scripted model. {_SHELL_NOTES[result.shell]}"
     )
