@@ -14,6 +14,7 @@ stands. For a tool call that decision then goes to the permission system, which 
       conditions    a handler's `if`
       launching     how each type of handler is started
       tools         the built-in tools' input, and stand-ins for their results
+      model_texts   what the model gets of a hook's new output or long context
       permissions   whether a call runs, is asked about or is blocked
       instructions  CLAUDE.md and `@file` mentions
       transcript    the file at `transcript_path`

@@ -372,6 +372,9 @@ def _schema_problem(output: dict[str, Any]) -> str:
         return 'hookSpecificOutput has no "hookEventName"'
     if not isinstance(name, str) or name not in EVENTS:
         return f"there is no event {name!r}"
+    # Case: json-output/some-events-take-no-specific-output
+    if not EVENTS[name].takes_specific:
+        return f"{name} takes no hookSpecificOutput"
     schema = {**EVENTS[name].output, "additionalContext": FieldSpec(str)}
     if problem := first_problem(specific, schema):
         return problem.text

@@ -32,6 +32,7 @@ from workbench.runtimes.claude_code import (
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.loading import ClaudeSettings
+from workbench.runtimes.claude_code.model_texts import replace_output, within_limit
 from workbench.runtimes.claude_code.permissions import bash_files, gate, paths, updates
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.places import config_dir, folders_above
@@ -43,10 +44,9 @@ _STOP_CAP = 8
 """How many blocked stops in a row are obeyed."""
 _NOTIFY_AFTER = 6
 """Seconds for which a permission prompt waits before Notification fires."""
-_CONTEXT_LIMIT = 10_000
-_CONTEXT_PREVIEW = 2_000
 _CONTEXT_WINDOW = 200_000
 _MKDIR_TIMEOUT = 10
+_INTERRUPTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
 _API_ERRORS = {
     401: "authentication_failed",
@@ -108,10 +108,6 @@ class ClaudeSession(Session):
         self.unsaved_files: dict[str, str] = {}
         self.deferred = False
         self.interrupted = False
-        self._has_managed_guards = any(
-            hook.event == "PreToolUse" and hook.active and _is_managed(hook)
-            for hook in self.settings.hooks
-        )
         self._passed_by_managed: dict[str, dict[str, Any]] = {}  # each call's input, by its id
         self._plugin_data_folders: set[Path] = set()
         self._transcripts: dict[str, Transcript] = {}
@@ -120,6 +116,12 @@ class ClaudeSession(Session):
         """One of Claude Code's own variables, which the settings' `env` can set too."""
         # Case: settings/env-key-can-set-the-stop-cap
         return self.settings.env.get(name) or self.setup.env.get(name, "")
+
+    def _has_managed_hooks(self, event: str) -> bool:
+        return any(
+            hook.event == event and hook.active and _is_managed(hook)
+            for hook in self.settings.hooks
+        )
 
     def _transcript(self, agent_id: str | None = None) -> Transcript:
         """A subagent's transcript, or else the main one."""
@@ -338,7 +340,7 @@ class ClaudeSession(Session):
         # Case: managed/hooks-do-not-run-for-a-tool-that-is-not-there
         is_known = call.name in tools.TOOLS or tools.is_mcp(call.name)
         if (
-            not self._has_managed_guards
+            not self._has_managed_hooks("PreToolUse")
             or not is_known
             or gate.removes_tool(self.policy, call.name)
         ):
@@ -446,7 +448,9 @@ class ClaudeSession(Session):
                 self.run_moment("notification", message=message)
             return None
 
+        denial = answer.reason or "Permission denied by PermissionRequest hook"
         if answer.interrupt:  # Case: permission-request/interrupt-ends-the-turn
+            denial = _INTERRUPTED  # Case: permission-request/interrupt-drops-the-message
             self.interrupted = True
             self.halt("The denial interrupts the turn.")
         call.last_event = "PermissionRequest"
@@ -459,7 +463,7 @@ class ClaudeSession(Session):
         # Case: permission-request/added-allow-rule-covers-later-calls
         for update in answer.permission_updates or []:
             updates.apply(self.policy, update, answer.by)
-        return hook_ruling(answer, answer.reason or "Permission denied by PermissionRequest hook")
+        return hook_ruling(answer, denial)
 
     def _run_permission_request(self, call: ToolCall) -> Answer:
         suggestions = []
@@ -514,9 +518,8 @@ class ClaudeSession(Session):
     def after_tool(self, call: ToolCall) -> None:
         if call.name == "Bash":  # Case: permissions/assignment-asks-until-the-shell-has-started
             self.policy.shell_started = True
-        if call.error is not None:  # Case: after-tool/events-of-a-call-that-fails
-            fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
-            self.run_event("PostToolUseFailure", fields, call)
+        if call.error is not None:
+            self._after_failure(call)
             return
 
         old_cwd = self.policy.cwd
@@ -525,9 +528,21 @@ class ClaudeSession(Session):
         if call.name == "Bash" and "cd" in call.input["command"] and not stays:
             self.policy.cwd = bash_files.folder_after(self.policy, call.input["command"])
         fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
-        _replace_output(call, self.run_event("PostToolUse", fields, call))
+        replace_output(call, self.run_event("PostToolUse", fields, call))
         if self.policy.cwd != old_cwd:
             self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
+
+    def _after_failure(self, call: ToolCall) -> None:
+        # Case: after-tool/events-of-a-call-that-fails
+        fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
+        self.run_event("PostToolUseFailure", fields, call)
+
+        # Case: managed/post-tool-use-also-runs-after-a-failure
+        if self._has_managed_hooks("PostToolUse"):
+            # Case: managed/new-output-replaces-an-error
+            call.response = tools.response(call.name, call.input, "", None)  # only for its shape
+            fields = self._call_fields(call, tool_response=f"Error: {call.error}", duration_ms=1)
+            replace_output(call, self.run_event("PostToolUse", fields, call, only=_is_managed))
 
     def after_batch(self, calls: Sequence[ToolCall]) -> None:
         self.deferred = False
@@ -756,7 +771,7 @@ class ClaudeSession(Session):
             self._remind("The PermissionDenied hook indicated you may retry this tool call.", label)
 
         for text in answer.context:  # Case: json-output/context-limit-is-per-hook
-            context = _within_limit(text, self.host.scratch)
+            context = within_limit(text, self.host.scratch)
             self._remind(f"{label} hook additional context: {context}", event.name)
         if firing.call and event.name == "PreToolUse" and not blocked:
             # It counts only if the call gets to run.
@@ -795,7 +810,7 @@ class ClaudeSession(Session):
 
     def deliver_late(self, run: HookRun) -> None:
         for text in run.answer.context:
-            context = _within_limit(text, self.host.scratch)
+            context = within_limit(text, self.host.scratch)
             self._remind(f"{run.hook.event} async hook: {context}", run.name)
 
     def _halt_for_hook(self, label: str, reason: str) -> None:
@@ -845,44 +860,3 @@ def _invalid_input(call: ToolCall, problems: str, rewritten: bool) -> Ruling:
     # Case: after-tool/events-of-a-call-with-invalid-input
     why = f"The input does not fit {call.name}: {problems}."
     return _input_block(why, f"InputValidationError: {problems}")
-
-
-def _replace_output(call: ToolCall, stage: Stage) -> None:
-    """Give the model the output that PostToolUse hooks put in place of the tool's."""
-    # Case: json-output/updated-tool-output-last-to-finish-wins
-    finished = [run for run in stage.runs if run.result]
-    for run in sorted(finished, key=lambda run: run.duration or 0):
-        answer = run.answer
-        output = answer.output
-        # Case: json-output/updated-mcp-tool-output-leaves-built-in-tools-alone
-        if answer.mcp_output is not None and tools.is_mcp(call.name):
-            output = answer.mcp_output
-        if output is not None and tools.has_response_shape(call.name, output, call.response):
-            call.told = tools.model_text(call.name, output)
-        elif output is not None or answer.mcp_output is not None:
-            # Case: json-output/updated-tool-output-as-string-is-ignored
-            answer.output = None
-            run.ignored = f"Its new output does not have the shape of {call.name}'s."
-            answer.discarded.append(run.ignored)
-
-
-def _within_limit(text: str, folder: Path) -> str:
-    """Context as the model gets it. Overlong text is saved in `folder`, and only previewed."""
-    # Case: json-output/context-limit-counts-utf-16-units
-    encoded = text.encode("utf-16-le", "surrogatepass")
-    length = len(encoded) // 2
-    if length <= _CONTEXT_LIMIT:
-        return text
-    preview = encoded[: 2 * _CONTEXT_PREVIEW].decode("utf-16-le", "ignore")
-    # Case: json-output/context-preview-ends-at-a-late-line-break
-    last_break = preview.rfind("\n")
-    if last_break > _CONTEXT_PREVIEW / 2:
-        preview = preview[:last_break]
-    path = folder / f"hook-{new_id()}-additionalContext.txt"
-    path.write_text(text, "utf-8", "replace")
-    return (
-        "<persisted-output>\n"
-        f"Output too large ({length / 1024:.1f}KB). Full output saved to: {path}\n\n"
-        f"Preview (first 2KB):\n{preview}\n...\n"
-        "</persisted-output>"
-    )

@@ -71,6 +71,7 @@ class ClaudeEvent(EventSpec):
 
     Attributes:
         output: The fields of its `hookSpecificOutput`, besides `additionalContext`.
+        takes_specific: It has a `hookSpecificOutput`. If not, one that names it is invalid.
         is_guard: One invalid entry under it drops the whole file, and not only that entry.
         takes_if: A handler's `if` works. On other events a handler that has one never runs.
         fails_closed: `onFailure: "block"` works.
@@ -89,6 +90,7 @@ class ClaudeEvent(EventSpec):
     """
 
     output: Schema = field(default_factory=dict)
+    takes_specific: bool = True
     is_guard: bool = False
     takes_if: bool = False
     fails_closed: bool = False
@@ -206,6 +208,7 @@ _EVENTS = (
         awaited=False,
         at_start=True,
         precedes_prompt=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "UserPromptSubmit",
@@ -309,7 +312,7 @@ _EVENTS = (
             ),
         },
         note="The first to decide wins, the user included. Exit 2 does nothing.",
-        output={"decision": FieldSpec(dict, fields=_REQUEST_DECISION)},
+        output={"decision": FieldSpec(dict, fields=_REQUEST_DECISION, required=True)},
         is_guard=True,
         takes_if=True,
         fails_closed=True,
@@ -433,6 +436,7 @@ _EVENTS = (
         optional=_TEAM,
         fails_closed=True,
         block_is_feedback=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "TaskCompleted",
@@ -443,6 +447,7 @@ _EVENTS = (
         optional=_TEAM,
         can_halt=True,
         block_is_feedback=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "Stop",
@@ -482,6 +487,7 @@ _EVENTS = (
             "unknown",
         ),
         gets_model=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "Interrupt",
@@ -493,6 +499,7 @@ _EVENTS = (
         optional=("via",),
         gets_model=True,
         gets_mode=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "TeammateIdle",
@@ -503,6 +510,7 @@ _EVENTS = (
         evidence="documented",
         can_halt=True,
         block_is_feedback=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "ConfigChange",
@@ -520,6 +528,7 @@ _EVENTS = (
             "skills",
         ),
         note="A change of managed policy cannot be blocked.",
+        takes_specific=False,
     ),
     ClaudeEvent(
         "CwdChanged",
@@ -539,6 +548,7 @@ _EVENTS = (
         subjects=("slash_command", "register_repo_root"),
         handlers=_NO_MODEL_HANDLERS,
         evidence="documented",
+        takes_specific=False,
     ),
     ClaudeEvent(
         "FileChanged",
@@ -558,7 +568,7 @@ _EVENTS = (
         says=_BLOCKS,
         handlers=_NO_MODEL_HANDLERS,
         note="The last line of stdout is the new folder. Any exit but 0 fails the call.",
-        output={"worktreePath": _TEXT},
+        output={"worktreePath": FieldSpec(str, required=True)},
         block_is_feedback=True,
     ),
     ClaudeEvent(
@@ -566,6 +576,7 @@ _EVENTS = (
         "when a worktree is removed",
         {"worktree_path": f"{PROJECT}/.claude/worktrees/feature"},
         handlers=_NO_MODEL_HANDLERS,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "PreCompact",
@@ -580,6 +591,7 @@ _EVENTS = (
         handlers=_NO_MODEL_HANDLERS,
         fails_closed=True,
         block_is_feedback=True,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "PostCompact",
@@ -591,6 +603,7 @@ _EVENTS = (
         says={"context": Reply(TEXT)},
         stdout_to_model=True,
         handlers=_NO_MODEL_HANDLERS,
+        takes_specific=False,
     ),
     ClaudeEvent(
         "PreModelSwitch",
@@ -663,6 +676,7 @@ _EVENTS = (
             "prompt_input_exit",
             "bypass_permissions_disabled",
         ),
+        takes_specific=False,
     ),
 )
 

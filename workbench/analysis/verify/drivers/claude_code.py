@@ -146,7 +146,8 @@ class _User:
         call = block["tool_use_id"]
         result = self.script.result(call)
         text = text_of(block["content"])
-        if not block.get("is_error"):
+        # A managed hook can turn the result of a call that ran into an error.
+        if not block.get("is_error") or re.match(r"<tool_use_error>\S+ ran, and then ", text):
             result.outcome = "ran"
             return
         if declares(self.script.steps[call], block["content"]) or text.startswith("Exit code "):

@@ -20,6 +20,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     BEHAVIORS,
     EDITORS,
     FILE_TOOLS,
+    NAME_PARAMETERS,
     content_matches,
     parameter_matches,
     parse_rule,
@@ -235,12 +236,15 @@ def _whole_tool_denials(policy: Policy, tool: str) -> list[Rule]:
 
 def _content_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rule]:
     """The rules that match by something other than a command or a path."""
-    return [
-        rule
-        for rule, content in policy.patterns(tool)
-        if content_matches(content, tool, input)
-        or (rule.behavior != "allow" and parameter_matches(content, input))
-    ]
+    found = []
+    for rule, content in policy.patterns(tool):
+        by_name = content_matches(content, tool, input)
+        # Case: permissions/ask-rule-for-one-agent-or-skill-does-not-ask
+        if rule.behavior == "ask" and tool in NAME_PARAMETERS:
+            by_name = False
+        if by_name or (rule.behavior != "allow" and parameter_matches(content, input)):
+            found.append(rule)
+    return found
 
 
 def _command(input: dict[str, Any]) -> str:

@@ -3,7 +3,12 @@
 import re
 
 from workbench.engine.runtime import NeverMatches
-from workbench.runtimes.claude_code.permissions.syntax import EDITORS, MCP_SERVER_PREFIX, parse_rule
+from workbench.runtimes.claude_code.permissions.syntax import (
+    EDITORS,
+    MCP_SERVER_PREFIX,
+    NAME_PARAMETERS,
+    parse_rule,
+)
 
 _BETWEEN_RULES = r"(?<=\))\s*(?:\|\|?|,|&&|\bor\b|\bOR\b|\s)\s*(?=(?:[A-Z]\w+|mcp__[\w-]+)\()"
 _TOOL_NAME = r"[\w*.-]+"
@@ -30,6 +35,11 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
     # A deny or ask rule can test a parameter, as in `Agent(model:opus)`.
     if behavior != "allow" and tool != "Bash" and re.match(_PARAMETER, content):
         return None
+    # Case: permissions/ask-rule-for-one-agent-or-skill-does-not-ask
+    # Case: permissions/ask-rule-for-an-agents-or-skills-parameter-asks
+    if behavior == "ask" and tool in NAME_PARAMETERS:
+        why = f"A name in brackets works in a deny rule for {tool}, but not in an ask rule."
+        return NeverMatches(why, f"{tool}({NAME_PARAMETERS[tool]}:{content})")
 
     # Case: permissions/write-path-rules-are-never-consulted
     if tool in (*EDITORS, "Glob") and tool != "Edit":

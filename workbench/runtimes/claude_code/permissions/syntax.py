@@ -13,6 +13,8 @@ EDITORS = ("Edit", "Write", "NotebookEdit", "MultiEdit")
 READERS = ("Read", "Glob", "Grep")
 FILE_TOOLS = READERS + EDITORS
 MCP_SERVER_PREFIX = r"mcp__[^*]+__"
+NAME_PARAMETERS = {"Agent": "subagent_type", "Skill": "skill"}
+"""The tools whose rules hold a name, each with the parameter that the name is compared with."""
 
 _STAR = r"(?<!\\)\*"
 _ESCAPED_BRACKET = r"\\([()\\])"
