@@ -6,7 +6,8 @@ A hook logs the number that it saw and puts it into its `MARK_` words, so a case
 ran on which step, and which of its texts reached the model.
 
 Left out, because the real runtime's result would depend on chance or never come: hooks that finish
-at the same moment, what an async hook tells the model, a second judge, and `ask` on Gemini CLI.
+at the same moment, what an async hook tells the model, a second judge, and on Gemini CLI an
+`ask`, and a stop hook whose script is missing, which blocks forever.
 Also left out: MCP, skills, slash commands, compaction, batches, files that do not parse, Gemini
 CLI's model events, subagents outside Claude Code, and varied shell syntax (see commands.py).
 """
@@ -167,7 +168,7 @@ class Policy:
     def handler(self, name, event, role):
         path = f"project/hooks/{name}.sh"
         handler = {"type": "command", "command": "{root}/" + path}
-        if self.sometimes(0.03):
+        if self.sometimes(0.03) and event != "AfterAgent":
             return handler  # its script is missing
         delay = self.delay(event, role)
         if self.sometimes(0.04):

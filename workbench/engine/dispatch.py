@@ -42,6 +42,8 @@ def dispatch(session: "Session", firing: EventFiring) -> Stage:
             run.selection = LEFT_OUT
         selected = first
     else:
+        for run in finished:  # Case: policy/other-hooks-see-its-changes
+            firing = session.next_in_chain(firing, run)
         finished += _run_round(session, firing, others)
     if session.world.cancel and session.world.cancel.is_set():
         raise CancelledError("Cancelled.")
@@ -105,7 +107,7 @@ def _run_in_sequence(session: "Session", firing: EventFiring, runs: list[HookRun
             for later in runs[count:]:
                 later.selection = f"{run.name} ended the chain before its turn."
             return runs[:count]
-        firing = session.next_in_chain(firing, run.answer)
+        firing = session.next_in_chain(firing, run)
     return runs
 
 

@@ -215,8 +215,8 @@ class Session:
         key = (hook.fields["server"], hook.source.added)
         return self.connections.setdefault(key, Connection())
 
-    def next_in_chain(self, firing: EventFiring, answer: Answer) -> EventFiring:
-        """What the next hook gets, where hooks run in sequence."""
+    def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
+        """What the next hook gets after this run, where hooks run in sequence."""
         return firing
 
     def deliver(self, firing: EventFiring, stage: Stage) -> None:

@@ -39,9 +39,14 @@ def decode(hook: Hook, result: Result) -> Answer:
 
     answer = Answer()
     output = _parse_output(stdout, answer)
-    if hook.event == "PreToolUse":
-        # Case: pre-tool/nested-fields-win-except-after-exit-2
-        output = _with_nested_context(output) if exit_2 else _flattened(output)
+    # Case: pre-tool/nested-fields-win-except-after-exit-2
+    if hook.event == "PreToolUse" and isinstance(output.get("hookSpecificOutput"), dict):
+        output = _flattened(output)
+        # Case: pre-tool/context-beside-exit-2
+        # Case: pre-tool/nested-fields-beside-exit-2-drop-the-reason
+        if exit_2 and output.pop("permissionDecisionReason", None):
+            why = "After exit 2, an output that has hookSpecificOutput gives no reason."
+            answer.discarded.append(why)
     output = _known_fields(hook, output, answer)
 
     if output.get("additionalContext"):
@@ -147,27 +152,13 @@ def _parse_output(stdout: str, answer: Answer) -> dict[str, Any]:
 
 def _flattened(output: dict[str, Any]) -> dict[str, Any]:
     """The output, with Claude Code's nested fields over those at the top level."""
-    nested = output.get("hookSpecificOutput")
-    if not isinstance(nested, dict):
-        return output
     flat = dict(output)
-    for key, value in nested.items():
+    for key, value in output["hookSpecificOutput"].items():
         # Case: rewriting/claude-updated-input-works
         flat["modifiedArgs" if key == "updatedInput" else key] = value
     del flat["hookSpecificOutput"]
     flat.pop("hookEventName", None)
     return flat
-
-
-def _with_nested_context(output: dict[str, Any]) -> dict[str, Any]:
-    """After exit 2, the context is the only one of the nested fields that is read."""
-    # Case: pre-tool/context-beside-exit-2
-    nested = output.get("hookSpecificOutput")
-    if not isinstance(nested, dict) or "additionalContext" not in nested:
-        return output
-    if nested.keys() <= {"hookEventName", "additionalContext"}:
-        return _flattened(output)
-    return output | {"additionalContext": nested["additionalContext"]}
 
 
 def _known_fields(hook: Hook, output: dict[str, Any], answer: Answer) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from workbench.engine.dispatch import dispatch
 from workbench.engine.jobs import Command, Job, Request, Result
 from workbench.engine.runtime import LoadedPolicy, Match
 from workbench.engine.settings import Hook
-from workbench.engine.stages import Stage
+from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import EventFiring, ToolCall, World
 from workbench.engine.steps import Event, Prompt, Step
 from workbench.formats.json_text import compact_json
@@ -159,9 +159,10 @@ class CopilotSession(EmptyTranscript):
             timeout=hook.timeout,
         )
 
-    def next_in_chain(self, firing: EventFiring, answer: Answer) -> EventFiring:
+    def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
         """Later hooks see a call's new arguments and result, but not a new prompt or response."""
         # Case: rewriting/next-hook-sees-the-rewrite
+        answer = run.answer
         fields = dict(firing.fields)
         if answer.rewrite is not None:
             fields["toolArgs"] = answer.rewrite

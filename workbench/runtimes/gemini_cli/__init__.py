@@ -66,6 +66,8 @@ class GeminiCli(Runtime):
         "own preamble.",
         "The `tool_response` of `write_file` and `replace` has no diff. The file at "
         "`transcript_path` is empty.",
+        "A stop hook that always blocks is obeyed 100 times. Gemini CLI may stop calling the model "
+        "sooner, and yet run the hook far more often.",
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
     )
 

@@ -8,7 +8,7 @@ from workbench.engine.calls import open_call, run_call
 from workbench.engine.jobs import Command, Job, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
-from workbench.engine.stages import Stage
+from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import EventFiring, Script, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.trace import Message
@@ -116,7 +116,11 @@ class GeminiSession(EmptyTranscript):
             "GEMINI_PLANS_DIR": str(plans),
         }
 
-    def next_in_chain(self, firing: EventFiring, answer: Answer) -> EventFiring:
+    def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
+        # Case: rewriting/next-hook-sees-a-rewrite-only-after-exit-0
+        if run.result is None or run.result.exit_code != 0:
+            return firing
+        answer = run.answer
         fields = dict(firing.fields)
         changes = {"tool_input": answer.rewrite, "llm_request": answer.model_request}
         for key, change in changes.items():

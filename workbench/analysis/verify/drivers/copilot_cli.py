@@ -20,6 +20,7 @@ from .script import (
     ProtocolError,
     Script,
     declares,
+    hidden_outcome,
     write_file,
 )
 from .server import Reply, error_reply, json_reply
@@ -147,7 +148,7 @@ def _note_result(script: Script, call: str, error: Json, whole: Json) -> None:
         if _INVALID_INPUT.match(error.get("message", "")):
             result.cause = "input"
     elif error["message"].startswith("Tool result blocked"):
-        result.outcome = "ran"  # a postToolUse hook rejected the result
+        result.outcome = hidden_outcome(script.steps[call])  # a postToolUse hook rejected it
     else:
         result.outcome = "blocked"
 

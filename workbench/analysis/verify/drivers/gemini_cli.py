@@ -12,6 +12,7 @@ from .script import (
     Script,
     declares,
     early_exit,
+    hidden_outcome,
     write_file,
 )
 from .server import Reply, error_reply, json_reply
@@ -71,7 +72,7 @@ def _note_result(script: Script, event: Json) -> None:
     elif event["status"] == "success":
         result.outcome = "ran"
     elif event.get("output") != event["error"]["message"]:
-        result.outcome = "ran"  # an AfterTool hook rejected the result
+        result.outcome = hidden_outcome(script.steps[call])  # an AfterTool hook rejected the result
     else:
         result.outcome = "blocked"
         if event["error"]["type"] not in _DENIALS:

@@ -295,6 +295,11 @@ def declares(step: Json, result: object) -> bool:
     return "error" in step and step["error"] in json.dumps(result)
 
 
+def hidden_outcome(step: Json) -> Literal["ran", "failed"]:
+    """For a call that ran, and whose result a hook has hidden. Only its step says how it ended."""
+    return "failed" if "error" in step else "ran"
+
+
 def turns(steps: list[Json]) -> list[tuple[str, list[Json]]]:
     """Split steps into (prompt, the model's replies to it)."""
     found: list[tuple[str, list[Json]]] = []
