@@ -103,7 +103,7 @@ def _run_in_sequence(session: "Session", firing: EventFiring, runs: list[HookRun
     for count, run in enumerate(runs, start=1):
         _prepare(session, firing, run)
         _execute(session, firing, run)
-        if session.runtime.ends_chain(firing.event, run.answer):
+        if session.runtime.ends_chain(firing.event, run):
             for later in runs[count:]:
                 later.selection = f"{run.name} ended the chain before its turn."
             return runs[:count]

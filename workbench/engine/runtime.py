@@ -194,8 +194,8 @@ class Runtime:
         """Whether these hooks run one at a time, and not in parallel."""
         return False
 
-    def ends_chain(self, event: EventSpec, answer: Answer) -> bool:
-        """Whether, running in sequence, this answer leaves the later hooks out."""
+    def ends_chain(self, event: EventSpec, run: HookRun) -> bool:
+        """Whether, running in sequence, this run's answer leaves the later hooks out."""
         return False
 
     def decode(self, hook: Hook, result: Result) -> Answer:

@@ -81,9 +81,9 @@ class AxCode(Runtime):
     def sequential(self, hooks: Sequence[Hook]) -> bool:
         return True
 
-    def ends_chain(self, event: EventSpec, answer: Answer) -> bool:
+    def ends_chain(self, event: EventSpec, run: HookRun) -> bool:
         # Case: order/first-block-ends-the-chain
-        return answer.decision == "block"
+        return run.answer.decision == "block"
 
     def merge(self, event: EventSpec, runs: Sequence[HookRun]) -> Answer:
         merged = super().merge(event, runs)

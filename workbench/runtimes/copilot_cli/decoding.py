@@ -272,10 +272,12 @@ def _read_decision(event: CopilotEvent, output: dict[str, Any], answer: Answer) 
 # Several hooks
 
 
-def ends_chain(event: EventSpec, answer: Answer) -> bool:
+def ends_chain(event: EventSpec, run: HookRun) -> bool:
+    answer = run.answer
     if event.name == "permissionRequest":
         # Case: permission/a-crash-is-final-and-exit-2-is-not
-        return bool(answer.decision and answer.failure)
+        # Case: policy/permission-hooks-go-on-after-a-crash
+        return bool(answer.decision and answer.failure) and run.hook.layer != "managed"
     if event.name == "preToolUse":
         # Case: several/deny-skips-the-remaining-hooks
         return answer.decision == "block"
@@ -292,11 +294,11 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
         # A later denial without a message leaves the earlier one's.
         # Case: permission/a-later-deny-keeps-the-earlier-message
         repeats = decision == merged.decision and run.answer.reason == _PERMISSION_DENIED
-        if (
-            decision
-            and not repeats
-            and (last_wins or STRENGTH[decision] > STRENGTH[merged.decision])
-        ):
+        overrides = last_wins or STRENGTH[decision] > STRENGTH[merged.decision]
+        # Case: policy/later-allow-does-not-undo-a-denial
+        if run.hook.layer == "managed" and (merged.decision, decision) == ("block", "allow"):
+            overrides = False
+        if decision and overrides and not repeats:
             merged.adopt(run.answer, run.hook)
         merged.gather(run.answer)
 
