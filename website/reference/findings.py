@@ -18,7 +18,7 @@ _FOUND_BY = {
 def findings_page() -> str:
     rows = []
     for kind in catalogue.CATALOGUE:
-        rows.append((f"[{code(kind.code)}](#{kind.code})", kind.severity, _FOUND_BY[kind.found_by]))
+        rows.append((f"[{code(kind.code)}](#{kind.code})", prose(kind.meaning)))
     return page(
         "# Findings",
         "A finding is `{code, severity, message, fix, where}`. An **error** is a hook that does "
@@ -26,7 +26,7 @@ def findings_page() -> str:
         "**notes** at most. A finding has a lower severity than below where it is less certain, "
         "or less is at stake. Most examples are Claude Code's; every runtime gets the same "
         "findings from its own tables.",
-        table(("Code", "Severity", "The example is found by"), rows),
+        table(("Code", "Means"), rows),
         *map(_finding, catalogue.CATALOGUE),
     )
 
@@ -36,6 +36,7 @@ def _finding(kind: catalogue.Code) -> str:
     return page(
         f"## {kind.code}",
         prose(kind.meaning),
+        f"Severity: {kind.severity}. This example is found by {_FOUND_BY[kind.found_by]}.",
         _fix_as_diff(kind.example, kind.fix) if kind.fix else "",
         f"> {prose(found.message)}",
     )

@@ -268,7 +268,7 @@ _EVENTS = (
             "rewrite": _specific("PreToolUse", updatedInput=INPUT),
             **_context("PreToolUse"),
         },
-        note="Exit 2 blocks too. Deny beats defer, which beats ask, which beats allow.",
+        note="Deny beats defer, which beats ask, which beats allow.",
         output=_PERMISSION | {"updatedInput": _OBJECT},
         is_guard=True,
         takes_if=True,
