@@ -260,7 +260,8 @@ def _failure_block_reason(hook: Hook, event: ClaudeEvent, answer: Answer, result
         if timed_out:  # Case: exit-codes/on-failure-blocks-timeout
             return f"[{hook.action}]: timed out; {because}"
         details = result.stderr.strip()
-        if not details and result.exit_code == 0:
+        # Output that does not parse is not quoted. Case: exit-codes/on-failure-and-lines-of-json
+        if not details and result.exit_code == 0 and json_object(_trimmed(result.stdout)):
             details = result.stdout.strip()
         return f"[{hook.action}]: failed; {because}\n{details or answer.failure}"
 
@@ -316,7 +317,7 @@ def _read_stdout(event: ClaudeEvent, stdout: str, *, plain_text_counts: bool) ->
 
     output = json_object(text)
     if output is None:  # Case: json-output/trailing-comma-voids-the-output
-        return _ignored("Its whole output is ignored, because it is not valid JSON.")
+        return _ignored("Its whole output is ignored, because it is not one valid JSON object.")
     # Case: json-output/wrong-type-in-another-field-voids-a-deny
     if problem := _schema_problem(output):
         return _ignored(f"Its whole output is ignored, because {problem}.")
@@ -351,9 +352,15 @@ def _is_plain_text(stdout: str) -> bool:
     # Case: json-output/text-before-json-voids-it
     if not (text.startswith("{") and text.endswith("}")):
         return True
+    # Lines of JSON are a log, unless one of them would be an answer by itself.
     # Case: json-output/two-objects-void-each-other
-    lines = [line for line in text.splitlines() if line.strip()]
-    return len(lines) > 1 and all(json_object(line) is not None for line in lines)
+    # Case: json-output/lines-of-json-are-text-unless-one-is-an-answer
+    objects = [json_object(line) for line in text.splitlines() if line.strip()]
+    return len(objects) > 1 and all(each is not None and not _is_answer(each) for each in objects)
+
+
+def _is_answer(output: dict[str, Any]) -> bool:
+    return not OUTPUT.keys().isdisjoint(output) and not _schema_problem(output)
 
 
 def _ignored(why: str) -> Answer:

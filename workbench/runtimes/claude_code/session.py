@@ -770,6 +770,9 @@ class ClaudeSession(Session):
         if answer.retry:
             self._remind("The PermissionDenied hook indicated you may retry this tool call.", label)
 
+        # Case: managed/block-drops-its-context
+        if blocked and event.name == "PreToolUse" and answer.by and _is_managed(answer.by):
+            _drop_context(stage)
         for text in answer.context:  # Case: json-output/context-limit-is-per-hook
             context = within_limit(text, self.host.scratch)
             self._remind(f"{label} hook additional context: {context}", event.name)
@@ -780,6 +783,9 @@ class ClaudeSession(Session):
                 firing.call.pending_halt = answer.halt
         elif answer.halt is not None:
             self._halt_for_hook(label, answer.halt)
+        elif firing.call and event.name == "PreToolUse" and firing.call.pending_halt is not None:
+            # Case: managed/continue-false-and-a-later-block
+            self._halt_for_hook(label, firing.call.pending_halt)
 
     def _deliver_run(self, run: HookRun, firing: EventFiring, label: str) -> None:
         """Deliver the texts that each hook sends by itself, whichever decision stands."""
@@ -828,6 +834,14 @@ class ClaudeSession(Session):
 def _is_managed(hook: Hook) -> bool:
     # Case: managed/hooks-of-a-required-plugin-do-not-run-first
     return hook.layer == "managed"
+
+
+def _drop_context(stage: Stage) -> None:
+    stage.answer.context = []
+    for run in stage.runs:
+        if run.answer.context:
+            run.answer.context = []
+            run.answer.discarded.append("When a managed hook blocks a call, context is dropped.")
 
 
 def _scripted_summary(replies: Sequence[Step]) -> str:

@@ -81,6 +81,16 @@ def merge(event: EventSpec, runs: Sequence[HookRun]) -> Answer:
     return merged
 
 
+def passed_on(result: Result | None) -> Output:
+    """What changes the next hook's input in a sequential group, even beside a deny."""
+    # Case: rewriting/next-hook-sees-a-rewrite-only-after-exit-0
+    # Case: rewriting/next-hook-sees-a-rewrite-beside-a-deny
+    if result is None or result.exit_code != 0:
+        return {}
+    output, _ = _output_of(result)
+    return object_at(output, SPECIFIC)
+
+
 def response_text(response: object) -> str:
     """The text of an `llm_response`."""
     candidates = list_at(response, "candidates")

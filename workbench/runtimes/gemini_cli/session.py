@@ -17,7 +17,7 @@ from workbench.runtimes.common.groups import list_at, object_at, value_at
 from workbench.runtimes.common.stand_ins import EmptyTranscript, iso_time
 from workbench.runtimes.common.stopping import cap_stops
 from workbench.runtimes.gemini_cli import tables, tools
-from workbench.runtimes.gemini_cli.decoding import response_text
+from workbench.runtimes.gemini_cli.decoding import passed_on, response_text
 from workbench.runtimes.gemini_cli.environment import expand_variables, paste_variables, redact
 from workbench.runtimes.gemini_cli.loading import GeminiSettings, is_extension
 
@@ -117,17 +117,15 @@ class GeminiSession(EmptyTranscript):
         }
 
     def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
-        # Case: rewriting/next-hook-sees-a-rewrite-only-after-exit-0
-        if run.result is None or run.result.exit_code != 0:
-            return firing
-        answer = run.answer
+        changes = passed_on(run.result)
         fields = dict(firing.fields)
-        changes = {"tool_input": answer.rewrite, "llm_request": answer.model_request}
-        for key, change in changes.items():
-            if change and isinstance(fields.get(key), dict):
-                fields[key] = fields[key] | change
-        if firing.event.moment == "prompt":  # Case: prompt/sequential-hooks-see-earlier-context
-            fields["prompt"] = "\n\n".join([str(fields["prompt"]), *answer.context])
+        for key in ("tool_input", "llm_request"):
+            if key in tables.EVENTS[firing.event.name].reads and isinstance(fields.get(key), dict):
+                fields[key] = fields[key] | object_at(changes, key)
+        context = changes.get("additionalContext")
+        # Case: prompt/sequential-hooks-see-earlier-context
+        if firing.event.moment == "prompt" and context and isinstance(context, str):
+            fields["prompt"] = f"{fields['prompt']}\n\n{context}"
         return firing._replace(fields=fields)
 
     def deliver(self, firing: EventFiring, stage: Stage) -> None:
