@@ -5,9 +5,9 @@ the runtime's own filters, rules, switches and modes. Every call and prompt has 
 A hook logs the number that it saw and puts it into its `MARK_` words, so a case shows which hook
 ran on which step, and which of its texts reached the model.
 
-Left out, because the real runtime's result would depend on chance or never come: hooks that finish
-at the same moment, what an async hook tells the model, a second judge, and on Gemini CLI an
-`ask`, and a stop hook whose script is missing, which blocks forever.
+Left out, because the real runtime's result depends on chance, never comes or is not reported: hooks
+that finish at the same moment, what an async hook tells the model, a second judge, `defer` in a
+subagent, and on Gemini CLI an `ask` and a stop hook whose script is missing, which blocks forever.
 Also left out: MCP, skills, slash commands, compaction, batches, files that do not parse, Gemini
 CLI's model events, subagents outside Claude Code, and varied shell syntax (see commands.py).
 """
@@ -85,7 +85,7 @@ class Policy:
         return self.chance.random() < share
 
     def case(self):
-        steps = [step for _ in range(self.pick(*self.prompts)) for step in self.turn()]
+        self.steps = [step for _ in range(self.pick(*self.prompts)) for step in self.turn()]
         weights = [weight for _, weight in self.events.values()]
         # A few events for each policy, so that hooks meet on them.
         events = self.chance.choices(list(self.events), weights, k=4)
@@ -96,7 +96,7 @@ class Policy:
             "about": "A generated policy.",
             "files": json.loads(json.dumps(self.files)),
             **({"http": self.routes} if self.routes else {}),
-            "scenario": self.scenario | {"steps": steps},
+            "scenario": self.scenario | {"steps": self.steps},
         }
 
     # The conversation
@@ -346,7 +346,8 @@ class ClaudeCode(Policy):
 
     def answers(self, event, role):
         answers = super().answers(event, role)
-        if role == "before" and self.sometimes(0.4):
+        has_subagent = any("steps" in step for step in self.steps)
+        if role == "before" and self.sometimes(0.4) and not has_subagent:
             answers.append(specific(event, permissionDecision="defer"))
         return answers
 

@@ -283,6 +283,8 @@ def _drop_beside_halt(event: ClaudeEvent, answer: Answer) -> None:
     # Case: after-tool/continue-false-beside-block-and-context
     # Case: after-tool/batch-continue-false-beside-block-and-context
     said = (answer.decision, answer.context)
+    if event.name == "PostToolBatch":  # Case: after-tool/batch-block-gives-the-stop-reason
+        answer.halt = answer.halt or answer.reason
     if event.halt_drops_decision:
         answer.decision = None
     if event.halt_drops_context:
@@ -444,10 +446,6 @@ def _apply_specific(event: ClaudeEvent, specific: dict[str, Any], answer: Answer
             if key in _NOT_IMITATED:
                 text = f"{key} is accepted; its effect is not imitated."
                 answer.caveats.append(Caveat("documented", text))
-
-    if answer.decision == "defer" and answer.context:
-        answer.context = []
-        answer.discarded.append("The context of a deferral is dropped.")
 
 
 def _apply_permission_decision(

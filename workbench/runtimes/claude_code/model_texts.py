@@ -1,6 +1,7 @@
 """What the model gets of a hook's new tool output, and of its context."""
 
 from pathlib import Path
+from typing import Any
 
 from workbench.engine.stages import Stage
 from workbench.engine.state import ToolCall, new_id
@@ -10,8 +11,12 @@ _CONTEXT_LIMIT = 10_000
 _CONTEXT_PREVIEW = 2_000
 
 
-def replace_output(call: ToolCall, stage: Stage) -> None:
-    """Give the model the output that PostToolUse hooks put in place of the tool's."""
+def replace_output(call: ToolCall, stage: Stage) -> Any:
+    """Give the model the output that PostToolUse hooks put in place of the tool's.
+
+    Returns the response that stands.
+    """
+    response = call.response
     # Case: json-output/updated-tool-output-last-to-finish-wins
     finished = [run for run in stage.runs if run.result]
     for run in sorted(finished, key=lambda run: run.duration or 0):
@@ -21,6 +26,7 @@ def replace_output(call: ToolCall, stage: Stage) -> None:
         if answer.mcp_output is not None and tools.is_mcp(call.name):
             output = answer.mcp_output
         if output is not None and tools.has_response_shape(call.name, output, call.response):
+            response = output
             call.told = tools.model_text(call.name, output)
         elif output is not None or answer.mcp_output is not None:
             # Case: json-output/updated-tool-output-as-string-is-ignored
@@ -31,6 +37,7 @@ def replace_output(call: ToolCall, stage: Stage) -> None:
                 run.ignored += " It is a managed hook, so the model gets an error instead."
                 call.told = _wrong_shape_error(call)
             answer.discarded.append(run.ignored)
+    return response
 
 
 def _wrong_shape_error(call: ToolCall) -> str:

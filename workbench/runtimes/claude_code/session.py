@@ -109,6 +109,8 @@ class ClaudeSession(Session):
         self.deferred = False
         self.interrupted = False
         self._passed_by_managed: dict[str, dict[str, Any]] = {}  # each call's input, by its id
+        # The managed round of each call, whose context waits until the other hooks start.
+        self._held_context: dict[str, Stage] = {}
         self._plugin_data_folders: set[Path] = set()
         self._transcripts: dict[str, Transcript] = {}
 
@@ -400,8 +402,10 @@ class ClaudeSession(Session):
     # A tool call: PreToolUse and permissions
 
     def before_tool(self, call: ToolCall) -> Answer:
+        if managed := self._held_context.pop(call.id, None):
+            self._send_context(managed.answer, f"PreToolUse:{call.name}", "PreToolUse")
         if self._passed_by_managed.get(call.id) == call.input:
-            return self._run_guards(call, only=lambda hook: not _is_managed(hook)).answer
+            return self._run_guards(call, only=_is_not_managed).answer
         # Case: managed/hooks-run-again-for-a-path-made-absolute
         return self._run_guards(call, only=None).answer
 
@@ -421,6 +425,12 @@ class ClaudeSession(Session):
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
         return f"PreToolUse:{call.name} hook error: {answer.reason or 'Blocked by hook'}"
+
+    def after_block(self, call: ToolCall) -> None:
+        # Case: managed/block-drops-its-context
+        # Case: managed/context-is-dropped-when-a-file-rule-refuses
+        if managed := self._held_context.pop(call.id, None):
+            _drop_context(managed)
 
     def defer(self, call: ToolCall, ruling: Ruling) -> Ruling:
         if self.deferred:  # Case: json-output/second-defer-of-a-batch-is-blocked
@@ -518,31 +528,39 @@ class ClaudeSession(Session):
     def after_tool(self, call: ToolCall) -> None:
         if call.name == "Bash":  # Case: permissions/assignment-asks-until-the-shell-has-started
             self.policy.shell_started = True
-        if call.error is not None:
-            self._after_failure(call)
-            return
-
         old_cwd = self.policy.cwd
+        if call.error is None:
+            self._follow_cd(call)
+            fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
+            stage = self.run_event("PostToolUse", fields, call, only=_is_not_managed)
+            response = replace_output(call, stage)
+        else:  # Case: after-tool/events-of-a-call-that-fails
+            fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
+            self.run_event("PostToolUseFailure", fields, call)
+            # Case: managed/post-tool-use-also-runs-after-a-failure
+            response = f"Error: {call.error}"
+
+        if self._has_managed_hooks("PostToolUse"):
+            self._run_managed_after_tool(call, response)
+        if self.policy.cwd != old_cwd:
+            self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
+
+    def _follow_cd(self, call: ToolCall) -> None:
         stays = self._variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR").lower() in ("1", "true")
         # Case: handlers/working-folder-follows-cd
         if call.name == "Bash" and "cd" in call.input["command"] and not stays:
             self.policy.cwd = bash_files.folder_after(self.policy, call.input["command"])
-        fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
-        replace_output(call, self.run_event("PostToolUse", fields, call))
-        if self.policy.cwd != old_cwd:
-            self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
 
-    def _after_failure(self, call: ToolCall) -> None:
-        # Case: after-tool/events-of-a-call-that-fails
-        fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
-        self.run_event("PostToolUseFailure", fields, call)
-
-        # Case: managed/post-tool-use-also-runs-after-a-failure
-        if self._has_managed_hooks("PostToolUse"):
-            # Case: managed/new-output-replaces-an-error
+    def _run_managed_after_tool(self, call: ToolCall, response: Any) -> None:
+        """Managed hooks enclose a call: they run first before it, and last after it."""
+        # Case: managed/post-tool-use-sees-the-others-output
+        # Case: managed/post-tool-use-does-not-see-the-others-rewrite
+        fields = self._call_fields(call, tool_response=response, duration_ms=1)
+        fields["tool_input"] = self._passed_by_managed.get(call.id, call.step.input)
+        if call.error is not None:  # Case: managed/new-output-replaces-an-error
             call.response = tools.response(call.name, call.input, "", None)  # only for its shape
-            fields = self._call_fields(call, tool_response=f"Error: {call.error}", duration_ms=1)
-            replace_output(call, self.run_event("PostToolUse", fields, call, only=_is_managed))
+        # Case: managed/new-output-beats-the-others
+        replace_output(call, self.run_event("PostToolUse", fields, call, only=_is_managed))
 
     def after_batch(self, calls: Sequence[ToolCall]) -> None:
         self.deferred = False
@@ -634,7 +652,7 @@ class ClaudeSession(Session):
 
     def runs_first(self, hook: Hook) -> bool:
         # Case: managed/hooks-run-first-except-on-post-tool-use
-        return _is_managed(hook) and hook.event != "PostToolUse"
+        return _is_managed(hook)  # on PostToolUse, `after_tool` runs them apart and last
 
     def selects(self, hook: Hook, firing: EventFiring) -> Match:
         if why := self._why_unavailable(hook, firing):
@@ -770,12 +788,10 @@ class ClaudeSession(Session):
         if answer.retry:
             self._remind("The PermissionDenied hook indicated you may retry this tool call.", label)
 
-        # Case: managed/block-drops-its-context
-        if blocked and event.name == "PreToolUse" and answer.by and _is_managed(answer.by):
-            _drop_context(stage)
-        for text in answer.context:  # Case: json-output/context-limit-is-per-hook
-            context = within_limit(text, self.host.scratch)
-            self._remind(f"{label} hook additional context: {context}", event.name)
+        if firing.call and event.name == "PreToolUse" and firing.only is _is_managed:
+            self._held_context[firing.call.id] = stage
+        else:
+            self._send_context(answer, label, event.name)
         if firing.call and event.name == "PreToolUse" and not blocked:
             # It counts only if the call gets to run.
             # Case: json-output/continue-false-and-the-users-refusal
@@ -786,6 +802,11 @@ class ClaudeSession(Session):
         elif firing.call and event.name == "PreToolUse" and firing.call.pending_halt is not None:
             # Case: managed/continue-false-and-a-later-block
             self._halt_for_hook(label, firing.call.pending_halt)
+
+    def _send_context(self, answer: Answer, label: str, source: str) -> None:
+        for text in answer.context:  # Case: json-output/context-limit-is-per-hook
+            context = within_limit(text, self.host.scratch)
+            self._remind(f"{label} hook additional context: {context}", source)
 
     def _deliver_run(self, run: HookRun, firing: EventFiring, label: str) -> None:
         """Deliver the texts that each hook sends by itself, whichever decision stands."""
@@ -836,12 +857,17 @@ def _is_managed(hook: Hook) -> bool:
     return hook.layer == "managed"
 
 
+def _is_not_managed(hook: Hook) -> bool:
+    return not _is_managed(hook)
+
+
 def _drop_context(stage: Stage) -> None:
     stage.answer.context = []
     for run in stage.runs:
         if run.answer.context:
             run.answer.context = []
-            run.answer.discarded.append("When a managed hook blocks a call, context is dropped.")
+            why = "Its context is dropped, since the call was blocked before other hooks started."
+            run.answer.discarded.append(why)
 
 
 def _scripted_summary(replies: Sequence[Step]) -> str:

@@ -145,6 +145,8 @@ class _User:
     def _note_result(self, block: Json, notes: list[Json]) -> None:
         call = block["tool_use_id"]
         result = self.script.result(call)
+        if result.outcome == "deferred":  # the next prompt closes such a call with an error
+            return
         text = text_of(block["content"])
         # A managed hook can turn the result of a call that ran into an error.
         if not block.get("is_error") or re.match(r"<tool_use_error>\S+ ran, and then ", text):
