@@ -83,6 +83,10 @@ def decode(hook: Hook, result: Result) -> Answer:
             answer.discarded.append("The context of a hook that blocks by failing is dropped.")
     if answer.decision == "block" or (answer.halt is not None and _halt_objects(event)):
         answer.objects = True  # Case: managed/exit-2-on-each-event
+    # Even where it blocks nothing. Case: managed/on-failure-skips-other-hooks
+    fails_closed = hook.fields.get("onFailure") == "block" and hook.type not in _MODEL_HANDLERS
+    if answer.failure and fails_closed and not event.is_stop:
+        answer.objects = True
     if answer.halt is not None:
         _drop_beside_halt(event, answer)
     if answer.decision == "block" and not event.prevents:

@@ -11,15 +11,16 @@ _CONTEXT_LIMIT = 10_000
 _CONTEXT_PREVIEW = 2_000
 
 
-def replace_output(call: ToolCall, stage: Stage) -> Any:
+def replace_output(call: ToolCall, stage: Stage, *, strict: bool = False) -> Any:
     """Give the model the output that PostToolUse hooks put in place of the tool's.
 
-    Returns the response that stands.
+    Returns the response that stands. If `strict`, output of the wrong shape hides the result.
     """
     response = call.response
     # Case: json-output/updated-tool-output-last-to-finish-wins
+    # Case: managed/new-output-beats-the-others
     finished = [run for run in stage.runs if run.result]
-    for run in sorted(finished, key=lambda run: run.duration or 0):
+    for run in sorted(finished, key=lambda run: (run.hook.layer == "managed", run.duration or 0)):
         answer = run.answer
         output = answer.output
         # Case: json-output/updated-mcp-tool-output-leaves-built-in-tools-alone
@@ -33,7 +34,7 @@ def replace_output(call: ToolCall, stage: Stage) -> Any:
             answer.output = None
             run.ignored = f"Its new output does not have the shape of {call.name}'s."
             # Case: managed/new-output-of-the-wrong-shape-hides-the-result
-            if run.hook.layer == "managed" and output is not None:
+            if strict and output is not None:
                 run.ignored += " It is a managed hook, so the model gets an error instead."
                 call.told = _wrong_shape_error(call)
             answer.discarded.append(run.ignored)

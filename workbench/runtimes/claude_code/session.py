@@ -529,18 +529,22 @@ class ClaudeSession(Session):
         if call.name == "Bash":  # Case: permissions/assignment-asks-until-the-shell-has-started
             self.policy.shell_started = True
         old_cwd = self.policy.cwd
+        # In a subagent they run first, as on any other event.
+        # Case: managed/post-tool-use-runs-first-in-a-subagent
+        # Case: managed/post-tool-use-does-not-run-after-a-subagents-failure
+        managed_last = self._has_managed_hooks("PostToolUse") and self.agent.id is None
         if call.error is None:
             self._follow_cd(call)
             fields = self._call_fields(call, tool_response=call.response, duration_ms=1)
-            stage = self.run_event("PostToolUse", fields, call, only=_is_not_managed)
-            response = replace_output(call, stage)
+            only = _is_not_managed if managed_last else None
+            response = replace_output(call, self.run_event("PostToolUse", fields, call, only=only))
         else:  # Case: after-tool/events-of-a-call-that-fails
             fields = self._call_fields(call, error=call.error, is_interrupt=False, duration_ms=1)
             self.run_event("PostToolUseFailure", fields, call)
             # Case: managed/post-tool-use-also-runs-after-a-failure
             response = f"Error: {call.error}"
 
-        if self._has_managed_hooks("PostToolUse"):
+        if managed_last:
             self._run_managed_after_tool(call, response)
         if self.policy.cwd != old_cwd:
             self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
@@ -559,8 +563,8 @@ class ClaudeSession(Session):
         fields["tool_input"] = self._passed_by_managed.get(call.id, call.step.input)
         if call.error is not None:  # Case: managed/new-output-replaces-an-error
             call.response = tools.response(call.name, call.input, "", None)  # only for its shape
-        # Case: managed/new-output-beats-the-others
-        replace_output(call, self.run_event("PostToolUse", fields, call, only=_is_managed))
+        stage = self.run_event("PostToolUse", fields, call, only=_is_managed)
+        replace_output(call, stage, strict=True)
 
     def after_batch(self, calls: Sequence[ToolCall]) -> None:
         self.deferred = False
@@ -652,7 +656,7 @@ class ClaudeSession(Session):
 
     def runs_first(self, hook: Hook) -> bool:
         # Case: managed/hooks-run-first-except-on-post-tool-use
-        return _is_managed(hook)  # on PostToolUse, `after_tool` runs them apart and last
+        return _is_managed(hook)  # on PostToolUse, `after_tool` may run them last
 
     def selects(self, hook: Hook, firing: EventFiring) -> Match:
         if why := self._why_unavailable(hook, firing):
