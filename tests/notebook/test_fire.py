@@ -138,3 +138,12 @@ def test_an_error_in_the_thread_shows(user, bench, monkeypatch):
     user.click("Fire")
     assert user.alerts == ["ZeroDivisionError: division by zero"]
     assert not user.find("Fire", w.Button).disabled
+
+
+def test_nothing_is_green_when_a_guard_has_just_failed(user, bench):
+    bench.add("PreToolUse", "echo No. >&2; exit 2", name="guard")
+    user.click("git status")
+    bench.add("PreToolUse", "echo No. >&2; exit 1", name="guard")
+    user.click("Fire again")
+    assert "was blocked, now allowed" in user.reads
+    assert 'class="wb-badge wb-good"' not in user.html

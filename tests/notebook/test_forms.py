@@ -43,7 +43,7 @@ def test_protect_a_file_protects_only_that(using, runtime):
 
 
 def test_a_file_can_be_protected_from_changes_alone(user, bench):
-    add_rule(user, "Protect a file", **{"Reading is allowed; only changes are not": True})
+    add_rule(user, "Protect a file", **{"Allow reading": True})
     assert bench.fire(write(".env")).verdict == "block"
     assert bench.fire(read(".env")).verdict != "block"
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from workbench.engine.trace import Timeline, Trace
 from workbench.notebook.fields import label_of, text_of
 from workbench.notebook.ui.requests import FireRequest
+from workbench.views.summary import headline
 from workbench.workspace import Workspace
 
 _PAST_TENSE = {"allow": "allowed", "ask": "asked", "block": "blocked", "defer": "deferred"}
@@ -43,6 +44,11 @@ class HistoryEntry(NamedTuple):
     def past_verdict(self) -> str:
         """The verdict in the past tense, such as "blocked"."""
         return _PAST_TENSE[self.result.verdict]
+
+    @property
+    def tone(self) -> str:
+        """The colour of the trace's headline, which is not green if a hook has failed."""
+        return headline(self.result).tone
 
 
 def snapshot(workspace: Workspace, files: dict[str, str]) -> Snapshot:

@@ -45,9 +45,7 @@ class RuleEditor(EditorPanel):
             placeholder="Why, for the model or the user; optional",
             continuous_update=False,
         )
-        self.allow_read = w.Checkbox(
-            bool(rule.get("allow_read")), description="Reading is allowed; only changes are not"
-        )
+        self.allow_read = w.Checkbox(bool(rule.get("allow_read")), description="Allow reading")
         fields = [self.what, hint(kind.help), self.decision]
         if "ask" not in self.workspace.runtime.moments["before_tool"].says:
             fields.append(hint(f"{self.workspace.runtime.title} cannot ask here, so ask blocks."))
