@@ -34,6 +34,13 @@ def test_the_recorded_plugin_is_what_export_writes():
     assert plugin_files(guarded()) == json.loads(CASE.read_text())["files"]
 
 
+def test_only_a_hook_that_will_not_load_is_said_to_be_ignored(tmp_path):
+    bench = guarded()
+    assert "ignores" not in str(bench.export(tmp_path, plugin="team"))
+    bench.add("PostToolUse", "true", timeout="soon")
+    assert "ignores" in str(bench.export(tmp_path, plugin="team"))
+
+
 def test_a_plugin_guards_and_is_updated(tmp_path):
     guarded("Edit").export(tmp_path, plugin="team")
     bench = guarded()

@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
-from workbench.export.destinations import PLUGIN_MANIFEST
+from workbench.export.destinations import PLUGIN_MANIFEST, PLUGIN_ROOT
 from workbench.export.parts import Part, Wanted, add_part, parts_of, remove_parts
 from workbench.export.plan import Plan
 from workbench.export.widening import MODE, widened
@@ -68,10 +68,15 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
     gone = [mine[part.key] for part in outdated if part.hook]
     _note_changes(plan, file, gone, wanted, mine, new)
     plan.widened += widened(file, before, after)
-    for part in after:
-        if part.hook and part.hook.unloaded and part.key in wanted_keys:
-            plan.notes.append(part.hook.unloaded)
+    _note_unloaded(plan, [part.hook for part in after if part.hook and part.key in wanted_keys])
     return own
+
+
+def _note_unloaded(plan: Plan, hooks: list[Hook]) -> None:
+    for hook in hooks:
+        # A plugin's file is read here as settings, where its own variable would be an error.
+        if hook.unloaded and not (plan.plugin and PLUGIN_ROOT in hook.unloaded):
+            plan.notes.append(hook.unloaded)
 
 
 def _first_document(plan: Plan, file: str, keys: set[str]) -> dict[str, Any]:
