@@ -1,14 +1,16 @@
 """Hook Workbench: see what an AI coding agent's hooks will really do, and why."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.analysis.expectations import expect
-from workbench.bench import Workbench
 from workbench.engine.changes import FileChange
 from workbench.engine.findings import Finding
 from workbench.engine.steps import bash, batch, edit, event, prompt, read, say, tool, write
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.bench import Workbench
 
 __all__ = [
     "FileChange",
@@ -33,6 +35,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "Workbench":
+        from workbench.bench import Workbench  # slow: it brings most of the package
+
+        return Workbench
     if name == "explore":
         from workbench.notebook.explorer import explore  # needs ipywidgets, which is optional
 
@@ -42,6 +48,10 @@ def __getattr__(name: str) -> Any:
 
         return cases
     raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), "Workbench"})
 
 
 def load_ipython_extension(shell: Any) -> None:

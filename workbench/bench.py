@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from workbench import runtimes
 from workbench.analysis import firing
-from workbench.analysis.check import Check, check
 from workbench.analysis.expectations import Expectation, as_rows
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
@@ -26,12 +25,11 @@ from workbench.workspace import (
     opening,
     scratch,
 )
-from workbench.workspace.cells import cells_around
-from workbench.workspace.functions import script_of, useless_return
 
 # Together these would add a third to the start of `workbench fire`, which needs none of them.
 # So each is imported by the method that uses it.
 if TYPE_CHECKING:
+    from workbench.analysis.check import Check
     from workbench.analysis.compare import Comparison
     from workbench.analysis.diff import Diff
     from workbench.analysis.port import Port
@@ -188,6 +186,8 @@ class Workbench:
         The function takes the payload. A returned dict is printed as JSON, None is silence, and an
         exception is exit 1.
         """
+        from workbench.workspace.cells import cells_around
+        from workbench.workspace.functions import script_of, useless_return
 
         if callable(event):
             name = getattr(event, "__name__", "guard")
@@ -270,8 +270,10 @@ class Workbench:
 
     # Asking
 
-    def check(self) -> Check:
+    def check(self) -> "Check":
         """What reading the settings and their scripts shows. Nothing runs."""
+        from workbench.analysis.check import check
+
         return check(self._workspace.load())
 
     def test(

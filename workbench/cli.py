@@ -25,6 +25,7 @@ EXITS = (
     "Exit 0: it ran. Exit 1: check, test, verify, stress or port found an error or a failure. "
     "Exit 2: unusable input."
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
@@ -50,6 +51,8 @@ def start() -> int:
     """The entry point of the installed command."""
     if sys.stdout is None:  # closed, as by `>&-`
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    # By default Python looks for garbage every 700 objects, which slows importing by a tenth.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main()
     finally:

@@ -13,7 +13,6 @@ from workbench.engine.report import Report
 from workbench.errors import WorkbenchError
 from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
-from workbench.views.page import page
 from workbench.workspace import Workspace, as_path, opening
 from workbench.workspace.options import check_option
 
@@ -157,6 +156,8 @@ def step(arguments: Namespace) -> steps.Step:
 
 def show(report: Report, arguments: Namespace) -> None:
     if arguments.html:
+        from workbench.views.page import page  # optional, and slow to import
+
         write_report(arguments.html, page(report), arguments)
     text = json.dumps(report.to_dict(), indent=2, default=str) if arguments.json else str(report)
     encoding = sys.stdout.encoding or "utf-8"

@@ -49,7 +49,7 @@ class Reply(NamedTuple):
     exit_code: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class EventSpec:
     """One event. A runtime that knows more of its events has a subclass with further columns.
 

@@ -9,12 +9,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
-
-import regress
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
 from workbench.limits import MATCH_SECONDS
+
+if TYPE_CHECKING:
+    from regress import Regex
 
 _BACKTRACKING_STEPS = 20_000_000  # the most that a search in this process may need, at worst
 _SURROGATES = range(0xD800, 0xE000)
@@ -70,8 +71,10 @@ def re2_fullmatch(pattern: str, subject: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _js(pattern: str) -> regress.Regex | str:
+def _js(pattern: str) -> "Regex | str":
     """The compiled pattern, or the error message."""
+    import regress  # slow to import, and most matchers are lists of names
+
     # regress accepts two things that JavaScript rejects.
     if "(?" in pattern or "\\" in pattern:
         tokens = re.findall(_TOKEN, pattern)

@@ -25,7 +25,7 @@ FULL_BAR = 0.1
 _MAIN_MOMENTS = {"call": ("before_tool",), "prompt": ("prompt",), "stop": ("stop", "subagent_stop")}
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Row:
     """A hook, with its `run`, or a rule. `bar` is its duration, in percent of the longest."""
 
@@ -50,7 +50,7 @@ class Row:
         return ""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class StageView:
     """A stage as it is drawn.
 

@@ -4,7 +4,6 @@ It is one JSON file for each runtime, made to be committed. Entries and scripts 
 digests, so it holds no handler's fields, no setting's value and no time.
 """
 
-import hashlib
 import json
 import os
 import sys
@@ -158,7 +157,9 @@ def _inside(name: str, node: Node) -> str:
 
 def digest(content: bytes) -> str:
     """A checkout may change a file's line ends, and it is still the same file."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    from hashlib import sha256  # slow to import, and most projects have no record
+
+    return sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
 def value_key(value: Any) -> str:

@@ -79,6 +79,7 @@ class ClaudeCode(Runtime):
         "the home folder; Claude Code also looks above them. In the sandbox, instruction files "
         "above the start folder may be hidden.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
+        "An interrupt inside a subagent makes its Agent call fail; here that call counts as run.",
         "The transcript holds prompts, calls, results and replies. The real one has more, a "
         "blocked prompt included.",
         "The list of read-only commands and of their harmless options is an approximation beyond "

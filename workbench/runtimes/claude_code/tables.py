@@ -65,7 +65,7 @@ _ELICITED = {
 # Events
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClaudeEvent(EventSpec):
     """An event, with the columns that only Claude Code has.
 

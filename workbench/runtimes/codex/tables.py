@@ -13,7 +13,7 @@ TIMEOUT = 600
 SPECIFIC = "hookSpecificOutput"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CodexEvent(EventSpec):
     """An event, with the columns that only Codex has.
 

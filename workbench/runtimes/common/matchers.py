@@ -9,7 +9,7 @@ from workbench.engine.runtime import Match
 from workbench.formats import regex
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MatcherRules:
     """How a runtime reads a matcher: as everything, a list of names, or a regular expression.
 

@@ -23,7 +23,7 @@ CLAUDE_MATCHERS = replace(MATCHERS, match_all=("*", "**"))
 """The rules for tools' names under a PascalCase event."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CopilotEvent(EventSpec):
     """One event, in one spelling.
 

@@ -20,7 +20,7 @@ CLAUDE_TOOLS = {"Bash": "Shell", "Edit": "Write", "Glob": None}
 LAYER_ORDER = ("managed", "project", "user", "claude-local", "claude-project", "claude-user")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CursorEvent(EventSpec):
     """One event.
 

@@ -20,7 +20,7 @@ BATCH_DIFFERENCE = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GeminiEvent(EventSpec):
     """An event, with the columns that only Gemini CLI has.
 

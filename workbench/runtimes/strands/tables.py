@@ -20,7 +20,7 @@ MATCHERS = MatcherRules(dialect="python", anchored=True)
 """As `bridge.selects` reads a matcher."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StrandsEvent(EventSpec):
     """One event of the SDK.
 

@@ -25,7 +25,6 @@ from workbench.analysis.findings.reading.javascript import (
     uses_import,
     uses_require,
 )
-from workbench.analysis.findings.reading.python import read_python
 from workbench.analysis.findings.reading.shell import read_shell
 from workbench.analysis.findings.reading.shell_words import unescape
 from workbench.engine.jobs import Command
@@ -124,6 +123,9 @@ class _Follower:
         if "PATH=" in piece.text:
             self.searches_path = False
         if piece.language == "python":
+            # Slow to import, and many projects have no Python hook.
+            from workbench.analysis.findings.reading.python import read_python
+
             read_python(piece, self.facts)
         elif piece.language == "node":
             read_javascript(piece, self.facts)

@@ -1,6 +1,7 @@
 """What Claude Code can tell of a command line's variables, substitutions and here-documents."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ _MESSAGE = r"""(?s)"\$\(cat <<-? *(['"])(\w+)\1[ \t]*\n(?P<text>.*?)\n[ \t]*\2\s
 _OPTION = r"--?\w[\w-]*"
 
 
+@lru_cache(maxsize=64)
 def with_known_variables(source: str) -> str:
     """The line with each variable that it has set to one plain word replaced by that word."""
     if "=" not in source or "$" not in source:
@@ -55,6 +57,7 @@ def _replaced(source: str, replacements: list[tuple["Node", str]]) -> str:
     return b"".join(pieces).decode(errors="replace")
 
 
+@lru_cache(maxsize=64)  # each `if` filter asks
 def uncertain_constructs(source: str) -> frozenset[shell.Construct]:
     """The line's constructs, less literal here-documents and substitutions within one word."""
     constructs = shell.read(source).constructs
