@@ -30,6 +30,7 @@ docs: .venv/.with-docs
 bench: .venv/.with-lab
 	$(BIN)/python -m compileall -q workbench
 	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/long_commands.py
 	$(BIN)/python benchmarks/scale.py
 
 runtimes:

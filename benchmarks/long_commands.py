@@ -2,8 +2,9 @@
 
     python benchmarks/long_commands.py [--bytes 100000] [--runs 3] [SHAPE ...]
 
-Each shape is fired at a tenth of the length and at the whole length. The figure is the least CPU
-time of a few runs, each with a command of its own so that no cache helps.
+Each shape is fired ten times at a tenth of the length, then once at the whole length, so that both
+meet the same load. The figure is the mean CPU time over a few such runs. No command is fired twice,
+so no cache helps.
 Exits 1 if ten times the length costs more than twelve times as much.
 """
 
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
 from workbench import Workbench, bash
 
@@ -52,17 +54,21 @@ def settings() -> dict[str, object]:
 def command(shape: str, length: int, run: int) -> str:
     start, piece, end = SHAPES[shape]
     count = length // len(piece.replace("#", "000000"))
-    return start + "".join(piece.replace("#", f"{run}{n:05}") for n in range(count)) + end
+    return start + "".join(piece.replace("#", f"{run:02}{n:04}") for n in range(count)) + end
 
 
-def seconds(bench: Workbench, shape: str, length: int, runs: int) -> float:
-    times = []
+def seconds(bench: Workbench, text: str) -> float:
+    start = time.process_time()
+    bench.fire(bash(text))
+    return time.process_time() - start
+
+
+def short_and_long(bench: Workbench, shape: str, length: int, runs: int) -> tuple[float, float]:
+    short, long = [], []
     for run in range(runs):
-        step = bash(command(shape, length, run))
-        start = time.process_time()
-        bench.fire(step)
-        times.append(time.process_time() - start)
-    return min(times)
+        short += [seconds(bench, command(shape, length // 10, 10 * run + n)) for n in range(10)]
+        long.append(seconds(bench, command(shape, length, run)))
+    return mean(short), mean(long)
 
 
 def main() -> int:
@@ -79,8 +85,7 @@ def main() -> int:
         with Workbench.load(project, sandbox=False) as bench:
             print(f"{'shape':24} {args.bytes // 10:>8} B {args.bytes:>8} B  growth")
             for shape in args.shapes:
-                short = seconds(bench, shape, args.bytes // 10, args.runs)
-                long = seconds(bench, shape, args.bytes, args.runs)
+                short, long = short_and_long(bench, shape, args.bytes, args.runs)
                 worst = max(worst, long / short)
                 print(f"{shape:24} {short:8.3f} s {long:8.3f} s {long / short:6.1f}x", flush=True)
     return int(worst > MOST_GROWTH)

@@ -77,7 +77,7 @@ def measure(project: Path) -> bool:
     def start_python() -> None:
         subprocess.run([sys.executable, "-c", "pass"], check=True, capture_output=True)
 
-    whole, hook, start = medians(run_command, run_hook, start_python, rounds=40)
+    whole, hook, start = medians(run_command, run_hook, start_python, rounds=100)
     cold = (whole - hook) / start
     print(
         f"cold fire: ({whole:.1f} ms - hook {hook:.1f} ms) / interpreter start {start:.1f} ms "
