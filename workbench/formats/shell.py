@@ -184,20 +184,23 @@ def mask_quoted(source: str) -> str:
 
 def walk(root: "Node") -> Iterator["Node"]:
     """Every node from `root` down, in the order of the source, however deep."""
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        waiting.extend(reversed(node.children))
+    return (node for node, _ in walk_with_parents(root))
 
 
 def walk_with_parents(root: "Node") -> Iterator[tuple["Node", "Node"]]:
     """As `walk`, each node with its parent. `Node.parent` is slow: it searches from the root."""
-    waiting = [(root, root)]
-    while waiting:
-        node, parent = waiting.pop()
-        yield node, parent
-        waiting.extend((child, node) for child in reversed(node.children))
+    # `Node.children` would keep the whole tree alive, and slow down the garbage collector.
+    cursor = root.walk()
+    parents = [root]
+    while node := cursor.node:
+        yield node, parents[-1]
+        if cursor.goto_first_child():
+            parents.append(node)
+            continue
+        while not cursor.goto_next_sibling():
+            if not cursor.goto_parent():
+                return
+            parents.pop()
 
 
 @lru_cache(maxsize=512)

@@ -63,13 +63,14 @@ def uncertain_constructs(source: str) -> frozenset[shell.Construct]:
     constructs = shell.read(source).constructs
     if not constructs & {"a here-document", "a command substitution"}:
         return constructs
-    pairs = list(shell.walk_with_parents(shell.parse_line(source)))
-    if all(is_quoted(node) for node, _ in pairs if node.type == "heredoc_start"):
-        constructs -= {"a here-document"}
-    substitutions = [pair for pair in pairs if pair[0].type == "command_substitution"]
-    if all(_is_within_word(node, parent) for node, parent in substitutions):
-        constructs -= {"a command substitution"}
-    return constructs
+    uncertain: set[shell.Construct] = set()
+    for node, parent in shell.walk_with_parents(shell.parse_line(source)):
+        if node.type == "heredoc_start" and not is_quoted(node):
+            uncertain.add("a here-document")
+        elif node.type == "command_substitution" and not _is_within_word(node, parent):
+            uncertain.add("a command substitution")
+    certain = {"a here-document", "a command substitution"} - uncertain
+    return constructs - certain
 
 
 def is_quoted(delimiter: "Node") -> bool:
