@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compare the engine with the real runtimes on generated cases, and save each difference.
 
-A generator is a module in this folder with `generate(seed, count)`, which returns conformance cases
-without `expect`. It may also set:
+A generator is a module in this folder, listed in `GENERATORS`. Its `generate(seed, count)` returns
+conformance cases without `expect`. It may also set:
 
     COUNT = 300        the `count` of a full run; otherwise 20
     AT_LEAST = 0.995   the share that must agree; otherwise 0.99
@@ -32,6 +32,7 @@ from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402
 
+GENERATORS = ["commands", "policies"]
 PROGRESS_EVERY = 10
 
 
@@ -129,11 +130,10 @@ def run_generator(name, args, recorder):
 
 
 def main():
-    known = sorted(path.stem for path in HERE.glob("*.py") if "\ndef generate(" in path.read_text())
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("generators", nargs="*", help=f"by default all: {', '.join(known)}")
+    parser.add_argument("generators", nargs="*", help=f"by default all: {', '.join(GENERATORS)}")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, help="passed to each generator; by default its own")
     parser.add_argument("--runtime", action="append", help="only the cases for this runtime")
@@ -143,9 +143,10 @@ def main():
         "--out", type=Path, default=Path("build/differential"), help="where differences are saved"
     )
     args = parser.parse_args()
+    names = args.generators or GENERATORS
     try:
         with closing(Recorder()) as recorder:
-            enough = [run_generator(name, args, recorder) for name in args.generators or known]
+            enough = [run_generator(name, args, recorder) for name in names]
     except WorkbenchError as error:
         print(error, file=sys.stderr)
         return 2

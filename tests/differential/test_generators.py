@@ -31,6 +31,11 @@ def test_a_seed_gives_the_same_cases_in_every_process(name):
     assert generate(name, 8, 60) != generate(name, 7, 60)
 
 
+def test_a_run_without_arguments_has_cases_from_both_generators(runner):
+    first_cases = [generate(name, 1, 1)[0] for name in runner["GENERATORS"]]
+    assert len({case["about"] for case in first_cases}) == 2
+
+
 def test_a_full_run_has_300_different_policies_for_claude_code_and_50_for_the_others():
     cases = generate("policies", 1, 300)
     counts = Counter(case["scenario"]["runtime"] for case in cases)
