@@ -31,11 +31,12 @@ def files_of(command: shell.Command) -> list[FileAccess]:
     """The files that a command names, as arguments and in redirections."""
     argv = _acting_argv(command)
     computed = {word.text for word in command.words if word.dynamic}
+    globs = {word.text for word in command.words if word.is_glob}
     files = []
     for file in programs.files_of(argv) if argv else []:
         # As arguments, only these devices are free.
         if file.name != "/dev/stdin" and (argv[0], file.name) != ("tee", "/dev/null"):
-            files.append(file._replace(computed=file.name in computed))
+            files.append(file._replace(computed=file.name in computed, is_glob=file.name in globs))
     # Case: permissions/redirect-target-is-checked-as-a-write
     for writes, target in command.redirects:
         if target.text != "/dev/null":
@@ -206,7 +207,9 @@ class LineFiles:
         if file.writes or file.redirected:
             return "cannot be checked"
         is_relative = not _with_home(self.policy, file.name).startswith("/")
-        if is_relative and not self.anchored and self.policy.denies_reads:
+        # Case: permissions/glob-after-cd-asks-under-a-read-deny
+        is_unsure = file.is_glob or not self.anchored
+        if is_relative and is_unsure and self.policy.denies_reads:
             return "cannot be checked against the deny rules"
         return ""
 

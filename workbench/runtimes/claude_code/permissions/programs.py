@@ -172,6 +172,7 @@ class FileAccess(NamedTuple):
         copied: It is the source of a `cp`, which is judged as a write that no Edit rule denies.
         redirected: It is the target of a redirection.
         computed: Its name has a variable or a substitution.
+        is_glob: Its name has a wildcard outside quotes.
     """
 
     name: str
@@ -179,6 +180,7 @@ class FileAccess(NamedTuple):
     copied: bool = False
     redirected: bool = False
     computed: bool = False
+    is_glob: bool = False
 
 
 FILE_READERS = words("""
