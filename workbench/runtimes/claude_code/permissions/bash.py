@@ -118,10 +118,12 @@ def _needs_of_parts(policy: Policy, source: str) -> tuple[list[Need], list[Need]
     if not command_needs:
         command_needs.append(_need_without_a_program(source))
 
-    # Behind these two, a file can be denied, and nothing else is asked of it.
     denials = [need for need in file_needs if need.level == Level.DENIED]
+    # Case: permissions/protected-path-asks-beside-an-unchecked-command
     if obstacle := obstacles.unchecked(line):
-        return [_obstacle_need(source, obstacle)], removals + denials
+        protected = [need for need in file_needs if need.level == Level.PROTECTED]
+        return [_obstacle_need(source, obstacle)], removals + denials + protected
+    # In a line with a subshell, a file can be denied, and nothing else is asked of it.
     if "a subshell" in script.constructs:
         return [], [*removals, *denials, _obstacle_need(source, "a subshell")]
     return command_needs, removals + file_needs

@@ -214,11 +214,12 @@ _VALUE_OPTIONS = {
 
 def is_edit(argv: Argv) -> bool:
     """Whether acceptEdits mode runs the command without a prompt, inside the project."""
-    if argv[0] == "sed":
-        return sed_substitutes(argv)
-    if argv[0] == "touch":  # Case: permissions/accept-edits-asks-for-touch-with-options
-        return not any(word.startswith("-") for word in argv)
-    return argv[0] in _EDITORS
+    inner = innermost(argv)  # Case: permissions/accept-edits-passes-harmless-wrappers
+    if inner[0] == "sed":
+        return sed_substitutes(inner)
+    if inner[0] == "touch":  # Case: permissions/accept-edits-asks-for-touch-with-options
+        return inner == argv and not any(word.startswith("-") for word in argv)
+    return inner[0] in _EDITORS
 
 
 def files_of(argv: Argv) -> list[FileAccess]:
