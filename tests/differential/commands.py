@@ -249,6 +249,7 @@ def generate(seed, count):
 
 def case(chance, size):
     files = {f"project/{name}": content for name, content in PROJECT.items()}
+    files["other/README.md"] = "# Other\n"  # in the folder that some cases add to the project
     files["home/.claude/settings.json"] = {"permissions": permissions(chance)}
     calls = [
         {"tool": "Bash", "input": {"command": fill(chance, chance.choice(SHAPES))}}

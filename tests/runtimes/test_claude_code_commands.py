@@ -68,3 +68,12 @@ def test_a_deny_rule_sees_every_command_of_a_very_long_pipeline(tmp_path):
     command = " | ".join([*stages, "curl x"])
     assert [found.source for found in shell.read(command).commands] == [*stages, "curl x"]
     assert fire(tmp_path, command, deny=["Bash(curl *)"]).verdict == "block"
+
+
+def test_an_additional_directory_that_is_missing_draws_a_note(project):
+    permissions = {"additionalDirectories": ["docs", "../missing"]}
+    root = project({"docs/a.md": "", ".claude/settings.json": {"permissions": permissions}})
+    with Workbench.load(root, sandbox=False) as bench:
+        [finding] = bench.check().findings
+    assert (finding.code, finding.severity, finding.where.line) == ("settings-ignored", "note", 5)
+    assert "`../missing`" in finding.message

@@ -28,6 +28,7 @@ from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code import documents, installed, places, plugins, servers
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
+from workbench.runtimes.claude_code.permissions import paths
 from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
@@ -175,8 +176,9 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
             settings.refusal = f"{finding.where}: {finding.message}"
 
     loaded.sort(key=lambda pair: _PRECEDENCE.index(pair[0].layer))
-    for _, document in loaded:
+    for source, document in loaded:
         _merge_keys(document, settings)
+        _add_extra_folders(source, document, settings, setup)
     root = places.project_root(setup)
     _read_plugins(sources, loaded, settings, setup, _is_trusted(setup, state, [root]))
     local = object_at(state, "projects", str(root))
@@ -273,15 +275,30 @@ def _with_command_line(sources: list[Source], setup: Setup) -> list[Source]:
     return [*sources, flag]
 
 
+def _add_extra_folders(
+    source: Source, document: dict[str, Any], settings: ClaudeSettings, setup: Setup
+) -> None:
+    """Add the `additionalDirectories` that exist, and report the others."""
+    # Case: permissions/additional-directory-must-exist
+    names = document.get("permissions", {}).get("additionalDirectories", [])
+    for index, name in enumerate(names):
+        if not isinstance(name, str):
+            continue
+        if os.path.isdir(paths.absolute(name, setup.project, setup.home or Path.home())):
+            settings.extra_folders.append(name)
+            continue
+        message = f"The additional directory `{name}` is no folder here, so {TITLE} leaves it out."
+        fix = "Create the folder before the session starts, or correct its path."
+        where = source.where(("permissions", "additionalDirectories", index))
+        settings.findings.append(Finding("settings-ignored", "note", message, fix, where))
+
+
 def _merge_keys(document: dict[str, Any], settings: ClaudeSettings) -> None:
     """Lay one settings file's keys, other than hooks and rules, over those of the lower layers."""
     for name, value in document.get("env", {}).items():  # Case: settings/env-precedence
         settings.env[name] = javascript_string(value)
 
     permissions = document.get("permissions", {})
-    for folder in permissions.get("additionalDirectories", []):
-        if isinstance(folder, str):
-            settings.extra_folders.append(folder)
     if permissions.get("defaultMode") in MODES:
         settings.mode = permissions["defaultMode"]
 

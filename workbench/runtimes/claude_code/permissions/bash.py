@@ -157,7 +157,7 @@ def _need_without_a_program(source: str) -> Need:
 def _need_without_a_rule(policy: Policy, command: shell.Command) -> Need:
     name = quote(command.source)
     # Case: permissions/read-only-commands-need-no-prompt
-    if read_only.is_read_only(command, denies_reads=policy.denies_reads):
+    if read_only.is_read_only(command, restricts_reads=policy.restricts_reads):
         return Need(Level.FREE, _READ_ONLY, f"{name} only reads", rests_on_list=True)
     # Case: permissions/accept-edits-covers-file-commands-in-the-project
     if policy.accepts_edits and programs.is_edit(command.argv):
@@ -254,7 +254,7 @@ def _behind_xargs(policy: Policy, command: shell.Command) -> str:
     if tuple(arguments[:2]) in programs.GIT_FILE_READERS:
         return ""
     # Case: permissions/read-deny-rule-keeps-allow-rules-from-xargs
-    if arguments[0] in programs.FILE_READERS and policy.denies_reads:
+    if arguments[0] in programs.FILE_READERS and policy.restricts_reads:
         return ""
     return " ".join(word.source for word in command.words[-len(arguments) :])
 

@@ -2,6 +2,7 @@
 
 Claude Code follows a `cd` only where it is sure of the result: the line starts with it, its folder
 starts with `/` or `.`, and only `&&` comes after. After any other `cd`, it asks before a write.
+Under a Read deny rule it then asks before a read too, unless the whole line only reads.
 """
 
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 from workbench.engine.answers import Decider
 from workbench.engine.settings import Rule
 from workbench.formats import shell
-from workbench.runtimes.claude_code.permissions import paths, programs
+from workbench.runtimes.claude_code.permissions import paths, programs, read_only
 from workbench.runtimes.claude_code.permissions.policy import Level, Need, Policy, prompt_need
 from workbench.runtimes.claude_code.permissions.programs import FileAccess
 from workbench.runtimes.claude_code.permissions.syntax import quote
@@ -68,6 +69,12 @@ def _cd_target(command: shell.Command) -> str:
     return files[0].name if files else ""
 
 
+def _joins_only_with_and(line: str) -> bool:
+    """A `;`, a line break or a single `&` counts even in quotes or in `2>&1`. A `|` does not."""
+    # Case: permissions/any-other-separator-hides-the-cd
+    return not re.search(r"[;\n&]", line.replace("&&", "")) and "|" not in shell.mask_quoted(line)
+
+
 def _with_home(policy: Policy, name: str) -> str:
     return re.sub(rf"{_LEADING_HOME}|^~(?=/|$)", lambda _: str(policy.home), name)
 
@@ -77,9 +84,9 @@ class LineFiles:
 
     Attributes:
         cds: The folders that the line changes to, as written.
-        anchored: Each of them starts with `/` or `.`.
         folder: Where the first of them leads.
         followed: Claude Code is sure that the commands run in `folder`.
+        reads_followed: It is sure enough to check the files that they read.
     """
 
     def __init__(self, policy: Policy, line: str) -> None:
@@ -88,15 +95,19 @@ class LineFiles:
         # Case: permissions/cd-to-the-working-folder-is-ignored
         targets = map(_cd_target, self.commands)
         self.cds = [name for name in targets if name and name != str(policy.cwd)]
-        self.anchored = all(re.match(_ANCHORED, name) for name in self.cds)
         self.folder = policy.cwd
         if self.cds:
             self.folder = self._path(self.cds[0], policy.cwd)
         # Case: permissions/cd-is-followed-only-when-certain
-        self.followed = not self.cds or (
-            self.anchored
-            and self.cds == [_cd_target(self.commands[0])]
-            and not re.search(r"[;|\n]", shell.mask_quoted(line))
+        starts_anchored = (
+            len(self.cds) == 1
+            and self.cds[0] == _cd_target(self.commands[0])
+            and re.match(_ANCHORED, self.cds[0]) is not None
+        )
+        self.followed = not self.cds or (starts_anchored and _joins_only_with_and(line))
+        # Case: permissions/read-after-cd-needs-a-read-only-line
+        self.reads_followed = starts_anchored and all(
+            read_only.is_read_only(command) for command in self.commands[1:] if command.words
         )
 
     def line_needs(self) -> Iterator[Need]:
@@ -128,6 +139,9 @@ class LineFiles:
         argv = programs.innermost(command.argv)
         # Case: permissions/cp-and-mv-with-options-ask
         has_options = argv[:1] in (("cp",), ("mv",)) and any(word[:1] == "-" for word in argv)
+        # Case: permissions/writer-without-a-file-asks-after-cd
+        if not self.followed and programs.writes_no_named_file(argv):
+            yield prompt_need(f"the line changes folder, so {quote(argv[0])} cannot be checked")
         for file in files_of(command):
             if doubt := _doubt_about_name(file):
                 yield prompt_need(f"{quote(file.name)} {doubt}")
@@ -208,7 +222,7 @@ class LineFiles:
             return "cannot be checked"
         is_relative = not _with_home(self.policy, file.name).startswith("/")
         # Case: permissions/glob-after-cd-asks-under-a-read-deny
-        is_unsure = file.is_glob or not self.anchored
+        is_unsure = file.is_glob or not self.reads_followed
         if is_relative and is_unsure and self.policy.denies_reads:
             return "cannot be checked against the deny rules"
         return ""

@@ -80,6 +80,11 @@ class Policy:
         """Whether a deny rule keeps some file from being read."""
         return any(rule.behavior == "deny" for rule, _ in self.patterns("Read"))
 
+    @property
+    def restricts_reads(self) -> bool:
+        """Whether a deny or an ask rule covers the reading of some file."""
+        return any(rule.behavior != "allow" for rule, _ in self.patterns("Read"))
+
     def patterns(self, tool: str) -> list[tuple[Rule, str]]:
         """The rules about some of a tool's calls, each with its content."""
         found = []

@@ -246,6 +246,15 @@ def files_of(argv: Argv) -> list[FileAccess]:
     return written if program in FILE_WRITERS else read
 
 
+def writes_no_named_file(argv: Argv) -> bool:
+    """Whether the program counts as one that writes, and is given no file, as in `sed 3d`."""
+    if not argv or files_of(argv):
+        return False
+    if argv[0] == "sed":
+        return not sed_prints_lines(argv) and not sed_substitutes(argv)
+    return argv[0] in FILE_WRITERS and argv[0] != "tee"
+
+
 def _file_operands(argv: Argv) -> list[str]:
     program = argv[0]
     if program == "find":

@@ -182,8 +182,8 @@ _NEVER_READ_ONLY = programs.FILE_WRITERS | words("""
 _GIT_CHANGES_THINGS = words("add commit push pull checkout switch reset restore merge rebase clean")
 
 
-def is_read_only(command: shell.Command, *, denies_reads: bool = False) -> bool:
-    """Whether its program changes nothing. `denies_reads`: the session has a Read deny rule."""
+def is_read_only(command: shell.Command, *, restricts_reads: bool = False) -> bool:
+    """Whether its program changes nothing. `restricts_reads`: there is a Read deny or ask rule."""
     argv = command.argv
     if argv[0] in ("command", "builtin") or (argv[0] == "timeout" and "-s" not in argv[1:2]):
         argv = programs.wrapped_command(argv) or argv
@@ -199,7 +199,7 @@ def is_read_only(command: shell.Command, *, denies_reads: bool = False) -> bool:
     if program in ("grep", "rg") and any("\n" in word for word in argv):
         return False
     if program == "xargs":
-        return _xargs_only_reads(argv, denies_reads)
+        return _xargs_only_reads(argv, restricts_reads)
     if program in _FORMS:
         return _FORMS[program](argv)
     return _has_only_known_options(argv)
@@ -268,16 +268,17 @@ def _is_short_form(program: str, word: str, options: frozenset[str]) -> bool:
     return all(f"-{letter}" in options for letter in word[1:])
 
 
-def _xargs_only_reads(argv: Argv, denies_reads: bool) -> bool:
+def _xargs_only_reads(argv: Argv, restricts_reads: bool) -> bool:
     command = programs.wrapped_command(argv)
     own_arguments = argv[1 : len(argv) - len(command)]
     if _operands("xargs", own_arguments, _XARGS_OPTIONS) is None:
         return False
     if not command or command[0] in _PRINTERS:
         return True
-    # The files that it is fed cannot be checked against deny rules.
+    # The files that it is fed cannot be checked against the rules.
     # Case: permissions/read-deny-rule-makes-unknown-reads-ask
-    return command[0] in _READERS_BEHIND_XARGS and not denies_reads
+    # Case: permissions/read-ask-rule-makes-xargs-ask
+    return command[0] in _READERS_BEHIND_XARGS and not restricts_reads
 
 
 def _sed_only_reads(argv: Argv) -> bool:
