@@ -145,7 +145,8 @@ class LineFiles:
         for file in files_of(command):
             if doubt := _doubt_about_name(file):
                 yield prompt_need(f"{quote(file.name)} {doubt}")
-                if file.writes:
+                # Case: permissions/redirect-to-home-meets-path-rules
+                if file.writes and (not file.redirected or "$" in file.name):
                     continue  # not even a deny rule is tried on it
             path, *elsewhere = self._places(command, file)
             need, *other_needs = (

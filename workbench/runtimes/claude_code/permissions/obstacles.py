@@ -150,7 +150,8 @@ def _in_redirect(node: "Node") -> str:
     if len(targets) != 1:
         return "a redirection without exactly one word after it"
     target = shell.word_of(targets[0])
-    if target.dynamic and not target.text.startswith("$HOME"):
+    # Case: permissions/redirect-to-home-meets-path-rules
+    if target.dynamic and not target.source.startswith('"$HOME'):
         return "a redirection to a computed file"
     return ""
 
