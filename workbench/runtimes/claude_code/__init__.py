@@ -87,6 +87,8 @@ class ClaudeCode(Runtime):
         "Claude Code asks, where the workbench allows, when a command with `$HOME` is one of "
         "several and only an exact allow rule covers it. It can also ask for `xargs -I` after a "
         "`cd` under a Read deny rule.",
+        "In acceptEdits mode, Claude Code asks, where the workbench allows, for a redirection with "
+        "a comment after it. It can also ask for `nohup … > log &` under a bare `Bash` rule.",
         "A background hook that takes under half a second is always in time for the next model "
         "call.",
     )
