@@ -30,7 +30,7 @@ theme:
 extra:
   generator: false
 extra_css: [assets/site.css]
-hooks: [mkdocs_hooks.py]
+hooks: [website/mkdocs_hooks.py]
 watch: [notebooks, recipes, website, workbench]
 
 plugins:
@@ -51,7 +51,7 @@ plugins:
             show_root_heading: true
             show_source: false
   - mkdocs-jupyter:
-      # mkdocs_hooks.py has run them already. The plugin's cache would not notice a change in the engine.
+      # website/mkdocs_hooks.py has run them already. The plugin's cache would not notice a change in the engine.
       execute: false
       cache: false
       include: ["build/notebooks/*.ipynb"]
@@ -121,7 +121,7 @@ nav:
       - guide/export.md
   - Runtimes:
       - runtimes/index.md
-      # mkdocs_hooks.py puts each runtime here, with its events.
+      # website/mkdocs_hooks.py puts each runtime here, with its events.
       - runtimes/matchers.md
       - runtimes/manuals.md
       - runtimes/surprises.md

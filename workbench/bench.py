@@ -7,8 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
-from workbench import runtimes
-from workbench.analysis import firing
+from workbench import firing, runtimes
 from workbench.analysis.expectations import Expectation, as_rows
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps

@@ -12,7 +12,7 @@ from case import lay_out, load_cases
 from check import disagreements
 from servers import serve_hook_routes
 
-from workbench.analysis import firing
+from workbench import firing
 from workbench.workspace.scenario import read_scenario
 
 HERE = Path(__file__).parent

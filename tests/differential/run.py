@@ -27,7 +27,7 @@ from case import differences, lay_out, observed  # noqa: E402
 from record import Recorder  # noqa: E402
 from servers import serve_hook_routes  # noqa: E402
 
-from workbench.analysis import firing  # noqa: E402
+from workbench import firing  # noqa: E402
 from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402

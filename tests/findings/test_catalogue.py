@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import workbench
-from workbench.analysis.findings.catalogue import CATALOGUE
-from workbench.analysis.findings.examples import findings_of
+from workbench.analysis.examples import findings_of
+from workbench.findings.catalogue import CATALOGUE
 
 
 @pytest.mark.needs("jq", "git")

@@ -8,8 +8,18 @@ import threading
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, batch, event, limits, prompt, say, write
-from workbench.analysis import firing
+from workbench import (
+    Workbench,
+    WorkbenchError,
+    bash,
+    batch,
+    event,
+    firing,
+    limits,
+    prompt,
+    say,
+    write,
+)
 
 strands = pytest.importorskip("strands")
 from strands.hooks import (  # noqa: E402
@@ -248,7 +258,7 @@ def test_only_firing_needs_the_sdk():
     program = """
 import sys
 sys.modules["strands"] = None
-from workbench.analysis import firing
+from workbench import firing
 from workbench import Workbench, WorkbenchError
 bench = Workbench("strands")
 bench.add("BeforeToolCallEvent", "exit 2")

@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 
 from website import notebooks
 from workbench import Workbench, bash
-from workbench.analysis.findings.catalogue import CATALOGUE
+from workbench.findings.catalogue import CATALOGUE
 
 ROOT = Path(__file__).parents[2]
 # Without scripts, which would build the search index anew on each page.

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from difflib import unified_diff
 
 from website.reference.markdown import block, code, page, prose, table
-from workbench.analysis.findings import catalogue
-from workbench.analysis.findings.examples import findings_of
+from workbench.analysis.examples import findings_of
+from workbench.findings import catalogue
 
 _FOUND_BY = {
     "check": "`check`, or a run",

@@ -12,7 +12,7 @@ from typing import Any
 from website.pages import hide_folders, verbatim
 from website.reference.markdown import block, code, folded, json_block, page, prose
 from website.reference.parts import CONFORMANCE
-from workbench.analysis import firing
+from workbench import firing
 from workbench.workspace.scenario import read_scenario
 
 CASES = runpy.run_path(str(CONFORMANCE / "case.py"))

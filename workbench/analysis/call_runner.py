@@ -7,7 +7,7 @@ from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 
-from workbench.analysis import firing
+from workbench import firing
 from workbench.analysis.call_results import CallResult
 from workbench.engine.jobs import Command, Job, McpCall, Question, Result, StopFlag
 from workbench.engine.runtime import Runtime

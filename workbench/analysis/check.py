@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.analysis.findings.review import Review, review_of
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About
+from workbench.findings.review import Review, review_of
 
 _MAX_SCRIPTS_NAMED = 6
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from workbench import runtimes
 from workbench.analysis.check import Check, check
-from workbench.analysis.findings.single_file import load_single_file, runtime_of
 from workbench.bench import Workbench
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
+from workbench.findings.single_file import load_single_file, runtime_of
 from workbench.views.sarif import sarif
 from workbench.workspace import as_path
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
-from workbench.analysis import firing
+from workbench import firing
 from workbench.commands import shared
 from workbench.workspace.scenario import read_scenario
 

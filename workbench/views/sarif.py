@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from workbench.analysis.check import Check
-from workbench.analysis.findings.catalogue import CATALOGUE
 from workbench.engine.findings import Finding, Where, reference_page
+from workbench.findings.catalogue import CATALOGUE
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

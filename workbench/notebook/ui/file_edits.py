@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench import limits
-from workbench.analysis.findings.hook_context import HookContext
 from workbench.engine.changes import FileChange
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
+from workbench.findings.hook_context import HookContext
 from workbench.formats.documents import save_edit
 from workbench.workspace import Workspace
 

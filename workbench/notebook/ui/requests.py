@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.analysis import firing
+from workbench import firing
 from workbench.engine import steps
 from workbench.engine.jobs import StopFlag
 from workbench.engine.runtime import Runtime

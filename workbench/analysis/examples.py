@@ -1,0 +1,37 @@
+"""Plays the catalogue's examples, for the reference page and for their test."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+
+from workbench import firing, runtimes
+from workbench.analysis.check import check
+from workbench.analysis.port import port
+from workbench.engine.findings import Finding
+from workbench.findings.catalogue import Code
+from workbench.findings.single_file import runtime_of
+from workbench.workspace import Locations, Workspace
+from workbench.workspace.scratch import write_files
+
+
+def findings_of(kind: Code, files: Mapping[str, str], found_by: str = "") -> list[Finding]:
+    """The findings of a code's `example` or `fix`; by default, where that code is first found."""
+    found_by = found_by or kind.found_by
+    runtime = runtimes.get(kind.runtime)
+    with ExitStack() as stack:
+        scratch = stack.enter_context(closing(Workspace(runtime, Locations(), True)))
+        write_files(scratch, files)
+        on_disk = Locations(scratch.project, None, None, False)  # ours, so it needs no sandbox
+        workspace = stack.enter_context(closing(Workspace(runtime, on_disk, True)))
+        if found_by == "check":
+            findings = check(workspace.load()).findings
+        elif found_by == "run":
+            findings = firing.run(workspace, list(kind.steps)).findings
+        elif found_by == "one file":
+            _, findings = runtime_of(workspace.project / next(iter(files)))
+        else:
+            target = runtimes.get(kind.ported_to)
+            ported = port(workspace, target, list(kind.steps), as_bench=lambda new: new)
+            ported.bench.close()
+            findings = ported.findings
+        project = str(workspace.project)
+    return [each._replace(message=each.message.replace(project, "<project>")) for each in findings]

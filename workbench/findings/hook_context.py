@@ -1,0 +1,161 @@
+"""What a rule is given: one hook, with its runtime, its event and the facts about its code."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from workbench.engine.answers import Answer
+from workbench.engine.findings import Finding, Severity, Where
+from workbench.engine.jobs import Command, Result
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.settings import Hook
+from workbench.findings.dry_run import NO_HOME, dry_run
+from workbench.reading.facts import Facts, Spot
+from workbench.reading.following import read_command
+
+BLOCKING_EXIT = 2
+"""The code with which people expect to block, whatever the runtime."""
+
+Watch = Callable[[Path], None]
+"""Is called with each file that findings depend on, so that a change to it is noticed."""
+
+
+class HookContext:
+    """A loaded hook of a known event.
+
+    Attributes:
+        single_file: Its project and scripts need not be here.
+        others: The policy's other hooks.
+        findings: What reading it has shown, for the rules that look for the cause of a crash.
+    """
+
+    def __init__(self, loaded: LoadedPolicy, hook: Hook, watch: Watch, single_file: bool) -> None:
+        self.loaded = loaded
+        self.hook = hook
+        self.single_file = single_file
+        self.runtime = loaded.runtime
+        self.title = loaded.runtime.title
+        self.event = loaded.runtime.events[hook.event]
+        self.others: list[HookContext] = []
+        self.findings: list[Finding] = []
+        self._watch = watch
+
+    # Its code
+
+    @cached_property
+    def job(self) -> Command | None:
+        """The process that the runtime would start; None unless it is a command hook."""
+        return dry_run(self.loaded, self.hook)
+
+    @cached_property
+    def facts(self) -> Facts:
+        """What its command line, and the scripts that this starts, show."""
+        if self.job is None:
+            return Facts()
+        setup = self.loaded.setup
+        known = {
+            "HOME": str(setup.home or NO_HOME),
+            "$(git rev-parse --show-toplevel)": str(setup.project),
+            self.runtime.project_anchor.strip('"'): str(setup.project),
+        }
+        return read_command(self.job, known | self.job.env, self._may_read, self.root, setup.edits)
+
+    @property
+    def root(self) -> Path:
+        """The plugin or the project that it comes with."""
+        return self.hook.plugin_root or self.loaded.setup.project
+
+    def _may_read(self, path: Path) -> bool:
+        """Only the loaded folders are read, but a hook added in the bench may name any file."""
+        if path.is_relative_to(NO_HOME):
+            return False
+        self._watch(path)
+        if self.hook.source.added:
+            return True
+        setup = self.loaded.setup
+        folders = [setup.project, setup.home, setup.managed, *self.loaded.settings.script_folders]
+        for option in self.runtime.path_options:
+            folders += [(setup.project / entry).resolve() for entry in setup.options[option] or ()]
+        real = Path(os.path.realpath(path))
+        return any(folder and real.is_relative_to(folder) for folder in folders)
+
+    @cached_property
+    def serves_several_events(self) -> bool:
+        """Its code may serve other events too, so a part of it need not fit this one."""
+        others = [hook for hook in self.loaded.settings.hooks if hook.event != self.hook.event]
+        for piece in self.facts.pieces:
+            if piece.path is None:
+                continue
+            if any(piece.path.name in str(hook.fields) for hook in others):
+                return True
+            if piece.has_arguments and piece.gives_answer:
+                return True
+        if any(re.search("(?i)event", read.path[0]) for read in self.facts.reads):
+            return True
+        return bool(re.search("hook_event_name|HOOK_EVENT", self.facts.text))
+
+    # Its runtime and event
+
+    def decode(self, stdout: str = "", stderr: str = "", code: int = 0) -> Answer:
+        """What the runtime would make of this result."""
+        return self.runtime.decode(self.hook, Result("finished", code, stdout, stderr))
+
+    @property
+    def on_stop(self) -> bool:
+        return self.event.moment in ("stop", "subagent_stop")
+
+    @property
+    def can_block_stops(self) -> bool:
+        return self.on_stop and bool(self.event.prevents)
+
+    @property
+    def loop_flag(self) -> str:
+        """The payload's field that tells a hook that it has already blocked a stop."""
+        for key in self.event.example:
+            if re.search("(?i)active|loop", key):
+                return key
+        return "stop_hook_active"
+
+    @property
+    def missing_fields(self) -> str:
+        """The fields, as JSON text, that the handler needs before the runtime reads its answers."""
+        wanted = self.runtime.reply_fields
+        missing = {key: value for key, value in wanted.items() if key not in self.hook.fields}
+        return json.dumps(missing)[1:-1]
+
+    @property
+    def goes_ahead(self) -> str:
+        """A clause for what follows when it does not block. Another hook still may."""
+        if self.event.prevents:
+            return f"this hook does not prevent {self.event.prevents}"
+        return f"{self.title} goes on without it"
+
+    # Making findings
+
+    def finding(
+        self, code: str, severity: Severity, message: str, fix: str, at: Spot | Where | None = None
+    ) -> Finding:
+        """A finding about this hook; by default, at its command in the settings."""
+        if not isinstance(at, Where):
+            at = self.where(at)
+        return Finding(code, severity, message, fix, at, self.hook.name)
+
+    def where(self, spot: Spot | None = None) -> Where:
+        if spot is not None and spot.piece.path is not None:
+            return Where(self.label(spot.piece.path), spot.piece.row + spot.row + 1)
+        for key, value in self.hook.fields.items():
+            if value is self.hook.action:
+                return self.hook.where_of(key)
+        return self.hook.where_of("")
+
+    def label(self, path: Path) -> str:
+        """A file's name for the user. A script added in the bench is named as export writes it."""
+        if path.is_relative_to(NO_HOME):
+            return f"~/{path.relative_to(NO_HOME)}"
+        label = self.loaded.setup.label(path)
+        if self.hook.source.added and label == str(path) and path.parent.name == "scripts":
+            return f"{self.runtime.script_folder}/{path.name}"
+        return label

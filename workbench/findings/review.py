@@ -1,0 +1,94 @@
+"""The findings that need no run, cached until the settings or their scripts change."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from weakref import WeakKeyDictionary, proxy
+
+from workbench.engine.findings import Finding
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.settings import Settings
+from workbench.findings.hook_context import HookContext
+from workbench.findings.origins import in_users_terms
+from workbench.findings.rules import COMMAND_RULES, HOOK_RULES, POLICY_RULES
+from workbench.findings.rules.settings import misspelt_keys, softened_by_a_twin
+
+RANK = {"error": 0, "warning": 1, "note": 2}
+
+
+class Review:
+    """Applies the rules to a policy. `single_file`: it is one file, away from its project.
+
+    Attributes:
+        contexts: One for each hook that the runtime loads, on an event that it knows.
+        findings: The loader's and the rules', the most severe first.
+    """
+
+    def __init__(self, loaded: LoadedPolicy, single_file: bool = False) -> None:
+        self._single_file = single_file
+        self._stamps: dict[Path, object] = {}
+        self.contexts = {
+            hook: HookContext(loaded, hook, self._watch, single_file)
+            for hook in loaded.settings.hooks
+            if hook.enabled and not hook.unloaded and hook.event in loaded.runtime.events
+        }
+        for context in self.contexts.values():
+            context.others = [other for other in self.contexts.values() if other is not context]
+        self.findings = distinct(in_users_terms(each, loaded) for each in self._apply_rules(loaded))
+
+    @property
+    def fresh(self) -> bool:
+        """No file that the findings depend on has changed."""
+        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
+
+    def _watch(self, path: Path) -> None:
+        # A new dict, because another thread may be looping over the old one in `fresh`.
+        self._stamps = self._stamps | {path: _stamp(path)}
+
+    def _apply_rules(self, loaded: LoadedPolicy) -> Iterator[Finding]:
+        for finding in loaded.settings.findings:
+            yield softened_by_a_twin(finding, loaded)
+        if not self._single_file:  # its neighbours are not its business
+            yield from misspelt_keys(loaded)
+        for policy_rule in POLICY_RULES:
+            yield from policy_rule(loaded, self._watch)
+        for hook, context in self.contexts.items():
+            rules = HOOK_RULES + COMMAND_RULES if hook.type == "command" else HOOK_RULES
+            context.findings = [finding for rule in rules for finding in rule(context)]
+            yield from context.findings
+
+
+_reviews: WeakKeyDictionary[Settings, Review] = WeakKeyDictionary()
+
+
+def review_of(loaded: LoadedPolicy) -> Review:
+    """The cached review of a policy, or a new one if its files have changed."""
+    review = _reviews.get(loaded.settings)
+    if review is None or not review.fresh:
+        # A strong reference from the value to its key would keep both in the cache for ever.
+        review = Review(loaded._replace(settings=proxy(loaded.settings)))
+        _reviews[loaded.settings] = review
+    return review
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """Each finding once, the most severe first.
+
+    Repeats come from hooks that share a script or a matcher, and from a mistake made twice.
+    """
+    unique = []
+    seen: set[object] = set()
+    for finding in findings:
+        keys = {(finding.message, finding.where), (finding.message, finding.hook or finding.where)}
+        if not keys & seen:
+            unique.append(finding)
+        seen |= keys
+    return sorted(unique, key=lambda finding: RANK[finding.severity])
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode

@@ -1,0 +1,347 @@
+"""Rules for matchers that select nothing. The runtime itself judges each name that might fit."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from workbench import runtimes
+from workbench.engine.findings import Finding, Severity, Where
+from workbench.engine.tables import ToolSpec
+from workbench.errors import WorkbenchError, nearest
+from workbench.findings.hook_context import HookContext
+from workbench.findings.wording import corrected, quote
+from workbench.reading.facts import Spot
+
+_MAX_SAMPLES = 200
+_MATCH_ALL = ("*", ".*")
+_ACTION_WORDS = {
+    "bash": "bash|shell|command|terminal",
+    "read": "read_?file",
+    "write": "write_?file",
+    "edit": "edit_?file",
+}
+
+# In a matcher
+_NOT_TOOL_NAMES = r"(?<=\w)\(.*|&&.*|\(\?i\)|\btool\w* *=="
+_TOOL_NAME = r"(?:^|[|,(\"'])[\s^*]*([A-Za-z]\w*)"
+_NAME_WITH_RULE = r"\s*(\w+)(?:\([^()?]*\))?\s*"
+_EXPRESSION_OR_PATH = r"==|&&|/|\*\.|[ :]\w"
+_MCP_SERVER_AND_TOOL = r"(?i)mcp[_:]+([^\W_][a-z\d-]*)[_:]+(\w*(?:\.\*)?)"
+_INNERMOST_GROUP = r"(?<!\\)\((\?(?::|P?<\w+>|<?[=!]|[a-z]+))?([^()]*)\)"
+
+# In a hook's code
+_NAME_TEST = (
+    r"""(?i)(?:tool|name)[^\n=;&|]{0,20} (?:[=!]{1,3} ["'](\w+)["']"""  # tool == "Bash"
+    r"""|(?:not )?in [(\[{]((?:["']\w+["'],? ?)+)[)\]}]"""  # tool in ("Edit", "Write")
+    r"""|in\s+((?:"?\w+"?\|?)+)\))"""  # case $tool in Edit|Write)
+)
+_QUOTED_WORD = r"""(?<=["'|\s(])(\w+)(?=["'|)])"""
+_IGNORES_CASE = r"(?i)lower|upper|nocase"
+
+
+def bad_matcher(context: HookContext) -> Iterator[Finding]:
+    """The matcher, or a part of it, selects nothing; or the event ignores it."""
+    matcher, event = context.hook.matcher, context.event
+    if not isinstance(matcher, str) or not matcher:
+        return
+    try:
+        if event.on_tools:
+            yield from _tool_matcher(context, matcher)
+        elif event.subjects and not _selects(context, event.subjects):
+            why = f"On {event.name} it is tested against one of: {', '.join(event.subjects)}."
+            guess = nearest(re.split(r"[|,]", matcher)[0], event.subjects, cutoff=0.5)
+            fix = _change_to(guess or event.subjects[0])
+            if matcher == ".*":
+                fix = "Leave the matcher out."
+            yield _never_matches(context, why, fix)
+        elif event.subject and (why := _why_invalid(context)):
+            yield _never_matches(context, why, _change_to(_glob_as_regex(matcher)))
+        elif not event.subject and matcher not in _MATCH_ALL and _selects(context, [matcher]):
+            message = (
+                f"{event.name} ignores matchers, so this hook runs every time, "
+                f"whatever {quote(matcher)} says."
+            )
+            fix = "Remove the matcher."
+            yield context.finding("matcher-ignored", "note", message, fix, matcher_place(context))
+    except WorkbenchError as error:
+        yield _never_matches(context, str(error), "Simplify the pattern.", "warning")
+
+
+def wrong_tool_name_in_code(context: HookContext) -> Iterator[Finding]:
+    """Its code looks for a tool under another name, and never under the one that it is sent."""
+    facts = context.facts
+    reads = [read for read in facts.reads if read.path == (context.event.subject,)]
+    if not context.event.on_tools or not reads or "mcp" in facts.text.lower():
+        return
+    ignores_case = re.search(_IGNORES_CASE, facts.text)
+    mentioned = set(re.findall(_QUOTED_WORD, facts.text))
+    selected = seen_names(selected_tools(context))
+    piece = reads[0].spot.piece
+    for test in re.finditer(_NAME_TEST, piece.text):
+        names = re.findall(r"\w+", test[1] or test[2] or test[3])
+        for name in names:
+            tool = _tool_meant(context, name, loosely=False)
+            if not tool or tool in mentioned or tool not in selected:
+                continue
+            if ignores_case and tool.lower() in map(str.lower, mentioned):
+                continue
+            spot = Spot.at(piece, test.end() - 1)
+            message = (
+                f"Its code looks for the tool {quote(name)}, "
+                f"but {context.title} calls that one {quote(tool)}."
+            )
+            written = re.search(rf"\W?\b{name}\b\W?", spot.line)
+            old = written[0] if written else name
+            fix = f"Change it to:\n{corrected(context, spot, old, old.replace(name, tool))}"
+            yield context.finding("matcher-never-matches", "warning", message, fix, spot)
+            return
+
+
+# What a matcher selects
+
+
+def seen_names(tools: Iterable[ToolSpec]) -> list[str]:
+    """The names under which hooks see these tools, each once."""
+    return list(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
+
+
+def selected_tools(context: HookContext) -> list[ToolSpec]:
+    """The built-in tools that the hook's matcher selects."""
+    tools = context.runtime.tools.values()
+    return [tool for tool in tools if _selects(context, seen_names([tool]))]
+
+
+def selects_mcp_tools(context: HookContext, matcher: str) -> bool:
+    """Whether some tool that is not built in could be selected. It tries likely names."""
+    prefix = context.runtime.mcp_prefix
+    if prefix is None:
+        return False
+    separator = _mcp_separator(prefix)
+    if separator:
+        start = f"{prefix}server{separator}"
+        valid = rf"{re.escape(prefix)}[^\W_][\w.-]*{separator}[\w.-]+"
+    else:
+        start = prefix
+        valid = rf"{re.escape(prefix)}[\w./:-]+"
+    names = [f"{start}tool"]
+    for sample in islice(_samples(matcher), _MAX_SAMPLES):
+        if prefix and (prefix in sample or sample.startswith(prefix[:4])):
+            stems = [sample]
+        else:
+            stems = [start + sample, prefix + sample, prefix[:3] + sample]
+        for stem in stems:
+            names += [stem, f"{stem}tool", f"{stem}{separator}tool", f"{stem}server{separator}tool"]
+    return _selects(context, (name for name in names if re.fullmatch(valid, name)))
+
+
+def _mcp_separator(prefix: str) -> str:
+    """What stands between the server and the tool: the underscores that end the prefix."""
+    return prefix.removeprefix(prefix.rstrip("_"))
+
+
+def _samples(pattern: str) -> Iterator[str]:
+    """Texts that a pattern is likely to match, one for each of its alternatives."""
+    if group := re.search(_INNERMOST_GROUP, pattern):
+        is_lookaround = re.search("[=!]", group[1] or "")
+        choices = [""] if is_lookaround else group[2].split("|")
+        for choice in choices:
+            yield from _samples(pattern[: group.start()] + choice + pattern[group.end() :])
+        return
+    for choice in re.split(r"[|,](?![\d}])", pattern):
+        text = re.sub(r"\[\^[^\]]*\]|\\[wS]|(?<!\\)\.", "x", choice.strip())  # any character
+        text = text.replace("\\d", "1")
+        text = re.sub(r"\[(\\?.)[^\]]*\]", r"\1", text)  # the first of a class
+        yield re.sub(r"\\b|[\\^$*+?]|\{[\d,]*\}", "", text)  # no anchors or repeats
+
+
+def _selects(context: HookContext, names: Iterable[str]) -> bool:
+    return any(context.runtime.matches(context.hook, name).selected for name in names)
+
+
+def _tool_names(context: HookContext) -> set[str]:
+    return set(seen_names(context.runtime.tools.values()))
+
+
+# Matchers on tools
+
+
+def _tool_matcher(context: HookContext, matcher: str) -> Iterator[Finding]:
+    if _lists_known_tools(context, matcher):
+        return
+    if selected := selected_tools(context):
+        missed = _tool_names(context) - set(seen_names(selected))
+        yield from _dead_alternatives(context, matcher, missed)
+        return
+
+    selects_mcp = selects_mcp_tools(context, matcher)
+    prefix = context.runtime.mcp_prefix
+    if prefix and prefix[:3] in matcher:
+        # Our samples cannot satisfy every lookaround, so such a pattern may well be right.
+        has_special_group = "(?" in matcher.replace("(?:", "")
+        if not selects_mcp and (not has_special_group or _why_invalid(context)):
+            yield _bad_mcp_matcher(context, matcher, prefix)
+        return
+
+    meant = _tools_meant(context, matcher, loosely=not selects_mcp)
+    if selects_mcp and not meant:
+        return
+    may_be_a_new_tool = not meant and re.fullmatch(r"[A-Z]\w+", matcher)
+    severity: Severity = "error"
+    if _is_registered_for(context, meant):
+        severity = "note"
+    elif selects_mcp or may_be_a_new_tool:
+        severity = "warning"
+    why, fix = _diagnosis(context, matcher, meant)
+    yield _never_matches(context, why, fix, severity)
+
+
+def _lists_known_tools(context: HookContext, matcher: str) -> bool:
+    """The usual case, which needs no search."""
+    tools = context.runtime.tools
+    names = matcher.split("|")
+    return all(name in tools for name in names) and _selects(context, seen_names([tools[names[0]]]))
+
+
+def _dead_alternatives(context: HookContext, matcher: str, missed: set[str]) -> Iterator[Finding]:
+    """One of several names misses its tool only by letter case, or by a rule's brackets."""
+    by_lower_case = {name.lower(): name for name in missed}
+    for part in re.split(r"[|,]", matcher):
+        word = re.fullmatch(_NAME_WITH_RULE, part)
+        if word and (tool := by_lower_case.get(word[1].lower())):
+            message = (
+                f"In its matcher, {quote(part)} selects nothing, so the hook never runs for {tool}."
+            )
+            fix = _change_to(matcher.replace(part, tool))
+            yield context.finding(
+                "matcher-never-matches", "warning", message, fix, matcher_place(context)
+            )
+
+
+def _bad_mcp_matcher(context: HookContext, matcher: str, prefix: str) -> Finding:
+    separator = _mcp_separator(prefix)
+    form = f"{prefix}TOOL"
+    fixed = _glob_as_regex(matcher)
+    if separator:
+        form = f"{prefix}SERVER{separator}TOOL"
+        if parts := re.fullmatch(_MCP_SERVER_AND_TOOL, fixed):
+            fixed = f"{prefix}{parts[1]}{separator}{parts[2] or '.*'}"
+    if fixed == matcher:
+        fixed = f"{matcher.rstrip('_')}{separator}.*"
+    why = _why_invalid(context) or f"Such tools are called {form}."
+    return _never_matches(context, why, _change_to(fixed))
+
+
+def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[str, str]:
+    """Why a matcher selects no tool, and the fix, given the tools that it evidently stands for."""
+    if matcher in _MATCH_ALL:
+        return f"{context.title} does not read that as every tool here.", "Leave the matcher out."
+    if meant:
+        fix = _change_to("|".join(meant))
+    else:
+        usual = ", ".join(seen_names(context.runtime.actions.values()))
+        fix = f"Name a tool, such as {usual}; or leave the matcher out, for all."
+
+    if len(meant) > 1 and matcher.split() == meant:
+        why = "A space does not separate names."
+    elif meant and re.fullmatch(r"\w+\(.*\)", matcher):
+        why = "That is the form of a permission rule, and a matcher sees only the tool's name."
+        if "if" in context.runtime.handlers.get(context.hook.type, {}):
+            fix = (
+                "Name the tool in the matcher, and move the rule into the handler:\n"
+                f'"matcher": "{meant[0]}"\n"if": {json.dumps(matcher)}'
+            )
+    elif re.search(_EXPRESSION_OR_PATH, re.sub(r"[,|] ", "", matcher)):
+        why = (
+            "A matcher sees only the tool's name; "
+            "paths and commands are for the hook itself to test."
+        )
+    elif invalid := _why_invalid(context):
+        why = invalid
+    elif meant and _has_in_wrong_case(matcher, meant[0]):
+        why = "The matcher is case-sensitive."
+    else:
+        why = f"It fits none of the names under which {context.title} shows its tools to hooks."
+    return why, fix
+
+
+def _has_in_wrong_case(matcher: str, tool: str) -> bool:
+    return tool not in matcher and tool.lower() in re.findall(r"\w+", matcher.lower())
+
+
+def _is_registered_for(context: HookContext, tools: list[str]) -> bool:
+    """The same handler is registered for these tools too, so nothing is missed."""
+    hook = context.hook
+    if not tools or not hook.matcher.isalpha() or hook.matcher.lower() in map(str.lower, tools):
+        return False
+    matchers = [
+        other.matcher
+        for other in context.loaded.settings.hooks
+        if other.event == hook.event and other.action == hook.action
+    ]
+    return all(tool in matchers for tool in tools)
+
+
+def _tools_meant(context: HookContext, matcher: str, loosely: bool) -> list[str]:
+    words = matcher.split()
+    if not set(words) <= _tool_names(context):
+        words = re.findall(_TOOL_NAME, re.sub(_NOT_TOOL_NAMES, "", matcher))
+    tools = [_tool_meant(context, word, loosely) for word in words]
+    return list(dict.fromkeys(tool for tool in tools if tool))
+
+
+def _tool_meant(context: HookContext, word: str, loosely: bool) -> str | None:
+    """The tool that a word names in another case, or as another runtime does.
+
+    `loosely` also accepts typos, and words such as "shell".
+    """
+    names = _tool_names(context)
+    if same := nearest(word, names, cutoff=1):
+        return same
+    actions = [
+        tool.action
+        for runtime in runtimes.every()
+        for tool in runtime.tools.values()
+        if tool.action and word in (tool.name, tool.seen_as)
+    ]
+    if loosely:
+        actions += [name for name, words in _ACTION_WORDS.items() if re.search(words, word.lower())]
+    for action in actions:
+        if tool := context.runtime.actions.get(action):
+            return tool.seen_as or tool.name
+    if not loosely:
+        return None
+    # Short words resemble each other by chance, so they must be closer.
+    return nearest(word, names, cutoff=0.6 if len(word) > 8 else 0.7)
+
+
+# Wording
+
+
+def _why_invalid(context: HookContext) -> str:
+    """The runtime's own words, if it cannot compile the matcher."""
+    found = re.search(r"not a valid.*", context.runtime.matches(context.hook, "x").why)
+    return f"It is {found[0]}" if found else ""
+
+
+def _never_matches(
+    context: HookContext, why: str, fix: str, severity: Severity = "error"
+) -> Finding:
+    matcher = quote(context.hook.matcher)
+    message = f"Its matcher {matcher} selects nothing, so the hook never runs. {why}"
+    return context.finding("matcher-never-matches", severity, message, fix, matcher_place(context))
+
+
+def _glob_as_regex(matcher: str) -> str:
+    return re.sub(r"(?<![.)\]])\*", ".*", matcher)
+
+
+def _change_to(matcher: str) -> str:
+    return f'Change it to:\n"matcher": {json.dumps(matcher)}'
+
+
+def matcher_place(context: HookContext) -> Where:
+    """The matcher's line: in the handler itself, or in the group around it."""
+    hook = context.hook
+    owner = hook.pointer if "matcher" in hook.fields else hook.pointer[:-2]
+    return hook.source.where((*owner, "matcher"))

@@ -1,0 +1,63 @@
+"""Rules for code that is written for one shell or system and runs under another."""
+
+import re
+from collections.abc import Iterator
+
+from workbench.engine.findings import Finding
+from workbench.findings.hook_context import HookContext
+from workbench.findings.wording import corrected, quote
+from workbench.reading.facts import Spot
+
+_ALWAYS_ON_LINUX = ("gemini-api",)  # its hooks run in Google's sandbox
+_KNOWS_ITS_SYSTEM = r"BASH_VERSI|OSTYPE|\buname\b|\A#!.*(?:zsh|/homebrew/|/usr/local/)"
+
+
+def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
+    for piece in context.facts.pieces:
+        found = [bashism for bashism in context.facts.bashisms if bashism.spot.piece is piece]
+        # Code that looks at BASH_VERSION knows that it may run under another shell.
+        if not found or "BASH_VERSION" in piece.text:
+            continue
+        forms = {bashism.syntax: bashism.portable for bashism in found}
+        message = (
+            f"It uses {', '.join(map(quote, forms))}, but runs under /bin/sh. That is bash on "
+            "macOS, and dash on Debian and Ubuntu, where this fails or means something else."
+        )
+        if piece.path is None:
+            use_bash = "move the code to a script that begins"
+        else:
+            use_bash = "start the script with bash, and begin it with"
+        portable = ", ".join(map(quote, forms.values()))
+        fix = f"Use {portable} instead, or {use_bash}:\n#!/usr/bin/env bash"
+        yield context.finding("shell-not-portable", "warning", message, fix, found[0].spot)
+
+
+def fails_on_macos(context: HookContext) -> Iterator[Finding]:
+    if context.runtime.name in _ALWAYS_ON_LINUX:
+        return
+    for piece in context.facts.pieces:
+        found = [form for form in context.facts.not_on_macos if form.spot.piece is piece]
+        if not found or re.search(_KNOWS_ITS_SYSTEM, piece.text):
+            continue
+        forms = {form.syntax: form.portable for form in found}
+        message = (
+            f"It uses {', '.join(map(quote, forms))}, which fails on macOS: "
+            "that comes with bash 3.2, and with BSD's programs and not GNU's."
+        )
+        fix = f"Use {', '.join(map(quote, forms.values()))} instead."
+        yield context.finding("shell-not-portable", "warning", message, fix, found[0].spot)
+
+
+def bare_powershell_variable(context: HookContext) -> Iterator[Finding]:
+    for piece in context.facts.pieces:
+        if piece.language != "powershell":
+            continue
+        for name in context.runtime.variables:
+            if use := re.search(rf"\${name}\b(?!\s*=)", piece.text):
+                spot = Spot.at(piece, use.start())
+                message = (
+                    f"In PowerShell `${name}` is a script variable, and null. "
+                    "It is not the environment variable."
+                )
+                fix = "Read the environment:\n" + corrected(context, spot, use[0], f"$env:{name}")
+                yield context.finding("shell-not-portable", "error", message, fix, spot)

@@ -1,0 +1,198 @@
+"""Rules for hooks whose script or program cannot start."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from workbench.engine.findings import Finding, Severity, Where
+from workbench.errors import nearest
+from workbench.findings.hook_context import HookContext
+from workbench.findings.wording import anchored, corrected, quote
+from workbench.reading.facts import Obstacle, Spot
+
+# The exit code when a script is missing: by its interpreter, and otherwise the shell's.
+_EXIT_WHEN_MISSING = {"python": 2, "sh": 2, "node": 1}
+_NOT_FOUND = 127
+_CONFLICT_MARKER = r"(?m)^<{7} "
+# Elsewhere a hook's folder is fixed for the whole session.
+_FOLLOWS_CD = ("claude-code",)
+
+
+def cannot_start(context: HookContext) -> Iterator[Finding]:
+    for obstacle in context.facts.obstacles:
+        # A single file is away from its project, and often from its machine.
+        if context.single_file and obstacle.kind in ("missing", "program", "unquoted"):
+            continue
+        if obstacle.kind == "relative":
+            yield from _relative_path(context, obstacle)
+        elif obstacle.kind == "program":
+            name = quote(context.label(obstacle.path))
+            message = f"It needs {name}, which is not installed on this machine."
+            fix = "Install it wherever the hook is to run."
+            yield context.finding("handler-cannot-start", "note", message, fix, obstacle.spot)
+        elif obstacle.kind == "unquoted":
+            message = (
+                f"{quote(obstacle.word.unquoted)} is not in quotes, "
+                "so it cannot start where that path has a space."
+            )
+            fix = _add_quotes(context, obstacle)
+            yield context.finding("handler-cannot-start", "note", message, fix, obstacle.spot)
+        else:
+            yield _never_starts(context, obstacle)
+
+
+def merge_conflict(context: HookContext) -> Iterator[Finding]:
+    for unread in context.facts.unread:
+        piece = unread.spot.piece
+        if unread.why == "syntax" and (marker := re.search(_CONFLICT_MARKER, piece.text)):
+            message = "It has the markers of a merge conflict, which are a syntax error."
+            spot = Spot.at(piece, marker.start())
+            yield context.finding("handler-cannot-start", "error", message, "Resolve it.", spot)
+
+
+def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding]:
+    """The script is there, as seen from the project's own folder."""
+    is_here = os.path.isfile(obstacle.path)
+    if context.single_file:
+        is_here = " " not in str(obstacle.word.value)  # or it is a whole command, with no shell
+    if not is_here or not context.runtime.runs_in_cwd or context.hook.cwd:
+        return
+    follows_cd = context.runtime.name in _FOLLOWS_CD and not context.event.at_start
+    when = "after the agent's `cd`" if follows_cd else "in a session that starts in a subfolder"
+    result = context.goes_ahead
+    if _failure_blocks(context, obstacle):
+        result = f"{context.title} takes that failure for a block, every time"
+    message = (
+        f"The path {quote(obstacle.word.source)} is relative, and hooks run in the agent's "
+        f"current folder. So {when} it is not found, and {result}."
+    )
+    fix = anchoring_fix(context, obstacle)
+    severity: Severity = "warning" if follows_cd else "note"
+    yield context.finding("handler-cannot-start", severity, message, fix, obstacle.spot)
+
+
+def anchoring_fix(context: HookContext, obstacle: Obstacle) -> str:
+    path = obstacle.copy or obstacle.path
+    # `cd tools && ./guard.sh` fails at the `cd`.
+    if obstacle.kind == "relative" and (
+        cd := re.search(r"\bcd ([\w.][\w./-]*)", obstacle.spot.line)
+    ):
+        path = context.loaded.setup.project / cd[1]
+        line = corrected(context, obstacle.spot, cd[0], f"cd {anchored(context, path)}")
+    else:
+        line = corrected(context, obstacle.spot, obstacle.word.source, anchored(context, path))
+    return f"Give its path from a fixed folder:\n{line}"
+
+
+def _failure_blocks(context: HookContext, obstacle: Obstacle) -> bool:
+    code = _EXIT_WHEN_MISSING.get(obstacle.interpreter or "", _NOT_FOUND)
+    return context.decode(stderr="No such file or directory", code=code).decision == "block"
+
+
+def _never_starts(context: HookContext, obstacle: Obstacle) -> Finding:
+    cause, fix = _cause_and_fix(context, obstacle)
+    result = context.goes_ahead
+    if _failure_blocks(context, obstacle):
+        result = f"{context.title} takes that failure for a block"
+    where = context.where(obstacle.spot)
+    if obstacle.kind in ("crlf", "bom", "interpreter"):
+        where = Where(context.label(obstacle.path), 1)
+    message = f"It cannot start, because {cause}; {result}."
+    return context.finding("handler-cannot-start", "error", message, fix, where)
+
+
+def _cause_and_fix(context: HookContext, obstacle: Obstacle) -> tuple[str, str]:
+    label = context.label(obstacle.path)
+    name = quote(label)
+    word = obstacle.word
+    match obstacle.kind:
+        case "folder":
+            return f"{name} is a folder", "Name the script inside it."
+        case "split":
+            cause = f"the shell splits {quote(word.unquoted)} at the space in its path"
+            return cause, _add_quotes(context, obstacle)
+        case "not executable":
+            fix = f"Make it executable:\nchmod +x {shlex.quote(label)}"
+            return f"{name} is not executable", fix
+        case "crlf":
+            fix = f"Save it with LF line ends:\nperl -pi -e 's/\\r$//' {shlex.quote(label)}"
+            return f"{name} has Windows line ends", fix
+        case "bom":
+            fix = "Save it as UTF-8 without that mark."
+            return f"{name} has a byte-order mark before its #!", fix
+        case "interpreter":
+            fix = f"Let env find it:\n#!/usr/bin/env {word.source.rpartition('/')[2]}"
+            return f"its first line names {quote(word.source)}, which does not exist here", fix
+        case "module":
+            cause = f"Node takes {name} for an ES module, which has no `require`"
+            return _with_suffix(context, obstacle, cause, ".cjs")
+        case "commonjs":
+            cause = f"Node takes {name} for CommonJS, which has no `import` statement"
+            return _with_suffix(context, obstacle, cause, ".mjs")
+        case "missing" if obstacle.copy:
+            cause = (
+                f"{quote(word.source)} is a path on another machine. "
+                f"Here the script is {quote(context.label(obstacle.copy))}"
+            )
+            return cause, anchoring_fix(context, obstacle)
+        case _:
+            return f"{name} does not exist", _fix_for_missing(context, obstacle)
+
+
+def _with_suffix(
+    context: HookContext, obstacle: Obstacle, cause: str, suffix: str
+) -> tuple[str, str]:
+    path = obstacle.path
+    if path.suffix not in (".mjs", ".cjs"):
+        cause += f' (package.json says `"type": "{obstacle.kind}"`)'
+    name = path.with_suffix(suffix).name
+    source = obstacle.word.source
+    line = corrected(context, obstacle.spot, source, source.replace(path.name, name))
+    return cause, f"Rename it to {quote(name)}, and start it by that name:\n{line}"
+
+
+def _add_quotes(context: HookContext, obstacle: Obstacle) -> str:
+    variable = obstacle.word.unquoted
+    return "Put the variable in quotes:\n" + corrected(
+        context, obstacle.spot, variable, f'"{variable}"'
+    )
+
+
+def _fix_for_missing(context: HookContext, obstacle: Obstacle) -> str:
+    spot, path = obstacle.spot, obstacle.path
+    source = obstacle.word.source
+    value = obstacle.word.value or ""
+    no_shell = not context.facts.pieces
+    unexpanded = value.startswith(("$", "~"))
+    if no_shell and " " in value and not value.startswith("/"):
+        return (
+            "With no shell, the whole text is taken for one file's name. "
+            "Give the program and its arguments separately."
+        )
+    if no_shell and unexpanded:
+        return (
+            "With no shell, `~` and most variables stay as written. "
+            "Try a variable in braces, or a full path."
+        )
+    if unexpanded:
+        line = corrected(context, spot, source, '"' + re.sub("^~", "$HOME", value) + '"')
+        return f"The shell does not expand it there. Change it to:\n{line}"
+
+    # People write paths relative to the settings file, or to the folder above it.
+    settings_folder = context.hook.source.path.parent
+    if context.job and not value.startswith("/"):
+        for base in (settings_folder, settings_folder.parent, context.root):
+            if os.path.isfile(base / value):
+                start = context.label(context.job.cwd)
+                if context.job.cwd == context.loaded.setup.project:
+                    start = "the project"
+                line = corrected(context, spot, source, anchored(context, base / value))
+                return f"A relative path starts from {start}. Change it to:\n{line}"
+
+    if os.path.isdir(path.parent):
+        siblings = [sibling.name for sibling in path.parent.glob("*")]
+        if guess := nearest(path.name, siblings, cutoff=0.75):
+            line = corrected(context, spot, source, source.replace(path.name, guess))
+            return f"Did you mean this?\n{line}"
+    return f"Create {quote(context.label(path))}, or name the script where it is."

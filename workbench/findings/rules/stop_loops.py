@@ -1,0 +1,74 @@
+"""Rules for stop hooks that never let the turn end."""
+
+from collections.abc import Iterator
+
+from workbench.engine.findings import Finding
+from workbench.engine.stages import HookRun
+from workbench.findings.hook_context import HookContext
+from workbench.findings.rules.static_exits import decoded_endings
+
+# How many blocked stops in a row make a loop. Fewer are enough if the hook never gave in, and the
+# runtime had to end the turn.
+_LOOP = 8
+_LOOP_TO_THE_END = 4
+
+
+def may_block_every_stop(context: HookContext) -> Iterator[Finding]:
+    """Its code blocks a stop, and never asks whether it has done so before."""
+    flag = context.loop_flag
+    if not context.on_stop or context.serves_several_events or flag in context.facts.text:
+        return
+    blocking = [
+        ending for ending, outcome in decoded_endings(context) if outcome.answer.decision == "block"
+    ]
+    always = [ending for ending in blocking if ending.sure]
+    if always and not context.facts.opaque:
+        message = (
+            "It blocks every stop, whatever the model has done, so the turn cannot end by itself."
+        )
+        yield context.finding("stop-loop", "error", message, _fix(context), always[0].spot)
+    elif blocking:
+        message = (
+            f"It can block a stop and never reads `{flag}`, "
+            "so a check that keeps failing keeps the turn going."
+        )
+        yield context.finding("stop-loop", "note", message, _fix(context), blocking[0].spot)
+
+
+def blocked_many_stops(context: HookContext, runs: list[HookRun]) -> Iterator[Finding]:
+    streak = 0
+    longest = 0
+    for run in runs:
+        adds_context = run.answer.context and not run.hook.background
+        if (run.answer.decision == "block" or adds_context) and run.answer.halt is None:
+            streak += 1
+        else:
+            streak = 0
+        longest = max(longest, streak)
+    if longest >= _LOOP or streak >= _LOOP_TO_THE_END:
+        message = (
+            f"It refused to let the turn end {longest} times in a row; "
+            "each one obeyed costs a model call."
+        )
+        yield context.finding("stop-loop", "error", message, _fix(context))
+
+
+def _fix(context: HookContext) -> str:
+    flag, facts = context.loop_flag, context.facts
+    lead = "Allow the stop after it has blocked."
+    if context.hook.type != "command" or flag not in context.event.example:
+        return f"{lead} Count its refusals, and stop at a limit."
+
+    checks = {
+        "python": f'if payload.get("{flag}"): sys.exit(0)',
+        "node": f"if (payload.{flag}) process.exit(0);",
+    }
+    if facts.pieces and (line := checks.get(facts.pieces[-1].language)):
+        return f"{lead} With `payload` as the JSON read from stdin, start with:\n{line}"
+
+    # The flag is a boolean on some runtimes, and a count on others.
+    is_set = "= true" if isinstance(context.event.example[flag], bool) else "-gt 0"
+    if not facts.reads_stdin:
+        return f'{lead} Start with:\n[ "$(jq .{flag})" {is_set} ] && exit 0'
+    line = f'payload=$(cat); [ "$(printf %s "$payload" | jq .{flag})" {is_set} ] && exit 0'
+    return f"{lead} Start with this, and read from `$payload` below it:\n{line}"

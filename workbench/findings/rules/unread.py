@@ -1,0 +1,30 @@
+"""The rule that says which of a hook's code was not read."""
+
+from collections.abc import Iterator
+
+from workbench.engine.findings import Finding
+from workbench.findings.hook_context import HookContext
+from workbench.findings.wording import quote
+from workbench.reading.following import MAX_BYTES, MAX_PIECES
+
+_WHY = {
+    "size": f"it is larger than {MAX_BYTES // 1000} KB",
+    "count": f"only the first {MAX_PIECES} scripts of a hook are read",
+    "language": "only shell, Python and JavaScript are read",
+    "syntax": "it could not be parsed",
+    "outside": "it is outside the folders that were loaded",
+}
+
+
+def code_not_read(context: HookContext) -> Iterator[Finding]:
+    # A script that cannot start has its own finding.
+    missing = {obstacle.path for obstacle in context.facts.obstacles if obstacle.kind == "missing"}
+    for why, spot, path in context.facts.unread:
+        if path in missing or (why == "outside" and context.single_file):
+            continue
+        name = quote(context.label(path)) if path else "Its command"
+        message = f"{name} was not checked, because {_WHY[why]}."
+        fix = "Fire the calls that you care about: a run shows what it does."
+        if why == "outside":
+            fix = "Move it into the project, or load the folder that holds it, as with `--home`."
+        yield context.finding("not-read", "note", message, fix, spot)

@@ -1,0 +1,164 @@
+"""Rules for hooks that look for the event in a variable, an argument or a template."""
+
+import re
+from collections.abc import Iterator
+
+from workbench import runtimes
+from workbench.engine.findings import Finding, Severity
+from workbench.findings.hook_context import HookContext
+from workbench.findings.rules.inputs import reading_line
+from workbench.findings.rules.payloads import Payload
+from workbench.findings.wording import anchored, corrected, quote
+from workbench.reading.facts import FieldPath, VariableUse
+
+# Names that can only mean the event's data.
+_EVENT_DATA = (
+    r"TOOL(?:_(?:CALL|USE))?_(?:INPUT|ARGS|ARGUMENTS|PARAMS|OUTPUT|RESULT|RESPONSE)(?:_\w+)?"
+    r"|TOOL_(?:NAME|COMMAND|FILE_PATH|SUCCESS|EXIT_CODE|USE_ID)"
+    r"|HOOK_(?:EVENT|INPUT|PAYLOAD|TOOL|ARGS|DATA)(?:_\w+)?"
+    r"|FILE_PATHS?|(?:CHANGED|EDITED|MODIFIED)_FILES?|USER_PROMPT|STDIN_JSON|TRANSCRIPT_PATH"
+    r"|STOP_HOOK_ACTIVE|COMMAND|PROMPT|ARGUMENTS|SESSION_ID"
+)
+# Vaguer names, which count only after a prefix such as CLAUDE_.
+_AFTER_A_VENDOR = (
+    r"TOOL|FILES?|FILE_?NAME|BASH_COMMAND|INPUT|OUTPUT|RESULT|MESSAGE|NOTIFICATION"
+    r"|EVENT(?:_TYPE|_NAME)?|CWD|WORKING_DIR(?:ECTORY)?|(?:PROJECT|WORKSPACE)(?:_DIR|_ROOT|_PATH)?"
+    r"|(?:PLUGIN|SKILL|AGENT|HOOKS?|EXTENSION)_(?:ROOT|DATA|DIR|PATH)|ENV_FILE"
+)
+# Vaguer names, which count only in a command line that never reads stdin.
+_IN_A_COMMAND_LINE = r"FILES?|FILE_?NAME|FILEPATH|TOOL|INPUT|CMD"
+_ABOUT_THE_CALL = "TOOL|FILE_PATH|COMMAND|PROMPT"
+_A_FOLDER = "PROJECT|WORKSPACE|PLUGIN|WORKING_DIR"
+_ITS_OWN_FOLDER = "(?:SKILL|AGENT|HOOKS?|EXTENSION)_(?:ROOT|DIR|PATH)$"
+_EXPORTED = r"\bexport (\w+)="
+# After `$1`: it is compared with a word, or a `case` on it begins with one.
+_COMPARED_WITH_A_WORD = (
+    r"""\}?"?\s*(?:[=!]=?=?\s*|(?:not )?in\s+[(\[{]?)["']?(-{0,2}[A-Za-z][\w-]*)["'\s|)]"""
+)
+_DEFAULT_WORD = r"\$\{1:?-[\w-]+\}"
+_TEMPLATE = r"\{\{\s*(tool[\w.]*|file_?path|command|prompt)\s*\}\}"
+_MAX_NAMES_SHOWN = 4
+
+
+def unset_variable(context: HookContext) -> Iterator[Finding]:
+    uses = [use for use in context.facts.uses if _is_unset(context, use)]
+    if not uses:
+        return
+    first = uses[0]
+    if first.name == "1":
+        message = (
+            f"It takes {quote(first.source)} for the event's data, "
+            f"but {context.title} passes no arguments."
+        )
+    elif meaning := context.runtime.variables.get(first.name):
+        message = f"{quote(first.name)} is empty in this hook. It is {meaning}."
+    else:
+        names = list(dict.fromkeys(use.name for use in uses))
+        shown = " or ".join(map(quote, names[:_MAX_NAMES_SHOWN]))
+        message = f"{context.title} sets no variable {shown}, so the hook reads nothing there."
+    yield context.finding("unset-variable", "error", message, _fix(context, first), first.spot)
+
+
+def exported_by_another_hook(context: HookContext) -> Iterator[Finding]:
+    """What a hook writes to CLAUDE_ENV_FILE reaches the agent's commands, and no hook."""
+    facts = context.facts
+    if not context.job or not facts.uses or facts.opaque or "ENV_FILE" in facts.text:
+        return
+    exporters = {
+        name: other.hook.name
+        for other in context.others
+        if "CLAUDE_ENV_FILE" in other.facts.text
+        for name in re.findall(_EXPORTED, other.facts.text)
+    }
+    for use in facts.uses:
+        is_set = use.name in (*context.job.env, *facts.assigned, "PATH", "HOME")
+        if use.name in exporters and not is_set:
+            message = (
+                f"{quote(use.name)} is empty in this hook. {exporters[use.name]} exports it "
+                "through `CLAUDE_ENV_FILE`, which reaches the agent's Bash calls and no other hook."
+            )
+            fix = 'Set it under "env" in the settings, or write it to a file that this hook reads.'
+            severity: Severity = "warning" if use.guarded else "error"
+            yield context.finding("unset-variable", severity, message, fix, use.spot)
+            return
+
+
+def unfilled_template(context: HookContext) -> Iterator[Finding]:
+    if template := re.search(_TEMPLATE, context.hook.action):
+        message = (
+            f"{context.title} fills in no templates, "
+            f"so {quote(template[0])} stays as it is written."
+        )
+        fix = _read_from_stdin(context, template[1], "sh")
+        yield context.finding("unset-variable", "error", message, fix)
+
+
+def _is_unset(context: HookContext, use: VariableUse) -> bool:
+    """Whether the hook expects the runtime to set this, and it does not."""
+    facts, name = context.facts, use.name
+    has_other_input = facts.reads_stdin or facts.opaque
+    if name == "1":
+        if has_other_input or context.serves_several_events or _is_a_subcommand(context, use):
+            return False
+        return use.spot.piece.gets_payload
+    if not context.job or name in context.job.env or name in facts.assigned:
+        return False
+    if context.single_file and "PLUGIN_" in name:
+        return False  # the file may belong to a plugin
+
+    vendor, _, rest = name.replace("_CODE_", "_", 1).partition("_")
+    has_vendor = any(runtime.upper().partition("-")[0] == vendor for runtime in runtimes.NAMES)
+    if has_vendor:
+        is_event_data = bool(re.fullmatch(_EVENT_DATA, rest))
+    else:
+        pattern = _EVENT_DATA
+        if use.spot.piece.path is None and not has_other_input:
+            pattern += "|" + _IN_A_COMMAND_LINE
+        is_event_data = not facts.opaque and bool(re.fullmatch(pattern, name, re.IGNORECASE))
+
+    if any(other.guarded for other in facts.uses if other.name == name):
+        # A default is harmless, unless the hook has no other way to see the call.
+        return is_event_data and bool(re.search(_ABOUT_THE_CALL, name)) and not facts.reads_stdin
+    return is_event_data or (has_vendor and bool(re.fullmatch(_AFTER_A_VENDOR, rest)))
+
+
+def _is_a_subcommand(context: HookContext, use: VariableUse) -> bool:
+    """The first argument is tested for a word, such as `install`, that is no tool's name."""
+    text = use.spot.piece.text
+    if re.search(_DEFAULT_WORD, text):
+        return True
+    holders = [re.escape(use.source)]
+    if assigned := re.match(r"(?:const |let |local )?(\w+) ?=", use.spot.line):
+        holders.append(rf"\b{assigned[1]}\b(?!=)(?! = (?:sys|process))")
+    words = re.findall(f"(?:{'|'.join(holders)}){_COMPARED_WITH_A_WORD}", text)
+    return bool(words) and not set(words) & set(context.runtime.tools)
+
+
+def _fix(context: HookContext, use: VariableUse) -> str:
+    language = use.spot.piece.language
+    if re.search(_ITS_OWN_FOLDER, use.name) and language in ("sh", "bash"):
+        folder = anchored(context, context.hook.source.path.parent)
+        line = corrected(context, use.spot, use.source, folder)
+        return f"Give the folder's path instead:\n{line}"
+    if re.search(_A_FOLDER, use.name):
+        line = context.runtime.project_anchor.strip('"')
+        if language in ("sh", "bash"):
+            line = corrected(context, use.spot, use.source, line)
+        return f"Start from the project's folder:\n{line}"
+    if use.name in context.runtime.variables:
+        return "Use it only where it is set."
+    return _read_from_stdin(context, use.name, language)
+
+
+def _read_from_stdin(context: HookContext, name: str, language: str) -> str:
+    path = _field_for(Payload(context), name)
+    return f"The event arrives as JSON on stdin:\n{reading_line(path, language)}"
+
+
+def _field_for(payload: Payload, name: str) -> FieldPath:
+    """The field that the longest tail of a name stands for, or else the tool's first input."""
+    words = re.split("[_.]", name.lower())
+    for start in range(len(words)):
+        if path := payload.meant(("".join(words[start:]),)):
+            return path
+    return (*(payload.input or ()), *payload.input_keys[:1])
