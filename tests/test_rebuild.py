@@ -12,7 +12,7 @@ def rebuilt(bench):
 
 
 def state(bench):
-    policy = bench._workspace.policy
+    policy = bench._workspace.state
     added = (list(policy.drafts.values()), policy.rules, policy.packs, policy.off, policy.removed)
     return (
         bench.runtime,

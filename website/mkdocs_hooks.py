@@ -12,8 +12,8 @@ from mkdocs.plugins import CombinedEvent, event_priority
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
-# MkDocs loads this file on its own, with its folder first on the path. The package is one above.
-sys.path[0] = str(Path(__file__).parent.parent)
+# MkDocs loads this file on its own, with only its own folder on the path.
+sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from website import cookbook, environment, notebooks, pages, reference, search, snippets
 from website.environment import REPO_URL, ROOT, SITE_URL

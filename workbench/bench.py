@@ -13,17 +13,8 @@ from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
-from workbench.workspace import (
-    Judging,
-    Locations,
-    Sandbox,
-    Workspace,
-    as_path,
-    composing,
-    existing_folder,
-    opening,
-    scratch,
-)
+from workbench.workspace import Workspace, as_path, composing, existing_folder, opening, scratch
+from workbench.workspace.state import Judging, Locations, Sandbox, new_state
 
 # Together these would add a third to the start of `workbench fire`, which needs none of them.
 # So each is imported by the method that uses it.
@@ -57,7 +48,7 @@ class Workbench:
     """
 
     def __init__(self, runtime: str = "claude-code", *, trusted: bool = True) -> None:
-        self._workspace = Workspace(runtimes.get(runtime), Locations(), trusted)
+        self._workspace = Workspace(new_state(runtimes.get(runtime), folder_trusted=trusted))
 
     @classmethod
     def load(
@@ -122,16 +113,16 @@ class Workbench:
     @property
     def env(self) -> dict[str, str]:
         """Variables that the runtime is started with."""
-        return self._workspace.env
+        return self._workspace.state.env
 
     @property
     def judge(self) -> Judging:
         """What answers `prompt` and `agent` hooks: a list of replies, or a function of the text."""
-        return self._workspace.judge
+        return self._workspace.state.judge
 
     @judge.setter
     def judge(self, judge: Judging) -> None:
-        self._workspace.judge = judge
+        self._workspace.state.judge = judge
 
     @property
     def hooks(self) -> list[Hook]:
@@ -261,7 +252,7 @@ class Workbench:
     def fire(self, step: Call | Prompt | Say | Event | str) -> Trace: ...
     def fire(self, step: Step | str) -> Trace | Timeline:
         """Send one call or event through the whole pipeline, with no session around it."""
-        return firing.fire(self._workspace.world(), self._workspace.load(), as_step(step))
+        return firing.fire(self._workspace, as_step(step))
 
     def run(self, steps: Steps) -> Timeline:
         """Play a whole conversation, from the session's start to its end."""
@@ -423,7 +414,10 @@ class Workbench:
         # A declared exception to the layers. It needs ipywidgets, which is optional.
         from workbench.notebook.ui import ui
 
-        return ui(self)
+        def move_to(workspace: Workspace) -> None:
+            self._workspace = workspace
+
+        return ui(self, move_to)
 
     def close(self) -> None:
         """End what hooks left running, and remove the temporary folders. Also done on exit."""
@@ -437,3 +431,14 @@ class Workbench:
 
     def __repr__(self) -> str:
         return f"<Workbench {self.runtime}: {len(self.hooks)} hooks, {len(self.rules)} rules>"
+
+
+# For the commands and the widgets, which do more with a bench than its public methods can.
+
+
+def workspace_of(bench: Workbench) -> Workspace:
+    return bench._workspace
+
+
+def bench_on(workspace: Workspace) -> Workbench:
+    return Workbench._around(workspace)

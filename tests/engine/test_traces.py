@@ -217,12 +217,8 @@ def test_the_model_gets_texts_in_the_order_of_its_calls(bench):
     assert [word in text for word, text in zip(words, trace.model_saw, strict=True)] == [True] * 4
 
 
-def test_results_keep_their_released_replace_and_extra():
-    with Workbench("ax-code") as bench:
-        [hook, *_] = bench.use("ax-code:block-force-push")
-        trace = bench.fire("git push --force")
-    assert hook.extra == {"built_in": True}
-    assert trace.replace(why="changed").why == "changed"
-    assert trace.hooks[0].replace(reason="").fate == trace.hooks[0].fate
+def test_a_call_can_be_copied_with_changes():
+    call = bash("ls").given(output="a").replace(cwd="src")
+    assert (call.subject, call.output, call.cwd) == ("ls", "a", "src")
     with pytest.raises(TypeError):
-        trace.hooks[0].answer.replace(decison="block")
+        call.replace(folder="src")

@@ -35,9 +35,9 @@ for line in sys.stdin:
 class Host(LocalHost):
     """A host with shorthands."""
 
-    def command(self, argv, stdin="{}", timeout=20, own=False, stop=None, cwd=None, **env):
-        job = Command(argv, stdin, cwd or self.project, self.environment(own) | env, timeout)
-        return self.run(job, own, stop or threading.Event())
+    def command(self, argv, stdin="{}", timeout=20, trusted=False, stop=None, cwd=None, **env):
+        job = Command(argv, stdin, cwd or self.project, self.environment(trusted) | env, timeout)
+        return self.run(job, trusted, stop or threading.Event())
 
     def sh(self, script, *args, **options):
         return self.command(["/bin/sh", "-c", script, "sh", *map(str, args)], **options)

@@ -49,7 +49,7 @@ def test_home_and_secrets_are_hidden(make_host, project, real_home, monkeypatch)
     host = make_host(project)
     look = 'env; cat /proc/1/environ; cat "$1"'
     hidden, shown = (
-        host.sh(look, real_home / "diary.txt", own=own).stdout for own in (False, True)
+        host.sh(look, real_home / "diary.txt", trusted=trusted).stdout for trusted in (False, True)
     )
     assert "hunter2" not in hidden and "exit 0" not in hidden
     assert "hunter2" in shown and "exit 0" in shown
@@ -116,7 +116,7 @@ def test_network(make_host, project, endpoint):
         result = host.sh(call + script)
         assert result.status == "withheld" and "network" in result.detail, script
     assert not endpoint.requests
-    assert host.sh(call, own=True).exit_code == 0
+    assert host.sh(call, trusted=True).exit_code == 0
     assert host.run(request, True, threading.Event()).exit_code == 200
 
 
@@ -175,6 +175,6 @@ def test_without_bubblewrap(make_host, project, fake_program, monkeypatch, insta
         WorkbenchError, match=r"(no namespaces|not installed).*--copy.*--no-sandbox"
     ):
         host.sh("echo > made")
-    assert host.sh("exit 2", own=True).exit_code == 2
+    assert host.sh("exit 2", trusted=True).exit_code == 2
     assert not host.write_file(project / "made", "text")
     assert not (project / "made").exists()

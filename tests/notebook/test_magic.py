@@ -29,7 +29,7 @@ def cell(ipython, bench):
 
 
 def actions(bench):
-    return {name: draft.source.strip() for name, draft in bench._workspace.policy.drafts.items()}
+    return {name: draft.source.strip() for name, draft in bench._workspace.state.drafts.items()}
 
 
 def test_a_cell_is_a_hook_with_the_runtimes_fields(cell, bench, capsys):

@@ -10,6 +10,7 @@ import pytest
 
 from workbench.analysis import progress
 from workbench.analysis.parallel import in_parallel
+from workbench.handlers.host import LocalHost
 from workbench.limits import KEPT_CHARACTERS
 
 
@@ -24,13 +25,17 @@ def test_one_job_runs_one_call_at_a_time_in_order(bench):
 
 def test_calls_run_side_by_side_and_keep_their_order():
     meeting = threading.Barrier(3, timeout=20)
-    assert [*in_parallel(lambda item, _: (meeting.wait(), item)[1], range(9), 3, "")] == [*range(9)]
+    assert [
+        *in_parallel(LocalHost(None), lambda item, _: (meeting.wait(), item)[1], range(9), 3, "")
+    ] == [*range(9)]
 
 
 def test_items_are_streamed():
     items = itertools.count()
-    assert [*itertools.islice(in_parallel(lambda item, _: item, items, 2, ""), 3)] == [0, 1, 2]
-    assert next(items) < 100
+    assert [
+        *itertools.islice(in_parallel(LocalHost(None), lambda item, _: item, items, 2, ""), 3)
+    ] == [0, 1, 2]
+    assert next(items) < 200
 
 
 def test_an_error_ends_the_calls_that_still_run():
@@ -44,7 +49,7 @@ def test_an_error_ends_the_calls_that_still_run():
         ended.append(cancel.wait(20))
 
     with pytest.raises(KeyboardInterrupt):
-        list(in_parallel(work, range(1000), 2, ""))
+        list(in_parallel(LocalHost(None), work, range(1000), 2, ""))
     assert ended in ([True], [True, True])
 
 

@@ -161,7 +161,7 @@ def test_a_run_can_be_cancelled():
     cancel = threading.Event()
     bench = bench_of(On(BeforeToolCallEvent, lambda event: cancel.set()))
     with pytest.raises(WorkbenchError, match="Cancelled"):
-        firing.fire(bench._workspace.world(cancel), bench._workspace.load(), bash("ls"))
+        firing.fire(bench._workspace, bash("ls"), cancel)
 
 
 def test_scripts_take_part_in_a_conversation():

@@ -15,19 +15,18 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from workbench import cli
 from workbench.engine.report import Report
-from workbench.engine.runtime import Runtime
-from workbench.workspace import Locations, Workspace
+from workbench.workspace import Workspace
+from workbench.workspace.hosts import HostFactory, local_host
+from workbench.workspace.state import BenchState
 
 _workspace_init = Workspace.__init__
 
 
-def _init_with_copy(
-    self: Workspace, runtime: Runtime, locations: Locations, *others: Any, **named: Any
-) -> None:
+def _init_with_copy(self: Workspace, state: BenchState, new_host: HostFactory = local_host) -> None:
     """Use a copy in place of the sandbox. The hooks are ours, and a build may lack bubblewrap."""
-    if locations.sandbox is True:
-        locations = locations._replace(sandbox="copy")
-    _workspace_init(self, runtime, locations, *others, **named)
+    if state.locations.sandbox is True:
+        state.locations = state.locations._replace(sandbox="copy")
+    _workspace_init(self, state, new_host)
 
 
 def run_block(shell: Any, language: str, title: str | None, code: str) -> object:

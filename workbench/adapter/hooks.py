@@ -55,7 +55,7 @@ def adapt(
         fail_closed: A call is blocked where the adapter itself cannot run.
     """
     hook = workspace.hook(name)
-    old_draft = workspace.policy.drafts.get(name)
+    old_draft = workspace.state.drafts.get(name)
     source = ProbedHook(workspace.load(), hook)
     entries.check_portable(hook)
     target = entries.target_for(source, runtime)
@@ -88,7 +88,7 @@ def adapt(
         handler=entries.handler_for(source, target, line) | dict(runtime.reply_fields),
         files=launch.files | adapter_files,
         pack=old_draft.pack if old_draft else None,
-        foreign=not hook.source.added,
+        trusted=hook.trusted,
     )
     return AdaptedHook(draft, source, target, selection, launch, routes, table)
 

@@ -16,8 +16,9 @@ from workbench.engine.state import World
 from workbench.engine.steps import Call, Event, Prompt, Say, Step
 from workbench.engine.tables import Moment
 from workbench.handlers.host import LocalHost
-from workbench.workspace import Locations, Workspace
+from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
+from workbench.workspace.state import new_state
 
 _ACTION_KEYS = {
     "bash": ("command",),
@@ -123,7 +124,7 @@ def moment_of(runtime: Runtime, event: str) -> Moment | None:
 def probe_event(runtime: Runtime, event: str) -> ProbedHook:
     """Probe a hook that does nothing, registered for an event."""
     handler = {"type": "command", "command": "true", **runtime.reply_fields}
-    with closing(Workspace(runtime, Locations(), trusted=True)) as workspace:
+    with closing(Workspace(new_state(runtime))) as workspace:
         workspace.put(Draft("probe", event, None, next(iter(runtime.layers)), handler))
         return ProbedHook(workspace.load(), workspace.hook("probe"))
 
@@ -135,10 +136,10 @@ class _RecordingHost(LocalHost):
         super().__init__(None)
         self.jobs: list[Command] = []
 
-    def environment(self, own: bool) -> dict[str, str]:
+    def environment(self, trusted: bool) -> dict[str, str]:
         return {}
 
-    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         if isinstance(job, Command):
             self.jobs.append(job)
         return Result()

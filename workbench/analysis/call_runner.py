@@ -36,7 +36,7 @@ class CallRunner:
         if project is None:  # a runner on another folder works beside one that has done this
             workspace.host.refresh()
         self.project = project or workspace.host.project
-        self.inherited = {own: workspace.host.environment(own) for own in (False, True)}
+        self.inherited = {trusted: workspace.host.environment(trusted) for trusted in (False, True)}
 
     def with_settings(self, settings: Settings) -> "CallRunner":
         """A runner on the same host, with other hooks and rules."""
@@ -49,7 +49,7 @@ class CallRunner:
     ) -> CallResult:
         """Fire one step in a fresh session."""
         host = _ReadOnlyHost(self, intercept)
-        result = firing.fire(World(host, host.ask, cancel), self.loaded, step)
+        result = firing.fire_in(World(host, host.ask, cancel), self.loaded, step)
         trace = _deciding_trace(result, step)
         _shrink(trace)
         return CallResult(step, trace)
@@ -60,21 +60,22 @@ class _ReadOnlyHost:
 
     def __init__(self, runner: CallRunner, intercept: Interceptor | None) -> None:
         self._host = runner.workspace.host
-        self._judge = Judge(runner.workspace.judge)
+        self._judge = Judge(runner.workspace.state.judge)
         self._inherited = runner.inherited
         self._intercept = intercept
         self.project = runner.project
         self.home = self._host.home
         self.scratch = self._host.scratch
+        self.start = self._host.start
 
-    def environment(self, own: bool) -> dict[str, str]:
-        return self._inherited[own].copy()
+    def environment(self, trusted: bool) -> dict[str, str]:
+        return self._inherited[trusted].copy()
 
-    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         def really_run(job: Job) -> Result:
             if isinstance(job, Question):
                 return self._judge.ask(job, stop)
-            return self._host.run(job, own, stop)
+            return self._host.run(job, trusted, stop)
 
         if self._intercept:
             return self._intercept(job, really_run)

@@ -80,7 +80,7 @@ def diff(workspace: Workspace, other: Workspace, calls: object, jobs: int | None
             same = workspace.runtime.neutral(same.tool, same.input) or same
         return Flip(ours.call(step, cancel), theirs.call(same, cancel))
 
-    for flip in in_parallel(fire, steps, jobs, "Comparing"):
+    for flip in in_parallel(workspace.host, fire, steps, jobs, "Comparing"):
         result.total += 1
         if flip.before.held or flip.after.held:
             result.unknown += 1

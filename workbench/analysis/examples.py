@@ -9,8 +9,9 @@ from workbench.analysis.port import port
 from workbench.engine.findings import Finding
 from workbench.findings.catalogue import Code
 from workbench.findings.single_file import runtime_of
-from workbench.workspace import Locations, Workspace
+from workbench.workspace import Workspace
 from workbench.workspace.scratch import write_files
+from workbench.workspace.state import Locations, new_state
 
 
 def findings_of(kind: Code, files: Mapping[str, str], found_by: str = "") -> list[Finding]:
@@ -18,10 +19,10 @@ def findings_of(kind: Code, files: Mapping[str, str], found_by: str = "") -> lis
     found_by = found_by or kind.found_by
     runtime = runtimes.get(kind.runtime)
     with ExitStack() as stack:
-        scratch = stack.enter_context(closing(Workspace(runtime, Locations(), True)))
+        scratch = stack.enter_context(closing(Workspace(new_state(runtime))))
         write_files(scratch, files)
         on_disk = Locations(scratch.project, None, None, False)  # ours, so it needs no sandbox
-        workspace = stack.enter_context(closing(Workspace(runtime, on_disk, True)))
+        workspace = stack.enter_context(closing(Workspace(new_state(runtime, on_disk))))
         if found_by == "check":
             findings = check(workspace.load()).findings
         elif found_by == "run":

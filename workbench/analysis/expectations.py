@@ -57,9 +57,7 @@ def is_named(hook: Hook, by: str) -> bool:
         return True
     # Once exported, `guard` is listed as `guard.sh`, and a suite saved beside it must still run.
     stems = re.findall(_SCRIPT_STEM, hook.action)
-    return not hook.source.added and by.replace("_", "-") in [
-        stem.replace("_", "-") for stem in stems
-    ]
+    return not hook.trusted and by.replace("_", "-") in [stem.replace("_", "-") for stem in stems]
 
 
 def _check_file(path: object, text: object) -> None:

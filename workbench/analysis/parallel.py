@@ -4,22 +4,23 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import islice
 from typing import TypeVar
 
 from workbench.analysis.progress import progress
-from workbench.engine.jobs import StopFlag
+from workbench.engine.concurrency import side_by_side
+from workbench.engine.jobs import Host, StopFlag
 from workbench.errors import WorkbenchError
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 _SPARE_THREADS = 2  # beyond the cores, since each thread spends some of its time waiting
-_QUEUED_PER_THREAD = 16
-_BATCH_WAIT_SECONDS = 0.1
+_ITEMS_PER_THREAD = 64  # read at a time: a transcript need not fit into memory
 
 
 def in_parallel(
+    host: Host,
     work: Callable[[Item, StopFlag], Done],
     items: Iterable[Item],
     jobs: int | None,
@@ -29,12 +30,13 @@ def in_parallel(
     """Call `work(item, cancel)` for each item, `jobs` at a time. Results keep the items' order."""
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise WorkbenchError(f"jobs is the number of calls at a time, 1 or more, not {jobs!r}.")
+    jobs = jobs or cores() + _SPARE_THREADS
     if isinstance(items, Sized):
         total = len(items)
+    unread = iter(items)
     with progress(label, total) as count:
-        for done in _in_order(work, items, jobs or cores() + _SPARE_THREADS):
-            count()
-            yield done
+        while batch := list(islice(unread, jobs * _ITEMS_PER_THREAD)):
+            yield from _work_through(host, work, batch, jobs, count)
 
 
 def cores() -> int:
@@ -44,25 +46,26 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def _in_order(
-    work: Callable[[Item, StopFlag], Done], items: Iterable[Item], jobs: int
-) -> Iterator[Done]:
-    """Items are read only a little ahead. However this ends, running hooks are stopped first."""
+def _work_through(
+    host: Host,
+    work: Callable[[Item, StopFlag], Done],
+    batch: list[Item],
+    jobs: int,
+    count: Callable[[], object],
+) -> list[Done]:
+    """However this ends, running hooks are stopped first."""
     cancel = threading.Event()
-    pool = ThreadPoolExecutor(jobs, "workbench-call")
-    waiting: deque[Future[Done]] = deque()
-    try:
-        for item in items:
-            waiting.append(pool.submit(work, item, cancel))
-            if len(waiting) >= jobs * _QUEUED_PER_THREAD:
-                # Wait for half the queue: waking for each quick call costs a tenth of the time.
-                middle = waiting[len(waiting) // 2]
-                wait([middle], timeout=_BATCH_WAIT_SECONDS)
-                yield waiting.popleft().result()
-            while waiting and waiting[0].done():
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        cancel.set()
-        pool.shutdown(cancel_futures=True)
+    waiting = deque(enumerate(batch))
+    done: dict[int, Done] = {}
+
+    def worker() -> None:
+        while not cancel.is_set():
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            done[index] = work(item, cancel)
+            count()
+
+    side_by_side(host, [worker] * min(jobs, len(batch)), cancel)
+    return [done[index] for index in range(len(batch))]

@@ -11,7 +11,7 @@ from workbench.export.copying import files_in_use
 from workbench.runtimes.strands.adopted import Adopted
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import SCRIPTS, Draft, anchored_folder
-from workbench.workspace.policy import Ported
+from workbench.workspace.state import Ported
 
 _LINE_WIDTH = 100
 _PARAMETERS = ("event", "source", "matcher", "name", "layer")
@@ -23,14 +23,14 @@ class _Code(str):
 
 
 def python_of(workspace: Workspace) -> str:
-    if ported := workspace.policy.ported:
+    if ported := workspace.state.ported:
         return ported.python + "\n".join(_port(workspace, ported)) + "\n"
     lines = [
         "from workbench import Workbench",
         "",
         f"bench = {_constructor(workspace)}",
         *_files(workspace),
-        *_hooks(workspace, workspace.policy.drafts.values()),
+        *_hooks(workspace, workspace.state.drafts.values()),
         *_rules(workspace),
         *_removed_and_disabled(workspace),
         *_start_up(workspace),
@@ -40,7 +40,7 @@ def python_of(workspace: Workspace) -> str:
 
 def _port(workspace: Workspace, ported: Ported) -> Iterator[str]:
     """After the original's code: its port, and what was changed since."""
-    policy = workspace.policy
+    policy = workspace.state
     yield ""
     if ported.left_out:
         yield f"# Not carried over to {workspace.runtime.title}:"
@@ -63,7 +63,7 @@ def _port(workspace: Workspace, ported: Ported) -> Iterator[str]:
 
 def _constructor(workspace: Workspace) -> str:
     locations = workspace.locations
-    trust = {"trusted": False} if workspace.trusted is False else {}
+    trust = {"trusted": False} if workspace.state.folder_trusted is False else {}
     if locations.project is None:
         return _call("Workbench", workspace.runtime.name, **trust)
     keywords: dict[str, Any] = {"runtime": workspace.runtime.name}
@@ -86,8 +86,8 @@ def _files(workspace: Workspace) -> Iterator[str]:
         name: (workspace.project / name).read_bytes().decode(errors="replace")
         for name in files_in_use(workspace)
     }
-    for draft in workspace.policy.drafts.values():
-        if draft.source is None and not draft.pack and not draft.foreign:
+    for draft in workspace.state.drafts.values():
+        if draft.source is None and not draft.pack and draft.trusted:
             for name, text in draft.files.items():
                 files[f"{workspace.runtime.script_folder}/{name}"] = text
     for name, text in files.items():
@@ -95,12 +95,12 @@ def _files(workspace: Workspace) -> Iterator[str]:
 
 
 def _hooks(workspace: Workspace, drafts: Iterable[Draft]) -> Iterator[str]:
-    policy = workspace.policy
+    policy = workspace.state
     for name in policy.packs:
         yield _call("bench.use", f"{workspace.runtime.name}:{name}")
     unwritten_packs = dict(policy.used)
     for draft in drafts:
-        if draft.foreign:
+        if not draft.trusted:
             advice = "Export it, and load that."
             yield f"# {draft.name!r} was ported from disk, and is left out. {advice}"
         elif not draft.pack:
@@ -113,7 +113,7 @@ def _pack(workspace: Workspace, name: str, settings: dict[str, Any]) -> Iterator
     yield _call("bench.use", name, **settings)
     drafts, _ = packs.drafts_for(workspace.runtime, packs.PACKS[name], settings)
     for draft in drafts:
-        if draft.name not in workspace.policy.drafts:
+        if draft.name not in workspace.state.drafts:
             yield _call("bench.remove", draft.name)
 
 
@@ -154,7 +154,7 @@ def _provider(provider: Adopted, keywords: dict[str, Any]) -> str:
 
 
 def _rules(workspace: Workspace) -> Iterator[str]:
-    groups = groupby(workspace.policy.rules, lambda rule: (rule.layer, rule.behavior))
+    groups = groupby(workspace.state.rules, lambda rule: (rule.layer, rule.behavior))
     for (layer, behavior), rules in groups:
         texts = [rule.text for rule in rules]
         yield _call("bench.permit", **{behavior: texts}, **_layer_keyword(workspace, layer))
@@ -166,26 +166,28 @@ def _layer_keyword(workspace: Workspace, layer: str) -> dict[str, str]:
 
 
 def _removed_and_disabled(workspace: Workspace) -> Iterator[str]:
-    policy = workspace.policy
+    policy = workspace.state
     for name in sorted(policy.removed):
         yield _call("bench.remove", name)
     disabled = {hook.name for hook in workspace.load().settings.hooks if not hook.enabled}
-    left_out = {draft.name for draft in policy.drafts.values() if draft.foreign}
+    left_out = {draft.name for draft in policy.drafts.values() if not draft.trusted}
     for name in sorted(disabled - left_out):
         yield _call("bench.disable", name)
 
 
 def _start_up(workspace: Workspace) -> Iterator[str]:
-    for name, value in workspace.options.given.items():
-        set_by_constructor = name in workspace.runtime.trust_options and value == workspace.trusted
+    for name, value in workspace.state.options.items():
+        set_by_constructor = (
+            name in workspace.runtime.trust_options and value == workspace.state.folder_trusted
+        )
         if not set_by_constructor:
             yield f"bench.options[{_literal(name)}] = {_literal(value)}"
-    for name, value in workspace.env.items():
+    for name, value in workspace.state.env.items():
         yield f"bench.env[{_literal(str(name))}] = {_literal(str(value))}"
-    if callable(workspace.judge):
+    if callable(workspace.state.judge):
         yield "# bench.judge is a function of yours: set it again."
-    elif workspace.judge is not None:
-        yield f"bench.judge = {_literal(list(workspace.judge))}"
+    elif workspace.state.judge is not None:
+        yield f"bench.judge = {_literal(list(workspace.state.judge))}"
 
 
 # Writing Python

@@ -123,7 +123,7 @@ def replay(workspace: Workspace, path: Path, jobs: int | None) -> Replay:
 
     if jobs is None:
         jobs = cores()  # with more, the hooks' times would include waiting for a core
-    for row in in_parallel(fire, transcripts, jobs, "Replaying"):
+    for row in in_parallel(workspace.host, fire, transcripts, jobs, "Replaying"):
         _add_row(result, row)
     result.damaged = transcripts.damaged
     result.damage = transcripts.damage

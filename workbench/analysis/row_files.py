@@ -21,7 +21,8 @@ def runner_with_files(runner: CallRunner, files: Mapping[str, str]) -> Iterator[
     locations = runner.workspace.locations
     if locations.sandbox is False:
         locations = locations._replace(sandbox="copy")  # we never write to the real project
-    with closing(runner.workspace.copy(locations)) as workspace:
+    state = runner.workspace.state.copy(locations=locations)
+    with closing(runner.workspace.copy(state)) as workspace:
         other = CallRunner(workspace)
         other.loaded = runner.loaded  # the same `Hook` objects, so that results can be compared
         for path, text in files.items():

@@ -12,8 +12,9 @@ from workbench.engine.steps import Step, rebased
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.formats.documents import Node, read_document, write_document
 from workbench.formats.yaml_text import as_yaml, cut_commands
-from workbench.workspace import Sandbox, Workspace
+from workbench.workspace import Workspace
 from workbench.workspace.scenario import BENCH_KEYS, step_from, workspace_from, written
+from workbench.workspace.state import Sandbox
 
 Wanted = Mapping[str, Sequence[Step | Expectation]]
 """A suite's rows, by the list that they stand in."""
@@ -153,17 +154,17 @@ def _bench_keys(workspace: Workspace, base: Path, project: Path | None) -> dict[
         keys["expose"] = [os.path.relpath(path, base) for path in locations.exposed]
     if options := _saved_options(workspace, base):
         keys["options"] = options
-    if workspace.env:
-        keys["env"] = {name: str(value) for name, value in workspace.env.items()}
-    if workspace.judge and not callable(workspace.judge):
-        keys["judge"] = workspace.judge
+    if workspace.state.env:
+        keys["env"] = {name: str(value) for name, value in workspace.state.env.items()}
+    if workspace.state.judge and not callable(workspace.state.judge):
+        keys["judge"] = workspace.state.judge
     return keys
 
 
 def _saved_options(workspace: Workspace, base: Path) -> dict[str, Any]:
     runtime = workspace.runtime
     options = {}
-    for name, value in workspace.options.given.items():
+    for name, value in workspace.state.options.items():
         if value is None:
             continue
         if name in runtime.trust_options and value is True:

@@ -236,7 +236,7 @@ def run_suite(
     def fire(row: tuple[str, Expectation], cancel: StopFlag) -> Row:
         return _fire_row(runner, *row, cancel)
 
-    rows = list(in_parallel(fire, planned, jobs, "Testing"))
+    rows = list(in_parallel(workspace.host, fire, planned, jobs, "Testing"))
     by_reading = check(runner.loaded).findings
     reached = {item for row in rows for item in _reached(row)}
     return SuiteResult(

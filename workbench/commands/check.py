@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workbench import runtimes
 from workbench.analysis.check import Check, check
-from workbench.bench import Workbench
+from workbench.bench import Workbench, workspace_of
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
 from workbench.findings.single_file import load_single_file, runtime_of
@@ -61,7 +61,7 @@ def _check_file(path: Path, arguments: Namespace) -> Check:
         notes = []
     with Workbench(runtime.name, trusted=not arguments.untrusted) as bench:
         shared.set_options(bench, arguments)
-        loaded = load_single_file(path, runtime, bench._workspace.options.given)
+        loaded = load_single_file(path, runtime, workspace_of(bench).state.options)
         result = check(loaded, single_file=True)
     result.findings += notes
     return result

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
 
-from workbench.bench import Workbench
+from workbench.bench import Workbench, workspace_of
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object
@@ -93,15 +93,15 @@ def project_notebook(arguments: Namespace) -> dict[str, bytes]:
     with Workbench.load(arguments.project, arguments.runtime) as bench:
         project = bench.project
         given = [repr(str(project)), f"runtime={bench.runtime!r}"]
-        shared.apply_flags(bench._workspace, arguments)
-        workspace = bench._workspace
+        shared.apply_flags(workspace_of(bench), arguments)
+        workspace = workspace_of(bench)
     if arguments.sandbox is not True:
         given.append(f"sandbox={arguments.sandbox!r}")
     if arguments.as_me:
         given.append("as_me=True")
     if workspace.locations.exposed:
         given.append(f"expose={[str(path) for path in workspace.locations.exposed]!r}")
-    variables = f"\n    bench.env.update({workspace.env!r})" if arguments.env else ""
+    variables = f"\n    bench.env.update({workspace.state.env!r})" if arguments.env else ""
     code = _PROJECT_CELL.format(arguments=", ".join(given), variables=variables)
 
     notebook = json.loads(notebooks()[0].read_text("utf-8"))

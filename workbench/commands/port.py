@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench import runtimes
 from workbench.analysis.diff import steps_of
+from workbench.bench import workspace_of
 from workbench.commands import shared
 from workbench.engine.steps import as_steps
 from workbench.errors import WorkbenchError
@@ -40,7 +41,7 @@ def run(arguments: Namespace) -> int:
     with shared.load(arguments) as bench:
         calls = [
             *as_steps(arguments.bash),
-            *(steps_of(arguments.suite, bench._workspace) if arguments.suite else ()),
+            *(steps_of(arguments.suite, workspace_of(bench)) if arguments.suite else ()),
         ]
         result = bench.port(arguments.to, calls or None)
         with result.bench:

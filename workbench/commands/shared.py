@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from workbench.bench import Workbench
+from workbench.bench import Workbench, workspace_of
 from workbench.engine import steps
 from workbench.engine.report import Report
 from workbench.errors import WorkbenchError
@@ -109,7 +109,7 @@ def load(arguments: Namespace) -> Workbench:
         sandbox=getattr(arguments, "sandbox", True),
         trusted=not arguments.untrusted,
     )
-    apply_flags(bench._workspace, arguments)
+    apply_flags(workspace_of(bench), arguments)
     set_options(bench, arguments)
     return bench
 
@@ -123,14 +123,14 @@ def apply_flags(workspace: Workspace, arguments: Namespace) -> None:
         name, equals, value = pair.partition("=")
         if not name or not equals:
             raise WorkbenchError(f"--env: {pair!r} is not of the form NAME=VALUE.")
-        workspace.env[name] = value
+        workspace.state.env[name] = value
 
 
 def set_options(bench: Workbench, arguments: Namespace) -> None:
     for pair in arguments.option:
         name, _, text = pair.partition("=")
         value = (json_object(f'{{"value": {text}}}') or {"value": text})["value"]
-        check_option(bench._workspace.runtime, name, value, "--option")
+        check_option(workspace_of(bench).runtime, name, value, "--option")
         bench.options[name] = value
 
 

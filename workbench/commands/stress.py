@@ -6,6 +6,7 @@ from contextlib import closing
 from workbench.analysis.stress import stress
 from workbench.analysis.stress.suite import stress_suite
 from workbench.analysis.suite_files import read_suite
+from workbench.bench import workspace_of
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
 from workbench.workspace import as_path
@@ -38,7 +39,7 @@ def run(arguments: Namespace) -> int:
     if all(getattr(arguments, flag) is None for flag in _STEP_FLAGS):
         return _run_suite(arguments)
     with shared.load(arguments) as bench:
-        result = stress(bench._workspace, shared.step(arguments), arguments.jobs, arguments.skip)
+        result = stress(workspace_of(bench), shared.step(arguments), arguments.jobs, arguments.skip)
         shared.show(result, arguments)
     return 1 if arguments.strict and not result.passed else 0
 

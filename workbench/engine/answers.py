@@ -5,7 +5,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Where
-from workbench.engine.replaceable import Replaceable
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.tables import Evidence
 
@@ -41,7 +40,7 @@ class Caveat(NamedTuple):
 
 
 @dataclass(eq=False)
-class Answer(Replaceable):
+class Answer:
     """One hook's result as its runtime reads it, or several merged. It holds what takes effect.
 
     Attributes:

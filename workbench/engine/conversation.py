@@ -7,9 +7,10 @@ from itertools import groupby
 from workbench import limits
 from workbench.engine.answers import Decider, Ruling
 from workbench.engine.calls import open_call, run_call
-from workbench.engine.dispatch import collect_background, in_threads
+from workbench.engine.concurrency import side_by_side
+from workbench.engine.dispatch import collect_background
 from workbench.engine.session import Session
-from workbench.engine.state import Agent, Script, ToolCall, new_agent_id
+from workbench.engine.state import Agent, Replies, ToolCall, new_agent_id
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step
 
 MODEL_CALL_SECONDS = 0.5
@@ -55,13 +56,13 @@ def turns(steps: Sequence[Step]) -> list[tuple[str | None, list[Step]]]:
 def play_turn(session: Session, prompt: str | None, replies: list[Step]) -> None:
     """Play one turn, from its prompt, if it has one, to its end."""
     session.agent.start_turn()
-    script = Script(replies, session.play_event)
+    turn = Replies(replies, session.play_event)
     only_events = prompt is None and all(isinstance(step, Event) for step in replies)
     if not only_events:
         if prompt is None or _submit(session, prompt, replies):
-            _call_model_until_done(session, script)
+            _call_model_until_done(session, turn)
         session.end_turn()
-    script.skip_rest()
+    turn.skip_rest()
 
 
 def _submit(session: Session, text: str, replies: Sequence[Step]) -> bool:
@@ -69,11 +70,11 @@ def _submit(session: Session, text: str, replies: Sequence[Step]) -> bool:
     return session.submit(text, replies)
 
 
-def _call_model_until_done(session: Session, script: Script) -> None:
-    for _ in range(len(script.steps) + limits.MODEL_CALLS):
-        script.play_events()
+def _call_model_until_done(session: Session, turn: Replies) -> None:
+    for _ in range(len(turn.steps) + limits.MODEL_CALLS):
+        turn.play_events()
         collect_background(session, MODEL_CALL_SECONDS)
-        reply = session.ask_model(script)
+        reply = session.ask_model(turn)
         if reply is None:
             return
         if isinstance(reply, Say):
@@ -104,12 +105,13 @@ def _try_to_stop(session: Session, reply: Say) -> bool:
 
 
 def _call_tools(session: Session, reply: Call | Batch) -> None:
-    """Run the calls of one reply. Neighbours that the runtime lets overlap run in threads."""
+    """Run the calls of one reply. Neighbours that the runtime lets overlap run side by side."""
     steps = reply.calls if isinstance(reply, Batch) else [reply]
     calls = [open_call(session, step) for step in steps]
     for concurrent, group in groupby(calls, lambda call: len(calls) > 1 and session.overlaps(call)):
         if concurrent:
-            in_threads(session, [partial(run_call, session, call, _run_subagent) for call in group])
+            tasks = [partial(run_call, session, call, _run_subagent) for call in group]
+            side_by_side(session.host, tasks, session.over)
         else:
             for call in group:
                 run_call(session, call, _run_subagent)
@@ -127,10 +129,10 @@ def _run_subagent(session: Session, call: ToolCall) -> None:
     session.agent = Agent(call.trace.children, str(agent_type), new_agent_id())
     session.tell("model", str(prompt), "subagent's prompt")
     session.start_subagent(call)
-    script = Script(call.step.steps, session.play_event)
+    turn = Replies(call.step.steps, session.play_event)
     if not session.agent.halted:
-        _call_model_until_done(session, script)
-    script.skip_rest()
+        _call_model_until_done(session, turn)
+    turn.skip_rest()
     session.end_subagent(call)
 
     call.output = call.step.output or session.agent.last_said

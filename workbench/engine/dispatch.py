@@ -1,11 +1,10 @@
 """One event's hooks: select them, run them, decode each result, and merge the answers."""
 
 import time
-from collections.abc import Callable, Sequence
 from functools import partial
-from threading import Thread
 from typing import TYPE_CHECKING
 
+from workbench.engine.concurrency import side_by_side
 from workbench.engine.jobs import McpCall, Question, Result
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import Background, Deadline, EventFiring
@@ -127,7 +126,7 @@ def _run_in_parallel(session: "Session", firing: EventFiring, runs: list[HookRun
     tasks = [partial(execute, run) for run in runs if run not in questions]
     if questions:
         tasks.append(partial(execute, *questions))
-    in_threads(session, tasks)
+    side_by_side(session.host, tasks, session.over)
     return finished
 
 
@@ -150,9 +149,9 @@ def _execute(session: "Session", firing: EventFiring, run: HookRun) -> None:
         result = world.judge(run.job, stop)
     elif isinstance(run.job, McpCall):
         connected = run.job._replace(connection=session.connection(run.hook))
-        result = world.host.run(connected, run.hook.source.added, stop)
+        result = world.host.run(connected, run.hook.trusted, stop)
     else:
-        result = world.host.run(run.job, run.hook.source.added, stop)
+        result = world.host.run(run.job, run.hook.trusted, stop)
     _decode(session, run, result)
 
 
@@ -184,17 +183,16 @@ def _start_in_background(session: "Session", firing: EventFiring, run: HookRun) 
             run.result = Result("withheld", None, detail=str(error))
 
     _prepare(session, firing, run)
-    thread = Thread(target=execute, daemon=True)
-    session.background.append(Background(run, thread, session.trace, time.monotonic()))
-    thread.start()
+    started = time.monotonic()
+    session.background.append(Background(run, session.host.start(execute), session.trace, started))
 
 
 def collect_background(session: "Session", wait_seconds: float) -> None:
     """Take in the background hooks that finish within `wait_seconds` of their start."""
     for job in list(session.background):
-        while job.thread.is_alive() and time.monotonic() < job.started + wait_seconds:
-            job.thread.join(0.05)
-        if job.thread.is_alive():
+        while job.task.is_alive() and time.monotonic() < job.started + wait_seconds:
+            job.task.join(0.05)
+        if job.task.is_alive():
             continue
         session.background.remove(job)
         current = session.trace
@@ -202,26 +200,3 @@ def collect_background(session: "Session", wait_seconds: float) -> None:
         _log(session, job.run)
         session.deliver_late(job.run)
         session.resume(current)
-
-
-def in_threads(session: "Session", tasks: Sequence[Callable[[], object]]) -> None:
-    """Run tasks at the same time. An error in any ends the session's hooks, and is raised."""
-    errors: list[BaseException] = []
-
-    def attempt(task: Callable[[], object]) -> None:
-        try:
-            task()
-        except BaseException as error:
-            errors.append(error)
-            session.over.set()
-
-    # The last task runs in this thread, so that the usual single hook needs no other.
-    threads = [Thread(target=attempt, args=(task,), daemon=True) for task in tasks[:-1]]
-    for thread in threads:
-        thread.start()
-    if tasks:
-        attempt(tasks[-1])
-    for thread in threads:
-        attempt(thread.join)
-    if errors:
-        raise errors[0]

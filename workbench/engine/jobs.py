@@ -1,6 +1,7 @@
 """What the engine asks of the outside world, as data, and what comes back."""
 
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -91,6 +92,14 @@ class StopFlag(Protocol):
     def is_set(self) -> bool: ...
 
 
+class Task(Protocol):
+    """Work that a host has started, such as a `threading.Thread`."""
+
+    def is_alive(self) -> bool: ...
+
+    def join(self, timeout: float | None = None) -> None: ...
+
+
 class Host(Protocol):
     """Where hooks run. Its methods may be called from several threads."""
 
@@ -109,11 +118,14 @@ class Host(Protocol):
         They can write in its subfolder `writable`, where the engine must follow no path.
         """
 
-    def environment(self, own: bool) -> dict[str, str]:
-        """The variables that a hook inherits, as a new dict. `own`: it was added to the bench."""
+    def environment(self, trusted: bool) -> dict[str, str]:
+        """The variables that a hook inherits, as a new dict. `trusted` is the hook's."""
 
-    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         """Run a job. Its failures are results. Once `stop` is set, it ends as `abandoned`."""
+
+    def start(self, work: Callable[[], object]) -> Task:
+        """Start work beside the caller's. A host without threads does it before it returns."""
 
     def read_file(self, path: Path) -> str | None:
         """A file's text as hooks would see it; None if there is no such file."""

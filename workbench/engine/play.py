@@ -67,7 +67,7 @@ def _native_call(loaded: LoadedPolicy, call: Call) -> Call:
 def _close(session: Session) -> None:
     session.over.set()
     for job in session.background:
-        job.thread.join()
+        job.task.join()
         job.run.outlasted = True
     for connection in session.connections.values():
         connection.close()

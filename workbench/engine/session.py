@@ -22,7 +22,7 @@ from workbench.engine.state import (
     Agent,
     Background,
     EventFiring,
-    Script,
+    Replies,
     ToolCall,
     World,
     new_id,
@@ -196,7 +196,7 @@ class Session:
         return firing.fields
 
     def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
-        return self.host.environment(hook.source.added) | self.setup.env | self.settings.env
+        return self.host.environment(hook.trusted) | self.setup.env | self.settings.env
 
     def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
         """How to start a hook; or the result, if it is plain beforehand that it cannot."""
@@ -211,8 +211,8 @@ class Session:
     def connection(self, hook: Hook) -> Connection:
         """The link to the server that an `mcp_tool` hook calls."""
         # Case: handlers/mcp-server-keeps-state
-        # An added hook has fewer limits in the sandbox, so it shares no process with a loaded one.
-        key = (hook.fields["server"], hook.source.added)
+        # A trusted hook has fewer limits in the sandbox, so it shares no process with a loaded one.
+        key = (hook.fields["server"], hook.trusted)
         return self.connections.setdefault(key, Connection())
 
     def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
@@ -251,7 +251,7 @@ class Session:
         self.tell("model", text, "prompt")
         return True
 
-    def ask_model(self, replies: Script) -> Call | Batch | Say | None:
+    def ask_model(self, replies: Replies) -> Call | Batch | Say | None:
         """One call of the model. Returns its reply, or None if the turn ends without one."""
         self.model_calls += 1
         self.model_reads()

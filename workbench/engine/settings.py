@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Finding, Where
-from workbench.engine.replaceable import Replaceable
 from workbench.formats.json_text import Pointer, json_lines
 
 
@@ -68,7 +67,7 @@ class SettingsFile(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Hook(Replaceable):
+class Hook:
     """One configured handler, whether or not the runtime loads it.
 
     Attributes:
@@ -82,6 +81,7 @@ class Hook(Replaceable):
         unloaded: Why the runtime does not load it, as a sentence; empty if it does.
         name: Unique in its settings. Given by the user, or made from the command.
         enabled: False once switched off in the bench.
+        trusted: It is the user's own code, written in the bench. Any other hook is isolated.
         defined_at: Where it is, if that is not a place in its source.
         position: Its place in the runtime's list of hooks.
         built_in: It is part of the runtime, so it has no code to read.
@@ -109,6 +109,7 @@ class Hook(Replaceable):
     unloaded: str = ""
     name: str = ""
     enabled: bool = True
+    trusted: bool = False
     defined_at: Where | None = None
 
     position: int = 0
@@ -124,18 +125,6 @@ class Hook(Replaceable):
     mode: str = ""
     provider: Any = None
     origin: Literal["file", "python", "cell"] = "file"
-
-    @property
-    def extra(self) -> dict[str, Any]:
-        """What it belongs to, under the keys that programs written for the first release read."""
-        owners = {
-            "skill": self.skill,
-            "agent": self.agent,
-            "plugin": self.plugin,
-            "root": self.plugin_root,
-            "built_in": self.built_in,
-        }
-        return {key: value for key, value in owners.items() if value}
 
     @property
     def active(self) -> bool:
@@ -180,7 +169,7 @@ class Hook(Replaceable):
 
 
 @dataclass(eq=False, repr=False)
-class Rule(Replaceable):
+class Rule:
     """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook."""
 
     behavior: str

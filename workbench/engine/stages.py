@@ -5,7 +5,6 @@ from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import Answer, Ruling, Verdict
 from workbench.engine.jobs import Job, Result
-from workbench.engine.replaceable import Replaceable
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 from workbench.limits import cut
@@ -29,7 +28,7 @@ Fate = Literal[
 ]
 
 
-class Script(NamedTuple):
+class ScriptFile(NamedTuple):
     """A file of a hook's code. `file` is its path as its owner would name it."""
 
     file: str
@@ -37,7 +36,7 @@ class Script(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class HookRun(Replaceable):
+class HookRun:
     """One hook at one firing of its event.
 
     The pipeline records what happens. `fates.py` alone turns that into `fate` and `reason`.
@@ -60,8 +59,8 @@ class HookRun(Replaceable):
 
     hook: Hook
     _: KW_ONLY
-    fate: Fate = "not selected"
-    reason: str = ""
+    fate: Fate = field(default="not selected", init=False)
+    reason: str = field(default="", init=False)
     job: Job | None = None
     result: Result | None = None
     answer: Answer = field(default_factory=Answer)
@@ -72,7 +71,7 @@ class HookRun(Replaceable):
     continued_turn: bool = False
     after_failure: str = "The runtime goes on without it."
     callback: str = ""
-    scripts: list[Script] = field(default_factory=list)
+    scripts: list[ScriptFile] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -125,7 +124,7 @@ class HookRun(Replaceable):
 
 
 @dataclass(eq=False)
-class Stage(Replaceable):
+class Stage:
     """One stage of the pipeline. For an event, `name` is the event's.
 
     Attributes:

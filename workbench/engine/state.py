@@ -1,14 +1,13 @@
 """The things that a session keeps track of: agents, calls on their way, and events being fired."""
 
 import os
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from workbench.engine.jobs import Host, Question, Result, StopFlag
+from workbench.engine.jobs import Host, Question, Result, StopFlag, Task
 from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Batch, Call, Event, Say, Step
@@ -70,7 +69,7 @@ class Agent:
         self.halted = False
 
 
-class Script:
+class Replies:
     """The steps of one turn. The model takes the replies, and events fire as they are reached."""
 
     def __init__(self, steps: Iterable[Step], play_event: Callable[[Event], None]) -> None:
@@ -141,7 +140,7 @@ class Background(NamedTuple):
     """A running hook that the runtime does not wait for."""
 
     run: HookRun
-    thread: threading.Thread
+    task: Task
     trace: Trace
     started: float
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
-from workbench.engine.replaceable import Replaceable
 from workbench.errors import WorkbenchError, unknown
 
 ANSWERS = ("allow", "deny")
 
 
 @dataclass(frozen=True)
-class Call(Replaceable):
+class Call:
     """The model calls a tool.
 
     A neutral call names an action, such as `bash`, which each runtime turns into its own tool.
@@ -51,6 +50,10 @@ class Call(Replaceable):
             steps=self.steps if steps is None else tuple(as_steps(steps)),
         )
 
+    def replace(self, **changes: Any) -> "Call":
+        """The same call with some fields changed, such as `cwd`."""
+        return replace(self, **changes)
+
     @property
     def subject(self) -> str:
         """What it is about: the first text in its input, such as the command or the path."""
@@ -69,14 +72,14 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prompt(Replaceable):
+class Prompt:
     """The user starts a turn."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Say(Replaceable):
+class Say:
     """The model answers without a tool, and tries to end the turn."""
 
     text: str

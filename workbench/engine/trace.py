@@ -10,7 +10,6 @@ from workbench.engine.answers import NOBODY, STRENGTH, Caveat, Decider, Ruling, 
 from workbench.engine.changes import FileChange
 from workbench.engine.fates import idle_run
 from workbench.engine.findings import Finding
-from workbench.engine.replaceable import Replaceable
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
@@ -39,7 +38,7 @@ class About(NamedTuple):
 
 
 @dataclass(eq=False)
-class Message(Replaceable):
+class Message:
     """A text for the model, the user or the log.
 
     The model's is `delivered` by its next call, if one comes. `reading` numbers the texts in the
@@ -54,7 +53,7 @@ class Message(Replaceable):
 
 
 @dataclass(eq=False, repr=False)
-class Trace(Report, Replaceable):
+class Trace(Report):
     """One call or event on its way through the pipeline.
 
     Attributes:
@@ -183,7 +182,7 @@ class Trace(Report, Replaceable):
 
 
 @dataclass(eq=False, repr=False)
-class Timeline(Report, Replaceable):
+class Timeline(Report):
     """A conversation: `traces` in the order of events, and `calls` for each tool step.
 
     `changes` are the project's files that hooks wrote, from its start to its end.

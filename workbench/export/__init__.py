@@ -106,7 +106,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _write(plan: Plan, folder: Path, owner: Owner) -> None:
     workspace = plan.workspace
-    policy = workspace.policy
+    policy = workspace.state
 
     def names_on_disk() -> dict[tuple[Path, str], str]:
         hooks = hooks_with_removed(workspace) if plan.in_place else []
@@ -114,8 +114,8 @@ def _write(plan: Plan, folder: Path, owner: Owner) -> None:
 
     old_names = names_on_disk()
     plan.write(folder)
-    policy.exported[folder / plan.record_file] = owner
-    policy.revision += 1
+    workspace.reader.exported[folder / plan.record_file] = owner
+    workspace.reader.revision += 1
     written_by_this_process.update(owner.entries)
     if not plan.in_place:
         return

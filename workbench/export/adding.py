@@ -14,7 +14,7 @@ from workbench.workspace.record import registration, runs_key
 
 
 def added_parts(plan: Plan, names: Names) -> Iterator[Wanted]:
-    policy = plan.workspace.policy
+    policy = plan.workspace.state
     for layer, destination in destinations(plan).items():
         for draft, entry in policy.entries(layer, destination.anchored):
             if draft and draft.name in policy.off:
@@ -32,7 +32,7 @@ def added_parts(plan: Plan, names: Names) -> Iterator[Wanted]:
 
 
 def _hook(plan: Plan, destination: Destination, draft: Draft, owner: str) -> Iterator[Wanted]:
-    runs = runs_key(plan.workspace.policy.as_authored(draft))
+    runs = runs_key(plan.workspace.state.as_authored(draft))
     details = {"name": draft.name, "on": registration(draft), "runs": runs}
     subfolder = _free_subfolder(plan, destination, draft)
     files = draft_files(destination, draft, subfolder)
@@ -95,5 +95,5 @@ def _option_parts(plan: Plan, file: str) -> Iterator[Part]:
             yield setting(pointer, value)
     if start_up_only:
         plan.note_not_carried(f"it is given when {runtime.title} starts", start_up_only)
-    if workspace.env:
-        plan.note_not_carried("it comes from the environment", workspace.env)
+    if workspace.state.env:
+        plan.note_not_carried("it comes from the environment", workspace.state.env)

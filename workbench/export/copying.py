@@ -25,7 +25,7 @@ def loaded_parts(plan: Plan, owner: str) -> Iterator[Wanted]:
     workspace = plan.workspace
     settings = workspace.load().settings
     files = settings_files(workspace)
-    hooks = [hook for hook in settings.hooks if hook.name not in workspace.policy.drafts]
+    hooks = [hook for hook in settings.hooks if hook.name not in workspace.state.drafts]
 
     sources = [hook.source for hook in hooks] + [rule.source for rule in settings.rules]
     outside = {source.label for source in sources if not source.added and source.path not in files}
@@ -69,16 +69,13 @@ def settings_files(workspace: Workspace) -> dict[Path, SettingsFile]:
 
 def hooks_with_removed(workspace: Workspace) -> list[Hook]:
     """The hooks that were not written in the bench, with those that were removed from it."""
-    whole_policy = workspace.policy.copy()
-    whole_policy.removed = set()
-    whole_policy.exported = workspace.policy.exported
-    hooks = whole_policy.settings(workspace.load().setup, ".").hooks
-    return [hook for hook in hooks if hook.name not in whole_policy.drafts]
+    hooks = workspace.load(workspace.state.copy(removed=set())).settings.hooks
+    return [hook for hook in hooks if hook.name not in workspace.state.drafts]
 
 
 def hooks_set_aside(workspace: Workspace) -> list[Hook]:
     """The hooks that are switched off or removed, besides those written in the bench."""
-    policy = workspace.policy
+    policy = workspace.state
     names = (policy.off | policy.removed) - policy.drafts.keys()
     return [hook for hook in hooks_with_removed(workspace) if hook.name in names] if names else []
 
@@ -99,7 +96,7 @@ def _file_parts(plan: Plan, file: SettingsFile, hooks: list[Hook], owner: str) -
     settings = plan.workspace.load().settings
     copied = {hook.pointer: hook for hook in hooks}
     rules = {rule.pointer for rule in settings.rules if rule.source.path == file.path}
-    exported = plan.workspace.policy.exported_copies(plan.workspace.project)
+    exported = plan.workspace.reader.exported_copies(plan.workspace.state, plan.workspace.project)
     for part in parts_of(plan, name, document):
         if part.hook and part.pointer in copied:
             yield _hook_part(plan, name, part, copied[part.pointer], owner)

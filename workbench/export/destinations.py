@@ -73,7 +73,7 @@ def _destination(plan: Plan, layer: str) -> Destination:
     else:
         advice += f"`{folders['linux']}/{spec.file}` on Linux, "
         advice += f"or `{folders['darwin']}/{spec.file}` on macOS"
-    if any(draft.files and draft.layer == layer for draft in plan.workspace.policy.drafts.values()):
+    if any(draft.files and draft.layer == layer for draft in plan.workspace.state.drafts.values()):
         advice += f", and on both copy `{to_install / scripts}` to `{folders['linux']}/{scripts}`"
     return Destination(
         str(to_install / spec.file), str(to_install / scripts), anchored, f"{advice}."

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from workbench.errors import unknown
 from workbench.export.plan import Plan
 from workbench.workspace.drafts import Draft
-from workbench.workspace.policy import Policy
 from workbench.workspace.record import (
     Owner,
     Written,
@@ -23,6 +22,7 @@ from workbench.workspace.record import (
     registration,
     runs_key,
 )
+from workbench.workspace.state import BenchState
 
 # What only ever allows more. A rebuilt bench that lacks one takes it out, since no guard is lost.
 _PERMISSIVE = ("permissions.allow:", "permissions.defaultMode")
@@ -37,17 +37,17 @@ class Names(NamedTuple):
     loaded: str
 
     def of(self, draft: Draft) -> str:
-        return self.loaded if draft.foreign else self.added
+        return self.added if draft.trusted else self.loaded
 
 
 def owner_names(plan: Plan, name: str | None) -> Names:
     workspace = plan.workspace
-    earlier = workspace.policy.exported.get(plan.path(plan.record_file))
+    earlier = workspace.reader.exported.get(plan.path(plan.record_file))
     added = name or (earlier.name if earlier else "")
     if added or workspace.locations.project is None or plan.folder is None:
         return Names(added, added)
     project = os.path.relpath(workspace.project, plan.folder)
-    if ported := workspace.policy.ported:
+    if ported := workspace.state.ported:
         return Names("", f"port of {ported.runtime.name} in {project}")
     return Names("", f"copy of {project}")
 
@@ -62,9 +62,9 @@ def claim(plan: Plan, names: Names) -> list[tuple[Owner, Written]]:
             _take(plan, owner, owner.entries)
 
     unnamed = [owner for owner in plan.record.owners if not owner.name]
-    policy = plan.workspace.policy
+    policy = plan.workspace.state
     drafts = list(policy.drafts.values())
-    earlier = policy.exported.get(plan.path(plan.record_file))
+    earlier = plan.workspace.reader.exported.get(plan.path(plan.record_file))
     if earlier and earlier.entries and unnamed:
         exported = set(earlier.entries)
         # Other benches may hold some of the same entries.
@@ -88,7 +88,7 @@ def claim(plan: Plan, names: Names) -> list[tuple[Owner, Written]]:
     return borrowed
 
 
-def _each_has_more(owner: Owner, policy: Policy) -> bool:
+def _each_has_more(owner: Owner, policy: BenchState) -> bool:
     """Whether the recorded bench and this one each have a hook that the other lacks."""
     recorded = {entry.name for entry in owner.entries if entry.kind == "hook"}
     return bool(recorded - policy.drafts.keys() and policy.drafts.keys() - recorded)
@@ -140,10 +140,10 @@ def _is_version(entry: Written, draft: Draft, owner: Owner) -> bool:
 def _held_items(plan: Plan) -> set[str]:
     """The keys of the bench's rules and built-in packs, and the names of the settings it sets."""
     runtime = plan.runtime
-    policy = plan.workspace.policy
+    policy = plan.workspace.state
     entries = [runtime.rule_entry(rule.behavior, rule.text) for rule in policy.rules]
     entries += [runtime.pack_entry(name) for name in policy.packs]
-    options = plan.workspace.options.given.keys() & runtime.option_settings.keys()
+    options = plan.workspace.state.options.keys() & runtime.option_settings.keys()
     settings = {".".join(runtime.option_settings[name]) for name in options}
     return {item_key(*entry) for entry in entries} | settings
 

@@ -55,7 +55,7 @@ def _plugin_manifest(plan: Plan, owner: str) -> Wanted:
 
 def _release_switched_off(plan: Plan) -> list[Written]:
     """An exported hook that is switched off in its loaded project is taken out, like any other."""
-    if not plan.in_place or plan.workspace.policy.ported:  # a port sets all hooks on disk aside
+    if not plan.in_place or plan.workspace.state.ported:  # a port sets all hooks on disk aside
         return []
     places = {(hook.source.label, hook_key(hook)) for hook in hooks_set_aside(plan.workspace)}
     entries = [entry for entry in plan.record.entries if entry.place in places]
@@ -65,7 +65,7 @@ def _release_switched_off(plan: Plan) -> list[Written]:
 
 def _left_over(plan: Plan, parts: list[Wanted]) -> list[Written]:
     """What earlier exports wrote, is still there, and is no part of this bench."""
-    if plan.in_place and not plan.workspace.policy.ported:
+    if plan.in_place and not plan.workspace.state.ported:
         return []  # the bench has loaded it all
     entries = {entry.place: entry for entry in plan.record.entries}
     present = {entry.place for entry in entries.values() if entry.kind == "file"}

@@ -28,7 +28,7 @@ def needed_files(plan: Plan, hook: Hook) -> list[str]:
     """The scripts that a hook names, those that they name, and data that lies with them."""
     workspace = plan.workspace
     project = workspace.project
-    draft = workspace.policy.drafts.get(hook.name)
+    draft = workspace.state.drafts.get(hook.name)
     if draft and draft.pack:  # a pack brings all that it needs
         return []
     handler = draft.handler if draft else hook.fields
@@ -64,7 +64,7 @@ def needed_files(plan: Plan, hook: Hook) -> list[str]:
 
 def _exported_otherwise(workspace: Workspace) -> set[Path]:
     """The drafts' own scripts, the JSON settings and the record."""
-    drafts = workspace.policy.drafts.values()
+    drafts = workspace.state.drafts.values()
     scripts = {workspace.scripts / name for draft in drafts for name in draft.files}
     sources = {hook.source.path for hook in workspace.load().settings.hooks}
     sources.add(workspace.project / record_file(workspace.runtime))

@@ -36,7 +36,7 @@ _RELEASED = {
 
 def take_over(plan: Plan) -> None:
     """Add to `plan.mine` the unrecorded hooks that an export of this bench must have written."""
-    policy = plan.workspace.policy
+    policy = plan.workspace.state
     is_first_record = plan.on_disk(plan.record_file) is None
     for layer, destination in destinations(plan).items():
         file = destination.file

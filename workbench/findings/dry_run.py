@@ -1,8 +1,9 @@
 """Asks a runtime how it would start a hook, and starts nothing."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from workbench.engine.jobs import Command, Job, Result, StopFlag
+from workbench.engine.jobs import Command, Job, Result, StopFlag, Task
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
 from workbench.engine.state import EventFiring, World
@@ -25,11 +26,14 @@ class _DryHost:
     def scratch(self) -> Path:
         return self.folders.get("scratch")
 
-    def environment(self, own: bool) -> dict[str, str]:
+    def environment(self, trusted: bool) -> dict[str, str]:
         return {}
 
-    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         return Result("withheld", None, detail="Nothing runs in a dry run.")
+
+    def start(self, work: Callable[[], object]) -> Task:
+        raise RuntimeError("A dry run plays no event, so it has nothing to start.")
 
     def read_file(self, path: Path) -> str | None:
         return None

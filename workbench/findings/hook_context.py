@@ -73,7 +73,7 @@ class HookContext:
         if path.is_relative_to(NO_HOME):
             return False
         self._watch(path)
-        if self.hook.source.added:
+        if self.hook.trusted:
             return True
         setup = self.loaded.setup
         folders = [setup.project, setup.home, setup.managed, *self.loaded.settings.script_folders]

@@ -12,7 +12,7 @@ from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.errors import WorkbenchError
 from workbench.findings.rules.settings import misspelt_keys_in
-from workbench.workspace.options import Options
+from workbench.workspace.options import in_force
 from workbench.workspace.policy import read_source
 
 # How many folders above a file its project may be.
@@ -146,12 +146,10 @@ def _fit(path: Path, text: str, runtime: Runtime) -> _Fit:
 
 def _setup(project: Path, runtime: Runtime, given: dict[str, Any]) -> Setup:
     """The folder serves as the project, and as a plugin."""
-    options = Options(runtime, lambda: None)
     defaults: dict[str, Any] = dict.fromkeys(runtime.trust_options, True)
     if "plugins" in runtime.options:
         defaults["plugins"] = [str(project)]
-    options.given = defaults | given
-    return Setup(project, None, None, {}, dict(options))
+    return Setup(project, None, None, {}, in_force(runtime, defaults | given))
 
 
 def _actual_slots(path: Path, runtime: Runtime, given: dict[str, Any]) -> Iterator[_Slot]:

@@ -10,14 +10,13 @@ from workbench.engine.jobs import Host, StopFlag
 from workbench.engine.play import play
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
-from workbench.engine.stages import Script
+from workbench.engine.stages import ScriptFile
 from workbench.engine.state import World
 from workbench.engine.steps import Step, rebased
 from workbench.engine.trace import Timeline, Trace
 from workbench.findings import attach_findings
 from workbench.findings.review import review_of
 from workbench.firing.watching import WatchingHost
-from workbench.handlers.host import LocalHost
 from workbench.workspace import Workspace
 
 OnHook = Callable[[Hook], None]
@@ -26,12 +25,18 @@ OnHook = Callable[[Hook], None]
 _ABSOLUTE_PATH = re.compile(r"""(?<![\w.~/-])/(?:(?! /)[^'"\\])*""")
 
 
-def fire(world: World, loaded: LoadedPolicy, step: Step) -> Trace | Timeline:
+def fire(
+    workspace: Workspace, step: Step, cancel: StopFlag | None = None, on_hook: OnHook | None = None
+) -> Trace | Timeline:
     """Fire one step. One that gives several traces, such as a batch, comes back as a timeline."""
-    timeline = _play(world, loaded, [step], alone=True)
-    result = timeline.traces[0] if len(timeline.traces) == 1 else timeline
-    attach_findings(result, loaded)
-    return result
+    loaded = workspace.load()
+    timeline = _play_watched(workspace, workspace.world(cancel, on_hook), loaded, [step], True)
+    return _result_of_step(timeline, loaded)
+
+
+def fire_in(world: World, loaded: LoadedPolicy, step: Step) -> Trace | Timeline:
+    """As `fire`, for one of many calls: the disk is not read again, and no writes are watched."""
+    return _result_of_step(_play(world, loaded, [step], alone=True), loaded)
 
 
 def run(
@@ -42,19 +47,29 @@ def run(
 ) -> Timeline:
     """Play a whole conversation."""
     loaded = workspace.load()
-    timeline = _play(workspace.world(cancel, on_hook), loaded, steps, alone=False)
+    timeline = _play_watched(workspace, workspace.world(cancel, on_hook), loaded, steps, False)
     attach_findings(timeline, loaded)
     return timeline
 
 
-def _play(world: World, loaded: LoadedPolicy, steps: Sequence[Step], *, alone: bool) -> Timeline:
-    # A suite has a host of its own: it reads the disk once, and its calls run at the same time.
-    watching = None
-    if isinstance(world.host, LocalHost):
-        world.host.refresh()
-        watching = WatchingHost(world.host)
-        world = world._replace(host=watching)
+def _result_of_step(timeline: Timeline, loaded: LoadedPolicy) -> Trace | Timeline:
+    result = timeline.traces[0] if len(timeline.traces) == 1 else timeline
+    attach_findings(result, loaded)
+    return result
 
+
+def _play_watched(
+    workspace: Workspace, world: World, loaded: LoadedPolicy, steps: Sequence[Step], alone: bool
+) -> Timeline:
+    """Play on the files as they are on disk now, and note which of them hooks write."""
+    workspace.host.refresh()
+    watching = WatchingHost(workspace.host)
+    timeline = _play(world._replace(host=watching), loaded, steps, alone=alone)
+    watching.attach_changes(timeline)
+    return timeline
+
+
+def _play(world: World, loaded: LoadedPolicy, steps: Sequence[Step], *, alone: bool) -> Timeline:
     # Settings are read in the real project, but the session may run in a throw-away copy of it.
     read_in = loaded.setup.project
     runs_in = world.host.project
@@ -63,8 +78,6 @@ def _play(world: World, loaded: LoadedPolicy, steps: Sequence[Step], *, alone: b
             steps = [rebased(step, f"{name}/", f"{runs_in}/") for step in steps]
     moved = loaded._replace(setup=loaded.setup._replace(project=runs_in))
     timeline = play(moved, world, steps, alone=alone)
-    if watching:
-        watching.attach_changes(timeline)
     _attach_scripts(timeline, loaded, world.host)
     return timeline
 
@@ -93,7 +106,7 @@ def _attach_scripts(timeline: Timeline, loaded: LoadedPolicy, host: Host) -> Non
     if not started:
         return
     contexts = review_of(loaded).contexts
-    scripts: dict[Hook, list[Script]] = {}
+    scripts: dict[Hook, list[ScriptFile]] = {}
     for hook in {run.hook for run in started} & contexts.keys():
         scripts[hook] = []
         for path in dict.fromkeys(piece.path for piece in contexts[hook].facts.pieces):
@@ -104,6 +117,6 @@ def _attach_scripts(timeline: Timeline, loaded: LoadedPolicy, host: Host) -> Non
                 seen_at = host.project / path.relative_to(loaded.setup.project)
             if text := host.read_file(seen_at):
                 # Interned, since a suite keeps thousands of traces with the same script.
-                scripts[hook].append(Script(contexts[hook].label(path), sys.intern(text)))
+                scripts[hook].append(ScriptFile(contexts[hook].label(path), sys.intern(text)))
     for run in started:
         run.scripts = scripts.get(run.hook, [])

@@ -7,8 +7,8 @@ from workbench.engine.answers import Caveat
 from workbench.engine.changes import FileChange, net_changes
 from workbench.engine.jobs import Job, Result, StopFlag
 from workbench.engine.trace import Timeline
-from workbench.handlers.host import LocalHost
 from workbench.handlers.watching import Watcher
+from workbench.workspace.hosts import ProjectHost
 
 _TOO_LARGE = Caveat(
     "unknown",
@@ -19,7 +19,7 @@ _TOO_LARGE = Caveat(
 class WatchingHost:
     """A host that looks at the project after each job. With no job, it costs nothing."""
 
-    def __init__(self, host: LocalHost) -> None:
+    def __init__(self, host: ProjectHost) -> None:
         self._host = host
         self._watcher: Watcher | None = None
         self._written: list[tuple[Job, list[FileChange]]] = []
@@ -27,14 +27,15 @@ class WatchingHost:
         self.project = host.project
         self.home = host.home
         self.scratch = host.scratch
+        self.start = host.start
 
-    def environment(self, own: bool) -> dict[str, str]:
-        return self._host.environment(own)
+    def environment(self, trusted: bool) -> dict[str, str]:
+        return self._host.environment(trusted)
 
-    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         with self._lock:
             watcher = self._watcher = self._watcher or self._host.watch()
-        result = self._host.run(job, own, stop)
+        result = self._host.run(job, trusted, stop)
         with self._lock:
             self._written.append((job, watcher.changes()))
         return result

@@ -76,7 +76,7 @@ class Command(NamedTuple):
         return tuple([word.text for word in self.words])
 
 
-class Script(NamedTuple):
+class CommandLine(NamedTuple):
     """What a command line holds, at any depth. `assigned` names the variables that it sets."""
 
     commands: tuple[Command, ...]
@@ -204,12 +204,12 @@ def walk_with_parents(root: "Node") -> Iterator[tuple["Node", "Node"]]:
 
 
 @lru_cache(maxsize=512)
-def read(source: str) -> Script:
+def read(source: str) -> CommandLine:
     """Analyse a command line."""
     # A line of plain words is read without loading the parser.
     if re.fullmatch(_PLAIN_WORDS, source) and source.split()[0] not in _KEYWORDS:
         words = tuple(Word(word, word) for word in source.split())
-        return Script((Command(words, source=source),))
+        return CommandLine((Command(words, source=source),))
     return _Reader(source).script()
 
 
@@ -226,11 +226,11 @@ class _Reader:
         # Redirections that belong to a command not yet visited, by the id of its node.
         self.trailing: dict[int, list[Node]] = {}
 
-    def script(self) -> Script:
+    def script(self) -> CommandLine:
         for node, parent in walk_with_parents(parse_line(self.source)):
             self.note_construct(node, parent)
             self.collect_commands(node, parent)
-        return Script(
+        return CommandLine(
             commands=tuple(self.commands),
             constructs=frozenset(self.constructs),
             variables=tuple(self.variables),

@@ -4,12 +4,12 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag
+from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag, Task
 from workbench.errors import WorkbenchError
 from workbench.handlers import dependencies, files, toolchains
 from workbench.handlers.command import run_command
@@ -87,9 +87,9 @@ class LocalHost:
         self._folders.get("scratch/writable")
         return self._folders.get("scratch")
 
-    def environment(self, own: bool) -> dict[str, str]:
+    def environment(self, trusted: bool) -> dict[str, str]:
         home = {"HOME": str(self.home)}
-        if self._sandbox and not own:
+        if self._sandbox and not trusted:
             return self._sandbox.environment() | home
         # Version managers look in `$HOME`, which is not the real one, unless they are told.
         return toolchains.manager_variables(real_homes()) | _inherited() | home
@@ -142,17 +142,25 @@ class LocalHost:
                     return Watcher(listed, self.read_file, mirror.real, bool(mirror.writes))
         return Watcher(self.project, self.read_file)
 
-    def run(self, job: Job, own: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         if not self._finalizer.alive:
             return Result("abandoned", None, detail="Its bench had been closed.")
         if isinstance(job, Question):
             raise TypeError("A question is for the judge.")
         if isinstance(job, Request):
-            return self._post(job, own, stop)
+            return self._post(job, trusted, stop)
         # The user's own hooks need no isolation, so they also run where the sandbox does not work.
-        if self._sandbox and not (own and self._sandbox.problem()):
-            return self._sandbox.run(job, own, lambda start: self._run_process(job, stop, start))
+        if self._sandbox and not (trusted and self._sandbox.problem()):
+            return self._sandbox.run(
+                job, trusted, lambda start: self._run_process(job, stop, start)
+            )
         return self._run_process(self._in_copy(job), stop, self._processes.start)
+
+    def start(self, work: Callable[[], object]) -> Task:
+        # A daemon, so that a user's function that never returns cannot keep Python from exiting.
+        thread = threading.Thread(target=work, name="workbench-task", daemon=True)
+        thread.start()
+        return thread
 
     def read_file(self, path: Path) -> str | None:
         return files.read(self.project / path, self._locate)
@@ -197,8 +205,8 @@ class LocalHost:
         argv = [moved(word) for word in job.argv]
         return job._replace(argv=argv, cwd=Path(moved(str(job.cwd))), env=env)
 
-    def _post(self, job: Request, own: bool, stop: StopFlag) -> Result:
-        if self._sandbox and not own:
+    def _post(self, job: Request, trusted: bool, stop: StopFlag) -> Result:
+        if self._sandbox and not trusted:
             detail = "The request was not sent: the sandbox has no network."
             return Result("withheld", None, detail=detail)
         from workbench.handlers.http import post  # http.client and ssl are slow to import

@@ -7,7 +7,7 @@ from typing import Any
 
 from IPython.core.magic import no_var_expand
 
-from workbench.bench import Workbench
+from workbench.bench import Workbench, workspace_of
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.schema import FieldSpec
@@ -44,7 +44,7 @@ class HookMagic:
                 "%%hook adds to the variable `bench`. "
                 'Run this first: bench = Workbench("claude-code")'
             )
-        workspace = bench._workspace
+        workspace = workspace_of(bench)
         event, arguments = parse(line, workspace.runtime)
         if _is_python(body):
             raise WorkbenchError(
@@ -56,7 +56,7 @@ class HookMagic:
         arguments.setdefault("name", next(iter(self.cells.earlier(workspace)), None))
 
         hook = self.cells.write(workspace, lambda: bench.script(event, body, **arguments))
-        drafts = workspace.policy.drafts
+        drafts = workspace.state.drafts
         drafts[hook.name] = drafts[hook.name]._replace(origin="cell")
         self._show_findings(bench, hook.name)
 

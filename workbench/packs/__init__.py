@@ -20,8 +20,10 @@ from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError, unknown
 from workbench.packs.settings import complete_settings
 from workbench.packs.table import PACKS, WRITTEN_FOR, Pack, PackHook
-from workbench.workspace import Locations, Workspace
+from workbench.workspace import Workspace
+from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, as_text
+from workbench.workspace.state import new_state
 
 __all__ = ["PACKS", "Pack", "available", "drafts_for", "use"]
 
@@ -50,21 +52,21 @@ def use(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> list[Ho
     if layer is not None and layer not in list(runtime.layers):
         raise unknown(f"{runtime.title} layer", layer, runtime.layers)
     drafts, missing = drafts_for(runtime, PACKS[name], settings)
-    workspace.policy.used[name] = json.loads(json.dumps(dict(settings)))  # a copy, as JSON values
+    workspace.state.used[name] = json.loads(json.dumps(dict(settings)))  # a copy, as JSON values
     for draft in drafts:
         workspace.put(draft)
     if missing:
         message = f"{runtime.title} delivers only a part of {name}. {' '.join(missing)}"
         warnings.warn(message, stacklevel=3)  # at the caller of `bench.use`
-    return [workspace.hook(draft.name) for draft in drafts]
+    return [AddedHook(workspace, draft) for draft in drafts]
 
 
 def _use_built_in(workspace: Workspace, name: str, settings: Mapping[str, Any]) -> list[Hook]:
     if any(value is not None for value in settings.values()):
         raise WorkbenchError(f"{name} has no settings.")
     own_name = name.partition(":")[2]
-    if own_name not in workspace.policy.packs:
-        workspace.policy.packs.append(own_name)
+    if own_name not in workspace.state.packs:
+        workspace.state.packs.append(own_name)
         workspace.changed()
     return [hook for hook in workspace.load().settings.hooks if hook.name == name]
 
@@ -86,7 +88,7 @@ def drafts_for(
     adapted = []
     missing = []
     lacks_required_hook = False
-    with closing(Workspace(runtimes.get(WRITTEN_FOR), Locations(), trusted=True)) as origin:
+    with closing(Workspace(new_state(runtimes.get(WRITTEN_FOR)))) as origin:
         for hook, draft in zip(pack.hooks, drafts, strict=True):
             origin.put(draft)
             is_guard = hook.needs == "block"

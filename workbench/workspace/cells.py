@@ -40,12 +40,12 @@ class Cells:
         return {
             name: function
             for name, function in cells.get(self.cell_id or "", {}).items()
-            if name in workspace.policy.drafts and not any(name in other for other in others)
+            if name in workspace.state.drafts and not any(name in other for other in others)
         }
 
     def write(self, workspace: Workspace, add: Callable[[], Hook], function: str = "") -> Hook:
         """Add a hook for the running cell, and say what that changed."""
-        existing = set(workspace.policy.drafts)
+        existing = set(workspace.state.drafts)
         hook = add()
         self._this_run.setdefault(workspace, {})[hook.name] = function
 

@@ -8,6 +8,7 @@ from workbench.engine.naming import name_for
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError, unknown
 from workbench.workspace import Workspace
+from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, DraftRule, handler_from, script_file
 
 
@@ -31,8 +32,8 @@ def add(
     runtime.event(event)
     layer = _layer(workspace, layer)
     draft = Draft("", event, matcher, layer, handler_from(runtime, command, fields))
-    for other in workspace.policy.drafts.values():
-        if not name and other._replace(name="") == draft:
+    for other in workspace.state.drafts.values():
+        if not name and other.handler == draft.handler and other._replace(name="") == draft:
             name = other.name
     if not name:
         action = next((value for key, value in draft.handler.items() if key != "type"), "")
@@ -55,7 +56,7 @@ def script(
     if not isinstance(source, str) or not source.strip():
         raise WorkbenchError("A script needs its source, as text.")
     layer = _layer(workspace, layer)
-    others = workspace.policy.drafts.values()
+    others = workspace.state.drafts.values()
 
     def draft_named(name: str) -> Draft:
         file, text = script_file(name, source)
@@ -71,11 +72,11 @@ def script(
             name = other.name
     draft = draft_named(name or _free_name(workspace, event.lower(), separator="-"))
 
+    [file] = draft.files
     for other in others:
-        clashing = other.files.keys() & draft.files.keys()
-        if clashing and other.name != draft.name:
+        if file in other.files and other.name != draft.name:
             raise WorkbenchError(
-                f"The hook {other.name} already has a script {min(clashing)}; choose another name."
+                f"The hook {other.name} already has a script {file}; choose another name."
             )
     return _put(workspace, draft)
 
@@ -96,23 +97,23 @@ def permit(
                 )
             workspace.runtime.rule_entry(behavior, text)  # raises if the runtime has no rules
             added.append(DraftRule(behavior, text, layer))
-    workspace.policy.rules = list(dict.fromkeys(workspace.policy.rules + added))
+    workspace.state.rules = list(dict.fromkeys(workspace.state.rules + added))
     workspace.changed()
 
 
 def switch(workspace: Workspace, target: str | Hook, on: bool) -> None:
     names = _hook_names(workspace, _name_of(target))
     if on:
-        workspace.policy.off -= names
+        workspace.state.off -= names
     else:
-        workspace.policy.off |= names
+        workspace.state.off |= names
     workspace.changed()
 
 
 def remove(workspace: Workspace, target: str | Hook) -> None:
     """Remove an added rule, one of the runtime's own packs, one of our packs, or a hook."""
     name = _name_of(target)
-    policy = workspace.policy
+    policy = workspace.state
     built_in_pack = name.removeprefix(f"{workspace.runtime.name}:")
     if any(rule.text == name for rule in policy.rules):
         policy.rules = [rule for rule in policy.rules if rule.text != name]
@@ -128,8 +129,8 @@ def remove(workspace: Workspace, target: str | Hook) -> None:
 
 def reorder(workspace: Workspace, names: Iterable[str]) -> None:
     """List the added hooks in this order. Those that are not named follow."""
-    drafts = workspace.policy.drafts
-    workspace.policy.drafts = {name: drafts[name] for name in names} | drafts
+    drafts = workspace.state.drafts
+    workspace.state.drafts = {name: drafts[name] for name in names} | drafts
     workspace.changed()
 
 
@@ -144,7 +145,7 @@ def _put(workspace: Workspace, draft: Draft) -> Hook:
     # Raises if the runtime cannot write such an entry, before the bench is changed.
     workspace.runtime.entry(draft.event, draft.matcher, draft.handler)
     workspace.put(draft)
-    return workspace.hook(draft.name)
+    return AddedHook(workspace, draft)
 
 
 def _name_of(target: str | Hook) -> str:
@@ -157,7 +158,7 @@ def _name_of(target: str | Hook) -> str:
 
 def _hook_names(workspace: Workspace, name: str) -> set[str]:
     """The names of the hooks that `name` stands for: a pack's, or one."""
-    of_pack = {draft.name for draft in workspace.policy.drafts.values() if draft.pack == name}
+    of_pack = {draft.name for draft in workspace.state.drafts.values() if draft.pack == name}
     return of_pack or {workspace.hook(name).name}
 
 
@@ -169,7 +170,10 @@ def _layer(workspace: Workspace, layer: str | None) -> str:
 
 
 def _free_name(workspace: Workspace, stem: str, separator: str) -> str:
-    taken = {hook.name for hook in workspace.load().settings.hooks}
+    state = workspace.state
+    # Without the added hooks, so that the policy is not read again for each one that is added.
+    on_disk = workspace.load(state.copy(drafts={})).settings.hooks
+    taken = state.drafts.keys() | {hook.name for hook in on_disk}
     name = stem
     number = 1
     while name in taken:

@@ -27,7 +27,7 @@ class Draft(NamedTuple):
         files: Its scripts and their data, by path within the scripts' folder.
         source: The text given to `script`, if it came from there.
         pack: The pack that added it, if one did.
-        foreign: It was read from disk, so it is someone's code and stays in the sandbox.
+        trusted: As for a `Hook`. False where it was ported from a hook on disk.
         origin: Where its author wrote it, which decides how a fix is worded.
     """
 
@@ -39,7 +39,7 @@ class Draft(NamedTuple):
     files: Mapping[str, str] = {}
     source: str | None = None
     pack: str | None = None
-    foreign: bool = False
+    trusted: bool = True
     origin: Literal["python", "cell"] = "python"
 
     def entry(self, runtime: Runtime, folder: str) -> Entry:

@@ -7,15 +7,16 @@ from pathlib import Path
 from workbench import runtimes
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
-from workbench.workspace import Locations, Workspace, as_path, existing_folder
+from workbench.workspace import Workspace, as_path, existing_folder
 from workbench.workspace.policy import managed_folder
+from workbench.workspace.state import Locations, new_state
 
 PathText = str | os.PathLike[str]
 
 
 def open_project(runtime: Runtime, locations: Locations, trusted: bool | None) -> Workspace:
     """A workspace on a project from disk. A plugin's folder is both the project and a plugin."""
-    workspace = Workspace(runtime, locations, trusted)
+    workspace = Workspace(new_state(runtime, locations, trusted))
     project = workspace.project
     if "plugins" in runtime.options and runtimes.is_plugin(project, runtime.name):
         workspace.options["plugins"] = [str(project)]
@@ -25,13 +26,13 @@ def open_project(runtime: Runtime, locations: Locations, trusted: bool | None) -
 def add_own_setup(workspace: Workspace) -> None:
     """Also read this user's home and this platform's managed folder, unless others are named."""
     locations = workspace.locations
-    workspace.locations = locations._replace(
+    workspace.state.locations = locations._replace(
         home=locations.home or existing_folder("~", "home"),
         managed=locations.managed or managed_folder(workspace.runtime),
     )
     for name in workspace.runtime.config_variables:
         if os.environ.get(name):
-            workspace.env.setdefault(name, os.environ[name])
+            workspace.state.env.setdefault(name, os.environ[name])
 
 
 def expose(workspace: Workspace, paths: Iterable[PathText] | PathText) -> None:
@@ -44,4 +45,4 @@ def expose(workspace: Workspace, paths: Iterable[PathText] | PathText) -> None:
         if not os.path.exists(given):
             raise WorkbenchError(f"the path to expose, {os.fspath(path)!r}, does not exist.")
         exposed += [given, given.resolve()]  # a hook may know a link by either name
-    workspace.locations = workspace.locations._replace(exposed=tuple(dict.fromkeys(exposed)))
+    workspace.state.locations = workspace.locations._replace(exposed=tuple(dict.fromkeys(exposed)))

@@ -6,6 +6,7 @@ from typing import Any
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.schema import type_error
+from workbench.workspace.state import BenchState
 
 
 def check_option(runtime: Runtime, name: str, value: object, place: str = "") -> None:
@@ -27,36 +28,38 @@ def check_option(runtime: Runtime, name: str, value: object, place: str = "") ->
         raise WorkbenchError(f"{place}: {problem}." if place else f"Option {problem}.")
 
 
+def in_force(runtime: Runtime, given: dict[str, Any]) -> dict[str, Any]:
+    """Every option of the runtime, at its default unless it is given."""
+    return {name: spec.default for name, spec in runtime.options.items()} | given
+
+
 class Options(MutableMapping[str, Any]):
     """Every option of the runtime, at its default until it is set. Deleting one resets it."""
 
-    def __init__(self, runtime: Runtime, changed: Callable[[], None]) -> None:
-        self._runtime, self._changed = runtime, changed
-        self.given: dict[str, Any] = {}
+    def __init__(self, state: BenchState, changed: Callable[[], None]) -> None:
+        self._state = state
+        self._changed = changed
 
     def __getitem__(self, name: str) -> Any:
-        return self.given[name] if name in self.given else self._runtime.options[name].default
+        return in_force(self._state.runtime, self._state.options)[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
-        check_option(self._runtime, name, value)
-        self.given[name] = value
+        check_option(self._state.runtime, name, value)
+        self._state.options[name] = value
         self._changed()
 
     def __delitem__(self, name: str) -> None:
-        del self.given[name]
+        del self._state.options[name]
         self._changed()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._runtime.options)
+        return iter(self._state.runtime.options)
 
     def __len__(self) -> int:
-        return len(self._runtime.options)
-
-    def in_force(self) -> dict[str, Any]:
-        return {name: spec.default for name, spec in self._runtime.options.items()} | self.given
+        return len(self._state.runtime.options)
 
     def clear(self) -> None:
-        self.given.clear()
+        self._state.options.clear()
         self._changed()
 
     def __repr__(self) -> str:

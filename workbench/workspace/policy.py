@@ -2,22 +2,19 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any, NamedTuple
+from typing import Any
 
 from workbench import limits
 from workbench.engine.findings import Finding, Where
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Settings, SettingsFile, Setup, Source
-from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
-from workbench.workspace.drafts import Draft, DraftRule, as_text, document_of
+from workbench.workspace.drafts import as_text, document_of
 from workbench.workspace.record import (
     Owner,
     copies_of,
@@ -26,187 +23,118 @@ from workbench.workspace.record import (
     read_record,
     record_file,
 )
+from workbench.workspace.state import BenchState
 
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
 _AS_ME = "Add --as-me, or load(as_me=True) in Python."
 
 
-class Ported(NamedTuple):
-    """Where a ported policy came from.
+class PolicyReader:
+    """Reads a state and the files on disk, again only when something has changed.
 
     Attributes:
-        python: The code that rebuilds the original bench.
-        originals: The hooks that were written in that bench.
-        drafts: The hooks as the port made them.
-        off: Those of them that were switched off.
-        left_out: The rules and hooks that it did not carry over.
-    """
-
-    runtime: Runtime
-    python: str
-    originals: dict[str, Draft]
-    drafts: dict[str, Draft]
-    off: frozenset[str]
-    left_out: list[str]
-
-
-class Policy:
-    """What was added to a bench, and what was set aside.
-
-    Attributes:
-        drafts: The added hooks, by name.
-        packs: The runtime's own packs that were switched on.
-        used: The settings that each of our packs was given.
-        off: The names of the hooks that are switched off.
-        removed: The names of the hooks from disk that are set aside. Their files stay as they are.
-        rules_off: The rules from disk that are switched off.
         exported: What this very bench last wrote, by the path of each record. A copy has none.
         revision: Raise it to have everything read again.
     """
 
-    def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
-        self.drafts: dict[str, Draft] = {}
-        self.rules: list[DraftRule] = []
-        self.packs: list[str] = []
-        self.used: dict[str, dict[str, Any]] = {}
-        self.off: set[str] = set()
-        self.removed: set[str] = set()
-        self.rules_off: set[DraftRule] = set()
-        self.ported: Ported | None = None
+    def __init__(self) -> None:
         self.exported: dict[Path, Owner] = {}
         self.revision = 0
-        self._cache: tuple[object, Settings] | None = None
+        self._cache: tuple[object, BenchState, Settings] | None = None
 
-    def copy(self) -> "Policy":
-        other = Policy(self.runtime)
-        other.drafts = dict(self.drafts)
-        other.rules = list(self.rules)
-        other.packs = list(self.packs)
-        other.used = dict(self.used)
-        other.off = set(self.off)
-        other.removed = set(self.removed)
-        other.rules_off = set(self.rules_off)
-        other.ported = self.ported
-        return other
-
-    def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
-        """What was added to a layer, given shell text for the scripts' folder."""
-        if layer == self.runtime.default_layer:
-            for name in self.packs:
-                yield None, self.runtime.pack_entry(name)
-        for rule in self.rules:
-            if rule.layer == layer:
-                yield None, self.runtime.rule_entry(rule.behavior, rule.text)
-        for draft in self.drafts.values():
-            if draft.layer == layer:
-                yield draft, draft.entry(self.runtime, folder)
-
-    def settings(self, setup: Setup, folder: str, *, from_disk: bool = False) -> Settings:
-        """What the runtime makes of it all. It is read again only when something has changed.
-
-        `from_disk`: the project is a real one, so the user's own settings would count there.
-        """
-        stamps = {file: _stamp(file.path) for file in self.runtime.files(setup)}
-        key = (
-            stamps,
-            repr(setup),
-            folder,
-            list(self.drafts.values()),
-            list(self.rules),
-            list(self.packs),
-            set(self.off),
-            set(self.removed),
-            set(self.rules_off),
-            self.revision,
-        )
+    def read(self, state: BenchState, setup: Setup, folder: str) -> Settings:
+        """What the runtime makes of it all, given shell text for the scripts' folder."""
+        stamps = {file: _stamp(file.path) for file in state.runtime.files(setup)}
+        # Dicts are equal in any order, but that of the hooks counts.
+        key = (stamps, folder, list(state.drafts), self.revision)
         cache = self._cache
-        if cache is None or cache[0] != key:
+        if cache is None or cache[:2] != (key, state):
             existing = [file for file, stamp in stamps.items() if stamp]
             layer_order = list(dict.fromkeys(file.layer for file in stamps))
-            settings = self._read(setup, folder, existing, layer_order)
-            if from_disk and setup.home is None:
-                settings.findings += _own_settings_not_read(self.runtime, setup)
-            cache = self._cache = key, settings
-        return cache[1]
+            settings = self._read(state, setup, folder, existing, layer_order)
+            if state.locations.project and setup.home is None:
+                settings.findings += _own_settings_not_read(state.runtime, setup)
+            cache = self._cache = key, state.copy(), settings
+        return cache[2]
 
     def _read(
-        self, setup: Setup, folder: str, files: list[SettingsFile], layer_order: list[str]
+        self,
+        state: BenchState,
+        setup: Setup,
+        folder: str,
+        files: list[SettingsFile],
+        layer_order: list[str],
     ) -> Settings:
+        runtime = state.runtime
         sources = [read_source(file, setup.label(file.path)) for file in files]
         for source in sources:
             source.text = setup.edits.get(source.path.resolve(), source.text)
         labels_on_disk = {source.label for source in sources}
         names: dict[tuple[Source, Pointer], str] = {}
-        for layer in self.runtime.layers:
-            added = list(self.entries(layer, folder))
+        for layer in runtime.layers:
+            added = list(state.entries(layer, folder))
             if not added:
                 continue
-            document, pointers = document_of(self.runtime, [entry for _, entry in added])
-            source = self._added_source(setup, layer, document, labels_on_disk)
+            document, pointers = document_of(runtime, [entry for _, entry in added])
+            source = _added_source(runtime, setup, layer, document, labels_on_disk)
             sources.insert(_index_for(layer, sources, layer_order), source)
             for (draft, _), pointer in zip(added, pointers, strict=True):
                 if draft:
                     names[source, pointer] = draft.name
 
-        settings = self.runtime.read(sources, setup)
-        self._hide_exported_copies(settings, setup.project)
+        settings = runtime.read(sources, setup)
+        _hide_copies(settings, self.exported_copies(state, setup.project))
         name_hooks(settings.hooks, names)
-        settings.hooks = [hook for hook in settings.hooks if hook.name not in self.removed]
+        settings.hooks = [hook for hook in settings.hooks if hook.name not in state.removed]
         settings.rules = [
             rule
             for rule in settings.rules
-            if rule.source.added or (rule.behavior, rule.text, rule.layer) not in self.rules_off
+            if rule.source.added or (rule.behavior, rule.text, rule.layer) not in state.rules_off
         ]
         for hook in settings.hooks:
-            hook.enabled = hook.name not in self.off
-            if hook.name in self.drafts and self.drafts[hook.name].foreign:
-                hook.source = replace(hook.source, added=False)  # so that it stays in the sandbox
-            elif hook.name in self.drafts:
-                hook.origin = self.drafts[hook.name].origin
+            draft = state.drafts.get(hook.name)
+            hook.enabled = hook.name not in state.off
+            hook.trusted = draft.trusted if draft else hook.source.added
+            if draft and draft.trusted:
+                hook.origin = draft.origin
         return settings
 
-    def as_authored(self, draft: Draft) -> Draft:
-        """A ported hook is recognised by the script that its author wrote, not by its adapter."""
-        if self.ported and self.ported.drafts.get(draft.name) == draft:
-            original = self.ported.originals.get(draft.name, draft)
-            return original._replace(event=draft.event, matcher=draft.matcher)
-        return draft
-
-    def exported_copies(self, project: Path) -> set[tuple[str, str]]:
-        """The file and key of each entry that an export of this policy wrote into its project."""
-        path = project / record_file(self.runtime)
-        if not (self.drafts or path in self.exported):
+    def exported_copies(self, state: BenchState, project: Path) -> set[tuple[str, str]]:
+        """The file and key of each entry that an export of this state wrote into its project."""
+        path = project / record_file(state.runtime)
+        if not (state.drafts or path in self.exported):
             return set()
         places = {entry.place for entry in self.exported.get(path, Owner()).entries}
         with suppress(WorkbenchError):  # then every entry shows, and an export says what is wrong
-            places |= copies_of(read_record(path), map(self.as_authored, self.drafts.values()))
+            places |= copies_of(read_record(path), map(state.as_authored, state.drafts.values()))
         return places
 
-    def _hide_exported_copies(self, settings: Settings, project: Path) -> None:
-        """What the bench holds stands for its copy on disk, which the next export replaces."""
-        if not (places := self.exported_copies(project)):
-            return
 
-        def is_copy(source: Source, key: str) -> bool:
-            return not source.added and (source.label, key) in places
+def _hide_copies(settings: Settings, places: set[tuple[str, str]]) -> None:
+    """What the bench holds stands for its copy on disk, which the next export replaces."""
+    if not places:
+        return
 
-        settings.hooks = [h for h in settings.hooks if not is_copy(h.source, hook_key(h))]
-        settings.rules = [
-            rule
-            for rule in settings.rules
-            if not is_copy(rule.source, item_key(rule.pointer[:-1], rule.text))
-        ]
+    def is_copy(source: Source, key: str) -> bool:
+        return not source.added and (source.label, key) in places
 
-    def _added_source(
-        self, setup: Setup, layer: str, document: dict[str, Any], labels_on_disk: set[str]
-    ) -> Source:
-        spec = self.runtime.layers[layer]
-        base = getattr(setup, spec.base) or setup.project
-        label = _LABEL_PREFIXES[spec.base] + spec.file
-        if label in labels_on_disk:
-            label += " (added)"
-        return Source(layer, base / spec.file, label, as_text(document), spec.kind, added=True)
+    settings.hooks = [h for h in settings.hooks if not is_copy(h.source, hook_key(h))]
+    settings.rules = [
+        rule
+        for rule in settings.rules
+        if not is_copy(rule.source, item_key(rule.pointer[:-1], rule.text))
+    ]
+
+
+def _added_source(
+    runtime: Runtime, setup: Setup, layer: str, document: dict[str, Any], labels_on_disk: set[str]
+) -> Source:
+    spec = runtime.layers[layer]
+    base = getattr(setup, spec.base) or setup.project
+    label = _LABEL_PREFIXES[spec.base] + spec.file
+    if label in labels_on_disk:
+        label += " (added)"
+    return Source(layer, base / spec.file, label, as_text(document), spec.kind, added=True)
 
 
 def read_source(file: SettingsFile, label: str) -> Source:

@@ -24,8 +24,9 @@ from workbench.engine.steps import (
 )
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.documents import Node, read_document
-from workbench.workspace import Locations, Sandbox, Workspace, existing_folder, opening
+from workbench.workspace import Workspace, existing_folder, opening
 from workbench.workspace.options import check_option
+from workbench.workspace.state import Locations, Sandbox
 
 BENCH_KEYS = ("runtime", "project", "home", "managed", "as_me", "expose", "env", "options", "judge")
 
@@ -89,7 +90,7 @@ def workspace_from(
     if "expose" in fields:
         _expose(workspace, fields["expose"], base)
     if "judge" in fields:
-        workspace.judge = fields["judge"].expect(list)
+        workspace.state.judge = fields["judge"].expect(list)
     return workspace
 
 
@@ -141,7 +142,7 @@ def _set_variables(workspace: Workspace, env: Node) -> None:
         value = json.dumps(node.value) if isinstance(node.value, int) else node.expect(str)
         if "=" in name or "\0" in name + value:
             raise node.error("a variable has no `=` in its name, and no NUL character.")
-        workspace.env[name] = value
+        workspace.state.env[name] = value
 
 
 # Steps

@@ -1,11 +1,12 @@
 """Giving a scratch project files and a git history, for hooks that read them."""
 
+import os
 from collections.abc import Mapping
 from threading import Event
 
 from workbench.engine.jobs import Command, Result
 from workbench.errors import WorkbenchError
-from workbench.workspace import Workspace, as_path
+from workbench.workspace import Workspace
 
 _IDENTITY = {
     "GIT_AUTHOR_NAME": "Hook Workbench",
@@ -21,15 +22,11 @@ def write_files(workspace: Workspace, files: Mapping[str, str]) -> None:
     if not isinstance(files, Mapping):
         raise WorkbenchError(f"files() takes a dict of paths and their text, not {files!r}.")
     for name, text in files.items():
-        path = workspace.project / as_path(name, "file")
         if not isinstance(text, str):
             raise WorkbenchError(f"{name}: a file's content is text, not {text!r}.")
-        if not workspace.host.write_file(path, text):
-            raise WorkbenchError(
-                f"{name}: cannot be written; give the path of a file inside the project."
-            )
-        path.chmod(0o755 if text.startswith("#!") else 0o644)
-    workspace.policy.revision += 1
+        workspace.write_file(name, text)
+        workspace.state.files[os.fspath(name)] = text
+    workspace.reader.revision += 1
     workspace.changed()
 
 

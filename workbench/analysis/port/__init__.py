@@ -6,7 +6,7 @@ the decisions compared (`proof`). `unadapted` registers the same scripts with no
 what `compare` shows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from workbench import packs
@@ -26,9 +26,9 @@ from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
-from workbench.workspace.policy import Ported
+from workbench.workspace.state import Ported
 
-__all__ = ["Port", "port"]
+__all__ = ["Port", "port", "port_drafts"]
 
 _WORST_FIRST = ("error", "warning", "note")
 
@@ -42,23 +42,17 @@ def port(
     steps = [] if calls is None else steps_of(calls, workspace)
     settings = workspace.load().settings
 
-    drafts = []
-    findings = []
-    for hook in settings.hooks:
-        draft, hook_findings = _port_hook(workspace, hook, runtime)
-        if draft:
-            drafts.append(draft)
-        findings += hook_findings
+    drafts, findings = port_drafts(workspace, settings.hooks, runtime)
     ported, on_disk = workspace_for(workspace, runtime, drafts)
     rules = [rule for rule in settings.rules if not rule.unloaded]
-    left_out = [hook.name for hook in settings.hooks if hook.name not in ported.policy.drafts]
+    left_out = [hook.name for hook in settings.hooks if hook.name not in ported.state.drafts]
     left_out += [f"{rule.behavior} {rule.text}" for rule in rules]
-    ported.policy.ported = Ported(
+    ported.state.ported = Ported(
         runtime=workspace.runtime,
         python=python_of(workspace),
-        originals=dict(workspace.policy.drafts),
-        drafts=dict(ported.policy.drafts),
-        off=frozenset(ported.policy.off),
+        originals=dict(workspace.state.drafts),
+        drafts=dict(ported.state.drafts),
+        off=frozenset(ported.state.off),
         left_out=left_out,
     )
     findings += [losses.lost_rule(rule, runtime) for rule in rules]
@@ -70,9 +64,7 @@ def port(
     findings.sort(key=lambda finding: _WORST_FIRST.index(finding.severity))
 
     new_hooks = {
-        hook.name: hook
-        for hook in ported.load().settings.hooks
-        if hook.name in ported.policy.drafts
+        hook.name: hook for hook in ported.load().settings.hooks if hook.name in ported.state.drafts
     }
     return Port(
         source=workspace.runtime.about,
@@ -84,6 +76,20 @@ def port(
     )
 
 
+def port_drafts(
+    workspace: Workspace, hooks: Iterable[Hook], runtime: Runtime
+) -> tuple[list[Draft], list[Finding]]:
+    """The drafts of those hooks that can be ported, and the findings about all of them."""
+    drafts = []
+    findings = []
+    for hook in hooks:
+        draft, hook_findings = _port_hook(workspace, hook, runtime)
+        if draft:
+            drafts.append(draft)
+        findings += hook_findings
+    return drafts, findings
+
+
 def _port_hook(
     workspace: Workspace, hook: Hook, runtime: Runtime
 ) -> tuple[Draft | None, list[Finding]]:
@@ -91,7 +97,7 @@ def _port_hook(
     if hook.unloaded:
         why = f"{workspace.runtime.title} does not load it. {hook.unloaded}"
         return None, [losses.lost_hook(hook, why, is_guard=False)]
-    old_draft = workspace.policy.drafts.get(hook.name)
+    old_draft = workspace.state.drafts.get(hook.name)
     try:
         if old_draft and old_draft.pack:
             return _draft_from_pack(workspace, old_draft.pack, hook.name, runtime), []
@@ -109,7 +115,7 @@ def _port_hook(
 
 def _draft_from_pack(workspace: Workspace, pack: str, name: str, runtime: Runtime) -> Draft:
     """A pack is built again for each runtime, so that no adapter ever wraps another."""
-    settings = workspace.policy.used.get(pack, {})
+    settings = workspace.state.used.get(pack, {})
     try:
         drafts, missing = packs.drafts_for(runtime, packs.PACKS[pack], settings)
     except WorkbenchError as error:

@@ -68,7 +68,7 @@ def prove(workspace: Workspace, ported: Workspace, steps: Iterable[Step]) -> lis
             return Trial(before.call(step, cancel), None)
         return Trial(before.call(step, cancel), after.call(translated, cancel))
 
-    return list(in_parallel(fire, steps, None, "Proving"))
+    return list(in_parallel(workspace.host, fire, steps, None, "Proving"))
 
 
 def translate_step(old: Workspace, new: Workspace, step: Step) -> Step:

@@ -37,7 +37,7 @@ def register_unadapted(workspace: Workspace, runtime: Runtime) -> Unadapted:
             continue
         source = ProbedHook(loaded, hook)
         try:
-            draft, unset = _register(source, workspace.policy.drafts.get(hook.name), runtime)
+            draft, unset = _register(source, workspace.state.drafts.get(hook.name), runtime)
         except NotPortable as error:
             losses[hook.name] = f"{hook.name} cannot be registered. {error}"
             continue
@@ -75,7 +75,7 @@ def _register(
         layer=entries.layer_for(source, runtime),
         handler=entries.handler_for(source, target, line),
         files=launch.files,
-        foreign=not hook.source.added,
+        trusted=hook.trusted,
     )
     return draft, unset
 

@@ -211,7 +211,13 @@ def stress_row(
         trials = list(_trials(own_runner, result.original, action, on_content, row.files))
         result.skipped = sorted({trial.how for trial in trials if trial.how in unwanted})
         chosen = [trial for trial in trials if trial.how not in unwanted]
-        made = in_parallel(lambda trial, cancel: trial.make(cancel), chosen, jobs, "Stressing")
+        made = in_parallel(
+            runner.workspace.host,
+            lambda trial, cancel: trial.make(cancel),
+            chosen,
+            jobs,
+            "Stressing",
+        )
         result.attempts += filter(None, made)
 
     missed = [miss for miss in result.misses if miss.kind == "spelling"]

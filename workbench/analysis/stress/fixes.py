@@ -124,7 +124,7 @@ def for_failure(workspace: Workspace, hook: Hook, adapter: Adapter | None, hang:
     runtime = workspace.runtime
     if adapter:
         return _for_ported(adapter, hang)
-    draft = workspace.policy.drafts.get(hook.name)
+    draft = workspace.state.drafts.get(hook.name)
     if name := _fail_closed_field(runtime, hook):
         return _add_field(name, _FAIL_CLOSED[name], draft)
     refusal = _refusal(runtime, hook)

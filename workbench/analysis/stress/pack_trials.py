@@ -14,7 +14,7 @@ from workbench.engine.jobs import StopFlag
 from workbench.engine.steps import Call, rebased
 from workbench.errors import WorkbenchError
 from workbench.formats import shell
-from workbench.workspace import Locations, Workspace
+from workbench.workspace import Workspace
 
 Candidate = tuple[str, dict[str, Any]]
 """A pack's name, and the settings to try it with."""
@@ -90,7 +90,7 @@ def _count_closed(
     jobs: int | None,
 ) -> int:
     """Fire the misses at the pack alone, in a scratch project. 0 unless it blocks the call too."""
-    with closing(Workspace(workspace.runtime, Locations(), trusted=True)) as trial:
+    with closing(workspace.empty(workspace.runtime)) as trial:
         try:
             drafts, _ = packs.drafts_for(trial.runtime, packs.PACKS[name], settings)
         except WorkbenchError:
@@ -106,4 +106,4 @@ def _count_closed(
 
         if not blocks(Expectation(action)):
             return 0
-        return sum(in_parallel(blocks, misses, jobs, f"Trying {name}"))
+        return sum(in_parallel(workspace.host, blocks, misses, jobs, f"Trying {name}"))

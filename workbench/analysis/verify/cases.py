@@ -61,7 +61,7 @@ def _texts(row: VerifiedRow, conversation: Conversation, staging: Staging) -> di
     """The files that the case needs, by their paths in the sandbox."""
     paths = list(staging.scripts())
     paths += (staging.project / staging.loaded.runtime.script_folder).rglob("*")
-    if staging.workspace.policy.drafts:
+    if staging.workspace.state.drafts:
         paths += staging.workspace.scripts.rglob("*")
     texts = {}
     for path in paths:
@@ -81,7 +81,7 @@ def _places(staging: Staging) -> dict[str, str]:
     """For each of the user's folders, its place in a case."""
     workspace = staging.workspace
     places = dict.fromkeys(real_homes(), "home")
-    if workspace.locations.project and workspace.policy.drafts:
+    if workspace.locations.project and workspace.state.drafts:
         places[workspace.scripts] = "project/added-scripts"
     for entry in staging.loaded.setup.options.get("plugins") or ():
         plugin = staging.project / entry

@@ -84,7 +84,8 @@ def verify(
     with ExitStack() as stack:
         sandbox = stack.enter_context(closing(Sandbox(product, found)))
         if workspace.locations.project and workspace.locations.sandbox is not True:
-            sandboxed = workspace.copy(workspace.locations._replace(sandbox=True))
+            locations = workspace.locations._replace(sandbox=True)
+            sandboxed = workspace.copy(workspace.state.copy(locations=locations))
             workspace = stack.enter_context(closing(sandboxed))
         version = sandbox.version(timeout)
         staging = Staging(workspace, sandbox)
@@ -97,7 +98,9 @@ def verify(
             rows += [VerifiedRow(None, row) for row in fired.rows]
 
         player = _Player(sandbox, staging, version, timeout)
-        reports = list(in_parallel(player.verify, rows, jobs, f"Verifying on {runtime.title}"))
+        reports = list(
+            in_parallel(workspace.host, player.verify, rows, jobs, f"Verifying on {runtime.title}")
+        )
         played = [report for report in reports if report]
         if played and not any(report["model_calls"] for report in played):
             player.require_model(rows)

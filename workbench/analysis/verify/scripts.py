@@ -79,7 +79,7 @@ def _require_drivable(row: Row, staging: Staging) -> None:
     for run in gating_runs(row.trace):
         if isinstance(run.job, Request):
             raise NotVerified(f"{run.name} is an http hook, and the sandbox has no network.")
-        if isinstance(run.job, Question) and callable(staging.workspace.judge):
+        if isinstance(run.job, Question) and callable(staging.workspace.state.judge):
             raise NotVerified(
                 f"{run.name} asks the judge, a function that the sandbox cannot call."
             )

@@ -11,7 +11,7 @@ import shlex
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +77,7 @@ class Staging:
     def scenario(self, steps: list[Json]) -> Json:
         workspace = self.workspace
         options = {
-            name: value for name, value in workspace.options.given.items() if value is not None
+            name: value for name, value in workspace.state.options.items() if value is not None
         }
         for name in options.keys() & set(workspace.runtime.path_options):
             options[name] = [str(self.project / entry) for entry in options[name]]
@@ -87,7 +87,7 @@ class Staging:
             "home": str(self.home),
             "env": self.loaded.setup.env,
             "options": options,
-            "judge": [] if callable(workspace.judge) else list(workspace.judge or []),
+            "judge": [] if callable(workspace.state.judge) else list(workspace.state.judge or []),
             "steps": steps,
         }
 
@@ -122,13 +122,12 @@ class Staging:
 
     def _leave_out_hooks(self) -> None:
         """Take the hooks that were removed or switched off in the bench out of their files."""
-        policy = self.workspace.policy
+        policy = self.workspace.state
         names = (policy.off | policy.removed) - policy.drafts.keys()
         if not names:
             return
-        with closing(self.workspace.copy()) as whole:
-            whole.policy.removed.clear()
-            hooks = [hook for hook in whole.load().settings.hooks if hook.name in names]
+        whole = self.workspace.load(policy.copy(removed=set()))
+        hooks = [hook for hook in whole.settings.hooks if hook.name in names]
         for hook in sorted(hooks, key=_place_in_lists, reverse=True):  # later indexes first
             path = self.inside(hook.source.path)
             document = self._document(path)
@@ -142,12 +141,12 @@ class Staging:
         """Merge the hooks and rules that were added in the bench into their layers' files."""
         workspace = self.workspace
         scripts = anchored_folder(workspace.runtime)
-        if workspace.locations.project and workspace.policy.drafts:
+        if workspace.locations.project and workspace.state.drafts:
             scripts = shlex.quote(str(workspace.scripts))
         bases = {"project": self.project, "home": self.home, "managed": self.managed}
         for name, layer in workspace.runtime.layers.items():
-            for draft, entry in workspace.policy.entries(name, scripts):
-                if draft and draft.name in workspace.policy.off:
+            for draft, entry in workspace.state.entries(name, scripts):
+                if draft and draft.name in workspace.state.off:
                     continue
                 path = bases[layer.base] / layer.file
                 document = self._document(path)
@@ -174,7 +173,7 @@ class Staging:
         readable += [
             self.project / entry for entry in self.loaded.setup.options.get("plugins") or ()
         ]
-        if locations.project and self.workspace.policy.drafts:
+        if locations.project and self.workspace.state.drafts:
             readable.append(self.workspace.scripts)
         if locations.managed:
             readable.append(locations.managed)

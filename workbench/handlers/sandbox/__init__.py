@@ -137,25 +137,27 @@ class Sandbox:
                 self._state = self._state._replace(mounts=self._mount_table(self._state.layers))
             return self._state.layers.mirrors
 
-    def run(self, job: Command | McpCall, own: bool, run_job: Callable[[Start], Result]) -> Result:
+    def run(
+        self, job: Command | McpCall, trusted: bool, run_job: Callable[[Start], Result]
+    ) -> Result:
         """Call `run_job` with a function that starts processes in the sandbox."""
         ready = self._working()
-        plan = self._plan(job, own, ready.mounts)
+        plan = self._plan(job, trusted, ready.mounts)
         with ExitStack() as stack:
             if isinstance(job, McpCall) and job.connection:
                 # One server answers all of a session's calls, so its start is kept as long.
                 with job.connection.lock:
                     kept = job.connection.kept
                     if "sandbox" not in kept:
-                        kept["sandbox"] = self._launch(job, own, plan, ready, job.connection)
+                        kept["sandbox"] = self._launch(job, trusted, plan, ready, job.connection)
                 launch, tripwires = kept["sandbox"]
             else:
-                launch, tripwires = self._launch(job, own, plan, ready, stack)
+                launch, tripwires = self._launch(job, trusted, plan, ready, stack)
 
             result = run_job(partial(self._start, launch))
             if result.stderr.startswith(("bwrap: ", "nsenter: ")) and not launch.hook_exited():
-                return diagnosis.not_started(job, result, None if own else ready.mounts)
-            if own:
+                return diagnosis.not_started(job, result, None if trusted else ready.mounts)
+            if trusted:
                 return result
             obstacle = self._obstacle(job, plan, _Started(launch, tripwires), ready.mounts)
             return diagnosis.review(job, result, ready.mounts, obstacle)
@@ -174,8 +176,8 @@ class Sandbox:
             return None
         return ready.layers.root / stored.relative_to("/")
 
-    def _plan(self, job: Command | McpCall, own: bool, mounts: MountTable) -> _Plan:
-        if own:
+    def _plan(self, job: Command | McpCall, trusted: bool, mounts: MountTable) -> _Plan:
+        if trusted:
             return _Plan(Mentions(set(), set(), set()), {})  # nothing is hidden from it
         key = (job.cwd, *job.argv)
         plan = self._plans.get(key)
@@ -185,7 +187,7 @@ class Sandbox:
         return plan
 
     def _launch(
-        self, job: Command | McpCall, own: bool, plan: _Plan, ready: _Ready, stack: ExitStack
+        self, job: Command | McpCall, trusted: bool, plan: _Plan, ready: _Ready, stack: ExitStack
     ) -> _Started:
         # A guard may well look at the file that the call is about, to see where it leads.
         hidden = {
@@ -196,7 +198,7 @@ class Sandbox:
         writable = self._folders.get("scratch/writable")
         tripwires = stack.enter_context(Tripwires(hidden, ready.mounts, writable))
         self._planted += tripwires.planted
-        options = _options(ready, own, tripwires)
+        options = _options(ready, trusted, tripwires)
         return _Started(
             stack.enter_context(Launch(ready.program, options, self._processes)), tripwires
         )
@@ -321,8 +323,8 @@ def _is_apparmor(error: str) -> bool:
     return "Failed RTM_NEWADDR" in error
 
 
-def _options(ready: _Ready, own: bool, tripwires: Tripwires) -> list[str]:
-    if not own:
+def _options(ready: _Ready, trusted: bool, tripwires: Tripwires) -> list[str]:
+    if not trusted:
         return [*_ISOLATION, *ready.mounts.arguments(), *tripwires.arguments, *_LAST_MOUNTS]
     options = ["--dev-bind", "/", "/"]
     for folder, source in sorted(ready.layers.sources.items()):

@@ -19,11 +19,13 @@ The logic is in modules that hold no widget:
     static_view       the screen for a page with no kernel
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from workbench.bench import Workbench
 from workbench.notebook import require_widgets
+from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.notebook.ui.screen import Screen
@@ -31,12 +33,15 @@ if TYPE_CHECKING:
 _SCREENS: WeakValueDictionary[int, "Screen"] = WeakValueDictionary()
 
 
-def ui(bench: Workbench) -> "Screen":
-    """The bench's one screen, so that running the cell again keeps the history."""
+def ui(bench: Workbench, move_bench: Callable[[Workspace], None]) -> "Screen":
+    """The bench's one screen, so that running the cell again keeps the history.
+
+    `move_bench` makes the bench stand for another project, when one is opened on the screen.
+    """
     require_widgets()
     from workbench.notebook.ui.screen import Screen  # needs ipywidgets, which is optional
 
     screen = _SCREENS.get(id(bench))
     if screen is None or screen.comm is None:  # a closed widget has no comm
-        screen = _SCREENS[id(bench)] = Screen(bench)
+        screen = _SCREENS[id(bench)] = Screen(bench, move_bench)
     return screen

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 
 from workbench.engine.report import Report
+from workbench.engine.runtime import Runtime
 from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import kinds, text_of
 from workbench.notebook.ui.state import ScreenState, message_of
 from workbench.views import kit
-from workbench.workspace.policy import Policy
 
 _PLACEHOLDERS: dict[type, str] = {list: '["a list", "in JSON"]', dict: '{"an object": "in JSON"}'}
 _YES_NO = {"true": "yes", "false": "no"}
@@ -218,11 +218,11 @@ class EditorPanel(Panel):
 
 
 class Removal(NamedTuple):
-    """`policy` is the one that it was removed from: each runtime has its own."""
+    """`runtime` is the one under which it was removed, and can come back."""
 
     what: str
     restore: Callable[[], object]
-    policy: Policy
+    runtime: Runtime
 
 
 class UndoBar(w.HBox):  # type: ignore[misc]
@@ -236,7 +236,7 @@ class UndoBar(w.HBox):  # type: ignore[misc]
         self.add_class("wbw-row").add_class("wbw-again")
 
     def offer(self, what: str, restore: Callable[[], object]) -> None:
-        self.removals.append(Removal(what, restore, self.state.workspace.policy))
+        self.removals.append(Removal(what, restore, self.state.workspace.runtime))
         self.state.changed()
 
     def draw(self) -> None:
@@ -247,7 +247,7 @@ class UndoBar(w.HBox):  # type: ignore[misc]
             self.text.value = sentence(f"Removed {removals[-1].what}{earlier}.")
 
     def _current(self) -> list[Removal]:
-        return [each for each in self.removals if each.policy is self.state.workspace.policy]
+        return [each for each in self.removals if each.runtime is self.state.workspace.runtime]
 
     def _undo(self) -> None:
         if removals := self._current():

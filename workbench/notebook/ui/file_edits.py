@@ -116,7 +116,7 @@ def project_files(workspace: Workspace) -> list[Path]:
     loaded = workspace.load()
     paths: list[Path | None] = [file.path for file in loaded.runtime.files(loaded.setup)]
     for hook in loaded.settings.hooks:
-        if hook.name not in workspace.policy.drafts:
+        if hook.name not in workspace.state.drafts:
             paths += files_of(workspace, hook)
     return _existing(paths)
 

@@ -50,7 +50,7 @@ def has_matcher(event: EventSpec) -> bool:
 
 def form_of(draft: Draft) -> Form | None:
     """The form for editing a hook. None if a form cannot hold it."""
-    if draft.foreign:
+    if not draft.trusted:
         return None  # saving it would take it out of the sandbox
     if draft.files and draft.source is None:
         return None  # it has several files
@@ -86,8 +86,8 @@ def save(workspace: Workspace, form: Form, replacing: str | None) -> None:
     matcher = None
     if form.matcher and has_matcher(workspace.runtime.event(form.event)):
         matcher = form.matcher
-    order = list(workspace.policy.drafts)
-    was_off = replacing in workspace.policy.off
+    order = list(workspace.state.drafts)
+    was_off = replacing in workspace.state.off
 
     if form.kind == SCRIPT:
         source = fields.pop("command", "")

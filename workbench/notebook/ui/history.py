@@ -53,7 +53,7 @@ class HistoryEntry(NamedTuple):
 
 def snapshot(workspace: Workspace, files: dict[str, str]) -> Snapshot:
     settings = workspace.load().settings
-    drafts = workspace.policy.drafts
+    drafts = workspace.state.drafts
     hooks = {
         hook.name: drafts.get(hook.name) or (hook.event, hook.matcher, hook.layer, hook.fields)
         for hook in settings.hooks
@@ -62,11 +62,11 @@ def snapshot(workspace: Workspace, files: dict[str, str]) -> Snapshot:
     return Snapshot(
         runtime=workspace.runtime.title,
         hooks=hooks,
-        off=frozenset(workspace.policy.off),
+        off=frozenset(workspace.state.off),
         rules=rules,
         options=dict(workspace.options),
         files=files,
-        revision=workspace.policy.revision,
+        revision=workspace.reader.revision,
     )
 
 

@@ -99,7 +99,7 @@ class HooksPanel(Panel):
 
     def _hook_row(self, hook: Hook) -> w.HBox:
         line = self.rows.get(hook.name) or self._new_hook_row(hook.name)
-        policy = self.workspace.policy
+        policy = self.workspace.state
         draft = policy.drafts.get(hook.name)
         switch, label, up, edit, _ = line.children
         switch.value = hook.enabled
@@ -162,7 +162,7 @@ class HooksPanel(Panel):
         pack = self.packs.value
         if not pack:
             raise WorkbenchError("Choose a pack from the list first.")
-        if any(draft.pack == pack for draft in self.workspace.policy.drafts.values()):
+        if any(draft.pack == pack for draft in self.workspace.state.drafts.values()):
             # Using it again would put its settings back to the defaults.
             self._open(partial(PackEditor, self.state, pack))
             return
@@ -174,7 +174,7 @@ class HooksPanel(Panel):
         self.notice.value = sentence(" ".join(notes + left_out))
 
     def _edit(self, name: str) -> None:
-        draft = self.workspace.policy.drafts.get(name)
+        draft = self.workspace.state.drafts.get(name)
         if draft is None:
             self._edit_first(files_of(self.workspace, self.workspace.hook(name)))
         elif draft.pack:
@@ -210,9 +210,9 @@ class HooksPanel(Panel):
 
     def _previous_hook(self, name: str) -> str | None:
         """The added hook before it on the same event and layer. Order matters only among those."""
-        own = self.workspace.policy.drafts[name]
+        own = self.workspace.state.drafts[name]
         previous = None
-        for draft in self.workspace.policy.drafts.values():
+        for draft in self.workspace.state.drafts.values():
             if draft is own:
                 break
             if draft.event == own.event and draft.layer == own.layer:
@@ -223,7 +223,7 @@ class HooksPanel(Panel):
         if other := self._previous_hook(name):
             swapped = {name: other, other: name}
             composing.reorder(
-                self.workspace, [swapped.get(each, each) for each in self.workspace.policy.drafts]
+                self.workspace, [swapped.get(each, each) for each in self.workspace.state.drafts]
             )
 
     def _remove_rule(self, kind: RuleKind, rule: Rule) -> None:
@@ -234,7 +234,7 @@ class HooksPanel(Panel):
         pack_rules.remove(kind, rule)
 
         def restore() -> None:
-            if kind.pack not in self.workspace.policy.drafts:  # it went with its last rule
+            if kind.pack not in self.workspace.state.drafts:  # it went with its last rule
                 restore_hook()
             pack_rules.insert(kind, position, listed[position])
 
@@ -244,17 +244,17 @@ class HooksPanel(Panel):
         restore = self._restorer(name)
         self.state.bench.remove(name)
         self.notice.value = ""
-        if name in self.workspace.policy.removed:
+        if name in self.workspace.state.removed:
             name += " from the bench; its file is unchanged"
         self.undo.offer(name, restore)
 
     def _restorer(self, name: str) -> Callable[[], None]:
         """A function that undoes the removal of a hook, and keeps what was changed since."""
-        before = self.workspace.policy.copy()
+        before = self.workspace.state.copy()
         draft = before.drafts.get(name)
 
         def restore() -> None:
-            policy = self.workspace.policy
+            policy = self.workspace.state
             if draft and policy.drafts.get(name, draft) != draft:
                 raise WorkbenchError(f"There is a new hook called {name}. Rename or remove it.")
             policy.removed.discard(name)

@@ -7,8 +7,7 @@ from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 from workbench.errors import nearest
 from workbench.workspace import Workspace
-from workbench.workspace.drafts import Draft, anchored_folder, handler_from
-from workbench.workspace.policy import Policy
+from workbench.workspace.drafts import Draft, handler_from
 
 _NAME = "(this hook)"
 
@@ -59,10 +58,8 @@ def _trial_hook(workspace: Workspace, event: EventSpec, matcher: str) -> Hook:
     runtime = workspace.runtime
     handler = handler_from(runtime, "true", dict(runtime.reply_fields))
     layer = next(iter(runtime.layers))
-    policy = Policy(runtime)
-    policy.drafts[_NAME] = Draft(_NAME, event.name, matcher or None, layer, handler)
-    hooks = policy.settings(workspace.load().setup, anchored_folder(runtime)).hooks
-    return next(hook for hook in hooks if hook.name == _NAME)
+    draft = Draft(_NAME, event.name, matcher or None, layer, handler)
+    return workspace.hook(_NAME, workspace.state.for_runtime(runtime, [draft]))
 
 
 def _subjects(runtime: Runtime, event: EventSpec) -> list[str]:

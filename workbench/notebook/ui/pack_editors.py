@@ -77,7 +77,7 @@ class PackEditor(EditorPanel):
         self.specs = dict(pack.settings)
         if name in KINDS:
             del self.specs["rules"]  # each has a row and a form of its own
-        given = self.workspace.policy.used.get(name, {})
+        given = self.workspace.state.used.get(name, {})
         self.inputs = {key: _input(key, spec, given.get(key)) for key, spec in self.specs.items()}
         fields = [column(self.inputs[key], hint(spec.meaning)) for key, spec in self.specs.items()]
         self.children = [
@@ -88,7 +88,7 @@ class PackEditor(EditorPanel):
         ]
 
     def save(self) -> None:
-        given = self.workspace.policy.used.get(self.name, {})
+        given = self.workspace.state.used.get(self.name, {})
         settings = {key: value for key, value in given.items() if key not in self.specs}
         for key, spec in self.specs.items():
             text = self.inputs[key].value

@@ -66,7 +66,7 @@ class PackRules:
         self._off: dict[str, dict[int, Rule]] = {}  # by pack, then by position
 
     def listed(self, kind: RuleKind) -> list[Listed]:
-        policy = self.workspace.policy
+        policy = self.workspace.state
         if kind.pack not in policy.drafts:
             return []
         rules = self._settings(kind).get("rules") or []
@@ -103,7 +103,7 @@ class PackRules:
         self._store(kind, listed)
 
     def _settings(self, kind: RuleKind) -> dict[str, Any]:
-        policy = self.workspace.policy
+        policy = self.workspace.state
         if kind.pack not in policy.drafts:
             return kind.alone
         settings = policy.used.get(kind.pack, {})
@@ -118,7 +118,7 @@ class PackRules:
             off = {position: each.rule for position, each in enumerate(listed) if not each.on}
             packs.use(self.workspace, kind.pack, settings | {"rules": active})
             self._off[kind.pack] = off
-            was_on = kind.pack not in self.workspace.policy.off
+            was_on = kind.pack not in self.workspace.state.off
             composing.switch(self.workspace, kind.pack, on=was_on or bool(active))
         elif listed:
             # A pack refuses to have nothing to do, so its hook is switched off instead.

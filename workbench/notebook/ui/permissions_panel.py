@@ -54,7 +54,7 @@ class PermissionsPanel(Panel):
         if self.built_for != self.workspace.runtime.name:
             self._build_choices(self.workspace.runtime)
         for name, widget in self.inputs.items():
-            widget.value = text_of(self.workspace.options.given.get(name))
+            widget.value = text_of(self.workspace.state.options.get(name))
         self.undo.draw()
         rules = self.switches.listed()
         listed = [(rule.behavior, rule.text, rule.source.label, rule.unloaded) for rule, _ in rules]
@@ -113,7 +113,7 @@ class PermissionsPanel(Panel):
             self.workspace.options[name] = value_of(
                 name, text, self.workspace.runtime.options[name]
             )
-        elif name in self.workspace.options.given:
+        elif name in self.workspace.state.options:
             del self.workspace.options[name]
 
 

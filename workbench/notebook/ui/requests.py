@@ -40,7 +40,7 @@ class FireRequest(NamedTuple):
     ) -> Trace | Timeline:
         if isinstance(self.steps, list):
             return firing.run(workspace, self.steps, cancel, on_hook)
-        return firing.fire(workspace.world(cancel, on_hook), workspace.load(), self.steps)
+        return firing.fire(workspace, self.steps, cancel, on_hook)
 
 
 _PRESETS = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Rule
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import DraftRule
-from workbench.workspace.policy import Policy
 
 
 def _key(rule: Rule) -> DraftRule:
@@ -17,7 +17,7 @@ class RuleSwitches:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._off: dict[Policy, list[tuple[int, Rule]]] = {}  # each runtime has its own policy
+        self._off: dict[Runtime, list[tuple[int, Rule]]] = {}
 
     def listed(self) -> list[tuple[Rule, bool]]:
         """Every rule, and whether it is on. One that is off keeps its position."""
@@ -30,11 +30,11 @@ class RuleSwitches:
         return found
 
     def switch(self, rule: Rule, on: bool) -> None:
-        policy = self.workspace.policy
+        policy = self.workspace.state
         key = _key(rule)
         listed = [each for each, _ in self.listed()]
         identities = [_identity(each) for each in listed]
-        self._off[policy] = [
+        self._off[policy.runtime] = [
             waiting for waiting in self._waiting() if _identity(waiting[1]) != _identity(rule)
         ]
         if not on:
@@ -54,7 +54,7 @@ class RuleSwitches:
 
     def remove(self, rule: Rule) -> Callable[[], None]:
         """Remove an added rule. Returns the function that puts it back as it was."""
-        was_on = _key(rule) in self.workspace.policy.rules
+        was_on = _key(rule) in self.workspace.state.rules
         self.switch(rule, on=False)
         waiting = self._waiting().pop()
 
@@ -66,7 +66,7 @@ class RuleSwitches:
         return restore
 
     def _waiting(self) -> list[tuple[int, Rule]]:
-        return self._off.setdefault(self.workspace.policy, [])
+        return self._off.setdefault(self.workspace.runtime, [])
 
 
 def _identity(rule: Rule) -> tuple[DraftRule, bool]:

@@ -1,18 +1,16 @@
 """Changing a bench's runtime in place, so that nothing is lost on the way there and back."""
 
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from workbench.analysis.port import port
+from workbench.analysis.port import port_drafts
 from workbench.analysis.rebuild import python_of
-from workbench.bench import Workbench
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
-from workbench.workspace.options import Options
-from workbench.workspace.policy import Policy, Ported
+from workbench.workspace.state import OWN_TO_A_RUNTIME, BenchState, Ported
 
 
 class Original(NamedTuple):
@@ -30,7 +28,7 @@ class RuntimeSwitcher:
     Attributes:
         ported: The hooks as the last switch made them. An original not among them is left behind.
         disabled: The names of the hooks that are switched off, left behind or not.
-        saved: The policy and options of each runtime that was left.
+        saved: The state of each runtime that was left.
         python: The code that rebuilds the bench as it was in each of those.
     """
 
@@ -39,7 +37,7 @@ class RuntimeSwitcher:
         self.originals: dict[str, Original] = {}
         self.ported: dict[str, Draft] = {}
         self.disabled: set[str] = set()
-        self.saved: dict[Runtime, tuple[Policy, Options]] = {}
+        self.saved: dict[Runtime, BenchState] = {}
         self.python: dict[Runtime, str] = {}
 
     def switch_to(self, target: Runtime) -> tuple[list[str], list[Finding]]:
@@ -49,26 +47,23 @@ class RuntimeSwitcher:
 
         # What can fail comes first, so that an error leaves everything as it was.
         originals = self._current_originals()
-        used_packs = {}
-        for saved_policy, _ in self.saved.values():
-            used_packs.update(saved_policy.used)
-        used_packs.update(workspace.policy.used)
-        drafts, findings = self._port_all(originals, used_packs, target)
+        drafts, findings = self._port_all(originals, target)
         unportable = _unportable(workspace)
         self.python[previous] = python_of(workspace)
 
         self.disabled -= self.ported.keys()
-        self.disabled |= workspace.policy.off & workspace.policy.drafts.keys()
+        self.disabled |= workspace.state.off & workspace.state.drafts.keys()
         self.originals = originals
         self.ported = {name: drafts[name] for name in originals if name in drafts}
-        self.saved[previous] = (workspace.policy, workspace.options)
+        self.saved[previous] = workspace.state
 
-        policy, options = self.saved.get(target) or (Policy(target), None)
-        policy.off = (policy.off - policy.drafts.keys()) | (self.disabled & self.ported.keys())
-        policy.drafts = dict(self.ported)
-        policy.used = used_packs
-        policy.ported = self._provenance(target)
-        _set_policy(workspace, policy, options)
+        state = workspace.state.for_runtime(target, self.ported.values())
+        state.off = self.disabled & self.ported.keys()
+        if earlier := self.saved.get(target):
+            state = state.copy(**{name: getattr(earlier, name) for name in OWN_TO_A_RUNTIME})
+            state.off |= earlier.off - earlier.drafts.keys()
+        state.ported = self._provenance(target)
+        workspace.restore(state)
         return self._notes(previous, target, unportable), findings
 
     def _provenance(self, target: Runtime) -> Ported | None:
@@ -77,7 +72,7 @@ class RuntimeSwitcher:
         if len(sources) != 1:
             return None
         source = sources.pop()
-        saved, _ = self.saved[source]
+        saved = self.saved[source]
         own = {
             name: draft for name, (runtime, draft) in self.originals.items() if runtime is source
         }
@@ -93,7 +88,7 @@ class RuntimeSwitcher:
     def _current_originals(self) -> dict[str, Original]:
         """The bench's hooks, and those left behind, each in its old position."""
         present = {}
-        for name, draft in self.workspace.policy.drafts.items():
+        for name, draft in self.workspace.state.drafts.items():
             if self.ported.get(name) == draft:
                 present[name] = self.originals[name]
             else:  # added or edited since the last switch, so it belongs to this runtime
@@ -111,23 +106,21 @@ class RuntimeSwitcher:
         return dict(ordered)
 
     def _port_all(
-        self, originals: dict[str, Original], used_packs: dict[str, Any], target: Runtime
+        self, originals: dict[str, Original], target: Runtime
     ) -> tuple[dict[str, Draft], list[Finding]]:
-        drafts: dict[str, Draft] = {}
+        ported: list[Draft] = []
         findings = []
         for source in dict.fromkeys(original.runtime for original in originals.values()):
-            policy = Policy(source)
-            policy.drafts = {
-                name: draft for name, (runtime, draft) in originals.items() if runtime is source
-            }
-            policy.used = used_packs
-            if source is target:
-                drafts |= policy.drafts
-            else:
-                ported, found = _port_policy(self.workspace, policy, target)
-                drafts |= ported
+            drafts = [draft for runtime, draft in originals.values() if runtime is source]
+            if source is not target:
+                state = self.workspace.state.for_runtime(source, drafts).copy(off=set())
+                with closing(self.workspace.copy(state)) as origin:
+                    # Hooks from the project's files stay with their runtime.
+                    hooks = [origin.hook(draft.name) for draft in drafts]
+                    drafts, found = port_drafts(origin, hooks, target)
                 findings += found
-        return drafts, findings
+            ported += drafts
+        return {draft.name: draft for draft in ported}, findings
 
     def _notes(self, previous: Runtime, target: Runtime, unportable: list[str]) -> list[str]:
         left_behind: dict[Runtime, list[str]] = {}
@@ -152,48 +145,16 @@ class RuntimeSwitcher:
         return notes
 
 
-def _port_policy(
-    workspace: Workspace, policy: Policy, target: Runtime
-) -> tuple[dict[str, Draft], list[Finding]]:
-    with closing(workspace.copy()) as origin:
-        _set_policy(origin, policy, None)
-        # Hooks from the project's files stay with their runtime.
-        policy.removed = {hook.name for hook in origin.load().settings.hooks} - policy.drafts.keys()
-        result = port(origin, target, None, as_bench=Workbench._around)
-    findings = [finding for finding in result.findings if finding.hook]
-    with result.bench as bench:
-        return bench._workspace.policy.drafts, findings
-
-
-def _set_policy(workspace: Workspace, policy: Policy, options: Options | None) -> None:
-    """Give a bench another runtime's policy. Its observers are notified once, at the end."""
-    if options is None:
-        options = Options(policy.runtime, workspace.changed)
-        fresh = Workspace(policy.runtime, workspace.locations, workspace.trusted)
-        options.given = fresh.options.given
-    observers = workspace.observers
-    workspace.observers = []
-    workspace.runtime = policy.runtime
-    workspace.policy = policy
-    workspace.options = options
-    try:
-        for draft in list(policy.drafts.values()):
-            workspace.put(draft)
-    finally:
-        workspace.observers = observers
-    workspace.changed()
-
-
 def _unportable(workspace: Workspace) -> list[str]:
     """What belongs to a runtime alone, in words: hooks from its files, rules and options."""
     settings = workspace.load().settings
     things = []
     for hook in settings.hooks:
-        if hook.name not in workspace.policy.drafts:
+        if hook.name not in workspace.state.drafts:
             things.append(f"the hook {hook.name}")
     for rule in settings.rules:
         things.append(f"the rule `{rule.behavior} {rule.text}`")
-    for name in workspace.options.given:
+    for name in workspace.state.options:
         if name not in workspace.runtime.trust_options:
             things.append(f"the option `{name}`")
     return things

@@ -6,7 +6,7 @@ from contextlib import suppress
 import ipywidgets as w
 
 from workbench import runtimes
-from workbench.bench import Workbench
+from workbench.bench import Workbench, workspace_of
 from workbench.errors import WorkbenchError
 from workbench.notebook.ui.components import (
     Panel,
@@ -32,7 +32,8 @@ from workbench.notebook.ui.static_view import static_html
 from workbench.notebook.ui.tests_panel import TestsPanel
 from workbench.notebook.widgets import BaseWidget
 from workbench.views.summary import imitated
-from workbench.workspace import Sandbox
+from workbench.workspace import Workspace
+from workbench.workspace.state import Sandbox
 
 _SANDBOXES = [("in the sandbox", True), ("in a throw-away copy, with no isolation", "copy")]
 
@@ -40,8 +41,9 @@ _SANDBOXES = [("in the sandbox", True), ("in a throw-away copy, with no isolatio
 class Screen(BaseWidget):
     """What `bench.ui()` returns. It has a page for each folder that was opened, and shows one."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, move_bench: Callable[[Workspace], None]) -> None:
         self._bench = bench
+        self._move_bench = move_bench
         self._pages: list[Page] = []  # the one that is shown is last
         self._shown = column()
         super().__init__([self._shown])
@@ -79,12 +81,12 @@ class Screen(BaseWidget):
 
     def _open(self, folder: str, sandbox: Sandbox) -> None:
         """Make the bench that of a project from disk. What it held stays on its own page."""
-        workspace = Workbench.load(folder, sandbox=sandbox)._workspace
+        workspace = workspace_of(Workbench.load(folder, sandbox=sandbox))
         for page in self._pages:
             if page.state.workspace.locations == workspace.locations:
                 self._show(page)
                 return
-        self._bench._workspace = workspace
+        self._move_bench(workspace)
         self._add_page()
 
     def _add_page(self) -> None:
@@ -95,7 +97,7 @@ class Screen(BaseWidget):
 
     def _show(self, page: "Page") -> None:
         self._pages = [*(other for other in self._pages if other is not page), page]
-        self._bench._workspace = page.state.workspace
+        self._move_bench(page.state.workspace)
         if self._pages[1:]:
             page.project.offer_back(self._pages[-2].state)
         self._shown.children = [page]

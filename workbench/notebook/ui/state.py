@@ -5,7 +5,7 @@ from threading import Event, RLock, Thread
 from typing import Any
 from warnings import catch_warnings
 
-from workbench.bench import Workbench
+from workbench.bench import Workbench, bench_on, workspace_of
 from workbench.engine.settings import Hook
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import CancelledError, WorkbenchError
@@ -37,9 +37,9 @@ class ScreenState:
     """
 
     def __init__(self, bench: Workbench) -> None:
-        self.workspace = bench._workspace
+        self.workspace = workspace_of(bench)
         # The user's own object moves on when another folder is opened.
-        self.bench = Workbench._around(self.workspace)
+        self.bench = bench_on(self.workspace)
         self.edits = FileEdits(self.workspace)
         self.pack_rules = PackRules(self.workspace)
         self.kept = KeptTests(self.workspace, self.changed)

@@ -1,6 +1,6 @@
 """The screen's static view: the presets, fired beforehand with each hook on and off."""
 
-from workbench.bench import Workbench
+from workbench.bench import Workbench, workspace_of
 from workbench.notebook.grid import Grid
 from workbench.notebook.ui import requests
 from workbench.notebook.ui.pack_rules import COMMANDS, STARTERS, PackRules
@@ -13,7 +13,7 @@ _MAX_SWITCHES = 3
 def static_html(bench: Workbench) -> str:
     """Computed on copies, so the bench stays as it is. An empty bench gets the first starter."""
     with bench.copy() as shown:
-        workspace = shown._workspace
+        workspace = workspace_of(shown)
         if not shown.hooks and not shown.rules:
             PackRules(workspace).save(*STARTERS[COMMANDS.title])
         names = [hook.name for hook in shown.hooks if hook.enabled][:_MAX_SWITCHES]
@@ -22,7 +22,7 @@ def static_html(bench: Workbench) -> str:
             with shown.copy() as other:
                 if hooks:
                     other.disable(hooks)
-                return fire.play(other._workspace)
+                return fire.play(workspace_of(other))
 
         presets = {preset.label: preset for preset in requests.presets(workspace.runtime)}
         switches = {"as listed": None} | {f"{name} off": name for name in names}
@@ -31,7 +31,7 @@ def static_html(bench: Workbench) -> str:
             runtime=workspace.runtime,
             hooks=shown.hooks,
             rules=shown.rules,
-            drafts=workspace.policy.drafts,
-            used=workspace.policy.used,
+            drafts=workspace.state.drafts,
+            used=workspace.state.used,
         )
         return listed + Grid(attempt, {"fire": presets, "hooks": switches}).to_html()

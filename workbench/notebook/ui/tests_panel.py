@@ -82,7 +82,7 @@ class TestsPanel(Panel):
         path = as_path(self.file.value.strip(), "suite's file").absolute()
         self.kept.save(path)
         message = f"Saved. Run it with `workbench test {shlex.quote(str(path))}`."
-        policy = self.workspace.policy
+        policy = self.workspace.state
         added = policy.drafts or policy.rules or policy.packs
         set_aside = policy.off or policy.removed or policy.rules_off
         if added or set_aside or self.state.edits.unsaved:

@@ -18,7 +18,7 @@ from workbench.engine.runtime import LoadedPolicy, Match
 from workbench.engine.session import Session
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
-from workbench.engine.state import Agent, EventFiring, Script, ToolCall, World, new_id
+from workbench.engine.state import Agent, EventFiring, Replies, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.errors import nearest
 from workbench.runtimes.claude_code import (
@@ -298,7 +298,7 @@ class ClaudeSession(Session):
             self.model = model
             self.run_event("PostModelSwitch", self.example("PostModelSwitch") | switch)
 
-    def ask_model(self, replies: Script) -> Call | Batch | Say | None:
+    def ask_model(self, replies: Replies) -> Call | Batch | Say | None:
         status = self.options["api_status"]
         if status in (None, 200):
             return super().ask_model(replies)

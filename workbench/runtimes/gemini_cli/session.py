@@ -9,7 +9,7 @@ from workbench.engine.jobs import Command, Job, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun, Stage
-from workbench.engine.state import EventFiring, Script, ToolCall, World, new_id
+from workbench.engine.state import EventFiring, Replies, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.trace import Message
 from workbench.formats.json_text import compact_json
@@ -195,7 +195,7 @@ class GeminiSession(EmptyTranscript):
 
     # Model calls
 
-    def ask_model(self, replies: Script) -> Call | Batch | Say | None:
+    def ask_model(self, replies: Replies) -> Call | Batch | Say | None:
         self.begin("model", "Model call")
         self.run_moment("before_compact")  # before every model call. Case: payloads/event-order
         messages = [{"role": item.role, "content": item.content} for item in self.history]

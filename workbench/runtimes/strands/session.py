@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
+from workbench.engine.concurrency import side_by_side
 from workbench.engine.conversation import LIMIT, turns
-from workbench.engine.dispatch import in_threads
 from workbench.engine.jobs import Command
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.session import Session
@@ -125,18 +125,18 @@ class StrandsSession(Session):
                 argv=[*self.runtime.shell, hook.action],
                 stdin=stdin,
                 cwd=project,
-                env=self.host.environment(hook.source.added) | self.setup.env,
+                env=self.host.environment(hook.trusted) | self.setup.env,
                 timeout=hook.timeout,
             )
-            return self.host.run(command, hook.source.added, self._stop)._asdict()
+            return self.host.run(command, hook.trusted, self._stop)._asdict()
 
         runner = AgentRunner(
             job, entries, run_script=run_script, stopped=self._stop.is_set, on_tool=self._apply_tool
         )
         # The agent needs a thread of its own, so that a notebook's event loop and Ctrl-C still
-        # work. `in_threads` runs its last task in this thread, so that task is an empty one.
+        # work. `side_by_side` runs its last task in this thread, so that task is an empty one.
         log: list[Json] = []
-        in_threads(self, [lambda: log.extend(runner.play()), lambda: None])
+        side_by_side(self.host, [lambda: log.extend(runner.play()), lambda: None], self.over)
         return log
 
     def _apply_tool(self, entry: Json) -> None:
@@ -150,17 +150,17 @@ class StrandsSession(Session):
 
     def _play_in_worker(self, job: Json) -> tuple[list[Json], str]:
         """Returns the log, and the reason if the sandbox withheld the worker's result."""
-        own = all(hook.source.added for hook in self._hooks)
+        trusted = all(hook.trusted for hook in self._hooks)
         entries = [self._worker_entry(hook) for hook in self._hooks]
         user_packages = {"PYTHONUSERBASE": site.getuserbase()}  # $HOME is another for hooks
         command = Command(
             argv=[sys.executable, "-P", "-B", "-m", f"{__package__}.worker"],
             stdin=json.dumps(job | {"hooks": entries}, default=str),
             cwd=self.setup.project,
-            env=self.host.environment(own) | user_packages | self.setup.env,
+            env=self.host.environment(trusted) | user_packages | self.setup.env,
             timeout=WORKER_SECONDS,
         )
-        result = self.host.run(command, own, self._stop)
+        result = self.host.run(command, trusted, self._stop)
         try:
             log = json.loads(result.stdout)
         except ValueError:
@@ -186,7 +186,7 @@ class StrandsSession(Session):
 
 def _adopted(hook: Hook) -> Adopted | None:
     """The handle of a provider that was added as an object."""
-    if hook.type == "provider" and hook.source.added:
+    if hook.type == "provider" and hook.trusted:
         return ADOPTED.get(hook.action)
     return None
 

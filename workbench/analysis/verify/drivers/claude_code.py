@@ -11,8 +11,8 @@ from .script import (
     NO_KEY,
     OUT_OF_CALLS,
     Json,
+    Playback,
     Process,
-    Script,
     declares,
     shell_stub,
     text_of,
@@ -30,20 +30,20 @@ _IS_SHELL_TOOL = '*"pwd -P >|"*'
 _DENIED = re.compile("denied by your permission settings|is disabled for this session")
 
 
-def run(script: Script) -> None:
-    process = _launch(script, script.serve(_Model(script)))
-    user = _User(script, process)
-    for prompt in script.prompts():
+def run(playback: Playback) -> None:
+    process = _launch(playback, playback.serve(_Model(playback)))
+    user = _User(playback, process)
+    for prompt in playback.prompts():
         process.send({"type": "user", "message": {"role": "user", "content": prompt}})
         user.follow_turn()
     for timer in user.waiting.values():
         timer.cancel()
-    if script.job.model_calls is None:
+    if playback.job.model_calls is None:
         process.finish()
 
 
-def _launch(script: Script, model_url: str) -> Process:
-    options = script.options
+def _launch(playback: Playback, model_url: str) -> Process:
+    options = playback.options
     arguments = ["--print", "--verbose", "--model", MODEL, "--permission-prompt-tool", "stdio"]
     arguments += ["--input-format", "stream-json", "--output-format", "stream-json"]
     if options.get("permission_mode"):
@@ -59,24 +59,24 @@ def _launch(script: Script, model_url: str) -> Process:
     if options.get("bare"):
         arguments.append("--bare")
     if "trusted" in options:
-        _set_trust(script, options["trusted"])
+        _set_trust(playback, options["trusted"])
     variables = {
         "ANTHROPIC_BASE_URL": model_url,
         "ANTHROPIC_API_KEY": NO_KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-        "CLAUDE_CODE_TMPDIR": script.scenario["home"],
+        "CLAUDE_CODE_TMPDIR": playback.scenario["home"],
     }
-    if script.job.stub_shell:
+    if playback.job.stub_shell:
         variables["CLAUDE_CODE_SHELL"] = shell_stub(_IS_SHELL_TOOL)
-        if servers := _stub_servers(script):
+        if servers := _stub_servers(playback):
             arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
-    return script.start(arguments, variables)
+    return playback.start(arguments, variables)
 
 
-def _stub_servers(script: Script) -> Json:
+def _stub_servers(playback: Playback) -> Json:
     """A server for each `mcp__SERVER__TOOL` that is called; the real ones need a network."""
     servers: Json = {}
-    for step in tool_steps(script.scenario["steps"]):
+    for step in tool_steps(playback.scenario["steps"]):
         if found := re.fullmatch(r"mcp__(.+?)__(.+)", step["tool"]):
             stub = str(Path(__file__).with_name("mcp_stub.py"))
             server = {"command": sys.executable, "args": ["-I", "-S", stub]}
@@ -84,10 +84,10 @@ def _stub_servers(script: Script) -> Json:
     return servers
 
 
-def _set_trust(script: Script, trusted: bool) -> None:
-    file = script.user_folder("CLAUDE_CONFIG_DIR", ".") / ".claude.json"
+def _set_trust(playback: Playback, trusted: bool) -> None:
+    file = playback.user_folder("CLAUDE_CONFIG_DIR", ".") / ".claude.json"
     state = json.loads(file.read_bytes()) if file.exists() else {}
-    project = state.setdefault("projects", {}).setdefault(script.scenario["project"], {})
+    project = state.setdefault("projects", {}).setdefault(playback.scenario["project"], {})
     project["hasTrustDialogAccepted"] = trusted
     file.write_text(json.dumps(state))
 
@@ -95,8 +95,8 @@ def _set_trust(script: Script, trusted: bool) -> None:
 class _User:
     """Answers the runtime's questions, and notes its results."""
 
-    def __init__(self, script: Script, process: Process) -> None:
-        self.script = script
+    def __init__(self, playback: Playback, process: Process) -> None:
+        self.playback = playback
         self.process = process
         self.waiting: dict[str, threading.Timer] = {}
 
@@ -117,7 +117,7 @@ class _User:
 
     def _on_request(self, request_id: str, request: Json) -> None:
         if request["subtype"] == "can_use_tool":
-            delay = self.script.options.get("answer_after", ANSWER_SECONDS)
+            delay = self.playback.options.get("answer_after", ANSWER_SECONDS)
             self.waiting[request_id] = threading.Timer(delay, self._answer, (request_id, request))
             self.waiting[request_id].daemon = True
             self.waiting[request_id].start()
@@ -126,14 +126,14 @@ class _User:
 
     def _answer(self, request_id: str, request: Json) -> None:
         call = request["tool_use_id"]
-        result = self.script.result(call)
+        result = self.playback.result(call)
         result.asked = True
-        self.script.shown.append(request.get("decision_reason", ""))
+        self.playback.shown.append(request.get("decision_reason", ""))
         if request.get("decision_reason_type") in ("hook", "rule"):
             result.cause = "policy"
         elif request.get("decision_reason_type") in ("other", "mode", "workingDir"):
             result.cause = "default"
-        if self.script.steps[call].get("answer") == "allow":
+        if self.playback.steps[call].get("answer") == "allow":
             self._respond(request_id, {"behavior": "allow", "updatedInput": request["input"]})
         else:
             self._respond(request_id, {"behavior": "deny", "message": "The user said no."})
@@ -144,7 +144,7 @@ class _User:
 
     def _note_result(self, block: Json, notes: list[Json]) -> None:
         call = block["tool_use_id"]
-        result = self.script.result(call)
+        result = self.playback.result(call)
         if result.outcome == "deferred":  # the next prompt closes such a call with an error
             return
         text = text_of(block["content"])
@@ -152,7 +152,7 @@ class _User:
         if not block.get("is_error") or re.match(r"<tool_use_error>\S+ ran, and then ", text):
             result.outcome = "ran"
             return
-        if declares(self.script.steps[call], block["content"]) or text.startswith("Exit code "):
+        if declares(self.playback.steps[call], block["content"]) or text.startswith("Exit code "):
             result.outcome = "failed"
             return
         result.outcome = "blocked"
@@ -167,22 +167,22 @@ class _User:
             result.cause = "input"  # unless the turn's end lists it among the denials
 
     def _note_end(self, message: Json) -> None:
-        if not self.script.model_calls:  # the result is the reason, and then the prompt again
-            self.script.shown.append(message.get("result", "").partition("Original prompt:")[0])
+        if not self.playback.model_calls:  # the result is the reason, and then the prompt again
+            self.playback.shown.append(message.get("result", "").partition("Original prompt:")[0])
         denied = {denial["tool_use_id"] for denial in message["permission_denials"]}
-        for call in denied & self.script.steps.keys():
-            if self.script.result(call).cause == "input":
-                self.script.result(call).cause = ""
+        for call in denied & self.playback.steps.keys():
+            if self.playback.result(call).cause == "input":
+                self.playback.result(call).cause = ""
         if deferred := message.get("deferred_tool_use"):
-            self.script.result(deferred["id"]).outcome = "deferred"
+            self.playback.result(deferred["id"]).outcome = "deferred"
 
 
 class _Model:
     """The agent's model, and the one that `prompt` and `agent` hooks consult."""
 
-    def __init__(self, script: Script) -> None:
-        self.script = script
-        self.judgements = list(script.scenario.get("judge", []))
+    def __init__(self, playback: Playback) -> None:
+        self.playback = playback
+        self.judgements = list(playback.scenario.get("judge", []))
 
     def __call__(self, path: str, _: dict[str, str], body: bytes) -> Reply:
         if not path.startswith("/v1/messages") or "count_tokens" in path:
@@ -190,7 +190,7 @@ class _Model:
         request = json.loads(body)
         tools = {tool["name"] for tool in request.get("tools", [])}
         if _COMPACTION in json.dumps(request["messages"][-2:]):
-            replies = self.script.replies
+            replies = self.playback.replies
             blocks = [_text(replies.pop(0)["say"] if replies else "<summary>done</summary>")]
         elif tools and "StructuredOutput" not in tools:
             blocks = self._agent_reply(request)
@@ -198,12 +198,12 @@ class _Model:
             blocks = self._judge_reply(tools)
         if not blocks:
             return error_reply(OUT_OF_CALLS)
-        if (status := self.script.options.get("api_status", 200)) != 200:
+        if (status := self.playback.options.get("api_status", 200)) != 200:
             return error_reply(status)
         return _encode(blocks, request)
 
     def _agent_reply(self, request: Json) -> list[Json]:
-        reply = self.script.next_reply(
+        reply = self.playback.next_reply(
             request["messages"], lambda sent: sent["role"] == "assistant", request.get("system")
         )
         if reply is None:
@@ -211,7 +211,7 @@ class _Model:
         if "say" in reply:
             return [_text(reply["say"])]
         return [
-            _tool_use(self.script.call_id(step, "toolu_"), step["tool"], step["input"])
+            _tool_use(self.playback.call_id(step, "toolu_"), step["tool"], step["input"])
             for step in reply.get("batch", [reply])
         ]
 

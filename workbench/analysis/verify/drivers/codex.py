@@ -9,9 +9,9 @@ from .script import (
     NO_KEY,
     OUT_OF_CALLS,
     Json,
+    Playback,
     Process,
     ProtocolError,
-    Script,
     ToolResult,
     early_exit,
 )
@@ -22,30 +22,30 @@ _DEFAULTS = {"approval_policy": "never", "trust_project": True, "trust_hooks": T
 _IS_SHELL_TOOL = '[ -n "${CODEX_CI-}" ]'  # hooks do not get this variable
 
 
-def run(script: Script) -> None:
-    options = _DEFAULTS | script.options
-    process = _launch(script, options, script.serve(partial(_model, script)))
-    call = partial(_call, script, process)
+def run(playback: Playback) -> None:
+    options = _DEFAULTS | playback.options
+    process = _launch(playback, options, playback.serve(partial(_model, playback)))
+    call = partial(_call, playback, process)
     call("initialize", {"clientInfo": {"name": "hook-workbench", "version": "1"}})
     process.send({"method": "initialized"})
     thread = {
         "model": MODEL,
-        "cwd": script.scenario["project"],
+        "cwd": playback.scenario["project"],
         "sandbox": "danger-full-access",  # its own sandbox cannot start inside ours
         "approvalPolicy": options["approval_policy"],
         "config": {"bypass_hook_trust": options["trust_hooks"]},
     }
     thread_id = call("thread/start", thread)["thread"]["id"]
-    for prompt in script.prompts():
+    for prompt in playback.prompts():
         turn = {"threadId": thread_id, "input": [{"type": "text", "text": prompt}]}
         call("turn/start", turn, until="turn/completed")
-    if script.job.model_calls is None:
+    if playback.job.model_calls is None:
         process.finish()
 
 
-def _launch(script: Script, options: Json, model_url: str) -> Process:
+def _launch(playback: Playback, options: Json, model_url: str) -> Process:
     trust = "trusted" if options["trust_project"] else "untrusted"
-    project = json.dumps(script.scenario["project"], ensure_ascii=False)
+    project = json.dumps(playback.scenario["project"], ensure_ascii=False)
     provider = f'{{name="scripted", base_url="{model_url}/v1", env_key="DUMMY_KEY"}}'
     settings = {
         "model_provider": '"scripted"',
@@ -58,14 +58,14 @@ def _launch(script: Script, options: Json, model_url: str) -> Process:
     arguments = ["app-server"]
     for key, value in settings.items():
         arguments += ["--config", f"{key}={value}"]
-    variables = {"DUMMY_KEY": NO_KEY, "TMPDIR": script.scenario["home"]}
-    if script.job.stub_shell:
+    variables = {"DUMMY_KEY": NO_KEY, "TMPDIR": playback.scenario["home"]}
+    if playback.job.stub_shell:
         variables["BASH_ENV"] = early_exit(_IS_SHELL_TOOL)
-    return script.start(arguments, variables)
+    return playback.start(arguments, variables)
 
 
 def _call(
-    script: Script, process: Process, method: str, params: Json, until: str | None = None
+    playback: Playback, process: Process, method: str, params: Json, until: str | None = None
 ) -> Any:
     """Send a request and serve the runtime until the reply, or the notification `until`."""
     process.send({"id": method, "method": method, "params": params})
@@ -75,21 +75,21 @@ def _call(
         if "error" in message:
             raise ProtocolError(f"it refused {method}: {message['error']}")
         if kind.endswith("/requestApproval"):
-            script.result(details["itemId"]).asked = True
-            allowed = script.steps[details["itemId"]].get("answer") == "allow"
+            playback.result(details["itemId"]).asked = True
+            allowed = playback.steps[details["itemId"]].get("answer") == "allow"
             decision = "accept" if allowed else "decline"
             process.send({"id": message["id"], "result": {"decision": decision}})
-        elif kind == "item/completed" and details["item"]["id"] in script.steps:
-            _note_result(script, details["item"])
+        elif kind == "item/completed" and details["item"]["id"] in playback.steps:
+            _note_result(playback, details["item"])
         elif kind == "hook/completed" and details["run"]["status"] == "blocked":
-            _note_block(script, details["run"])
+            _note_block(playback, details["run"])
         elif kind == until or (not until and message.get("id") == method):
             return message.get("result")
     return None
 
 
-def _note_result(script: Script, item: Json) -> None:
-    result = script.result(item["id"])
+def _note_result(playback: Playback, item: Json) -> None:
+    result = playback.result(item["id"])
     _note_valid(result)
     if item.get("status") == "completed":
         result.outcome = "ran"
@@ -97,11 +97,11 @@ def _note_result(script: Script, item: Json) -> None:
         result.outcome = "failed"
 
 
-def _note_block(script: Script, hook_run: Json) -> None:
-    script.shown += [entry["text"] for entry in hook_run.get("entries", [])]
-    for call in script.steps:
+def _note_block(playback: Playback, hook_run: Json) -> None:
+    playback.shown += [entry["text"] for entry in hook_run.get("entries", [])]
+    for call in playback.steps:
         if hook_run["id"].endswith(call):
-            script.result(call).cause = "policy"
+            playback.result(call).cause = "policy"
 
 
 def _note_valid(result: ToolResult) -> None:
@@ -109,21 +109,21 @@ def _note_valid(result: ToolResult) -> None:
         result.cause = ""
 
 
-def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
+def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Reply:
     if not path.endswith("/responses"):
         return json_reply({}, 404)
     request = json.loads(body)
     for item in request["input"]:
         if item.get("type", "").endswith("_call_output") and "Rejected(" in str(item["output"]):
-            _note_valid(script.result(item["call_id"]))  # its command policy forbade it
-    reply = script.next_reply(request["input"], _is_own, request.get("instructions"))
+            _note_valid(playback.result(item["call_id"]))  # its command policy forbade it
+    reply = playback.next_reply(request["input"], _is_own, request.get("instructions"))
     if reply is None:
         return error_reply(OUT_OF_CALLS)
     if "say" in reply:
         content = [{"type": "output_text", "text": reply["say"]}]
         items = [{"type": "message", "role": "assistant", "content": content}]
     else:
-        items = [_tool_call(script, step) for step in reply.get("batch", [reply])]
+        items = [_tool_call(playback, step) for step in reply.get("batch", [reply])]
     response = {"id": "resp_" + uuid.uuid4().hex}
     events: list[Json] = [{"type": "response.created", "response": response}]
     events += [{"type": "response.output_item.done", "item": item} for item in items]
@@ -131,10 +131,10 @@ def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
     return event_stream(events)
 
 
-def _tool_call(script: Script, step: Json) -> Json:
-    call = {"call_id": script.call_id(step, "call_"), "name": step["tool"]}
+def _tool_call(playback: Playback, step: Json) -> Json:
+    call = {"call_id": playback.call_id(step, "call_"), "name": step["tool"]}
     # Codex reports nothing on a call that it refuses, so that is assumed until it does report.
-    result = script.result(call["call_id"])
+    result = playback.result(call["call_id"])
     result.outcome, result.cause = "blocked", "input"
     if step["tool"] == "apply_patch":  # a free-form tool: the model sends the bare patch
         return call | {"type": "custom_tool_call", "input": step["input"].get("command", "")}

@@ -16,9 +16,9 @@ from .script import (
     NO_KEY,
     OUT_OF_CALLS,
     Json,
+    Playback,
     Process,
     ProtocolError,
-    Script,
     declares,
     hidden_outcome,
     write_file,
@@ -31,19 +31,19 @@ _DEFAULTS = {"mode": "acp", "allow_all": True, "trust_project": True}
 _INVALID_INPUT = re.compile(r"Tool '.*' does not exist|\"\w+\": |Multiple validation errors")
 
 
-def run(script: Script) -> None:
-    options = _DEFAULTS | script.options
-    model_url = script.serve(partial(_model, script))
+def run(playback: Playback) -> None:
+    options = _DEFAULTS | playback.options
+    model_url = playback.serve(partial(_model, playback))
     if options["mode"] == "prompt":
-        [prompt] = script.prompts()
-        process = _launch(script, options, model_url, ["--prompt", prompt])
+        [prompt] = playback.prompts()
+        process = _launch(playback, options, model_url, ["--prompt", prompt])
     else:
-        process = _launch(script, options, model_url, ["--acp"])
-        _converse(script, process)
-        if script.job.model_calls is not None:
+        process = _launch(playback, options, model_url, ["--acp"])
+        _converse(playback, process)
+        if playback.job.model_calls is not None:
             return  # a command that was allowed may still run, or have deleted the log
     process.finish()
-    _read_results(script)
+    _read_results(playback)
 
 
 def _installed_plugins(state: Path) -> Json:
@@ -54,10 +54,10 @@ def _installed_plugins(state: Path) -> Json:
         return {}
 
 
-def _launch(script: Script, options: Json, model_url: str, flags: list[str]) -> Process:
+def _launch(playback: Playback, options: Json, model_url: str, flags: list[str]) -> Process:
     if options["trust_project"]:
-        state = script.user_folder("COPILOT_HOME", ".copilot") / "config.json"
-        config = {"trustedFolders": [script.scenario["project"]]}
+        state = playback.user_folder("COPILOT_HOME", ".copilot") / "config.json"
+        config = {"trustedFolders": [playback.scenario["project"]]}
         write_file(state, json.dumps(config | _installed_plugins(state)))
     arguments = ["--no-auto-update", *flags]
     if options["allow_all"]:
@@ -68,10 +68,10 @@ def _launch(script: Script, options: Json, model_url: str, flags: list[str]) -> 
         "COPILOT_PROVIDER_API_KEY": NO_KEY,
         "COPILOT_MODEL": MODEL,
     }
-    if script.job.stub_shell:
+    if playback.job.stub_shell:
         # No stub is possible: the CLI starts /bin/bash by its path, and takes BASH_ENV away.
         threading.Thread(target=_end_slow_commands, daemon=True).start()
-    return script.start(arguments, variables)
+    return playback.start(arguments, variables)
 
 
 def _end_slow_commands() -> None:
@@ -97,81 +97,84 @@ def _end_slow_commands() -> None:
         time.sleep(0.25)
 
 
-def _converse(script: Script, process: Process) -> None:
+def _converse(playback: Playback, process: Process) -> None:
     """Play the user's side of the Agent Client Protocol."""
-    call = partial(_call, script, process)
+    call = partial(_call, playback, process)
     call("initialize", {"protocolVersion": 1, "clientCapabilities": {}})
-    session = call("session/new", {"cwd": script.scenario["project"], "mcpServers": []})
-    for prompt in script.prompts():
+    session = call("session/new", {"cwd": playback.scenario["project"], "mcpServers": []})
+    for prompt in playback.prompts():
         content = [{"type": "text", "text": prompt}]
         call("session/prompt", {"sessionId": session["sessionId"], "prompt": content})
 
 
-def _call(script: Script, process: Process, method: str, params: Json) -> Any:
+def _call(playback: Playback, process: Process, method: str, params: Json) -> Any:
     """Send a request, and serve the runtime until the reply."""
     process.send({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
     for message in process.messages():
-        if "error" in message and not script.out_of_calls:
+        if "error" in message and not playback.out_of_calls:
             raise ProtocolError(f"it refused {method}: {message['error']}")
         if message.get("id") == method:
             return message.get("result")
         update = message.get("params", {}).get("update", {})
-        if update.get("status") in ("completed", "failed") and update["toolCallId"] in script.steps:
+        if (
+            update.get("status") in ("completed", "failed")
+            and update["toolCallId"] in playback.steps
+        ):
             error = update.get("rawOutput", {}) if update["status"] == "failed" else {}
-            _note_result(script, update["toolCallId"], error, update)
+            _note_result(playback, update["toolCallId"], error, update)
         elif message["method"] == "session/request_permission":
             call = message["params"]["toolCall"]["toolCallId"]
-            script.result(call).asked = True
-            allowed = script.steps[call].get("answer") == "allow"
+            playback.result(call).asked = True
+            allowed = playback.steps[call].get("answer") == "allow"
             answer = {"outcome": "selected", "optionId": "allow_once" if allowed else "reject_once"}
             process.send({"jsonrpc": "2.0", "id": message["id"], "result": {"outcome": answer}})
     return None
 
 
-def _read_results(script: Script) -> None:
+def _read_results(playback: Playback) -> None:
     """Note each call's result, from the log that the CLI keeps of its session."""
-    [log] = script.user_folder("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl")
+    [log] = playback.user_folder("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl")
     events = [json.loads(line) for line in log.read_bytes().splitlines()]
     results = {
         event["data"]["toolCallId"]: event["data"]
         for event in events
         if event["type"] == "tool.execution_complete"
     }
-    for call in script.steps:
-        _note_result(script, call, results[call].get("error", {}), results[call])
+    for call in playback.steps:
+        _note_result(playback, call, results[call].get("error", {}), results[call])
 
 
-def _note_result(script: Script, call: str, error: Json, whole: Json) -> None:
-    result = script.result(call)
+def _note_result(playback: Playback, call: str, error: Json, whole: Json) -> None:
+    result = playback.result(call)
     if error.get("code") not in ("denied", "rejected"):
-        result.outcome = "failed" if declares(script.steps[call], whole) else "ran"
+        result.outcome = "failed" if declares(playback.steps[call], whole) else "ran"
         if _INVALID_INPUT.match(error.get("message", "")):
             result.cause = "input"
     elif error["message"].startswith("Tool result blocked"):
-        result.outcome = hidden_outcome(script.steps[call])  # a postToolUse hook rejected it
+        result.outcome = hidden_outcome(playback.steps[call])  # a postToolUse hook rejected it
     else:
         result.outcome = "blocked"
 
 
-def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
+def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Reply:
     if not path.endswith("/chat/completions"):
         return json_reply({}, 404)
     request = json.loads(body)
     if not request.get("tools"):  # the CLI's own helper prompts
         return _encode({"content": "untitled"}, request)
-    reply = script.next_reply(request["messages"], lambda sent: sent["role"] == "assistant")
+    reply = playback.next_reply(request["messages"], lambda sent: sent["role"] == "assistant")
     if reply is None:
         return error_reply(OUT_OF_CALLS)
     if "say" in reply:
         return _encode({"content": reply["say"]}, request)
     steps = enumerate(reply.get("batch", [reply]))
-    calls = [_tool_call(script, index, step) for index, step in steps]
+    calls = [_tool_call(playback, index, step) for index, step in steps]
     return _encode({"tool_calls": calls}, request)
 
 
-def _tool_call(script: Script, index: int, step: Json) -> Json:
+def _tool_call(playback: Playback, index: int, step: Json) -> Json:
     function = {"name": step["tool"], "arguments": json.dumps(step["input"])}
-    call = script.call_id(step, "call_")
+    call = playback.call_id(step, "call_")
     return {"index": index, "id": call, "type": "function", "function": function}
 
 

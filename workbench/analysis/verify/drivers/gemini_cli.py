@@ -8,8 +8,8 @@ from .script import (
     NO_KEY,
     OUT_OF_CALLS,
     Json,
+    Playback,
     Process,
-    Script,
     declares,
     early_exit,
     hidden_outcome,
@@ -30,23 +30,23 @@ _DENIALS = ("policy_violation", "stop_execution")
 _IS_SHELL_TOOL = '[ -n "${GEMINI_CLI-}" ] && [ -z "${GEMINI_PROJECT_DIR-}" ]'
 
 
-def run(script: Script) -> None:
-    [prompt] = script.prompts()
-    process = _launch(script, prompt, script.serve(partial(_model, script)))
+def run(playback: Playback) -> None:
+    [prompt] = playback.prompts()
+    process = _launch(playback, prompt, playback.serve(partial(_model, playback)))
     process.close_input()
     for event in process.messages():
         if event["type"] == "tool_result":
-            _note_result(script, event)
+            _note_result(playback, event)
         elif event["type"] == "error":
-            script.shown.append(event.get("message", ""))
+            playback.shown.append(event.get("message", ""))
         elif event["type"] == "result":
             break
-    if script.job.model_calls is None:
+    if playback.job.model_calls is None:
         process.finish()
 
 
-def _launch(script: Script, prompt: str, model_url: str) -> Process:
-    options = _DEFAULTS | script.options
+def _launch(playback: Playback, prompt: str, model_url: str) -> Process:
+    options = _DEFAULTS | playback.options
     given = json.loads(_SYSTEM_DEFAULTS.read_bytes()) if _SYSTEM_DEFAULTS.exists() else {}
     for section, values in _SETTINGS.items():
         given.setdefault(section, {}).update(values)
@@ -59,31 +59,32 @@ def _launch(script: Script, prompt: str, model_url: str) -> Process:
         "GEMINI_CLI_TRUST_WORKSPACE": json.dumps(options["trust_project"]),
         "GEMINI_CLI_NO_RELAUNCH": "true",  # or it starts twice, to give itself more memory
     }
-    if script.job.stub_shell:
+    if playback.job.stub_shell:
         variables["BASH_ENV"] = early_exit(_IS_SHELL_TOOL)
-    return script.start(arguments, variables)
+    return playback.start(arguments, variables)
 
 
-def _note_result(script: Script, event: Json) -> None:
+def _note_result(playback: Playback, event: Json) -> None:
     call = event["tool_id"].rpartition("__")[2]
-    result = script.result(call)
-    if declares(script.steps[call], event):
+    result = playback.result(call)
+    if declares(playback.steps[call], event):
         result.outcome = "failed"
     elif event["status"] == "success":
         result.outcome = "ran"
     elif event.get("output") != event["error"]["message"]:
-        result.outcome = hidden_outcome(script.steps[call])  # an AfterTool hook rejected the result
+        # An AfterTool hook rejected the result.
+        result.outcome = hidden_outcome(playback.steps[call])
     else:
         result.outcome = "blocked"
         if event["error"]["type"] not in _DENIALS:
             result.cause = "input"
 
 
-def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
+def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Reply:
     if ":streamGenerateContent" not in path:  # token counts and the CLI's own helper prompts
         return json_reply(_candidate([{"text": "{}"}]) | {"totalTokens": 1})
     request = json.loads(body)
-    reply = script.next_reply(
+    reply = playback.next_reply(
         request["contents"], lambda sent: sent["role"] == "model", request.get("systemInstruction")
     )
     if reply is None:
@@ -91,12 +92,12 @@ def _model(script: Script, path: str, _: dict[str, str], body: bytes) -> Reply:
     if "say" in reply:
         parts = [{"text": reply["say"]}]
     else:
-        parts = [_function_call(script, step) for step in reply.get("batch", [reply])]
+        parts = [_function_call(playback, step) for step in reply.get("batch", [reply])]
     return 200, "text/event-stream", f"data: {json.dumps(_candidate(parts))}\n\n".encode()
 
 
-def _function_call(script: Script, step: Json) -> Json:
-    call = script.call_id(step, "call")
+def _function_call(playback: Playback, step: Json) -> Json:
+    call = playback.call_id(step, "call")
     return {"functionCall": {"id": call, "name": step["tool"], "args": step["input"]}}
 
 

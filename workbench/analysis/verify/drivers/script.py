@@ -67,7 +67,7 @@ class ProtocolError(Exception):
     """The runtime did not do what its driver expects."""
 
 
-class Script:
+class Playback:
     """The state of one conversation, which the model's thread and the driver share.
 
     Attributes:
@@ -190,11 +190,11 @@ class Script:
 class Process:
     """A runtime that reads and prints one JSON message a line. Its stderr is ours."""
 
-    def __init__(self, script: Script, argv: list[str], environment: dict[str, str]) -> None:
-        self._script = script
+    def __init__(self, playback: Playback, argv: list[str], environment: dict[str, str]) -> None:
+        self._script = playback
         self._process = subprocess.Popen(
             argv,
-            cwd=script.scenario["project"],
+            cwd=playback.scenario["project"],
             env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -234,23 +234,23 @@ class Process:
 
 def play(fields: Json) -> Json:
     """Play a job. Returns the script's report, or an `error`."""
-    script = Script(Job(**fields))
-    driver = import_module(f"{__package__}.{script.scenario['runtime'].replace('-', '_')}")
+    playback = Playback(Job(**fields))
+    driver = import_module(f"{__package__}.{playback.scenario['runtime'].replace('-', '_')}")
     try:
-        for name, text in script.job.files.items():
+        for name, text in playback.job.files.items():
             write_file(Path(name), text)
     except OSError as error:
         return {"error": f"{error.filename} cannot be prepared for it: {error.strerror}"}
     try:
-        driver.run(script)
-        if script.model_error:
-            raise script.model_error
+        driver.run(playback)
+        if playback.model_error:
+            raise playback.model_error
     except (ProtocolError, OSError) as error:
         return {"error": str(error)}
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        script.log("DRIVER", traceback.format_exc())
+        playback.log("DRIVER", traceback.format_exc())
         return {"error": f"it speaks a protocol that the workbench does not know ({error!r})"}
-    return script.report()
+    return playback.report()
 
 
 def write_file(path: Path, text: str) -> None:

@@ -1,0 +1,44 @@
+"""What a workspace needs from the place where its hooks run, which is given to it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from workbench.engine.jobs import Host
+from workbench.handlers.host import LocalHost
+from workbench.handlers.watching import Watcher
+from workbench.workspace.state import Locations
+
+
+class ProjectHost(Host, Protocol):
+    """A host that lasts as long as a bench, and follows its project."""
+
+    disposable: bool
+    """What hooks write is thrown away."""
+
+    def refresh(self) -> None:
+        """Let hooks see the files as they are on disk now."""
+
+    def overlay(self, edits: Mapping[Path, str]) -> None:
+        """From now on, hooks see these texts in place of the files."""
+
+    def watch(self) -> Watcher:
+        """Start to watch the project for the files that hooks write."""
+
+    def close(self) -> None:
+        """End what hooks left running, and remove the temporary folders."""
+
+
+HostFactory = Callable[[Locations, Sequence[Path]], ProjectHost]
+"""Makes a host for some folders. The further paths that hooks may read can grow later."""
+
+
+def local_host(locations: Locations, visible: Sequence[Path]) -> ProjectHost:
+    """A host on this machine."""
+    return LocalHost(
+        project=locations.project,
+        home=locations.home,
+        sandbox=locations.sandbox,
+        visible=visible,
+        scratch_name=locations.scratch_name,
+    )
