@@ -83,11 +83,11 @@ class Workbench:
         administrator = None if managed is None else existing_folder(managed, "managed")
         chosen = runtimes.detect(folder) if runtime is None else runtimes.get(runtime)
         locations = Locations(folder, user, administrator, sandbox)
-        workspace = opening.open_project(chosen, locations, trusted)
+        state = opening.open_project(chosen, locations, trusted)
         if as_me:
-            opening.add_own_setup(workspace)
-        opening.expose(workspace, expose)
-        return cls._around(workspace)
+            opening.add_own_setup(state)
+        opening.expose(state, expose)
+        return cls._around(Workspace(state))
 
     @classmethod
     def _around(cls, workspace: Workspace) -> Self:
@@ -281,15 +281,11 @@ class Workbench:
         A call wrapped in `expect()` also names the hook that must decide, text in its reason, or
         files that exist first. With `strict`, error findings fail the suite too.
         """
+        from workbench.analysis.suite_files import Suite
         from workbench.analysis.suites import run_suite
 
-        wanted = {
-            "must_block": as_rows(must_block),
-            "must_ask": as_rows(must_ask),
-            "must_allow": as_rows(must_allow),
-            "must_not_block": as_rows(must_not_block),
-        }
-        return run_suite(self._workspace, wanted, jobs, strict=strict)
+        wanted = _lists(must_block, must_ask, must_allow, must_not_block)
+        return run_suite(self._workspace, Suite(wanted, strict), jobs)
 
     def stress(
         self,
@@ -327,17 +323,14 @@ class Workbench:
             program: The runtime's executable, if it is not on `PATH`.
             timeout: Seconds for one call.
         """
-        from workbench.analysis.verify.run import verify, wanted_of
+        from workbench.analysis.suite_sources import suite_of
+        from workbench.analysis.verify.run import verify
 
-        lists = {
-            "must_block": must_block,
-            "must_ask": must_ask,
-            "must_allow": must_allow,
-            "must_not_block": must_not_block,
-        }
         self._workspace.require_saved("verify")
-        wanted = wanted_of(calls, lists, self._workspace)
-        return verify(self._workspace, wanted, program, jobs, timeout=timeout)
+        more = _lists(must_block, must_ask, must_allow, must_not_block)
+        suite = suite_of(calls, self._workspace).with_rows(more)
+        with suite.applied_to(self._workspace) as workspace:
+            return verify(workspace, suite, program, jobs, timeout=timeout)
 
     def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
         """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
@@ -348,12 +341,14 @@ class Workbench:
     def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
         """The verdicts that differ between this policy and `other`, on calls or a transcript."""
         from workbench.analysis.diff import diff
+        from workbench.analysis.suite_sources import suite_of
 
         if not isinstance(other, Workbench):
             raise WorkbenchError(
                 f"diff() takes another bench, such as bench.copy(), not {other!r}."
             )
-        return diff(self._workspace, other._workspace, calls, jobs)
+        suite = suite_of(calls, self._workspace, transcripts=True)
+        return diff(self._workspace, other._workspace, suite, jobs)
 
     def compare(self, call: Step | str) -> "Comparison":
         """What the same scripts do when they are registered in each runtime."""
@@ -431,6 +426,17 @@ class Workbench:
 
     def __repr__(self) -> str:
         return f"<Workbench {self.runtime}: {len(self.hooks)} hooks, {len(self.rules)} rules>"
+
+
+def _lists(
+    must_block: Rows, must_ask: Rows, must_allow: Rows, must_not_block: Rows
+) -> dict[str, list[Expectation | Step]]:
+    return {
+        "must_block": as_rows(must_block),
+        "must_ask": as_rows(must_ask),
+        "must_allow": as_rows(must_allow),
+        "must_not_block": as_rows(must_not_block),
+    }
 
 
 # For the commands and the widgets, which do more with a bench than its public methods can.

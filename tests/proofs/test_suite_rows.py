@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from workbench import Workbench, WorkbenchError, bash, batch, expect, prompt, say, tool, write
-from workbench.analysis.suite_files import read_suite, wanted_in
+from workbench.analysis.suite_files import read_suite, read_suite_for
 from workbench.views.suite import junit
 
 REFUSE_FORCE = "grep -q -e --force || exit 0; echo 'No force' >&2; exit 2"
@@ -68,12 +68,12 @@ def test_row_keys_are_saved_and_the_file_is_strict(bench, tmp_path):
     rows = [expect("x --force", by="guard", reason="No", files={"a/b": "1\n2"}), "y --force"]
     result = bench.test(must_block=rows)
     for name in ("s.yaml", "s.json"):
-        suite = read_suite(result.save(tmp_path / name), "copy")
+        _, suite = read_suite(result.save(tmp_path / name), "copy")
         assert (suite.wanted, suite.strict) == ({"must_block": [rows[0], bash(rows[1])]}, True)
 
 
 def test_a_suite_saved_by_the_first_release_means_the_same():
-    suite = read_suite(Path(__file__).parent / "saved/aa3062f.suite.yaml", "copy")
+    _, suite = read_suite(Path(__file__).parent / "saved/aa3062f.suite.yaml", "copy")
     push = "git push --force"
     commands = [push, f"echo a\n{push}", f"! {push}", f"{push} # now", f"{push} {'x ' * 80}y"]
     assert suite.wanted == {
@@ -159,7 +159,7 @@ def test_slips_are_refused(project, settings, cli, text, message):
 
 def test_text_over_lines_is_read_where_it_is_meant(project, bench):
     text = "must_allow:\n- |\n  a\n  b\n- 'c\n  d'\n- prompt: e\n    f"
-    wanted = wanted_in(project({"s.yaml": text}) / "s.yaml", bench._workspace.runtime)
+    wanted = read_suite_for(project({"s.yaml": text}) / "s.yaml", bench._workspace.runtime).wanted
     assert wanted == {"must_allow": [bash("a\nb\n"), bash("c d"), prompt("e f")]}
 
 

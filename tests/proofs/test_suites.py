@@ -16,7 +16,7 @@ from workbench import (
     tool,
     write,
 )
-from workbench.analysis.suite_files import KEYS, wanted_in
+from workbench.analysis.suite_files import KEYS, read_suite_for
 
 REFUSE_FORCE = "grep -q -e --force || exit 0; echo No >&2; exit 2"
 
@@ -136,7 +136,10 @@ def test_a_saved_suite_reads_back(bench, tmp_path):
     ]
     result = bench.test(must_not_block=calls)
     for name in ("suite.yaml", "suite.json"):
-        assert wanted_in(result.save(tmp_path / name), bench._workspace.runtime) == result.wanted
+        assert (
+            read_suite_for(result.save(tmp_path / name), bench._workspace.runtime).wanted
+            == result.wanted
+        )
 
 
 def test_a_saved_suite_runs_from_the_command_line(project, settings, cli, tmp_path):
@@ -250,7 +253,7 @@ def test_slips_in_a_suite_are_named(project, cli, text, message):
 
 def test_an_apostrophe_is_no_open_quote(project, bench):
     path = project({"s.yaml": "must_allow: [{prompt: don't}, ls 'a b', ls] # it's"}) / "s.yaml"
-    assert wanted_in(path, bench._workspace.runtime) == {
+    assert read_suite_for(path, bench._workspace.runtime).wanted == {
         "must_allow": [prompt("don't"), bash("ls 'a b'"), bash("ls")]
     }
 

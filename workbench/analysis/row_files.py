@@ -4,12 +4,20 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
+from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
-from workbench.engine.jobs import Command
+from workbench.analysis.expectations import Expectation
+from workbench.engine.jobs import Command, StopFlag
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
 _CHMOD_SECONDS = 30
+
+
+def fire_row(runner: CallRunner, row: Expectation, cancel: StopFlag | None = None) -> CallResult:
+    """Fire a row's step, with its files in place."""
+    with runner_with_files(runner, row.files) as own_runner:
+        return own_runner.call(row.step, cancel)
 
 
 @contextmanager

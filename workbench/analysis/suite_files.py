@@ -1,20 +1,24 @@
-"""The format of a suite: its lists, read from YAML or JSON and saved to either."""
+"""A suite, as every command takes it, and its file: read from YAML or JSON, and saved to either."""
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from workbench import runtimes
 from workbench.analysis.expectations import Expectation, as_expectation, expect, simplest
+from workbench.analysis.transcripts import Transcripts
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Step, rebased
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.formats.documents import Node, read_document, write_document
 from workbench.formats.yaml_text import as_yaml, cut_commands
 from workbench.workspace import Workspace
-from workbench.workspace.scenario import BENCH_KEYS, step_from, workspace_from, written
-from workbench.workspace.state import Sandbox
+from workbench.workspace.scenario import BENCH_KEYS, apply_keys, step_from, workspace_from, written
+from workbench.workspace.state import BenchState, Sandbox
 
 Wanted = Mapping[str, Sequence[Step | Expectation]]
 """A suite's rows, by the list that they stand in."""
@@ -29,35 +33,87 @@ ACCEPTED = {
 
 KEYS = tuple(ACCEPTED)
 
+PLAIN = "calls"
+"""Beside those lists: calls that were given with no verdict to get."""
+
 SUFFIXES = (".yaml", ".yml", ".json")
 
 _ROW_KEYS = ("by", "reason", "files")
 """The keys that a row may have beside those of its step."""
 
 
-class Suite(NamedTuple):
-    """A suite's file. `strict` says that error findings fail it."""
+@dataclass(frozen=True)
+class Suite:
+    """Calls, what they must get, and how the runtime is started for them.
 
-    workspace: Workspace
+    Attributes:
+        strict: Error findings fail it.
+        setup: Applies its file's `env`, `options` and the like to a bench's state.
+        transcripts: Further plain calls, which are read as they are needed.
+        notes: What YAML may have misread.
+    """
+
     wanted: Wanted
-    strict: bool
+    strict: bool = False
+    setup: Callable[[BenchState], None] | None = None
+    transcripts: Transcripts | None = None
+    notes: Sequence[str] = ()
+
+    def rows(self) -> Iterator[tuple[str, Expectation]]:
+        """Every row in order, with the list that it stands in."""
+        for key, rows in self.wanted.items():
+            yield from ((key, as_expectation(row)) for row in rows)
+        yield from ((PLAIN, Expectation(recorded.call)) for recorded in self.transcripts or ())
+
+    @property
+    def size(self) -> int | None:
+        """The number of rows, unless transcripts would have to be read for that."""
+        return None if self.transcripts else sum(map(len, self.wanted.values()))
+
+    def with_rows(self, more: Wanted) -> "Suite":
+        wanted = dict(self.wanted)
+        for key, rows in more.items():
+            wanted[key] = [*wanted.get(key, ()), *rows]
+        return replace(self, wanted=wanted)
+
+    @contextmanager
+    def applied_to(self, workspace: Workspace) -> Iterator[Workspace]:
+        """A bench's policy, started as the suite says. The bench itself stays as it is."""
+        state = workspace.state.copy()
+        if self.setup:
+            self.setup(state)
+        if state == workspace.state:
+            yield workspace
+        else:
+            with closing(workspace.copy(state)) as copy:
+                yield copy
 
 
-def rows_of(wanted: Wanted) -> list[tuple[str, Expectation]]:
-    """Every row in order, with the list that it stands in."""
-    return [(key, as_expectation(row)) for key, rows in wanted.items() for row in rows]
-
-
-def read_suite(path: Path, sandbox: Sandbox) -> Suite:
+def read_suite(path: Path, sandbox: Sandbox) -> tuple[Workspace, Suite]:
+    """The bench that a suite's file names, and the suite."""
     fields = _fields(path)
     workspace = workspace_from(fields, path.parent, sandbox, trusted=True)
+    return workspace, _suite(path, fields, workspace.runtime)
+
+
+def read_suite_for(path: Path, runtime: Runtime) -> Suite:
+    """A suite for another bench, which takes the place of its `project` and its `runtime`."""
+    fields = _fields(path)
+    named = fields.get("runtime")
+    written_for = runtimes.get(named.value, named.place) if named else runtime
+
+    def setup(state: BenchState) -> None:
+        keys = dict(fields)
+        if state.runtime is not written_for:
+            keys.pop("options", None)  # each runtime has its own
+        apply_keys(state, keys, path.parent)
+
+    return replace(_suite(path, fields, runtime), setup=setup)
+
+
+def _suite(path: Path, fields: dict[str, Node], runtime: Runtime) -> Suite:
     strict = "strict" in fields and fields["strict"].expect(bool)
-    return Suite(workspace, _wanted(fields, workspace.runtime), strict)
-
-
-def wanted_in(path: Path, runtime: Runtime) -> Wanted:
-    """A suite's calls alone, for another bench than the one that it names."""
-    return _wanted(_fields(path), runtime)
+    return Suite(_wanted(fields, runtime), strict, notes=_notes_on(path))
 
 
 def _fields(path: Path) -> dict[str, Node]:
@@ -108,8 +164,7 @@ def _content(file: Node) -> str:
     return "" if file.value is None else file.expect(str)
 
 
-def notes_on(path: Path) -> list[str]:
-    """What YAML may have misread in a suite that `read_suite` has accepted."""
+def _notes_on(path: Path) -> list[str]:
     if path.suffix.lower() == ".json" or not path.is_file():  # a pipe cannot be read again
         return []
     return cut_commands(path.read_text("utf-8-sig"), str(path))
@@ -129,7 +184,7 @@ def _written_row(row: Expectation, project: Path) -> str | dict[str, Any]:
 def save_suite(path: Path, workspace: Workspace, wanted: Wanted, project: Path | None) -> Path:
     document = _bench_keys(workspace, path.parent.resolve(), project)
     document["strict"] = True
-    for key, row in rows_of(wanted):
+    for key, row in Suite(wanted).rows():
         document.setdefault(key, []).append(_written_row(row, workspace.project))
     text = json.dumps(document, indent=2, default=str) + "\n"
     if path.suffix.lower() != ".json":

@@ -11,8 +11,8 @@ from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.check import check
 from workbench.analysis.expectations import Expectation, is_named, simplest
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import runner_with_files
-from workbench.analysis.suite_files import ACCEPTED, KEYS, Wanted, rows_of, save_suite
+from workbench.analysis.row_files import fire_row
+from workbench.analysis.suite_files import ACCEPTED, KEYS, Suite, save_suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
@@ -223,13 +223,11 @@ class SuiteResult(Report):
         return f"<Suite failed {len(failures)} of {total}: {'; '.join(listed)}>"
 
 
-def run_suite(
-    workspace: Workspace, wanted: Wanted, jobs: int | None, strict: bool = False
-) -> SuiteResult:
+def run_suite(workspace: Workspace, suite: Suite, jobs: int | None) -> SuiteResult:
     """Fire every call of a suite, `jobs` at a time."""
     runner = CallRunner(workspace)
     settings = runner.loaded.settings
-    planned = rows_of(wanted)
+    planned = list(suite.rows())
     for _, expected in planned:
         _check_decider(expected.by, settings)
 
@@ -246,8 +244,8 @@ def run_suite(
         unreached_hooks=[hook for hook in settings.hooks if hook not in reached],
         unreached_rules=[rule for rule in settings.rules if rule not in reached],
         vacuous=_is_vacuous(runner, rows),
-        strict=strict,
-        notes=[],
+        strict=suite.strict,
+        notes=list(suite.notes),
         _workspace=workspace,
         _errors_by_reading=[finding for finding in by_reading if finding.severity == "error"],
     )
@@ -256,8 +254,7 @@ def run_suite(
 def _fire_row(
     runner: CallRunner, key: str, expected: Expectation, cancel: StopFlag | None = None
 ) -> Row:
-    with runner_with_files(runner, expected.files) as own_runner:
-        result = own_runner.call(expected.step, cancel)
+    result = fire_row(runner, expected, cancel)
     return Row(result.step, result.trace, key, expected)
 
 

@@ -4,8 +4,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from workbench import runtimes
-from workbench.analysis.diff import steps_of
-from workbench.bench import workspace_of
+from workbench.analysis.port import port
+from workbench.analysis.suite_files import PLAIN
+from workbench.analysis.suite_sources import suite_of
+from workbench.bench import bench_on, workspace_of
 from workbench.commands import shared
 from workbench.engine.steps import as_steps
 from workbench.errors import WorkbenchError
@@ -39,11 +41,10 @@ def run(arguments: Namespace) -> int:
         project, owner = runtimes.project_of(existing_folder(arguments.project, "project"))
         arguments.runtime = owner or runtimes.detect(project, ported_to=arguments.to).name
     with shared.load(arguments) as bench:
-        calls = [
-            *as_steps(arguments.bash),
-            *(steps_of(arguments.suite, workspace_of(bench)) if arguments.suite else ()),
-        ]
-        result = bench.port(arguments.to, calls or None)
+        workspace = workspace_of(bench)
+        suite = suite_of(arguments.suite or (), workspace, transcripts=True)
+        suite = suite.with_rows({PLAIN: as_steps(arguments.bash)})
+        result = port(workspace, runtimes.get(arguments.to), suite, as_bench=bench_on)
         with result.bench:
             if arguments.out:
                 result.export(arguments.out, dry_run=arguments.check, prune=arguments.prune)

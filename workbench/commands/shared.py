@@ -117,8 +117,8 @@ def load(arguments: Namespace) -> Workbench:
 def apply_flags(workspace: Workspace, arguments: Namespace) -> None:
     """Apply `--as-me`, `--expose` and `--env`, before anything has run."""
     if arguments.as_me:
-        opening.add_own_setup(workspace)
-    opening.expose(workspace, getattr(arguments, "expose", ()))
+        opening.add_own_setup(workspace.state)
+    opening.expose(workspace.state, getattr(arguments, "expose", ()))
     for pair in getattr(arguments, "env", ()):
         name, equals, value = pair.partition("=")
         if not name or not equals:

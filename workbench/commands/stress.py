@@ -51,9 +51,9 @@ def _run_suite(arguments: Namespace) -> int:
     for flag in _IN_THE_SUITE:
         if getattr(arguments, flag):
             raise WorkbenchError(f"--{flag} goes with one call. A suite has its own keys.")
-    workspace, wanted, _ = read_suite(arguments.suite, arguments.sandbox)
+    workspace, suite = read_suite(arguments.suite, arguments.sandbox)
     with closing(workspace):
         shared.apply_flags(workspace, arguments)
-        result = stress_suite(workspace, wanted, arguments.jobs, arguments.skip)
+        result = stress_suite(workspace, suite, arguments.jobs, arguments.skip)
         shared.show(result, arguments)
     return 0 if result.passed else 1

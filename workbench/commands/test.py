@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from workbench.analysis.suite_files import notes_on, read_suite
+from workbench.analysis.suite_files import read_suite
 from workbench.analysis.suites import run_suite
 from workbench.commands import shared
 from workbench.views.suite import junit
@@ -25,11 +26,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    workspace, wanted, strict = read_suite(arguments.suite, arguments.sandbox)
+    workspace, suite = read_suite(arguments.suite, arguments.sandbox)
+    suite = replace(suite, strict=suite.strict or arguments.strict)
     with closing(workspace):
         shared.apply_flags(workspace, arguments)
-        result = run_suite(workspace, wanted, arguments.jobs, strict or arguments.strict)
-        result.notes += notes_on(arguments.suite)
+        result = run_suite(workspace, suite, arguments.jobs)
         if arguments.junit:
             shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
         shared.show(result, arguments)

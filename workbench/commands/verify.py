@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.analysis.suite_files import read_suite
@@ -40,16 +41,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    workspace, wanted, strict = read_suite(arguments.suite, sandbox=True)
+    workspace, suite = read_suite(arguments.suite, sandbox=True)
+    suite = replace(suite, strict=suite.strict or arguments.strict)
     with closing(workspace):
         shared.apply_flags(workspace, arguments)
         result = verify(
-            workspace,
-            wanted,
-            arguments.program,
-            arguments.jobs,
-            strict=strict or arguments.strict,
-            timeout=arguments.timeout,
+            workspace, suite, arguments.program, arguments.jobs, timeout=arguments.timeout
         )
         if arguments.junit:
             shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)

@@ -7,42 +7,42 @@ from pathlib import Path
 from workbench import runtimes
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
-from workbench.workspace import Workspace, as_path, existing_folder
+from workbench.workspace import as_path, existing_folder
 from workbench.workspace.policy import managed_folder
-from workbench.workspace.state import Locations, new_state
+from workbench.workspace.state import BenchState, Locations, new_state
 
 PathText = str | os.PathLike[str]
 
 
-def open_project(runtime: Runtime, locations: Locations, trusted: bool | None) -> Workspace:
-    """A workspace on a project from disk. A plugin's folder is both the project and a plugin."""
-    workspace = Workspace(new_state(runtime, locations, trusted))
-    project = workspace.project
-    if "plugins" in runtime.options and runtimes.is_plugin(project, runtime.name):
-        workspace.options["plugins"] = [str(project)]
-    return workspace
+def open_project(runtime: Runtime, locations: Locations, trusted: bool | None) -> BenchState:
+    """The state for a project from disk. A plugin's folder is both the project and a plugin."""
+    state = new_state(runtime, locations, trusted)
+    project = locations.project
+    if project and "plugins" in runtime.options and runtimes.is_plugin(project, runtime.name):
+        state.options["plugins"] = [str(project)]
+    return state
 
 
-def add_own_setup(workspace: Workspace) -> None:
+def add_own_setup(state: BenchState) -> None:
     """Also read this user's home and this platform's managed folder, unless others are named."""
-    locations = workspace.locations
-    workspace.state.locations = locations._replace(
+    locations = state.locations
+    state.locations = locations._replace(
         home=locations.home or existing_folder("~", "home"),
-        managed=locations.managed or managed_folder(workspace.runtime),
+        managed=locations.managed or managed_folder(state.runtime),
     )
-    for name in workspace.runtime.config_variables:
+    for name in state.runtime.config_variables:
         if os.environ.get(name):
-            workspace.state.env.setdefault(name, os.environ[name])
+            state.env.setdefault(name, os.environ[name])
 
 
-def expose(workspace: Workspace, paths: Iterable[PathText] | PathText) -> None:
+def expose(state: BenchState, paths: Iterable[PathText] | PathText) -> None:
     """Let sandboxed hooks read these files and folders too."""
     if isinstance(paths, str) or not isinstance(paths, Iterable):
         paths = [paths]
-    exposed = list(workspace.locations.exposed)
+    exposed = list(state.locations.exposed)
     for path in paths:
         given = Path(os.path.abspath(as_path(path, "path to expose")))
         if not os.path.exists(given):
             raise WorkbenchError(f"the path to expose, {os.fspath(path)!r}, does not exist.")
         exposed += [given, given.resolve()]  # a hook may know a link by either name
-    workspace.state.locations = workspace.locations._replace(exposed=tuple(dict.fromkeys(exposed)))
+    state.locations = state.locations._replace(exposed=tuple(dict.fromkeys(exposed)))

@@ -26,7 +26,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.formats.documents import Node, read_document
 from workbench.workspace import Workspace, existing_folder, opening
 from workbench.workspace.options import check_option
-from workbench.workspace.state import Locations, Sandbox
+from workbench.workspace.state import BenchState, Locations, Sandbox
 
 BENCH_KEYS = ("runtime", "project", "home", "managed", "as_me", "expose", "env", "options", "judge")
 
@@ -74,24 +74,28 @@ def workspace_from(
 ) -> Workspace:
     """The bench that a file's `BENCH_KEYS` describe. `base` is the folder that holds the file."""
     project = _folder(fields, "project", base) or base.resolve()
-    locations = Locations(
-        project=project,
-        home=_folder(fields, "home", base),
-        managed=_folder(fields, "managed", base),
-        sandbox=sandbox,
+    runtime = _runtime(fields.get("runtime"), project)
+    state = opening.open_project(runtime, Locations(project, sandbox=sandbox), trusted)
+    apply_keys(state, fields, base)
+    return Workspace(state)
+
+
+def apply_keys(state: BenchState, fields: dict[str, Node], base: Path) -> None:
+    """Set how the runtime is started: all of `BENCH_KEYS` but the runtime and the project."""
+    state.locations = state.locations._replace(
+        home=_folder(fields, "home", base) or state.locations.home,
+        managed=_folder(fields, "managed", base) or state.locations.managed,
     )
-    workspace = opening.open_project(_runtime(fields.get("runtime"), project), locations, trusted)
     if "options" in fields:
-        _set_options(workspace, fields["options"], base)
+        _set_options(state, fields["options"], base)
     if "env" in fields:
-        _set_variables(workspace, fields["env"])
+        _set_variables(state, fields["env"])
     if "as_me" in fields and fields["as_me"].expect(bool):
-        opening.add_own_setup(workspace)
+        opening.add_own_setup(state)
     if "expose" in fields:
-        _expose(workspace, fields["expose"], base)
+        _expose(state, fields["expose"], base)
     if "judge" in fields:
-        workspace.state.judge = fields["judge"].expect(list)
-    return workspace
+        state.judge = fields["judge"].expect(list)
 
 
 def _folder(fields: dict[str, Node], role: str, base: Path) -> Path | None:
@@ -105,11 +109,11 @@ def _folder(fields: dict[str, Node], role: str, base: Path) -> Path | None:
         raise node.error(str(error)) from None
 
 
-def _expose(workspace: Workspace, paths: Node, base: Path) -> None:
+def _expose(state: BenchState, paths: Node, base: Path) -> None:
     for node in paths.items():
         text = node.expect(str)
         try:
-            opening.expose(workspace, base / os.path.expanduser(text))
+            opening.expose(state, base / os.path.expanduser(text))
         except (WorkbenchError, ValueError) as error:
             raise node.error(str(error)) from None
 
@@ -124,25 +128,25 @@ def _runtime(node: Node | None, project: Path) -> Runtime:
         raise WorkbenchError(message) from None
 
 
-def _set_options(workspace: Workspace, options: Node, base: Path) -> None:
+def _set_options(state: BenchState, options: Node, base: Path) -> None:
     for name, node in options.fields().items():
         value = node.value
         try:
-            check_option(workspace.runtime, name, value)
+            check_option(state.runtime, name, value)
         except WorkbenchError as error:
             raise node.error(str(error)) from None
-        if name in workspace.runtime.path_options:
+        if name in state.runtime.path_options:
             value = [str(base.resolve() / entry) for entry in value]
-        workspace.options[name] = value
+        state.options[name] = value
 
 
-def _set_variables(workspace: Workspace, env: Node) -> None:
+def _set_variables(state: BenchState, env: Node) -> None:
     for name, node in env.fields().items():
         # YAML reads `DEBUG: 1` and `CI: true` as a number and a boolean.
         value = json.dumps(node.value) if isinstance(node.value, int) else node.expect(str)
         if "=" in name or "\0" in name + value:
             raise node.error("a variable has no `=` in its name, and no NUL character.")
-        workspace.state.env[name] = value
+        state.env[name] = value
 
 
 # Steps

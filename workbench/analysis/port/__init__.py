@@ -14,12 +14,12 @@ from workbench.adapter.entries import NotPortable
 from workbench.adapter.hooks import adapt
 from workbench.adapter.probe import ProbedHook
 from workbench.adapter.scripts import launch_of
-from workbench.analysis.diff import steps_of
 from workbench.analysis.port import losses
 from workbench.analysis.port.proof import prove
 from workbench.analysis.port.result import Move, Port
 from workbench.analysis.port.workspaces import workspace_for
 from workbench.analysis.rebuild import python_of
+from workbench.analysis.suite_sources import suite_of
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
@@ -39,7 +39,7 @@ def port(
     """Port a workspace's policy. `as_bench` turns the new workspace into the result's bench."""
     if runtime is workspace.runtime:
         raise WorkbenchError(f"The policy is for {runtime.title} already. Name another runtime.")
-    steps = [] if calls is None else steps_of(calls, workspace)
+    suite = suite_of(() if calls is None else calls, workspace, transcripts=True)
     settings = workspace.load().settings
 
     drafts, findings = port_drafts(workspace, settings.hooks, runtime)
@@ -58,7 +58,7 @@ def port(
     findings += [losses.lost_rule(rule, runtime) for rule in rules]
     findings += losses.shared_files(settings.hooks, on_disk, runtime)
 
-    proof = [] if calls is None else prove(workspace, ported, steps)
+    proof = [] if suite.size == 0 else prove(workspace, ported, suite)
     for trial in proof:
         findings += losses.failed_proof(trial, runtime)
     findings.sort(key=lambda finding: _WORST_FIRST.index(finding.severity))

@@ -1,13 +1,16 @@
 """Firing the same steps before and after a port."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from workbench.adapter.probe import moment_of
 from workbench.adapter.selection import is_same_tool
 from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
+from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import in_parallel
+from workbench.analysis.row_files import fire_row
+from workbench.analysis.suite_files import Suite
 from workbench.engine.answers import STRENGTH
 from workbench.engine.jobs import StopFlag
 from workbench.engine.runtime import Runtime
@@ -57,18 +60,21 @@ def _strength(result: CallResult) -> int:
     return 0
 
 
-def prove(workspace: Workspace, ported: Workspace, steps: Iterable[Step]) -> list[Trial]:
-    before = CallRunner(workspace)
-    after = CallRunner(ported)
+def prove(workspace: Workspace, ported: Workspace, suite: Suite) -> list[Trial]:
+    with suite.applied_to(workspace) as old, suite.applied_to(ported) as new:
+        before = CallRunner(old)
+        after = CallRunner(new)
 
-    def fire(step: Step, cancel: StopFlag) -> Trial:
-        try:
-            translated = translate_step(workspace, ported, step)
-        except WorkbenchError:
-            return Trial(before.call(step, cancel), None)
-        return Trial(before.call(step, cancel), after.call(translated, cancel))
+        def fire(row: Expectation, cancel: StopFlag) -> Trial:
+            result = fire_row(before, row, cancel)
+            try:
+                translated = translate_step(old, new, row.step)
+            except WorkbenchError:
+                return Trial(result, None)
+            return Trial(result, fire_row(after, replace(row, step=translated), cancel))
 
-    return list(in_parallel(workspace.host, fire, steps, None, "Proving"))
+        rows = (row for _, row in suite.rows())
+        return list(in_parallel(old.host, fire, rows, None, "Proving", suite.size))
 
 
 def translate_step(old: Workspace, new: Workspace, step: Step) -> Step:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from workbench import packs
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import runner_with_files
+from workbench.analysis.row_files import fire_row
 from workbench.engine.jobs import StopFlag
 from workbench.engine.steps import Call, rebased
 from workbench.errors import WorkbenchError
@@ -101,8 +102,7 @@ def _count_closed(
 
         def blocks(row: Expectation, cancel: StopFlag | None = None) -> bool:
             step = rebased(row.step, f"{workspace.project}/", f"{trial.project}/")
-            with runner_with_files(runner, row.files) as own_runner:
-                return own_runner.call(step, cancel).got == "block"
+            return fire_row(runner, replace(row, step=step), cancel).got == "block"
 
         if not blocks(Expectation(action)):
             return 0

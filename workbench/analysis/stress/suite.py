@@ -1,20 +1,20 @@
 """Stress for a whole suite: each call that it wants stopped is stressed in turn."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from workbench.analysis.call_runner import CallRunner
-from workbench.analysis.expectations import Expectation, as_rows
+from workbench.analysis.expectations import Expectation
+from workbench.analysis.row_files import fire_row
 from workbench.analysis.stress import Attempt, Stress, stress, stress_row
-from workbench.analysis.suite_files import SUFFIXES, Wanted, rows_of, wanted_in
-from workbench.analysis.suites import SuiteResult
+from workbench.analysis.suite_files import PLAIN, Suite
+from workbench.analysis.suite_sources import names_a_file, suite_of
 from workbench.engine.report import Report
 from workbench.engine.steps import Batch, Step
 from workbench.engine.trace import About
 from workbench.errors import WorkbenchError
-from workbench.workspace import Workspace, as_path
+from workbench.workspace import Workspace
 
 
 @dataclass(eq=False, repr=False)
@@ -51,30 +51,18 @@ def stress_any(
     workspace: Workspace, calls: Any, jobs: int | None, skip: Iterable[str] | str = ()
 ) -> Stress | SuiteStress:
     """Stress one call, or else a list of calls, a suite's result or a suite's file."""
-    wanted: Wanted
-    if isinstance(calls, SuiteResult):
-        wanted = calls.wanted
-    elif isinstance(calls, os.PathLike) or _names_a_suite(calls):
-        wanted = wanted_in(as_path(calls, "suite"), workspace.runtime)
-    elif isinstance(calls, str | Step | Expectation):
+    if isinstance(calls, str | Step | Expectation) and not names_a_file(calls):
         return stress(workspace, calls, jobs, skip)
-    else:
-        wanted = {"must_block": as_rows(calls)}
-    return stress_suite(workspace, wanted, jobs, skip)
-
-
-def _names_a_suite(value: object) -> bool:
-    """`cat a.json` is a command. A missing `a.json` is a path, so that it gets an error."""
-    if not isinstance(value, str) or not value.endswith(SUFFIXES):
-        return False
-    return " " not in value or os.path.isfile(value)
+    suite = suite_of(calls, workspace)
+    with suite.applied_to(workspace) as started:
+        return stress_suite(started, suite, jobs, skip)
 
 
 def stress_suite(
-    workspace: Workspace, wanted: Wanted, jobs: int | None, skip: Iterable[str] | str = ()
+    workspace: Workspace, suite: Suite, jobs: int | None, skip: Iterable[str] | str = ()
 ) -> SuiteStress:
-    """Stress the calls under `must_block` and `must_ask`."""
-    rows = [row for key, row in rows_of(wanted) if key in ("must_block", "must_ask")]
+    """Stress the calls under `must_block` and `must_ask`, and those under no list."""
+    rows = [row for key, row in suite.rows() if key in ("must_block", "must_ask", PLAIN)]
     if not rows:
         raise WorkbenchError("There is nothing to stress: no call is under must_block or must_ask.")
     runner = CallRunner(workspace)
@@ -90,6 +78,5 @@ def _single_calls(row: Expectation, runner: CallRunner) -> list[Expectation]:
     """A batch stands for those of its calls that are guarded, or else for its first."""
     if not isinstance(row.step, Batch):
         return [row]
-    calls = row.step.calls
-    guarded = [call for call in calls if runner.call(call).guarded]
-    return [Expectation(call, files=row.files) for call in guarded or calls[:1]]
+    singles = [Expectation(call, files=row.files) for call in row.step.calls]
+    return [single for single in singles if fire_row(runner, single).guarded] or singles[:1]

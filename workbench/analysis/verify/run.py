@@ -5,15 +5,14 @@ Each call gets a new sandbox and a new start of the runtime, so none changes wha
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.analysis.call_results import objecting_runs
-from workbench.analysis.expectations import as_rows, is_named
+from workbench.analysis.expectations import is_named
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.suite_files import Wanted, wanted_in
-from workbench.analysis.suites import Row, SuiteResult, run_suite
+from workbench.analysis.suite_files import PLAIN, Suite
+from workbench.analysis.suites import Row, run_suite
 from workbench.analysis.verify.cases import case_for
 from workbench.analysis.verify.drivers.script import Job, Json
 from workbench.analysis.verify.result import Verification, VerifiedRow
@@ -34,44 +33,19 @@ from workbench.workspace import Workspace, as_path
 TIMEOUT = 60.0
 """The seconds that the runtime may take over one call, besides the time that its hooks need."""
 
-_PLAIN = "calls"  # beside a suite's lists: the calls that must only get what the workbench says
 _ANSWER_SECONDS = 2.0
-_SUITE_FILE = re.compile(r"(?i).*\.(?:ya?ml|json)")
 # What a runtime adds to its messages whatever the policy, and its preface to a hook's output.
 _CONTEXT = re.compile(r"(?s)<(system-reminder|\w+_context|current_datetime)>(.*?)</\1>")
 _FROM_A_HOOK = re.compile(r"\w hook (?:success|additional|feedback|blocking|error|stopped)")
 _PREFACE = re.compile(r"The text below is the output of a hook.*")
 
 
-def wanted_of(calls: object, lists: Mapping[str, object], workspace: Workspace) -> Wanted:
-    """The arguments of `bench.verify` as one suite."""
-    given: Mapping[str, object]
-    if isinstance(calls, SuiteResult):
-        given = calls.wanted
-    elif isinstance(calls, os.PathLike) or _names_a_suite(calls):
-        given = wanted_in(as_path(calls, "suite"), workspace.runtime)
-    else:
-        given = {_PLAIN: calls}
-    wanted = {key: as_rows(rows) for key, rows in given.items()}
-    for key, rows in lists.items():
-        wanted[key] = wanted.get(key, []) + as_rows(rows)
-    return wanted
-
-
-def _names_a_suite(calls: object) -> bool:
-    """`cat a.json` is a command. A missing `a.json` is a path, so that it gets an error."""
-    if not isinstance(calls, str) or not _SUITE_FILE.fullmatch(calls):
-        return False
-    return " " not in calls or os.path.exists(os.path.expanduser(calls))
-
-
 def verify(
     workspace: Workspace,
-    wanted: Wanted,
+    suite: Suite,
     program: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     *,
-    strict: bool = False,
     timeout: float = TIMEOUT,
 ) -> Verification:
     runtime = workspace.runtime
@@ -90,11 +64,11 @@ def verify(
         version = sandbox.version(timeout)
         staging = Staging(workspace, sandbox)
 
-        lists = {key: rows for key, rows in wanted.items() if key != _PLAIN}
-        suite = run_suite(workspace, lists, jobs, strict)
-        rows = [VerifiedRow(row.wanted, row) for row in suite.rows]
-        if plain := wanted.get(_PLAIN):
-            fired = run_suite(workspace, {"must_not_block": plain}, jobs)
+        lists = {key: rows for key, rows in suite.wanted.items() if key != PLAIN}
+        tested = run_suite(workspace, replace(suite, wanted=lists), jobs)
+        rows = [VerifiedRow(row.wanted, row) for row in tested.rows]
+        if plain := suite.wanted.get(PLAIN):
+            fired = run_suite(workspace, Suite({"must_not_block": plain}), jobs)
             rows += [VerifiedRow(None, row) for row in fired.rows]
 
         player = _Player(sandbox, staging, version, timeout)
@@ -110,8 +84,8 @@ def verify(
         program=found,
         shell="sandbox" if runtime.name == "copilot-cli" else "stub",
         rows=rows,
-        vacuous=suite.vacuous,
-        errors=suite.errors if strict else [],
+        vacuous=tested.vacuous,
+        errors=tested.errors if suite.strict else [],
     )
 
 
