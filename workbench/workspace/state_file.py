@@ -1,0 +1,96 @@
+"""A bench's state as JSON values, and back.
+
+Both directions follow the annotations of `BenchState`, so a new field needs no code here. A file
+that lacks a field gets its default, so one from before that field still opens.
+"""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from workbench import runtimes
+from workbench.engine.runtime import Runtime
+from workbench.errors import WorkbenchError, unknown
+from workbench.formats.documents import Node
+from workbench.workspace.state import BenchState, Judging, Sandbox
+
+
+def as_json(state: BenchState) -> dict[str, Any]:
+    """Raises if the state holds a Python object of the user's, such as a judge's function."""
+    document: dict[str, Any] = _written(state)
+    return document
+
+
+def state_from(node: Node) -> BenchState:
+    state: BenchState = _read(node, BenchState)
+    return state
+
+
+def _is_record(kind: type) -> bool:
+    return is_dataclass(kind) or hasattr(kind, "_fields")
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, Runtime):
+        return value.name
+    if isinstance(value, Path):
+        return str(value)
+    if _is_record(type(value)):
+        fields = inspect.signature(type(value)).parameters
+        given = [name for name, field in fields.items() if getattr(value, name) != field.default]
+        return {name: _written(getattr(value, name)) for name in given}
+    if isinstance(value, Mapping):
+        return {str(key): _written(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return [_written(item) for item in sorted(value)]
+    if isinstance(value, list | tuple):
+        return [_written(item) for item in value]
+    # Not `isinstance`: the text that stands for a Strands provider is a subclass of `str`.
+    if value is None or type(value) in (str, bool, int, float):
+        return value
+    raise WorkbenchError(f"{value!r} is a Python object, which a file cannot hold.")
+
+
+def _read(node: Node, kind: Any) -> Any:
+    origin = get_origin(kind)
+    parts = get_args(kind)
+    if kind is Any:
+        return node.value
+    if node.value is None and type(None) in parts:
+        return None
+    if kind is Runtime:
+        return runtimes.get(node.value, node.place)
+    if kind is Path:
+        return Path(node.expect(str))
+    if kind == Judging:
+        return node.value
+    if kind == Sandbox:
+        return _one_of(node, (True, False, "copy"))
+    if origin is Literal:
+        return _one_of(node, parts)
+    if type(None) in parts:
+        return _read(node, parts[0])
+    if origin in (dict, Mapping):
+        return {parts[0](key): _read(node.child(key), parts[1]) for key in node.expect(dict)}
+    if origin in (list, tuple, set, frozenset):
+        return origin(_read(item, parts[0]) for item in node.items())
+    if _is_record(kind):
+        return _read_record(node, kind)
+    return node.expect(kind)
+
+
+def _read_record(node: Node, kind: type) -> Any:
+    hints = get_type_hints(kind)
+    node.fields(hints)  # raises for an unknown key
+    for name, field in inspect.signature(kind).parameters.items():
+        if field.default is field.empty and name not in node.value:
+            raise node.error(f"has no {name!r}.")
+    return kind(**{name: _read(node.child(name), hints[name]) for name in node.value})
+
+
+def _one_of(node: Node, choices: tuple[Any, ...]) -> Any:
+    if node.value not in choices:
+        raise unknown("value", node.value, map(str, choices), node.place)
+    return node.value
