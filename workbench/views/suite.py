@@ -6,6 +6,10 @@ from workbench.engine.settings import Hook
 from workbench.views import kit, plain
 from workbench.views.junit import Case, as_xml
 
+EMPTY_SUITE = (
+    "The suite is empty. Give it calls under must_block, must_ask, must_allow or must_not_block."
+)
+
 _MOST_ROWS = 200
 _MOST_TRACES = 40
 _MOST_HOOKS = 12
@@ -177,10 +181,7 @@ def _trouble(result: SuiteResult) -> str:
 
 def _warning(result: SuiteResult) -> str:
     if not result.rows:
-        return (
-            "The suite is empty. "
-            "Give it calls under must_block, must_ask, must_allow or must_not_block."
-        )
+        return EMPTY_SUITE
     sentences = []
     if result.errors and result.strict:
         sentences.append("The suite is strict, so an error fails it.")

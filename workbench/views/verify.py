@@ -3,6 +3,7 @@
 from workbench.analysis.verify.result import Verification, VerifiedRow
 from workbench.views import kit, plain
 from workbench.views.junit import Case, as_xml
+from workbench.views.suite import EMPTY_SUITE
 
 _MARKS = {"passed": "ok", "failed": "FAIL", "not verified": "?"}
 _SHELL_NOTES = {
@@ -90,10 +91,7 @@ def _headline(result: Verification) -> str:
 
 def _warning(result: Verification) -> str:
     if not result.rows:
-        return (
-            "The suite is empty. "
-            "Give it calls under must_block, must_ask, must_allow or must_not_block."
-        )
+        return EMPTY_SUITE
     sentences = []
     if result.failures and result.unverified:
         sentences.append(

@@ -25,8 +25,6 @@ from workbench.runtimes.common.loading import (
     unknown_event,
 )
 
-Fields = Schema
-
 HOOKS = FieldSpec(
     list, '[{"type": "command", "command": "..."}] around the handler.', required=True
 )
