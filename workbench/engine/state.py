@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
 from workbench.engine.jobs import Host, Question, Result, StopFlag, Task
@@ -18,9 +19,14 @@ TOOL_RESULT = "tool result"
 """The source of the message that stands for a call's output or its refusal."""
 
 
+# A call needs several identifiers. Asking the system for each makes a suite's threads wait for
+# one another, so they are taken at a large, odd stride from one random start.
+_numbers = count(int.from_bytes(os.urandom(16)), 0x9E3779B97F4A7C15F39CC0605CEDC835)
+
+
 def new_id() -> str:
-    """A random identifier in the form of a version 4 UUID."""
-    digits = os.urandom(16).hex()
+    """A new identifier in the form of a version 4 UUID."""
+    digits = f"{next(_numbers):032x}"[-32:]
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
 
 

@@ -34,6 +34,8 @@ Construct = Literal[
     "a syntax error",
 ]
 
+_WILDCARD = re.compile(r"[*?[]")
+
 
 class Variable(NamedTuple):
     """A use of `$name`. `quoted` is inside double quotes; `alone` is with no other text in them."""
@@ -53,7 +55,7 @@ class Word(NamedTuple):
     @property
     def is_glob(self) -> bool:
         """Whether it has a wildcard outside quotes."""
-        return re.search(r"[*?[]", mask_quoted(self.source)) is not None
+        return bool(_WILDCARD.search(self.source) and _WILDCARD.search(mask_quoted(self.source)))
 
 
 class Redirect(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 # Each line lists the process groups that are running. The input ends when the workbench does.
+# `tail` takes the last one: the shell's own `read` would make a system call for each byte.
 _SCRIPT = """
-while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done
+for group in $(tail -n 1); do kill -s KILL -- "-$group"; done
 for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do
   pid=${file#/proc/}
   kill -s KILL "${pid%/environ}"
