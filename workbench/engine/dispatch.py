@@ -42,7 +42,7 @@ def dispatch(session: "Session", firing: EventFiring) -> Stage:
         selected = first
     else:
         for run in finished:  # Case: policy/other-hooks-see-its-changes
-            firing = session.next_in_chain(firing, run)
+            firing = _pass_on(session, firing, run)
         finished += _run_round(session, firing, others)
     if session.world.cancel and session.world.cancel.is_set():
         raise CancelledError("Cancelled.")
@@ -106,8 +106,18 @@ def _run_in_sequence(session: "Session", firing: EventFiring, runs: list[HookRun
             for later in runs[count:]:
                 later.selection = f"{run.name} ended the chain before its turn."
             return runs[:count]
-        firing = session.next_in_chain(firing, run)
+        firing = _pass_on(session, firing, run)
     return runs
+
+
+def _pass_on(session: "Session", firing: EventFiring, run: HookRun) -> EventFiring:
+    """What the hooks after this run get. The run records whether its rewrite is in that."""
+    firing = session.next_in_chain(firing, run)
+    if (rewrite := run.answer.rewrite) is not None:
+        # Each runtime has its own name for the input's field, and may leave other keys in it.
+        objects = [value for value in firing.fields.values() if isinstance(value, dict)]
+        run.passed_on = any(rewrite.items() <= each.items() for each in objects)
+    return firing
 
 
 def _run_in_parallel(session: "Session", firing: EventFiring, runs: list[HookRun]) -> list[HookRun]:

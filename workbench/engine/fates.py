@@ -92,8 +92,8 @@ def _without_decision(run: HookRun, result: Result, stage: Stage) -> tuple[Fate,
     if isinstance(run.job, Command) and result.exit_code in _SHELL_CANNOT_START:
         complaint = result.stderr.strip()[-300:]
         return "could not start", f"The shell exited {result.exit_code}: {complaint}"
-    rewrite_lost = answer.rewrite is not None and _merged_for(run, stage).rewrite != answer.rewrite
-    if rewrite_lost and not stage.rewrites_add_up:
+    replaced = answer.rewrite is not None and _merged_for(run, stage).rewrite != answer.rewrite
+    if replaced and not run.passed_on:
         return "outvoted", "Another hook's rewrite replaced its own."
     if answer.effects:
         return "contributed", " ".join([f"It {' and '.join(answer.effects)}.", *answer.discarded])

@@ -52,6 +52,7 @@ class HookRun:
         ignored: Why the session threw its answer away, if it did.
         outlasted: It still ran in the background when the session ended.
         continued_turn: It kept the turn going, though it gave no decision.
+        passed_on: The hooks after it got the input as it had rewritten it.
         after_failure: What the runtime does when this hook fails.
         callback: The function that ran, where one hook registers several.
         scripts: The script files that it ran, as far as reading its command shows.
@@ -69,6 +70,7 @@ class HookRun:
     ignored: str = ""
     outlasted: bool = False
     continued_turn: bool = False
+    passed_on: bool = False
     after_failure: str = "The runtime goes on without it."
     callback: str = ""
     scripts: list[ScriptFile] = field(default_factory=list)
@@ -133,7 +135,6 @@ class Stage:
         runs: An event's hooks, as the runtime lists them.
         answer: Their answers, merged.
         final_ruling: What stood in the end, where later stages could overrule this one.
-        rewrites_add_up: Each hook's rewrite builds on the one before, so none is lost.
     """
 
     kind: Literal["input", "event", "rewrite", "permission", "ask", "tool", "note"]
@@ -146,7 +147,6 @@ class Stage:
     runs: list[HookRun] = field(default_factory=list)
     answer: Answer = field(default_factory=Answer)
     final_ruling: Ruling | None = None
-    rewrites_add_up: bool = False
 
     def ignore_decisions(self, why: str) -> None:
         """The runtime ran these hooks, and this time takes no decision from them."""

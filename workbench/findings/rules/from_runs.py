@@ -63,7 +63,11 @@ def _is_about_a_known_error(context: HookContext, finding: Finding) -> bool:
 
 
 def rewrite_is_invalid(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
-    if _rewrote_input(run) and trace.decided_by.kind == "input":
+    if run.answer.rewrite is None or trace.decided_by.kind != "input":
+        return
+    # In a chain, it is the last rewrite that was refused.
+    rewrites = [stage.answer.rewrite for stage in trace.stages if stage.answer.rewrite is not None]
+    if rewrites[-1:] == [run.answer.rewrite]:
         message = f"Its rewrite blocked the call. {trace.why}"
         fix = (
             "A rewrite replaces the whole input: "
@@ -87,7 +91,7 @@ def context_cut_short(context: HookContext, run: HookRun, trace: Trace) -> Itera
 
 
 def rewrite_escapes_rule(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
-    if not _rewrote_input(run):
+    if run.answer.rewrite is None or run.fate == "outvoted":
         return
     texts = [value for value in (trace.final_input or {}).values() if isinstance(value, str)]
     rewritten = texts[0] if texts else ""
@@ -102,10 +106,6 @@ def rewrite_escapes_rule(context: HookContext, run: HookRun, trace: Trace) -> It
         yield context.finding(
             "rewrite-escapes-rule", "warning" if blocked_anyway else "error", message, fix
         )
-
-
-def _rewrote_input(run: HookRun) -> bool:
-    return run.answer.rewrite is not None and run.fate != "outvoted"
 
 
 def _is_uneventful(run: HookRun) -> bool:

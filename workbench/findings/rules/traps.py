@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding, Severity
-from workbench.engine.stages import HookRun
+from workbench.engine.stages import HookRun, Stage
 from workbench.engine.tables import TEXT, Reply
 from workbench.engine.trace import Trace
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
@@ -97,9 +97,17 @@ def rewrite_lost(context: HookContext, run: HookRun, trace: Trace) -> Iterator[F
         return
     stage = next(stage for stage in trace.stages if run in stage.runs)
     merged = stage.answer
-    if merged.rewrite == run.answer.rewrite or stage.rewrites_add_up or trace.verdict == "block":
+    if merged.rewrite == run.answer.rewrite or trace.verdict == "block":
         return
-    if merged.rewrite is not None:
+    if run.passed_on:
+        if undone := _undone_changes(run, stage, trace):
+            message = (
+                f"Its change to {quote(undone[0])} was lost: a later hook's rewrite replaces the "
+                "whole input, and does not keep that change."
+            )
+            fix = "In the later hook, copy its input, and change only what must change."
+            yield context.finding("output-ignored", "warning", message, fix)
+    elif merged.rewrite is not None:
         message = "Its rewrite was lost: each hook sees the original, and only one rewrite counts."
         fix = "Make both changes in one hook."
         yield context.finding("output-ignored", "warning", message, fix)
@@ -110,6 +118,19 @@ def rewrite_lost(context: HookContext, run: HookRun, trace: Trace) -> Iterator[F
         )
         fix = "Leave the decision out of its answer, and give the rewrite alone."
         yield context.finding("output-ignored", "error", message, fix)
+
+
+def _undone_changes(run: HookRun, stage: Stage, trace: Trace) -> list[str]:
+    """The fields that a hook in a chain changed, and that are gone or as before at its end."""
+    if trace.input is None:  # an event that was fired alone
+        return []
+    given = trace.input
+    for earlier in stage.runs[: stage.runs.index(run)]:
+        if earlier.passed_on:
+            given = given | (earlier.answer.rewrite or {})
+    final = stage.answer.rewrite or {}
+    changed = [key for key, value in (run.answer.rewrite or {}).items() if value != given.get(key)]
+    return [key for key in changed if key not in final or final[key] == given.get(key)]
 
 
 # A guard that trusts its `if`

@@ -166,14 +166,7 @@ class TraceWriter:
                 runs.append(HookRun(hook))
         summary = f"{len(started)} of {len(runs)} called." if runs else "No hooks."
         return Stage(
-            "event",
-            event.name,
-            summary,
-            merged.decision,
-            event=event,
-            runs=runs,
-            answer=merged,
-            rewrites_add_up=True,
+            "event", event.name, summary, merged.decision, event=event, runs=runs, answer=merged
         )
 
     def _hook_run(self, event: StrandsEvent, logged: Json) -> HookRun:
@@ -193,6 +186,7 @@ class TraceWriter:
         if self._withheld and run.result:
             run.result = run.result._replace(status="withheld", detail=self._withheld)
             run.answer = Answer()
+        run.passed_on = run.answer.rewrite is not None  # all callbacks write to one event
         return run
 
     def _read_script_run(self, run: HookRun, logged: Json) -> None:
