@@ -124,6 +124,11 @@ FAULTS = {
         (f"js: {PARSE}const cmd = data.toolInput?.command", {}),
         (f"js: {PARSE}const {{ tool_result }} = data", POST),
         (
+            "js: function payload() { return JSON.parse(require('fs').readFileSync(0));\n}\n"
+            "const data = payload();\ndata.toolInput",
+            {},
+        ),
+        (
             "js: let s = ''; process.stdin.on('data', c => s += c).on('end', () => { "
             "JSON.parse(s).input })",
             {},
