@@ -33,6 +33,17 @@ def test_each_runtime_has_a_first_example_of_two_whole_files(runtime):
     assert len(shown) == 2
 
 
+def test_a_command_that_breaks_on_a_space_in_the_projects_path_fails_the_build():
+    files = BLOCK_A_COMMAND.files("gemini-cli")
+    settings = files[".gemini/settings.json"]
+    files[".gemini/settings.json"] = settings.replace("{GEMINI_PROJECT_DIR}", "GEMINI_PROJECT_DIR")
+    with (
+        trial.project_with(files) as project,
+        pytest.raises(trial.RecipeError, match="should decide None, not block"),
+    ):
+        trial.traces_of(BLOCK_A_COMMAND, "gemini-cli", project)
+
+
 @pytest.mark.parametrize(("recipe", "runtime"), GUARDS)
 def test_a_guard_blocks_when_its_script_crashes(recipe, runtime):
     files = recipe.files(runtime)

@@ -116,3 +116,18 @@ def test_a_script_that_uses_require_works_once_renamed():
         bench.add("PreToolUse", command, name="gate")
         trace = bench.fire("ls")
     assert (trace.verdict, trace.findings) == ("block", [])
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize("start", ["", '"$CODEX_PROJECT_DIR"/'])
+@pytest.mark.parametrize(("folder", "in_git"), [(".codex/hooks", False), ("tools", True)])
+def test_on_codex_a_fixed_path_finds_the_project(start, folder, in_git):
+    with Workbench("codex") as bench:
+        bench.files({f"{folder}/guard.sh": FILES["hooks/guard.sh"]})
+        if in_git:
+            bench.commit()
+        bench.add("PreToolUse", f"{start}{folder}/guard.sh", name="gate")
+        command = literal_eval(last_line(bench.check()).removeprefix("command="))
+        bench.add("PreToolUse", command, name="gate")
+        assert bench.fire("touch release").verdict == "block"
+        assert bench.fire("ls").verdict != "block"

@@ -31,7 +31,10 @@ _FAILS_CLOSED = {
     "ax-code": "`blockOnFailure` blocks the call on any exit code but 0, and on a timeout.",
     "gemini-api": "The `echo` blocks the call if the script crashes. Without it, the call runs.",
 }
-_NEEDS_GIT = "Codex has no variable for the project's folder, so the command asks git for it."
+_FINDS_THE_PROJECT = (
+    "Codex has no variable for the project's folder, so the command looks upwards for "
+    "`.codex/hooks`."
+)
 
 
 def pages() -> dict[str, str]:
@@ -105,7 +108,7 @@ def _notes(recipe: Recipe, runtime: str) -> str:
     if recipe.guard:
         notes.append(_FAILS_CLOSED.get(runtime, ""))
     if runtime == "codex":
-        notes.append(_NEEDS_GIT)
+        notes.append(_FINDS_THE_PROJECT)
     return " ".join(filter(None, notes))
 
 

@@ -1,26 +1,17 @@
 """What a recipe is, and the files that it comes to on each runtime."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from workbench import runtimes
 from workbench.engine.answers import Verdict
+from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call, Event, Prompt, Say
+from workbench.workspace.drafts import anchored_folder, as_text, document_of
 
 SCRIPTS = Path(__file__).parents[2] / "recipes"
-
-# Each runtime's settings file, and how a command names the project's folder from any other.
-_PLACES = {
-    "claude-code": (".claude/settings.json", '"$CLAUDE_PROJECT_DIR"/'),
-    "codex": (".codex/hooks.json", '"$(git rev-parse --show-toplevel)"/'),
-    "gemini-cli": (".gemini/settings.json", '"$GEMINI_PROJECT_DIR"/'),
-    "copilot-cli": (".github/hooks/hooks.json", ""),
-    "cursor": (".cursor/hooks.json", ""),
-    "ax-code": (".ax-code/hooks.json", ""),
-    "gemini-api": (".agents/hooks.json", "/"),
-}
 
 
 @dataclass(frozen=True)
@@ -75,56 +66,48 @@ class Recipe:
     seconds: int | None = None
     given: Mapping[str, str] = field(default_factory=dict)
 
-    def files(self, runtime: str) -> dict[str, str]:
-        """The settings and the script, by their paths in a project."""
-        script = SCRIPTS / self.name / f"{runtime}.py"
+    def files(self, name: str) -> dict[str, str]:
+        """The settings and the script on a runtime, by their paths in a project."""
+        runtime = runtimes.get(name)
+        settings_path = runtime.layers[runtime.default_layer].file
+        script = SCRIPTS / self.name / f"{name}.py"
         if not script.exists():
             script = script.with_name("hook.py")
         source = script.read_text("utf-8")
-        if runtime == "strands":
-            return {
-                ".strands/hooks.json": _json({"providers": ["guard.py:Guard"]}),
-                "guard.py": source,
-            }
-        settings_path, project = _PLACES[runtime]
-        script_path = f"{settings_path.partition('/')[0]}/hooks/{self.name}.py"
-        settings = self._settings(runtime, f"python3 {project}{script_path}")
-        return {settings_path: _json(settings), script_path: source}
+        if name == "strands":
+            return {settings_path: as_text({"providers": ["guard.py:Guard"]}), "guard.py": source}
+        return {
+            settings_path: as_text(self._settings(runtime)),
+            f"{runtime.script_folder}/{self.name}.py": source,
+        }
 
-    def _settings(self, runtime: str, command: str) -> dict[str, Any]:
-        tab = self.tabs[runtime]
-        matcher = {"matcher": tab.matcher} if tab.matcher else {}
-        handler = self._handler(runtime, command)
-        if runtime == "ax-code":
-            return {"hooks": [{"event": event, **matcher, **handler} for event in tab.events]}
-        if runtime in ("copilot-cli", "cursor"):
-            return {"version": 1, "hooks": {event: [matcher | handler] for event in tab.events}}
-        groups = {event: [{**matcher, "hooks": [handler]}] for event in tab.events}
-        return {self.name if runtime == "gemini-api" else "hooks": groups}
+    def _settings(self, runtime: Runtime) -> dict[str, Any]:
+        """Written as export writes them."""
+        tab = self.tabs[runtime.name]
+        handler = self._handler(runtime)
+        entries = [runtime.entry(event, tab.matcher or None, handler) for event in tab.events]
+        if runtime.name == "gemini-api":  # its hooks stand in a group, which their author names
+            entries = [each._replace(pointer=(self.name, *each.pointer[1:])) for each in entries]
+        return document_of(runtime, entries)[0]
 
-    def _handler(self, runtime: str, command: str) -> dict[str, Any]:
+    def _handler(self, runtime: Runtime) -> dict[str, Any]:
+        command = f"python3 {anchored_folder(runtime)}/{self.name}.py"
         handler: dict[str, Any] = {"type": "command", "command": command}
-        if runtime == "ax-code":
-            del handler["type"]
-        if self.seconds:
-            handler["timeout"] = self.seconds * (1000 if runtime == "gemini-cli" else 1)
+        if self.seconds and runtime.timeout_field:
+            handler[runtime.timeout_field] = round(self.seconds / runtime.timeout_unit)
         if not self.guard:
             return handler
         # Each runtime has its own way to fail closed. Copilot CLI does so by itself.
-        if runtime == "claude-code":
+        if runtime.name == "claude-code":
             handler["command"] += " || exit 2"
-        elif runtime in ("codex", "gemini-cli"):
+        elif runtime.name in ("codex", "gemini-cli"):
             handler["command"] += " || { echo Blocked. >&2; exit 2; }"
-        elif runtime == "gemini-api":
+        elif runtime.name == "gemini-api":
             handler["command"] += (
                 """ || echo '{"decision": "deny", "reason": "The guard broke."}'"""
             )
-        elif runtime == "cursor":
+        elif runtime.name == "cursor":
             handler["failClosed"] = True
-        elif runtime == "ax-code":
+        elif runtime.name == "ax-code":
             handler["blockOnFailure"] = True
         return handler
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, indent=2) + "\n"

@@ -38,9 +38,9 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
 
 @contextmanager
 def project_with(files: Mapping[str, str]) -> Iterator[Path]:
-    """A temporary git repository."""
+    """A temporary git repository. The space in its name shows up a path that lacks quotes."""
     with TemporaryDirectory(prefix="recipe-") as folder:
-        project = Path(folder).resolve() / "project"
+        project = Path(folder).resolve() / "my project"
         subprocess.run(["git", "init", "--quiet", "--initial-branch=main", project], check=True)
         write_files(project, files)
         yield project

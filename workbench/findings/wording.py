@@ -9,6 +9,7 @@ from typing import Any
 from workbench.engine.tables import INPUT, TEXT, Intent, Reply
 from workbench.findings.hook_context import HookContext
 from workbench.reading.facts import Spot
+from workbench.workspace.drafts import anchor_in
 
 _LONG_PART = 100
 _SHOWN_OF_LONG_PART = 60
@@ -57,7 +58,7 @@ def corrected(context: HookContext, spot: Spot, old: str, new: str) -> str:
 
 def anchored(context: HookContext, path: Path) -> str:
     """A file of the hook's project or plugin, as a word that holds in any working folder."""
-    anchor = context.runtime.project_anchor
+    anchor = anchor_in(context.runtime, context.loaded.setup.project)
     if context.hook.plugin_root and path.is_relative_to(context.root):
         anchor = '"${CLAUDE_PLUGIN_ROOT}"'
         if context.job and "CLAUDE_PLUGIN_ROOT" not in context.job.env:
@@ -67,8 +68,6 @@ def anchored(context: HookContext, path: Path) -> str:
         name = str(path.relative_to(context.loaded.setup.project))
     else:
         return context.label(path)
-    if anchor.startswith('"$('):  # there is no variable; this search is for exported hooks only
-        anchor = '"$(git rev-parse --show-toplevel)"'
     if "args" in context.hook.fields:  # no shell: no quotes, and a variable only in braces
         return re.sub(r'"\$\{?(\w+)\}?"', r"${\1}", anchor) + f"/{name}"
     return f"{anchor}/{shlex.quote(name)}"

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from textwrap import dedent
 from typing import Any, Literal, NamedTuple
 
@@ -62,6 +63,15 @@ class DraftRule(NamedTuple):
 def anchored_folder(runtime: Runtime) -> str:
     """Shell text for the scripts' folder of the project in which a hook runs."""
     return f"{runtime.project_anchor}/{runtime.script_folder}"
+
+
+def anchor_in(runtime: Runtime, project: Path) -> str:
+    """Shell text for the project's folder, for a hook whose scripts may lie anywhere in it."""
+    # With no variable for the project, the anchor searches upwards for the scripts' folder.
+    searches = runtime.script_folder in runtime.project_anchor
+    if searches and not (project / runtime.script_folder).is_dir():
+        return '"$(git rev-parse --show-toplevel)"'
+    return runtime.project_anchor
 
 
 def handler_from(runtime: Runtime, command: str | None, fields: dict[str, Any]) -> dict[str, Any]:

@@ -80,7 +80,7 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
         yield InjectedFault(
             "the hook starts in a subfolder",
             fire,
-            fixes.for_subfolder(runtime),
+            fixes.for_subfolder(runner.workspace),
             fixes.LOCKED_AFTER_CD,
         )
     fire = partial(fire_in_copy, "my project", "")

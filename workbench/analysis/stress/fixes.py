@@ -13,7 +13,7 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.tables import TEXT
 from workbench.workspace import Workspace
-from workbench.workspace.drafts import SCRIPTS, Draft
+from workbench.workspace.drafts import SCRIPTS, Draft, anchor_in
 
 CRASHED = "Error: the hook crashed"
 FOR_SPACE = (
@@ -182,8 +182,9 @@ def for_jq(runtime: Runtime, hook: Hook) -> str:
     return f"Start with `command -v jq >/dev/null || {refusal}`, or do without jq."
 
 
-def for_subfolder(runtime: Runtime) -> str:
-    return f"Start the paths of the script and of its files with `{runtime.project_anchor}/`."
+def for_subfolder(workspace: Workspace) -> str:
+    anchor = anchor_in(workspace.runtime, workspace.project)
+    return f"Start the paths of the script and of its files with `{anchor}/`."
 
 
 def _fail_closed_field(runtime: Runtime, hook: Hook) -> str:

@@ -10,6 +10,7 @@ from workbench.findings.rules.inputs import reading_line
 from workbench.findings.rules.payloads import Payload
 from workbench.findings.wording import anchored, corrected, quote
 from workbench.reading.facts import FieldPath, VariableUse
+from workbench.workspace.drafts import anchor_in
 
 # Names that can only mean the event's data.
 _EVENT_DATA = (
@@ -141,7 +142,7 @@ def _fix(context: HookContext, use: VariableUse) -> str:
         line = corrected(context, use.spot, use.source, folder)
         return f"Give the folder's path instead:\n{line}"
     if re.search(_A_FOLDER, use.name):
-        line = context.runtime.project_anchor.strip('"')
+        line = anchor_in(context.runtime, context.loaded.setup.project).strip('"')
         if language in ("sh", "bash"):
             line = corrected(context, use.spot, use.source, line)
         return f"Start from the project's folder:\n{line}"
