@@ -33,10 +33,14 @@ _FIELD_OF_KEY = {
 
 
 class Caveat(NamedTuple):
-    """A rule that the engine relied on, and that was never seen on the real runtime."""
+    """A rule that the engine relied on, and that was never seen on the real runtime.
+
+    A `general` one says only that a whole event, or the whole runtime, was never recorded.
+    """
 
     evidence: Evidence
     text: str
+    general: bool = False
 
 
 @dataclass(eq=False)

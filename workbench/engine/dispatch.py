@@ -31,7 +31,8 @@ def dispatch(session: "Session", firing: EventFiring) -> Stage:
         stage.summary = "No hook was selected." if stage.runs else "No hooks."
         return stage
     if event.evidence != "recorded":
-        session.caveat(event.evidence, _UNRECORDED[event.evidence].format(event.name))
+        text = _UNRECORDED[event.evidence].format(event.name)
+        session.caveat(event.evidence, text, general=True)
 
     first = [run for run in selected if session.runs_first(run.hook)]
     others = [run for run in selected if run not in first]
@@ -72,6 +73,7 @@ def _select(session: "Session", firing: EventFiring) -> tuple[list[HookRun], lis
             continue
         match = session.selects(hook, firing)
         run.selection = match.why
+        run.selected_in_doubt = match.in_doubt
         if not match.selected:
             continue
 

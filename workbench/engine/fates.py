@@ -100,7 +100,8 @@ def _without_decision(run: HookRun, result: Result, stage: Stage) -> tuple[Fate,
     if answer.discarded:
         return "answer discarded", " ".join(answer.discarded)
     if answer.failure:
-        return "failed", f"{answer.failure} {run.after_failure}"
+        after = run.after_failure or "The runtime goes on without it."
+        return "failed", f"{answer.failure} {after}"
     return "no objection", "It ran and raised no objection."
 
 

@@ -44,3 +44,27 @@ class Finding(NamedTuple):
     def __str__(self) -> str:
         headline = f"{self.where}: {self.severity} {self.code}: {self.message}"
         return f"{headline}\n  fix: {self.fix}\n  docs: {self.page}"
+
+
+# What loaders report. They lie below `workbench.findings`, whose entry for each of these codes
+# names its function here. Every other finding is made by a rule there.
+
+
+def settings_ignored(message: str, fix: str, where: Where, severity: Severity) -> Finding:
+    return Finding("settings-ignored", severity, message, fix, where)
+
+
+def unknown_event(message: str, fix: str, where: Where, severity: Severity) -> Finding:
+    return Finding("unknown-event", severity, message, fix, where)
+
+
+def not_read(message: str, fix: str, where: Where, severity: Severity) -> Finding:
+    return Finding("not-read", severity, message, fix, where)
+
+
+def matcher_never_matches(message: str, fix: str, where: Where) -> Finding:
+    return Finding("matcher-never-matches", "error", message, fix, where)
+
+
+def handler_cannot_start(message: str, fix: str, where: Where, hook: str | None = None) -> Finding:
+    return Finding("handler-cannot-start", "error", message, fix, where, hook)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.engine.answers import STRENGTH, Answer
 from workbench.engine.jobs import Result
-from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.engine.settings import Hook, NeverMatches, Settings, SettingsFile, Setup, Source
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Call
 from workbench.engine.tables import Entry, EventSpec, Evidence, Layer, Moment, ToolSpec, filled
@@ -21,17 +21,17 @@ if TYPE_CHECKING:  # a runtime names the class of its sessions, and each session
 
 
 class Match(NamedTuple):
-    """Whether a matcher or a filter selects something, and a sentence on why."""
+    """Whether a matcher or a filter selects something, and a sentence on why.
+
+    Attributes:
+        in_doubt: It is selected only because the runtime cannot rule a match out.
+        syntax_error: Why the matcher is no valid regular expression, if it should be one.
+    """
 
     selected: bool
     why: str
-
-
-class NeverMatches(NamedTuple):
-    """Why a filter can select no call at all, and the corrected line."""
-
-    why: str
-    fix: str
+    in_doubt: bool = False
+    syntax_error: str = ""
 
 
 class Runtime:
@@ -53,6 +53,8 @@ class Runtime:
         handlers: Each handler type's fields.
         reply_fields: Handler fields without which it does not read the replies in its events'
             `says`.
+        settings_keys: The keys that hold hooks and rules, by the place of their object in a
+            settings file. A key that is nearly one of them is reported as misspelt.
         option_settings: For each option that a project's settings can hold, its path there.
         layers: The layers to which hooks can be added, the default first.
         variables: The variables that it sets for hooks, and what they hold.
@@ -60,6 +62,10 @@ class Runtime:
             seconds.
         shell: What runs a command line.
         runs_in_cwd: Hooks start wherever the agent is, which may be a subfolder of the project.
+        follows_cd: That folder moves with the agent's `cd`; otherwise it is fixed for a session.
+        always_on_linux: Hooks run on the vendor's Linux machines, and never on the user's.
+        transcript_turn_key: Its transcript is known to be JSON Lines, in which a line has the role
+            and the content under this key.
         script_folder: Where scripts are kept in a project.
         project_anchor: Shell text for the project's path, quoted, that holds wherever a hook
             starts.
@@ -87,6 +93,7 @@ class Runtime:
     handlers: Mapping[str, Mapping[str, FieldSpec]]
     reply_fields: Mapping[str, Any] = {}
     options: Mapping[str, FieldSpec] = {}
+    settings_keys: Mapping[tuple[str, ...], tuple[str, ...]] = {(): ("hooks",)}
     option_settings: Mapping[str, tuple[str, ...]] = {}
     layers: Mapping[str, Layer]
     variables: Mapping[str, str] = {}
@@ -95,6 +102,9 @@ class Runtime:
     timeout_unit: float = 1.0
     shell: tuple[str, ...] = ("/bin/sh", "-c")
     runs_in_cwd: bool = False
+    follows_cd: bool = False
+    always_on_linux: bool = False
+    transcript_turn_key: str = ""
     script_folder: str
     project_anchor: str = "."
     skeleton: Mapping[str, Any] = {}
@@ -183,6 +193,14 @@ class Runtime:
     def dead_filter(self, hook: Hook) -> NeverMatches | None:
         """Why a filter beside the matcher, if the runtime has such, can select nothing."""
         return None
+
+    def plugin_agents(self, settings: Settings) -> dict[str, str]:
+        """The names that hooks see for plugins' agents, by the names without the plugin's."""
+        return {}
+
+    def plugin_tool_prefixes(self, settings: Settings) -> dict[str, str]:
+        """How the tools of plugins' MCP servers begin, by how they would without the plugin."""
+        return {}
 
     def identity(self, hook: Hook) -> Hashable:
         """Selected hooks of one identity run once."""

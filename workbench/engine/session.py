@@ -108,9 +108,9 @@ class Session:
         if audience == "model":
             self.agent.unread.append(message)
 
-    def caveat(self, evidence: Evidence, text: str) -> None:
+    def caveat(self, evidence: Evidence, text: str, general: bool = False) -> None:
         """Say in the trace that it relies on a rule that was not recorded."""
-        caveat = Caveat(evidence, text)
+        caveat = Caveat(evidence, text, general)
         if caveat not in self.trace.caveats:
             self.trace.caveats.append(caveat)
 

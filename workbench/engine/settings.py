@@ -79,6 +79,7 @@ class Hook:
         timeout: In seconds, as the runtime will apply it.
         background: The runtime does not wait for it.
         unloaded: Why the runtime does not load it, as a sentence; empty if it does.
+        needs_trust: It is unloaded because the user has not given the runtime's trust to it.
         name: Unique in its settings. Given by the user, or made from the command.
         enabled: False once switched off in the bench.
         trusted: It is the user's own code, written in the bench. Any other hook is isolated.
@@ -107,6 +108,7 @@ class Hook:
     timeout: float | None = None
     background: bool = False
     unloaded: str = ""
+    needs_trust: bool = False
     name: str = ""
     enabled: bool = True
     trusted: bool = False
@@ -168,15 +170,32 @@ class Hook:
         return f"<Hook {self.name!r} on {self.event}, {self.where}>"
 
 
+class NeverMatches(NamedTuple):
+    """Why a permission rule or a filter can match no call at all.
+
+    Attributes:
+        meant: The rule or filter that was evidently meant.
+        advice: What to do, where that is not to write `meant` in its place.
+    """
+
+    why: str
+    meant: str = ""
+    advice: str = ""
+
+
 @dataclass(eq=False, repr=False)
 class Rule:
-    """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook."""
+    """One permission rule: `behavior` is `allow`, `ask` or `deny`. `unloaded` is as for a hook.
+
+    The loader sets `never_matches` if the rule can match no call at all.
+    """
 
     behavior: str
     text: str
     source: Source
     pointer: Pointer
     unloaded: str = ""
+    never_matches: NeverMatches | None = None
 
     @property
     def layer(self) -> str:

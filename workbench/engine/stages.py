@@ -48,13 +48,15 @@ class HookRun:
         result: What came back. None if the hook did not start.
         answer: What the runtime made of the result.
         selection: Why the hook was selected, or why it did not start.
+        selected_in_doubt: It was selected only because the runtime could not rule a match out.
         duplicate_of: The equal hook that ran for both.
         ignored: Why the session threw its answer away, if it did.
         outlasted: It still ran in the background when the session ended.
         continued_turn: It kept the turn going, though it gave no decision.
         passed_on: The hooks after it got the input as it had rewritten it.
-        after_failure: What the runtime does when this hook fails.
+        after_failure: What the runtime does when this hook fails, if it does not just go on.
         callback: The function that ran, where one hook registers several.
+        returned: What that function returned in place of an answer, as Python shows it.
         scripts: The script files that it ran, as far as reading its command shows.
     """
 
@@ -66,13 +68,15 @@ class HookRun:
     result: Result | None = None
     answer: Answer = field(default_factory=Answer)
     selection: str = ""
+    selected_in_doubt: bool = False
     duplicate_of: Hook | None = None
     ignored: str = ""
     outlasted: bool = False
     continued_turn: bool = False
     passed_on: bool = False
-    after_failure: str = "The runtime goes on without it."
+    after_failure: str = ""
     callback: str = ""
+    returned: str = ""
     scripts: list[ScriptFile] = field(default_factory=list)
 
     @property

@@ -176,7 +176,7 @@ class Trace(Report):
             "rules": [rule.to_dict() for rule in self.rules],
             "messages": [cut(asdict(message)) for message in self.messages],
             "changes": [change.to_dict() for change in self.changes],
-            "caveats": [caveat._asdict() for caveat in self.caveats],
+            "caveats": [{"evidence": each.evidence, "text": each.text} for each in self.caveats],
             "children": [child.step_dict() for child in self.children],
         }
 

@@ -10,9 +10,6 @@ from typing import Any, Literal, NamedTuple
 from workbench.engine.findings import Severity
 from workbench.engine.steps import Step, bash, prompt, tool
 
-RUNTIME = "claude-code"
-"""The runtime for which most examples are written."""
-
 STEPS: tuple[Step, ...] = (prompt("Publish it"), bash("git push --force").given(answer="allow"))
 """The conversation that shows most examples' mistakes."""
 
@@ -34,7 +31,7 @@ class Code(NamedTuple):
     found_by: Literal["check", "run", "one file", "port"]
     example: Mapping[str, str]
     fix: Mapping[str, str]
-    runtime: str = RUNTIME
+    runtime: str = "claude-code"
     steps: tuple[Step, ...] = STEPS
     ported_to: str = "codex"
 

@@ -11,7 +11,7 @@ from workbench.engine.settings import Settings
 from workbench.findings.hook_context import HookContext
 from workbench.findings.origins import in_users_terms
 from workbench.findings.rules import COMMAND_RULES, HOOK_RULES, POLICY_RULES
-from workbench.findings.rules.settings import misspelt_keys, softened_by_a_twin
+from workbench.findings.rules.settings import misspelt_keys
 
 RANK = {"error": 0, "warning": 1, "note": 2}
 
@@ -46,8 +46,7 @@ class Review:
         self._stamps = self._stamps | {path: _stamp(path)}
 
     def _apply_rules(self, loaded: LoadedPolicy) -> Iterator[Finding]:
-        for finding in loaded.settings.findings:
-            yield softened_by_a_twin(finding, loaded)
+        yield from loaded.settings.findings
         if not self._single_file:  # its neighbours are not its business
             yield from misspelt_keys(loaded)
         for policy_rule in POLICY_RULES:

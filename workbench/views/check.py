@@ -46,7 +46,7 @@ def html(check: Check) -> str:
 def trust_matters(check: Check) -> bool:
     """A hook from disk would run when the folder is opened, or waits for trust."""
     runs_unasked = any(not hook.trusted for hook in check.at_start)
-    return runs_unasked or any("trust" in hook.unloaded for hook in check.hooks)
+    return runs_unasked or any(hook.needs_trust for hook in check.hooks)
 
 
 def command(hook: Hook) -> str:

@@ -116,8 +116,8 @@ def caveats(result: Trace | Timeline) -> list[str]:
     """The caveats of all steps, and the notes on their hooks' runs, each once."""
     distinct = dict.fromkeys(caveat for trace in result.walk() for caveat in trace.caveats)
     lines = []
-    for evidence, text in distinct:
-        if evidence == result.about.evidence and text.endswith("was never recorded."):
+    for evidence, text, general in distinct:
+        if general and evidence == result.about.evidence:
             continue  # `imitated` says this of the whole runtime
         lines.append(f"{_EVIDENCE_LABELS.get(evidence, 'Note')}: {text}")
     runs = (run for trace in result.walk() for run in trace.runs)
@@ -169,11 +169,8 @@ def tally(words: Iterable[object]) -> str:
 
 
 def trust(result: Trace | Timeline) -> str:
-    """The paragraph on trust, if the lack of it has set a hook or a rule aside."""
-    reasons = [hook.unloaded for hook in result.configured]
-    reasons += [run.selection for trace in result.walk() for run in trace.runs if not run.result]
-    reasons += [finding.code for finding in result.findings]
-    if any("trust" in reason.lower() for reason in reasons):
+    """The paragraph on trust, if the lack of it has set a hook aside."""
+    if any(hook.needs_trust for hook in result.configured):
         return result.about.trust
     return ""
 

@@ -8,7 +8,7 @@ from stat import S_ISREG
 from typing import Any
 
 from workbench import limits
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Where, not_read
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Settings, SettingsFile, Setup, Source
@@ -162,7 +162,7 @@ def _own_settings_not_read(runtime: Runtime, setup: Setup) -> list[Finding]:
     try:
         paths = dict.fromkeys(file.path for file in runtime.files(as_me))
     except WorkbenchError as error:  # a fault there must not stop a bench that does not use it
-        return [Finding("not-read", "note", str(error), _AS_ME, Where("~"))]
+        return [not_read(str(error), _AS_ME, Where("~"), "note")]
     unread = [as_me.label(path) for path in paths if path not in read and os.path.isfile(path)]
     if not unread:
         return []
@@ -170,7 +170,7 @@ def _own_settings_not_read(runtime: Runtime, setup: Setup) -> list[Finding]:
     if len(unread) > 1:
         listed += f" and {len(unread) - 1} more"
     message = f"You have {runtime.title} settings that were not read: {listed}."
-    return [Finding("not-read", "note", message, _AS_ME, Where(unread[0]))]
+    return [not_read(message, _AS_ME, Where(unread[0]), "note")]
 
 
 def _index_for(layer: str, sources: list[Source], layer_order: list[str]) -> int:

@@ -47,6 +47,7 @@ from workbench.findings.rules.settings import (
     duplicate_keys,
     hooks_of_another_runtime,
     if_never_matches,
+    rule_matches_no_call,
     unsupported_handler_type,
     wrong_timeout_unit,
 )
@@ -77,6 +78,7 @@ StopRule = Callable[[HookContext, list[HookRun]], Iterator[Finding]]
 
 # Once for the whole policy.
 POLICY_RULES: tuple[PolicyRule, ...] = (
+    rule_matches_no_call,
     duplicate_keys,
     hooks_of_another_runtime,
     rule_without_prefix,

@@ -103,7 +103,7 @@ def crash_findings(
     event = context.event
     where = _where(context, result.stderr)
     # A callback that sets `cancel_tool` on an event that has none raises an error.
-    if not event.prevents and re.search(r"cancel\w* is not writable", how):
+    if not event.prevents and re.search(r"cancel\w* is not writable", _stderr(result)):
         message = f"It means to block, but nothing can be blocked on {event.name}: {how}."
         fix = use_another_event(context, "block")
         yield context.finding("cannot-block-here", "error", message, fix, where)
@@ -144,7 +144,7 @@ def crash_findings(
     elif not not_started and not script_is_missing:
         failed = "It failed" if lacks_something else f"It failed ({how})"
         message = f"{failed}. A failure does not block, so {context.goes_ahead}."
-        if run.after_failure != HookRun.after_failure:
+        if run.after_failure:
             message = f"{failed}. {run.after_failure}"
         fix = cause.fix if cause else "Fix the failure."
         # A hook that fails on every call would then block every call.
@@ -161,9 +161,11 @@ def _cause(context: HookContext, run: HookRun, result: Result) -> Finding | None
             return finding
     if not isinstance(run.job, Command) or run.job.cwd == context.loaded.setup.project:
         return None
-    complaints = re.findall(_NO_SUCH_FILE, f"{_stderr(result)}\n{result.detail}")
+    not_found = re.findall(_NO_SUCH_FILE, _stderr(result))
+    if result.status == "could not start":  # with no shell, nothing has printed a complaint
+        not_found.append(run.job.argv[0])
     for obstacle in context.facts.obstacles:
-        named = any(obstacle.path.name in line for line in complaints)
+        named = any(obstacle.path.name in line for line in not_found)
         if obstacle.kind == "relative" and named and os.path.isfile(obstacle.path):
             message = (
                 f"The path {quote(obstacle.word.source)} is relative, and after a `cd` "

@@ -141,7 +141,7 @@ def _answered(
     stderr = _unless_echoed(run, result.stderr)
     if not code and not run.answer.decision and not run.answer.effects:
         stdout, stderr = (_unless_logged(context, text, trace) for text in (stdout, stderr))
-    outcome = Outcome(context, stdout, stderr, code, run.answer)
+    outcome = Outcome(context, stdout, stderr, code, run.answer, returned=run.returned)
     if run.answer.failure and run.answer.decision == "block" and not code:
         yield from crash_findings(context, run, result, run.answer.failure.rstrip("."))
     elif code == 1 and not stdout and not stderr and _ends_on_a_test(context):

@@ -21,8 +21,6 @@ _SPACE_AFTER_COLON = r"""(?m)^(?!\s*#).*?\b(?:grep|sed)\b[^|;&>\n]*?"(\w+)\\?": 
 _PARSES_JSON = r"\bjq\b|json\.load|JSON\.parse"
 _TESTS_THE_TYPE = r"isinstance\(|\btypeof\b|\btype\b\s*(?:==|\()|TypeError"
 
-# The runtimes whose transcript is known to be JSON Lines, and where a line has the role and text.
-_JSON_LINES = {"claude-code": "message", "codex": "payload"}
 _READS_A_TURN = r"""(?m)^(?!\s*(?:#|//)).*?(?:\.|\[["']|\.get\(["'])(role|messages)\b"""
 _LOOKS_FOR_HUMAN = r"""(?m)^(?!\s*(?:#|//)).*?\b(?:type|role)\b\W{1,8}(human)\b"""
 _ONE_BY_ONE = {
@@ -84,7 +82,7 @@ def value_parsed_twice(context: HookContext) -> Iterator[Finding]:
 
 def transcript_misread(context: HookContext) -> Iterator[Finding]:
     facts = context.facts
-    holder = _JSON_LINES.get(context.runtime.name)
+    holder = context.runtime.transcript_turn_key
     reads = [read for read in facts.reads if _is_transcript(read.path)]
     if not holder or not reads:
         return

@@ -319,9 +319,9 @@ def _tool_meant(context: HookContext, word: str, loosely: bool) -> str | None:
 
 
 def _why_invalid(context: HookContext) -> str:
-    """The runtime's own words, if it cannot compile the matcher."""
-    found = re.search(r"not a valid.*", context.runtime.matches(context.hook, "x").why)
-    return f"It is {found[0]}" if found else ""
+    """A sentence, if the runtime cannot compile the matcher."""
+    error = context.runtime.matches(context.hook, "x").syntax_error
+    return f"It is not a valid regular expression ({error})." if error else ""
 
 
 def _never_matches(

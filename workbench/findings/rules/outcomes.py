@@ -44,7 +44,7 @@ _STRING_VALUE = r"""["']?\s*:\s*["']([^"'\\]+)"""
 _ANY_REASON = "(?i)(?:reason|message|context)" + _STRING_VALUE
 _REASON_FOR_THE_MODEL = '(?i)(?:reason|agent_?message|"message)' + _STRING_VALUE
 _MESSAGE_FIELD = r'"(message|reason|text|warning)":\s*"([^"]+)'
-_RETURNED_A_REFUSAL = r"returned (?:False|.*(?i:den[yi]|block|cancel|refus))"
+_RETURNED_A_REFUSAL = r"^False|(?i:den[yi]|block|cancel|refus)"
 _BARE_VERDICT = "(?i)block(?:ed)?|den(?:y|ied)|ask"
 _BARE_VALUE = r"\s*(?:[Ff]alse|[Tt]rue|[1-9]\d{0,2})\s*"
 _TERMINAL_CODES = r"\x1b\][^\x07\x1b]*|\x1b(?:\[[\d;?]*\w|\\)|\x07"
@@ -56,7 +56,7 @@ _TO_BLOCK = "To block, answer with:"
 class Outcome(NamedTuple):
     """A hook ends with these texts and this code, at `spot`.
 
-    `code` is 0 for any handler that succeeded.
+    `code` is 0 for any handler that succeeded. `returned` is a callback's return value.
     """
 
     context: HookContext
@@ -65,6 +65,7 @@ class Outcome(NamedTuple):
     code: int
     answer: Answer
     spot: Spot | None = None
+    returned: str = ""
 
     @property
     def words(self) -> str:
@@ -272,7 +273,7 @@ def _discarded(outcome: Outcome) -> Iterator[Finding]:
     message = f"{outcome.context.title} discards its answer. {why}"
     had_effect = answer.effects or answer.decision or outcome.code
     taken_for_json = outcome.context.event.stdout_to_model and outcome.stdout.startswith("[")
-    if not outcome.stdout and re.search(_RETURNED_A_REFUSAL, why):
+    if not outcome.stdout and re.search(_RETURNED_A_REFUSAL, outcome.returned):
         fix = "Write the refusal to the event; what a callback returns is thrown away."
         yield outcome.finding("output-ignored", "error", message, fix)
     elif answer.discarded and taken_for_json and not had_effect:

@@ -1,8 +1,7 @@
-"""Rules for names that lack the prefix which Claude Code gives to what a plugin brings."""
+"""Rules for names that lack the prefix which a runtime gives to what a plugin brings."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator
 
 from workbench.engine.findings import Finding, Severity
 from workbench.engine.runtime import LoadedPolicy
@@ -10,17 +9,13 @@ from workbench.findings.hook_context import HookContext, Watch
 from workbench.findings.rules.matchers import matcher_place
 from workbench.findings.wording import quote, setting
 
-if TYPE_CHECKING:
-    from workbench.runtimes.claude_code.loading import ClaudeSettings
-
 
 def name_without_prefix(context: HookContext) -> Iterator[Finding]:
     hook = context.hook
     written = {"matcher": hook.matcher, "if": hook.fields.get("if")}
     on_agents = context.event.moment in ("subagent_start", "subagent_stop")
-    if context.runtime.name != "claude-code" or not (on_agents or "mcp__" in str(written)):
-        return
-    names = _agent_names(context.loaded) if on_agents else _server_prefixes(context.loaded)
+    runtime, settings, _ = context.loaded
+    names = runtime.plugin_agents(settings) if on_agents else runtime.plugin_tool_prefixes(settings)
     for key, text in written.items():
         for short, full in names.items():
             as_a_name = rf"(?<![\w:-]){re.escape(short)}" + (r"(?![\w-])" if on_agents else "")
@@ -42,10 +37,8 @@ def name_without_prefix(context: HookContext) -> Iterator[Finding]:
 
 
 def rule_without_prefix(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
-    rules = [rule for rule in loaded.settings.rules if "mcp__" in rule.text and not rule.unloaded]
-    if not rules:
-        return
-    for short, full in _server_prefixes(loaded).items():
+    rules = [rule for rule in loaded.settings.rules if not rule.unloaded]
+    for short, full in loaded.runtime.plugin_tool_prefixes(loaded.settings).items():
         for rule in rules:
             if f"{rule.text}__".startswith(short):  # a rule may name only the server
                 message = (
@@ -55,25 +48,3 @@ def rule_without_prefix(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]
                 fix = rule.text.replace(short.removesuffix("__"), full.removesuffix("__"), 1)
                 severity: Severity = "note" if rule.behavior == "allow" else "error"
                 yield Finding("rule-never-matches", severity, message, fix, rule.where)
-
-
-def _server_prefixes(loaded: LoadedPolicy) -> dict[str, str]:
-    """How the tools of each plugin's MCP server begin: without the plugin's name, and with it."""
-    if loaded.runtime.name != "claude-code":
-        return {}
-    from workbench.runtimes.claude_code.servers import tool_prefix  # slow for other runtimes
-
-    servers = cast("ClaudeSettings", loaded.settings).servers
-    names = _short_names(servers)
-    return {tool_prefix(short): tool_prefix(full) for short, full in names.items()}
-
-
-def _agent_names(loaded: LoadedPolicy) -> dict[str, str]:
-    definitions = cast("ClaudeSettings", loaded.settings).definitions
-    return _short_names([each.name for each in definitions if each.kind == "agent"])
-
-
-def _short_names(names: Collection[str]) -> dict[str, str]:
-    """Each name such as `kit:auditor` by its last part, unless something else is called that."""
-    by_last_part = {name.rpartition(":")[2]: name for name in names}
-    return {short: full for short, full in by_last_part.items() if short not in names}

@@ -8,7 +8,6 @@ from workbench.findings.hook_context import HookContext
 from workbench.findings.wording import corrected, quote
 from workbench.reading.facts import Spot
 
-_ALWAYS_ON_LINUX = ("gemini-api",)  # its hooks run in Google's sandbox
 _KNOWS_ITS_SYSTEM = r"BASH_VERSI|OSTYPE|\buname\b|\A#!.*(?:zsh|/homebrew/|/usr/local/)"
 
 
@@ -33,7 +32,7 @@ def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
 
 
 def fails_on_macos(context: HookContext) -> Iterator[Finding]:
-    if context.runtime.name in _ALWAYS_ON_LINUX:
+    if context.runtime.always_on_linux:
         return
     for piece in context.facts.pieces:
         found = [form for form in context.facts.not_on_macos if form.spot.piece is piece]

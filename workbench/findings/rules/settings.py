@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from workbench import limits, runtimes
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Source
 from workbench.errors import nearest
@@ -37,10 +37,7 @@ def if_never_matches(context: HookContext) -> Iterator[Finding]:
         return
     written = quote(str(hook.fields.get("if", "")))
     message = f"Its filter {written} selects no call, so it never runs. {problem.why}"
-    # The runtime gives either a sentence or the corrected filter.
-    fix = problem.fix
-    if not fix.endswith(".") and ": " not in fix:
-        fix = f"Change it to:\n{setting('if', fix)}"
+    fix = problem.advice or f"Change it to:\n{setting('if', problem.meant)}"
     yield context.finding("if-never-matches", "error", message, fix, hook.where_of("if"))
 
 
@@ -79,16 +76,23 @@ def _looks_like_seconds(timeout: float) -> bool:
     return 0 < timeout <= 300 or timeout == 600
 
 
-def softened_by_a_twin(finding: Finding, loaded: LoadedPolicy) -> Finding:
-    """A loader's finding; only a note for a dead rule whose corrected form is there too."""
-    if finding.code != "rule-never-matches":
-        return finding
-    for twin in loaded.settings.rules:
-        as_strong = twin.behavior == "deny" or finding.message.startswith(f"The {twin.behavior} ")
-        if twin.text == finding.fix and as_strong and not twin.unloaded:
-            message = f"{finding.message} {quote(twin.text)} ({twin.where}) already does its job."
-            return finding._replace(severity="note", message=message, fix="Remove it.")
-    return finding
+def rule_matches_no_call(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
+    """Only a note if the rule's corrected form is there too."""
+    for rule in loaded.settings.rules:
+        problem = rule.never_matches
+        if problem is None:
+            continue
+        # A useless allow rule only costs a prompt. Any other leaves a gap in the protection.
+        severity: Severity = "note" if rule.behavior == "allow" else "error"
+        message = f"The {rule.behavior} rule `{rule.text}` matches no call. {problem.why}"
+        fix = problem.advice or problem.meant
+        for twin in loaded.settings.rules:
+            as_strong = twin.behavior in ("deny", rule.behavior)
+            if problem.meant and twin.text == problem.meant and as_strong and not twin.unloaded:
+                message += f" {quote(twin.text)} ({twin.where}) already does its job."
+                severity, fix = "note", "Remove it."
+                break
+        yield Finding("rule-never-matches", severity, message, fix, rule.where)
 
 
 def misspelt_keys(loaded: LoadedPolicy) -> Iterator[Finding]:
@@ -110,14 +114,13 @@ def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
         }
     else:
         document = json_object(without_comments(text)) or {}
-    places: list[tuple[Pointer, Any, tuple[str, ...]]] = [((), document, ("hooks",))]
-    if loaded.runtime.name == "claude-code":  # the one runtime whose rules are read
-        places.append(((), document, ("permissions",)))
-        places.append((("permissions",), document.get("permissions"), ("allow", "ask", "deny")))
     reported = [each.where for each in loaded.settings.findings if each.severity == "error"]
     if any(where.file == source.label for where in reported):
         return
-    for pointer, holder, known in places:
+    for pointer, known in loaded.runtime.settings_keys.items():
+        holder: Any = document
+        for key in pointer:
+            holder = holder.get(key) if isinstance(holder, dict) else None
         for key in holder if isinstance(holder, dict) else ():
             meant = nearest(key.strip(), known, cutoff=0.8)
             value = holder[key]

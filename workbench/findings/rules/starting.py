@@ -15,8 +15,6 @@ from workbench.reading.facts import Obstacle, Spot
 _EXIT_WHEN_MISSING = {"python": 2, "sh": 2, "node": 1}
 _NOT_FOUND = 127
 _CONFLICT_MARKER = r"(?m)^<{7} "
-# Elsewhere a hook's folder is fixed for the whole session.
-_FOLLOWS_CD = ("claude-code",)
 
 
 def cannot_start(context: HookContext) -> Iterator[Finding]:
@@ -58,7 +56,7 @@ def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding
         is_here = " " not in str(obstacle.word.value)  # or it is a whole command, with no shell
     if not is_here or not context.runtime.runs_in_cwd or context.hook.cwd:
         return
-    follows_cd = context.runtime.name in _FOLLOWS_CD and not context.event.at_start
+    follows_cd = context.runtime.follows_cd and not context.event.at_start
     when = "after the agent's `cd`" if follows_cd else "in a session that starts in a subfolder"
     result = context.goes_ahead
     if _failure_blocks(context, obstacle):

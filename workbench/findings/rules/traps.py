@@ -153,7 +153,7 @@ def trusts_its_filter(context: HookContext) -> Iterator[Finding]:
 
 def filter_did_not_match(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
     objects = run.answer.decision in ("block", "ask") or run.answer.halt is not None
-    if not objects or "might match" not in run.selection:
+    if not objects or not run.selected_in_doubt:
         return
     is_blind = not context.facts.reads_stdin and not context.facts.unread
     always = any(end.sure and out.answer.decision for end, out in decoded_endings(context))

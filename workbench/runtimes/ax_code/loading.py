@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Where, matcher_never_matches, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import nearest
 from workbench.formats.json_text import Pointer
@@ -24,11 +24,11 @@ from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_event,
+    hooks_not_read,
     nested_handlers,
-    not_read,
     parse_document,
     parse_leniently,
-    unknown_event,
 )
 from workbench.runtimes.common.places import children
 
@@ -89,7 +89,8 @@ def read(sources: list[Source], setup: Setup) -> AxSettings:
 
 def _plugin_not_read(name: object, where: Where) -> Finding:
     what = f"The plugin {name} runs inside {TITLE}, and the workbench does not run it."
-    return not_read(what, f"Try it in {TITLE} itself, or move its checks to {HOOKS_FILE}.", where)
+    fix = f"Try it in {TITLE} itself, or move its checks to {HOOKS_FILE}."
+    return hooks_not_read(what, fix, where)
 
 
 def continues_on_deny(config: Source) -> bool:
@@ -182,7 +183,8 @@ def _check_trust(source: Source, setup: Setup) -> None:
         trusted = setup.options["trusted"]
     if not trusted:
         problem = f"it was not started with {TRUST_VARIABLE}=1"
-        raise SettingsError(source.where(), problem, f"Start it as: {TRUST_VARIABLE}=1 ax-code")
+        fix = f"Start it as: {TRUST_VARIABLE}=1 ax-code"
+        raise SettingsError(source.where(), problem, fix, needs_trust=True)
 
 
 def _check_document(source: Source, document: dict[str, Any]) -> None:
@@ -223,7 +225,7 @@ def _check_entry(source: Source, pointer: Pointer, entry: object) -> None:
 
 
 def _unknown_event(hook: Hook) -> Finding:
-    finding = unknown_event(TITLE, EVENTS, hook.event, hook.where_of("event"), [])
+    finding = drop_event(TITLE, EVENTS, hook.event, hook.where_of("event"), [])
     # The shared fix writes the event as a key. In AX Code it is a value.
     as_key = ": [...]"
     if finding.fix.endswith(as_key):
@@ -252,7 +254,7 @@ def _ignored_keys(hook: Hook) -> list[Finding]:
         message = f"{hook.event} has no tool, so a hook with the matcher {hook.matcher} never runs."
         fix = 'Remove "matcher".'
         where = hook.where_of("matcher")
-        findings.append(Finding("matcher-never-matches", "error", message, fix, where))
+        findings.append(matcher_never_matches(message, fix, where))
     if "timeout" in hook.fields:
         # Case: timeout/entry-has-no-timeout-key
         message = (
@@ -260,5 +262,5 @@ def _ignored_keys(hook: Hook) -> list[Finding]:
         )
         fix = 'Remove "timeout", and start AX Code with AX_CODE_HOOK_TIMEOUT_MS set.'
         where = hook.where_of("timeout")
-        findings.append(Finding("settings-ignored", "warning", message, fix, where))
+        findings.append(settings_ignored(message, fix, where, "warning"))
     return findings

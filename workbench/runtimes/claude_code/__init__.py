@@ -24,12 +24,13 @@ A comment that names a case points to a recording under tests/conformance/cases/
 """
 
 import json
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
+from typing import cast
 
-from workbench.engine.runtime import Match, NeverMatches, Runtime
-from workbench.engine.settings import Hook
+from workbench.engine.runtime import Match, Runtime
+from workbench.engine.settings import Hook, NeverMatches, Settings
 from workbench.engine.tables import Entry
-from workbench.runtimes.claude_code import conditions, decoding, loading, tables
+from workbench.runtimes.claude_code import conditions, decoding, loading, servers, tables
 from workbench.runtimes.claude_code.session import ClaudeSession
 from workbench.runtimes.claude_code.tools import FORMER_NAMES, TOOLS
 from workbench.runtimes.common import matchers
@@ -58,11 +59,14 @@ class ClaudeCode(Runtime):
     mcp_prefix = "mcp__"
     handlers = tables.HANDLERS
     options = tables.OPTIONS
+    settings_keys = {(): ("hooks", "permissions"), ("permissions",): ("allow", "ask", "deny")}
     option_settings = {"permission_mode": ("permissions", "defaultMode")}
     variables = tables.VARIABLES
     layers = tables.LAYERS
     timeout = tables.TIMEOUT
-    runs_in_cwd = True  # Case: handlers/working-folder-follows-cd
+    runs_in_cwd = True
+    follows_cd = True  # Case: handlers/working-folder-follows-cd
+    transcript_turn_key = "message"
     script_folder = ".claude/hooks"
     project_anchor = '"$CLAUDE_PROJECT_DIR"'
     differences = (
@@ -117,15 +121,25 @@ class ClaudeCode(Runtime):
         if not condition:
             return None
         if hook.event not in tables.EVENTS or not tables.EVENTS[hook.event].takes_if:
-            return NeverMatches(f'A handler with "if" never runs on {hook.event}.', 'Remove "if".')
+            why = f'A handler with "if" never runs on {hook.event}.'
+            return NeverMatches(why, advice='Remove "if".')
         if never := conditions.never_holds(condition, TOOLS):
             return never
         # Case: if-filter/matcher-and-if-must-both-match
         tool = conditions.tool_of(condition)
         if tool in TOOLS and not self.matches(hook, tool).selected:
             why = f'Its "if" is about {tool}, which its matcher `{hook.matcher}` does not select.'
-            return NeverMatches(why, f'"matcher": "{tool}"')
+            return NeverMatches(why, advice=f'"matcher": "{tool}"')
         return None
+
+    def plugin_agents(self, settings: Settings) -> dict[str, str]:
+        definitions = cast(loading.ClaudeSettings, settings).definitions
+        return _by_short_name([each.name for each in definitions if each.kind == "agent"])
+
+    def plugin_tool_prefixes(self, settings: Settings) -> dict[str, str]:
+        names = _by_short_name(cast(loading.ClaudeSettings, settings).servers)
+        prefix = servers.tool_prefix
+        return {prefix(short): prefix(full) for short, full in names.items()}
 
     def identity(self, hook: Hook) -> Hashable:
         # An empty field differs from a missing one: `"args": []` starts the command with no shell.
@@ -133,6 +147,12 @@ class ClaudeCode(Runtime):
         # Case: settings/plugin-copy-of-a-handler-runs-separately
         # Case: managed/copy-of-a-handler-runs-separately
         return hook.layer == "managed", hook.plugin_root, hook.skill, hook.type, json.dumps(values)
+
+
+def _by_short_name(names: Collection[str]) -> dict[str, str]:
+    """Each name such as `kit:auditor` by its last part, unless something else is called that."""
+    by_last_part = {name.rpartition(":")[2]: name for name in names}
+    return {short: full for short, full in by_last_part.items() if short not in names}
 
 
 def _watches(matcher: str, path: str) -> Match:

@@ -10,7 +10,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.runtime import Match, NeverMatches
+from workbench.engine.runtime import Match
+from workbench.engine.settings import NeverMatches
 from workbench.formats import shell
 from workbench.runtimes.claude_code.permissions import expansions, paths, programs
 from workbench.runtimes.claude_code.permissions.problems import pattern_problem, syntax_problem
@@ -67,7 +68,7 @@ def holds(condition: str, tool: str, input: dict[str, Any], anchors: paths.Ancho
         match = Match(True, "matches this call")
     else:
         match = Match(False, "does not match this call")
-    return Match(match.selected, f"{its} {match.why}.")
+    return match._replace(why=f"{its} {match.why}.")
 
 
 def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
@@ -78,8 +79,9 @@ def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
     if "*" in tool:
         why = "A filter takes the whole name of one tool, with no star in it."
         if tool == "*":
-            return NeverMatches(why, "Remove `if`.")
-        return NeverMatches(why, "Remove `if`, and select the tools with the group's matcher.")
+            return NeverMatches(why, advice="Remove `if`.")
+        advice = "Remove `if`, and select the tools with the group's matcher."
+        return NeverMatches(why, advice=advice)
     if tool.startswith("mcp__"):
         return None
     if tool not in tools:
@@ -106,7 +108,7 @@ def _match_command(pattern: str, source: str) -> Match:
                 return Match(True, f"matches {quote(command.source)}")
     if doubt := _doubt(pattern, line):
         why = f"might match: {quote(source)} has {doubt}, so the hook is started to be safe"
-        return Match(True, why)
+        return Match(True, why, in_doubt=True)
     return Match(False, f"matches no command in {quote(source)}")
 
 

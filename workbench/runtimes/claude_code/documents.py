@@ -6,9 +6,9 @@ then marked, with a finding that says why.
 
 import json
 import re
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from workbench.engine.findings import Finding, Severity
+from workbench.engine.findings import Severity
 from workbench.engine.settings import Hook, Rule, Settings, Source
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer, json_object
@@ -22,10 +22,10 @@ from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_event,
     nested_handlers,
     parse_document,
     parse_leniently,
-    unknown_event,
 )
 
 Misplaced = dict[Pointer, dict[str, Any]]
@@ -151,10 +151,9 @@ def _read_document(
         if name not in EVENTS and isinstance(groups, list | dict) and groups:
             lost = [hook for hook in hooks if hook.event == name]
             where = source.where(("hooks", name))
-            settings.findings.append(unknown_event(TITLE, EVENTS, str(name), where, lost))
+            settings.findings.append(drop_event(TITLE, EVENTS, str(name), where, lost))
     for rule in rules:
-        if finding := _never_matching(rule):
-            settings.findings.append(finding)
+        rule.never_matches = rule_problem(rule.behavior, rule.text)
     return document
 
 
@@ -313,16 +312,6 @@ def _value_error(hook: Hook) -> SettingsError | None:
     if problem := first_problem(hook.fields, schema):
         return SettingsError(hook.where_of(problem.key), problem.text, schema[problem.key].meaning)
     return None
-
-
-def _never_matching(rule: Rule) -> Finding | None:
-    never = rule_problem(rule.behavior, rule.text)
-    if never is None:
-        return None
-    # A useless allow rule only costs a prompt. Any other leaves a gap in the protection.
-    severity: Literal["note", "error"] = "note" if rule.behavior == "allow" else "error"
-    message = f"The {rule.behavior} rule `{rule.text}` matches no call. {never.why}"
-    return Finding("rule-never-matches", severity, message, never.fix, rule.where)
 
 
 # Skills, agents and custom commands

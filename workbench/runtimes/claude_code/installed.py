@@ -34,6 +34,7 @@ class Plugin:
         in_project: It came with the project, so it needs the user's trust.
         disabled: The settings or its own default switch it off.
         problem: Why it does not load although it is enabled, as a clause; and the `fix`.
+        needs_trust: That problem is the lack of the user's trust.
     """
 
     id: str
@@ -45,6 +46,7 @@ class Plugin:
     disabled: bool = False
     problem: str = ""
     fix: str = ""
+    needs_trust: bool = False
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -151,7 +153,12 @@ def rule_out(plugins: list[Plugin], trusted: bool) -> None:
     names: dict[str, Plugin] = {}
     for plugin in plugins:
         if plugin.loads:
-            plugin.problem, plugin.fix = _own_problem(plugin, trusted)
+            plugin.problem, plugin.fix = _own_problem(plugin)
+        # Case: plugins/skills-folders-hold-plugins
+        if plugin.loads and plugin.in_project and not trusted:
+            plugin.problem = "the project is not trusted"
+            plugin.fix = "Accept the trust dialog in the project's root."
+            plugin.needs_trust = True
         if not plugin.loads:
             continue
         first = names.setdefault(plugin.name, plugin)
@@ -172,7 +179,7 @@ def _is_unlisted(plugin: Plugin) -> bool:
     return plugin.catalogue is None
 
 
-def _own_problem(plugin: Plugin, trusted: bool) -> tuple[str, str]:
+def _own_problem(plugin: Plugin) -> tuple[str, str]:
     has_manifest = os.path.isfile(plugin.root / MANIFEST)
     # Case: plugins/invalid-manifest-voids-the-plugin
     if has_manifest and not isinstance(plugin.manifest.get("name"), str):
@@ -183,8 +190,6 @@ def _own_problem(plugin: Plugin, trusted: bool) -> tuple[str, str]:
     if has_manifest and declares and plugin.entry.get("strict") is False:
         problem = 'it has a manifest, and its marketplace entry has "strict": false and components'
         return problem, 'Remove "strict": false from the entry.'
-    if plugin.in_project and not trusted:  # Case: plugins/skills-folders-hold-plugins
-        return "the project is not trusted", "Accept the trust dialog in the project's root."
     return "", ""
 
 

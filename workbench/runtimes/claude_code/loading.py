@@ -22,7 +22,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import not_read, settings_ignored
 from workbench.engine.settings import Hook, Rule, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code import documents, installed, places, plugins, servers
@@ -33,8 +33,8 @@ from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
 from workbench.runtimes.claude_code.tables import MODES, TITLE
-from workbench.runtimes.common.groups import object_at, switch_off, value_at
-from workbench.runtimes.common.loading import SettingsError, drop, not_read
+from workbench.runtimes.common.groups import await_trust, object_at, switch_off, value_at
+from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read
 from workbench.runtimes.common.places import add_script_folder, children, peek
 
 _STRAY_FIX = 'Move the hooks under "hooks" in .claude/settings.json.'
@@ -213,7 +213,7 @@ def _read_other_file(source: Source, settings: ClaudeSettings, setup: Setup) -> 
         if documents.read_unchecked(source):
             what = "The organization's settings, which come from a server, were not read."
             fix = "Copy the file into a folder as managed-settings.json, and name it as --managed."
-            settings.findings.append(not_read(what, fix, source.where()))
+            settings.findings.append(hooks_not_read(what, fix, source.where()))
     else:
         definition = documents.read_definition(
             source, settings, plugin="", main_agent=setup.options["agent"]
@@ -247,7 +247,7 @@ def _report_managed_servers(sources: list[Source], settings: ClaudeSettings) -> 
                 f"another server in {TITLE}, or none."
             )
             fix = "To try the hook with these servers, copy them into a test project's .mcp.json."
-            settings.findings.append(Finding("not-read", "warning", message, fix, source.where()))
+            settings.findings.append(not_read(message, fix, source.where(), "warning"))
 
 
 def _add_script_folders(settings: ClaudeSettings, setup: Setup) -> None:
@@ -290,7 +290,7 @@ def _add_extra_folders(
         message = f"The additional directory `{name}` is no folder here, so {TITLE} leaves it out."
         fix = "Create the folder before the session starts, or correct its path."
         where = source.where(("permissions", "additionalDirectories", index))
-        settings.findings.append(Finding("settings-ignored", "note", message, fix, where))
+        settings.findings.append(settings_ignored(message, fix, where, "note"))
 
 
 def _merge_keys(document: dict[str, Any], settings: ClaudeSettings) -> None:
@@ -414,11 +414,12 @@ def _is_trusted(setup: Setup, state: dict[str, Any], folders: list[Path]) -> boo
 def _drop_untrusted(settings: Settings, setup: Setup) -> None:
     if setup.options["interactive"]:
         why = "An interactive session runs no hooks until the folder is trusted (documented)."
-        _unload(settings.hooks, why)
+        await_trust(settings.hooks, why)
 
     # Case: subagents/project-agent-hooks-need-recorded-trust
     hooks = [hook for hook in settings.hooks if hook.layer == "project" and hook.agent is not None]
-    _unload(hooks, "The hooks of a project's agents count only once the folder is trusted.")
+    why = "The hooks of a project's agents count only once the folder is trusted."
+    await_trust(hooks, why)
 
     # Case: settings/untrusted-folder-runs-hooks-but-loses-allow-rules
     allows = [
@@ -431,7 +432,7 @@ def _drop_untrusted(settings: Settings, setup: Setup) -> None:
             "Accept the trust dialog in this folder, or move the rules to "
             ".claude/settings.local.json."
         )
-        settings.findings.append(Finding("settings-ignored", "note", message, fix, allows[0].where))
+        settings.findings.append(settings_ignored(message, fix, allows[0].where, "note"))
 
 
 def _unload(items: Sequence[Hook | Rule], why: str) -> None:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Where, not_read
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.runtimes.claude_code import documents, installed
 from workbench.runtimes.claude_code.documents import Definition
@@ -15,7 +15,7 @@ from workbench.runtimes.claude_code.installed import MANIFEST, Plugin
 from workbench.runtimes.claude_code.places import config_dir, definitions_in
 from workbench.runtimes.claude_code.tables import TITLE
 from workbench.runtimes.common.groups import object_at, value_at
-from workbench.runtimes.common.loading import SettingsError, drop, not_installed, not_read
+from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read, not_installed
 from workbench.runtimes.common.places import innermost, paths_inside
 
 Documents = list[tuple[Source, dict[str, Any]]]
@@ -141,7 +141,7 @@ def read(
             if value_at(document, "modules"):
                 what = f"The plugin {plugin.id} has modules, which the workbench does not run."
                 fix = f"Try them in {TITLE} itself."
-                own.findings.append(not_read(what, fix, source.where(("modules",))))
+                own.findings.append(hooks_not_read(what, fix, source.where(("modules",))))
     _read_entry(plugin, own, setup)
 
     # A plugin for several agents keeps copies of its hooks elsewhere, which is no mistake.
@@ -193,7 +193,7 @@ def _not_loaded(plugin: Plugin, hooks: list[Hook], loaded: Documents, setup: Set
         for hook in hooks:
             hook.unloaded = ""
         where = _switch_of(plugin.id, loaded) or Where(setup.label(plugin.root / MANIFEST))
-        error = SettingsError(where, plugin.problem, plugin.fix)
+        error = SettingsError(where, plugin.problem, plugin.fix, needs_trust=plugin.needs_trust)
         finding = drop(TITLE, f"the plugin {plugin.id}", error, hooks)
         if plugin.manifest.get("name"):  # the plugin itself is sound
             finding = finding._replace(severity="warning")
@@ -226,7 +226,7 @@ def _check_options(plugin: Plugin, own: Settings, setup: Setup) -> None:
         )
         fix = f'Give test values under "pluginConfigs": {{"{plugin.id}": {{"options": ...}}}}.'
         where = Where(setup.label(plugin.root / MANIFEST))
-        own.findings.append(Finding("not-read", "note", message, fix, where))
+        own.findings.append(not_read(message, fix, where, "note"))
 
     # Case: plugins/user-config-reaches-hooks
     for hook in own.hooks:

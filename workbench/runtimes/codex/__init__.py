@@ -49,6 +49,7 @@ class Codex(Runtime):
     timeout = tables.TIMEOUT
     shell = ("bash", "-c")
     runs_in_cwd = True
+    transcript_turn_key = "payload"
     has_permissions = True
     script_folder = ".codex/hooks"
     # No variable names the project, and hooks start where Codex did, which may be a subfolder.

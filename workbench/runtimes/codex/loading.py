@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats import regex
 from workbench.formats.json_text import repeated_keys
@@ -320,7 +320,7 @@ def _capped_timeouts(hooks: list[Hook]) -> Iterator[Finding]:
                 f"{TITLE} gives a {hook.event} hook {cap} seconds at most, whatever its timeout."
             )
             fix = f'"timeout": {cap}'
-            yield Finding("settings-ignored", "note", message, fix, hook.where_of("timeout"))
+            yield settings_ignored(message, fix, hook.where_of("timeout"), "note")
 
 
 # Checks. Each raises for what loses the whole file, and yields what is dropped alone.

@@ -11,7 +11,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from workbench.engine.findings import Finding, Severity, Where
+from workbench.engine.findings import Finding, Severity, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, Source
 from workbench.engine.stages import HookRun
 from workbench.errors import nearest
@@ -21,8 +21,8 @@ from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_event,
     nested_handlers,
-    unknown_event,
 )
 
 HOOKS = FieldSpec(
@@ -234,7 +234,7 @@ def unknown_events(
     for name, source in sources.items():
         pointer = (*base, name)
         lost = hooks_under(hooks, pointer)
-        findings.append(unknown_event(title, events, name, source.where(pointer), lost))
+        findings.append(drop_event(title, events, name, source.where(pointer), lost))
     return findings
 
 
@@ -246,7 +246,7 @@ def ignored_fields(
         for key, (outcome, fix) in _FOREIGN_FIELDS.items():
             if hook.fields.get(key) and key not in handlers[hook.type]:
                 message = f'{title} ignores "{key}" in a handler, so {outcome}.'
-                yield Finding("settings-ignored", "warning", message, fix, hook.where_of(key))
+                yield settings_ignored(message, fix, hook.where_of(key), "warning")
 
 
 def refuse_to_start(settings: Settings) -> None:
@@ -273,20 +273,36 @@ def switch_off(
     in_another_file = any(hook.where.file != where.file for hook in loaded)
     severity: Severity = "warning" if in_another_file else "note"
     message = f"{cause} switches off {_count(loaded)}."
-    settings.findings.append(Finding("settings-ignored", severity, message, fix, where))
+    settings.findings.append(settings_ignored(message, fix, where, severity))
 
 
 def unload_untrusted(
     title: str, settings: Settings, hooks: Iterable[Hook], why: str, fix: str
 ) -> None:
     """Unload hooks that the user has not trusted, with a warning."""
+    for hook in leave_out(title, settings, hooks, why, fix):
+        hook.needs_trust = True
+
+
+def await_trust(hooks: Iterable[Hook], why: str) -> None:
+    """As `unload_untrusted`, with no warning. `why` is a sentence."""
+    for hook in _loaded(hooks):
+        hook.unloaded = why
+        hook.needs_trust = True
+
+
+def leave_out(
+    title: str, settings: Settings, hooks: Iterable[Hook], why: str, fix: str
+) -> list[Hook]:
+    """Unload hooks, with a warning. Returns those that were loaded until now."""
     loaded = _loaded(hooks)
     if not loaded:
-        return
+        return []
     for hook in loaded:
         hook.unloaded = f"{title} leaves it out, because {why}."
     message = f"{title} leaves out {_count(loaded)}, because {why}."
-    settings.findings.append(Finding("settings-ignored", "warning", message, fix, loaded[0].where))
+    settings.findings.append(settings_ignored(message, fix, loaded[0].where, "warning"))
+    return loaded
 
 
 def _loaded(hooks: Iterable[Hook]) -> list[Hook]:

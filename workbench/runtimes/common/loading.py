@@ -1,7 +1,7 @@
 """What runtimes' loaders share: parsing a document, checking fields, and reporting what is lost.
 
 A loader raises `SettingsError` for whatever its runtime rejects. It catches the error at the level
-at which the runtime gives up (a handler, a group, the file), and `dropped` makes a finding of it.
+at which the runtime gives up (a handler, a group, the file), and `drop` makes a finding of it.
 """
 
 import json
@@ -9,7 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from workbench import runtimes
-from workbench.engine.findings import Finding, Severity, Where
+from workbench.engine.findings import (
+    Finding,
+    Severity,
+    Where,
+    not_read,
+    settings_ignored,
+    unknown_event,
+)
 from workbench.engine.settings import Hook, Rule, Source
 from workbench.errors import nearest
 from workbench.formats.json_text import (
@@ -30,11 +37,12 @@ _COMMENT_PREFIXES = ("_", "$", "//")  # JSON has no comments, so people use keys
 class SettingsError(Exception):
     """Something in a settings document that its runtime rejects, and how to fix it."""
 
-    def __init__(self, where: Where, problem: str, fix: str) -> None:
+    def __init__(self, where: Where, problem: str, fix: str, needs_trust: bool = False) -> None:
         super().__init__(problem)
         self.where = where
         self.problem = problem
         self.fix = fix
+        self.needs_trust = needs_trust
 
 
 # Reading a document
@@ -144,6 +152,8 @@ def drop(
     lost = [item for item in items if not item.unloaded]
     for item in lost:
         item.unloaded = f"{reason} ({error.where})."
+        if isinstance(item, Hook):
+            item.needs_trust = error.needs_trust
 
     message = f"{reason}."
     if lost:
@@ -151,7 +161,7 @@ def drop(
         if len(lost) > _MOST_LOSSES_LISTED:
             listed += f", and {len(lost) - _MOST_LOSSES_LISTED} more"
         message += f" Lost: {listed}."
-    return Finding("settings-ignored", "error", message, error.fix, error.where)
+    return settings_ignored(message, error.fix, error.where, "error")
 
 
 def _describe(item: Hook | Rule) -> str:
@@ -163,7 +173,7 @@ def _describe(item: Hook | Rule) -> str:
     return f"the {item.event} hook `{action}`"
 
 
-def unknown_event(
+def drop_event(
     title: str, events: Mapping[str, object], name: str, where: Where, hooks: Sequence[Hook]
 ) -> Finding:
     """Unload the hooks of an event that the runtime lacks, and name the one that was meant."""
@@ -184,20 +194,20 @@ def unknown_event(
     fix = f'"{meant}": [...]' if meant else f"Use one of: {', '.join(events)}."
 
     severity: Severity = "note" if name.startswith(_COMMENT_PREFIXES) else "error"
-    return Finding("unknown-event", severity, message, fix, where)
+    return unknown_event(message, fix, where, severity)
 
 
-def not_read(what: str, fix: str, where: Where, severity: Severity = "warning") -> Finding:
+def hooks_not_read(what: str, fix: str, where: Where, severity: Severity = "warning") -> Finding:
     """Name a source of hooks that the runtime may run, and that the workbench leaves out."""
     message = f"{what} Its hooks, if it has any, are missing from every result."
-    return Finding("not-read", severity, message, fix, where)
+    return not_read(message, fix, where, severity)
 
 
 def not_installed(plugin_id: str, where: Where, fix: str, home_is_read: bool) -> Finding:
     """Name a plugin that the settings enable, and that is not on disk."""
     if home_is_read:
         what = f"The plugin {plugin_id} is enabled, but it is not installed for this project."
-        return not_read(what, fix, where)
+        return hooks_not_read(what, fix, where)
     what = f"The plugin {plugin_id} is enabled, and installed plugins were not read."
     fix = "Add --as-me (as_me=True), or name a home folder in which it is installed."
-    return not_read(what, fix, where, "note")
+    return hooks_not_read(what, fix, where, "note")

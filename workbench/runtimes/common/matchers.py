@@ -50,8 +50,8 @@ def match(rules: MatcherRules, matcher: str | None, names: Sequence[str]) -> Mat
     if error := _regex_error(rules, matcher):
         invalid = f"{its} is not a valid regular expression ({error})"
         if rules.invalid_is_text:
-            return _compare(matcher, subject, invalid)
-        return Match(False, f"{invalid}.")
+            return _compare(matcher, subject, invalid)._replace(syntax_error=error)
+        return Match(False, f"{invalid}.", syntax_error=error)
 
     found = any(_search(rules, matcher, name) for name in names)
     if rules.anchored:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import json_object, without_comments
 from workbench.formats.schema import FieldSpec, kind_of
@@ -22,12 +22,12 @@ from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_event,
     nested_handlers,
     not_installed,
     parse_document,
     parse_leniently,
     timeout_seconds,
-    unknown_event,
 )
 from workbench.runtimes.copilot_cli import plugins
 from workbench.runtimes.copilot_cli.tables import EVENTS, HANDLERS, TIMEOUT, TITLE
@@ -261,7 +261,7 @@ def _check_source(source: Source, hooks: list[Hook], setup: Setup) -> list[Findi
     for event in events:
         lost = [hook for hook in hooks if hook.event == event]
         if event not in EVENTS and lost:
-            finding = unknown_event(TITLE, EVENTS, event, source.where(("hooks", event)), lost)
+            finding = drop_event(TITLE, EVENTS, event, source.where(("hooks", event)), lost)
             if source.kind == "claude":  # the file was written for another runtime
                 finding = finding._replace(severity="warning")
             findings.append(finding)
@@ -374,5 +374,5 @@ def _ignored_parts(hook: Hook, setup: Setup) -> list[Finding]:
     for key, fix in _CLAUDE_ONLY_KEYS.items():
         if hook.fields.get(key):
             message = f'{TITLE} ignores "{key}", and runs the hook as usual.'
-            findings.append(Finding("settings-ignored", "warning", message, fix, hook.where))
+            findings.append(settings_ignored(message, fix, hook.where, "warning"))
     return findings

@@ -10,21 +10,21 @@ import re
 import shlex
 from typing import Any
 
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Where, not_read, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import Pointer, json_object, tokens
 from workbench.formats.regex import js_error
 from workbench.formats.schema import FieldSpec, first_problem, fits, kind_of
-from workbench.runtimes.common.groups import number_hooks, unload_untrusted
+from workbench.runtimes.common.groups import leave_out, number_hooks, unload_untrusted
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_event,
     nested_handlers,
     parse_document,
     parse_leniently,
     timeout_seconds,
-    unknown_event,
 )
 from workbench.runtimes.cursor.tables import (
     CLAUDE_EVENTS,
@@ -90,7 +90,7 @@ def _read_source(source: Source, setup: Setup, settings: Settings) -> None:
         # Case: claude-code/not-loaded-when-switched-off
         why = "its reading of Claude Code's hooks is switched off"
         fix = "Switch third-party hooks on in Cursor's settings."
-        unload_untrusted(TITLE, settings, hooks, why, fix)
+        leave_out(TITLE, settings, hooks, why, fix)
         return
     if source.layer in _PROJECT_LAYERS and not setup.options["workspace_trusted"]:
         why = "the workspace is not trusted"
@@ -147,7 +147,7 @@ def _plugins_not_read(setup: Setup) -> list[Finding]:
     message = "Cursor's plugins can have hooks. The workbench does not read them."
     fix = "To try a plugin's hooks, copy its entries into a project's .cursor/hooks.json."
     return [
-        Finding("not-read", "warning", message, fix, Where(setup.label(folder)))
+        not_read(message, fix, Where(setup.label(folder)), "warning")
         for folder in folders
         if os.path.isdir(folder)
     ]
@@ -176,7 +176,7 @@ def _check_stripped_text(source: Source, stripped: str) -> list[Finding]:
             # Case: config/url-in-a-string-drops-the-file
             raise SettingsError(where, problem, fix)
         message = f"{TITLE} changes an entry: {problem}."
-        return [Finding("settings-ignored", "error", message, fix, where)]
+        return [settings_ignored(message, fix, where, "error")]
     return []
 
 
@@ -196,7 +196,7 @@ def _check_hooks_file(source: Source, document: dict[str, Any], hooks: list[Hook
         where = source.where(("hooks", event))
         if event not in EVENTS:
             # Case: config/unknown-event-drops-the-file
-            unknown = unknown_event(TITLE, EVENTS, event, where, [])
+            unknown = drop_event(TITLE, EVENTS, event, where, [])
             for hook in hooks:
                 hook.unloaded = f"{TITLE} ignores the whole file, because it has no event {event}."
             message = f"{unknown.message} For that it ignores the whole of {source.label}."

@@ -31,6 +31,7 @@ class GeminiApi(Runtime):
     options = tables.OPTIONS
     layers = {"project": Layer("project", tables.HOOKS_FILE)}
     timeout = tables.TIMEOUT
+    always_on_linux = True  # in Google's sandbox
     script_folder = ".agents/hooks"
     project_anchor = ""  # the project is the sandbox's root, so scripts are at /.agents/hooks
     differences = (

@@ -6,7 +6,7 @@ What the manual calls a rule, a matcher with its handlers, is a group in `common
 import re
 from typing import Any
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import handler_cannot_start
 from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.formats.schema import kind_of
 from workbench.runtimes.common import groups
@@ -36,7 +36,7 @@ def read(sources: list[Source], setup: Setup) -> Settings:
             continue
         if why := why_unreachable(hook.fields["url"], setup.options["allow_loopback"]):
             fix = "Use an HTTPS address that is in the environment's network allowlist."
-            settings.findings.append(Finding("handler-cannot-start", "error", why, fix, hook.where))
+            settings.findings.append(handler_cannot_start(why, fix, hook.where))
     settings.findings += groups.ignored_fields(TITLE, settings.hooks, HANDLERS)
     return settings
 

@@ -24,7 +24,8 @@ _BEFORE_AGENTS_PATH = r"(?<![^\s;&|(<>=])(?=[\"']?/\.agents/)"
 class GeminiApiSession(Session):
     def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
         trace = super().begin(kind, title, subject)
-        self.caveat("documented", "The Gemini API is a hosted service, and was never recorded.")
+        text = "The Gemini API is a hosted service, and was never recorded."
+        self.caveat("documented", text, general=True)
         return trace
 
     def play_event(self, step: Event) -> None:

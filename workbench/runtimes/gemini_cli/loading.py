@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import tokens
 from workbench.formats.schema import FieldSpec
@@ -256,4 +256,4 @@ def _invalid_entries(
 def _misplaced_switch(source: Source, key: str) -> Finding:
     message = f'{TITLE} does not read "{key}" under "hooks", so it switches nothing off.'
     fix = 'Move it under "hooksConfig".'
-    return Finding("settings-ignored", "warning", message, fix, source.where(("hooks", key)))
+    return settings_ignored(message, fix, source.where(("hooks", key)), "warning")

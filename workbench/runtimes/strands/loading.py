@@ -6,7 +6,7 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding, Where, handler_cannot_start
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.formats.json_text import Pointer
@@ -15,8 +15,8 @@ from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_event,
     parse_document,
-    unknown_event,
 )
 from workbench.runtimes.strands.adopted import ADOPTED
 from workbench.runtimes.strands.bridge import BEFORE, SETTINGS, START, TIMEOUT
@@ -123,7 +123,7 @@ def _refuse_provider(settings: Settings, hook: Hook, problem: str, fix: str) -> 
 
 
 def _cannot_start(hook: Hook, message: str, fix: str) -> Finding:
-    return Finding("handler-cannot-start", "error", message, fix, hook.where, hook.name)
+    return handler_cannot_start(message, fix, hook.where, hook.name)
 
 
 # The settings file
@@ -178,7 +178,7 @@ def _check_entry(settings: Settings, hook: Hook, setup: Setup) -> None:
             message = f"The provider's file {file!r} does not exist."
             settings.findings.append(_cannot_start(hook, message, "Name it as FILE:Class."))
     elif hook.event not in EVENTS:
-        settings.findings.append(unknown_event(TITLE, EVENTS, hook.event, hook.where, [hook]))
+        settings.findings.append(drop_event(TITLE, EVENTS, hook.event, hook.where, [hook]))
         settings.refusal = str(unknown("event", hook.event, EVENTS, str(hook.where)))
     elif EVENTS[hook.event].handlers:
         problem = f"scripts do not run on {hook.event}"

@@ -183,6 +183,8 @@ class TraceWriter:
             stderr = logged.get("traceback", "")
             run.result = Result("finished", None, stderr=stderr, duration=logged["duration"])
             run.answer = decoding.decode_callback(event, logged)
+            if not logged["wrote"]:
+                run.returned = logged.get("returned", "")
         if self._withheld and run.result:
             run.result = run.result._replace(status="withheld", detail=self._withheld)
             run.answer = Answer()

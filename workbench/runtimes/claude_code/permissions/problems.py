@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.engine.runtime import NeverMatches
+from workbench.engine.settings import NeverMatches
 from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
     MCP_SERVER_PREFIX,
@@ -29,7 +29,7 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
         why = "An allow rule takes a star in a tool's name only after the name of an MCP server."
         if tool.startswith("mcp__"):
             return NeverMatches(why, "mcp__SERVER__*")
-        return NeverMatches(why, "One rule for each tool.")
+        return NeverMatches(why, advice="One rule for each tool.")
     if content is None:
         return None
     # A deny or ask rule can test a parameter, as in `Agent(model:opus)`.
@@ -58,7 +58,7 @@ def syntax_problem(text: str) -> NeverMatches | None:
         return NeverMatches(why, text.strip())
     rules = re.split(_BETWEEN_RULES, text)
     if len(rules) > 1:  # Case: if-filter/rules-cannot-be-combined
-        return NeverMatches("It joins several rules, but is read as one.", _write_apart(rules))
+        return _joined("It joins several rules, but is read as one.", rules)
 
     tool = parse_rule(text).tool
     if re.fullmatch(_TOOL_NAME, tool):
@@ -73,12 +73,12 @@ def syntax_problem(text: str) -> NeverMatches | None:
         return NeverMatches(why, f"{text})")
     if re.fullmatch(_SEVERAL_NAMES, tool):
         rules = [name + text.removeprefix(tool) for name in re.findall(r"\w+", tool)]
-        return NeverMatches("It joins several tools, but is read as one name.", _write_apart(rules))
+        return _joined("It joins several tools, but is read as one name.", rules)
     return NeverMatches("It does not start with the name of a tool.", f"Bash({text})")
 
 
-def _write_apart(rules: list[str]) -> str:
-    return f"Write each apart: {' and '.join(rules)}"
+def _joined(why: str, rules: list[str]) -> NeverMatches:
+    return NeverMatches(why, advice=f"Write each apart: {' and '.join(rules)}")
 
 
 def pattern_problem(tool: str, content: str) -> NeverMatches | None:
