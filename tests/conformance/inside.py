@@ -29,12 +29,11 @@ def play_strands(job):
         "calls": calls,
         "turns": turns(scenario["steps"]),
     }
-    variables = {"HOME": scenario["home"], "SHELL": "/bin/bash", "LANG": "C.UTF-8"}
     done = subprocess.run(
         [job["program"], "-I", "-B", HERE / "strands_agent.py"],
         input=json.dumps(conversation),
         cwd=scenario["project"],
-        env=variables | job["environment"] | scenario.get("env", {}),
+        env=job["environment"] | {"HOME": scenario["home"]} | scenario.get("env", {}),
         stdout=subprocess.PIPE,
         text=True,
         check=True,

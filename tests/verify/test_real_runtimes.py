@@ -99,7 +99,7 @@ def test_one_call_does_not_change_what_the_next_meets(project):
 def test_the_users_hooks_run_but_their_credentials_are_not_there(project, monkeypatch):
     reporter = """#!/bin/sh
 echo "the hook ran" >&2
-{ env; cat ~/.claude/.credentials.json ~/.claude.json ~/.claude/settings.json ~/notes; } 2>&1 |
+{ env; cat ~/.claude/.credentials.json ~/.claude.json ~/.claude/settings.json ~/.ssh/id; } 2>&1 |
     grep CANARY >&2
 exit 2
 """
@@ -110,7 +110,7 @@ exit 2
     }
     files = {
         "report.sh": reporter,
-        "notes": "CANARY",
+        ".ssh/id": "CANARY",
         ".claude.json": {"primaryApiKey": "CANARY"},
         ".claude/.credentials.json": "CANARY",
         ".claude/settings.json": settings,

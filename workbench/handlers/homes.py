@@ -2,7 +2,7 @@
 
 import os
 import pwd
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,11 +72,15 @@ def copy_home(home: Path, target: Path) -> list[Mirror]:
     return mirrors
 
 
-def link_into_home(scratch_home: Path, paths: Iterable[Path]) -> None:
+def link_into_home(
+    scratch_home: Path, paths: Iterable[Path], without: Collection[Path] = ()
+) -> None:
     """Let `~/NAME` lead to those of these paths that lie in the real home folder."""
     homes = real_homes()
     for path in sorted(filter(os.path.exists, paths)):
         for home in filter(path.is_relative_to, homes):
             for target in home.iterdir() if path == home else [path]:
+                if target in without:
+                    continue
                 with suppress(OSError):  # it, or a folder around it, has its link already
                     files.link(scratch_home, target.relative_to(home), target)

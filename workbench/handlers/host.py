@@ -22,6 +22,7 @@ from workbench.handlers.watching import Watcher
 
 if TYPE_CHECKING:
     from workbench.handlers.sandbox import Sandbox
+    from workbench.handlers.sandbox.contents import Contents
 
 
 class LocalHost:
@@ -64,9 +65,7 @@ class LocalHost:
             # Slow to import, and not needed with --no-sandbox.
             from workbench.handlers import sandbox as bubblewrap
 
-            self._sandbox = bubblewrap.Sandbox(
-                self._named_project, self._named_home, visible, self._folders, self._processes
-            )
+            self._sandbox = bubblewrap.Sandbox(self.contents(), self._folders, self._processes)
 
     @property
     def project(self) -> Path:
@@ -87,10 +86,16 @@ class LocalHost:
         self._folders.get("scratch/writable")
         return self._folders.get("scratch")
 
+    def contents(self) -> "Contents":
+        """What is in a sandbox for this host's hooks."""
+        from workbench.handlers.sandbox.contents import Contents  # slow to import
+
+        return Contents(self.project, self._named_home, self._visible, self._folders)
+
     def environment(self, trusted: bool) -> dict[str, str]:
-        home = {"HOME": str(self.home)}
         if self._sandbox and not trusted:
-            return self._sandbox.environment() | home
+            return self._sandbox.environment()
+        home = {"HOME": str(self.home)}
         # Version managers look in `$HOME`, which is not the real one, unless they are told.
         return toolchains.manager_variables(real_homes()) | _inherited() | home
 

@@ -104,7 +104,7 @@ def folders(homes: list[Path], system: list[Path]) -> set[Path]:
     for entry in {Path(sys.executable).parent, *map(Path, os.get_exec_path())}:
         if entry.is_absolute() and not any(map(entry.resolve().is_relative_to, system)):
             for folder in {entry, *_link_targets(entry)}:
-                found.update(_installation(folder))
+                found.update(installation(folder))
     existing = {path for path in found if path.is_absolute() and os.path.exists(path)}
     return existing | {path.resolve() for path in existing}
 
@@ -118,7 +118,7 @@ def _link_targets(folder: Path) -> Iterator[Path]:
                 yield Path(os.path.realpath(entry)).parent
 
 
-def _installation(programs: Path) -> list[Path]:
+def installation(programs: Path) -> list[Path]:
     """A folder of programs and what belongs to them, but nothing else that is beside it."""
     prefix = programs.parent
     if any(os.path.exists(prefix / marker) for marker in ("pyvenv.cfg", "conda-meta")):

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from workbench.engine.jobs import Host
 from workbench.handlers.host import LocalHost
 from workbench.handlers.watching import Watcher
 from workbench.workspace.state import Locations
+
+if TYPE_CHECKING:
+    from workbench.handlers.sandbox.contents import Contents
 
 
 class ProjectHost(Host, Protocol):
@@ -15,6 +18,9 @@ class ProjectHost(Host, Protocol):
 
     disposable: bool
     """What hooks write is thrown away."""
+
+    def contents(self) -> "Contents":
+        """What is in a sandbox for its hooks, so that `verify` can give them the same."""
 
     def refresh(self) -> None:
         """Let hooks see the files as they are on disk now."""

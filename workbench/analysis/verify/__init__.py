@@ -6,8 +6,8 @@ The modules, from the top down:
     result    the rows, and whether the suite holds
     cases     a disagreement, saved as a conformance case
     scripts   the conversation that makes the runtime meet one step, and the verdict that it shows
-    staging   the throw-away project, home and managed folder in which the runtime finds the policy
+    staging   what the runtime needs, beyond a hook's sandbox, to find the bench's policy
     secrets   takes credentials out of what the runtime sees, and out of a saved case
-    sandbox   the installed program, and one start of bubblewrap around it
+    installed the runtime's program, and one start of it in the sandbox of `handlers`
     drivers   run inside the sandbox: they play the model and the user for each runtime
 """

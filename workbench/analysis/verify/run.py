@@ -15,8 +15,8 @@ from workbench.analysis.suite_files import PLAIN, Suite
 from workbench.analysis.suites import Row, run_suite
 from workbench.analysis.verify.cases import case_for
 from workbench.analysis.verify.drivers.script import Job, Json
+from workbench.analysis.verify.installed import PRODUCTS, InstalledRuntime, find_program
 from workbench.analysis.verify.result import Verification, VerifiedRow
-from workbench.analysis.verify.sandbox import PRODUCTS, Sandbox, find_program
 from workbench.analysis.verify.scripts import (
     OPENING,
     Conversation,
@@ -56,13 +56,13 @@ def verify(
     product = PRODUCTS[runtime.name]
     found = find_program(product, None if program is None else as_path(program, "program"))
     with ExitStack() as stack:
-        sandbox = stack.enter_context(closing(Sandbox(product, found)))
+        installed = stack.enter_context(closing(InstalledRuntime(product, found)))
         if workspace.locations.project and workspace.locations.sandbox is not True:
             locations = workspace.locations._replace(sandbox=True)
             sandboxed = workspace.copy(workspace.state.copy(locations=locations))
             workspace = stack.enter_context(closing(sandboxed))
-        version = sandbox.version(timeout)
-        staging = Staging(workspace, sandbox)
+        version = installed.version(timeout)
+        staging = Staging(workspace, installed)
 
         lists = {key: rows for key, rows in suite.wanted.items() if key != PLAIN}
         tested = run_suite(workspace, replace(suite, wanted=lists), jobs)
@@ -71,7 +71,7 @@ def verify(
             fired = run_suite(workspace, Suite({"must_not_block": plain}), jobs)
             rows += [VerifiedRow(None, row) for row in fired.rows]
 
-        player = _Player(sandbox, staging, version, timeout)
+        player = _Player(installed, staging, version, timeout)
         reports = list(
             in_parallel(workspace.host, player.verify, rows, jobs, f"Verifying on {runtime.title}")
         )
@@ -93,7 +93,7 @@ def verify(
 class _Player:
     """Plays rows on the real runtime, from any thread."""
 
-    sandbox: Sandbox
+    installed: InstalledRuntime
     staging: Staging
     version: str
     timeout: float
@@ -121,7 +121,9 @@ class _Player:
         runtime, settings, _ = self.staging.loaded
         events = [runtime.events.get(hook.event) for hook in settings.hooks if hook.active]
         if not any(event and event.moment in ("prompt", "before_model") for event in events):
-            raise self.sandbox.failure("it never called the scripted model", report["last_output"])
+            raise self.installed.failure(
+                "it never called the scripted model", report["last_output"]
+            )
         for row in rows:
             if row.runtime:
                 row.runtime = None
@@ -148,16 +150,17 @@ class _Player:
         answer_after: float = 0.0,
         cancel: StopFlag | None = None,
     ) -> Json:
-        scenario = self.staging.scenario(conversation.steps)
+        staging = self.staging
+        scenario = staging.scenario(conversation.steps)
         scenario["options"]["answer_after"] = answer_after
         job = Job(
             scenario,
-            environment=self.sandbox.environment(),
-            files=self.staging.files | conversation.files,
+            environment=staging.contents.variables(),
+            files=staging.files | conversation.files,
             stub_shell=True,
             model_calls=conversation.model_calls,
         )
-        return self.sandbox.play(job, self.staging.mounts, seconds, cancel)
+        return self.installed.play(job, staging.contents, staging.additions, seconds, cancel)
 
 
 def _told(conversation: Conversation, report: Json) -> str:

@@ -1,15 +1,13 @@
-"""The throw-away project, home and managed folder in which the real runtime finds a policy.
+"""What the real runtime needs, beyond a hook's sandbox, to find the bench's policy.
 
-Folders keep their paths, so that settings which name them still work. What was changed in the bench
-is written over them inside the sandbox.
+That is its settings with the bench's changes, a folder for its state, and no account to sign in to.
+Folders keep their paths, so that settings which name them still work.
 """
 
 import json
 import os
 import re
 import shlex
-import shutil
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,29 +15,23 @@ from typing import Any
 
 from workbench import limits
 from workbench.analysis.verify.drivers.script import Json
-from workbench.analysis.verify.sandbox import Mount, Sandbox
+from workbench.analysis.verify.installed import InstalledRuntime
 from workbench.analysis.verify.secrets import without_sign_in
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
 from workbench.handlers.folders import copy_folder
 from workbench.handlers.homes import SECRETS, real_homes
-from workbench.handlers.repositories import histories
+from workbench.handlers.sandbox.contents import Additions
+from workbench.handlers.sandbox.mounts import Mount
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import add_entry, anchored_folder, as_text
 
-_EMPTY_HOME = Path("/home/user")
-_USER_FOLDERS = {
-    "claude-code": ".claude",
-    "codex": ".codex",
-    "gemini-cli": ".gemini",
-    "copilot-cli": ".copilot",
-}
-# All that is taken from a runtime's real user folder, besides the settings and the hooks' scripts.
-_POLICY_PATTERNS = (
-    *("hooks", "scripts", "bin", "plugins", "extensions", "skills", "agents", "rules", "policies"),
-    *("*.sh", "*.py", "*.js", "*.mjs", "*.ts"),
+# Where in the home folder the runtimes keep an account.
+_SIGN_IN_FILES = (
+    *(".claude.json*", ".claude/backups/.claude.json*", ".claude/.credentials.json"),
+    *(".codex/auth.json", ".codex/.credentials.json", ".codex/.env", ".copilot/config.json"),
+    *(".gemini/*oauth*.json", ".gemini/*credentials.json", ".gemini/.env"),
 )
-_CREDENTIAL_FILES = (".claude.json", ".credentials.json", "auth.json", "oauth_creds.json", ".env")
 _HOME_PREFIX = re.compile(r"^(?:~|\$HOME|\$\{HOME\})/")
 _VARIABLE_PREFIX = re.compile(r"^\$\{?\w+\}?/")
 
@@ -48,19 +40,27 @@ class Staging:
     """What every call of one suite meets.
 
     Attributes:
-        home: The home folder's path inside the sandbox.
-        managed: The same for the administrator's folder.
+        contents: What is in the sandbox of the bench's hooks.
+        additions: What the runtime gets besides.
+        managed: The administrator's folder, by its path inside the sandbox.
         settings: The text of each settings file as the runtime gets it, by its path there.
-        files: Those among them that differ from what is on disk.
+        files: Those among them that the driver must write, since they differ from the disk.
     """
 
-    def __init__(self, workspace: Workspace, sandbox: Sandbox) -> None:
+    def __init__(self, workspace: Workspace, installed: InstalledRuntime) -> None:
         self.workspace = workspace
         self.loaded = workspace.load()
         self.project = workspace.project
-        self.home = workspace.locations.home or _EMPTY_HOME
-        self.managed = Path(sandbox.product.managed)
-        self._folders = sandbox.folders
+        self.contents = workspace.host.contents()
+        self.home = self.contents.home
+        self.managed = Path(installed.product.managed)
+        self._product = installed.product
+        self._folders = installed.folders
+        if self.project in real_homes():
+            raise WorkbenchError(
+                f"{self.project}: is your home folder, which holds the runtime's account. "
+                "Name a project's folder; --as-me adds your own settings."
+            )
 
         on_disk = {path: _read(path) for path in self._settings_files()}
         self.settings = {
@@ -72,7 +72,7 @@ class Staging:
         self.files = {
             str(path): text for path, text in self.settings.items() if text != unchanged.get(path)
         }
-        self.mounts = self._mounts()
+        self.additions = self._additions()
 
     def scenario(self, steps: list[Json]) -> Json:
         workspace = self.workspace
@@ -167,84 +167,77 @@ class Staging:
 
     # Folders
 
-    def _mounts(self) -> dict[Path, Mount]:
+    def _additions(self) -> Additions:
         locations = self.workspace.locations
-        readable = [*locations.exposed, *histories(self.project)]
-        readable += [
-            self.project / entry for entry in self.loaded.setup.options.get("plugins") or ()
-        ]
-        if locations.project and self.workspace.state.drafts:
-            readable.append(self.workspace.scripts)
-        if locations.managed:
-            readable.append(locations.managed)
-        readable += filter(_is_public_in_etc, self.scripts())
-        mounts = {
-            path: Mount("read-only", path)
-            for path in readable
-            if path.exists() and not any(map(path.is_relative_to, (self.project, self.managed)))
-        }
-        mounts[self.managed] = Mount("throw-away", locations.managed or self._folders.get("empty"))
-        mounts[self.home] = Mount("throw-away", self._copy_of_home())
-        for name in self.workspace.runtime.config_variables:
-            if moved := self.loaded.setup.env.get(name):
-                folder = self.project / moved
-                copy = self._copy(folder, self._policy_in(folder), name)
-                mounts[folder] = Mount("throw-away", copy)
-        if self.project in real_homes():
-            raise WorkbenchError(
-                f"{self.project}: is your home folder, which the runtime must not see. "
-                "Name a project's folder; --as-me adds your own settings."
-            )
-        source = self.project
+        layered = {self.managed: self._snapshot("managed", locations.managed)}
         if not locations.project:  # in a scratch project the engine's hooks write in place
-            source = self._folders.get("copies/project")
-            copy_folder(self.project, source)
-        mounts[self.project] = Mount("throw-away", source)
+            layered[self.project] = self._snapshot("project", self.project)
+
+        # Settings may lie above the project, and dotfiles are often links that lead elsewhere.
+        needed = [path for path in self.settings if str(path) not in self.files]
+        for folder in self._user_folders():
+            layered[folder] = folder if folder.is_dir() else self._snapshot(str(folder), None)
+            needed += filter(Path.is_dir, folder.glob("*"))
+        readable = [path.resolve() for path in needed if not _is_credential(path)]
+        mounts = self._mount_read_only_files([self.project, self.home, *layered])
+        return Additions(readable, layered, mounts, self._absent())
+
+    def _snapshot(self, name: str, folder: Path | None) -> Path:
+        """A copy of a folder as it is now, or an empty one."""
+        copy = self._folders.get(f"copies/{name}")
+        if folder:
+            copy_folder(folder, copy)
+        return copy
+
+    def _mount_read_only_files(self, writable: list[Path]) -> dict[Path, Mount]:
+        """Take those `files` that the driver cannot write, and mount them instead."""
+        mounts = {}
+        for number, name in enumerate(list(self.files)):
+            path = Path(os.path.realpath(os.path.dirname(name)), os.path.basename(name))
+            if not any(map(path.is_relative_to, writable)):
+                file = self._folders.get("settings") / str(number)
+                file.write_text(self.files.pop(name), "utf-8")
+                mounts[path] = Mount("real", file)
         return mounts
 
-    def _copy_of_home(self) -> Path:
-        """All of a home that was made for testing; of a real one, only the policy."""
-        home = self.workspace.locations.home
-        if home is None:
-            return self._folders.get("empty")
-        if home not in real_homes():
-            parts = [part for part in home.iterdir() if part != self.project]
-        else:
-            parts = self._policy_in(home / _USER_FOLDERS[self.workspace.runtime.name])
-        return self._copy(home, parts, "home")
+    def _user_folders(self) -> list[Path]:
+        """The real folders in which the runtime would write its state."""
+        shown = [self.home, *self.contents.visible]
+        usual = [home / self._product.user_folder for home in self._homes()]
+        folders = [path for path in usual if any(map(path.is_relative_to, shown))] + self._moved()
+        # A link in the project or the home is there as a link. Any other has a mount of its own.
+        own = (self.project, self.home)
+        apart = [folder for folder in folders if not any(map(folder.is_relative_to, own))]
+        return [*map(Path.resolve, folders), *apart]
 
-    def _policy_in(self, user_folder: Path) -> list[Path]:
-        parts = [path for pattern in _POLICY_PATTERNS for path in user_folder.glob(pattern)]
-        parts += [hook.plugin_root for hook in self.loaded.settings.hooks if hook.plugin_root]
-        return [*parts, *self._settings_files(), *self.scripts()]
+    def _moved(self) -> list[Path]:
+        """The user folder that a variable such as CODEX_HOME names."""
+        values = map(self.loaded.setup.env.get, self.workspace.runtime.config_variables)
+        return [self.project / value for value in values if value]
 
-    def _copy(self, folder: Path, parts: list[Path], name: str) -> Path:
-        """Copy those parts that lie in a folder. Links are followed, as dotfiles often are."""
+    def _homes(self) -> list[Path]:
+        """The loaded home. Or else the real one, if the empty home has links into it."""
+        if self.contents.named_home:
+            return [self.home]
+        forms = {form for path in self.contents.visible for form in (path, *path.parents)}
+        return [home for home in real_homes() if home in forms]
 
-        def credentials(parent: str, names: list[str]) -> list[str]:
-            return [name for name in names if _is_credential(Path(parent, name))]
-
-        copy = self._folders.get(f"copies/{name}")
-        for part in dict.fromkeys(parts):
-            if not part.is_relative_to(folder) or _is_credential(part):
-                continue
-            target = copy / part.relative_to(folder)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if part.is_dir():
-                with suppress(shutil.Error):  # sockets and dangling links; the rest was copied
-                    shutil.copytree(part, target, ignore=credentials, dirs_exist_ok=True)
-            elif part.is_file() and not target.exists():
-                shutil.copy2(part, target)
-        return copy
+    def _absent(self) -> list[Path]:
+        """The files of the user's accounts, and the settings of a home that was not loaded."""
+        absent: list[Path] = []
+        for pattern in _SIGN_IN_FILES:
+            absent += (path for home in self._homes() for path in home.glob(pattern))
+            name = pattern.removeprefix(f"{self._product.user_folder}/")
+            absent += (path for folder in self._moved() for path in folder.glob(name))
+        for home in set(self._homes()) - {self.home}:
+            files = self.workspace.runtime.files(self.loaded.setup._replace(home=home))
+            paths = (file.path for file in files if file.path.is_relative_to(home))
+            absent += (path for path in paths if os.path.isfile(path) and path not in self.settings)
+        return [*absent, *map(Path.resolve, absent)]
 
 
 def _read(path: Path) -> str:
     return limits.read_bounded(path, str(path)).decode("utf-8", "replace")
-
-
-def _is_public_in_etc(path: Path) -> bool:
-    """The sandbox has little of /etc, but an administrator may keep a hook's script there."""
-    return path.is_relative_to("/etc") and bool(path.stat().st_mode & stat.S_IXOTH)
 
 
 def _place_in_lists(hook: Hook) -> list[int]:
@@ -252,9 +245,7 @@ def _place_in_lists(hook: Hook) -> list[int]:
 
 
 def _is_credential(path: Path) -> bool:
-    real = Path(os.path.realpath(path))
-    if path.name in _CREDENTIAL_FILES or real.name in _CREDENTIAL_FILES:
+    forms = (path, Path(os.path.realpath(path)))
+    if any(form.match(pattern) for form in forms for pattern in (".env", *_SIGN_IN_FILES)):
         return True
-    if path.parts[-2:] == (".copilot", "config.json"):
-        return True
-    return any(f"/{name}/" in f"{form}/" for name in SECRETS for form in (path, real))
+    return any(f"/{name}/" in f"{form}/" for name in SECRETS for form in forms)

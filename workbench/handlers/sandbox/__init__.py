@@ -1,7 +1,9 @@
 """Runs hooks in bubblewrap: no network, throw-away writes, and the user's files hidden.
 
-A host has one `Sandbox`, which is set up on first use and then shared by all its hooks:
+A host has one `Sandbox`, which is set up on first use and then shared by all its hooks. A real
+runtime gets a new one with the same contents for each start, through `run_alone`.
 
+    contents      decides which files and variables a hook gets
     layers        throw-away versions of the project and the home folder: overlays, or else copies
     mounts        the table of everything that a hook can see
     mentions      the paths and variables that a hook's code names
@@ -10,25 +12,23 @@ A host has one `Sandbox`, which is set up on first use and then shared by all it
     diagnosis     afterwards, whether a result is the hook's own or was caused by the sandbox
 """
 
-import os
+import shutil
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from functools import cached_property, partial
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
-from shutil import which
 from typing import NamedTuple
 
-from workbench.engine.jobs import Command, McpCall, Result
+from workbench.engine.jobs import Command, McpCall, Result, StopFlag
 from workbench.errors import WorkbenchError
-from workbench.handlers import dependencies, files, toolchains
+from workbench.handlers import files
 from workbench.handlers.command import run_command
 from workbench.handlers.folders import Folders
-from workbench.handlers.homes import link_into_home, parts_to_copy, real_homes
 from workbench.handlers.mirrors import Mirror
 from workbench.handlers.processes import Process, Processes, Start
-from workbench.handlers.repositories import histories
 from workbench.handlers.sandbox import diagnosis
+from workbench.handlers.sandbox.contents import Contents
 from workbench.handlers.sandbox.launch import Launch
 from workbench.handlers.sandbox.layers import Layers, copies, overlays
 from workbench.handlers.sandbox.mentions import Mentions, mentions
@@ -40,15 +40,6 @@ from workbench.handlers.sandbox.tripwires import Tripwires, unplant
 _ISOLATION = ["--unshare-all", "--cap-drop", "ALL"]
 _LAST_MOUNTS = ["--dev", "/dev", "--proc", "/proc", "--remount-ro", "/"]
 _PROBE_SECONDS = 30
-_FIXED_VARIABLES = {
-    # The project is a mount of its own, where git would stop looking for the repository.
-    "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
-    # Without these, npm tries the network although its cache has all that it needs.
-    "npm_config_prefer_offline": "true",
-    "npm_config_update_notifier": "false",
-    "npm_config_audit": "false",
-    "npm_config_fetch_retries": "0",
-}
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _APPARMOR_ADVICE = (
     ". AppArmor stops it, as on Ubuntu 24.04: allow it with "
@@ -72,13 +63,6 @@ class _Plan(NamedTuple):
     hidden: dict[Path, Path]
 
 
-class _Surroundings(NamedTuple):
-    """What a mount table depends on, as far as that changes while a bench is open."""
-
-    visible: dict[Path, bool]  # whether each exists
-    dependencies: list[Path]
-
-
 class _Started(NamedTuple):
     launch: Launch
     tripwires: Tripwires
@@ -88,21 +72,13 @@ class Sandbox:
     """Isolates hooks from disk.
 
     The user's own hooks are not isolated, but see the same throw-away project and home folder.
-    `visible` may grow: each `refresh` reads it again.
+    What hooks write is kept in `folders`, until the `processes` and those are closed.
     """
 
-    def __init__(
-        self,
-        project: Path,
-        home: Path | None,
-        visible: Sequence[Path],
-        folders: Folders,
-        processes: Processes,
-    ) -> None:
-        self._project = project
-        self._home = home
-        self._visible = visible
-        self._mounted: _Surroundings | None = None  # what the mount table was made from
+    def __init__(self, contents: Contents, folders: Folders, processes: Processes) -> None:
+        self._contents = contents
+        self._project = contents.project
+        self._stamp: object = None  # of the contents, when the mount table was made
         self._folders = folders
         self._processes = processes
         self._state: _Ready | str | None = None  # a text says why it does not work
@@ -117,7 +93,7 @@ class Sandbox:
         return state if isinstance(state, str) else None
 
     def environment(self) -> dict[str, str]:
-        return self._manager_variables | toolchains.inherited() | _FIXED_VARIABLES
+        return self._contents.variables()
 
     def mirrors(self) -> list[Mirror]:
         """Those of the project, which is the first, and of the home folder."""
@@ -133,7 +109,7 @@ class Sandbox:
             while self._planted:
                 unplant(*self._planted.pop())
             self._plans = {}
-            if self._mounted != self._surroundings():
+            if self._stamp != self._contents.stamp():
                 self._state = self._state._replace(mounts=self._mount_table(self._state.layers))
             return self._state.layers.mirrors
 
@@ -161,6 +137,15 @@ class Sandbox:
                 return result
             obstacle = self._obstacle(job, plan, _Started(launch, tripwires), ready.mounts)
             return diagnosis.review(job, result, ready.mounts, obstacle)
+
+    def run_program(self, job: Command, stop: StopFlag) -> Result:
+        """Run an isolated program that is no hook, so that its result needs no diagnosis."""
+        ready = self._working()
+        options = _isolated(ready.mounts)
+        if (added := self._contents.additions) and added.user is not None:
+            options += ["--unshare-user", "--uid", str(added.user)]
+        with Launch(ready.program, options, self._processes) as launch:
+            return run_command(job, stop, partial(self._start, launch), self._processes)
 
     def locate(self, path: Path) -> Path | None:
         """Where the file that hooks see at this path is stored."""
@@ -230,10 +215,6 @@ class Sandbox:
             return diagnosis.NO_NETWORK
         return diagnosis.hidden_variable(plan.named, job)
 
-    @cached_property
-    def _manager_variables(self) -> dict[str, str]:
-        return toolchains.manager_variables(real_homes())
-
     def _working(self) -> _Ready:
         ready = self._prepared()
         if isinstance(ready, str):
@@ -250,14 +231,13 @@ class Sandbox:
             return self._state
 
     def _prepare(self) -> _Ready | str:
-        bwrap = which("bwrap")
+        bwrap = shutil.which("bwrap")
         if not bwrap:
             return "bubblewrap is not installed"
         if not self._project.is_dir():
             raise WorkbenchError(f"{self._project}: there is no such folder.")
-        homes = [self._home] if self._home and self._home.is_dir() else []
-        caches = toolchains.caches(real_homes())
-        layers = overlays([self._project, *homes], caches, self._folders, self._processes)
+        contents = self._contents
+        layers = overlays(contents.layered(), contents.caches(), self._folders, self._processes)
         if layers and not self._probe([*layers.enter, bwrap]):
             return self._ready(bwrap, layers)
 
@@ -267,8 +247,7 @@ class Sandbox:
         if error := self._probe([bwrap]):
             advice = _APPARMOR_ADVICE if _is_apparmor(error) else ""
             return f"bubblewrap does not work here ({error}){advice}"
-        parts = [part.resolve() for home in homes for part in parts_to_copy(home)]
-        return self._ready(bwrap, copies([self._project, *parts], self._folders))
+        return self._ready(bwrap, copies(contents.layered(as_copies=True), self._folders))
 
     def _probe(self, program: list[str]) -> str | None:
         """Run an empty command in bubblewrap. Returns the error, if there is one."""
@@ -282,39 +261,23 @@ class Sandbox:
     def _ready(self, bwrap: str, layers: Layers) -> _Ready:
         return _Ready([*layers.enter, bwrap], layers, self._mount_table(layers))
 
-    def _surroundings(self) -> _Surroundings:
-        return _Surroundings(
-            visible={path: os.path.exists(path) for path in list(self._visible)},
-            dependencies=[
-                *dependencies.above(self._project),
-                *dependencies.venv_interpreters([self._project]),
-                *histories(self._project),
-            ],
-        )
-
     def _mount_table(self, layers: Layers) -> MountTable:
-        # We write in the scratch folder and run scripts from it, so hooks must not plant links or
-        # code there. They get one subfolder.
-        writable = [self._folders.get("scratch/writable")]
-        self._mounted = self._surroundings()
-        visible = self._mounted.visible
-        readable = [form for path in visible for form in (path.absolute(), path.resolve())]
-        if self._home:
-            readable.append(self._home)
-        else:
-            writable.append(self._folders.get("home"))
-        private = {Path(name): self._folders.get(f"private{name}") for name in ("/tmp", "/var/tmp")}
-        mounts = MountTable(
-            self._project,
-            readable=readable,
-            layers=layers.sources,
-            scratch=self._folders.get("scratch"),
-            writable=writable,
-            private=private,
-        )
-        if not self._home:
-            link_into_home(self._folders.get("home"), mounts.real_paths())
-        return mounts
+        self._stamp = self._contents.stamp()
+        return self._contents.mounts(layers, self._folders)
+
+
+def run_alone(contents: Contents, job: Command, stop: StopFlag) -> Result:
+    """Run a program in a new sandbox, which is gone afterwards with all that ran in it.
+
+    Where there can be no sandbox, the result is `withheld`, and its detail says why.
+    """
+    with ExitStack() as stack:
+        folders = Folders()
+        stack.callback(folders.remove)
+        sandbox = Sandbox(contents, folders, stack.enter_context(closing(Processes())))
+        if problem := sandbox.problem():
+            return Result("withheld", None, detail=problem)
+        return sandbox.run_program(job, stop)
 
 
 def _is_apparmor(error: str) -> bool:
@@ -323,9 +286,13 @@ def _is_apparmor(error: str) -> bool:
     return "Failed RTM_NEWADDR" in error
 
 
+def _isolated(mounts: MountTable, more: Sequence[str] = ()) -> list[str]:
+    return [*_ISOLATION, *mounts.arguments(), *more, *_LAST_MOUNTS]
+
+
 def _options(ready: _Ready, trusted: bool, tripwires: Tripwires) -> list[str]:
     if not trusted:
-        return [*_ISOLATION, *ready.mounts.arguments(), *tripwires.arguments, *_LAST_MOUNTS]
+        return _isolated(ready.mounts, tripwires.arguments)
     options = ["--dev-bind", "/", "/"]
     for folder, source in sorted(ready.layers.sources.items()):
         options += ["--bind", str(source), str(folder)]

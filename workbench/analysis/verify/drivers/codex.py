@@ -58,7 +58,7 @@ def _launch(playback: Playback, options: Json, model_url: str) -> Process:
     arguments = ["app-server"]
     for key, value in settings.items():
         arguments += ["--config", f"{key}={value}"]
-    variables = {"DUMMY_KEY": NO_KEY, "TMPDIR": playback.scenario["home"]}
+    variables = {"DUMMY_KEY": NO_KEY}
     if playback.job.stub_shell:
         variables["BASH_ENV"] = early_exit(_IS_SHELL_TOOL)
     return playback.start(arguments, variables)

@@ -133,7 +133,8 @@ def _call(playback: Playback, process: Process, method: str, params: Json) -> An
 
 def _read_results(playback: Playback) -> None:
     """Note each call's result, from the log that the CLI keeps of its session."""
-    [log] = playback.user_folder("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl")
+    logs = playback.user_folder("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl")
+    log = max(logs, key=os.path.getmtime)  # a user's home has earlier sessions too
     events = [json.loads(line) for line in log.read_bytes().splitlines()]
     results = {
         event["data"]["toolCallId"]: event["data"]

@@ -18,7 +18,9 @@ NO_KEY = "scripted-model-needs-no-key"
 OUT_OF_CALLS = 400
 """The HTTP status for a model call beyond the job's limit. No runtime tries again after it."""
 
-_STUBS = Path("/run/workbench/stubs")
+STUBS = Path("/run/workbench/stubs")
+"""A folder in which the drivers may write."""
+
 _TEXT_KEYS = ("text", "content", "output", "error", "parts", "functionResponse", "response")
 
 
@@ -87,7 +89,7 @@ class Playback:
         self._subagents: list[tuple[str, list[Json]]] = []  # each one's call, and its steps
         self.steps: dict[str, Json] = {}
         self.model_calls = 0
-        self.model_saw: list[str] = []
+        self.model_saw: set[str] = set()
         self.told = ""
         self.shown: list[str] = []
         self.printed: list[str] = []
@@ -115,8 +117,8 @@ class Playback:
         if self.out_of_calls:
             return None
         self.model_calls += 1
-        self.model_saw += [json.dumps(message) for message in messages if not is_own(message)]
-        self.model_saw.append(json.dumps(system))
+        self.model_saw |= {json.dumps(message) for message in messages if not is_own(message)}
+        self.model_saw.add(json.dumps(system))
         own = [index for index, message in enumerate(messages) if is_own(message)]
         news = messages[own[-1] + 1 :] if own else messages
         if not own:  # the first call also carries the runtime's standing instructions
@@ -155,8 +157,8 @@ class Playback:
 
     def start(self, arguments: list[str], variables: dict[str, str]) -> "Process":
         """Start the runtime in the project."""
-        environment = {"SHELL": "/bin/bash", "LANG": "C.UTF-8"} | self.job.environment
-        environment |= {"HOME": self.scenario["home"]} | variables | self.scenario.get("env", {})
+        environment = self.job.environment | {"HOME": self.scenario["home"]}
+        environment |= variables | self.scenario.get("env", {})
         return Process(self, [self.job.program, *arguments], environment)
 
     def user_folder(self, variable: str, default: str) -> Path:
@@ -180,7 +182,7 @@ class Playback:
         return {
             "tools": [asdict(result) for result in self._results.values()],
             "model_calls": self.model_calls,
-            "model_saw": self.model_saw,
+            "model_saw": sorted(self.model_saw),
             "told": self.told,
             "shown": "\n".join(self.shown),
             "last_output": "".join(self.printed[-1:]),
@@ -265,7 +267,7 @@ def write_file(path: Path, text: str) -> None:
 
 def shell_stub(is_tool: str) -> str:
     """A `bash` that does nothing if its arguments match the pattern `is_tool`."""
-    stub = _STUBS / "bash"  # a shell's kind is told by its name
+    stub = STUBS / "bash"  # a shell's kind is told by its name
     write_file(stub, f'#!/bin/sh\ncase "$*" in {is_tool}) exit 0;; esac\nexec /bin/bash "$@"\n')
     return str(stub)
 
@@ -275,8 +277,8 @@ def early_exit(is_tool: str) -> str:
 
     It ends the shell before its command, if the condition `is_tool` holds.
     """
-    write_file(_STUBS / "exit.sh", f"if {is_tool}; then exit 0; fi\n")
-    return str(_STUBS / "exit.sh")
+    write_file(STUBS / "exit.sh", f"if {is_tool}; then exit 0; fi\n")
+    return str(STUBS / "exit.sh")
 
 
 def text_of(value: Any) -> str:
