@@ -241,6 +241,16 @@ def test_a_monorepos_packages_are_found(tmp_path, throw_away):
 
 
 @bwrap
+def test_a_hidden_file_that_an_imported_helper_looks_for_holds_the_hook(project, outside):
+    put(outside / "allowed.txt", "ls")
+    put(project / "hooks/guard.py", "from lib import rules")
+    looks = f"import os, sys\nsys.exit(0 if os.path.isfile('{outside}/allowed.txt') else 2)"
+    put(project / "hooks/lib/rules.py", looks)
+    with load(project, "python3 hooks/guard.py") as bench:
+        assert got(bench) == "unknown"
+
+
+@bwrap
 def test_a_script_at_a_monorepos_root_is_held(outside):
     put(outside / "tools/guard.sh", BLOCKS)
     with load(outside / "packages/app", "cd ../.. && tools/guard.sh") as bench:

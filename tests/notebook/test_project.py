@@ -5,6 +5,7 @@ import json
 import pytest
 
 from workbench import Workbench, WorkbenchError
+from workbench.notebook.ui.file_edits import files_of
 
 SCRIPT = "#!/bin/sh\ngrep -q force || exit 0\necho 'Blocked: no force-push' >&2\nexit 1\n"
 FIXED = SCRIPT.replace("exit 1", "exit 2")
@@ -83,6 +84,13 @@ def test_closing_the_editor_keeps_the_edit_and_export_waits_for_it(user, bench, 
         bench.export(tmp_path / "other")
     user.click("Files")
     assert user.find(TEXT).value == FIXED
+
+
+def test_a_hooks_files_are_its_script_its_helpers_and_its_settings(bench, root):
+    (root / "guard.sh").write_text("#!/usr/bin/env python3\nimport rules\n")
+    (root / "rules.py").write_text("")
+    paths = files_of(bench._workspace, bench.hooks[0])
+    assert [path.name for path in paths] == ["guard.sh", "rules.py", "settings.json"]
 
 
 def test_broken_settings_are_fixed_in_the_editor(user, bench, root):

@@ -128,7 +128,8 @@ def test_a_disagreement_fails_and_is_saved_without_paths_or_secrets(project, tmp
     # Only the real runtime is given the scripted model's key, so the two must differ.
     guard = '#!/bin/sh\nAPI_TOKEN="abcd1234efgh"\n[ -n "$ANTHROPIC_API_KEY" ] || exit 2\n'
     suite = {"must_block": [f"ls {tmp_path}/project/src"]}
-    root = project(SETTINGS["claude-code"] | {"guard.sh": guard, "suite.json": suite})
+    files = {"guard.sh": guard + ". ./lib.sh\n", "lib.sh": "", ".claude/hooks/unused.json": {}}
+    root = project(SETTINGS["claude-code"] | files | {"suite.json": suite})
     outputs = ["--junit", tmp_path / "out.xml", "--html", tmp_path / "out.html"]
     outputs += ["--save-cases", tmp_path / "cases"]
 
@@ -142,7 +143,11 @@ def test_a_disagreement_fails_and_is_saved_without_paths_or_secrets(project, tmp
     assert str(tmp_path) not in saved
     assert "abcd1234efgh" not in saved
     case = json.loads(saved)
-    assert set(case["files"]) == {"project/guard.sh", "project/.claude/settings.json"}
+    assert set(case["files"]) == {
+        "project/guard.sh",
+        "project/lib.sh",
+        "project/.claude/settings.json",
+    }
     assert case["scenario"]["steps"][1]["input"]["command"] == "ls {root}/project/src"
     assert case["expect"]["tools"] == [{"outcome": "ran", "asked": False}]
 

@@ -14,7 +14,7 @@ from workbench.adapter.selection import Selection, filter_of, has_filter, select
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Intent
 from workbench.workspace import Workspace
-from workbench.workspace.drafts import SCRIPTS, Draft, as_text
+from workbench.workspace.drafts import ADAPTER, SCRIPTS, Draft, as_text
 
 _CANNOT = {
     "block": "cannot block on {event}",
@@ -59,7 +59,7 @@ def adapt(
     source = ProbedHook(workspace.load(), hook)
     entries.check_portable(hook)
     target = entries.target_for(source, runtime)
-    launch = launch_of(source, old_draft)
+    launch = launch_of(source, workspace)
     # The packs' shared helper can ask, but only their guards do.
     only_watches = old_draft and old_draft.pack and needs != "block"
     if _MENTIONS_ASK.search(launch.text) and not only_watches:
@@ -73,11 +73,11 @@ def adapt(
     table = _table(source, target, launch, routes, selection, layer)
 
     table_file = _table_file_name(name, launch)
-    line = f"python3 -BS {SCRIPTS}/ported/adapter.py {table_file}"
+    line = f"python3 -BS {SCRIPTS}/{ADAPTER} {table_file}"
     if fail_closed and source.moment == "before_tool" and not hook.background:
         line = entries.with_fallback(line, verdicts.blocking_command(target))
     adapter_files = {
-        "ported/adapter.py": Path(script.__file__).read_text("utf-8"),
+        ADAPTER: Path(script.__file__).read_text("utf-8"),
         f"ported/{table_file}": as_text(table),
     }
     draft = Draft(

@@ -3,26 +3,25 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from workbench.adapter.probe import ProbedHook
-from workbench.engine.settings import Setup
+from workbench.engine.settings import Hook
 from workbench.formats import shell
-from workbench.workspace.drafts import SCRIPTS, Draft
+from workbench.reading.facts import UNKNOWN
+from workbench.reading.needs import Needs
+from workbench.reading.needs.references import References
+from workbench.workspace import Workspace
+from workbench.workspace.drafts import SCRIPTS
+from workbench.workspace.dry_run import NO_HOME
+from workbench.workspace.hook_files import needs_of
 
 PROJECT = '"$HOOK_PROJECT"'
 """In a command line, the project's folder. The adapter sets the variable."""
 
 _MAX_SCRIPT_BYTES = 1_000_000
-_ANCHOR = re.compile(r"\$\(.*\)|\$\{[^}]*\}|\$\w+|~", re.DOTALL)
-"""What may stand for a folder at the start of a path: `$(...)`, `${NAME}`, `$NAME` or `~`."""
-_LEAVES_ITS_FOLDER = re.compile(
-    r"""[/"'\s]\.\.[/"'\s]|\.parent\.parent|\.parents\b|dirname\W+(\w+\.)*dirname|node_modules"""
-)
-_NEVER_COPIED = re.compile(r"\.env.*|settings.*\.json|hooks\.json|.*\.(log|jsonl|pem|key|pyc)")
-_WORD = re.compile(r"[\w-]+")
 
 
 class Launch(NamedTuple):
@@ -40,10 +39,13 @@ class Launch(NamedTuple):
     staying: list[str]
 
 
-def launch_of(source: ProbedHook, draft: Draft | None) -> Launch:
+def launch_of(source: ProbedHook, workspace: Workspace) -> Launch:
     """Find the hook's scripts, and move those that lie in the old runtime's own folders."""
+    draft = workspace.state.drafts.get(source.hook.name)
     files = dict(draft.files) if draft else {}
     if draft and files and "args" not in draft.handler:
+        if not draft.pack:  # a pack brings all that it needs
+            files = _helpers(workspace, source.hook, files) | files
         line = str(draft.handler.get("command", source.hook.action))
         return Launch(line, files, "\n".join([line, *files.values()]), staying=[])
 
@@ -54,28 +56,34 @@ def launch_of(source: ProbedHook, draft: Draft | None) -> Launch:
     else:
         line = _command_line(job.argv, str(setup.project))
 
-    texts = [line]
-    staying = []
-    commands = shell.read(line).commands
-    words = {word.source: word.text for command in commands for word in command.words}
-    for written, word in words.items():
-        path = _named_file(setup, word, job.cwd)
-        if path is None:
-            continue
-        texts.append(_read_text(path) or "")
-        root = _folder_to_move_from(source, path)
-        if root is None:
-            continue
-        moving = _with_dependencies(setup, path)
-        if moving is None:
-            staying.append(setup.label(path))
-            continue
+    needs = needs_of(workspace, source.hook)
+    text = "\n".join([line, *needs.scripts.values()])
+    moves = {
+        written: (path, root, _texts_to_move(needs, path, root))
+        for written, path in _words_for_files(line, source, needs).items()
+        if (root := _folder_to_move_from(source, path))
+    }
+    if not all(moving for _, _, moving in moves.values()):  # they may share helpers, so all stay
+        return Launch(line, files, text, [setup.label(path) for path, _, _ in moves.values()])
+    for written, (path, root, moving) in moves.items():
         prefix = "" if path.is_relative_to(setup.project) else f"{source.hook.layer}/"
-        for member, text in moving.items():
-            files[f"{prefix}{member.relative_to(root)}"] = text
+        for member, content in moving.items():
+            files[f"{prefix}{member.relative_to(root)}"] = content
         new_name = f"{prefix}{path.relative_to(root)}"
         line = _replace_word(line, written, f"{SCRIPTS}/{shlex.quote(new_name)}")
-    return Launch(line, files, "\n".join([*texts, *files.values()]), staying)
+    return Launch(line, files, "\n".join([text, *files.values()]), staying=[])
+
+
+def _helpers(workspace: Workspace, hook: Hook, names: Iterable[str]) -> dict[str, str]:
+    """What a script written in the bench finds beside it, such as a module from `bench.files`."""
+    needs = needs_of(workspace, hook)
+    folder = workspace.scripts
+    paths = {path for name in names for path in needs.with_script(folder / name)}
+    return {
+        str(path.relative_to(folder)): text
+        for path in sorted(paths)
+        if folder in path.parents and (text := _read_text(path)) is not None
+    }
 
 
 def _replace_word(line: str, old: str, new: str) -> str:
@@ -92,32 +100,22 @@ def _command_line(argv: list[str], project: str) -> str:
     return " ".join(words)
 
 
-def _named_file(setup: Setup, word: str, cwd: Path) -> Path | None:
-    """The file that a word names, if it really lies in a folder that was loaded."""
-    anchor = ""
-    if match := _ANCHOR.match(word):
-        anchor = match[0]
-    rest = word.removeprefix(anchor)
-    base = setup.home if anchor == "~" or "HOME" in anchor else setup.project
-    if base is None:
-        return None
-    candidates = []
-    if not anchor:
-        candidates.append(cwd / rest)
-    if anchor or rest.startswith("/"):
-        candidates.append(base / rest.lstrip("/"))
-    for candidate in candidates:
-        path = Path(os.path.normpath(candidate))
-        if _is_loaded(setup, path):
-            return path
-    return None
-
-
-def _is_loaded(setup: Setup, path: Path) -> bool:
-    if not os.path.isfile(path):
-        return False
-    roots = (setup.project, setup.home, setup.managed)
-    return any(path.resolve().is_relative_to(root) for root in roots if root)
+def _words_for_files(line: str, source: ProbedHook, needs: Needs) -> dict[str, Path]:
+    """The words of a command line, as written, that spell out the path of a loaded file."""
+    setup = source.loaded.setup
+    roots = [root for root in (setup.project, setup.home, setup.managed) if root]
+    named = {way.path for way in needs.ways if way.by is None}
+    variables = References({"HOME": str(setup.home or NO_HOME)})
+    words = {}
+    for word in (word for command in shell.read(line).commands for word in command.words):
+        text = variables.filled(re.sub("^~/", "$HOME/", word.text))
+        # The Gemini API's `/` is the project, and any variable may stand for that.
+        in_project = setup.project / text.lstrip(f"{UNKNOWN}/")
+        for place in (in_project, source.first_sample.job.cwd / text):
+            path = Path(os.path.normpath(place))
+            if path in named and any(map(path.resolve().is_relative_to, roots)):
+                words[word.source] = path
+    return words
 
 
 def _folder_to_move_from(source: ProbedHook, path: Path) -> Path | None:
@@ -131,43 +129,21 @@ def _folder_to_move_from(source: ProbedHook, path: Path) -> Path | None:
     return None
 
 
-def _with_dependencies(setup: Setup, script: Path) -> dict[Path, str] | None:
-    """The text of a script, of the files beside it that it names, and of those that they name.
-
-    None if they might not work in another folder.
-    """
-    text = _read_text(script)
-    if text is None or _NEVER_COPIED.fullmatch(script.name):
-        return None
-    if os.access(script, os.X_OK) and not text.startswith("#!"):
-        return None  # export makes only files with a `#!` line executable
-    texts = {script: text}
-    waiting = [text]
-    while waiting:
-        text = waiting.pop()
-        if _LEAVES_ITS_FOLDER.search(text):
-            return None
-        for path in _mentioned_paths(text, script.parent):
-            if path in texts or _NEVER_COPIED.fullmatch(path.name) or not _is_loaded(setup, path):
-                continue
-            content = _read_text(path)
-            if content is None:
-                return None
-            texts[path] = content
-            waiting.append(content)
+def _texts_to_move(needs: Needs, script: Path, root: Path) -> dict[Path, str]:
+    """The text of a script and of its helpers. Empty if they might not work in another folder."""
+    texts = {}
+    for path in needs.with_script(script):
+        text = _read_text(path)
+        reached = {path, *needs.reached.get(path, ())}
+        leaves_some = any(need.by == path and need.start == "script" for need in needs.left)
+        if text is None or path in needs.unsure or leaves_some:
+            return {}
+        if not all(place.is_relative_to(root) for place in reached):
+            return {}
+        if os.access(path, os.X_OK) and path in needs.scripts and not text.startswith("#!"):
+            return {}  # export makes only files with a `#!` line executable
+        texts[path] = text
     return texts
-
-
-def _mentioned_paths(text: str, folder: Path) -> Iterator[Path]:
-    """What lies in a folder under a name that is a word of the text, with or without its ending."""
-    words = set(_WORD.findall(text))
-    for path in sorted(folder.iterdir()):
-        if path.name.lstrip(".").partition(".")[0] not in words:
-            continue
-        if path.is_dir():
-            yield from sorted(path.rglob("*"))
-        else:
-            yield path
 
 
 def _read_text(path: Path) -> str | None:

@@ -82,9 +82,11 @@ def _files(workspace: Workspace) -> Iterator[str]:
     """What the policy needs in a scratch project, and the files of ported hooks."""
     if workspace.locations.project:
         return
+    names, warnings = files_in_use(workspace)
+    for warning in warnings:
+        yield f"# {warning if warning.isprintable() else repr(warning)}"
     files = {
-        name: (workspace.project / name).read_bytes().decode(errors="replace")
-        for name in files_in_use(workspace)
+        name: (workspace.project / name).read_bytes().decode(errors="replace") for name in names
     }
     for draft in workspace.state.drafts.values():
         if draft.source is None and not draft.pack and draft.trusted:

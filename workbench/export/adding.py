@@ -42,7 +42,7 @@ def _hook(plan: Plan, destination: Destination, draft: Draft, owner: str) -> Ite
     handler = draft.handler
     for hook in plan.workspace.load().settings.hooks:
         if hook.name == draft.name:
-            handler, copied = copy_scripts(plan, hook, handler)
+            handler, copied = copy_scripts(plan, hook, handler, destination.scripts + subfolder)
     draft = draft._replace(handler=plan.provide_for(handler))
     entry = draft.entry(plan.runtime, destination.anchored + subfolder)
     for part in parts_of_entry(plan, destination.file, entry):

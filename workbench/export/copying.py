@@ -15,6 +15,7 @@ from workbench.export.parts import Part, Wanted, parts_of, parts_of_entry, wante
 from workbench.export.plan import Plan
 from workbench.export.scripts import needed_files
 from workbench.formats.json_text import json_object
+from workbench.reading.needs import Needs
 from workbench.workspace import Workspace
 from workbench.workspace.policy import read_source
 from workbench.workspace.record import Written, value_key
@@ -46,13 +47,15 @@ def loaded_parts(plan: Plan, owner: str) -> Iterator[Wanted]:
         yield from _file_parts(plan, file, in_use, owner)
 
 
-def files_in_use(workspace: Workspace) -> list[str]:
-    """The project's settings files, and the files that its hooks need besides their own scripts."""
+def files_in_use(workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The project's settings files and what its hooks need besides their own scripts; and a
+    warning for what they may need too.
+    """
     plan = Plan(workspace, None)
-    names = {str(path.relative_to(workspace.project)) for path in settings_files(workspace)}
+    paths = set(settings_files(workspace))
     for hook in workspace.load().settings.hooks:
-        names.update(needed_files(plan, hook))
-    return sorted(names)
+        paths.update(needed_files(plan, hook)[0])
+    return sorted(str(path.relative_to(workspace.project)) for path in paths), plan.warnings
 
 
 def settings_files(workspace: Workspace) -> dict[Path, SettingsFile]:
@@ -98,7 +101,7 @@ def _file_parts(plan: Plan, file: SettingsFile, hooks: list[Hook], owner: str) -
     rules = {rule.pointer for rule in settings.rules if rule.source.path == file.path}
     exported = plan.workspace.reader.exported_copies(plan.workspace.state, plan.workspace.project)
     for part in parts_of(plan, name, document):
-        if part.hook and part.pointer in copied:
+        if part.pointer in copied:  # also a provider, which a list names in one string
             yield _hook_part(plan, name, part, copied[part.pointer], owner)
         elif not part.hook and ((name, part.key) not in exported or part.pointer in rules):
             yield wanted(part, name, owner)
@@ -136,16 +139,19 @@ def _whole_file(plan: Plan, name: str, hooks: list[Hook], owner: str) -> Wanted:
 # Scripts
 
 
-def copy_scripts(plan: Plan, hook: Hook, handler: Any) -> tuple[Any, list[str]]:
+def copy_scripts(
+    plan: Plan, hook: Hook, handler: Any, scripts_folder: str = ""
+) -> tuple[Any, list[str]]:
     """Plan the project's files that a hook needs. Return its handler as written, and their names.
 
     The folder's own files stay. A script that the handler names gets another name beside one.
+    `scripts_folder` is where the scripts go of a hook that was written in the bench.
     """
     if plan.in_place:
         return handler, []
+    paths, needs = needed_files(plan, hook)
     written = []
-    for name in needed_files(plan, hook):
-        path = plan.workspace.project / name
+    for name, path in _places(plan, hook, paths, needs, scripts_folder).items():
         content = limits.read_bounded(path, name)
         if plan.is_taken(name, content):
             other = next(each for each in _other_names(name) if not plan.is_taken(each, content))
@@ -161,8 +167,32 @@ def copy_scripts(plan: Plan, hook: Hook, handler: Any) -> tuple[Any, list[str]]:
         plan.put_file(name, content, executable=os.access(path, os.X_OK))
         written.append(name)
         if plan.plugin:
-            handler = _moved_into_plugin(plan, hook, handler, name)
+            handler = _moved_into_plugin(plan, hook, handler, name, path, needs)
+    if plan.plugin:
+        _warn_of_climbing(plan, hook, needs)
     return handler, written
+
+
+def _places(
+    plan: Plan, hook: Hook, paths: list[Path], needs: Needs, scripts_folder: str
+) -> dict[str, Path]:
+    """Each file by its new name. Helpers follow a script that was written in the bench."""
+    workspace = plan.workspace
+    draft = workspace.state.drafts.get(hook.name)
+    scripts = [workspace.scripts / name for name in draft.files] if draft else []
+    helpers = {path for script in scripts for path in needs.with_script(script)}
+    from_project = {way.path for way in needs.ways if way.start != "script"}
+    places = {}
+    for path in paths:
+        name = str(path.relative_to(workspace.project))
+        moved = os.path.normpath(f"{scripts_folder}/{os.path.relpath(path, workspace.scripts)}")
+        if path in helpers and moved.startswith("../"):
+            plan.warnings.append(f"{hook.name} will not find `{name}` from `{scripts_folder}`.")
+        elif path in helpers:
+            places[moved] = path
+        if path in from_project or path not in helpers:
+            places[name] = path
+    return places
 
 
 def _other_names(name: str) -> Iterator[str]:
@@ -176,22 +206,32 @@ def _ending_in(name: str) -> str:
     return rf"(?<![\w.-]){re.escape(name)}(?![\w./-])"
 
 
-def _moved_into_plugin(plan: Plan, hook: Hook, handler: Any, name: str) -> Any:
+def _moved_into_plugin(
+    plan: Plan, hook: Hook, handler: Any, name: str, path: Path, needs: Needs
+) -> Any:
     """Have a handler name a file from the plugin's folder, and no longer from the project's."""
     variable = r"\$(?:CLAUDE_PROJECT_DIR\b|\{CLAUDE_PROJECT_DIR(?::?-[^}]*)?\})"
     moved = _replaced(handler, rf'{variable}(?="?/"?{_ending_in(name)})', PLUGIN_ROOT)
     root = PLUGIN_ROOT if "args" in hook.fields else f'"{PLUGIN_ROOT}"'  # `args` has no shell
     moved = _replaced(moved, rf"(?<!\S)(\./)?{_ending_in(name)}", f"{root}/{name}")
 
-    path = PurePosixPath(name)
-    scripts = [plan.contents[each].decode(errors="replace") for each in plan.contents]
-    named_from_project = name in hook.action and moved == handler
-    if named_from_project or (path.parent.name and any(name in text for text in scripts)):
+    # Only the handler is rewritten. `by` is None where it is what names the file.
+    askers = {way.by for way in needs.ways if way.path == path and way.start != "script"}
+    if askers - {None} or (askers and moved == handler):
         plan.warnings.append(
             f"{hook.name} may still look for `{name}` in the project. "
             f"In a plugin it is at `{PLUGIN_ROOT}/{name}`."
         )
     return moved
+
+
+def _warn_of_climbing(plan: Plan, hook: Hook, needs: Needs) -> None:
+    for script, places in needs.reached.items():
+        if plan.workspace.project in places - {script.parent}:
+            plan.warnings.append(
+                f"`{script.name}` finds the project from its own path, which in a plugin leads to "
+                f"the plugin. Have {hook.name} use `CLAUDE_PROJECT_DIR`."
+            )
 
 
 def _replaced(value: Any, pattern: str, new: str) -> Any:

@@ -1,65 +1,75 @@
-"""Finding the project's files that a hook needs, by reading its command and its scripts."""
+"""Which of the files that a hook needs are copied, and what is said of the others."""
 
-import json
 import os
-import re
 from pathlib import Path
 
-from workbench import limits, runtimes
 from workbench.engine.settings import Hook
 from workbench.export.plan import Plan
+from workbench.reading.needs import Need, Needs, Why
 from workbench.workspace import Workspace
+from workbench.workspace.hook_files import needs_of
 from workbench.workspace.record import record_file
 
-_CODE = {".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".jq", ".awk"}
-_NEVER_COPIED = re.compile(r"\.env(\..*)?|.*\.(log|jsonl|pem|key)")
-_SETTINGS_NAME = re.compile(r"(settings.*|hooks)\.json")
-_VARIABLE = re.compile(r"\$\w+")
-_PATH = re.compile(r"[\w.@+/-]+")
-_PATH_WITH_SPACES = re.compile(r"""[^"'`$(){}:=;|&<>\n]+""")
-_IMPORT_SUFFIXES = ("", ".py", ".js", ".ts")
-_BEFORE_A_RUN = (
-    r"""(?:/|\b(?:python[\d.]*|(?:ba|z)?sh|node|deno|bun|tsx|ruby|perl|source|run|exec)\b"""
-    r"""[\s"',]+(?:-\S+\s+)*|(?:^|\s)(?:\.|-f)\s+)["']?"""
-)
+_WHY: dict[Why, str] = {
+    "secret": "may hold secrets",
+    "installed": "installed, and must be installed again",
+    "project's": "the project's own",
+    "named": "named in its code, perhaps only to be protected",
+    "folder": "a folder of the project, or what a pattern matches there",
+    "large": "too much to take whole",
+}
+_MOST_LISTED = 5
 
 
-def needed_files(plan: Plan, hook: Hook) -> list[str]:
-    """The scripts that a hook names, those that they name, and data that lies with them."""
+def needed_files(plan: Plan, hook: Hook) -> tuple[list[Path], Needs]:
+    """The project's files to copy for a hook. The plan says what is not copied, and why."""
     workspace = plan.workspace
     project = workspace.project
     draft = workspace.state.drafts.get(hook.name)
     if draft and draft.pack:  # a pack brings all that it needs
-        return []
-    handler = draft.handler if draft else hook.fields
-    handler_text = json.dumps(handler, ensure_ascii=False).replace('\\"', '"')
-    if f"{project}/" in handler_text:
+        return [], Needs()
+    needs = needs_of(workspace, hook)
+    carried = _exported_otherwise(workspace)
+    ways = [way for way in needs.ways if way.path not in carried]
+    inside = [way for way in ways if project in way.path.parents]
+    inside = [way for way in inside if project in way.path.resolve().parents]
+    paths = list(dict.fromkeys(way.path for way in inside))
+
+    if any(way.start == "root" for way in inside):
         plan.notes.append(
             f"{hook.name} names the bench's project by its full path, and still points there."
         )
+    for script in needs.unsure:
+        if any(path != script and script.parent in path.parents for path in paths):
+            plan.notes.append(
+                f"Reading `{script.name}` does not show all that it needs, "
+                f"so {_listed([script.parent], project)} is copied whole."
+            )
+    for path in paths:
+        if path.is_symlink() and set(needs.with_script(path)) - {path, path.resolve()}:
+            plan.warnings.append(
+                f"{_listed([path], project)} is a link, and is copied as a file. "
+                "It may not find what lies beside the file that it leads to."
+            )
+    left = {way: "outside the project" for way in ways if way not in inside}
+    left |= {way: _WHY[why] for way, why in needs.left.items() if way.path not in carried}
+    _warn_of(plan, hook, left)
+    return paths, needs
 
-    # Each text to search for file names, with the folder that it lies in.
-    waiting = [(handler_text, project)]
-    if draft:
-        for name, text in draft.files.items():
-            if name != "ported/adapter.py":
-                waiting.append((text, project))
-    seen = _exported_otherwise(workspace)
-    needed = []
-    while waiting:
-        text, folder = waiting.pop()
-        for path in sorted(_named_files(plan, text, folder) - seen):
-            if not _is_needed(plan, hook, path, text, folder):
-                continue
-            seen.add(path)
-            needed.append(str(path.relative_to(project)))
-            if _is_code(path) or path.suffix == ".json":
-                content = limits.read_bounded(path, str(path)).decode(errors="replace")
-                waiting.append((content, path.parent))
-                waiting.append((handler_text, path.parent))  # its arguments may lie beside it
-                # So may settings that it finds by its own name, as the packs' scripts do.
-                waiting.append((f"{path.stem.replace('_', '-')}.json", path.parent))
-    return needed
+
+def _warn_of(plan: Plan, hook: Hook, left: dict[Need, str]) -> None:
+    """One warning for each reason."""
+    project = plan.workspace.project
+    lacking: dict[str, list[Path]] = {}
+    for (path, by, start), reason in left.items():
+        # A full path holds anywhere, and so does one from a script that lies elsewhere.
+        stays_in_reach = start == "root" or (start == "script" and by and project not in by.parents)
+        if not stays_in_reach and not _is_there(plan, path):
+            lacking.setdefault(reason, []).append(path)
+    for reason, paths in lacking.items():
+        plan.warnings.append(
+            f"{hook.name} may fail without {_listed(paths, project)}. Not copied: {reason}."
+        )
 
 
 def _exported_otherwise(workspace: Workspace) -> set[Path]:
@@ -71,54 +81,15 @@ def _exported_otherwise(workspace: Workspace) -> set[Path]:
     return scripts | {path for path in sources if path.suffix == ".json"}
 
 
-def _is_needed(plan: Plan, hook: Hook, path: Path, text: str, named_in: Path) -> bool:
-    """Whether a file is code that the text runs, or lies with the code or the settings."""
-    if _NEVER_COPIED.fullmatch(path.name):
-        return False
-    project = plan.workspace.project
-    name = str(path.relative_to(project))
-    if not path.resolve().is_relative_to(project):
-        plan.notes.append(
-            f"{hook.name} names `{name}`, a link out of the project, which is not copied."
-        )
-        return False
-    # A guard names the files that it protects, such as setup.py, as well as those that it runs.
-    is_run = path.parent != project or re.search(_BEFORE_A_RUN + re.escape(name), text)
-    if (_is_code(path) and is_run) or _is_hook_data(plan, path, named_in):
-        return True
-    plan.notes.append(
-        f"{hook.name} mentions `{name}`, which is not copied. Copy it if the hook reads it."
-    )
-    return False
+def _is_there(plan: Plan, path: Path) -> bool:
+    """Whether the folder has its own file or folder of that name, such as a package.json."""
+    name = os.path.relpath(path, plan.workspace.project)
+    is_ours = any(Path(each).is_relative_to(name) for each in plan.record.files)
+    return bool(plan.folder) and name != "." and not is_ours and plan.path(name).exists()
 
 
-def _is_code(path: Path) -> bool:
-    return path.suffix in _CODE or os.access(path, os.X_OK)
-
-
-def _is_hook_data(plan: Plan, path: Path, named_in: Path) -> bool:
-    """Whether a file lies with the script that names it, or in a runtime's own folder."""
-    project = plan.workspace.project
-    # Another runtime's settings are not data.
-    owners = [plan.runtime] if _SETTINGS_NAME.fullmatch(path.name) else runtimes.every()
-    folders = {project / Path(owner.script_folder).parts[0] for owner in owners}
-    folders.add(named_in)
-    return any(path.is_relative_to(folder) for folder in folders - {project})
-
-
-def _named_files(plan: Plan, text: str, folder: Path) -> set[Path]:
-    """The project's files that a text may name, from its own folder, the scripts' or the root."""
-    project = plan.workspace.project
-    text = _VARIABLE.sub("$", text)  # any variable may stand for one of those folders
-    matches = _PATH.findall(text) + _PATH_WITH_SPACES.findall(text)
-    candidates = []
-    for word in {match.strip().lstrip("/") for match in matches}:
-        candidates.append(project / word)
-        if folder != project:
-            candidates += [folder / (word + suffix) for suffix in _IMPORT_SUFFIXES]
-            python_module = word.replace(".", "/").lstrip("/")
-            candidates.append(folder / f"{python_module}.py")
-        if "/" in word:
-            candidates.append(project / plan.runtime.script_folder / word)
-    paths = {Path(os.path.normpath(candidate)) for candidate in candidates}
-    return {path for path in paths if os.path.isfile(path) and path.is_relative_to(project)}
+def _listed(paths: list[Path], project: Path) -> str:
+    names = sorted({os.path.relpath(path, project) for path in paths})
+    shown = ["other files of the project" if name == "." else f"`{name}`" for name in names]
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(shown[:_MOST_LISTED]) + more

@@ -12,9 +12,9 @@ from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
-from workbench.findings.dry_run import NO_HOME, dry_run
 from workbench.reading.facts import Facts, Spot
 from workbench.reading.following import read_command
+from workbench.workspace.dry_run import NO_HOME, dry_run
 
 BLOCKING_EXIT = 2
 """The code with which people expect to block, whatever the runtime."""
@@ -48,7 +48,8 @@ class HookContext:
     @cached_property
     def job(self) -> Command | None:
         """The process that the runtime would start; None unless it is a command hook."""
-        return dry_run(self.loaded, self.hook)
+        job = dry_run(self.loaded, self.hook) if self.hook.type == "command" else None
+        return job if isinstance(job, Command) else None
 
     @cached_property
     def facts(self) -> Facts:

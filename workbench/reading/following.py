@@ -7,7 +7,7 @@ import shutil
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from workbench.engine.jobs import Command
 from workbench.formats.json_text import json_object
@@ -27,33 +27,23 @@ from workbench.reading.javascript import (
     uses_import,
     uses_require,
 )
+from workbench.reading.languages import (
+    INTERPRETERS,
+    SUFFIXES,
+    language_of_program,
+    language_of_script,
+    shebang_of,
+)
 from workbench.reading.shell import read_shell
 from workbench.reading.shell_words import unescape
 
-
-class _Interpreter(NamedTuple):
-    """Patterns for an interpreter's names, and for the flag that takes code."""
-
-    names: str
-    code_flag: str
-
-
-_INTERPRETERS: dict[Language, _Interpreter] = {
-    "sh": _Interpreter(r"sh|dash", r"-[a-z]*c"),
-    "bash": _Interpreter(r"bash|zsh", r"-[a-z]*c"),
-    "python": _Interpreter(r"python[\d.]*", r"-c"),
-    "node": _Interpreter(r"node|bun|tsx", r"-e|--eval"),
-    "powershell": _Interpreter(r"pwsh|powershell", r"(?i:-c|-command)"),
-}
 _HARMLESS_FLAG = r"-[euxlBIS]+|--no-warnings|(?i:-NoProfile|-NonInteractive|--norc|--noprofile)"
 _WRAPPERS = (("exec",), ("env",), ("/usr/bin/env",), ("uv", "run"))
-_SUFFIXES: dict[str, Language] = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node"}
 _BUILT_INS = (
     ": . [ alias break builtin case cd command continue declare disown echo eval exec exit export "
     "false getopts hash kill let local mapfile popd printf pushd pwd read readarray readonly "
     "return set shift shopt source test time trap true type ulimit umask unset wait"
 )
-_SCRIPT_SUFFIXES = (".sh", ".bash", ".ts", ".rb", ".pl", *_SUFFIXES)
 _MODULE_KINDS = {".mjs": "module", ".cjs": "commonjs"}
 _TAKES_BOTH_KINDS = r"\b(?:bun|tsx)\b"
 _ABSOLUTE_PATH = r"/|[A-Za-z]:[/\\]"
@@ -146,10 +136,10 @@ class _Follower:
             return
         if program in (".", "source"):
             self.follow_source(start)
-        elif language := _language(program):
+        elif language := language_of_program(program):
             self.follow_interpreter(start, language)
-        elif wrapped and Path(program).suffix in _SUFFIXES:
-            self.follow_file(start, words[0], _SUFFIXES[Path(program).suffix])
+        elif wrapped and (language := SUFFIXES.get(Path(program).suffix)) in ("python", "node"):
+            self.follow_file(start, words[0], language)
         elif "/" in program or " " in program:
             self.follow_file(start, words[0], interpreter=None)
         elif start.sure and not wrapped and self.searches_path and not _is_installed(program):
@@ -167,7 +157,7 @@ class _Follower:
 
     def follow_interpreter(self, start: Start, language: Language) -> None:
         """An interpreter takes its code from a here-document, an argument or a file."""
-        code_flag = _INTERPRETERS[language].code_flag
+        code_flag = INTERPRETERS[language].code_flag
         skipped = rf"(?!(?:{code_flag})$)(?:{_HARMLESS_FLAG})"
         rest = [word for word in start.words[1:] if not re.fullmatch(skipped, word.value or "")]
         first = rest[0].value if rest else "-"
@@ -205,7 +195,7 @@ class _Follower:
         written = Path(start.cwd or "/", word.value)
         path = Path(os.path.normpath(self.starts_in / written))
         readable = self.may_read(path)
-        content = _content(path, self.edits) if readable else b""
+        content = content_of(path, self.edits) if readable else b""
 
         # A file in a home folder that was not loaded may well exist where the hook runs.
         at = Obstacle("unquoted", start.spot, word, path, interpreter)
@@ -215,7 +205,7 @@ class _Follower:
             obstacle = _obstacle(at, content, splits=" " in self.known.get(variable, ""))
         if obstacle and obstacle.kind == "missing" and (copy := self.copy_of(word)):
             obstacle = obstacle._replace(copy=copy)
-            path, readable, content = copy, True, _content(copy, self.edits)
+            path, readable, content = copy, True, content_of(copy, self.edits)
         if obstacle:
             self.facts.obstacles.append(obstacle)
         # In a script, a branch or a function may well run after a `cd` that stands below it.
@@ -223,11 +213,11 @@ class _Follower:
             self.facts.obstacles.append(at._replace(kind="relative"))
 
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        language = interpreter or _language_of_script(text, start.spot.piece.language)
+        language = interpreter or language_of_script(text, start.spot.piece.language)
         if len(content) > MAX_BYTES and "\0" not in text:
             self.facts.unread.append(Unread("size", start.spot, path))
             self.facts.opaque = True
-        elif not readable and (interpreter or path.suffix in _SCRIPT_SUFFIXES):
+        elif not readable and (interpreter or path.suffix in SUFFIXES):
             self.facts.unread.append(Unread("outside", start.spot, path))
         elif "\0" in text or (text and not language):
             self.facts.unread.append(Unread("language", start.spot, path))
@@ -276,7 +266,7 @@ class _Follower:
             manifest = folder / "package.json"
             if not self.may_read(manifest):
                 break
-            if text := _content(manifest, self.edits).decode("utf-8-sig", errors="replace"):
+            if text := content_of(manifest, self.edits).decode("utf-8-sig", errors="replace"):
                 return (json_object(text) or {}).get("type")
         return None
 
@@ -293,7 +283,7 @@ def _obstacle(at: Obstacle, content: bytes, splits: bool) -> Obstacle | None:
     """The first thing that keeps a file from starting, as `at` with the right kind."""
     path = at.path
     direct = at.interpreter is None
-    shebang = _shebang(content.decode(errors="replace"))
+    shebang = shebang_of(content.decode(errors="replace"))
     if splits:
         return at._replace(kind="split")
     node_adds_suffix = at.interpreter == "node" and os.path.exists(f"{path}.js")
@@ -319,36 +309,8 @@ def _is_installed(program: str) -> bool:
     return program in _BUILT_INS.split() or "\0" in program or bool(shutil.which(program))
 
 
-def _language(program: str) -> Language | None:
-    name = program.rpartition("/")[2]
-    for language, interpreter in _INTERPRETERS.items():
-        if re.fullmatch(interpreter.names, name):
-            return language
-    return None
-
-
-def _language_of_script(text: str, calling_shell: Language) -> Language | None:
-    if not text.startswith("#!"):
-        return calling_shell
-    words = _shebang(text)
-    if not words:
-        return None
-    if "uv" in words:
-        return "python"
-    if words[0].endswith("/env") and len(words) > 1:
-        return _language(words[1])
-    return _language(words[0])
-
-
-def _shebang(text: str) -> list[str]:
-    """The words of a `#!` line, without flags."""
-    if not text.startswith("#!"):
-        return []
-    line = text.partition("\n")[0].removeprefix("#!")
-    return [word for word in line.split() if not word.startswith("-")]
-
-
-def _content(path: Path, edits: Mapping[Path, str]) -> bytes:
+def content_of(path: Path, edits: Mapping[Path, str]) -> bytes:
+    """A file's unsaved edit, or its first bytes: one more than `MAX_BYTES` if it is larger."""
     if (edited := edits.get(Path(os.path.realpath(path)))) is not None:
         return edited.encode(errors="replace")
     try:

@@ -16,6 +16,9 @@ from workbench.formats.schema import kind_of
 SCRIPTS = "@SCRIPTS@"
 """In a draft's command, stands for the folder that holds its files, quoted for the shell."""
 
+ADAPTER = "ported/adapter.py"
+"""The adapter's place among the files of a ported hook."""
+
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 _SUFFIXES = {"python": ".py", "node": ".js", "sh": ".sh"}
 

@@ -104,7 +104,7 @@ def _port_hook(
         adapted = adapt(workspace, hook.name, runtime)
     except NotPortable as error:
         source = ProbedHook(workspace.load(), hook)
-        text = launch_of(source, old_draft).text if source.samples else hook.action
+        text = launch_of(source, workspace).text if source.samples else hook.action
         was_active = hook.enabled and not error.harmless
         is_guard = was_active and losses.may_guard(workspace.runtime, hook, text)
         return None, [losses.lost_hook(hook, str(error), is_guard=is_guard)]

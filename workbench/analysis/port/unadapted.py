@@ -37,7 +37,7 @@ def register_unadapted(workspace: Workspace, runtime: Runtime) -> Unadapted:
             continue
         source = ProbedHook(loaded, hook)
         try:
-            draft, unset = _register(source, workspace.state.drafts.get(hook.name), runtime)
+            draft, unset = _register(source, workspace, runtime)
         except NotPortable as error:
             losses[hook.name] = f"{hook.name} cannot be registered. {error}"
             continue
@@ -52,13 +52,13 @@ def register_unadapted(workspace: Workspace, runtime: Runtime) -> Unadapted:
 
 
 def _register(
-    source: ProbedHook, old_draft: Draft | None, runtime: Runtime
+    source: ProbedHook, workspace: Workspace, runtime: Runtime
 ) -> tuple[Draft, list[str]]:
     """Return a draft that starts the very same script, and the variables that it will miss."""
     hook = source.hook
     entries.check_portable(hook)
     target = entries.target_for(source, runtime, same_spelling=True)
-    launch = launch_of(source, old_draft)
+    launch = launch_of(source, workspace)
     matcher = entries.selection_for(source, target).matcher
     if subject_pattern(source) and target.event.subject == source.event.subject:
         matcher = hook.matcher

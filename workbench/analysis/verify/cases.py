@@ -16,6 +16,7 @@ from workbench.analysis.verify.scripts import Conversation
 from workbench.analysis.verify.secrets import WITHHELD, is_secret_name, without_secrets
 from workbench.analysis.verify.staging import Staging
 from workbench.handlers.homes import real_homes
+from workbench.workspace.hook_files import needs_of
 
 _SCRIPT_BYTES = 200_000
 
@@ -59,15 +60,17 @@ def case_for(
 
 def _texts(row: VerifiedRow, conversation: Conversation, staging: Staging) -> dict[Path, str]:
     """The files that the case needs, by their paths in the sandbox."""
-    paths = list(staging.scripts())
-    paths += (staging.project / staging.loaded.runtime.script_folder).rglob("*")
-    if staging.workspace.state.drafts:
-        paths += staging.workspace.scripts.rglob("*")
+    workspace = staging.workspace
+    folders = {staging.project / workspace.runtime.script_folder, workspace.scripts}
+    paths = []
+    for hook in staging.loaded.settings.hooks:
+        needs = needs_of(workspace, hook)
+        # A case is for sharing, so data from the rest of the project or the home stays out.
+        paths += [*needs.scripts, *(path for path in needs.files if folders & set(path.parents))]
     texts = {}
     for path in paths:
         with suppress(OSError, UnicodeDecodeError):
-            is_hidden = path.name.startswith(".") or path.suffix in (".log", ".jsonl", ".env")
-            if path.is_file() and not is_hidden and path.stat().st_size <= _SCRIPT_BYTES:
+            if path.stat().st_size <= _SCRIPT_BYTES and not path.name.startswith("."):
                 texts[path] = path.read_bytes().decode()
     # Only the row's own files: one that was prepared for an edit holds the user's text.
     for name, text in row.imitated.expected.files.items():

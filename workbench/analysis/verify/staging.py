@@ -6,9 +6,7 @@ Folders keep their paths, so that settings which name them still work.
 
 import json
 import os
-import re
 import shlex
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -32,8 +30,6 @@ _SIGN_IN_FILES = (
     *(".codex/auth.json", ".codex/.credentials.json", ".codex/.env", ".copilot/config.json"),
     *(".gemini/*oauth*.json", ".gemini/*credentials.json", ".gemini/.env"),
 )
-_HOME_PREFIX = re.compile(r"^(?:~|\$HOME|\$\{HOME\})/")
-_VARIABLE_PREFIX = re.compile(r"^\$\{?\w+\}?/")
 
 
 class Staging:
@@ -97,22 +93,6 @@ class Staging:
         if managed and path.is_relative_to(managed):
             return self.managed / path.relative_to(managed)
         return path
-
-    def scripts(self) -> Iterator[Path]:
-        """The files that hooks' command lines name."""
-        for hook in self.loaded.settings.hooks:
-            arguments = hook.fields.get("args")
-            words = list(map(str, arguments)) if isinstance(arguments, list) else []
-            with suppress(ValueError):  # quotes that do not close
-                words += shlex.split(hook.action)
-            for word in words:
-                if _HOME_PREFIX.match(word):
-                    path = self.home / _HOME_PREFIX.sub("", word)
-                else:
-                    base = hook.plugin_root if "PLUGIN_ROOT" in word else None
-                    path = (base or self.project) / _VARIABLE_PREFIX.sub("", word)
-                if os.path.isfile(path) and not _is_credential(path):
-                    yield Path(os.path.normpath(path))
 
     # Settings
 

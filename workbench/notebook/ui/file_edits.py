@@ -8,9 +8,9 @@ from workbench import limits
 from workbench.engine.changes import FileChange
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
-from workbench.findings.hook_context import HookContext
 from workbench.formats.documents import save_edit
 from workbench.workspace import Workspace
+from workbench.workspace.hook_files import needs_of
 
 
 class EditedFile(NamedTuple):
@@ -101,25 +101,19 @@ class FileEdits:
 
 
 def files_of(workspace: Workspace, hook: Hook) -> list[Path]:
-    """The scripts that a hook from disk starts, then the settings file that it stands in."""
-    loaded = workspace.load()
-    paths = []
-    if hook.event in loaded.runtime.events and not hook.unloaded:
-        facts = HookContext(loaded, hook, watch=lambda _: None, single_file=False).facts
-        paths += [piece.path for piece in facts.pieces]
-        paths += [unread.path for unread in facts.unread if unread.why == "language"]
-    return _existing([*paths, hook.source.path])
+    """The scripts of a hook from disk, with their helpers, then the file that it stands in."""
+    return _existing([*needs_of(workspace, hook).scripts, hook.source.path])
 
 
 def project_files(workspace: Workspace) -> list[Path]:
     """Every settings file, even one too broken to give a hook, then every hook's scripts."""
     loaded = workspace.load()
-    paths: list[Path | None] = [file.path for file in loaded.runtime.files(loaded.setup)]
+    paths = [file.path for file in loaded.runtime.files(loaded.setup)]
     for hook in loaded.settings.hooks:
         if hook.name not in workspace.state.drafts:
             paths += files_of(workspace, hook)
     return _existing(paths)
 
 
-def _existing(paths: list[Path | None]) -> list[Path]:
-    return list(dict.fromkeys(path.resolve() for path in paths if path and path.is_file()))
+def _existing(paths: list[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.resolve() for path in paths if path.is_file()))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from workbench.engine.jobs import Command, Job, Result, StopFlag, Task
+from workbench.engine.jobs import Job, Result, StopFlag, Task
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
 from workbench.engine.state import EventFiring, World
@@ -42,11 +42,9 @@ class _DryHost:
         return False
 
 
-def dry_run(loaded: LoadedPolicy, hook: Hook) -> Command | None:
-    """The process for the event's example payload, with only the variables the runtime adds."""
+def dry_run(loaded: LoadedPolicy, hook: Hook) -> Job | Result:
+    """The job for the event's example payload, with only the variables the runtime adds."""
     runtime, _, setup = loaded
-    if hook.type != "command":
-        return None
     host = _DryHost(setup.project, setup.home or NO_HOME)
     try:
         session = runtime.session(loaded, World(host, Judge(None).ask), [], True)
@@ -56,4 +54,4 @@ def dry_run(loaded: LoadedPolicy, hook: Hook) -> Command | None:
         session.close()
     finally:
         host.folders.remove()
-    return job if isinstance(job, Command) else None
+    return job
