@@ -217,3 +217,11 @@ def test_command_line(project, settings, cli):
     outcomes = {attempt["call"]: attempt["outcome"] for attempt in json.loads(out)["spellings"]}
     assert (code, outcomes["rm -fr '<b>'"]) == (0, "gets past")
     assert "rm -fr &#39;&lt;b&gt;&#39;" in (folder / "r.html").read_text()
+
+
+def test_text_and_html_both_say_that_holding_is_no_proof(bench):
+    bench.permit(deny="Bash(rm *)")
+    for result in (bench.stress("rm x"), bench.stress(["rm x"])):
+        assert "no proof against intent" in " ".join(str(result).split())
+        assert "no proof against intent" in result._repr_html_()
+    assert "no proof" not in str(bench.stress("ls"))  # nothing was tried

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 
 class Report:
-    """A result. `view` names the module of `workbench.views` that has its `text` and `html`."""
+    """A result. `view` names its module and its template in `workbench.views`."""
 
     view: ClassVar[str]
 
@@ -14,16 +14,17 @@ class Report:
         raise NotImplementedError
 
     def _repr_html_(self) -> str:
-        return str(self._view().html(self))
+        return str(_kit().stylesheet() + _kit().embed(self))
 
     def __str__(self) -> str:
-        return str(self._view().text(self))
+        return str(_kit().view_of(self).text(self))
 
     def __repr__(self) -> str:
         return str(self)
 
-    def _view(self) -> ModuleType:
-        # A declared exception to the layers: `print(result)` has to reach up for the view.
-        from workbench import views
 
-        return views.named(self.view)
+def _kit() -> ModuleType:
+    # A declared exception to the layers: `print(result)` has to reach up for the view.
+    from workbench.views import kit
+
+    return kit

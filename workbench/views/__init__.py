@@ -1,6 +1,7 @@
 """Results as text and as HTML.
 
-A result names its view: a module here with the functions `text` and `html`. Views share these:
+A result names its view: a module here with the function `text`, and a template of the same name.
+The template takes its words from the module's other public functions. Views share these:
 
     plain       safe, wrapped and aligned text
     kit         renders `templates/` with the stylesheet from `styles/`
@@ -9,10 +10,3 @@ A result names its view: a module here with the functions `text` and `html`. Vie
     steps       lays out a conversation, a row for each step
     summary     the alert, the caveats and the footer of a trace or a timeline
 """
-
-from importlib import import_module
-from types import ModuleType
-
-
-def named(view: str) -> ModuleType:
-    return import_module(f"{__name__}.{view}")

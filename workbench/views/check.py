@@ -4,7 +4,7 @@ from collections import Counter
 
 from workbench.analysis.check import Check
 from workbench.engine.settings import Hook, Rule
-from workbench.views import kit, plain
+from workbench.views import plain
 
 AT_START = "Runs by itself when a session starts"
 _COLUMN_WIDTH = 44
@@ -22,24 +22,12 @@ def text(check: Check) -> str:
         plain.wrap(f"{hook.where}: {command(hook)}", "  ", "    ") for hook in check.at_start
     )
     return plain.paragraphs(
-        f"{check.about.title}: {_contents(check)}; {_tally(check)}. Nothing was run.",
+        f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.",
         _titled("Hooks", plain.columns(hooks, "  ", _COLUMN_WIDTH)),
         _titled("Rules", plain.columns(rules, "  ", _COLUMN_WIDTH)),
         _titled(AT_START, "\n".join(starting)),
         *map(plain.finding, check.findings),
         plain.wrap(check.about.trust) if trust_matters(check) else "",
-    )
-
-
-def html(check: Check) -> str:
-    return kit.render(
-        "check.html",
-        check=check,
-        command=command,
-        contents=_contents(check),
-        tally=_tally(check),
-        at_start=AT_START,
-        trust_matters=trust_matters(check),
     )
 
 
@@ -62,7 +50,7 @@ def command(hook: Hook) -> str:
     return " ".join(words)
 
 
-def _tally(check: Check) -> str:
+def tally(check: Check) -> str:
     if not check.findings:
         return "no findings"
     counts = Counter(finding.severity for finding in check.findings)
@@ -85,7 +73,7 @@ def _state(item: Hook | Rule) -> str:
     return ""
 
 
-def _contents(check: Check) -> str:
+def contents(check: Check) -> str:
     return f"{plain.count(len(check.hooks), 'hook')}, {plain.count(len(check.rules), 'rule')}"
 
 

@@ -1,7 +1,7 @@
 """One step on every runtime: the verdicts side by side, then the reason for each difference."""
 
 from workbench.analysis.compare import Column, Comparison
-from workbench.views import kit, plain, summary
+from workbench.views import plain, summary
 
 
 def text(result: Comparison) -> str:
@@ -9,30 +9,18 @@ def text(result: Comparison) -> str:
     rows = []
     for column in result.columns:
         mark = "*" if column.differs else " "
-        prefix = f"{mark} {column.about.title:{width}}  {_verdict(column):7}  "
+        prefix = f"{mark} {column.about.title:{width}}  {verdict(column):7}  "
         rows.append(plain.wrap(column.why, prefix))
-    headline = f"{_status(result).upper()}  {plain.line(result.call, 80)}"
-    headline += f"\n{plain.wrap(_summary(result))}"
-    return plain.paragraphs(headline, "\n".join(rows), plain.wrap(_notes(result)))
+    head = f"{status(result).upper()}  {plain.line(result.call, 80)}"
+    head += f"\n{plain.wrap(headline(result))}"
+    return plain.paragraphs(head, "\n".join(rows), plain.wrap(notes(result)))
 
 
-def html(result: Comparison) -> str:
-    return kit.render(
-        "compare.html",
-        result=result,
-        status=_status(result),
-        headline=_summary(result),
-        notes=_notes(result),
-        verdict=_verdict,
-        tone=_tone,
-    )
-
-
-def _verdict(column: Column) -> str:
+def verdict(column: Column) -> str:
     return column.verdict or "not run"
 
 
-def _tone(column: Column) -> str:
+def tone(column: Column) -> str:
     """Colour says whether the policy holds there, whatever the verdict is."""
     if column.trace is None:
         return "quiet"
@@ -42,11 +30,11 @@ def _tone(column: Column) -> str:
     return "warn" if column.differs or a_hook_broke else "good"
 
 
-def _status(result: Comparison) -> str:
+def status(result: Comparison) -> str:
     return "differs" if any(column.differs for column in result.columns) else "same"
 
 
-def _summary(result: Comparison) -> str:
+def headline(result: Comparison) -> str:
     own, *others = result.columns
     fired = [column for column in others if column.trace]
     differing = sum(column.differs for column in fired)
@@ -59,7 +47,7 @@ def _summary(result: Comparison) -> str:
     return sentence
 
 
-def _notes(result: Comparison) -> str:
+def notes(result: Comparison) -> str:
     unrecorded = ", ".join(
         column.about.title for column in result.columns if column.about.evidence != "recorded"
     )

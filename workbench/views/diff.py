@@ -1,29 +1,18 @@
 """The verdicts that a change of policy flips."""
 
 from workbench.analysis.diff import Diff, Flip
-from workbench.views import kit, plain
+from workbench.views import plain
 
-_MOST_ROWS = 100
+MOST_ROWS = 100
 
 
 def text(result: Diff) -> str:
     rows = [
         (f"{flip.before.got} -> {flip.after.got}", flip.call, why(flip))
-        for flip in result.flips[:_MOST_ROWS]
+        for flip in result.flips[:MOST_ROWS]
     ]
-    headline = f"{_word(result).upper()}  {_headline(result)}"
-    return plain.paragraphs(headline, plain.columns(rows, "  "), plain.wrap(_notes(result)))
-
-
-def html(result: Diff) -> str:
-    return kit.render(
-        "diff.html",
-        flips=result.flips[:_MOST_ROWS],
-        why=why,
-        word=_word(result),
-        headline=_headline(result),
-        notes=_notes(result),
-    )
+    head = f"{word(result).upper()}  {headline(result)}"
+    return plain.paragraphs(head, plain.columns(rows, "  "), plain.wrap(notes(result)))
 
 
 def why(flip: Flip) -> str:
@@ -33,7 +22,7 @@ def why(flip: Flip) -> str:
     return f"After: {flip.after.why}"
 
 
-def _word(result: Diff) -> str:
+def word(result: Diff) -> str:
     if result.flipped:
         return "changed"
     if result.unknown:
@@ -41,18 +30,18 @@ def _word(result: Diff) -> str:
     return "same"
 
 
-def _headline(result: Diff) -> str:
+def headline(result: Diff) -> str:
     return f"{result.flipped:,} of {plain.count(result.total, 'verdict')} flipped"
 
 
-def _notes(result: Diff) -> str:
-    notes = []
-    unlisted = result.flipped - len(result.flips[:_MOST_ROWS])
+def notes(result: Diff) -> str:
+    sentences = []
+    unlisted = result.flipped - len(result.flips[:MOST_ROWS])
     if unlisted:
-        notes.append(f"Not listed: {plain.count(unlisted, 'more flip')}.")
+        sentences.append(f"Not listed: {plain.count(unlisted, 'more flip')}.")
     if result.unknown:
         calls = plain.count(result.unknown, "call")
-        notes.append(f"The sandbox held a hook back, so that there is no verdict, on {calls}.")
+        sentences.append(f"The sandbox held a hook back, so that there is no verdict, on {calls}.")
     if result.damaged:
-        notes.append(f"The transcript has {plain.count(result.damaged, 'damaged line')}.")
-    return " ".join(notes)
+        sentences.append(f"The transcript has {plain.count(result.damaged, 'damaged line')}.")
+    return " ".join(sentences)

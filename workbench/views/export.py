@@ -3,70 +3,53 @@
 from pathlib import Path
 
 from workbench.export.result import Export, ExportedFile
-from workbench.views import kit, plain
+from workbench.views import plain
 
 _MAX_DIFF_CHARACTERS = 60_000
 _MAX_DIFF_LINES = 1500
 _MAX_NEW_SCRIPT_LINES = 30
-_TONES = {"created": "good", "changed": "info", "unchanged": "quiet", "removed": "warn"}
+TONES = {"created": "good", "changed": "info", "unchanged": "quiet", "removed": "warn"}
 
 
 def text(export: Export) -> str:
-    status, title = _headline(export)
+    status, title = headline(export)
     diffs = []
     if export.dry_run:
         diffs = [_short_diff(file) for file in export.files]
-    headline = f"{status.upper()}  {title}: {plain.line(_folder(export))}"
+    head = f"{status.upper()}  {title}: {plain.line(folder(export))}"
     return plain.paragraphs(
-        "\n".join([headline, *(plain.wrap(alert, "! ") for alert in _alerts(export))]),
+        "\n".join([head, *(plain.wrap(alert, "! ") for alert in alerts(export))]),
         plain.columns(((file.status, file.path) for file in export.files), "  "),
         *diffs,
-        "\n".join(plain.wrap(note, "- ") for note in _notes(export)),
+        "\n".join(plain.wrap(note, "- ") for note in notes(export)),
         plain.wrap(export.trust, "Trust: ", ""),
     )
 
 
-def html(export: Export) -> str:
-    status, title = _headline(export)
-    alerts = _alerts(export)
-    tone = "good" if status == "exported" else "info"
-    return kit.render(
-        "export.html",
-        export=export,
-        folder=_folder(export),
-        status=status,
-        title=title,
-        tone="warn" if alerts else tone,
-        alerts=alerts,
-        notes=_notes(export),
-        tones=_TONES,
-    )
-
-
-def _alerts(export: Export) -> list[str]:
+def alerts(export: Export) -> list[str]:
     """What stands under the headline, where it cannot be missed."""
-    alerts = []
+    found = []
     if export.new_folder and export.changed:
         created = "would be created" if export.dry_run else "was created"
-        alerts.append(f"This is a new folder, which {created}.")
-    alerts += [f"Widens permissions: {change}" for change in export.widened]
-    alerts += export.warnings
+        found.append(f"This is a new folder, which {created}.")
+    found += [f"Widens permissions: {change}" for change in export.widened]
+    found += export.warnings
     if export.left_over:
         listed = ", ".join(f"`{entry.name}`" for entry in export.left_over)
-        alerts.append(
+        found.append(
             f"Left over from another export, and still in force: {listed}. To remove them, export "
             "with `prune=True`, or `prune=[NAME]` for some; `workbench port` has `--prune`."
         )
-    return alerts
+    return found
 
 
-def _notes(export: Export) -> list[str]:
+def notes(export: Export) -> list[str]:
     if not (export.record and export.changed):
         return export.notes
     return [*export.notes, f"`{export.record}` records what exports own here. Commit it too."]
 
 
-def _headline(export: Export) -> tuple[str, str]:
+def headline(export: Export) -> tuple[str, str]:
     """A word for what happened, and what it happened to."""
     if not (export.files or export.warnings):
         return "unchanged", "The bench holds nothing to export"
@@ -81,7 +64,7 @@ def _headline(export: Export) -> tuple[str, str]:
     return "exported", f"{'Changed' if removes else 'Wrote'} {files}"
 
 
-def _folder(export: Export) -> Path:
+def folder(export: Export) -> Path:
     """A folder below the current one goes by its short name."""
     here = Path.cwd()
     if here in export.folder.parents:

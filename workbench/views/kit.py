@@ -2,11 +2,14 @@
 
 import re
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from workbench import views
 from workbench.engine.report import Report
+from workbench.engine.trace import Timeline, Trace
+from workbench.views import plain
 
 _STYLES = Path(__file__).parent / "styles"
 _CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
@@ -26,9 +29,17 @@ def fragment(template: str, /, **values: Any) -> str:
     return f'<div class="wb tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
+def view_of(report: Report) -> ModuleType:
+    return import_module(f"workbench.views.{report.view}")
+
+
 def embed(report: Report, **options: str) -> str:
-    """A result's HTML without the stylesheet, to go inside another. `options` go to its view."""
-    return str(views.named(report.view).html(report, **options)).removeprefix(stylesheet())
+    """A result's HTML without the stylesheet, to go inside another.
+
+    Its template gets the `result`, the `options`, and as `view` the module that words it.
+    """
+    with plain.inside(report.project if isinstance(report, Trace | Timeline) else None):
+        return fragment(f"{report.view}.html", result=report, view=view_of(report), **options)
 
 
 @cache

@@ -3,17 +3,17 @@
 from workbench.analysis.port import Port
 from workbench.analysis.port.proof import Trial
 from workbench.engine.settings import Hook
-from workbench.views import kit, plain
+from workbench.views import plain
 
 _MAX_TRIALS = 50
-_TONES = {
+TONES = {
     "same": "good",
     "stricter": "warn",
     "weaker": "bad",
     "differs": "warn",
     "unknown": "quiet",
 }
-_STATUS_TONES = {
+STATUS_TONES = {
     "ported": "good",
     "up to date": "good",
     "nothing ported": "warn",
@@ -24,54 +24,38 @@ _STATUS_TONES = {
 
 def text(result: Port) -> str:
     hooks = [
-        (move.name, _registration(move.before), "->", _registration(move.after))
+        (move.name, registration(move.before), "->", registration(move.after))
         for move in result.moves
     ]
     trials = [
-        (trial.outcome, trial.call, f"{trial.before.got} -> {_got_after(trial)}")
-        for trial in _shown_trials(result)
+        (trial.outcome, trial.call, f"{trial.before.got} -> {got_after(trial)}")
+        for trial in shown_trials(result)
     ]
     return plain.paragraphs(
-        f"{_status(result).upper()}  {_title(result)}\n{_summary(result)}",
+        f"{status(result).upper()}  {title(result)}\n{summary(result)}",
         plain.columns(hooks, "  "),
         plain.columns(trials, "  "),
         *map(plain.finding, result.findings),
-        str(result.exported) if result.exported else plain.wrap(_notes(result)),
+        str(result.exported) if result.exported else plain.wrap(notes(result)),
     )
 
 
-def html(result: Port) -> str:
-    return kit.render(
-        "port.html",
-        result=result,
-        status=_status(result),
-        tone=_STATUS_TONES[_status(result)],
-        title=_title(result),
-        summary=_summary(result),
-        notes=_notes(result),
-        trials=_shown_trials(result),
-        tones=_TONES,
-        registration=_registration,
-        got_after=_got_after,
-    )
-
-
-def _registration(hook: Hook | None) -> str:
+def registration(hook: Hook | None) -> str:
     if hook is None:
         return "left out"
     return f"{hook.event} {hook.matcher or ''}".strip()
 
 
-def _got_after(trial: Trial) -> str:
+def got_after(trial: Trial) -> str:
     return trial.after.got if trial.after else "no such call"
 
 
-def _shown_trials(result: Port) -> list[Trial]:
+def shown_trials(result: Port) -> list[Trial]:
     """Those that differ come first."""
     return sorted(result.proof, key=lambda trial: trial.outcome == "same")[:_MAX_TRIALS]
 
 
-def _status(result: Port) -> str:
+def status(result: Port) -> str:
     if result.out_of_date:
         return "out of date"
     if not result.passed:
@@ -81,11 +65,11 @@ def _status(result: Port) -> str:
     return "up to date" if result.checked else "ported"
 
 
-def _title(result: Port) -> str:
+def title(result: Port) -> str:
     return f"{result.source.title} to {result.target.title}"
 
 
-def _summary(result: Port) -> str:
+def summary(result: Port) -> str:
     ported = sum(move.after is not None for move in result.moves)
     hooks = f"{ported} of {plain.count(len(result.moves), 'hook')} carried over."
     if result.out_of_date:
@@ -94,15 +78,15 @@ def _summary(result: Port) -> str:
         return f"{hooks} Nothing was fired: give calls or a suite to prove it."
     same = sum(trial.outcome == "same" for trial in result.proof)
     calls = plain.count(len(result.proof), "call")
-    summary = f"{hooks} The verdict is the same on {same:,} of {calls}."
+    sentences = f"{hooks} The verdict is the same on {same:,} of {calls}."
     if by_default := sum(trial.outcome == "differs" for trial in result.proof):
-        summary += f" On {by_default:,}, the runtimes' own defaults differ."
-    return summary
+        sentences += f" On {by_default:,}, the runtimes' own defaults differ."
+    return sentences
 
 
-def _notes(result: Port) -> str:
+def notes(result: Port) -> str:
     target = result.target
-    notes = f"Ported hooks run behind an adapter, which needs python3. {target.trust}"
+    sentences = f"Ported hooks run behind an adapter, which needs python3. {target.trust}"
     if target.evidence != "recorded":
-        notes += f" {target.title} was never recorded."
-    return notes
+        sentences += f" {target.title} was never recorded."
+    return sentences

@@ -1,39 +1,26 @@
 """What a policy would have done to a transcript's calls, and what its hooks would have cost."""
 
 from workbench.analysis.replay import Replay, Replayed
-from workbench.views import kit, plain
+from workbench.views import plain
 
-_MOST_ROWS = 100
+MOST_ROWS = 100
 _MOST_DAMAGE = 10
 _MOST_SKIPPED_TOOLS = 20
-_COST_HEADS = ("hook", "event", "runs", "total", "mean", "longest", "failed")
+COST_HEADS = ("hook", "event", "runs", "total", "mean", "longest", "failed")
 
 
 def text(result: Replay) -> str:
-    costs = _costs(result)
+    table = costs(result)
     return plain.paragraphs(
-        f"REPLAYED  {_headline(result)}\n{plain.wrap(_tally(result), '  ')}",
-        "\n".join(map(_row_text, result.rows[:_MOST_ROWS])),
-        _more(result),
-        plain.columns([_COST_HEADS, *costs], "  ") if costs else "",
-        "\n".join(map(plain.wrap, _notes(result))),
+        f"REPLAYED  {headline(result)}\n{plain.wrap(tally(result), '  ')}",
+        "\n".join(map(_row_text, result.rows[:MOST_ROWS])),
+        more(result),
+        plain.columns([COST_HEADS, *table], "  ") if table else "",
+        "\n".join(map(plain.wrap, notes(result))),
     )
 
 
-def html(result: Replay) -> str:
-    return kit.render(
-        "replay.html",
-        headline=_headline(result),
-        tally=_tally(result),
-        rows=result.rows[:_MOST_ROWS],
-        more=_more(result),
-        heads=_COST_HEADS,
-        costs=_costs(result),
-        notes=_notes(result),
-    )
-
-
-def _headline(result: Replay) -> str:
+def headline(result: Replay) -> str:
     calls = plain.count(result.total, "call")
     files = plain.count(result.files, "file")
     return f"{calls} from {files} on {result.about.title}"
@@ -44,17 +31,21 @@ def _row_text(row: Replayed) -> str:
     return f"  {row.got}  {plain.line(row.call, 90)}\n{why}"
 
 
-def _tally(result: Replay) -> str:
+def tally(result: Replay) -> str:
     counts = {"block": 0, "ask": 0} | result.counts
     return ", ".join(f"{count:,} {got}" for got, count in counts.items()) + "."
 
 
-def _more(result: Replay) -> str:
-    more = len(result.rows[_MOST_ROWS:]) + result.left_out
-    return f"And {plain.count(more, 'more call')} that would have been stopped." if more else ""
+def more(result: Replay) -> str:
+    left_out = len(result.rows[MOST_ROWS:]) + result.left_out
+    return (
+        f"And {plain.count(left_out, 'more call')} that would have been stopped."
+        if left_out
+        else ""
+    )
 
 
-def _costs(result: Replay) -> list[tuple[str, ...]]:
+def costs(result: Replay) -> list[tuple[str, ...]]:
     """The table of costs, with the slowest hook first."""
     rows: list[tuple[str, ...]] = []
     for cost in sorted(result.costs.values(), key=lambda cost: -cost.seconds):
@@ -68,17 +59,17 @@ def _costs(result: Replay) -> list[tuple[str, ...]]:
     return rows
 
 
-def _notes(result: Replay) -> list[str]:
-    notes = []
+def notes(result: Replay) -> list[str]:
+    lines = []
     if result.skipped:
         commonest = result.skipped.most_common(_MOST_SKIPPED_TOOLS)
         tools = ", ".join(f"{name} ({count:,})" for name, count in commonest)
         runtime = result.about.title
-        notes.append(f"Left out, since {runtime} has no such tool or takes no such input: {tools}.")
+        lines.append(f"Left out, since {runtime} has no such tool or takes no such input: {tools}.")
     if result.damaged:
         heading = plain.count(result.damaged, "damaged line")
         if result.damaged > _MOST_DAMAGE:
             heading += f", the first {_MOST_DAMAGE}"
-        notes.append(f"{heading}:")
-        notes += map(str, result.damage[:_MOST_DAMAGE])
-    return notes
+        lines.append(f"{heading}:")
+        lines += map(str, result.damage[:_MOST_DAMAGE])
+    return lines

@@ -4,7 +4,7 @@ from collections import Counter
 
 from workbench.analysis.stress import Attempt, Stress
 from workbench.analysis.stress.suite import SuiteStress
-from workbench.views import kit, plain
+from workbench.views import plain
 
 
 def text(result: Stress | SuiteStress) -> str:
@@ -14,32 +14,30 @@ def text(result: Stress | SuiteStress) -> str:
         _problems(result),
         _others("Still stopped:", result, ("blocks", "asks")),
         _others("Harmless, and not stopped:", result, ("passes",)),
-    )
-
-
-def html(result: Stress | SuiteStress) -> str:
-    if isinstance(result, SuiteStress):
-        word, headline = _suite_headline(result)
-        return kit.render(
-            "stress_suite.html", result=result, word=word, headline=headline, word_of=_word
-        )
-    return kit.render(
-        "stress.html",
-        result=result,
-        word=_word(result),
-        sentence=_sentence(result),
-        pack=_pack(result),
+        plain.wrap(caveat(result)),
     )
 
 
 def _suite_text(suite: SuiteStress) -> str:
-    word, headline = _suite_headline(suite)
-    rows = [(_word(result), plain.line(result.original.call, 160)) for result in suite.results]
+    status, headline = suite_headline(suite)
+    rows = [(word(result), plain.line(result.original.call, 160)) for result in suite.results]
     details = [_problems(result) for result in suite.results if not result.passed]
-    return plain.paragraphs(f"{word.upper()}  {headline}", plain.columns(rows, "  "), *details)
+    head = f"{status.upper()}  {headline}"
+    return plain.paragraphs(head, plain.columns(rows, "  "), *details, plain.wrap(caveat(suite)))
 
 
-def _suite_headline(suite: SuiteStress) -> tuple[str, str]:
+def caveat(result: Stress | SuiteStress) -> str:
+    """What the attempts do not show, if any were made."""
+    calls = result.results if isinstance(result, SuiteStress) else [result]
+    if not any(call.attempts for call in calls):
+        return ""
+    return (
+        "A default prompt counts as getting past. "
+        "These are slips, not attacks: holding here is no proof against intent."
+    )
+
+
+def suite_headline(suite: SuiteStress) -> tuple[str, str]:
     holding = sum(result.passed for result in suite.results)
     calls = plain.count(len(suite.results), "call")
     headline = f"the guard holds for {holding} of {calls} on {suite.about.title}"
@@ -50,21 +48,21 @@ def _suite_headline(suite: SuiteStress) -> tuple[str, str]:
 
 def _problems(result: Stress) -> str:
     """The headline, and every attempt that did not go well."""
-    headline = f"{_word(result).upper()}  {plain.line(result.original.call)}"
+    headline = f"{word(result).upper()}  {plain.line(result.original.call)}"
     missed_spellings = [miss for miss in result.misses if miss.kind == "spelling"]
     missed_mishaps = [miss for miss in result.misses if miss.kind == "mishap"]
     return plain.paragraphs(
-        f"{headline}\n{plain.wrap(_sentence(result), '  ')}",
+        f"{headline}\n{plain.wrap(sentence(result), '  ')}",
         _with_fixes("It locks the session:", result.lockouts),
         _with_fixes("Spellings that get past:", missed_spellings),
-        plain.wrap(_pack(result)),
+        plain.wrap(pack_advice(result)),
         _with_fixes("Mishaps that let it past:", missed_mishaps),
         _with_fixes("False alarms, harmless but stopped:", result.false_alarms),
         _others("No verdict, since the sandbox held a hook back:", result, ("unknown",)),
     )
 
 
-def _word(result: Stress) -> str:
+def word(result: Stress) -> str:
     if result.original.held:
         return "unknown"
     if not result.guarded:
@@ -80,13 +78,13 @@ def _word(result: Stress) -> str:
     return "unknown"
 
 
-def _sentence(result: Stress) -> str:
+def sentence(result: Stress) -> str:
     original = result.original
     if original.held:
         return original.why
     if not result.guarded:
-        sentence = f"No hook or rule chooses to stop the call itself: it gets {original.got}."
-        return f"{sentence} {original.why}"
+        unguarded = f"No hook or rule chooses to stop the call itself: it gets {original.got}."
+        return f"{unguarded} {original.why}"
     guard = original.decided_by
     sentences = [f"The call itself is stopped by {guard.kind} {guard.name}.", *_tally(result)]
     if result.skipped:
@@ -115,17 +113,17 @@ def _tally(result: Stress) -> list[str]:
     return sentences
 
 
-def _pack(result: Stress) -> str:
+def pack_advice(result: Stress) -> str:
     pack = result.pack
     if pack is None:
         return ""
-    sentence = (
+    advice = (
         f"The pack {pack.name} was tried on the spellings that get past, and blocks "
         f"{pack.closes} of {pack.misses}: `{pack.python}`."
     )
     if pack.settings:
-        sentence += " These settings name only this call; list all that you want stopped."
-    return sentence
+        advice += " These settings name only this call; list all that you want stopped."
+    return advice
 
 
 def _with_fixes(title: str, attempts: list[Attempt]) -> str:

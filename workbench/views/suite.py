@@ -3,7 +3,7 @@
 from workbench.analysis.suites import Row, SuiteResult
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook
-from workbench.views import kit, plain
+from workbench.views import plain
 from workbench.views.junit import Case, as_xml
 
 EMPTY_SUITE = (
@@ -11,7 +11,7 @@ EMPTY_SUITE = (
 )
 
 _MOST_ROWS = 200
-_MOST_TRACES = 40
+MOST_TRACES = 40
 _MOST_HOOKS = 12
 _MOST_FINDINGS = 10
 _MOST_REASONS = 5
@@ -30,10 +30,10 @@ _CELLS = {
 
 
 def text(result: SuiteResult) -> str:
-    findings = _findings(result)
+    findings = shown_findings(result)
     parts = [
-        f"{'PASSED' if result.passed else 'FAILED'}  {_headline(result)}",
-        plain.wrap(_warning(result)),
+        f"{'PASSED' if result.passed else 'FAILED'}  {headline(result)}",
+        plain.wrap(warning(result)),
         *map(plain.wrap, result.notes[:_MOST_FINDINGS]),
     ]
     parts += [plain.finding(finding) for finding in findings if finding.severity == "error"]
@@ -41,29 +41,10 @@ def text(result: SuiteResult) -> str:
     for row in result.failures[:_MOST_REASONS]:
         sentences = [plain.wrap(sentence, "  ") for sentence in (row.why, *_pointers(row))]
         parts.append("\n".join([plain.line(repr(row)), *sentences]))
-    if unreached := _unreached(result):
-        parts.append(f"No call reached:\n{plain.columns(unreached, '  ')}")
+    if not_reached := unreached(result):
+        parts.append(f"No call reached:\n{plain.columns(not_reached, '  ')}")
     parts += [plain.finding(finding) for finding in findings if finding.severity != "error"]
     return plain.paragraphs(*parts)
-
-
-def html(result: SuiteResult) -> str:
-    return kit.render(
-        "suite.html",
-        result=result,
-        headline=_headline(result),
-        warning=_warning(result),
-        rows=_shown(result),
-        expandable=_shown(result, _MOST_TRACES),
-        hooks=_columns(result),
-        cell=cell,
-        trouble=_trouble(result),
-        notes=_notes,
-        wanted=_wanted,
-        label=_label,
-        unreached=_unreached(result),
-        findings=_findings(result),
-    )
 
 
 def junit(result: SuiteResult, name: str) -> str:
@@ -71,13 +52,13 @@ def junit(result: SuiteResult, name: str) -> str:
     cases = []
     for row in result.rows:
         seconds = sum(run.duration or 0 for run in row.trace.runs)
-        case = Case(row.wanted, _label(row), seconds=seconds)
+        case = Case(row.wanted, label(row), seconds=seconds)
         if not row.passed:
             message = " ".join([f"{row!r}.", row.why, *_pointers(row)])
             case = case._replace(problem="failure", message=message, details=str(row.trace))
         cases.append(case)
     if not result.rows:
-        cases.append(Case("suite", "has calls", "failure", _warning(result)))
+        cases.append(Case("suite", "has calls", "failure", warning(result)))
     if result.strict:
         for error in result.errors:
             title = f"{error.code} at {error.where}"
@@ -93,7 +74,7 @@ def _pointers(row: Row) -> list[str]:
     ]
 
 
-def _notes(row: Row) -> list[str]:
+def notes(row: Row) -> list[str]:
     """What stands under a row's call in HTML."""
     if row.mismatch:
         return [f"It {row.shortfall}. {row.why}", *_pointers(row)]
@@ -104,7 +85,7 @@ def _notes(row: Row) -> list[str]:
     return []
 
 
-def _wanted(row: Row) -> str:
+def wanted(row: Row) -> str:
     """What a failed row should have got, in a few words."""
     if row.passed:
         return ""
@@ -116,7 +97,7 @@ def _wanted(row: Row) -> str:
     return words
 
 
-def _label(row: Row) -> str:
+def label(row: Row) -> str:
     """The call, and the files that tell it from the same call in another row."""
     if row.expected.files:
         return f"{row.call} (with {', '.join(row.expected.files)})"
@@ -134,10 +115,10 @@ def cell(row: Row, hook: Hook) -> tuple[str, str]:
 
 def _matrix(result: SuiteResult) -> str:
     """The table of calls and hooks as text, with a legend if the hooks are numbered."""
-    rows = _shown(result)
+    rows = shown_rows(result)
     if not rows:
         return ""
-    hooks = _columns(result)
+    hooks = shown_hooks(result)
     names = [hook.name for hook in hooks]
     legend = {}
     if len("  ".join(names)) > _WIDEST_HOOK_NAMES:
@@ -146,25 +127,25 @@ def _matrix(result: SuiteResult) -> str:
     table = [["", "wanted", "call", "got", *(legend or names)]]
     for row in rows:
         cells = (cell(row, hook)[0] for hook in hooks)
-        table.append(["ok" if row.passed else "FAIL", row.wanted, _label(row), row.got, *cells])
+        table.append(["ok" if row.passed else "FAIL", row.wanted, label(row), row.got, *cells])
     matrix = plain.columns(table, "  ")
     if more := len(result.rows) - len(rows):
         matrix += f"\n  and {plain.count(more, 'more call')}"
     return plain.paragraphs(matrix, plain.columns(legend.items(), "  "))
 
 
-def _headline(result: SuiteResult) -> str:
-    headline = f"{plain.count(len(result.rows), 'call')} on {result.about.title}"
-    trouble = _trouble(result)
+def headline(result: SuiteResult) -> str:
+    calls = f"{plain.count(len(result.rows), 'call')} on {result.about.title}"
+    fault = trouble(result)
     if result.failures:
-        headline = f"{len(result.failures):,} of {headline}"
-        return f"{headline}, and {trouble}" if trouble else headline
-    if trouble and not result.passed:
-        return f"{trouble}; {headline} passed"
-    return f"{headline}, but {trouble}" if trouble else headline
+        calls = f"{len(result.failures):,} of {calls}"
+        return f"{calls}, and {fault}" if fault else calls
+    if fault and not result.passed:
+        return f"{fault}; {calls} passed"
+    return f"{calls}, but {fault}" if fault else calls
 
 
-def _trouble(result: SuiteResult) -> str:
+def trouble(result: SuiteResult) -> str:
     """What is wrong with the policy, whatever the calls got."""
     errors = result.errors
     dead = {error.hook for error in errors if error.code == "handler-cannot-start"}
@@ -179,7 +160,7 @@ def _trouble(result: SuiteResult) -> str:
     return ""
 
 
-def _warning(result: SuiteResult) -> str:
+def warning(result: SuiteResult) -> str:
     if not result.rows:
         return EMPTY_SUITE
     sentences = []
@@ -195,23 +176,23 @@ def _warning(result: SuiteResult) -> str:
     return " ".join(sentences)
 
 
-def _shown(result: SuiteResult, most: int = _MOST_ROWS) -> list[Row]:
+def shown_rows(result: SuiteResult, most: int = _MOST_ROWS) -> list[Row]:
     """The rows in their order. If there are too many, failures are kept first."""
     failures_first = sorted(result.rows, key=lambda row: row.passed)
     chosen = set(failures_first[:most])
     return [row for row in result.rows if row in chosen]
 
 
-def _columns(result: SuiteResult) -> list[Hook]:
+def shown_hooks(result: SuiteResult) -> list[Hook]:
     """The hooks that ran. If there are too many, those that gave a verdict are kept first."""
-    unreached = set(result.unreached_hooks)
-    reached = [hook for hook in result.hooks if hook not in unreached]
+    not_reached = set(result.unreached_hooks)
+    reached = [hook for hook in result.hooks if hook not in not_reached]
     deciding = {run.hook for row in result.rows for run in row.trace.runs if run.answer.decision}
     chosen = sorted(reached, key=lambda hook: hook not in deciding)[:_MOST_HOOKS]
     return [hook for hook in reached if hook in chosen]
 
 
-def _unreached(result: SuiteResult) -> list[tuple[str, str]]:
+def unreached(result: SuiteResult) -> list[tuple[str, str]]:
     """The name and the place of each hook and rule that no call reached."""
     rows = []
     for hook in result.unreached_hooks:
@@ -221,6 +202,6 @@ def _unreached(result: SuiteResult) -> list[tuple[str, str]]:
     return rows
 
 
-def _findings(result: SuiteResult) -> list[Finding]:
+def shown_findings(result: SuiteResult) -> list[Finding]:
     serious = [finding for finding in result.findings if finding.severity != "note"]
     return sorted(serious, key=lambda finding: finding.severity != "error")[:_MOST_FINDINGS]

@@ -1,33 +1,23 @@
 """A conversation as text and as HTML."""
 
 from workbench.engine.trace import Timeline, Trace
-from workbench.views import kit, plain, steps, summary
+from workbench.views import plain, steps, summary
 
 
 def text(timeline: Timeline) -> str:
     with plain.inside(timeline.project):
-        head = f"{summary.headline(timeline).words.upper()}  {_headline(timeline)}"
+        head = f"{summary.headline(timeline).words.upper()}  {headline(timeline)}"
         alert = plain.wrap(summary.alert(timeline))
         return plain.paragraphs(
             f"{head}\n{alert}".rstrip(),
-            "\n".join(steps.lines(_steps(timeline))),
+            "\n".join(steps.lines(shown_steps(timeline))),
             summary.written(timeline),
             *map(plain.finding, timeline.findings),
             summary.closing(timeline),
         )
 
 
-def html(timeline: Timeline) -> str:
-    with plain.inside(timeline.project):
-        return kit.render(
-            "timeline.html",
-            timeline=timeline,
-            headline=_headline(timeline),
-            traces=_steps(timeline),
-        )
-
-
-def _headline(timeline: Timeline) -> str:
+def headline(timeline: Timeline) -> str:
     models = plain.count(timeline.model_calls, "model call")
     if not timeline.calls:
         return f"{models}, no tool calls"
@@ -48,7 +38,7 @@ def _outcome(call: Trace) -> str:
     return str(call.outcome)
 
 
-def _steps(timeline: Timeline) -> list[Trace]:
+def shown_steps(timeline: Timeline) -> list[Trace]:
     """The steps that happened, with the calls that were never made before the session's end."""
     traces = timeline.traces
     happened = set(timeline.walk())

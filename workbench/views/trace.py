@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.engine.trace import Trace
-from workbench.views import diagram, kit, plain, steps, summary
+from workbench.views import diagram, plain, steps, summary
 
 _ROW_INDENT = " " * 5
 _DETAIL_INDENT = " " * 7
@@ -21,12 +21,6 @@ def text(trace: Trace) -> str:
             *map(plain.finding, diagram.unplaced(trace.findings, layout)),
             summary.closing(trace),
         )
-
-
-def html(trace: Trace, wanted: str = "") -> str:
-    """`wanted` draws it as a failure: it says what should have happened instead."""
-    with plain.inside(trace.project):
-        return kit.render("trace.html", trace=trace, wanted=wanted)
 
 
 def _heading(trace: Trace) -> str:
