@@ -245,3 +245,32 @@ def test_take_away(user, bench, tmp_path):
     user.click("Export")
     with Workbench.load(tmp_path / "repo", sandbox=False) as exported:
         assert exported.fire("ls").verdict == "block"
+
+
+def test_undo_keeps_what_was_changed_since(user, bench):
+    bench.use("block-force-push", allow_lease=True)
+    bench.add("Stop", "true", name="old")
+    bench.permit(deny=["Bash(rm *)", "Bash(git *)"])
+    user.click("Remove it")
+    user.click("Remove the rule")
+    bench.use("block-force-push")
+    bench.remove("block-force-push")
+    bench.remove("old")
+    bench.remove("Bash(git *)")
+    bench.add("Stop", "false", name="new")
+    bench.disable("new")
+    bench.permit(ask="Bash(ls *)")
+    user.click("Undo")
+    user.click("Undo")
+    hooks = [(hook.name, hook.enabled) for hook in bench.hooks]
+    assert hooks == [("block-force-push", True), ("new", False)]
+    assert sorted(rule.text for rule in bench.rules) == ["Bash(ls *)", "Bash(rm *)"]
+    assert "allow_lease=True" in bench.to_python()
+
+
+def test_permitting_a_rule_again_switches_it_on(user, bench):
+    bench.permit(deny="Bash(rm *)")
+    user.set("deny Bash(rm *) is on", False)
+    bench.permit(deny="Bash(rm *)")
+    assert user.find("deny Bash(rm *) is on").value is True
+    assert bench.fire("rm x").verdict == "block"

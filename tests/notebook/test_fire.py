@@ -147,3 +147,13 @@ def test_nothing_is_green_when_a_guard_has_just_failed(user, bench):
     user.click("Fire again")
     assert "was blocked, now allowed" in user.reads
     assert 'class="wb-badge wb-good"' not in user.html
+
+
+def test_kept_tests_run_again_when_hooks_are_reordered(user, bench):
+    for name in "ab":
+        bench.add("PreToolUse", f"echo {name}", name=name)
+    user.click("git status")
+    user.click("Keep as a test")
+    user.click("Move it up")
+    [row] = user.widget._state.kept.results
+    assert [run.name for run in row.trace.runs] == ["b", "a"]

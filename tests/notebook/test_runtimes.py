@@ -1,4 +1,8 @@
 from workbench import Workbench, runtimes
+from workbench.bench import bench_on, workspace_of
+from workbench.formats.documents import read_document
+from workbench.workspace import Workspace
+from workbench.workspace.state_file import as_json, state_from
 
 
 def state(bench):
@@ -76,3 +80,23 @@ def test_hooks_from_disk_stay_with_their_runtime(using, project):
         user.set("Runtime", "codex")
         assert [hook.name for hook in bench.hooks] == ["guard"] and "the hook true" in user.reads
         assert bench.fire("ls").verdict == "block"
+
+
+def test_switches_and_what_was_left_behind_come_back_from_a_file(using, user, bench, project):
+    bench.add("PreCompact", "true", name="compact")
+    bench.use("block-commands", rules=[{"commands": ["one"]}, {"commands": ["two"]}])
+    bench.permit(deny="Bash(rm *)")
+    user.set("one is on", False)
+    user.set("deny Bash(rm *) is on", False)
+    before = state(bench)[0]
+    user.set("Runtime", "gemini-api")
+    file = project({"state.json": as_json(workspace_of(bench).state)}) / "state.json"
+
+    with bench_on(Workspace(state_from(read_document(file)))) as opened:
+        other = using(opened.ui())
+        other.set("Runtime", "claude-code")
+        assert opened.to_python() == before
+        for switch, command in (("one is on", "one"), ("deny Bash(rm *) is on", "rm x")):
+            assert opened.fire(command).verdict != "block"
+            other.set(switch, True)
+            assert opened.fire(command).verdict == "block"

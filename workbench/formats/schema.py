@@ -46,6 +46,11 @@ class FieldSpec(NamedTuple):
     items: Kind | None = None
     fields: "Schema | None" = None
 
+    @property
+    def kinds(self) -> tuple[type, ...]:
+        """The types that it accepts."""
+        return _as_tuple(self.kind)
+
 
 Schema = Mapping[str, FieldSpec]
 

@@ -7,8 +7,6 @@ from workbench.engine.trace import Trace
 from workbench.errors import WorkbenchError
 from workbench.views import kit, plain, summary
 
-_BROKEN = ("not loaded", "could not start", "timed out", "failed", "answer discarded")
-
 
 class Cases(dict[Any, Any]):
     """A dict from label to result, which shows as a table."""
@@ -54,7 +52,7 @@ def _columns(result: Any) -> Mapping[Any, Any]:
 
 def _why(trace: Trace) -> str:
     """A hook that did not work explains more than whatever decided in its place."""
-    broken = [run for run in trace.runs if run.fate in _BROKEN]
+    broken = [run for run in trace.runs if run.fate in summary.BROKEN]
     return " ".join(f"Hook {run.name}: {run.reason}" for run in broken) or trace.why
 
 

@@ -46,20 +46,13 @@ def label_of(name: str) -> str:
     return _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
-def kinds(spec: FieldSpec) -> tuple[type, ...]:
-    """The types that a field accepts."""
-    if isinstance(spec.kind, tuple):
-        return spec.kind
-    return (spec.kind,)
-
-
 def value_of(name: str, text: str, spec: FieldSpec) -> Any:
     """Text stays as typed where the field takes text; anything else is written as JSON."""
     value: Any = text
-    if kinds(spec) != (str,):
+    if spec.kinds != (str,):
         with suppress(ValueError):  # what is not JSON stays text, for the type check below
             value = strict_json(text)
-    if str in kinds(spec) and not isinstance(value, kinds(spec)):
+    if str in spec.kinds and not isinstance(value, spec.kinds):
         value = text
     if spec.choices and value not in spec.choices:
         raise unknown(name, value, map(str, spec.choices))

@@ -11,7 +11,7 @@ from workbench.bench import Workbench, workspace_of
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.schema import FieldSpec
-from workbench.notebook.fields import kinds, value_of
+from workbench.notebook.fields import value_of
 from workbench.views import plain
 from workbench.views.kit import render
 from workbench.workspace.cells import cells_of
@@ -117,7 +117,7 @@ def parse(line: str, runtime: Runtime) -> tuple[str, dict[str, Any]]:
 
 def _pop_value(words: list[str], flag: str, spec: FieldSpec) -> str:
     """Take an option's value from the words that follow it. A boolean option needs none."""
-    if bool in kinds(spec):
+    if bool in spec.kinds:
         if words and words[0] in ("true", "false"):
             return words.pop(0)
         return "true"

@@ -1,7 +1,7 @@
 """Changing a bench's policy. Each function can be called twice, as a notebook's cell can be run."""
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from workbench.engine.naming import name_for
@@ -97,7 +97,8 @@ def permit(
                 )
             workspace.runtime.rule_entry(behavior, text)  # raises if the runtime has no rules
             added.append(DraftRule(behavior, text, layer))
-    workspace.state.rules = list(dict.fromkeys(workspace.state.rules + added))
+    workspace.state.added_rules = list(dict.fromkeys(workspace.state.added_rules + added))
+    workspace.state.added_rules_off -= set(added)
     workspace.changed()
 
 
@@ -115,8 +116,8 @@ def remove(workspace: Workspace, target: str | Hook) -> None:
     name = _name_of(target)
     policy = workspace.state
     built_in_pack = name.removeprefix(f"{workspace.runtime.name}:")
-    if any(rule.text == name for rule in policy.rules):
-        policy.rules = [rule for rule in policy.rules if rule.text != name]
+    if rules := {rule for rule in policy.added_rules if rule.text == name}:
+        remove_rules(workspace, rules)
     elif built_in_pack != name and built_in_pack in policy.packs:
         policy.packs.remove(built_in_pack)
     else:
@@ -125,6 +126,26 @@ def remove(workspace: Workspace, target: str | Hook) -> None:
             if policy.drafts.pop(hook_name, None) is None:
                 policy.removed.add(hook_name)  # it is from disk, so it is only set aside
     workspace.changed()
+
+
+def remove_rules(workspace: Workspace, rules: set[DraftRule]) -> None:
+    policy = workspace.state
+    policy.added_rules = [rule for rule in policy.added_rules if rule not in rules]
+    policy.added_rules_off -= rules
+    workspace.changed()
+
+
+def undoable(workspace: Workspace, removal: Callable[[], object]) -> Callable[[], None]:
+    """Carry out a removal, and return the function that undoes it."""
+    before = workspace.state.copy()
+    removal()
+    after = workspace.state.copy()
+
+    def undo() -> None:
+        workspace.state.put_back(before, after)
+        workspace.restore(workspace.state)
+
+    return undo
 
 
 def reorder(workspace: Workspace, names: Iterable[str]) -> None:

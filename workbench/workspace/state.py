@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Entry
+from workbench.errors import WorkbenchError
 from workbench.workspace.drafts import Draft, DraftRule
 
 Sandbox = bool | Literal["copy"]
@@ -53,7 +54,29 @@ class Ported(NamedTuple):
     left_out: list[str]
 
 
-OWN_TO_A_RUNTIME = ("options", "rules", "packs", "removed", "rules_off", "ported")
+class Original(NamedTuple):
+    """A hook as it was written, and the runtime that it was written for.
+
+    Attributes:
+        off: It was switched off when the runtime was last changed.
+        ported: What that change made of it. None if it was left behind.
+    """
+
+    runtime: Runtime
+    draft: Draft
+    off: bool = False
+    ported: Draft | None = None
+
+
+OWN_TO_A_RUNTIME = (
+    "options",
+    "added_rules",
+    "added_rules_off",
+    "rules_off",
+    "packs",
+    "removed",
+    "ported",
+)
 """The fields of a state that mean nothing to another runtime."""
 
 
@@ -67,11 +90,15 @@ class BenchState:
         edits: Unsaved texts that stand in for files on disk, by real path.
         files: The texts that were put into a scratch project, by path.
         drafts: The added hooks, by name.
+        added_rules: The added permission rules, those in `added_rules_off` among them.
         packs: The runtime's own packs that were switched on.
         used: The settings that each of our packs was given.
+        pack_rules_off: The rules that are off, and so not in `used`, by pack and by position.
         off: The names of the hooks that are switched off.
         removed: The names of the hooks from disk that are set aside. Their files stay as they are.
         rules_off: The rules from disk that are switched off.
+        originals: The hooks at the screen's last change of runtime, by name.
+        left: The state of each runtime that was left on the screen, by its name.
     """
 
     runtime: Runtime
@@ -83,13 +110,22 @@ class BenchState:
     edits: dict[Path, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     drafts: dict[str, Draft] = field(default_factory=dict)
-    rules: list[DraftRule] = field(default_factory=list)
+    added_rules: list[DraftRule] = field(default_factory=list)
+    added_rules_off: set[DraftRule] = field(default_factory=set)
     packs: list[str] = field(default_factory=list)
     used: dict[str, dict[str, Any]] = field(default_factory=dict)
+    pack_rules_off: dict[str, dict[int, dict[str, Any]]] = field(default_factory=dict)
     off: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
     rules_off: set[DraftRule] = field(default_factory=set)
     ported: Ported | None = None
+    originals: dict[str, Original] = field(default_factory=dict)
+    left: dict[str, "BenchState"] = field(default_factory=dict)
+
+    @property
+    def rules(self) -> list[DraftRule]:
+        """The added rules that are switched on."""
+        return [rule for rule in self.added_rules if rule not in self.added_rules_off]
 
     def copy(self, **changes: Any) -> "BenchState":
         """An independent copy, with some fields changed."""
@@ -100,7 +136,18 @@ class BenchState:
         by_name = {draft.name: draft for draft in drafts}
         fresh = new_state(runtime, self.locations, self.folder_trusted)
         reset = {name: getattr(fresh, name) for name in OWN_TO_A_RUNTIME}
-        return self.copy(runtime=runtime, drafts=by_name, off=self.off & by_name.keys(), **reset)
+        off = self.off & by_name.keys()
+        return self.copy(runtime=runtime, drafts=by_name, off=off, originals={}, left={}, **reset)
+
+    def put_back(self, before: "BenchState", after: "BenchState") -> None:
+        """Undo the removal that led from `before` to `after`, and keep what was changed since."""
+        for name, draft in before.drafts.items():
+            if name not in after.drafts and self.drafts.get(name, draft) != draft:
+                raise WorkbenchError(f"There is a new hook called {name}. Rename or remove it.")
+            if name not in self.drafts and after.drafts.get(name) != draft and draft.pack:
+                self.used[draft.pack] = before.used.get(draft.pack, {})  # it was made from these
+        for name, now in vars(self).items():
+            setattr(self, name, _put_back(getattr(before, name), getattr(after, name), now))
 
     def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
         """What was added to a layer, given shell text for the scripts' folder."""
@@ -130,6 +177,18 @@ def new_state(
     if folder_trusted is not None:
         state.options = dict.fromkeys(runtime.trust_options, folder_trusted)
     return state
+
+
+def _put_back(before: Any, after: Any, now: Any) -> Any:
+    """One field of `BenchState.put_back`. What comes back takes its old position."""
+    if before == after:
+        return now
+    if isinstance(now, set):
+        return (now | (before - after)) - (after - before)
+    if isinstance(now, list):
+        return [item for item in dict.fromkeys(before + now) if item in now or item not in after]
+    taken = [key for key in before if before[key] != after.get(key)]
+    return {key: value for key, value in (before | now).items() if key in now or key in taken}
 
 
 def _independent(value: Any) -> Any:

@@ -7,6 +7,7 @@ again. So a change made from Python shows on the screen in the same way.
 The logic is in modules that hold no widget:
 
     requests          what can be fired
+    background        work that can be cancelled
     history           past fires, and what has changed since
     forms             a hook as it is being edited
     hook_templates    first scripts that work in each runtime

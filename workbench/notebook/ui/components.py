@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import ipywidgets as w
 
-from workbench.engine.report import Report
 from workbench.engine.runtime import Runtime
 from workbench.formats.schema import FieldSpec
-from workbench.notebook.fields import kinds, text_of
+from workbench.notebook.fields import text_of
 from workbench.notebook.ui.state import ScreenState, message_of
 from workbench.views import kit
 
@@ -31,10 +30,6 @@ def sentence(text: str, tone: str = "") -> str:
 def html_box(value: str = "") -> w.HTML:
     """A place for what `render` and `sentence` give."""
     return w.HTML(value).add_class("wbw-prose")
-
-
-def report_html(report: Report) -> str:
-    return kit.embed(report)
 
 
 def heading(text: str) -> w.Label:
@@ -98,14 +93,14 @@ def field(name: str, spec: FieldSpec, text: str, label: str = "") -> w.Widget:
         default_text = text_of(spec.default)
         default = f"default: {_YES_NO.get(default_text, default_text)}"
     choices = spec.choices
-    if not choices and kinds(spec) == (bool,):
+    if not choices and spec.kinds == (bool,):
         choices = (True, False)
     if not choices:
         return w.Text(
             text,
             description=label or name,
             tooltip=name,
-            placeholder=default or _PLACEHOLDERS.get(kinds(spec)[0], ""),
+            placeholder=default or _PLACEHOLDERS.get(spec.kinds[0], ""),
             continuous_update=False,
         )
     texts = dict.fromkeys(filter(None, [*map(text_of, choices), text]))
@@ -128,6 +123,10 @@ class Panel(w.VBox):  # type: ignore[misc]
         self.problem = html_box()
         self._drawing_thread: int | None = None
         self._draw_error = ""
+        self._built_for: Runtime | None = None
+
+    def build_choices(self, runtime: Runtime) -> None:
+        """Offer what this runtime has. Called before the first `draw` under it."""
 
     def draw(self) -> None:
         """Bring the widgets into line with the state."""
@@ -140,7 +139,7 @@ class Panel(w.VBox):  # type: ignore[misc]
         self._drawing_thread = get_ident()
         if self.problem.value == self._draw_error:
             self.problem.value = ""
-        self._draw_error = self._attempt(self.draw)
+        self._draw_error = self._attempt(self._build_and_draw)
         self._drawing_thread = outer
 
     def act(self, action: Callable[[], object]) -> None:
@@ -184,6 +183,12 @@ class Panel(w.VBox):  # type: ignore[misc]
 
         text.on_msg(received)
         return text
+
+    def _build_and_draw(self) -> None:
+        if self._built_for is not self.workspace.runtime:
+            self._built_for = self.workspace.runtime
+            self.build_choices(self._built_for)
+        self.draw()
 
     def _attempt(self, action: Callable[[], object]) -> str:
         """Run an action. If it fails, show the error, and return that HTML."""

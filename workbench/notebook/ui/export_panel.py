@@ -12,13 +12,13 @@ from workbench.notebook.ui.components import (
     form,
     html_box,
     render,
-    report_html,
     row,
     sentence,
     set_visible,
     tabs,
 )
 from workbench.notebook.ui.state import ScreenState
+from workbench.views import kit
 
 
 class ExportPanel(Panel):
@@ -73,6 +73,6 @@ class ExportPanel(Panel):
             raise WorkbenchError("Name the project's folder first.")
         folder = Path(self.folder.value.strip()).expanduser()
         export = self.state.bench.export(folder, dry_run=dry_run, prune=prune)
-        self.exported.value = report_html(export)
+        self.exported.value = kit.embed(export)
         # Pruning exports too, so it is offered only after a real export.
         set_visible(self.prune, export.left_over and not dry_run)

@@ -4,6 +4,7 @@ from functools import partial
 
 import ipywidgets as w
 
+from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call
 from workbench.notebook.ui import requests
 from workbench.notebook.ui.components import (
@@ -26,7 +27,6 @@ _MAX_PAYLOAD_ROWS = 14
 class FirePanel(Panel):
     def __init__(self, state: ScreenState) -> None:
         super().__init__(state)
-        self.built_for = ""  # the runtime whose presets and events are offered
         self.targets: dict[str, requests.Target] = {}
 
         self.command = w.Text(
@@ -54,14 +54,10 @@ class FirePanel(Panel):
         self.children = [heading("Fire"), tabs(pages), self.problem]
 
     def draw(self) -> None:
-        if self.built_for != self.workspace.runtime.name:
-            self._build_choices()
         for button in (*self.buttons, *self.presets.children):
             button.disabled = self.state.running is not None
 
-    def _build_choices(self) -> None:
-        runtime = self.workspace.runtime
-        self.built_for = runtime.name
+    def build_choices(self, runtime: Runtime) -> None:
         chips = [
             self.button(preset.label, partial(self._fire_preset, preset), "chip")
             for preset in requests.presets(runtime)

@@ -8,25 +8,24 @@ from workbench.notebook.fields import label_of, text_of
 from workbench.notebook.ui.requests import FireRequest
 from workbench.views.summary import headline
 from workbench.workspace import Workspace
+from workbench.workspace.options import in_force
+from workbench.workspace.state import BenchState
 
 _PAST_TENSE = {"allow": "allowed", "ask": "asked", "block": "blocked", "defer": "deferred"}
 
 
 class Snapshot(NamedTuple):
-    """A policy at one moment.
+    """A bench's state at one moment, and what it then had from disk.
 
     Attributes:
         hooks: Their definitions, by name.
-        off: The names of those that are switched off.
         files: The text of each file that was edited on the screen.
-        revision: It also counts what is not listed here, such as a scratch project's files.
+        revision: It also counts what is not listed here, such as the files that an export wrote.
     """
 
-    runtime: str
+    state: BenchState
     hooks: dict[str, Any]
-    off: frozenset[str]
     rules: list[str]
-    options: dict[str, Any]
     files: dict[str, str]
     revision: int
 
@@ -59,21 +58,14 @@ def snapshot(workspace: Workspace, files: dict[str, str]) -> Snapshot:
         for hook in settings.hooks
     }
     rules = [f"{rule.behavior} {rule.text}" for rule in settings.rules]
-    return Snapshot(
-        runtime=workspace.runtime.title,
-        hooks=hooks,
-        off=frozenset(workspace.state.off),
-        rules=rules,
-        options=dict(workspace.options),
-        files=files,
-        revision=workspace.reader.revision,
-    )
+    return Snapshot(workspace.state.copy(), hooks, rules, files, workspace.reader.revision)
 
 
 def edits(old: Snapshot, new: Snapshot) -> list[str]:
     """What was done to the policy, in sentences."""
-    if old.runtime != new.runtime:
-        return [f"The runtime is {new.runtime}, and was {old.runtime}."]
+    runtime = new.state.runtime
+    if old.state.runtime is not runtime:
+        return [f"The runtime is {runtime.title}, and was {old.state.runtime.title}."]
     sentences = [
         f"{label} was edited."
         for label in old.files | new.files
@@ -82,8 +74,9 @@ def edits(old: Snapshot, new: Snapshot) -> list[str]:
     sentences += _hook_edits(old, new)
     sentences += [f"The rule {rule} was added." for rule in new.rules if rule not in old.rules]
     sentences += [f"The rule {rule} was removed." for rule in old.rules if rule not in new.rules]
-    for name, value in new.options.items():
-        if value != old.options[name]:
+    old_options = in_force(runtime, old.state.options)
+    for name, value in in_force(runtime, new.state.options).items():
+        if value != old_options[name]:
             sentences.append(f"{label_of(name)} is now {text_of(value) or 'unset'}.")
     return sentences
 
@@ -116,9 +109,9 @@ def _hook_edits(old: Snapshot, new: Snapshot) -> Iterator[str]:
             yield f"{name} was added."
         elif hook != old.hooks[name]:
             yield f"{name} was edited."
-        if name in new.off - old.off:
+        if name in new.state.off - old.state.off:
             yield f"{name} was switched off."
-        elif name in old.off - new.off:
+        elif name in old.state.off - new.state.off:
             yield f"{name} was switched on."
     old_order = [name for name in old.hooks if name in new.hooks]
     new_order = [name for name in new.hooks if name in old.hooks]

@@ -7,8 +7,10 @@ from pathlib import Path
 import ipywidgets as w
 
 from workbench import packs
+from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
+from workbench.notebook.ui import pack_rules
 from workbench.notebook.ui.components import (
     EditorPanel,
     Panel,
@@ -56,7 +58,6 @@ class HooksPanel(Panel):
         self.unsaved = html_box().add_class("wbw-grow")
         self.files = self.button("Files", self._edit_files, "quiet", "Edit settings and scripts")
         set_visible(self.files, self.workspace.locations.project)
-        self.built_for = ""  # the runtime whose starters and packs are offered
         self.children = [
             row(heading("Hooks"), self.unsaved, self.files.add_class("wbw-end")),
             self.editor_box,
@@ -77,8 +78,6 @@ class HooksPanel(Panel):
         self._draw_list(hooks)
         set_visible(self.adding, not self.editor)
         self.intro.value = sentence("Add another:" if hooks else _INTRO)
-        if self.built_for != self.workspace.runtime.name:
-            self._build_choices()
         findings = self.state.bench.check().findings
         self.findings.value = render("findings", findings=findings) if findings else ""
 
@@ -89,7 +88,7 @@ class HooksPanel(Panel):
         for hook in hooks:
             rows[hook.name] = self._hook_row(hook)
             if kind := KINDS.get(hook.name):
-                for rule, on in self.state.pack_rules.listed(kind):
+                for rule, on in pack_rules.rules_of(self.workspace, kind):
                     key = f"{kind.pack} {rule}"
                     rows[key] = line = self.rows.get(key) or self._new_rule_row(kind, rule)
                     line.children[0].value = on
@@ -124,7 +123,7 @@ class HooksPanel(Panel):
     def _new_rule_row(self, kind: RuleKind, rule: Rule) -> w.HBox:
         name = ", ".join(rule[kind.key])
         line = row(
-            self.switch(name, True, partial(self.state.pack_rules.switch, kind, rule)),
+            self.switch(name, True, partial(pack_rules.switch, self.workspace, kind, rule)),
             html_box().add_class("wbw-grow"),
             self.button("Edit", partial(self._edit_rule, kind, rule, is_new=False), "quiet"),
             self.remove_button("Remove it", partial(self._remove_rule, kind, rule)),
@@ -133,9 +132,7 @@ class HooksPanel(Panel):
 
     # Adding and editing
 
-    def _build_choices(self) -> None:
-        runtime = self.workspace.runtime
-        self.built_for = runtime.name
+    def build_choices(self, runtime: Runtime) -> None:
         buttons = [
             self.button(title, partial(self._edit_rule, kind, rule, is_new=True))
             for title, (kind, rule) in STARTERS.items()
@@ -227,49 +224,12 @@ class HooksPanel(Panel):
             )
 
     def _remove_rule(self, kind: RuleKind, rule: Rule) -> None:
-        pack_rules = self.state.pack_rules
-        listed = pack_rules.listed(kind)
-        position = [each.rule for each in listed].index(rule)
-        restore_hook = self._restorer(kind.pack)
-        pack_rules.remove(kind, rule)
-
-        def restore() -> None:
-            if kind.pack not in self.workspace.state.drafts:  # it went with its last rule
-                restore_hook()
-            pack_rules.insert(kind, position, listed[position])
-
+        restore = pack_rules.remove(self.workspace, kind, rule)
         self.undo.offer(f"the rule for {', '.join(rule[kind.key])}", restore)
 
     def _remove(self, name: str) -> None:
-        restore = self._restorer(name)
-        self.state.bench.remove(name)
+        restore = composing.undoable(self.workspace, partial(self.state.bench.remove, name))
         self.notice.value = ""
         if name in self.workspace.state.removed:
             name += " from the bench; its file is unchanged"
         self.undo.offer(name, restore)
-
-    def _restorer(self, name: str) -> Callable[[], None]:
-        """A function that undoes the removal of a hook, and keeps what was changed since."""
-        before = self.workspace.state.copy()
-        draft = before.drafts.get(name)
-
-        def restore() -> None:
-            policy = self.workspace.state
-            if draft and policy.drafts.get(name, draft) != draft:
-                raise WorkbenchError(f"There is a new hook called {name}. Rename or remove it.")
-            policy.removed.discard(name)
-            policy.off |= before.off & {name}
-            policy.packs += [
-                pack
-                for pack in before.packs
-                if pack not in policy.packs and name == f"{policy.runtime.name}:{pack}"
-            ]
-            if draft and draft.pack in before.used:
-                policy.used[draft.pack] = before.used[draft.pack]
-            if draft:
-                self.workspace.put(draft)
-            composing.reorder(
-                self.workspace, [each for each in before.drafts if each in policy.drafts]
-            )
-
-        return restore

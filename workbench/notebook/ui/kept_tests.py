@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 from typing import NamedTuple
 
 from workbench.analysis.call_runner import CallRunner
@@ -12,6 +13,7 @@ from workbench.analysis.suite_files import SUFFIXES, save_suite
 from workbench.analysis.suites import Row
 from workbench.engine.steps import Step, rebased
 from workbench.errors import CancelledError, WorkbenchError
+from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.history import Snapshot
 from workbench.workspace import Workspace
 
@@ -39,8 +41,7 @@ class KeptTests:
         self._results: list[Row | str] = []  # each run fills a list of its own
         self._on_results = on_results
         self._started_for: object = None
-        self._cancel = Event()
-        self._thread: Thread | None = None
+        self.running = Background()
         self._written: dict[Path, bytes] = {}
 
     @property
@@ -56,24 +57,16 @@ class KeptTests:
 
     def run_if_changed(self, policy: Snapshot) -> None:
         """They run in a thread, on a copy, so that the bench can be used meanwhile."""
-        started_for = (policy, list(self.tests))
+        # Dicts are equal in any order, but that of the hooks counts.
+        started_for = (policy, list(policy.hooks), list(self.tests))
         if started_for == self._started_for:
             return
         self._started_for = started_for
-        self.cancel()
+        self.running.cancel()
         self._results = []
         if self.tests:
-            self._cancel = Event()
-            arguments = (self.workspace.copy(), list(self.tests), self._results, self._cancel)
-            self._thread = Thread(target=self._run, args=arguments, daemon=True)
-            self._thread.start()
-
-    def cancel(self) -> None:
-        self._cancel.set()
-
-    def wait(self) -> None:
-        if self._thread:
-            self._thread.join()
+            copy = self.workspace.copy()
+            self.running.start(partial(self._run, copy, list(self.tests), self._results))
 
     def save(self, path: Path) -> None:
         """Write them as a suite, but never over a file that someone else wrote or changed."""

@@ -9,6 +9,7 @@ from workbench import packs
 from workbench.errors import WorkbenchError
 from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import label_of, text_of, value_of
+from workbench.notebook.ui import pack_rules
 from workbench.notebook.ui.components import (
     EditorPanel,
     accordion,
@@ -63,7 +64,7 @@ class RuleEditor(EditorPanel):
             rule["reason"] = self.reason.value.strip()
         if self.allow_read.value:
             rule["allow_read"] = True
-        self.state.pack_rules.save(self.kind, rule, self.replacing)
+        pack_rules.save(self.workspace, self.kind, rule, self.replacing)
         self.done()
 
 

@@ -1,5 +1,9 @@
-"""The rules that "Block a command" and "Protect a file" add to their packs."""
+"""The rules that "Block a command" and "Protect a file" add to their packs.
 
+A pack's settings hold the rules that are on. Those that are off wait in `pack_rules_off`.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from workbench import packs
@@ -58,75 +62,81 @@ class Listed(NamedTuple):
     on: bool
 
 
-class PackRules:
-    """A pack's settings hold the rules that are on. Those that are off wait here."""
+def rules_of(workspace: Workspace, kind: RuleKind) -> list[Listed]:
+    policy = workspace.state
+    if kind.pack not in policy.drafts:
+        return []
+    rules = _settings(workspace, kind).get("rules") or []
+    found = [Listed(rule, kind.pack not in policy.off) for rule in rules]
+    for position, rule in policy.pack_rules_off.get(kind.pack, {}).items():
+        if rule not in rules:
+            found.insert(position, Listed(rule, False))
+    return found
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self._off: dict[str, dict[int, Rule]] = {}  # by pack, then by position
 
-    def listed(self, kind: RuleKind) -> list[Listed]:
-        policy = self.workspace.state
-        if kind.pack not in policy.drafts:
-            return []
-        rules = self._settings(kind).get("rules") or []
-        found = [Listed(rule, kind.pack not in policy.off) for rule in rules]
-        for position, rule in self._off.get(kind.pack, {}).items():
-            if rule not in rules:
-                found.insert(position, Listed(rule, False))
-        return found
+def save(workspace: Workspace, kind: RuleKind, rule: Rule, replacing: Rule | None = None) -> None:
+    listed = rules_of(workspace, kind)
+    rules = [each.rule for each in listed]
+    # Checked alone, since a rule that is off does not reach the pack.
+    complete_settings(packs.PACKS[kind.pack], {"rules": [rule]})
+    if rule in rules and rule != replacing:
+        raise WorkbenchError("That rule is there already.")
+    if replacing in rules:
+        position = rules.index(replacing)
+        listed[position] = Listed(rule, listed[position].on)
+    else:
+        listed.append(Listed(rule, True))
+    _store(workspace, kind, listed)
 
-    def save(self, kind: RuleKind, rule: Rule, replacing: Rule | None = None) -> None:
-        listed = self.listed(kind)
-        rules = [each.rule for each in listed]
-        # Checked alone, since a rule that is off does not reach the pack.
-        complete_settings(packs.PACKS[kind.pack], {"rules": [rule]})
-        if rule in rules and rule != replacing:
-            raise WorkbenchError("That rule is there already.")
-        if replacing in rules:
-            position = rules.index(replacing)
-            listed[position] = Listed(rule, listed[position].on)
-        else:
-            listed.append(Listed(rule, True))
-        self._store(kind, listed)
 
-    def switch(self, kind: RuleKind, rule: Rule, on: bool) -> None:
-        listed = [Listed(rule, on) if each.rule == rule else each for each in self.listed(kind)]
-        self._store(kind, listed)
+def switch(workspace: Workspace, kind: RuleKind, rule: Rule, on: bool) -> None:
+    listed = [Listed(rule, on) if each.rule == rule else each for each in rules_of(workspace, kind)]
+    _store(workspace, kind, listed)
 
-    def remove(self, kind: RuleKind, rule: Rule) -> None:
-        self._store(kind, [each for each in self.listed(kind) if each.rule != rule])
 
-    def insert(self, kind: RuleKind, position: int, removed: Listed) -> None:
-        listed = [each for each in self.listed(kind) if each.rule != removed.rule]
-        listed.insert(position, removed)
-        self._store(kind, listed)
+def remove(workspace: Workspace, kind: RuleKind, rule: Rule) -> Callable[[], None]:
+    """Returns the function that puts the rule back, among those that the pack has by then."""
+    before = rules_of(workspace, kind)
+    position = [each.rule for each in before].index(rule)
+    others = [each for each in before if each.rule != rule]
+    restore_pack = composing.undoable(workspace, lambda: _store(workspace, kind, others))
 
-    def _settings(self, kind: RuleKind) -> dict[str, Any]:
-        policy = self.workspace.state
-        if kind.pack not in policy.drafts:
-            return kind.alone
-        settings = policy.used.get(kind.pack, {})
-        if kind is COMMANDS and not settings.keys() & {"deny", "ask", "rules"}:
-            return settings | STARTER_COMMANDS  # a first rule would silently replace them
-        return settings
+    def undo() -> None:
+        if kind.pack not in workspace.state.drafts:  # it went with its last rule
+            restore_pack()
+        listed = [each for each in rules_of(workspace, kind) if each.rule != rule]
+        listed.insert(position, before[position])
+        _store(workspace, kind, listed)
 
-    def _store(self, kind: RuleKind, listed: list[Listed]) -> None:
-        settings = self._settings(kind)
-        active = [each.rule for each in listed if each.on]
-        if active or _works_without_rules(kind, settings):
-            off = {position: each.rule for position, each in enumerate(listed) if not each.on}
-            packs.use(self.workspace, kind.pack, settings | {"rules": active})
-            self._off[kind.pack] = off
-            was_on = kind.pack not in self.workspace.state.off
-            composing.switch(self.workspace, kind.pack, on=was_on or bool(active))
-        elif listed:
-            # A pack refuses to have nothing to do, so its hook is switched off instead.
-            packs.use(self.workspace, kind.pack, settings | {"rules": [r for r, _ in listed]})
-            self._off[kind.pack] = {}
-            composing.switch(self.workspace, kind.pack, on=False)
-        else:
-            composing.remove(self.workspace, kind.pack)
+    return undo
+
+
+def _settings(workspace: Workspace, kind: RuleKind) -> dict[str, Any]:
+    policy = workspace.state
+    if kind.pack not in policy.drafts:
+        return kind.alone
+    settings = policy.used.get(kind.pack, {})
+    if kind is COMMANDS and not settings.keys() & {"deny", "ask", "rules"}:
+        return settings | STARTER_COMMANDS  # a first rule would silently replace them
+    return settings
+
+
+def _store(workspace: Workspace, kind: RuleKind, listed: list[Listed]) -> None:
+    settings = _settings(workspace, kind)
+    active = [each.rule for each in listed if each.on]
+    if active or _works_without_rules(kind, settings):
+        off = {position: each.rule for position, each in enumerate(listed) if not each.on}
+        packs.use(workspace, kind.pack, settings | {"rules": active})
+        workspace.state.pack_rules_off[kind.pack] = off
+        was_on = kind.pack not in workspace.state.off
+        composing.switch(workspace, kind.pack, on=was_on or bool(active))
+    elif listed:
+        # A pack refuses to have nothing to do, so its hook is switched off instead.
+        packs.use(workspace, kind.pack, settings | {"rules": [r for r, _ in listed]})
+        workspace.state.pack_rules_off[kind.pack] = {}
+        composing.switch(workspace, kind.pack, on=False)
+    else:
+        composing.remove(workspace, kind.pack)
 
 
 def _works_without_rules(kind: RuleKind, settings: dict[str, Any]) -> bool:

@@ -8,6 +8,7 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Rule
 from workbench.errors import WorkbenchError
 from workbench.notebook.fields import label_of, text_of, value_of
+from workbench.notebook.ui import rule_switches
 from workbench.notebook.ui.components import (
     Panel,
     UndoBar,
@@ -21,7 +22,6 @@ from workbench.notebook.ui.components import (
     set_children,
     set_visible,
 )
-from workbench.notebook.ui.rule_switches import RuleSwitches
 from workbench.notebook.ui.state import ScreenState
 from workbench.workspace import composing
 
@@ -35,7 +35,6 @@ class PermissionsPanel(Panel):
         self.text = self.on_enter(
             w.Text(continuous_update=False).add_class("wbw-mono"), self._add_rule
         )
-        self.switches = RuleSwitches(state.workspace)
         self.undo = UndoBar(self)
         self.rules = column()
         self.mode = column().add_class("wbw-stacked")
@@ -47,16 +46,13 @@ class PermissionsPanel(Panel):
         )
         self.inputs: dict[str, w.Widget] = {}
         self.listed: list[tuple[str, str, str, str]] = []
-        self.built_for = ""  # the runtime whose options are offered
         self.children = [self.fold]
 
     def draw(self) -> None:
-        if self.built_for != self.workspace.runtime.name:
-            self._build_choices(self.workspace.runtime)
         for name, widget in self.inputs.items():
             widget.value = text_of(self.workspace.state.options.get(name))
         self.undo.draw()
-        rules = self.switches.listed()
+        rules = rule_switches.listed(self.workspace)
         listed = [(rule.behavior, rule.text, rule.source.label, rule.unloaded) for rule, _ in rules]
         if listed != self.listed:
             self.listed = listed
@@ -69,8 +65,7 @@ class PermissionsPanel(Panel):
             title += f" ({len(rules)})"
         self.fold.titles = [title]
 
-    def _build_choices(self, runtime: Runtime) -> None:
-        self.built_for = runtime.name
+    def build_choices(self, runtime: Runtime) -> None:
         self.inputs = {
             name: field(name, spec, "", label_of(name)) for name, spec in runtime.options.items()
         }
@@ -92,7 +87,7 @@ class PermissionsPanel(Panel):
     def _row(self, rule: Rule) -> w.Widget:
         name = f"{rule.behavior} {rule.text}"
         parts = [
-            self.switch(name, True, partial(self.switches.switch, rule)),
+            self.switch(name, True, partial(rule_switches.switch, self.workspace, rule)),
             html_box().add_class("wbw-grow"),
         ]
         if rule.source.added:
@@ -106,7 +101,9 @@ class PermissionsPanel(Panel):
         self.text.value = ""
 
     def _remove_rule(self, rule: Rule) -> None:
-        self.undo.offer(f"the rule {rule.behavior} {rule.text}", self.switches.remove(rule))
+        remove = partial(composing.remove_rules, self.workspace, {rule_switches.key_of(rule)})
+        undo = composing.undoable(self.workspace, remove)
+        self.undo.offer(f"the rule {rule.behavior} {rule.text}", undo)
 
     def _set_option(self, name: str, text: str) -> None:
         if text.strip():

@@ -10,7 +10,6 @@ from workbench.notebook.ui.components import (
     heading,
     html_box,
     render,
-    report_html,
     row,
     sentence,
     set_visible,
@@ -18,6 +17,7 @@ from workbench.notebook.ui.components import (
 from workbench.notebook.ui.history import HistoryEntry, changed_fates, edits
 from workbench.notebook.ui.kept_tests import WANTED, KeptTest
 from workbench.notebook.ui.state import ScreenState
+from workbench.views import kit
 from workbench.views.plain import line
 
 _LABEL_LENGTH = 50
@@ -41,7 +41,9 @@ class ResultsPanel(Panel):
         self.failure = html_box()
         self.changes = html_box()
         self.result = w.HTML().add_class("wbw-result")
-        self.progress = row(self.status.add_class("wbw-grow"), self.button("Cancel", state.cancel))
+        self.progress = row(
+            self.status.add_class("wbw-grow"), self.button("Cancel", state.firing.cancel)
+        )
         self.again = row(
             self.since.add_class("wbw-grow"), self.button("Fire again", self._fire_again, "primary")
         )
@@ -65,7 +67,7 @@ class ResultsPanel(Panel):
         state = self.state
         entry = self._draw_history()
         if entry and entry is not self.shown:
-            self.result.value = report_html(entry.result)
+            self.result.value = kit.embed(entry.result)
             self.changes.value = _changes_html(entry)
             self.shown = entry
             self.wanted.value = _wanted(entry)

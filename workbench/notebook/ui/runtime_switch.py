@@ -1,7 +1,10 @@
-"""Changing a bench's runtime in place, so that nothing is lost on the way there and back."""
+"""Changing a bench's runtime in place, so that nothing is lost on the way there and back.
+
+Hooks are ported from their originals, never from an earlier port. One that cannot be ported is left
+behind, and returns when its runtime is chosen again.
+"""
 
 from contextlib import closing
-from typing import NamedTuple
 
 from workbench.analysis.port import port_drafts
 from workbench.analysis.rebuild import python_of
@@ -10,139 +13,109 @@ from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
-from workbench.workspace.state import OWN_TO_A_RUNTIME, BenchState, Ported
+from workbench.workspace.state import OWN_TO_A_RUNTIME, BenchState, Original, Ported
 
 
-class Original(NamedTuple):
-    """A hook as it was written, and the runtime that it was written for."""
+def switch_to(workspace: Workspace, target: Runtime) -> tuple[list[str], list[Finding]]:
+    """Change the runtime. Returns notes on what moved, and findings on what is different.
 
-    runtime: Runtime
-    draft: Draft
-
-
-class RuntimeSwitcher:
-    """Ports hooks from their originals, never from an earlier port.
-
-    A hook that cannot be ported is left behind, and returns when its runtime is chosen again.
-
-    Attributes:
-        ported: The hooks as the last switch made them. An original not among them is left behind.
-        disabled: The names of the hooks that are switched off, left behind or not.
-        saved: The state of each runtime that was left.
-        python: The code that rebuilds the bench as it was in each of those.
+    The bench is changed last, so that an error leaves everything as it was.
     """
+    old = workspace.state
+    originals = _current_originals(old)
+    ported, findings = _port_all(workspace, originals, target)
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        self.originals: dict[str, Original] = {}
-        self.ported: dict[str, Draft] = {}
-        self.disabled: set[str] = set()
-        self.saved: dict[Runtime, BenchState] = {}
-        self.python: dict[Runtime, str] = {}
+    state = old.for_runtime(target, [ported[name] for name in originals if name in ported])
+    state.off = {name for name in state.drafts if originals[name].off}
+    state.originals = {
+        name: each._replace(ported=ported.get(name)) for name, each in originals.items()
+    }
+    state.left = old.left | {old.runtime.name: old.copy(originals={}, left={})}
+    if earlier := state.left.get(target.name):
+        state = state.copy(**{name: getattr(earlier, name) for name in OWN_TO_A_RUNTIME})
+        state.off |= earlier.off - earlier.drafts.keys()
+    state.ported = _provenance(workspace, state)
+    notes = _notes(state, old.runtime, _unportable(workspace))
+    workspace.restore(state)
+    return notes, findings
 
-    def switch_to(self, target: Runtime) -> tuple[list[str], list[Finding]]:
-        """Change the runtime. Returns notes on what moved, and findings on what is different."""
-        workspace = self.workspace
-        previous = workspace.runtime
 
-        # What can fail comes first, so that an error leaves everything as it was.
-        originals = self._current_originals()
-        drafts, findings = self._port_all(originals, target)
-        unportable = _unportable(workspace)
-        self.python[previous] = python_of(workspace)
+def _provenance(workspace: Workspace, state: BenchState) -> Ported | None:
+    """Lets `to_python` give the short original and its port, if one runtime has all of it."""
+    sources = {original.runtime for original in state.originals.values()} - {state.runtime}
+    if len(sources) != 1:
+        return None
+    source = sources.pop()
+    saved = state.left[source.name]
+    own = {name: each.draft for name, each in state.originals.items() if each.runtime is source}
+    if own != saved.drafts:
+        return None  # some were removed or added since, so that code is out of date
+    if state.locations.project:
+        return None  # `bench.port` would also carry the hooks from disk, which stay behind here
+    left_out = [name for name in own if name not in state.drafts]
+    left_out += [f"{rule.behavior} {rule.text}" for rule in saved.rules]
+    drafts = {name: state.drafts[name] for name in own if name in state.drafts}
+    with closing(workspace.copy(saved.copy())) as origin:
+        return Ported(source, python_of(origin), own, drafts, frozenset(saved.off), left_out)
 
-        self.disabled -= self.ported.keys()
-        self.disabled |= workspace.state.off & workspace.state.drafts.keys()
-        self.originals = originals
-        self.ported = {name: drafts[name] for name in originals if name in drafts}
-        self.saved[previous] = workspace.state
 
-        state = workspace.state.for_runtime(target, self.ported.values())
-        state.off = self.disabled & self.ported.keys()
-        if earlier := self.saved.get(target):
-            state = state.copy(**{name: getattr(earlier, name) for name in OWN_TO_A_RUNTIME})
-            state.off |= earlier.off - earlier.drafts.keys()
-        state.ported = self._provenance(target)
-        workspace.restore(state)
-        return self._notes(previous, target, unportable), findings
-
-    def _provenance(self, target: Runtime) -> Ported | None:
-        """Lets `to_python` give the short original and its port, if one runtime has all of it."""
-        sources = {original.runtime for original in self.originals.values()} - {target}
-        if len(sources) != 1:
-            return None
-        source = sources.pop()
-        saved = self.saved[source]
-        own = {
-            name: draft for name, (runtime, draft) in self.originals.items() if runtime is source
-        }
-        if own != saved.drafts:
-            return None  # some were removed or added since, so that code is out of date
-        if self.workspace.locations.project:
-            return None  # `bench.port` would also carry the hooks from disk, which stay behind here
-        left_out = [name for name in own if name not in self.ported]
-        left_out += [f"{rule.behavior} {rule.text}" for rule in saved.rules]
-        drafts = {name: self.ported[name] for name in own if name in self.ported}
-        return Ported(source, self.python[source], own, drafts, frozenset(saved.off), left_out)
-
-    def _current_originals(self) -> dict[str, Original]:
-        """The bench's hooks, and those left behind, each in its old position."""
-        present = {}
-        for name, draft in self.workspace.state.drafts.items():
-            if self.ported.get(name) == draft:
-                present[name] = self.originals[name]
-            else:  # added or edited since the last switch, so it belongs to this runtime
-                present[name] = Original(self.workspace.runtime, draft)
-        ordered = list(present.items())
-        for position, (name, original) in enumerate(self.originals.items()):
-            if name in self.ported:
-                continue
-            if name in present:
-                raise WorkbenchError(
-                    f"Another hook called {name} waits in {original.runtime.title}. "
-                    "Rename this one."
-                )
-            ordered.insert(position, (name, original))
-        return dict(ordered)
-
-    def _port_all(
-        self, originals: dict[str, Original], target: Runtime
-    ) -> tuple[dict[str, Draft], list[Finding]]:
-        ported: list[Draft] = []
-        findings = []
-        for source in dict.fromkeys(original.runtime for original in originals.values()):
-            drafts = [draft for runtime, draft in originals.values() if runtime is source]
-            if source is not target:
-                state = self.workspace.state.for_runtime(source, drafts).copy(off=set())
-                with closing(self.workspace.copy(state)) as origin:
-                    # Hooks from the project's files stay with their runtime.
-                    hooks = [origin.hook(draft.name) for draft in drafts]
-                    drafts, found = port_drafts(origin, hooks, target)
-                findings += found
-            ported += drafts
-        return {draft.name: draft for draft in ported}, findings
-
-    def _notes(self, previous: Runtime, target: Runtime, unportable: list[str]) -> list[str]:
-        left_behind: dict[Runtime, list[str]] = {}
-        adapted: dict[Runtime, list[str]] = {}
-        for name, (source, draft) in self.originals.items():
-            if name not in self.ported:
-                left_behind.setdefault(source, []).append(name)
-            elif source is not target and not draft.pack:
-                adapted.setdefault(source, []).append(name)
-        if unportable:
-            left_behind.setdefault(previous, []).extend(unportable)
-
-        notes = []
-        for source, names in left_behind.items():
-            listed = ", ".join(names)
-            notes.append(f"Left behind, until you choose {source.title} again: {listed}.")
-        for source, names in adapted.items():
-            listed = ", ".join(names)
-            notes.append(
-                f"Carried over behind an adapter (to edit, choose {source.title}): {listed}."
+def _current_originals(state: BenchState) -> dict[str, Original]:
+    """The bench's hooks, and those left behind, each in its old position."""
+    ordered = []
+    for name, draft in state.drafts.items():
+        original = state.originals.get(name)
+        if original is None or original.ported != draft:
+            # Added or edited since the last switch, so it belongs to this runtime.
+            original = Original(state.runtime, draft)
+        ordered.append((name, original._replace(off=name in state.off)))
+    for position, (name, original) in enumerate(state.originals.items()):
+        if original.ported:
+            continue
+        if name in state.drafts:
+            raise WorkbenchError(
+                f"Another hook called {name} waits in {original.runtime.title}. Rename this one."
             )
-        return notes
+        ordered.insert(position, (name, original))
+    return dict(ordered)
+
+
+def _port_all(
+    workspace: Workspace, originals: dict[str, Original], target: Runtime
+) -> tuple[dict[str, Draft], list[Finding]]:
+    ported: list[Draft] = []
+    findings = []
+    for source in dict.fromkeys(original.runtime for original in originals.values()):
+        drafts = [each.draft for each in originals.values() if each.runtime is source]
+        if source is not target:
+            state = workspace.state.for_runtime(source, drafts).copy(off=set())
+            with closing(workspace.copy(state)) as origin:
+                # Hooks from the project's files stay with their runtime.
+                hooks = [origin.hook(draft.name) for draft in drafts]
+                drafts, found = port_drafts(origin, hooks, target)
+            findings += found
+        ported += drafts
+    return {draft.name: draft for draft in ported}, findings
+
+
+def _notes(state: BenchState, previous: Runtime, unportable: list[str]) -> list[str]:
+    left_behind: dict[Runtime, list[str]] = {}
+    adapted: dict[Runtime, list[str]] = {}
+    for name, original in state.originals.items():
+        if not original.ported:
+            left_behind.setdefault(original.runtime, []).append(name)
+        elif original.runtime is not state.runtime and not original.draft.pack:
+            adapted.setdefault(original.runtime, []).append(name)
+    if unportable:
+        left_behind.setdefault(previous, []).extend(unportable)
+
+    notes = []
+    for source, names in left_behind.items():
+        listed = ", ".join(names)
+        notes.append(f"Left behind, until you choose {source.title} again: {listed}.")
+    for source, names in adapted.items():
+        listed = ", ".join(names)
+        notes.append(f"Carried over behind an adapter (to edit, choose {source.title}): {listed}.")
+    return notes
 
 
 def _unportable(workspace: Workspace) -> list[str]:

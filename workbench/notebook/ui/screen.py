@@ -15,7 +15,6 @@ from workbench.notebook.ui.components import (
     form,
     html_box,
     render,
-    report_html,
     row,
     sentence,
     set_visible,
@@ -26,11 +25,12 @@ from workbench.notebook.ui.history import edits
 from workbench.notebook.ui.hooks_panel import HooksPanel
 from workbench.notebook.ui.permissions_panel import PermissionsPanel
 from workbench.notebook.ui.results_panel import ResultsPanel
-from workbench.notebook.ui.runtime_switch import RuntimeSwitcher
+from workbench.notebook.ui.runtime_switch import switch_to
 from workbench.notebook.ui.state import ScreenState
 from workbench.notebook.ui.static_view import static_html
 from workbench.notebook.ui.tests_panel import TestsPanel
 from workbench.notebook.widgets import BaseWidget
+from workbench.views import kit
 from workbench.views.summary import imitated
 from workbench.workspace import Workspace
 from workbench.workspace.state import Sandbox
@@ -68,13 +68,13 @@ class Screen(BaseWidget):
         listed = render(
             "last", runtime=self._state.workspace.runtime, hooks=hooks, entry=entry, since=since
         )
-        return listed + (report_html(entry.result) if entry else "")
+        return listed + (kit.embed(entry.result) if entry else "")
 
     def close(self) -> None:
         """Stop what is running, and stop following the bench."""
         for page in self._pages:
-            page.state.cancel()
-            page.state.kept.cancel()
+            page.state.firing.cancel()
+            page.state.kept.running.cancel()
             if self._changed in page.state.workspace.observers:
                 page.state.workspace.observers.remove(self._changed)
         super().close()
@@ -174,7 +174,6 @@ class RuntimePanel(Panel):
 
     def __init__(self, state: ScreenState) -> None:
         super().__init__(state)
-        self.switcher = RuntimeSwitcher(state.workspace)
         options = [(runtime.title, runtime.name) for runtime in runtimes.every()]
         self.runtime = self.on_change(
             w.Dropdown(options=options, description="Runtime"), self._choose
@@ -197,7 +196,7 @@ class RuntimePanel(Panel):
 
     def _choose(self, name: str) -> None:
         try:
-            notes, findings = self.switcher.switch_to(runtimes.get(name))
+            notes, findings = switch_to(self.workspace, runtimes.get(name))
             self.notes.value = ""
             if notes or findings:
                 self.notes.value = render("notes", notes=notes, findings=findings)

@@ -1,7 +1,8 @@
 """The screen's state: a bench, what is running, and what was fired. It holds no widget."""
 
 from collections.abc import Callable
-from threading import Event, RLock, Thread
+from functools import partial
+from threading import Event, RLock
 from typing import Any
 from warnings import catch_warnings
 
@@ -9,10 +10,10 @@ from workbench.bench import Workbench, bench_on, workspace_of
 from workbench.engine.settings import Hook
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import CancelledError, WorkbenchError
+from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.file_edits import FileEdits
 from workbench.notebook.ui.history import HistoryEntry, Snapshot, snapshot
 from workbench.notebook.ui.kept_tests import KeptTests
-from workbench.notebook.ui.pack_rules import PackRules
 from workbench.notebook.ui.requests import FireRequest
 
 MAX_HISTORY = 50
@@ -41,7 +42,6 @@ class ScreenState:
         # The user's own object moves on when another folder is opened.
         self.bench = bench_on(self.workspace)
         self.edits = FileEdits(self.workspace)
-        self.pack_rules = PackRules(self.workspace)
         self.kept = KeptTests(self.workspace, self.changed)
         self.history: list[HistoryEntry] = []
         self.running: FireRequest | None = None
@@ -50,9 +50,8 @@ class ScreenState:
         self.editing = False
         self.observers: list[Callable[[], None]] = []
         self.progress_observers: list[Callable[[], None]] = []
-        self._cancel = Event()
+        self.firing = Background()
         self._lock = RLock()
-        self._thread: Thread | None = None
 
     def changed(self) -> None:
         self._notify(self.progress_observers + self.observers)
@@ -78,23 +77,17 @@ class ScreenState:
         self.running = request
         self.started = []
         self.failure = ""
-        self._cancel.clear()
         self.changed()
-        self._thread = Thread(target=self._run, args=(request, policy), daemon=True)
-        self._thread.start()
-
-    def cancel(self) -> None:
-        self._cancel.set()
+        self.firing.start(partial(self._run, request, policy))
 
     def wait(self) -> None:
         """Return once nothing is running."""
-        if self._thread:
-            self._thread.join()
-        self.kept.wait()
+        self.firing.wait()
+        self.kept.running.wait()
 
-    def _run(self, request: FireRequest, policy: Snapshot) -> None:
+    def _run(self, request: FireRequest, policy: Snapshot, cancel: Event) -> None:
         try:
-            result = request.play(self.workspace, self._cancel, self._on_hook)
+            result = request.play(self.workspace, cancel, self._on_hook)
             self._record(request, policy, result)
         except CancelledError:
             self.failure = "Cancelled. The hooks were stopped, so there is no verdict."

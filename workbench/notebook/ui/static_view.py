@@ -2,8 +2,8 @@
 
 from workbench.bench import Workbench, workspace_of
 from workbench.notebook.grid import Grid
-from workbench.notebook.ui import requests
-from workbench.notebook.ui.pack_rules import COMMANDS, STARTERS, PackRules
+from workbench.notebook.ui import pack_rules, requests
+from workbench.notebook.ui.pack_rules import COMMANDS, STARTERS
 from workbench.notebook.ui.requests import FireRequest
 from workbench.views import kit
 
@@ -15,7 +15,7 @@ def static_html(bench: Workbench) -> str:
     with bench.copy() as shown:
         workspace = workspace_of(shown)
         if not shown.hooks and not shown.rules:
-            PackRules(workspace).save(*STARTERS[COMMANDS.title])
+            pack_rules.save(workspace, *STARTERS[COMMANDS.title])
         names = [hook.name for hook in shown.hooks if hook.enabled][:_MAX_SWITCHES]
 
         def attempt(fire: FireRequest, hooks: str | None) -> object:
