@@ -93,8 +93,8 @@ def project_notebook(arguments: Namespace) -> dict[str, bytes]:
     with Workbench.load(arguments.project, arguments.runtime) as bench:
         project = bench.project
         given = [repr(str(project)), f"runtime={bench.runtime!r}"]
-        shared.apply_flags(workspace_of(bench), arguments)
         workspace = workspace_of(bench)
+        shared.apply_flags(workspace, arguments)
     if arguments.sandbox is not True:
         given.append(f"sandbox={arguments.sandbox!r}")
     if arguments.as_me:

@@ -4,8 +4,11 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.bench import Workbench, workspace_of
 from workbench.engine import steps
@@ -15,6 +18,9 @@ from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
 from workbench.workspace import Workspace, as_path, opening
 from workbench.workspace.options import check_option
+
+if TYPE_CHECKING:
+    from workbench.analysis.suite_files import Suite
 
 
 def add_output(parser: ArgumentParser) -> None:
@@ -112,6 +118,17 @@ def load(arguments: Namespace) -> Workbench:
     apply_flags(workspace_of(bench), arguments)
     set_options(bench, arguments)
     return bench
+
+
+@contextmanager
+def load_suite(arguments: Namespace) -> Iterator[tuple[Workspace, "Suite"]]:
+    """The suite that is named, and its bench, with the flags applied to both."""
+    from workbench.analysis.suite_files import read_suite  # `fire` starts sooner without it
+
+    workspace, suite = read_suite(arguments.suite, getattr(arguments, "sandbox", True))
+    with closing(workspace):
+        apply_flags(workspace, arguments)
+        yield workspace, replace(suite, strict=suite.strict or arguments.strict)
 
 
 def apply_flags(workspace: Workspace, arguments: Namespace) -> None:

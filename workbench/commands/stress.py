@@ -1,11 +1,9 @@
 """`workbench stress [DIR] --bash CMD` and its kin, and `workbench stress SUITE`."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
 
 from workbench.analysis.stress import stress
 from workbench.analysis.stress.suite import stress_suite
-from workbench.analysis.suite_files import read_suite
 from workbench.bench import workspace_of
 from workbench.commands import shared
 from workbench.errors import WorkbenchError
@@ -51,9 +49,7 @@ def _run_suite(arguments: Namespace) -> int:
     for flag in _IN_THE_SUITE:
         if getattr(arguments, flag):
             raise WorkbenchError(f"--{flag} goes with one call. A suite has its own keys.")
-    workspace, suite = read_suite(arguments.suite, arguments.sandbox)
-    with closing(workspace):
-        shared.apply_flags(workspace, arguments)
+    with shared.load_suite(arguments) as (workspace, suite):
         result = stress_suite(workspace, suite, arguments.jobs, arguments.skip)
         shared.show(result, arguments)
     return 0 if result.passed else 1

@@ -1,11 +1,8 @@
 """`workbench test SUITE`."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
-from workbench.analysis.suite_files import read_suite
 from workbench.analysis.suites import run_suite
 from workbench.commands import shared
 from workbench.views.suite import junit
@@ -26,10 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    workspace, suite = read_suite(arguments.suite, arguments.sandbox)
-    suite = replace(suite, strict=suite.strict or arguments.strict)
-    with closing(workspace):
-        shared.apply_flags(workspace, arguments)
+    with shared.load_suite(arguments) as (workspace, suite):
         result = run_suite(workspace, suite, arguments.jobs)
         if arguments.junit:
             shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)

@@ -2,11 +2,8 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
-from workbench.analysis.suite_files import read_suite
 from workbench.analysis.verify.run import TIMEOUT, verify
 from workbench.commands import shared
 from workbench.views.verify import junit
@@ -41,10 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    workspace, suite = read_suite(arguments.suite, sandbox=True)
-    suite = replace(suite, strict=suite.strict or arguments.strict)
-    with closing(workspace):
-        shared.apply_flags(workspace, arguments)
+    with shared.load_suite(arguments) as (workspace, suite):
         result = verify(
             workspace, suite, arguments.program, arguments.jobs, timeout=arguments.timeout
         )
