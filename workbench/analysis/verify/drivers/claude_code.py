@@ -7,17 +7,7 @@ import threading
 import uuid
 from pathlib import Path
 
-from .script import (
-    NO_KEY,
-    OUT_OF_CALLS,
-    Json,
-    Playback,
-    Process,
-    declares,
-    shell_stub,
-    text_of,
-    tool_steps,
-)
+from .script import NO_KEY, Json, Playback, Process, declares, shell_stub, text_of, tool_steps
 from .server import Reply, error_reply, event_stream, json_reply
 
 MODEL = "claude-sonnet-4-5"
@@ -127,13 +117,12 @@ class _User:
     def _answer(self, request_id: str, request: Json) -> None:
         call = request["tool_use_id"]
         result = self.playback.result(call)
-        result.asked = True
         self.playback.shown.append(request.get("decision_reason", ""))
         if request.get("decision_reason_type") in ("hook", "rule"):
             result.cause = "policy"
         elif request.get("decision_reason_type") in ("other", "mode", "workingDir"):
             result.cause = "default"
-        if self.playback.steps[call].get("answer") == "allow":
+        if self.playback.allows(call):
             self._respond(request_id, {"behavior": "allow", "updatedInput": request["input"]})
         else:
             self._respond(request_id, {"behavior": "deny", "message": "The user said no."})
@@ -184,7 +173,7 @@ class _Model:
         self.playback = playback
         self.judgements = list(playback.scenario.get("judge", []))
 
-    def __call__(self, path: str, _: dict[str, str], body: bytes) -> Reply:
+    def __call__(self, path: str, body: bytes) -> Reply:
         if not path.startswith("/v1/messages") or "count_tokens" in path:
             return json_reply({"input_tokens": 1})
         request = json.loads(body)
@@ -196,8 +185,6 @@ class _Model:
             blocks = self._agent_reply(request)
         else:
             blocks = self._judge_reply(tools)
-        if not blocks:
-            return error_reply(OUT_OF_CALLS)
         if (status := self.playback.options.get("api_status", 200)) != 200:
             return error_reply(status)
         return _encode(blocks, request)
@@ -206,8 +193,6 @@ class _Model:
         reply = self.playback.next_reply(
             request["messages"], lambda sent: sent["role"] == "assistant", request.get("system")
         )
-        if reply is None:
-            return []
         if "say" in reply:
             return [_text(reply["say"])]
         return [

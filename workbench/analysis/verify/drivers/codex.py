@@ -5,17 +5,8 @@ import uuid
 from functools import partial
 from typing import Any
 
-from .script import (
-    NO_KEY,
-    OUT_OF_CALLS,
-    Json,
-    Playback,
-    Process,
-    ProtocolError,
-    ToolResult,
-    early_exit,
-)
-from .server import Reply, error_reply, event_stream, json_reply
+from .script import NO_KEY, Json, Playback, Process, ProtocolError, ToolResult, early_exit
+from .server import Reply, event_stream, json_reply
 
 MODEL = "gpt-5.5"
 _DEFAULTS = {"approval_policy": "never", "trust_project": True, "trust_hooks": True}
@@ -75,9 +66,7 @@ def _call(
         if "error" in message:
             raise ProtocolError(f"it refused {method}: {message['error']}")
         if kind.endswith("/requestApproval"):
-            playback.result(details["itemId"]).asked = True
-            allowed = playback.steps[details["itemId"]].get("answer") == "allow"
-            decision = "accept" if allowed else "decline"
+            decision = "accept" if playback.allows(details["itemId"]) else "decline"
             process.send({"id": message["id"], "result": {"decision": decision}})
         elif kind == "item/completed" and details["item"]["id"] in playback.steps:
             _note_result(playback, details["item"])
@@ -109,7 +98,7 @@ def _note_valid(result: ToolResult) -> None:
         result.cause = ""
 
 
-def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Reply:
+def _model(playback: Playback, path: str, body: bytes) -> Reply:
     if not path.endswith("/responses"):
         return json_reply({}, 404)
     request = json.loads(body)
@@ -117,8 +106,6 @@ def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Rep
         if item.get("type", "").endswith("_call_output") and "Rejected(" in str(item["output"]):
             _note_valid(playback.result(item["call_id"]))  # its command policy forbade it
     reply = playback.next_reply(request["input"], _is_own, request.get("instructions"))
-    if reply is None:
-        return error_reply(OUT_OF_CALLS)
     if "say" in reply:
         content = [{"type": "output_text", "text": reply["say"]}]
         items = [{"type": "message", "role": "assistant", "content": content}]

@@ -14,7 +14,6 @@ from typing import Any
 
 from .script import (
     NO_KEY,
-    OUT_OF_CALLS,
     Json,
     Playback,
     Process,
@@ -23,7 +22,7 @@ from .script import (
     hidden_outcome,
     write_file,
 )
-from .server import Reply, error_reply, json_reply
+from .server import Reply, json_reply
 
 MODEL = "claude-sonnet-4.5"
 COMMAND_SECONDS = 5.0
@@ -123,9 +122,7 @@ def _call(playback: Playback, process: Process, method: str, params: Json) -> An
             error = update.get("rawOutput", {}) if update["status"] == "failed" else {}
             _note_result(playback, update["toolCallId"], error, update)
         elif message["method"] == "session/request_permission":
-            call = message["params"]["toolCall"]["toolCallId"]
-            playback.result(call).asked = True
-            allowed = playback.steps[call].get("answer") == "allow"
+            allowed = playback.allows(message["params"]["toolCall"]["toolCallId"])
             answer = {"outcome": "selected", "optionId": "allow_once" if allowed else "reject_once"}
             process.send({"jsonrpc": "2.0", "id": message["id"], "result": {"outcome": answer}})
     return None
@@ -157,15 +154,13 @@ def _note_result(playback: Playback, call: str, error: Json, whole: Json) -> Non
         result.outcome = "blocked"
 
 
-def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Reply:
+def _model(playback: Playback, path: str, body: bytes) -> Reply:
     if not path.endswith("/chat/completions"):
         return json_reply({}, 404)
     request = json.loads(body)
     if not request.get("tools"):  # the CLI's own helper prompts
         return _encode({"content": "untitled"}, request)
     reply = playback.next_reply(request["messages"], lambda sent: sent["role"] == "assistant")
-    if reply is None:
-        return error_reply(OUT_OF_CALLS)
     if "say" in reply:
         return _encode({"content": reply["say"]}, request)
     steps = enumerate(reply.get("batch", [reply]))

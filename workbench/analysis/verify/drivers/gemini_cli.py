@@ -6,7 +6,6 @@ from pathlib import Path
 
 from .script import (
     NO_KEY,
-    OUT_OF_CALLS,
     Json,
     Playback,
     Process,
@@ -15,7 +14,7 @@ from .script import (
     hidden_outcome,
     write_file,
 )
-from .server import Reply, error_reply, json_reply
+from .server import Reply, json_reply
 
 MODEL = "gemini-2.5-pro"
 _DEFAULTS = {"approval_mode": "yolo", "trust_project": True}
@@ -80,15 +79,13 @@ def _note_result(playback: Playback, event: Json) -> None:
             result.cause = "input"
 
 
-def _model(playback: Playback, path: str, _: dict[str, str], body: bytes) -> Reply:
+def _model(playback: Playback, path: str, body: bytes) -> Reply:
     if ":streamGenerateContent" not in path:  # token counts and the CLI's own helper prompts
         return json_reply(_candidate([{"text": "{}"}]) | {"totalTokens": 1})
     request = json.loads(body)
     reply = playback.next_reply(
         request["contents"], lambda sent: sent["role"] == "model", request.get("systemInstruction")
     )
-    if reply is None:
-        return error_reply(OUT_OF_CALLS)
     if "say" in reply:
         parts = [{"text": reply["say"]}]
     else:

@@ -10,13 +10,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
-from .server import Answer, Reply, error_reply, serve
+from .server import Reply, error_reply, serve
 
 Json = dict[str, Any]
 
 NO_KEY = "scripted-model-needs-no-key"
-OUT_OF_CALLS = 400
-"""The HTTP status for a model call beyond the job's limit. No runtime tries again after it."""
+_FINAL_ERROR = 400  # an HTTP status after which no runtime tries again
 
 STUBS = Path("/run/workbench/stubs")
 """A folder in which the drivers may write."""
@@ -69,6 +68,10 @@ class ProtocolError(Exception):
     """The runtime did not do what its driver expects."""
 
 
+class _OutOfCalls(Exception):
+    """The model is called beyond the job's limit."""
+
+
 class Playback:
     """The state of one conversation, which the model's thread and the driver share.
 
@@ -98,24 +101,26 @@ class Playback:
 
     # The model's side
 
-    def serve(self, model: Answer) -> str:
-        """Start the scripted model, and return its URL."""
+    def serve(self, model: Callable[[str, bytes], Reply]) -> str:
+        """Start a scripted model, which answers a path and a body. Returns its URL."""
 
-        def answer(path: str, headers: dict[str, str], body: bytes) -> Reply:
+        def answer(path: str, _: dict[str, str], body: bytes) -> Reply:
             try:
-                return model(path, headers, body)
+                return model(path, body)
+            except _OutOfCalls:
+                return error_reply(_FINAL_ERROR)
             except (LookupError, TypeError, ValueError, AttributeError) as error:
                 self.model_error = error  # a request in a form that we do not know
-                return error_reply(OUT_OF_CALLS)
+                return error_reply(_FINAL_ERROR)
 
         return serve(answer)[1]
 
     def next_reply(
         self, messages: list[Json], is_own: Callable[[Json], bool], system: object = None
-    ) -> Json | None:
-        """Note one call of the model, and give the step that answers it. None if it must fail."""
+    ) -> Json:
+        """Note one call of the model, and give the step that answers it."""
         if self.out_of_calls:
-            return None
+            raise _OutOfCalls
         self.model_calls += 1
         self.model_saw |= {json.dumps(message) for message in messages if not is_own(message)}
         self.model_saw.add(json.dumps(system))
@@ -126,7 +131,7 @@ class Playback:
         self.told = text_of(news)
         self.log("REQUEST", self.told[-1500:])
         if self.out_of_calls:
-            return None
+            raise _OutOfCalls
         replies = self._replies_of_caller(messages)
         return replies.pop(0) if replies else {"say": "done"}
 
@@ -173,6 +178,11 @@ class Playback:
             self.replies = replies
             self._subagents = []
             yield prompt
+
+    def allows(self, call: str) -> bool:
+        """Note that the user is asked about a call, and give their answer."""
+        self.result(call).asked = True
+        return self.steps[call].get("answer") == "allow"
 
     def log(self, label: str, text: str) -> None:
         if self.job.verbose:
