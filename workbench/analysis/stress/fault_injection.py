@@ -50,12 +50,9 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
     runtime, settings, setup = runner.loaded
     hook = guard.hook
 
-    crash: Interceptor = _crash
-    hang: Interceptor = _hang
     adapter = adapter_of(runner, guard.job)
-    if adapter:
-        crash = partial(_crash_behind, adapter)
-        hang = partial(_hang_behind, adapter)
+    crash = partial(_crash, adapter)
+    hang = partial(_hang, adapter)
 
     fire_with = partial(_fire_with_fault, runner, guard)
     fix = fixes.for_failure(runner.workspace, hook, adapter, hang=False)
@@ -115,30 +112,34 @@ def _identity(job: Job) -> object:
     return job.argv
 
 
-def _shell_line(job: Job) -> str:
-    """The command line that a job gives to a shell, if it does."""
-    if isinstance(job, Command) and job.argv[-2:-1] in (["-c"], ["-lc"]):
-        return job.argv[-1]
-    return ""
+def _hook_line(adapter: Adapter | None, job: Command) -> str:
+    """The hook's own command line, if it has one. A ported hook's stands in its adapter's table."""
+    if adapter:
+        return adapter.line
+    return job.argv[-1] if job.argv[-2:-1] in (["-c"], ["-lc"]) else ""
 
 
-def _programs(job: Job) -> list[shell.Command]:
-    """The commands of a job's shell line that can crash."""
-    commands = shell.read(_shell_line(job)).commands
+def _programs(line: str) -> list[shell.Command]:
+    """The commands of a line that can crash."""
+    commands = shell.read(line).commands
     return [
         command for command in commands if command.words and command.argv[0] not in _CANNOT_CRASH
     ]
 
 
-def _replace_programs(job: Command, stand_in: str) -> Command:
+def _replace_programs(adapter: Adapter | None, job: Command, stand_in: str) -> Command:
     """Replace only the programs, so that error handling such as `|| exit 2` stays in force."""
-    line = command_pattern(*_programs(job)).sub(stand_in, _shell_line(job))
+    line = _hook_line(adapter, job)
+    programs = _programs(line)
+    line = command_pattern(*programs).sub(stand_in, line) if programs else stand_in
+    if adapter:
+        return adapter.job_with(job, line)
     return job._replace(argv=[*job.argv[:-1], line])
 
 
-def _crash(job: Job, run_job: RunJob) -> Result:
-    if isinstance(job, Command) and _programs(job):
-        return run_job(_replace_programs(job, _CRASH))
+def _crash(adapter: Adapter | None, job: Job, run_job: RunJob) -> Result:
+    if isinstance(job, Command) and (adapter or _programs(_hook_line(adapter, job))):
+        return run_job(_replace_programs(adapter, job, _CRASH))
     if isinstance(job, Command | McpCall):
         return Result(exit_code=1, stderr=fixes.CRASHED)
     if isinstance(job, Request):
@@ -146,43 +147,24 @@ def _crash(job: Job, run_job: RunJob) -> Result:
     return Result("could not start", None, detail="The model gave no answer.")
 
 
-def _has_deadline(job: Command) -> bool:
+def _has_deadline(line: str) -> bool:
     """A line that runs all its programs under `timeout` ends before the runtime's own timeout."""
-    programs = _programs(job)
+    programs = _programs(line)
     # A `$(...)` in a path only finds the project, as in `"$(git rev-parse --show-toplevel)"/x`.
     paths = [word.source for program in programs for word in program.words if "$(" in word.source]
     names = {each.argv[0] for each in programs if not any(each.source in path for path in paths)}
     return names in ({"timeout"}, {"gtimeout"})
 
 
-def _hang(job: Job, run_job: RunJob) -> Result:
-    if isinstance(job, Command) and _has_deadline(job):
-        return run_job(_replace_programs(job, _TIMED_OUT))
+def _hang(adapter: Adapter | None, job: Job, run_job: RunJob) -> Result:
+    if isinstance(job, Command):
+        if _has_deadline(_hook_line(adapter, job)):
+            return run_job(_replace_programs(adapter, job, _TIMED_OUT))
+        if adapter and adapter.table.get("timeout"):
+            return run_job(adapter.job_with(job, "exec sleep 5", timeout=_STAGED_DEADLINE))
     limit = f" of {job.timeout:g} s" if job.timeout else ""
     detail = f"It was cut off at its timeout{limit}."
     return Result("timed out", None, duration=job.timeout or 0, detail=detail)
-
-
-def _hook_behind(adapter: Adapter, job: Command) -> Command:
-    """The adapter's hook as a job, so that its programs can be found."""
-    return job._replace(argv=["sh", "-c", adapter.line])
-
-
-def _crash_behind(adapter: Adapter, job: Job, run_job: RunJob) -> Result:
-    assert isinstance(job, Command)
-    hook = _hook_behind(adapter, job)
-    line = _shell_line(_replace_programs(hook, _CRASH)) if _programs(hook) else _CRASH
-    return run_job(adapter.job_with(job, line))
-
-
-def _hang_behind(adapter: Adapter, job: Job, run_job: RunJob) -> Result:
-    assert isinstance(job, Command)
-    hook = _hook_behind(adapter, job)
-    if _has_deadline(hook):
-        return run_job(adapter.job_with(job, _shell_line(_replace_programs(hook, _TIMED_OUT))))
-    if adapter.table.get("timeout"):
-        return run_job(adapter.job_with(job, "exec sleep 5", timeout=_STAGED_DEADLINE))
-    return _hang(job, run_job)
 
 
 def _print_noise(job: Job, run_job: RunJob) -> Result:
