@@ -67,6 +67,7 @@ class _ReadOnlyHost:
         self.home = self._host.home
         self.scratch = self._host.scratch
         self.start = self._host.start
+        self.read_file = self._host.read_file
 
     def environment(self, trusted: bool) -> dict[str, str]:
         return self._inherited[trusted].copy()
@@ -83,9 +84,6 @@ class _ReadOnlyHost:
 
     def ask(self, question: Question, stop: StopFlag) -> Result:
         return self.run(question, True, stop)
-
-    def read_file(self, path: Path) -> str | None:
-        return self._host.read_file(path)
 
     def write_file(self, path: Path, text: str) -> bool:
         return False

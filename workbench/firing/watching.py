@@ -28,9 +28,8 @@ class WatchingHost:
         self.home = host.home
         self.scratch = host.scratch
         self.start = host.start
-
-    def environment(self, trusted: bool) -> dict[str, str]:
-        return self._host.environment(trusted)
+        self.environment = host.environment
+        self.read_file = host.read_file
 
     def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
         with self._lock:
@@ -39,9 +38,6 @@ class WatchingHost:
         with self._lock:
             self._written.append((job, watcher.changes()))
         return result
-
-    def read_file(self, path: Path) -> str | None:
-        return self._host.read_file(path)
 
     def write_file(self, path: Path, text: str) -> bool:
         with self._lock:
