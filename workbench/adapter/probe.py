@@ -5,19 +5,18 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.engine.jobs import Command, Job, Question, Result, StopFlag
+from workbench.engine.jobs import Command
 from workbench.engine.play import play
 from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Hook
-from workbench.engine.state import World
 from workbench.engine.steps import Call, Event, Prompt, Say, Step
 from workbench.engine.tables import Moment
-from workbench.handlers.host import LocalHost
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
+from workbench.workspace.dry_run import DryHost
+from workbench.workspace.options import in_force
 from workbench.workspace.state import new_state
 
 _ACTION_KEYS = {
@@ -104,14 +103,11 @@ class ProbedHook:
         fields = {name: value for name, value in self.hook.fields.items() if name != "if"}
         unfiltered = replace(self.hook, matcher=None, fields=fields, background=False, enabled=True)
         settings = replace(settings, hooks=[unfiltered], rules=[])
-        defaults = {name: spec.default for name, spec in runtime.options.items()}
         trusted = dict.fromkeys(runtime.trust_options, True)
-        setup = setup._replace(env={}, options=defaults | trusted | options)
-        with closing(_RecordingHost()) as host:
-            world = World(host, host.judge)
-            play(LoadedPolicy(runtime, settings, setup), world, [step], alone=True)
-        if host.jobs:
-            job = host.jobs[0]
+        setup = setup._replace(env={}, options=in_force(runtime, trusted | options))
+        with closing(DryHost(setup.project)) as host:
+            play(LoadedPolicy(runtime, settings, setup), host.world, [step], alone=True)
+        if job := next((job for job in host.jobs if isinstance(job, Command)), None):
             self.samples[key] = Sample(job, json.loads(job.stdin), str(setup.project))
 
 
@@ -125,30 +121,5 @@ def probe_event(runtime: Runtime, event: str) -> ProbedHook:
     """Probe a hook that does nothing, registered for an event."""
     handler = {"type": "command", "command": "true", **runtime.reply_fields}
     with closing(Workspace(new_state(runtime))) as workspace:
-        workspace.put(Draft("probe", event, None, next(iter(runtime.layers)), handler))
+        workspace.put(Draft("probe", event, None, runtime.default_layer, handler))
         return ProbedHook(workspace.load(), workspace.hook("probe"))
-
-
-class _RecordingHost(LocalHost):
-    """Keeps the commands that it is given. It has no files, and no variables to inherit."""
-
-    def __init__(self) -> None:
-        super().__init__(None)
-        self.jobs: list[Command] = []
-
-    def environment(self, trusted: bool) -> dict[str, str]:
-        return {}
-
-    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
-        if isinstance(job, Command):
-            self.jobs.append(job)
-        return Result()
-
-    def judge(self, question: Question, stop: StopFlag) -> Result:
-        return Result()
-
-    def read_file(self, path: Path) -> str | None:
-        return None
-
-    def write_file(self, path: Path, text: str) -> bool:
-        return False

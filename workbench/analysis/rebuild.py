@@ -163,8 +163,7 @@ def _rules(workspace: Workspace) -> Iterator[str]:
 
 
 def _layer_keyword(workspace: Workspace, layer: str) -> dict[str, str]:
-    default_layer = next(iter(workspace.runtime.layers))
-    return {} if layer == default_layer else {"layer": layer}
+    return {} if layer == workspace.runtime.default_layer else {"layer": layer}
 
 
 def _removed_and_disabled(workspace: Workspace) -> Iterator[str]:

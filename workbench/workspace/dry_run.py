@@ -1,6 +1,7 @@
 """Asks a runtime how it would start a hook, and starts nothing."""
 
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from workbench.engine.jobs import Job, Result, StopFlag, Task
@@ -14,26 +15,34 @@ NO_HOME = Path("/nonexistent/home")
 """Stands for the home folder where none is named, so that the real one is never read."""
 
 
-class _DryHost:
-    """A host with no processes and no inherited variables."""
+class DryHost:
+    """A host with no processes, no files and no inherited variables.
 
-    def __init__(self, project: Path, home: Path) -> None:
+    Attributes:
+        jobs: What it was asked to run. Each seems to have ended well, and said nothing.
+    """
+
+    def __init__(self, project: Path, home: Path | None = None) -> None:
         self.project = project
-        self.home = home
-        self.folders = Folders()
+        self.home = home or NO_HOME
+        self.jobs: list[Job] = []
+        self.world = World(self, Judge(None).ask)
+        self._folders = Folders()
 
     @property
     def scratch(self) -> Path:
-        return self.folders.get("scratch")
+        return self._folders.get("scratch")
 
     def environment(self, trusted: bool) -> dict[str, str]:
         return {}
 
     def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
-        return Result("withheld", None, detail="Nothing runs in a dry run.")
+        self.jobs.append(job)
+        return Result()
 
     def start(self, work: Callable[[], object]) -> Task:
-        raise RuntimeError("A dry run plays no event, so it has nothing to start.")
+        work()
+        return _Finished()
 
     def read_file(self, path: Path) -> str | None:
         return None
@@ -41,17 +50,27 @@ class _DryHost:
     def write_file(self, path: Path, text: str) -> bool:
         return False
 
+    def close(self) -> None:
+        self._folders.remove()
+
+
+class _Finished:
+    """A task that was done at once."""
+
+    def is_alive(self) -> bool:
+        return False
+
+    def join(self, timeout: float | None = None) -> None:
+        pass
+
 
 def dry_run(loaded: LoadedPolicy, hook: Hook) -> Job | Result:
     """The job for the event's example payload, with only the variables the runtime adds."""
     runtime, _, setup = loaded
-    host = _DryHost(setup.project, setup.home or NO_HOME)
-    try:
-        session = runtime.session(loaded, World(host, Judge(None).ask), [], True)
+    with closing(DryHost(setup.project, setup.home)) as host:
+        session = runtime.session(loaded, host.world, [], True)
         session.begin("event", hook.event)
         firing = EventFiring(runtime.events[hook.event], session.example(hook.event))
         job = session.job(hook, firing)
         session.close()
-    finally:
-        host.folders.remove()
     return job
