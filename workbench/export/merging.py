@@ -6,7 +6,7 @@ from typing import Any
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
 from workbench.export.destinations import PLUGIN_MANIFEST, PLUGIN_ROOT
-from workbench.export.parts import Part, Wanted, add_part, parts_of, remove_parts
+from workbench.export.parts import Part, Wanted, add_part, parts_of, remove_values
 from workbench.export.plan import Plan
 from workbench.export.widening import MODE, widened
 from workbench.formats.json_text import json_object
@@ -55,7 +55,7 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
         for part in missing:
             add_part(document, part)
         replaced = {part.pointer for part in missing if part.kind == "setting"}
-        remove_parts(document, [part for part in outdated if part.pointer not in replaced])
+        remove_values(document, {part.pointer for part in outdated} - replaced)
     except WorkbenchError as error:
         raise WorkbenchError(f"{plan.path(file)}: {error}.") from None
     if before:
@@ -85,11 +85,11 @@ def _first_document(plan: Plan, file: str, keys: set[str]) -> dict[str, Any]:
     if original is None:
         return deepcopy(dict(plan.runtime.skeleton))
     unwanted = [
-        part
+        part.pointer
         for part in parts_of(plan, file, original)
         if part.key not in keys and part.pointer[0] not in plan.runtime.skeleton
     ]
-    remove_parts(original, unwanted)
+    remove_values(original, unwanted)
     return original
 
 

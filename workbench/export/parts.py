@@ -10,6 +10,7 @@ from workbench.export.destinations import destinations
 from workbench.export.plan import Plan
 from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import add_entry, as_text, document_of
+from workbench.workspace.options import in_force
 from workbench.workspace.record import Written, hook_key, item_key
 
 
@@ -95,8 +96,7 @@ def _parts_of_item(entry: Entry, index: int, hooks: dict[Pointer, Hook]) -> list
 def _hooks_in(plan: Plan, file: str, document: dict[str, Any]) -> list[Hook]:
     """A document's hooks, as the runtime reads them in a project that it trusts."""
     runtime = plan.runtime
-    options = {name: spec.default for name, spec in runtime.options.items()}
-    options |= dict.fromkeys(runtime.trust_options, True)
+    options = in_force(runtime, dict.fromkeys(runtime.trust_options, True))
     project = plan.folder or plan.workspace.project
     setup = Setup(project, home=None, managed=None, env={}, options=options)
     spec = _settings_file(plan, file, setup)
@@ -132,12 +132,12 @@ def add_part(document: dict[str, Any], part: Part) -> None:
     parent[part.pointer[-1]] = part.entry.value
 
 
-def remove_parts(document: dict[str, Any], parts: Iterable[Part]) -> None:
-    def position(part: Part) -> list[tuple[bool, str | int]]:
-        return [(isinstance(key, str), key) for key in part.pointer]  # no key meets an index
+def remove_values(document: dict[str, Any], pointers: Iterable[Pointer]) -> None:
+    def position(pointer: Pointer) -> list[tuple[bool, str | int]]:
+        return [(isinstance(key, str), key) for key in pointer]  # no key meets an index
 
-    for part in sorted(parts, key=position, reverse=True):  # last first, so that indexes hold
-        _remove(document, part.pointer)
+    for pointer in sorted(pointers, key=position, reverse=True):  # last first, so indexes hold
+        _remove(document, pointer)
 
 
 def _remove(document: dict[str, Any], pointer: Pointer) -> None:

@@ -11,6 +11,7 @@ from workbench.export.merging import merge
 from workbench.export.parts import Wanted, parts_of, setting, wanted
 from workbench.export.plan import Plan
 from workbench.export.takeover import take_over
+from workbench.workspace.options import in_force
 from workbench.workspace.record import Owner, Written, hook_key, made_in
 
 
@@ -113,8 +114,7 @@ def _remove_unused_scripts(plan: Plan, entries: list[Written]) -> None:
 def _texts_in_use(plan: Plan) -> list[bytes]:
     """The folder's settings files as they will be, and the user's own scripts."""
     assert plan.folder
-    options = {name: spec.default for name, spec in plan.runtime.options.items()}
-    setup = Setup(plan.folder, home=None, managed=None, env={}, options=options)
+    setup = Setup(plan.folder, home=None, managed=None, env={}, options=in_force(plan.runtime, {}))
     paths = [file.path for file in plan.runtime.files(setup)]
     paths += (plan.folder / plan.runtime.script_folder).glob("*")
     paths += [plan.folder / destination.file for destination in destinations(plan).values()]

@@ -9,20 +9,20 @@ import os
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from workbench import limits
 from workbench.analysis.verify.drivers.script import Json
 from workbench.analysis.verify.installed import InstalledRuntime
 from workbench.analysis.verify.secrets import without_sign_in
-from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
+from workbench.export.copying import hooks_set_aside
+from workbench.export.parts import remove_values
 from workbench.handlers.folders import copy_folder
 from workbench.handlers.homes import SECRETS, real_homes
 from workbench.handlers.sandbox.contents import Additions
 from workbench.handlers.sandbox.mounts import Mount
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import add_entry, anchored_folder, as_text
+from workbench.workspace.policy import read_source
 
 # Where in the home folder the runtimes keep an account.
 _SIGN_IN_FILES = (
@@ -58,7 +58,11 @@ class Staging:
                 "Name a project's folder; --as-me adds your own settings."
             )
 
-        on_disk = {path: _read(path) for path in self._settings_files()}
+        on_disk = {
+            file.path: read_source(file, str(file.path)).text
+            for file in workspace.runtime.files(self.loaded.setup)
+            if os.path.isfile(file.path) and not _is_credential(file.path)
+        }
         self.settings = {
             self.inside(path): without_sign_in(text, path.suffix) for path, text in on_disk.items()
         }
@@ -96,25 +100,13 @@ class Staging:
 
     # Settings
 
-    def _settings_files(self) -> list[Path]:
-        files = [file.path for file in self.workspace.runtime.files(self.loaded.setup)]
-        return [path for path in files if os.path.isfile(path) and not _is_credential(path)]
-
     def _leave_out_hooks(self) -> None:
         """Take the hooks that were removed or switched off in the bench out of their files."""
-        policy = self.workspace.state
-        names = (policy.off | policy.removed) - policy.drafts.keys()
-        if not names:
-            return
-        whole = self.workspace.load(policy.copy(removed=set()))
-        hooks = [hook for hook in whole.settings.hooks if hook.name in names]
-        for hook in sorted(hooks, key=_place_in_lists, reverse=True):  # later indexes first
-            path = self.inside(hook.source.path)
+        hooks = hooks_set_aside(self.workspace)
+        for source in dict.fromkeys(hook.source.path for hook in hooks):
+            path = self.inside(source)
             document = self._document(path)
-            place: Any = document
-            for key in hook.pointer[:-1]:
-                place = place[key]
-            del place[hook.pointer[-1]]
+            remove_values(document, {hook.pointer for hook in hooks if hook.source.path == source})
             self.settings[path] = as_text(document)
 
     def _add_entries(self) -> None:
@@ -214,14 +206,6 @@ class Staging:
             paths = (file.path for file in files if file.path.is_relative_to(home))
             absent += (path for path in paths if os.path.isfile(path) and path not in self.settings)
         return [*absent, *map(Path.resolve, absent)]
-
-
-def _read(path: Path) -> str:
-    return limits.read_bounded(path, str(path)).decode("utf-8", "replace")
-
-
-def _place_in_lists(hook: Hook) -> list[int]:
-    return [key for key in hook.pointer if isinstance(key, int)]
 
 
 def _is_credential(path: Path) -> bool:
