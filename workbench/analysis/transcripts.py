@@ -16,6 +16,7 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import check_nesting
+from workbench.formats.json_values import map_texts
 
 _MOST_UNANSWERED = 100  # calls that wait for their results; a batch is far smaller
 
@@ -129,7 +130,7 @@ class Transcripts:
             return None
         self._seen.add(fingerprint)
         if root:
-            input = _moved(input, root, self._project)
+            input = map_texts(input, lambda text: _moved(text, root, self._project))
         call = Call(name, input)
         if self._runtime is self._claude_code:
             return call.replace(answer="allow")
@@ -208,17 +209,13 @@ def _subfolder(line: dict[str, Any], root: str) -> str | None:
     return relative
 
 
-def _moved(value: Any, root: str, project: Path) -> Any:
-    """An input with its paths moved from `root`, where it was recorded, into the project."""
-    if isinstance(value, dict):
-        return {key: _moved(item, root, project) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_moved(item, root, project) for item in value]
-    if isinstance(value, str) and root in value:
-        # Only where the root is the whole start of a path: not in `/old/ROOT` or `ROOT-backup`.
-        whole_root = rf"(?<![\w./~}}-]){re.escape(root)}(?![\w.-])"
-        return re.sub(whole_root, lambda _: str(project), value)
-    return value
+def _moved(text: str, root: str, project: Path) -> str:
+    """A text with its paths moved from `root`, where it was recorded, into the project."""
+    if root not in text:
+        return text
+    # Only where the root is the whole start of a path: not in `/old/ROOT` or `ROOT-backup`.
+    whole_root = rf"(?<![\w./~}}-]){re.escape(root)}(?![\w.-])"
+    return re.sub(whole_root, lambda _: str(project), text)
 
 
 def _with_result(call: Call, result: dict[str, Any]) -> Call:

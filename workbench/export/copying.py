@@ -15,6 +15,7 @@ from workbench.export.parts import Part, Wanted, parts_of, parts_of_entry, wante
 from workbench.export.plan import Plan
 from workbench.export.scripts import needed_files
 from workbench.formats.json_text import json_object
+from workbench.formats.json_values import map_texts
 from workbench.reading.needs import Needs
 from workbench.workspace import Workspace
 from workbench.workspace.policy import read_source
@@ -236,8 +237,4 @@ def _warn_of_climbing(plan: Plan, hook: Hook, needs: Needs) -> None:
 
 def _replaced(value: Any, pattern: str, new: str) -> Any:
     """A JSON value with a pattern replaced in all its texts."""
-    if isinstance(value, dict):
-        return {key: _replaced(member, pattern, new) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, pattern, new) for item in value]
-    return re.sub(pattern, lambda _: new, value) if isinstance(value, str) else value
+    return map_texts(value, lambda text: re.sub(pattern, lambda _: new, text))

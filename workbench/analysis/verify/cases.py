@@ -8,13 +8,13 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from workbench.analysis.verify.drivers.script import Json
 from workbench.analysis.verify.result import VerifiedRow
 from workbench.analysis.verify.scripts import Conversation
 from workbench.analysis.verify.secrets import WITHHELD, is_secret_name, without_secrets
 from workbench.analysis.verify.staging import Staging
+from workbench.formats.json_values import map_texts
 from workbench.handlers.homes import real_homes
 from workbench.workspace.hook_files import needs_of
 
@@ -54,7 +54,7 @@ def case_for(
             "probes": {},
         },
     }
-    shared: Json = _shared(case, places)
+    shared: Json = map_texts(case, lambda text: _shared(text, places))
     return shared
 
 
@@ -96,14 +96,8 @@ def _places(staging: Staging) -> dict[str, str]:
     return {str(path): f"{{root}}/{name}" for path, name in places.items()}
 
 
-def _shared(value: Any, places: dict[str, str]) -> Any:
-    """A JSON value without the user's folders and secrets."""
-    if isinstance(value, dict):
-        return {key: _shared(item, places) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_shared(item, places) for item in value]
-    if not isinstance(value, str):
-        return value
+def _shared(text: str, places: dict[str, str]) -> str:
+    """A text without the user's folders and secrets."""
     longest_first = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
-    text = re.sub(rf"(?<!\w)(?:{longest_first})(?![\w-])", lambda found: places[found[0]], value)
+    text = re.sub(rf"(?<!\w)(?:{longest_first})(?![\w-])", lambda found: places[found[0]], text)
     return without_secrets(text)

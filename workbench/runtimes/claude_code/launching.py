@@ -2,12 +2,14 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result
 from workbench.engine.settings import Hook
 from workbench.formats.json_text import compact_json
+from workbench.formats.json_values import map_texts
 from workbench.runtimes.claude_code import plugins
 from workbench.runtimes.claude_code.documents import javascript_string
 from workbench.runtimes.claude_code.loading import ClaudeSettings
@@ -150,13 +152,8 @@ def mcp_call(
 
 def _fill_from_payload(value: Any, payload: dict[str, Any]) -> Any:
     """Replace `${a.b}` in every string of a JSON value."""
-    if isinstance(value, dict):
-        return {key: _fill_from_payload(item, payload) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_fill_from_payload(item, payload) for item in value]
-    if isinstance(value, str):
-        return re.sub(_PAYLOAD_PLACEHOLDER, lambda found: _text_at(payload, found[1]), value)
-    return value
+    fill = partial(re.sub, _PAYLOAD_PLACEHOLDER, lambda found: _text_at(payload, found[1]))
+    return map_texts(value, fill)
 
 
 def _text_at(payload: dict[str, Any], dotted_path: str) -> str:
