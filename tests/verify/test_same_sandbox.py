@@ -180,7 +180,9 @@ def test_a_guard_that_needs_npms_cache_blocks(project, home):
 # What only the runtime needs
 
 SIGN_IN = [".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".codex/.env"]
-REPORTS = "echo the hook ran $(grep -rsh 'CANAR[Y]' ~/.c* {}) >&2; exit 2"
+# It lists `~/.c*` as it runs, since a hook whose code names a hidden file is held back.
+IN_HOME = "$(find ~ -maxdepth 1 | grep '[.]c[a-z.]*$')"
+REPORTS = "echo the hook ran $(grep -rsh 'CANAR[Y]' " + IN_HOME + " {}) >&2; exit 2"
 
 
 @pytest.mark.needs("bwrap")
