@@ -469,3 +469,12 @@ def test_a_guard_ported_to_cursor_gives_its_reason_as_text():
         with bench.port("cursor").bench as ported:
             [told] = ported.fire("ls").model_saw
     assert told == "Hook blocked with message: Not on main"
+
+
+def test_a_plugins_hook_is_named_as_left_out(project):
+    hooks = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}}
+    plugin = project({".claude-plugin/plugin.json": {"name": "guards"}, "hooks/hooks.json": hooks})
+    with Workbench.load(plugin, "claude-code", sandbox=False) as bench:
+        [finding] = bench.port("codex").findings
+        assert finding.code == "guard-lost" and "belongs to a plugin" in finding.message
+        assert "belongs to a plugin" in bench.compare("ls")["codex"].why

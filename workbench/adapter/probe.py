@@ -107,8 +107,9 @@ class ProbedHook:
         setup = setup._replace(env={}, options=in_force(runtime, trusted | options))
         with closing(DryHost(setup.project)) as host:
             play(LoadedPolicy(runtime, settings, setup), host.world, [step], alone=True)
-        if job := next((job for job in host.jobs if isinstance(job, Command)), None):
-            self.samples[key] = Sample(job, json.loads(job.stdin), str(setup.project))
+        # A command with no payload is the runtime's own, such as one that makes a plugin's folder.
+        if jobs := [job for job in host.jobs if isinstance(job, Command) and job.stdin]:
+            self.samples[key] = Sample(jobs[0], json.loads(jobs[0].stdin), str(setup.project))
 
 
 def moment_of(runtime: Runtime, event: str) -> Moment | None:
