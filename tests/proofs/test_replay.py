@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from workbench import WorkbenchError, limits, write
+from workbench import Workbench, WorkbenchError, batch, limits, tool, write
 
 
 def message(role, *blocks, **more):
@@ -193,6 +193,23 @@ def test_diff(bench, transcript, tmp_path):
         ]
     assert "2 of 5 verdicts flipped" in str(diff) and "npm publish" in diff._repr_html_()
     assert bench.diff(bench.copy(), "cat package.json").to_dict()["flipped"] == 0
+
+
+def test_a_diff_gives_another_runtime_each_call_in_its_own_terms(bench):
+    in_web = 'case $PWD in */web) echo "Not here" >&2; exit 2;; esac'
+    bench.files({"web/a.txt": ""})
+    bench.add("PreToolUse", in_web, matcher="Bash")
+    bench.add("PreToolUse", "echo No >&2; exit 2", matcher="Read")
+    calls = [
+        tool("Bash", command="ls").replace(cwd="web"),
+        batch(tool("Read", file_path="web/a.txt")),
+    ]
+    with Workbench("codex") as other:
+        other.files({"web/a.txt": ""})
+        other.add("PreToolUse", in_web)
+        other.add("PreToolUse", "if grep -q a.txt; then echo No >&2; exit 2; fi", matcher="Bash")
+        result = bench.diff(other, calls)
+    assert (result.total, result.flips) == (2, [])
 
 
 def test_each_call_runs_in_the_folder_that_it_recorded(bench, project):

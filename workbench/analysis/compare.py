@@ -10,9 +10,9 @@ from workbench import runtimes
 from workbench.adapter.payloads import KeyPath, leaves
 from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
-from workbench.analysis.port.proof import translate_step
 from workbench.analysis.port.unadapted import Unadapted, register_unadapted
 from workbench.analysis.progress import progress
+from workbench.analysis.translation import translate_step
 from workbench.engine.answers import STRENGTH, Answer, Verdict
 from workbench.engine.report import Report
 from workbench.engine.runtime import Runtime

@@ -10,10 +10,12 @@ from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import Suite
+from workbench.analysis.translation import translate_step
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
-from workbench.engine.steps import Call, rebased
+from workbench.engine.steps import rebased
 from workbench.engine.trace import About
+from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
 
@@ -76,9 +78,10 @@ def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None
     result = Diff(workspace.runtime.about, other.runtime.about)
 
     def fire(row: Expectation, cancel: StopFlag) -> Flip:
-        same = rebased(row.step, f"{workspace.project}/", f"{other.project}/")
-        if isinstance(same, Call) and not same.neutral and other.runtime is not workspace.runtime:
-            same = workspace.runtime.neutral(same.tool, same.input) or same
+        try:
+            same = translate_step(workspace, other, row.step)
+        except WorkbenchError:  # the other runtime has no counterpart, so it gets the step as it is
+            same = rebased(row.step, f"{workspace.project}/", f"{other.project}/")
         return Flip(fire_row(ours, row, cancel), fire_row(theirs, replace(row, step=same), cancel))
 
     rows = (row for _, row in suite.rows())

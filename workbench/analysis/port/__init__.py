@@ -1,9 +1,9 @@
 """Port: translates a policy for another runtime, and says what is lost.
 
-Each hook is put behind the adapter, in a new workspace (`workspaces`). What cannot be ported, or
-works differently, becomes a finding (`losses`). Given calls, they are fired on both runtimes and
-the decisions compared (`proof`). `unadapted` registers the same scripts with no adapter, which is
-what `compare` shows.
+Each hook is put behind the adapter, in a new workspace. What cannot be ported, or works
+differently, becomes a finding (`losses`). Given calls, they are fired on both runtimes and the
+decisions compared (`proof`). `unadapted` registers the same scripts with no adapter, which is what
+`compare` shows.
 """
 
 from collections.abc import Callable, Iterable
@@ -17,9 +17,9 @@ from workbench.adapter.scripts import launch_of
 from workbench.analysis.port import losses
 from workbench.analysis.port.proof import prove
 from workbench.analysis.port.result import Move, Port
-from workbench.analysis.port.workspaces import workspace_for
 from workbench.analysis.rebuild import python_of
 from workbench.analysis.suite_sources import suite_of
+from workbench.analysis.translation import workspace_for
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook

@@ -8,7 +8,7 @@ from workbench.adapter.entries import NotPortable
 from workbench.adapter.probe import ProbedHook
 from workbench.adapter.scripts import PROJECT, launch_of
 from workbench.adapter.selection import has_filter, subject_pattern
-from workbench.analysis.port.workspaces import workspace_for
+from workbench.analysis.translation import workspace_for
 from workbench.engine.runtime import Runtime
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
