@@ -219,7 +219,7 @@ def test_the_install_line_installs_the_package(site, tmp_path):
 
 def test_findings_in_traces_link_to_the_catalogue(site):
     catalogue = (site / "reference/findings/index.html").read_text()
-    assert [kind.code for kind in CATALOGUE if f'id="{kind.code}"' not in catalogue] == []
+    assert [code for code in CATALOGUE if f'id="{code}"' not in catalogue] == []
     assert 'href="reference/findings/#' in (site / "index.html").read_text()
 
 

@@ -1,11 +1,9 @@
 """The page of findings."""
 
-from collections.abc import Mapping
-from difflib import unified_diff
-
 from website.reference.markdown import block, code, page, prose, table
 from workbench.analysis.examples import findings_of
-from workbench.findings import catalogue
+from workbench.findings.catalogue import CATALOGUE, RULE_FILES, fix_as_diff
+from workbench.findings.codes import Code
 
 _FOUND_BY = {
     "check": "`check`, or a run",
@@ -17,7 +15,7 @@ _FOUND_BY = {
 
 def findings_page() -> str:
     rows = []
-    for kind in catalogue.CATALOGUE:
+    for kind in CATALOGUE.values():
         rows.append((f"[{code(kind.code)}](#{kind.code})", prose(kind.meaning)))
     return page(
         "# Findings",
@@ -27,28 +25,17 @@ def findings_page() -> str:
         "or less is at stake. Most examples are Claude Code's; every runtime gets the same "
         "findings from its own tables.",
         table(("Code", "Means"), rows),
-        *map(_finding, catalogue.CATALOGUE),
+        *map(_finding, CATALOGUE.values()),
     )
 
 
-def _finding(kind: catalogue.Code) -> str:
+def _finding(kind: Code) -> str:
     found = next(each for each in findings_of(kind, kind.example) if each.code == kind.code)
     return page(
         f"## {kind.code}",
         prose(kind.meaning),
         f"Severity: {kind.severity}. This example is found by {_FOUND_BY[kind.found_by]}.",
-        _fix_as_diff(kind.example, kind.fix) if kind.fix else "",
+        block(fix_as_diff(kind), "diff") if kind.fix else "",
         f"> {prose(found.message)}",
+        f"Its rules are in {code(RULE_FILES[kind.code])}.",
     )
-
-
-def _fix_as_diff(before: Mapping[str, str], after: Mapping[str, str]) -> str:
-    """The example and its fix, as one diff."""
-    lines = []
-    for name in dict.fromkeys([*before, *after]):
-        old = before.get(name, "").replace("\r", "␍").splitlines()
-        new = after.get(name, "").replace("\r", "␍").splitlines()
-        changed = list(unified_diff(old, new, lineterm="", n=6))[2:]  # without the two file names
-        if changed:
-            lines += [f"# {name}", *(line for line in changed if not line.startswith("@@"))]
-    return block("\n".join(lines), "diff")

@@ -11,8 +11,6 @@ from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About
 from workbench.findings.review import Review, review_of
 
-_MAX_SCRIPTS_NAMED = 6
-
 
 @dataclass(eq=False, repr=False)
 class Check(Report):
@@ -50,18 +48,13 @@ class Check(Report):
 
 def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
     """`single_file`: the settings are one file, whose scripts need not be here."""
-    if single_file:
-        review = Review(loaded, single_file=True)
-        findings = [*review.findings, *_unread_scripts(review)]
-    else:
-        review = review_of(loaded)
-        findings = list(review.findings)
+    review = Review(loaded, single_file=True) if single_file else review_of(loaded)
     return Check(
         about=loaded.runtime.about,
         hooks=list(loaded.settings.hooks),
         rules=list(loaded.settings.rules),
         at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],
-        findings=findings,
+        findings=list(review.findings),
     )
 
 
@@ -76,22 +69,3 @@ def _runs_at_start(loaded: LoadedPolicy, hook: Hook) -> bool:
         return True
     # The event's example is that of a new session, not a resumed one.
     return loaded.runtime.matches(hook, str(event.example.get(event.subject))).selected
-
-
-def _unread_scripts(review: Review) -> list[Finding]:
-    """One note for all the scripts that a single file names and that are not here."""
-    missing = {
-        obstacle.path.name: context
-        for context in review.contexts.values()
-        for obstacle in context.facts.obstacles
-        if obstacle.kind == "missing"
-    }
-    if not missing:
-        return []
-    names = list(missing)
-    shown = ", ".join(names[:_MAX_SCRIPTS_NAMED])
-    if len(names) > _MAX_SCRIPTS_NAMED:
-        shown += f" and {len(names) - _MAX_SCRIPTS_NAMED} more"
-    message = f"These scripts are not beside the file, so they were not read: {shown}."
-    fix = "Check the whole project to have them read."
-    return [Finding("handler-cannot-start", "note", message, fix, missing[names[0]].where())]

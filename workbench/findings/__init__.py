@@ -1,17 +1,26 @@
 """Findings: why a hook does not do what its author meant, and how to fix it.
 
-    reading/         reads a hook's code into `Facts`, and runs nothing
-    hook_context.py  what a rule is given: one hook, with its runtime, its event and its facts
-    rules/           the rules; its `__init__` lists them, and says how to add one
+    rules/           the codes and their rules, by topic; its `__init__` says how to add one
+    codes.py         `Code`, a code's entry: its meaning, its example and its fix
+    catalogue.py     every entry by its code, and the file that holds it
     review.py        applies the rules that need no run; this is what `check` shows
     attach.py        applies the rules for runs, and gives a result both kinds of finding
     origins.py       words a fix for a settings file, a `%%hook` cell or Python
-    catalogue.py     every code, with an example and its fix
-    examples.py      plays those examples
     single_file.py   loads one settings file without its project
 
+What rules are given, and what they share:
+
+    hook_context.py  one hook, with its runtime, its event and the facts about its code
+    outcomes.py      how a hook ends, beside what the runtime makes of that
+    endings.py       the endings written in its code
+    crashes.py       what broke in a run, why, and what followed
+    intents.py       what a hook meant by the text that it printed
+    tools.py         what its matcher selects
+    payloads.py      what its payload can hold
+    wording.py       parts of messages and fixes
+
 Rules learn about a runtime from its tables, and by asking it: what it would start, what it
-matches, and how it decodes an answer.
+matches, and how it decodes an answer. They never test its name, or search its sentences.
 """
 
 from workbench.findings.attach import attach_findings

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding
+from workbench.engine.jobs import Question, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Timeline, Trace
+from workbench.findings.crashes import crashes_in
+from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.origins import in_users_terms
+from workbench.findings.outcomes import outcome_of
 from workbench.findings.review import RANK, Review, distinct, review_of
-from workbench.findings.rules import RUN_RULES, STOP_RULES
+from workbench.findings.rules import for_answer, for_crash, for_run, for_stops
 
 
 def attach_findings(result: Trace | Timeline, loaded: LoadedPolicy) -> None:
@@ -61,16 +65,48 @@ def _from_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:
     for trace in result.walk():
         for run in trace.runs:
             context = review.contexts.get(run.hook)
-            if context is None or not _has_result(run):
+            if context is None or not run.result or run.result.status in ("withheld", "abandoned"):
                 continue
             if context.can_block_stops:
                 stops.setdefault(run.hook, []).append(run)
-            for run_rule in RUN_RULES:
+            if run.result.status != "timed out" and not _is_uneventful(run):
+                yield from _from_result(context, run, run.result, trace)
+            for run_rule in for_run:
                 yield from run_rule(context, run, trace)
     for hook, runs in stops.items():
-        for stop_rule in STOP_RULES:
+        for stop_rule in for_stops:
             yield from stop_rule(review.contexts[hook], runs)
 
 
-def _has_result(run: HookRun) -> bool:
-    return run.result is not None and run.result.status not in ("withheld", "abandoned")
+def _from_result(
+    context: HookContext, run: HookRun, result: Result, trace: Trace
+) -> Iterator[Finding]:
+    """The findings on what broke in a run; and on its answer, if it came to give one."""
+    crashes = list(crashes_in(context, run, result))
+    for crash in crashes:
+        for crash_rule in for_crash:
+            yield from crash_rule(crash)
+    answered = all(crash.consequence == "script went on" for crash in crashes)
+    if not answered or isinstance(run.job, Question):
+        return
+
+    # After a failure, milder findings would only be about its error message.
+    mildest = "note"
+    if crashes:
+        mildest = "error"
+    elif any(finding.severity == "error" for finding in context.findings):
+        mildest = "warning"
+    outcome = outcome_of(context, run, trace)
+    for answer_rule in for_answer:
+        for finding in answer_rule(outcome):
+            if RANK[finding.severity] <= RANK[mildest]:
+                yield finding
+
+
+def _is_uneventful(run: HookRun) -> bool:
+    """It said nothing, and passed or blocked with the usual exit code."""
+    if run.stdout or run.stderr or run.answer.failure or run.answer.discarded:
+        return False
+    if run.answer.decision == "block":
+        return run.exit_code == BLOCKING_EXIT
+    return run.exit_code == 0

@@ -12,6 +12,8 @@ from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
+from workbench.engine.tables import ToolSpec
+from workbench.findings.codes import Code
 from workbench.reading.facts import Facts, Spot
 from workbench.reading.following import read_command
 from workbench.workspace.dry_run import NO_HOME, dry_run
@@ -104,9 +106,22 @@ class HookContext:
         """What the runtime would make of this result."""
         return self.runtime.decode(self.hook, Result("finished", code, stdout, stderr))
 
+    @cached_property
+    def tools(self) -> list[ToolSpec]:
+        """The built-in tools that its matcher selects."""
+        return [
+            tool
+            for tool in self.runtime.tools.values()
+            if self.runtime.matches(self.hook, tool.seen_as or tool.name).selected
+        ]
+
     @property
     def on_stop(self) -> bool:
         return self.event.moment in ("stop", "subagent_stop")
+
+    @property
+    def is_a_guard(self) -> bool:
+        return bool(self.event.prevents) and not self.on_stop
 
     @property
     def can_block_stops(self) -> bool:
@@ -137,12 +152,17 @@ class HookContext:
     # Making findings
 
     def finding(
-        self, code: str, severity: Severity, message: str, fix: str, at: Spot | Where | None = None
+        self,
+        code: Code,
+        message: str,
+        fix: str,
+        at: Spot | Where | None = None,
+        severity: Severity | None = None,
     ) -> Finding:
-        """A finding about this hook; by default, at its command in the settings."""
+        """A finding about this hook; by default at its command, with the code's usual severity."""
         if not isinstance(at, Where):
             at = self.where(at)
-        return Finding(code, severity, message, fix, at, self.hook.name)
+        return code.finding(message, fix, at, self.hook.name, severity)
 
     def where(self, spot: Spot | None = None) -> Where:
         if spot is not None and spot.piece.path is not None:

@@ -8,10 +8,12 @@ from weakref import WeakKeyDictionary, proxy
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Settings
+from workbench.findings.endings import evident_endings
 from workbench.findings.hook_context import HookContext
 from workbench.findings.origins import in_users_terms
-from workbench.findings.rules import COMMAND_RULES, HOOK_RULES, POLICY_RULES
+from workbench.findings.rules import for_answer, for_command, for_hook, for_policy
 from workbench.findings.rules.settings import misspelt_keys
+from workbench.findings.rules.starting import scripts_not_beside_the_file
 
 RANK = {"error": 0, "warning": 1, "note": 2}
 
@@ -49,12 +51,26 @@ class Review:
         yield from loaded.settings.findings
         if not self._single_file:  # its neighbours are not its business
             yield from misspelt_keys(loaded)
-        for policy_rule in POLICY_RULES:
+        for policy_rule in for_policy:
             yield from policy_rule(loaded, self._watch)
-        for hook, context in self.contexts.items():
-            rules = HOOK_RULES + COMMAND_RULES if hook.type == "command" else HOOK_RULES
-            context.findings = [finding for rule in rules for finding in rule(context)]
+        for context in self.contexts.values():
+            context.findings = list(_about_hook(context))
             yield from context.findings
+        if self._single_file:
+            yield from scripts_not_beside_the_file(self.contexts.values())
+
+
+def _about_hook(context: HookContext) -> Iterator[Finding]:
+    for rule in for_hook:
+        yield from rule(context)
+    if context.hook.type != "command":
+        return
+    for rule in for_command:
+        yield from rule(context)
+    for outcome in evident_endings(context):
+        for answer_rule in for_answer:
+            # A note on an ending that may never be reached is not worth reading.
+            yield from (each for each in answer_rule(outcome) if each.severity != "note")
 
 
 _reviews: WeakKeyDictionary[Settings, Review] = WeakKeyDictionary()

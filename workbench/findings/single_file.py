@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import runtimes
-from workbench.engine.findings import Finding, Where
+from workbench.engine.findings import Finding
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.errors import WorkbenchError
-from workbench.findings.rules.settings import misspelt_keys_in
+from workbench.findings.rules.settings import misspelt_keys_in, runtime_assumed
 from workbench.workspace.options import in_force
 from workbench.workspace.policy import read_source
 
@@ -67,12 +67,8 @@ def runtime_of(path: Path) -> tuple[Runtime, list[Finding]]:
     is_json = best or text.lstrip("\ufeff \t\r\n").startswith("{")
     usual = _usual_runtime(".json" if is_json else path.suffix)
     if usual and (usual in best or not best):
-        why = "Nothing in it shows which runtime it is for"
-        if others := [runtime.title for runtime in best if runtime is not usual]:
-            why = f"It fits {' and '.join(others)} as well"
-        message = f"{why}; it was read as {usual.title}'s."
-        fix = "Name another with --runtime."
-        return usual, [Finding("runtime-assumed", "note", message, fix, Where(path.name))]
+        others = [runtime for runtime in best if runtime is not usual]
+        return usual, [runtime_assumed(path, usual, others)]
     if not best:
         raise WorkbenchError(
             f"{path}: is not a JSON or TOML settings file. Give one, or the project's folder."

@@ -8,8 +8,10 @@ from typing import Any
 
 from workbench.engine.tables import INPUT, TEXT, Intent, Reply
 from workbench.findings.hook_context import HookContext
-from workbench.reading.facts import Spot
+from workbench.reading.facts import FieldPath, Obstacle, Spot
 from workbench.workspace.drafts import anchor_in
+
+TO_BLOCK = "To block, answer with:"
 
 _LONG_PART = 100
 _SHOWN_OF_LONG_PART = 60
@@ -27,6 +29,11 @@ def quote(text: str, limit: int = 90) -> str:
 def setting(key: str, value: Any) -> str:
     """A handler's field as it stands in settings. `origins` rewords it for Python and cells."""
     return f'"{key}": {json.dumps(value, ensure_ascii=False)}'
+
+
+def change_to(key: str, value: Any) -> str:
+    """A fix that gives a field another value."""
+    return f"Change it to:\n{setting(key, value)}"
 
 
 def command_setting(context: HookContext, command: str) -> str:
@@ -71,6 +78,19 @@ def anchored(context: HookContext, path: Path) -> str:
     if "args" in context.hook.fields:  # no shell: no quotes, and a variable only in braces
         return re.sub(r'"\$\{?(\w+)\}?"', r"${\1}", anchor) + f"/{name}"
     return f"{anchor}/{shlex.quote(name)}"
+
+
+def anchoring_fix(context: HookContext, obstacle: Obstacle) -> str:
+    path = obstacle.copy or obstacle.path
+    # `cd tools && ./guard.sh` fails at the `cd`.
+    if obstacle.kind == "relative" and (
+        cd := re.search(r"\bcd ([\w.][\w./-]*)", obstacle.spot.line)
+    ):
+        path = context.loaded.setup.project / cd[1]
+        line = corrected(context, obstacle.spot, cd[0], f"cd {anchored(context, path)}")
+    else:
+        line = corrected(context, obstacle.spot, obstacle.word.source, anchored(context, path))
+    return f"Give its path from a fixed folder:\n{line}"
 
 
 def advice(
@@ -143,6 +163,17 @@ def code_for(context: HookContext, reply: Reply, spot: Spot | None, text: str) -
     if language == "node":
         return f"console.log({literal})"
     return f"echo {_shell_quoted(words)}"
+
+
+def reading_line(path: FieldPath, language: str) -> str:
+    """Code that reads one field of the payload."""
+    if language == "python":
+        keys = "".join(f'["{key}"]' for key in path)
+        return f"value = json.load(sys.stdin){keys}"
+    keys = "".join(f".{key}" for key in path)
+    if language == "node":
+        return f'const value = JSON.parse(require("fs").readFileSync(0, "utf8")){keys}'
+    return f"value=$(jq -r {keys or '.'})"
 
 
 def _language(context: HookContext, spot: Spot | None) -> str:

@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 from workbench.analysis.check import Check
 from workbench.engine.findings import Finding, Where, reference_page
-from workbench.findings.catalogue import CATALOGUE
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -37,8 +36,10 @@ def sarif(result: Check, checked: Path) -> str:
 
 
 def _rule(code: str) -> dict[str, Any]:
+    from workbench.findings.catalogue import CATALOGUE  # slow: it brings the rules for `port`
+
     title = code.replace("-", " ").capitalize()
-    meaning = next((entry.meaning for entry in CATALOGUE if entry.code == code), title)
+    meaning = CATALOGUE[code].meaning
     return {
         "id": code,
         "shortDescription": {"text": title},

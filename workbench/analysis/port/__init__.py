@@ -1,7 +1,7 @@
 """Port: translates a policy for another runtime, and says what is lost.
 
 Each hook is put behind the adapter, in a new workspace. What cannot be ported, or works
-differently, becomes a finding (`losses`). Given calls, they are fired on both runtimes and the
+differently, becomes a finding (`porting`). Given calls, they are fired on both runtimes and the
 decisions compared (`proof`). `unadapted` registers the same scripts with no adapter, which is what
 `compare` shows.
 """
@@ -14,8 +14,7 @@ from workbench.adapter.entries import NotPortable
 from workbench.adapter.hooks import adapt
 from workbench.adapter.probe import ProbedHook
 from workbench.adapter.scripts import launch_of
-from workbench.analysis.port import losses
-from workbench.analysis.port.proof import prove
+from workbench.analysis.port.proof import failed_proof, prove
 from workbench.analysis.port.result import Move, Port
 from workbench.analysis.rebuild import python_of
 from workbench.analysis.suite_sources import suite_of
@@ -24,6 +23,7 @@ from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
+from workbench.findings.rules import porting
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
 from workbench.workspace.state import Ported
@@ -55,12 +55,12 @@ def port(
         off=frozenset(ported.state.off),
         left_out=left_out,
     )
-    findings += [losses.lost_rule(rule, runtime) for rule in rules]
-    findings += losses.shared_files(settings.hooks, on_disk, runtime)
+    findings += [porting.lost_rule(rule, runtime) for rule in rules]
+    findings += porting.shared_files(settings.hooks, on_disk, runtime)
 
     proof = [] if suite.size == 0 else prove(workspace, ported, suite)
     for trial in proof:
-        findings += losses.failed_proof(trial, runtime)
+        findings += failed_proof(trial, runtime)
     findings.sort(key=lambda finding: _WORST_FIRST.index(finding.severity))
 
     new_hooks = {
@@ -96,7 +96,7 @@ def _port_hook(
     """Return the hook's new draft, unless it is left out, and the findings about it."""
     if hook.unloaded:
         why = f"{workspace.runtime.title} does not load it. {hook.unloaded}"
-        return None, [losses.lost_hook(hook, why, is_guard=False)]
+        return None, [porting.lost_hook(hook, why, is_guard=False)]
     old_draft = workspace.state.drafts.get(hook.name)
     try:
         if old_draft and old_draft.pack:
@@ -106,11 +106,11 @@ def _port_hook(
         source = ProbedHook(workspace.load(), hook)
         text = launch_of(source, workspace).text if source.samples else hook.action
         was_active = hook.enabled and not error.harmless
-        is_guard = was_active and losses.may_guard(workspace.runtime, hook, text)
-        return None, [losses.lost_hook(hook, str(error), is_guard=is_guard)]
+        is_guard = was_active and porting.may_guard(workspace.runtime, hook, text)
+        return None, [porting.lost_hook(hook, str(error), is_guard=is_guard)]
     if not hook.enabled:
         return adapted.draft, []
-    return adapted.draft, list(losses.differences(adapted))
+    return adapted.draft, list(porting.differences(adapted))
 
 
 def _draft_from_pack(workspace: Workspace, pack: str, name: str, runtime: Runtime) -> Draft:

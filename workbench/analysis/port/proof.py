@@ -1,5 +1,6 @@
 """Firing the same steps before and after a port."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -11,8 +12,11 @@ from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import Suite
 from workbench.analysis.translation import translate_step
 from workbench.engine.answers import STRENGTH
+from workbench.engine.findings import Finding, Where
 from workbench.engine.jobs import StopFlag
+from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
+from workbench.findings.rules.porting import changed_verdict, untried_call
 from workbench.workspace import Workspace
 
 Outcome = Literal["same", "stricter", "weaker", "differs", "unknown"]
@@ -55,6 +59,29 @@ def _strength(result: CallResult) -> int:
     if result.verdict != "allow" and result.decided_by.kind in ("hook", "rule"):
         return STRENGTH[result.verdict]
     return 0
+
+
+def failed_proof(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
+    """A finding for a call that was decided differently, or could not be tried."""
+    before, after = trial
+    where = before.decided_by.where or Where("the calls")
+    if after is None or trial.outcome == "unknown":
+        if after is None:
+            why = f"{runtime.title} has no such call."
+        elif before.held:
+            why = before.why
+        else:
+            why = after.why
+        yield untried_call(trial.call, why, where)
+        return
+    message = (
+        f"`{trial.call}` got {before.got}, and on {runtime.title} gets {after.got}. {after.why}"
+    )
+    if trial.outcome == "weaker":
+        yield changed_verdict(message, where, is_weaker=True)
+    elif trial.outcome == "stricter" and before.got != "ask":
+        # An ask that becomes a block has its finding among the hook's `differences`.
+        yield changed_verdict(message, where, is_weaker=False)
 
 
 def prove(workspace: Workspace, ported: Workspace, suite: Suite) -> list[Trial]:

@@ -1,19 +1,92 @@
-"""Rules for hooks that read something from their payload that is not there."""
+"""Hooks that read something from their payload that is not there."""
 
 import re
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding
+from workbench.findings.codes import GUARD, Code, Files, project
 from workbench.findings.hook_context import HookContext
-from workbench.findings.rules.matchers import seen_names
-from workbench.findings.rules.payloads import Payload
-from workbench.findings.wording import corrected, quote
+from workbench.findings.payloads import Payload
+from workbench.findings.rules import for_command
+from workbench.findings.tools import seen_names
+from workbench.findings.wording import command_setting, corrected, quote
+from workbench.formats.shell import parse, text_of
 from workbench.reading.facts import FieldPath, FieldRead, Spot
+
+_CURSOR_GUARD = (
+    """grep -q -e --force || exit 0; echo '{"permission": "deny", "user_message": "No"}'"""
+)
+
+
+def _on_cursor(command: str) -> Files:
+    hooks = {"beforeShellExecution": [{"command": command}]}
+    return {".cursor/hooks.json": {"version": 1, "hooks": hooks}}
+
+
+NO_SUCH_FIELD = Code(
+    "no-such-field",
+    "error",
+    meaning="The hook reads a field that its payload does not have, or reads stdin twice.",
+    example=project(f"jq -r .command | {GUARD}"),
+    fix=project(f"jq -r .tool_input.command | {GUARD}"),
+)
+PAYLOAD_NOT_RECEIVED = Code(
+    "payload-not-received",
+    "warning",
+    meaning=(
+        "Cursor may append the payload to the command line as a here-document, which only "
+        "the line's last command gets."
+    ),
+    runtime="cursor",
+    example=_on_cursor(_CURSOR_GUARD),
+    fix=_on_cursor(f"{{ {_CURSOR_GUARD}; }}"),
+)
 
 # "Or else" between two fields, in jq, Python or JavaScript.
 _OR = r"[^;]{0,80}(?://|\bor\b|\belse\b|\|\||\?\?|, *\w+\.get\()[^;]{0,80}"
+# A filter with no file, a script, or an interpreter.
+_MAY_READ_STDIN = (
+    r"(?:^|[;&|(]|\$\()\s*(?:\w+=\S* )*"
+    r"(?:cat\s*(?:$|[-|)>;&])|(?:jq|grep|tee|read|python[\d.]*|node|bun|npx|uvx?|bash|sh)\s"
+    r"|[^\s;&|=]*/)"
+)
 
 
+@for_command
+def payload_goes_to_last_command(context: HookContext) -> Iterator[Finding]:
+    if not context.runtime.payload_as_heredoc:
+        return
+    line = context.hook.action.strip()
+    if not re.search(_MAY_READ_STDIN, _before_last_command(line)):
+        return
+    message = (
+        f"{context.title} may append the payload to this line as a here-document. Then only the "
+        "last command gets it, and the one that reads it here gets nothing."
+    )
+    end = "\n}" if "#" in line or line.endswith("&") else "; }"
+    grouped = command_setting(context, f"{{ {line.rstrip(';')}{end}")
+    fix = f"Put the line in braces, so that all of it gets the payload:\n{grouped}"
+    yield context.finding(PAYLOAD_NOT_RECEIVED, message, fix)
+
+
+def _before_last_command(line: str) -> str:
+    """The commands of a line that a redirect at its end does not reach."""
+    node = parse(line)
+    earlier = []
+    while node.type in ("program", "list", "pipeline", "redirected_statement"):
+        parts = [
+            child
+            for child in node.named_children
+            if child.type != "comment" and not child.type.endswith("_redirect")
+        ]
+        if not parts:
+            break
+        earlier += parts[:-1]
+        node = parts[-1]
+    return "; ".join(map(text_of, earlier))
+
+
+@for_command
 def stdin_read_twice(context: HookContext) -> Iterator[Finding]:
     if spots := context.facts.stdin_rereads:
         message = (
@@ -21,9 +94,10 @@ def stdin_read_twice(context: HookContext) -> Iterator[Finding]:
             "the first reader took the whole payload."
         )
         fix = "Read it once, and pass copies on:\ninput=$(cat); printf '%s' \"$input\" | jq ..."
-        yield context.finding("no-such-field", "error", message, fix, spots[0])
+        yield context.finding(NO_SUCH_FIELD, message, fix, spots[0])
 
 
+@for_command
 def missing_field(context: HookContext) -> Iterator[Finding]:
     reads = context.facts.reads
     if not reads:
@@ -95,7 +169,7 @@ def _no_such_field(
         fix = "Fire the event, and look at its stdin."
         if fields := _fields_in(payload, parent):
             fix = f"What it has: {', '.join(dict.fromkeys(fields))}."
-        return context.finding("no-such-field", "warning", message, fix, read.spot)
+        return context.finding(NO_SUCH_FIELD, message, fix, read.spot, "warning")
 
     keys_after = len(read.path) - index - 1
     keys = meant[index : len(meant) - keys_after]
@@ -103,7 +177,7 @@ def _no_such_field(
     fix = f"Read {right}."
     if line := _with_keys(context, read.spot, read.path[index], keys):
         fix = f"Read {right}:\n{line}"
-    return context.finding("no-such-field", "error", message, fix, read.spot)
+    return context.finding(NO_SUCH_FIELD, message, fix, read.spot)
 
 
 def _fields_in(payload: Payload, parent: FieldPath) -> list[str]:

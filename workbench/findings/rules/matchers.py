@@ -1,19 +1,44 @@
-"""Rules for matchers that select nothing. The runtime itself judges each name that might fit."""
+"""Matchers that select nothing, or that the event ignores."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
 from workbench import runtimes
-from workbench.engine.findings import Finding, Severity, Where
-from workbench.engine.tables import ToolSpec
+from workbench.engine.findings import Finding, Severity, Where, matcher_never_matches
 from workbench.errors import WorkbenchError, nearest
+from workbench.findings.codes import Code, project
 from workbench.findings.hook_context import HookContext
-from workbench.findings.wording import corrected, quote
+from workbench.findings.rules import for_command, for_hook
+from workbench.findings.tools import (
+    mcp_separator,
+    missing_plugin_names,
+    seen_names,
+    selects,
+    selects_mcp_tools,
+)
+from workbench.findings.wording import change_to, corrected, quote
 from workbench.reading.facts import Spot
 
-_MAX_SAMPLES = 200
+MATCHER_NEVER_MATCHES = Code(
+    "matcher-never-matches",
+    "error",
+    meaning=(
+        "The matcher can select no call at all: a name in the wrong case, another runtime's "
+        "name, a permission rule, an expression, or a pattern that does not compile."
+    ),
+    example=project(matcher="bash"),
+    fix=project(),
+    loaders=matcher_never_matches,
+)
+MATCHER_IGNORED = Code(
+    "matcher-ignored",
+    "note",
+    meaning="The event ignores matchers, so the hook runs every time.",
+    example=project("true", "UserPromptSubmit", "deploy"),
+    fix=project("true", "UserPromptSubmit", None),
+)
+
 _MATCH_ALL = ("*", ".*")
 _ACTION_WORDS = {
     "bash": "bash|shell|command|terminal",
@@ -28,7 +53,6 @@ _TOOL_NAME = r"(?:^|[|,(\"'])[\s^*]*([A-Za-z]\w*)"
 _NAME_WITH_RULE = r"\s*(\w+)(?:\([^()?]*\))?\s*"
 _EXPRESSION_OR_PATH = r"==|&&|/|\*\.|[ :]\w"
 _MCP_SERVER_AND_TOOL = r"(?i)mcp[_:]+([^\W_][a-z\d-]*)[_:]+(\w*(?:\.\*)?)"
-_INNERMOST_GROUP = r"(?<!\\)\((\?(?::|P?<\w+>|<?[=!]|[a-z]+))?([^()]*)\)"
 
 # In a hook's code
 _NAME_TEST = (
@@ -40,6 +64,7 @@ _QUOTED_WORD = r"""(?<=["'|\s(])(\w+)(?=["'|)])"""
 _IGNORES_CASE = r"(?i)lower|upper|nocase"
 
 
+@for_hook
 def bad_matcher(context: HookContext) -> Iterator[Finding]:
     """The matcher, or a part of it, selects nothing; or the event ignores it."""
     matcher, event = context.hook.matcher, context.event
@@ -48,26 +73,33 @@ def bad_matcher(context: HookContext) -> Iterator[Finding]:
     try:
         if event.on_tools:
             yield from _tool_matcher(context, matcher)
-        elif event.subjects and not _selects(context, event.subjects):
+        elif event.subjects and not selects(context, event.subjects):
             why = f"On {event.name} it is tested against one of: {', '.join(event.subjects)}."
             guess = nearest(re.split(r"[|,]", matcher)[0], event.subjects, cutoff=0.5)
-            fix = _change_to(guess or event.subjects[0])
+            fix = change_to("matcher", guess or event.subjects[0])
             if matcher == ".*":
                 fix = "Leave the matcher out."
             yield _never_matches(context, why, fix)
         elif event.subject and (why := _why_invalid(context)):
-            yield _never_matches(context, why, _change_to(_glob_as_regex(matcher)))
-        elif not event.subject and matcher not in _MATCH_ALL and _selects(context, [matcher]):
+            yield _never_matches(context, why, change_to("matcher", _glob_as_regex(matcher)))
+        elif not event.subject and matcher not in _MATCH_ALL and selects(context, [matcher]):
             message = (
                 f"{event.name} ignores matchers, so this hook runs every time, "
                 f"whatever {quote(matcher)} says."
             )
             fix = "Remove the matcher."
-            yield context.finding("matcher-ignored", "note", message, fix, matcher_place(context))
+            yield context.finding(MATCHER_IGNORED, message, fix, _matcher_place(context))
     except WorkbenchError as error:
         yield _never_matches(context, str(error), "Simplify the pattern.", "warning")
 
 
+@for_hook
+def matcher_lacks_plugin_name(context: HookContext) -> Iterator[Finding]:
+    for message, fix in missing_plugin_names(context, "matcher", context.hook.matcher):
+        yield context.finding(MATCHER_NEVER_MATCHES, message, fix, _matcher_place(context))
+
+
+@for_command
 def wrong_tool_name_in_code(context: HookContext) -> Iterator[Finding]:
     """Its code looks for a tool under another name, and never under the one that it is sent."""
     facts = context.facts
@@ -76,7 +108,7 @@ def wrong_tool_name_in_code(context: HookContext) -> Iterator[Finding]:
         return
     ignores_case = re.search(_IGNORES_CASE, facts.text)
     mentioned = set(re.findall(_QUOTED_WORD, facts.text))
-    selected = seen_names(selected_tools(context))
+    selected = seen_names(context.tools)
     piece = reads[0].spot.piece
     for test in re.finditer(_NAME_TEST, piece.text):
         names = re.findall(r"\w+", test[1] or test[2] or test[3])
@@ -94,73 +126,8 @@ def wrong_tool_name_in_code(context: HookContext) -> Iterator[Finding]:
             written = re.search(rf"\W?\b{name}\b\W?", spot.line)
             old = written[0] if written else name
             fix = f"Change it to:\n{corrected(context, spot, old, old.replace(name, tool))}"
-            yield context.finding("matcher-never-matches", "warning", message, fix, spot)
+            yield context.finding(MATCHER_NEVER_MATCHES, message, fix, spot, "warning")
             return
-
-
-# What a matcher selects
-
-
-def seen_names(tools: Iterable[ToolSpec]) -> list[str]:
-    """The names under which hooks see these tools, each once."""
-    return list(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
-
-
-def selected_tools(context: HookContext) -> list[ToolSpec]:
-    """The built-in tools that the hook's matcher selects."""
-    tools = context.runtime.tools.values()
-    return [tool for tool in tools if _selects(context, seen_names([tool]))]
-
-
-def selects_mcp_tools(context: HookContext, matcher: str) -> bool:
-    """Whether some tool that is not built in could be selected. It tries likely names."""
-    prefix = context.runtime.mcp_prefix
-    if prefix is None:
-        return False
-    separator = _mcp_separator(prefix)
-    if separator:
-        start = f"{prefix}server{separator}"
-        valid = rf"{re.escape(prefix)}[^\W_][\w.-]*{separator}[\w.-]+"
-    else:
-        start = prefix
-        valid = rf"{re.escape(prefix)}[\w./:-]+"
-    names = [f"{start}tool"]
-    for sample in islice(_samples(matcher), _MAX_SAMPLES):
-        if prefix and (prefix in sample or sample.startswith(prefix[:4])):
-            stems = [sample]
-        else:
-            stems = [start + sample, prefix + sample, prefix[:3] + sample]
-        for stem in stems:
-            names += [stem, f"{stem}tool", f"{stem}{separator}tool", f"{stem}server{separator}tool"]
-    return _selects(context, (name for name in names if re.fullmatch(valid, name)))
-
-
-def _mcp_separator(prefix: str) -> str:
-    """What stands between the server and the tool: the underscores that end the prefix."""
-    return prefix.removeprefix(prefix.rstrip("_"))
-
-
-def _samples(pattern: str) -> Iterator[str]:
-    """Texts that a pattern is likely to match, one for each of its alternatives."""
-    if group := re.search(_INNERMOST_GROUP, pattern):
-        is_lookaround = re.search("[=!]", group[1] or "")
-        choices = [""] if is_lookaround else group[2].split("|")
-        for choice in choices:
-            yield from _samples(pattern[: group.start()] + choice + pattern[group.end() :])
-        return
-    for choice in re.split(r"[|,](?![\d}])", pattern):
-        text = re.sub(r"\[\^[^\]]*\]|\\[wS]|(?<!\\)\.", "x", choice.strip())  # any character
-        text = text.replace("\\d", "1")
-        text = re.sub(r"\[(\\?.)[^\]]*\]", r"\1", text)  # the first of a class
-        yield re.sub(r"\\b|[\\^$*+?]|\{[\d,]*\}", "", text)  # no anchors or repeats
-
-
-def _selects(context: HookContext, names: Iterable[str]) -> bool:
-    return any(context.runtime.matches(context.hook, name).selected for name in names)
-
-
-def _tool_names(context: HookContext) -> set[str]:
-    return set(seen_names(context.runtime.tools.values()))
 
 
 # Matchers on tools
@@ -169,7 +136,7 @@ def _tool_names(context: HookContext) -> set[str]:
 def _tool_matcher(context: HookContext, matcher: str) -> Iterator[Finding]:
     if _lists_known_tools(context, matcher):
         return
-    if selected := selected_tools(context):
+    if selected := context.tools:
         missed = _tool_names(context) - set(seen_names(selected))
         yield from _dead_alternatives(context, matcher, missed)
         return
@@ -196,11 +163,15 @@ def _tool_matcher(context: HookContext, matcher: str) -> Iterator[Finding]:
     yield _never_matches(context, why, fix, severity)
 
 
+def _tool_names(context: HookContext) -> set[str]:
+    return set(seen_names(context.runtime.tools.values()))
+
+
 def _lists_known_tools(context: HookContext, matcher: str) -> bool:
     """The usual case, which needs no search."""
     tools = context.runtime.tools
     names = matcher.split("|")
-    return all(name in tools for name in names) and _selects(context, seen_names([tools[names[0]]]))
+    return all(name in tools for name in names) and selects(context, seen_names([tools[names[0]]]))
 
 
 def _dead_alternatives(context: HookContext, matcher: str, missed: set[str]) -> Iterator[Finding]:
@@ -212,14 +183,14 @@ def _dead_alternatives(context: HookContext, matcher: str, missed: set[str]) -> 
             message = (
                 f"In its matcher, {quote(part)} selects nothing, so the hook never runs for {tool}."
             )
-            fix = _change_to(matcher.replace(part, tool))
+            fix = change_to("matcher", matcher.replace(part, tool))
             yield context.finding(
-                "matcher-never-matches", "warning", message, fix, matcher_place(context)
+                MATCHER_NEVER_MATCHES, message, fix, _matcher_place(context), "warning"
             )
 
 
 def _bad_mcp_matcher(context: HookContext, matcher: str, prefix: str) -> Finding:
-    separator = _mcp_separator(prefix)
+    separator = mcp_separator(prefix)
     form = f"{prefix}TOOL"
     fixed = _glob_as_regex(matcher)
     if separator:
@@ -229,7 +200,7 @@ def _bad_mcp_matcher(context: HookContext, matcher: str, prefix: str) -> Finding
     if fixed == matcher:
         fixed = f"{matcher.rstrip('_')}{separator}.*"
     why = _why_invalid(context) or f"Such tools are called {form}."
-    return _never_matches(context, why, _change_to(fixed))
+    return _never_matches(context, why, change_to("matcher", fixed))
 
 
 def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[str, str]:
@@ -237,7 +208,7 @@ def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[st
     if matcher in _MATCH_ALL:
         return f"{context.title} does not read that as every tool here.", "Leave the matcher out."
     if meant:
-        fix = _change_to("|".join(meant))
+        fix = change_to("matcher", "|".join(meant))
     else:
         usual = ", ".join(seen_names(context.runtime.actions.values()))
         fix = f"Name a tool, such as {usual}; or leave the matcher out, for all."
@@ -329,18 +300,14 @@ def _never_matches(
 ) -> Finding:
     matcher = quote(context.hook.matcher)
     message = f"Its matcher {matcher} selects nothing, so the hook never runs. {why}"
-    return context.finding("matcher-never-matches", severity, message, fix, matcher_place(context))
+    return context.finding(MATCHER_NEVER_MATCHES, message, fix, _matcher_place(context), severity)
 
 
 def _glob_as_regex(matcher: str) -> str:
     return re.sub(r"(?<![.)\]])\*", ".*", matcher)
 
 
-def _change_to(matcher: str) -> str:
-    return f'Change it to:\n"matcher": {json.dumps(matcher)}'
-
-
-def matcher_place(context: HookContext) -> Where:
+def _matcher_place(context: HookContext) -> Where:
     """The matcher's line: in the handler itself, or in the group around it."""
     hook = context.hook
     owner = hook.pointer if "matcher" in hook.fields else hook.pointer[:-2]

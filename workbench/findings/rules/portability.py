@@ -1,16 +1,34 @@
-"""Rules for code that is written for one shell or system and runs under another."""
+"""Code that is written for one shell or system and runs under another."""
 
 import re
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding
+from workbench.findings.codes import Code, with_script
+from workbench.findings.crashes import Crash
 from workbench.findings.hook_context import HookContext
+from workbench.findings.rules import for_command, for_crash
 from workbench.findings.wording import corrected, quote
 from workbench.reading.facts import Spot
+
+_BASH = "[[ $(cat) == *--force* ]] || exit 0\necho 'Force-pushing is not allowed' >&2\nexit 2"
+
+SHELL_NOT_PORTABLE = Code(
+    "shell-not-portable",
+    "warning",
+    meaning=(
+        "Bash syntax runs under `/bin/sh`, which is bash on macOS and dash on Debian. Or "
+        "a script needs bash 4 or GNU's programs, which macOS lacks. Or PowerShell code "
+        "reads a bare `$CLAUDE_PROJECT_DIR`, which is null there."
+    ),
+    example=with_script("#!/bin/sh", _BASH),
+    fix=with_script("#!/usr/bin/env bash", _BASH),
+)
 
 _KNOWS_ITS_SYSTEM = r"BASH_VERSI|OSTYPE|\buname\b|\A#!.*(?:zsh|/homebrew/|/usr/local/)"
 
 
+@for_command
 def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
     for piece in context.facts.pieces:
         found = [bashism for bashism in context.facts.bashisms if bashism.spot.piece is piece]
@@ -28,9 +46,18 @@ def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
             use_bash = "start the script with bash, and begin it with"
         portable = ", ".join(map(quote, forms.values()))
         fix = f"Use {portable} instead, or {use_bash}:\n#!/usr/bin/env bash"
-        yield context.finding("shell-not-portable", "warning", message, fix, found[0].spot)
+        yield context.finding(SHELL_NOT_PORTABLE, message, fix, found[0].spot)
 
 
+@for_crash
+def failed_without_bash(crash: Crash) -> Iterator[Finding]:
+    if crash.cause == "bash syntax":
+        message = f"It uses bash's syntax under a /bin/sh that is not bash ({crash.how})."
+        fix = "Begin it with:\n#!/usr/bin/env bash"
+        yield crash.finding(SHELL_NOT_PORTABLE, message, fix, "error")
+
+
+@for_command
 def fails_on_macos(context: HookContext) -> Iterator[Finding]:
     if context.runtime.always_on_linux:
         return
@@ -44,9 +71,10 @@ def fails_on_macos(context: HookContext) -> Iterator[Finding]:
             "that comes with bash 3.2, and with BSD's programs and not GNU's."
         )
         fix = f"Use {', '.join(map(quote, forms.values()))} instead."
-        yield context.finding("shell-not-portable", "warning", message, fix, found[0].spot)
+        yield context.finding(SHELL_NOT_PORTABLE, message, fix, found[0].spot)
 
 
+@for_command
 def bare_powershell_variable(context: HookContext) -> Iterator[Finding]:
     for piece in context.facts.pieces:
         if piece.language != "powershell":
@@ -59,4 +87,4 @@ def bare_powershell_variable(context: HookContext) -> Iterator[Finding]:
                     "It is not the environment variable."
                 )
                 fix = "Read the environment:\n" + corrected(context, spot, use[0], f"$env:{name}")
-                yield context.finding("shell-not-portable", "error", message, fix, spot)
+                yield context.finding(SHELL_NOT_PORTABLE, message, fix, spot, "error")

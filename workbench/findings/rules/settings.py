@@ -1,24 +1,61 @@
-"""Rules that need only the settings: a hook's type, `if` and timeout, and hooks that are lost."""
+"""Settings that the runtime does not read as they were meant: lost files, entries and events."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from workbench import limits, runtimes
-from workbench.engine.findings import Finding, Severity, Where
-from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.findings import Finding, Where, settings_ignored, unknown_event
+from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Source
 from workbench.errors import nearest
+from workbench.findings.codes import Code, project
 from workbench.findings.hook_context import HookContext, Watch
-from workbench.findings.wording import quote, setting
+from workbench.findings.rules import for_hook, for_policy
 from workbench.formats.json_text import Pointer, json_object, without_comments
 from workbench.workspace.policy import read_source
+
+SETTINGS_IGNORED = Code(
+    "settings-ignored",
+    "error",
+    meaning=(
+        "The runtime drops a file or an entry. The finding lists the good hooks and rules "
+        "that are lost with it."
+    ),
+    example=project(matcher=["Bash"]),
+    fix=project(),
+    loaders=settings_ignored,
+)
+UNKNOWN_EVENT = Code(
+    "unknown-event",
+    "error",
+    meaning=(
+        "The runtime has no such event. The finding names the nearest, or the runtime that it "
+        "belongs to."
+    ),
+    example=project(event="BeforeTool"),
+    fix=project(),
+    loaders=unknown_event,
+)
+RUNTIME_ASSUMED = Code(
+    "runtime-assumed",
+    "note",
+    meaning=(
+        "One file was checked, and neither its place nor its content shows its runtime. Name "
+        "one with `--runtime`, or check the file in its place."
+    ),
+    found_by="one file",
+    example=project(file="downloaded.json"),
+    fix=project(),
+)
 
 _TOML_TABLE = r"(?m)^\s*\[+(\w+)\.(\w+)"
 
 
+@for_hook
 def unsupported_handler_type(context: HookContext) -> Iterator[Finding]:
     hook, event = context.hook, context.event
     if event.handlers is not None and hook.type not in event.handlers:
@@ -27,72 +64,7 @@ def unsupported_handler_type(context: HookContext) -> Iterator[Finding]:
             "so this one never starts."
         )
         fix = f"Use a handler of type {' or '.join(event.handlers)}."
-        yield context.finding("settings-ignored", "error", message, fix, hook.where_of("type"))
-
-
-def if_never_matches(context: HookContext) -> Iterator[Finding]:
-    hook = context.hook
-    problem = context.runtime.dead_filter(hook)
-    if not problem:
-        return
-    written = quote(str(hook.fields.get("if", "")))
-    message = f"Its filter {written} selects no call, so it never runs. {problem.why}"
-    fix = problem.advice or f"Change it to:\n{setting('if', problem.meant)}"
-    yield context.finding("if-never-matches", "error", message, fix, hook.where_of("if"))
-
-
-def wrong_timeout_unit(context: HookContext) -> Iterator[Finding]:
-    hook, runtime = context.hook, context.runtime
-    if not runtime.timeout_field or hook.timeout is None:
-        return
-    key = runtime.timeout_field if runtime.timeout_field in hook.fields else "timeout"
-    given = hook.fields.get(key)
-    if not isinstance(given, int | float):
-        return
-    if runtime.timeout_unit == 1 and _looks_like_milliseconds(given):
-        meant = given / 1000
-        looks_like = "milliseconds"
-        counts = f"seconds, so it may hang for {given / 60:,.0f} minutes"
-    elif runtime.timeout_unit < 1 and _looks_like_seconds(given):
-        meant = given * 1000
-        looks_like = "seconds"
-        counts = f"milliseconds, so it is cut off after {given * runtime.timeout_unit:g} s"
-    else:
-        return
-    message = (
-        f"A timeout of {given:.0f} looks like {looks_like}, but {context.title} counts {counts}."
-    )
-    fix = f'Change it to:\n"{key}": {meant:g}'
-    yield context.finding("timeout-unit", "warning", message, fix, hook.where_of(key))
-
-
-def _looks_like_milliseconds(timeout: float) -> bool:
-    """A round number of them, from one second up. A huge number means "no limit"."""
-    return 1000 <= timeout < 1e9 and timeout % 500 == 0
-
-
-def _looks_like_seconds(timeout: float) -> bool:
-    """Up to five minutes, or exactly ten."""
-    return 0 < timeout <= 300 or timeout == 600
-
-
-def rule_matches_no_call(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
-    """Only a note if the rule's corrected form is there too."""
-    for rule in loaded.settings.rules:
-        problem = rule.never_matches
-        if problem is None:
-            continue
-        # A useless allow rule only costs a prompt. Any other leaves a gap in the protection.
-        severity: Severity = "note" if rule.behavior == "allow" else "error"
-        message = f"The {rule.behavior} rule `{rule.text}` matches no call. {problem.why}"
-        fix = problem.advice or problem.meant
-        for twin in loaded.settings.rules:
-            as_strong = twin.behavior in ("deny", rule.behavior)
-            if problem.meant and twin.text == problem.meant and as_strong and not twin.unloaded:
-                message += f" {quote(twin.text)} ({twin.where}) already does its job."
-                severity, fix = "note", "Remove it."
-                break
-        yield Finding("rule-never-matches", severity, message, fix, rule.where)
+        yield context.finding(SETTINGS_IGNORED, message, fix, hook.where_of("type"))
 
 
 def misspelt_keys(loaded: LoadedPolicy) -> Iterator[Finding]:
@@ -122,20 +94,23 @@ def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
         for key in pointer:
             holder = holder.get(key) if isinstance(holder, dict) else None
         for key in holder if isinstance(holder, dict) else ():
+            if key in known:
+                continue
             meant = nearest(key.strip(), known, cutoff=0.8)
             value = holder[key]
             if meant == "hooks":  # other files that lie among the settings may have such a key
                 value = isinstance(value, dict) and value.keys() & loaded.runtime.events.keys()
-            if meant and key != meant and value:
+            if meant and value:
                 message = (
                     f"{loaded.runtime.title} does not know the key {json.dumps(key)}, "
                     "so all that is under it is ignored."
                 )
                 fix = f'Change it to "{meant}".'
                 where = source.where((*pointer, key))
-                yield Finding("settings-ignored", "error", message, fix, where)
+                yield SETTINGS_IGNORED.finding(message, fix, where)
 
 
+@for_policy
 def duplicate_keys(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
     for source in _sources(loaded):
         if source.added:
@@ -152,7 +127,7 @@ def duplicate_keys(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
                     f"{loaded.runtime.title} keeps only the last, so what the first holds is lost."
                 )
                 fix = "Join them under one key."
-                yield Finding("settings-ignored", "error", message, fix, source.where(pointer))
+                yield SETTINGS_IGNORED.finding(message, fix, source.where(pointer))
 
 
 def _sources(loaded: LoadedPolicy) -> list[Source]:
@@ -176,6 +151,7 @@ def _duplicates(value: Any, pointer: Pointer) -> Iterator[Pointer]:
             yield (*pointer, key)
 
 
+@for_policy
 def hooks_of_another_runtime(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
     """The runtime finds nothing at all, in a project that has hooks for another."""
     project, runtime = loaded.setup.project, loaded.runtime
@@ -197,5 +173,13 @@ def hooks_of_another_runtime(loaded: LoadedPolicy, watch: Watch) -> Iterator[Fin
                     f"It does not read {label}, which is {other.title}'s."
                 )
                 fix = f"Port them:\nworkbench port . --runtime {other.name} --to {runtime.name}"
-                yield Finding("settings-ignored", "warning", message, fix, Where(label))
+                yield SETTINGS_IGNORED.finding(message, fix, Where(label), severity="warning")
                 return
+
+
+def runtime_assumed(path: Path, assumed: Runtime, also_fit: list[Runtime]) -> Finding:
+    why = "Nothing in it shows which runtime it is for"
+    if also_fit:
+        why = f"It fits {' and '.join(runtime.title for runtime in also_fit)} as well"
+    message = f"{why}; it was read as {assumed.title}'s."
+    return RUNTIME_ASSUMED.finding(message, "Name another with --runtime.", Where(path.name))

@@ -1,22 +1,41 @@
-"""Rules for hooks whose script or program cannot start."""
+"""Hooks whose script or program cannot start."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from workbench.engine.findings import Finding, Severity, Where
+from workbench.engine.findings import Finding, Severity, Where, handler_cannot_start
+from workbench.engine.jobs import Command
 from workbench.errors import nearest
+from workbench.findings.codes import GUARD, Code, with_script
+from workbench.findings.crashes import Crash
 from workbench.findings.hook_context import HookContext
-from workbench.findings.wording import anchored, corrected, quote
+from workbench.findings.rules import for_command, for_crash
+from workbench.findings.wording import anchored, anchoring_fix, corrected, quote
 from workbench.reading.facts import Obstacle, Spot
+
+HANDLER_CANNOT_START = Code(
+    "handler-cannot-start",
+    "error",
+    meaning=(
+        "A file or a program is missing; its path is relative, or another machine's, or is "
+        "split at a space; or a script is not executable, has Windows line ends, or uses "
+        "`require` where Node expects `import`."
+    ),
+    example=with_script("#!/bin/sh", GUARD, ".claude/hooks/gaurd.sh"),
+    fix=with_script("#!/bin/sh", GUARD),
+    loaders=handler_cannot_start,
+)
 
 # The exit code when a script is missing: by its interpreter, and otherwise the shell's.
 _EXIT_WHEN_MISSING = {"python": 2, "sh": 2, "node": 1}
 _NOT_FOUND = 127
 _CONFLICT_MARKER = r"(?m)^<{7} "
+_MAX_SCRIPTS_NAMED = 6
 
 
+@for_command
 def cannot_start(context: HookContext) -> Iterator[Finding]:
     for obstacle in context.facts.obstacles:
         # A single file is away from its project, and often from its machine.
@@ -28,25 +47,74 @@ def cannot_start(context: HookContext) -> Iterator[Finding]:
             name = quote(context.label(obstacle.path))
             message = f"It needs {name}, which is not installed on this machine."
             fix = "Install it wherever the hook is to run."
-            yield context.finding("handler-cannot-start", "note", message, fix, obstacle.spot)
+            yield context.finding(HANDLER_CANNOT_START, message, fix, obstacle.spot, "note")
         elif obstacle.kind == "unquoted":
             message = (
                 f"{quote(obstacle.word.unquoted)} is not in quotes, "
                 "so it cannot start where that path has a space."
             )
             fix = _add_quotes(context, obstacle)
-            yield context.finding("handler-cannot-start", "note", message, fix, obstacle.spot)
+            yield context.finding(HANDLER_CANNOT_START, message, fix, obstacle.spot, "note")
         else:
             yield _never_starts(context, obstacle)
 
 
+@for_command
 def merge_conflict(context: HookContext) -> Iterator[Finding]:
     for unread in context.facts.unread:
         piece = unread.spot.piece
         if unread.why == "syntax" and (marker := re.search(_CONFLICT_MARKER, piece.text)):
             message = "It has the markers of a merge conflict, which are a syntax error."
             spot = Spot.at(piece, marker.start())
-            yield context.finding("handler-cannot-start", "error", message, "Resolve it.", spot)
+            yield context.finding(HANDLER_CANNOT_START, message, "Resolve it.", spot)
+
+
+@for_crash
+def did_not_start(crash: Crash) -> Iterator[Finding]:
+    if crash.cause != "cannot start":
+        return
+    message = f"It could not start ({crash.how})."
+    if crash.known_cause:
+        message += f" {crash.known_cause}"
+    elif crash.consequence != "blocked":
+        message = f"It could not start ({crash.how}); {crash.context.goes_ahead}."
+    fix = "Start its server."
+    if isinstance(crash.run.job, Command):
+        fix = "Install the program or module that it names."
+    yield crash.finding(HANDLER_CANNOT_START, message, crash.known_fix or fix)
+
+
+@for_crash
+def program_not_found(crash: Crash) -> Iterator[Finding]:
+    if crash.cause != "missing program":
+        return
+    message = (
+        f"A command in it could not start, and the script went on without its result: {crash.how}."
+    )
+    fix = "Install the program, or test for it with `command -v`."
+    program = re.escape(crash.printed.partition(":")[0])
+    has_fallback = re.search(rf"{program}\b.*\|\|", crash.context.facts.text)
+    severity: Severity = "note" if has_fallback and not crash.context.is_a_guard else "error"
+    yield crash.finding(HANDLER_CANNOT_START, message, fix, severity)
+
+
+def scripts_not_beside_the_file(contexts: Iterable[HookContext]) -> Iterator[Finding]:
+    """One note for all the scripts that a single file names and that are not here."""
+    missing = {
+        obstacle.path.name: context
+        for context in contexts
+        for obstacle in context.facts.obstacles
+        if obstacle.kind == "missing"
+    }
+    if not missing:
+        return
+    names = list(missing)
+    shown = ", ".join(names[:_MAX_SCRIPTS_NAMED])
+    if len(names) > _MAX_SCRIPTS_NAMED:
+        shown += f" and {len(names) - _MAX_SCRIPTS_NAMED} more"
+    message = f"These scripts are not beside the file, so they were not read: {shown}."
+    fix = "Check the whole project to have them read."
+    yield HANDLER_CANNOT_START.finding(message, fix, missing[names[0]].where(), severity="note")
 
 
 def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding]:
@@ -67,20 +135,7 @@ def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding
     )
     fix = anchoring_fix(context, obstacle)
     severity: Severity = "warning" if follows_cd else "note"
-    yield context.finding("handler-cannot-start", severity, message, fix, obstacle.spot)
-
-
-def anchoring_fix(context: HookContext, obstacle: Obstacle) -> str:
-    path = obstacle.copy or obstacle.path
-    # `cd tools && ./guard.sh` fails at the `cd`.
-    if obstacle.kind == "relative" and (
-        cd := re.search(r"\bcd ([\w.][\w./-]*)", obstacle.spot.line)
-    ):
-        path = context.loaded.setup.project / cd[1]
-        line = corrected(context, obstacle.spot, cd[0], f"cd {anchored(context, path)}")
-    else:
-        line = corrected(context, obstacle.spot, obstacle.word.source, anchored(context, path))
-    return f"Give its path from a fixed folder:\n{line}"
+    yield context.finding(HANDLER_CANNOT_START, message, fix, obstacle.spot, severity)
 
 
 def _failure_blocks(context: HookContext, obstacle: Obstacle) -> bool:
@@ -97,7 +152,7 @@ def _never_starts(context: HookContext, obstacle: Obstacle) -> Finding:
     if obstacle.kind in ("crlf", "bom", "interpreter"):
         where = Where(context.label(obstacle.path), 1)
     message = f"It cannot start, because {cause}; {result}."
-    return context.finding("handler-cannot-start", "error", message, fix, where)
+    return context.finding(HANDLER_CANNOT_START, message, fix, where)
 
 
 def _cause_and_fix(context: HookContext, obstacle: Obstacle) -> tuple[str, str]:

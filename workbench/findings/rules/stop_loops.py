@@ -1,11 +1,23 @@
-"""Rules for stop hooks that never let the turn end."""
+"""Stop hooks that never let the turn end."""
 
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding
 from workbench.engine.stages import HookRun
+from workbench.findings.codes import Code, project
+from workbench.findings.endings import decoded_endings
 from workbench.findings.hook_context import HookContext
-from workbench.findings.rules.static_exits import decoded_endings
+from workbench.findings.rules import for_command, for_stops
+
+_BLOCKS_STOP = "echo 'Run the tests' >&2; exit 2"
+
+STOP_LOOP = Code(
+    "stop-loop",
+    "error",
+    meaning="The hook never lets the turn end.",
+    example=project(_BLOCKS_STOP, "Stop", None),
+    fix=project(f"jq -e .stop_hook_active >/dev/null && exit 0; {_BLOCKS_STOP}", "Stop", None),
+)
 
 # How many blocked stops in a row make a loop. Fewer are enough if the hook never gave in, and the
 # runtime had to end the turn.
@@ -13,10 +25,13 @@ _LOOP = 8
 _LOOP_TO_THE_END = 4
 
 
+@for_command
 def may_block_every_stop(context: HookContext) -> Iterator[Finding]:
     """Its code blocks a stop, and never asks whether it has done so before."""
+    if not context.on_stop or context.serves_several_events:
+        return
     flag = context.loop_flag
-    if not context.on_stop or context.serves_several_events or flag in context.facts.text:
+    if flag in context.facts.text:
         return
     blocking = [
         ending for ending, outcome in decoded_endings(context) if outcome.answer.decision == "block"
@@ -26,15 +41,16 @@ def may_block_every_stop(context: HookContext) -> Iterator[Finding]:
         message = (
             "It blocks every stop, whatever the model has done, so the turn cannot end by itself."
         )
-        yield context.finding("stop-loop", "error", message, _fix(context), always[0].spot)
+        yield context.finding(STOP_LOOP, message, _fix(context), always[0].spot)
     elif blocking:
         message = (
             f"It can block a stop and never reads `{flag}`, "
             "so a check that keeps failing keeps the turn going."
         )
-        yield context.finding("stop-loop", "note", message, _fix(context), blocking[0].spot)
+        yield context.finding(STOP_LOOP, message, _fix(context), blocking[0].spot, "note")
 
 
+@for_stops
 def blocked_many_stops(context: HookContext, runs: list[HookRun]) -> Iterator[Finding]:
     streak = 0
     longest = 0
@@ -50,7 +66,7 @@ def blocked_many_stops(context: HookContext, runs: list[HookRun]) -> Iterator[Fi
             f"It refused to let the turn end {longest} times in a row; "
             "each one obeyed costs a model call."
         )
-        yield context.finding("stop-loop", "error", message, _fix(context))
+        yield context.finding(STOP_LOOP, message, _fix(context))
 
 
 def _fix(context: HookContext) -> str:

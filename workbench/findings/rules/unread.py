@@ -1,11 +1,25 @@
-"""The rule that says which of a hook's code was not read."""
+"""Code and settings that were seen and not read."""
 
 from collections.abc import Iterator
 
-from workbench.engine.findings import Finding
+from workbench.engine.findings import Finding, not_read
+from workbench.findings.codes import GUARD, Code, with_script
 from workbench.findings.hook_context import HookContext
+from workbench.findings.rules import for_command
 from workbench.findings.wording import quote
 from workbench.reading.following import MAX_BYTES, MAX_PIECES
+
+NOT_READ = Code(
+    "not-read",
+    "note",
+    meaning=(
+        "A source of hooks, or a script, was seen and not read, so having no other finding "
+        "says nothing about it."
+    ),
+    example=with_script("#!/usr/bin/env perl", "exit 0 unless <STDIN> =~ /--force/;\nexit 2;"),
+    fix=with_script("#!/bin/sh", GUARD),
+    loaders=not_read,
+)
 
 _WHY = {
     "size": f"it is larger than {MAX_BYTES // 1000} KB",
@@ -16,6 +30,7 @@ _WHY = {
 }
 
 
+@for_command
 def code_not_read(context: HookContext) -> Iterator[Finding]:
     # A script that cannot start has its own finding.
     missing = {obstacle.path for obstacle in context.facts.obstacles if obstacle.kind == "missing"}
@@ -27,4 +42,4 @@ def code_not_read(context: HookContext) -> Iterator[Finding]:
         fix = "Fire the calls that you care about: a run shows what it does."
         if why == "outside":
             fix = "Move it into the project, or load the folder that holds it, as with `--home`."
-        yield context.finding("not-read", "note", message, fix, spot)
+        yield context.finding(NOT_READ, message, fix, spot)

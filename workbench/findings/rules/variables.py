@@ -1,16 +1,28 @@
-"""Rules for hooks that look for the event in a variable, an argument or a template."""
+"""Hooks that look for the event in a variable, an argument or a template."""
 
 import re
 from collections.abc import Iterator
 
 from workbench import runtimes
 from workbench.engine.findings import Finding, Severity
+from workbench.findings.codes import GUARD, Code, project
 from workbench.findings.hook_context import HookContext
-from workbench.findings.rules.inputs import reading_line
-from workbench.findings.rules.payloads import Payload
-from workbench.findings.wording import anchored, corrected, quote
+from workbench.findings.payloads import Payload
+from workbench.findings.rules import for_command, for_hook
+from workbench.findings.wording import anchored, corrected, quote, reading_line, setting
 from workbench.reading.facts import FieldPath, VariableUse
 from workbench.workspace.drafts import anchor_in
+
+UNSET_VARIABLE = Code(
+    "unset-variable",
+    "error",
+    meaning=(
+        "The hook looks for the event in a variable, an argument or a template that the "
+        "runtime does not fill in."
+    ),
+    example=project(f'echo "$CLAUDE_TOOL_INPUT" | {GUARD}'),
+    fix=project(),
+)
 
 # Names that can only mean the event's data.
 _EVENT_DATA = (
@@ -38,9 +50,11 @@ _COMPARED_WITH_A_WORD = (
 )
 _DEFAULT_WORD = r"\$\{1:?-[\w-]+\}"
 _TEMPLATE = r"\{\{\s*(tool[\w.]*|file_?path|command|prompt)\s*\}\}"
+_HEADER_VARIABLE = r"\$\{(\w+)\}|\$([A-Z_]\w*)"
 _MAX_NAMES_SHOWN = 4
 
 
+@for_command
 def unset_variable(context: HookContext) -> Iterator[Finding]:
     uses = [use for use in context.facts.uses if _is_unset(context, use)]
     if not uses:
@@ -57,9 +71,10 @@ def unset_variable(context: HookContext) -> Iterator[Finding]:
         names = list(dict.fromkeys(use.name for use in uses))
         shown = " or ".join(map(quote, names[:_MAX_NAMES_SHOWN]))
         message = f"{context.title} sets no variable {shown}, so the hook reads nothing there."
-    yield context.finding("unset-variable", "error", message, _fix(context, first), first.spot)
+    yield context.finding(UNSET_VARIABLE, message, _fix(context, first), first.spot)
 
 
+@for_command
 def exported_by_another_hook(context: HookContext) -> Iterator[Finding]:
     """What a hook writes to CLAUDE_ENV_FILE reaches the agent's commands, and no hook."""
     facts = context.facts
@@ -80,18 +95,39 @@ def exported_by_another_hook(context: HookContext) -> Iterator[Finding]:
             )
             fix = 'Set it under "env" in the settings, or write it to a file that this hook reads.'
             severity: Severity = "warning" if use.guarded else "error"
-            yield context.finding("unset-variable", severity, message, fix, use.spot)
+            yield context.finding(UNSET_VARIABLE, message, fix, use.spot, severity)
             return
 
 
+@for_command
 def unfilled_template(context: HookContext) -> Iterator[Finding]:
-    if template := re.search(_TEMPLATE, context.hook.action):
+    command = context.hook.action
+    if "{{" in command and (template := re.search(_TEMPLATE, command)):
         message = (
             f"{context.title} fills in no templates, "
             f"so {quote(template[0])} stays as it is written."
         )
         fix = _read_from_stdin(context, template[1], "sh")
-        yield context.finding("unset-variable", "error", message, fix)
+        yield context.finding(UNSET_VARIABLE, message, fix)
+
+
+@for_hook
+def header_variable_not_allowed(context: HookContext) -> Iterator[Finding]:
+    hook = context.hook
+    headers = hook.fields.get("headers")
+    allowed = hook.fields.get("allowedEnvVars", [])
+    if "allowedEnvVars" not in context.runtime.handlers.get(hook.type, ()):
+        return
+    if not isinstance(headers, dict) or not isinstance(allowed, list):
+        return
+    used = [one or other for one, other in re.findall(_HEADER_VARIABLE, str(headers))]
+    if missing := [name for name in dict.fromkeys(used) if name not in allowed]:
+        message = (
+            f"Its headers use {quote(missing[0])}, which is not filled in: "
+            "an http hook gets only the variables that it lists."
+        )
+        fix = f"List it:\n{setting('allowedEnvVars', [*allowed, *missing])}"
+        yield context.finding(UNSET_VARIABLE, message, fix, hook.where_of("headers"))
 
 
 def _is_unset(context: HookContext, use: VariableUse) -> bool:

@@ -1,4 +1,4 @@
-"""What a port loses or changes, as findings. Whatever would stop guarding is an error."""
+"""What a port loses or changes. Whatever would stop guarding is an error."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,60 @@ from workbench.adapter import entries, verdicts
 from workbench.adapter.hooks import AdaptedHook
 from workbench.adapter.probe import moment_of
 from workbench.adapter.selection import has_filter, unselected_tools
-from workbench.analysis.port.proof import Trial
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Rule
+from workbench.engine.steps import tool
+from workbench.findings.codes import DENY, Code, prints, project
+
+GUARD_LOST = Code(
+    "guard-lost",
+    "error",
+    meaning="After the port, a hook or a rule would no longer stop what it stops now.",
+    found_by="port",
+    example=project(deny="Bash(rm *)"),
+    fix=project(),
+)
+NOT_PORTED = Code(
+    "not-ported",
+    "warning",
+    meaning="A hook that guards nothing, or an allow rule, is left out of the port.",
+    found_by="port",
+    example=project("date >> log", "CwdChanged", None),
+    fix=project("date >> log", "PostToolUse"),
+)
+PORTED_DIFFERENTLY = Code(
+    "ported-differently",
+    "warning",
+    meaning="The ported hook does not do quite the same, as where an ask becomes a block.",
+    found_by="port",
+    example=project(prints("PreToolUse", **DENY | {"permissionDecision": "ask"})),
+    fix=project(prints("PreToolUse", **DENY)),
+)
+NOT_PROVED = Code(
+    "not-proved",
+    "warning",
+    meaning=(
+        "A call could not be tried on both runtimes, so the port's proof says nothing about "
+        "it. Try that call on the new runtime, in its own form."
+    ),
+    found_by="port",
+    steps=(tool("WebSearch", query="hooks"),),
+    example=project(),
+    fix={},
+)
+RUNS_TWICE = Code(
+    "runs-twice",
+    "warning",
+    meaning=(
+        "The new runtime also reads the old one's settings, and would run those hooks beside "
+        "the ported ones. Where only the new runtime is used, take them out."
+    ),
+    found_by="port",
+    ported_to="cursor",
+    example=project(),
+    fix={},
+)
 
 _INTENT_PATTERNS = {
     "block": re.compile(
@@ -51,12 +101,12 @@ def may_guard(runtime: Runtime, hook: Hook, text: str) -> bool:
 def lost_hook(hook: Hook, why: str, *, is_guard: bool) -> Finding:
     if not is_guard:
         message = f"{hook.name} is left out. {why}"
-        return Finding("not-ported", "warning", message, "", hook.where, hook.name)
+        return NOT_PORTED.finding(message, "", hook.where, hook.name)
     message = f"{hook.name} would stop guarding. {why}"
     fix = (
         "Guard against this in another way, or take the hook out of the policy before you port it."
     )
-    return Finding("guard-lost", "error", message, fix, hook.where, hook.name)
+    return GUARD_LOST.finding(message, fix, hook.where, hook.name)
 
 
 def lost_rule(rule: Rule, runtime: Runtime) -> Finding:
@@ -65,12 +115,12 @@ def lost_rule(rule: Rule, runtime: Runtime) -> Finding:
         f"the workbench has no rules for {runtime.title}."
     )
     if rule.behavior == "allow":
-        return Finding("not-ported", "note", message, "", rule.where)
+        return NOT_PORTED.finding(message, "", rule.where, severity="note")
     fix = (
         "Write it as a hook, which can be ported: "
         f'one with `"if": "{rule.text}"` that answers {rule.behavior}.'
     )
-    return Finding("guard-lost", "error", message, fix, rule.where)
+    return GUARD_LOST.finding(message, fix, rule.where)
 
 
 def shared_files(old_hooks: list[Hook], on_disk: list[Hook], runtime: Runtime) -> Iterator[Finding]:
@@ -86,31 +136,15 @@ def shared_files(old_hooks: list[Hook], on_disk: list[Hook], runtime: Runtime) -
             "The ported bench sets them aside. "
             "`workbench fire --runtime` shows what they do as they are."
         )
-        yield Finding("runs-twice", "warning", message, fix, Where(label))
+        yield RUNS_TWICE.finding(message, fix, Where(label))
 
 
-def failed_proof(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
-    """A finding for a call that was decided differently, or could not be tried."""
-    before, after = trial
-    where = before.decided_by.where or Where("the calls")
-    if after is None or trial.outcome == "unknown":
-        if after is None:
-            why = f"{runtime.title} has no such call."
-        elif before.held:
-            why = before.why
-        else:
-            why = after.why
-        message = f"`{trial.call}` could not be tried on both sides. {why}"
-        yield Finding("not-proved", "warning", message, "", where)
-        return
-    message = (
-        f"`{trial.call}` got {before.got}, and on {runtime.title} gets {after.got}. {after.why}"
-    )
-    if trial.outcome == "weaker":
-        yield Finding("guard-lost", "error", message, "", where)
-    elif trial.outcome == "stricter" and before.got != "ask":
-        # An ask that becomes a block has its finding from `_intents`.
-        yield Finding("ported-differently", "warning", message, "", where)
+def untried_call(call: str, why: str, where: Where) -> Finding:
+    return NOT_PROVED.finding(f"`{call}` could not be tried on both sides. {why}", "", where)
+
+
+def changed_verdict(message: str, where: Where, *, is_weaker: bool) -> Finding:
+    return (GUARD_LOST if is_weaker else PORTED_DIFFERENTLY).finding(message, "", where)
 
 
 # How a ported hook differs from what it was
@@ -134,8 +168,8 @@ def differences(adapted: AdaptedHook) -> Iterator[Finding]:
         *_registration(adapted),
     ]
     for severity, message, fix in found:
-        code = "guard-lost" if severity == "error" else "ported-differently"
-        yield Finding(code, severity, message, fix, hook.where, hook.name)
+        code = GUARD_LOST if severity == "error" else PORTED_DIFFERENTLY
+        yield code.finding(message, fix, hook.where, hook.name, severity)
 
 
 def _lost_tools(adapted: AdaptedHook, is_guard: bool) -> Iterator[_Difference]:

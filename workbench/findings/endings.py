@@ -1,14 +1,12 @@
-"""Rules for the endings written in a hook's code. They report only what is sure to be wrong."""
+"""The endings written in a hook's code, and which of them show what its author meant."""
 
 import re
-from collections.abc import Iterator
 
-from workbench.engine.findings import Finding
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
-from workbench.findings.rules.intents import achieves, gives_advice, intents_in, refuses
-from workbench.findings.rules.outcomes import Outcome, judge
-from workbench.findings.wording import command_setting, quote
-from workbench.reading.facts import UNKNOWN, Output
+from workbench.findings.intents import achieves, gives_advice, intents_in, refuses
+from workbench.findings.outcomes import Outcome
+from workbench.findings.wording import command_setting, corrected, quote
+from workbench.reading.facts import UNKNOWN, Output, Spot
 
 _MAX_ENDINGS = 200
 # A hook that says this reports its own problem, and does not object to the call.
@@ -17,9 +15,10 @@ _OWN_PROBLEM = (
 )
 # `&`, `|| true`, `; exit 0`, `| tee log` and the like.
 _MASKING_TAIL = r"\s*(?:(?<![&>])&|(?:\|\||;)\s*(?:true|:|exit 0)|(?<!\|)\|\s*tee [^|;&]*)$"
-_SCRIPT_OR_EXIT = r"\.(?:sh|py|[cm]?js|json)\b[^|;&]*\|\|\s*exit\b"
 _KEEPS_EXIT_CODE = r"exec |\$\?|pipefail"
 _EXITS_TO_BLOCK = rf"(?m)^[^#\n]*\bexit[ (]{BLOCKING_EXIT}\b"
+_FAILS_HARMLESSLY = r"(?m)^(?!.*\|\|)[ \t]*(?:\w+=\"?\$\(.*\bgrep\b.*\)\"?|\(\(\s*\w+\+\+\s*\)\))$"
+_SCRIPT_OR_EXIT = r"\.(?:sh|py|[cm]?js|json)\b[^|;&]*\|\|\s*exit\b"
 
 
 def decoded_endings(context: HookContext) -> list[tuple[Output, Outcome]]:
@@ -28,7 +27,7 @@ def decoded_endings(context: HookContext) -> list[tuple[Output, Outcome]]:
     for ending in context.facts.endings[:_MAX_ENDINGS]:
         code = ending.code or 0
         answer = context.decode(ending.stdout, ending.stderr, code)
-        outcome = Outcome(context, ending.stdout, ending.stderr, code, answer, ending.spot)
+        outcome = Outcome(context, ending.stdout, ending.stderr, code, answer, spot=ending.spot)
         decoded.append((ending, outcome))
     return decoded
 
@@ -43,14 +42,14 @@ def may_block(context: HookContext) -> bool:
     )
 
 
-def ignored_ending(context: HookContext) -> Iterator[Finding]:
-    """The runtime would not do what an ending evidently means."""
+def evident_endings(context: HookContext) -> list[Outcome]:
+    """The endings that can be judged without a run."""
     decoded = decoded_endings(context)
     endings = [ending for ending, _ in decoded]
     outcomes = [outcome for _, outcome in decoded]
-    for ending, outcome in decoded:
-        if _is_evident(ending, outcome, endings, outcomes):
-            yield from (finding for finding in judge(outcome) if finding.severity != "note")
+    return [
+        outcome for ending, outcome in decoded if _is_evident(ending, outcome, endings, outcomes)
+    ]
 
 
 def _is_evident(
@@ -112,24 +111,47 @@ def _prints_computed_line(ending: Output) -> bool:
     return UNKNOWN in ending.stdout.split("\n")
 
 
-def masked_exit_code(context: HookContext) -> Iterator[Finding]:
-    """The command line throws away the exit code with which its script blocks."""
-    if not context.event.prevents or context.serves_several_events:
-        return
+# Exit codes that the hook did not choose. Each gives one of two codes, by what follows from it.
+
+
+def masked_exit_code(context: HookContext) -> tuple[str, str] | None:
+    """A message and a fix, if the command line throws away its script's exit 2."""
     command = context.hook.action.strip()
+    has_a_tail = any(operator in command for operator in "&|;")
+    if not has_a_tail or not context.event.prevents or context.serves_several_events:
+        return None
     tail = re.search(_MASKING_TAIL, command)
     if not tail or re.search(_KEEPS_EXIT_CODE, command):
-        return
+        return None
     scripts = "".join(piece.text for piece in context.facts.pieces if piece.path)
     if intents_in(scripts) or not re.search(_EXITS_TO_BLOCK, scripts):
-        return
+        return None
     message = (
         f"Its script blocks with exit 2, but {quote(tail[0])} turns that into 0, "
         f"so {context.goes_ahead}."
     )
     unmasked = command[: tail.start()].removesuffix(" 2>&1")
-    fix = f"Keep the script's exit code:\n{command_setting(context, unmasked)}"
-    if command.endswith("&"):
-        yield context.finding("cannot-block-here", "error", message, fix)
-    else:
-        yield context.finding("exit-code-does-not-block", "error", message, fix)
+    return message, f"Keep the script's exit code:\n{command_setting(context, unmasked)}"
+
+
+def silent_exit(outcome: Outcome) -> tuple[str, str, Spot | None]:
+    """A message, a fix and the place, for a run that a last test or `set -e` has ended."""
+    context = outcome.context
+    blocked = outcome.answer.decision == "block"
+    if outcome.effect == "last test":
+        result = f"and {context.title} blocks on that" if blocked else "which counts as a failure"
+        message = f"Its last statement is a test, so it exits 1 when it has no objection, {result}."
+        return message, "End it with:\nexit 0", context.facts.trailing_test
+
+    result = f"{context.title} blocks on that" if blocked else "the rest of it did not run"
+    message = (
+        f"It exited {outcome.code} without a word, as `set -e` does when a command fails; {result}."
+    )
+    fix = "Add `|| true` to each command that may fail harmlessly."
+    for piece in context.facts.pieces:
+        if suspect := re.search(_FAILS_HARMLESSLY, piece.text):
+            spot = Spot.at(piece, suspect.start())
+            message += " A grep that finds nothing fails, and so does `((n++))` from 0."
+            line = corrected(context, spot, spot.line, f"{spot.line} || true")
+            return message, f"{fix} Here:\n{line}", spot
+    return message, fix, None

@@ -8,7 +8,7 @@ from typing import Any
 from workbench.engine.tables import ToolSpec
 from workbench.errors import nearest
 from workbench.findings.hook_context import HookContext
-from workbench.findings.rules.matchers import selected_tools, selects_mcp_tools
+from workbench.findings.tools import selects_mcp_tools
 from workbench.formats.json_text import json_object
 from workbench.reading.facts import FieldPath
 
@@ -48,7 +48,7 @@ class Payload:
         self.tools: list[ToolSpec] = []
         if self.event.on_tools:
             self.input = _input_path(self.example)
-            self.tools = selected_tools(context)
+            self.tools = context.tools
         self.input_keys = [key for tool in self.tools for key in _input_keys(tool)]
 
     @property
