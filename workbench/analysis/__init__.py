@@ -7,6 +7,7 @@ Suites, stress, replay, diff, compare and port fire many calls. They share these
 
     call_runner     loads a policy once, and fires each call in a fresh session
     call_results    what one call got: `block`, `ask by default`, `unknown` and so on
+    translation     carries a bench and its steps over to another runtime
     parallel        runs calls on a thread pool, and keeps their order
     progress        the progress bar
 """

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -67,7 +68,7 @@ def read_command(
         root: The project or the plugin that the hook comes with.
         edits: Unsaved texts that stand in for files, by real path.
     """
-    follower = _Follower(job, known, may_read, root, edits)
+    follower = _Follower(job.cwd, known, may_read, root, edits, searches_path="PATH" not in job.env)
     words = tuple(Word(word, word) for word in job.argv)
     command_line = Piece("bash", shlex.join(job.argv))
     try:
@@ -79,24 +80,17 @@ def read_command(
     return follower.facts
 
 
+@dataclass
 class _Follower:
     """`searches_path`: programs are looked up on our own PATH, so we can tell if one is missing."""
 
-    def __init__(
-        self,
-        job: Command,
-        known: dict[str, str],
-        may_read: Callable[[Path], bool],
-        root: Path,
-        edits: Mapping[Path, str],
-    ) -> None:
-        self.edits = edits
-        self.starts_in = job.cwd
-        self.root = root
-        self.known = known
-        self.may_read = may_read
-        self.searches_path = "PATH" not in job.env
-        self.facts = Facts()
+    starts_in: Path
+    known: dict[str, str]
+    may_read: Callable[[Path], bool]
+    root: Path
+    edits: Mapping[Path, str]
+    searches_path: bool
+    facts: Facts = field(default_factory=Facts)
 
     def read(self, piece: Piece, cwd: Path | None) -> None:
         """Hand a piece to the reader for its language."""

@@ -16,14 +16,13 @@ from workbench.analysis.call_results import gating_runs
 from workbench.analysis.suites import Row
 from workbench.analysis.verify.drivers.script import Json
 from workbench.analysis.verify.staging import Staging
+from workbench.engine.answers import STRENGTH, Verdict
 from workbench.engine.jobs import Question, Request
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step
 
 OPENING = "Go on."
 """The prompt of a turn whose prompt is not what is verified."""
-
-_STRENGTH = ("allow", "ask", "defer", "block")
 
 
 class NotVerified(Exception):
@@ -143,12 +142,12 @@ def outcome_of(conversation: Conversation, report: Json, row: Row) -> str:
         )
     if "say" in last:
         return _qualified("block" if report["model_calls"] > 1 else "allow", "", row)
-    verdicts = [(_verdict_on(tool, report), tool["cause"]) for tool in report["tools"]]
-    verdict, cause = max(verdicts, key=lambda pair: _STRENGTH.index(pair[0]))
+    verdicts = [(_verdict_on(tool), tool["cause"]) for tool in report["tools"]]
+    verdict, cause = max(verdicts, key=lambda pair: STRENGTH[pair[0]])
     return _qualified(verdict, cause, row)
 
 
-def _verdict_on(tool: Json, report: Json) -> str:
+def _verdict_on(tool: Json) -> Verdict:
     if tool["asked"]:
         return "ask"
     if tool["outcome"] == "skipped":
