@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import workbench
-from workbench import Workbench, runtimes
+from workbench import Workbench, bash, prompt, runtimes
 from workbench.views import summary
 
 PACKAGE = Path(workbench.__file__).parent
@@ -76,6 +76,16 @@ def test_a_hook_that_waits_for_trust_is_marked(runtime):
 def test_the_word_trust_in_a_matcher_does_not_bring_up_the_runtimes_trust(bench_with):
     trace = bench_with("true", matcher="mcp__trustpilot__.*").fire("ls")
     assert summary.trust(trace) == ""
+
+
+def test_a_relative_program_with_no_shell_is_explained_after_a_cd(bench_with):
+    bench = bench_with("./tools/guard.sh", files={"tools/guard.sh": "#!/bin/sh\n"}, args=[])
+    calls = [bash(line).given(answer="allow") for line in ("cd tools", "ls")]
+    errors = [
+        each for each in bench.run([prompt("go"), *calls]).findings if each.severity == "error"
+    ]
+    assert [each.code for each in errors] == ["handler-cannot-start"]
+    assert "is relative, and after a `cd`" in errors[0].message
 
 
 def test_a_corrected_filter_is_given_as_a_field_whatever_it_holds(bench_with):

@@ -121,6 +121,30 @@ def test_each_callback_has_a_fate(callbacks, verdict, expected):
     assert (trace.verdict, fates(trace)) == (verdict, expected)
 
 
+def adding(word):
+    def callback(event):
+        event.tool_use["input"]["command"] += word
+
+    return callback
+
+
+@pytest.mark.parametrize(
+    ("kind", "callbacks", "expected"),
+    [
+        (BeforeToolCallEvent, [lambda event: False], [("output-ignored", "error")]),
+        (BeforeToolCallEvent, [lambda event: {"action": "deny"}], [("output-ignored", "error")]),
+        (BeforeToolCallEvent, [lambda event: "looked at it"], []),
+        (BeforeToolCallEvent, [adding(" one"), adding(" two")], []),
+        (BeforeToolCallEvent, [lambda event: 1 / 0], [("accidental-block", "error")]),
+        (AfterToolCallEvent, [setting("cancel_tool", "no")], [("cannot-block-here", "error")]),
+        (AfterToolCallEvent, [lambda event: 1 / 0], [("exit-code-does-not-block", "warning")]),
+    ],
+)
+def test_a_callbacks_findings(kind, callbacks, expected):
+    trace = bench_of(On(kind, *callbacks)).fire("ls")
+    assert [finding[:2] for finding in trace.findings] == expected
+
+
 def test_a_cancelled_batch_blocks_each_call():
     timeline = bench_of(On(BeforeToolsEvent, setting("cancel", "no"))).fire(batch("a", "b"))
     assert [(call.verdict, call.outcome, call.model_saw) for call in timeline.calls] == [
