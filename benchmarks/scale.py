@@ -16,9 +16,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 HOOK = os.environ.get("HOOK", "cat >/dev/null")
 MOST_MEGABYTES, MOST_GROWTH = 200, 11
+ROUNDS = 3
 
 
 def commands(calls: int) -> list[str]:
@@ -53,6 +55,9 @@ def replay(project: Path, calls: int, sandbox: bool) -> None:
     assert all(cost.runs == calls and not cost.failures for cost in result.costs.values())
 
 
+WAYS = {"loop": loop, "suite": suite, "replay": replay}
+
+
 def prepare(project: Path, calls: int, hooks: int) -> None:
     handlers = [{"type": "command", "command": f"{HOOK} # {number}"} for number in range(hooks)]
     (project / ".claude").mkdir()
@@ -83,7 +88,7 @@ def measure_here(name: str, calls: int, hooks: int, sandbox: bool) -> tuple[floa
     with tempfile.TemporaryDirectory() as folder:
         prepare(Path(folder), calls, hooks)
         start = time.perf_counter()
-        {"loop": loop, "suite": suite, "replay": replay}[name](Path(folder), calls, sandbox)
+        WAYS[name](Path(folder), calls, sandbox)
         seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
@@ -105,10 +110,14 @@ def report(what: str, figure: float, unit: str, most: float | None = None) -> bo
 
 def compare(calls: int) -> bool:
     tenth = max(calls // 10, 1)
-    plain, _ = measure("loop", calls)
+    # They take turns, so that all meet the same load.
+    rounds = [{name: measure(name, calls) for name in WAYS} for _ in range(ROUNDS)]
+    plain = median(taken["loop"][0] for taken in rounds)
     met = [report(f"plain loop, {calls:,} x `{HOOK}`", plain, "s")]
     for name in ("suite", "replay"):
-        (seconds, megabytes), (small, _) = measure(name, calls), measure(name, tenth)
+        seconds = median(taken[name][0] for taken in rounds)
+        megabytes = max(taken[name][1] for taken in rounds)
+        small = median(measure(name, tenth)[0] for _ in range(ROUNDS))
         met += [
             report(f"{name}, {calls:,} calls", seconds, "s"),
             report("  against the plain loop", seconds / plain, "x", 1),

@@ -2,9 +2,8 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from workbench.analysis.progress import progress
@@ -16,7 +15,7 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 _SPARE_THREADS = 2  # beyond the cores, since each thread spends some of its time waiting
-_ITEMS_PER_THREAD = 64  # read at a time: a transcript need not fit into memory
+_ITEMS_PER_THREAD = 64  # in one batch: the results of a transcript need not fit into memory
 
 
 def in_parallel(
@@ -35,8 +34,9 @@ def in_parallel(
         total = len(items)
     unread = iter(items)
     with progress(label, total) as count:
-        while batch := list(islice(unread, jobs * _ITEMS_PER_THREAD)):
-            yield from _work_through(host, work, batch, jobs, count)
+        while first := list(islice(unread, jobs)):
+            batch = chain(first, islice(unread, jobs * _ITEMS_PER_THREAD))
+            yield from _work_through(host, work, batch, len(first), count)
 
 
 def cores() -> int:
@@ -49,23 +49,25 @@ def cores() -> int:
 def _work_through(
     host: Host,
     work: Callable[[Item, StopFlag], Done],
-    batch: list[Item],
+    batch: Iterator[Item],
     jobs: int,
     count: Callable[[], object],
 ) -> list[Done]:
     """However this ends, running hooks are stopped first."""
     cancel = threading.Event()
-    waiting = deque(enumerate(batch))
+    reading = threading.Lock()  # a transcript is read as it is needed, while other hooks run
+    waiting = enumerate(batch)
     done: dict[int, Done] = {}
 
     def worker() -> None:
         while not cancel.is_set():
-            try:
-                index, item = waiting.popleft()
-            except IndexError:
+            with reading:
+                taken = next(waiting, None)
+            if taken is None:
                 return
+            index, item = taken
             done[index] = work(item, cancel)
             count()
 
-    side_by_side(host, [worker] * min(jobs, len(batch)), cancel)
-    return [done[index] for index in range(len(batch))]
+    side_by_side(host, [worker] * jobs, cancel)
+    return [done[index] for index in range(len(done))]

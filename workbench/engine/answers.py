@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Where
@@ -31,6 +32,8 @@ _FIELD_OF_KEY = {
 }
 """The fields of `Answer` that only some runtimes have, by their key in output and in JSON."""
 
+_specific_fields = attrgetter(*_FIELD_OF_KEY.values())
+
 
 class Caveat(NamedTuple):
     """A rule that the engine relied on, and that was never seen on the real runtime.
@@ -43,7 +46,7 @@ class Caveat(NamedTuple):
     general: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)  # a suite keeps thousands
 class Answer:
     """One hook's result as its runtime reads it, or several merged. It holds what takes effect.
 
@@ -122,8 +125,8 @@ class Answer:
     @property
     def extra(self) -> dict[str, Any]:
         """The runtime-specific fields that are set, by their key. The reverse of `take`."""
-        values = {key: getattr(self, name) for key, name in _FIELD_OF_KEY.items()}
-        return {key: value for key, value in values.items() if value is not None} | self.reported
+        values = zip(_FIELD_OF_KEY, _specific_fields(self), strict=True)
+        return {key: value for key, value in values if value is not None} | self.reported
 
     def adopt(self, other: "Answer", hook: Hook) -> None:
         """In merging, take another answer's decision as the one that counts."""

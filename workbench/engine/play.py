@@ -1,7 +1,6 @@
 """The engine's entrance: open a session, play steps in it, and return what happened."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from workbench.engine import conversation
 from workbench.engine.dispatch import collect_background
@@ -61,7 +60,7 @@ def _native_call(loaded: LoadedPolicy, call: Call) -> Call:
     """Always a new object: a call that is listed twice gets two traces, kept by its identity."""
     if call.neutral:
         call = loaded.runtime.native(call, loaded.setup.project / (call.cwd or ""))
-    return replace(call, steps=tuple(_native(loaded, step) for step in call.steps))
+    return call.replace(steps=tuple(_native(loaded, step) for step in call.steps))
 
 
 def _close(session: Session) -> None:

@@ -35,7 +35,7 @@ class ScriptFile(NamedTuple):
     text: str
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, slots=True)
 class HookRun:
     """One hook at one firing of its event.
 
@@ -129,7 +129,7 @@ class HookRun:
         return f"<{self.name}: {self.fate}. {self.reason}>"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Stage:
     """One stage of the pipeline. For an event, `name` is the event's.
 

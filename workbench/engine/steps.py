@@ -52,7 +52,7 @@ class Call:
 
     def replace(self, **changes: Any) -> "Call":
         """The same call with some fields changed, such as `cwd`."""
-        return replace(self, **changes)
+        return Call(**vars(self) | changes)
 
     @property
     def subject(self) -> str:

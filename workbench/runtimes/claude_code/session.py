@@ -7,6 +7,7 @@ last two hold what every event shares: starting a hook, and delivering its answe
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -135,7 +136,7 @@ class ClaudeSession(Session):
                 "sessionId": self.id,
                 "version": self.runtime.release,
             }
-            transcript = Transcript(self.host.scratch / f"{name}.jsonl", common)
+            transcript = Transcript(f"{self.host.scratch}/{name}.jsonl", common)
             self._transcripts.setdefault(name, transcript)  # another call's thread may be first
         return self._transcripts[name]
 
@@ -180,7 +181,8 @@ class ClaudeSession(Session):
 
     def close(self) -> None:
         for transcript in self._transcripts.values():
-            transcript.path.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # no hook has started
+                os.unlink(transcript.path)
 
     # Prompts and slash commands
 
@@ -644,7 +646,7 @@ class ClaudeSession(Session):
         if self.agent.id:
             fields["agent_id"] = self.agent.id
             fields["agent_type"] = self.agent.type
-            fields["agent_transcript_path"] = str(self._transcript(self.agent.id).path)
+            fields["agent_transcript_path"] = self._transcript(self.agent.id).path
         return fields
 
     def start_subagent(self, call: ToolCall) -> None:
@@ -695,7 +697,7 @@ class ClaudeSession(Session):
         event = EVENTS[firing.event.name]
         common: dict[str, Any] = {
             "session_id": self.id,
-            "transcript_path": str(self._transcript().path),
+            "transcript_path": self._transcript().path,
             "cwd": str(self.policy.cwd),
         }
         # A step that is fired alone stands for one in mid-turn, unless its event comes earlier.

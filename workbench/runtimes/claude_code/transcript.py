@@ -1,7 +1,6 @@
 """The transcript at `transcript_path`: JSON Lines in Claude Code's form."""
 
 import time
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -15,7 +14,7 @@ class Transcript:
     `common` holds the fields that every line has.
     """
 
-    def __init__(self, path: Path, common: dict[str, Any]) -> None:
+    def __init__(self, path: str, common: dict[str, Any]) -> None:
         self.path = path
         self._common = common
         self._waiting: list[dict[str, Any]] = []

@@ -110,6 +110,8 @@ def _is_harmless_wrapper(argv: Argv) -> bool:
 
 def innermost(argv: Argv) -> Argv:
     """The command behind its harmless wrappers."""
+    if not argv or argv[0] not in _HARMLESS_WRAPPERS:
+        return argv
     *_, inner = unwrapped(argv, harmless_only=True)
     return inner
 
