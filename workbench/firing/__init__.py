@@ -4,21 +4,24 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import TypeVar
 
 from workbench.engine.jobs import Host, StopFlag
 from workbench.engine.play import play
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
-from workbench.engine.stages import ScriptFile
 from workbench.engine.state import World
 from workbench.engine.steps import Step, rebased
 from workbench.engine.trace import Timeline, Trace
-from workbench.findings import attach_findings
-from workbench.findings.review import review_of
 from workbench.firing.watching import WatchingHost
 from workbench.workspace import Workspace
 
+_EXPLAINING = "workbench.firing.explaining"
+
+Result = TypeVar("Result", bound=Trace | Timeline)
 OnHook = Callable[[Hook], None]
 
 # It may hold spaces, and ends where the next one starts.
@@ -31,12 +34,13 @@ def fire(
     """Fire one step. One that gives several traces, such as a batch, comes back as a timeline."""
     loaded = workspace.load()
     timeline = _play_watched(workspace, workspace.world(cancel, on_hook), loaded, [step], True)
-    return _result_of_step(timeline, loaded)
+    return _explained(_result_of_step(timeline), loaded, workspace.host)
 
 
 def fire_in(world: World, loaded: LoadedPolicy, step: Step) -> Trace | Timeline:
     """As `fire`, for one of many calls: the disk is not read again, and no writes are watched."""
-    return _result_of_step(_play(world, loaded, [step], alone=True), loaded)
+    timeline = _play(world, loaded, [step], alone=True)
+    return _explained(_result_of_step(timeline), loaded, world.host)
 
 
 def run(
@@ -48,13 +52,17 @@ def run(
     """Play a whole conversation."""
     loaded = workspace.load()
     timeline = _play_watched(workspace, workspace.world(cancel, on_hook), loaded, steps, False)
-    attach_findings(timeline, loaded)
-    return timeline
+    return _explained(timeline, loaded, workspace.host)
 
 
-def _result_of_step(timeline: Timeline, loaded: LoadedPolicy) -> Trace | Timeline:
-    result = timeline.traces[0] if len(timeline.traces) == 1 else timeline
-    attach_findings(result, loaded)
+def _result_of_step(timeline: Timeline) -> Trace | Timeline:
+    return timeline.traces[0] if len(timeline.traces) == 1 else timeline
+
+
+def _explained(result: Result, loaded: LoadedPolicy, host: Host) -> Result:
+    from workbench.firing.explaining import explain  # slow: see `_play_watched`
+
+    explain(result, loaded, host)
     return result
 
 
@@ -63,6 +71,9 @@ def _play_watched(
 ) -> Timeline:
     """Play on the files as they are on disk now, and note which of them hooks write."""
     workspace.host.refresh()
+    if _EXPLAINING not in sys.modules:
+        # The findings' rules take as long to import as a hook takes to run, so both start now.
+        workspace.host.start(partial(import_module, _EXPLAINING))
     watching = WatchingHost(workspace.host)
     timeline = _play(world._replace(host=watching), loaded, steps, alone=alone)
     watching.attach_changes(timeline)
@@ -77,9 +88,7 @@ def _play(world: World, loaded: LoadedPolicy, steps: Sequence[Step], *, alone: b
         for name in _names_of(read_in, steps):
             steps = [rebased(step, f"{name}/", f"{runs_in}/") for step in steps]
     moved = loaded._replace(setup=loaded.setup._replace(project=runs_in))
-    timeline = play(moved, world, steps, alone=alone)
-    _attach_scripts(timeline, loaded, world.host)
-    return timeline
+    return play(moved, world, steps, alone=alone)
 
 
 def _names_of(project: Path, steps: Sequence[Step]) -> list[str]:
@@ -98,25 +107,3 @@ def _names_of(project: Path, steps: Sequence[Step]) -> list[str]:
                 names.add(folder)
                 break
     return sorted(names, key=len, reverse=True)
-
-
-def _attach_scripts(timeline: Timeline, loaded: LoadedPolicy, host: Host) -> None:
-    """Give each hook that ran its scripts as it saw them, which may be with an unsaved edit."""
-    started = [run for trace in timeline.walk() for run in trace.runs if run.result]
-    if not started:
-        return
-    contexts = review_of(loaded).contexts
-    scripts: dict[Hook, list[ScriptFile]] = {}
-    for hook in {run.hook for run in started} & contexts.keys():
-        scripts[hook] = []
-        for path in dict.fromkeys(piece.path for piece in contexts[hook].facts.pieces):
-            if path is None:
-                continue
-            seen_at = path
-            if path.is_relative_to(loaded.setup.project):
-                seen_at = host.project / path.relative_to(loaded.setup.project)
-            if text := host.read_file(seen_at):
-                # Interned, since a suite keeps thousands of traces with the same script.
-                scripts[hook].append(ScriptFile(contexts[hook].label(path), sys.intern(text)))
-    for run in started:
-        run.scripts = scripts.get(run.hook, [])
