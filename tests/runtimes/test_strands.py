@@ -20,6 +20,7 @@ from workbench import (
     say,
     write,
 )
+from workbench.adapter.probe import probe_event
 
 strands = pytest.importorskip("strands")
 from strands.hooks import (  # noqa: E402
@@ -306,3 +307,13 @@ def test_a_provider_added_as_an_object_is_placed_in_its_own_code():
 def test_a_finding_on_a_provider_added_as_an_object_is_placed_in_its_own_code():
     trace = bench_of(On(BeforeToolCallEvent, lambda event: 1 / 0)).fire(bash("ls"))
     assert {str(finding.where) for finding in trace.findings} == {"On.register_hooks"}
+
+
+def test_a_port_to_strands_works_inside_a_notebooks_event_loop():
+    async def port():
+        probe_event.cache_clear()
+        with Workbench() as bench:
+            bench.add("PreToolUse", "echo no >&2; exit 2")
+            return bench.port("strands", ["ls"]).proof[0].outcome
+
+    assert asyncio.run(port()) == "same"

@@ -69,5 +69,5 @@ def _work_through(
             done[index] = work(item, cancel)
             count()
 
-    side_by_side(host, [worker] * jobs, cancel)
+    side_by_side(host.start, [worker] * jobs, cancel)
     return [done[index] for index in range(len(done))]

@@ -1,16 +1,27 @@
 """Running tasks side by side: an event's hooks, a batch's calls, and the rows of a suite.
 
-Only the host starts threads. One that has none, as in a browser, runs each task at once.
+The host says how a task starts. One without threads, as in a browser, runs each at once.
 """
 
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from workbench.engine.jobs import Host
+from workbench.engine.jobs import Task
+
+Start = Callable[[Callable[[], object]], Task]
 
 
-def side_by_side(host: Host, tasks: Sequence[Callable[[], object]], stop: threading.Event) -> None:
+def start_thread(work: Callable[[], object]) -> Task:
+    # A daemon, so that a user's function that never returns cannot keep Python from exiting.
+    thread = threading.Thread(target=work, name="workbench-task", daemon=True)
+    thread.start()
+    return thread
+
+
+def side_by_side(
+    start: Start, tasks: Sequence[Callable[[], object]], stop: threading.Event
+) -> None:
     """Run tasks at the same time. An error in any sets `stop`, and is raised when all are done."""
     errors: list[BaseException] = []
 
@@ -22,7 +33,7 @@ def side_by_side(host: Host, tasks: Sequence[Callable[[], object]], stop: thread
             stop.set()
 
     # The last task runs in this thread, so that the usual single hook needs no other.
-    started = [host.start(partial(attempt, task)) for task in tasks[:-1]]
+    started = [start(partial(attempt, task)) for task in tasks[:-1]]
     if tasks:
         attempt(tasks[-1])
     for task in started:

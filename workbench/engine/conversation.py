@@ -111,7 +111,7 @@ def _call_tools(session: Session, reply: Call | Batch) -> None:
     for concurrent, group in groupby(calls, lambda call: len(calls) > 1 and session.overlaps(call)):
         if concurrent:
             tasks = [partial(run_call, session, call, _run_subagent) for call in group]
-            side_by_side(session.host, tasks, session.over)
+            side_by_side(session.host.start, tasks, session.over)
         else:
             for call in group:
                 run_call(session, call, _run_subagent)

@@ -138,7 +138,7 @@ def _run_in_parallel(session: "Session", firing: EventFiring, runs: list[HookRun
     tasks = [partial(execute, run) for run in runs if run not in questions]
     if questions:
         tasks.append(partial(execute, *questions))
-    side_by_side(session.host, tasks, session.over)
+    side_by_side(session.host.start, tasks, session.over)
     return finished
 
 

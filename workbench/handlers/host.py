@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from workbench.engine.concurrency import start_thread
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag, Task
 from workbench.errors import WorkbenchError
 from workbench.handlers import dependencies, files, toolchains
@@ -162,10 +163,7 @@ class LocalHost:
         return self._run_process(self._in_copy(job), stop, self._processes.start)
 
     def start(self, work: Callable[[], object]) -> Task:
-        # A daemon, so that a user's function that never returns cannot keep Python from exiting.
-        thread = threading.Thread(target=work, name="workbench-task", daemon=True)
-        thread.start()
-        return thread
+        return start_thread(work)
 
     def read_file(self, path: Path) -> str | None:
         return files.read(self.project / path, self._locate)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 
-from workbench.engine.concurrency import side_by_side
+from workbench.engine.concurrency import side_by_side, start_thread
 from workbench.engine.conversation import LIMIT, turns
 from workbench.engine.jobs import Command
 from workbench.engine.runtime import LoadedPolicy
@@ -133,10 +133,10 @@ class StrandsSession(Session):
         runner = AgentRunner(
             job, entries, run_script=run_script, stopped=self._stop.is_set, on_tool=self._apply_tool
         )
-        # The agent needs a thread of its own, so that a notebook's event loop and Ctrl-C still
-        # work. `side_by_side` runs its last task in this thread, so that task is an empty one.
+        # The agent needs a real thread on any host, so that a notebook's event loop and Ctrl-C
+        # still work. `side_by_side` runs its last task in this thread, so that one is empty.
         log: list[Json] = []
-        side_by_side(self.host, [lambda: log.extend(runner.play()), lambda: None], self.over)
+        side_by_side(start_thread, [lambda: log.extend(runner.play()), lambda: None], self.over)
         return log
 
     def _apply_tool(self, entry: Json) -> None:
