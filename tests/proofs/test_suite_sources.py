@@ -10,7 +10,8 @@ UNLESS_DEV = '[ "$STAGE" = dev ] && exit 0; echo no >&2; exit 2'
 IF_FROZEN = '[ -e "$CLAUDE_PROJECT_DIR/FROZEN" ] || exit 0; echo frozen >&2; exit 2'
 
 
-def test_a_port_is_proved_with_each_rows_files(project, cli):
+@pytest.mark.parametrize("flags", [["--copy"], pytest.param([], marks=pytest.mark.needs("bwrap"))])
+def test_a_port_is_proved_with_each_rows_files(project, cli, flags):
     # Codex keeps no transcript in Claude Code's format, so there this guard never blocks.
     guard = """#!/bin/sh
 [ -e "$CLAUDE_PROJECT_DIR/FAILING" ] || exit 0
@@ -25,9 +26,7 @@ echo 'tests fail' >&2; exit 2
             "s.yaml": "must_block: [{say: Done, files: {FAILING: x}}]",
         }
     )
-    code, out, _ = cli(
-        "port", folder, "--to=codex", "--suite", folder / "s.yaml", "--copy", "--json"
-    )
+    code, out, _ = cli("port", folder, "--to=codex", "--suite", folder / "s.yaml", *flags, "--json")
     [trial] = json.loads(out)["proof"]
     assert (trial["before"]["got"], trial["after"]["got"], code) == ("block", "allow", 1)
 

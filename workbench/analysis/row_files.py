@@ -29,6 +29,9 @@ def runner_with_files(runner: CallRunner, files: Mapping[str, str]) -> Iterator[
     locations = runner.workspace.locations
     if locations.sandbox is False:
         locations = locations._replace(sandbox="copy")  # we never write to the real project
+    if locations.project and runner.workspace.scripts.exists():
+        # The hooks stay the same objects, and so name the scripts in the first bench's folder.
+        locations = locations._replace(exposed=(*locations.exposed, runner.workspace.scripts))
     state = runner.workspace.state.copy(locations=locations)
     with closing(runner.workspace.copy(state)) as workspace:
         other = CallRunner(workspace)
