@@ -19,6 +19,9 @@ from workbench.formats.schema import FieldSpec
 if TYPE_CHECKING:  # a runtime names the class of its sessions, and each session knows its runtime
     from workbench.engine.session import Session
 
+RULES_KEY = "permissions"
+"""Under this key a document lists the rules of one of `Runtime.rule_files`, by behavior."""
+
 
 class Match(NamedTuple):
     """Whether a matcher or a filter selects something, and a sentence on why.
@@ -57,6 +60,9 @@ class Runtime:
             settings file. A key that is nearly one of them is reported as misspelt.
         option_settings: For each option that a project's settings can hold, its path there.
         layers: The layers to which hooks can be added, the default first.
+        rule_files: If it keeps rules in files of a format of its own: for each layer to which
+            rules can be added, the default first, the file for them. `rule_source` writes one.
+        rule_example: A rule as `permit` takes it.
         variables: The variables that it sets for hooks, and what they hold.
         timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit`
             seconds.
@@ -96,6 +102,8 @@ class Runtime:
     settings_keys: Mapping[tuple[str, ...], tuple[str, ...]] = {(): ("hooks",)}
     option_settings: Mapping[str, tuple[str, ...]] = {}
     layers: Mapping[str, Layer]
+    rule_files: Mapping[str, Layer] = {}
+    rule_example: str = "Bash(rm *)"
     variables: Mapping[str, str] = {}
     timeout: float | None = None
     timeout_field: str | None = "timeout"
@@ -148,6 +156,11 @@ class Runtime:
     def default_layer(self) -> str:
         return next(iter(self.layers))
 
+    @property
+    def takes_rules(self) -> bool:
+        """Whether permission rules can be added to a bench."""
+        return bool(self.rule_files) or type(self).rule_entry is not Runtime.rule_entry
+
     def event(self, name: str, place: str = "") -> EventSpec:
         if not isinstance(name, str) or name not in self.events:
             raise unknown(f"{self.title} event", name, self.events, place)
@@ -169,7 +182,15 @@ class Runtime:
         return Entry(("hooks", event), group | {"hooks": [handler]})
 
     def rule_entry(self, behavior: str, rule: str) -> Entry:
-        """How a permission rule is written."""
+        """How a permission rule is written. Raises if the runtime cannot take it."""
+        self.rule_source(behavior, rule)
+        return Entry((RULES_KEY, behavior), rule)
+
+    def rule_source(self, behavior: str, rule: str) -> str:
+        """A rule's text in one of `rule_files`, where `#` starts a comment.
+
+        Raises a `WorkbenchError` for a rule that is not valid, since it could void the others.
+        """
         raise WorkbenchError(f"The workbench has no permission rules for {self.title}; use a hook.")
 
     def pack_entry(self, name: str) -> Entry:

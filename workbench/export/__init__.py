@@ -21,7 +21,7 @@ from pathlib import Path, PurePosixPath
 from workbench import runtimes
 from workbench.errors import WorkbenchError, nearest
 from workbench.export.copying import hooks_with_removed
-from workbench.export.destinations import check_plugin, destinations
+from workbench.export.destinations import check_plugin, destinations, rule_destinations
 from workbench.export.ownership import written_by_this_process
 from workbench.export.plan import Plan
 from workbench.export.planning import make_plan
@@ -81,6 +81,7 @@ def settings_texts(workspace: Workspace) -> dict[str, str]:
     plan = Plan(workspace, None)
     make_plan(plan, name=None, prune=False, set_mode=False)
     files = {destination.file for destination in destinations(plan).values()}
+    files |= {file for file, _ in rule_destinations(plan).values()}
     return {
         name: content.decode(errors="replace")
         for name, content in plan.contents.items()
@@ -151,7 +152,7 @@ def _check_targets(plan: Plan, folder: Path) -> None:
     """Never write the user's or the administrator's own settings, not through a link either."""
     installed = {
         _real_path(layer.install_at): layer.install_at
-        for layer in plan.runtime.layers.values()
+        for layer in (*plan.runtime.layers.values(), *plan.runtime.rule_files.values())
         if layer.base != "project"
     }
     for name in [*filter(plan.differs, plan.contents), *plan.removed]:

@@ -5,7 +5,7 @@ from itertools import count
 
 from workbench.engine.tables import Entry
 from workbench.export.copying import copy_scripts
-from workbench.export.destinations import Destination, destinations
+from workbench.export.destinations import Destination, destinations, rule_destinations
 from workbench.export.ownership import Names
 from workbench.export.parts import Part, Wanted, parts_of_entry, setting, wanted
 from workbench.export.plan import Plan
@@ -26,6 +26,12 @@ def added_parts(plan: Plan, names: Names) -> Iterator[Wanted]:
                     yield wanted(part, destination.file, names.added)
             if destination.advice:
                 plan.notes.append(destination.advice)
+    for layer, (file, advice) in rule_destinations(plan).items():
+        for entry in policy.rule_entries(layer):
+            for part in parts_of_entry(plan, file, entry):
+                yield wanted(part, file, names.added)
+            if advice:
+                plan.notes.append(advice)
     file = destinations(plan)[plan.runtime.default_layer].file
     for part in _option_parts(plan, file):
         yield wanted(part, file, names.added)

@@ -20,6 +20,7 @@ from workbench.reading.needs import Needs
 from workbench.workspace import Workspace
 from workbench.workspace.policy import read_source
 from workbench.workspace.record import Written, value_key
+from workbench.workspace.rule_files import is_rule_file, rules_document
 
 
 def loaded_parts(plan: Plan, owner: str) -> Iterator[Wanted]:
@@ -60,13 +61,14 @@ def files_in_use(workspace: Workspace) -> tuple[list[str], list[str]]:
 
 
 def settings_files(workspace: Workspace) -> dict[Path, SettingsFile]:
-    """What the runtime reads in the project: settings, and other files where they hold hooks."""
+    """What the runtime reads in the project: settings, rules, and other files that hold hooks."""
     runtime, settings, setup = workspace.load()
     with_hooks = {hook.source.path for hook in settings.hooks}
+    suffixes = {".json", ".toml", *(Path(spec.file).suffix for spec in runtime.rule_files.values())}
     files = {}
     for file in runtime.files(setup):
         in_project = file.path.is_relative_to(workspace.project) and file.path.is_file()
-        if in_project and (file.path in with_hooks or file.path.suffix in (".json", ".toml")):
+        if in_project and (file.path in with_hooks or file.path.suffix in suffixes):
             files[file.path] = file
     return files
 
@@ -89,6 +91,8 @@ def _file_parts(plan: Plan, file: SettingsFile, hooks: list[Hook], owner: str) -
     name = str(file.path.relative_to(plan.workspace.project))
     text = read_source(file, name).text
     document = json_object(text.removeprefix("\ufeff")) if file.path.suffix == ".json" else None
+    if is_rule_file(plan.runtime, name):
+        document = rules_document(plan.runtime, text)
     if plan.plugin:
         yield from _plugin_parts(plan, hooks, owner)
         return

@@ -16,6 +16,7 @@ from workbench.formats.json_edit import revised
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import as_text
 from workbench.workspace.record import FILE_NAME, Record, Written, digest, read_record, record_file
+from workbench.workspace.rule_files import is_rule_file, rules_document, rules_text
 
 
 class Plan:
@@ -102,14 +103,25 @@ class Plan:
 
         A file into which nothing can be merged is an error.
         """
-        if _is_blank(self.on_disk(name) or b""):
+        existing = self.on_disk(name) or b""
+        if _is_blank(existing):
             return None
+        if is_rule_file(self.runtime, name):
+            rules = rules_document(self.runtime, existing.decode(errors="replace"))
+            if rules is None:
+                raise _changed_by_hand(self.path(name))
+            return rules
         return read_document(self.path(name)).expect(dict)
 
     # Planning
 
     def put_document(self, name: str, document: dict[str, Any], layout: str = "") -> None:
         """Plan a settings file, in the layout that it has, or else in that of the text `layout`."""
+        if is_rule_file(self.runtime, name):
+            if name in self.contents:  # it is copied whole
+                raise _changed_by_hand(self.workspace.project / name)
+            self.contents[name] = rules_text(self.runtime, document).encode()
+            return
         existing = self.on_disk(name) or b""
         old_text = layout if _is_blank(existing) else existing.decode()
         text = revised(old_text, document) if old_text else as_text(document)
@@ -171,6 +183,13 @@ class Plan:
                 ) from None
             with suppress(OSError):  # its folder goes only if it is empty now
                 (folder / name).parent.rmdir()
+
+
+def _changed_by_hand(path: Path) -> WorkbenchError:
+    return WorkbenchError(
+        f"{path}: was written or changed by hand, so no rules can be merged into it. "
+        "Give it another name, or move those changes to another file."
+    )
 
 
 def _is_blank(content: bytes) -> bool:

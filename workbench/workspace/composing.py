@@ -85,17 +85,18 @@ def permit(
     workspace: Workspace, rules: Mapping[str, Iterable[str] | str], layer: str | None
 ) -> None:
     """Add permission rules, given by behavior. If one is invalid, none is added."""
-    layer = _layer(workspace, layer)
+    layer = _rule_layer(workspace, layer)
     added = []
     for behavior, texts in rules.items():
         if isinstance(texts, str) or not isinstance(texts, Iterable):
             texts = [texts]
         for text in texts:
             if not isinstance(text, str):
+                example = workspace.runtime.rule_example
                 raise WorkbenchError(
-                    f"A permission rule is text, such as 'Bash(rm *)', not {text!r}."
+                    f"A permission rule is text, such as {example!r}, not {text!r}."
                 )
-            workspace.runtime.rule_entry(behavior, text)  # raises if the runtime has no rules
+            workspace.runtime.rule_entry(behavior, text)  # raises if the runtime cannot take it
             added.append(DraftRule(behavior, text, layer))
     workspace.state.added_rules = list(dict.fromkeys(workspace.state.added_rules + added))
     workspace.state.added_rules_off -= set(added)
@@ -188,6 +189,15 @@ def _layer(workspace: Workspace, layer: str | None) -> str:
     if layer is not None and layer not in list(runtime.layers):
         raise unknown(f"{runtime.title} layer", layer, runtime.layers)
     return layer or runtime.default_layer
+
+
+def _rule_layer(workspace: Workspace, layer: str | None) -> str:
+    runtime = workspace.runtime
+    if not runtime.rule_files:
+        return _layer(workspace, layer)
+    if layer is not None and layer not in list(runtime.rule_files):
+        raise unknown(f"layer for {runtime.title}'s rules:", layer, runtime.rule_files)
+    return layer or next(iter(runtime.rule_files))
 
 
 def _free_name(workspace: Workspace, stem: str, separator: str) -> str:

@@ -5,13 +5,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any
 
 from workbench import limits
 from workbench.engine.findings import Finding, Where, not_read
 from workbench.engine.naming import name_hooks
-from workbench.engine.runtime import Runtime
-from workbench.engine.settings import Settings, SettingsFile, Setup, Source
+from workbench.engine.runtime import RULES_KEY, Runtime
+from workbench.engine.settings import Rule, Settings, SettingsFile, Setup, Source
+from workbench.engine.tables import Layer
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import as_text, document_of
@@ -23,6 +23,7 @@ from workbench.workspace.record import (
     read_record,
     record_file,
 )
+from workbench.workspace.rule_files import added_rule_files, is_rule_file, name_as_given
 from workbench.workspace.state import BenchState
 
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
@@ -71,19 +72,23 @@ class PolicyReader:
             source.text = setup.edits.get(source.path.resolve(), source.text)
         labels_on_disk = {source.label for source in sources}
         names: dict[tuple[Source, Pointer], str] = {}
-        for layer in runtime.layers:
+        for layer, spec in runtime.layers.items():
             added = list(state.entries(layer, folder))
             if not added:
                 continue
             document, pointers = document_of(runtime, [entry for _, entry in added])
-            source = _added_source(runtime, setup, layer, document, labels_on_disk)
+            source = _added_source(setup, layer, spec, as_text(document), labels_on_disk)
             sources.insert(_index_for(layer, sources, layer_order), source)
             for (draft, _), pointer in zip(added, pointers, strict=True):
                 if draft:
                     names[source, pointer] = draft.name
+        for layer, spec, text in added_rule_files(state):
+            source = _added_source(setup, layer, spec, text, labels_on_disk)
+            sources.insert(_index_for(layer, sources, layer_order), source)
 
         settings = runtime.read(sources, setup)
-        _hide_copies(settings, self.exported_copies(state, setup.project))
+        name_as_given(runtime, settings.rules)
+        _hide_copies(runtime, settings, self.exported_copies(state, setup.project))
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in state.removed]
         settings.rules = [
@@ -110,7 +115,7 @@ class PolicyReader:
         return places
 
 
-def _hide_copies(settings: Settings, places: set[tuple[str, str]]) -> None:
+def _hide_copies(runtime: Runtime, settings: Settings, places: set[tuple[str, str]]) -> None:
     """What the bench holds stands for its copy on disk, which the next export replaces."""
     if not places:
         return
@@ -118,23 +123,23 @@ def _hide_copies(settings: Settings, places: set[tuple[str, str]]) -> None:
     def is_copy(source: Source, key: str) -> bool:
         return not source.added and (source.label, key) in places
 
+    def rule_key(rule: Rule) -> str:
+        if is_rule_file(runtime, rule.source.path):
+            return item_key((RULES_KEY, rule.behavior), rule.text)
+        return item_key(rule.pointer[:-1], rule.text)
+
     settings.hooks = [h for h in settings.hooks if not is_copy(h.source, hook_key(h))]
-    settings.rules = [
-        rule
-        for rule in settings.rules
-        if not is_copy(rule.source, item_key(rule.pointer[:-1], rule.text))
-    ]
+    settings.rules = [rule for rule in settings.rules if not is_copy(rule.source, rule_key(rule))]
 
 
 def _added_source(
-    runtime: Runtime, setup: Setup, layer: str, document: dict[str, Any], labels_on_disk: set[str]
+    setup: Setup, layer: str, spec: Layer, text: str, labels_on_disk: set[str]
 ) -> Source:
-    spec = runtime.layers[layer]
     base = getattr(setup, spec.base) or setup.project
     label = _LABEL_PREFIXES[spec.base] + spec.file
     if label in labels_on_disk:
         label += " (added)"
-    return Source(layer, base / spec.file, label, as_text(document), spec.kind, added=True)
+    return Source(layer, base / spec.file, label, text, spec.kind, added=True)
 
 
 def read_source(file: SettingsFile, label: str) -> Source:

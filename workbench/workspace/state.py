@@ -150,16 +150,21 @@ class BenchState:
             setattr(self, name, _put_back(getattr(before, name), getattr(after, name), now))
 
     def entries(self, layer: str, folder: str) -> Iterator[tuple[Draft | None, Entry]]:
-        """What was added to a layer, given shell text for the scripts' folder."""
+        """What was added to a layer's settings, given shell text for the scripts' folder."""
         if layer == self.runtime.default_layer:
             for name in self.packs:
                 yield None, self.runtime.pack_entry(name)
-        for rule in self.rules:
-            if rule.layer == layer:
-                yield None, self.runtime.rule_entry(rule.behavior, rule.text)
+        if not self.runtime.rule_files:
+            for entry in self.rule_entries(layer):
+                yield None, entry
         for draft in self.drafts.values():
             if draft.layer == layer:
                 yield draft, draft.entry(self.runtime, folder)
+
+    def rule_entries(self, layer: str) -> list[Entry]:
+        """The rules that were added to a layer, for its settings or for its file of rules."""
+        rules = [rule for rule in self.rules if rule.layer == layer]
+        return [self.runtime.rule_entry(rule.behavior, rule.text) for rule in rules]
 
     def as_authored(self, draft: Draft) -> Draft:
         """A ported hook is recognised by the script that its author wrote, not by its adapter."""

@@ -23,6 +23,7 @@ from workbench.handlers.sandbox.mounts import Mount
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import add_entry, anchored_folder, as_text
 from workbench.workspace.policy import read_source
+from workbench.workspace.rule_files import added_rule_files
 
 # Where in the home folder the runtimes keep an account.
 _SIGN_IN_FILES = (
@@ -124,6 +125,9 @@ class Staging:
                 document = self._document(path)
                 add_entry(document, entry, once=False)
                 self.settings[path] = as_text(document)
+        for _, layer, text in added_rule_files(workspace.state):
+            path = bases[layer.base] / layer.file
+            self.settings[path] = f"{self.settings.get(path, '')}\n{text}"
 
     def _document(self, path: Path) -> Json:
         text = self.settings.get(path, "").removeprefix("\ufeff")

@@ -60,7 +60,7 @@ class PermissionsPanel(Panel):
         for line, (rule, on) in zip(self.rules.children, rules, strict=True):
             line.children[0].value = on
             line.children[1].value = render("rule", rule=rule, on=on)
-        title = "Permission rules and mode" if _has_rules(self.workspace.runtime) else "Options"
+        title = "Permission rules and mode" if self.workspace.runtime.takes_rules else "Options"
         if rules:
             title += f" ({len(rules)})"
         self.fold.titles = [title]
@@ -80,9 +80,8 @@ class PermissionsPanel(Panel):
         set_children(self.mode, explained[:1])
         set_children(self.others, explained[1:])
         set_visible(self.more, explained[1:])
-        set_visible(self.adding, _has_rules(runtime))
-        shell = runtime.actions.get("bash")
-        self.text.placeholder = f"{shell.name}(rm *)" if shell else ""
+        set_visible(self.adding, runtime.takes_rules)
+        self.text.placeholder = runtime.rule_example
 
     def _row(self, rule: Rule) -> w.Widget:
         name = f"{rule.behavior} {rule.text}"
@@ -112,7 +111,3 @@ class PermissionsPanel(Panel):
             )
         elif name in self.workspace.state.options:
             del self.workspace.options[name]
-
-
-def _has_rules(runtime: Runtime) -> bool:
-    return type(runtime).rule_entry is not Runtime.rule_entry
