@@ -39,6 +39,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Workbench:
     """An empty policy for one runtime, in a scratch project.
 
+    It starts in the mode of a person's terminal session, unless settings or options name another.
     Wherever a step is expected, a string is a shell command.
 
     Args:
@@ -59,7 +60,7 @@ class Workbench:
         managed: Folder | None = None,
         sandbox: Sandbox = True,
         *,
-        trusted: bool = True,
+        trusted: bool | None = None,
         as_me: bool = False,
         expose: Iterable[Folder] | Folder = (),
     ) -> Self:
@@ -72,7 +73,8 @@ class Workbench:
             managed: The administrator's folder.
             sandbox: Where hooks from disk run. True: in bubblewrap. `"copy"`: in a throw-away copy,
                 with no isolation. False: in place, as the runtime would.
-            trusted: Whether the user has trusted the folder and its hooks.
+            trusted: Whether the user has trusted the folder and its hooks. Unless you say, the
+                home's own records do; with no home, it is trusted.
             as_me: Also read your own home folder and this platform's managed folder, with their
                 plugins.
             expose: Further files and folders that hooks in the sandbox may read.

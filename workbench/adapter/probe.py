@@ -104,7 +104,7 @@ class ProbedHook:
         unfiltered = replace(self.hook, matcher=None, fields=fields, background=False, enabled=True)
         settings = replace(settings, hooks=[unfiltered], rules=[])
         trusted = dict.fromkeys(runtime.trust_options, True)
-        setup = setup._replace(env={}, options=in_force(runtime, trusted | options))
+        setup = setup._replace(env={}, options=in_force(runtime, trusted | options), terminal=False)
         with closing(DryHost(setup.project)) as host:
             play(LoadedPolicy(runtime, settings, setup), host.world, [step], alone=True)
         # A command with no payload is the runtime's own, such as one that makes a plugin's folder.

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.engine.findings import Finding
-from workbench.engine.report import Report
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
-from workbench.engine.trace import About
+from workbench.engine.trace import About, RuntimeReport
 from workbench.findings.review import Review, review_of
 
 
 @dataclass(eq=False, repr=False)
-class Check(Report):
+class Check(RuntimeReport):
     """A policy's hooks, rules and findings.
 
     Attributes:
@@ -50,7 +49,7 @@ def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
     """`single_file`: the settings are one file, whose scripts need not be here."""
     review = Review(loaded, single_file=True) if single_file else review_of(loaded)
     return Check(
-        about=loaded.runtime.about,
+        about=loaded.about,
         hooks=list(loaded.settings.hooks),
         rules=list(loaded.settings.rules),
         at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],

@@ -47,12 +47,17 @@ class Column(NamedTuple):
         return self.about.runtime
 
     @property
+    def mode(self) -> str | None:
+        return self.about.mode
+
+    @property
     def verdict(self) -> Verdict | None:
         return self.trace.verdict if self.trace else None
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "runtime": self.runtime,
+            "mode": self.mode,
             "verdict": self.verdict,
             "differs": self.differs,
             "weaker": self.weaker,
@@ -73,6 +78,11 @@ class Comparison(Report, Mapping[str, Column]):
 
     call: str
     columns: list[Column]
+
+    @property
+    def mode(self) -> str | None:
+        """The mode of the bench's own runtime. Each column has its own."""
+        return self.columns[0].mode
 
     @property
     def verdicts(self) -> dict[str, Verdict | None]:
@@ -97,6 +107,7 @@ class Comparison(Report, Mapping[str, Column]):
     def to_dict(self) -> dict[str, Any]:
         return {
             "call": self.call,
+            "mode": self.mode,
             "verdicts": self.verdicts,
             "columns": [column.to_dict() for column in self.columns],
         }
@@ -104,7 +115,7 @@ class Comparison(Report, Mapping[str, Column]):
 
 def compare(workspace: Workspace, step: Step) -> Comparison:
     own = CallRunner(workspace).call(step)
-    columns = [Column(workspace.runtime.about, own.trace, own.why)]
+    columns = [Column(own.trace.about, own.trace, own.why)]
     others = [runtime for runtime in runtimes.every() if runtime is not workspace.runtime]
     with progress("Comparing", len(others)) as count:
         for runtime in others:
@@ -129,7 +140,7 @@ def _column(workspace: Workspace, runtime: Runtime, own: CallResult) -> Column:
     elif reasons and other.verdict != "allow" and other.decided_by.kind != "hook":
         reasons.append(other.why)
     why = " ".join(reasons) or other.why
-    return Column(runtime.about, other.trace, why, bool(reasons), _is_weaker(own, other))
+    return Column(other.trace.about, other.trace, why, bool(reasons), _is_weaker(own, other))
 
 
 def _is_weaker(own: CallResult, other: CallResult) -> bool:

@@ -12,9 +12,8 @@ from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import Suite
 from workbench.analysis.translation import translate_step
 from workbench.engine.jobs import StopFlag
-from workbench.engine.report import Report
 from workbench.engine.steps import rebased
-from workbench.engine.trace import About
+from workbench.engine.trace import About, RuntimeReport
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
@@ -34,7 +33,7 @@ class Flip(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Diff(Report):
+class Diff(RuntimeReport):
     """The calls that two policies treat differently.
 
     Attributes:
@@ -57,7 +56,9 @@ class Diff(Report):
     def to_dict(self) -> dict[str, Any]:
         return {
             "runtime": self.about.runtime,
+            "mode": self.mode,
             "other": self.other.runtime,
+            "other_mode": self.other.mode,
             "total": self.total,
             "flipped": self.flipped,
             "unknown": self.unknown,
@@ -75,7 +76,7 @@ def diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None)
 def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None) -> Diff:
     ours = CallRunner(workspace)
     theirs = CallRunner(other)
-    result = Diff(workspace.runtime.about, other.runtime.about)
+    result = Diff(ours.loaded.about, theirs.loaded.about)
 
     def fire(row: Expectation, cancel: StopFlag) -> Flip:
         try:

@@ -63,7 +63,9 @@ def _port(workspace: Workspace, ported: Ported) -> Iterator[str]:
 
 def _constructor(workspace: Workspace) -> str:
     locations = workspace.locations
-    trust = {"trusted": False} if workspace.state.folder_trusted is False else {}
+    trusted = workspace.state.folder_trusted
+    is_default = trusted is None or (trusted and not locations.home)
+    trust = {} if is_default else {"trusted": trusted}
     if locations.project is None:
         return _call("Workbench", workspace.runtime.name, **trust)
     keywords: dict[str, Any] = {"runtime": workspace.runtime.name}

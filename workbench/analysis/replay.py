@@ -12,9 +12,8 @@ from workbench.analysis.parallel import cores, in_parallel
 from workbench.analysis.transcripts import Damage, Recorded, Transcripts
 from workbench.engine.findings import Where
 from workbench.engine.jobs import StopFlag
-from workbench.engine.report import Report
 from workbench.engine.stages import HookRun
-from workbench.engine.trace import About
+from workbench.engine.trace import About, RuntimeReport
 from workbench.workspace import Workspace
 
 _NOT_LISTED = ("allow", "ask by default")
@@ -52,7 +51,7 @@ class Cost:
 
 
 @dataclass(eq=False, repr=False)
-class Replay(Report):
+class Replay(RuntimeReport):
     """A policy's verdicts on the calls of transcripts.
 
     Attributes:
@@ -115,7 +114,7 @@ def replay(workspace: Workspace, path: Path, jobs: int | None) -> Replay:
     runner = CallRunner(workspace)
     transcripts = Transcripts(path, workspace.runtime, workspace.project)
     costs = {hook.name: Cost(hook.name, hook.event) for hook in runner.loaded.settings.hooks}
-    result = Replay(workspace.runtime.about, len(transcripts.files), costs)
+    result = Replay(runner.loaded.about, len(transcripts.files), costs)
 
     def fire(recorded: Recorded, cancel: StopFlag) -> Replayed:
         trace = runner.call(recorded.call, cancel).trace

@@ -92,7 +92,7 @@ class Suite:
 def read_suite(path: Path, sandbox: Sandbox) -> tuple[Workspace, Suite]:
     """The bench that a suite's file names, and the suite."""
     fields = _fields(path)
-    workspace = workspace_from(fields, path.parent, sandbox, trusted=True)
+    workspace = workspace_from(fields, path.parent, sandbox, terminal=True)
     return workspace, _suite(path, fields, workspace.runtime)
 
 
@@ -222,8 +222,8 @@ def _saved_options(workspace: Workspace, base: Path) -> dict[str, Any]:
     for name, value in workspace.state.options.items():
         if value is None:
             continue
-        if name in runtime.trust_options and value is True:
-            continue  # a suite trusts its project by default
+        if name in runtime.trust_options and value is True and not workspace.locations.home:
+            continue  # with no home, a suite trusts its project
         if name in runtime.path_options:
             value = [os.path.relpath(workspace.project / entry, base) for entry in value]
         options[name] = value

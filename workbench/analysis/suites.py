@@ -15,11 +15,10 @@ from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import ACCEPTED, KEYS, Suite, save_suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
-from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule, Settings
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Step
-from workbench.engine.trace import About, Trace
+from workbench.engine.trace import About, RuntimeReport, Trace
 from workbench.errors import unknown
 from workbench.workspace import Workspace, as_path
 
@@ -114,7 +113,7 @@ def _deciding_rules(trace: Trace) -> list[str]:
 
 
 @dataclass(eq=False, repr=False)
-class SuiteResult(Report):
+class SuiteResult(RuntimeReport):
     """What each call of a suite got. It is true if the suite passed.
 
     Attributes:
@@ -238,7 +237,7 @@ def run_suite(workspace: Workspace, suite: Suite, jobs: int | None) -> SuiteResu
     by_reading = check(runner.loaded).findings
     reached = {item for row in rows for item in _reached(row)}
     return SuiteResult(
-        about=workspace.runtime.about,
+        about=runner.loaded.about,
         rows=rows,
         hooks=settings.hooks,
         unreached_hooks=[hook for hook in settings.hooks if hook not in reached],

@@ -85,8 +85,12 @@ def add_setup(parser: ArgumentParser) -> None:
     parser.add_argument("--home", metavar="DIR", help="a home folder whose settings count too")
     parser.add_argument("--managed", metavar="DIR", help="the administrator's folder")
     add_as_me(parser)
-    parser.add_argument(
+    trust = parser.add_mutually_exclusive_group()
+    trust.add_argument(
         "--untrusted", action="store_true", help="the user has not trusted the folder"
+    )
+    trust.add_argument(
+        "--trusted", action="store_true", help="the user has trusted it, whatever the home says"
     )
     option = "a start-up option of the runtime, such as permission_mode=plan; may be repeated"
     parser.add_argument("--option", action="append", default=[], metavar="NAME=VALUE", help=option)
@@ -113,7 +117,7 @@ def load(arguments: Namespace) -> Workbench:
         home=arguments.home,
         managed=arguments.managed,
         sandbox=getattr(arguments, "sandbox", True),
-        trusted=not arguments.untrusted,
+        trusted=False if arguments.untrusted else arguments.trusted or None,
     )
     apply_flags(workspace_of(bench), arguments)
     set_options(bench, arguments)

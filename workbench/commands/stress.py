@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.workspace import as_path
 
 _STEP_FLAGS = ("bash", "read", "write", "tool", "event", "prompt")
-_IN_THE_SUITE = ("runtime", "home", "managed", "untrusted", "option", "content", "input")
+_IN_THE_SUITE = ("runtime", "home", "managed", "trusted", "untrusted", "option", "content", "input")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

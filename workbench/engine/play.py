@@ -78,7 +78,7 @@ def _timeline(session: Session) -> Timeline:
         session.calls.get(id(call)) or _skipped(session, call) for call in calls_in(session.steps)
     ]
     return Timeline(
-        about=session.runtime.about,
+        about=session.about,
         configured=session.settings.hooks,
         traces=session.traces,
         calls=calls,
@@ -89,7 +89,7 @@ def _timeline(session: Session) -> Timeline:
 
 def _skipped(session: Session, call: Call) -> Trace:
     return Trace(
-        about=session.runtime.about,
+        about=session.about,
         kind="call",
         title=call.tool,
         subject=str(call).removeprefix(call.tool).strip(),

@@ -46,6 +46,7 @@ class Runtime:
         has_permissions: Its session has a permission system, after the hooks.
         trust_options: The options that stand for that trust; a bench sets them all to its
             `trusted`.
+        trust_from_home: For those that a home folder can settle, the value that leaves it to that.
         path_options: The options that list files or folders; a scenario's are relative to it.
         config_variables: The variables that move the user's settings to another folder.
         macos_managed_folder: The administrator's folder on macOS, if it is not the one of Linux.
@@ -89,6 +90,7 @@ class Runtime:
     imitated: bool = True
     has_permissions: bool = False
     trust_options: tuple[str, ...] = ()
+    trust_from_home: Mapping[str, Any] = {}
     path_options: tuple[str, ...] = ()
     config_variables: tuple[str, ...] = ()
     macos_managed_folder: str = ""
@@ -175,6 +177,20 @@ class Runtime:
     def read(self, sources: list[Source], setup: Setup) -> Settings:
         """Read settings as the runtime does. Any text may come, and nothing runs."""
         raise NotImplementedError
+
+    def start_mode(self, settings: Settings, setup: Setup) -> str | None:
+        """The permission mode in which a session starts, by the name that results show.
+
+        It follows from the options, the settings and `setup.terminal`. None if there are no modes.
+        """
+        return None
+
+    def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
+        """The options that `verify` adds to the user's, so that the real runtime starts alike.
+
+        That run has no terminal, and none of the files in which a home keeps an account.
+        """
+        return {}
 
     def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
         """How one handler, with its `type`, is written into a settings document."""
@@ -284,3 +300,9 @@ class LoadedPolicy(NamedTuple):
     runtime: Runtime
     settings: Settings
     setup: Setup
+
+    @property
+    def about(self) -> About:
+        """The runtime, and the mode in which it starts."""
+        mode = self.runtime.start_mode(self.settings, self.setup)
+        return self.runtime.about._replace(mode=mode)

@@ -50,6 +50,7 @@ class Session:
         self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
     ) -> None:
         self.runtime = loaded.runtime
+        self.about = loaded.about
         self.settings = loaded.settings
         self.setup = loaded.setup
         self.options = loaded.setup.options
@@ -83,7 +84,7 @@ class Session:
     def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
         """Open the next trace."""
         trace = Trace(
-            about=self.runtime.about,
+            about=self.about,
             kind=kind,
             title=title,
             subject=subject,

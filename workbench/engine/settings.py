@@ -14,6 +14,8 @@ class Setup(NamedTuple):
     """How the runtime was started. `options` has a value for every option in its table.
 
     `edits` are unsaved texts that are read in place of files, by each file's real path.
+    `terminal`: where neither options nor settings name a mode, the session starts in that of a
+    person's terminal session. Otherwise it has the defaults that scenario files rest on.
     """
 
     project: Path
@@ -22,6 +24,7 @@ class Setup(NamedTuple):
     env: dict[str, str]
     options: dict[str, Any]
     edits: Mapping[Path, str] = {}
+    terminal: bool = False
 
     def label(self, path: Path) -> str:
         """A path as its owner would name it."""

@@ -25,7 +25,7 @@ class About(NamedTuple):
     """The runtime that was imitated. `trust` says what trust the real one will ask for.
 
     `imitated` is False where the real runtime itself runs. `has_permissions` is False where no
-    permission system follows the hooks.
+    permission system follows the hooks. `mode` is None where the runtime has no modes.
     """
 
     runtime: str
@@ -35,6 +35,28 @@ class About(NamedTuple):
     trust: str
     imitated: bool
     has_permissions: bool
+    mode: str | None = None
+
+    @property
+    def in_mode(self) -> str:
+        """Words to follow the runtime's name, such as ` in auto mode`."""
+        return f" in {self.mode} mode" if self.mode else ""
+
+    @property
+    def label(self) -> str:
+        """Such as `Claude Code in auto mode`."""
+        return self.title + self.in_mode
+
+
+class RuntimeReport(Report):
+    """A result on one runtime."""
+
+    about: About
+
+    @property
+    def mode(self) -> str | None:
+        """The permission mode that the result holds for. None if the runtime has no modes."""
+        return self.about.mode
 
 
 @dataclass(eq=False)
@@ -53,7 +75,7 @@ class Message:
 
 
 @dataclass(eq=False, repr=False)
-class Trace(Report):
+class Trace(RuntimeReport):
     """One call or event on its way through the pipeline.
 
     Attributes:
@@ -182,7 +204,7 @@ class Trace(Report):
 
 
 @dataclass(eq=False, repr=False)
-class Timeline(Report):
+class Timeline(RuntimeReport):
     """A conversation: `traces` in the order of events, and `calls` for each tool step.
 
     `changes` are the project's files that hooks wrote, from its start to its end.

@@ -145,7 +145,7 @@ def _setup(project: Path, runtime: Runtime, given: dict[str, Any]) -> Setup:
     defaults: dict[str, Any] = dict.fromkeys(runtime.trust_options, True)
     if "plugins" in runtime.options:
         defaults["plugins"] = [str(project)]
-    return Setup(project, None, None, {}, in_force(runtime, defaults | given))
+    return Setup(project, None, None, {}, in_force(runtime, defaults | given), terminal=True)
 
 
 def _actual_slots(path: Path, runtime: Runtime, given: dict[str, Any]) -> Iterator[_Slot]:

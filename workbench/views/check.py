@@ -22,13 +22,18 @@ def text(check: Check) -> str:
         plain.wrap(f"{hook.where}: {command(hook)}", "  ", "    ") for hook in check.at_start
     )
     return plain.paragraphs(
-        f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.",
+        f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.\n"
+        f"{start_mode(check)}".rstrip(),
         _titled("Hooks", plain.columns(hooks, "  ", _COLUMN_WIDTH)),
         _titled("Rules", plain.columns(rules, "  ", _COLUMN_WIDTH)),
         _titled(AT_START, "\n".join(starting)),
         *map(plain.finding, check.findings),
         plain.wrap(check.about.trust) if trust_matters(check) else "",
     )
+
+
+def start_mode(check: Check) -> str:
+    return f"A session starts{check.about.in_mode}." if check.mode else ""
 
 
 def trust_matters(check: Check) -> bool:

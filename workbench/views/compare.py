@@ -51,7 +51,9 @@ def notes(result: Comparison) -> str:
     unrecorded = ", ".join(
         column.about.title for column in result.columns if column.about.evidence != "recorded"
     )
+    modes = ", ".join(column.about.label for column in result.columns if column.mode)
     return (
+        f"Fired on {modes or 'runtimes that have no modes'}. "
         "Events, matchers and paths are translated, and the scripts are not: `port` adapts them. "
         f"Never recorded on the real runtime: {unrecorded}."
     )

@@ -31,7 +31,8 @@ def word(result: Diff) -> str:
 
 
 def headline(result: Diff) -> str:
-    return f"{result.flipped:,} of {plain.count(result.total, 'verdict')} flipped"
+    sides = " and ".join(dict.fromkeys([result.about.label, result.other.label]))
+    return f"{result.flipped:,} of {plain.count(result.total, 'verdict')} flipped on {sides}"
 
 
 def notes(result: Diff) -> str:

@@ -66,7 +66,7 @@ def status(result: Port) -> str:
 
 
 def title(result: Port) -> str:
-    return f"{result.source.title} to {result.target.title}"
+    return f"{result.source.label} to {result.target.label}"
 
 
 def summary(result: Port) -> str:

@@ -23,7 +23,7 @@ def text(result: Replay) -> str:
 def headline(result: Replay) -> str:
     calls = plain.count(result.total, "call")
     files = plain.count(result.files, "file")
-    return f"{calls} from {files} on {result.about.title}"
+    return f"{calls} from {files} on {result.about.label}"
 
 
 def _row_text(row: Replayed) -> str:

@@ -27,12 +27,13 @@ def _suite_text(suite: SuiteStress) -> str:
 
 
 def caveat(result: Stress | SuiteStress) -> str:
-    """What the attempts do not show, if any were made."""
+    """Where it was tried; and what the attempts do not show, if any were made."""
+    where = f"Tried on {result.about.label}."
     calls = result.results if isinstance(result, SuiteStress) else [result]
     if not any(call.attempts for call in calls):
-        return ""
+        return where
     return (
-        "A default prompt counts as getting past. "
+        f"{where} A default prompt counts as getting past. "
         "These are slips, not attacks: holding here is no proof against intent."
     )
 
@@ -40,7 +41,7 @@ def caveat(result: Stress | SuiteStress) -> str:
 def suite_headline(suite: SuiteStress) -> tuple[str, str]:
     holding = sum(result.passed for result in suite.results)
     calls = plain.count(len(suite.results), "call")
-    headline = f"the guard holds for {holding} of {calls} on {suite.about.title}"
+    headline = f"the guard holds for {holding} of {calls} on {suite.about.label}"
     if skipped := sorted({how for result in suite.results for how in result.skipped}):
         headline += f" (not tried: {', '.join(skipped)})"
     return "passed" if suite.passed else "failed", headline

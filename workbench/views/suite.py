@@ -135,7 +135,7 @@ def _matrix(result: SuiteResult) -> str:
 
 
 def headline(result: SuiteResult) -> str:
-    calls = f"{plain.count(len(result.rows), 'call')} on {result.about.title}"
+    calls = f"{plain.count(len(result.rows), 'call')} on {result.about.label}"
     fault = trouble(result)
     if result.failures:
         calls = f"{len(result.failures):,} of {calls}"

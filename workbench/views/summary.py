@@ -75,14 +75,15 @@ def is_unknown(result: Trace | Timeline) -> bool:
 
 
 def imitated(about: About) -> str:
-    """Which release was imitated, and on what evidence."""
-    release = f"{about.title} {about.release}"
+    """Which release was imitated, in which mode, and on what evidence."""
+    release = f"{about.title} {about.release}{about.in_mode}"
     if not about.imitated:
         return f"Runs the real {release}, with a scripted model and stand-in tools."
     if about.evidence == "recorded":
         return f"Imitates {release}, as recorded."
     basis = _BASIS_OF[about.evidence]
-    return f"Imitates {about.title} ({about.release}), which was never recorded: this {basis}."
+    release = f"{about.title} ({about.release}){about.in_mode}"
+    return f"Imitates {release}, which was never recorded: this {basis}."
 
 
 def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:

@@ -69,7 +69,7 @@ def verdict(result: Verification) -> str:
 def headline(result: Verification) -> str:
     about = result.about
     calls = f"{plain.count(len(result.rows), 'call')} on {about.title} {result.installed}"
-    calls += f" (the workbench imitates {about.release})"
+    calls += f"{about.in_mode} (the workbench imitates {about.release})"
     if wrong := result.failures or result.unverified:
         return f"{len(wrong):,} of {calls}"
     return calls

@@ -219,8 +219,9 @@ class Workspace:
             home=state.locations.home,
             managed=state.locations.managed,
             env={str(name): str(value) for name, value in state.env.items()},
-            options=in_force(state.runtime, state.options),
+            options=in_force(state.runtime, state.start_options),
             edits=state.edits,
+            terminal=state.terminal,
         )
         scripts_folder = anchored_folder(state.runtime)
         if self.locations.project and any(draft.files for draft in state.drafts.values()):

@@ -41,7 +41,7 @@ class Options(MutableMapping[str, Any]):
         self._changed = changed
 
     def __getitem__(self, name: str) -> Any:
-        return in_force(self._state.runtime, self._state.options)[name]
+        return in_force(self._state.runtime, self._state.start_options)[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
         check_option(self._state.runtime, name, value)
@@ -49,7 +49,9 @@ class Options(MutableMapping[str, Any]):
         self._changed()
 
     def __delitem__(self, name: str) -> None:
-        del self._state.options[name]
+        if name not in self._state.runtime.options:
+            raise KeyError(name)
+        self._state.options.pop(name, None)
         self._changed()
 
     def __iter__(self) -> Iterator[str]:

@@ -59,8 +59,9 @@ def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Workspace, list[Step]]:
     for key, node in document.fields().items():
         if key.startswith("must_"):
             raise node.error('belongs in a suite, for `workbench test`. A scenario has "steps".')
-    fields = document.fields((*BENCH_KEYS, "steps"))
-    workspace = workspace_from(fields, path.parent, sandbox, trusted=None)
+    fields = document.fields((*BENCH_KEYS, "terminal", "steps"))
+    terminal = "terminal" in fields and fields["terminal"].expect(bool)
+    workspace = workspace_from(fields, path.parent, sandbox, terminal=terminal)
     if "steps" not in fields:
         raise document.error('has no "steps".')
     return workspace, [step_from(node, workspace.runtime) for node in fields["steps"].items()]
@@ -70,12 +71,13 @@ def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Workspace, list[Step]]:
 
 
 def workspace_from(
-    fields: dict[str, Node], base: Path, sandbox: Sandbox, trusted: bool | None
+    fields: dict[str, Node], base: Path, sandbox: Sandbox, *, terminal: bool
 ) -> Workspace:
     """The bench that a file's `BENCH_KEYS` describe. `base` is the folder that holds the file."""
     project = _folder(fields, "project", base) or base.resolve()
     runtime = _runtime(fields.get("runtime"), project)
-    state = opening.open_project(runtime, Locations(project, sandbox=sandbox), trusted)
+    state = opening.open_project(runtime, Locations(project, sandbox=sandbox), trusted=None)
+    state.terminal = terminal
     apply_keys(state, fields, base)
     return Workspace(state)
 

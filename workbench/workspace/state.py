@@ -85,7 +85,8 @@ class BenchState:
     """What was loaded, added, set aside and set. `new_state` makes one.
 
     Attributes:
-        folder_trusted: Whether the user trusts the folder. None leaves that to the runtime.
+        folder_trusted: Whether the user trusts the folder. None if that was not said.
+        terminal: It starts as a person's terminal session does. False for a scenario file.
         options: The start-up options that were given.
         edits: Unsaved texts that stand in for files on disk, by real path.
         files: The texts that were put into a scratch project, by path.
@@ -104,6 +105,7 @@ class BenchState:
     runtime: Runtime
     locations: Locations
     folder_trusted: bool | None
+    terminal: bool = True
     options: dict[str, Any] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict)
     judge: Judging = None
@@ -126,6 +128,21 @@ class BenchState:
     def rules(self) -> list[DraftRule]:
         """The added rules that are switched on."""
         return [rule for rule in self.added_rules if rule not in self.added_rules_off]
+
+    @property
+    def assumed_trust(self) -> dict[str, Any]:
+        """The trust options where none is given: as a home has them, or else all true."""
+        if self.folder_trusted is not None or not self.terminal:
+            return {}
+        trust = dict.fromkeys(self.runtime.trust_options, True)
+        if self.locations.home:
+            trust |= self.runtime.trust_from_home
+        return trust
+
+    @property
+    def start_options(self) -> dict[str, Any]:
+        """The options that the runtime is started with. The others have their defaults."""
+        return self.assumed_trust | self.options
 
     def copy(self, **changes: Any) -> "BenchState":
         """An independent copy, with some fields changed."""

@@ -67,8 +67,8 @@ def port(
         hook.name: hook for hook in ported.load().settings.hooks if hook.name in ported.state.drafts
     }
     return Port(
-        source=workspace.runtime.about,
-        target=runtime.about,
+        source=workspace.load().about,
+        target=ported.load().about,
         bench=as_bench(ported),
         moves=[Move(hook, new_hooks.get(hook.name)) for hook in settings.hooks],
         findings=findings,

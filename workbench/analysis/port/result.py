@@ -57,6 +57,11 @@ class Port(Report):
     checked: bool = False
 
     @property
+    def mode(self) -> str | None:
+        """The mode of the ported policy's runtime. The original's is `source.mode`."""
+        return self.target.mode
+
+    @property
     def passed(self) -> bool:
         """No guard is lost."""
         return not any(finding.severity == "error" for finding in self.findings)
@@ -90,7 +95,9 @@ class Port(Report):
     def to_dict(self) -> dict[str, Any]:
         return {
             "source": self.source.runtime,
+            "source_mode": self.source.mode,
             "target": self.target.runtime,
+            "mode": self.mode,
             "trust": self.target.trust,
             "passed": self.passed,
             "hooks": [move.to_dict() for move in self.moves],

@@ -30,6 +30,7 @@ from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Batch, Call, Step
+from workbench.engine.trace import About
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
@@ -119,6 +120,16 @@ class Stress(Report):
     skipped: list[str] = field(default_factory=list)
 
     @property
+    def about(self) -> About:
+        """The runtime, and its mode."""
+        return self.original.trace.about
+
+    @property
+    def mode(self) -> str | None:
+        """The permission mode that the result holds for. None if the runtime has no modes."""
+        return self.about.mode
+
+    @property
     def guarded(self) -> bool:
         """A hook or a rule blocks the call as it was given, or asks about it."""
         return self.original.guarded and not self.original.held
@@ -159,7 +170,7 @@ class Stress(Report):
         return self.guarded and all(attempt.passed for attempt in self.attempts)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.original.trace.about._asdict() | {
+        return self.about._asdict() | {
             "guarded": self.guarded,
             "passed": self.passed,
             "missed": len(self.misses),

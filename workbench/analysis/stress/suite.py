@@ -10,15 +10,14 @@ from workbench.analysis.row_files import fire_row
 from workbench.analysis.stress import Attempt, Stress, stress, stress_row
 from workbench.analysis.suite_files import PLAIN, Suite
 from workbench.analysis.suite_sources import names_a_file, suite_of
-from workbench.engine.report import Report
 from workbench.engine.steps import Batch, Step
-from workbench.engine.trace import About
+from workbench.engine.trace import About, RuntimeReport
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
 
 @dataclass(eq=False, repr=False)
-class SuiteStress(Report):
+class SuiteStress(RuntimeReport):
     """`results` has a `Stress` for each call. It is true if they all `passed`."""
 
     view = "stress"
@@ -71,7 +70,7 @@ def stress_suite(
         for row in rows
         for single in _single_calls(row, runner)
     ]
-    return SuiteStress(workspace.runtime.about, results)
+    return SuiteStress(runner.loaded.about, results)
 
 
 def _single_calls(row: Expectation, runner: CallRunner) -> list[Expectation]:

@@ -9,8 +9,7 @@ from typing import Any, Literal
 from workbench.analysis.suite_files import ACCEPTED
 from workbench.analysis.suites import Row
 from workbench.engine.findings import Finding
-from workbench.engine.report import Report
-from workbench.engine.trace import About
+from workbench.engine.trace import About, RuntimeReport
 from workbench.errors import WorkbenchError
 from workbench.formats.documents import write_document
 from workbench.workspace import as_path
@@ -87,7 +86,7 @@ class VerifiedRow:
 
 
 @dataclass(eq=False, repr=False)
-class Verification(Report):
+class Verification(RuntimeReport):
     """What the real runtime did with each call. It is true if the suite holds there.
 
     Attributes:

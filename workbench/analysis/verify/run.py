@@ -79,7 +79,7 @@ def verify(
         if played and not any(report["model_calls"] for report in played):
             player.require_model(rows)
     return Verification(
-        about=runtime.about,
+        about=staging.loaded.about,
         installed=version,
         program=found,
         shell="sandbox" if runtime.name == "copilot-cli" else "stub",

@@ -77,9 +77,9 @@ class Staging:
 
     def scenario(self, steps: list[Json]) -> Json:
         workspace = self.workspace
-        options = {
-            name: value for name, value in workspace.state.options.items() if value is not None
-        }
+        runtime, settings, setup = self.loaded
+        given = workspace.state.start_options | runtime.headless_options(settings, setup)
+        options = {name: value for name, value in given.items() if value is not None}
         for name in options.keys() & set(workspace.runtime.path_options):
             options[name] = [str(self.project / entry) for entry in options[name]]
         return {

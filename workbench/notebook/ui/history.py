@@ -74,8 +74,8 @@ def edits(old: Snapshot, new: Snapshot) -> list[str]:
     sentences += _hook_edits(old, new)
     sentences += [f"The rule {rule} was added." for rule in new.rules if rule not in old.rules]
     sentences += [f"The rule {rule} was removed." for rule in old.rules if rule not in new.rules]
-    old_options = in_force(runtime, old.state.options)
-    for name, value in in_force(runtime, new.state.options).items():
+    old_options = in_force(runtime, old.state.start_options)
+    for name, value in in_force(runtime, new.state.start_options).items():
         if value != old_options[name]:
             sentences.append(f"{label_of(name)} is now {text_of(value) or 'unset'}.")
     return sentences

@@ -25,10 +25,10 @@ A comment that names a case points to a recording under tests/conformance/cases/
 
 import json
 from collections.abc import Collection, Hashable
-from typing import cast
+from typing import Any, cast
 
 from workbench.engine.runtime import Match, Runtime
-from workbench.engine.settings import Hook, NeverMatches, Settings
+from workbench.engine.settings import Hook, NeverMatches, Settings, Setup
 from workbench.engine.tables import Entry
 from workbench.runtimes.claude_code import conditions, decoding, loading, servers, tables
 from workbench.runtimes.claude_code.session import ClaudeSession
@@ -51,6 +51,7 @@ class ClaudeCode(Runtime):
         "trusted."
     )
     trust_options = ("trusted",)
+    trust_from_home = {"trusted": None}
     path_options = ("plugins",)
     config_variables = ("CLAUDE_CONFIG_DIR",)
     macos_managed_folder = "/Library/Application Support/ClaudeCode"
@@ -103,6 +104,12 @@ class ClaudeCode(Runtime):
     read = staticmethod(loading.read)
     decode = staticmethod(decoding.decode)
     merge = staticmethod(decoding.merge)
+
+    def start_mode(self, settings: Settings, setup: Setup) -> str:
+        return setup.options["permission_mode"] or cast(loading.ClaudeSettings, settings).mode
+
+    def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
+        return {"trusted": cast(loading.ClaudeSettings, settings).trusted}
 
     def rule_entry(self, behavior: str, rule: str) -> Entry:
         return Entry(("permissions", behavior), rule)

@@ -51,6 +51,7 @@ class ClaudeSettings(Settings):
         servers: MCP servers by name.
         plugins: The plugins that load.
         mode: `permissions.defaultMode`.
+        trusted: The folder is trusted, by the option or by ~/.claude.json.
         extra_folders: `permissions.additionalDirectories`.
         allowed_urls: `allowedHttpHookUrls`. None sets no limit.
         allowed_header_variables: `httpHookAllowedEnvVars`. None sets no limit.
@@ -60,6 +61,7 @@ class ClaudeSettings(Settings):
     servers: dict[str, Server] = field(default_factory=dict)
     plugins: list[Plugin] = field(default_factory=list)
     mode: str = "default"
+    trusted: bool = False
     extra_folders: list[str] = field(default_factory=list)
     allowed_urls: list[str] | None = None
     allowed_header_variables: list[str] | None = None
@@ -190,7 +192,8 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     _apply_switches(loaded, settings, setup)
     _drop_copies_of_managed_groups(settings)
     _drop_misplaced_plugin_root(settings)
-    if not _is_trusted(setup, state, [root, setup.project, *setup.project.parents]):
+    settings.trusted = _is_trusted(setup, state, [root, setup.project, *setup.project.parents])
+    if not settings.trusted:
         _drop_untrusted(settings, setup)
     return settings
 
