@@ -8,6 +8,7 @@ from pathlib import Path
 from workbench import Workbench, read
 
 GUARD = "grep -q publish || exit 0\necho 'No publishing.' >&2\nexit 2"
+PACK_RUNTIMES = ("claude-code", "codex", "gemini-cli")
 SCENARIO = {
     "runtime": "claude-code",
     "project": "export",
@@ -30,7 +31,28 @@ def team_bench(guard=GUARD, matcher="Bash", **fields):
     return bench
 
 
+def pack_bench(runtime):
+    bench = Workbench(runtime)
+    bench.use("block-commands", deny=["npm publish"], reason="Releases are made by CI.")
+    return bench
+
+
+def unnamed_bench():
+    bench = Workbench()
+    bench.script("PreToolUse", "grep -q deploy || exit 0\nexit 2", matcher="Bash")
+    bench.script("PreToolUse", "grep -q shred || exit 0\nexit 2", matcher="Bash", name="no-shred")
+    bench.use("session-notes", notes=3)
+    bench.permit(deny="Read(.env)")
+    bench.permit(allow="Bash(PGPASSWORD=made-up psql *)", layer="local")
+    return bench
+
+
 def main(folder):
+    team_bench().export(folder / "benches", name="team")
+    unnamed_bench().export(folder / "benches")
+    for runtime in PACK_RUNTIMES:
+        pack_bench(runtime).export(folder / "packs")
+    team_bench().export(folder / "plugin", plugin="team-guards")
     team_bench().export(folder / "export")
     loaded = Workbench.load(folder / "export", sandbox=False)
     loaded.port("gemini-cli").export(folder / "port")
