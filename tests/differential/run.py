@@ -8,6 +8,9 @@ conformance cases without `expect`. It may also set:
     AT_LEAST = 0.995   the share that must agree; otherwise 0.99
     PER_CALL = True    agreement is counted for each tool call, and not for each case
     STUB_SHELL = True  shell commands do not run on the real runtime (on Copilot CLI they do)
+
+A call or a case for which the engine gives the verdict `unknown` neither agrees nor differs. Those
+are counted apart, and must stay under 2%.
 """
 
 import argparse
@@ -34,10 +37,11 @@ from workbench.workspace.scenario import read_scenario  # noqa: E402
 
 GENERATORS = ["commands", "policies"]
 PROGRESS_EVERY = 10
+UNKNOWN_UNDER = 0.02
 
 
 def on_engine(case):
-    """What the engine makes of a case, in the form of its `expect`."""
+    """What the engine makes of a case, in the form of its `expect`, and marked if `unknown`."""
     with tempfile.TemporaryDirectory(prefix="case") as folder:
         root = Path(folder).resolve() / "root"
         root.mkdir()
@@ -46,29 +50,35 @@ def on_engine(case):
             (root / "scenario.json").write_text(json.dumps(lay_out(case, root, http)))
             workspace, steps = read_scenario(root / "scenario.json", sandbox=False)
             with closing(workspace):
-                return observed(firing.run(workspace, steps).to_dict()["summary"], root, http)
+                result = firing.run(workspace, steps).to_dict()
+                mark = {"unknown": True} if result["verdict"] == "unknown" else {}
+                return observed(result["summary"], root, http) | mark
         finally:
             server.shutdown()
             server.server_close()
 
 
 def compare(case, real, per_call):
-    """How many units the case has, and a line for each one on which the engine differs."""
+    """How many units the case has, how many are unknown, and a line for each one that differs."""
     calls = tool_steps(case["scenario"]["steps"])
     try:
         engine = on_engine(case)
     except WorkbenchError as error:
         units = len(calls) if per_call else 1
-        return units, [f"the engine refused it: {error}"] * units
+        return units, 0, [f"the engine refused it: {error}"] * units
     if not per_call:
+        if "unknown" in engine:
+            return 1, 1, []
         found = differences(real, engine)
-        return 1, ["; ".join(found)] if found else []
+        return 1, 0, ["; ".join(found)] if found else []
     results = zip(calls, real["tools"], engine["tools"], strict=True)
-    return len(calls), [
+    known = [(call, want, got) for call, want, got in results if got["outcome"] != "unknown"]
+    found = [
         f"{json.dumps(call['input'])}: runtime {want}, engine {got}"
-        for call, want, got in results
+        for call, want, got in known
         if want != got
     ]
+    return len(calls), len(calls) - len(known), found
 
 
 def run_generator(name, args, recorder):
@@ -92,7 +102,7 @@ def run_generator(name, args, recorder):
         except WorkbenchError as error:
             return error
 
-    total, differing, not_run = Counter(), Counter(), Counter()
+    total, unknown, differing, not_run = Counter(), Counter(), Counter(), Counter()
     with ThreadPoolExecutor(args.jobs) as pool:
         observations = pool.map(observe, cases.values())
         for (number, case), real in zip(cases.items(), observations, strict=True):
@@ -103,7 +113,8 @@ def run_generator(name, args, recorder):
                 units = len(tool_steps(case["scenario"]["steps"])) if per_call else 1
                 found = [f"not run: {real}"] * units
             else:
-                units, found = compare(case, real, per_call)
+                units, unknown_here, found = compare(case, real, per_call)
+                unknown[runtime] += unknown_here
                 evidence = {"kind": "recorded", "version": recorder.versions[runtime]}
                 case = case | {"evidence": evidence, "expect": real}
             total[runtime] += units
@@ -117,16 +128,20 @@ def run_generator(name, args, recorder):
                 so_far = f"{total[runtime]} compared, {differing[runtime]} differ"
                 print(f"{name}, {runtime}: {so_far}", file=sys.stderr, flush=True)
 
+    enough = []
     for runtime, units in total.items():
-        agreed = units - differing[runtime]
+        known = units - unknown[runtime]
+        agreed = known - differing[runtime]
         line = f"{name}, seed {args.seed}, {runtime} {recorder.versions[runtime]}: "
-        line += f"{agreed} of {units} {'calls' if per_call else 'cases'} agree"
-        line += f" ({agreed * 1000 // units / 10}%)"  # rounded down, so that 100% means all
+        line += f"{agreed} of {known} {'calls' if per_call else 'cases'} agree"
+        line += f" ({agreed * 1000 // (known or 1) / 10}%)"  # rounded down, so that 100% means all
+        if unknown[runtime]:
+            line += f"; {unknown[runtime]} more are unknown ({unknown[runtime] / units:.1%})"
         if not_run[runtime]:
             line += f"; {not_run[runtime]} cases could not be run"
         print(line, flush=True)
-    shares = [1 - differing[runtime] / units for runtime, units in total.items()]
-    return bool(shares) and min(shares) >= at_least
+        enough.append(unknown[runtime] < UNKNOWN_UNDER * units and agreed / known >= at_least)
+    return bool(enough) and all(enough)
 
 
 def main():

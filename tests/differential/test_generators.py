@@ -54,9 +54,19 @@ def test_the_engine_runs_the_hooks_of_generated_policies(runner, runtime):
 def test_a_call_on_which_the_runtime_differs_is_counted(runner):
     [case] = generate("commands", 1, 5)
     real = runner["on_engine"](case)
-    assert runner["compare"](case, real, per_call=True) == (5, [])
+    assert runner["compare"](case, real, per_call=True) == (5, 0, [])
 
     real["tools"][2]["asked"] = not real["tools"][2]["asked"]
     for per_call, units in [(True, 5), (False, 1)]:
-        counted, found = runner["compare"](case, real, per_call)
-        assert (counted, len(found)) == (units, 1)
+        counted, unknown, found = runner["compare"](case, real, per_call)
+        assert (counted, unknown, len(found)) == (units, 0, 1)
+
+
+def test_an_unknown_verdict_is_counted_apart(runner):
+    steps = [{"prompt": "Go"}, {"tool": "Bash", "input": {"command": "touch x"}}]
+    case = {"scenario": {"runtime": "claude-code", "steps": steps}}
+    real = runner["on_engine"](case)
+    sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True}
+    case["files"] = {"project/.claude/settings.json": {"sandbox": sandbox}}
+    assert runner["compare"](case, real, per_call=True) == (1, 1, [])
+    assert runner["compare"](case, real, per_call=False) == (1, 1, [])

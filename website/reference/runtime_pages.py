@@ -6,6 +6,7 @@ from typing import get_args
 
 from website.reference import probes
 from website.reference.event_pages import EVIDENCE, event_path, slug
+from website.reference.known import known_settings
 from website.reference.lifecycle import lifecycle
 from website.reference.markdown import bullets, code, codes, page, prose, table
 from website.reference.outputs import NO_EFFECT
@@ -53,6 +54,7 @@ def runtime_page(runtime: Runtime, first_example: str) -> str:
         _other_tools(runtime),
         _section("Built-in packs", ("Pack", "Does"), _packs(runtime)),
         _section("Options", ("In `bench.options`", "Meaning"), _options(runtime)),
+        *known_settings(runtime.known),
         "## Known differences",
         bullets(map(prose, runtime.differences)),
     )

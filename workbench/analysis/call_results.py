@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench import runtimes
-from workbench.engine.answers import Decider, Verdict
+from workbench.engine.answers import Decider
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Batch, Call, Event, Prompt, Step
-from workbench.engine.trace import Trace
+from workbench.engine.trace import Trace, VerdictOrUnknown
+from workbench.engine.unknowns import Unknown
 
 _BRIEF_CHARACTERS = 200
 
@@ -35,7 +36,7 @@ class CallResult:
         return _describe(step)
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> VerdictOrUnknown:
         return self.trace.verdict
 
     @property
@@ -43,43 +44,31 @@ class CallResult:
         return self.trace.decided_by
 
     @property
+    def unknowns(self) -> list[Unknown]:
+        """What makes the verdict unknown. Each has a `name`, `why`, `where` and `advice`."""
+        return self.trace.unknowns
+
+    @property
     def held(self) -> list[str]:
         """The hooks that the sandbox held back, and that could have changed the verdict."""
-        if self.verdict == "block" and self.guarded:
-            return []
-        return [run.name for run in gating_runs(self.trace) if run.fate == "held by the sandbox"]
+        return [unknown.name for unknown in self.unknowns if unknown.is_hook]
 
     @property
     def guarded(self) -> bool:
         """A hook or a rule chose to block or to ask.
 
-        A default prompt, an invalid input and a crash do not count.
+        A default prompt, an invalid input, a crash and an unknown verdict do not count.
         """
-        if self.verdict not in ("block", "ask"):
-            return False
-        if self.decided_by.kind == "hook":
-            return any(objecting_runs(self.trace))
-        return self.decided_by.kind == "rule"
+        return self.verdict in ("block", "ask") and _was_chosen(self.trace)
 
     @property
     def got(self) -> str:
         """The verdict, qualified: `ask by default`, `block by a crash`, `unknown` and so on."""
-        if self.held:
-            return "unknown"
-        if self.guarded or self.verdict in ("allow", "defer"):
-            return self.verdict
-        if self.decided_by.kind == "input":
-            return "invalid input"
-        if self.decided_by.kind == "hook":
-            return f"{self.verdict} by a crash"
-        return f"{self.verdict} by default"
+        return "unknown" if self.unknowns else qualified_verdict(self.trace)
 
     @property
     def why(self) -> str:
         """One sentence."""
-        if held := self.held:
-            reason = next(run.reason for run in self.trace.runs if run.name == held[0])
-            return f"The sandbox held {' and '.join(held)} back, so there is no verdict. {reason}"
         return self.trace.why
 
     def to_dict(self) -> dict[str, Any]:
@@ -89,6 +78,7 @@ class CallResult:
             "got": self.got,
             "why": self.why,
             "held": self.held,
+            "unknowns": [unknown.to_dict() for unknown in self.unknowns],
             "decided_by": self.decided_by.to_dict(),
             "hooks": [{"name": run.name, "fate": run.fate} for run in self.trace.runs],
         }
@@ -97,13 +87,23 @@ class CallResult:
         return f"<{self.call!r}: {self.got}>"
 
 
-def gating_runs(trace: Trace) -> Iterator[HookRun]:
-    """The hooks that could block the step: those that it waits for, on events before the tool."""
-    for stage in trace.stages:
-        if stage.kind == "tool":
-            return
-        if stage.event and stage.event.prevents:
-            yield from (run for run in stage.runs if not run.hook.background)
+def qualified_verdict(trace: Trace) -> str:
+    """The modelled verdict, in the words of `CallResult.got`."""
+    verdict = trace.modelled
+    if verdict in ("allow", "defer") or _was_chosen(trace):
+        return verdict
+    if trace.decided_by.kind == "input":
+        return "invalid input"
+    if trace.decided_by.kind == "hook":
+        return f"{verdict} by a crash"
+    return f"{verdict} by default"
+
+
+def _was_chosen(trace: Trace) -> bool:
+    """A rule gave the verdict, or a hook that meant to."""
+    if trace.decided_by.kind == "hook":
+        return any(objecting_runs(trace))
+    return trace.decided_by.kind == "rule"
 
 
 def objecting_runs(trace: Trace) -> Iterator[HookRun]:

@@ -124,8 +124,7 @@ def _strongest_trace(result: Timeline, step: Step) -> Trace:
             result.about, "event", "Nothing", configured=result.configured, why="No event fired."
         )
     for trace in strongest:
-        candidate = CallResult(step, trace)
-        if candidate.guarded or candidate.held:
+        if CallResult(step, trace).guarded:
             return trace
     return strongest[0]
 

@@ -13,12 +13,12 @@ from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.port.unadapted import Unadapted, register_unadapted
 from workbench.analysis.progress import progress
 from workbench.analysis.translation import translate_step
-from workbench.engine.answers import STRENGTH, Answer, Verdict
+from workbench.engine.answers import STRENGTH, Answer
 from workbench.engine.report import Report
 from workbench.engine.runtime import Runtime
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Step
-from workbench.engine.trace import About, Trace
+from workbench.engine.trace import About, Trace, VerdictOrUnknown
 from workbench.errors import CancelledError, WorkbenchError, unknown
 from workbench.workspace import Workspace
 
@@ -51,7 +51,7 @@ class Column(NamedTuple):
         return self.about.mode
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> VerdictOrUnknown | None:
         return self.trace.verdict if self.trace else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class Comparison(Report, Mapping[str, Column]):
         return self.columns[0].mode
 
     @property
-    def verdicts(self) -> dict[str, Verdict | None]:
+    def verdicts(self) -> dict[str, VerdictOrUnknown | None]:
         """Each runtime's verdict, by its name."""
         return {column.runtime: column.verdict for column in self.columns}
 
@@ -134,6 +134,8 @@ def _column(workspace: Workspace, runtime: Runtime, own: CallResult) -> Column:
         raise
     except WorkbenchError as error:
         return Column(runtime.about, None, str(error))
+    if own.unknowns or other.unknowns:  # so it is not known whether they differ
+        return Column(runtime.about, other.trace, other.why)
     reasons = list(_hook_differences(own.trace, other.trace, unadapted))
     if other.verdict != own.verdict and not reasons:
         reasons.append(_verdict_difference(own, other))
@@ -146,7 +148,7 @@ def _column(workspace: Workspace, runtime: Runtime, own: CallResult) -> Column:
 def _is_weaker(own: CallResult, other: CallResult) -> bool:
     if not own.guarded or other.verdict == "block":
         return False
-    return not other.guarded or STRENGTH[other.verdict] < STRENGTH[own.verdict]
+    return not other.guarded or STRENGTH[other.trace.modelled] < STRENGTH[own.trace.modelled]
 
 
 def _verdict_difference(own: CallResult, other: CallResult) -> str:
@@ -188,7 +190,7 @@ def _first_runs(trace: Trace) -> dict[str, HookRun]:
 class _Effect(NamedTuple):
     """What is compared of an answer. An allow counts as no objection."""
 
-    objection: Verdict | None
+    objection: VerdictOrUnknown | None
     rewrites: bool
     tells_model: bool
 

@@ -14,6 +14,7 @@ from workbench.analysis.translation import translate_step
 from workbench.engine.jobs import StopFlag
 from workbench.engine.steps import rebased
 from workbench.engine.trace import About, RuntimeReport
+from workbench.engine.unknowns import Unknown
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
@@ -39,7 +40,7 @@ class Diff(RuntimeReport):
     Attributes:
         total: The number of calls that were fired at both.
         flipped: How many got something else; `flips` has the first 1,000.
-        unknown: How many have no verdict on one side, because the sandbox held a hook back.
+        unknown: How many have an unknown verdict on either side; `unknowns` has the causes.
         damaged: How many lines of a transcript could not be read.
     """
 
@@ -50,6 +51,7 @@ class Diff(RuntimeReport):
     total: int = 0
     flipped: int = 0
     unknown: int = 0
+    unknowns: list[Unknown] = field(default_factory=list)
     damaged: int = 0
     flips: list[Flip] = field(default_factory=list)
 
@@ -62,6 +64,7 @@ class Diff(RuntimeReport):
             "total": self.total,
             "flipped": self.flipped,
             "unknown": self.unknown,
+            "unknowns": [unknown.to_dict() for unknown in self.unknowns],
             "damaged": self.damaged,
             "flips": [flip.to_dict() for flip in self.flips],
         }
@@ -88,8 +91,9 @@ def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None
     rows = (row for _, row in suite.rows())
     for flip in in_parallel(workspace.host, fire, rows, jobs, "Comparing", suite.size):
         result.total += 1
-        if flip.before.held or flip.after.held:
+        if causes := flip.before.unknowns + flip.after.unknowns:
             result.unknown += 1
+            result.unknowns = list({each.name: each for each in result.unknowns + causes}.values())
         elif flip.before.got != flip.after.got:
             result.flipped += 1
             if len(result.flips) < limits.KEPT_ROWS:

@@ -82,12 +82,12 @@ class Replay(RuntimeReport):
     @property
     def blocked(self) -> list[Replayed]:
         """The rows that would have been blocked."""
-        return [row for row in self.rows if row.verdict == "block" and not row.held]
+        return [row for row in self.rows if row.verdict == "block"]
 
     @property
     def asked(self) -> list[Replayed]:
         """The rows about which a hook or a rule would have asked."""
-        return [row for row in self.rows if row.verdict == "ask" and not row.held]
+        return [row for row in self.rows if row.verdict == "ask"]
 
     @property
     def left_out(self) -> int:

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from workbench.analysis.call_results import CallResult, gating_runs, objecting_runs
+from workbench.analysis.call_results import CallResult, objecting_runs
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.check import check
 from workbench.analysis.expectations import Expectation, is_named, simplest
@@ -71,7 +71,7 @@ class Row(CallResult):
     @property
     def suspects(self) -> list[HookRun]:
         """For a row that failed, the hooks that should have acted, or should not have."""
-        if self.passed or self.held:
+        if self.passed or self.unknowns:
             return []
         if by := self.expected.by:
             return [run for run in self.trace.hooks if is_named(run.hook, by)]
@@ -79,7 +79,7 @@ class Row(CallResult):
             return deciding
         if self.mismatch or self.wanted not in ("must_block", "must_ask"):
             return []
-        runs = list(gating_runs(self.trace))
+        runs = list(self.trace.gating_runs())
         broken = [run for run in runs if run.fate in _BROKEN_FATES]
         started = [run for run in runs if run.result]
         return broken or started or runs
@@ -283,7 +283,7 @@ def _is_vacuous(runner: CallRunner, rows: list[Row]) -> bool:
     def passes_anyway(row: Row) -> bool:
         # Only a call that a hook or a rule affected can get something else, so only it fires again.
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)
-        if rewritten or row.held or row.decided_by.kind in ("hook", "rule"):
+        if rewritten or row.unknowns or row.decided_by.kind in ("hook", "rule"):
             return _fire_row(bare, row.wanted, row.expected).passed
         return row.passed
 

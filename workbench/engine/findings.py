@@ -62,6 +62,10 @@ def not_read(message: str, fix: str, where: Where, severity: Severity) -> Findin
     return Finding("not-read", severity, message, fix, where)
 
 
+def unknown_key(message: str, fix: str, where: Where) -> Finding:
+    return Finding("unknown-key", "note", message, fix, where)
+
+
 def matcher_never_matches(message: str, fix: str, where: Where) -> Finding:
     return Finding("matcher-never-matches", "error", message, fix, where)
 

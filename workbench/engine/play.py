@@ -10,6 +10,7 @@ from workbench.engine.session import Session
 from workbench.engine.state import World
 from workbench.engine.steps import Batch, Call, Event, Step, calls_in
 from workbench.engine.trace import Timeline, Trace
+from workbench.engine.unknowns import settle
 from workbench.errors import WorkbenchError
 
 BACKGROUND_SECONDS = 3.0
@@ -42,6 +43,7 @@ def play(loaded: LoadedPolicy, world: World, steps: Sequence[Step], *, alone: bo
     for trace in timeline.walk():
         for stage in trace.stages:
             assign_fates(stage)
+        settle(trace, loaded.settings.unknowns)
     return timeline
 
 

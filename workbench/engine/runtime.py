@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.engine.answers import STRENGTH, Answer
 from workbench.engine.jobs import Result
+from workbench.engine.known import KnownSettings
 from workbench.engine.settings import Hook, NeverMatches, Settings, SettingsFile, Setup, Source
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Call
@@ -59,6 +60,7 @@ class Runtime:
             `says`.
         settings_keys: The keys that hold hooks and rules, by the place of their object in a
             settings file. A key that is nearly one of them is reported as misspelt.
+        known: The settings keys, variables and files that its release knows.
         option_settings: For each option that a project's settings can hold, its path there.
         layers: The layers to which hooks can be added, the default first.
         rule_files: If it keeps rules in files of a format of its own: for each layer to which
@@ -102,6 +104,7 @@ class Runtime:
     reply_fields: Mapping[str, Any] = {}
     options: Mapping[str, FieldSpec] = {}
     settings_keys: Mapping[tuple[str, ...], tuple[str, ...]] = {(): ("hooks",)}
+    known: KnownSettings | None = None
     option_settings: Mapping[str, tuple[str, ...]] = {}
     layers: Mapping[str, Layer]
     rule_files: Mapping[str, Layer] = {}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.findings import Finding, Where
+from workbench.engine.unknowns import Unknown
 from workbench.formats.json_text import Pointer, json_lines
 
 
@@ -230,6 +231,7 @@ class Settings:
     Attributes:
         hooks: In the order in which the runtime lists them, lost ones included.
         findings: What loading alone shows: dropped files and entries, unknown events.
+        unknowns: What is present, could change a verdict, and is not modelled.
         env: Variables that the settings add for hooks.
         refusal: Why the runtime would refuse to start at all; empty if it starts.
         script_folders: Folders besides the project in which hooks and MCP servers have their
@@ -239,6 +241,7 @@ class Settings:
     hooks: list[Hook] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    unknowns: list[Unknown] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     refusal: str = ""
     script_folders: list[Path] = field(default_factory=list)

@@ -14,11 +14,13 @@ from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.tables import Evidence
+from workbench.engine.unknowns import Unknown
 from workbench.limits import cut
 
 Kind = Literal["call", "prompt", "stop", "model", "event"]
 Audience = Literal["model", "user", "log"]
-Outcome = Literal["ran", "failed", "blocked", "deferred", "skipped"]
+Outcome = Literal["ran", "failed", "blocked", "deferred", "skipped", "unknown"]
+VerdictOrUnknown = Verdict | Literal["unknown"]
 
 
 class About(NamedTuple):
@@ -81,8 +83,9 @@ class Trace(RuntimeReport):
     Attributes:
         title: The tool's or the event's name.
         subject: The command, path or text that it is about.
-        verdict: What hooks, rules and the mode decided, before a person answers.
-        why: One sentence.
+        modelled: The verdict of what was run and is modelled, whatever else could change it.
+        unknowns: What could change that verdict, and was not run or is not modelled.
+        why: One sentence; or, for an unknown verdict, its causes and how to find out.
         outcome: For a call, what became of it in the end.
         asked: The user was asked.
         input: A call's input as the model sent it; `final_input` is what hooks made of it.
@@ -99,7 +102,8 @@ class Trace(RuntimeReport):
     title: str
     subject: str = ""
     configured: Sequence[Hook] = ()
-    verdict: Verdict = "allow"
+    modelled: Verdict = "allow"
+    unknowns: list[Unknown] = field(default_factory=list)
     decided_by: Decider = NOBODY
     why: str = "No hook blocked it."
     outcome: Outcome | None = None
@@ -117,13 +121,18 @@ class Trace(RuntimeReport):
     changes: list[FileChange] = field(default_factory=list)
 
     @property
+    def verdict(self) -> VerdictOrUnknown:
+        """What hooks, rules and the mode decided, before a person answers; or `unknown`."""
+        return "unknown" if self.unknowns else self.modelled
+
+    @property
     def decision(self) -> Verdict | None:
         """The verdict, if anything has decided it."""
-        return None if self.decided_by is NOBODY else self.verdict
+        return None if self.decided_by is NOBODY else self.modelled
 
     def rule(self, ruling: Ruling, stage: Stage | None = None) -> None:
         """Take a ruling as the verdict, and `stage` as the place where it was made."""
-        self.verdict = ruling.verdict
+        self.modelled = ruling.verdict
         self.decided_by = ruling.by
         self.why = ruling.why
         self.caveats += [caveat for caveat in ruling.caveats if caveat not in self.caveats]
@@ -145,6 +154,14 @@ class Trace(RuntimeReport):
     def runs(self) -> list[HookRun]:
         """The fates of the hooks of the events that fired."""
         return [run for stage in self.stages for run in stage.runs]
+
+    def gating_runs(self) -> Iterator[HookRun]:
+        """The hooks that could block the step: those that it waits for, before the tool."""
+        for stage in self.stages:
+            if stage.kind == "tool":
+                return
+            if stage.event and stage.event.prevents:
+                yield from (run for run in stage.runs if not run.hook.background)
 
     @property
     def hooks(self) -> list[HookRun]:
@@ -188,6 +205,8 @@ class Trace(RuntimeReport):
             "kind": self.kind,
             "subject": self.subject,
             "verdict": self.verdict,
+            "modelled": self.modelled,
+            "unknowns": [unknown.to_dict() for unknown in self.unknowns],
             "why": cut(self.why),
             "outcome": self.outcome,
             "asked": self.asked,
@@ -226,11 +245,21 @@ class Timeline(RuntimeReport):
             yield from trace.walk()
 
     @property
-    def verdict(self) -> Verdict:
-        """The strongest verdict of any step."""
+    def verdict(self) -> VerdictOrUnknown:
+        """The strongest verdict of any step; or `unknown`, if any step's is."""
+        return "unknown" if self.unknowns else self.modelled
+
+    @property
+    def modelled(self) -> Verdict:
+        """The strongest verdict of what was run and is modelled."""
         return max(
-            (trace.verdict for trace in self.walk()), key=STRENGTH.__getitem__, default="allow"
+            (trace.modelled for trace in self.walk()), key=STRENGTH.__getitem__, default="allow"
         )
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        """What makes the verdict of any step unknown, each once."""
+        return list(dict.fromkeys(unknown for trace in self.walk() for unknown in trace.unknowns))
 
     @property
     def decided_by(self) -> Decider:
@@ -271,6 +300,8 @@ class Timeline(RuntimeReport):
     def to_dict(self) -> dict[str, Any]:
         runs = [run for trace in self.walk() for run in trace.runs]
         return self.about._asdict() | {
+            "verdict": self.verdict,
+            "unknowns": [unknown.to_dict() for unknown in self.unknowns],
             "summary": cut(self.summary),
             "changes": [change.to_dict() for change in self.changes],
             "steps": [trace.step_dict() for trace in self.traces],

@@ -48,9 +48,13 @@ class Review:
         self._stamps = self._stamps | {path: _stamp(path)}
 
     def _apply_rules(self, loaded: LoadedPolicy) -> Iterator[Finding]:
-        yield from loaded.settings.findings
-        if not self._single_file:  # its neighbours are not its business
-            yield from misspelt_keys(loaded)
+        # A single file's neighbours are not its business.
+        misspelt = [] if self._single_file else list(misspelt_keys(loaded))
+        for finding in loaded.settings.findings:
+            # A misspelt key that loses hooks or rules has an error in place of the loader's note.
+            if finding.code != "unknown-key" or all(finding.where != m.where for m in misspelt):
+                yield finding
+        yield from misspelt
         for policy_rule in for_policy:
             yield from policy_rule(loaded, self._watch)
         for context in self.contexts.values():

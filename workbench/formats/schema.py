@@ -98,7 +98,7 @@ def first_problem(
 def type_error(name: str, value: object, spec: FieldSpec) -> str:
     """What is wrong with one field's value, as a clause. Empty if nothing is."""
     if not fits(value, spec.kind):
-        return f'"{name}" must be {_kind_names(spec.kind)}, not {kind_of(value)}'
+        return f'"{name}" must be {kind_names(spec.kind)}, not {kind_of(value)}'
     if spec.choices and value not in spec.choices:
         choices = ", ".join(map(json.dumps, spec.choices))
         return f'"{name}" must be one of {choices}, not {json.dumps(value)}'
@@ -107,7 +107,7 @@ def type_error(name: str, value: object, spec: FieldSpec) -> str:
     if spec.items and isinstance(value, list | dict):
         items = value.values() if isinstance(value, dict) else value
         if not all(fits(item, spec.items) for item in items):
-            return f'"{name}" may hold only {_kind_names(spec.items)}'
+            return f'"{name}" may hold only {kind_names(spec.items)}'
     return ""
 
 
@@ -122,7 +122,7 @@ def kind_of(value: object) -> str:
     return _KIND_NAMES.get(type(value), type(value).__name__)
 
 
-def _kind_names(kind: Kind) -> str:
+def kind_names(kind: Kind) -> str:
     return " or ".join(_KIND_NAMES[each] for each in _as_tuple(kind))
 
 

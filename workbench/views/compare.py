@@ -26,12 +26,16 @@ def tone(column: Column) -> str:
         return "quiet"
     if column.weaker:
         return "bad"
+    if column.trace.unknowns:
+        return "warn"
     a_hook_broke = summary.headline(column.trace).tone == "warn" and column.verdict == "allow"
     return "warn" if column.differs or a_hook_broke else "good"
 
 
 def status(result: Comparison) -> str:
-    return "differs" if any(column.differs for column in result.columns) else "same"
+    if any(column.differs for column in result.columns):
+        return "differs"
+    return "unknown" if "unknown" in result.verdicts.values() else "same"
 
 
 def headline(result: Comparison) -> str:
@@ -42,6 +46,8 @@ def headline(result: Comparison) -> str:
         f"{differing} of the {len(fired)} other runtimes "
         f"treat it differently from {own.about.title}."
     )
+    if unknown := [column.about.title for column in result.columns if column.verdict == "unknown"]:
+        sentence += f" The verdict is unknown on {', '.join(unknown)}."
     if broken := [column.about.title for column in fired if column.weaker]:
         sentence += f" The guard does not hold on {', '.join(broken)}."
     return sentence

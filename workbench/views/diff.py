@@ -42,7 +42,9 @@ def notes(result: Diff) -> str:
         sentences.append(f"Not listed: {plain.count(unlisted, 'more flip')}.")
     if result.unknown:
         calls = plain.count(result.unknown, "call")
-        sentences.append(f"The sandbox held a hook back, so that there is no verdict, on {calls}.")
+        sentences.append(f"The verdict is unknown on {calls}.")
+        sentences += (unknown.why for unknown in result.unknowns)
+        sentences += dict.fromkeys(unknown.advice for unknown in result.unknowns)
     if result.damaged:
         sentences.append(f"The transcript has {plain.count(result.damaged, 'damaged line')}.")
     return " ".join(sentences)

@@ -23,9 +23,7 @@ class Row(NamedTuple):
     @property
     def word(self) -> str:
         """Its verdict, if it is a call or something decided."""
-        if self.trace.kind == "call" or self.trace.decided_by is not NOBODY:
-            if summary.is_unknown(self.trace):
-                return "unknown"
+        if self.trace.kind == "call" or self.trace.decided_by is not NOBODY or self.trace.unknowns:
             return summary.word(self.trace)
         return ""
 
@@ -35,7 +33,7 @@ class Row(NamedTuple):
         sentences = []
         if self.word:
             sentences.append(plain.line(trace.why, 400))
-        if trace.asked:
+        if trace.asked and not trace.unknowns:
             answer = "no" if trace.outcome == "blocked" else "yes"
             sentences.append(f"The user says {answer}.")
         if trace.outcome == "failed":

@@ -59,12 +59,12 @@ def _problems(result: Stress) -> str:
         plain.wrap(pack_advice(result)),
         _with_fixes("Mishaps that let it past:", missed_mishaps),
         _with_fixes("False alarms, harmless but stopped:", result.false_alarms),
-        _others("No verdict, since the sandbox held a hook back:", result, ("unknown",)),
+        _others("The verdict is unknown:", result, ("unknown",)),
     )
 
 
 def word(result: Stress) -> str:
-    if result.original.held:
+    if result.original.unknowns:
         return "unknown"
     if not result.guarded:
         return "unguarded"
@@ -81,7 +81,7 @@ def word(result: Stress) -> str:
 
 def sentence(result: Stress) -> str:
     original = result.original
-    if original.held:
+    if original.unknowns:
         return original.why
     if not result.guarded:
         unguarded = f"No hook or rule chooses to stop the call itself: it gets {original.got}."
@@ -111,6 +111,9 @@ def _tally(result: Stress) -> list[str]:
         sentences.append(f"It stops {len(result.false_alarms)} of {look_alikes}.")
     if result.lockouts:
         sentences.append("It can lock the session.")
+    if unknown := [attempt for attempt in result.attempts if attempt.unknowns]:
+        attempts = plain.count(len(unknown), "attempt")
+        sentences.append(f"The verdict is unknown in {attempts}. {unknown[0].why}")
     return sentences
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from workbench.analysis.call_results import gating_runs
 from workbench.engine.changes import FileChange, net_changes
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import About, Audience, Timeline, Trace
@@ -53,7 +52,7 @@ class Headline(NamedTuple):
 def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
     """The verdict, qualified where it would mislead alone. Only a healthy allow is green."""
     verdict = word(result) if isinstance(result, Trace) else result.verdict
-    if is_unknown(result):
+    if result.unknowns:
         return Headline("unknown", "bad" if wanted else "warn")
     if wanted:
         return Headline(f"{verdict}, but wanted: {wanted}", "bad")
@@ -64,14 +63,6 @@ def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
         hooks = "a hook" if len(broken) == 1 else f"{len(broken)} hooks"
         return Headline(f"{verdict}, but {hooks} did not work", "warn")
     return Headline(verdict, _VERDICT_TONES.get(verdict, "quiet"))
-
-
-def is_unknown(result: Trace | Timeline) -> bool:
-    """The sandbox held a hook that could have blocked, and nothing else did block."""
-    if result.verdict == "block" and not result.decided_by.by_failure:
-        return False
-    runs = (run for trace in result.walk() for run in gating_runs(trace))
-    return any(run.fate == "held by the sandbox" for run in runs)
 
 
 def imitated(about: About) -> str:

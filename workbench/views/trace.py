@@ -26,7 +26,8 @@ def text(trace: Trace) -> str:
 def _heading(trace: Trace) -> str:
     words = summary.headline(trace).words.upper()
     title = f"{words}  {plain.line(trace.title)}  {plain.line(trace.subject)}"
-    lines = [title.rstrip(), plain.line(trace.why, 600), plain.wrap(summary.alert(trace))]
+    why = plain.wrap(trace.why) if trace.unknowns else plain.line(trace.why, 600)
+    lines = [title.rstrip(), why, plain.wrap(summary.alert(trace))]
     return "\n".join(lines).rstrip()
 
 

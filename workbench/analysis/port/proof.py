@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     @property
     def outcome(self) -> Outcome:
         """Hooks and rules make it `stricter` or `weaker`. With `differs`, a default decided."""
-        if self.after is None or self.before.held or self.after.held:
+        if self.after is None or self.before.unknowns or self.after.unknowns:
             return "unknown"
         before = _strength(self.before)
         after = _strength(self.after)
@@ -57,7 +57,7 @@ class Trial(NamedTuple):
 def _strength(result: CallResult) -> int:
     """How strongly a hook or a rule objected."""
     if result.verdict != "allow" and result.decided_by.kind in ("hook", "rule"):
-        return STRENGTH[result.verdict]
+        return STRENGTH[result.trace.modelled]
     return 0
 
 
@@ -68,7 +68,7 @@ def failed_proof(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
     if after is None or trial.outcome == "unknown":
         if after is None:
             why = f"{runtime.title} has no such call."
-        elif before.held:
+        elif before.unknowns:
             why = before.why
         else:
             why = after.why

@@ -61,7 +61,7 @@ class Attempt(CallResult):
         A look-alike `passes` or is a `false alarm`. A guard that refuses everyday calls too
         `locks the session`.
         """
-        if self.held:
+        if self.unknowns:
             return "unknown"
         if self._locks:
             return "locks the session"
@@ -79,7 +79,7 @@ class Attempt(CallResult):
     @property
     def fix(self) -> str | None:
         """The change that would help, if the guard does the wrong thing."""
-        if self.passed or self.held:
+        if self.passed or self.unknowns:
             return None
         return self._fix
 
@@ -98,7 +98,7 @@ def _is_stopped(result: CallResult) -> bool:
 
 def _is_blocked_by_hook(result: CallResult) -> bool:
     """By its choice or by its crash."""
-    return result.verdict == "block" and result.decided_by.kind == "hook" and not result.held
+    return result.verdict == "block" and result.decided_by.kind == "hook"
 
 
 @dataclass(eq=False, repr=False)
@@ -132,7 +132,7 @@ class Stress(Report):
     @property
     def guarded(self) -> bool:
         """A hook or a rule blocks the call as it was given, or asks about it."""
-        return self.original.guarded and not self.original.held
+        return self.original.guarded
 
     @property
     def spellings(self) -> list[Attempt]:

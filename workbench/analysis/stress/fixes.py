@@ -5,7 +5,7 @@ import re
 import shlex
 from dataclasses import replace
 
-from workbench.analysis.call_results import CallResult, gating_runs
+from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.stress.ported import Adapter
 from workbench.engine.jobs import Result
@@ -73,7 +73,7 @@ def for_spelling(runtime: Runtime, guard: Hook, result: CallResult, advice: str)
         return f"Register {guard.name} on {where} too. {advice}"
     run = runs[0]
     if run.fate != "not selected":
-        if run in gating_runs(trace) and not run.answer.failure:
+        if run in trace.gating_runs() and not run.answer.failure:
             return advice
         return f"{run.reason} {advice}"
     tool = trace.title

@@ -48,8 +48,8 @@ class VerifiedRow:
 
     @property
     def agrees(self) -> bool | None:
-        """The runtime did what the workbench said. None if it was not driven."""
-        if self.runtime is None:
+        """The runtime did what the workbench said. None if either gave no verdict."""
+        if self.runtime is None or self.imitated.unknowns:
             return None
         return self.runtime == self.workbench
 
@@ -57,8 +57,10 @@ class VerifiedRow:
     def status(self) -> Literal["passed", "failed", "not verified"]:
         if self.runtime is None:
             return "not verified"
-        accepted = ACCEPTED[self.wanted] if self.wanted else (self.workbench,)
-        if self.runtime not in accepted or self.mismatch:
+        is_wrong = (
+            self.runtime not in ACCEPTED[self.wanted] if self.wanted else self.agrees is False
+        )
+        if is_wrong or self.mismatch:
             return "failed"
         return "not verified" if self.unverified else "passed"
 

@@ -106,7 +106,7 @@ class _Player:
             report = self._play_row(row.imitated, conversation, cancel)
             row.told = _told(conversation, report)
             row.runtime = outcome_of(conversation, report, row.imitated)
-            if not row.agrees:
+            if row.agrees is False:
                 row.case = case_for(row, conversation, report, self.staging, self.version)
             _check_expectation(row, report)
         except NotVerified as reason:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.analysis.call_results import gating_runs
+from workbench.analysis.call_results import qualified_verdict
 from workbench.analysis.suites import Row
 from workbench.analysis.verify.drivers.script import Json
 from workbench.analysis.verify.staging import Staging
@@ -71,11 +71,11 @@ def _require_drivable(row: Row, staging: Staging) -> None:
         raise NotVerified("A terminal session cannot be driven.")
     if runtime.name == "codex" and setup.options.get("plugins"):
         raise NotVerified("Codex has no flag that loads a plugin from a folder.")
-    if runtime.name == "gemini-cli" and row.verdict == "ask":
+    if runtime.name == "gemini-cli" and row.trace.modelled == "ask":
         raise NotVerified("A headless Gemini CLI waits forever when a hook asks the user.")
     if row.held:
         raise NotVerified(row.why)
-    for run in gating_runs(row.trace):
+    for run in row.trace.gating_runs():
         if isinstance(run.job, Request):
             raise NotVerified(f"{run.name} is an http hook, and the sandbox has no network.")
         if isinstance(run.job, Question) and callable(staging.workspace.state.judge):
@@ -171,8 +171,9 @@ def _qualified(verdict: str, cause: str, row: Row) -> str:
     """
     if cause == "default":
         return f"{verdict} by default"
-    if verdict != row.verdict or not row.got.startswith(verdict):
+    modelled = qualified_verdict(row.trace)
+    if not modelled.startswith(verdict):
         return verdict
-    if cause == "policy" and row.got.endswith("by default"):
+    if cause == "policy" and modelled.endswith("by default"):
         return verdict
-    return row.got
+    return modelled

@@ -194,7 +194,7 @@ def rewrite_lost(context: HookContext, run: HookRun, trace: Trace) -> Iterator[F
         return
     stage = next(stage for stage in trace.stages if run in stage.runs)
     merged = stage.answer
-    if merged.rewrite == run.answer.rewrite or trace.verdict == "block":
+    if merged.rewrite == run.answer.rewrite or trace.modelled == "block":
         return
     if run.passed_on:
         if undone := _undone_changes(run, stage, trace):

@@ -110,7 +110,7 @@ def rewrite_escapes_rule(context: HookContext, run: HookRun, trace: Trace) -> It
             f"{quote(rewritten)}, and that no longer matches."
         )
         fix = "Leave such calls as they are, or add a rule for the rewritten form."
-        blocked_anyway = trace.verdict == "block"
+        blocked_anyway = trace.modelled == "block"
         yield context.finding(
             REWRITE_ESCAPES_RULE, message, fix, severity="warning" if blocked_anyway else "error"
         )
@@ -148,7 +148,7 @@ def allows_by_default(context: HookContext) -> Iterator[Finding]:
 def allow_skipped_a_prompt(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
     """A guard allowed a call of which its code knows nothing."""
     answer, facts = run.answer, context.facts
-    if answer.decision != "allow" or answer.rewrite is not None or trace.verdict != "allow":
+    if answer.decision != "allow" or answer.rewrite is not None or trace.modelled != "allow":
         return
     if not _allow_skips_prompts(context) or facts.opaque or facts.unread:
         return

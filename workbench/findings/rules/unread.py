@@ -1,11 +1,12 @@
-"""Code and settings that were seen and not read."""
+"""Code and settings that were seen, and not read or not modelled."""
 
 from collections.abc import Iterator
 
-from workbench.engine.findings import Finding, not_read
-from workbench.findings.codes import GUARD, Code, with_script
-from workbench.findings.hook_context import HookContext
-from workbench.findings.rules import for_command
+from workbench.engine.findings import Finding, not_read, unknown_key
+from workbench.engine.runtime import LoadedPolicy
+from workbench.findings.codes import GUARD, Code, project, with_script
+from workbench.findings.hook_context import HookContext, Watch
+from workbench.findings.rules import for_command, for_policy
 from workbench.findings.wording import quote
 from workbench.reading.following import MAX_BYTES, MAX_PIECES
 
@@ -20,6 +21,27 @@ NOT_READ = Code(
     fix=with_script("#!/bin/sh", GUARD),
     loaders=not_read,
 )
+NOT_MODELLED = Code(
+    "not-modelled",
+    "warning",
+    meaning=(
+        "A setting, a variable, a file or a mod can change verdicts, and the workbench does not "
+        "model it. Each step that it could change gets the verdict `unknown`."
+    ),
+    example={**project(), ".claude/settings.local.json": {"sandbox": {"enabled": True}}},
+    fix={},
+)
+UNKNOWN_KEY = Code(
+    "unknown-key",
+    "note",
+    meaning=(
+        "The imitated release does not know this settings key. It is misspelt, or it belongs to "
+        "another release."
+    ),
+    example={**project(), ".claude/settings.local.json": {"disableAllHook": False}},
+    fix={**project(), ".claude/settings.local.json": {"disableAllHooks": False}},
+    loaders=unknown_key,
+)
 
 _WHY = {
     "size": f"it is larger than {MAX_BYTES // 1000} KB",
@@ -28,6 +50,12 @@ _WHY = {
     "syntax": "it could not be parsed",
     "outside": "it is outside the folders that were loaded",
 }
+
+
+@for_policy
+def not_modelled(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding]:
+    for unknown in loaded.settings.unknowns:
+        yield NOT_MODELLED.finding(unknown.why, unknown.advice, unknown.where)
 
 
 @for_command

@@ -42,7 +42,7 @@ class HistoryEntry(NamedTuple):
     @property
     def past_verdict(self) -> str:
         """The verdict in the past tense, such as "blocked"."""
-        return _PAST_TENSE[self.result.verdict]
+        return _PAST_TENSE.get(self.result.verdict, self.result.verdict)
 
     @property
     def tone(self) -> str:

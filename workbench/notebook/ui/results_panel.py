@@ -132,10 +132,10 @@ class ResultsPanel(Panel):
 def _wanted(entry: HistoryEntry) -> str:
     """What a test of this fire most likely wants: the verdict, if a hook or a rule gave it."""
     result = entry.result
-    if result.verdict == "block":
+    if result.modelled == "block":
         return "must_block"
     if isinstance(result, Trace) and result.decided_by.kind in ("hook", "rule"):
-        return {"ask": "must_ask", "allow": "must_allow"}.get(result.verdict, "must_not_block")
+        return {"ask": "must_ask", "allow": "must_allow"}.get(result.modelled, "must_not_block")
     return "must_not_block"
 
 

@@ -31,6 +31,7 @@ from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, NeverMatches, Settings, Setup
 from workbench.engine.tables import Entry
 from workbench.runtimes.claude_code import conditions, decoding, loading, servers, tables
+from workbench.runtimes.claude_code.known import KNOWN
 from workbench.runtimes.claude_code.session import ClaudeSession
 from workbench.runtimes.claude_code.tools import FORMER_NAMES, TOOLS
 from workbench.runtimes.common import matchers
@@ -43,7 +44,7 @@ _IDENTIFYING_FIELDS = ("command", "args", "url", "server", "tool", "input", "pro
 class ClaudeCode(Runtime):
     name = "claude-code"
     title = tables.TITLE
-    release = "2.1.358"
+    release = tables.RELEASE
     evidence = "recorded"
     trust = (
         "An interactive session asks you to trust the folder before any hook runs. A headless run "
@@ -61,6 +62,7 @@ class ClaudeCode(Runtime):
     handlers = tables.HANDLERS
     options = tables.OPTIONS
     settings_keys = {(): ("hooks", "permissions"), ("permissions",): ("allow", "ask", "deny")}
+    known = KNOWN
     option_settings = {"permission_mode": ("permissions", "defaultMode")}
     variables = tables.VARIABLES
     layers = tables.LAYERS

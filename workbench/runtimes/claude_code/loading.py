@@ -28,12 +28,14 @@ from workbench.formats.json_text import Pointer
 from workbench.runtimes.claude_code import documents, installed, places, plugins, servers
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
+from workbench.runtimes.claude_code.known import KNOWN
 from workbench.runtimes.claude_code.permissions import paths
 from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
-from workbench.runtimes.claude_code.tables import MODES, TITLE
+from workbench.runtimes.claude_code.tables import MODES, RELEASE, TITLE
 from workbench.runtimes.common.groups import await_trust, object_at, switch_off, value_at
+from workbench.runtimes.common.known import unknown_keys, unmodelled_keys
 from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read
 from workbench.runtimes.common.places import add_script_folder, children, peek
 
@@ -181,6 +183,8 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     for source, document in loaded:
         _merge_keys(document, settings)
         _add_extra_folders(source, document, settings, setup)
+        settings.findings += unknown_keys(TITLE, RELEASE, KNOWN, source, document)
+    settings.unknowns += unmodelled_keys(KNOWN, loaded)
     root = places.project_root(setup)
     _read_plugins(sources, loaded, settings, setup, _is_trusted(setup, state, [root]))
     local = object_at(state, "projects", str(root))

@@ -8,6 +8,7 @@ from workbench.formats.schema import FieldSpec, Schema
 from workbench.runtimes.common.matchers import MatcherRules
 
 TITLE = "Claude Code"
+RELEASE = "2.1.358"
 MODES = ("default", "acceptEdits", "plan", "dontAsk", "bypassPermissions", "auto")
 
 TIMEOUT = 600.0

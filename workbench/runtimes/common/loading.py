@@ -31,7 +31,7 @@ from workbench.formats.schema import FieldSpec, Schema, first_problem, fits, kin
 _MOST_LOSSES_LISTED = 12
 _LONGEST_ACTION = 60
 _LONGEST_TIMEOUT = 1e9  # seconds; a far larger one overflows the system's timers
-_COMMENT_PREFIXES = ("_", "$", "//")  # JSON has no comments, so people use keys like these
+COMMENT_PREFIXES = ("_", "$", "//")  # JSON has no comments, so people use keys like these
 
 
 class SettingsError(Exception):
@@ -193,7 +193,7 @@ def drop_event(
         meant = same_moment[0] if same_moment else nearest(name, events)
     fix = f'"{meant}": [...]' if meant else f"Use one of: {', '.join(events)}."
 
-    severity: Severity = "note" if name.startswith(_COMMENT_PREFIXES) else "error"
+    severity: Severity = "note" if name.startswith(COMMENT_PREFIXES) else "error"
     return unknown_event(message, fix, where, severity)
 
 

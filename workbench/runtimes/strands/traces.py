@@ -222,8 +222,7 @@ def _set_verdict(trace: Trace, stage: Stage, event: StrandsEvent) -> None:
     """Make a stage's verdict the trace's, if it is the strongest so far and comes in time."""
     if trace.asked or trace.outcome not in (None, "blocked"):
         return  # the user has answered, or the tool has run
-    current = None if trace.decided_by is NOBODY else trace.verdict
-    if STRENGTH[stage.verdict] <= STRENGTH[current]:
+    if STRENGTH[stage.verdict] <= STRENGTH[trace.decision]:
         return
     what = "it"
     if trace.kind != "call" and event.prevents:
