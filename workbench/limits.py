@@ -23,6 +23,15 @@ MODEL_CALLS = 500
 MATCH_SECONDS = 1.0
 """The time that one matcher may take on one name."""
 
+EVALUATION_SECONDS = 2
+"""The processor time that one Starlark file of rules may take."""
+
+EVALUATION_BYTES = 1024 * MEGABYTE
+"""The memory that it may take."""
+
+RULES = 20_000
+"""The rules that it may make."""
+
 SERVER_START_SECONDS = 5.0
 """What an MCP server may take to start, beyond its hook's timeout."""
 

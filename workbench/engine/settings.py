@@ -17,6 +17,8 @@ class Setup(NamedTuple):
     `edits` are unsaved texts that are read in place of files, by each file's real path.
     `terminal`: where neither options nor settings name a mode, the session starts in that of a
     person's terminal session. Otherwise it has the defaults that scenario files rest on.
+    `run_limited` runs a script of ours on a text, in a process with little time and memory, and
+    gives what it printed. It is for settings that are a program, and None where no process starts.
     """
 
     project: Path
@@ -26,6 +28,7 @@ class Setup(NamedTuple):
     options: dict[str, Any]
     edits: Mapping[Path, str] = {}
     terminal: bool = False
+    run_limited: Callable[[Path, str], str | None] | None = None
 
     def label(self, path: Path) -> str:
         """A path as its owner would name it."""

@@ -12,6 +12,7 @@ from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.errors import WorkbenchError
 from workbench.findings.rules.settings import misspelt_keys_in, runtime_assumed
+from workbench.handlers.limited import run_limited
 from workbench.workspace.options import in_force
 from workbench.workspace.policy import read_source
 
@@ -145,7 +146,8 @@ def _setup(project: Path, runtime: Runtime, given: dict[str, Any]) -> Setup:
     defaults: dict[str, Any] = dict.fromkeys(runtime.trust_options, True)
     if "plugins" in runtime.options:
         defaults["plugins"] = [str(project)]
-    return Setup(project, None, None, {}, in_force(runtime, defaults | given), terminal=True)
+    options = in_force(runtime, defaults | given)
+    return Setup(project, None, None, {}, options, terminal=True, run_limited=run_limited)
 
 
 def _actual_slots(path: Path, runtime: Runtime, given: dict[str, Any]) -> Iterator[_Slot]:
@@ -165,6 +167,9 @@ def _may_hold(folder: Path, file: SettingsFile) -> bool:
 def _likely_slots(path: Path, text: str, runtime: Runtime, given: dict[str, Any]) -> list[_Slot]:
     """The project's main file of this format; and a plugin's, if the file looks like one."""
     setup = _setup(path.parent, runtime, given)
+    for layer, spec in runtime.rule_files.items():
+        if path.suffix == Path(spec.file).suffix:
+            return [_Slot(SettingsFile(layer, path.parent / spec.file, spec.kind), setup)]
     layer, main = next(iter(runtime.layers.items()))
     suffix = ".toml" if path.suffix == ".toml" else ".json"
     alike = [file for file in runtime.files(setup) if file.path.suffix == suffix]

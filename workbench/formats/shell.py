@@ -208,11 +208,17 @@ def walk_with_parents(root: "Node") -> Iterator[tuple["Node", "Node"]]:
 @lru_cache(maxsize=512)
 def read(source: str) -> CommandLine:
     """Analyse a command line."""
-    # A line of plain words is read without loading the parser.
-    if re.fullmatch(_PLAIN_WORDS, source) and source.split()[0] not in _KEYWORDS:
-        words = tuple(Word(word, word) for word in source.split())
+    if plain := plain_words(source):
+        words = tuple(Word(word, word) for word in plain)
         return CommandLine((Command(words, source=source),))
     return _Reader(source).script()
+
+
+def plain_words(source: str) -> tuple[str, ...]:
+    """The words of a line that is so plain that the parser need not be loaded. Else none."""
+    if re.fullmatch(_PLAIN_WORDS, source) and source.split()[0] not in _KEYWORDS:
+        return tuple(source.split())
+    return ()
 
 
 class _Reader:

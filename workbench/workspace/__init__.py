@@ -19,6 +19,7 @@ from workbench.engine.settings import Hook, Setup
 from workbench.engine.state import World
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.handlers.judge import Judge
+from workbench.handlers.limited import run_limited
 from workbench.workspace.drafts import Draft, anchored_folder
 from workbench.workspace.hosts import HostFactory, ProjectHost, local_host
 from workbench.workspace.options import Options, in_force
@@ -222,6 +223,7 @@ class Workspace:
             options=in_force(state.runtime, state.start_options),
             edits=state.edits,
             terminal=state.terminal,
+            run_limited=run_limited,
         )
         scripts_folder = anchored_folder(state.runtime)
         if self.locations.project and any(draft.files for draft in state.drafts.values()):

@@ -88,6 +88,7 @@ class Staging:
             "home": str(self.home),
             "env": self.loaded.setup.env,
             "options": options,
+            "terminal": setup.terminal,
             "judge": [] if callable(workspace.state.judge) else list(workspace.state.judge or []),
             "steps": steps,
         }

@@ -110,16 +110,17 @@ def lost_hook(hook: Hook, why: str, *, is_guard: bool) -> Finding:
 
 
 def lost_rule(rule: Rule, runtime: Runtime) -> Finding:
-    message = (
-        f"The rule {rule.behavior} {rule.text} is left out: "
-        f"the workbench has no rules for {runtime.title}."
-    )
+    why = f"the workbench has no rules for {runtime.title}"
+    fix = f"Write it as a hook that answers {rule.behavior}, which can be ported."
+    if runtime.takes_rules:
+        why = f"{runtime.title}'s rules have another form, and match other calls"
+        fix = (
+            f"Write it again for {runtime.title}, as in "
+            f"`permit({rule.behavior}={runtime.rule_example!r})`, or as a hook."
+        )
+    message = f"The rule {rule.behavior} {rule.text} is left out: {why}."
     if rule.behavior == "allow":
         return NOT_PORTED.finding(message, "", rule.where, severity="note")
-    fix = (
-        "Write it as a hook, which can be ported: "
-        f'one with `"if": "{rule.text}"` that answers {rule.behavior}.'
-    )
     return GUARD_LOST.finding(message, fix, rule.where)
 
 

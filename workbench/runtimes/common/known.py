@@ -89,7 +89,7 @@ def unmodelled_keys(table: KnownSettings, documents: Iterable[Document]) -> Iter
         for path, row in unmodelled.items():
             if row.layers and source.layer not in row.layers:
                 continue
-            for pointer, value in _values_at(document, path.split("."), ()):
+            for pointer, value in values_at(document, path.split("."), ()):
                 # Lists and objects of several layers add up, so an empty one takes nothing back.
                 if value not in ([], {}) or pointer not in standing:
                     standing[pointer] = row, source, value
@@ -98,13 +98,14 @@ def unmodelled_keys(table: KnownSettings, documents: Iterable[Document]) -> Iter
             yield _unknown("The setting", _dotted(pointer), row, source.where(pointer))
 
 
-def _values_at(value: Any, path: list[str], at: Pointer) -> Iterator[tuple[Pointer, Any]]:
+def values_at(value: Any, path: list[str], at: Pointer) -> Iterator[tuple[Pointer, Any]]:
+    """Each value at a key's path, in which `*` stands for any name, with its place."""
     if not path:
         yield at, value
     elif isinstance(value, Mapping):
         for key, item in value.items():
             if path[0] in (key, "*"):
-                yield from _values_at(item, path[1:], (*at, key))
+                yield from values_at(item, path[1:], (*at, key))
 
 
 def unmodelled_variables(
