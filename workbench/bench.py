@@ -14,6 +14,7 @@ from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_ste
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace, as_path, composing, existing_folder, opening, scratch
+from workbench.workspace.record import record_file
 from workbench.workspace.state import Judging, Locations, Sandbox, new_state
 
 # Together these would add a third to the start of `workbench fire`, which needs none of them.
@@ -202,14 +203,15 @@ class Workbench:
 
         return register
 
-    def use(self, pack: str, **settings: Any) -> list[Hook]:
+    def use(self, pack: str, *, replace: bool = False, **settings: Any) -> list[Hook]:
         """Add a ready-made policy, and return its hooks.
 
-        `settings` are the pack's own, and `layer` as for `add`.
+        `settings` are the pack's own, and `layer` as for `add`. If the bench or its project has the
+        pack already, its lists grow. With `replace`, these settings take the place of its own.
         """
         from workbench import packs
 
-        return packs.use(self._workspace, pack, settings)
+        return packs.use(self._workspace, pack, settings, replace=replace)
 
     def permit(
         self,
@@ -231,7 +233,7 @@ class Workbench:
         composing.switch(self._workspace, name, on=True)
 
     def remove(self, name: str | Hook) -> None:
-        """Take a hook, a pack or an added rule out of the bench. Files on disk stay as they are."""
+        """Take a hook, a pack or a rule out of the bench. Files on disk stay as they are."""
         composing.remove(self._workspace, name)
 
     def files(self, files: Mapping[str, str]) -> None:
@@ -244,7 +246,11 @@ class Workbench:
 
     def copy(self) -> Self:
         """An independent bench with the same policy."""
-        return self._around(self._workspace.copy())
+        state = self._workspace.state
+        # It does not own this bench's exports. In its own project they stay hidden, as here.
+        record = self.project / record_file(state.runtime)
+        exported = {path: each for path, each in state.exported.items() if path == record}
+        return self._around(self._workspace.copy(state.copy(exported=exported)))
 
     # Firing
 
@@ -381,7 +387,7 @@ class Workbench:
         Args:
             folder: The project, or with `plugin` the plugin's own folder.
             dry_run: Write nothing.
-            name: The bench's name in the folder's record. What it no longer has is taken out.
+            name: The bench's name in the folder's record. It replaces what that name wrote.
             prune: Remove what is left over from other exports: all of it, or the names given.
             set_mode: Write the bench's permission mode over the project's.
             plugin: Write a Claude Code plugin of this name.

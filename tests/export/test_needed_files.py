@@ -227,7 +227,7 @@ def assert_it_guards(bench):
 
 def tree(folder):
     files = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
-    return files - {".claude/settings.json", ".claude/workbench-export.json"}
+    return {name for name in files if "workbench-export" not in name} - {".claude/settings.json"}
 
 
 @pytest.mark.parametrize("name", GUARDS)

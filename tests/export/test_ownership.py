@@ -13,6 +13,7 @@ from workbench.cli import main
 
 SETTINGS = ".claude/settings.json"
 RECORD = ".claude/workbench-export.json"
+TEAM_RECORD = ".claude/workbench-export/team.json"
 SCRIPT = ".claude/hooks/guard.sh"
 COMMAND = f'"$CLAUDE_PROJECT_DIR"/{SCRIPT}'
 GUARD = "grep -q force || exit 0\necho no >&2; exit 2"
@@ -39,6 +40,12 @@ def settings(folder):
 
 def matchers(folder, runtime=None):
     return [hook.matcher for hook in loaded(folder, runtime).hooks]
+
+
+def record_of(folder):
+    """The text of each of the record's files, by path."""
+    paths = [folder / RECORD, *(folder / RECORD).with_suffix("").iterdir()]
+    return {path.relative_to(folder): path.read_text() for path in paths}
 
 
 def edit(path, old, new):
@@ -156,25 +163,31 @@ def test_wider_permissions_stand_in_the_summary(tmp_path):
 
 
 @pytest.mark.parametrize("make", [guarded, Workbench])
-def test_a_rebuilt_bench_takes_its_allow_rule_out(tmp_path, make):
+@pytest.mark.parametrize("name", ["team", None])
+def test_only_a_name_lets_a_rebuilt_bench_take_a_rule_out(tmp_path, make, name):
     for rules in (["Read", "Bash(git *)"], ["Read"]):
         bench = make()
         bench.permit(allow=rules)
-        bench.export(tmp_path)
+        result = bench.export(tmp_path, name=name)
+    if not name:
+        assert 'prune=["permissions.allow: Bash(git *)"]' in " ".join(str(result).split())
+        bench.export(tmp_path, prune=["permissions.allow: Bash(git *)"])
     assert settings(tmp_path)["permissions"] == {"allow": ["Read"]}
 
 
 # Knowing a bench again
 
 
-@pytest.mark.parametrize("name", ["guard", None])
+@pytest.mark.parametrize("name, count", [("guard", 1), (None, 2), ("pretooluse", 2)])
 @pytest.mark.parametrize("runtime", ["claude-code", "gemini-cli"])
-def test_a_new_matcher_replaces_the_old_one(tmp_path, name, runtime):
+def test_a_new_matcher_replaces_the_old_one_only_under_a_chosen_name(
+    tmp_path, name, count, runtime
+):
     for matcher in ("Bash", "Write"):
         bench = guarded(matcher=matcher, name=name)
         (bench if runtime == bench.runtime else bench.port(runtime)).export(tmp_path)
-    assert len(matchers(tmp_path)) == 1
-    assert loaded(tmp_path).fire("git push --force").decided_by.kind != "hook"
+    assert len(matchers(tmp_path)) == count
+    assert (loaded(tmp_path).fire("git push --force").decided_by.kind == "hook") is (count == 2)
 
 
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
@@ -189,14 +202,104 @@ def test_a_hook_switched_off_after_a_rebuild_leaves_with_its_scripts(tmp_path, r
     assert not list(tmp_path.rglob("guard.sh"))
 
 
-def test_a_script_updates_its_own_hooks_and_not_another_scripts(tmp_path):
-    run_script(tmp_path / "a.py", "b.script('Stop', ': a', name='guard'); b.script('Stop', ': 1')")
-    second = run_script(tmp_path / "b.py", "b.script('Stop', ': b', name='guard')")
-    run_script(tmp_path / "a.py", "b.script('Stop', ': A', name='guard'); b.script('Stop', ': 2')")
-    assert "Left over" in second
-    scripts = (tmp_path / "repo").rglob("*.sh")
-    assert sorted(path.read_text().split()[-1] for path in scripts) == ["2", "A", "b"]
-    assert len(loaded(tmp_path / "repo").hooks) == 3
+def test_two_scripts_of_one_name_keep_each_others_hooks(tmp_path):
+    run_script(tmp_path / "policy.py", f"b.script('PreToolUse', {GUARD!r}, matcher='Bash')")
+    second = run_script(tmp_path / "policy.py", "b.script('PreToolUse', ': log', matcher='Bash')")
+    assert 'prune=["pretooluse"]' in second
+    assert loaded(tmp_path / "repo").fire("git push --force").verdict == "block"
+    assert len(loaded(tmp_path / "repo").hooks) == 2
+
+
+def test_a_hook_of_the_same_name_is_replaced_and_the_export_says_so(tmp_path):
+    guarded().export(tmp_path)
+    result = guarded("exit 0").export(tmp_path)
+    assert result.weakened == ["The hook guard gets other code, which may stop less."]
+    assert len(loaded(tmp_path).hooks) == 1
+
+
+@pytest.mark.parametrize("first, second", [("a", "b"), ("a", None), (None, "b")])
+def test_a_named_bench_neither_gives_nor_takes_a_hook_of_the_same_name(tmp_path, first, second):
+    guarded().export(tmp_path, name=first)
+    result = guarded("exit 0").export(tmp_path, name=second)
+    assert (result.weakened, [each.name for each in result.left_over]) == ([], ["guard"])
+    assert loaded(tmp_path).fire("git push --force").verdict == "block"
+
+
+def test_a_script_that_is_edited_and_run_again_keeps_one_file_in_the_record(tmp_path):
+    for number in range(3):
+        bench = guarded(f"exit {number}")
+        bench.permit(deny=[f"Read(file{each})" for each in range(number + 1)])
+        bench.export(tmp_path)
+    assert len(record_of(tmp_path)) == 2
+
+
+def test_a_copy_does_not_own_what_its_original_exported(tmp_path):
+    bench = guarded(name=None)
+    bench.export(tmp_path, name="team")
+    copy = bench.copy()
+    copy.remove("pretooluse")
+    assert not copy.export(tmp_path).changed
+
+
+@pytest.mark.parametrize("name", ["team", "other", None])
+def test_a_loaded_bench_keeps_what_it_loaded_under_any_name(tmp_path, name):
+    bench = guarded()
+    bench.permit(deny="Bash(rm *)")
+    bench.export(tmp_path, name="team")
+    again = loaded(tmp_path)
+    again.add("Stop", "true")
+    assert again.export(tmp_path, name=name).weakened == []
+    assert (len(loaded(tmp_path).hooks), len(loaded(tmp_path).rules)) == (2, 1)
+
+
+@pytest.mark.parametrize("name, count", [("team", 1), (None, 1), ("other", 2)])
+def test_a_loaded_bench_replaces_the_hook_that_it_names(tmp_path, name, count):
+    guarded().export(tmp_path, name="team")
+    bench = loaded(tmp_path)
+    bench.script("PreToolUse", "exit 2", matcher="Bash", name="guard")
+    bench.export(tmp_path, name=name)
+    assert len(loaded(tmp_path).hooks) == len(bench.hooks) == count
+
+
+def test_a_loaded_rule_is_taken_out_only_if_an_export_wrote_it(project, tmp_path):
+    folder = project({SETTINGS: {"permissions": {"deny": ["Read"]}}})
+    first = Workbench()
+    first.permit(deny="Write")
+    first.export(folder, name="team")
+    bench = loaded(folder)
+    bench.remove("Read")
+    bench.remove("Write")
+    assert bench.rules == []
+    bench.export(tmp_path / "copy")
+    assert loaded(tmp_path / "copy", "claude-code").rules == []
+    result = bench.export(folder)
+    assert result.weakened == [f"`{SETTINGS}` no longer denies `Write`."]
+    assert "`Read` is set aside in the bench, but stays" in result.notes[0]
+    assert settings(folder)["permissions"] == {"deny": ["Read"]}
+
+
+@pytest.mark.parametrize(
+    "file, text",
+    [
+        (".cursor/hooks.json", {"hooks": {"beforeShellExecution": [{"command": SCRIPT}]}}),
+        (".codex/config.toml", f'[[hooks.Stop.hooks]]\ncommand = "./{SCRIPT}"'),
+        (".github/hooks/team.json", {"hooks": {"preToolUse": [{"bash": f"sh {SCRIPT}"}]}}),
+        (".gemini/hooks/lib/all.sh", f"#!/bin/sh\nexec {SCRIPT}"),
+    ],
+)
+def test_a_script_that_another_runtime_names_stays(project, file, text):
+    folder = project({file: text})
+    guarded().export(folder, name="team")
+    result = Workbench().export(folder, name="team")
+    assert result.notes == [f"`{SCRIPT}` stays, since `{file}` names it."]
+    assert (folder / SCRIPT).exists()
+
+
+def test_another_runtimes_script_of_the_same_name_keeps_nothing(tmp_path):
+    guarded().port("codex").export(tmp_path)
+    guarded().export(tmp_path, name="team")
+    Workbench().export(tmp_path, name="team")
+    assert not (tmp_path / SCRIPT).exists()
 
 
 def test_benches_share_a_folder_until_one_prunes(tmp_path):
@@ -293,30 +396,34 @@ def test_the_record_holds_no_path_and_no_secret(tmp_path):
     for name in ("one", "two"):
         bench = guarded()
         bench.add("Stop", url="http://127.0.0.1:9/", headers={"Key": "made-up"}, name="report")
+        bench.add("Stop", "KEY=made-up report")
+        bench.permit(allow="Bash(PGPASSWORD=made-up psql *)", layer="local")
         bench.export(tmp_path / name)
-    assert (tmp_path / "one" / RECORD).read_text() == (tmp_path / "two" / RECORD).read_text()
-    assert "made-up" not in (tmp_path / "one" / RECORD).read_text()
+    assert record_of(tmp_path / "one") == record_of(tmp_path / "two")
+    loaded(tmp_path / "one").export(tmp_path / "copy")
+    assert "made-up" in (tmp_path / "copy/.claude/settings.local.json").read_text()
+    assert "made-up" not in str(record_of(tmp_path / "one") | record_of(tmp_path / "copy"))
 
 
 @pytest.mark.parametrize(
-    "old, new, cause",
+    "file, old, new, cause",
     [
-        ('"version": 1', '"version": 2', "later release"),
-        ('"benches"', '<<<<<<< HEAD\n"benches"', "not valid JSON"),
-        (f'"{SCRIPT}"', '"../other"', "not a path inside"),
+        (RECORD, '"version": 2', '"version": 3', "later release"),
+        (TEAM_RECORD, '"entries"', '<<<<<<< HEAD\n"entries"', "not valid JSON"),
+        (TEAM_RECORD, f'"{SCRIPT}"', '"../other"', "not a path inside"),
     ],
 )
-def test_a_record_that_cannot_be_read_stops_the_export(tmp_path, old, new, cause):
-    guarded().export(tmp_path)
-    edit(tmp_path / RECORD, old, new)
-    with pytest.raises(WorkbenchError, match=rf"export\.json:\d+.*{cause}.*Nothing was written"):
+def test_a_record_that_cannot_be_read_stops_the_export(tmp_path, file, old, new, cause):
+    guarded().export(tmp_path, name="team")
+    edit(tmp_path / file, old, new)
+    with pytest.raises(WorkbenchError, match=rf"{file}:\d+.*{cause}.*Nothing was written"):
         guarded(matcher="Edit").export(tmp_path)
     assert matchers(tmp_path) == ["Bash"]
 
 
 def test_a_checkout_with_other_line_ends_is_still_ours(tmp_path):
     guarded().export(tmp_path)
-    for name in (SCRIPT, RECORD):
+    for name in (SCRIPT, *record_of(tmp_path)):
         edit(tmp_path / name, "\n", "\r\n")
     assert guarded("exit 2").export(tmp_path).changed
     assert not list(tmp_path.rglob("*.bak"))

@@ -40,8 +40,12 @@ class Author:
             self.bench.close()
             self.bench = Workbench()
         self.apply(self.bench)
-        # Only a name lets a rebuilt bench take out a deny rule, so the unnamed one allows.
-        return self.bench.export(folder, name="named" if self.name == "named" else None)
+        if self.name == "named":
+            return self.bench.export(folder, name="named")
+        # With no name, a rebuilt bench takes a rule out only when it is told to.
+        left_over = self.bench.export(folder, dry_run=True).left_over
+        dropped = [entry.name for entry in left_over if entry.name.endswith(" plain)")]
+        return self.bench.export(folder, prune=dropped)
 
     def apply(self, bench):
         for name, (word, matcher, timeout) in self.hooks.items():

@@ -30,7 +30,7 @@ def tree(folder):
     return {
         str(path.relative_to(folder)): path.read_bytes()
         for path in folder.rglob("*")
-        if path.is_file() and path.name != "workbench-export.json"
+        if path.is_file() and "workbench-export" not in str(path.relative_to(folder))
     }
 
 

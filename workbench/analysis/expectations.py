@@ -57,6 +57,8 @@ def is_named(hook: Hook, by: str) -> bool:
         return True
     # Once exported, `guard` is listed as `guard.sh`, and a suite saved beside it must still run.
     stems = re.findall(_SCRIPT_STEM, hook.action)
+    if hook.pack:  # a stored suite may know it by its script, as `block_commands.py`
+        by = re.sub(r"\.py( #\d+)?$", "", by)
     return not hook.trusted and by.replace("_", "-") in [stem.replace("_", "-") for stem in stems]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from workbench import packs
 from workbench.errors import WorkbenchError
 from workbench.export.copying import files_in_use
+from workbench.packs.combining import loosened
 from workbench.runtimes.strands.adopted import Adopted
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import SCRIPTS, Draft, anchored_folder
@@ -30,9 +31,10 @@ def python_of(workspace: Workspace) -> str:
         "",
         f"bench = {_constructor(workspace)}",
         *_files(workspace),
+        *_set_aside(workspace),
         *_hooks(workspace, workspace.state.drafts.values()),
         *_rules(workspace),
-        *_removed_and_disabled(workspace),
+        *_disabled(workspace),
         *_start_up(workspace),
     ]
     return "\n".join(lines) + "\n"
@@ -104,7 +106,7 @@ def _hooks(workspace: Workspace, drafts: Iterable[Draft]) -> Iterator[str]:
         yield _call("bench.use", f"{workspace.runtime.name}:{name}")
     unwritten_packs = dict(policy.used)
     for draft in drafts:
-        if not draft.trusted:
+        if _is_left_out(draft):
             advice = "Export it, and load that."
             yield f"# {draft.name!r} was ported from disk, and is left out. {advice}"
         elif not draft.pack:
@@ -113,12 +115,26 @@ def _hooks(workspace: Workspace, drafts: Iterable[Draft]) -> Iterator[str]:
             yield from _pack(workspace, draft.pack, unwritten_packs.pop(draft.pack))
 
 
+def _is_left_out(draft: Draft) -> bool:
+    return not draft.trusted and not draft.pack
+
+
 def _pack(workspace: Workspace, name: str, settings: dict[str, Any]) -> Iterator[str]:
-    yield _call("bench.use", name, **settings)
+    replace = {"replace": True} if _replaces_settings(workspace, name, settings) else {}
+    yield _call("bench.use", name, **settings, **replace)
     drafts, _ = packs.drafts_for(workspace.runtime, packs.PACKS[name], settings)
     for draft in drafts:
         if draft.name not in workspace.state.drafts:
             yield _call("bench.remove", draft.name)
+
+
+def _replaces_settings(workspace: Workspace, name: str, settings: dict[str, Any]) -> bool:
+    """Whether a plain `use` would leave the pack with more than these settings."""
+    state = workspace.state
+    if state.ported:
+        return any(draft.pack == name for draft in state.ported.drafts.values())
+    on_disk = packs.on_disk(workspace, state.as_opened()).values()
+    return any(pack.name == name and loosened(name, pack.settings, settings) for pack in on_disk)
 
 
 def _hook(workspace: Workspace, draft: Draft) -> str:
@@ -168,12 +184,17 @@ def _layer_keyword(workspace: Workspace, layer: str) -> dict[str, str]:
     return {} if layer == workspace.runtime.default_layer else {"layer": layer}
 
 
-def _removed_and_disabled(workspace: Workspace) -> Iterator[str]:
+def _set_aside(workspace: Workspace) -> Iterator[str]:
+    """What was removed of the files on disk. It comes first, since a rule may be added again."""
     policy = workspace.state
-    for name in sorted(policy.removed):
+    for name in [*sorted(policy.removed), *sorted({rule.text for rule in policy.rules_off})]:
         yield _call("bench.remove", name)
+
+
+def _disabled(workspace: Workspace) -> Iterator[str]:
+    policy = workspace.state
     disabled = {hook.name for hook in workspace.load().settings.hooks if not hook.enabled}
-    left_out = {draft.name for draft in policy.drafts.values() if not draft.trusted}
+    left_out = {draft.name for draft in policy.drafts.values() if _is_left_out(draft)}
     for name in sorted(disabled - left_out):
         yield _call("bench.disable", name)
 

@@ -90,6 +90,7 @@ class Hook:
         name: Unique in its settings. Given by the user, or made from the command.
         enabled: False once switched off in the bench.
         trusted: It is the user's own code, written in the bench. Any other hook is isolated.
+        pack: The ready-made policy that it is part of, in the bench or on disk. Empty if none.
         defined_at: Where it is, if that is not a place in its source.
         position: Its place in the runtime's list of hooks.
         built_in: It is part of the runtime, so it has no code to read.
@@ -119,6 +120,7 @@ class Hook:
     name: str = ""
     enabled: bool = True
     trusted: bool = False
+    pack: str = ""
     defined_at: Where | None = None
 
     position: int = 0

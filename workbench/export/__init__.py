@@ -5,9 +5,12 @@ The folder's record (`workspace.record`) says what that is. `planning` takes the
     ownership   which recorded entries are this bench's; `takeover` finds unrecorded ones
     copying     what the bench read in its project, as `parts`, with the `scripts` that they need
     adding      what was added in the bench, as parts, at their `destinations`
-    merging     each settings file, without the old parts and with the new; `widening` judges that
+    merging     each settings file, without the old parts and with the new
+    unused      the scripts that nothing runs any more
+    weakening   the protection that all this removes or loosens; for permissions, `widening`
 
-Only a whole `Plan` is written, so an error on the way leaves the folder as it was.
+Only a whole `Plan` is written, so an error on the way leaves the folder as it was. If the writing
+is killed, the next export finds its `journal`.
 """
 
 import fcntl
@@ -20,14 +23,15 @@ from pathlib import Path, PurePosixPath
 
 from workbench import runtimes
 from workbench.errors import WorkbenchError, nearest
-from workbench.export.copying import hooks_with_removed
+from workbench.export import journal
+from workbench.export.copying import hooks_with_removed, rules_set_aside
 from workbench.export.destinations import check_plugin, destinations, rule_destinations
-from workbench.export.ownership import written_by_this_process
 from workbench.export.plan import Plan
 from workbench.export.planning import make_plan
-from workbench.export.result import Export, ExportedFile, LeftOver
+from workbench.export.result import Export, ExportedFile
 from workbench.workspace import Workspace
-from workbench.workspace.record import Owner, hook_key
+from workbench.workspace.record import hook_key
+from workbench.workspace.state import Exported
 
 __all__ = ["Export", "export", "settings_texts"]
 
@@ -55,24 +59,26 @@ def export(
     folder = _real_path(path)
     is_new = not os.path.exists(folder)
 
-    def planned() -> tuple[Plan, Owner, Export]:
+    def planned(recovery: str) -> tuple[Plan, Exported, Export]:
         try:
             _check_folder(folder, path, workspace, plugin)
             plan = Plan(workspace, folder, plugin or "")
-            owner = make_plan(plan, name, to_prune, set_mode)
+            plan.warnings += [recovery] if recovery else []
+            exported = make_plan(plan, name, to_prune, set_mode)
             _check_targets(plan, folder)
         except WorkbenchError as error:
             raise WorkbenchError(f"{error} Nothing was written.") from None
-        return plan, owner, _result(plan, folder, dry_run, is_new)
+        return plan, exported, _result(plan, folder, dry_run, is_new)
 
     # The lock needs the folder, which is created only once there is something to write.
     if dry_run or not folder.is_dir():
-        _, _, result = planned()
+        waiting = "An earlier export was interrupted. It is finished first, which is not shown."
+        _, _, result = planned(waiting if journal.is_unfinished(folder) else "")
         if dry_run or not result.changed:
             return result
     with _locked(folder):
-        plan, owner, result = planned()
-        _write(plan, folder, owner)
+        plan, exported, result = planned(journal.recover(folder))
+        _write(plan, folder, exported)
     return result
 
 
@@ -105,7 +111,7 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _write(plan: Plan, folder: Path, owner: Owner) -> None:
+def _write(plan: Plan, folder: Path, exported: Exported) -> None:
     workspace = plan.workspace
     policy = workspace.state
 
@@ -115,11 +121,12 @@ def _write(plan: Plan, folder: Path, owner: Owner) -> None:
 
     old_names = names_on_disk()
     plan.write(folder)
-    workspace.reader.exported[folder / plan.record_file] = owner
-    workspace.reader.revision += 1
-    written_by_this_process.update(owner.entries)
+    policy.exported[folder / plan.record_file] = exported
     if not plan.in_place:
         return
+    policy.packs_from_disk = {}  # the bench's own version is on disk now
+    still_there = rules_set_aside(workspace).values()
+    policy.rules_off &= {(rule.behavior, rule.text, rule.layer) for rule in still_there}
     # Hooks on disk are numbered, as in `guard.sh #2`, so a switch must follow its hook's new name.
     new_names = names_on_disk()
     renamed = {name: new_names.get(hook, "") for hook, name in old_names.items()}
@@ -189,8 +196,9 @@ def _result(plan: Plan, folder: Path, dry_run: bool, is_new: bool) -> Export:
         notes=notes,
         trust=trust,
         widened=plan.widened,
+        weakened=list(dict.fromkeys(plan.weakened)),
         warnings=warnings,
-        left_over=[LeftOver(entry.name, entry.file) for entry in plan.left_over],
+        left_over=plan.left_over,
         new_folder=is_new,
         record=plan.record_file if plan.record.entries else "",
     )

@@ -10,7 +10,7 @@ from workbench.export.ownership import Names
 from workbench.export.parts import Part, Wanted, parts_of_entry, setting, wanted
 from workbench.export.plan import Plan
 from workbench.workspace.drafts import Draft
-from workbench.workspace.record import registration, runs_key
+from workbench.workspace.record import draft_key
 
 
 def added_parts(plan: Plan, names: Names) -> Iterator[Wanted]:
@@ -20,7 +20,10 @@ def added_parts(plan: Plan, names: Names) -> Iterator[Wanted]:
             if draft and draft.name in policy.off:
                 continue
             if draft:
-                yield from _hook(plan, destination, draft, names.of(draft))
+                # A pack that was added to has settings from disk too, but it is the bench's.
+                was_loaded = policy.ported and not draft.trusted
+                owner = names.loaded if was_loaded else names.added
+                yield from _hook(plan, destination, draft, owner)
             elif not plan.plugin:
                 for part in parts_of_entry(plan, destination.file, entry):
                     yield wanted(part, destination.file, names.added)
@@ -38,8 +41,9 @@ def added_parts(plan: Plan, names: Names) -> Iterator[Wanted]:
 
 
 def _hook(plan: Plan, destination: Destination, draft: Draft, owner: str) -> Iterator[Wanted]:
-    runs = runs_key(plan.workspace.state.as_authored(draft))
-    details = {"name": draft.name, "on": registration(draft), "runs": runs}
+    # Any other name is made from the hook's command, which may hold a secret.
+    has_own_name = draft.named or draft.pack or draft.source is not None
+    details = {"name": draft.name if has_own_name else "", "draft": draft_key(draft)}
     subfolder = _free_subfolder(plan, destination, draft)
     files = draft_files(destination, draft, subfolder)
     for name, content in files.items():
@@ -52,7 +56,8 @@ def _hook(plan: Plan, destination: Destination, draft: Draft, owner: str) -> Ite
     draft = draft._replace(handler=plan.provide_for(handler))
     entry = draft.entry(plan.runtime, destination.anchored + subfolder)
     for part in parts_of_entry(plan, destination.file, entry):
-        yield wanted(part, destination.file, owner, scripts=(*files, *copied), **details)
+        scripts = (*files, *copied)
+        yield wanted(part, destination.file, owner, draft.name, scripts=scripts, **details)
 
 
 def _free_subfolder(plan: Plan, destination: Destination, draft: Draft) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from workbench import limits
-from workbench.engine.settings import Hook, SettingsFile
+from workbench.engine.settings import Hook, Rule, SettingsFile
 from workbench.errors import WorkbenchError
 from workbench.export.destinations import PLUGIN_HOOKS, PLUGIN_ROOT
 from workbench.export.parts import Part, Wanted, parts_of, parts_of_entry, wanted
@@ -19,8 +19,9 @@ from workbench.formats.json_values import map_texts
 from workbench.reading.needs import Needs
 from workbench.workspace import Workspace
 from workbench.workspace.policy import read_source
-from workbench.workspace.record import Written, value_key
+from workbench.workspace.record import Place, Written, rule_place, value_key
 from workbench.workspace.rule_files import is_rule_file, rules_document
+from workbench.workspace.state import BenchState
 
 
 def loaded_parts(plan: Plan, owner: str) -> Iterator[Wanted]:
@@ -86,6 +87,21 @@ def hooks_set_aside(workspace: Workspace) -> list[Hook]:
     return [hook for hook in hooks_with_removed(workspace) if hook.name in names] if names else []
 
 
+def rules_set_aside(workspace: Workspace) -> dict[Place, Rule]:
+    """The rules on disk that are switched off or removed in the bench."""
+    state = workspace.state
+    if not state.rules_off:
+        return {}
+    in_force = _rule_places(workspace, state)
+    everything = _rule_places(workspace, state.copy(rules_off=set()))
+    return {place: rule for place, rule in everything.items() if place not in in_force}
+
+
+def _rule_places(workspace: Workspace, state: BenchState) -> dict[Place, Rule]:
+    rules = [rule for rule in workspace.load(state).settings.rules if not rule.source.added]
+    return {rule_place(workspace.runtime, rule): rule for rule in rules}
+
+
 def _file_parts(plan: Plan, file: SettingsFile, hooks: list[Hook], owner: str) -> Iterator[Wanted]:
     """The parts of one settings file, of whose hooks only `hooks` are copied."""
     name = str(file.path.relative_to(plan.workspace.project))
@@ -101,14 +117,13 @@ def _file_parts(plan: Plan, file: SettingsFile, hooks: list[Hook], owner: str) -
         return
 
     plan.originals[name] = text
-    settings = plan.workspace.load().settings
     copied = {hook.pointer: hook for hook in hooks}
-    rules = {rule.pointer for rule in settings.rules if rule.source.path == file.path}
-    exported = plan.workspace.reader.exported_copies(plan.workspace.state, plan.workspace.project)
+    workspace, state = plan.workspace, plan.workspace.state
+    left_out = _rule_places(workspace, state.as_opened()).keys() - _rule_places(workspace, state)
     for part in parts_of(plan, name, document):
         if part.pointer in copied:  # also a provider, which a list names in one string
             yield _hook_part(plan, name, part, copied[part.pointer], owner)
-        elif not part.hook and ((name, part.key) not in exported or part.pointer in rules):
+        elif not part.hook and (name, part.key) not in left_out:
             yield wanted(part, name, owner)
 
 
@@ -116,7 +131,8 @@ def _hook_part(plan: Plan, file: str, part: Part, hook: Hook, owner: str) -> Wan
     value, scripts = copy_scripts(plan, hook, part.entry.value)
     if value != part.entry.value:
         part = parts_of_entry(plan, file, part.entry._replace(value=value))[0]
-    return wanted(part, file, owner, name=hook.name, scripts=tuple(scripts))
+    name = hook.name if hook.pack else ""
+    return wanted(part, file, owner, hook.name, name=name, scripts=tuple(scripts))
 
 
 def _plugin_parts(plan: Plan, hooks: list[Hook], owner: str) -> Iterator[Wanted]:
@@ -137,8 +153,8 @@ def _whole_file(plan: Plan, name: str, hooks: list[Hook], owner: str) -> Wanted:
         raise WorkbenchError(f"{plan.path(name)}: {problem}.")
     plan.put_file(name, content)
     scripts = [script for hook in hooks for script in copy_scripts(plan, hook, None)[1]]
-    written = Written(name, "file", name, value_key(name), scripts=(name, *scripts))
-    return Wanted(None, written, owner)
+    written = Written(name, "file", value_key(name), scripts=(name, *scripts))
+    return Wanted(None, written, owner, name)
 
 
 # Scripts

@@ -1,5 +1,6 @@
 """Bringing one settings file up to date: the bench's old parts go, and its new ones come."""
 
+from collections.abc import Collection
 from copy import deepcopy
 from typing import Any
 
@@ -8,13 +9,15 @@ from workbench.errors import WorkbenchError
 from workbench.export.destinations import PLUGIN_MANIFEST, PLUGIN_ROOT
 from workbench.export.parts import Part, Wanted, add_part, parts_of, remove_values
 from workbench.export.plan import Plan
-from workbench.export.widening import MODE, widened
-from workbench.formats.json_text import json_object
-from workbench.workspace.record import Written
+from workbench.export.weakening import Change
+from workbench.export.widening import MODE
+from workbench.formats.json_text import Pointer, json_object
 
 
-def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[Wanted]:
-    """Plan a settings file. Return the wanted parts that are the bench's own in it."""
+def merge(
+    plan: Plan, file: str, wanted: list[Wanted], set_mode: bool
+) -> tuple[list[Wanted], Change]:
+    """Plan a settings file. Return the wanted parts that are the bench's own, and the change."""
     document = plan.document(file)
     before = parts_of(plan, file, document) if document else []
     present = {part.key: part for part in before}  # of equal parts, only the last is ours
@@ -41,15 +44,17 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
                     own.append(each)
         else:
             by_hand = [other for other in staying if other.key not in mine.keys() | others]
-            if not (part.hook and _is_there_by_hand(plan, each.written, part.hook, by_hand)):
+            if not (part.hook and _is_there_by_hand(plan, each, part.hook, by_hand)):
                 new[part.key] = part
             own.append(each)
     if not outdated and not new and document is None and file not in plan.originals:
-        return own
+        return own, Change(file, [], [])
 
     document = _first_document(plan, file, set(new)) if document is None else document
     there = {part.key for part in parts_of(plan, file, document)}
     missing = [part for key, part in new.items() if key not in there]
+    lists = {part.entry.pointer for part in missing if part.kind != "setting"}
+    beside = {each: _items_before_new_ones(document, each, before, mine, others) for each in lists}
     try:
         # Adding comes first, so that a list whose only item is replaced keeps its place.
         for part in missing:
@@ -58,6 +63,9 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
         remove_values(document, {part.pointer for part in outdated} - replaced)
     except WorkbenchError as error:
         raise WorkbenchError(f"{plan.path(file)}: {error}.") from None
+    for pointer, items in beside.items():
+        added = [part.entry.value for part in missing if part.entry.pointer == pointer]
+        _move_after(document, pointer, items, added)
     if before:
         _put_in_order(
             document, [each.part for each in own if each.part and each.part.key not in others]
@@ -65,11 +73,55 @@ def merge(plan: Plan, file: str, wanted: list[Wanted], set_mode: bool) -> list[W
     plan.put_document(file, document, layout=plan.originals.get(file, ""))
 
     after = parts_of(plan, file, document)
-    gone = [mine[part.key] for part in outdated if part.hook]
-    _note_changes(plan, file, gone, wanted, mine, new)
-    plan.widened += widened(file, before, after)
+    for each in wanted:
+        if each.written.key in new.keys() & mine.keys():
+            plan.notes.append(
+                f"{each.label} was changed or removed by hand in `{file}`, and is written again."
+            )
     _note_unloaded(plan, [part.hook for part in after if part.hook and part.key in wanted_keys])
-    return own
+    return own, Change(file, before, after)
+
+
+def _items_before_new_ones(
+    document: dict[str, Any],
+    pointer: Pointer,
+    before: list[Part],
+    mine: Collection[str],
+    others: Collection[str],
+) -> list[Any] | None:
+    """Where new items go in a list: beside the bench's earlier ones, or with None at the end.
+
+    Git merges two branches that change different places of a file, so each bench keeps to its own.
+    """
+    in_list = [part for part in before if part.entry.pointer == pointer and part.kind != "setting"]
+    own = [part for part in in_list if part.key in mine]
+    if not own:
+        return None
+    count = int(own[-1].pointer[len(pointer)]) + 1
+    # A rule is one line, and the next may be another bench's. Git needs a line between changes.
+    if own[-1].kind == "item" and any(part.key in others for part in in_list):
+        count -= 1
+    return _list_at(document, pointer)[:count]
+
+
+def _move_after(
+    document: dict[str, Any], pointer: Pointer, earlier: list[Any] | None, added: list[Any]
+) -> None:
+    """Move the items that were appended to a list, so that they follow the `earlier` ones."""
+    if earlier is None:
+        return
+    items = _list_at(document, pointer)
+    new = [item for item in items if item in added]
+    old = [item for item in items if item not in added]
+    count = sum(item in earlier for item in old)
+    items[:] = [*old[:count], *new, *old[count:]]
+
+
+def _list_at(document: dict[str, Any], pointer: Pointer) -> list[Any]:
+    items: Any = document
+    for key in pointer:
+        items = items.get(key, {})
+    return items or []
 
 
 def _note_unloaded(plan: Plan, hooks: list[Hook]) -> None:
@@ -117,9 +169,9 @@ def _may_set(plan: Plan, file: str, part: Part, others: list[Part], set_mode: bo
     return not existing
 
 
-def _is_there_by_hand(plan: Plan, written: Written, hook: Hook, by_hand: list[Part]) -> bool:
+def _is_there_by_hand(plan: Plan, wanted: Wanted, hook: Hook, by_hand: list[Part]) -> bool:
     """Whether an entry of the user's differs only in its timeout, and so stands for the hook."""
-    name, file = written.name, written.file
+    name, file = wanted.label, wanted.written.file
     any_timeout = {str(plan.runtime.timeout_field): None}
     for other in (part.hook for part in by_hand):
         if other is None or (other.event, other.action) != (hook.event, hook.action):
@@ -139,28 +191,8 @@ def _put_in_order(document: dict[str, Any], parts: list[Part]) -> None:
     """Give the bench's hooks the bench's order, in the places that they have in their lists."""
     entries = [part.entry for part in {part.key: part for part in parts if part.hook}.values()]
     for pointer in {entry.pointer for entry in entries}:
-        items: Any = document
-        for key in pointer:
-            items = items.get(key, {})
+        items = _list_at(document, pointer)
         values = [each.value for each in entries if each.pointer == pointer and each.value in items]
         places = sorted(items.index(value) for value in values)
         for place, value in zip(places, [items[items.index(each)] for each in values], strict=True):
             items[place] = value
-
-
-def _note_changes(
-    plan: Plan,
-    file: str,
-    gone: list[Written],
-    wanted: list[Wanted],
-    mine: dict[str, Written],
-    new: dict[str, Part],
-) -> None:
-    names = {each.written.name for each in wanted}
-    for entry in gone:
-        if entry.name not in names:
-            plan.warnings.append(f"The hook {entry.name} is taken out of `{file}`.")
-    for key in new.keys() & mine.keys():
-        plan.notes.append(
-            f"{mine[key].name} was changed or removed by hand in `{file}`, and is written again."
-        )

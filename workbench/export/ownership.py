@@ -1,33 +1,27 @@
 """Which of the record's entries are this bench's, and so may be replaced or removed.
 
-A bench with a name owns all that is recorded under it. So does a port or a copy of a project on
-disk, which is named after that project. Any other bench is recognised by its hooks. It owns their
-earlier versions, and what this very bench exported and has lost since. A hook that it merely lacks
-may be another bench's, so that one is left over.
+A bench with a name owns what is recorded under it. So does a port or a copy of a project on disk,
+which is named after that project. A bench with no name owns what it exported itself, and replaces
+a hook to which the user gave the same name. Whatever a bench has loaded is part of it, and goes
+only when the user sets it aside or replaces it.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from workbench import packs
 from workbench.errors import unknown
+from workbench.export.parts import Wanted, packs_in
 from workbench.export.plan import Plan
-from workbench.workspace.drafts import Draft
-from workbench.workspace.record import (
-    Owner,
-    Written,
-    is_version_of,
-    item_key,
-    made_in,
-    registration,
-    runs_key,
-)
-from workbench.workspace.state import BenchState
+from workbench.export.result import LeftOver
+from workbench.packs.combining import loosened
+from workbench.workspace.exported_packs import script_of
+from workbench.workspace.record import Owner, Written
+from workbench.workspace.stand_ins import namesakes, owner_of, replaced_in_project, written_by
 
-# What only ever allows more. A rebuilt bench that lacks one takes it out, since no guard is lost.
-_PERMISSIVE = ("permissions.allow:", "permissions.defaultMode")
-
-written_by_this_process: set[Written] = set()
+Borrowed = dict[Owner, list[Written]]
+"""The other benches that entries were taken from, each with all that it had before."""
 
 
 class Names(NamedTuple):
@@ -36,14 +30,10 @@ class Names(NamedTuple):
     added: str
     loaded: str
 
-    def of(self, draft: Draft) -> str:
-        return self.added if draft.trusted else self.loaded
-
 
 def owner_names(plan: Plan, name: str | None) -> Names:
     workspace = plan.workspace
-    earlier = workspace.reader.exported.get(plan.path(plan.record_file))
-    added = name or (earlier.name if earlier else "")
+    added = name or (plan.earlier.name if plan.earlier else "")
     if added or workspace.locations.project is None or plan.folder is None:
         return Names(added, added)
     project = os.path.relpath(workspace.project, plan.folder)
@@ -52,46 +42,43 @@ def owner_names(plan: Plan, name: str | None) -> Names:
     return Names("", f"copy of {project}")
 
 
-def claim(plan: Plan, names: Names) -> list[tuple[Owner, Written]]:
-    """Move this bench's entries from the record to `plan.mine`.
+def claim(plan: Plan, names: Names, unrecorded: Owner) -> tuple[Owner | None, Borrowed]:
+    """Move the entries that this bench replaces from the record to `plan.mine`.
 
-    Return those that came from what looks like another bench. It keeps any that stay as they are.
+    Returns the bench's own place in the record, if it has one, and the others that it took from.
+
+    Args:
+        unrecorded: What was exported before there was a record. Any bench may replace that.
     """
-    for owner in plan.record.owners:
-        if owner.name and owner.name in names:
+    state, record = plan.workspace.state, plan.record
+    others = [owner for owner in record.owners if not owner.name or owner.name not in names]
+    if plan.has_loaded:
+        # The record does not know which bench loads it, so a name protects only from other names.
+        rivals = [owner for owner in others if not (owner.name and names.added)]
+        replaced = replaced_in_project(state, record, plan.path(plan.record_file))
+        wanted = [(owner, replaced) for owner in rivals]
+        wanted += [(owner, list(_packs_from_disk(plan))) for owner in others]
+    else:
+        rivals = [unrecorded] if names.added else [owner for owner in others if not owner.name]
+        replaced = namesakes(state, [entry for owner in rivals for entry in owner.entries])
+        replaced += _packs_extended(plan, rivals)
+        wanted = [(owner, _without_shared_off(plan, owner, replaced)) for owner in rivals]
+
+    own = owner_of(record, plan.earlier)
+    if own and own.name in ("", names.added):
+        _take(plan, own, written_by(record, plan.earlier))
+    for owner in record.owners:
+        if owner not in others and plan.has_loaded:
+            _take(plan, owner, [*namesakes(state, owner.entries), *_packs_from_disk(plan)])
+        elif owner not in others:
             _take(plan, owner, owner.entries)
 
-    unnamed = [owner for owner in plan.record.owners if not owner.name]
-    policy = plan.workspace.state
-    drafts = list(policy.drafts.values())
-    earlier = plan.workspace.reader.exported.get(plan.path(plan.record_file))
-    if earlier and earlier.entries and unnamed:
-        exported = set(earlier.entries)
-        # Other benches may hold some of the same entries.
-        nearest = min(unnamed, key=lambda owner: len(exported.symmetric_difference(owner.entries)))
-        _take(plan, nearest, exported)
-        known = {entry.name for entry in plan.mine}
-        drafts = [draft for draft in drafts if draft.name not in known]
-    drafts = [policy.as_authored(draft) for draft in drafts if names.of(draft) == names.added]
-
-    borrowed = []
-    others = [owner for owner in unnamed if _each_has_more(owner, policy)]
-    for owner in unnamed:
-        if not any(owner is other for other in others):
-            _take(plan, owner, _recognised(plan, owner, drafts, is_first_export=not earlier))
-    for owner in others:
-        known = {entry.name for entry in plan.mine}
-        unknown_drafts = [draft for draft in drafts if draft.name not in known]
-        entries = _recognised(plan, owner, unknown_drafts, is_first_export=not earlier)
-        borrowed += [(owner, entry) for entry in entries]
-        _take(plan, owner, entries)
-    return borrowed
-
-
-def _each_has_more(owner: Owner, policy: BenchState) -> bool:
-    """Whether the recorded bench and this one each have a hook that the other lacks."""
-    recorded = {entry.name for entry in owner.entries if entry.kind == "hook"}
-    return bool(recorded - policy.drafts.keys() and policy.drafts.keys() - recorded)
+    borrowed: Borrowed = {}
+    for owner, entries in wanted:
+        if any(entry in entries for entry in owner.entries):
+            borrowed.setdefault(owner, owner.entries)
+            _take(plan, owner, entries)
+    return (own if own and own.name == names.added else None), borrowed
 
 
 def _take(plan: Plan, owner: Owner, entries: Collection[Written]) -> None:
@@ -99,73 +86,89 @@ def _take(plan: Plan, owner: Owner, entries: Collection[Written]) -> None:
     owner.entries = [entry for entry in owner.entries if entry not in entries]
 
 
-def _recognised(
-    plan: Plan, owner: Owner, drafts: list[Draft], is_first_export: bool
-) -> list[Written]:
-    """The entries of an unnamed bench that this one is a later version of."""
-    same_maker = owner.may_be_from(made_in())
-    hooks = [entry for entry in owner.entries if entry.kind == "hook"]
-    versions = [
-        entry for entry in hooks if any(_is_version(entry, draft, owner) for draft in drafts)
-    ]
-    if not same_maker and not len(versions) == len(hooks) == len(drafts):
-        return []  # two scripts that have a hook in common are still two benches
-    current = {runs_key(draft) for draft in drafts}
-    for entry in versions:
-        if entry.runs not in current:
-            plan.notes.append(
-                f"{entry.name} replaces the hook of that name from an earlier export."
+def _packs_from_disk(plan: Plan) -> Iterator[Written]:
+    """The entries of the project's packs whose settings the bench has added to, or replaced."""
+    state = plan.workspace.state
+    taken = state.packs_from_disk
+    for hook, pack in packs.on_disk(plan.workspace, state.as_opened()).items() if taken else ():
+        if taken.get(pack.name) == pack.fingerprint:
+            # By its script, so that one is found too whose entry was changed by hand.
+            script = f"{pack.folder}/{script_of(pack.name)}"
+            for entry in plan.record.entries:
+                if entry.file == hook.source.label and script in entry.scripts:
+                    yield entry
+
+
+def _packs_extended(plan: Plan, owners: list[Owner]) -> list[Written]:
+    """The entries of packs that do nothing that the bench's own version would not do too."""
+    state = plan.workspace.state
+    entries = [entry for owner in owners for entry in owner.entries if entry.name in state.drafts]
+    places = set()
+    for file in {entry.file for entry in entries}:
+        for part, pack in packs_in(plan, file):
+            draft = state.drafts.get(pack.hook_name)
+            is_same = (
+                draft and draft.pack == pack.name and (plan.plugin or draft.layer == pack.layer)
             )
-    if not is_first_export or (hooks and not versions):
-        return versions
-
-    held = _held_items(plan)
-    shared = [entry for entry in owner.entries if entry.key in held or entry.name in held]
-    lacking = [entry for entry in owner.entries if entry not in versions + shared]
-    is_rebuild = all(entry.name.startswith(_PERMISSIVE) for entry in lacking)
-    if is_rebuild and (versions or shared):
-        return owner.entries
-    return versions + shared if versions else []
+            if is_same and not loosened(pack.name, pack.settings, state.used[pack.name]):
+                places.add((file, part.key))
+    return [entry for entry in entries if entry.place in places]
 
 
-def _is_version(entry: Written, draft: Draft, owner: Owner) -> bool:
-    maker = made_in()
-    if is_version_of(entry, draft, same_maker=owner.may_be_from(maker)):
-        return True
-    # A script that is run again after an edit also gives its unnamed hook the same name and place.
-    is_rerun = bool(maker) and owner.made_in == maker and entry not in written_by_this_process
-    return is_rerun and (entry.name, entry.on) == (draft.name, registration(draft))
+def _without_shared_off(plan: Plan, owner: Owner, entries: list[Written]) -> list[Written]:
+    """To switch a hook off takes nothing from a bench that has other hooks than this one has."""
+    state = plan.workspace.state
+    if all(entry.name in state.drafts for entry in owner.entries if entry.name):
+        return entries
+    return [entry for entry in entries if entry.name not in state.off]
 
 
-def _held_items(plan: Plan) -> set[str]:
-    """The keys of the bench's rules and built-in packs, and the names of the settings it sets."""
-    runtime = plan.runtime
-    policy = plan.workspace.state
-    entries = [runtime.rule_entry(rule.behavior, rule.text) for rule in policy.rules]
-    entries += [runtime.pack_entry(name) for name in policy.packs]
-    options = plan.workspace.state.options.keys() & runtime.option_settings.keys()
-    settings = {".".join(runtime.option_settings[name]) for name in options}
-    return {item_key(*entry) for entry in entries} | settings
+def earlier_run(plan: Plan, borrowed: Borrowed, wanted: list[Wanted]) -> Owner | None:
+    """For a bench with no name: the earlier export that it repeats, or that it brings up to date.
+
+    That one has nothing left that the bench lacks. Its file is used again, so that running a
+    script a second time does not leave a second one.
+    """
+    places = {each.written.place for each in wanted}
+    for owner in plan.record.owners:
+        left = {entry.place for entry in owner.entries}
+        if not owner.name and (left <= places if owner in borrowed else left == places):
+            _take(plan, owner, owner.entries)
+            return owner
+    return None
+
+
+def give_back(plan: Plan, borrowed: Borrowed, wanted: list[Wanted]) -> None:
+    """Other benches keep those of their entries that this one writes just as they are."""
+    places = {each.written.place for each in wanted}
+
+    def stays(entry: Written) -> bool:
+        changes = (plan.differs(name) for name in entry.scripts if name in plan.contents)
+        return entry.place in places and not any(changes)
+
+    for owner, entries in borrowed.items():
+        owner.entries = [entry for entry in entries if entry in owner.entries or stays(entry)]
 
 
 def release(plan: Plan, entries: Collection[Written]) -> None:
     """Take entries from whichever bench wrote them, as the user has asked for their removal."""
+    places = {entry.place for entry in entries}
     for owner in plan.record.owners:
-        _take(plan, owner, entries)
+        _take(plan, owner, [entry for entry in owner.entries if entry.place in places])
 
 
-def chosen(left_over: list[Written], prune: bool | list[str]) -> list[Written]:
+def chosen(left_over: dict[Written, LeftOver], prune: bool | list[str]) -> list[Written]:
     """Those that `prune` asks to remove. A rule may be named by its text, a pack by its name."""
     if isinstance(prune, bool):
-        return left_over if prune else []
+        return list(left_over) if prune else []
     entries = []
     for name in prune:
         named = [
             entry
-            for entry in left_over
-            if name in (entry.name, entry.name.partition(": ")[2], entry.name.partition(":")[0])
+            for entry, (full, _) in left_over.items()
+            if name in (full, full.partition(": ")[2], full.partition(":")[0])
         ]
         if not named:
-            raise unknown("left-over entry", name, [entry.name for entry in left_over])
+            raise unknown("left-over entry", name, [each.name for each in left_over.values()])
         entries += named
     return entries

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from workbench.engine.naming import name_hooks
 from workbench.engine.settings import Hook, SettingsFile, Setup, Source
 from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError
@@ -10,6 +11,7 @@ from workbench.export.destinations import destinations
 from workbench.export.plan import Plan
 from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import add_entry, as_text, document_of
+from workbench.workspace.exported_packs import ExportedPack, exported_pack
 from workbench.workspace.options import in_force
 from workbench.workspace.record import Written, hook_key, item_key
 
@@ -31,6 +33,8 @@ class Part(NamedTuple):
     @property
     def name(self) -> str:
         """Such as `permissions.allow: Read`. A setting's value is left out: it may be a secret."""
+        if self.hook:
+            return self.hook.name
         path = ".".join(map(str, self.entry.pointer))
         if self.kind == "item" and isinstance(self.entry.value, str):
             return f"{path}: {self.entry.value}"
@@ -40,17 +44,18 @@ class Part(NamedTuple):
 class Wanted(NamedTuple):
     """A part that the bench wants in a file, how it is recorded, and the name of its owner.
 
-    A file that is copied whole has no part.
+    A file that is copied whole has no part. `label` is what messages call it.
     """
 
     part: Part | None
     written: Written
     owner: str
+    label: str
 
 
-def wanted(part: Part, file: str, owner: str, **details: Any) -> Wanted:
-    written = Written(file, part.kind, part.name, part.key)._replace(**details)
-    return Wanted(part, written, owner)
+def wanted(part: Part, file: str, owner: str, label: str = "", **details: Any) -> Wanted:
+    written = Written(file, part.kind, part.key)._replace(**details)
+    return Wanted(part, written, owner, label or part.name)
 
 
 def setting(pointer: Pointer, value: Any) -> Part:
@@ -60,6 +65,28 @@ def setting(pointer: Pointer, value: Any) -> Part:
 def parts_of_entry(plan: Plan, file: str, entry: Entry) -> list[Part]:
     document, _ = document_of(plan.runtime, [entry])
     return [part for part in parts_of(plan, file, document) if part.kind != "setting"]
+
+
+def parts_in(plan: Plan, file: str) -> list[Part]:
+    """The parts of a settings file as it is on disk."""
+    document = plan.document(file)
+    return parts_of(plan, file, document) if document else []
+
+
+def packs_in(plan: Plan, file: str) -> list[tuple[Part, ExportedPack]]:
+    """Those of them that run a pack."""
+    parts = parts_in(plan, file)
+    return [(part, pack) for part in parts if part.hook and (pack := pack_of(plan, part.hook))]
+
+
+def pack_of(plan: Plan, hook: Hook, *, planned: bool = False) -> ExportedPack | None:
+    """The pack that a hook runs, with the files that are there, or else with those `planned`."""
+
+    def read(name: str) -> bytes | None:
+        return plan.contents[name] if planned and name in plan.contents else plan.on_disk(name)
+
+    folders = {each.anchored: each.scripts for each in destinations(plan).values()}
+    return exported_pack(hook, folders, read)
 
 
 def parts_of(plan: Plan, file: str, document: dict[str, Any]) -> list[Part]:
@@ -101,7 +128,9 @@ def _hooks_in(plan: Plan, file: str, document: dict[str, Any]) -> list[Hook]:
     setup = Setup(project, home=None, managed=None, env={}, options=options)
     spec = _settings_file(plan, file, setup)
     source = Source(spec.layer, project / file, file, as_text(document), spec.kind)
-    return [hook for hook in runtime.read([source], setup).hooks if hook.source is source]
+    hooks = [hook for hook in runtime.read([source], setup).hooks if hook.source is source]
+    name_hooks(hooks, {})
+    return hooks
 
 
 def _settings_file(plan: Plan, file: str, setup: Setup) -> SettingsFile:

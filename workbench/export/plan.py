@@ -3,14 +3,14 @@
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from stat import S_IXUSR
 from typing import Any
 
 from workbench import limits
 from workbench.errors import WorkbenchError
-from workbench.formats.atomic import write_files
+from workbench.export import journal
+from workbench.export.result import LeftOver
 from workbench.formats.documents import read_document
 from workbench.formats.json_edit import revised
 from workbench.workspace import Workspace
@@ -25,10 +25,12 @@ class Plan:
     Attributes:
         plugin: The name of the plugin that the folder is to be; empty for a project.
         record: The folder's record. It becomes the new one as the plan is made.
+        earlier: What this very bench remembers of its last export to the folder.
         mine: What this bench wrote before. It leaves the record, and is replaced or removed.
         backups: For each backup, the file that it is a copy of.
+        provided: The files that the runtime needs to run the hooks.
         originals: The text of each settings file that is copied from the bench's project.
-        left_over, widened, warnings, notes: As in the result.
+        left_over, widened, weakened, warnings, notes: As in the result.
     """
 
     def __init__(self, workspace: Workspace, folder: Path | None, plugin: str = "") -> None:
@@ -38,14 +40,17 @@ class Plan:
         self.plugin = plugin
         self.record_file = FILE_NAME if plugin else record_file(self.runtime)
         self.record = self._read_record()
+        self.earlier = workspace.state.exported.get(self.path(self.record_file))
         self.mine: list[Written] = []
         self.contents: dict[str, bytes] = {}
         self.executable: set[str] = set()
         self.backups: dict[str, str] = {}
         self.removed: list[str] = []
         self.originals: dict[str, str] = {}
-        self.left_over: list[Written] = []
+        self.left_over: list[LeftOver] = []
         self.widened: list[str] = []
+        self.weakened: list[str] = []
+        self.provided: set[str] = set()
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
@@ -66,6 +71,11 @@ class Plan:
     def in_place(self) -> bool:
         """The folder is the bench's own project."""
         return self.folder == self.workspace.project
+
+    @property
+    def has_loaded(self) -> bool:
+        """All that is in the folder is part of the bench. A port holds its own hooks alone."""
+        return self.in_place and not self.workspace.state.ported
 
     def path(self, name: str) -> Path:
         return Path(self.folder or "", name)
@@ -153,6 +163,7 @@ class Plan:
         exported_handler, files = self.runtime.for_export(handler)
         for name, text in files.items():
             self.put_file(name, text.encode())
+            self.provided.add(name)
         return exported_handler
 
     def note_not_carried(self, reason: str, names: Iterable[str]) -> None:
@@ -162,27 +173,17 @@ class Plan:
     # Writing
 
     def write(self, folder: Path) -> None:
-        contents = {
-            folder / name: self.contents[name] for name in self.contents if self.differs(name)
-        }
-        record = self.record.as_text().encode(errors="backslashreplace")
-        old_record = self.on_disk(self.record_file)
-        if record != old_record and (old_record or self.record.entries or self.record.files):
-            contents[folder / self.record_file] = record
-        write_files(
-            contents,
-            executable={folder / name for name in self.executable},
-            copies={folder / backup: folder / name for backup, name in self.backups.items()},
-        )
-        for name in self.removed:
-            try:
-                (folder / name).unlink()
-            except OSError as error:
-                raise WorkbenchError(
-                    f"{folder / name}: cannot be removed: {error.strerror}. The rest is written."
-                ) from None
-            with suppress(OSError):  # its folder goes only if it is empty now
-                (folder / name).parent.rmdir()
+        """Scripts go first, so that no entry ever names a missing one. The record follows both."""
+        changed = [name for name in self.contents if self.differs(name)]
+        changed.sort(key=lambda name: name not in self.record.files and name not in self.backups)
+        contents: dict[str, bytes | None] = {name: self.contents[name] for name in changed}
+        for name, text in self.record.texts(self.record_file).items():
+            old = self.on_disk(name)
+            new = None if text is None else text.encode(errors="backslashreplace")
+            if (old and digest(old)) != (new and digest(new)):
+                contents[name] = new
+        contents |= dict.fromkeys(self.removed)
+        journal.write(folder, contents, self.executable, self.backups)
 
 
 def _changed_by_hand(path: Path) -> WorkbenchError:

@@ -30,10 +30,11 @@ class Export(Report):
         notes: What is left to do by hand, and what was not carried.
         trust: What trust the real runtime will ask for.
         widened: Each change that lets the agent do more, such as an allow rule.
+        weakened: The protection that is removed or loosened: hooks, a pack's settings and rules.
         warnings: Hooks that are taken out, and where the folder will not act as the bench does.
         left_over: What stays from other exports. `prune` removes it.
         new_folder: The folder did not exist.
-        record: The file that records what was written. It is not among `files`.
+        record: The main file of the record of what was written. It is not among `files`.
     """
 
     view = "export"
@@ -49,6 +50,7 @@ class Export(Report):
     left_over: list[LeftOver] = field(default_factory=list)
     new_folder: bool = False
     record: str = ""
+    weakened: list[str] = field(default_factory=list)
 
     @property
     def changed(self) -> bool:
@@ -70,6 +72,7 @@ class Export(Report):
             "trust": self.trust,
             "changed": self.changed,
             "widened": self.widened,
+            "weakened": self.weakened,
             "warnings": self.warnings,
             "left_over": [entry._asdict() for entry in self.left_over],
             "new_folder": self.new_folder,

@@ -8,7 +8,7 @@ from workbench.export.plan import Plan
 from workbench.reading.needs import Need, Needs, Why
 from workbench.workspace import Workspace
 from workbench.workspace.hook_files import needs_of
-from workbench.workspace.record import record_file
+from workbench.workspace.record import bench_files, record_file
 
 _WHY: dict[Why, str] = {
     "secret": "may hold secrets",
@@ -77,7 +77,8 @@ def _exported_otherwise(workspace: Workspace) -> set[Path]:
     drafts = workspace.state.drafts.values()
     scripts = {workspace.scripts / name for draft in drafts for name in draft.files}
     sources = {hook.source.path for hook in workspace.load().settings.hooks}
-    sources.add(workspace.project / record_file(workspace.runtime))
+    record = workspace.project / record_file(workspace.runtime)
+    sources |= {record, *bench_files(record)}
     return scripts | {path for path in sources if path.suffix == ".json"}
 
 

@@ -1,77 +1,97 @@
-"""Recognising what was exported before exports kept a record, so that it is not doubled."""
+"""What earlier releases exported: with no record at all, or with one of version 1."""
 
 import re
-from difflib import SequenceMatcher
 
+from workbench.engine.naming import name_for
 from workbench.engine.settings import Hook
 from workbench.export.adding import draft_files, draft_parts
 from workbench.export.destinations import Destination, destinations
-from workbench.export.parts import Part, parts_of, parts_of_entry
+from workbench.export.parts import Part, packs_in, parts_in, parts_of_entry
 from workbench.export.plan import Plan
 from workbench.export.widening import ALLOW
 from workbench.workspace.drafts import Draft
-from workbench.workspace.record import Owner, Written, digest, hook_key
+from workbench.workspace.exported_packs import is_released
+from workbench.workspace.record import Owner, Written, digest
 
-_LEAST_RESEMBLANCE = 0.6
-_WORD = re.compile(rb"\w+")
-_GENERATED = re.compile(r"/ported/adapter\.py (\S+)|/packs/(\w+\.py)")
-"""The command of a ported hook or a pack, and the file that tells it from the others."""
+_TABLE = re.compile(r"/ported/adapter\.py (\S+)\.json")
+"""In the command of a ported hook, the file that tells it from the others."""
 
-# The digests of the packs' scripts and the adapter in aa3062f, the release with no record.
-_RELEASED = {
-    "2f2cb1dadddb77ff",  # block_destructive_commands.py
-    "4bb9976941d9213a",  # block_force_push.py
-    "28f3508cbf2cdfcc",  # format_after_edit.py
-    "9c88a1d46abb69a9",  # hookkit.py
-    "bdaf74b3e6dd6f0e",  # log_bash_commands.py
-    "10dae3a1bf8506c8",  # protect_env_files.py
-    "7782e23686a43843",  # require_tests_on_stop.py
-    "cb718b7bf6688b75",  # rule_injection.py
-    "89849c53e2aaeca4",  # session_notes.py
-    "e680bb2da688fbf8",  # shellcommands.py
-    "dae2e842fff0646e",  # shellsyntax.py
-    "d3acd67bc190c995",  # adapter.py
-}
+
+def forget_commands(plan: Plan) -> None:
+    """Version 1 named a hook with no name after its command, which may hold a secret."""
+    if plan.record.version != 1:
+        return
+
+    def is_safe(entry: Written) -> bool:
+        if re.fullmatch(r"[\w.+:-]*", entry.name):
+            return True
+        hooks = [part.hook for part in parts_in(plan, entry.file) if part.key == entry.key]
+        return any(hook and not entry.name.startswith(name_for(hook.action)) for hook in hooks)
+
+    for owner in plan.record.owners:
+        owner.entries = [
+            each if is_safe(each) else each._replace(name="") for each in owner.entries
+        ]
+
+
+def record_packs(plan: Plan) -> Owner:
+    """In a folder with no record, a pack was exported by someone. Record it, under no name."""
+    entries: dict[tuple[str, str], Written] = {}
+    for destination, _ in _layers_with_scripts(plan) if not plan.record.version else ():
+        for part, pack in packs_in(plan, destination.file):
+            entry = Written(destination.file, "hook", part.key, pack.hook_name, scripts=pack.files)
+            # Further entries for the same script were added by hand.
+            entries.setdefault((pack.folder, pack.hook_name), entry)
+            plan.record.files |= {name: digest(plan.on_disk(name) or b"") for name in pack.files}
+    return plan.record.add_owner("", list(entries.values())) if entries else Owner("")
 
 
 def take_over(plan: Plan) -> None:
-    """Add to `plan.mine` the unrecorded hooks that an export of this bench must have written."""
+    """Add to `plan.mine` the unrecorded entries that an export of this bench must have written."""
     policy = plan.workspace.state
-    is_first_record = plan.on_disk(plan.record_file) is None
-    for layer, destination in destinations(plan).items():
+    is_first_record = not plan.record.version
+    for destination, drafts in _layers_with_scripts(plan):
         file = destination.file
-        drafts = [draft for draft in policy.drafts.values() if draft.layer == layer]
-        if not any(draft.files for draft in drafts) or not (document := plan.document(file)):
-            continue
         recorded = {entry.key for entry in plan.record.entries + plan.mine if entry.file == file}
-        free = {
-            part.key: part for part in parts_of(plan, file, document) if part.key not in recorded
-        }
+        free = {part.key: part for part in parts_in(plan, file) if part.key not in recorded}
+        has_pack = is_first_record and any(entry.file == file for entry in plan.mine)
         scripts = set(plan.record.files)
-        found = [_take_hook(plan, destination, draft, free, scripts) for draft in drafts]
-        if not any(found):
+        found = [
+            _take_hook(plan, destination, draft, free, scripts)
+            for draft in drafts
+            if not draft.pack
+        ]
+        if not (has_pack or any(found)):
             continue
 
         # The bench was exported here, so the rest of it is its own too.
-        for draft, entry in policy.entries(layer, destination.anchored):
+        for draft, entry in policy.entries(drafts[0].layer, destination.anchored):
             if draft and (draft.files or "provider" in draft.handler):
                 continue
             for part in parts_of_entry(plan, file, entry):
                 if free.pop(part.key, None):
-                    name = draft.name if draft else part.name
-                    plan.mine.append(Written(file, part.kind, name, part.key))
+                    plan.mine.append(Written(file, part.kind, part.key))
         if allowed := [each.entry.value for each in free.values() if each.entry.pointer == ALLOW]:
             plan.notes.append(
                 f"`{file}` also allows {', '.join(f'`{rule}`' for rule in allowed)}. The earlier "
                 "export kept no record, so if it wrote any of that, remove it by hand."
             )
-        if is_first_record:
-            others = [
-                Written(file, "hook", generated, part.key)
-                for part in free.values()
-                if part.hook and (generated := _generated_name(part.hook))
-            ]
-            plan.record.owners.append(Owner(entries=others))
+        ported = [
+            Written(file, "hook", part.key, table)
+            for part in free.values()
+            if is_first_record and part.hook and (table := _table_of(part.hook))
+        ]
+        if ported:
+            plan.record.add_owner("", ported)
+
+
+def _layers_with_scripts(plan: Plan) -> list[tuple[Destination, list[Draft]]]:
+    found = []
+    for layer, destination in destinations(plan).items():
+        drafts = [draft for draft in plan.workspace.state.drafts.values() if draft.layer == layer]
+        if any(draft.files for draft in drafts):
+            found.append((destination, drafts))
+    return found
 
 
 def _take_hook(
@@ -85,20 +105,21 @@ def _take_hook(
             continue
         new = draft_parts(plan, destination, draft, subfolder)[0].hook
         part = _earlier_entry(new, list(free.values())) if new else None
-        if not new or not part:
+        if not (new and part and part.hook):
             continue
-        if not _generated_name(new) and not _are_versions(
-            existing, files, part.key == hook_key(new)
-        ):
+        if plan.record.version and not (_table_of(new) or _same_matcher(part.hook, new)):
+            continue  # written by hand, for a script that an export has left behind
+        own = {name: content for name, content in existing.items() if "/ported/" not in name}
+        is_unchanged = all(digest(own[name]) == digest(files[name]) for name in own)
+        if not is_unchanged and not _is_namesake(plan, draft, part.hook, new, own, files):
             continue
         del free[part.key]
-        plan.mine.append(
-            Written(destination.file, "hook", draft.name, part.key, scripts=tuple(existing))
-        )
+        entry = Written(destination.file, "hook", part.key, draft.name, scripts=tuple(existing))
+        plan.mine.append(entry)
         for name, content in existing.items():
             # A file that may have been edited by hand gets a backup when it is replaced.
-            is_table = "/ported/" in name and name.endswith(".json")
-            as_written = content if is_table or digest(content) in _RELEASED else files[name]
+            is_table = name not in own and name.endswith(".json")
+            as_written = content if is_table or is_released(name, content) else files[name]
             plan.record.files.setdefault(name, digest(as_written))
         return True
     return False
@@ -108,7 +129,7 @@ def _earlier_entry(new: Hook, parts: list[Part]) -> Part | None:
     """Of several entries for the script, the others were added by hand."""
     candidates = [part for part in parts if part.hook and _runs_the_same(part.hook, new)]
     for part in candidates:
-        if part.hook and (part.hook.matcher or None) == (new.matcher or None):
+        if part.hook and _same_matcher(part.hook, new):
             return part
     return candidates[0] if len(candidates) == 1 else None
 
@@ -116,24 +137,28 @@ def _earlier_entry(new: Hook, parts: list[Part]) -> Part | None:
 def _runs_the_same(old: Hook, new: Hook) -> bool:
     if old.event != new.event:
         return False
-    generated = _generated_name(new)  # the rest of such a command differs between releases
-    return _generated_name(old) == generated if generated else old.action == new.action
+    table = _table_of(new)  # the rest of such a command differs between releases
+    return _table_of(old) == table if table else old.action == new.action
 
 
-def _generated_name(hook: Hook) -> str:
-    match = _GENERATED.search(hook.action)
-    return (match[1] or match[2]).removesuffix(".json") if match else ""
+def _same_matcher(old: Hook, new: Hook) -> bool:
+    return bool((old.matcher or None) == (new.matcher or None))
 
 
-def _are_versions(existing: dict[str, bytes], files: dict[str, bytes], same_entry: bool) -> bool:
-    """A script of the user's own may have the same name. An export's resembles the bench's.
+def _table_of(hook: Hook) -> str:
+    match = _TABLE.search(hook.action)
+    return match[1] if match else ""
 
-    Under the very entry that the bench would write, the same `#!` line is enough.
+
+def _is_namesake(
+    plan: Plan, draft: Draft, old: Hook, new: Hook, own: dict[str, bytes], files: dict[str, bytes]
+) -> bool:
+    """Whether a script with other code is the hook of this name, before an edit.
+
+    A script that was written by hand may have the name too, so all else must be as an export of
+    the bench writes it.
     """
-    for name, content in existing.items():
-        old_start, _, old_body = content.partition(b"\n")
-        new_start, _, new_body = files[name].partition(b"\n")
-        words = SequenceMatcher(None, _WORD.findall(old_body), _WORD.findall(new_body))
-        if not (same_entry and old_start == new_start) and words.ratio() < _LEAST_RESEMBLANCE:
-            return False
-    return True
+    if _table_of(new):  # only an export writes the adapter's entry
+        return draft.named or not draft.trusted
+    same_start = all(own[name].splitlines()[0] == files[name].splitlines()[0] for name in own)
+    return draft.named and not plan.record.version and _same_matcher(old, new) and same_start

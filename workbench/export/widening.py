@@ -6,6 +6,8 @@ from workbench.export.parts import Part
 
 MODE = ("permissions", "defaultMode")
 ALLOW = ("permissions", "allow")
+_DENY = ("permissions", "deny")
+_ASK = ("permissions", "ask")
 
 _STRICTEST_FIRST = ("plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions")
 _WIDER_WITH: dict[object, str] = {
@@ -16,8 +18,8 @@ _WIDER_WITH: dict[object, str] = {
     ("tools", "allowed"): "allows",
 }
 _WIDER_WITHOUT: dict[object, str] = {
-    ("permissions", "deny"): "no longer denies",
-    ("permissions", "ask"): "no longer asks for",
+    _DENY: "no longer denies",
+    _ASK: "no longer asks for",
     ("tools", "exclude"): "no longer excludes",
     ("packs",): "no longer uses the pack",
 }
@@ -32,6 +34,17 @@ def widened(file: str, before: list[Part], after: list[Part]) -> list[str]:
     return [f"`{file}` {change}." for change in _changes(before, after)]
 
 
+def dropped_settings(file: str, before: list[Part], after: list[Part]) -> list[str]:
+    """The other settings that go or change. Any of them may have protected, as `sandbox` does."""
+    judged = {MODE, *_WIDER_WITH, *_WIDER_WITHOUT, *_WIDER_WHEN_TRUE}
+    gone = [part for part in _only_in(before, after) if not part.hook]
+    return [
+        f"`{file}` no longer has its `{part.name}`."
+        for part in gone
+        if part.entry.pointer not in judged
+    ]
+
+
 def _changes(before: list[Part], after: list[Part]) -> Iterator[str]:
     for part in _only_in(after, before):
         pointer, value = part.entry
@@ -39,9 +52,10 @@ def _changes(before: list[Part], after: list[Part]) -> Iterator[str]:
             yield f"{_WIDER_WITH[pointer]} `{value}`"
         elif pointer in _WIDER_WHEN_TRUE and value is True:
             yield f"sets `{part.name}`"
+    denied = [part.entry.value for part in after if part.entry.pointer == _DENY]
     for part in _only_in(before, after):
         pointer, value = part.entry
-        if pointer in _WIDER_WITHOUT:
+        if pointer in _WIDER_WITHOUT and not (pointer == _ASK and value in denied):
             yield f"{_WIDER_WITHOUT[pointer]} `{value}`"
 
     old, new = _mode(before), _mode(after)

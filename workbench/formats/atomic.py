@@ -1,7 +1,7 @@
 """Writing files so that a failure, such as a full disk, leaves the old ones as they were."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from stat import S_IMODE, S_IXUSR
@@ -13,14 +13,31 @@ _PRIVATE_MODE = 0o600
 _READ_BITS = 0o444
 
 
-def write_files(
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write each file beside its target, through any links. When all are there, rename them."""
+    staged = stage_files(contents, {path: temporary_name() for path in contents})
+    try:
+        for target, temporary in staged.items():
+            temporary.replace(target)
+    except OSError as error:
+        raise WorkbenchError(f"{target}: cannot be written: {error.strerror}.") from None
+    finally:
+        _remove(staged.values())
+
+
+def temporary_name() -> str:
+    return f".workbench-{os.urandom(6).hex()}"
+
+
+def stage_files(
     contents: Mapping[Path, bytes],
+    names: Mapping[Path, str],
     executable: Collection[Path] = (),
     copies: Mapping[Path, Path] = {},
-) -> None:
-    """Write each file beside its target, through any links. When all are there, rename them.
+) -> dict[Path, Path]:
+    """Write each file beside its target, under another name: all, or none. Return them by target.
 
-    A file keeps its owner and mode. One in `copies` gets those of the file that it is a copy of.
+    Each gets its target's owner and mode. One in `copies` gets those of the file that it copies.
     """
     staged: dict[Path, Path] = {}
     new_folders: list[Path] = []
@@ -37,20 +54,23 @@ def write_files(
                 os.close(os.open(target, os.O_WRONLY))
             new_folders += [each for each in reversed(target.parents) if not each.exists()]
             target.parent.mkdir(parents=True, exist_ok=True)
-            staged[target] = target.with_name(f".workbench-{os.urandom(6).hex()}")
+            staged[target] = target.with_name(names[path])
             _stage(staged[target], content, copies.get(path, target), path in executable)
-        for target, temporary in staged.items():
-            temporary.replace(target)
-    except OSError as error:
-        raise WorkbenchError(f"{target}: cannot be written: {error.strerror}.") from None
-    finally:
-        # After a success, the temporary files are gone and no new folder is empty.
-        for temporary in staged.values():
-            with suppress(OSError):
-                temporary.unlink()
+    except BaseException as error:  # Ctrl+C too
+        _remove(staged.values())
         for new_folder in reversed(new_folders):
             with suppress(OSError):
                 new_folder.rmdir()
+        if isinstance(error, OSError):
+            raise WorkbenchError(f"{target}: cannot be written: {error.strerror}.") from None
+        raise
+    return staged
+
+
+def _remove(temporaries: Iterable[Path]) -> None:
+    for temporary in temporaries:
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def _stage(temporary: Path, content: bytes, model: Path, executable: bool) -> None:

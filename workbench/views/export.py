@@ -1,5 +1,6 @@
 """An export as text and as HTML."""
 
+import json
 from pathlib import Path
 
 from workbench.export.result import Export, ExportedFile
@@ -33,12 +34,14 @@ def alerts(export: Export) -> list[str]:
         created = "would be created" if export.dry_run else "was created"
         found.append(f"This is a new folder, which {created}.")
     found += [f"Widens permissions: {change}" for change in export.widened]
-    found += export.warnings
+    found += [f"Weakens: {change}" for change in export.weakened if change not in export.widened]
+    found += [warning for warning in export.warnings if warning not in export.weakened]
     if export.left_over:
-        listed = ", ".join(f"`{entry.name}`" for entry in export.left_over)
+        names = list(dict.fromkeys(entry.name for entry in export.left_over))
+        argument = json.dumps(names, ensure_ascii=False)
         found.append(
-            f"Left over from another export, and still in force: {listed}. To remove them, export "
-            "with `prune=True`, or `prune=[NAME]` for some; `workbench port` has `--prune`."
+            f"Left over from another export, and still in force. To remove it, export with "
+            f"`prune={argument}`, or `prune=True`; `workbench port` has `--prune`."
         )
     return found
 
@@ -46,7 +49,8 @@ def alerts(export: Export) -> list[str]:
 def notes(export: Export) -> list[str]:
     if not (export.record and export.changed):
         return export.notes
-    return [*export.notes, f"`{export.record}` records what exports own here. Commit it too."]
+    record = f"`{export.record}` and `{export.record.removesuffix('.json')}/`"
+    return [*export.notes, f"{record} record what exports own here. Commit them too."]
 
 
 def headline(export: Export) -> tuple[str, str]:
@@ -59,9 +63,12 @@ def headline(export: Export) -> tuple[str, str]:
         return "unchanged", "Everything is there already"
     files = plain.count(sum(file.status != "unchanged" for file in export.files), "file")
     removes = any(file.status == "removed" for file in export.files)
+    weaker = f"protection in {plain.count(len(export.weakened), 'place')}"
     if export.dry_run:
-        return "preview", f"Would {'change' if removes else 'write'} {files}"
-    return "exported", f"{'Changed' if removes else 'Wrote'} {files}"
+        title = f"Would {'change' if removes else 'write'} {files}"
+        return "preview", f"{title}, and weaken {weaker}" if export.weakened else title
+    title = f"{'Changed' if removes else 'Wrote'} {files}"
+    return "exported", f"{title}, and weakened {weaker}" if export.weakened else title
 
 
 def folder(export: Export) -> Path:

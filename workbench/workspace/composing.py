@@ -26,19 +26,20 @@ def add(
     runtime = workspace.runtime
     if not isinstance(event, str):
         own_name, event, handler = runtime.adopt(event)
-        draft = Draft(name or own_name, event, None, _layer(workspace, layer), handler)
+        draft = Draft(name or own_name, event, None, _layer(workspace, layer), handler, named=True)
         return _put(workspace, draft)
 
     runtime.event(event)
     layer = _layer(workspace, layer)
     draft = Draft("", event, matcher, layer, handler_from(runtime, command, fields))
     for other in workspace.state.drafts.values():
-        if not name and other.handler == draft.handler and other._replace(name="") == draft:
+        is_alike = not name and other.handler == draft.handler
+        if is_alike and other._replace(name="", named=False) == draft:
             name = other.name
-    if not name:
-        action = next((value for key, value in draft.handler.items() if key != "type"), "")
-        name = _free_name(workspace, name_for(str(action)) or "hook", separator=" #")
-    return _put(workspace, draft._replace(name=name))
+    action = next((value for key, value in draft.handler.items() if key != "type"), "")
+    stem = name_for(str(action)) or "hook"
+    name = name or _free_name(workspace, stem, separator=" #")
+    return _put(workspace, draft._replace(name=name, named=_is_chosen(name, stem, " #")))
 
 
 def script(
@@ -61,7 +62,8 @@ def script(
     def draft_named(name: str) -> Draft:
         file, text = script_file(name, source)
         handler = handler_from(workspace.runtime, f"{SCRIPTS}/{shlex.quote(file)}", fields)
-        return Draft(name, event, matcher, layer, handler, files={file: text}, source=source)
+        named = _is_chosen(name, event.lower(), "-")
+        return Draft(name, event, matcher, layer, handler, {file: text}, source, named=named)
 
     for other in others:
         if (
@@ -113,20 +115,47 @@ def switch(workspace: Workspace, target: str | Hook, on: bool) -> None:
 
 
 def remove(workspace: Workspace, target: str | Hook) -> None:
-    """Remove an added rule, one of the runtime's own packs, one of our packs, or a hook."""
+    """Remove a rule, one of the runtime's own packs, one of our packs, or a hook.
+
+    What is from disk is only set aside.
+    """
     name = _name_of(target)
     policy = workspace.state
     built_in_pack = name.removeprefix(f"{workspace.runtime.name}:")
-    if rules := {rule for rule in policy.added_rules if rule.text == name}:
-        remove_rules(workspace, rules)
-    elif built_in_pack != name and built_in_pack in policy.packs:
+    if built_in_pack != name and built_in_pack in policy.packs:
         policy.packs.remove(built_in_pack)
-    else:
-        for hook_name in _hook_names(workspace, name):
-            policy.off.discard(hook_name)
-            if policy.drafts.pop(hook_name, None) is None:
-                policy.removed.add(hook_name)  # it is from disk, so it is only set aside
+    elif name in policy.drafts or not _remove_rule(workspace, name):
+        _remove_hooks(workspace, name)
     workspace.changed()
+
+
+def _remove_rule(workspace: Workspace, text: str) -> bool:
+    """Return whether there is such a rule."""
+    policy = workspace.state
+    added = {rule for rule in policy.added_rules if rule.text == text}
+    on_disk = {
+        DraftRule(rule.behavior, rule.text, rule.layer)
+        for rule in workspace.load().settings.rules
+        if rule.text == text and not rule.source.added
+    }
+    policy.rules_off |= on_disk
+    if added:
+        remove_rules(workspace, added)
+    return bool(added or on_disk)
+
+
+def _remove_hooks(workspace: Workspace, name: str) -> None:
+    policy = workspace.state
+    names = _hook_names(workspace, name)
+    policy.off -= names
+    packs = {policy.drafts[each].pack for each in names if each in policy.drafts}
+    policy.removed |= names - policy.drafts.keys()
+    for each in names:
+        policy.drafts.pop(each, None)
+    for pack in filter(None, packs - {draft.pack for draft in policy.drafts.values()}):
+        # The project's copy of the pack, which the bench's stood in for, must not come back.
+        policy.packs_from_disk.pop(pack, None)
+        policy.removed |= {hook.name for hook in _hooks_of_pack(workspace, pack)}
 
 
 def remove_rules(workspace: Workspace, rules: set[DraftRule]) -> None:
@@ -180,8 +209,11 @@ def _name_of(target: str | Hook) -> str:
 
 def _hook_names(workspace: Workspace, name: str) -> set[str]:
     """The names of the hooks that `name` stands for: a pack's, or one."""
-    of_pack = {draft.name for draft in workspace.state.drafts.values() if draft.pack == name}
-    return of_pack or {workspace.hook(name).name}
+    return {hook.name for hook in _hooks_of_pack(workspace, name) or [workspace.hook(name)]}
+
+
+def _hooks_of_pack(workspace: Workspace, pack: str) -> list[Hook]:
+    return [hook for hook in workspace.load().settings.hooks if pack and hook.pack == pack]
 
 
 def _layer(workspace: Workspace, layer: str | None) -> str:
@@ -198,6 +230,11 @@ def _rule_layer(workspace: Workspace, layer: str | None) -> str:
     if layer is not None and layer not in list(runtime.rule_files):
         raise unknown(f"layer for {runtime.title}'s rules:", layer, runtime.rule_files)
     return layer or next(iter(runtime.rule_files))
+
+
+def _is_chosen(name: str, stem: str, separator: str) -> bool:
+    """Two benches easily get the same automatic name, and `to_python` spells that out."""
+    return name != stem and not name.removeprefix(stem + separator).isdigit()
 
 
 def _free_name(workspace: Workspace, stem: str, separator: str) -> str:

@@ -33,6 +33,7 @@ class Draft(NamedTuple):
         pack: The pack that added it, if one did.
         trusted: As for a `Hook`. False where it was ported from a hook on disk.
         origin: Where its author wrote it, which decides how a fix is worded.
+        named: The user chose its name, so it is a version of an exported hook of that name.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Draft(NamedTuple):
     pack: str | None = None
     trusted: bool = True
     origin: Literal["python", "cell"] = "python"
+    named: bool = False
 
     def entry(self, runtime: Runtime, folder: str) -> Entry:
         """Its entry in the settings, given shell text for the scripts' folder."""

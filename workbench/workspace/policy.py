@@ -2,28 +2,20 @@
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
 
 from workbench import limits
 from workbench.engine.findings import Finding, Where, not_read
 from workbench.engine.naming import name_hooks
-from workbench.engine.runtime import RULES_KEY, Runtime
-from workbench.engine.settings import Rule, Settings, SettingsFile, Setup, Source
+from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Layer
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import as_text, document_of
-from workbench.workspace.record import (
-    Owner,
-    copies_of,
-    hook_key,
-    item_key,
-    read_record,
-    record_file,
-)
-from workbench.workspace.rule_files import added_rule_files, is_rule_file, name_as_given
+from workbench.workspace.rule_files import added_rule_files, name_as_given
+from workbench.workspace.stand_ins import hide_replaced
 from workbench.workspace.state import BenchState
 
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
@@ -34,13 +26,12 @@ class PolicyReader:
     """Reads a state and the files on disk, again only when something has changed.
 
     Attributes:
-        exported: What this very bench last wrote, by the path of each record. A copy has none.
         revision: Raise it to have everything read again.
     """
 
     def __init__(self) -> None:
-        self.exported: dict[Path, Owner] = {}
         self.revision = 0
+        self._also_read: dict[Path, object] = {}  # packs' files and the record, with their stamps
         self._cache: tuple[object, BenchState, Settings] | None = None
 
     def read(self, state: BenchState, setup: Setup, folder: str) -> Settings:
@@ -49,7 +40,8 @@ class PolicyReader:
         # Dicts are equal in any order, but that of the hooks counts.
         key = (stamps, folder, list(state.drafts), self.revision)
         cache = self._cache
-        if cache is None or cache[:2] != (key, state):
+        is_stale = any(_stamp(path) != stamp for path, stamp in self._also_read.items())
+        if cache is None or is_stale or cache[:2] != (key, state):
             existing = [file for file, stamp in stamps.items() if stamp]
             layer_order = list(dict.fromkeys(file.layer for file in stamps))
             settings = self._read(state, setup, folder, existing, layer_order)
@@ -88,7 +80,7 @@ class PolicyReader:
 
         settings = runtime.read(sources, setup)
         name_as_given(runtime, settings.rules)
-        _hide_copies(runtime, settings, self.exported_copies(state, setup.project))
+        self._also_read = {path: _stamp(path) for path in hide_replaced(state, setup, settings)}
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in state.removed]
         settings.rules = [
@@ -100,36 +92,11 @@ class PolicyReader:
             draft = state.drafts.get(hook.name)
             hook.enabled = hook.name not in state.off
             hook.trusted = draft.trusted if draft else hook.source.added
+            if draft:
+                hook.pack = draft.pack or ""
             if draft and draft.trusted:
                 hook.origin = draft.origin
         return settings
-
-    def exported_copies(self, state: BenchState, project: Path) -> set[tuple[str, str]]:
-        """The file and key of each entry that an export of this state wrote into its project."""
-        path = project / record_file(state.runtime)
-        if not (state.drafts or path in self.exported):
-            return set()
-        places = {entry.place for entry in self.exported.get(path, Owner()).entries}
-        with suppress(WorkbenchError):  # then every entry shows, and an export says what is wrong
-            places |= copies_of(read_record(path), map(state.as_authored, state.drafts.values()))
-        return places
-
-
-def _hide_copies(runtime: Runtime, settings: Settings, places: set[tuple[str, str]]) -> None:
-    """What the bench holds stands for its copy on disk, which the next export replaces."""
-    if not places:
-        return
-
-    def is_copy(source: Source, key: str) -> bool:
-        return not source.added and (source.label, key) in places
-
-    def rule_key(rule: Rule) -> str:
-        if is_rule_file(runtime, rule.source.path):
-            return item_key((RULES_KEY, rule.behavior), rule.text)
-        return item_key(rule.pointer[:-1], rule.text)
-
-    settings.hooks = [h for h in settings.hooks if not is_copy(h.source, hook_key(h))]
-    settings.rules = [rule for rule in settings.rules if not is_copy(rule.source, rule_key(rule))]
 
 
 def _added_source(

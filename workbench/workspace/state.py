@@ -40,7 +40,6 @@ class Ported(NamedTuple):
 
     Attributes:
         python: The code that rebuilds the original bench.
-        originals: The hooks that were written in that bench.
         drafts: The hooks as the port made them.
         off: Those of them that were switched off.
         left_out: The rules and hooks that it did not carry over.
@@ -48,7 +47,6 @@ class Ported(NamedTuple):
 
     runtime: Runtime
     python: str
-    originals: dict[str, Draft]
     drafts: dict[str, Draft]
     off: frozenset[str]
     left_out: list[str]
@@ -68,12 +66,27 @@ class Original(NamedTuple):
     ported: Draft | None = None
 
 
+class Exported(NamedTuple):
+    """A bench's last export to a folder, as that folder's record has it.
+
+    Attributes:
+        name: The name that it was made under, if any.
+        stem: That of its file in the record.
+        entries: The fingerprint of each entry that it wrote.
+    """
+
+    name: str
+    stem: str
+    entries: frozenset[str]
+
+
 OWN_TO_A_RUNTIME = (
     "options",
     "added_rules",
     "added_rules_off",
     "rules_off",
     "packs",
+    "packs_from_disk",
     "removed",
     "ported",
 )
@@ -94,12 +107,14 @@ class BenchState:
         added_rules: The added permission rules, those in `added_rules_off` among them.
         packs: The runtime's own packs that were switched on.
         used: The settings that each of our packs was given.
+        packs_from_disk: For a pack that takes the place of the project's, that one's fingerprint.
         pack_rules_off: The rules that are off, and so not in `used`, by pack and by position.
         off: The names of the hooks that are switched off.
         removed: The names of the hooks from disk that are set aside. Their files stay as they are.
-        rules_off: The rules from disk that are switched off.
+        rules_off: The rules from disk that are switched off or removed.
         originals: The hooks at the screen's last change of runtime, by name.
         left: The state of each runtime that was left on the screen, by its name.
+        exported: The last export to each folder, by the path of its record.
     """
 
     runtime: Runtime
@@ -116,6 +131,7 @@ class BenchState:
     added_rules_off: set[DraftRule] = field(default_factory=set)
     packs: list[str] = field(default_factory=list)
     used: dict[str, dict[str, Any]] = field(default_factory=dict)
+    packs_from_disk: dict[str, str] = field(default_factory=dict)
     pack_rules_off: dict[str, dict[int, dict[str, Any]]] = field(default_factory=dict)
     off: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
@@ -123,6 +139,7 @@ class BenchState:
     ported: Ported | None = None
     originals: dict[str, Original] = field(default_factory=dict)
     left: dict[str, "BenchState"] = field(default_factory=dict)
+    exported: dict[Path, Exported] = field(default_factory=dict)
 
     @property
     def rules(self) -> list[DraftRule]:
@@ -147,6 +164,10 @@ class BenchState:
     def copy(self, **changes: Any) -> "BenchState":
         """An independent copy, with some fields changed."""
         return BenchState(**_independent(vars(self) | changes))
+
+    def as_opened(self) -> "BenchState":
+        """A copy in which all that is on disk shows: no hook is added, and nothing is set aside."""
+        return self.copy(drafts={}, exported={}, removed=set(), rules_off=set())
 
     def for_runtime(self, runtime: Runtime, drafts: Iterable[Draft]) -> "BenchState":
         """A copy with these hooks, and without what only the old runtime understands."""
@@ -182,13 +203,6 @@ class BenchState:
         """The rules that were added to a layer, for its settings or for its file of rules."""
         rules = [rule for rule in self.rules if rule.layer == layer]
         return [self.runtime.rule_entry(rule.behavior, rule.text) for rule in rules]
-
-    def as_authored(self, draft: Draft) -> Draft:
-        """A ported hook is recognised by the script that its author wrote, not by its adapter."""
-        if self.ported and self.ported.drafts.get(draft.name) == draft:
-            original = self.ported.originals.get(draft.name, draft)
-            return original._replace(event=draft.event, matcher=draft.matcher)
-        return draft
 
 
 def new_state(

@@ -7,6 +7,7 @@ decisions compared (`proof`). `unadapted` registers the same scripts with no ada
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from workbench import packs
@@ -26,6 +27,7 @@ from workbench.errors import WorkbenchError
 from workbench.findings.rules import porting
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft
+from workbench.workspace.record import hook_place, read_record, record_file
 from workbench.workspace.state import Ported
 
 __all__ = ["Port", "port", "port_drafts"]
@@ -44,13 +46,14 @@ def port(
 
     drafts, findings = port_drafts(workspace, settings.hooks, runtime)
     ported, on_disk = workspace_for(workspace, runtime, drafts)
+    for pack in {draft.pack for draft in drafts if draft.pack}:
+        ported.state.used[pack] = packs.settings_of(workspace, pack) or {}
     rules = [rule for rule in settings.rules if not rule.unloaded]
     left_out = [hook.name for hook in settings.hooks if hook.name not in ported.state.drafts]
     left_out += [f"{rule.behavior} {rule.text}" for rule in rules]
     ported.state.ported = Ported(
         runtime=workspace.runtime,
         python=python_of(workspace),
-        originals=dict(workspace.state.drafts),
         drafts=dict(ported.state.drafts),
         off=frozenset(ported.state.off),
         left_out=left_out,
@@ -100,7 +103,10 @@ def _port_hook(
     old_draft = workspace.state.drafts.get(hook.name)
     try:
         if old_draft and old_draft.pack:
-            return _draft_from_pack(workspace, old_draft.pack, hook.name, runtime), []
+            settings = workspace.state.used.get(old_draft.pack, {})
+            return _draft_from_pack(hook, settings, runtime, old_draft.trusted), []
+        if (on_disk := _as_exported(workspace, hook)) is not None:
+            return _draft_from_pack(hook, on_disk, runtime, trusted=False), []
         adapted = adapt(workspace, hook.name, runtime)
     except NotPortable as error:
         source = ProbedHook(workspace.load(), hook)
@@ -108,19 +114,38 @@ def _port_hook(
         was_active = hook.enabled and not error.harmless
         is_guard = was_active and porting.may_guard(workspace.runtime, hook, text)
         return None, [porting.lost_hook(hook, str(error), is_guard=is_guard)]
-    if not hook.enabled:
-        return adapted.draft, []
-    return adapted.draft, list(porting.differences(adapted))
+    draft = adapted.draft._replace(named=bool(old_draft and old_draft.named))
+    return draft, list(porting.differences(adapted)) if hook.enabled else []
 
 
-def _draft_from_pack(workspace: Workspace, pack: str, name: str, runtime: Runtime) -> Draft:
+def _as_exported(workspace: Workspace, hook: Hook) -> dict[str, Any] | None:
+    """The settings of a pack on disk, if its entry is as an export wrote it.
+
+    Any other is ported as the script that it is. So is a pack that is there twice, since a bench
+    holds one set of settings for each.
+    """
+    state = workspace.state
+    if not hook.pack or any(draft.pack == hook.pack for draft in state.drafts.values()):
+        return None
+    on_disk = packs.on_disk(workspace, state).values()
+    if len({pack.fingerprint for pack in on_disk if pack.name == hook.pack}) != 1:
+        return None
+    with suppress(WorkbenchError):
+        record = read_record(workspace.project / record_file(workspace.runtime))
+        if not record.version or any(each.place == hook_place(hook) for each in record.entries):
+            return packs.settings_of(workspace, hook.pack)
+    return None
+
+
+def _draft_from_pack(
+    hook: Hook, settings: dict[str, Any], runtime: Runtime, trusted: bool
+) -> Draft:
     """A pack is built again for each runtime, so that no adapter ever wraps another."""
-    settings = workspace.state.used.get(pack, {})
     try:
-        drafts, missing = packs.drafts_for(runtime, packs.PACKS[pack], settings)
+        drafts, missing = packs.drafts_for(runtime, packs.PACKS[hook.pack], settings)
     except WorkbenchError as error:
         raise NotPortable(str(error)) from None
     for draft in drafts:
-        if draft.name == name:
-            return draft
+        if draft.name == hook.name:
+            return draft._replace(trusted=trusted)
     raise NotPortable(" ".join(missing), harmless=True)  # only optional hooks can be missing

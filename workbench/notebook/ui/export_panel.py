@@ -63,9 +63,7 @@ class ExportPanel(Panel):
             )
 
     def _not_in_python(self) -> list[str]:
-        edits = [f"your unsaved edit of {file.label}" for file in self.state.edits.unsaved.values()]
-        rules = sorted(self.workspace.state.rules_off)
-        return edits + [f"that the rule {rule.behavior} {rule.text} is off" for rule in rules]
+        return [f"your unsaved edit of {file.label}" for file in self.state.edits.unsaved.values()]
 
     def _export(self, dry_run: bool, prune: bool = False) -> None:
         self.exported.value = ""

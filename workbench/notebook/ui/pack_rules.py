@@ -64,7 +64,7 @@ class Listed(NamedTuple):
 
 def rules_of(workspace: Workspace, kind: RuleKind) -> list[Listed]:
     policy = workspace.state
-    if kind.pack not in policy.drafts:
+    if packs.settings_of(workspace, kind.pack) is None:
         return []
     rules = _settings(workspace, kind).get("rules") or []
     found = [Listed(rule, kind.pack not in policy.off) for rule in rules]
@@ -112,10 +112,9 @@ def remove(workspace: Workspace, kind: RuleKind, rule: Rule) -> Callable[[], Non
 
 
 def _settings(workspace: Workspace, kind: RuleKind) -> dict[str, Any]:
-    policy = workspace.state
-    if kind.pack not in policy.drafts:
+    settings = packs.settings_of(workspace, kind.pack)
+    if settings is None:
         return kind.alone
-    settings = policy.used.get(kind.pack, {})
     if kind is COMMANDS and not settings.keys() & {"deny", "ask", "rules"}:
         return settings | STARTER_COMMANDS  # a first rule would silently replace them
     return settings
@@ -126,13 +125,14 @@ def _store(workspace: Workspace, kind: RuleKind, listed: list[Listed]) -> None:
     active = [each.rule for each in listed if each.on]
     if active or _works_without_rules(kind, settings):
         off = {position: each.rule for position, each in enumerate(listed) if not each.on}
-        packs.use(workspace, kind.pack, settings | {"rules": active})
+        packs.use(workspace, kind.pack, settings | {"rules": active}, replace=True)
         workspace.state.pack_rules_off[kind.pack] = off
         was_on = kind.pack not in workspace.state.off
         composing.switch(workspace, kind.pack, on=was_on or bool(active))
     elif listed:
         # A pack refuses to have nothing to do, so its hook is switched off instead.
-        packs.use(workspace, kind.pack, settings | {"rules": [r for r, _ in listed]})
+        rules = [each.rule for each in listed]
+        packs.use(workspace, kind.pack, settings | {"rules": rules}, replace=True)
         workspace.state.pack_rules_off[kind.pack] = {}
         composing.switch(workspace, kind.pack, on=False)
     else:

@@ -56,7 +56,7 @@ def _provenance(workspace: Workspace, state: BenchState) -> Ported | None:
     left_out += [f"{rule.behavior} {rule.text}" for rule in saved.rules]
     drafts = {name: state.drafts[name] for name in own if name in state.drafts}
     with closing(workspace.copy(saved.copy())) as origin:
-        return Ported(source, python_of(origin), own, drafts, frozenset(saved.off), left_out)
+        return Ported(source, python_of(origin), drafts, frozenset(saved.off), left_out)
 
 
 def _current_originals(state: BenchState) -> dict[str, Original]:

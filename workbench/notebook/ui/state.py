@@ -62,7 +62,7 @@ class ScreenState:
     def use_pack(self, name: str, settings: dict[str, Any]) -> list[str]:
         """Returns notes on what the runtime leaves out of it."""
         with catch_warnings(record=True, action="always", category=UserWarning) as warned:
-            self.bench.use(name, **settings)
+            self.bench.use(name, replace=True, **settings)
         return [str(warning.message) for warning in warned]
 
     def fire_again(self) -> None:

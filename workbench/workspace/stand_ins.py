@@ -1,0 +1,137 @@
+"""The entries in a bench's own project that the bench holds a version of itself.
+
+Its version stands in for the one on disk, which does not run, and which the next export replaces.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from workbench import limits
+from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Hook, Settings, Setup
+from workbench.errors import WorkbenchError
+from workbench.workspace.drafts import anchored_folder
+from workbench.workspace.exported_packs import ExportedPack, exported_pack
+from workbench.workspace.record import (
+    Owner,
+    Place,
+    Record,
+    Written,
+    bench_files,
+    draft_key,
+    hook_place,
+    read_record,
+    record_file,
+    rule_place,
+)
+from workbench.workspace.state import BenchState, Exported
+
+
+def owner_of(record: Record, exported: Exported | None) -> Owner | None:
+    """The record's entry for an export that this very bench made.
+
+    None for one with no name that another bench has added to, and so made its own.
+    """
+    if exported is None:
+        return None
+    for owner in record.owners:
+        fingerprints = {entry.fingerprint for entry in owner.entries}
+        if owner.stem == exported.stem and (owner.name or fingerprints <= exported.entries):
+            return owner
+    return None
+
+
+def written_by(record: Record, exported: Exported | None) -> list[Written]:
+    """What this very bench exported, and no other has replaced since."""
+    owner = owner_of(record, exported)
+    if not (owner and exported):
+        return []
+    return [entry for entry in owner.entries if entry.fingerprint in exported.entries]
+
+
+def namesakes(state: BenchState, entries: list[Written]) -> list[Written]:
+    """The recorded hooks that have the name which the user gave to one of the bench's.
+
+    Where several different hooks have that name, it does not say which is meant.
+    """
+    found = []
+    for draft in state.drafts.values():
+        same_name = [entry for entry in entries if draft.named and entry.name == draft.name]
+        if len({entry.place for entry in same_name}) == 1:
+            found += same_name
+    return found
+
+
+def replaced_in_project(state: BenchState, record: Record, path: Path) -> list[Written]:
+    """The recorded entries that the bench's hooks and rules stand in for, but for its packs."""
+    own = written_by(record, state.exported.get(path))
+    keys = {draft_key(draft) for draft in state.drafts.values()}
+    equal = [entry for entry in record.entries if entry.draft in keys]
+    return own + equal + namesakes(state, record.entries)
+
+
+def hide_replaced(state: BenchState, setup: Setup, settings: Settings) -> list[Path]:
+    """Name the packs on disk, and leave out what the bench stands in for.
+
+    Returns the files that were read for that.
+    """
+    runtime = state.runtime
+    read: list[Path] = []
+    packs = packs_among(settings.hooks, runtime, setup, read)
+    for hook, pack in packs.items():
+        hook.pack = pack.name
+        hook.name = pack.hook_name
+
+    path = setup.project / record_file(runtime)
+    if not (state.drafts or path in state.exported):
+        return read
+    read += [path, *bench_files(path)]
+    record = Record()
+    with suppress(WorkbenchError):  # then every entry shows, and an export says what is wrong
+        record = read_record(path)
+    places = {entry.place for entry in replaced_in_project(state, record, path)}
+    places |= _replaced_packs(state, record, packs)
+    if places:
+        hooks, rules = settings.hooks, settings.rules
+        settings.hooks = [h for h in hooks if h.source.added or hook_place(h) not in places]
+        settings.rules = [
+            r for r in rules if r.source.added or rule_place(runtime, r) not in places
+        ]
+    return read
+
+
+def _replaced_packs(
+    state: BenchState, record: Record, packs: dict[Hook, ExportedPack]
+) -> set[Place]:
+    """An entry whose event or matcher was changed by hand is the user's, and goes on running."""
+    recorded = {entry.place for entry in record.entries}
+    places = set()
+    for hook, pack in packs.items():
+        if state.packs_from_disk.get(pack.name) != pack.fingerprint:
+            continue
+        draft = state.drafts.get(pack.hook_name)
+        is_alike = draft and (draft.event, draft.matcher) == (hook.event, hook.matcher)
+        if is_alike or hook_place(hook) in recorded or not record.version:
+            places.add(hook_place(hook))
+    return places
+
+
+def packs_among(
+    hooks: Iterable[Hook], runtime: Runtime, setup: Setup, read: list[Path] | None = None
+) -> dict[Hook, ExportedPack]:
+    """Those of a project's hooks on disk that run a pack. `read` collects the files looked at."""
+
+    def content(name: str) -> bytes | None:
+        path = setup.project / name
+        if read is not None:
+            read.append(path)
+        if (edit := setup.edits.get(path.resolve())) is not None:
+            return edit.encode(errors="replace")
+        with suppress(WorkbenchError):
+            return limits.read_bounded(path, name) if path.is_file() else None
+        return None
+
+    folders = {anchored_folder(runtime): runtime.script_folder}
+    on_disk = [hook for hook in hooks if not hook.source.added]
+    return {hook: pack for hook in on_disk if (pack := exported_pack(hook, folders, content))}
