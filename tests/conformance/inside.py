@@ -41,8 +41,20 @@ def play_strands(job):
     return json.loads(done.stdout)
 
 
+def play_any(job):
+    scenario = job["scenario"]
+    if scenario["runtime"] == "strands":
+        return play_strands(job)
+    if scenario["runtime"] == "claude-code" and scenario.get("terminal"):
+        sys.path.insert(0, str(HERE))
+        import claude_terminal
+
+        return claude_terminal.play(job)
+    return play(job)
+
+
 if __name__ == "__main__":
     job = json.load(sys.stdin)
     if http := job["scenario"].pop("http", None):
         serve_routes(http)
-    print(json.dumps(play_strands(job) if job["scenario"]["runtime"] == "strands" else play(job)))
+    print(json.dumps(play_any(job)))

@@ -7,10 +7,11 @@ import threading
 import uuid
 from pathlib import Path
 
+from . import claude_classifier
 from .script import NO_KEY, Json, Playback, Process, declares, shell_stub, text_of, tool_steps
 from .server import Reply, error_reply, event_stream, json_reply
 
-MODEL = "claude-sonnet-4-5"
+MODEL = "claude-sonnet-4-5"  # most cases were recorded with it; it has no auto mode
 ANSWER_SECONDS = 2.0  # lets a PermissionRequest hook settle a prompt before the scripted user does
 _COMPACTION = "a <summary> block"  # what the runtime asks for when it compacts
 # The shell's other starts must work: with no snapshot of it, every loop and assignment is asked
@@ -21,7 +22,7 @@ _DENIED = re.compile("denied by your permission settings|is disabled for this se
 
 
 def run(playback: Playback) -> None:
-    process = _launch(playback, playback.serve(_Model(playback)))
+    process = _launch(playback, playback.serve(Model(playback)))
     user = _User(playback, process)
     for prompt in playback.prompts():
         process.send({"type": "user", "message": {"role": "user", "content": prompt}})
@@ -33,11 +34,22 @@ def run(playback: Playback) -> None:
 
 
 def _launch(playback: Playback, model_url: str) -> Process:
+    arguments, variables = start_up(playback, model_url)
+    headless = ["--print", "--verbose", "--permission-prompt-tool", "stdio"]
+    headless += ["--input-format", "stream-json", "--output-format", "stream-json"]
+    return playback.start(headless + arguments, variables)
+
+
+def start_up(playback: Playback, model_url: str) -> tuple[list[str], dict[str, str]]:
+    """The arguments and the variables that a scenario amounts to."""
     options = playback.options
-    arguments = ["--print", "--verbose", "--model", MODEL, "--permission-prompt-tool", "stdio"]
-    arguments += ["--input-format", "stream-json", "--output-format", "stream-json"]
+    arguments = []
     if options.get("permission_mode"):
         arguments += ["--permission-mode", options["permission_mode"]]
+    if "model" in options:
+        arguments += ["--model", options["model"]]
+    elif options.get("permission_mode") != "auto" and not playback.scenario.get("terminal"):
+        arguments += ["--model", MODEL]
     for plugin in options.get("plugins", []):
         arguments += ["--plugin-dir", plugin]
     if "settings" in options:
@@ -55,12 +67,13 @@ def _launch(playback: Playback, model_url: str) -> Process:
         "ANTHROPIC_API_KEY": NO_KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_TMPDIR": playback.scenario["home"],
+        **claude_classifier.VARIABLES,
     }
     if playback.job.stub_shell:
         variables["CLAUDE_CODE_SHELL"] = shell_stub(_IS_SHELL_TOOL)
         if servers := _stub_servers(playback):
             arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
-    return playback.start(arguments, variables)
+    return arguments, variables
 
 
 def _stub_servers(playback: Playback) -> Json:
@@ -145,7 +158,7 @@ class _User:
             result.outcome = "failed"
             return
         result.outcome = "blocked"
-        if result.asked:
+        if result.asked or result.cause:
             return
         note = next((note for note in notes if note["id"] == call), {})
         if note.get("refused_by") in ("hook", "rule"):
@@ -166,30 +179,36 @@ class _User:
             self.playback.result(deferred["id"]).outcome = "deferred"
 
 
-class _Model:
+class Model:
     """The agent's model, and the one that `prompt` and `agent` hooks consult."""
 
     def __init__(self, playback: Playback) -> None:
         self.playback = playback
         self.judgements = list(playback.scenario.get("judge", []))
+        self.classifier = claude_classifier.Classifier(playback)
 
     def __call__(self, path: str, body: bytes) -> Reply:
         if not path.startswith("/v1/messages") or "count_tokens" in path:
             return json_reply({"input_tokens": 1})
         request = json.loads(body)
         tools = {tool["name"] for tool in request.get("tools", [])}
-        if _COMPACTION in json.dumps(request["messages"][-2:]):
+        if claude_classifier.is_request(request):
+            blocks = [_text(self.classifier.reply(request))]
+        elif _COMPACTION in json.dumps(request["messages"][-2:]):
             replies = self.playback.replies
             blocks = [_text(replies.pop(0)["say"] if replies else "<summary>done</summary>")]
+        elif tools == {"web_search"}:  # the WebSearch tool's own request
+            blocks = [_text("No results.")]
         elif tools and "StructuredOutput" not in tools:
-            blocks = self._agent_reply(request)
+            blocks = self.agent_reply(request)
         else:
             blocks = self._judge_reply(tools)
         if (status := self.playback.options.get("api_status", 200)) != 200:
             return error_reply(status)
         return _encode(blocks, request)
 
-    def _agent_reply(self, request: Json) -> list[Json]:
+    def agent_reply(self, request: Json) -> list[Json]:
+        self.classifier.note_results(request["messages"])
         reply = self.playback.next_reply(
             request["messages"], lambda sent: sent["role"] == "assistant", request.get("system")
         )
