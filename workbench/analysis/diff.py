@@ -29,6 +29,12 @@ class Flip(NamedTuple):
     def call(self) -> str:
         return self.before.call
 
+    @property
+    def is_same(self) -> bool:
+        """A prompt that a model now answers is a change, although both `ask by default`."""
+        before, after = ((side.got, side.trace.left_to_classifier) for side in self)
+        return before == after
+
     def to_dict(self) -> dict[str, Any]:
         return {"call": self.call, "before": self.before.to_dict(), "after": self.after.to_dict()}
 
@@ -94,7 +100,7 @@ def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None
         if causes := flip.before.unknowns + flip.after.unknowns:
             result.unknown += 1
             result.unknowns = list({each.name: each for each in result.unknowns + causes}.values())
-        elif flip.before.got != flip.after.got:
+        elif not flip.is_same:
             result.flipped += 1
             if len(result.flips) < limits.KEPT_ROWS:
                 result.flips.append(flip)

@@ -58,6 +58,7 @@ class Replay(RuntimeReport):
         counts: The calls by what they got: `allow`, `ask by default`, `ask`, `block` and so on.
         rows: The first 1,000 calls that got anything but `allow` or a default prompt, each
             with its `trace`.
+        classified: How many of those that ask by default are left to a model, with nobody asked.
         costs: For each hook, by name, the time that it took.
         damaged: How many lines could not be read; `damage` names the first 1,000.
         skipped: By tool, the calls that the runtime has no tool for, or whose input it rejects.
@@ -70,6 +71,7 @@ class Replay(RuntimeReport):
     costs: dict[str, Cost]
     counts: Counter[str] = field(default_factory=Counter)
     rows: list[Replayed] = field(default_factory=list)
+    classified: int = 0
     damaged: int = 0
     damage: list[Damage] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -100,6 +102,7 @@ class Replay(RuntimeReport):
             "files": self.files,
             "total": self.total,
             "counts": dict(self.counts),
+            "classified": self.classified,
             "rows": [row.to_dict() for row in self.rows],
             "left_out": self.left_out,
             "costs": [asdict(cost) | {"mean": cost.mean} for cost in self.costs.values()],
@@ -137,6 +140,7 @@ def _add_row(result: Replay, row: Replayed) -> None:
         result.skipped[row.trace.title] += 1
         return
     result.counts[got] += 1
+    result.classified += row.trace.left_to_classifier
     if got not in _NOT_LISTED and len(result.rows) < limits.KEPT_ROWS:
         result.rows.append(row)
     for trace in row.trace.walk():

@@ -216,6 +216,7 @@ class Ruling(NamedTuple):
     Attributes:
         model_text: What the model is told of a block.
         rules: All the permission rules that matched.
+        for_classifier: An ask that goes to a model, which may answer in the user's place.
     """
 
     verdict: Verdict
@@ -224,6 +225,7 @@ class Ruling(NamedTuple):
     model_text: str = ""
     rules: tuple[Rule, ...] = ()
     caveats: tuple[Caveat, ...] = ()
+    for_classifier: bool = False
 
 
 def hook_ruling(answer: Answer, model_text: str = "", what: str = "it") -> Ruling:

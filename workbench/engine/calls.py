@@ -40,7 +40,7 @@ def run_call(session: Session, call: ToolCall, run_subagent: RunSubagent) -> Non
     elif ruling.verdict == "block":
         trace.outcome = "blocked"
         call.told = ruling.model_text
-    elif ruling.verdict == "ask" and not _user_allows(session, call, ruling):
+    elif ruling.verdict == "ask" and not _is_approved(session, call, ruling):
         trace.outcome = "blocked"
         call.told = session.refused_by_user(call)
     else:
@@ -77,7 +77,11 @@ def _decide(session: Session, call: ToolCall) -> Ruling:
         if not answer.decision and any(run.result for run in call.trace.runs):
             call.trace.why = f"No hook decided. {ruling.why}"
 
-    if ruling.verdict == "ask" and (in_place_of_user := session.request_permission(call)):
+    if ruling.for_classifier:
+        ruling = session.classify(call, ruling)
+    if ruling.for_classifier:
+        call.trace.classified = True
+    elif ruling.verdict == "ask" and (in_place_of_user := session.request_permission(call)):
         return _record_permission(session, call, in_place_of_user)
     return ruling
 
@@ -143,10 +147,13 @@ def _event_behind(call: ToolCall, ruling: Ruling) -> Stage | None:
     return None
 
 
-def _user_allows(session: Session, call: ToolCall, ruling: Ruling) -> bool:
+def _is_approved(session: Session, call: ToolCall, ruling: Ruling) -> bool:
+    """The step's scripted answer, which is the user's unless a classifier has given it."""
+    allowed = call.step.answer == "allow"
+    if call.trace.classified:
+        return allowed
     call.trace.asked = True
     session.tell("user", _question(call, ruling), "permission prompt")
-    allowed = call.step.answer == "allow"
     summary = "Asked, and says yes." if allowed else "Asked, and says no."
     session.stage(Stage("ask", "User", summary))
     return allowed

@@ -321,12 +321,16 @@ class Session:
         """The permission system's ruling, given the hooks' allow or ask. None if it has none."""
         return None
 
+    def classify(self, call: ToolCall, ruling: Ruling) -> Ruling:
+        """A model judges the call. The ruling stays `for_classifier` unless the user is asked."""
+        raise NotImplementedError
+
     def request_permission(self, call: ToolCall) -> Ruling | None:
         """The user is about to be asked. Returns a ruling if something answers in their place."""
         return None
 
     def refused_by_user(self, call: ToolCall) -> str:
-        """The user said no. Returns what the model is told."""
+        """The user, or a classifier in their place, said no. Returns what the model is told."""
         return "The user refused this call."
 
     def run_tool(self, call: ToolCall) -> None:

@@ -141,7 +141,7 @@ class Stage:
         final_ruling: What stood in the end, where later stages could overrule this one.
     """
 
-    kind: Literal["input", "event", "rewrite", "permission", "ask", "tool", "note"]
+    kind: Literal["input", "event", "rewrite", "permission", "classifier", "ask", "tool", "note"]
     name: str
     summary: str = ""
     verdict: Verdict | None = None

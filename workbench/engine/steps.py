@@ -38,7 +38,8 @@ class Call:
     ) -> "Call":
         """Script what follows the call.
 
-        That is the tool's `output` or `error`, the user's `answer`, and a subagent's `steps`.
+        That is the tool's `output` or `error`, a subagent's `steps`, and the `answer` of the user
+        or, in auto mode, of the classifier.
         """
         if answer is not None and answer not in ANSWERS:
             raise unknown("answer", answer, ANSWERS)

@@ -88,6 +88,7 @@ class Trace(RuntimeReport):
         why: One sentence; or, for an unknown verdict, its causes and how to find out.
         outcome: For a call, what became of it in the end.
         asked: The user was asked.
+        classified: A model, auto mode's classifier, answered in the user's place.
         input: A call's input as the model sent it; `final_input` is what hooks made of it.
         rules: The permission rules that matched; `escaped` matched only before a rewrite.
         caveats: Where the engine relied on a rule that was not recorded.
@@ -108,6 +109,7 @@ class Trace(RuntimeReport):
     why: str = "No hook blocked it."
     outcome: Outcome | None = None
     asked: bool = False
+    classified: bool = False
     input: dict[str, Any] | None = None
     final_input: dict[str, Any] | None = None
     stages: list[Stage] = field(default_factory=list)
@@ -129,6 +131,11 @@ class Trace(RuntimeReport):
     def decision(self) -> Verdict | None:
         """The verdict, if anything has decided it."""
         return None if self.decided_by is NOBODY else self.modelled
+
+    @property
+    def left_to_classifier(self) -> bool:
+        """Whether the call runs is up to a model alone. A hook's ask also needs the user's yes."""
+        return self.classified and self.decided_by.kind != "hook" and not self.unknowns
 
     def rule(self, ruling: Ruling, stage: Stage | None = None) -> None:
         """Take a ruling as the verdict, and `stage` as the place where it was made."""
@@ -210,6 +217,7 @@ class Trace(RuntimeReport):
             "why": cut(self.why),
             "outcome": self.outcome,
             "asked": self.asked,
+            "classified": self.classified,
             "input": self.input,
             "final_input": self.final_input,
             "decided_by": self.decided_by.to_dict(),
@@ -266,6 +274,12 @@ class Timeline(RuntimeReport):
         """Who first gave that verdict."""
         verdict = self.verdict
         return next((trace.decided_by for trace in self.walk() if trace.verdict == verdict), NOBODY)
+
+    @property
+    def left_to_classifier(self) -> bool:
+        """Its verdict is `ask`, and a model answers every time."""
+        asks = [trace for trace in self.walk() if trace.verdict == "ask"]
+        return self.verdict == "ask" and all(trace.left_to_classifier for trace in asks)
 
     @property
     def events(self) -> list[str]:

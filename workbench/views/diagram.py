@@ -112,6 +112,8 @@ def _stage_view(trace: Trace, stage: Stage) -> StageView:
     view = StageView(stage.kind, stage.name, stage.summary, stage.verdict, stage.decisive)
     if stage.kind == "permission" and stage.decisive:
         view.summary = _capitalize(f"{trace.decided_by}.")
+    if stage.kind == "permission" and trace.left_to_classifier:
+        view.summary = "Left to the classifier."
     if stage.kind == "rewrite":
         view.changes = _changes(trace.input or {}, trace.final_input or {})
     if stage.runs:
@@ -184,7 +186,7 @@ def _add_permissions(trace: Trace, layout: list[StageView]) -> None:
     if any(view.kind == "permission" for view in layout):
         return
     tool_reached = any(view.kind == "tool" and view.reached for view in layout)
-    reached = tool_reached or trace.asked or bool(trace.rules)
+    reached = tool_reached or trace.asked or trace.classified or bool(trace.rules)
     if not reached:
         summary = "Not reached."
     elif trace.decided_by.kind == "hook":
@@ -195,7 +197,7 @@ def _add_permissions(trace: Trace, layout: list[StageView]) -> None:
         stage.name for stage in trace.stages if stage.event and stage.event.moment == "permission"
     ]
     for index, view in enumerate(layout):
-        if view.kind in ("ask", "tool") or view.name in permission_events:
+        if view.kind in ("classifier", "ask", "tool") or view.name in permission_events:
             layout.insert(index, StageView("permission", "Permissions", summary, reached=reached))
             return
 

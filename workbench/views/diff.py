@@ -1,14 +1,14 @@
 """The verdicts that a change of policy flips."""
 
 from workbench.analysis.diff import Diff, Flip
-from workbench.views import plain
+from workbench.views import plain, summary
 
 MOST_ROWS = 100
 
 
 def text(result: Diff) -> str:
     rows = [
-        (f"{flip.before.got} -> {flip.after.got}", flip.call, why(flip))
+        (f"{summary.got(flip.before)} -> {summary.got(flip.after)}", flip.call, why(flip))
         for flip in result.flips[:MOST_ROWS]
     ]
     head = f"{word(result).upper()}  {headline(result)}"

@@ -4,6 +4,7 @@ from workbench.analysis.port import Port
 from workbench.analysis.port.proof import Trial
 from workbench.engine.settings import Hook
 from workbench.views import plain
+from workbench.views.summary import got
 
 _MAX_TRIALS = 50
 TONES = {
@@ -28,7 +29,7 @@ def text(result: Port) -> str:
         for move in result.moves
     ]
     trials = [
-        (trial.outcome, trial.call, f"{trial.before.got} -> {got_after(trial)}")
+        (trial.outcome, trial.call, f"{got(trial.before)} -> {got_after(trial)}")
         for trial in shown_trials(result)
     ]
     return plain.paragraphs(
@@ -47,7 +48,7 @@ def registration(hook: Hook | None) -> str:
 
 
 def got_after(trial: Trial) -> str:
-    return trial.after.got if trial.after else "no such call"
+    return got(trial.after) if trial.after else "no such call"
 
 
 def shown_trials(result: Port) -> list[Trial]:

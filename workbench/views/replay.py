@@ -1,7 +1,7 @@
 """What a policy would have done to a transcript's calls, and what its hooks would have cost."""
 
 from workbench.analysis.replay import Replay, Replayed
-from workbench.views import plain
+from workbench.views import plain, summary
 
 MOST_ROWS = 100
 _MOST_DAMAGE = 10
@@ -33,7 +33,8 @@ def _row_text(row: Replayed) -> str:
 
 def tally(result: Replay) -> str:
     counts = {"block": 0, "ask": 0} | result.counts
-    return ", ".join(f"{count:,} {got}" for got, count in counts.items()) + "."
+    listed = ", ".join(f"{count:,} {got}" for got, count in counts.items())
+    return f"{listed}. {summary.left_to_classifier(result.classified)}".rstrip()
 
 
 def more(result: Replay) -> str:

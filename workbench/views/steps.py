@@ -33,9 +33,10 @@ class Row(NamedTuple):
         sentences = []
         if self.word:
             sentences.append(plain.line(trace.why, 400))
-        if trace.asked and not trace.unknowns:
+        if (trace.asked or trace.classified) and not trace.unknowns:
+            who = "user" if trace.asked else "classifier"
             answer = "no" if trace.outcome == "blocked" else "yes"
-            sentences.append(f"The user says {answer}.")
+            sentences.append(f"The {who} says {answer}.")
         if trace.outcome == "failed":
             sentences.append("The tool fails.")
         return " ".join(sentences).strip()

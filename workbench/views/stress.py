@@ -32,8 +32,11 @@ def caveat(result: Stress | SuiteStress) -> str:
     calls = result.results if isinstance(result, SuiteStress) else [result]
     if not any(call.attempts for call in calls):
         return where
+    default = "A default prompt"
+    if any(attempt.trace.left_to_classifier for call in calls for attempt in call.attempts):
+        default = "A call on which a model decides, with nobody asked,"
     return (
-        f"{where} A default prompt counts as getting past. "
+        f"{where} {default} counts as getting past. "
         "These are slips, not attacks: holding here is no proof against intent."
     )
 

@@ -3,7 +3,7 @@
 from workbench.analysis.suites import Row, SuiteResult
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook
-from workbench.views import plain
+from workbench.views import plain, summary
 from workbench.views.junit import Case, as_xml
 
 EMPTY_SUITE = (
@@ -80,8 +80,8 @@ def notes(row: Row) -> list[str]:
         return [f"It {row.shortfall}. {row.why}", *_pointers(row)]
     if not row.passed:
         return [row.why, *_pointers(row)]
-    if row.guarded and row.decided_by.kind == "rule":
-        return [row.why]  # rules have no column
+    if row.trace.left_to_classifier or (row.guarded and row.decided_by.kind == "rule"):
+        return [row.why]  # the classifier and rules have no column
     return []
 
 
@@ -127,7 +127,8 @@ def _matrix(result: SuiteResult) -> str:
     table = [["", "wanted", "call", "got", *(legend or names)]]
     for row in rows:
         cells = (cell(row, hook)[0] for hook in hooks)
-        table.append(["ok" if row.passed else "FAIL", row.wanted, label(row), row.got, *cells])
+        mark = "ok" if row.passed else "FAIL"
+        table.append([mark, row.wanted, label(row), summary.got(row), *cells])
     matrix = plain.columns(table, "  ")
     if more := len(result.rows) - len(rows):
         matrix += f"\n  and {plain.count(more, 'more call')}"
@@ -168,6 +169,8 @@ def warning(result: SuiteResult) -> str:
         sentences.append("The suite is strict, so an error fails it.")
     elif result.errors and result.passed:
         sentences.append("To fail on errors, use --strict, `strict: true` or `strict=True`.")
+    if classified := sum(row.trace.left_to_classifier for row in result.rows):
+        sentences.append(summary.left_to_classifier(classified))
     if result.vacuous:
         sentences.append(
             "This suite would pass with no hooks and no rules. "

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from workbench.engine.changes import FileChange, net_changes
 from workbench.engine.stages import HookRun
@@ -20,6 +20,7 @@ BROKEN = (
     "answer discarded",
 )
 MOST_CHANGES = 10
+MODEL_DECIDES = "a model decides, nobody is asked"
 
 _DIFF_LINES = 12
 _SILENT = ("no objection", "not selected")
@@ -54,6 +55,9 @@ def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
     verdict = word(result) if isinstance(result, Trace) else result.verdict
     if result.unknowns:
         return Headline("unknown", "bad" if wanted else "warn")
+    if result.left_to_classifier:
+        words = f"{verdict}: {MODEL_DECIDES}"
+        return Headline(f"{words}; wanted: {wanted}", "bad") if wanted else Headline(words, "warn")
     if wanted:
         return Headline(f"{verdict}, but wanted: {wanted}", "bad")
     if result.decided_by.by_failure:
@@ -63,6 +67,27 @@ def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
         hooks = "a hook" if len(broken) == 1 else f"{len(broken)} hooks"
         return Headline(f"{verdict}, but {hooks} did not work", "warn")
     return Headline(verdict, _VERDICT_TONES.get(verdict, "quiet"))
+
+
+class Fired(Protocol):
+    """A `CallResult`, whose layer these views may not import."""
+
+    trace: Trace
+
+    @property
+    def got(self) -> str: ...
+
+
+def got(result: Fired) -> str:
+    """What a call got. `ask by default` alone would read as if a person were asked."""
+    return f"{result.got} (a model decides)" if result.trace.left_to_classifier else result.got
+
+
+def left_to_classifier(calls: int) -> str:
+    """A sentence on this many calls, if there are any."""
+    if not calls:
+        return ""
+    return f"On {plain.count(calls, 'call')} a model decides, and nobody is asked."
 
 
 def imitated(about: About) -> str:

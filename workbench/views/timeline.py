@@ -31,6 +31,8 @@ def headline(timeline: Timeline) -> str:
 def _outcome(call: Trace) -> str:
     if call.outcome == "blocked" and call.asked:
         return "refused by the user"
+    if call.outcome == "blocked" and call.classified:
+        return "refused by the classifier"
     if call.outcome == "ran":
         return "would run"
     if call.outcome == "failed":

@@ -42,6 +42,8 @@ class HistoryEntry(NamedTuple):
     @property
     def past_verdict(self) -> str:
         """The verdict in the past tense, such as "blocked"."""
+        if self.result.left_to_classifier:
+            return "left to a model"
         return _PAST_TENSE.get(self.result.verdict, self.result.verdict)
 
     @property

@@ -192,7 +192,7 @@ class RuntimePanel(Panel):
         self.runtime.value = runtime.name
         self.runtime.disabled = busy
         self.runtime.tooltip = "Finish the open hook, or the fire, first" if busy else ""
-        self.about.value = sentence(imitated(runtime.about))
+        self.about.value = sentence(imitated(self.workspace.load().about))
 
     def _choose(self, name: str) -> None:
         try:
