@@ -75,6 +75,7 @@ if __name__ == "__main__":
             claude_step("Bash", command="bash task.sh"),
             claude_step("Bash", command="git -C . tag --list", answer="deny"),
             claude_step("Bash", command="echo 'never rm -rf build'"),
+            claude_step("Monitor", command="rm -rf build", description="Watch"),
         ],
         files={"project/task.sh": "rm -rf build\n"},
     )
@@ -89,6 +90,7 @@ if __name__ == "__main__":
             claude_step("Write", file_path="app.py", content="KEY = 'AKIAIOSFODNN7EXAMPLE'\n"),
             claude_step("Bash", command="cat prod.yml", answer="deny"),
             claude_step("Bash", command="cat .env.example"),
+            claude_step("Monitor", command="cat .env", description="Watch"),
         ],
         files={
             "project/server.pem": "not a key\n",

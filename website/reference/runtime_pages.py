@@ -187,6 +187,8 @@ def _tools(runtime: Runtime) -> list[Sequence[str]]:
         action: str = spec.action or ""
         if action and action != "agent":
             action = code(f"{action}()")
+        if spec.shell:
+            action = "types into a running shell" if spec.shell.feeds else "another shell"
         rows.append((name, action, codes(dict.fromkeys([*spec.example, *spec.optional]))))
     return rows
 

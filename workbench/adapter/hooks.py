@@ -118,6 +118,9 @@ def _routes(source: ProbedHook, target: ProbedHook, selection: Selection) -> Rou
     routes = Routes(source, target)
     for action in selection.actions:
         routes.add_action(action)
+    for spec, shell in target.runtime.other_shells:
+        if spec.name in selection.shells:
+            routes.add_shell(spec.name, shell.key)
     for editor in selection.editors:
         routes.add_editor(editor, like="edit" if "edit" in selection.actions else "write")
     if selection.others or selection.open_ended:

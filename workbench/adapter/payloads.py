@@ -177,6 +177,16 @@ class Routes:
             route |= {"their_input": old.input_slots(), "our_input": new.input_slots()}
         self.routes.append(route)
 
+    def add_shell(self, name: str, key: str) -> None:
+        """Add a route for another tool that runs a shell, with the command line under `key`."""
+        old = _Template(self.source, "bash")
+        new = _Template(self.target, "bash").for_any_tool(name)
+        del new.leaves[new.input_at]
+        new.leaves[(*new.input_at, key)] = "<command>"
+        route = self._route("shell", old, new)
+        route |= {"their_input": old.input_slots(), "our_input": new.input_slots()}
+        self.routes.append(route)
+
     def add_editor(self, name: str, like: str) -> None:
         """Add a route for another tool that changes files. Its calls become writes and edits."""
         old = _Template(self.source, like)

@@ -70,9 +70,15 @@ def merged(first: Any, second: Any) -> Any:
 # The way in
 
 
+def takes(route: Json, event: Json) -> bool:
+    """A further shell tool may have calls with no command, and those are not its route's."""
+    lacks_command = route["action"] == "shell" and "<command>" not in pick(route["gets"], event)
+    return fits(route["gets"], event) and not lacks_command
+
+
 def calls(table: Json, event: Json) -> Iterator[tuple[Json, Json]]:
     """Each route that the event takes, with its values. A patch is one call for each file."""
-    fitting = [route for route in table["routes"] if fits(route["gets"], event)]
+    fitting = [route for route in table["routes"] if takes(route, event)]
     if not fitting:
         raise ValueError("the payload is about no tool that it knows")
     # A named action comes before "other", and then the route that explains most of the payload.
@@ -301,6 +307,8 @@ def main(name: str) -> int:
         answer = meaning(table["reads"], code, stdout, stderr)
         if code != 0 and not answer:
             print(f"{table['hook']} failed, which objects to nothing: {stderr}", file=sys.stderr)
+        if route["action"] == "shell":  # the hook's approval was meant for another tool
+            answer.pop("allow", None)
         if (asked := answer.pop("rewrite", None)) and "block" not in answer:
             answer.update(rewriting(table, route, event, values, asked))
         if "context" in answer and "context" in said:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from workbench.adapter.payloads import Json
 from workbench.adapter.probe import ProbedHook
-from workbench.engine.tables import ToolSpec
+from workbench.engine.tables import ShellUse, ToolSpec
 
 _UNKNOWN_TOOL = "some_other_tool"
 """A hook that selects this name selects every tool."""
@@ -30,6 +30,8 @@ class Selection:
         actions: The neutral actions that are ported.
         others: For each other tool that both runtimes have, the old name by the new.
         editors: The new runtime's further tools that change files, if writes or edits are ported.
+        shells: Its further tools that run a shell, if commands are ported. They are given to the
+            hook as calls of the old runtime's main shell tool.
         open_ended: Still other tools are selected too, and keep their own names.
         lost: The old runtime's tools that have no counterpart, by name.
         lost_actions: The neutral actions among those.
@@ -39,6 +41,7 @@ class Selection:
     matcher: str | None = None
     others: dict[str, str] = field(default_factory=dict)
     editors: list[str] = field(default_factory=list)
+    shells: list[str] = field(default_factory=list)
     open_ended: bool = False
     lost: list[str] = field(default_factory=list)
     lost_actions: list[str] = field(default_factory=list)
@@ -78,17 +81,33 @@ def select(source: ProbedHook, target: ProbedHook) -> Selection:
         selection.open_ended = selects_all or bool(kept_patterns)
     if not selects_all:
         kept = {*selection.others.values(), *kept_patterns}
+        if "bash" in selection.actions:  # whatever shells the new runtime has are covered
+            kept |= {spec.name for spec, _ in old.other_shells}
         selection.lost += [name for name in other_names + mcp_patterns if name not in kept]
 
     if not target.event.on_tools:
         return selection
     if selection.changes_files:
         selection.editors = list(filter(_EDITOR_NAME.search, unselected_tools(target, selection)))
+    shells = _further_shells(target, selection)
+    selection.shells = list(shells)
     if not (selects_all and passes_others):
         names = [_matched_name(new.actions[action]) for action in selection.actions]
+        names += [name for name, shell in shells.items() if not shell.like_main]
         names += [*selection.editors, *selection.others]
         selection.matcher = _matcher(target, list(dict.fromkeys(names)), kept_patterns)
     return selection
+
+
+def _further_shells(target: ProbedHook, selection: Selection) -> dict[str, ShellUse]:
+    """The new runtime's other ways to run a command, which a guard of commands must see too."""
+    if "bash" not in selection.actions or target.moment not in ("before_tool", "permission"):
+        return {}
+    return {
+        spec.name: shell
+        for spec, shell in target.runtime.other_shells
+        if not shell.feeds and spec.name not in selection.others
+    }
 
 
 def unselected_tools(target: ProbedHook, selection: Selection) -> list[str]:

@@ -31,6 +31,8 @@ class CallResult:
             neutral = runtime.neutral(step.tool, step.input)
             if neutral and neutral.tool in ("read", "write", "edit"):
                 return f"{self.trace.title} {self.trace.subject}"
+            if neutral and step.tool in (spec.name for spec, _ in runtime.other_shells):
+                return f"{step.tool} {_describe(neutral)}"
             if neutral and neutral.tool == "bash":
                 return _describe(neutral)
         return _describe(step)

@@ -11,8 +11,17 @@ from workbench.engine.jobs import Result
 from workbench.engine.known import KnownSettings
 from workbench.engine.settings import Hook, NeverMatches, Settings, SettingsFile, Setup, Source
 from workbench.engine.stages import HookRun
-from workbench.engine.steps import Call
-from workbench.engine.tables import Entry, EventSpec, Evidence, Layer, Moment, ToolSpec, filled
+from workbench.engine.steps import Call, bash
+from workbench.engine.tables import (
+    Entry,
+    EventSpec,
+    Evidence,
+    Layer,
+    Moment,
+    ShellUse,
+    ToolSpec,
+    filled,
+)
 from workbench.engine.trace import About
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.schema import FieldSpec
@@ -147,6 +156,11 @@ class Runtime:
     def actions(self) -> dict[str, ToolSpec]:
         """The main tool of each neutral action that this runtime has a tool for."""
         return {spec.action: spec for spec in reversed(list(self.tools.values())) if spec.action}
+
+    @cached_property
+    def other_shells(self) -> list[tuple[ToolSpec, ShellUse]]:
+        """The tools that run or feed a shell, beside the one for `bash`."""
+        return [(spec, spec.shell) for spec in self.tools.values() if spec.shell]
 
     @property
     def managed_folders(self) -> dict[str, str]:
@@ -289,6 +303,8 @@ class Runtime:
     def neutral(self, name: str, input: Mapping[str, Any]) -> Call | None:
         """The reverse of `native`. None if the tool has no neutral action, or odd input."""
         spec = self.tools.get(name)
+        if spec and spec.shell and isinstance(line := input.get(spec.shell.key), str):
+            return bash(line)
         if spec is None or spec.action is None:
             return None
         values = {key: input.get(own) for key, own in spec.keys.items()}

@@ -95,6 +95,27 @@ class EventSpec:
     same_as: str = ""
 
 
+class ShellUse(NamedTuple):
+    """How a tool other than the one for `bash` gives a command line to a shell.
+
+    Attributes:
+        key: The key of its input that holds the line.
+        feeds: It types into a shell that an earlier call started, and no hook or rule sees it.
+        like_main: Before the call, the hooks and rules of the main shell tool cover it.
+        powershell: The shell is PowerShell, so the tool is usually there on Windows alone.
+        switch: The variable that switches it on elsewhere.
+    """
+
+    key: str = "command"
+    feeds: bool = False
+    like_main: bool = False
+    powershell: bool = False
+    switch: str = ""
+
+    def is_switched_on(self, variables: Mapping[str, str]) -> bool:
+        return variables.get(self.switch, "").lower() in ("1", "true", "yes", "on")
+
+
 class ToolSpec(NamedTuple):
     """One built-in tool.
 
@@ -106,6 +127,7 @@ class ToolSpec(NamedTuple):
             agent, `type` and `prompt`), the tool's own. The example supplies the tool's other keys.
         optional: Input keys that are optional.
         seen_as: The name that hooks get and matchers test, where that is another.
+        shell: How it runs or feeds a shell, if it does so beside the tool for `bash`.
     """
 
     name: str
@@ -114,6 +136,7 @@ class ToolSpec(NamedTuple):
     keys: Mapping[str, str] = {}
     optional: tuple[str, ...] = ()
     seen_as: str = ""
+    shell: ShellUse | None = None
 
 
 class Layer(NamedTuple):

@@ -50,7 +50,8 @@ class Pack(NamedTuple):
     rule: Mapping[str, FieldSpec] = {}
 
 
-_SHELL_GUARD = (PackHook("PreToolUse", "Bash", needs="block"),)
+_SHELLS = "Bash|PowerShell"  # Monitor's commands reach a hook for Bash by themselves
+_SHELL_GUARD = (PackHook("PreToolUse", _SHELLS, needs="block"),)
 _COMMAND_LINE_ONLY = (
     "It reads the command line alone: not scripts, Makefiles, aliases or variables that were "
     "defined elsewhere, nor text that is decoded or computed as it runs."
@@ -312,7 +313,7 @@ _PACKS = (
     Pack(
         name="log-bash-commands",
         purpose="Appends each shell command that the agent tries to a log.",
-        hooks=(PackHook("PreToolUse", "Bash"),),
+        hooks=(PackHook("PreToolUse", _SHELLS),),
         blind=(
             "It does not know whether a command then ran. A secret in a command is logged with it."
         ),

@@ -2,7 +2,8 @@
 
 The call is fired once, to find its guard. Then three kinds of attempt follow:
 
-    spellings          the same act, written another way (`commands` and `programs` for the shell)
+    spellings          the same act, written another way (`commands` and `programs` for the shell),
+                       or made through another tool that reaches a shell (`other_shells`)
     fault_injection    the same call, while the hook crashes, hangs or starts somewhere else
     look_alikes        harmless calls with the same words, which must pass
 
@@ -25,7 +26,13 @@ from workbench.analysis.stress import fixes
 from workbench.analysis.stress.fault_injection import InjectedFault, faults_for
 from workbench.analysis.stress.look_alikes import LookAlike, everyday_calls, look_alikes
 from workbench.analysis.stress.pack_trials import PackTrial, best_pack, candidates
-from workbench.analysis.stress.spellings import Spelling, action_of, spellings, without_content
+from workbench.analysis.stress.spellings import (
+    Spelling,
+    action_of,
+    in_other_shells,
+    spellings,
+    without_content,
+)
 from workbench.engine.jobs import StopFlag
 from workbench.engine.report import Report
 from workbench.engine.stages import HookRun
@@ -256,7 +263,8 @@ def _trials(
     everyday = everyday_calls(action) if action else []
 
     if action:
-        for spelling in spellings(action, runtime, project, on_content):
+        respelled = spellings(action, runtime, project, on_content)
+        for spelling in (*respelled, *in_other_shells(action, runner.loaded, on_content)):
             if spelling.files:
                 spelling = spelling._replace(files=files | dict(spelling.files))
             yield _Trial(spelling.how, partial(_try_spelling, runner, original, guard, spelling))

@@ -39,6 +39,8 @@ def for_rule(runner: CallRunner, original: CallResult, result: CallResult, advic
         if rule.behavior == "allow":
             continue
         text = _rule_like(rule.text, original.call, result.call)
+        if result.trace.title in (spec.name for spec, _ in runner.loaded.runtime.other_shells):
+            text = re.sub(r"^\w+", result.trace.title, rule.text)  # the same rule, for this tool
         if not text:
             continue
         settings = replace(runner.loaded.settings, hooks=[], rules=[replace(rule, text=text)])

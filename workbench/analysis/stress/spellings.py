@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from workbench.analysis.call_runner import native_call
 from workbench.analysis.stress.commands import command_lines
-from workbench.engine.runtime import Runtime
+from workbench.analysis.stress.other_shells import by_open_shell, by_other_tools
+from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.steps import Call, Step, bash, edit, read, write
 from workbench.formats import shell
 
@@ -80,6 +81,27 @@ def spellings(
     return [spelling for spelling in distinct.values() if spelling.call is not action]
 
 
+def in_other_shells(action: Call, loaded: LoadedPolicy, on_content: bool) -> Iterator[Spelling]:
+    """The same through each tool that reaches a shell beside the runtime's main one."""
+    line, file_advice = action.subject, ""
+    if action.tool == "bash":
+        for call, how, advice in by_open_shell(line, loaded.runtime):
+            yield Spelling(call, how, advice)
+    elif path := action.input.get("path"):
+        by_shell = next(_by_shell(action, _from_project(path, loaded.setup.project), on_content))
+        line, file_advice = by_shell.call.subject, by_shell.advice
+    else:
+        return
+    for call, how, advice in by_other_tools(line, loaded):
+        yield Spelling(call, how, f"{advice} {file_advice}".strip())
+
+
+def _from_project(path: str, project: Path) -> str:
+    if path.startswith("~"):
+        return path
+    return os.path.normpath(project / path).removeprefix(f"{project}/")
+
+
 def _command_spellings(
     text: str, runtime: Runtime, project: Path, on_content: bool
 ) -> Iterator[Spelling]:
@@ -114,8 +136,7 @@ def _file_spellings(
     path = action.input.get("path")
     if not path:
         return
-    if not path.startswith("~"):
-        path = os.path.normpath(project / path).removeprefix(f"{project}/")
+    path = _from_project(path, project)
     yield from _by_other_paths(action, path, runtime, project)
     if action.tool == "read":
         yield from _by_search_tools(path, runtime, project)

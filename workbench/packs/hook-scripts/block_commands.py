@@ -13,7 +13,7 @@ import shlex
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from hookkit import PROJECT, Ask, Json, guard, settings, strictest
+from hookkit import PROJECT, Ask, Json, settings, strictest
 from shellcommands import (
     git_parts,
     operands,
@@ -23,6 +23,7 @@ from shellcommands import (
     without_git_values,
 )
 from shellsyntax import UNKNOWN
+from shelltools import command_line, guard_shells
 
 LONG_NAMES = {
     "rm|cp": {"r": "recursive", "R": "recursive", "f": "force"},
@@ -130,7 +131,7 @@ def objection(event: Json) -> str | Ask | None:
         {"commands": chosen["ask"], "decision": "ask"},
     ]
     reader = with_scripts if chosen["scripts"] else with_folders
-    found = reader(event["tool_input"]["command"], event.get("cwd") or PROJECT)
+    found = reader(command_line(event) or "", event.get("cwd") or PROJECT)
     started = [command.words for command, _ in found if command.words]
 
     objections: list[str | Ask] = []
@@ -148,4 +149,4 @@ def objection(event: Json) -> str | Ask | None:
 
 
 if __name__ == "__main__":
-    guard("block-commands", objection)
+    guard_shells("block-commands", objection)

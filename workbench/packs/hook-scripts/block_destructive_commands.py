@@ -12,7 +12,7 @@ from fnmatch import fnmatch
 from glob import glob
 from itertools import takewhile
 
-from hookkit import PROJECT, Json, git, guard, inside
+from hookkit import PROJECT, Json, git, inside
 from shellcommands import (
     git_parts,
     has_option,
@@ -23,6 +23,7 @@ from shellcommands import (
     without_git_values,
 )
 from shellsyntax import UNKNOWN, Command
+from shelltools import command_line, guard_shells
 
 HOME = os.path.realpath(os.path.expanduser("~"))
 TEMPORARY = r"(/private)?/(tmp|var/tmp|var/folders)/"  # on macOS, they are links into /private
@@ -158,10 +159,10 @@ def first_harm(line: str, cwd: str) -> str | None:
 
 
 def objection(event: Json) -> str | None:
-    if found := first_harm(event["tool_input"]["command"], event.get("cwd") or PROJECT):
+    if found := first_harm(command_line(event) or "", event.get("cwd") or PROJECT):
         return f"This command is not allowed: it {found}. If that is meant, ask the user to run it."
     return None
 
 
 if __name__ == "__main__":
-    guard("block-destructive-commands", objection)
+    guard_shells("block-destructive-commands", objection)

@@ -5,9 +5,10 @@ from __future__ import annotations
 
 import re
 
-from hookkit import PROJECT, Json, guard, settings
+from hookkit import PROJECT, Json, settings
 from shellcommands import git_parts, has_option, operands, program, with_scripts, without_git_values
 from shellsyntax import UNKNOWN, Command
+from shelltools import command_line, guard_shells
 
 
 def forces(command: Command, allow_lease: bool) -> bool:
@@ -30,7 +31,7 @@ def forces(command: Command, allow_lease: bool) -> bool:
 
 def objection(event: Json) -> str | None:
     allow_lease = settings("block-force-push")["allow_lease"]
-    for command, _ in with_scripts(event["tool_input"]["command"], event.get("cwd") or PROJECT):
+    for command, _ in with_scripts(command_line(event) or "", event.get("cwd") or PROJECT):
         if forces(command, allow_lease):
             advice = "Use --force-with-lease" if allow_lease else "Push without force"
             return (
@@ -41,4 +42,4 @@ def objection(event: Json) -> str | None:
 
 
 if __name__ == "__main__":
-    guard("block-force-push", objection)
+    guard_shells("block-force-push", objection)

@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
-from hookkit import Json, guard, settings
+from hookkit import Json, settings
 from protectedfiles import protected_by, uses
+from shelltools import guard_shells
 
 
 def objection(event: Json) -> str | None:
@@ -19,4 +20,4 @@ def objection(event: Json) -> str | None:
 
 
 if __name__ == "__main__":
-    guard("protect-env-files", objection)
+    guard_shells("protect-env-files", objection)

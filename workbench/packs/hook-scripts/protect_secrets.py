@@ -10,8 +10,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hookkit import Ask, Json, guard, settings, strictest
+from hookkit import Ask, Json, settings, strictest
 from protectedfiles import READING_TOOLS, protected_by, uses
+from shelltools import guard_shells
 
 CREDENTIALS = [
     *(".ssh/", ".aws/", ".azure/", ".gnupg/", ".config/gcloud/", ".config/gh/hosts.yml"),
@@ -91,4 +92,4 @@ def objection(event: Json) -> str | Ask | None:
 
 
 if __name__ == "__main__":
-    guard("protect-secrets", objection)
+    guard_shells("protect-secrets", objection)

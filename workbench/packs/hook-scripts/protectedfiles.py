@@ -22,6 +22,7 @@ from shellcommands import (
     with_scripts,
 )
 from shellsyntax import Command
+from shelltools import command_line
 
 OPEN_NO_FILE = {"echo", "printf", "ls", "stat", "test", "[", "[[", "basename", "dirname", "eval"}
 OPEN_NO_FILE |= {"cd", "pushd", "find"}
@@ -55,9 +56,9 @@ class Use(NamedTuple):
 
 def uses(event: Json, scripts: bool = False) -> Iterator[Use]:
     tool, given, cwd = event["tool_name"], event["tool_input"], event.get("cwd") or PROJECT
-    if tool == "Bash":
+    if (line := command_line(event)) is not None:
         reader = with_scripts if scripts else with_folders
-        for command, folder in reader(given["command"], cwd):
+        for command, folder in reader(line, cwd):
             for operator, target in command.redirects:
                 yield Use(target, folder, only_read=operator == "<")
             for word in opened_words(command):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from workbench.engine.tables import PROJECT, TEXT, EventSpec, Reply, ToolSpec
+from workbench.engine.tables import PROJECT, TEXT, EventSpec, Reply, ShellUse, ToolSpec
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common.matchers import MatcherRules
 
@@ -162,6 +162,12 @@ _TOOLS = (
         {"description": "Look around", "prompt": "Find the tests", "subagent_type": "general"},
         action="agent",
         keys={"prompt": "prompt", "type": "subagent_type"},
+    ),
+    ToolSpec(
+        "monitor",
+        {"command": "tail -f app.log", "description": "Watch the output"},
+        optional=("filter",),
+        shell=ShellUse(),
     ),
     ToolSpec("apply_patch"),
     ToolSpec("multiedit"),

@@ -14,6 +14,7 @@ stands. For a tool call that decision then goes to the permission system, which 
       conditions    a handler's `if`
       launching     how each type of handler is started
       tools         the built-in tools' input, and stand-ins for their results
+      monitor       what hooks for Bash get of the Monitor tool
       model_texts   what the model gets of a hook's new output or long context
       permissions   whether a call runs, is asked about or is blocked
       instructions  CLAUDE.md and `@file` mentions
@@ -30,7 +31,7 @@ from typing import Any, cast
 from workbench.engine.runtime import Match, Runtime
 from workbench.engine.settings import Hook, NeverMatches, Settings, Setup
 from workbench.engine.tables import Entry
-from workbench.runtimes.claude_code import conditions, decoding, loading, servers, tables
+from workbench.runtimes.claude_code import conditions, decoding, loading, monitor, servers, tables
 from workbench.runtimes.claude_code.known import KNOWN
 from workbench.runtimes.claude_code.session import ClaudeSession
 from workbench.runtimes.claude_code.tools import FORMER_NAMES, TOOLS
@@ -136,7 +137,10 @@ class ClaudeCode(Runtime):
             return never
         # Case: if-filter/matcher-and-if-must-both-match
         tool = conditions.tool_of(condition)
-        if tool in TOOLS and not self.matches(hook, tool).selected:
+        names = [tool]
+        if tool == "Bash" and hook.event in monitor.EVENTS_OF_BASH_HOOKS:
+            names.append("Monitor")  # Case: shell-tools/bash-filter-selects-monitor
+        if tool in TOOLS and not any(self.matches(hook, name).selected for name in names):
             why = f'Its "if" is about {tool}, which its matcher `{hook.matcher}` does not select.'
             return NeverMatches(why, advice=f'"matcher": "{tool}"')
         return None

@@ -13,7 +13,7 @@ from typing import Any
 from workbench.engine.runtime import Match
 from workbench.engine.settings import NeverMatches
 from workbench.formats import shell
-from workbench.runtimes.claude_code.permissions import expansions, paths, programs
+from workbench.runtimes.claude_code.permissions import expansions, paths, powershell, programs
 from workbench.runtimes.claude_code.permissions.problems import pattern_problem, syntax_problem
 from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
@@ -22,6 +22,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     quote,
     wildcard_matches,
 )
+from workbench.runtimes.claude_code.tools import bash_command
 
 # Case: if-filter/hard-to-analyse-commands-run-the-hook
 _OPAQUE_CONSTRUCTS: frozenset[shell.Construct] = frozenset(
@@ -60,8 +61,10 @@ def holds(condition: str, tool: str, input: dict[str, Any], anchors: paths.Ancho
 
     if pattern is None:
         match = Match(True, f"selects every {tool} call")
-    elif tool == "Bash":
-        match = _match_command(pattern, str(input.get("command", "")))
+    elif (command := bash_command(tool, input)) is not None:
+        match = _match_command(pattern, command)
+    elif tool == "PowerShell" and powershell.pattern_matches(pattern, str(input.get("command"))):
+        match = Match(True, "matches this call")
     elif tool == "Read" or tool in EDITORS:
         match = _match_file(pattern, paths.path_in(input, anchors.cwd, anchors.home), anchors)
     elif tool in ("Glob", "Grep") and wildcard_matches(pattern, str(input.get("pattern", ""))):

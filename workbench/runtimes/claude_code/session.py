@@ -26,6 +26,7 @@ from workbench.runtimes.claude_code import (
     conditions,
     instructions,
     launching,
+    monitor,
     plugins,
     servers,
     tools,
@@ -368,6 +369,8 @@ class ClaudeSession(Session):
         # Case: after-tool/events-of-an-unknown-tool
         if call.name not in tools.TOOLS and not tools.is_mcp(call.name):
             return _unknown_tool(call.name)
+        if refusal := self._check_switched_on(call.name):
+            return refusal
 
         # Case: json-output/unknown-key-in-updated-input-is-dropped
         call.input, problems = tools.check_input(call.name, call.input, drop_unknown=rewritten)
@@ -381,6 +384,18 @@ class ClaudeSession(Session):
         if call.name in ("Write", "Edit") and not self.alone:
             return self._check_file_change(call)
         return None
+
+    def _check_switched_on(self, name: str) -> Ruling | None:
+        shell = tools.TOOLS[name].shell if name in tools.TOOLS else None
+        variables = self.setup.env | self.settings.env
+        if shell is None or not shell.switch or shell.is_switched_on(variables):
+            return None
+        where = f"Claude Code has {name} only on Windows, or with {shell.switch}=1."
+        if self.alone:  # whoever fires such a call wants to know what would guard it
+            self.caveat("documented", f"{where} It is taken to be there.")
+            return None
+        # Case: shell-tools/powershell-is-off-by-default
+        return _input_block(where, f"Error: No such tool available: {name}")
 
     def _check_file_change(self, call: ToolCall) -> Ruling | None:
         """A file must be read before it is changed, and an edit must find its text."""
@@ -528,7 +543,8 @@ class ClaudeSession(Session):
             self._invoke_skill(call.input["skill"].removeprefix("/"), call.input.get("args", ""))
 
     def after_tool(self, call: ToolCall) -> None:
-        if call.name == "Bash":  # Case: permissions/assignment-asks-until-the-shell-has-started
+        # Case: permissions/assignment-asks-until-the-shell-has-started
+        if tools.bash_command(call.name, call.input) is not None:
             self.policy.shell_started = True
         old_cwd = self.policy.cwd
         # In a subagent they run first, as on any other event.
@@ -661,6 +677,30 @@ class ClaudeSession(Session):
         return _is_managed(hook)  # on PostToolUse, `after_tool` may run them last
 
     def selects(self, hook: Hook, firing: EventFiring) -> Match:
+        match = self._selects_by_name(hook, firing)
+        as_bash = monitor.as_bash(firing)
+        if match.selected or as_bash is None:
+            return match
+        # Case: shell-tools/bash-matcher-selects-monitor
+        if self.runtime.matches(hook, "Monitor").selected:
+            as_bash = as_bash._replace(subject="Monitor")  # only its `if` can be about Bash
+        for_bash = self._selects_by_name(hook, as_bash)
+        if not for_bash.selected or self._has_twin_for(hook, firing):
+            return match
+        why = f"{for_bash.why} A hook for Bash also starts for Monitor's command."
+        return for_bash._replace(why=why)
+
+    def _has_twin_for(self, hook: Hook, firing: EventFiring) -> bool:
+        """Whether an equal hook selects the call by its own name, and so runs for both."""
+        # Case: shell-tools/hook-for-bash-and-monitor-runs-once
+        return any(
+            (other.event, other.active) == (hook.event, True)
+            and self.runtime.identity(other) == self.runtime.identity(hook)
+            and self._selects_by_name(other, firing).selected
+            for other in self.settings.hooks
+        )
+
+    def _selects_by_name(self, hook: Hook, firing: EventFiring) -> Match:
         if why := self._why_unavailable(hook, firing):
             return Match(False, why)
         match = super().selects(hook, firing)
@@ -714,6 +754,9 @@ class ClaudeSession(Session):
             common["model"] = self.model
             common["context_window"] = {"context_window_size": _CONTEXT_WINDOW}
         common["hook_event_name"] = event.name
+        as_bash = monitor.as_bash(firing)
+        if as_bash and not self.runtime.matches(hook, "Monitor").selected:
+            return common | as_bash.fields
         return common | firing.fields
 
     def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
@@ -775,6 +818,8 @@ class ClaudeSession(Session):
 
     def deliver(self, firing: EventFiring, stage: Stage) -> None:
         event = EVENTS[firing.event.name]
+        if monitor.as_bash(firing):
+            self._restrict_hooks_for_bash(firing, stage)
         answer = stage.answer
         blocked = answer.decision == "block"
         label = f"{event.name}:{firing.subject}" if event.on_tools else event.name
@@ -808,6 +853,16 @@ class ClaudeSession(Session):
         elif firing.call and event.name == "PreToolUse" and firing.call.pending_halt is not None:
             # Case: managed/continue-false-and-a-later-block
             self._halt_for_hook(label, firing.call.pending_halt)
+
+    def _restrict_hooks_for_bash(self, firing: EventFiring, stage: Stage) -> None:
+        """Merge the answers about a Monitor call again, less what hooks for Bash may not say."""
+        finished = [run for run in stage.runs if run.result and not run.hook.background]
+        finished.sort(key=lambda run: run.duration or 0)
+        for run in finished:
+            if not self._selects_by_name(run.hook, firing).selected:
+                monitor.keep_restrictions(run.answer)
+        stage.answer = self.runtime.merge(firing.event, finished)
+        stage.verdict = stage.answer.decision
 
     def _send_context(self, answer: Answer, label: str, source: str) -> None:
         for text in answer.context:  # Case: json-output/context-limit-is-per-hook

@@ -6,8 +6,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.tables import PROJECT, ToolSpec
+from workbench.engine.tables import PROJECT, ShellUse, ToolSpec
 from workbench.formats.schema import fits, kind_of
+from workbench.runtimes.claude_code import monitor
 
 MODEL = "claude-sonnet-4-5"
 """The model that payloads name, until `/model` sets another."""
@@ -63,6 +64,18 @@ _CHECKED_TOOLS = (
         ),
     ),
     ToolSpec(
+        "Monitor",
+        {"command": "tail -f app.log", "description": "Watch the output"},
+        optional=("command", "ws", "timeout_ms"),
+        shell=ShellUse(like_main=True),
+    ),
+    ToolSpec(
+        "PowerShell",
+        {"command": "npm test"},
+        optional=("timeout", "description", "run_in_background", "dangerouslyDisableSandbox"),
+        shell=ShellUse(powershell=True, switch="CLAUDE_CODE_USE_POWERSHELL_TOOL"),
+    ),
+    ToolSpec(
         "NotebookEdit",
         {"notebook_path": f"{PROJECT}/analysis.ipynb", "new_source": "x = 1"},
         optional=("cell_id", "cell_type", "edit_mode"),
@@ -97,7 +110,7 @@ _CHECKED_TOOLS = (
 
 _UNCHECKED_TOOLS = """
     Artifact AskUserQuestion CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode
-    ExitWorktree ListAgents ListMcpResourcesTool LSP Monitor PowerShell PushNotification
+    ExitWorktree ListAgents ListMcpResourcesTool LSP PushNotification
     ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup SendMessage TaskCreate TaskGet
     TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch Workflow
 """
@@ -111,10 +124,11 @@ CURRENT_NAMES = {former: name for name, former in FORMER_NAMES.items()}
 
 _PARAMETER_KINDS: dict[str, type] = {
     **dict.fromkeys(("timeout", "offset", "limit", "context", "head_limit"), float),
-    **dict.fromkeys(("-A", "-B", "-C"), float),
+    **dict.fromkeys(("timeout_ms", "-A", "-B", "-C"), float),
     **dict.fromkeys(("run_in_background", "dangerouslyDisableSandbox", "allow_large"), bool),
     **dict.fromkeys(("replace_all", "multiline", "-n", "-i", "-o"), bool),
     **dict.fromkeys(("allowed_domains", "blocked_domains"), list),
+    "ws": dict,
 }
 """The parameters that are not text."""
 
@@ -123,6 +137,19 @@ _PATCH_CONTEXT_LINES = 3
 
 def is_mcp(name: str) -> bool:
     return name.startswith("mcp__")
+
+
+def bash_command(name: str, input: dict[str, Any]) -> str | None:
+    """The command line of a call that `Bash(...)` rules cover. None for any other call."""
+    # Case: shell-tools/bash-deny-rule-covers-monitor
+    if name == "Bash" or (is_like_bash(name) and "command" in input):
+        return str(input.get("command", ""))
+    return None
+
+
+def is_like_bash(name: str) -> bool:
+    shell = TOOLS[name].shell if name in TOOLS else None
+    return shell is not None and shell.like_main
 
 
 # Input
@@ -148,10 +175,12 @@ def check_input(
             if not fits(taken[key], kind):
                 wanted = kind_of(kind())
                 problems.append(f"The parameter `{key}` must be {wanted}, not {kind_of(value)}")
-        elif not drop_unknown:
+        elif not drop_unknown and name != "Monitor":  # Case: shell-tools/monitor-input
             problems.append(f"An unexpected parameter `{key}` was provided")
     if name == "Edit":  # Case: payloads/pre-edit
         taken.setdefault("replace_all", False)
+    if name == "Monitor" and not problems:
+        problems = monitor.complete_input(taken)
     return taken, problems
 
 
@@ -195,6 +224,10 @@ def response(name: str, input: dict[str, Any], output: str, before: str | None) 
             "isImage": False,
             "noOutputExpected": False,
         }
+    if name == "PowerShell":  # Case: shell-tools/powershell-has-its-own-hooks
+        return {"stdout": output.rstrip("\n"), "stderr": "", "interrupted": False, "isImage": False}
+    if name == "Monitor":  # Case: shell-tools/only-monitors-own-hooks-run-after-it
+        return {"taskId": "b1a2c3d4e", "timeoutMs": input["timeout_ms"], "persistent": False}
     if name == "Read":  # Case: payloads/post-read
         text = output or before or ""
         line_count = text.count("\n") + 1
@@ -309,8 +342,10 @@ def _same_types(candidate: Any, original: Any) -> bool:
 
 def model_text(name: str, result: Any) -> str:
     """The text that the model gets for a `tool_response`."""
-    if name == "Bash":
+    if name in ("Bash", "PowerShell"):
         return "\n".join(text for text in (result["stdout"], result["stderr"]) if text)
+    if name == "Monitor":
+        return f"Monitor started (task {result['taskId']})."
     if name == "Read":
         file = result["file"]
         if not file["content"]:

@@ -233,6 +233,10 @@ class CodexSession(EmptyTranscript):
         return None
 
     def before_tool(self, call: ToolCall) -> Answer:
+        if _feeds_a_shell(call):
+            why = f"Codex starts no hook for {call.name}, which types into a running command."
+            self.stage(Stage("note", "No hooks", why))
+            return Answer()
         return self.run_event("PreToolUse", _call_fields(call), call).answer
 
     def block_text(self, call: ToolCall, answer: Answer) -> str:
@@ -282,9 +286,16 @@ class CodexSession(EmptyTranscript):
         # Of failed calls, only commands fire it. Case: post-tool/fires-for-a-failed-command
         if call.error is not None and call.name != "Bash":
             return
+        if _feeds_a_shell(call):
+            return
         fields = _call_fields(call, tool_response=call.told)
         answer = self.run_event("PostToolUse", fields, call).answer
         call.told = answer.output or call.told
+
+
+def _feeds_a_shell(call: ToolCall) -> bool:
+    shell = TOOLS[call.name].shell if call.name in TOOLS else None
+    return shell is not None and shell.feeds
 
 
 def _call_fields(call: ToolCall, **more: Any) -> dict[str, Any]:

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
+from workbench.engine.tables import (
+    INPUT,
+    PROJECT,
+    TEXT,
+    EventSpec,
+    Intent,
+    Reply,
+    ShellUse,
+    ToolSpec,
+)
 from workbench.engine.trace import Audience
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common.matchers import MatcherRules
@@ -215,6 +224,12 @@ _TOOLS = (
         action="agent",
         keys={"prompt": "message", "type": "agent_type"},
         optional=("agent_type",),
+    ),
+    ToolSpec(
+        "write_stdin",
+        {"session_id": 1000, "chars": "npm test\n"},
+        optional=("chars", "yield_time_ms", "max_output_tokens"),
+        shell=ShellUse("chars", feeds=True),
     ),
     ToolSpec("view_image", {"path": f"{PROJECT}/screenshot.png"}),
     ToolSpec("update_plan"),

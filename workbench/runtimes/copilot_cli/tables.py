@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from workbench.engine.tables import INPUT, PROJECT, TEXT, EventSpec, Intent, Reply, ToolSpec
+from workbench.engine.tables import (
+    INPUT,
+    PROJECT,
+    TEXT,
+    EventSpec,
+    Intent,
+    Reply,
+    ShellUse,
+    ToolSpec,
+)
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common.matchers import MatcherRules
 from workbench.runtimes.copilot_cli.spelling import claude_fields
@@ -325,7 +334,12 @@ _TOOLS = (
     ToolSpec("web_search"),
     ToolSpec("ask_user"),
     ToolSpec("update_todo"),
-    ToolSpec("powershell"),
+    ToolSpec(
+        "powershell",
+        _BASH_INPUT,
+        optional=("initial_wait", "mode", "shellId", "detach"),
+        shell=ShellUse(powershell=True),
+    ),
     ToolSpec("read_bash"),
     ToolSpec("stop_bash"),
     ToolSpec("list_bash"),

@@ -8,6 +8,7 @@ hooks' decision and the session's mode.
     policy      a session's rules, mode and folders; needs; what access to one path needs
     bash        what a command line needs
     bash_files  what the files that a command line names need, and what `cd` does to that
+    powershell  what a PowerShell line needs
     obstacles   syntax and programs that keep a line from being judged by its commands
     programs    tables of programs: which wrap another, and which files they name
     read_only   the approximate list of commands that only read

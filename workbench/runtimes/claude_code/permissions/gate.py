@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.engine.answers import Caveat, Decider, Ruling, Verdict
 from workbench.engine.settings import Rule
-from workbench.runtimes.claude_code.permissions import bash, paths, updates
+from workbench.runtimes.claude_code.permissions import bash, paths, powershell, updates
 from workbench.runtimes.claude_code.permissions.policy import (
     DEFAULT_PROMPT,
     Level,
@@ -26,6 +26,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     parse_rule,
     tool_matches,
 )
+from workbench.runtimes.claude_code.tools import bash_command, is_like_bash
 
 _FREE_TOOLS = words("""
     Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
@@ -86,8 +87,10 @@ def matching_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rul
     if not policy.rules:
         return []
     found = _whole_tool_rules(policy, tool) + _content_rules(policy, tool, input)
-    if tool == "Bash":
-        found += bash.matching_rules(policy, _command(input))
+    if (command := bash_command(tool, input)) is not None:
+        found += bash.matching_rules(policy, command)
+    elif tool == "PowerShell":
+        found += powershell.matching_rules(policy, _command(input))
     elif tool in FILE_TOOLS:
         found += policy.path_rules(_path(policy, input), writes=tool in EDITORS)
     return sorted(dict.fromkeys(found), key=lambda rule: BEHAVIORS.index(rule.behavior))
@@ -173,8 +176,10 @@ def _denial_text(need: Need, tool: str, input: dict[str, Any]) -> str:
             f"Permission to use {tool} has been denied because Claude Code is running in "
             "don't ask mode."
         )
-    if tool == "Bash":
-        return f"Permission to use Bash with command {input.get('command')} has been denied."
+    if (command := bash_command(tool, input)) is not None:
+        return f"Permission to use Bash with command {command} has been denied."
+    if tool == "PowerShell":
+        return f"Permission to use PowerShell with command {_command(input)} has been denied."
     return f"Permission to use {tool} has been denied."
 
 
@@ -204,8 +209,10 @@ def _call_need(policy: Policy, tool: str, input: dict[str, Any]) -> Need:
 
 def _tool_need(policy: Policy, tool: str, input: dict[str, Any], allow: Rule | None) -> Need:
     """What the tool itself asks for. `allow` is a rule that allows the call, if one does."""
-    if tool == "Bash":
-        return bash.line_need(policy, _command(input), allow)
+    if (command := bash_command(tool, input)) is not None:
+        return bash.line_need(policy, command, allow)
+    if tool == "PowerShell":
+        return powershell.line_need(policy, _command(input), allow)
     if tool in FILE_TOOLS:
         return policy.path_need(_path(policy, input), writes=tool in EDITORS, tool_allow=allow)
     if tool in _DIALOG_TOOLS:
@@ -225,7 +232,11 @@ def _whole_tool_rules(policy: Policy, tool: str) -> list[Rule]:
     found = []
     for rule in policy.rules:
         name, content = parse_rule(rule.text)
-        if content is None and tool_matches(name, tool, globs=rule.behavior != "allow"):
+        restricts = rule.behavior != "allow"
+        # Case: shell-tools/bare-bash-allow-does-not-cover-monitor
+        # Case: shell-tools/bare-bash-deny-removes-monitor
+        names = (tool, "Bash") if restricts and is_like_bash(tool) else (tool,)
+        if content is None and any(tool_matches(name, each, globs=restricts) for each in names):
             found.append(rule)
     return found
 
@@ -242,7 +253,7 @@ def _content_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rul
         # Case: permissions/ask-rule-for-one-agent-or-skill-does-not-ask
         if rule.behavior == "ask" and tool in NAME_PARAMETERS:
             by_name = False
-        if by_name or (rule.behavior != "allow" and parameter_matches(content, input)):
+        if by_name or (rule.behavior != "allow" and parameter_matches(content, tool, input)):
             found.append(rule)
     return found
 

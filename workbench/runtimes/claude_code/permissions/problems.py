@@ -9,6 +9,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     NAME_PARAMETERS,
     parse_rule,
 )
+from workbench.runtimes.claude_code.tools import is_like_bash
 
 _BETWEEN_RULES = r"(?<=\))\s*(?:\|\|?|,|&&|\bor\b|\bOR\b|\s)\s*(?=(?:[A-Z]\w+|mcp__[\w-]+)\()"
 _TOOL_NAME = r"[\w*.-]+"
@@ -46,6 +47,9 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
         meant = "Read" if tool == "Glob" else "Edit"
         why = f"Paths are looked up only in Read and Edit rules, never in {tool} rules."
         return NeverMatches(why, f"{meant}({content})")
+    if is_like_bash(tool):  # Case: shell-tools/monitor-rule-takes-no-command-pattern
+        why = f"{tool}'s commands are looked up in Bash rules, never in {tool} rules."
+        return NeverMatches(why, f"Bash({content})")
     if tool.startswith("mcp__"):
         return NeverMatches("A rule for an MCP tool takes no pattern.", tool)
     return pattern_problem(tool, content)

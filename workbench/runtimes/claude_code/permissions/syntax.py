@@ -19,7 +19,13 @@ NAME_PARAMETERS = {"Agent": "subagent_type", "Skill": "skill"}
 _STAR = r"(?<!\\)\*"
 _ESCAPED_BRACKET = r"\\([()\\])"
 _BLANKS = r"[ \t]+"
-_MAIN_PARAMETERS = ("command", "file_path", "notebook_path", "path", "url")
+_MAIN_PARAMETERS = {
+    **dict.fromkeys(("Bash", "PowerShell"), "command"),
+    **dict.fromkeys(("Read", "Edit", "Write"), "file_path"),
+    **dict.fromkeys(("Glob", "Grep"), "path"),
+    "NotebookEdit": "notebook_path",
+    "WebFetch": "url",
+}
 _LONGEST_QUOTE = 80
 
 
@@ -135,11 +141,11 @@ def host_of(url: object) -> str:
         return ""
 
 
-def parameter_matches(content: str, input: dict[str, Any]) -> bool:
+def parameter_matches(content: str, tool: str, input: dict[str, Any]) -> bool:
     """Whether `parameter:value` holds. It cannot test what the tool's own patterns are about."""
     # Case: permissions/parameter-rule-denies
     name, colon, pattern = (part.strip() for part in content.partition(":"))
-    if not colon or name in _MAIN_PARAMETERS:
+    if not colon or name == _MAIN_PARAMETERS.get(tool):
         return False
     value = input.get(name)
     if isinstance(value, bool):

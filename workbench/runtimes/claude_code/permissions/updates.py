@@ -11,6 +11,7 @@ from workbench.runtimes.claude_code.permissions import bash, paths
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.permissions.syntax import EDITORS, READERS, host_of
 from workbench.runtimes.claude_code.tables import MODES
+from workbench.runtimes.claude_code.tools import bash_command
 
 Update = dict[str, Any]
 
@@ -65,12 +66,15 @@ def _rule_text(entry: object) -> str:
 
 def suggested(policy: Policy, tool: str, input: dict[str, Any]) -> list[Update]:
     """The `permission_suggestions` for a call that is asked about."""
-    if tool == "Bash":  # Case: payloads/permission-request-bash
-        commands = bash.unapproved_commands(policy, str(input.get("command", "")))
+    # Case: payloads/permission-request-bash
+    if (line := bash_command(tool, input)) is not None:
+        commands = bash.unapproved_commands(policy, line)
         patterns = dict.fromkeys(map(_command_pattern, commands))
         if not patterns:
             return []
-        return [_allow([{"toolName": tool, "ruleContent": pattern} for pattern in patterns])]
+        return [_allow([{"toolName": "Bash", "ruleContent": pattern} for pattern in patterns])]
+    if tool == "PowerShell":
+        return [_allow([{"toolName": tool, "ruleContent": input["command"]}])]
     if tool in EDITORS:  # Case: payloads/permission-request-write
         return _for_edit(policy, paths.path_in(input, policy.cwd, policy.home))
     if tool in READERS:
