@@ -1,5 +1,6 @@
 """`Workbench`, the public facade: compose a policy, fire events at it, and ask questions of it."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from functools import partial
@@ -194,7 +195,10 @@ class Workbench:
             source = script_of(function)
             add = partial(self.script, event, source, **{"name": function.__name__} | arguments)
             if cells := cells_around(function):
-                cells.write(self._workspace, add, function.__name__)
+                from workbench.views.cell_output import show_findings
+
+                hook = cells.write(self._workspace, add, function.__name__)
+                show_findings(cells.shell, self.check().findings, hook.name)
             else:
                 add()
             if slip := useless_return(function, self._workspace.runtime.event(event)):
@@ -210,8 +214,12 @@ class Workbench:
         pack already, its lists grow. With `replace`, these settings take the place of its own.
         """
         from workbench import packs
+        from workbench.packs.cells import Use, in_cell
+        from workbench.workspace.cells import cells_with
 
-        return packs.use(self._workspace, pack, settings, replace=replace)
+        cells = cells_with(sys._getframe(1).f_globals)
+        with in_cell(cells, self._workspace, pack, Use(settings, replace)) as use:
+            return packs.use(self._workspace, pack, use.settings, replace=use.replace)
 
     def permit(
         self,
@@ -307,9 +315,13 @@ class Workbench:
         Harmless look-alikes must pass. `call` may also be a list of calls, the result of `test`,
         or a suite's `Path`. `skip` names kinds of attempt to leave out.
         """
-        from workbench.analysis.stress.suite import stress_any
+        from workbench.analysis.stress.suite import advise_on, stress_any
+        from workbench.workspace.cells import variable_of
 
-        return stress_any(self._workspace, call, jobs, skip)
+        result = stress_any(self._workspace, call, jobs, skip)
+        caller = sys._getframe(1)
+        advise_on(result, variable_of(self._workspace, {**caller.f_globals, **caller.f_locals}))
+        return result
 
     def verify(
         self,

@@ -20,10 +20,11 @@ COMMANDS = {
     "stress": "find what gets past the guard of a call, or of each call of a suite",
     "replay": "fire a transcript's tool calls at a project",
     "port": "translate a policy for another runtime",
+    "merge": "resolve git's conflicts in settings that two branches have exported to",
 }
 EXITS = (
-    "Exit 0: it ran. Exit 1: check, test, verify, stress or port found an error or a failure. "
-    "Exit 2: unusable input."
+    "Exit 0: it ran. Exit 1: check, test, verify, stress, port or merge found an error or a "
+    "failure. Exit 2: unusable input."
 )
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

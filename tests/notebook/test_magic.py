@@ -2,7 +2,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from workbench import Workbench, WorkbenchError, say
+from workbench import Workbench, WorkbenchError, packs, say
 
 
 @pytest.fixture(scope="module")
@@ -168,3 +168,123 @@ def test_python_needs_its_first_line(body, cell, bench):
     assert bench.hooks == []
     assert cell(f"%%hook Stop\n#!/usr/bin/env python3\n{body}") is None
     assert cell("%%hook Stop --name shell\nx=1\ntrue") is None
+
+
+# Who owns a hook
+
+
+@pytest.mark.parametrize("first", ["cat > /dev/null", "exit 2"])
+def test_a_cell_owns_a_name_that_an_earlier_cell_used_too(cell, bench, first, tmp_path):
+    cell(f"%%hook PreToolUse --name guard\n{first}", "look")
+    cell("%%hook PreToolUse --name guard\nexit 2", "guard")
+    cell("%%hook PreToolUse --name mine\nexit 0", "guard")
+    assert actions(bench) == {"mine": "exit 0"}
+    assert bench.fire("ls").verdict != "block"
+    assert not any("guard" in file.path for file in bench.export(tmp_path).files)
+
+
+@pytest.mark.parametrize(
+    "takes", ["%%hook Stop --name guard\nexit 2", "bench.script('Stop', 'exit 2', name='guard')"]
+)
+def test_a_cell_no_longer_owns_a_name_that_another_has_taken(cell, bench, takes):
+    cell("%%hook Stop --name guard\nexit 1", "one")
+    cell(takes, "two")
+    cell("%%hook Stop --name other\nexit 1", "one")
+    assert actions(bench) == {"guard": "exit 2", "other": "exit 1"}
+
+
+def named_function(*names):
+    decorators = [f'@bench.hook("Stop"{f", name={name!r}" if name else ""})\n' for name in names]
+    return (
+        "".join(decorators) + "def guard(payload):\n    pass\nseen = [h.name for h in bench.hooks]"
+    )
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        (["a"], ["b"]),
+        ([None], ["b"]),
+        (["a"], [None]),
+        (["a", "b"], ["a", "c"]),
+        (["a", None], ["c", None]),
+        (["a"], ["a", "c"]),
+    ],
+)
+def test_a_changed_name_holds_for_the_rest_of_the_cell(cell, ipython, old, new):
+    cell(named_function(*old), "a")
+    cell(named_function(*new), "a")
+    assert sorted(ipython.user_ns["seen"]) == sorted(name or "guard" for name in new)
+
+
+def test_a_function_reports_its_hooks_findings(cell, capsys):
+    cell("@bench.hook('PreToolUse', matcher='bash')\ndef guard(payload):\n    pass")
+    assert "matcher-never-matches" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("option", ["--bench copilot", "--bench=copilot"])
+def test_a_cell_names_its_bench_and_says_its_runtime(cell, bench, ipython, capsys, option):
+    with Workbench("copilot-cli") as ipython.user_ns["copilot"]:
+        for code in (1, 2):
+            cell(f"%%hook preToolUse {option} --timeoutSec 5\nexit {code}", "one")
+        assert (actions(bench), actions(ipython.user_ns["copilot"])) == (
+            {},
+            {"pretooluse": "exit 2"},
+        )
+        assert "It is in `copilot`, for Copilot CLI." in capsys.readouterr().out
+        assert "--bench: bench, copilot" in str(cell("%%hook Stop --bench copliot\ntrue"))
+    del ipython.user_ns["copilot"]
+
+
+# Packs
+
+
+def denies(*commands):
+    return "".join(f"bench.use('block-commands', deny=[{command!r}])\n" for command in commands)
+
+
+def denied(bench):
+    return sorted((packs.settings_of(bench._workspace, "block-commands") or {}).get("deny", []))
+
+
+def test_a_cell_that_runs_again_replaces_what_it_added_to_a_pack(cell, bench, capsys):
+    bench.use("block-commands", deny=["outside"])
+    cell(denies("one", "both", "old"), "a")
+    cell(denies("two", "both"), "b")
+    cell(denies("one", "new"), "a")
+    assert denied(bench) == ["both", "new", "one", "outside", "two"]
+    assert capsys.readouterr().out.count("It no longer blocks `old`.") == 1
+    assert [bench.fire(line).decided_by.kind == "hook" for line in ("old", "new")] == [False, True]
+
+
+def test_what_a_cell_added_to_a_pack_goes_with_its_line(cell, bench, capsys):
+    cell(denies("one"), "a")
+    cell(denies("two"), "b")
+    cell("pass", "a")
+    assert denied(bench) == ["two"]
+    cell("pass", "b")
+    assert bench.hooks == []
+    assert capsys.readouterr().out.count("Removed what this cell added") == 2
+
+
+@pytest.mark.parametrize("edited", ["1 / 0", "bench.use('block-commands', deny='one')"])
+def test_a_cell_that_fails_keeps_what_it_added_to_a_pack(cell, bench, edited):
+    cell(denies("one"), "a")
+    assert cell(edited, "a") is not None
+    assert denied(bench) == ["one"]
+
+
+def test_a_cell_takes_nothing_from_a_pack_that_other_code_has_changed(cell, bench):
+    cell(denies("one"), "a")
+    bench.use("block-commands", deny=["one", "two"])
+    cell(denies("new"), "a")
+    assert {"one", "two", "new"} <= set(denied(bench))
+
+
+def test_a_cell_keeps_what_the_projects_pack_had(cell, bench, ipython, tmp_path):
+    bench.use("block-commands", deny=["on-disk"])
+    bench.export(tmp_path)
+    with Workbench.load(tmp_path) as ipython.user_ns["bench"]:
+        cell(denies("old"), "a")
+        cell(denies("new"), "a")
+        assert denied(ipython.user_ns["bench"]) == ["new", "on-disk"]

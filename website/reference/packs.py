@@ -36,9 +36,12 @@ def packs_page() -> str:
     return page(
         "# Packs",
         "A pack is a ready policy. `bench.use(name)` adds it, and keyword arguments change its "
-        'settings. Using it again replaces them. Each also takes `layer=`, such as `"user"`, '
-        "which chooses the settings file.",
+        'settings. Each also takes `layer=`, such as `"user"`, which chooses the settings file.',
         _usage(),
+        "A second `use` adds to the pack's lists, and changes only the single values that it "
+        "names. A `decision` or `reason` holds for the commands or files given with it. To start "
+        "again from other settings, pass `replace=True`. A pack that was exported to a loaded "
+        "project is in use too, unless its scripts were changed; it runs in the sandbox.",
         "`bench.export(folder)` writes its scripts, which need only Python's standard library, "
         "for you to read and change. Guards fail closed: when one breaks, or cannot understand a "
         "call, it blocks. The files below are Claude Code's; other runtimes also get an adapter.",

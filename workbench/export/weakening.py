@@ -49,8 +49,12 @@ def note_weakening(plan: Plan, changes: list[Change], wanted: list[Wanted]) -> N
             plan.warnings.append(message)
             plan.weakened.append(message)
         else:
-            losses = [list(_loosened(plan, old, new)) for new in successors]
-            plan.weakened.extend(sorted(losses, key=len)[0])  # the strictest of them counts
+            # The strictest of them counts. What one copy of a pack lacks, another may have.
+            least, *others = sorted(
+                (list(_loosened(plan, old, new)) for new in successors), key=len
+            )
+            others = others if old.pack else []
+            plan.weakened += [loss for loss in least if all(loss in each for each in others)]
     plan.weakened += _replaced_files(plan, before, after)
 
     had_settings = any(change.before for change in changes) or plan.record.version

@@ -1,7 +1,8 @@
-"""`%%hook`: a cell is a hook of the variable `bench`."""
+"""`%%hook`: a cell is a hook of a bench."""
 
 import ast
 import shlex
+from functools import partial
 from textwrap import dedent
 from typing import Any
 
@@ -12,12 +13,11 @@ from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import value_of
-from workbench.views import plain
-from workbench.views.kit import render
+from workbench.views.cell_output import show_findings
 from workbench.workspace.cells import cells_of
 
 _USAGE = "%%hook PreToolUse --matcher Bash --name my-guard"
-_COMMON_OPTIONS = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer")}
+_COMMON_OPTIONS = {key: FieldSpec(str, "") for key in ("matcher", "name", "layer", "bench")}
 
 
 def register(shell: Any) -> None:
@@ -31,47 +31,59 @@ class HookMagic:
 
     @no_var_expand
     def hook(self, line: str, body: str) -> None:
-        """Make this cell a hook of the variable `bench`. Running it again replaces the hook.
+        """Make this cell a hook of a bench. Running it again replaces the hook.
 
-            %%hook EVENT [--matcher M] [--name N] [--layer L] [--FIELD VALUE ...]
+            %%hook EVENT [--matcher M] [--name N] [--layer L] [--bench B] [--FIELD VALUE ...]
 
-        The body is bash unless it starts with `#!`. The fields are the runtime's own, such as
-        `--timeout 5`, `--if "Bash(git *)"` or `--async`.
+        `--bench` names the bench's variable, which is `bench` by default. The body is bash unless
+        it starts with `#!`. The fields are the runtime's own, such as `--timeout 5`,
+        `--if "Bash(git *)"` or `--async`.
         """
-        bench = self.shell.user_ns.get("bench")
-        if not isinstance(bench, Workbench):
-            raise WorkbenchError(
-                "%%hook adds to the variable `bench`. "
-                'Run this first: bench = Workbench("claude-code")'
-            )
+        variable = _variable_in(line)
+        bench = self._bench(variable)
         workspace = workspace_of(bench)
         event, arguments = parse(line, workspace.runtime)
+        arguments.pop("bench", None)
         if _is_python(body):
             raise WorkbenchError(
                 "This cell is Python, but %%hook would run it as bash. "
                 "Put this line first, below the %%hook line: #!/usr/bin/env python3"
             )
-        if not self.cells.cell_id and not hasattr(self.shell, "kernel"):
-            self.cells.cell_id = line.strip()  # a terminal has no cells, so the line stands for one
+        run = self.cells.run
+        if not run.cell_id and not hasattr(self.shell, "kernel"):
+            run.cell_id = line.strip()  # a terminal has no cells, so the line stands for one
         arguments.setdefault("name", next(iter(self.cells.earlier(workspace)), None))
 
-        hook = self.cells.write(workspace, lambda: bench.script(event, body, **arguments))
+        add = partial(bench.script, event, body, **arguments)
+        hook = self.cells.write(workspace, add, variable=variable)
         drafts = workspace.state.drafts
         drafts[hook.name] = drafts[hook.name]._replace(origin="cell")
-        self._show_findings(bench, hook.name)
+        show_findings(self.shell, bench.check().findings, hook.name)
 
-    def _show_findings(self, bench: Workbench, hook_name: str) -> None:
-        found = [
-            finding
-            for finding in bench.check().findings
-            if finding.hook == hook_name and finding.severity != "note"
-        ]
-        if found:
-            shown = {
-                "text/plain": "\n".join(map(plain.finding, found)),
-                "text/html": render("found.html", found=found),
-            }
-            self.shell.display_pub.publish(shown)
+    def _bench(self, variable: str) -> Workbench:
+        namespace = self.shell.user_ns
+        benches = {
+            name: value
+            for name, value in namespace.items()
+            if isinstance(value, Workbench) and not name.startswith("_")
+        }
+        if variable in benches:
+            return benches[variable]
+        advice = f'Run this first: {variable} = Workbench("claude-code")'
+        if benches:
+            advice += f", or name another with --bench: {', '.join(benches)}."
+        raise WorkbenchError(f"%%hook adds to the variable `{variable}`. {advice}")
+
+
+def _variable_in(line: str) -> str:
+    """The bench decides which other options there are, so its own is read first."""
+    words = _words(line)
+    for position, word in enumerate(words):
+        if word.startswith("--bench="):
+            return word.removeprefix("--bench=")
+        if word == "--bench":
+            return _pop_value(words[position + 1 :], word, _COMMON_OPTIONS["bench"])
+    return "bench"
 
 
 def _is_python(body: str) -> bool:

@@ -59,7 +59,7 @@ def _problems(result: Stress) -> str:
         f"{headline}\n{plain.wrap(sentence(result), '  ')}",
         _with_fixes("It locks the session:", result.lockouts),
         _with_fixes("Spellings that get past:", missed_spellings),
-        plain.wrap(pack_advice(result)),
+        _pack_with_line(result),
         _with_fixes("Mishaps that let it past:", missed_mishaps),
         _with_fixes("False alarms, harmless but stopped:", result.false_alarms),
         _others("The verdict is unknown:", result, ("unknown",)),
@@ -126,11 +126,18 @@ def pack_advice(result: Stress) -> str:
         return ""
     advice = (
         f"The pack {pack.name} was tried on the spellings that get past, and blocks "
-        f"{pack.closes} of {pack.misses}: `{pack.python}`."
+        f"{pack.closes} of {pack.misses}."
     )
     if pack.settings:
-        advice += " These settings name only this call; list all that you want stopped."
+        advice += " These settings name only this call, and add to any that the pack has."
     return advice
+
+
+def _pack_with_line(result: Stress) -> str:
+    """The line to paste is never wrapped, which could cut a text in it."""
+    if result.pack is None:
+        return ""
+    return f"{plain.wrap(pack_advice(result))}\n  {plain.visible(result.pack.python)}"
 
 
 def _with_fixes(title: str, attempts: list[Attempt]) -> str:

@@ -1,4 +1,4 @@
-"""A notebook's cell owns the hooks that it writes, with `%%hook` or `@bench.hook`.
+"""A notebook's cell owns the hooks that it last wrote, with `%%hook` or `@bench.hook`.
 
 When the cell runs again, a hook that it no longer writes is removed. IPython is never imported
 here: outside a notebook there is no shell, and nothing to do.
@@ -6,55 +6,90 @@ here: outside a notebook there is no shell, and nothing to do.
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, WeakSet
 
 from workbench.engine.settings import Hook
 from workbench.workspace import Workspace, composing
+from workbench.workspace.record import draft_key
 
-Written = dict[str, str]
-"""Hooks by name, each with the name of its function. That of a `%%hook` cell is empty."""
+
+@dataclass(eq=False)
+class Run:
+    """One run of a cell.
+
+    Attributes:
+        cell_id: The cell's, if the front end sends one. Unattended runs send none.
+        benches: Those that it has written to.
+    """
+
+    cell_id: str | None = None
+    source: str = ""
+    benches: WeakSet[Workspace] = field(default_factory=WeakSet)
+
+    def repeats(self, other: "Run") -> bool:
+        """Whether that is an earlier run of the same cell."""
+        return other is not self and bool(self.cell_id) and other.cell_id == self.cell_id
+
+    def speaks_for(self, workspace: Workspace) -> bool:
+        """Whether what it did not write to this bench is gone from the cell.
+
+        A cell that makes its own bench has written it all again, into the new one.
+        """
+        return workspace in self.benches or not self.benches
+
+
+class _Written(NamedTuple):
+    """A hook that a run wrote. `function` is empty for a `%%hook` cell. `key` is its draft's."""
+
+    run: Run
+    name: str
+    function: str
+    key: str
 
 
 class Cells:
     """Follows the cells that one IPython shell runs.
 
     Attributes:
-        cell_id: The running cell's, if the front end sends one. Unattended runs send none.
+        run: That of the cell which is running.
+        after_run: Called with each run that has come to its end without an error.
     """
 
     def __init__(self, shell: Any) -> None:
-        self.cell_id: str | None = None
-        self._source = ""
-        self._owned: WeakKeyDictionary[Workspace, dict[str, Written]] = WeakKeyDictionary()
-        self._this_run: WeakKeyDictionary[Workspace, Written] = WeakKeyDictionary()
+        self.shell = shell
+        self.run = Run()
+        self.after_run: list[Callable[[Run], None]] = [self._remove_dropped_hooks]
+        self._written: WeakKeyDictionary[Workspace, list[_Written]] = WeakKeyDictionary()
         shell.events.register("pre_run_cell", self._start)
         shell.events.register("post_run_cell", self._finish)
 
-    def earlier(self, workspace: Workspace) -> Written:
-        """What the running cell wrote before, and no other cell writes, as a copy of it would."""
-        cells = self._owned.get(workspace, {})
-        others = [written for cell, written in cells.items() if cell != self.cell_id]
-        return {
-            name: function
-            for name, function in cells.get(self.cell_id or "", {}).items()
-            if name in workspace.state.drafts and not any(name in other for other in others)
-        }
+    def earlier(self, workspace: Workspace) -> dict[str, str]:
+        """The hooks that the cell wrote before and has not written again, with their functions."""
+        written = self._written.get(workspace, [])
+        elsewhere = {each.name for each in written if not self.run.repeats(each.run)}
+        found = {}
+        for _, name, function, key in written:
+            draft = workspace.state.drafts.get(name)
+            # Other code may have given that name to another hook.
+            if draft and name not in elsewhere and (draft_key(draft) == key or not draft.named):
+                found[name] = function
+        return found
 
-    def write(self, workspace: Workspace, add: Callable[[], Hook], function: str = "") -> Hook:
-        """Add a hook for the running cell, and say what that changed."""
+    def write(
+        self, workspace: Workspace, add: Callable[[], Hook], function: str = "", variable: str = ""
+    ) -> Hook:
+        """Add a hook for the running cell, and say what that changed, and in which bench."""
         existing = set(workspace.state.drafts)
+        earlier = self.earlier(workspace)
         hook = add()
-        self._this_run.setdefault(workspace, {})[hook.name] = function
+        self._note(workspace, hook.name, function)
 
         # These go now, and not at the cell's end, since the rest of the cell may fire.
-        renamed = [
-            name
-            for name, old_function in self.earlier(workspace).items()
-            if name != hook.name and not self._defines(old_function)
-        ]
+        renamed = self._renamed(earlier, hook.name, function)
         for name in renamed:
             composing.remove(workspace, name)
 
@@ -64,39 +99,67 @@ class Cells:
             message = f"Replaced hook {hook.name} on {hook.event}."
         else:
             message = f"Added hook {hook.name} on {hook.event}."
+        variable = variable or variable_of(workspace, self.shell.user_ns)
+        message += f" It is in `{variable}`, for {workspace.runtime.title}."
         if not hook.enabled:
-            message += f' It is still switched off: bench.enable("{hook.name}") switches it on.'
+            message += (
+                f' It is still switched off: {variable}.enable("{hook.name}") switches it on.'
+            )
         print(message)
         return hook
 
-    def _defines(self, function: str) -> bool:
-        return bool(function and re.search(rf"\bdef {re.escape(function)}\b", self._source))
+    def _note(self, workspace: Workspace, name: str, function: str) -> None:
+        """A name goes to the cell that wrote it last.
+
+        Only where a copy of a cell writes the same hook, with no name, do both have it.
+        """
+        draft = workspace.state.drafts[name]
+        new = _Written(self.run, name, function, draft_key(draft))
+
+        def stays(old: _Written) -> bool:
+            is_other_cell = old.run.cell_id and old.run.cell_id != self.run.cell_id
+            return old.name != name or bool(
+                is_other_cell and old.key == new.key and not draft.named
+            )
+
+        self._written[workspace] = [*filter(stays, self._written.get(workspace, [])), new]
+        self.run.benches.add(workspace)
+
+    def _renamed(self, earlier: dict[str, str], name: str, function: str) -> list[str]:
+        """The cell's earlier hooks whose place this one takes."""
+        source = self.run.source
+        gone = [
+            old
+            for old, old_function in earlier.items()
+            if not (old_function and re.search(rf"\bdef {re.escape(old_function)}\b", source))
+        ]
+        if function and name not in earlier:
+            # Its `name=` has changed. A function can have several hooks, each with a name.
+            own = [old for old, old_function in earlier.items() if old_function == function]
+            gone += [old for old in own if not re.search(_name_argument(old), source)][:1]
+        return [old for old in gone if old != name]
 
     def _start(self, info: Any) -> None:
-        self.cell_id = info.cell_id
-        self._source = info.raw_cell
+        self.run = Run(info.cell_id, info.raw_cell)
 
     def _finish(self, result: Any) -> None:
-        # A cell that first uses `@bench.hook` had started before this object was listening.
-        self.cell_id = self.cell_id or (result and result.info.cell_id)
-        if self.cell_id:
-            for workspace in {*self._owned, *self._this_run}:
-                self._settle(workspace, self.cell_id, ran_to_its_end=result.success)
-        self.cell_id = None
-        self._this_run.clear()
+        # A cell that first uses the bench had started before this object was listening.
+        self.run.cell_id = self.run.cell_id or (result and result.info.cell_id)
+        if self.run.cell_id and result.success:
+            for callback in self.after_run:
+                callback(self.run)
+        self.run = Run()
 
-    def _settle(self, workspace: Workspace, cell_id: str, *, ran_to_its_end: bool) -> None:
-        written = self._this_run.get(workspace, {})
-        cells = self._owned.setdefault(workspace, {})
-        if not ran_to_its_end:
-            cells[cell_id] = cells.get(cell_id, {}) | written
-            return
-        for name in self.earlier(workspace):
-            # A cell that makes its own bench has written the hook again, into the new one.
-            if name not in written and (written or not self._this_run):
+    def _remove_dropped_hooks(self, run: Run) -> None:
+        for workspace, written in list(self._written.items()):
+            for name in self.earlier(workspace) if run.speaks_for(workspace) else ():
                 composing.remove(workspace, name)
                 print(f"Removed hook {name}, which this cell no longer has.")
-        cells[cell_id] = written
+            self._written[workspace] = [each for each in written if not run.repeats(each.run)]
+
+
+def _name_argument(name: str) -> str:
+    return rf"""\bname\s*=\s*["']{re.escape(name)}["']"""
 
 
 @cache
@@ -104,12 +167,27 @@ def cells_of(shell: Any) -> Cells:
     return Cells(shell)
 
 
-def cells_around(function: Callable[..., Any]) -> Cells | None:
-    """The notebook's cells, if a function is defined at the top of one."""
+def cells_with(namespace: Mapping[str, Any]) -> Cells | None:
+    """The notebook's cells, if these are the global variables of their code."""
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython else None
-    if shell is None or function.__globals__ is not shell.user_ns:
-        return None
-    if "<locals>" in function.__qualname__:
-        return None
-    return cells_of(shell)
+    return cells_of(shell) if shell is not None and namespace is shell.user_ns else None
+
+
+def cells_around(function: Callable[..., Any]) -> Cells | None:
+    """The notebook's cells, if a function is defined at the top of one."""
+    return None if "<locals>" in function.__qualname__ else cells_with(function.__globals__)
+
+
+def variable_of(workspace: Workspace, namespace: Mapping[str, Any]) -> str:
+    """What the user calls a bench, for code that they are to paste."""
+    names = [
+        name
+        for name, value in list(namespace.items())
+        # IPython keeps results in `_` and `_1`. Only our own objects are looked into.
+        if not name.startswith("_")
+        and type(value).__module__.startswith("workbench.")
+        and getattr(value, "_workspace", None) is workspace
+        and hasattr(value, "use")
+    ]
+    return "bench" if "bench" in names or not names else names[0]

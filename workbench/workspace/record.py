@@ -165,7 +165,9 @@ def _read_bench(record: Record, path: Path) -> None:
     fields = document.fields(("name", "entries", "files"))
     entries = [_written(node) for node in _required(document, "entries").items()]
     files = _digests(fields["files"]) if "files" in fields else {}
-    record.files |= files
+    for name, written in files.items():
+        # After a merge in git, two benches may each have written a part of one file.
+        record.files[name] = written if record.files.get(name, written) == written else ""
     record.owners.append(Owner(path.stem, _name_in(document), entries, _support(files, entries)))
 
 

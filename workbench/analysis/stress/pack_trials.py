@@ -1,7 +1,7 @@
 """Whether a pack closes a guard's misses. A pack is named only after it was tried on them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from workbench.engine.jobs import StopFlag
 from workbench.engine.steps import Call, rebased
 from workbench.errors import WorkbenchError
 from workbench.formats import shell
+from workbench.packs.combining import combined, loosened
 from workbench.workspace import Workspace
 
 Candidate = tuple[str, dict[str, Any]]
@@ -22,21 +23,25 @@ Candidate = tuple[str, dict[str, Any]]
 
 
 class PackTrial(NamedTuple):
-    """A pack that blocks the call, with `settings`, and how many of the `misses` it `closes`."""
+    """A pack that blocks the call, with `settings`, and how many of the `misses` it `closes`.
+
+    `variable` is what the user calls the bench.
+    """
 
     name: str
     settings: dict[str, Any]
     closes: int
     misses: int
+    variable: str = "bench"
 
     @property
     def python(self) -> str:
-        """The line that adds it to a bench."""
+        """The line that adds it to the bench. It takes nothing from a pack that is in use."""
         arguments = [
             f'"{self.name}"',
             *(f"{key}={value!r}" for key, value in self.settings.items()),
         ]
-        return f"bench.use({', '.join(arguments)})"
+        return f"{self.variable}.use({', '.join(arguments)})"
 
 
 def best_pack(
@@ -47,17 +52,31 @@ def best_pack(
     jobs: int | None,
 ) -> PackTrial | None:
     """The pack that closes the most misses of a neutral call, if any closes one."""
-    in_use = {hook.name.partition(":")[0] for hook in workspace.load().settings.hooks}
     best: PackTrial | None = None
     for name, settings in choices:
-        if name in in_use:
+        resulting = _with_settings_in_use(workspace, name, settings)
+        if resulting is None:
             continue
-        closes = _count_closed(workspace, name, settings, action, misses, jobs)
+        closes = _count_closed(workspace, name, resulting, action, misses, jobs)
         if closes > (best.closes if best else 0):
             best = PackTrial(name, settings, closes, len(misses))
         if closes == len(misses):
             break
     return best
+
+
+def _with_settings_in_use(
+    workspace: Workspace, name: str, settings: dict[str, Any]
+) -> dict[str, Any] | None:
+    """What a pack's settings would be after the advice. None if it adds nothing, or cannot."""
+    with suppress(WorkbenchError):
+        earlier = packs.settings_of(workspace, name, workspace.runtime.default_layer)
+        if earlier is None:
+            return settings
+        resulting = combined(packs.PACKS[name], earlier, settings)
+        if loosened(name, resulting, earlier):
+            return resulting
+    return None
 
 
 def candidates(
@@ -77,7 +96,7 @@ def candidates(
             "files": [action.subject.removeprefix(f"{project}/")],
             "allow_read": action.tool != "read",
         }
-        yield "protect-secrets", {"rules": [rule], "credentials": False, "keys": False}
+        yield "protect-secrets", {"rules": [rule]}
     elif len(shell.read(action.subject).commands) == 1:
         yield "block-commands", {"deny": [action.subject, *aliases]}
 

@@ -57,6 +57,12 @@ def stress_any(
         return stress_suite(started, suite, jobs, skip)
 
 
+def advise_on(result: Stress | SuiteStress, variable: str) -> None:
+    """Have the lines to paste name the user's own variable."""
+    for each in result.results if isinstance(result, SuiteStress) else [result]:
+        each.pack = each.pack and each.pack._replace(variable=variable)
+
+
 def stress_suite(
     workspace: Workspace, suite: Suite, jobs: int | None, skip: Iterable[str] | str = ()
 ) -> SuiteStress:
