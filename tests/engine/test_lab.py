@@ -1,10 +1,12 @@
 import json
+import os
 import shutil
 import sys
 from types import SimpleNamespace
 
 import pytest
 
+from workbench import Workbench
 from workbench.cli import main
 
 
@@ -30,6 +32,25 @@ def test_lab_opens_onto_a_project(started, project, tmp_path):
         assert (bench.project, bench.runtime) == (folder, "codex")
         exec(cell["source"], variables)
         assert variables["bench"] is bench
+
+
+def test_hooks_get_the_users_path_and_cells_find_the_command(started, tmp_path, monkeypatch):
+    found = {}
+
+    def look(_):
+        with Workbench() as bench:
+            bench.add("PreToolUse", 'printf %s "$PATH"')
+            *found["user's"], added = bench.fire("ls").runs[0].stdout.split(":")
+        found["added"] = os.listdir(added)
+        found["command"] = os.path.realpath(shutil.which("workbench"))
+
+    monkeypatch.setitem(sys.modules, "jupyterlab.labapp", SimpleNamespace(main=look))
+    assert main(["lab", str(tmp_path)]) == 0
+    assert found == {
+        "user's": ["/usr/bin", "/bin"],
+        "added": ["workbench"],
+        "command": os.path.realpath(f"{sys.prefix}/bin/workbench"),
+    }
 
 
 def test_lab_refuses_a_missing_project(started, tmp_path):

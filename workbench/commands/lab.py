@@ -6,9 +6,12 @@ import os
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from workbench.bench import Workbench, workspace_of
@@ -21,6 +24,7 @@ LEDGER = ".workbench-notebooks.json"
 """Holds each notebook's digest as it was copied, which tells an edited one from an outdated one."""
 
 _PROGRAMS = (
+    ("python3", "python3", "the packs and hooks written in Python start it"),
     ("jq", "jq", "many hooks use it, as do some in the tutorial"),
     ("git", "git", "hooks that read a history need it"),
     ("bwrap", "bubblewrap", "hooks from disk run in its sandbox"),
@@ -73,12 +77,24 @@ def run(arguments: Namespace) -> int:
             "JupyterLab is not installed. "
             "Install the workbench with its extra: pip install '.[lab]'"
         )
-    # The kernel and the hooks then find this environment's `python3` and `workbench`.
-    own_programs = str(Path(sys.executable).parent)
-    os.environ["PATH"] = os.pathsep.join([own_programs, os.environ.get("PATH", os.defpath)])
     first = next(iter(own), notebooks()[0].name)
-    import_module("jupyterlab.labapp").main(jupyter_flags(folder, first, arguments))
+    with workbench_on_path():
+        import_module("jupyterlab.labapp").main(jupyter_flags(folder, first, arguments))
     return 0
+
+
+@contextmanager
+def workbench_on_path() -> Iterator[None]:
+    """Let a cell run `!workbench`, and add no other program to the user's PATH.
+
+    Hooks inherit it, and must find the `python3` that they find under the user's agent. The kernel
+    needs nothing here, since Jupyter starts it with the Python that it runs on itself.
+    """
+    with TemporaryDirectory(prefix="workbench-") as folder:
+        if not shutil.which("workbench"):
+            Path(folder, "workbench").symlink_to(Path(sys.executable).with_name("workbench"))
+            os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), folder])
+        yield
 
 
 def notebooks() -> list[Path]:
