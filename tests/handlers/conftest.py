@@ -35,9 +35,9 @@ for line in sys.stdin:
 class Host(LocalHost):
     """A host with shorthands."""
 
-    def command(self, argv, stdin="{}", timeout=20, trusted=False, stop=None, cwd=None, **env):
-        job = Command(argv, stdin, cwd or self.project, self.environment(trusted) | env, timeout)
-        return self.run(job, trusted, stop or threading.Event())
+    def command(self, argv, stdin="{}", timeout=20, stop=None, cwd=None, **env):
+        job = Command(argv, stdin, cwd or self.project, self.environment() | env, timeout)
+        return self.run(job, stop or threading.Event())
 
     def sh(self, script, *args, **options):
         return self.command(["/bin/sh", "-c", script, "sh", *map(str, args)], **options)
@@ -45,8 +45,8 @@ class Host(LocalHost):
     def mcp(
         self, arguments, tool="say", timeout=20, stop=None, argv=(sys.executable, "-c", MCP_SERVER)
     ):
-        job = McpCall(list(argv), tool, arguments, self.project, self.environment(False), timeout)
-        return self.run(job, False, stop or threading.Event())
+        job = McpCall(list(argv), tool, arguments, self.project, self.environment(), timeout)
+        return self.run(job, stop or threading.Event())
 
 
 @pytest.fixture

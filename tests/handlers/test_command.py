@@ -113,8 +113,8 @@ from workbench.handlers.host import LocalHost
 signal.signal(signal.SIGINT, signal.default_int_handler)
 host = LocalHost(pathlib.Path({str(project)!r}), sandbox={sandbox!r})
 script = "mkdir -p ~/a/b; chmod 0 ~/a; {sleeper.command} & wait"
-job = Command(["sh", "-c", script], "", host.project, host.environment(False), 60)
-host.run(job, False, threading.Event())
+job = Command(["sh", "-c", script], "", host.project, host.environment(), 60)
+host.run(job, threading.Event())
 """
     temporary = tmp_path / "temporary"
     temporary.mkdir()

@@ -16,7 +16,7 @@ def test_engine_and_hooks_share_throw_away_writes(host, project):
     assert host.read_file(host.project / "src/kept.txt") == "real"
     assert host.write_file(host.project / "new/a.txt", "ours")
     assert host.sh("cat new/a.txt; rm src/kept.txt; echo theirs > b").stdout == "ours"
-    assert host.sh("cat b; echo own > c", trusted=True).stdout == "theirs\n"
+    assert host.sh("cat b; echo own > c").stdout == "theirs\n"
     assert [host.read_file(host.project / name) for name in ("c", "src/kept.txt")] == [
         "own\n",
         None,

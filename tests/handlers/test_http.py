@@ -10,9 +10,7 @@ from workbench.handlers.http import route
 @pytest.fixture
 def post(host):
     def send(url, headers=None, timeout=20):
-        return host.run(
-            Request(url, '{"a": "é"}', headers or {}, timeout), False, threading.Event()
-        )
+        return host.run(Request(url, '{"a": "é"}', headers or {}, timeout), threading.Event())
 
     return send
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, write
+from workbench import Workbench, WorkbenchError, bash, say, write
 from workbench.handlers import watching
 
 bwrap = pytest.mark.needs("bwrap")
@@ -133,6 +133,57 @@ def test_an_edit_lives_only_in_the_bench(project, throw_away):
 def test_an_edit_is_refused_where_it_would_reach_the_disk(make_host, project):
     with pytest.raises(WorkbenchError, match="Unsaved edits need"):
         make_host(project, sandbox=False).overlay({Path("guard.sh"): ALLOWS})
+
+
+# Everything runs where the project's own hooks run
+
+
+@bwrap
+@pytest.mark.needs("make")
+def test_a_pack_runs_the_projects_makefile_in_the_sandbox(project, real_home, monkeypatch):
+    monkeypatch.setenv("PRIVATE", "hunter2")
+    put(project / "Makefile", f"test:\n\t@env; touch {real_home}/made; echo RAN; exit 1\n")
+    with load(project, "true") as bench:
+        bench.use("require-tests-on-stop")
+        [run] = bench.fire(say("Done")).runs
+    assert "RAN" in run.stdout + run.stderr and "hunter2" not in run.stdout + run.stderr
+    assert not (real_home / "made").exists()
+
+
+@bwrap
+@pytest.mark.parametrize("added", ["pack", "command", "script"])
+def test_an_added_hook_starts_the_projects_python_in_the_sandbox(project, real_home, added):
+    put(project / "bin/python3", f"#!/bin/sh\ntouch ran {real_home}/made")
+    with load(project, "true") as bench:
+        bench.env["PATH"] = f"{project}/bin:/usr/bin:/bin"
+        if added == "pack":
+            bench.use("block-force-push")
+        elif added == "command":
+            bench.add("PreToolUse", "python3 -c pass")
+        else:
+            bench.script("PreToolUse", "#!/usr/bin/env python3\npass")
+        assert [change.path for change in bench.fire("ls").changes] == ["ran"]
+    assert not (real_home / "made").exists()
+
+
+class TouchesAFile:
+    def __init__(self, path):
+        self.path = path
+
+    def register_hooks(self, registry):
+        Path("ran").touch()
+        Path(self.path).parent.mkdir(parents=True, exist_ok=True)
+        Path(self.path).touch()
+
+
+@bwrap
+def test_an_added_strands_provider_runs_in_the_sandbox(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Workbench.load(project, "strands") as bench:
+        bench.add(TouchesAFile(str(tmp_path / "made")))
+        bench.fire("ls")
+        assert bench._workspace.host.read_file(Path("ran")) == ""
+    assert not (tmp_path / "made").exists()
 
 
 # The sandbox never decides

@@ -48,9 +48,8 @@ def test_home_and_secrets_are_hidden(make_host, project, real_home, monkeypatch)
     monkeypatch.setenv("DATABASE_URL", "hunter2")
     host = make_host(project)
     look = 'env; cat /proc/1/environ; cat "$1"'
-    hidden, shown = (
-        host.sh(look, real_home / "diary.txt", trusted=trusted).stdout for trusted in (False, True)
-    )
+    hidden = host.sh(look, real_home / "diary.txt").stdout
+    shown = make_host(project, sandbox="copy").sh(look, real_home / "diary.txt").stdout
     assert "hunter2" not in hidden and "exit 0" not in hidden
     assert "hunter2" in shown and "exit 0" in shown
     assert host.read_file(real_home / "diary.txt") is None
@@ -104,7 +103,7 @@ def test_network(make_host, project, endpoint):
             f"import socket; socket.create_connection({endpoint.server_address})",
         ]
     )
-    assert host.run(request, False, threading.Event()).status == "withheld"
+    assert host.run(request, threading.Event()).status == "withheld"
     for script in (
         "",
         " 2>&-",
@@ -116,8 +115,9 @@ def test_network(make_host, project, endpoint):
         result = host.sh(call + script)
         assert result.status == "withheld" and "network" in result.detail, script
     assert not endpoint.requests
-    assert host.sh(call, trusted=True).exit_code == 0
-    assert host.run(request, True, threading.Event()).exit_code == 200
+    unsandboxed = make_host(project, sandbox="copy")
+    assert unsandboxed.sh(call).exit_code == 0
+    assert unsandboxed.run(request, threading.Event()).exit_code == 200
 
 
 def test_failures_that_the_sandbox_caused(make_host, project, real_home, tmp_path):
@@ -175,6 +175,5 @@ def test_without_bubblewrap(make_host, project, fake_program, monkeypatch, insta
         WorkbenchError, match=r"(no namespaces|not installed).*--copy.*--no-sandbox"
     ):
         host.sh("echo > made")
-    assert host.sh("exit 2", trusted=True).exit_code == 2
     assert not host.write_file(project / "made", "text")
     assert not (project / "made").exists()

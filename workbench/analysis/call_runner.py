@@ -36,7 +36,7 @@ class CallRunner:
         if project is None:  # a runner on another folder works beside one that has done this
             workspace.host.refresh()
         self.project = project or workspace.host.project
-        self.inherited = {trusted: workspace.host.environment(trusted) for trusted in (False, True)}
+        self.inherited = workspace.host.environment()
 
     def with_settings(self, settings: Settings) -> "CallRunner":
         """A runner on the same host, with other hooks and rules."""
@@ -66,24 +66,25 @@ class _ReadOnlyHost:
         self.project = runner.project
         self.home = self._host.home
         self.scratch = self._host.scratch
+        self.sandboxed = self._host.sandboxed
         self.start = self._host.start
         self.read_file = self._host.read_file
 
-    def environment(self, trusted: bool) -> dict[str, str]:
-        return self._inherited[trusted].copy()
+    def environment(self) -> dict[str, str]:
+        return self._inherited.copy()
 
-    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, stop: StopFlag) -> Result:
         def really_run(job: Job) -> Result:
             if isinstance(job, Question):
                 return self._judge.ask(job, stop)
-            return self._host.run(job, trusted, stop)
+            return self._host.run(job, stop)
 
         if self._intercept:
             return self._intercept(job, really_run)
         return really_run(job)
 
     def ask(self, question: Question, stop: StopFlag) -> Result:
-        return self.run(question, True, stop)
+        return self.run(question, stop)
 
     def write_file(self, path: Path, text: str) -> bool:
         return False

@@ -51,6 +51,6 @@ def _write(workspace: Workspace, path: str, text: str) -> None:
         )
     if text.startswith("#!"):
         # As a job, since only the host knows where the file that hooks see is stored.
-        env = host.environment(True)
+        env = host.environment()
         job = Command(["chmod", "+x", str(file)], "", host.project, env, _CHMOD_SECONDS)
-        host.run(job, True, threading.Event())
+        host.run(job, threading.Event())

@@ -161,9 +161,9 @@ def _execute(session: "Session", firing: EventFiring, run: HookRun) -> None:
         result = world.judge(run.job, stop)
     elif isinstance(run.job, McpCall):
         connected = run.job._replace(connection=session.connection(run.hook))
-        result = world.host.run(connected, run.hook.trusted, stop)
+        result = world.host.run(connected, stop)
     else:
-        result = world.host.run(run.job, run.hook.trusted, stop)
+        result = world.host.run(run.job, stop)
     _decode(session, run, result)
 
 

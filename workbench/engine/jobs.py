@@ -118,10 +118,14 @@ class Host(Protocol):
         They can write in its subfolder `writable`, where the engine must follow no path.
         """
 
-    def environment(self, trusted: bool) -> dict[str, str]:
-        """The variables that a hook inherits, as a new dict. `trusted` is the hook's."""
+    @property
+    def sandboxed(self) -> bool:
+        """Whether hooks are isolated. Then all are, since any hook may run the project's code."""
 
-    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
+    def environment(self) -> dict[str, str]:
+        """The variables that a hook inherits, as a new dict."""
+
+    def run(self, job: Job, stop: StopFlag) -> Result:
         """Run a job. Its failures are results. Once `stop` is set, it ends as `abandoned`."""
 
     def start(self, work: Callable[[], object]) -> Task:

@@ -65,7 +65,7 @@ class Session:
         self.cwd = loaded.setup.project
         self.model_calls = 0
         self.background: list[Background] = []
-        self.connections: dict[tuple[str, bool], Connection] = {}
+        self.connections: dict[str, Connection] = {}
         self.over = threading.Event()
         self._reading_order = count(1)
         self._current = threading.local()  # the calls of a batch each write their own trace
@@ -197,7 +197,7 @@ class Session:
         return firing.fields
 
     def environment(self, hook: Hook, firing: EventFiring) -> dict[str, str]:
-        return self.host.environment(hook.trusted) | self.setup.env | self.settings.env
+        return self.host.environment() | self.setup.env | self.settings.env
 
     def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
         """How to start a hook; or the result, if it is plain beforehand that it cannot."""
@@ -212,9 +212,7 @@ class Session:
     def connection(self, hook: Hook) -> Connection:
         """The link to the server that an `mcp_tool` hook calls."""
         # Case: handlers/mcp-server-keeps-state
-        # A trusted hook has fewer limits in the sandbox, so it shares no process with a loaded one.
-        key = (hook.fields["server"], hook.trusted)
-        return self.connections.setdefault(key, Connection())
+        return self.connections.setdefault(hook.fields["server"], Connection())
 
     def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
         """What the next hook gets after this run, where hooks run in sequence."""

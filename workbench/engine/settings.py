@@ -89,7 +89,7 @@ class Hook:
         needs_trust: It is unloaded because the user has not given the runtime's trust to it.
         name: Unique in its settings. Given by the user, or made from the command.
         enabled: False once switched off in the bench.
-        trusted: It is the user's own code, written in the bench. Any other hook is isolated.
+        trusted: It is the user's own code, written in the bench. It runs where the others do.
         pack: The ready-made policy that it is part of, in the bench or on disk. Empty if none.
         defined_at: Where it is, if that is not a place in its source.
         position: Its place in the runtime's list of hooks.

@@ -27,14 +27,15 @@ class WatchingHost:
         self.project = host.project
         self.home = host.home
         self.scratch = host.scratch
+        self.sandboxed = host.sandboxed
         self.start = host.start
         self.environment = host.environment
         self.read_file = host.read_file
 
-    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, stop: StopFlag) -> Result:
         with self._lock:
             watcher = self._watcher = self._watcher or self._host.watch()
-        result = self._host.run(job, trusted, stop)
+        result = self._host.run(job, stop)
         with self._lock:
             self._written.append((job, watcher.changes()))
         return result

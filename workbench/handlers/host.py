@@ -46,6 +46,7 @@ class LocalHost:
         scratch_name: str = "project",
     ) -> None:
         self.disposable = project is None or sandbox is not False
+        self.sandboxed = project is not None and sandbox is True
         self._named_project = project.resolve() if project else None
         self._named_home = home.resolve() if home else None
         self._copying = sandbox == "copy"
@@ -62,7 +63,7 @@ class LocalHost:
             self, _clean_up, self._processes, self._folders, os.getpid()
         )
         self._sandbox: Sandbox | None = None
-        if self._named_project and sandbox is True:
+        if self.sandboxed:
             # Slow to import, and not needed with --no-sandbox.
             from workbench.handlers import sandbox as bubblewrap
 
@@ -93,8 +94,8 @@ class LocalHost:
 
         return Contents(self.project, self._named_home, self._visible, self._folders)
 
-    def environment(self, trusted: bool) -> dict[str, str]:
-        if self._sandbox and not trusted:
+    def environment(self) -> dict[str, str]:
+        if self._sandbox:
             return self._sandbox.environment()
         home = {"HOME": str(self.home)}
         # Version managers look in `$HOME`, which is not the real one, unless they are told.
@@ -148,18 +149,15 @@ class LocalHost:
                     return Watcher(listed, self.read_file, mirror.real, bool(mirror.writes))
         return Watcher(self.project, self.read_file)
 
-    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, stop: StopFlag) -> Result:
         if not self._finalizer.alive:
             return Result("abandoned", None, detail="Its bench had been closed.")
         if isinstance(job, Question):
             raise TypeError("A question is for the judge.")
         if isinstance(job, Request):
-            return self._post(job, trusted, stop)
-        # The user's own hooks need no isolation, so they also run where the sandbox does not work.
-        if self._sandbox and not (trusted and self._sandbox.problem()):
-            return self._sandbox.run(
-                job, trusted, lambda start: self._run_process(job, stop, start)
-            )
+            return self._post(job, stop)
+        if self._sandbox:
+            return self._sandbox.run(job, lambda start: self._run_process(job, stop, start))
         return self._run_process(self._in_copy(job), stop, self._processes.start)
 
     def start(self, work: Callable[[], object]) -> Task:
@@ -208,8 +206,8 @@ class LocalHost:
         argv = [moved(word) for word in job.argv]
         return job._replace(argv=argv, cwd=Path(moved(str(job.cwd))), env=env)
 
-    def _post(self, job: Request, trusted: bool, stop: StopFlag) -> Result:
-        if self._sandbox and not trusted:
+    def _post(self, job: Request, stop: StopFlag) -> Result:
+        if self._sandbox:
             detail = "The request was not sent: the sandbox has no network."
             return Result("withheld", None, detail=detail)
         from workbench.handlers.http import post  # http.client and ssl are slow to import

@@ -22,6 +22,8 @@ class DryHost:
         jobs: What it was asked to run. Each seems to have ended well, and said nothing.
     """
 
+    sandboxed = False
+
     def __init__(self, project: Path, home: Path | None = None) -> None:
         self.project = project
         self.home = home or NO_HOME
@@ -33,10 +35,10 @@ class DryHost:
     def scratch(self) -> Path:
         return self._folders.get("scratch")
 
-    def environment(self, trusted: bool) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         return {}
 
-    def run(self, job: Job, trusted: bool, stop: StopFlag) -> Result:
+    def run(self, job: Job, stop: StopFlag) -> Result:
         self.jobs.append(job)
         return Result()
 

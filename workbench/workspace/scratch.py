@@ -46,12 +46,11 @@ def commit(workspace: Workspace, message: str) -> None:
 def _git(workspace: Workspace, *arguments: str) -> Result:
     inherited = {
         key: value
-        for key, value in workspace.host.environment(True).items()
+        for key, value in workspace.host.environment().items()
         if not key.startswith("GIT_")
     }
     result = workspace.host.run(
         Command(["git", *arguments], "", workspace.project, inherited | _IDENTITY, 60),
-        True,
         Event(),
     )
     if result.exit_code != 0:

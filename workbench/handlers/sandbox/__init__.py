@@ -69,9 +69,8 @@ class _Started(NamedTuple):
 
 
 class Sandbox:
-    """Isolates hooks from disk.
+    """Isolates all the hooks of a project from disk.
 
-    The user's own hooks are not isolated, but see the same throw-away project and home folder.
     What hooks write is kept in `folders`, until the `processes` and those are closed.
     """
 
@@ -113,28 +112,24 @@ class Sandbox:
                 self._state = self._state._replace(mounts=self._mount_table(self._state.layers))
             return self._state.layers.mirrors
 
-    def run(
-        self, job: Command | McpCall, trusted: bool, run_job: Callable[[Start], Result]
-    ) -> Result:
+    def run(self, job: Command | McpCall, run_job: Callable[[Start], Result]) -> Result:
         """Call `run_job` with a function that starts processes in the sandbox."""
         ready = self._working()
-        plan = self._plan(job, trusted, ready.mounts)
+        plan = self._plan(job, ready.mounts)
         with ExitStack() as stack:
             if isinstance(job, McpCall) and job.connection:
                 # One server answers all of a session's calls, so its start is kept as long.
                 with job.connection.lock:
                     kept = job.connection.kept
                     if "sandbox" not in kept:
-                        kept["sandbox"] = self._launch(job, trusted, plan, ready, job.connection)
+                        kept["sandbox"] = self._launch(job, plan, ready, job.connection)
                 launch, tripwires = kept["sandbox"]
             else:
-                launch, tripwires = self._launch(job, trusted, plan, ready, stack)
+                launch, tripwires = self._launch(job, plan, ready, stack)
 
             result = run_job(partial(self._start, launch))
             if result.stderr.startswith(("bwrap: ", "nsenter: ")) and not launch.hook_exited():
-                return diagnosis.not_started(job, result, None if trusted else ready.mounts)
-            if trusted:
-                return result
+                return diagnosis.not_started(job, result, ready.mounts)
             obstacle = self._obstacle(job, plan, _Started(launch, tripwires), ready.mounts)
             return diagnosis.review(job, result, ready.mounts, obstacle)
 
@@ -161,9 +156,7 @@ class Sandbox:
             return None
         return ready.layers.root / stored.relative_to("/")
 
-    def _plan(self, job: Command | McpCall, trusted: bool, mounts: MountTable) -> _Plan:
-        if trusted:
-            return _Plan(Mentions(set(), set(), set()), {})  # nothing is hidden from it
+    def _plan(self, job: Command | McpCall, mounts: MountTable) -> _Plan:
         key = (job.cwd, *job.argv)
         plan = self._plans.get(key)
         if plan is None:
@@ -172,7 +165,7 @@ class Sandbox:
         return plan
 
     def _launch(
-        self, job: Command | McpCall, trusted: bool, plan: _Plan, ready: _Ready, stack: ExitStack
+        self, job: Command | McpCall, plan: _Plan, ready: _Ready, stack: ExitStack
     ) -> _Started:
         # A guard may well look at the file that the call is about, to see where it leads.
         hidden = {
@@ -183,7 +176,7 @@ class Sandbox:
         writable = self._folders.get("scratch/writable")
         tripwires = stack.enter_context(Tripwires(hidden, ready.mounts, writable))
         self._planted += tripwires.planted
-        options = _options(ready, trusted, tripwires)
+        options = _isolated(ready.mounts, tripwires.arguments)
         return _Started(
             stack.enter_context(Launch(ready.program, options, self._processes)), tripwires
         )
@@ -219,7 +212,7 @@ class Sandbox:
         ready = self._prepared()
         if isinstance(ready, str):
             raise WorkbenchError(
-                f"{self._project}: its hooks are someone's code and run in a sandbox, but {ready}. "
+                f"{self._project}: it is someone's code, so hooks run in a sandbox, but {ready}. "
                 'Choose --copy (sandbox="copy": in a throw-away copy, with no isolation) '
                 "or --no-sandbox (sandbox=False: in place, as the agent would run them)."
             )
@@ -288,12 +281,3 @@ def _is_apparmor(error: str) -> bool:
 
 def _isolated(mounts: MountTable, more: Sequence[str] = ()) -> list[str]:
     return [*_ISOLATION, *mounts.arguments(), *more, *_LAST_MOUNTS]
-
-
-def _options(ready: _Ready, trusted: bool, tripwires: Tripwires) -> list[str]:
-    if not trusted:
-        return _isolated(ready.mounts, tripwires.arguments)
-    options = ["--dev-bind", "/", "/"]
-    for folder, source in sorted(ready.layers.sources.items()):
-        options += ["--bind", str(source), str(folder)]
-    return options

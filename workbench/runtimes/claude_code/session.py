@@ -796,7 +796,7 @@ class ClaudeSession(Session):
         self._plugin_data_folders.add(folder)
         argv = ["mkdir", "-p", str(folder)]
         mkdir = Command(argv, stdin="", cwd=self.setup.project, env=env, timeout=_MKDIR_TIMEOUT)
-        self.host.run(mkdir, False, self.over)
+        self.host.run(mkdir, self.over)
 
     def job(self, hook: Hook, firing: EventFiring) -> Job | Result:
         payload = self.payload(hook, firing)

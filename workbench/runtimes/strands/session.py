@@ -1,4 +1,4 @@
-"""A session of the real SDK: in this process, or in a worker if any provider comes from disk."""
+"""A session of the real SDK: in this process, or in a worker for providers on disk or sandboxed."""
 
 import json
 import site
@@ -68,7 +68,8 @@ class StrandsSession(Session):
             self.runtime.matches(hook, tool)  # raises now for a matcher that would stall the agent
 
         withheld = ""
-        if any(hook.type == "provider" and not _adopted(hook) for hook in self._hooks):
+        providers = [hook for hook in self._hooks if hook.type == "provider"]
+        if any(self.host.sandboxed or not _adopted(hook) for hook in providers):
             log, withheld = self._play_in_worker(job)
         else:
             log = self._play_here(job)
@@ -125,10 +126,10 @@ class StrandsSession(Session):
                 argv=[*self.runtime.shell, hook.action],
                 stdin=stdin,
                 cwd=project,
-                env=self.host.environment(hook.trusted) | self.setup.env,
+                env=self.host.environment() | self.setup.env,
                 timeout=hook.timeout,
             )
-            return self.host.run(command, hook.trusted, self._stop)._asdict()
+            return self.host.run(command, self._stop)._asdict()
 
         runner = AgentRunner(
             job, entries, run_script=run_script, stopped=self._stop.is_set, on_tool=self._apply_tool
@@ -150,17 +151,16 @@ class StrandsSession(Session):
 
     def _play_in_worker(self, job: Json) -> tuple[list[Json], str]:
         """Returns the log, and the reason if the sandbox withheld the worker's result."""
-        trusted = all(hook.trusted for hook in self._hooks)
         entries = [self._worker_entry(hook) for hook in self._hooks]
         user_packages = {"PYTHONUSERBASE": site.getuserbase()}  # $HOME is another for hooks
         command = Command(
             argv=[sys.executable, "-P", "-B", "-m", f"{__package__}.worker"],
             stdin=json.dumps(job | {"hooks": entries}, default=str),
             cwd=self.setup.project,
-            env=self.host.environment(trusted) | user_packages | self.setup.env,
+            env=self.host.environment() | user_packages | self.setup.env,
             timeout=WORKER_SECONDS,
         )
-        result = self.host.run(command, trusted, self._stop)
+        result = self.host.run(command, self._stop)
         try:
             log = json.loads(result.stdout)
         except ValueError:
