@@ -50,9 +50,13 @@ def _accepted(spec: FieldSpec | None) -> str:
         return "anything"
     if spec.choices:
         return codes(json.dumps(choice) for choice in spec.choices)
+    if spec.limit:
+        return prose(spec.limit.words)
     words = kind_names(spec.kind)
     if spec.items:
         words += f" of {kind_names(spec.items)}"
+    if spec.each:
+        words += f", each {_accepted(spec.each)}"
     if required := [name for name, field in (spec.fields or {}).items() if field.required]:
         words += f" with {codes(required)}"
     return words

@@ -20,7 +20,7 @@ class Known(NamedTuple):
         effect: What it does to a verdict, as a clause that follows "It": "can allow a call".
         could_change: If it is not modelled, the steps whose verdict it makes unknown.
         when: If it is not modelled, whether a value switches it on.
-        layers: If it is not modelled, the layers in which it counts, if not in all.
+        layers: The layers in which it counts, if not in all.
     """
 
     status: Status

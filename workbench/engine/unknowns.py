@@ -51,6 +51,7 @@ class Unknown(NamedTuple):
         name: The key, variable, file, mod or hook.
         why: A sentence on what it is, and what it could do.
         advice: A sentence on how to find out.
+        verifiable: The real runtime meets it under `verify`, and so can settle the verdict.
         is_hook: It is a hook that could not run, and `name` is the hook's.
     """
 
@@ -59,6 +60,7 @@ class Unknown(NamedTuple):
     where: Where
     could_change: Reach = any_step
     advice: str = VERIFY
+    verifiable: bool = True
     is_hook: bool = False
 
     def to_dict(self) -> dict[str, Any]:
@@ -85,5 +87,5 @@ def _hooks_not_run(trace: "Trace") -> Iterator[Unknown]:
     for run in trace.gating_runs():
         if words := _COULD_NOT_RUN.get(run.fate):
             why = f"{words.format(run.name)}, so there is no verdict."
-            # `verify` is no help here, since it has the same sandbox.
-            yield Unknown(run.name, why, run.hook.where, unless_blocked, run.reason, is_hook=True)
+            unknown = Unknown(run.name, why, run.hook.where, unless_blocked, run.reason)
+            yield unknown._replace(verifiable=False, is_hook=True)  # `verify` has the same sandbox

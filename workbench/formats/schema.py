@@ -5,7 +5,7 @@ follows from a problem, such as a dropped file or an error, is for the caller to
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from workbench.formats.json_text import Pointer
@@ -23,6 +23,13 @@ _KIND_NAMES: dict[type, str] = {
 }
 
 
+class Limit(NamedTuple):
+    """A test that a value of the right type must pass too. `words` follow "must be"."""
+
+    holds: Callable[[Any], bool]
+    words: str
+
+
 class FieldSpec(NamedTuple):
     """One field of an object, or one start-up option.
 
@@ -34,6 +41,7 @@ class FieldSpec(NamedTuple):
         positive: A number must be above 0.
         items: The type of each item of a list, or of each value of an object.
         fields: The schema of an object's own fields.
+        each: As `items`, where a type does not say enough.
     """
 
     kind: Kind
@@ -45,6 +53,8 @@ class FieldSpec(NamedTuple):
     positive: bool = False
     items: Kind | None = None
     fields: "Schema | None" = None
+    each: "FieldSpec | None" = None
+    limit: Limit | None = None
 
     @property
     def kinds(self) -> tuple[type, ...]:
@@ -66,7 +76,7 @@ class Problem(NamedTuple):
 
     @property
     def key(self) -> str:
-        return str(self.pointer[-1])
+        return _name_of(self.pointer)
 
 
 def problems(
@@ -83,10 +93,24 @@ def problems(
         if key not in value:
             if spec.required:
                 yield Problem("missing", pointer, f'"{key}" is missing', spec)
-        elif text := type_error(key, value[key], spec):
-            yield Problem("invalid", pointer, text, spec, value[key])
-        elif spec.fields is not None and isinstance(value[key], dict):
-            yield from problems(value[key], spec.fields, closed=closed, at=pointer)
+        else:
+            yield from _value_problems(value[key], spec, closed, pointer)
+
+
+def _value_problems(value: Any, spec: FieldSpec, closed: bool, at: Pointer) -> Iterator[Problem]:
+    if text := type_error(_name_of(at), value, spec):
+        yield Problem("invalid", at, text, spec, value)
+    elif spec.fields is not None and isinstance(value, dict):
+        yield from problems(value, spec.fields, closed=closed, at=at)
+    elif spec.each and isinstance(value, list | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _value_problems(item, spec.each, closed, (*at, key))
+
+
+def _name_of(pointer: Pointer) -> str:
+    """Its last key. An item of a list is named after the list: `sshConfigs[0]`."""
+    last = pointer[-1]
+    return last if isinstance(last, str) else f"{_name_of(pointer[:-1])}[{last}]"
 
 
 def first_problem(
@@ -104,6 +128,8 @@ def type_error(name: str, value: object, spec: FieldSpec) -> str:
         return f'"{name}" must be one of {choices}, not {json.dumps(value)}'
     if spec.positive and isinstance(value, int | float) and value <= 0:
         return f'"{name}" must be above 0'
+    if spec.limit and not spec.limit.holds(value):
+        return f'"{name}" must be {spec.limit.words}'
     if spec.items and isinstance(value, list | dict):
         items = value.values() if isinstance(value, dict) else value
         if not all(fits(item, spec.items) for item in items):

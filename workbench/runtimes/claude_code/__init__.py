@@ -4,13 +4,18 @@ Settings from every layer add up. An event's hooks run in parallel, and the stro
 stands. For a tool call that decision then goes to the permission system, which can overrule it.
 
     tables          events, the fields of handlers, settings and output, and start-up options
-    loading         which files are read, how the layers add up, and what switches hooks off
+    known           every settings key and file, with `variables`, `shapes` and `reach`
+    loading         which files are read, and how the layers add up
+      validity      what a bad value costs
+      switches      what settings and variables switch off, and the mode that they choose
       documents     the hooks and rules of one file, and what is dropped of them
       places        the folders, which depend on where the session starts
       installed     which plugins there are, and why one is off
       plugins       what a plugin brings
+      mods          which events a plugin's JavaScript handles
       servers       MCP servers
     session         what happens at each moment of a conversation and of a tool call
+      availability  the tools, skills and agents that the model does not have
       conditions    a handler's `if`
       launching     how each type of handler is started
       tools         the built-in tools' input, and stand-ins for their results
@@ -79,10 +84,9 @@ class ClaudeCode(Runtime):
         "Settings are read once for a conversation; Claude Code also applies edits while it runs.",
         "Instruction files are loaded at the start and after a compaction, not when a read enters "
         "their scope.",
-        "Plugins are read as they are on disk: none is installed or updated, and version ranges, "
-        "marketplace restrictions, `modules` and sensitive options are not applied.",
-        "Only stdio MCP servers are called. One starts at its first call, not with the session. "
-        "`managed-mcp.json` and the lists of allowed and denied servers are not read.",
+        "Plugins are read as they are on disk: none is installed or updated, and version ranges "
+        "and sensitive options are not applied.",
+        "Only stdio MCP servers are called. One starts at its first call, not with the session.",
         "`.mcp.json` and instruction files are looked for up to the repository's root, and below "
         "the home folder; Claude Code also looks above them. In the sandbox, instruction files "
         "above the start folder may be hidden.",
@@ -109,7 +113,7 @@ class ClaudeCode(Runtime):
     merge = staticmethod(decoding.merge)
 
     def start_mode(self, settings: Settings, setup: Setup) -> str:
-        return setup.options["permission_mode"] or cast(loading.ClaudeSettings, settings).mode
+        return cast(loading.ClaudeSettings, settings).mode
 
     def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
         return {"trusted": cast(loading.ClaudeSettings, settings).trusted}

@@ -6,21 +6,22 @@ then marked, with a finding that says why.
 
 import json
 import re
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from workbench.engine.findings import Severity
 from workbench.engine.settings import Hook, Rule, Settings, Source
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer, json_object
 from workbench.formats.schema import FieldSpec, first_problem
-from workbench.runtimes.claude_code import tables
+from workbench.runtimes.claude_code import tables, validity
 from workbench.runtimes.claude_code.permissions.problems import rule_problem
 from workbench.runtimes.claude_code.permissions.syntax import BEHAVIORS
 from workbench.runtimes.claude_code.tables import EVENTS, TITLE
 from workbench.runtimes.common.groups import InvalidEntry, drop_each, hooks_under, invalid_entries
 from workbench.runtimes.common.loading import (
     SettingsError,
-    check_fields,
     drop,
     drop_event,
     nested_handlers,
@@ -55,13 +56,27 @@ _HOOKS_LINE = r"(?m)^hooks:"
 _UNQUOTED_PROSE_LINE = r"""(?m)^((?:description|argument-hint): +)([^"'|>\s][^\r\n]*)(?=\r?\n\S)"""
 
 
-class Definition(NamedTuple):
+@dataclass(eq=False)
+class Definition:
     """A skill, an agent or a custom command. `kind` is `skill`, `agent` or `command`."""
 
     kind: str
     name: str
     body: str
-    layer: str
+    source: Source
+    frontmatter: str
+
+    @property
+    def layer(self) -> str:
+        return self.source.layer
+
+    def field(self, key: str) -> Any:
+        """A value of its frontmatter, which is parsed only if it has that key."""
+        return self._fields.get(key) if re.search(rf"(?m)^{key}:", self.frontmatter) else None
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        return _parse_frontmatter(self.source, self.frontmatter, Settings())
 
 
 # JSON files
@@ -121,6 +136,10 @@ def _read_document(
     settings: Settings,
     syntax_error: SettingsError | None = None,
 ) -> dict[str, Any] | None:
+    is_managed = source.layer == "managed" and not source.kind and not syntax_error
+    if is_managed:
+        document, findings = validity.salvage(source, document)
+        settings.findings += findings
     misplaced = _misplaced_events(document)
     events = {
         key: groups
@@ -138,12 +157,16 @@ def _read_document(
         if syntax_error:
             raise syntax_error
         _check_top_level(source, document)
-        out_of_place = _misplaced_entries(source, misplaced)
+        out_of_place = _misplaced_entries(source, misplaced, strict=not is_managed)
         invalid = _invalid_entries(source, events, hooks)
     except SettingsError as error:
-        what = f"the whole of {source.label}"
-        settings.findings.append(drop(TITLE, what, error, hooks, rules))
-        return None
+        # Case: managed/bad-guard-costs-all-its-hooks
+        if not is_managed or document.keys() <= {"hooks"}:
+            what = f"the whole of {source.label}"
+            settings.findings.append(drop(TITLE, what, error, hooks, rules))
+            return None
+        settings.findings.append(drop(TITLE, f"all hooks of {source.label}", error, hooks))
+        invalid, out_of_place = [], []
 
     settings.findings += drop_each(TITLE, invalid + out_of_place, hooks)
     for name, groups in events.items():
@@ -242,8 +265,7 @@ def _misplaced_events(document: dict[str, Any]) -> Misplaced:
 
 def _check_top_level(source: Source, document: dict[str, Any]) -> None:
     if not source.kind:
-        check_fields(source, (), document, tables.SETTINGS)
-        check_fields(source, ("permissions",), document.get("permissions", {}), tables.PERMISSIONS)
+        validity.check(source, document)
     # Only in a manifest may "hooks" be a list, of files.
     # Case: settings/hooks-as-a-list-of-groups
     hooks = document.get("hooks")
@@ -252,7 +274,7 @@ def _check_top_level(source: Source, document: dict[str, Any]) -> None:
         raise SettingsError(source.where(("hooks",)), problem, _HOOKS_SHAPE)
 
 
-def _misplaced_entries(source: Source, misplaced: Misplaced) -> list[InvalidEntry]:
+def _misplaced_entries(source: Source, misplaced: Misplaced, strict: bool) -> list[InvalidEntry]:
     entries = []
     for place, events in misplaced.items():
         stands = 'outside the "hooks" key'
@@ -264,7 +286,7 @@ def _misplaced_entries(source: Source, misplaced: Misplaced) -> list[InvalidEntr
             fix = f'"hooks": {{"{event}": [...]}}'
             error = SettingsError(source.where(pointer), f"{event} stands {stands}", fix)
             # Case: settings/pre-tool-use-outside-the-hooks-key-voids-the-file
-            if EVENTS[event].is_guard and groups:
+            if strict and EVENTS[event].is_guard and groups:
                 raise error
             # Case: settings/events-without-the-hooks-key-are-ignored
             entries.append(InvalidEntry(pointer, groups, f"these {event} hooks", error))
@@ -317,9 +339,7 @@ def _value_error(hook: Hook) -> SettingsError | None:
 # Skills, agents and custom commands
 
 
-def read_definition(
-    source: Source, settings: Settings, *, plugin: str, main_agent: str | None
-) -> Definition:
+def read_definition(source: Source, settings: Settings, *, plugin: str) -> Definition:
     """Add the hooks of a Markdown file's frontmatter, each marked with its skill or agent."""
     frontmatter, body = "", source.text
     if found := re.match(_FRONTMATTER, source.text):
@@ -333,14 +353,11 @@ def read_definition(
         hooks = _parse_frontmatter(source, frontmatter, settings).get("hooks")
         _read_document(source, {"hooks": hooks}, settings)
     for hook in settings.hooks[first_new:]:
-        if source.kind != "agent":
+        if source.kind == "agent":
+            hook.agent = name
+        else:
             hook.skill = name
-            continue
-        hook.agent = name
-        # Case: subagents/frontmatter-stop-becomes-subagent-stop
-        if hook.event == "Stop" and name != main_agent:
-            hook.event = "SubagentStop"
-    return Definition(source.kind, name, body, source.layer)
+    return Definition(source.kind, name, body, source, frontmatter)
 
 
 def _definition_name(source: Source, frontmatter: str) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.settings import Setup
+from workbench.engine.unknowns import Unknown
 from workbench.runtimes.claude_code.places import config_dir, project_root
 from workbench.runtimes.common.groups import list_at, object_at, value_at
 from workbench.runtimes.common.places import children, given_plugins, peek
@@ -31,6 +32,7 @@ class Plugin:
         id: `NAME@MARKETPLACE`, by which settings know it.
         entry: What its marketplace's file, `catalogue`, says of it.
         options: The values of its `userConfig` that the settings hold.
+        mods: What its modules could change.
         in_project: It came with the project, so it needs the user's trust.
         disabled: The settings or its own default switch it off.
         problem: Why it does not load although it is enabled, as a clause; and the `fix`.
@@ -42,6 +44,7 @@ class Plugin:
     entry: dict[str, Any] = field(default_factory=dict)
     catalogue: Path | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    mods: list[Unknown] = field(default_factory=list)
     in_project: bool = False
     disabled: bool = False
     problem: str = ""

@@ -1,4 +1,4 @@
-"""Where Claude Code looks for settings, how its layers add up, and what switches hooks off.
+"""Where Claude Code looks for settings, and how its layers add up.
 
 A source's `kind` says how it is read:
 
@@ -6,7 +6,8 @@ A source's `kind` says how it is read:
     manifest, hooks         a plugin's plugin.json, and its files of hooks
     skill, agent, command   Markdown, whose frontmatter can hold hooks
     mcp                     .mcp.json, for the servers of `mcp_tool` handlers
-    servers                 managed-mcp.json, which is only reported
+    module                  a mod's code
+    servers, profile        managed-mcp.json and a Mac's managed profile, which are only reported
     state                   ~/.claude.json, for trust and more servers
     index                   a list of plugins or marketplaces, which `installed` reads
     remote                  the copy of settings from a server, which is only reported
@@ -16,16 +17,28 @@ A source's `kind` says how it is read:
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import not_read, settings_ignored
+from workbench.engine.answers import Decider
+from workbench.engine.findings import Finding, Where, not_read, settings_ignored
 from workbench.engine.settings import Hook, Rule, Settings, SettingsFile, Setup, Source
+from workbench.engine.unknowns import Unknown
 from workbench.formats.json_text import Pointer
-from workbench.runtimes.claude_code import documents, installed, places, plugins, servers
+from workbench.runtimes.claude_code import (
+    availability,
+    documents,
+    installed,
+    known,
+    places,
+    plugins,
+    servers,
+    switches,
+)
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.known import KNOWN
@@ -33,12 +46,13 @@ from workbench.runtimes.claude_code.permissions import paths
 from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
-from workbench.runtimes.claude_code.tables import MODES, RELEASE, TITLE
-from workbench.runtimes.common.groups import await_trust, object_at, switch_off, value_at
-from workbench.runtimes.common.known import unknown_keys, unmodelled_keys
+from workbench.runtimes.claude_code.tables import RELEASE, TITLE
+from workbench.runtimes.common.groups import await_trust, object_at, value_at
+from workbench.runtimes.common.known import unknown_keys, unmodelled_file, unmodelled_keys
 from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read
 from workbench.runtimes.common.places import add_script_folder, children, peek
 
+_MANAGED_PREFERENCES = Path("/Library/Managed Preferences")
 _STRAY_FIX = 'Move the hooks under "hooks" in .claude/settings.json.'
 _PRECEDENCE = ("user", "project", "local", "command line", "managed")
 """For a key that several layers set, the later one wins."""
@@ -52,7 +66,12 @@ class ClaudeSettings(Settings):
         definitions: Skills, agents and custom commands.
         servers: MCP servers by name.
         plugins: The plugins that load.
-        mode: `permissions.defaultMode`.
+        mode: The permission mode in which a session starts.
+        agent: The agent as which it starts, if any.
+        removed_tools: What takes each tool away from the model.
+        hidden: What hides a skill or an agent from the model, by its tool and its name.
+        denies_prompts: The place of `denyInsteadOfPrompting`, if that is on.
+        reads_instructions: CLAUDE.md and its kin are loaded.
         trusted: The folder is trusted, by the option or by ~/.claude.json.
         extra_folders: `permissions.additionalDirectories`.
         allowed_urls: `allowedHttpHookUrls`. None sets no limit.
@@ -63,6 +82,11 @@ class ClaudeSettings(Settings):
     servers: dict[str, Server] = field(default_factory=dict)
     plugins: list[Plugin] = field(default_factory=list)
     mode: str = "default"
+    agent: str | None = None
+    removed_tools: dict[str, Decider] = field(default_factory=dict)
+    hidden: dict[tuple[str, str], Decider] = field(default_factory=dict)
+    denies_prompts: Where | None = None
+    reads_instructions: bool = True
     trusted: bool = False
     extra_folders: list[str] = field(default_factory=list)
     allowed_urls: list[str] | None = None
@@ -88,6 +112,8 @@ def files(setup: Setup) -> list[SettingsFile]:
         for path in children(setup.managed / "managed-settings.d"):
             if path.suffix == ".json":
                 found.append(SettingsFile("managed", path))
+        found += places.definition_files("managed", setup.managed / ".claude")
+    found += _managed_profiles(setup)
 
     # Which plugins have files to read depends on the settings, so those get a first look here.
     peeked = [(file.layer, peek(file.path)) for file in found if not file.kind]
@@ -96,6 +122,14 @@ def files(setup: Setup) -> list[SettingsFile]:
     for plugin in installed.find(setup, plugins.enabled_in([pair[1] for pair in peeked])):
         found += plugins.files(plugin)
     return found
+
+
+def _managed_profiles(setup: Setup) -> list[SettingsFile]:
+    """On a Mac, the machine's and the user's profile. They belong to the real home's setup."""
+    if sys.platform != "darwin" or setup.home != Path.home().resolve():
+        return []
+    folders = (_MANAGED_PREFERENCES, _MANAGED_PREFERENCES / Path.home().name)
+    return [SettingsFile("managed", each / known.MANAGED_PROFILE, "profile") for each in folders]
 
 
 def _user_files(setup: Setup) -> list[SettingsFile]:
@@ -162,29 +196,31 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     settings = ClaudeSettings()
     loaded: Documents = []
     state: dict[str, Any] = {}
+    state_files: Documents = []
+    void: dict[Source, Finding] = {}
     for source in _with_command_line(sources, setup):
-        if source.layer == "plugin" or source.kind in ("index", "servers"):
+        if source.layer == "plugin" or source.kind == "index":
             continue
         if source.kind == "state":
             state = documents.read_unchecked(source)
+            state_files.append((source, state))
             settings.servers |= servers.of_scope(state, "user")
             if "hooks" in state:
                 documents.read_stray(source, settings, "it never looks there", _STRAY_FIX)
         elif source.kind:
-            _read_other_file(source, settings, setup)
+            _read_other_file(source, settings)
         elif (document := documents.read_json(source, settings)) is not None:
             loaded.append((source, document))
-        elif source.layer == "managed":
-            # Claude Code does not start without the policy that it was given.
-            finding = settings.findings[-1]
-            settings.refusal = f"{finding.where}: {finding.message}"
+        else:
+            void[source] = settings.findings[-1]
+    settings.refusal = _refusal(void, loaded)
 
     loaded.sort(key=lambda pair: _PRECEDENCE.index(pair[0].layer))
     for source, document in loaded:
         _merge_keys(document, settings)
         _add_extra_folders(source, document, settings, setup)
         settings.findings += unknown_keys(TITLE, RELEASE, KNOWN, source, document)
-    settings.unknowns += unmodelled_keys(KNOWN, loaded)
+    settings.unknowns += _unmodelled_keys(loaded)
     root = places.project_root(setup)
     _read_plugins(sources, loaded, settings, setup, _is_trusted(setup, state, [root]))
     local = object_at(state, "projects", str(root))
@@ -193,7 +229,10 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     _report_managed_servers(sources, settings)
     _add_script_folders(settings, setup)
 
-    _apply_switches(loaded, settings, setup)
+    # Case: settings/state-file-sets-variables
+    switches.apply(loaded, switches.own_variables(state_files + loaded, setup), settings, setup)
+    settings.mode = switches.start_mode(loaded, settings, setup) or "default"
+    _choose_agent(loaded, sources, settings, setup)
     _drop_copies_of_managed_groups(settings)
     _drop_misplaced_plugin_root(settings)
     settings.trusted = _is_trusted(setup, state, [root, setup.project, *setup.project.parents])
@@ -202,7 +241,27 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     return settings
 
 
-def _read_other_file(source: Source, settings: ClaudeSettings, setup: Setup) -> None:
+def _refusal(void: dict[Source, Finding], loaded: Documents) -> str:
+    """Claude Code does not start without the policy, or the sandbox, that it was given."""
+    has_policy = any(source.layer == "managed" for source, _ in loaded)
+    for source, finding in void.items():
+        document = documents.read_unchecked(source)
+        lost_policy = source.layer == "managed" and not (document and has_policy)
+        lost_sandbox = source.layer == "command line" and _requires_sandbox(document)
+        if lost_policy or lost_sandbox:
+            return f"{finding.where}: {finding.message}"
+    return ""
+
+
+def _requires_sandbox(document: dict[str, Any]) -> bool:
+    sandbox = document.get("sandbox", {})
+    if not isinstance(sandbox, dict):
+        return True
+    is_off = sandbox.get("enabled", False) is False
+    return not is_off and sandbox.get("failIfUnavailable") is not False
+
+
+def _read_other_file(source: Source, settings: ClaudeSettings) -> None:
     """Read a file that is neither a settings file nor a plugin's."""
     if source.kind == "mcp":
         settings.servers |= servers.of_scope(documents.read_unchecked(source), "project")
@@ -221,11 +280,50 @@ def _read_other_file(source: Source, settings: ClaudeSettings, setup: Setup) -> 
             what = "The organization's settings, which come from a server, were not read."
             fix = "Copy the file into a folder as managed-settings.json, and name it as --managed."
             settings.findings.append(hooks_not_read(what, fix, source.where()))
+            unknown = unmodelled_file(KNOWN, known.REMOTE_SETTINGS, source.where())
+            # Under `verify` no server is asked, and Claude Code passes the copy over.
+            settings.unknowns.append(unknown._replace(advice=fix, verifiable=False))
+    elif source.kind in ("servers", "profile"):
+        settings.unknowns.append(unmodelled_file(KNOWN, source.path.name, Where(source.label)))
     else:
-        definition = documents.read_definition(
-            source, settings, plugin="", main_agent=setup.options["agent"]
-        )
-        settings.definitions.append(definition)
+        settings.definitions.append(documents.read_definition(source, settings, plugin=""))
+
+
+def _unmodelled_keys(loaded: Documents) -> list[Unknown]:
+    """The sandbox's other keys count only while it is on."""
+    unknowns = list(unmodelled_keys(KNOWN, loaded))
+    if any(each.name == "sandbox.enabled" for each in unknowns):
+        return unknowns
+    return [each for each in unknowns if each.name != "sandbox.autoAllowBashIfSandboxed"]
+
+
+def _choose_agent(
+    loaded: Documents, sources: list[Source], settings: ClaudeSettings, setup: Setup
+) -> None:
+    """The main agent: the option's, or else that of the settings, or else that of a plugin."""
+    # Case: subagents/plugin-settings-choose-the-agent
+    plugin_files = [plugin.root / "settings.json" for plugin in settings.plugins]
+    of_plugins = [(s, documents.read_unchecked(s)) for s in sources if s.path in plugin_files]
+    settings.agent = setup.options["agent"]
+    chosen = switches.each_value(of_plugins + loaded, "agent")
+    if chosen and chosen[-1].value and not settings.agent:
+        settings.agent = _existing_agent(chosen[-1], settings)
+    for hook in settings.hooks:  # Case: subagents/frontmatter-stop-becomes-subagent-stop
+        if hook.event == "Stop" and hook.agent not in (None, settings.agent):
+            hook.event = "SubagentStop"
+
+
+def _existing_agent(setting: switches.Setting, settings: ClaudeSettings) -> str | None:
+    # Case: settings/agent-key-brings-the-agents-hooks
+    names = [each.name for each in settings.definitions if each.kind == "agent"]
+    names += availability.BUILT_IN_AGENTS
+    in_plugins = [name for name in names if name.endswith(f":{setting.value}")]
+    if setting.value in names or in_plugins:
+        return str(setting.value) if setting.value in names else in_plugins[0]
+    message = f"No agent `{setting.value}` was found, so the session starts without one."
+    fix = "Correct the name. If the agent is in your home folder, add --as-me."
+    settings.findings.append(settings_ignored(message, fix, setting.where, "note"))
+    return None
 
 
 def _read_plugins(
@@ -289,8 +387,6 @@ def _add_extra_folders(
     # Case: permissions/additional-directory-must-exist
     names = document.get("permissions", {}).get("additionalDirectories", [])
     for index, name in enumerate(names):
-        if not isinstance(name, str):
-            continue
         if os.path.isdir(paths.absolute(name, setup.project, setup.home or Path.home())):
             settings.extra_folders.append(name)
             continue
@@ -305,10 +401,6 @@ def _merge_keys(document: dict[str, Any], settings: ClaudeSettings) -> None:
     for name, value in document.get("env", {}).items():  # Case: settings/env-precedence
         settings.env[name] = javascript_string(value)
 
-    permissions = document.get("permissions", {})
-    if permissions.get("defaultMode") in MODES:
-        settings.mode = permissions["defaultMode"]
-
     # Case: handlers/http-url-allow-lists-merge-across-files
     settings.allowed_urls = _extended(settings.allowed_urls, document.get("allowedHttpHookUrls"))
     settings.allowed_header_variables = _extended(
@@ -322,58 +414,7 @@ def _extended(allow_list: list[str] | None, more: list[Any] | None) -> list[str]
     return (allow_list or []) + [str(item) for item in more]
 
 
-# What switches hooks and rules off
-
-
-def _apply_switches(loaded: Documents, settings: ClaudeSettings, setup: Setup) -> None:
-    # Case: managed/required-plugin-survives-managed-hooks-only
-    managed = [document for source, document in loaded if source.layer == "managed"]
-    required_ids = plugins.enabled_in(managed)
-    required = [plugin for plugin in settings.plugins if plugin.id in required_ids]
-    unmanaged = [
-        hook
-        for hook in settings.hooks
-        if hook.layer != "managed" and settings.plugin_of(hook) not in required
-    ]
-    for source, document in loaded:
-        # Case: settings/allow-managed-hooks-only-is-ignored-elsewhere
-        if source.layer != "managed":
-            continue
-        # Case: settings/disable-all-hooks-in-managed-stops-everything
-        if document.get("disableAllHooks"):
-            _switch_off(settings, settings.hooks, source, "disableAllHooks")
-        if document.get("allowManagedHooksOnly"):
-            _switch_off(settings, unmanaged, source, "allowManagedHooksOnly")
-        if document.get("allowManagedPermissionRulesOnly"):
-            rules = [rule for rule in settings.rules if rule.layer != "managed"]
-            _unload(rules, "Managed settings allow only their own permission rules (documented).")
-
-    # Case: settings/project-disable-all-hooks-spares-managed
-    if disabling := _disabling_source(loaded):
-        _switch_off(settings, unmanaged, disabling, "disableAllHooks")
-    if setup.env.get("CLAUDE_CODE_SAFE_MODE") == "1":
-        _unload(unmanaged, "CLAUDE_CODE_SAFE_MODE leaves only managed hooks.")
-    if setup.options["bare"]:
-        _unload(settings.hooks, "With --bare no hooks load (documented).")
-
-
-def _disabling_source(loaded: Documents) -> Source | None:
-    """The file whose `disableAllHooks: true` stands, if one does."""
-    disabling = None
-    for source, document in loaded:
-        value = document.get("disableAllHooks")
-        if value:
-            disabling = source
-        # A project cannot undo the user's choice, but the user's local file can.
-        # Case: settings/project-false-does-not-undo-user-disable-all-hooks
-        # Case: settings/local-false-overrides-user-disable-all-hooks
-        elif value is False and source.layer != "project":
-            disabling = None
-    return disabling
-
-
-def _switch_off(settings: Settings, hooks: list[Hook], source: Source, key: str) -> None:
-    switch_off(settings, hooks, key, f'"{key}": false', source.where((key,)))
+# What else keeps hooks and rules from loading
 
 
 def _drop_copies_of_managed_groups(settings: Settings) -> None:

@@ -9,14 +9,14 @@ from typing import Any
 
 from workbench.engine.findings import Where, not_read
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.runtimes.claude_code import documents, installed
+from workbench.runtimes.claude_code import documents, installed, mods
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.installed import MANIFEST, Plugin
 from workbench.runtimes.claude_code.places import config_dir, definitions_in
 from workbench.runtimes.claude_code.tables import TITLE
 from workbench.runtimes.common.groups import object_at, value_at
-from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read, not_installed
-from workbench.runtimes.common.places import innermost, paths_inside
+from workbench.runtimes.common.loading import SettingsError, drop, not_installed
+from workbench.runtimes.common.places import innermost, paths_inside, peek
 
 Documents = list[tuple[Source, dict[str, Any]]]
 """The settings files that count, parsed, the lowest precedence first."""
@@ -59,6 +59,9 @@ def files(plugin: Plugin) -> list[SettingsFile]:
             found += definitions_in("plugin", path, kind)
 
     others = dict.fromkeys([root / ".mcp.json", *_paths(plugin, "mcpServers")], "mcp")
+    for path in hooks_files:
+        modules = mods.paths_in(path, peek(path))
+        others |= {module: "module" for module in modules if module.is_relative_to(root)}
     if plugin.manifest:
         others |= {root / name: "stray" for name in _STRAY_FILES if root / name not in hooks_files}
     for path, kind in others.items():
@@ -137,11 +140,9 @@ def read(
     own = Settings()
     for source in sources:
         if source.kind in ("manifest", "hooks"):
-            document = documents.read_json(source, own)
-            if value_at(document, "modules"):
-                what = f"The plugin {plugin.id} has modules, which the workbench does not run."
-                fix = f"Try them in {TITLE} itself."
-                own.findings.append(hooks_not_read(what, fix, source.where(("modules",))))
+            documents.read_json(source, own)
+            if source.kind == "hooks":  # Case: plugins/modules-in-a-manifest-are-ignored
+                plugin.mods += mods.unknowns(plugin.id, source, sources)
     _read_entry(plugin, own, setup)
 
     # A plugin for several agents keeps copies of its hooks elsewhere, which is no mistake.
@@ -151,9 +152,7 @@ def read(
                 documents.read_stray(source, own, "it never looks there for hooks", _MOVE_FIX)
 
     definitions = [
-        documents.read_definition(
-            source, own, plugin=plugin.name, main_agent=setup.options["agent"]
-        )
+        documents.read_definition(source, own, plugin=plugin.name)
         for source in sources
         if source.kind in ("skill", "agent", "command")
     ]

@@ -43,9 +43,10 @@ def switch_off(
     servers: dict[str, Server], local: dict[str, Any], settings_documents: list[dict[str, Any]]
 ) -> None:
     """Mark the servers that do not start. `local` is the project's part of ~/.claude.json."""
-    rejected = []
+    rejected: list[object] = []
     for document in (local, *settings_documents):
-        rejected += list_at(document, "disabledMcpjsonServers")
+        names = document.get("disabledMcpjsonServers")
+        rejected += names if isinstance(names, list) else [names]
     for name, server in servers.items():  # Case: handlers/mcp-servers-of-every-scope
         is_rejected = server.scope == "project" and name in rejected
         if is_rejected or name in list_at(local, "disabledMcpServers"):

@@ -23,6 +23,7 @@ from workbench.engine.state import Agent, EventFiring, Replies, ToolCall, World,
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.errors import nearest
 from workbench.runtimes.claude_code import (
+    availability,
     conditions,
     instructions,
     launching,
@@ -70,7 +71,12 @@ _COMMANDS_WITHOUT_EVENTS = (
     "permissions",
     "status",
 )
-_COMMAND_SOURCES = {"project": "projectSettings", "user": "userSettings", "plugin": "plugin"}
+_COMMAND_SOURCES = {
+    "project": "projectSettings",
+    "user": "userSettings",
+    "managed": "policySettings",
+    "plugin": "plugin",
+}
 
 
 class ClaudeSession(Session):
@@ -92,12 +98,12 @@ class ClaudeSession(Session):
         self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
     ) -> None:
         super().__init__(loaded, world, steps, alone)
-        self.agent.type = self.options["agent"]
+        self.agent.type = self.settings.agent
         self.model = tools.MODEL
         self.prompt_id = new_id() if alone else None
         self.policy = Policy(
             rules=[rule for rule in self.settings.rules if not rule.unloaded],
-            mode=self.options["permission_mode"] or self.settings.mode,
+            mode=self.settings.mode,
             project=self.setup.project,
             cwd=self.setup.project,
             home=self.host.home,
@@ -158,6 +164,8 @@ class ClaudeSession(Session):
                 self.tell("model", definition.body, "agent's definition")
 
     def _load_instructions(self, **overrides: str) -> None:
+        if not self.settings.reads_instructions:
+            return
         # Case: session/instructions-loaded-fires-for-each-eager-file
         folders = [*reversed(folders_above(self.setup)), self.setup.project]
         for file in instructions.at_start(folders, config_dir(self.setup), self.host):
@@ -341,6 +349,8 @@ class ClaudeSession(Session):
         use = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
         self._transcript(self.agent.id).add("assistant", [use])
         call.name = tools.CURRENT_NAMES.get(call.name, call.name)
+        if self.agent.id:
+            call.trace.unknowns += availability.own_mode(self.agent.type, self.settings.definitions)
 
         # Case: managed/hooks-do-not-run-for-a-tool-that-is-not-there
         is_known = call.name in tools.TOOLS or tools.is_mcp(call.name)
@@ -348,6 +358,7 @@ class ClaudeSession(Session):
             not self._has_managed_hooks("PreToolUse")
             or not is_known
             or gate.removes_tool(self.policy, call.name)
+            or availability.refuse_tool(self.settings, self.agent.type, call.name)
         ):
             return Answer()
         # Case: managed/hooks-run-before-a-file-rule
@@ -369,6 +380,8 @@ class ClaudeSession(Session):
         # Case: after-tool/events-of-an-unknown-tool
         if call.name not in tools.TOOLS and not tools.is_mcp(call.name):
             return _unknown_tool(call.name)
+        if refusal := availability.refuse_tool(self.settings, self.agent.type, call.name):
+            return refusal
         if refusal := self._check_switched_on(call.name):
             return refusal
 
@@ -378,6 +391,8 @@ class ClaudeSession(Session):
             return _invalid_input(call, "; ".join(problems), rewritten)
         tools.make_paths_absolute(call.name, call.input, self.policy.cwd, self.host.home)
 
+        if refusal := availability.refuse_name(self.settings, call.name, call.input):
+            return refusal
         if refusal := gate.refuse_early(self.policy, call.name, call.input):
             return refusal
         # A call that is fired alone has no earlier step in which to read its file.
@@ -469,6 +484,8 @@ class ClaudeSession(Session):
         answer = self._run_permission_request(call)
         # Case: permission-request/silence-leaves-it-to-the-user
         if answer.decision is None or answer.by is None:
+            if self.settings.denies_prompts:
+                return availability.deny_prompt(self.settings.denies_prompts)
             # Case: other-events/notification-after-a-long-wait
             if self.options["answer_after"] > _NOTIFY_AFTER:
                 message = f"Claude needs your permission to use {call.name}"
@@ -500,7 +517,9 @@ class ClaudeSession(Session):
         fields = self._call_fields(call, permission_suggestions=suggestions)
         del fields["tool_use_id"]  # Case: payloads/permission-request-bash
         # The hooks race the user, who sees the prompt meanwhile.
-        wait_seconds = None if self.alone else self.options["answer_after"]
+        wait_seconds = (
+            None if self.alone or self.settings.denies_prompts else self.options["answer_after"]
+        )
         return self.run_event("PermissionRequest", fields, call, wait_seconds=wait_seconds).answer
 
     def _check_rewritten_request(self, call: ToolCall) -> Ruling | None:

@@ -758,54 +758,7 @@ GROUP = {
     ),
 }
 
-# Settings, options and variables
-
-# A wrong type in any of these drops the whole file, though most have nothing to do with hooks.
-# Case: settings/wrong-type-in-another-key-voids-the-file
-SETTINGS = {
-    "$schema": _TEXT,
-    "agent": _TEXT,
-    "apiKeyHelper": _TEXT,
-    "awsAuthRefresh": _TEXT,
-    "awsCredentialExport": _TEXT,
-    "language": _TEXT,
-    "model": _TEXT,
-    "otelHeadersHelper": _TEXT,
-    "outputStyle": _TEXT,
-    "plansDirectory": _TEXT,
-    "allowManagedHooksOnly": _FLAG,
-    "allowManagedPermissionRulesOnly": _FLAG,
-    "alwaysThinkingEnabled": _FLAG,
-    "autoMemoryEnabled": _FLAG,
-    "disableAllHooks": _FLAG,
-    "enableAllProjectMcpServers": _FLAG,
-    "includeCoAuthoredBy": _FLAG,
-    "includeGitInstructions": _FLAG,
-    "respectGitignore": _FLAG,
-    "spinnerTipsEnabled": _FLAG,
-    "cleanupPeriodDays": FieldSpec(float),
-    "allowedHttpHookUrls": _LIST,
-    "availableModels": _LIST,
-    "companyAnnouncements": _LIST,
-    "disabledMcpjsonServers": _LIST,
-    "enabledMcpjsonServers": _LIST,
-    "httpHookAllowedEnvVars": _LIST,
-    "attribution": _OBJECT,
-    "enabledPlugins": _OBJECT,
-    "env": _OBJECT,
-    "permissions": _OBJECT,
-    "sandbox": _OBJECT,
-    "statusLine": _OBJECT,
-}
-
-PERMISSIONS = {
-    "allow": _LIST,
-    "ask": _LIST,
-    "deny": _LIST,
-    "additionalDirectories": _LIST,
-    # Case: settings/default-mode-manual
-    "defaultMode": FieldSpec(str, "It names a permission mode.", choices=(*MODES, "manual")),
-}
+# Options and variables
 
 OPTIONS = {
     "permission_mode": FieldSpec(
@@ -817,7 +770,9 @@ OPTIONS = {
     "setup": FieldSpec(
         str, "The flag of that name, which fires Setup.", choices=("init", "maintenance")
     ),
-    "bare": FieldSpec(bool, "--bare: no hooks load (documented).", default=False),
+    "bare": FieldSpec(
+        bool, "--bare: as CLAUDE_CODE_SIMPLE, only managed hooks load.", default=False
+    ),
     "interactive": FieldSpec(
         bool, "A terminal session: no hooks before trust, and no defer (documented).", default=False
     ),

@@ -28,9 +28,11 @@ Document = tuple[Source, Mapping[str, Any]]
 ENVIRONMENT = Where("the environment")
 
 
-def applied(accepts: FieldSpec | None = None, effect: str = "") -> Known:
+def applied(
+    accepts: FieldSpec | None = None, effect: str = "", layers: tuple[str, ...] = ()
+) -> Known:
     """The workbench does with it what the runtime does."""
-    return Known("applied", accepts, effect)
+    return Known("applied", accepts, effect, layers=layers)
 
 
 def without_bearing(accepts: FieldSpec | None = None) -> Known:

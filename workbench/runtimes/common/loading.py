@@ -26,7 +26,15 @@ from workbench.formats.json_text import (
     strict_json,
     without_comments,
 )
-from workbench.formats.schema import FieldSpec, Schema, first_problem, fits, kind_of, type_error
+from workbench.formats.schema import (
+    FieldSpec,
+    Problem,
+    Schema,
+    first_problem,
+    fits,
+    kind_of,
+    type_error,
+)
 
 _MOST_LOSSES_LISTED = 12
 _LONGEST_ACTION = 60
@@ -111,14 +119,20 @@ def check_fields(
     source: Source, pointer: Pointer, value: Mapping[str, Any], schema: Schema
 ) -> None:
     """Raise `SettingsError` for the first field that is missing or invalid. Unknown ones pass."""
-    problem = first_problem(value, schema)
-    if problem is None or problem.spec is None:
-        return
+    if problem := first_problem(value, schema):
+        where = source.where((*pointer, *problem.pointer))
+        text = problem.text
+        if problem.kind == "missing" and len(problem.pointer) > 1:
+            text += f' under "{problem.pointer[0]}"'
+        raise SettingsError(where, text, fix_for(problem))
+
+
+def fix_for(problem: Problem) -> str:
+    if problem.spec is None:
+        return f'Remove "{problem.key}".'
     if problem.kind == "missing":
-        fix = f'Add "{problem.key}": {problem.spec.meaning}'
-    else:
-        fix = _corrected(problem.key, problem.value, problem.spec)
-    raise SettingsError(source.where((*pointer, *problem.pointer)), problem.text, fix)
+        return f'Add "{problem.key}": {problem.spec.meaning}'
+    return _corrected(problem.key, problem.value, problem.spec)
 
 
 def _corrected(name: str, value: object, spec: FieldSpec) -> str:
@@ -134,10 +148,12 @@ def _corrected(name: str, value: object, spec: FieldSpec) -> str:
     elif isinstance(value, list) and all(isinstance(item, str) for item in value):
         separator = "|" if name == "matcher" else " "
         guesses = [separator.join(value)]
+    if len(spec.choices) == 1 and value:
+        guesses = [*spec.choices]
     for guess in guesses:
         if guess is not None and not type_error(name, guess, spec):
             return f'"{name}": {json.dumps(guess)}'
-    return f'Correct or remove "{name}". {spec.meaning}'
+    return f'Correct or remove "{name}". {spec.meaning}'.rstrip()
 
 
 # Reporting what is lost
