@@ -1,4 +1,4 @@
-"""Copilot CLI, offline, against scripted Chat Completions: as an ACP server, or with `--prompt`."""
+"""Copilot CLI, offline, against scripted Chat Completions: over ACP, headless or in a terminal."""
 
 import json
 import os
@@ -23,25 +23,53 @@ from .script import (
     write_file,
 )
 from .server import Reply, json_reply
+from .terminal import ENTER, ESCAPE, Terminal
 
 MODEL = "claude-sonnet-4.5"
 COMMAND_SECONDS = 5.0
 _DEFAULTS = {"mode": "acp", "allow_all": True, "trust_project": True}
+_SWITCHES = (
+    "allow_all",
+    "allow_all_tools",
+    "allow_all_paths",
+    "allow_all_urls",
+    "disallow_temp_dir",
+)
+_LISTS = ("allow_tool", "deny_tool", "allow_url", "deny_url", "add_dir")
 _INVALID_INPUT = re.compile(r"Tool '.*' does not exist|\"\w+\": |Multiple validation errors")
+_REFUSED_BY_THE_TOOL = ("Command blocked: ", "Command not executed. ")
+
+# The progress bar (OSC 9;4) shows when a turn ends. Only some terminals are sent one.
+_HAS_PROGRESS_BAR = {"TERM_PROGRAM": "ghostty"}
+_TURN_ENDS = re.compile(r"\x1b\]9;4;0;")
+_IDLE_SECONDS = 5.0
+"""A spinner turns while it works. So a still screen ends a turn too, if the bar is switched off."""
+_DRAWN_SECONDS = 0.1
+_LOST_KEY_SECONDS = 2.0
+_CLEAR_LINE = "\x15"
+_TRUST_QUESTION = "remember this folder for future sessions"
 
 
 def run(playback: Playback) -> None:
     options = _DEFAULTS | playback.options
-    model_url = playback.serve(partial(_model, playback))
+    variables = _prepare(playback, options)
+    flags = ["--no-auto-update", *_permission_flags(options)]
+    # Under `verify` a command that was allowed may still run, or have deleted the log.
+    leaves_early = playback.job.model_calls is not None
     if options["mode"] == "prompt":
         [prompt] = playback.prompts()
-        process = _launch(playback, options, model_url, ["--prompt", prompt])
+        playback.start([*flags, "--prompt", prompt], variables).finish()
+    elif options["mode"] == "interactive":
+        terminal = _sit_at_terminal(playback, flags, variables)
+        if not leaves_early:
+            _submit(terminal, "/exit")
+            terminal.finish()
     else:
-        process = _launch(playback, options, model_url, ["--acp"])
+        process = playback.start([*flags, "--acp"], variables)
         _converse(playback, process)
-        if playback.job.model_calls is not None:
-            return  # a command that was allowed may still run, or have deleted the log
-    process.finish()
+        if leaves_early:
+            return
+        process.finish()
     _read_results(playback)
 
 
@@ -53,14 +81,13 @@ def _installed_plugins(state: Path) -> Json:
         return {}
 
 
-def _launch(playback: Playback, options: Json, model_url: str, flags: list[str]) -> Process:
+def _prepare(playback: Playback, options: Json) -> dict[str, str]:
+    """Start the model, and give the folder its trust. Returns the variables that lead to it."""
+    model_url = playback.serve(partial(_model, playback))
     if options["trust_project"]:
         state = playback.user_folder("COPILOT_HOME", ".copilot") / "config.json"
         config = {"trustedFolders": [playback.scenario["project"]]}
         write_file(state, json.dumps(config | _installed_plugins(state)))
-    arguments = ["--no-auto-update", *flags]
-    if options["allow_all"]:
-        arguments.append("--allow-all")
     variables = {
         "COPILOT_OFFLINE": "true",
         "COPILOT_PROVIDER_BASE_URL": model_url + "/v1",
@@ -70,7 +97,15 @@ def _launch(playback: Playback, options: Json, model_url: str, flags: list[str])
     if playback.job.stub_shell:
         # No stub is possible: the CLI starts /bin/bash by its path, and takes BASH_ENV away.
         threading.Thread(target=_end_slow_commands, daemon=True).start()
-    return playback.start(arguments, variables)
+    return variables
+
+
+def _permission_flags(options: Json) -> list[str]:
+    """Each of these options is the flag of the same name."""
+    flags = [f"--{name.replace('_', '-')}" for name in _SWITCHES if options.get(name)]
+    for name in _LISTS:
+        flags += [f"--{name.replace('_', '-')}={value}" for value in options.get(name) or ()]
+    return flags
 
 
 def _end_slow_commands() -> None:
@@ -128,23 +163,91 @@ def _call(playback: Playback, process: Process, method: str, params: Json) -> An
     return None
 
 
-def _read_results(playback: Playback) -> None:
-    """Note each call's result, from the log that the CLI keeps of its session."""
+def _sit_at_terminal(playback: Playback, flags: list[str], variables: dict[str, str]) -> Terminal:
+    """Play a person who types the prompts and answers the questions."""
+    prompts = playback.prompts()
+    arguments = [*flags, f"--interactive={next(prompts)}"]
+    terminal = Terminal(playback, arguments, variables | _HAS_PROGRESS_BAR)
+    _see_turn_through(playback, terminal)
+    for prompt in prompts:
+        _submit(terminal, prompt)
+        _see_turn_through(playback, terminal)
+    return terminal
+
+
+def _submit(terminal: Terminal, text: str) -> None:
+    terminal.press(_CLEAR_LINE)
+    terminal.paste(text)
+    while not terminal.output or terminal.quiet_seconds < _DRAWN_SECONDS:
+        terminal.watch()
+    terminal.press(ENTER)
+
+
+def _see_turn_through(playback: Playback, terminal: Terminal) -> None:
+    answered = None
+    while not _TURN_ENDS.search(terminal.output):
+        terminal.watch()
+        if terminal.quiet_seconds < _DRAWN_SECONDS:
+            continue
+        question = _open_question(playback)
+        if question is None:
+            if _TRUST_QUESTION in terminal.text:
+                raise ProtocolError("a terminal session does not start in an untrusted folder")
+            if terminal.output and terminal.quiet_seconds > _IDLE_SECONDS:
+                return
+            continue
+        # The log has a question before the screen does, and a key that comes too early is lost.
+        is_shown = question != answered and "Yes" in terminal.text
+        if is_shown or terminal.quiet_seconds > _LOST_KEY_SECONDS:
+            _answer(playback, terminal, question["permissionRequest"]["toolCallId"])
+            answered = question
+
+
+def _answer(playback: Playback, terminal: Terminal, call: str) -> None:
+    if playback.allows(call):
+        terminal.press("1")  # "Yes", for this once
+    else:
+        playback.result(call).outcome = "blocked"  # the log gets no result for it
+        terminal.press(ESCAPE)
+
+
+def _open_question(playback: Playback) -> Json | None:
+    """The oldest request for permission that has no answer yet."""
+    requests = {}
+    for event in _logged(playback):
+        if event["type"] == "permission.requested":
+            requests[event["data"]["requestId"]] = event["data"]
+        elif event["type"] == "permission.completed":
+            requests.pop(event["data"]["requestId"], None)
+    return next(iter(requests.values()), None)
+
+
+def _logged(playback: Playback) -> list[Json]:
+    """The events in the log that the CLI keeps of its session."""
     logs = playback.user_folder("COPILOT_HOME", ".copilot").glob("session-state/*/events.jsonl")
-    log = max(logs, key=os.path.getmtime)  # a user's home has earlier sessions too
-    events = [json.loads(line) for line in log.read_bytes().splitlines()]
-    results = {
-        event["data"]["toolCallId"]: event["data"]
-        for event in events
-        if event["type"] == "tool.execution_complete"
-    }
-    for call in playback.steps:
-        _note_result(playback, call, results[call].get("error", {}), results[call])
+    log = max(logs, key=os.path.getmtime, default=None)  # a user's home has earlier sessions too
+    lines = log.read_bytes().split(b"\n") if log else []
+    return [json.loads(line) for line in lines[:-1]]  # the last is still being written
+
+
+def _read_results(playback: Playback) -> None:
+    """Note each call's result."""
+    events = _logged(playback)
+    for event in events:
+        data = event["data"]
+        if event["type"] == "tool.execution_complete" and data["toolCallId"] in playback.steps:
+            _note_result(playback, data["toolCallId"], data.get("error", {}), data)
+    if not any(event["type"] == "session.start" for event in events):
+        for call in playback.steps:  # only a command that ran can have deleted the log
+            playback.result(call).outcome = "ran"
 
 
 def _note_result(playback: Playback, call: str, error: Json, whole: Json) -> None:
     result = playback.result(call)
-    if error.get("code") not in ("denied", "rejected"):
+    if error.get("message", "").startswith(_REFUSED_BY_THE_TOOL):
+        result.outcome = "blocked"
+        result.cause = "default"
+    elif error.get("code") not in ("denied", "rejected"):
         result.outcome = "failed" if declares(playback.steps[call], whole) else "ran"
         if _INVALID_INPUT.match(error.get("message", "")):
             result.cause = "input"

@@ -162,9 +162,13 @@ class Playback:
 
     def start(self, arguments: list[str], variables: dict[str, str]) -> "Process":
         """Start the runtime in the project."""
-        environment = self.job.environment | {"HOME": self.scenario["home"]}
-        environment |= variables | self.scenario.get("env", {})
-        return Process(self, [self.job.program, *arguments], environment)
+        return Process(self, [self.job.program, *arguments], self.environment(variables))
+
+    def environment(self, variables: dict[str, str]) -> dict[str, str]:
+        """All that the runtime starts with, given the driver's own variables."""
+        environment = self.job.environment | {"HOME": self.scenario["home"]} | variables
+        environment.update(self.scenario.get("env", {}))
+        return environment
 
     def user_folder(self, variable: str, default: str) -> Path:
         """Where the runtime keeps the user's state: in the home folder, unless it is moved."""
