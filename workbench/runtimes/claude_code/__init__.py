@@ -7,13 +7,14 @@ stands. For a tool call that decision then goes to the permission system, which 
     known           every settings key and file, with `variables`, `shapes` and `reach`
     loading         which files are read, and how the layers add up
       validity      what a bad value costs
-      switches      what settings and variables switch off, and the mode that they choose
+      switches      what settings and variables switch off
       documents     the hooks and rules of one file, and what is dropped of them
       places        the folders, which depend on where the session starts
       installed     which plugins there are, and why one is off
       plugins       what a plugin brings
       mods          which events a plugin's JavaScript handles
       servers       MCP servers
+      modes         the mode in which a session starts; `models` says which have auto mode
     session         what happens at each moment of a conversation and of a tool call
       availability  the tools, skills and agents that the model does not have
       conditions    a handler's `if`
@@ -22,6 +23,8 @@ stands. For a tool call that decision then goes to the permission system, which 
       monitor       what hooks for Bash get of the Monitor tool
       model_texts   what the model gets of a hook's new output or long context
       permissions   whether a call runs, is asked about or is blocked
+      classifier    auto mode's scripted classifier
+      handback      how a subagent ends in auto mode
       instructions  CLAUDE.md and `@file` mentions
       transcript    the file at `transcript_path`
     decoding        what an exit code and stdout mean, and how several answers merge
@@ -113,7 +116,7 @@ class ClaudeCode(Runtime):
     merge = staticmethod(decoding.merge)
 
     def start_mode(self, settings: Settings, setup: Setup) -> str:
-        return cast(loading.ClaudeSettings, settings).mode
+        return cast(loading.ClaudeSettings, settings).start(setup).mode
 
     def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
         return {"trusted": cast(loading.ClaudeSettings, settings).trusted}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.engine.answers import Decider, Ruling
 from workbench.engine.findings import Where
 from workbench.engine.unknowns import Unknown
-from workbench.runtimes.claude_code import reach
+from workbench.runtimes.claude_code import handback, reach
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.permissions.syntax import tool_matches
 from workbench.runtimes.claude_code.tools import CURRENT_NAMES
@@ -30,6 +30,8 @@ def agent_named(name: str | None, definitions: list[Definition]) -> Definition |
 
 def refuse_tool(settings: "ClaudeSettings", agent_type: str | None, tool: str) -> Ruling | None:
     """The block of a tool that this agent lacks. `agent_type` is None for a plain session."""
+    if tool == handback.TOOL:  # Case: auto-mode/subagents-own-mode-is-ignored
+        return None
     if by := settings.removed_tools.get(tool) or _removed_from(agent_type, tool, settings):
         why = f"The model does not have the tool {tool}, because of {by.name}."
         return _block(by, why, f"Error: No such tool available: {tool}")

@@ -49,6 +49,12 @@ _APPLIED = {
         FLAG, "blocks what the user would be asked about, but not from a project's files"
     ),
     "disableAutoMode": applied(one_of("disable", None)),
+    "autoMode": applied(
+        shapes.AUTO_MODE,
+        "with `classifyAllShell`, sets every allow rule for a shell aside",
+    ),
+    "useAutoModeDuringPlan": applied(FLAG_OR_NULL, "makes plan mode ask the user, if false"),
+    "model": applied(TEXT, "rules out auto mode, if it is older than 4.6"),
     "disableAllHooks": applied(FLAG, "switches off hooks and mods"),
     "allowManagedHooksOnly": applied(FLAG_OR_NULL, "switches off other hooks and mods, if managed"),
     "allowManagedPermissionRulesOnly": applied(FLAG_OR_NULL, "drops other rules, if managed"),
@@ -142,7 +148,7 @@ _NOT_MODELLED = {
 _TEXT_KEYS = """
     $schema advisorModel apiKeyHelper attributionProject autoMemoryDirectory awsAuthRefresh
     awsCredentialExport claudeMd customHeadersHelper downloadsMirrorUrl gcpAuthRefresh language
-    minimumVersion model modelCatalogPublicKey modelCatalogUrl otelHeadersHelper outputStyle
+    minimumVersion modelCatalogPublicKey modelCatalogUrl otelHeadersHelper outputStyle
     plansDirectory pluginTrustMessage processWrapper proxyAuthHelper prUrlTemplate timeFormat
     timeZone
 """
@@ -169,7 +175,7 @@ _FLAG_OR_NULL_KEYS = """
     disableWindowsBashCommandSplit enableAllProjectMcpServers enableArtifact enforceAvailableModels
     fastModePerSessionOptIn fileCheckpointingEnabled isolatePeerMachines remoteControlAtStartup
     skipAutoPermissionPrompt skipDangerousModePermissionPrompt skipWebFetchPreflight
-    syncClaudeAiPlugins syncClaudeAiSkills useAutoModeDuringPlan
+    syncClaudeAiPlugins syncClaudeAiSkills
 """
 _TEXTS_KEYS = """
     availableModels claudeMdExcludes companyAnnouncements fallbackModel
@@ -200,7 +206,6 @@ _WITHOUT_BEARING: dict[str, FieldSpec | None] = {
     "allowedAdminConsoleOrgUUIDs": shapes.TEXT_OR_TEXTS,
     "allowedChannelPlugins": shapes.CHANNEL_PLUGINS,
     "attribution": shapes.ATTRIBUTION,
-    "autoMode": shapes.AUTO_MODE,
     "autoUpdatesChannel": one_of("latest", "stable", "rc"),
     "cleanupPeriodDays": whole_number(1),
     "daemonColdStart": one_of("transient", "ask"),

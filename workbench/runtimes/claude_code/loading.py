@@ -34,6 +34,7 @@ from workbench.runtimes.claude_code import (
     documents,
     installed,
     known,
+    modes,
     places,
     plugins,
     servers,
@@ -66,7 +67,7 @@ class ClaudeSettings(Settings):
         definitions: Skills, agents and custom commands.
         servers: MCP servers by name.
         plugins: The plugins that load.
-        mode: The permission mode in which a session starts.
+        mode_keys: What decides the mode in which a session starts.
         agent: The agent as which it starts, if any.
         removed_tools: What takes each tool away from the model.
         hidden: What hides a skill or an agent from the model, by its tool and its name.
@@ -81,7 +82,7 @@ class ClaudeSettings(Settings):
     definitions: list[Definition] = field(default_factory=list)
     servers: dict[str, Server] = field(default_factory=dict)
     plugins: list[Plugin] = field(default_factory=list)
-    mode: str = "default"
+    mode_keys: modes.ModeKeys = field(default_factory=modes.ModeKeys)
     agent: str | None = None
     removed_tools: dict[str, Decider] = field(default_factory=dict)
     hidden: dict[tuple[str, str], Decider] = field(default_factory=dict)
@@ -91,6 +92,9 @@ class ClaudeSettings(Settings):
     extra_folders: list[str] = field(default_factory=list)
     allowed_urls: list[str] | None = None
     allowed_header_variables: list[str] | None = None
+
+    def start(self, setup: Setup) -> modes.Start:
+        return modes.start_of(self.mode_keys, setup, setup.env | self.env)
 
     def plugin_of(self, hook: Hook) -> Plugin | None:
         for plugin in self.plugins:
@@ -231,8 +235,12 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
 
     # Case: settings/state-file-sets-variables
     switches.apply(loaded, switches.own_variables(state_files + loaded, setup), settings, setup)
-    settings.mode = switches.start_mode(loaded, settings, setup) or "default"
     _choose_agent(loaded, sources, settings, setup)
+    settings.mode_keys = modes.read_keys(loaded, settings.findings)
+    # Case: start-mode/main-agents-model-counts
+    agent = availability.agent_named(settings.agent, settings.definitions)
+    if agent and isinstance(model := agent.field("model"), str) and model != "inherit":
+        settings.mode_keys.agents_model = model
     _drop_copies_of_managed_groups(settings)
     _drop_misplaced_plugin_root(settings)
     settings.trusted = _is_trusted(setup, state, [root, setup.project, *setup.project.parents])

@@ -21,12 +21,16 @@ from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import Agent, EventFiring, Replies, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
+from workbench.engine.trace import Kind, Trace
 from workbench.errors import nearest
 from workbench.runtimes.claude_code import (
     availability,
+    classifier,
     conditions,
+    handback,
     instructions,
     launching,
+    models,
     monitor,
     plugins,
     servers,
@@ -36,18 +40,18 @@ from workbench.runtimes.claude_code.documents import Definition, javascript_stri
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.loading import ClaudeSettings
 from workbench.runtimes.claude_code.model_texts import replace_output, within_limit
-from workbench.runtimes.claude_code.permissions import bash_files, gate, paths, updates
+from workbench.runtimes.claude_code.permissions import auto, bash_files, gate, paths, updates
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.places import config_dir, folders_above
 from workbench.runtimes.claude_code.tables import EVENTS
 from workbench.runtimes.claude_code.transcript import Transcript
+from workbench.runtimes.claude_code.variables import is_on
 from workbench.runtimes.common.stopping import cap_stops
 
 _STOP_CAP = 8
 """How many blocked stops in a row are obeyed."""
 _NOTIFY_AFTER = 6
 """Seconds for which a permission prompt waits before Notification fires."""
-_CONTEXT_WINDOW = 200_000
 _MKDIR_TIMEOUT = 10
 _INTERRUPTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
@@ -99,16 +103,24 @@ class ClaudeSession(Session):
     ) -> None:
         super().__init__(loaded, world, steps, alone)
         self.agent.type = self.settings.agent
-        self.model = tools.MODEL
+        start = self.settings.start(self.setup)
+        self.model = start.model
+        self.classifier = classifier.Classifier()
+        self.handback = handback.Handback(self)
         self.prompt_id = new_id() if alone else None
         self.policy = Policy(
             rules=[rule for rule in self.settings.rules if not rule.unloaded],
-            mode=self.settings.mode,
+            mode=start.mode,
             project=self.setup.project,
             cwd=self.setup.project,
             home=self.host.home,
             config_dir=config_dir(self.setup) or self.host.home / ".claude",
             extra_folders=list(self.settings.extra_folders),
+            classifier_modes=start.classifier_modes,
+            classifies_all_shell=self.settings.mode_keys.classifies_all_shell,
+            # Case: auto-mode/variable-leaves-a-critical-removal-to-the-classifier
+            classifies_removals=self._is_on("CLAUDE_CODE_DISABLE_DANGEROUS_RM_TIMEOUT"),
+            has_terminal=self.setup.terminal or self.options["interactive"],
         )
         self.invoked_skills: set[str] = set()
         self.spent_hooks: set[Hook] = set()
@@ -126,6 +138,15 @@ class ClaudeSession(Session):
         """One of Claude Code's own variables, which the settings' `env` can set too."""
         # Case: settings/env-key-can-set-the-stop-cap
         return self.settings.env.get(name) or self.setup.env.get(name, "")
+
+    def _is_on(self, name: str) -> bool:
+        return is_on(self._variable(name))
+
+    def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
+        trace = super().begin(kind, title, subject)
+        if trace.mode != self.policy.mode:  # a hook has changed it
+            trace.about = trace.about._replace(mode=self.policy.mode)
+        return trace
 
     def _has_managed_hooks(self, event: str) -> bool:
         return any(
@@ -296,17 +317,17 @@ class ClaudeSession(Session):
         self.agent = main_agent
 
         self.tell("model", summary, "compaction")
-        self.announce("SessionStart", source="compact", model=self.model)
+        self.announce("SessionStart", source="compact", model=self.model.name)
         self.announce("PostCompact", compact_summary=summary)
         # Case: other-events/instructions-load-again-after-compaction
         self._load_instructions(load_reason="compact")
 
     def _switch_model(self, model: str) -> None:
         # Case: other-events/model-switch-fires-pre-then-post
-        switch = {"from_model": self.model, "to_model": model, "requested_model": model}
+        switch = {"from_model": self.model.name, "to_model": model, "requested_model": model}
         stage = self.run_event("PreModelSwitch", self.example("PreModelSwitch") | switch)
         if stage.verdict != "block":
-            self.model = model
+            self.model = models.model_named(model, self.setup.env | self.settings.env)
             self.run_event("PostModelSwitch", self.example("PostModelSwitch") | switch)
 
     def ask_model(self, replies: Replies) -> Call | Batch | Say | None:
@@ -349,7 +370,8 @@ class ClaudeSession(Session):
         use = {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
         self._transcript(self.agent.id).add("assistant", [use])
         call.name = tools.CURRENT_NAMES.get(call.name, call.name)
-        if self.agent.id:
+        # Case: auto-mode/subagents-own-mode-is-ignored
+        if self.agent.id and self.policy.mode != "auto":
             call.trace.unknowns += availability.own_mode(self.agent.type, self.settings.definitions)
 
         # Case: managed/hooks-do-not-run-for-a-tool-that-is-not-there
@@ -380,6 +402,9 @@ class ClaudeSession(Session):
         # Case: after-tool/events-of-an-unknown-tool
         if call.name not in tools.TOOLS and not tools.is_mcp(call.name):
             return _unknown_tool(call.name)
+        if call.name == handback.TOOL and not self._must_hand_back:
+            why = f"Only a subagent in auto mode has {handback.TOOL}."
+            return _input_block(why, f"Error: No such tool available: {handback.TOOL}")
         if refusal := availability.refuse_tool(self.settings, self.agent.type, call.name):
             return refusal
         if refusal := self._check_switched_on(call.name):
@@ -478,7 +503,22 @@ class ClaudeSession(Session):
         return gate.matching_rules(self.policy, call.name, call.input)
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling:
-        return gate.decide(self.policy, call.name, call.input, hooks)
+        if self.policy.mode not in self.policy.classifier_modes:
+            return gate.decide(self.policy, call.name, call.input, hooks)
+        ruling = auto.decide(self.policy, call.name, call.input, hooks)
+        if ruling.verdict == "allow" and ruling is not hooks:
+            self.classifier.note_allowed()
+        return ruling
+
+    def classify(self, call: ToolCall, ruling: Ruling) -> Ruling:
+        return self.classifier.judge(call, ruling)
+
+    def refused_by_user(self, call: ToolCall) -> str:
+        if not call.trace.classified:
+            return super().refused_by_user(call)
+        # Case: auto-mode/permission-denied-changes-nothing
+        self.run_event("PermissionDenied", self._call_fields(call, reason=classifier.REASON), call)
+        return classifier.REFUSAL
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
         answer = self._run_permission_request(call)
@@ -544,6 +584,11 @@ class ClaudeSession(Session):
         if call.error is not None:
             return
 
+        if call.name == handback.TOOL:
+            stage = self.run_event("SubagentStop", self._stop_fields(call.input["message"]))
+            self.handback.deliver(call, is_blocked=stage.verdict == "block")
+            return
+
         path = before = None
         if call.name in ("Read", "Write", "Edit"):
             path = call.input["file_path"]
@@ -587,7 +632,7 @@ class ClaudeSession(Session):
             self.run_event("CwdChanged", {"old_cwd": str(old_cwd), "new_cwd": str(self.policy.cwd)})
 
     def _follow_cd(self, call: ToolCall) -> None:
-        stays = self._variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR").lower() in ("1", "true")
+        stays = self._is_on("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR")
         # Case: handlers/working-folder-follows-cd
         if call.name == "Bash" and "cd" in call.input["command"] and not stays:
             self.policy.cwd = bash_files.folder_after(self.policy, call.input["command"])
@@ -648,7 +693,10 @@ class ClaudeSession(Session):
 
         event = "SubagentStop" if self.agent.id else "Stop"
         stage = self.run_event(event, self._stop_fields(text))
-        if stage.verdict != "block" and not self._continue_for_context(stage):
+        is_blocked = stage.verdict == "block" or self._continue_for_context(stage)
+        if self._must_hand_back and self.handback.remind():
+            return True
+        if not is_blocked:
             return False
 
         # Case: stop/eight-blocks-are-honoured-and-the-ninth-is-not
@@ -661,6 +709,12 @@ class ClaudeSession(Session):
             cap_stops(self, why)
             return False
         return True
+
+    @property
+    def _must_hand_back(self) -> bool:
+        # Case: auto-mode/handback-can-be-switched-off
+        is_off = self._is_on("CLAUDE_CODE_DISABLE_SUBAGENT_HANDBACK")
+        return self.agent.id is not None and self.policy.mode == "auto" and not is_off
 
     def _continue_for_context(self, stage: Stage) -> bool:
         """At a stop, context keeps the turn going as a block does. Returns whether it did."""
@@ -770,8 +824,10 @@ class ClaudeSession(Session):
         if self.agent.type is not None:
             common["agent_type"] = self.agent.type
         if event.gets_model:
-            common["model"] = self.model
-            common["context_window"] = {"context_window_size": _CONTEXT_WINDOW}
+            if self.model.effort:  # Case: auto-mode/permission-denied-payload
+                common["effort"] = {"level": self.model.effort}
+            common["model"] = self.model.name
+            common["context_window"] = {"context_window_size": self.model.context_window}
         common["hook_event_name"] = event.name
         as_bash = monitor.as_bash(firing)
         if as_bash and not self.runtime.matches(hook, "Monitor").selected:

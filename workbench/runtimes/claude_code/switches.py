@@ -1,11 +1,11 @@
-"""What settings and variables switch off: hooks, mods, rules, skills, agents, tools and modes."""
+"""What settings and variables switch off: hooks, mods, rules, skills, agents and tools."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.engine.answers import Decider
-from workbench.engine.findings import Where, settings_ignored
+from workbench.engine.findings import Where
 from workbench.engine.settings import Setup
 from workbench.engine.unknowns import Unknown
 from workbench.runtimes.claude_code import plugins, reach
@@ -22,7 +22,7 @@ from workbench.runtimes.common.known import ENVIRONMENT, unmodelled_variables
 if TYPE_CHECKING:  # the loader calls this module with the settings that it has built so far
     from workbench.runtimes.claude_code.loading import ClaudeSettings
 
-_PROJECT_LAYERS = ("project", "local")
+PROJECT_LAYERS = ("project", "local")
 _PLUGIN_ONLY = "strictPluginOnlyCustomization"
 _SIMPLE_TOOLS = ("Bash", "Read", "Edit")
 _TOOLS_OF_VARIABLE = {
@@ -228,41 +228,12 @@ def _remove_tools(loaded: Documents, on: dict[str, Setting], settings: "ClaudeSe
                 remove(setting, "Workflow")
     # Case: permissions/deny-instead-of-prompting
     for setting in each_value(loaded, "permissions", "denyInsteadOfPrompting"):
-        if setting.value and setting.layer not in _PROJECT_LAYERS:
+        if setting.value and setting.layer not in PROJECT_LAYERS:
             settings.denies_prompts = setting.where
             remove(setting, *_ASKING_TOOLS)
 
 
 # The start
-
-
-def start_mode(loaded: Documents, settings: "ClaudeSettings", setup: Setup) -> str | None:
-    """The mode that the options or the settings choose, if they choose one that is allowed."""
-    chosen = each_value(loaded, "permissions", "defaultMode")
-    # Case: permissions/project-cannot-choose-bypass
-    last = chosen[-1] if chosen else None
-    if last and last.layer in _PROJECT_LAYERS and last.value in ("bypassPermissions", "auto"):
-        message = f"A project's settings cannot choose the mode {last.value}, so it is ignored."
-        fix = "Choose it in ~/.claude/settings.json, or with --permission-mode."
-        settings.findings.append(settings_ignored(message, fix, last.where, "warning"))
-        chosen = [each for each in chosen if each.layer not in _PROJECT_LAYERS]
-
-    modes = [setup.options["permission_mode"], *(each.value for each in chosen[-1:])]
-    # Case: permissions/disabled-bypass-falls-back-to-the-settings
-    allowed = [mode for mode in modes if mode and mode not in disabled_modes(loaded)]
-    if not allowed:
-        return None
-    return "default" if allowed[0] == "manual" else str(allowed[0])
-
-
-def disabled_modes(loaded: Documents) -> list[str]:
-    """Any file can rule these out."""
-    keys = [
-        ("bypassPermissions", ("permissions", "disableBypassPermissionsMode")),
-        ("auto", ("permissions", "disableAutoMode")),
-        ("auto", ("disableAutoMode",)),
-    ]
-    return [mode for mode, path in keys if each_value(loaded, *path)]
 
 
 def _refusal(loaded: Documents, setup: Setup) -> str:

@@ -322,11 +322,10 @@ _EVENTS = (
     ),
     ClaudeEvent(
         "PermissionDenied",
-        "when auto mode refuses a call; never for rules, hooks or the user",
-        _CALL | {"reason": "The classifier refused this call."},
+        "when auto mode's classifier refuses a call; never for rules, hooks or the user",
+        _CALL | {"reason": "Blocked by classifier"},
         subject="tool_name",
         on_tools=True,
-        evidence="documented",
         output={"retry": _FLAG},
         gets_model=True,
         gets_mode=True,
@@ -762,8 +761,12 @@ GROUP = {
 
 OPTIONS = {
     "permission_mode": FieldSpec(
-        str, "--permission-mode; unset, the settings' defaultMode.", choices=MODES
+        str,
+        "--permission-mode. Unset, the settings' defaultMode; or else auto, as in a terminal, and "
+        "in a scenario file default, which is Manual mode.",
+        choices=MODES,
     ),
+    "model": FieldSpec(str, "--model. Models before 4.6 have no auto mode."),
     "plugins": FieldSpec(list, "Folders, each a --plugin-dir."),
     "settings": FieldSpec(dict, "An object, as --settings."),
     "agent": FieldSpec(str, "--agent NAME."),

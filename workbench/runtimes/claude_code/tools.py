@@ -9,9 +9,7 @@ from typing import Any
 from workbench.engine.tables import PROJECT, ShellUse, ToolSpec
 from workbench.formats.schema import fits, kind_of
 from workbench.runtimes.claude_code import monitor
-
-MODEL = "claude-sonnet-4-5"
-"""The model that payloads name, until `/model` sets another."""
+from workbench.runtimes.claude_code.models import FIRST_RECORDED
 
 _FILE = f"{PROJECT}/src/app.py"
 
@@ -23,6 +21,7 @@ _CHECKED_TOOLS = (
         keys={"command": "command"},
         optional=("timeout", "description", "run_in_background", "dangerouslyDisableSandbox"),
     ),
+    ToolSpec("SubagentHandback", {"message": "Done."}),
     ToolSpec(
         "Read",
         {"file_path": _FILE},
@@ -266,7 +265,7 @@ def response(name: str, input: dict[str, Any], output: str, before: str | None) 
             "content": [{"type": "text", "text": output}],
             "agentId": "a1b2c3d4e5f607182",
             "agentType": input.get("subagent_type", "general-purpose"),
-            "resolvedModel": MODEL,
+            "resolvedModel": FIRST_RECORDED,
             "canContinueAgent": True,
             "adviceNotes": [],
             "usage": {},

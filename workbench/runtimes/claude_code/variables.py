@@ -9,6 +9,7 @@ SIMPLE = "CLAUDE_CODE_SIMPLE"
 SAFE_MODE = "CLAUDE_CODE_SAFE_MODE"
 
 _OUTSIDE_PROJECT = ("environment", "user", "command line", "managed")
+_MODEL_FAMILIES = ("OPUS", "SONNET", "HAIKU")
 
 
 def is_on(value: str) -> bool:
@@ -42,6 +43,16 @@ _WITH_BEARING = {
     "CLAUDE_CODE_DISABLE_CRON": applied(None, "takes the Cron tools away"),
     "CLAUDE_CODE_DISABLE_WORKFLOWS": applied(None, "takes the Workflow tool away"),
     "CLAUDE_CODE_USE_POWERSHELL_TOOL": applied(None, "adds the PowerShell tool"),
+    "CLAUDE_CODE_DISABLE_DANGEROUS_RM_TIMEOUT": applied(
+        None, "leaves the removal of a critical path to auto mode's classifier"
+    ),
+    "CLAUDE_CODE_DISABLE_SUBAGENT_HANDBACK": applied(
+        None, "lets a subagent end with a plain reply in auto mode"
+    ),
+    **dict.fromkeys(
+        ("ANTHROPIC_MODEL", *(f"ANTHROPIC_DEFAULT_{name}_MODEL" for name in _MODEL_FAMILIES)),
+        applied(None, "rules out auto mode, if it names a model older than 4.6"),
+    ),
     "CLAUDE_CODE_RESTRICTED": _switch(
         "takes the shell away, and drops the user's and the project's settings",
         any_step,

@@ -5,6 +5,8 @@ levels, from FREE to DENIED, and the highest counts. `gate.decide` weighs that o
 hooks' decision and the session's mode.
 
     gate        the ruling on a call
+    auto        the ruling where auto mode's classifier answers in the user's place
+    broad_rules the allow rules that it sets aside
     policy      a session's rules, mode and folders; needs; what access to one path needs
     bash        what a command line needs
     bash_files  what the files that a command line names need, and what `cd` does to that

@@ -31,15 +31,12 @@ from workbench.runtimes.claude_code.tools import bash_command, is_like_bash
 _FREE_TOOLS = words("""
     Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
     EnterPlanMode EnterWorktree ExitWorktree CronCreate CronDelete CronList ScheduleWakeup
-    SendMessage ListMcpResourcesTool ReadMcpResourceTool
+    SendMessage SubagentHandback ListMcpResourcesTool ReadMcpResourceTool
 """)
 _READ_ONLY_TOOLS = words("""
     Read Glob Grep Agent WebFetch WebSearch ToolSearch LSP TaskGet TaskList TaskOutput CronList
 """)
-_DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
-_AUTO_MODE = Caveat(
-    "documented", "In auto mode a model answers in the user's place; its answer cannot be foreseen."
-)
+DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def removes_tool(policy: Policy, tool: str) -> bool:
@@ -64,13 +61,13 @@ def refuse_early(policy: Policy, tool: str, input: dict[str, Any]) -> Ruling | N
         return None
     if need.level != Level.DENIED:
         return None
-    ruling = _ruling(policy, tool, input, "block", need)
+    ruling = ruling_on(policy, tool, input, "block", need)
     return ruling._replace(model_text=f"<tool_use_error>{error}</tool_use_error>")
 
 
 def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | None) -> Ruling:
     """Allow, ask or block. `hooks` is the hooks' allow or ask, and is returned where it stands."""
-    need = _call_need(policy, tool, input)
+    need = call_need(policy, tool, input)
     if hooks and _hooks_stand(hooks, need, policy.mode):
         return hooks
     verdict, need = _apply_mode(need, policy.mode)
@@ -79,7 +76,7 @@ def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | Non
         if hooks:
             lead += ", although a hook allowed the call"
         need = need._replace(why=f"{lead}: {need.why}")
-    return _ruling(policy, tool, input, verdict, need)
+    return ruling_on(policy, tool, input, verdict, need)
 
 
 def matching_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rule]:
@@ -98,7 +95,7 @@ def matching_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rul
 
 def suggestions(policy: Policy, tool: str, input: dict[str, Any]) -> list[dict[str, Any]]:
     """The updates that a prompt offers, so as not to be asked again."""
-    if _call_need(policy, tool, input).level not in (Level.PROMPT, Level.PLANNING):
+    if call_need(policy, tool, input).level not in (Level.PROMPT, Level.PLANNING):
         return []
     return updates.suggested(policy, tool, input)
 
@@ -148,12 +145,10 @@ def _apply_mode(need: Need, mode: str) -> tuple[Verdict, Need]:
     if mode == "dontAsk":  # Case: permissions/dont-ask-mode-runs-only-what-is-allowed
         why = f"dontAsk mode blocks what it would have to ask about: {need.why}"
         return "block", need._replace(by=by, why=why)
-    if mode == "auto" and need.level < Level.ASK_RULE:
-        return "ask", need._replace(by=by, caveats=(*need.caveats, _AUTO_MODE))
     return "ask", need
 
 
-def _ruling(
+def ruling_on(
     policy: Policy, tool: str, input: dict[str, Any], verdict: Verdict, need: Need
 ) -> Ruling:
     why = need.why
@@ -186,7 +181,7 @@ def _denial_text(need: Need, tool: str, input: dict[str, Any]) -> str:
 # What a call needs
 
 
-def _call_need(policy: Policy, tool: str, input: dict[str, Any]) -> Need:
+def call_need(policy: Policy, tool: str, input: dict[str, Any]) -> Need:
     # Case: permissions/deny-beats-ask-beats-allow
     needs = []
     allow = None
@@ -215,7 +210,7 @@ def _tool_need(policy: Policy, tool: str, input: dict[str, Any], allow: Rule | N
         return powershell.line_need(policy, _command(input), allow)
     if tool in FILE_TOOLS:
         return policy.path_need(_path(policy, input), writes=tool in EDITORS, tool_allow=allow)
-    if tool in _DIALOG_TOOLS:
+    if tool in DIALOG_TOOLS:
         caveat = Caveat("documented", f"{tool} always needs the user's answer.")
         why = f"{tool} is itself a question to the user"
         return Need(Level.CRITICAL, DEFAULT_PROMPT, why, (caveat,))

@@ -60,7 +60,14 @@ def prompt_need(why: str) -> Need:
 
 @dataclass(kw_only=True)
 class Policy:
-    """What calls are judged by. A session changes its rules, mode and folders as it goes."""
+    """What calls are judged by. A session changes its rules, mode and folders as it goes.
+
+    Attributes:
+        classifier_modes: The modes in which a classifier answers in the user's place.
+        classifies_all_shell: No allow rule for a shell skips the classifier.
+        classifies_removals: The classifier also decides on the removal of a critical path.
+        has_terminal: A person sits at it.
+    """
 
     rules: list[Rule]
     mode: str
@@ -70,6 +77,10 @@ class Policy:
     config_dir: Path
     extra_folders: list[str]
     shell_started: bool = False  # a Bash call has run
+    classifier_modes: tuple[str, ...] = ()
+    classifies_all_shell: bool = False
+    classifies_removals: bool = False
+    has_terminal: bool = False
 
     @property
     def accepts_edits(self) -> bool:

@@ -24,7 +24,8 @@ def apply(policy: Policy, update: object, hook: Hook) -> None:
     match update:
         case {"type": "setMode", "mode": str(mode)}:
             # Case: permission-request/set-mode-cannot-reach-bypass
-            if mode in MODES and mode != "bypassPermissions":
+            is_available = mode != "auto" or mode in policy.classifier_modes
+            if mode in MODES and mode != "bypassPermissions" and is_available:
                 policy.mode = mode
         case {"type": "addDirectories", "directories": list(folders)}:
             policy.extra_folders += [folder for folder in folders if isinstance(folder, str)]
