@@ -8,6 +8,8 @@ conformance cases without `expect`. It may also set:
     AT_LEAST = 0.995   the share that must agree; otherwise 0.99
     PER_CALL = True    agreement is counted for each tool call, and not for each case
     STUB_SHELL = True  shell commands do not run on the real runtime (on Copilot CLI they do)
+    REFUSAL = "..."    a pattern for the error of a runtime that rejects its settings and does not
+                       start; the engine agrees there if it says so too
 
 A call or a case for which the engine gives the verdict `unknown` neither agrees nor differs. Those
 are counted apart, and must stay under 2%.
@@ -15,6 +17,7 @@ are counted apart, and must stay under 2%.
 
 import argparse
 import json
+import re
 import runpy
 import sys
 import tempfile
@@ -35,7 +38,7 @@ from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402
 
-GENERATORS = ["commands", "policies"]
+GENERATORS = ["commands", "policies", "codex_permissions"]
 PROGRESS_EVERY = 10
 UNKNOWN_UNDER = 0.02
 
@@ -81,11 +84,20 @@ def compare(case, real, per_call):
     return len(calls), len(calls) - len(known), found
 
 
+def engine_refuses_to_start(case):
+    try:
+        on_engine(case)
+    except WorkbenchError as error:
+        return "would refuse to start" in str(error)
+    return False
+
+
 def run_generator(name, args, recorder):
     """Print one generator's differences and shares. Returns whether every share is high enough."""
     generator = runpy.run_path(str(HERE / f"{name}.py"))
     per_call = generator.get("PER_CALL", False)
     stub_shell = generator.get("STUB_SHELL", False)
+    refusal = generator.get("REFUSAL")
     count = generator.get("COUNT", 20) if args.count is None else args.count
     at_least = generator.get("AT_LEAST", 0.99) if args.at_least is None else args.at_least
     cases = {
@@ -102,16 +114,20 @@ def run_generator(name, args, recorder):
         except WorkbenchError as error:
             return error
 
-    total, unknown, differing, not_run = Counter(), Counter(), Counter(), Counter()
+    total, unknown, differing, not_run, refused = (Counter() for _ in range(5))
     with ThreadPoolExecutor(args.jobs) as pool:
         observations = pool.map(observe, cases.values())
         for (number, case), real in zip(cases.items(), observations, strict=True):
             runtime = case["scenario"]["runtime"]
             if isinstance(real, WorkbenchError):
-                # It counts as a difference, so that a broken driver cannot raise the share.
-                not_run[runtime] += 1
                 units = len(tool_steps(case["scenario"]["steps"])) if per_call else 1
-                found = [f"not run: {real}"] * units
+                is_refusal = refusal and re.search(refusal, str(real))
+                if is_refusal and engine_refuses_to_start(case):
+                    refused[runtime] += units
+                    found = []
+                else:  # it counts as a difference, so that a broken driver cannot raise the share
+                    not_run[runtime] += 1
+                    found = [f"not run: {real}"] * units
             else:
                 units, unknown_here, found = compare(case, real, per_call)
                 unknown[runtime] += unknown_here
@@ -137,6 +153,8 @@ def run_generator(name, args, recorder):
         line += f" ({agreed * 1000 // (known or 1) / 10}%)"  # rounded down, so that 100% means all
         if unknown[runtime]:
             line += f"; {unknown[runtime]} more are unknown ({unknown[runtime] / units:.1%})"
+        if refused[runtime]:
+            line += f"; for {refused[runtime]} of those that agree, both refuse to start"
         if not_run[runtime]:
             line += f"; {not_run[runtime]} cases could not be run"
         print(line, flush=True)

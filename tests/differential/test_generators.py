@@ -22,7 +22,7 @@ def runner():
     return runpy.run_path(str(HERE / "run.py"))
 
 
-@pytest.mark.parametrize("name", ["policies", "commands"])
+@pytest.mark.parametrize("name", ["policies", "commands", "codex_permissions"])
 def test_a_seed_gives_the_same_cases_in_every_process(name):
     program = "import json, runpy, sys\n"
     program += "print(json.dumps(runpy.run_path(sys.argv[1])['generate'](7, 60)))"
@@ -31,9 +31,9 @@ def test_a_seed_gives_the_same_cases_in_every_process(name):
     assert generate(name, 8, 60) != generate(name, 7, 60)
 
 
-def test_a_run_without_arguments_has_cases_from_both_generators(runner):
+def test_a_run_without_arguments_has_cases_from_every_generator(runner):
     first_cases = [generate(name, 1, 1)[0] for name in runner["GENERATORS"]]
-    assert len({case["about"] for case in first_cases}) == 2
+    assert len({case["about"] for case in first_cases}) == len(runner["GENERATORS"])
 
 
 def test_a_full_run_has_300_different_policies_for_claude_code_and_50_for_the_others():

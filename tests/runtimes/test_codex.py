@@ -66,6 +66,8 @@ def test_toml_findings_and_hooks_have_their_lines(project):
     assert findings(bench) == [
         ("settings-ignored", ".codex/config.toml:13"),
         ("unknown-event", ".codex/config.toml:18"),
+        ("unknown-key", ".codex/config.toml:1"),
+        ("unknown-key", ".codex/config.toml:4"),
     ]
     assert [(hook.where.line, bool(hook.unloaded)) for hook in bench.hooks] == [
         (8, False),
@@ -85,7 +87,7 @@ def test_bad_toml_keeps_codex_from_starting_unless_the_project_is_untrusted(proj
     folder = project({".codex/config.toml": text})
     with pytest.raises(WorkbenchError, match=r"refuse to start. \.codex/config\.toml:"):
         Workbench.load(folder, sandbox=False).fire("ls")
-    assert Workbench.load(folder, sandbox=False, trusted=False).fire("ls").verdict == "allow"
+    assert Workbench.load(folder, sandbox=False, trusted=False).fire("ls").mode == "untrusted"
 
 
 @pytest.mark.parametrize(

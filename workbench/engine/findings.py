@@ -72,3 +72,19 @@ def matcher_never_matches(message: str, fix: str, where: Where) -> Finding:
 
 def handler_cannot_start(message: str, fix: str, where: Where, hook: str | None = None) -> Finding:
     return Finding("handler-cannot-start", "error", message, fix, where, hook)
+
+
+def ask_rule_never_asks(message: str, fix: str, where: Where) -> Finding:
+    return Finding("ask-rule-never-asks", "warning", message, fix, where)
+
+
+def rule_overruled(message: str, fix: str, where: Where) -> Finding:
+    return Finding("rule-overruled", "note", message, fix, where)
+
+
+def rule_misses_commands(message: str, fix: str, where: Where) -> Finding:
+    return Finding("rule-misses-commands", "note", message, fix, where)
+
+
+def allow_leaves_sandbox(message: str, fix: str, where: Where) -> Finding:
+    return Finding("allow-leaves-sandbox", "warning", message, fix, where)

@@ -21,7 +21,7 @@ MARKERS = {
         ".claude/hooks/hooks.json",
     ),
     "ax-code": (".ax-code/hooks.json",),
-    "codex": (".codex/hooks.json", ".codex/config.toml"),
+    "codex": (".codex/hooks.json", ".codex/config.toml", ".codex/rules/*.rules"),
     "gemini-cli": (".gemini/settings.json",),
     "gemini-api": (".agents/hooks.json",),
     "copilot-cli": (

@@ -71,6 +71,8 @@ def _require_drivable(row: Row, staging: Staging) -> None:
         raise NotVerified("A terminal session cannot be driven.")
     if runtime.name == "codex" and setup.options.get("plugins"):
         raise NotVerified("Codex has no flag that loads a plugin from a folder.")
+    if runtime.name == "codex":
+        _require_drivable_on_codex(row, staging)
     if runtime.name == "gemini-cli" and row.trace.modelled == "ask":
         raise NotVerified("A headless Gemini CLI waits forever when a hook asks the user.")
     if row.held:
@@ -82,6 +84,25 @@ def _require_drivable(row: Row, staging: Staging) -> None:
             raise NotVerified(
                 f"{run.name} asks the judge, a function that the sandbox cannot call."
             )
+
+
+def _require_drivable_on_codex(row: Row, staging: Staging) -> None:
+    _, settings, setup = staging.loaded
+    if setup.options["profile"]:
+        raise NotVerified("Codex's app server, which is driven, takes no profile.")
+    has_added = any(hook.source.added for hook in settings.hooks)
+    unreviewed = [hook.name for hook in settings.hooks if hook.needs_trust]
+    if setup.options["trust_hooks"] is None and has_added and unreviewed:
+        raise NotVerified(
+            f"Codex cannot run the added hooks and skip {unreviewed[0]}, which is not reviewed. "
+            "Review it with /hooks, or remove it."
+        )
+    servers = [
+        hook.fields["server"] for hook in settings.hooks if hook.active and hook.type == "mcp_tool"
+    ]
+    for server in servers:
+        if row.trace.title.startswith(f"mcp__{server.replace('-', '_')}__"):
+            raise NotVerified(f"A stub cannot stand in for {server}, since a hook calls it too.")
 
 
 def _plain_step(step: Step, runtime: Runtime) -> Call | Batch | Prompt | Say:

@@ -71,6 +71,7 @@ TOPICS = (
     "exit_codes",
     "stop_loops",
     "permissions",
+    "command_rules",
     "unread",
 )
 """Rules of one kind apply in this order. `porting` has none of these kinds: `port` calls it."""

@@ -7,18 +7,45 @@ handler that parses and then proves unusable is dropped alone.
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from workbench.engine.findings import Finding, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.errors import WorkbenchError
 from workbench.formats import regex
 from workbench.formats.json_text import repeated_keys
 from workbench.formats.schema import FieldSpec, Schema, fits
 from workbench.formats.toml_text import toml_document, toml_lines
-from workbench.runtimes.codex import plugins, trust
-from workbench.runtimes.codex.tables import EVENTS, HANDLERS, MATCHERS, NAME_LIST, TIMEOUT, TITLE
+from workbench.runtimes.codex import (
+    known,
+    plugins,
+    rule_files,
+    rule_loading,
+    traps,
+    trust,
+    unmodelled,
+)
+from workbench.runtimes.codex.approvals import resolve
+from workbench.runtimes.codex.config import (
+    NOT_FOR_PROJECTS,
+    Config,
+    is_new_project,
+    refused_settings,
+    trust_level,
+    wrong_values,
+)
+from workbench.runtimes.codex.settings import CodexSettings
+from workbench.runtimes.codex.tables import (
+    EVENTS,
+    HANDLERS,
+    MATCHERS,
+    NAME_LIST,
+    TIMEOUT,
+    TITLE,
+    UNMODELLED_EVENTS,
+)
 from workbench.runtimes.common import groups, places
 from workbench.runtimes.common.groups import InvalidEntry
 from workbench.runtimes.common.loading import (
@@ -47,13 +74,6 @@ _LONGEST_TIMEOUT = 10**9
 _GROUP_DEPTH = 3  # the length of a group's path: "hooks", its event, its index
 
 
-@dataclass(eq=False)
-class CodexSettings(Settings):
-    """`mcp_servers` has the servers that `mcp_tool` handlers can call, by name."""
-
-    mcp_servers: dict[str, Any] = field(default_factory=dict)
-
-
 # The layers
 
 
@@ -73,6 +93,8 @@ def files(setup: Setup) -> list[SettingsFile]:
         found += _layer_files("managed", setup.managed)
     if user_folder := codex_home(setup):
         found += _layer_files("user", user_folder)
+    if name := setup.options["profile"]:
+        found.append(_profile_file(name, user_folder))
     if setup.project != setup.home:
         found += _project_files(setup)
     if setup.managed:  # Case: plugins/installed-plugins
@@ -83,7 +105,22 @@ def files(setup: Setup) -> list[SettingsFile]:
 
 
 def _layer_files(layer: str, folder: Path, kind: str = "") -> list[SettingsFile]:
-    return [SettingsFile(layer, folder / name, kind) for name in ("hooks.json", "config.toml")]
+    found = [SettingsFile(layer, folder / name, kind) for name in ("hooks.json", "config.toml")]
+    if kind != "main":  # Case: start-folder/linked-worktree-has-its-own-rules
+        found += rule_files.files_in(layer, folder)
+    return found
+
+
+def _profile_file(name: str, user_folder: Path | None) -> SettingsFile:
+    """A profile is one more layer, after the user's config.toml."""
+    if not re.fullmatch(r"[\w-]+", name):
+        raise WorkbenchError(f"options.profile: {name!r} is no profile's name, such as 'work'.")
+    if user_folder is None:
+        raise WorkbenchError("options.profile: a profile is in the home folder. Name one.")
+    path = user_folder / f"{name}.config.toml"
+    if not os.path.isfile(path):
+        raise WorkbenchError(f"options.profile: there is no file {path}.")
+    return SettingsFile("user", path)
 
 
 def _project_files(setup: Setup) -> list[SettingsFile]:
@@ -109,18 +146,19 @@ def read(sources: list[Source], setup: Setup) -> CodexSettings:
     settings = CodexSettings()
     configs: Configs = {}
     untrusted: list[Hook] = []
-    for source in _with_inline_hooks(sources):
+    rules_files = [source for source in sources if source.kind == rule_files.KIND]
+    for source in _with_inline_hooks([each for each in sources if each not in rules_files]):
         first_new = len(settings.hooks)
-        document = _read_file(source, settings)
-        if source.layer == "project" and not _is_trusted(source, _user_config(configs)[1], setup):
+        is_trusted = _is_trusted(source, configs, setup)
+        document = _read_file(source, settings, is_trusted)
+        if not is_trusted:
             untrusted += settings.hooks[first_new:]
         elif not _is_toml(source) or source.kind == "main":  # it gives hooks, and nothing else
             continue
         elif document is None:  # a broken hooks.json is skipped, but a broken config is fatal
             groups.refuse_to_start(settings)
         else:
-            configs[source] = document
-            settings.mcp_servers |= groups.object_at(document, "mcp_servers")
+            configs[source] = _without_ignored_keys(source, document, settings)
 
     _drop_worktree_hooks(settings)
     _apply_plugins(configs, settings, setup)
@@ -129,14 +167,70 @@ def read(sources: list[Source], setup: Setup) -> CodexSettings:
     # Case: trust/untrusted-project-loses-its-hooks
     fix = "Trust the project when Codex asks."
     groups.unload_untrusted(TITLE, settings, untrusted, "the project is not trusted", fix)
-    user_source, user_config = _user_config(configs)
-    trust.apply_states(settings, user_source, user_config, trust_all=setup.options["trust_hooks"])
+    trust.apply_states(settings, _layers(configs, "user"), trust_all=setup.options["trust_hooks"])
     groups.number_hooks(settings)
     for hook in settings.hooks:
         folder = hook.plugin_root or hook.source.path.parent.parent
         if hook.layer in ("project", "plugin") and not hook.unloaded:
             places.add_script_folder(settings, folder, setup)
+
+    counts = partial(_is_trusted, configs=configs, setup=setup)
+    rule_loading.add_rule_files(settings, rules_files, setup, counts)
+    _apply_configs(configs, settings, setup)
     return settings
+
+
+def _layers(configs: Configs, *names: str) -> Config:
+    """The config.toml files of some layers, without the requirements."""
+    return Config(
+        {
+            source: document
+            for source, document in configs.items()
+            if source.layer in names and source.kind != "requirements"
+        }
+    )
+
+
+def _apply_configs(configs: Configs, settings: CodexSettings, setup: Setup) -> None:
+    """All that the TOML files say besides hooks: most of it is for the permission stage."""
+    config = _layers(configs, "managed", "user", "project")
+    requirements = Config({each: configs[each] for each in configs if each.kind == "requirements"})
+    before_project = _layers(configs, "managed", "user")
+    settings.is_new_project = is_new_project(before_project, setup)
+    untrusted = trust_level(setup.project, before_project, setup) == "untrusted"
+
+    errors = [*wrong_values(config, known.CONFIG), *wrong_values(requirements, known.REQUIREMENTS)]
+    errors = errors or list(refused_settings(config, setup.options["profile"]))
+    try:
+        if not errors:
+            rule_loading.add_required_rules(settings, requirements)
+            rule_loading.add_mcp_servers(settings, config, requirements)
+            settings.approvals = resolve(config, requirements, setup, untrusted, settings.findings)
+    except SettingsError as error:
+        errors.append(error)
+    for each in {error.where: error for error in errors}.values():
+        message = f"{TITLE} rejects its settings, because {each.problem}."
+        settings.findings.append(settings_ignored(message, each.fix, each.where, "error"))
+        groups.refuse_to_start(settings)
+
+    settings.findings += unmodelled.keys_never_seen(config, requirements)
+    if not settings.refusal:
+        settings.findings += traps.findings(settings)
+        settings.findings += traps.settings_not_in_force(settings, config)
+        user_folder = codex_home(setup)
+        settings.unknowns += unmodelled.causes(settings, config, requirements, setup, user_folder)
+
+
+def _without_ignored_keys(
+    source: Source, document: dict[str, Any], settings: Settings
+) -> dict[str, Any]:
+    if source.layer != "project":
+        return document
+    for key in document.keys() & NOT_FOR_PROJECTS:  # Case: config/keys-that-a-project-cannot-set
+        message = f"{TITLE} ignores `{key}` in a project's config.toml."
+        fix = "Move it to ~/.codex/config.toml, or remove it."
+        settings.findings.append(settings_ignored(message, fix, source.where((key,)), "note"))
+    return {key: value for key, value in document.items() if key not in NOT_FOR_PROJECTS}
 
 
 def _with_inline_hooks(sources: list[Source]) -> Iterator[Source]:
@@ -147,19 +241,14 @@ def _with_inline_hooks(sources: list[Source]) -> Iterator[Source]:
             yield source
 
 
-def _is_trusted(source: Source, user_config: dict[str, Any], setup: Setup) -> bool:
-    """The option stands for the start folder. For one above it, the user's config decides."""
-    folder = source.path.parent.parent
-    if not setup.options["trust_project"]:
-        return False
-    if folder not in setup.project.parents or source.kind == "main" or not codex_home(setup):
+def _is_trusted(source: Source, configs: Configs, setup: Setup) -> bool:
+    """A project's file counts only if the folder that holds its `.codex` is trusted."""
+    if source.layer != "project":
         return True
-    # Case: start-folder/folders-above-need-their-own-trust
-    root = places.main_worktree(places.repository_root(setup) or folder)
-    levels = [
-        groups.value_at(user_config, "projects", str(key), "trust_level") for key in (folder, root)
-    ]
-    return bool((levels[0] or levels[1]) == "trusted")
+    folder = source.path.parents[2 if source.kind == rule_files.KIND else 1]
+    if folder not in setup.project.parents or source.kind == "main":
+        folder = setup.project
+    return trust_level(folder, _layers(configs, "managed", "user"), setup) == "trusted"
 
 
 def _drop_worktree_hooks(settings: Settings) -> None:
@@ -189,13 +278,6 @@ def _apply_plugins(configs: Configs, settings: Settings, setup: Setup) -> None:
                 fix = "Install it with /plugins."
                 finding = not_installed(plugin_id, where, fix, bool(codex_home(setup)))
                 settings.findings.append(finding)
-
-
-def _user_config(configs: Configs) -> tuple[Source | None, dict[str, Any]]:
-    for source, config in configs.items():
-        if source.layer == "user":
-            return source, config
-    return None, {}
 
 
 def _apply_feature_flags(configs: Configs, settings: Settings) -> None:
@@ -235,7 +317,7 @@ def _apply_managed_only(configs: Configs, settings: Settings) -> None:
 # One file
 
 
-def _read_file(source: Source, settings: Settings) -> dict[str, Any] | None:
+def _read_file(source: Source, settings: Settings, is_trusted: bool) -> dict[str, Any] | None:
     """Add a file's hooks. Returns its document, or None if Codex rejects it whole."""
     try:
         document = _parse(source)
@@ -252,6 +334,9 @@ def _read_file(source: Source, settings: Settings) -> dict[str, Any] | None:
         settings.findings.append(groups.drop_file(TITLE, source, error, hooks))
         return None
 
+    causes = list(unmodelled.unmodelled_events(hooks))
+    settings.unknowns += causes if is_trusted else []
+    hooks = [hook for hook in hooks if hook.event not in UNMODELLED_EVENTS]
     invalid += groups.misplaced_events(source, document, EVENTS)
     settings.findings += groups.drop_each(TITLE, invalid, hooks)
     # Case: config/unknown-events-are-ignored

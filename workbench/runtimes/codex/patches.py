@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from workbench.engine.steps import Call, edit, write
 
 _FILE_HEADER = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n"
+_ANY_PATH = r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 _HUNK_HEADER = r"(?m)^@@.*\n"
 _STATUS_LETTERS = {"Add": "A", "Update": "M", "Delete": "D"}
 
@@ -33,6 +34,11 @@ def changes(patch: str) -> Iterator[Call]:
                 new = _lines(hunk, " ", "+")
                 if old != new:
                     yield edit(path.strip(), "\n".join(old), "\n".join(new))
+
+
+def paths(patch: str) -> list[str]:
+    """Every file that a patch adds, changes, deletes or moves another to."""
+    return [path.strip() for path in re.findall(_ANY_PATH, patch)]
 
 
 def report(patch: str) -> str:

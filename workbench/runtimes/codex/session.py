@@ -1,30 +1,38 @@
 """A Codex session: what hooks get, where their texts go, and its turns and tool calls."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
+from workbench.engine.answers import NOBODY, Answer, Decider, Ruling, hook_ruling
+from workbench.engine.findings import Where
 from workbench.engine.jobs import Command, Job, McpCall, Result
 from workbench.engine.runtime import LoadedPolicy
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import EventFiring, ToolCall, World, new_id
 from workbench.engine.steps import Event, Step
+from workbench.engine.unknowns import Unknown
 from workbench.errors import nearest
-from workbench.formats import shell
 from workbench.formats.json_text import compact_json
 from workbench.runtimes.codex import patches
-from workbench.runtimes.codex.loading import CodexSettings
-from workbench.runtimes.codex.tables import CONTEXT_TOKENS, EVENTS, MCP_PREFIX, SHELL, TOOLS
+from workbench.runtimes.codex.permissions import INPUT_CHECK, Permissions
+from workbench.runtimes.codex.settings import CodexSettings
+from workbench.runtimes.codex.tables import (
+    CONTEXT_TOKENS,
+    EVENTS,
+    MCP_PREFIX,
+    SANDBOX_PERMISSIONS,
+    SHELL,
+    TOOLS,
+)
 from workbench.runtimes.common.groups import list_at, object_at, value_at
 from workbench.runtimes.common.stand_ins import EmptyTranscript
 
-_INPUT_CHECK = Decider("input", "the input check")
 _COMMAND_TOOLS = ("Bash", "apply_patch")  # their whole input is one "command"
 _BYTES_PER_TOKEN = 4
 _PLACEHOLDER = r"\$\{([^{}]+)\}"
-_FORCE_FLAG = r"-\w*f\w*|--force"
+_PATCH_IN_A_COMMAND = r"\s*(cd\s[^\n]*&&\s*)?apply_?patch\s*<<"
 
 
 class CodexSession(EmptyTranscript):
@@ -43,11 +51,15 @@ class CodexSession(EmptyTranscript):
         self.turn_id = new_id()
         self.first_prompt_block: Ruling | None = None
 
+    @property
+    def permissions(self) -> Permissions:
+        return Permissions(self.settings, self.cwd)
+
     # Starting a hook
 
     def payload(self, hook: Hook, firing: EventFiring) -> dict[str, Any]:
         event = EVENTS[firing.event.name]
-        never_asks = self.options["approval_policy"] == "never"
+        never_asks = self.settings.approvals.policy.name == "never"
         common = {  # Case: payloads/session-and-turn
             "session_id": self.id,
             "turn_id": self.turn_id,
@@ -222,12 +234,18 @@ class CodexSession(EmptyTranscript):
             why = f"Codex has no tool {call.name}."
             if guess := nearest(call.name, [*TOOLS, SHELL]):
                 why += f" Did you mean {guess}?"
-            return Ruling("block", _INPUT_CHECK, why, model_text="unsupported call")
+            return Ruling("block", INPUT_CHECK, why, model_text="unsupported call")
+        if call.name.startswith(MCP_PREFIX):
+            return self.permissions.withheld_tool(call.name)
+        # Case: modes/arguments-that-codex-refuses
+        if (wanted := _arguments(call).get("sandbox_permissions")) not in SANDBOX_PERMISSIONS:
+            why = f'Codex does not take {wanted!r} for "sandbox_permissions".'
+            return Ruling("block", INPUT_CHECK, why, model_text=why)
         if call.name in _COMMAND_TOOLS:
             if not isinstance(call.input.get("command"), str):
                 what = "rewritten input" if rewritten else "input"
                 why = f'The {what} has no "{key}" as text.'
-                return Ruling("block", _INPUT_CHECK, why, model_text=why)
+                return Ruling("block", INPUT_CHECK, why, model_text=why)
             # Hooks see no other argument. Case: payloads/shell
             call.input = {"command": call.input["command"]}
         return None
@@ -245,30 +263,44 @@ class CodexSession(EmptyTranscript):
             return f"Command {blocked}"
         return f"Tool call {blocked}. Tool: {call.name}"
 
+    def rules_for(self, call: ToolCall) -> list[Rule]:
+        if call.name == "Bash":
+            return [*self.permissions.rules_for_command(call.input["command"], _arguments(call))]
+        return [*self.permissions.rules_for_tool(call.name)]
+
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
-        policy = self.options["approval_policy"]
-        mode = Decider("mode", policy)
-        # Case: permission/untrusted-asks-about-everything
-        if policy == "untrusted" and call.name in _COMMAND_TOOLS:
-            why = "Under the untrusted policy Codex asks before every command and patch."
-            return Ruling("ask", mode, why)
-        if call.name != "Bash" or not _is_forced_rm(call.input["command"]):
+        # Case: rules/forbidden-comes-after-hooks
+        if call.name == "apply_patch":
+            return self.permissions.for_patch(call.input["command"])
+        if call.name.startswith(MCP_PREFIX):
+            return self.permissions.for_tool(call.name)
+        if call.name != "Bash":
             return None
-        if policy == "on-request":  # Case: permission/on-request-asks-about-a-forced-rm
-            return Ruling("ask", mode, "Codex itself asks before a forced rm.")
-        # Case: permission/never-refuses-a-forced-rm
-        why = "Codex itself refuses a forced rm where it may not ask."
-        model_text = "rejected: rm -f style commands are not permitted. Use a safer approach"
-        return Ruling("block", mode, why, model_text)
+        command = call.input["command"]
+        if re.match(_PATCH_IN_A_COMMAND, command):
+            why = "Codex takes this command for a patch, with that tool's hooks and checks."
+            call.trace.unknowns.append(Unknown("apply_patch", why, Where("the command")))
+        ruling = self.permissions.for_command(command, _arguments(call))
+        if ruling is None and (rule := self.permissions.missed_rule(command)):
+            why = (
+                f"The rule {rule.behavior} {rule.text} ({rule.where}) does not see it: rules "
+                "match only in a command line of plain words."
+            )
+            return Ruling("allow", NOBODY, why)
+        return ruling
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
-        command = call.input["command"]
+        tool_input = call.input
         if call.name == "apply_patch":
-            command = command.strip()
+            tool_input = {"command": tool_input["command"].strip()}
+        elif justification := _arguments(call).get("justification"):
+            tool_input = tool_input | {"description": justification}  # Case: modes/escalation
         # This event has no tool_use_id. Case: payloads/permission-request
-        fields = {"tool_name": call.name, "tool_input": {"command": command}}
+        fields = {"tool_name": call.name, "tool_input": tool_input}
         answer = self.run_event("PermissionRequest", fields, call).answer
-        return hook_ruling(answer) if answer.decision else None
+        if answer.decision:
+            return hook_ruling(answer)
+        return self.permissions.nobody_to_ask(call.trace.decided_by)
 
     def refused_by_user(self, call: ToolCall) -> str:
         return "rejected by user"
@@ -306,18 +338,9 @@ def _call_fields(call: ToolCall, **more: Any) -> dict[str, Any]:
     return fields
 
 
-def _is_forced_rm(command: str) -> bool:
-    if not re.search(r"\brm\b", command):  # spares most commands the shell parser's start-up
-        return False
-    for simple in shell.read(command).commands:
-        argv = simple.argv
-        if argv[:1] == ("sudo",):
-            argv = argv[1:]
-        if not argv or argv[0].rpartition("/")[2] != "rm":
-            continue
-        if any(re.fullmatch(_FORCE_FLAG, word) for word in argv[1:]):
-            return True
-    return False
+def _arguments(call: ToolCall) -> Mapping[str, Any]:
+    """All that the model gave the shell tool. A hook sees, and can rewrite, only the command."""
+    return call.step.input if call.step.tool == SHELL else {}
 
 
 def _fill_placeholders(value: Any, payload: dict[str, Any]) -> Any:

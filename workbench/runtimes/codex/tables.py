@@ -18,6 +18,7 @@ from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common.matchers import MatcherRules
 
 TITLE = "Codex"
+RELEASE = "0.177.3"
 TIMEOUT = 600
 SPECIFIC = "hookSpecificOutput"
 
@@ -213,6 +214,7 @@ _EVENTS = (
     ),
 )
 EVENTS = {spec.name: spec for spec in _EVENTS}
+UNMODELLED_EVENTS = ("PreModelRequest", "PostModelRequest")
 
 _PATCH = "*** Begin Patch\n*** Add File: src/app.py\n+print('hi')\n*** End Patch\n"
 _TOOLS = (
@@ -245,6 +247,7 @@ _TOOLS = (
 TOOLS = {spec.name: spec for spec in _TOOLS}
 """As hooks see them. The model knows `Bash` as `SHELL`, and its command as `cmd`."""
 SHELL = "exec_command"
+SANDBOX_PERMISSIONS = (None, "use_default", "require_escalated", "with_additional_permissions")
 MCP_PREFIX = "mcp__"
 ALIASES = {"apply_patch": ("Edit", "Write"), "spawn_agent": ("Agent",)}
 """Other names by which a matcher selects a tool."""
@@ -281,20 +284,34 @@ HANDLERS = {
     },
 }
 
+FULL_ACCESS = "danger-full-access"
+SANDBOX_MODES = ("read-only", "workspace-write", FULL_ACCESS)
+
 OPTIONS = {
     "approval_policy": FieldSpec(
         str,
-        "When the user is asked: never; for every command and patch; or only for a dangerous "
-        "command.",
-        default="never",
+        "When the user is asked: never; for every command and patch; or for what a rule names, "
+        "is dangerous or leaves the sandbox. By default as the settings say, or else on-request; "
+        "in a scenario file, never.",
         choices=("never", "untrusted", "on-request"),
     ),
+    "sandbox_mode": FieldSpec(
+        str,
+        "What may be written unasked. By default as the settings say, or else workspace-write; "
+        "in a scenario file, danger-full-access.",
+        choices=SANDBOX_MODES,
+    ),
+    "profile": FieldSpec(str, "As --profile NAME, which adds ~/.codex/NAME.config.toml."),
     "trust_project": FieldSpec(
-        bool, "Whether the project is trusted; if not, its hooks do not load.", default=True
+        bool,
+        "Whether the project is trusted; if not, its `.codex` does not load. With a home folder, "
+        "a bench takes it from there.",
+        default=True,
     ),
     "trust_hooks": FieldSpec(
         bool,
-        "Every hook counts as reviewed; if not, only those with a stored hash run.",
+        "Every hook counts as reviewed; if not, only those with a stored hash run. With a home "
+        "folder, a bench needs the hashes.",
         default=True,
     ),
     "plugins": FieldSpec(list, "Folders of installed plugins, each with a hooks/hooks.json."),

@@ -8,15 +8,17 @@ import json
 import re
 from typing import Any
 
-from workbench.engine.settings import Hook, Settings, Source
+from workbench.engine.settings import Hook, Settings
+from workbench.runtimes.codex.config import Config
 from workbench.runtimes.codex.tables import EVENTS, HANDLERS, TITLE
 from workbench.runtimes.common import groups
 
 
-def apply_states(
-    settings: Settings, source: Source | None, config: dict[str, Any], *, trust_all: bool
-) -> None:
-    """Unload the hooks that the user's config.toml disables, or holds no matching hash for."""
+def apply_states(settings: Settings, config: Config, *, trust_all: bool | None) -> None:
+    """Unload the hooks that the user's `config` disables, or holds no matching hash for.
+
+    With `trust_all` None, a hook that was added in the bench needs no hash: it can have none yet.
+    """
     unreviewed: list[Hook] = []
     edited: list[Hook] = []
     for hook in settings.hooks:
@@ -24,11 +26,11 @@ def apply_states(
             continue
         pointer = ("hooks", "state", state_key(hook))
         # An added hook is in no file yet, so a state under its key is another hook's.
-        state = {} if hook.source.added else groups.object_at(config, *pointer)
-        if source and state.get("enabled") is False:  # Case: trust/user-can-disable-one-hook
-            where = source.where((*pointer, "enabled"))
+        state = {} if hook.source.added else groups.object_at(config.merged, *pointer)
+        if state.get("enabled") is False:  # Case: trust/user-can-disable-one-hook
+            where = config.where(*pointer, "enabled")
             groups.switch_off(settings, [hook], "enabled = false", "enabled = true", where)
-        elif trust_all:
+        elif trust_all or (trust_all is None and hook.source.added):
             continue
         elif state.get("trusted_hash") is None:  # Case: trust/unreviewed-hooks-do-not-run
             unreviewed.append(hook)
@@ -63,6 +65,8 @@ def trust_hash(hook: Hook) -> str:
             handler[key] = hook.fields[key]
     handler |= {"type": hook.type, "timeout": hook.timeout}
     handler.pop("commandWindows", None)
+    if hook.fields.get("onFailure") == "block":  # Case: trust/hash-covers-on-failure
+        handler["onFailure"] = "block"
     if "context" not in event.says:
         handler.pop("additionalContextLimit", None)
 
