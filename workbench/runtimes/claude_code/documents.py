@@ -236,6 +236,16 @@ def _rules(source: Source, document: dict[str, Any]) -> list[Rule]:
     return rules
 
 
+def without_misplaced_events(document: dict[str, Any]) -> dict[str, Any]:
+    """A document less the keys that are, or hold, events out of place. Those have a finding."""
+    reported = {
+        (*place, event)[0]
+        for place, found in _misplaced_events(document).items()
+        for event in found
+    }
+    return {key: value for key, value in document.items() if key not in reported}
+
+
 def _misplaced_events(document: dict[str, Any]) -> Misplaced:
     """Events that stand at the top, under another key, or one level too deep."""
     places: dict[Pointer, Any] = {(): document}

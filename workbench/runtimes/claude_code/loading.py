@@ -223,7 +223,8 @@ def read(sources: list[Source], setup: Setup) -> ClaudeSettings:
     for source, document in loaded:
         _merge_keys(document, settings)
         _add_extra_folders(source, document, settings, setup)
-        settings.findings += unknown_keys(TITLE, RELEASE, KNOWN, source, document)
+        unreported = documents.without_misplaced_events(document)
+        settings.findings += unknown_keys(TITLE, RELEASE, KNOWN, source, unreported)
     settings.unknowns += _unmodelled_keys(loaded)
     root = places.project_root(setup)
     _read_plugins(sources, loaded, settings, setup, _is_trusted(setup, state, [root]))

@@ -27,6 +27,12 @@ Document = tuple[Source, Mapping[str, Any]]
 
 ENVIRONMENT = Where("the environment")
 
+# People describe a file with the keys of a package's manifest, and expect nothing of them.
+_DESCRIBING = (
+    *("name", "version", "description", "comment", "keywords"),
+    *("author", "license", "homepage", "repository"),
+)
+
 
 def applied(
     accepts: FieldSpec | None = None, effect: str = "", layers: tuple[str, ...] = ()
@@ -58,6 +64,8 @@ def unknown_keys(
     """A note for each key of a document that is not in the table."""
     paths = [tuple(path.split(".")) for path in table.keys]
     for pointer, known_there in _not_listed(document, paths, ()):
+        if pointer[-1] in _DESCRIBING:
+            continue
         message = (
             f"{title} {release} does not know the key {json.dumps(_dotted(pointer))}. "
             "If a later release does, its effect is missing from every result."
