@@ -52,6 +52,7 @@ class Unknown(NamedTuple):
         why: A sentence on what it is, and what it could do.
         advice: A sentence on how to find out.
         verifiable: The real runtime meets it under `verify`, and so can settle the verdict.
+        fails_calls: It can refuse a call with what looks like an error of the tool itself.
         is_hook: It is a hook that could not run, and `name` is the hook's.
     """
 
@@ -61,6 +62,7 @@ class Unknown(NamedTuple):
     could_change: Reach = any_step
     advice: str = VERIFY
     verifiable: bool = True
+    fails_calls: bool = False
     is_hook: bool = False
 
     def to_dict(self) -> dict[str, Any]:
@@ -76,9 +78,10 @@ def settle(trace: "Trace", in_settings: Sequence[Unknown]) -> None:
     trace.unknowns = [cause for cause in causes if cause.could_change(trace)]
     if not trace.unknowns:
         return
-    sentences = [cause.why for cause in trace.unknowns]
-    sentences += dict.fromkeys(cause.advice for cause in trace.unknowns)
-    trace.why = " ".join(sentences)
+    by_advice: dict[str, list[str]] = {}
+    for cause in trace.unknowns:
+        by_advice.setdefault(cause.advice, []).append(cause.why)
+    trace.why = " ".join(" ".join([*whys, advice]) for advice, whys in by_advice.items())
     if trace.outcome:
         trace.outcome = "unknown"
 

@@ -30,9 +30,20 @@ def add_own_setup(state: BenchState) -> None:
         home=locations.home or existing_folder("~", "home"),
         managed=locations.managed or managed_folder(state.runtime),
     )
-    for name in state.runtime.config_variables:
+    for name in (*state.runtime.config_variables, *_deciding_variables(state.runtime)):
         if os.environ.get(name):
             state.env.setdefault(name, os.environ[name])
+
+
+def _deciding_variables(runtime: Runtime) -> list[str]:
+    """The runtime's own variables that bear on verdicts. The system's are left to the host."""
+    prefix = runtime.name.partition("-")[0].upper()
+    known = runtime.known.variables if runtime.known else {}
+    return [
+        name
+        for name, row in known.items()
+        if row.status != "without bearing" and name.startswith(prefix)
+    ]
 
 
 def expose(state: BenchState, paths: Iterable[PathText] | PathText) -> None:

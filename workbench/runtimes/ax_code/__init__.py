@@ -45,6 +45,10 @@ class AxCode(Runtime):
     differences = (
         "AX Code was never recorded. "
         "The rules come from its manual, and from source code of nearby releases.",
+        "Source code newer than this release adds the events PermissionRequest, StopFailure and "
+        "Notification. In this release, and here, such an event voids its file.",
+        "That newer code also honours `updatedInput`, and keeps a deny whose `reason` is null. "
+        "Here the rewrite is ignored, and that deny is lost.",
         "Its own permission rules, isolation and autonomous continuations "
         "are taken to allow all and add nothing.",
         "The workbench waits for the hooks of the five events that AX Code does not wait for.",

@@ -68,11 +68,13 @@ def unknowns(plugin_id: str, hooks_file: Source, sources: list[Source]) -> Itera
         handlers = handlers_in(code)
         if handlers is None:
             why = f"{opening}, and its events cannot be read from its code. It can decide any step."
-            yield Unknown(plugin_id, why, where)
+            yield Unknown(plugin_id, why, where, fails_calls=True)
         elif deciding := [handler for handler in handlers if _can_decide(handler)]:
             events = ", ".join(dict.fromkeys(f"`{handler.events}`" for handler in deciding))
             why = f"{opening}. It handles {events}, where it can overrule hooks and rules."
-            yield Unknown(plugin_id, why, where, partial(_could_change, deciding))
+            reach = partial(_could_change, deciding)
+            fails_calls = any(handler.handles("tool.run") for handler in deciding)
+            yield Unknown(plugin_id, why, where, reach, fails_calls=fails_calls)
 
 
 def handlers_in(code: str) -> list[Handler] | None:

@@ -18,7 +18,11 @@ _COMPACTION = "a <summary> block"  # what the runtime asks for when it compacts
 # about. Only the tool's command line ends by saving its working folder.
 _IS_SHELL_TOOL = '*"pwd -P >|"*'
 # A deny rule for a path or a whole tool acts early, and its message looks like one for bad input.
-_DENIED = re.compile("denied by your permission settings|is disabled for this session")
+# So does that of an agent's list of tools, and of a skill that is hidden from the model.
+_DENIED = re.compile(
+    "denied by your permission settings|is disabled for this session|not among the tools available"
+    "|is disabled for model invocation|due to disable-model-invocation"
+)
 
 
 def run(playback: Playback) -> None:
@@ -161,7 +165,10 @@ class _User:
         if result.asked or result.cause:
             return
         note = next((note for note in notes if note["id"] == call), {})
-        if note.get("refused_by") in ("hook", "rule"):
+        # A mod's refusal comes before the permission system, and so has no decision of it.
+        by_mod = note.get("non_execution_kind") == "permission-rule"
+        by_mod = by_mod and "permission_decision" not in note
+        if by_mod or note.get("refused_by") in ("hook", "rule"):
             result.cause = "policy"
         elif note.get("permission_decision", {}).get("decision") == "accept":
             result.cause = "tool"
