@@ -1,5 +1,6 @@
 """`Workbench`, the public facade: compose a policy, fire events at it, and ask questions of it."""
 
+import dataclasses
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
@@ -289,19 +290,26 @@ class Workbench:
         must_allow: Rows = (),
         must_not_block: Rows = (),
         *,
+        suite: Folder | None = None,
         strict: bool = False,
         jobs: int | None = None,
     ) -> "SuiteResult":
         """Fire calls, and hold each against what it must get. See `.passed`.
 
         A call wrapped in `expect()` also names the hook that must decide, text in its reason, or
-        files that exist first. With `strict`, error findings fail the suite too.
+        files that exist first. With `strict`, error findings fail the suite too. `suite` is a
+        suite's file, whose rows come first; the result can be saved back to it.
         """
-        from workbench.analysis.suite_files import Suite
+        from workbench.analysis.suite_files import Suite, read_suite_for
         from workbench.analysis.suites import run_suite
 
         wanted = _lists(must_block, must_ask, must_allow, must_not_block)
-        return run_suite(self._workspace, Suite(wanted, strict), jobs)
+        if suite is None:
+            return run_suite(self._workspace, Suite(wanted, strict), jobs)
+        stored = read_suite_for(as_path(suite, "suite"), self._workspace.runtime)
+        extended = dataclasses.replace(stored.with_rows(wanted), strict=strict or stored.strict)
+        with extended.applied_to(self._workspace) as workspace:
+            return run_suite(workspace, extended, jobs)
 
     def stress(
         self,

@@ -285,3 +285,14 @@ def test_a_loaded_pack_is_ported_as_that_pack(tmp_path):
 def test_a_suite_may_name_a_loaded_pack_by_its_script(tmp_path, runtime, by):
     exported(tmp_path, runtime)
     assert loaded(tmp_path).test(must_block=[expect("git push", by=by)]).passed
+
+
+@pytest.mark.parametrize("how", ["remove", "disable"])
+def test_to_set_a_pack_aside_does_not_remove_what_was_added_since(tmp_path, how):
+    exported(tmp_path)
+    bench, other = loaded(tmp_path), loaded(tmp_path)
+    getattr(bench, how)("block-commands")
+    other.use("block-commands", deny=["one"])
+    other.export(tmp_path)
+    assert "exported anew" in bench.export(tmp_path).warnings[0]
+    assert outcome(bench, "one") == ["block"]

@@ -4,28 +4,41 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.write import GUARD, team_bench
-from workbench import Workbench
+from tests.released.write import GUARD, PACK_RUNTIMES, team_bench, unnamed_bench
+from workbench import Workbench, packs
+from workbench.bench import workspace_of
 from workbench.cli import main
 
 SETTINGS = ".claude/settings.json"
 
 
 @pytest.fixture
-def saved(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("aa3062f"), tmp_path / "saved")
+def saved(tmp_path, request):
+    """What a release wrote: by default the one that kept no record."""
+    release = getattr(request, "param", "aa3062f")
+    return shutil.copytree(Path(__file__).with_name(release), tmp_path / "saved")
 
 
-def loaded(folder):
-    return Workbench.load(folder, sandbox=False)
+of_every_release = pytest.mark.parametrize("saved", ["aa3062f", "1796b53"], indirect=True)
+with_version_1 = pytest.mark.parametrize("saved", ["1796b53"], indirect=True)
 
 
+def loaded(folder, runtime=None):
+    return Workbench.load(folder, runtime, sandbox=False)
+
+
+def blocked(bench, *commands):
+    return [bench.fire(command).decided_by.kind == "hook" for command in commands]
+
+
+@of_every_release
 @pytest.mark.parametrize("name", ["suite.yaml", "suite.json"])
 def test_a_saved_suite_passes(saved, name, capsys):
     assert main(["test", str(saved / name), "--no-sandbox"]) == 0
     assert "3" in capsys.readouterr().out.partition("\n")[0]
 
 
+@of_every_release
 def test_a_scenario_gives_what_it_gave(saved, capsys):
     assert main(["run", str(saved / "scenario.json"), "--json", "--no-sandbox"]) == 0
     summary = json.loads(capsys.readouterr().out)["summary"]
@@ -57,6 +70,7 @@ def test_an_export_is_taken_over(saved, change):
     assert not team_bench(**change).export(folder).changed
 
 
+@of_every_release
 def test_what_was_taken_over_can_be_taken_out(saved):
     bench = team_bench()
     bench.disable("guard")
@@ -68,6 +82,7 @@ def test_what_was_taken_over_can_be_taken_out(saved):
     assert not [path for path in (saved / "export/.claude/hooks").rglob("*") if path.is_file()]
 
 
+@of_every_release
 def test_an_entry_added_by_hand_is_not_taken_over(saved):
     path = saved / "export" / SETTINGS
     settings = json.loads(path.read_text())
@@ -80,6 +95,7 @@ def test_an_entry_added_by_hand_is_not_taken_over(saved):
     assert (len(guards), timeouts) == (2, {"Bash": 5, "Write|Edit": None})
 
 
+@of_every_release
 def test_a_ported_copy_is_taken_over(saved):
     source = saved / "export" / SETTINGS
     source.write_text(source.read_text().replace('"matcher": "Bash"', '"matcher": "Write"', 1))
@@ -90,3 +106,83 @@ def test_a_ported_copy_is_taken_over(saved):
         bench.fire(line).decided_by.kind == "hook" for line in ("npm publish", "git push -f")
     ] == [False, True]
     assert not list((saved / "port").rglob("*.bak"))
+
+
+@of_every_release
+@pytest.mark.parametrize("folder", ["export", "port"])
+def test_an_exported_pack_is_that_pack(saved, folder):
+    bench = loaded(saved / folder)
+    assert [hook.name for hook in bench.hooks if hook.pack] == ["block-force-push"]
+    bench.use("block-force-push", allow_lease=True)
+    [change] = bench.export(saved / folder).weakened
+    assert "`allow_lease`" in change
+    for each in (bench, loaded(saved / folder)):
+        assert len(each.hooks) == 3
+        assert blocked(each, "npm publish", "git push -f") == [True, True]
+        assert blocked(each, "git push --force-with-lease") == [False]
+    assert not list(saved.rglob("*.bak"))
+
+
+@with_version_1
+@pytest.mark.parametrize("runtime", PACK_RUNTIMES)
+def test_an_exported_pack_has_its_settings_and_is_added_to(saved, runtime):
+    bench = loaded(saved / "packs", runtime)
+    assert packs.settings_of(workspace_of(bench), "block-commands") == {
+        "deny": ["npm publish"],
+        "reason": "Releases are made by CI.",
+    }
+    bench.use("block-commands", deny=["shred"])
+    assert bench.export(saved / "packs").weakened == []
+    again = loaded(saved / "packs", runtime)
+    assert (len(again.hooks), blocked(again, "npm publish", "shred x")) == (1, [True, True])
+
+
+@with_version_1
+def test_a_record_of_version_1_is_converted_whole(saved):
+    folder = saved / "benches"
+    before = (folder / SETTINGS).read_text()
+    result = Workbench().export(folder)
+    assert not result.changed
+    assert {entry.name for entry in result.left_over} == {
+        *("guard", "done", "block-force-push", "permissions.allow: Bash(npm test)"),
+        *("pretooluse", "no-shred", "session-notes:write", "session-notes:read"),
+        *("permissions.deny: Read(.env)", "permissions.allow: Bash(PGPASSWORD=made-up psql *)"),
+    }
+    record = [path.read_text() for path in folder.glob(".claude/workbench-export*/*.json")]
+    record.append((folder / ".claude/workbench-export.json").read_text())
+    assert (len(record), "made-up" in str(record)) == (3, False)
+    assert (folder / SETTINGS).read_text() == before
+
+    Workbench().export(folder, name="team")
+    bench = loaded(folder)
+    assert blocked(bench, "npm publish", "git push -f", "deploy", "shred") == [0, 0, 1, 1]
+    assert "Read(.env)" in [rule.text for rule in bench.rules]  # the other bench has it too
+    Workbench().export(folder, prune=True)
+    assert not [path for path in (folder / ".claude/hooks").rglob("*") if path.is_file()]
+
+
+@with_version_1
+def test_the_benches_of_version_1_export_again_and_double_nothing(saved):
+    folder = saved / "benches"
+    names = sorted(hook.name for hook in loaded(folder).hooks)
+    assert team_bench().export(folder, name="team").weakened == []
+    assert unnamed_bench().export(folder).weakened == []
+    assert sorted(hook.name for hook in loaded(folder).hooks) == names
+    assert not list(folder.rglob("*.bak"))
+    assert len(list(folder.glob(".claude/workbench-export/*"))) == 2
+
+
+@with_version_1
+def test_a_name_that_version_1_made_from_a_command_is_forgotten(saved):
+    path = saved / "export/.claude/workbench-export.json"
+    path.write_text(path.read_text().replace('"name": "done"', '"name": "true #2"'))
+    Workbench().export(saved / "export")
+    [bench_file] = path.with_suffix("").iterdir()
+    assert "true" not in bench_file.read_text()
+
+
+@with_version_1
+def test_a_plugin_of_version_1_is_brought_up_to_date(saved):
+    result = team_bench(timeout=900).export(saved / "plugin", plugin="team-guards")
+    assert (result.weakened, result.left_over) == ([], [])
+    assert len(loaded(saved / "plugin").hooks) == 3

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from workbench import Workbench, WorkbenchError, cli
-from workbench.analysis.verify.secrets import without_secrets, without_sign_in
+from workbench.analysis.verify.secrets import without_sign_in
+from workbench.formats.secrets import without_secrets
 
 VERSION = '#!/bin/sh\n[ "$1" = --version ] && { echo 9.9.9; exit; }\n'
 TURN_END = """echo '{"type": "result", "permission_denials": []}'"""

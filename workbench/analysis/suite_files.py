@@ -1,7 +1,5 @@
-"""A suite, as every command takes it, and its file: read from YAML or JSON, and saved to either."""
+"""A suite, as every command takes it, and its file, in YAML or JSON."""
 
-import json
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -14,8 +12,8 @@ from workbench.analysis.transcripts import Transcripts
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Step, rebased
 from workbench.errors import WorkbenchError, nearest, unknown
-from workbench.formats.documents import Node, read_document, write_document
-from workbench.formats.yaml_text import as_yaml, cut_commands
+from workbench.formats.documents import Node, read_document
+from workbench.formats.yaml_text import cut_commands
 from workbench.workspace import Workspace
 from workbench.workspace.scenario import BENCH_KEYS, apply_keys, step_from, workspace_from, written
 from workbench.workspace.state import BenchState, Sandbox
@@ -51,6 +49,7 @@ class Suite:
         setup: Applies its file's `env`, `options` and the like to a bench's state.
         transcripts: Further plain calls, which are read as they are needed.
         notes: What YAML may have misread.
+        file: The one that it was read from.
     """
 
     wanted: Wanted
@@ -58,6 +57,7 @@ class Suite:
     setup: Callable[[BenchState], None] | None = None
     transcripts: Transcripts | None = None
     notes: Sequence[str] = ()
+    file: Path | None = None
 
     def rows(self) -> Iterator[tuple[str, Expectation]]:
         """Every row in order, with the list that it stands in."""
@@ -113,7 +113,7 @@ def read_suite_for(path: Path, runtime: Runtime) -> Suite:
 
 def _suite(path: Path, fields: dict[str, Node], runtime: Runtime) -> Suite:
     strict = "strict" in fields and fields["strict"].expect(bool)
-    return Suite(_wanted(fields, runtime), strict, notes=_notes_on(path))
+    return Suite(_wanted(fields, runtime), strict, notes=_notes_on(path), file=path.absolute())
 
 
 def _fields(path: Path) -> dict[str, Node]:
@@ -170,7 +170,7 @@ def _notes_on(path: Path) -> list[str]:
     return cut_commands(path.read_text("utf-8-sig"), str(path))
 
 
-def _written_row(row: Expectation, project: Path) -> str | dict[str, Any]:
+def written_row(row: Expectation, project: Path) -> str | dict[str, Any]:
     # The project will lie elsewhere when the suite runs again.
     step = written(rebased(row.step, f"{project}/", "./"))
     more = {key: getattr(row, key) for key in _ROW_KEYS if getattr(row, key)}
@@ -179,52 +179,3 @@ def _written_row(row: Expectation, project: Path) -> str | dict[str, Any]:
     if isinstance(step, str):
         step = {"bash": step}
     return step | more
-
-
-def save_suite(path: Path, workspace: Workspace, wanted: Wanted, project: Path | None) -> Path:
-    document = _bench_keys(workspace, path.parent.resolve(), project)
-    document["strict"] = True
-    for key, row in Suite(wanted).rows():
-        document.setdefault(key, []).append(_written_row(row, workspace.project))
-    text = json.dumps(document, indent=2, default=str) + "\n"
-    if path.suffix.lower() != ".json":
-        text = as_yaml(json.loads(text))
-    write_document(path, text)
-    return path
-
-
-def _bench_keys(workspace: Workspace, base: Path, project: Path | None) -> dict[str, Any]:
-    """The keys that describe the bench, with folders relative to `base`."""
-    keys: dict[str, Any] = {"runtime": workspace.runtime.name}
-    locations = workspace.locations
-    folders = {
-        "project": project or locations.project or base,
-        "home": locations.home,
-        "managed": locations.managed,
-    }
-    for role, folder in folders.items():
-        if folder:
-            keys[role] = os.path.relpath(folder.resolve(), base)
-    if locations.exposed:
-        keys["expose"] = [os.path.relpath(path, base) for path in locations.exposed]
-    if options := _saved_options(workspace, base):
-        keys["options"] = options
-    if workspace.state.env:
-        keys["env"] = {name: str(value) for name, value in workspace.state.env.items()}
-    if workspace.state.judge and not callable(workspace.state.judge):
-        keys["judge"] = workspace.state.judge
-    return keys
-
-
-def _saved_options(workspace: Workspace, base: Path) -> dict[str, Any]:
-    runtime = workspace.runtime
-    options = {}
-    for name, value in workspace.state.options.items():
-        if value is None:
-            continue
-        if name in runtime.trust_options and value is True and not workspace.locations.home:
-            continue  # with no home, a suite trusts its project
-        if name in runtime.path_options:
-            value = [os.path.relpath(workspace.project / entry, base) for entry in value]
-        options[name] = value
-    return options

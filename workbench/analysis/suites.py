@@ -1,5 +1,6 @@
 """Suites: lists of calls, each with the verdict that it must get."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -12,7 +13,7 @@ from workbench.analysis.check import check
 from workbench.analysis.expectations import Expectation, is_named, simplest
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.row_files import fire_row
-from workbench.analysis.suite_files import ACCEPTED, KEYS, Suite, save_suite
+from workbench.analysis.suite_files import ACCEPTED, KEYS, Suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
 from workbench.engine.settings import Hook, Rule, Settings
@@ -138,6 +139,7 @@ class SuiteResult(RuntimeReport):
     notes: list[str]
     _workspace: Workspace
     _errors_by_reading: list[Finding]
+    _file: Path | None = None
 
     @property
     def passed(self) -> bool:
@@ -178,13 +180,21 @@ class SuiteResult(RuntimeReport):
     def save(self, path: str | PathLike[str], project: str | PathLike[str] | None = None) -> Path:
         """Write the suite as YAML, for `workbench test`. The file says `strict: true`.
 
-        `project` is the folder to test: by default the loaded one, or else the file's own.
+        `project` is the folder to test: by default the loaded one, or else the file's own. A file
+        that is there keeps its comments. If it would lose a row or a key, it is backed up first,
+        with a warning. Secrets in `bench.env` are saved as made-up values.
         """
+        from workbench.analysis.suite_saving import save_suite  # YAML is slow to import
+
         folder = None
         if project is not None:
             folder = as_path(project, "project folder")
         file = as_path(path, "suite's file")
-        return save_suite(file, self._workspace, self.wanted, folder)
+        saved = save_suite(file, self._workspace, self.wanted, folder, self._file)
+        if saved.backup:
+            message = f"{file} held another suite, which is kept as {saved.backup.name}."
+            warnings.warn(message, stacklevel=2)
+        return saved.path
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -246,6 +256,7 @@ def run_suite(workspace: Workspace, suite: Suite, jobs: int | None) -> SuiteResu
         strict=suite.strict,
         notes=list(suite.notes),
         _workspace=workspace,
+        _file=suite.file,
         _errors_by_reading=[finding for finding in by_reading if finding.severity == "error"],
     )
 

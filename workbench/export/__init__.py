@@ -130,6 +130,7 @@ def _write(plan: Plan, folder: Path, exported: Exported) -> None:
     # Hooks on disk are numbered, as in `guard.sh #2`, so a switch must follow its hook's new name.
     new_names = names_on_disk()
     renamed = {name: new_names.get(hook, "") for hook, name in old_names.items()}
+    renamed |= dict.fromkeys(plan.exported_anew, "")
     policy.off = {renamed.get(name, name) for name in policy.off} - {""}
     policy.removed = {renamed.get(name, name) for name in policy.removed} - {""}
     if policy.ported:

@@ -28,6 +28,7 @@ class Plan:
         earlier: What this very bench remembers of its last export to the folder.
         mine: What this bench wrote before. It leaves the record, and is replaced or removed.
         backups: For each backup, the file that it is a copy of.
+        exported_anew: The names that were set aside, and now mean a hook from a later export.
         provided: The files that the runtime needs to run the hooks.
         originals: The text of each settings file that is copied from the bench's project.
         left_over, widened, weakened, warnings, notes: As in the result.
@@ -50,6 +51,7 @@ class Plan:
         self.left_over: list[LeftOver] = []
         self.widened: list[str] = []
         self.weakened: list[str] = []
+        self.exported_anew: set[str] = set()
         self.provided: set[str] = set()
         self.notes: list[str] = []
         self.warnings: list[str] = []

@@ -79,7 +79,16 @@ def _release_set_aside(plan: Plan) -> list[Written]:
     if not plan.has_loaded:
         return []
     hooks = hooks_set_aside(plan.workspace)
-    places = {*map(hook_place, hooks), *rules_set_aside(plan.workspace)}
+    given_up = plan.workspace.state.given_up
+    places = {entry.place for entry in plan.record.entries if entry.fingerprint in given_up}
+    recorded = {entry.place for entry in plan.record.entries}
+    for hook in hooks:
+        if hook_place(hook) in recorded - places:
+            plan.exported_anew.add(hook.name)
+            plan.warnings.append(
+                f"{hook.name} was exported anew since you set it aside, and stays."
+            )
+    places = (places & set(map(hook_place, hooks))) | rules_set_aside(plan.workspace).keys()
     entries = [entry for entry in plan.record.entries if entry.place in places]
     ownership.release(plan, entries)
     removed = plan.workspace.state.removed

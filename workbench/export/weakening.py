@@ -1,6 +1,7 @@
 """The protection that a plan removes or loosens: each settings file's parts, before and after."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from workbench.engine.settings import Hook
@@ -102,7 +103,7 @@ def _loosened(plan: Plan, old: _Entry, new: _Entry) -> Iterator[str]:
 
     if new.hook.action != old.hook.action:
         yield _other_code(old.name)
-    if (new.hook.timeout or 0) < (old.hook.timeout or 0):
+    if new.hook.timeout and new.hook.timeout < (old.hook.timeout or inf):
         yield f"{subject} gets less time to answer."
     judged = {"timeout", plan.runtime.timeout_field, *_WITHOUT_EFFECT}
     for key in sorted((old.hook.fields.keys() | new.hook.fields.keys()) - judged):

@@ -13,12 +13,15 @@ _PRIVATE_MODE = 0o600
 _READ_BITS = 0o444
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write each file beside its target, through any links. When all are there, rename them."""
-    staged = stage_files(contents, {path: temporary_name() for path in contents})
+def write_files(contents: Mapping[Path, bytes], copies: Mapping[Path, Path] = {}) -> None:
+    """Write each file beside its target, through any links. When all are there, rename them.
+
+    The first is renamed last, so a backup that follows it is in place before it changes.
+    """
+    staged = stage_files(contents, {path: temporary_name() for path in contents}, copies=copies)
     try:
-        for target, temporary in staged.items():
-            temporary.replace(target)
+        for target in reversed(staged):
+            staged[target].replace(target)
     except OSError as error:
         raise WorkbenchError(f"{target}: cannot be written: {error.strerror}.") from None
     finally:

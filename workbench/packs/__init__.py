@@ -24,7 +24,7 @@ from workbench.workspace import Workspace
 from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, as_text
 from workbench.workspace.exported_packs import ExportedPack, script_of, scripts_of, settings_file
-from workbench.workspace.stand_ins import packs_among
+from workbench.workspace.stand_ins import packs_among, recorded_as
 from workbench.workspace.state import BenchState, new_state
 
 __all__ = ["PACKS", "Pack", "available", "drafts_for", "on_disk", "settings_of", "use"]
@@ -117,10 +117,15 @@ def _to_stand_in_for(workspace: Workspace, name: str, layer: str | None) -> Expo
     if state.ported:  # all on disk is set aside there, and is not the port's to replace
         return None
     wanted = name, layer or workspace.runtime.default_layer
-    for each in (state, state.copy(removed=set())):
-        for pack in on_disk(workspace, each).values():
-            if (pack.name, pack.layer) == wanted:
-                return pack
+    for pack in on_disk(workspace, state).values():
+        if (pack.name, pack.layer) == wanted:
+            return pack
+    for hook, pack in (
+        on_disk(workspace, state.copy(removed=set())).items() if state.removed else ()
+    ):
+        is_as_removed = recorded_as([hook], state.runtime, workspace.project) <= state.given_up
+        if (pack.name, pack.layer) == wanted and is_as_removed:
+            return pack
     return None
 
 

@@ -10,6 +10,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.workspace import Workspace
 from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, DraftRule, handler_from, script_file
+from workbench.workspace.stand_ins import recorded_as
 
 
 def add(
@@ -109,7 +110,9 @@ def switch(workspace: Workspace, target: str | Hook, on: bool) -> None:
     names = _hook_names(workspace, _name_of(target))
     if on:
         workspace.state.off -= names
+        workspace.state.given_up -= _recorded(workspace, names)
     else:
+        workspace.state.given_up |= _recorded(workspace, names)
         workspace.state.off |= names
     workspace.changed()
 
@@ -149,13 +152,24 @@ def _remove_hooks(workspace: Workspace, name: str) -> None:
     names = _hook_names(workspace, name)
     policy.off -= names
     packs = {policy.drafts[each].pack for each in names if each in policy.drafts}
-    policy.removed |= names - policy.drafts.keys()
+    _set_aside(workspace, names - policy.drafts.keys())
     for each in names:
         policy.drafts.pop(each, None)
     for pack in filter(None, packs - {draft.pack for draft in policy.drafts.values()}):
         # The project's copy of the pack, which the bench's stood in for, must not come back.
         policy.packs_from_disk.pop(pack, None)
-        policy.removed |= {hook.name for hook in _hooks_of_pack(workspace, pack)}
+        _set_aside(workspace, {hook.name for hook in _hooks_of_pack(workspace, pack)})
+
+
+def _set_aside(workspace: Workspace, names: set[str]) -> None:
+    workspace.state.given_up |= _recorded(workspace, names)
+    workspace.state.removed |= names
+
+
+def _recorded(workspace: Workspace, names: set[str]) -> set[str]:
+    """Another export may give a name on disk to another hook, which nobody has set aside."""
+    hooks = [hook for hook in workspace.load().settings.hooks if hook.name in names]
+    return recorded_as(hooks, workspace.runtime, workspace.project)
 
 
 def remove_rules(workspace: Workspace, rules: set[DraftRule]) -> None:

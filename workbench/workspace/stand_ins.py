@@ -71,6 +71,15 @@ def replaced_in_project(state: BenchState, record: Record, path: Path) -> list[W
     return own + equal + namesakes(state, record.entries)
 
 
+def recorded_as(hooks: Iterable[Hook], runtime: Runtime, project: Path) -> set[str]:
+    """The fingerprints under which a project's record has these of its hooks."""
+    if places := {hook_place(hook) for hook in hooks if not hook.source.added}:
+        with suppress(WorkbenchError):  # an export says what is wrong
+            record = read_record(project / record_file(runtime))
+            return {entry.fingerprint for entry in record.entries if entry.place in places}
+    return set()
+
+
 def hide_replaced(state: BenchState, setup: Setup, settings: Settings) -> list[Path]:
     """Name the packs on disk, and leave out what the bench stands in for.
 

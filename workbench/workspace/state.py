@@ -88,6 +88,7 @@ OWN_TO_A_RUNTIME = (
     "packs",
     "packs_from_disk",
     "removed",
+    "given_up",
     "ported",
 )
 """The fields of a state that mean nothing to another runtime."""
@@ -111,6 +112,7 @@ class BenchState:
         pack_rules_off: The rules that are off, and so not in `used`, by pack and by position.
         off: The names of the hooks that are switched off.
         removed: The names of the hooks from disk that are set aside. Their files stay as they are.
+        given_up: The fingerprints of the exported hooks among those and `off`, as they were then.
         rules_off: The rules from disk that are switched off or removed.
         originals: The hooks at the screen's last change of runtime, by name.
         left: The state of each runtime that was left on the screen, by its name.
@@ -135,6 +137,7 @@ class BenchState:
     pack_rules_off: dict[str, dict[int, dict[str, Any]]] = field(default_factory=dict)
     off: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
+    given_up: set[str] = field(default_factory=set)
     rules_off: set[DraftRule] = field(default_factory=set)
     ported: Ported | None = None
     originals: dict[str, Original] = field(default_factory=dict)

@@ -12,9 +12,9 @@ from pathlib import Path
 from workbench.analysis.verify.drivers.script import Json
 from workbench.analysis.verify.result import VerifiedRow
 from workbench.analysis.verify.scripts import Conversation
-from workbench.analysis.verify.secrets import WITHHELD, is_secret_name, without_secrets
 from workbench.analysis.verify.staging import Staging
 from workbench.formats.json_values import map_texts
+from workbench.formats.secrets import WITHHELD, is_secret_name, without_secrets
 from workbench.handlers.homes import real_homes
 from workbench.workspace.hook_files import needs_of
 

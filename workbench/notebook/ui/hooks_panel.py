@@ -159,7 +159,7 @@ class HooksPanel(Panel):
         pack = self.packs.value
         if not pack:
             raise WorkbenchError("Choose a pack from the list first.")
-        if any(draft.pack == pack for draft in self.workspace.state.drafts.values()):
+        if packs.settings_of(self.workspace, pack) is not None:
             # Using it again would put its settings back to the defaults.
             self._open(partial(PackEditor, self.state, pack))
             return

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.expectations import Expectation
-from workbench.analysis.suite_files import SUFFIXES, save_suite
+from workbench.analysis.suite_files import SUFFIXES
+from workbench.analysis.suite_saving import save_suite
 from workbench.analysis.suites import Row
 from workbench.engine.steps import Step, rebased
 from workbench.errors import CancelledError, WorkbenchError

@@ -78,7 +78,7 @@ class PackEditor(EditorPanel):
         self.specs = dict(pack.settings)
         if name in KINDS:
             del self.specs["rules"]  # each has a row and a form of its own
-        given = self.workspace.state.used.get(name, {})
+        given = packs.settings_of(self.workspace, name) or {}
         self.inputs = {key: _input(key, spec, given.get(key)) for key, spec in self.specs.items()}
         fields = [column(self.inputs[key], hint(spec.meaning)) for key, spec in self.specs.items()]
         self.children = [
@@ -89,7 +89,7 @@ class PackEditor(EditorPanel):
         ]
 
     def save(self) -> None:
-        given = self.workspace.state.used.get(self.name, {})
+        given = packs.settings_of(self.workspace, self.name) or {}
         settings = {key: value for key, value in given.items() if key not in self.specs}
         for key, spec in self.specs.items():
             text = self.inputs[key].value

@@ -64,7 +64,10 @@ class Listed(NamedTuple):
 
 def rules_of(workspace: Workspace, kind: RuleKind) -> list[Listed]:
     policy = workspace.state
-    if packs.settings_of(workspace, kind.pack) is None:
+    try:
+        if packs.settings_of(workspace, kind.pack) is None:
+            return []
+    except WorkbenchError:  # its file is damaged, which the next change says
         return []
     rules = _settings(workspace, kind).get("rules") or []
     found = [Listed(rule, kind.pack not in policy.off) for rule in rules]
