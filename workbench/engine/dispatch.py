@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from workbench.engine.concurrency import side_by_side
-from workbench.engine.jobs import McpCall, Question, Result
+from workbench.engine.jobs import NO_ANSWER, McpCall, Question, Result
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import Background, Deadline, EventFiring
 from workbench.errors import CancelledError
@@ -169,7 +169,7 @@ def _execute(session: "Session", firing: EventFiring, run: HookRun) -> None:
 
 def _decode(session: "Session", run: HookRun, result: Result) -> None:
     run.result = result
-    if result.status not in ("withheld", "abandoned"):
+    if result.status not in NO_ANSWER:
         run.answer = session.runtime.decode(run.hook, result)
 
 

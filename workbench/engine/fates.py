@@ -85,6 +85,8 @@ def _without_decision(run: HookRun, result: Result, stage: Stage) -> tuple[Fate,
     answer = run.answer
     if result.status == "withheld":
         return "held by the sandbox", result.detail
+    if result.status == "not run":
+        return "not run", result.detail
     if result.status == "abandoned":
         return "abandoned", "It was still running when the runtime stopped listening."
     if result.status != "finished":

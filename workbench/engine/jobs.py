@@ -62,7 +62,10 @@ class Question(NamedTuple):
 
 
 Job = Command | Request | McpCall | Question
-Status = Literal["finished", "could not start", "timed out", "abandoned", "withheld"]
+Status = Literal["finished", "could not start", "timed out", "abandoned", "withheld", "not run"]
+
+NO_ANSWER: tuple[Status, ...] = ("withheld", "abandoned", "not run")
+"""The results that a runtime is not given to read."""
 
 
 class Result(NamedTuple):
@@ -71,11 +74,13 @@ class Result(NamedTuple):
     Attributes:
         status: `withheld` means that the sandbox held it back or broke it, so that it has no
             verdict. `abandoned` means that it was still running when its session ended.
+            `not run` means that this host cannot run such a job, as in a browser.
         exit_code: A process's, negative after a signal; an HTTP status; for an MCP tool 1 after
             `isError`, else 0; 0 for the judge. None if it never got that far.
         stdout: Also an HTTP reply's body, an MCP tool's text and the judge's reply.
         duration: In seconds.
         detail: Why it did not finish, or that its output was cut, as a sentence.
+        supposed: The job was not run, and this is what the user says it would do.
     """
 
     status: Status = "finished"
@@ -84,6 +89,7 @@ class Result(NamedTuple):
     stderr: str = ""
     duration: float = 0.0
     detail: str = ""
+    supposed: bool = False
 
 
 class StopFlag(Protocol):

@@ -10,7 +10,7 @@ from workbench.engine.session import Session
 from workbench.engine.state import World
 from workbench.engine.steps import Batch, Call, Event, Step, calls_in
 from workbench.engine.trace import Timeline, Trace
-from workbench.engine.unknowns import settle
+from workbench.engine.unknowns import left_open, settle
 from workbench.errors import WorkbenchError
 
 BACKGROUND_SECONDS = 3.0
@@ -40,10 +40,12 @@ def play(loaded: LoadedPolicy, world: World, steps: Sequence[Step], *, alone: bo
         _close(session)
 
     timeline = _timeline(session)
+    causes = list(loaded.settings.unknowns)
     for trace in timeline.walk():
         for stage in trace.stages:
             assign_fates(stage)
-        settle(trace, loaded.settings.unknowns)
+        settle(trace, causes)
+        causes += left_open(trace)
     return timeline
 
 

@@ -16,6 +16,7 @@ Fate = Literal[
     "duplicate",
     "could not start",
     "held by the sandbox",
+    "not run",
     "timed out",
     "abandoned",
     "failed",

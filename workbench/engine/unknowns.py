@@ -3,7 +3,7 @@
 A verdict is unknown when something that could have changed it was not run, or is not modelled.
 A cause comes from one of three places:
 
-    a hook's fate         it had a say, and could not run here
+    a hook's fate         it had a say, and could not run here, in this step or an earlier one
     `Settings.unknowns`   the loader found it, and it is held against every step
     `Trace.unknowns`      a session met it on the way, and appended it to its step's trace
 
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from workbench.engine.findings import Where
 
 if TYPE_CHECKING:  # settings and traces both hold causes
-    from workbench.engine.stages import Fate
+    from workbench.engine.stages import Fate, HookRun
     from workbench.engine.trace import Trace
 
 Reach = Callable[["Trace"], bool]
@@ -69,12 +69,12 @@ class Unknown(NamedTuple):
         return {"name": self.name, "why": self.why, "where": str(self.where), "advice": self.advice}
 
 
-def settle(trace: "Trace", in_settings: Sequence[Unknown]) -> None:
+def settle(trace: "Trace", from_outside: Sequence[Unknown]) -> None:
     """Leave in a finished trace the causes that could change its verdict, and say so in it."""
     if trace.outcome == "skipped":
         trace.unknowns = []  # the model never made this call
         return
-    causes = dict.fromkeys([*_hooks_not_run(trace), *trace.unknowns, *in_settings])
+    causes = dict.fromkeys([*_hooks_not_run(trace), *trace.unknowns, *from_outside])
     trace.unknowns = [cause for cause in causes if cause.could_change(trace)]
     if not trace.unknowns:
         return
@@ -86,7 +86,25 @@ def settle(trace: "Trace", in_settings: Sequence[Unknown]) -> None:
         trace.outcome = "unknown"
 
 
+def left_open(trace: "Trace") -> Iterator[Unknown]:
+    """The causes for all later steps: a hook that was not run may end the turn, or change files."""
+    return (_never_started(run) for run in trace.runs if run.fate == "not run")
+
+
+def _never_started(run: "HookRun") -> Unknown:
+    """Nothing is known of it, so even a block is in doubt: it might rewrite what was blocked."""
+    why = f"Hook {run.name} was not run."
+    advice = "Say what it does, or fire this on your own machine."
+    return Unknown(run.name, why, run.hook.where, _always, advice, is_hook=True)
+
+
+def _always(trace: "Trace") -> bool:
+    return True
+
+
 def _hooks_not_run(trace: "Trace") -> Iterator[Unknown]:
+    with_a_say = trace.gating_runs() if any_call(trace) else trace.runs
+    yield from (_never_started(run) for run in with_a_say if run.fate == "not run")
     for run in trace.gating_runs():
         if words := _COULD_NOT_RUN.get(run.fate):
             why = f"{words.format(run.name)}, so there is no verdict."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding
-from workbench.engine.jobs import Question, Result
+from workbench.engine.jobs import NO_ANSWER, Question, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
@@ -65,7 +65,7 @@ def _from_runs(result: Trace | Timeline, review: Review) -> Iterator[Finding]:
     for trace in result.walk():
         for run in trace.runs:
             context = review.contexts.get(run.hook)
-            if context is None or not run.result or run.result.status in ("withheld", "abandoned"):
+            if context is None or not run.result or run.result.status in NO_ANSWER:
                 continue
             if context.can_block_stops:
                 stops.setdefault(run.hook, []).append(run)

@@ -46,7 +46,8 @@ def js_search(pattern: str, subject: str) -> bool:
     compiled = _js(pattern)
     if isinstance(compiled, str):
         return False
-    if _is_quick(pattern, len(subject)):
+    # A browser has no processes. There the page ends an engine that does not answer.
+    if _is_quick(pattern, len(subject)) or sys.platform == "emscripten":
         return compiled.find(_code_units(subject)) is not None
     # regress cannot be interrupted, so a search that may not end gets a process of its own.
     return _search_in_subprocess(_for_regress(pattern), _code_units(subject), shown=pattern)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -51,6 +52,8 @@ _ABSOLUTE_PATH = r"/|[A-Za-z]:[/\\]"
 MAX_PIECES = 24
 MAX_BYTES = 200_000
 _ANY_EXECUTE_BIT = 0o111
+# In a browser, nothing tells which programs the user's machine has.
+_SEES_THE_MACHINE = sys.platform != "emscripten"
 
 
 def read_command(
@@ -68,7 +71,8 @@ def read_command(
         root: The project or the plugin that the hook comes with.
         edits: Unsaved texts that stand in for files, by real path.
     """
-    follower = _Follower(job.cwd, known, may_read, root, edits, searches_path="PATH" not in job.env)
+    searches_path = _SEES_THE_MACHINE and "PATH" not in job.env
+    follower = _Follower(job.cwd, known, may_read, root, edits, searches_path)
     words = tuple(Word(word, word) for word in job.argv)
     command_line = Piece("bash", shlex.join(job.argv))
     try:
@@ -194,7 +198,8 @@ class _Follower:
         # A file in a home folder that was not loaded may well exist where the hook runs.
         at = Obstacle("unquoted", start.spot, word, path, interpreter)
         obstacle = None
-        if start.sure and (readable or not path.is_relative_to(self.known["HOME"])):
+        on_this_machine = _SEES_THE_MACHINE and not path.is_relative_to(self.known["HOME"])
+        if start.sure and (readable or on_this_machine):
             variable = word.unquoted.strip("${}").partition(":")[0]
             obstacle = _obstacle(at, content, splits=" " in self.known.get(variable, ""))
         if obstacle and obstacle.kind == "missing" and (copy := self.copy_of(word)):
@@ -292,7 +297,7 @@ def _obstacle(at: Obstacle, content: bytes, splits: bool) -> Obstacle | None:
         return at._replace(kind="crlf")
     if direct and content.startswith(BOM_UTF8 + b"#!"):
         return at._replace(kind="bom")
-    if direct and shebang and not os.path.exists(shebang[0]):
+    if direct and shebang and _SEES_THE_MACHINE and not os.path.exists(shebang[0]):
         return at._replace(kind="interpreter", word=Word(shebang[0], shebang[0]))
     if at.word.unquoted and at.spot.piece.path is None:
         return at._replace(kind="unquoted")

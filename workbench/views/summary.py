@@ -117,7 +117,19 @@ def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
 
 
 def alert(result: Trace | Timeline) -> str:
-    """Names the hooks that did not work, since the verdict alone hides them."""
+    """Names the hooks that did not work, or did not run, since the verdict alone hides them."""
+    return f"{_broken(result)} {_supposed(result)}".strip()
+
+
+def _supposed(result: Trace | Timeline) -> str:
+    runs = (run for trace in result.walk() for run in trace.runs)
+    names = dict.fromkeys(run.name for run in runs if run.result and run.result.supposed)
+    if not names:
+        return ""
+    return f"Supposed, and not run: the answer of {plain.line(', '.join(names), 200)}."
+
+
+def _broken(result: Trace | Timeline) -> str:
     causes = _broken_hooks(result)
     if not causes:
         return ""

@@ -19,7 +19,7 @@ from workbench.views import diagram, plain, steps, summary
 
 _FOLDER = Path(__file__).parent
 _TONES = {
-    "warn": ("ask", "warning", "escaped", "unknown", *summary.BROKEN),
+    "warn": ("ask", "warning", "escaped", "unknown", "not run", *summary.BROKEN),
     "bad": ("block", "blocked", "deny", "error", "fail", "failed"),
     "good": ("allow", "pass", "passed", "ran"),
     "info": ("defer", "deferred", "note", "contributed"),

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from workbench.engine.jobs import Host
-from workbench.handlers.host import LocalHost
 from workbench.handlers.watching import Watcher
 from workbench.workspace.state import Locations
 
@@ -41,6 +40,8 @@ HostFactory = Callable[[Locations, Sequence[Path]], ProjectHost]
 
 def local_host(locations: Locations, visible: Sequence[Path]) -> ProjectHost:
     """A host on this machine."""
+    from workbench.handlers.host import LocalHost  # it needs modules that a browser lacks
+
     return LocalHost(
         project=locations.project,
         home=locations.home,
