@@ -53,9 +53,10 @@ def test_only_a_scenario_keeps_the_defaults_of_a_headless_run(project):
             "suite.json": start | {"must_allow": ["ls"]},
         }
     )
-    assert not read_scenario(folder / "scenario.json", False)[0].load().setup.terminal
-    assert read_scenario(folder / "terminal.json", False)[0].load().setup.terminal
-    assert read_suite(folder / "suite.json", False)[0].load().setup.terminal
+    assert read_scenario(folder / "scenario.json", False)[0].load().about.mode == "default"
+    assert read_scenario(folder / "terminal.json", False)[0].load().about.mode == "auto"
+    assert read_suite(folder / "suite.json", False)[0].load().about.mode == "auto"
+    assert Workbench().fire("ls").mode == "auto"
 
 
 def home_that(project, folder, trusts):

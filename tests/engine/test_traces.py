@@ -164,6 +164,7 @@ def test_a_write_is_applied_only_inside_a_scratch_project(bench, project):
 
 
 def test_a_conversation_reaches_its_events_in_order(bench):
+    bench.options["permission_mode"] = "default"
     agent = tool("Agent", description="d", prompt="p").given(steps=[say("found")])
     timeline = bench.run([prompt("go"), agent, say("done")])
     assert timeline.events == [
@@ -210,6 +211,7 @@ def test_an_interactive_session_runs_no_hook_before_trust():
 
 
 def test_the_model_gets_texts_in_the_order_of_its_calls(bench):
+    bench.options["permission_mode"] = "default"
     bench.add("PostToolUse", "echo feedback >&2; exit 2", matcher="Bash")
     inner = [bash("ls").given(output="listing"), say("report")]
     trace = bench.fire(tool("Agent", description="d", prompt="task").given(steps=inner))

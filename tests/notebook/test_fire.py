@@ -157,3 +157,10 @@ def test_kept_tests_run_again_when_hooks_are_reordered(user, bench):
     user.click("Move it up")
     [row] = user.widget._state.kept.results
     assert [run.name for run in row.trace.runs] == ["b", "a"]
+
+
+def test_a_call_that_is_left_to_the_classifier_does_not_read_as_asked(user):
+    user.click("git push --force")
+    assert "a model decides, nobody is asked" in user.reads.lower()
+    user.click("git status")
+    assert user.find("History").options[-1][0] == "1. left to a model: git push --force"

@@ -13,6 +13,7 @@ def fire(project, command, **permissions):
     (project / ".claude").mkdir()
     (project / ".claude/settings.local.json").write_text(json.dumps({"permissions": permissions}))
     with Workbench.load(project, sandbox=False) as bench:
+        bench.options["permission_mode"] = "default"
         return bench.fire(bash(command))
 
 

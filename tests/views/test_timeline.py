@@ -5,6 +5,7 @@ from workbench.views import steps
 
 
 def test_steps_come_in_order_with_their_verdicts(bench, both):
+    bench.options["permission_mode"] = "default"
     bench.add("PreToolUse", "if grep -q force; then exit 2; fi", name="guard")
     timeline = bench.run([prompt("ship it"), "ls", "make", "git push --force", say("done")])
 
@@ -34,6 +35,7 @@ def test_a_stop_loop_is_one_row(bench, both):
 
 
 def test_a_subagents_steps_are_nested_once(bench, both):
+    bench.options["permission_mode"] = "default"
     agent = tool("Agent", description="look", prompt="look").replace(
         steps=(bash("ls inner"), say("found"))
     )

@@ -160,12 +160,16 @@ APPROVE_SAFE_COMMANDS = Recipe(
     "Approve safe commands",
     "Answer the permission prompt for a few exact commands.",
     tabs={
-        "claude-code": on("PermissionRequest", matcher="Bash"),
+        "claude-code": Tab(("PermissionRequest",), "Bash", options={"permission_mode": "default"}),
         "codex": Tab(("PermissionRequest",), "Bash", options={"approval_policy": "untrusted"}),
         "copilot-cli": Tab(("permissionRequest",), "bash", options={"allow_all": False}),
     },
     claims=(Claim(bash("npm test"), "allow"), Claim(bash("npm test && npm publish"))),
-    limits=("What `npm test` runs. An agent that may edit `package.json` can change that.",),
+    limits=(
+        "What `npm test` runs. An agent that may edit `package.json` can change that.",
+        "Claude Code's auto mode, where a model decides and there is no prompt to answer. "
+        "Write an allow rule there.",
+    ),
 )
 
 REWRITE_A_COMMAND = Recipe(

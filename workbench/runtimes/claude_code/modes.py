@@ -90,9 +90,10 @@ def _default_mode(loaded: Documents, findings: list[Finding]) -> str | None:
 
 def start_of(keys: ModeKeys, setup: Setup, variables: Mapping[str, str]) -> Start:
     """`variables` are those that Claude Code has, its settings' `env` among them."""
-    choices = [setup.options["permission_mode"], keys.default_mode, "default"]
+    built_in = "auto" if setup.terminal else "default"  # Case: start-mode/terminal-starts-in-auto
+    choices = [setup.options["permission_mode"], keys.default_mode, built_in]
     # Case: permissions/disabled-bypass-falls-back-to-the-settings
-    if "bypassPermissions" in keys.disabled:
+    if "bypassPermissions" in keys.disabled:  # Case: start-mode/disabled-bypass-is-passed-over
         choices = [choice for choice in choices if choice != "bypassPermissions"]
     mode = next(filter(None, choices))
 

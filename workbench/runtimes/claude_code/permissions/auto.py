@@ -67,7 +67,7 @@ def _is_for_user(need: Need, tool: str, policy: Policy) -> bool:
     """Whether the call is denied, or asked about, as it is in Manual mode."""
     if need.level >= Level.ASK_RULE or tool in gate.DIALOG_TOOLS:
         return True  # Case: auto-mode/ask-rule-reaches-the-user
-    if need.level == Level.CRITICAL:
+    if need.level == Level.CRITICAL:  # Case: auto-mode/terminal-asks-about-a-critical-removal
         return policy.has_terminal and not policy.classifies_removals
     # Case: auto-mode/plan-mode-uses-the-classifier
     return need.level == Level.PLANNING and (tool in EDITORS or is_mcp(tool))
