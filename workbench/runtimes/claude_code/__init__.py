@@ -93,6 +93,10 @@ class ClaudeCode(Runtime):
         "`.mcp.json` and instruction files are looked for up to the repository's root, and below "
         "the home folder; Claude Code also looks above them. In the sandbox, instruction files "
         "above the start folder may be hidden.",
+        "A skill that is not on disk is taken to exist and to need no permission, since Claude "
+        "Code has skills of its own. One with `context: fork` starts no subagent here.",
+        "Mods, Claude Code's own sandbox, `policyHelper` and a Mac's managed profile are not "
+        "modelled. A verdict that one of them could change is `unknown`, and `verify` settles it.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
         "An interrupt inside a subagent makes its Agent call fail; here that call counts as run.",
         "The transcript holds prompts, calls, results and replies. The real one has more, a "

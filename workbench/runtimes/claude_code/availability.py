@@ -1,6 +1,8 @@
 """The tools, skills and agents that the model does not have, so that no hook sees their calls."""
 
 import re
+from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.engine.answers import Decider, Ruling
@@ -8,6 +10,8 @@ from workbench.engine.findings import Where
 from workbench.engine.unknowns import Unknown
 from workbench.runtimes.claude_code import handback, reach
 from workbench.runtimes.claude_code.documents import Definition
+from workbench.runtimes.claude_code.permissions import paths, skills
+from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.permissions.syntax import tool_matches
 from workbench.runtimes.claude_code.tools import CURRENT_NAMES
 
@@ -52,6 +56,24 @@ def refuse_name(settings: "ClaudeSettings", tool: str, input: dict[str, Any]) ->
     return _block(by, why, f"{tool} {name} is not available.")
 
 
+def refuse_waiting_skill(policy: Policy, name: str, files: Collection[str]) -> Ruling | None:
+    """The block of a skill with `paths`, until the model has opened a file that they match."""
+    # Case: skills/paths-hide-a-skill-until-a-file-matches
+    anchors = paths.Anchors(policy.project, policy.home, policy.project)
+    for skill in skills.named(name, policy.definitions):
+        given = skill.field("paths") if skill.kind == "skill" else None
+        patterns = given if isinstance(given, list) else str(given).split(",")
+        if given and not any(
+            paths.path_matches(str(pattern).strip(), Path(file), anchors, any_depth=True)
+            for pattern in patterns
+            for file in files
+        ):
+            by = Decider("default", f"the paths of {skill.name}", skill.source.where(("paths",)))
+            why = f"The skill {name} is hidden until the model opens a file that its `paths` match."
+            return _block(by, why, f"Unknown skill: {name}")
+    return None
+
+
 def deny_prompt(where: Where) -> Ruling:
     """The block in place of a prompt."""
     # Case: permissions/deny-instead-of-prompting
@@ -88,8 +110,8 @@ def _lists(entries: object, tool: str) -> bool:
 
 def _only_for_the_user(name: str, definitions: list[Definition]) -> Decider | None:
     key = "disable-model-invocation"
-    for each in definitions:  # Case: settings/skill-overrides-hide-a-skill
-        if each.kind != "agent" and each.name == name and each.field(key) in (True, "true"):
+    for each in skills.named(name, definitions):  # Case: settings/skill-overrides-hide-a-skill
+        if each.field(key) in (True, "true"):
             return Decider("rule", key, each.source.where((key,)))
     return None
 

@@ -22,6 +22,7 @@ from workbench.runtimes.common.decoding import failure_of, http_failure
 
 _BOM = "\ufeff"
 _CODE_FENCE = r"(?s)\s*```(?:json)?(.*?)```\s*"
+_MISSING_SCRIPT = r"(?i)no such file|can't open"
 _ERROR_PREVIEW = 300
 _MODEL_HANDLERS = ("prompt", "agent")
 _MODEL_REPLY = {"ok": FieldSpec(bool, required=True), "reason": FieldSpec(str)}
@@ -91,6 +92,9 @@ def decode(hook: Hook, result: Result) -> Answer:
         _drop_beside_halt(event, answer)
     if answer.decision == "block" and not event.prevents:
         _drop_block(hook, event, answer)
+    # Case: other-events/compaction-shows-the-model-a-failed-hooks-stderr
+    if event.failure_to_model and result.exit_code and not answer.decision:
+        answer.feedback = f"[{hook.action}] failed: {result.stderr.strip()}"
     # Case: exit-codes/json-deny-counts-on-exit-1
     if answer.decision and not failure_reason:
         answer.failure = ""
@@ -166,6 +170,12 @@ def _decode_command(hook: Hook, event: ClaudeEvent, result: Result) -> Answer:
             return Answer(reported={"worktreePath": result.stdout.strip().splitlines()[-1]})
         blocks = bool(result.exit_code)
 
+    if blocks and _seems_missing(hook, event, result):
+        blocks = False
+        answer.discarded.append(
+            'Its exit 2 does not block: stdout is empty, and stderr says "no such file" or '
+            "\"can't open\", so Claude Code takes the hook's own script for missing."
+        )
     if not blocks:  # Case: exit-codes/exit-1-does-not-block
         answer.failure = failure_of(result) or answer.failure
         return answer
@@ -186,6 +196,16 @@ def _decode_command(hook: Hook, event: ClaudeEvent, result: Result) -> Answer:
     if event.exit_2_declines:
         answer.caveats.append(Caveat("documented", f"Exit 2 on {event.name} declines."))
     return answer
+
+
+def _seems_missing(hook: Hook, event: ClaudeEvent, result: Result) -> bool:
+    """Python and dash exit 2 for a missing script, which would keep a turn going for ever."""
+    # Case: stop/stop-exit-2-no-such-file
+    # Case: stop/which-stderr-seems-a-missing-script
+    # Case: plugins/prompt-hook-that-seems-missing-does-not-block
+    forgives = event.forgives_missing_script
+    applies = hook.layer in forgives if isinstance(forgives, tuple) else forgives
+    return applies and not result.stdout.strip() and bool(re.search(_MISSING_SCRIPT, result.stderr))
 
 
 def _decode_http(event: ClaudeEvent, result: Result) -> Answer:

@@ -45,6 +45,9 @@ _APPLIED = {
     # Case: settings/disable-bypass-as-true-voids-the-file
     "permissions.disableBypassPermissionsMode": applied(one_of("disable")),
     "permissions.disableAutoMode": applied(one_of("disable")),
+    "permissions.blockWritesOutsideWorkingDirectories": applied(
+        FLAG, "refuses the file tools' writes outside the project, and to settings files"
+    ),
     "permissions.denyInsteadOfPrompting": applied(
         FLAG, "blocks what the user would be asked about, but not from a project's files"
     ),
@@ -107,10 +110,9 @@ _NOT_MODELLED = {
         when=lambda value: value_at(value, "covers") == "everything",
     ),
     "permissions.blockReadsOutsideWorkingDirectories": not_modelled(
-        FLAG, "refuses reads outside the project", reach.calls_of("Read", "Glob", "Grep", "Bash")
-    ),
-    "permissions.blockWritesOutsideWorkingDirectories": not_modelled(
-        FLAG, "refuses writes outside the project", reach.calls_of("Write", "Edit", "NotebookEdit")
+        FLAG,
+        "can make a shell command ask. Its refusal of the file tools' reads is applied",
+        reach.allowed_commands,
     ),
     "permissions.blockFileToolReadsOutsideWorkingDirectories": not_modelled(
         FLAG,

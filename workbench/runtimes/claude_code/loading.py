@@ -44,6 +44,7 @@ from workbench.runtimes.claude_code.documents import Definition, javascript_stri
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.known import KNOWN
 from workbench.runtimes.claude_code.permissions import paths
+from workbench.runtimes.claude_code.permissions.policy import Fence
 from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
@@ -75,6 +76,8 @@ class ClaudeSettings(Settings):
         reads_instructions: CLAUDE.md and its kin are loaded.
         trusted: The folder is trusted, by the option or by ~/.claude.json.
         extra_folders: `permissions.additionalDirectories`.
+        read_fence: `blockReadsOutsideWorkingDirectories`, if it is on.
+        write_fence: `blockWritesOutsideWorkingDirectories`, if it is on.
         allowed_urls: `allowedHttpHookUrls`. None sets no limit.
         allowed_header_variables: `httpHookAllowedEnvVars`. None sets no limit.
     """
@@ -90,6 +93,8 @@ class ClaudeSettings(Settings):
     reads_instructions: bool = True
     trusted: bool = False
     extra_folders: list[str] = field(default_factory=list)
+    read_fence: Fence | None = None
+    write_fence: Fence | None = None
     allowed_urls: list[str] | None = None
     allowed_header_variables: list[str] | None = None
 

@@ -32,6 +32,10 @@ def left_to_the_mode(trace: Trace) -> bool:
     return any_call(trace) and (by == "mode" or (by == "default" and trace.modelled != "allow"))
 
 
+def allowed_commands(trace: Trace) -> bool:
+    return trace.title in SHELLS and trace.modelled == "allow"
+
+
 def sandboxed_commands(trace: Trace) -> bool:
     """The commands that the sandbox could run unasked."""
     # A deny rule, a hook's ask and an ask rule for the command still stand.

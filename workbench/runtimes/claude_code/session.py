@@ -36,11 +36,18 @@ from workbench.runtimes.claude_code import (
     servers,
     tools,
 )
-from workbench.runtimes.claude_code.documents import Definition, javascript_string
+from workbench.runtimes.claude_code.documents import javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.loading import ClaudeSettings
 from workbench.runtimes.claude_code.model_texts import replace_output, within_limit
-from workbench.runtimes.claude_code.permissions import auto, bash_files, gate, paths, updates
+from workbench.runtimes.claude_code.permissions import (
+    auto,
+    bash_files,
+    gate,
+    paths,
+    skills,
+    updates,
+)
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.places import config_dir, folders_above
 from workbench.runtimes.claude_code.tables import EVENTS
@@ -116,6 +123,9 @@ class ClaudeSession(Session):
             home=self.host.home,
             config_dir=config_dir(self.setup) or self.host.home / ".claude",
             extra_folders=list(self.settings.extra_folders),
+            definitions=self.settings.definitions,
+            read_fence=self.settings.read_fence,
+            write_fence=self.settings.write_fence,
             classifier_modes=start.classifier_modes,
             classifies_all_shell=self.settings.mode_keys.classifies_all_shell,
             # Case: auto-mode/variable-leaves-a-critical-removal-to-the-classifier
@@ -218,6 +228,8 @@ class ClaudeSession(Session):
 
     def submit(self, text: str, replies: Sequence[Step]) -> bool:
         self.prompt_id = new_id()
+        # Case: skills/allowed-tools-last-for-the-turn
+        self.policy.rules = [rule for rule in self.policy.rules if not rule.source.kind]
         command = arguments = ""
         if text.startswith("/"):
             command, _, arguments = text[1:].strip().partition(" ")
@@ -227,13 +239,13 @@ class ClaudeSession(Session):
 
         unread_before = len(self.agent.unread)
         blocked = self.run_moment("prompt", prompt=text).decision == "block"
-        skills = self._skills_named(command)
+        invoked = skills.named(command, self.settings.definitions) if command else []
         # Case: prompt/submit-finishes-before-expansion
-        if skills and not blocked and not self.agent.halted:
+        if invoked and not blocked and not self.agent.halted:
             fields = self.example("UserPromptExpansion") | {
                 "command_name": command,
                 "command_args": arguments,
-                "command_source": _COMMAND_SOURCES[skills[0].layer],
+                "command_source": _COMMAND_SOURCES[invoked[0].layer],
                 "prompt": text,
             }
             blocked = self.run_event("UserPromptExpansion", fields).verdict == "block"
@@ -248,19 +260,12 @@ class ClaudeSession(Session):
         # Case: prompt/continue-false-ends-the-turn-but-keeps-the-prompt
         return not self.agent.halted
 
-    def _skills_named(self, name: str) -> list[Definition]:
-        """The skills and custom commands of this name."""
-        return [
-            definition
-            for definition in self.settings.definitions
-            if definition.name == name and definition.kind != "agent"
-        ]
-
     def _invoke_skill(self, name: str, arguments: str) -> None:
-        """Give the model a skill's text, and switch its hooks on."""
+        """Give the model a skill's text, and switch its hooks and its rules on."""
         # Case: subagents/skill-hooks-last-for-the-rest-of-the-session
-        for skill in self._skills_named(name):
-            self.invoked_skills.add(name)
+        for skill in skills.named(name, self.settings.definitions) if name else ():
+            self.invoked_skills.add(skill.name)
+            self.policy.rules += skills.rules_of(skill)
             self.tell("model", skill.body.replace("$ARGUMENTS", arguments), f"/{name}")
 
     def _attach_mentions(self, text: str) -> None:
@@ -421,8 +426,13 @@ class ClaudeSession(Session):
         if refusal := gate.refuse_early(self.policy, call.name, call.input):
             return refusal
         # A call that is fired alone has no earlier step in which to read its file.
-        if call.name in ("Write", "Edit") and not self.alone:
+        if self.alone:
+            return None
+        if call.name in ("Write", "Edit", "NotebookEdit"):
             return self._check_file_change(call)
+        if call.name == "Skill":
+            name = skills.name_in(call.input)
+            return availability.refuse_waiting_skill(self.policy, name, self.known_files)
         return None
 
     def _check_switched_on(self, name: str) -> Ruling | None:
@@ -439,7 +449,8 @@ class ClaudeSession(Session):
 
     def _check_file_change(self, call: ToolCall) -> Ruling | None:
         """A file must be read before it is changed, and an edit must find its text."""
-        path = call.input["file_path"]
+        # Case: permissions/notebook-must-be-read-first
+        path = call.input.get("file_path") or call.input["notebook_path"]
         text = self._file_text(path)
         if text is None:
             return None
@@ -604,7 +615,7 @@ class ClaudeSession(Session):
             if self.host.write_file(Path(path), self.unsaved_files[path]):
                 del self.unsaved_files[path]
         if call.name == "Skill":  # Case: subagents/skill-tool-registers-the-skills-hooks
-            self._invoke_skill(call.input["skill"].removeprefix("/"), call.input.get("args", ""))
+            self._invoke_skill(skills.name_in(call.input), call.input.get("args", ""))
 
     def after_tool(self, call: ToolCall) -> None:
         # Case: permissions/assignment-asks-until-the-shell-has-started

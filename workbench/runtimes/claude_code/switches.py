@@ -12,6 +12,7 @@ from workbench.runtimes.claude_code import plugins, reach
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.known import KNOWN
+from workbench.runtimes.claude_code.permissions.policy import Fence
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.tables import RELEASE, TITLE
 from workbench.runtimes.claude_code.tools import TOOLS
@@ -102,6 +103,8 @@ def apply(
             if rule.layer != "managed" and not rule.unloaded:
                 rule.unloaded = "Managed settings allow only their own permission rules."
     _hide_definitions(loaded, minimal, settings)
+    settings.read_fence = _fence(loaded, "blockReadsOutsideWorkingDirectories")
+    settings.write_fence = _fence(loaded, "blockWritesOutsideWorkingDirectories")
     _remove_tools(loaded, on, settings)
     settings.reads_instructions = not (minimal or "CLAUDE_CODE_DISABLE_CLAUDE_MDS" in on)
     settings.refusal = settings.refusal or _refusal(loaded, setup)
@@ -214,6 +217,17 @@ def _hide_definitions(
             settings.hidden["Skill", name] = setting.decider
 
 
+def _fence(loaded: Documents, key: str) -> Fence | None:
+    """Any file can put it up, and none can take it down."""
+    setting = next((each for each in each_value(loaded, "permissions", key) if each.value), None)
+    if setting is None:
+        return None
+    # Case: permissions/fence-ignores-a-projects-additional-directories
+    lists = each_value(loaded, "permissions", "additionalDirectories")
+    folders = [name for each in lists if each.layer not in PROJECT_LAYERS for name in each.value]
+    return Fence(setting.decider, tuple(folders))
+
+
 def _remove_tools(loaded: Documents, on: dict[str, Setting], settings: "ClaudeSettings") -> None:
     def remove(setting: Setting, *tools: str) -> None:
         settings.removed_tools |= dict.fromkeys(tools, setting.decider)
@@ -226,6 +240,8 @@ def _remove_tools(loaded: Documents, on: dict[str, Setting], settings: "ClaudeSe
         for setting in each_value(loaded, key)[-1:]:
             if setting.value is removing:
                 remove(setting, "Workflow")
+    if fence := settings.write_fence:  # Case: permissions/fences-stand-after-a-hooks-allow
+        settings.removed_tools |= dict.fromkeys(("EnterWorktree", "ExitWorktree"), fence.by)
     # Case: permissions/deny-instead-of-prompting
     for setting in each_value(loaded, "permissions", "denyInsteadOfPrompting"):
         if setting.value and setting.layer not in PROJECT_LAYERS:

@@ -83,6 +83,9 @@ class ClaudeEvent(EventSpec):
         block_is_feedback: The model gets the reason of each hook that blocks.
         block_erases_prompt: The user gets the reason of a block, and the model gets nothing.
         is_stop: An agent is about to stop, and a block keeps it going.
+        forgives_missing_script: Exit 2 does not block if stderr looks as if the script were
+            missing. This holds for the hooks of these layers, or with `True` for all.
+        failure_to_model: The model gets the stderr of a hook that fails.
         exit_2_declines: Exit 2 declines an MCP server's question. This is only documented.
         gets_model: The payload has `model` and `context_window`.
         gets_mode: The payload has `permission_mode`.
@@ -102,6 +105,8 @@ class ClaudeEvent(EventSpec):
     block_is_feedback: bool = False
     block_erases_prompt: bool = False
     is_stop: bool = False
+    forgives_missing_script: bool | tuple[str, ...] = False
+    failure_to_model: bool = False
     exit_2_declines: bool = False
     gets_model: bool = False
     gets_mode: bool = False
@@ -217,6 +222,7 @@ _EVENTS = (
         {"prompt": "Fix the failing test"},
         moment="prompt",
         prevents="the prompt",
+        forgives_missing_script=("plugin",),
         says=_BLOCKS | _context("UserPromptSubmit"),
         stdout_to_model=True,
         timeout=30,
@@ -424,6 +430,7 @@ _EVENTS = (
         can_halt=True,
         block_is_feedback=True,
         is_stop=True,
+        forgives_missing_script=True,
         gets_model=True,
         gets_mode=True,
     ),
@@ -443,6 +450,7 @@ _EVENTS = (
         "inside a TaskUpdate call that completes a task",
         _TASK,
         prevents="the task's completion",
+        forgives_missing_script=True,
         says=_BLOCKS,
         optional=_TEAM,
         can_halt=True,
@@ -463,6 +471,7 @@ _EVENTS = (
         can_halt=True,
         block_is_feedback=True,
         is_stop=True,
+        forgives_missing_script=True,
         gets_model=True,
         gets_mode=True,
     ),
@@ -586,6 +595,7 @@ _EVENTS = (
         subject="trigger",
         subjects=_TRIGGERS,
         prevents="the compaction",
+        failure_to_model=True,
         says=_BLOCKS | {"context": Reply(TEXT)},
         stdout_to_model=True,
         handlers=_NO_MODEL_HANDLERS,
@@ -598,6 +608,7 @@ _EVENTS = (
         "as the last step of a compaction",
         {"trigger": "manual", "compact_summary": "<summary>done</summary>"},
         moment="after_compact",
+        failure_to_model=True,
         subject="trigger",
         subjects=_TRIGGERS,
         says={"context": Reply(TEXT)},

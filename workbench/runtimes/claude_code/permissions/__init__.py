@@ -11,6 +11,8 @@ hooks' decision and the session's mode.
     bash        what a command line needs
     bash_files  what the files that a command line names need, and what `cd` does to that
     powershell  what a PowerShell line needs
+    skills      the rules that name a skill, and those that a skill brings
+    fences      the settings that keep file tools inside the working directories
     obstacles   syntax and programs that keep a line from being judged by its commands
     programs    tables of programs: which wrap another, and which files they name
     read_only   the approximate list of commands that only read

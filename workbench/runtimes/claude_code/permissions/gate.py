@@ -5,7 +5,14 @@ from typing import Any
 
 from workbench.engine.answers import Caveat, Decider, Ruling, Verdict
 from workbench.engine.settings import Rule
-from workbench.runtimes.claude_code.permissions import bash, paths, powershell, updates
+from workbench.runtimes.claude_code.permissions import (
+    bash,
+    fences,
+    paths,
+    powershell,
+    skills,
+    updates,
+)
 from workbench.runtimes.claude_code.permissions.policy import (
     DEFAULT_PROMPT,
     Level,
@@ -22,6 +29,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     FILE_TOOLS,
     NAME_PARAMETERS,
     content_matches,
+    is_skipped,
     parameter_matches,
     parse_rule,
     tool_matches,
@@ -209,13 +217,18 @@ def _tool_need(policy: Policy, tool: str, input: dict[str, Any], allow: Rule | N
     if tool == "PowerShell":
         return powershell.line_need(policy, _command(input), allow)
     if tool in FILE_TOOLS:
-        return policy.path_need(_path(policy, input), writes=tool in EDITORS, tool_allow=allow)
+        path, writes = _path(policy, input), tool in EDITORS
+        need = policy.path_need(path, writes=writes, tool_allow=allow)
+        refusal = fences.fence_need(policy, path, writes=writes)
+        return highest([need, refusal]) if refusal else need
     if tool in DIALOG_TOOLS:
         caveat = Caveat("documented", f"{tool} always needs the user's answer.")
         why = f"{tool} is itself a question to the user"
         return Need(Level.CRITICAL, DEFAULT_PROMPT, why, (caveat,))
     if allow:
         return rule_need(allow, f"this {tool} call")
+    if tool == "Skill" and (prompt := skills.need_of(policy, input)):
+        return prompt
     if tool in _FREE_TOOLS:
         by = Decider("default", "no permission needed")
         return Need(Level.FREE, by, f"{tool} needs no permission")
@@ -226,6 +239,8 @@ def _whole_tool_rules(policy: Policy, tool: str) -> list[Rule]:
     """The rules about every call of a tool."""
     found = []
     for rule in policy.rules:
+        if is_skipped(rule.text):
+            continue
         name, content = parse_rule(rule.text)
         restricts = rule.behavior != "allow"
         # Case: shell-tools/bare-bash-allow-does-not-cover-monitor
@@ -237,11 +252,23 @@ def _whole_tool_rules(policy: Policy, tool: str) -> list[Rule]:
 
 
 def _whole_tool_denials(policy: Policy, tool: str) -> list[Rule]:
-    return [rule for rule in _whole_tool_rules(policy, tool) if rule.behavior == "deny"]
+    """The rules that take a tool away. One that a skill brings only refuses its calls."""
+    # Case: skills/disallowed-tools-refuse-after-hooks
+    return [
+        rule
+        for rule in _whole_tool_rules(policy, tool)
+        if rule.behavior == "deny" and not rule.source.kind
+    ]
 
 
 def _content_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rule]:
     """The rules that match by something other than a command or a path."""
+    if tool == "Skill":
+        return [
+            rule
+            for rule, content in policy.patterns(tool)
+            if skills.rule_matches(policy, rule.behavior, content, input)
+        ]
     found = []
     for rule, content in policy.patterns(tool):
         by_name = content_matches(content, tool, input)

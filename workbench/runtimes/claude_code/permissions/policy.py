@@ -1,6 +1,7 @@
 """A session's rules, mode and folders, and what reading or writing one path needs."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from workbench.engine.answers import Caveat, Decider, rule_decider
 from workbench.engine.settings import Rule
+from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.permissions import paths
 from workbench.runtimes.claude_code.permissions.syntax import parse_rule, quote
 
@@ -58,11 +60,19 @@ def prompt_need(why: str) -> Need:
     return Need(Level.PROMPT, DEFAULT_PROMPT, why)
 
 
+class Fence(NamedTuple):
+    """A setting that keeps file tools in the project, and in these additional directories."""
+
+    by: Decider
+    extra_folders: tuple[str, ...]
+
+
 @dataclass(kw_only=True)
 class Policy:
     """What calls are judged by. A session changes its rules, mode and folders as it goes.
 
     Attributes:
+        definitions: Skills, agents and custom commands.
         classifier_modes: The modes in which a classifier answers in the user's place.
         classifies_all_shell: No allow rule for a shell skips the classifier.
         classifies_removals: The classifier also decides on the removal of a critical path.
@@ -76,6 +86,9 @@ class Policy:
     home: Path
     config_dir: Path
     extra_folders: list[str]
+    definitions: list[Definition] = field(default_factory=list)
+    read_fence: Fence | None = None
+    write_fence: Fence | None = None
     shell_started: bool = False  # a Bash call has run
     classifier_modes: tuple[str, ...] = ()
     classifies_all_shell: bool = False
@@ -105,13 +118,19 @@ class Policy:
                 found.append((rule, parsed.content))
         return found
 
-    def is_inside(self, path: Path) -> bool:
-        """Whether a path lies in the folders that the session works in."""
+    def is_inside(self, path: Path, extra_folders: Sequence[str] | None = None) -> bool:
+        """Whether a path lies in the project or in an additional directory, by default in any."""
         # Case: permissions/additional-directories-count-as-the-project
-        extra = [paths.absolute(name, self.project, self.home) for name in self.extra_folders]
-        folders = (self._real_project, *map(paths.real, extra))
-        target = paths.real(path)
-        return any(paths.below(target, folder) is not None for folder in folders)
+        extra = self._absolute(self.extra_folders if extra_folders is None else extra_folders)
+        folders = (self.project, self._real_project, *extra, *map(paths.real, extra))
+        # Case: permissions/link-into-the-project-is-outside
+        return all(
+            any(paths.below(name, folder) is not None for folder in folders)
+            for name in {path, paths.real(path)}
+        )
+
+    def _absolute(self, folders: Sequence[str]) -> list[Path]:
+        return [paths.absolute(name, self.project, self.home) for name in folders]
 
     @cached_property
     def _real_project(self) -> Path:
@@ -129,7 +148,16 @@ class Policy:
 
     def path_rules(self, path: Path, *, writes: bool, by_shell: bool = False) -> list[Rule]:
         """The rules that cover reading or writing a path."""
-        patterns = self._path_patterns(writes, by_shell)
+        found = self._covering(self._path_patterns(writes, by_shell), path)
+        if writes or by_shell:  # Case: permissions/edit-allow-rule-opens-no-read-by-the-shell
+            return found
+        # What a rule lets be edited may be read.
+        # Case: permissions/edit-allow-opens-a-read-only-where-it-opens-the-edit
+        edits = self._covering(self.patterns("Edit"), path)
+        opens = edits and all(rule.behavior == "allow" for rule in edits)
+        return found + edits if opens and not self._protection(path) else found
+
+    def _covering(self, patterns: list[tuple[Rule, str]], path: Path) -> list[Rule]:
         names = {path, paths.real(path)} if patterns else set()
         found: list[Rule] = []
         for rule, pattern in patterns:
@@ -145,10 +173,8 @@ class Policy:
         # Case: permissions/write-path-rules-are-never-consulted
         read_rules = self.patterns("Read")
         edit_rules = self.patterns("Edit")
-        if by_shell:  # Case: permissions/edit-allow-rule-opens-no-read-by-the-shell
+        if by_shell or not writes:
             found = edit_rules if writes else read_rules
-        elif not writes:  # what may be edited may be read
-            found = read_rules + [pair for pair in edit_rules if pair[0].behavior == "allow"]
         else:  # Case: permissions/read-deny-covers-read-write-and-cat
             found = edit_rules + [pair for pair in read_rules if pair[0].behavior == "deny"]
         if by_shell:  # Case: permissions/path-rules-and-shell-commands
@@ -164,8 +190,16 @@ class Policy:
             return all(
                 paths.path_matches(pattern, name, anchors, any_depth=False) for name in names
             )
+        starts = [anchors]
+        # Case: permissions/relative-deny-reaches-additional-directories
+        if not pattern.startswith(("/", "~/")):
+            starts += [anchors._replace(cwd=each) for each in self._absolute(self.extra_folders)]
         # Case: permissions/folder-deny-matches-at-any-depth
-        return any(paths.path_matches(pattern, name, anchors, any_depth=True) for name in names)
+        return any(
+            paths.path_matches(pattern, name, start, any_depth=True)
+            for name in names
+            for start in starts
+        )
 
     # What a path needs
 
@@ -174,7 +208,9 @@ class Policy:
     ) -> Need:
         """What reading or writing a path needs. `tool_allow` is a rule that allows the tool."""
         rules = self.path_rules(path, writes=writes, by_shell=by_shell)
-        if tool_allow:
+        # Unlike a bare `Read`, `Read(*)` ends at the working directories.
+        # Case: permissions/star-rule-outside-project
+        if tool_allow and (not tool_allow.text.endswith("(*)") or self.is_inside(path)):
             rules.append(tool_allow)
         needs = [rule_need(rule, self.label(path)) for rule in rules]
         if not needs:

@@ -7,6 +7,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
     MCP_SERVER_PREFIX,
     NAME_PARAMETERS,
+    is_skipped,
     parse_rule,
 )
 from workbench.runtimes.claude_code.tools import is_like_bash
@@ -31,6 +32,8 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
         if tool.startswith("mcp__"):
             return NeverMatches(why, "mcp__SERVER__*")
         return NeverMatches(why, advice="One rule for each tool.")
+    if is_skipped(text):
+        return NeverMatches(f"A rule that ends in `{text[text.index('(') :]}` is skipped.", tool)
     if content is None:
         return None
     # A deny or ask rule can test a parameter, as in `Agent(model:opus)`.
@@ -41,6 +44,13 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
     if behavior == "ask" and tool in NAME_PARAMETERS:
         why = f"A name in brackets works in a deny rule for {tool}, but not in an ask rule."
         return NeverMatches(why, f"{tool}({NAME_PARAMETERS[tool]}:{content})")
+
+    # Case: skills/star-after-a-space-is-a-prefix
+    if tool == "Skill" and "*" in content and not content.endswith((" *", ":*")):
+        why = "A Skill rule takes a star only at its end, after a space or a colon."
+        if start := content.partition("*")[0]:
+            return NeverMatches(why, f"Skill({start} *)")
+        return NeverMatches(why, advice="One rule for each skill.")
 
     # Case: permissions/write-path-rules-are-never-consulted
     if tool in (*EDITORS, "Glob") and tool != "Edit":

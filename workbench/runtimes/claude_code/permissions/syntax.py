@@ -49,6 +49,14 @@ def parse_rule(text: str) -> ParsedRule:
     return ParsedRule(tool, content)
 
 
+def is_skipped(text: str) -> bool:
+    """Whether a permission rule's brackets make it invalid, although they are fine in a filter."""
+    # Case: permissions/empty-brackets-void-a-rule
+    # Case: permissions/star-in-brackets-voids-an-mcp-rule
+    voiding = ("()", "(*)") if text.startswith("mcp__") else ("()",)
+    return text.endswith(voiding) and parse_rule(text).content is None
+
+
 def wildcard_matches(pattern: str, text: str) -> bool:
     """Whether the whole text matches a pattern in which `*` spans anything and `\\*` is a star."""
     # Searching piece by piece cannot backtrack, as a regular expression with many stars would.
@@ -110,16 +118,13 @@ def tool_matches(name: str, tool: str, *, globs: bool) -> bool:
 
 
 def content_matches(content: str, tool: str, input: dict[str, Any]) -> bool:
-    """Whether a rule's content selects a call of a tool that takes neither a command nor a path."""
+    """Whether a rule's content selects a call of WebFetch, WebSearch or Agent."""
     if tool == "WebFetch":
         return _domain_matches(content, input.get("url"))
     if tool == "WebSearch":
         return content == str(input.get("query") or "")
     if tool == "Agent":
         return content == str(input.get("subagent_type") or "general-purpose")
-    if tool == "Skill":
-        skill = str(input.get("skill") or "")
-        return command_matches(content.removeprefix("/"), skill.removeprefix("/"))
     return False
 
 
