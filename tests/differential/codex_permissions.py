@@ -12,7 +12,7 @@ COUNT = 1000
 AT_LEAST = 0.995
 PER_CALL = True
 STUB_SHELL = True
-REFUSAL = r"failed to load configuration|ended before its turn did \(exit 1\)"
+REFUSAL = r"(failed to load|invalid) configuration|ended before its turn did \(exit 1\)"
 CALLS_IN_A_CASE = 16
 
 

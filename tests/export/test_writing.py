@@ -269,7 +269,8 @@ def test_every_layer_is_written_as_its_runtime_reads_it(runtime, tmp_path):
         spec.base: next(tmp_path.rglob(f"to-install/{name}"), None)
         for name, spec in tables.layers.items()
     }
-    again = loaded(tmp_path, runtime, home=waiting.get("home"), managed=waiting.get("managed"))
+    folders = {"home": waiting.get("home"), "managed": waiting.get("managed")}
+    again = loaded(tmp_path, runtime, trusted=True, **folders)  # that home has reviewed no hook
     assert sorted(hook.layer for hook in again.hooks if not hook.unloaded) == sorted(tables.layers)
     assert not bench.export(tmp_path).changed
 

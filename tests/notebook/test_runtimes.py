@@ -22,6 +22,15 @@ def test_a_guard_guards_in_every_runtime_and_comes_back_as_it_was(user, bench):
     assert state(bench) == before and user.has("Edit")
 
 
+def test_a_rule_is_typed_in_the_runtimes_own_form(user, bench):
+    user.set("Runtime", "codex")
+    user.set("git push", "npm publish")
+    user.click("Add rule")
+    assert "deny npm publish" in user.reads and bench.fire("npm publish").verdict == "block"
+    user.click("Remove the rule")
+    assert bench.fire("npm publish").verdict == "allow"
+
+
 def test_what_cannot_come_along_is_named_and_waits(user, bench):
     bench.add("PreCompact", "true", name="compact")
     bench.add("PreToolUse", "exit 2", name="guard")

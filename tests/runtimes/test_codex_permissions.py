@@ -254,6 +254,27 @@ def test_a_value_that_keeps_codex_from_starting(load, name, text, said):
         bench.fire("ls")
 
 
+@pytest.mark.parametrize(
+    "users, projects",
+    [
+        ('mcp_servers.a.command = "a"', "mcp_servers.a.disabled_tools = []\n{paths}"),
+        ('approval_policy = "sometimes"\n{paths}', 'approval_policy = "never"'),
+        ('sandbox_mode = "all"\n{paths}', 'sandbox_mode = "read-only"'),
+    ],
+)
+def test_a_file_that_needs_another_layer_may_have_no_relative_path(load, users, projects):
+    def findings(path):
+        paths = f'sandbox_workspace_write.writable_roots = ["{path}"]'
+        home = {CONFIG: users.format(paths=paths)}
+        return load({CONFIG: projects.format(paths=paths)}, home, trusted=True).check().findings
+
+    assert not findings("/var/tmp")
+    for path in ("~/notes", "notes"):
+        [finding] = findings(path)
+        assert (finding.severity, finding.where.line) == ("error", 2)
+        assert "relative path" in finding.message
+
+
 def test_a_requirement_that_replaces_the_policy_is_reported(load):
     required = {"requirements.toml": 'allowed_approval_policies = ["untrusted"]'}
     bench = load({CONFIG: 'approval_policy = "never"'}, managed=required)

@@ -161,3 +161,14 @@ def test_the_recorder_gives_a_kept_case_its_result_again(tmp_path, request):
     copy.write_text(json.dumps({key: case[key] for key in case if key != "expect"}))
     subprocess.run([sys.executable, conformance / "record.py", copy], check=True)
     assert json.loads(copy.read_text())["expect"] == case["expect"]
+
+
+@pytest.mark.needs("bwrap", "codex")
+def test_codex_gets_added_rules_and_starts_as_in_a_terminal(project):
+    root = project({".codex/rules/team.rules": 'prefix_rule(["npm", "publish"], "prompt")\n'})
+    with Workbench.load(root) as bench:
+        bench.permit(deny="git push")
+        result = bench.verify(must_block=["git push"], must_ask=["npm publish"])
+    assert [row.runtime for row in result.rows] == ["block", "ask"]
+    assert result.passed and not result.disagreements
+    assert [path.name for path in (root / ".codex/rules").iterdir()] == ["team.rules"]

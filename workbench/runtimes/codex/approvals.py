@@ -129,7 +129,7 @@ def _chosen_policy(config: Config, setup: Setup) -> tuple[Policy | None, Where |
     key = "approval_policy"
     in_settings = None
     if config.get(key) is not None:
-        in_settings = _policy(config.get(key), config.where(key))
+        in_settings = parse_policy(config.get(key), config.where(key))
         if in_settings.name == "untrusted":
             fix = 'Remove it. A project with trust_level = "untrusted" gets that policy.'
             raise config.error((key,), f'{key} = "untrusted" is no longer supported', fix)
@@ -138,7 +138,8 @@ def _chosen_policy(config: Config, setup: Setup) -> tuple[Policy | None, Where |
     return in_settings, config.where(key) if in_settings else None
 
 
-def _policy(value: str | dict[str, Any], where: Where) -> Policy:
+def parse_policy(value: str | dict[str, Any], where: Where) -> Policy:
+    """Raises `SettingsError`."""
     if isinstance(value, str):
         if value in _POLICIES:
             return Policy(_POLICIES[value])
@@ -160,9 +161,9 @@ def _allowed_policies(config: Config, requirements: Config) -> _Allowed | None:
         if not listed:
             raise requirements.error((key,), f"`{key}` is empty", "Remove it.")
         where = requirements.where(key)
-        allowed = _Allowed([_policy(value, where) for value in listed], where)
+        allowed = _Allowed([parse_policy(value, where) for value in listed], where)
     if where_managed := _in_managed_config(config, "approval_policy"):
-        return _Allowed([_policy(config.get("approval_policy"), where_managed)], where_managed)
+        return _Allowed([parse_policy(config.get("approval_policy"), where_managed)], where_managed)
     return allowed
 
 

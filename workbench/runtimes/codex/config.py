@@ -1,7 +1,7 @@
 """Codex's `config.toml` files as one table, the values that it refuses, and what it trusts.
 
 Codex merges its layers first, and checks the result. So a wrong value that a later layer replaces
-does no harm, and any other keeps Codex from starting.
+does no harm (but see `relative_paths`), and any other keeps Codex from starting.
 """
 
 import json
@@ -97,6 +97,10 @@ def refused_settings(config: Config, profile: str | None) -> Iterator[SettingsEr
         yield config.error(("profiles", profile), "a profile is a file now, and no table", fix)
     if config.get(key := "experimental_thread_store_endpoint"):
         yield config.error((key,), f"`{key}` is no longer supported", "Remove it.")
+    yield from incomplete_servers(config)
+
+
+def incomplete_servers(config: Config) -> Iterator[SettingsError]:
     for name, server in object_at(config.merged, "mcp_servers").items():
         if ("command" in server) == ("url" in server):
             problem = f"the MCP server {name} needs either `command` or `url`"

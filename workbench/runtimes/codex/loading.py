@@ -36,6 +36,7 @@ from workbench.runtimes.codex.config import (
     trust_level,
     wrong_values,
 )
+from workbench.runtimes.codex.relative_paths import unresolved_paths
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.codex.tables import (
     EVENTS,
@@ -201,6 +202,7 @@ def _apply_configs(configs: Configs, settings: CodexSettings, setup: Setup) -> N
 
     errors = [*wrong_values(config, known.CONFIG), *wrong_values(requirements, known.REQUIREMENTS)]
     errors = errors or list(refused_settings(config, setup.options["profile"]))
+    errors = errors or list(unresolved_paths(config))
     try:
         if not errors:
             rule_loading.add_required_rules(settings, requirements)
