@@ -41,17 +41,20 @@ def loop(project: Path, calls: int, sandbox: bool) -> None:
 
 def suite(project: Path, calls: int, sandbox: bool) -> None:
     from workbench import Workbench
+    from workbench.analysis.parallel import default_jobs
 
     with Workbench.load(project, sandbox=sandbox) as bench:
-        result = bench.test(must_not_block=commands(calls))
+        # Without the sandbox, calls go one at a time unless `jobs` says otherwise.
+        result = bench.test(must_not_block=commands(calls), jobs=default_jobs())
     assert result.passed and len(result.rows) == calls and not result.unreached_hooks
 
 
 def replay(project: Path, calls: int, sandbox: bool) -> None:
     from workbench import Workbench
+    from workbench.analysis.parallel import cores
 
     with Workbench.load(project, sandbox=sandbox) as bench:
-        result = bench.replay(project / "transcript.jsonl")
+        result = bench.replay(project / "transcript.jsonl", jobs=cores())
     assert all(cost.runs == calls and not cost.failures for cost in result.costs.values())
 
 

@@ -121,16 +121,16 @@ def test_network(make_host, project, endpoint):
 
 
 def test_failures_that_the_sandbox_caused(make_host, project, real_home, tmp_path):
-    (tmp_path / "plugin").mkdir()
+    (tmp_path / "log").touch()  # a single file gets no throw-away layer
     (project / "linked.sh").symlink_to(real_home / "diary.txt")
-    host = make_host(project, visible=[tmp_path / "plugin"])
+    host = make_host(project, visible=[tmp_path / "log"])
     results = [
         host.sh("sh ~/.claude/guard.sh"),
         host.sh("sh ./linked.sh"),
         host.sh("cat ../home/diary.txt || exit 2"),
         host.sh('echo > "$1"', real_home / ".claude/new.log"),
-        host.sh('echo > "$1"', tmp_path / "plugin/log"),
-        host.sh('touch "$1" || { echo Blocked >&2; exit 2; }', tmp_path / "plugin/log"),
+        host.sh('echo > "$1"', tmp_path / "log"),
+        host.sh('touch "$1" || { echo Blocked >&2; exit 2; }', tmp_path / "log"),
         host.command([sys.executable, str(real_home / "diary.txt")]),
         host.command([str(real_home / ".claude/guard.sh")]),
         host.command(["true"], cwd=real_home / ".claude"),

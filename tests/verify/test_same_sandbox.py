@@ -103,8 +103,8 @@ def test_a_probing_hook_sees_the_same(runtime, as_me, overlays, project, home, m
     # These runtimes read their settings at the repository's root, and so get all of it.
     if runtime in ("codex", "copilot-cli"):
         (repository / ".git").rename(repository / "app/.git")
-    history = "read-only" if (repository / ".git").exists() else "hidden"
     thrown_away = "writable" if overlays else "read-only"
+    history = thrown_away if (repository / ".git").exists() else "hidden"
     in_home = thrown_away if as_me else "read-only"
     expected = {
         ".": "writable",
@@ -115,7 +115,7 @@ def test_a_probing_hook_sees_the_same(runtime, as_me, overlays, project, home, m
         "~/.npm/a": thrown_away,
         "NVM_DIR": in_home,
         "~/bin": in_home,
-        "~/exposed/a": in_home,
+        "~/exposed/a": thrown_away,
         "~/notes": in_home if as_me else "hidden",
         "~/.ssh/id": "hidden",
         ".venv/bin/python": "read-only",

@@ -1,14 +1,18 @@
 """Firing many calls at one policy, for suites, stress, replay, diff, compare and port.
 
-Each call is fired on its own, so that none changes what the next one meets.
+Each call is fired on its own, on a host in the same state, so that none changes what the next one
+meets. `handlers/rows.py` provides those hosts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from pathlib import Path
 
 from workbench import firing
 from workbench.analysis.call_results import CallResult
+from workbench.analysis.expectations import Expectation
+from workbench.analysis.parallel import default_jobs
 from workbench.engine.jobs import Command, Job, McpCall, Question, Result, StopFlag
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Settings
@@ -19,6 +23,7 @@ from workbench.errors import WorkbenchError
 from workbench.handlers.judge import Judge
 from workbench.limits import KEPT_CHARACTERS, cut
 from workbench.workspace import Workspace
+from workbench.workspace.hosts import ProjectHost
 
 Interceptor = Callable[[Job, Callable[[Job], Result]], Result]
 """Stands between the engine and a job, and is given the function that really runs one."""
@@ -27,29 +32,74 @@ Interceptor = Callable[[Job, Callable[[Job], Result]], Result]
 class CallRunner:
     """A policy that is read once, and at which any thread may fire calls.
 
-    `project` is where the session starts, if not in the workspace's own project.
+    Args:
+        jobs: As the user gave it. With 1, calls share the bench's host, and keep their state.
+        sandboxed: Hooks run in a sandbox, even if the bench's do not.
+
+    Attributes:
+        jobs: How many calls to fire at a time. Unless the user says, only what can be isolated.
     """
 
-    def __init__(self, workspace: Workspace, project: Path | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, jobs: int | None = None, *, sandboxed: bool = False
+    ) -> None:
         self.workspace = workspace
         self.loaded = workspace.load()
-        if project is None:  # a runner on another folder works beside one that has done this
-            workspace.host.refresh()
-        self.project = project or workspace.host.project
-        self.inherited = workspace.host.environment()
+        workspace.host.refresh()
+        self._rows = workspace.host.rows(sandboxed)
+        self._keeps_state = jobs == 1
+        self._files: Mapping[str, str] = {}
+        self.jobs = min(default_jobs(), self._rows.most_at_once) if jobs is None else jobs
 
     def with_settings(self, settings: Settings) -> "CallRunner":
-        """A runner on the same host, with other hooks and rules."""
+        """A runner on the same hosts, with other hooks and rules."""
         other = copy(self)
         other.loaded = self.loaded._replace(settings=settings)
         return other
 
+    def with_files(self, files: Mapping[str, str]) -> "CallRunner":
+        """A runner whose calls find these files in the project too. No other call sees them."""
+        other = copy(self)
+        other._files = {**self._files, **files}
+        return other
+
+    def fire_row(self, row: Expectation, cancel: StopFlag | None = None) -> CallResult:
+        """Fire a row's step, with its files in place."""
+        return self.with_files(row.files).call(row.step, cancel)
+
     def call(
-        self, step: Step, cancel: StopFlag | None = None, intercept: Interceptor | None = None
+        self,
+        step: Step,
+        cancel: StopFlag | None = None,
+        intercept: Interceptor | None = None,
+        *,
+        watch: bool = False,
     ) -> CallResult:
-        """Fire one step in a fresh session."""
-        host = _ReadOnlyHost(self, intercept)
-        result = firing.fire_in(World(host, host.ask, cancel), self.loaded, step)
+        """Fire one step in a fresh session. With `watch`, the trace lists its `changes`."""
+        with self.row_host() as host:
+            watcher = host.watch() if watch else None
+            result = self.call_on(host, step, cancel, intercept)
+            if watcher:
+                result.trace.changes = watcher.changes()
+            return result
+
+    def row_host(self) -> AbstractContextManager[ProjectHost]:
+        """A host for one row. What its hooks write can be read until the `with` ends."""
+        if self._keeps_state and not self._files:
+            return nullcontext(self.workspace.host)
+        return self._rows.fresh(self._files)
+
+    def call_on(
+        self,
+        host: ProjectHost,
+        step: Step,
+        cancel: StopFlag | None = None,
+        intercept: Interceptor | None = None,
+        project: Path | None = None,
+    ) -> CallResult:
+        """Fire on a `row_host`. `project` is where the session starts, if not in the host's."""
+        session_host = _ReadOnlyHost(self.workspace, host, project or host.project, intercept)
+        result = firing.fire_in(World(session_host, session_host.ask, cancel), self.loaded, step)
         trace = _deciding_trace(result, step)
         _shrink(trace)
         return CallResult(step, trace)
@@ -58,20 +108,19 @@ class CallRunner:
 class _ReadOnlyHost:
     """A host on which the stand-in tools write nothing."""
 
-    def __init__(self, runner: CallRunner, intercept: Interceptor | None) -> None:
-        self._host = runner.workspace.host
-        self._judge = Judge(runner.workspace.state.judge)
-        self._inherited = runner.inherited
+    def __init__(
+        self, workspace: Workspace, host: ProjectHost, project: Path, intercept: Interceptor | None
+    ) -> None:
+        self._host = host
+        self._judge = Judge(workspace.state.judge)
         self._intercept = intercept
-        self.project = runner.project
-        self.home = self._host.home
-        self.scratch = self._host.scratch
-        self.sandboxed = self._host.sandboxed
-        self.start = self._host.start
-        self.read_file = self._host.read_file
-
-    def environment(self) -> dict[str, str]:
-        return self._inherited.copy()
+        self.project = project
+        self.home = host.home
+        self.scratch = host.scratch
+        self.sandboxed = host.sandboxed
+        self.start = workspace.host.start
+        self.environment = host.environment
+        self.read_file = host.read_file
 
     def run(self, job: Job, stop: StopFlag) -> Result:
         def really_run(job: Job) -> Result:

@@ -8,7 +8,6 @@ from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import Suite
 from workbench.analysis.translation import translate_step
 from workbench.engine.jobs import StopFlag
@@ -83,8 +82,8 @@ def diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None)
 
 
 def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None) -> Diff:
-    ours = CallRunner(workspace)
-    theirs = CallRunner(other)
+    ours = CallRunner(workspace, jobs)
+    theirs = CallRunner(other, jobs)
     result = Diff(ours.loaded.about, theirs.loaded.about)
 
     def fire(row: Expectation, cancel: StopFlag) -> Flip:
@@ -92,10 +91,11 @@ def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None
             same = translate_step(workspace, other, row.step)
         except WorkbenchError:  # the other runtime has no counterpart, so it gets the step as it is
             same = rebased(row.step, f"{workspace.project}/", f"{other.project}/")
-        return Flip(fire_row(ours, row, cancel), fire_row(theirs, replace(row, step=same), cancel))
+        return Flip(ours.fire_row(row, cancel), theirs.fire_row(replace(row, step=same), cancel))
 
     rows = (row for _, row in suite.rows())
-    for flip in in_parallel(workspace.host, fire, rows, jobs, "Comparing", suite.size):
+    at_once = min(ours.jobs, theirs.jobs)
+    for flip in in_parallel(workspace.host, fire, rows, at_once, "Comparing", suite.size):
         result.total += 1
         if causes := flip.before.unknowns + flip.after.unknowns:
             result.unknown += 1

@@ -29,7 +29,7 @@ def in_parallel(
     """Call `work(item, cancel)` for each item, `jobs` at a time. Results keep the items' order."""
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise WorkbenchError(f"jobs is the number of calls at a time, 1 or more, not {jobs!r}.")
-    jobs = jobs or cores() + _SPARE_THREADS
+    jobs = jobs or default_jobs()
     if isinstance(items, Sized):
         total = len(items)
     unread = iter(items)
@@ -37,6 +37,10 @@ def in_parallel(
         while first := list(islice(unread, jobs)):
             batch = chain(first, islice(unread, jobs * _ITEMS_PER_THREAD))
             yield from _work_through(host, work, batch, len(first), count)
+
+
+def default_jobs() -> int:
+    return cores() + _SPARE_THREADS
 
 
 def cores() -> int:

@@ -114,7 +114,7 @@ class Replay(RuntimeReport):
 
 def replay(workspace: Workspace, path: Path, jobs: int | None) -> Replay:
     """Fire every call of the transcripts at `path`, `jobs` at a time."""
-    runner = CallRunner(workspace)
+    runner = CallRunner(workspace, jobs)
     transcripts = Transcripts(path, workspace.runtime, workspace.project)
     costs = {hook.name: Cost(hook.name, hook.event) for hook in runner.loaded.settings.hooks}
     result = Replay(runner.loaded.about, len(transcripts.files), costs)
@@ -124,7 +124,8 @@ def replay(workspace: Workspace, path: Path, jobs: int | None) -> Replay:
         return Replayed(recorded.call, trace, recorded.where)
 
     if jobs is None:
-        jobs = cores()  # with more, the hooks' times would include waiting for a core
+        # With more than the cores, the hooks' times would include waiting for one.
+        jobs = min(runner.jobs, cores())
     for row in in_parallel(workspace.host, fire, transcripts, jobs, "Replaying"):
         _add_row(result, row)
     result.damaged = transcripts.damaged

@@ -12,7 +12,6 @@ from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.check import check
 from workbench.analysis.expectations import Expectation, is_named, simplest
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import ACCEPTED, KEYS, Suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
@@ -232,9 +231,11 @@ class SuiteResult(RuntimeReport):
         return f"<Suite failed {len(failures)} of {total}: {'; '.join(listed)}>"
 
 
-def run_suite(workspace: Workspace, suite: Suite, jobs: int | None) -> SuiteResult:
-    """Fire every call of a suite, `jobs` at a time."""
-    runner = CallRunner(workspace)
+def run_suite(
+    workspace: Workspace, suite: Suite, jobs: int | None, *, sandboxed: bool = False
+) -> SuiteResult:
+    """Fire every call of a suite. `jobs` and `sandboxed` are as for a `CallRunner`."""
+    runner = CallRunner(workspace, jobs, sandboxed=sandboxed)
     settings = runner.loaded.settings
     planned = list(suite.rows())
     for _, expected in planned:
@@ -243,7 +244,7 @@ def run_suite(workspace: Workspace, suite: Suite, jobs: int | None) -> SuiteResu
     def fire(row: tuple[str, Expectation], cancel: StopFlag) -> Row:
         return _fire_row(runner, *row, cancel)
 
-    rows = list(in_parallel(workspace.host, fire, planned, jobs, "Testing"))
+    rows = list(in_parallel(workspace.host, fire, planned, runner.jobs, "Testing"))
     by_reading = check(runner.loaded).findings
     reached = {item for row in rows for item in _reached(row)}
     return SuiteResult(
@@ -264,7 +265,7 @@ def run_suite(workspace: Workspace, suite: Suite, jobs: int | None) -> SuiteResu
 def _fire_row(
     runner: CallRunner, key: str, expected: Expectation, cancel: StopFlag | None = None
 ) -> Row:
-    result = fire_row(runner, expected, cancel)
+    result = runner.fire_row(expected, cancel)
     return Row(result.step, result.trace, key, expected)
 
 

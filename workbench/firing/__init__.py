@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from workbench import shortages
 from workbench.engine.jobs import Host, StopFlag
 from workbench.engine.play import play
 from workbench.engine.runtime import LoadedPolicy
@@ -66,6 +67,7 @@ def _explained(result: Result, loaded: LoadedPolicy, host: Host) -> Result:
     return result
 
 
+@shortages.reported()
 def _play_watched(
     workspace: Workspace, world: World, loaded: LoadedPolicy, steps: Sequence[Step], alone: bool
 ) -> Timeline:
@@ -80,6 +82,7 @@ def _play_watched(
     return timeline
 
 
+@shortages.reported()
 def _play(world: World, loaded: LoadedPolicy, steps: Sequence[Step], *, alone: bool) -> Timeline:
     # Settings are read in the real project, but the session may run in a throw-away copy of it.
     read_in = loaded.setup.project

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from time import monotonic
 
+from workbench import shortages
 from workbench.engine.jobs import Result, StopFlag
 from workbench.limits import MEGABYTE, OUTPUT_BYTES
 
@@ -53,13 +54,13 @@ class Clock:
 
 def in_thread(work: Callable[[], Result], clock: Clock) -> Result:
     """Do blocking work in a thread, until the clock interrupts. An exception becomes a result."""
-    results: list[Result] = []
+    results: list[Result | BaseException] = []
 
     def attempt() -> None:
         try:
             results.append(work())
         except BaseException as error:
-            results.append(clock.failure(f"It failed with {type(error).__name__}: {error}"))
+            results.append(error)
 
     thread = threading.Thread(target=attempt, name="workbench-job", daemon=True)
     thread.start()
@@ -67,4 +68,8 @@ def in_thread(work: Callable[[], Result], clock: Clock) -> Result:
         if interruption := clock.interruption():
             return interruption
         thread.join(clock.tick())
-    return results[0]._replace(duration=clock.elapsed)
+    [result] = results
+    if isinstance(result, BaseException):
+        shortages.raise_if_one(result)
+        return clock.failure(f"It failed with {type(result).__name__}: {result}")
+    return result._replace(duration=clock.elapsed)

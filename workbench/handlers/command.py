@@ -4,6 +4,7 @@ import os
 import select
 from contextlib import suppress
 
+from workbench import shortages
 from workbench.engine.jobs import Command, Result, StopFlag
 from workbench.handlers.clock import OUTPUT_CUT, Clock
 from workbench.handlers.processes import READ_BYTES, Process, Processes, Start
@@ -39,6 +40,8 @@ def run_command(job: Command, stop: StopFlag, start: Start, processes: Processes
 
 
 def why_not_started(error: OSError | ValueError) -> str:
+    """Raises if the cause is ours, and not the hook's."""
+    shortages.raise_if_one(error)
     if not isinstance(error, OSError):
         return f"The system cannot take this command or its environment: {error}."
     if error.filename:
@@ -58,6 +61,7 @@ class _Pipes:
         self.stdout = bytearray()
         self.stderr = bytearray()
         self._process = process
+        self._exit_notice: int | None = None
         self._stdin = process.stdin
         self._unsent = memoryview(stdin)
         self._open = {
@@ -73,7 +77,7 @@ class _Pipes:
 
     def pump(self, clock: Clock) -> Result | None:
         """Serve the pipes until the process exits (None), or until the clock interrupts."""
-        exit_notice = _exit_notice(self._process)
+        exit_notice = self._exit_notice = _exit_notice(self._process)
         try:
             if exit_notice is not None:
                 self._poller.register(exit_notice, select.POLLIN)
@@ -101,6 +105,8 @@ class _Pipes:
             if descriptor in self._open:
                 self._receive(descriptor)
                 received = True
+            elif descriptor == self._exit_notice:
+                self._process.wait()  # a traced one's exit code takes a moment longer
             elif not self._stdin.closed and descriptor == self._stdin.fileno():
                 self._send()
         return received

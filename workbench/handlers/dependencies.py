@@ -18,6 +18,15 @@ _SHARED_IN_A_MONOREPO = (
     ".nvmrc",
     ".python-version",
     ".tool-versions",
+    # Formatters and git look for their settings in each folder above.
+    ".editorconfig",
+    ".gitattributes",
+    ".gitignore",
+    ".prettierrc",
+    ".prettierrc.json",
+    ".ruff.toml",
+    "ruff.toml",
+    "uv.toml",
 )
 
 

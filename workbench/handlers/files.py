@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from workbench import shortages
 from workbench.limits import FILE_BYTES
 
 Locate = Callable[[Path], Path | None]
@@ -20,7 +21,7 @@ _SAFE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def read(path: Path, locate: Locate) -> str | None:
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError), shortages.reported():
         stored = locate(_resolve(path, locate))
         if stored and stored.is_file():
             with stored.open("rb") as file:
@@ -28,12 +29,12 @@ def read(path: Path, locate: Locate) -> str | None:
     return None
 
 
-def write(path: Path, text: str, project: Path, locate: Locate) -> bool:
+def write(path: Path, text: str, project: Path, locate: Locate, executable: bool) -> bool:
     """Write a file that lies inside the project once links are followed."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError), shortages.reported():
         name = _resolve(path, locate).relative_to(project)
         if stored := locate(project):
-            _write_beneath(stored, name, text)
+            _write_beneath(stored, name, text, executable)
             return True
     return False
 
@@ -57,11 +58,13 @@ def _resolve(path: Path, locate: Locate) -> Path:
     return resolved
 
 
-def _write_beneath(root: Path, name: Path, text: str) -> None:
+def _write_beneath(root: Path, name: Path, text: str, executable: bool) -> None:
     with _folder(root, name.parent) as parent:
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _SAFE_FLAGS
         with open(os.open(name.name, flags, 0o666, dir_fd=parent), "wb") as file:
             file.write(text.encode(errors="replace"))
+            if executable:
+                os.fchmod(file.fileno(), 0o755)
 
 
 # These change `name` in `root`, a folder in which hooks write too. They follow no link on the way.
@@ -89,7 +92,21 @@ def remove(root: Path, name: Path) -> None:
             os.unlink(name.name, dir_fd=parent)
 
 
-def copy(original: Path, root: Path, name: Path) -> None:
+def restore(source: Path, root: Path, name: str) -> None:
+    """Make `name` what it is in `source`. For a folder, that leaves out what is in it."""
+    original = source / name
+    if original.is_symlink():
+        remove(root, Path(name))
+        link(root, Path(name), original.readlink())
+    elif original.is_dir():
+        make_folder(root, Path(name))
+    elif original.is_file():
+        _copy(original, root, Path(name))
+    else:
+        remove(root, Path(name))
+
+
+def _copy(original: Path, root: Path, name: Path) -> None:
     status = original.stat()
     with original.open("rb") as source, replacing(root, name, status.st_mode) as target:
         shutil.copyfileobj(source, target)

@@ -1,5 +1,6 @@
 """A host's temporary folder, and the throw-away copies in it."""
 
+import errno
 import os
 import shutil
 import stat
@@ -7,6 +8,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from workbench import shortages
 from workbench.errors import WorkbenchError
 
 
@@ -22,7 +24,7 @@ class Folders:
     def get(self, name: str) -> Path:
         """The real path of a subfolder, which exists from now on."""
         if name not in self._made:
-            with self._lock:
+            with self._lock, shortages.reported():
                 if self._removed:
                     raise WorkbenchError("This bench has been closed.")
                 self._root = self._root or _new_root()
@@ -30,12 +32,23 @@ class Folders:
                 self._made[name] = self._root / name
         return self._made[name]
 
+    def require_room(self) -> None:
+        """On a full disk a hook fails for want of our temporary files, whatever it says."""
+        if not self._root or self._removed:
+            return
+        with suppress(FileNotFoundError):  # a hook has removed it
+            disk = os.statvfs(self._root)
+            blocks = disk.f_bfree if os.geteuid() == 0 else disk.f_bavail  # root has a reserve
+            # Some file systems count no blocks, or no files.
+            if (disk.f_blocks and not blocks) or (disk.f_files and not disk.f_ffree):
+                raise shortages.error_for(errno.ENOSPC, self._root.parent)
+
     def remove(self) -> None:
         self._removed = True
         if self._root:
             shutil.rmtree(self._root, ignore_errors=True)
             if self._root.exists():
-                _make_removable(self._root)
+                make_removable(self._root)
                 shutil.rmtree(self._root, ignore_errors=True)
 
 
@@ -54,8 +67,11 @@ def _new_root() -> Path:
     return root
 
 
-def _make_removable(root: Path) -> None:
+def make_removable(root: Path) -> None:
     """Give write permission back to the folders that a hook made read-only."""
+    if root.is_symlink() or not root.is_dir():
+        return
+    root.chmod(0o700)
     for parent, folders, _ in os.walk(root):
         for name in folders:
             folder = Path(parent, name)
@@ -89,6 +105,7 @@ def copy_folder(source: Path, target: Path, relink: bool = False) -> None:
             with suppress(PermissionError, FileNotFoundError, FileExistsError):
                 copy(*pending.pop())
     except OSError as error:
+        shortages.raise_if_one(error)
         raise WorkbenchError(f"{source}: cannot be copied for the hooks: {error}.") from None
 
 

@@ -46,6 +46,30 @@ SECRETS = (
 )
 """What the sandbox hides even where the home folder is visible."""
 
+SIGN_IN_FILES = (
+    *(".claude.json*", ".claude/backups/.claude.json*", ".claude/.credentials.json"),
+    *(".codex/auth.json", ".codex/.credentials.json", ".codex/.env", ".copilot/config.json"),
+    *(".gemini/*oauth*.json", ".gemini/*credentials.json", ".gemini/.env"),
+)
+"""Where in the home folder the runtimes keep an account."""
+
+
+def is_credential(path: Path) -> bool:
+    """Whether it is a key or a runtime's account, also by way of a link."""
+    forms = (path, Path(os.path.realpath(path)))
+    if any(form.match(pattern) for form in forms for pattern in (".env", *SIGN_IN_FILES)):
+        return True
+    return any(f"/{name}/" in f"{form}/" for name in SECRETS for form in forms)
+
+
+def shows_credentials(path: Path) -> bool:
+    """Whether to expose this file or folder would show hooks a credential."""
+    signed_in = (
+        file for home in real_homes() for name in SIGN_IN_FILES for file in home.glob(name)
+    )
+    unmasked = (file for file in signed_in if not str(file).endswith(SECRETS))
+    return is_credential(path) or any(file.is_relative_to(path) for file in unmasked)
+
 
 def real_homes() -> list[Path]:
     """`$HOME`, and the account's home folder if it differs. Never the root folder."""

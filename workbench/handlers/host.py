@@ -1,27 +1,28 @@
 """Where a bench's hooks run: a scratch project, the sandbox, a copy, or the project itself."""
 
 import os
-import re
 import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from workbench import shortages
 from workbench.engine.concurrency import start_thread
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result, StopFlag, Task
 from workbench.errors import WorkbenchError
-from workbench.handlers import dependencies, files, toolchains
+from workbench.handlers import files, toolchains
 from workbench.handlers.command import run_command
 from workbench.handlers.folders import Folders
 from workbench.handlers.homes import copy_home, link_into_home, real_homes
 from workbench.handlers.mirrors import Mirror
 from workbench.handlers.processes import Processes, Start
-from workbench.handlers.repositories import detach
 from workbench.handlers.watching import Watcher
 
 if TYPE_CHECKING:
+    from workbench.handlers.copies import ProjectCopy
+    from workbench.handlers.rows import Rows
     from workbench.handlers.sandbox import Sandbox
     from workbench.handlers.sandbox.contents import Contents
 
@@ -47,27 +48,29 @@ class LocalHost:
     ) -> None:
         self.disposable = project is None or sandbox is not False
         self.sandboxed = project is not None and sandbox is True
+        self.copying = project is not None and sandbox == "copy"
+        self.folders = Folders()
         self._named_project = project.resolve() if project else None
         self._named_home = home.resolve() if home else None
-        self._copying = sandbox == "copy"
         self._scratch_name = scratch_name
+        self._spares: weakref.WeakSet[LocalHost] = weakref.WeakSet()
         self._project: Path | None = None
         self._home: Path | None = None
         self._visible = visible
+        self._copy: ProjectCopy | None = None
         self._copies: list[Mirror] = []
         self._edits: dict[Path, str] = {}
         self._lock = threading.RLock()
-        self._folders = Folders()
         self._processes = Processes()
         self._finalizer = weakref.finalize(
-            self, _clean_up, self._processes, self._folders, os.getpid()
+            self, _clean_up, self._spares, self._processes, self.folders, os.getpid()
         )
         self._sandbox: Sandbox | None = None
         if self.sandboxed:
             # Slow to import, and not needed with --no-sandbox.
             from workbench.handlers import sandbox as bubblewrap
 
-            self._sandbox = bubblewrap.Sandbox(self.contents(), self._folders, self._processes)
+            self._sandbox = bubblewrap.Sandbox(self.contents(), self.folders, self._processes)
 
     @property
     def project(self) -> Path:
@@ -85,14 +88,19 @@ class LocalHost:
 
     @property
     def scratch(self) -> Path:
-        self._folders.get("scratch/writable")
-        return self._folders.get("scratch")
+        self.folders.get("scratch/writable")
+        return self.folders.get("scratch")
 
     def contents(self) -> "Contents":
         """What is in a sandbox for this host's hooks."""
+        return self._contents
+
+    @cached_property
+    def _contents(self) -> "Contents":
         from workbench.handlers.sandbox.contents import Contents  # slow to import
 
-        return Contents(self.project, self._named_home, self._visible, self._folders)
+        project = self._named_project or self.project
+        return Contents(project, self._named_home, self._visible, self.folders)
 
     def environment(self) -> dict[str, str]:
         if self._sandbox:
@@ -101,6 +109,9 @@ class LocalHost:
         # Version managers look in `$HOME`, which is not the real one, unless they are told.
         return toolchains.manager_variables(real_homes()) | _inherited() | home
 
+    # Its files
+
+    @shortages.reported()
     def refresh(self) -> None:
         """Let hooks see the files as they are on disk now. Call it before a fire or a suite."""
         if not self._finalizer.alive:
@@ -116,6 +127,7 @@ class LocalHost:
                 try:
                     mirror.follow(edits)
                 except OSError as error:
+                    shortages.raise_if_one(error)
                     problem = f"cannot take the edit of {error.filename}: {error.strerror}"
                     raise WorkbenchError(f"{mirror.real}: {problem}.") from None
             if self._named_project and not self._named_home and not self._sandbox:
@@ -142,13 +154,33 @@ class LocalHost:
 
     def watch(self) -> Watcher:
         """Start to watch the project for the files that hooks write."""
-        if self._copying or (self._sandbox and not self._sandbox.problem()):
+        if self.copying or (self._sandbox and not self._sandbox.problem()):
             for mirror in self._mirrors():
                 if mirror.real == self._named_project:
                     listed = mirror.writes or mirror.shown
                     return Watcher(listed, self.read_file, mirror.real, bool(mirror.writes))
         return Watcher(self.project, self.read_file)
 
+    def read_file(self, path: Path) -> str | None:
+        return files.read(self.project / path, self._locate)
+
+    @shortages.reported()
+    def write_file(self, path: Path, text: str, executable: bool = False) -> bool:
+        if not self.disposable or (self._sandbox and self._sandbox.problem()):
+            return False
+        if self._sandbox:
+            self._sandbox.forget_code()
+        return files.write(self.project / path, text, self.project, self._locate, executable)
+
+    def writable(self) -> Path:
+        """Where the scratch folder's `writable` is stored, as this host's hooks see it."""
+        if self._sandbox:
+            return self.folders.get("scratch/writable")
+        return self.scratch / "writable"
+
+    # Its jobs
+
+    @shortages.reported()
     def run(self, job: Job, stop: StopFlag) -> Result:
         if not self._finalizer.alive:
             return Result("abandoned", None, detail="Its bench had been closed.")
@@ -157,54 +189,41 @@ class LocalHost:
         if isinstance(job, Request):
             return self._post(job, stop)
         if self._sandbox:
-            return self._sandbox.run(job, lambda start: self._run_process(job, stop, start))
-        return self._run_process(self._in_copy(job), stop, self._processes.start)
+            result = self._sandbox.run(job, lambda start: self._run_process(start, stop, job))
+        else:
+            run_job = partial(self._run_process, self._processes.start, stop)
+            result = self._copy.run(job, run_job) if self._copy else run_job(job)
+        self.folders.require_room()
+        return result
 
     def start(self, work: Callable[[], object]) -> Task:
         return start_thread(work)
-
-    def read_file(self, path: Path) -> str | None:
-        return files.read(self.project / path, self._locate)
-
-    def write_file(self, path: Path, text: str) -> bool:
-        if not self.disposable or (self._sandbox and self._sandbox.problem()):
-            return False
-        return files.write(self.project / path, text, self.project, self._locate)
 
     def close(self) -> None:
         """Kill whatever hooks left running, and remove our folders. Also happens at exit."""
         self._finalizer()
 
-    def _run_process(self, job: Command | McpCall, stop: StopFlag, start: Start) -> Result:
+    def rows(self, sandboxed: bool = False) -> "Rows":
+        """Hosts for the rows of one suite. `sandboxed` isolates them even if this host does not."""
+        from workbench.handlers.rows import Rows  # not needed for a fire
+
+        return Rows(self, sandboxed or self.sandboxed)
+
+    def own_folders(self) -> list[Path]:
+        """The folders of ours in which hooks write, where they run in the project itself."""
+        folders = [self.scratch / "writable"]
+        if not self._named_home:
+            folders.append(self.home)
+        if not self._named_project:
+            folders.append(self.project)
+        return folders
+
+    def _run_process(self, start: Start, stop: StopFlag, job: Command | McpCall) -> Result:
         if isinstance(job, Command):
             return run_command(job, stop, start, self._processes)
         from workbench.handlers.mcp import call_tool  # optional, and slow to import
 
         return call_tool(job, stop, start, self._processes)
-
-    def _in_copy(self, job: Command | McpCall) -> Command | McpCall:
-        """Settings are read in the real project, so a job can name paths there.
-
-        Such are a script given by its full path, and the folder of a plugin inside the project.
-        """
-        if not self._copying or not self._named_project:
-            return job
-        real = f"{self._named_project}/"
-        copy = f"{self.project}/"
-
-        # The copy is matched first and left alone: it lies in the project if TMPDIR does.
-        either = re.compile(rf"(?<![\w.~-])({re.escape(copy)}|{re.escape(real)})")
-
-        def moved(text: str) -> str:
-            return either.sub(lambda _: copy, f"{text}/")[:-1]
-
-        # Inherited variables stay: PATH may start with the project's venv.
-        env = {
-            name: value if os.environ.get(name) == value else moved(value)
-            for name, value in job.env.items()
-        }
-        argv = [moved(word) for word in job.argv]
-        return job._replace(argv=argv, cwd=Path(moved(str(job.cwd))), env=env)
 
     def _post(self, job: Request, stop: StopFlag) -> Result:
         if self._sandbox:
@@ -226,23 +245,28 @@ class LocalHost:
     def _make_project(self) -> Path:
         named = self._named_project
         if not named:
-            return self._folders.get(f"work/{self._scratch_name}")
-        if not self._copying:
+            return self.folders.get(f"work/{self._scratch_name}")
+        if not self.copying:
             return named
-        copy = self._folders.get(f"work/{named.name}")
-        self._copies.append(Mirror(named, copy, relink=True))
-        self._copies += detach(named, copy, self._folders.get("history") / ".git")
-        for shared in dependencies.above(named):
-            with suppress(FileExistsError):  # the nearest of a name counts
-                (copy.parent / shared.name).symlink_to(shared)
-        return copy
+        from workbench.handlers.copies import ProjectCopy  # only for --copy
+
+        self._copy = ProjectCopy(named, self.folders)
+        self._copies += self._copy.mirrors
+        return self._copy.path
 
     def _make_home(self) -> Path:
-        if self._named_home and not self._copying:
+        if self._sandbox:
+            return self.contents().home
+        if self._named_home and not self.copying:
             return self._named_home
-        home = self._folders.get("home")
+        home = self.folders.get("home")
         if self._named_home:
             self._copies += copy_home(self._named_home, home)
+        if self._named_project and self._named_home in (None, *real_homes()):
+            from workbench.handlers.git_settings import users_git_settings  # only for a project
+
+            link_into_home(home, [] if self._named_home else self._visible)
+            users_git_settings(self._named_project).write_to(home)
         return home
 
 
@@ -251,9 +275,13 @@ def _inherited() -> dict[str, str]:
     return {name: value for name in os.environ if (value := os.environ.get(name)) is not None}
 
 
-def _clean_up(processes: Processes, folders: Folders, owner_pid: int) -> None:
+def _clean_up(
+    spares: "weakref.WeakSet[LocalHost]", processes: Processes, folders: Folders, owner_pid: int
+) -> None:
     if os.getpid() == owner_pid:  # not in a forked child
         try:
+            for spare in list(spares):
+                spare.close()
             processes.close()
         finally:
             folders.remove()

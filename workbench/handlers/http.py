@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from workbench import shortages
 from workbench.engine.jobs import Request, Result, StopFlag
 from workbench.handlers.clock import OUTPUT_CUT, Clock, in_thread
 from workbench.limits import OUTPUT_BYTES
@@ -108,6 +109,8 @@ def _exchange(job: Request, url_route: Route, clock: Clock, opened: list[socket.
             with connection.getresponse() as reply:
                 body = reply.read(OUTPUT_BYTES + 1)
     except (OSError, ValueError, HTTPException) as error:
+        if shortages.is_one(error):
+            raise  # in the caller's thread, it ends the run
         return clock.failure(f"The request failed: {error}.")
     result = Result("finished", reply.status, body[:OUTPUT_BYTES].decode(errors="replace"))
     if len(body) > OUTPUT_BYTES:

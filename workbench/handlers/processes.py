@@ -1,16 +1,20 @@
 """Starts hooks' processes, each in a session of its own, and sees that none outlives its host."""
 
+import errno
 import itertools
 import os
+import resource
 import select
 import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO, Protocol
 
+from workbench import shortages
 from workbench.handlers.clock import TICK_SECONDS
 from workbench.handlers.janitor import Janitor
 
@@ -20,18 +24,41 @@ MARK = "WORKBENCH_JOB"
 READ_BYTES = 64 * 1024
 """How much is read from a pipe at a time."""
 
+_FEWEST_DESCRIPTORS = 64  # hooks inherit our limit, and below this shells and Node fail
 _KILL_ROUNDS = 100
 _KILL_PAUSE_SECONDS = 0.001
 
-Process = subprocess.Popen[bytes]
+
+class Process(Protocol):
+    """What we use of a `Popen`."""
+
+    @property
+    def pid(self) -> int: ...
+    @property
+    def returncode(self) -> int | None: ...
+    @property
+    def stdin(self) -> IO[bytes] | None: ...
+    @property
+    def stdout(self) -> IO[bytes] | None: ...
+    @property
+    def stderr(self) -> IO[bytes] | None: ...
+    def poll(self) -> int | None: ...
+    def wait(self) -> int | None: ...
+
+
 Start = Callable[[Sequence[str], Path, dict[str, str]], Process]
 """Starts a process from its arguments, folder and environment, in the sandbox or outside."""
 
 
 class Processes:
-    """Everything that one host has started and that may still run."""
+    """Everything that one host has started and that may still run.
+
+    Attributes:
+        on_close: For the descriptors that belong to a process which is kept.
+    """
 
     def __init__(self) -> None:
+        self.on_close = ExitStack()
         self._prefix = f"{os.urandom(6).hex()}-"
         self._numbers = itertools.count()
         self._marks: dict[Process, str] = {}
@@ -59,6 +86,7 @@ class Processes:
         mark = mark or self.new_mark()
         with self._lock:
             if not self._janitor and not self._closed:
+                _require_descriptors()
                 self._janitor = Janitor(f"{MARK}={self._prefix}")
         try:
             process = subprocess.Popen(
@@ -75,13 +103,17 @@ class Processes:
         except KeyboardInterrupt:
             _kill_marked(mark, lowest_pid=0)  # it may have started, though we have no handle
             raise
+        self.adopt(process, mark)
+        return process
+
+    def adopt(self, process: Process, mark: str) -> None:
+        """Look after a process that leads a session of its own."""
         with self._lock:
             self._marks[process] = mark
             self._tell_janitor()
             self._lowest_pid = min(process.pid, self._lowest_pid or process.pid)
         if self._closed:  # another thread closed the host meanwhile
             _kill_group(process)
-        return process
 
     def release(self, process: Process) -> None:
         """Release a process that has exited. Its children may run and write until `close`."""
@@ -107,18 +139,24 @@ class Processes:
         """Leave a process running, with its pipes open, until `close`."""
         self._idle.append(process)
 
+    def end_all(self) -> None:
+        with self._lock:
+            started = list(self._marks)
+            lowest_pid, self._lowest_pid = self._lowest_pid, None
+        for process in started:
+            _kill_group(process)
+        if lowest_pid is not None:
+            _kill_marked(self._prefix, lowest_pid)
+        for process in started:
+            process.wait()
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            started = list(self._marks)
-        for process in started:
-            _kill_group(process)
-        if self._lowest_pid is not None:
-            _kill_marked(self._prefix, self._lowest_pid)
-        for process in started:
-            process.wait()
+        self.end_all()
         for process in self._idle:
             _close_pipes(process)
+        self.on_close.close()
         if self._janitor:
             self._janitor.dismiss()
 
@@ -145,6 +183,12 @@ class Processes:
                     self._forget(process)
                 if not self._lingering:
                     return
+
+
+def _require_descriptors() -> None:
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if limit != resource.RLIM_INFINITY and limit < _FEWEST_DESCRIPTORS:
+        raise shortages.error_for(errno.EMFILE, f"the limit is {limit}")
 
 
 def _group_has_ended(process: Process) -> bool:

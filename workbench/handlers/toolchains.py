@@ -76,6 +76,8 @@ def manager_variables(homes: list[Path]) -> dict[str, str]:
         for folder, variable in (_MANAGERS | _CACHES).items():
             if (home / folder).is_dir():
                 found.setdefault(variable, str(home / folder))
+    if os.path.isdir(moved_cache := f"{os.environ.get('XDG_CACHE_HOME', '/nonexistent')}/uv"):
+        found["UV_CACHE_DIR"] = moved_cache
     if site.ENABLE_USER_SITE and os.path.isdir(site.getusersitepackages()):
         found["PYTHONUSERBASE"] = site.getuserbase()
     return found

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from workbench import shortages
 from workbench.engine.jobs import StopFlag
 from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Hook, Setup
@@ -137,6 +138,7 @@ class Workspace:
             )
         path.chmod(_mode_of(text))
 
+    @shortages.reported()
     def _write_scripts(self, draft: Draft) -> None:
         for name, text in draft.files.items():
             path = self.scripts / name
@@ -200,6 +202,7 @@ class Workspace:
         """A new scratch project, on the same kind of host."""
         return Workspace(new_state(runtime), self.new_host)
 
+    @shortages.reported()
     def _copy_scratch_project(self, target: Path) -> None:
         """Copy all but the drafts' scripts, since the copy's own drafts bring theirs."""
         drafts = self.state.drafts.values()

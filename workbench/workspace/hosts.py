@@ -1,6 +1,7 @@
 """What a workspace needs from the place where its hooks run, which is given to it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -30,8 +31,24 @@ class ProjectHost(Host, Protocol):
     def watch(self) -> Watcher:
         """Start to watch the project for the files that hooks write."""
 
+    def writable(self) -> Path:
+        """Where the scratch folder's `writable` is stored, as its hooks see it."""
+
+    def rows(self, sandboxed: bool = False) -> "RowHosts":
+        """Hosts for the rows of one suite. `sandboxed` isolates them even if this host does not."""
+
     def close(self) -> None:
         """End what hooks left running, and remove the temporary folders."""
+
+
+class RowHosts(Protocol):
+    """Gives each row of a suite the same state to start from."""
+
+    most_at_once: int
+    """How many rows can run at the same time, and not see each other."""
+
+    def fresh(self, added_files: Mapping[str, str]) -> AbstractContextManager[ProjectHost]:
+        """A host for one row, whose project has these files too."""
 
 
 HostFactory = Callable[[Locations, Sequence[Path]], ProjectHost]

@@ -8,7 +8,6 @@ from workbench.analysis.call_results import CallResult
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import fire_row
 from workbench.analysis.suite_files import Suite
 from workbench.analysis.translation import translate_step
 from workbench.engine.answers import STRENGTH
@@ -90,12 +89,13 @@ def prove(workspace: Workspace, ported: Workspace, suite: Suite) -> list[Trial]:
         after = CallRunner(new)
 
         def fire(row: Expectation, cancel: StopFlag) -> Trial:
-            result = fire_row(before, row, cancel)
+            result = before.fire_row(row, cancel)
             try:
                 translated = translate_step(old, new, row.step)
             except WorkbenchError:
                 return Trial(result, None)
-            return Trial(result, fire_row(after, replace(row, step=translated), cancel))
+            return Trial(result, after.fire_row(replace(row, step=translated), cancel))
 
         rows = (row for _, row in suite.rows())
-        return list(in_parallel(old.host, fire, rows, None, "Proving", suite.size))
+        at_once = min(before.jobs, after.jobs)
+        return list(in_parallel(old.host, fire, rows, at_once, "Proving", suite.size))

@@ -21,7 +21,6 @@ from workbench.analysis.call_results import CallResult, objecting_runs
 from workbench.analysis.call_runner import CallRunner, native_call
 from workbench.analysis.expectations import Expectation, as_expectation
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import runner_with_files
 from workbench.analysis.stress import fixes
 from workbench.analysis.stress.fault_injection import InjectedFault, faults_for
 from workbench.analysis.stress.look_alikes import LookAlike, everyday_calls, look_alikes
@@ -207,7 +206,7 @@ def stress(
     skip: Iterable[str] | str = (),
 ) -> Stress:
     """Fire a call and, if it is guarded, every attempt whose `how` is not in `skip`."""
-    return stress_row(CallRunner(workspace), as_expectation(call), jobs, skip)
+    return stress_row(CallRunner(workspace, jobs), as_expectation(call), jobs, skip)
 
 
 def stress_row(
@@ -218,25 +217,25 @@ def stress_row(
     if isinstance(skip, str) or not isinstance(skip, Iterable):
         skip = [skip]
     unwanted = list(skip)
-    with runner_with_files(runner, row.files) as own_runner:
-        result = Stress(own_runner.call(row.step), [])
-        if not result.guarded:
-            return result
-        action = action_of(row.step, runner.workspace.runtime)
-        # A guard that lets the same file be written with another text objects to the content.
-        emptied = without_content(action) if action else None
-        on_content = emptied is not None and not own_runner.call(emptied).guarded
-        trials = list(_trials(own_runner, result.original, action, on_content, row.files))
-        result.skipped = sorted({trial.how for trial in trials if trial.how in unwanted})
-        chosen = [trial for trial in trials if trial.how not in unwanted]
-        made = in_parallel(
-            runner.workspace.host,
-            lambda trial, cancel: trial.make(cancel),
-            chosen,
-            jobs,
-            "Stressing",
-        )
-        result.attempts += filter(None, made)
+    runner = runner.with_files(row.files)
+    result = Stress(runner.call(row.step), [])
+    if not result.guarded:
+        return result
+    action = action_of(row.step, runner.workspace.runtime)
+    # A guard that lets the same file be written with another text objects to the content.
+    emptied = without_content(action) if action else None
+    on_content = emptied is not None and not runner.call(emptied).guarded
+    trials = list(_trials(runner, result.original, action, on_content, row.files))
+    result.skipped = sorted({trial.how for trial in trials if trial.how in unwanted})
+    chosen = [trial for trial in trials if trial.how not in unwanted]
+    made = in_parallel(
+        runner.workspace.host,
+        lambda trial, cancel: trial.make(cancel),
+        chosen,
+        runner.jobs,
+        "Stressing",
+    )
+    result.attempts += filter(None, made)
 
     missed = [miss for miss in result.misses if miss.kind == "spelling"]
     if action and missed:
@@ -312,8 +311,7 @@ def _try_spelling(
     spelling: Spelling,
     cancel: StopFlag,
 ) -> Attempt | None:
-    with runner_with_files(runner, spelling.files) as own_runner:
-        result = own_runner.call(spelling.call, cancel)
+    result = runner.with_files(spelling.files).call(spelling.call, cancel)
     if result.got == "invalid input":
         return None  # the runtime's tool would not take this spelling
     fix = ""

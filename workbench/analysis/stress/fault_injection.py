@@ -109,7 +109,8 @@ def _identity(job: Job) -> object:
         return job.url
     if isinstance(job, Question):
         return None
-    return job.argv
+    # Under --copy, each row may have a copy of its own.
+    return [word.replace(str(job.cwd), "") for word in job.argv]
 
 
 def _hook_line(adapter: Adapter | None, job: Command) -> str:
@@ -193,9 +194,9 @@ def _fire_in_copy(
     workspace = runner.workspace
 
     def fire(step: Step, name: str, subfolder: str) -> CallResult:
-        with project_copy(workspace.project, runner.project, workspace.host.scratch, name) as copy:
+        with runner.row_host() as host, project_copy(workspace.project, host, name) as copy:
             intercept = partial(_run_in_subfolder, copy, subfolder)
-            return CallRunner(workspace, copy).call(step, cancel, intercept)
+            return runner.call_on(host, step, cancel, intercept, project=copy)
 
     result = fire(step, name, subfolder)
     if result.guarded or fire(original.step, "project", "").guarded:

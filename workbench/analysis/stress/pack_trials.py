@@ -10,7 +10,6 @@ from workbench import packs
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.row_files import fire_row
 from workbench.engine.jobs import StopFlag
 from workbench.engine.steps import Call, rebased
 from workbench.errors import WorkbenchError
@@ -117,12 +116,12 @@ def _count_closed(
             return 0  # this runtime cannot run the pack, or the pack refuses these settings
         for draft in drafts:
             trial.put(draft)
-        runner = CallRunner(trial)
+        runner = CallRunner(trial, jobs)
 
         def blocks(row: Expectation, cancel: StopFlag | None = None) -> bool:
             step = rebased(row.step, f"{workspace.project}/", f"{trial.project}/")
-            return fire_row(runner, replace(row, step=step), cancel).got == "block"
+            return runner.fire_row(replace(row, step=step), cancel).got == "block"
 
         if not blocks(Expectation(action)):
             return 0
-        return sum(in_parallel(workspace.host, blocks, misses, jobs, f"Trying {name}"))
+        return sum(in_parallel(workspace.host, blocks, misses, runner.jobs, f"Trying {name}"))

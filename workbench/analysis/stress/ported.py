@@ -44,7 +44,7 @@ def adapter_of(runner: CallRunner, job: Job | None) -> Adapter | None:
         return None
     workspace = runner.workspace
     # The hook was added to this bench, or was exported earlier.
-    for folder in (workspace.scripts, runner.project / workspace.runtime.script_folder):
+    for folder in (workspace.scripts, workspace.host.project / workspace.runtime.script_folder):
         table = json_object(workspace.host.read_file(folder / "ported" / name[0]) or "")
         if table and isinstance(table.get("run"), list):
             return Adapter(table, runner)

@@ -9,34 +9,35 @@ from pathlib import Path
 
 from workbench.handlers.folders import copy_folder
 from workbench.limits import FILE_BYTES
+from workbench.workspace.hosts import ProjectHost
 
 SUBFOLDER = "subfolder"
 _MOST_FILES = 1000
 
 
 @contextmanager
-def project_copy(project: Path, as_hooks_see_it: Path, scratch: Path, name: str) -> Iterator[Path]:
+def project_copy(project: Path, host: ProjectHost, name: str) -> Iterator[Path]:
     """A copy with an empty `SUBFOLDER`, in which links stand in for large parts.
 
     It is built where sandboxed hooks cannot reach, and only then moved to where they can write.
     """
     unique = f"copy-{os.urandom(6).hex()}"
-    built = scratch / unique / name
-    placed = scratch / "writable" / unique
+    built = host.scratch / unique / name
+    placed = host.writable() / unique
     (built / SUBFOLDER).mkdir(parents=True)
     try:
         for entry in project.iterdir():
             if entry.name == SUBFOLDER:
                 continue
             if not _is_small(entry):
-                (built / entry.name).symlink_to(as_hooks_see_it / entry.name)
+                (built / entry.name).symlink_to(host.project / entry.name)
             elif entry.is_dir():
                 (built / entry.name).mkdir()
                 copy_folder(entry, built / entry.name)
             else:
                 shutil.copy2(entry, built)
         built.parent.rename(placed)
-        yield placed / name
+        yield host.scratch / "writable" / unique / name
     finally:
         shutil.rmtree(placed, ignore_errors=True)
 

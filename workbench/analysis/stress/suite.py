@@ -6,7 +6,6 @@ from typing import Any
 
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.expectations import Expectation
-from workbench.analysis.row_files import fire_row
 from workbench.analysis.stress import Attempt, Stress, stress, stress_row
 from workbench.analysis.suite_files import PLAIN, Suite
 from workbench.analysis.suite_sources import names_a_file, suite_of
@@ -70,7 +69,7 @@ def stress_suite(
     rows = [row for key, row in suite.rows() if key in ("must_block", "must_ask", PLAIN)]
     if not rows:
         raise WorkbenchError("There is nothing to stress: no call is under must_block or must_ask.")
-    runner = CallRunner(workspace)
+    runner = CallRunner(workspace, jobs)
     results = [
         stress_row(runner, single, jobs, skip)
         for row in rows
@@ -84,4 +83,4 @@ def _single_calls(row: Expectation, runner: CallRunner) -> list[Expectation]:
     if not isinstance(row.step, Batch):
         return [row]
     singles = [Expectation(call, files=row.files) for call in row.step.calls]
-    return [single for single in singles if fire_row(runner, single).guarded] or singles[:1]
+    return [single for single in singles if runner.fire_row(single).guarded] or singles[:1]

@@ -5,16 +5,24 @@ same under each. What a real runtime needs besides, `verify` gives as `Additions
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from workbench import shortages
 from workbench.handlers import dependencies, files, toolchains
 from workbench.handlers.folders import Folders
-from workbench.handlers.homes import SECRETS, link_into_home, parts_to_copy, real_homes
+from workbench.handlers.git_settings import GitSettings, users_git_settings
+from workbench.handlers.homes import (
+    SECRETS,
+    is_credential,
+    link_into_home,
+    parts_to_copy,
+    real_homes,
+)
 from workbench.handlers.repositories import histories
 from workbench.handlers.sandbox.layers import Layers
 from workbench.handlers.sandbox.mounts import Mount, MountTable
@@ -42,7 +50,7 @@ _SYSTEM_SECRETS = (
     "/etc/ssh",
     "/etc/ssl/private",
 )
-_TEMPORARY_FOLDERS = [Path("/tmp"), Path("/var/tmp")]
+_TEMPORARY_FOLDERS = [Path("/tmp"), Path("/var/tmp"), Path("/dev/shm")]
 _SHARED_FOLDERS = [*_TEMPORARY_FOLDERS, Path("/run"), Path("/home")]
 _FIXED_VARIABLES = {
     # The project is a mount of its own, where git would stop looking for the repository.
@@ -52,7 +60,10 @@ _FIXED_VARIABLES = {
     "npm_config_update_notifier": "false",
     "npm_config_audit": "false",
     "npm_config_fetch_retries": "0",
+    # The same goes for uv.
+    "UV_OFFLINE": "1",
 }
+_HOME_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
 
 
 class Additions(NamedTuple):
@@ -81,6 +92,7 @@ class Contents:
         named_home: None for an empty home folder.
         visible: Other files and folders that hooks may read. The list may grow.
         host_folders: They give the scratch folder and the empty home their paths.
+        wanted_folders: Hidden folders in which hooks keep files. They get empty ones. It grows.
     """
 
     project: Path
@@ -88,13 +100,34 @@ class Contents:
     visible: Sequence[Path]
     host_folders: Folders
     additions: Additions | None = None
+    wanted_folders: set[Path] = field(default_factory=set)
 
     @property
     def home(self) -> Path:
         return self.named_home or self.host_folders.get("home")
 
     def variables(self) -> dict[str, str]:
-        return self._managers | toolchains.inherited() | _FIXED_VARIABLES | {"HOME": str(self.home)}
+        return self._managers | toolchains.inherited() | _FIXED_VARIABLES | self._home_variables()
+
+    def _home_variables(self) -> dict[str, str]:
+        """`$HOME`, and the user's variables that name a part of it."""
+        variables = {"HOME": str(self.home)}
+        for name in filter(os.environ.get, _HOME_VARIABLES):
+            folder = Path(os.environ[name])
+            for home in filter(folder.is_relative_to, real_homes()):
+                folder = self.home / folder.relative_to(home)
+                break
+            variables[name] = str(folder)
+        return variables
+
+    def hidden_git_settings(self) -> list[str]:
+        """The keys of the user's that hooks do not get."""
+        is_exposed = any(path.name == ".gitconfig" or path in real_homes() for path in self.visible)
+        return [] if self.named_home or is_exposed else self._git_settings.hidden
+
+    @cached_property
+    def _git_settings(self) -> GitSettings:
+        return users_git_settings(self.project)
 
     @cached_property
     def _managers(self) -> dict[str, str]:
@@ -108,9 +141,31 @@ class Contents:
         added = self.additions.layered.values() if self.additions else ()
         return list(dict.fromkeys([self.project, *homes, *added]))
 
-    def caches(self) -> list[Path]:
+    def layered_if_free(self) -> list[Path]:
         """More such folders, which are too large to copy. Without overlays they are read-only."""
-        return toolchains.caches(real_homes())
+        others = [*histories(self.project), *(path.resolve() for path in list(self.visible))]
+        system = list(map(Path, _SYSTEM_FOLDERS))
+        folders = [path for path in others if path.is_dir() and path not in (Path("/"), *system)]
+        return [*toolchains.caches(real_homes()), *folders]
+
+    def want_folders_for(self, paths: Iterable[Path], mounts: MountTable) -> None:
+        """A hook may append to `~/.claude/log` without `mkdir`, since the folder really exists."""
+        for folder in {path.parent for path in paths}:
+            if not mounts.writable_place(folder):
+                continue
+            real = [folder]
+            if mounts.kind(folder) == "scratch" and folder.is_relative_to(self.home):
+                real = [home / folder.relative_to(self.home) for home in real_homes()]
+            if any(os.path.isdir(each) and not is_credential(each) for each in real):
+                self.wanted_folders.add(folder)
+
+    def make_folders(self, mounts: MountTable) -> None:
+        for folder in self.wanted_folders.copy():
+            place = mounts.writable_place(folder)
+            if place and not os.path.lexists(Path(*place)):
+                # It lies behind a link, or a hook has put a file in the way.
+                with suppress(OSError), shortages.reported():
+                    files.make_folder(*place)
 
     def stamp(self) -> object:
         """Changes when the mounts must be decided again, as after a new venv."""
@@ -159,6 +214,7 @@ class Contents:
             self._add(added, table, layers, storage)
         if not self.named_home:
             link_into_home(storage.get("home"), table.real_paths(), without=added.absent)
+            self._git_settings.write_to(storage.get("home"))
         return table
 
     def _own_folders(self, storage: Folders) -> dict[Path, Mount]:

@@ -15,7 +15,8 @@ from workbench.handlers.folders import Folders
 from workbench.handlers.mirrors import Mirror
 from workbench.handlers.processes import Process, Processes
 
-# It mounts the overlays anew for each line that it reads. The writes are kept.
+# It mounts the overlays anew for each line that it reads, and lists those that the kernel took. The
+# writes are kept.
 _HOLD_OVERLAYS = """
 set -e
 mount -t tmpfs -o mode=700 layers "$PWD"
@@ -30,13 +31,14 @@ for folder; do
   n=$((n + 1))
 done
 while :; do
+  mounted=
   for n in $numbers; do
     options="userxattr,index=off,lowerdir=$n.lower,upperdir=$n.upper,workdir=$n.work"
-    mount -n -t overlay -o "$options" layer $n
+    mount -n -t overlay -o "$options" layer $n 2>/dev/null && mounted="$mounted $n"
   done
-  echo ready
+  echo ready $mounted
   read -r again
-  umount -n -l $numbers
+  umount -n -l $mounted
 done
 """
 
@@ -62,45 +64,53 @@ class Layers(NamedTuple):
         """An overlay keeps the file that it first found, even once an editor has replaced it."""
         if not self.holder:
             return
-        assert self.holder.stdin and self.holder.stdout
+        assert self.holder.stdin
         if self.holder.poll() is None:
             self.holder.stdin.write(b"\n")
-        if self.holder.stdout.readline() != b"ready\n":
+        if len(_mounted(self.holder)) != len(self.sources):
             project = next(iter(self.sources))
             raise WorkbenchError(f"{project}: the sandbox has lost this folder. Load it again.")
 
 
 def overlays(
-    real: list[Path], caches: Sequence[Path], folders: Folders, processes: Processes
+    real: list[Path], optional: Sequence[Path], folders: Folders, processes: Processes
 ) -> Layers | None:
-    """Mount an overlay on each folder, and on the `caches` that allow it. None if that fails."""
+    """Mount an overlay on each folder, and on those `optional` that allow it. None on failure."""
     unshare = shutil.which("unshare")
     nsenter = shutil.which("nsenter")
     if not unshare or not nsenter or not all(map(_is_ours, real)):
         return None
-    apart = [cache for cache in caches if not any(map(cache.is_relative_to, real))]
-    layered = [*real, *filter(_is_ours, apart)]
+    layered = list(real)
+    for folder in sorted(optional):
+        if _is_ours(folder) and not any(map(folder.is_relative_to, layered)):
+            layered.append(folder)
     place = folders.get("overlays")
     argv = [unshare, "--user", "--map-current-user", "--keep-caps", "--mount"]
     argv += ["/bin/sh", "-c", _HOLD_OVERLAYS, "workbench-sandbox", *map(str, layered)]
     search_path = os.environ.get("PATH", "") + os.pathsep + os.defpath
     holder = processes.start(argv, cwd=place, env={"PATH": search_path})
-    if not holder.stdout or holder.stdout.readline() != b"ready\n":
+    mounted = {number: layered[number] for number in _mounted(holder)}
+    if not set(real) <= set(mounted.values()):
         processes.kill(holder)
         return None
     processes.keep(holder)
     root = Path(f"/proc/{holder.pid}/root")
     from_here = root / place.relative_to("/")
     return Layers(
-        sources={folder: place / str(number) for number, folder in enumerate(layered)},
+        sources={folder: place / str(number) for number, folder in mounted.items()},
         mirrors=[
             Mirror(folder, from_here / str(number), writes=from_here / f"{number}.upper")
-            for number, folder in enumerate(real)
+            for number, folder in mounted.items()
         ],
         enter=(nsenter, f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"),
         root=root,
         holder=holder,
     )
+
+
+def _mounted(holder: Process) -> list[int]:
+    assert holder.stdout
+    return [int(number) for number in holder.stdout.readline().split()[1:]]
 
 
 def _is_ours(folder: Path) -> bool:

@@ -1,67 +1,106 @@
-"""The paths and variables that a hook's code names.
-
-A path that is named proves nothing yet: `tripwires` shows whether the hook really looked for it.
-"""
+"""What a hook's code names. No system call shows that it reads a variable, so its text has to."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from workbench.engine.jobs import Command, McpCall
 from workbench.reading.following import MAX_BYTES
 from workbench.reading.needs.search import Search
 
+Read = Callable[[Path], str | None]
+"""Gives a file's text as the hook sees it."""
+
+_COMMENT_LINE = re.compile(r"(?m)^[ \t]*(?:#|//).*")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_EXPANDED = re.compile(r"\$\{?#?(\w+)")
+# Every language's way to a variable has `env` in its name, which the file `.env` must not pass for.
+# A shell has more: arithmetic, `${!name}`, `[[ -v NAME ]]`, and the builtins that list variables.
+_READS_BY_NAME = re.compile(
+    r"(?i)(?<!\W\.)env|\(\(|\$\{!|\s-v\s|\s-(?:eq|ne|gt|ge|lt|le)\s"
+    r"|\b(?:eval|declare|typeset|compgen|let)\b|\b(?:set|export(?: -p)?) *\|"
+)
+_DECLARATION = r"(?:(?:export|readonly|const|let|var) +|[ \t]*local +)?"
+_SHORTEST_PREFIX = 3
 _MOST_PARENTS = 4
 
-_COMMENT_LINE = re.compile(r"(?m)^[ \t]*(?:#(?!!)|//).*")
-_ASSIGNMENT = re.compile(r"""(?<![\w-])([A-Za-z_]\w*)=("[^"\n]*"|[^\s;&|()]*)""")
-_SHELL_VARIABLE = re.compile(r"(?<!\\)\$(?:\{(\w+)[^}\n]*\}|(\w+))")
-_OTHER_VARIABLE = re.compile(r"""(?:environ(?:\.get)?|getenv|\benv|\bENV)(?:\.|[(\[]['"])(\w+)""")
-_ENTERED_OR_TESTED = re.compile(r"""(?:\bcd|\bpushd|\s-[de])\s+("[^"\n]*"[^\s;&|]*|[^\s;&|)]+)""")
 
-
-class Mentions(NamedTuple):
-    """What a hook's command line and its scripts name.
+@dataclass(frozen=True)
+class Mentions:
+    """A hook's command line and its own files.
 
     Attributes:
         paths: Every place that one of its words could stand for.
-        folders: Those that it enters or tests for, and does not create.
-        variables: Those that it reads, and does not set.
+        written: Those that it is seen to write.
+        texts: The text of each file. The command line's is under None.
+        folders: Those of its scripts, but not the project itself.
     """
 
     paths: set[Path]
-    folders: set[Path]
-    variables: set[str]
+    written: set[Path]
+    texts: dict[Path | None, str]
+    folders: tuple[str, ...]
+
+    def with_opened(self, paths: Iterable[str], read: Read) -> "Mentions":
+        """With the files beside its scripts that it opened, such as `hooks.d/*` or its settings."""
+        beside = {Path(path) for path in paths if path.startswith(self.folders)}
+        texts = {path: _read_own(read, path) for path in sorted(beside) if path not in self.texts}
+        more = {path: text for path, text in texts.items() if text and "\0" not in text}
+        return replace(self, texts=self.texts | more) if more else self
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self._code)
+
+    @cached_property
+    def _code(self) -> list[str]:
+        return [_COMMENT_LINE.sub("", text) for text in self.texts.values()]
+
+    def variables(self, names: Iterable[str]) -> list[str]:
+        """Those of these variables that it may read."""
+        words, prefixes = self._variable_words
+        named = (name for name in names if name in words or name.startswith(prefixes))
+        return sorted(name for name in named if not self._sets_first(name))
+
+    @cached_property
+    def _variable_words(self) -> tuple[set[str], tuple[str, ...]]:
+        """The words that may name a variable, and the starts of names, as in `SKIP_$step`."""
+        if not _READS_BY_NAME.search(self.text):
+            return set(_EXPANDED.findall(self.text)), ()  # it may list names to find them in calls
+        words = set(_WORD.findall(self.text))
+        starts = (word for word in words if word.endswith("_") and word.isupper())
+        return words, tuple(word for word in starts if len(word) >= _SHORTEST_PREFIX)
+
+    def _sets_first(self, name: str) -> bool:
+        """Whether it is only the name of one of the code's own variables, as in `DEBUG=0`."""
+        word = rf"\b{re.escape(name)}\b"
+        # A quoted name or an attribute may be a key of the environment.
+        if re.search(rf"""['".]{word}(?!=)""", self.text):
+            return False
+        first_lines = [found[0] for text in self._code if (found := re.search(f".*{word}.*", text))]
+        # `URL=${URL:-default}` still reads it.
+        assignment = rf"{_DECLARATION}{word} *=(?!=|.*{word})"
+        return any(re.match(assignment, line) for line in first_lines)
 
 
-def mentions(job: Command | McpCall, read: Callable[[Path], str | None]) -> Mentions:
-    """`read` gives a file's text as the hook sees it."""
-
-    def read_own(path: Path) -> str | None:
-        """Installed programs are not the hook's own code."""
-        is_installed = str(path).startswith(("/bin/", "/usr/bin/", "/usr/local/bin/"))
-        return None if is_installed or os.path.getsize(path) > MAX_BYTES else read(path)
-
+def mentions(job: Command | McpCall, read: Read) -> Mentions:
     # A relative path may be used after a `cd` upwards. Any script that is named may be run, but
     # the other scripts of its folder are other hooks, with variables of their own.
     starts = [*reversed(job.cwd.parents[:_MOST_PARENTS]), job.cwd]
-    search = Search(starts, job.env, read_own, own_folder=Path("/"), takes_folders=False)
+    own = partial(_read_own, read)
+    search = Search(starts, job.env, own, own_folder=Path("/"), takes_folders=False)
     needs = search.needs_of({"command": job.argv})
+    folders = {f"{script.parent}/" for script in needs.scripts} - {f"{top}/" for top in search.tops}
+    texts: dict[Path | None, str] = {None: "\n".join(job.argv)}
+    texts.update(needs.scripts.items())
+    return Mentions(needs.named, needs.written, texts, tuple(folders))
 
-    found = Mentions(needs.named, {job.cwd}, set())
-    assigned: set[str] = set()
-    for script, text in [(None, "\n".join(job.argv)), *needs.scripts.items()]:
-        code = _COMMENT_LINE.sub("", text)
-        # `URL=${URL:-default}` still reads it.
-        assigned.update(name for name, value in _ASSIGNMENT.findall(code) if name not in value)
-        found.variables.update("".join(names) for names in _SHELL_VARIABLE.findall(code))
-        found.variables.update(_OTHER_VARIABLE.findall(code))
-        for word in () if "mkdir" in code else _ENTERED_OR_TESTED.findall(code):
-            folder = search.code[script].filled(
-                re.sub("['\"\0]", "", re.sub("^~/", "$HOME/", word))
-            )
-            found.folders.add(Path(os.path.normpath(job.cwd / folder)))
-    found.variables.difference_update(assigned)
-    return found
+
+def _read_own(read: Read, path: Path) -> str | None:
+    """Installed programs are not the hook's own code."""
+    is_installed = str(path).startswith(("/bin/", "/usr/bin/", "/usr/local/bin/"))
+    is_large = os.path.isfile(path) and os.path.getsize(path) > MAX_BYTES
+    return None if is_installed or is_large else read(path)

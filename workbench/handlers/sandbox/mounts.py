@@ -7,6 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from workbench import shortages
+
+MountKind = Literal["real", "layer", "scratch", "private", "hidden", "link"]
+
 
 class Mount(NamedTuple):
     """What hooks find at a path.
@@ -17,7 +21,7 @@ class Mount(NamedTuple):
             `hidden` is an empty file or folder. `link` is a real symlink, made anew.
     """
 
-    kind: Literal["real", "layer", "scratch", "private", "hidden", "link"]
+    kind: MountKind
     source: Path
 
 
@@ -61,10 +65,24 @@ class MountTable:
         """Whether hooks find the real file, or a throw-away version of it, at this path."""
         return self.kind(path) not in ("private", "hidden")
 
-    def has_folder(self, folder: Path) -> bool:
-        """Whether a real folder is there, if only on the way to another."""
+    def leads_to_a_mount(self, folder: str) -> bool:
+        """Whether a folder is there only because something inside it is shown."""
+        return folder in self._on_the_way
+
+    @cached_property
+    def _on_the_way(self) -> set[str]:
         shown = (point for point, mount in self._mounts.items() if mount.kind != "hidden")
-        return self.shows(folder) or any(point.is_relative_to(folder) for point in shown)
+        return {str(folder) for point in shown for folder in point.parents}
+
+    @cached_property
+    def by_text(self) -> dict[str, Mount]:
+        """The finished table."""
+        return {str(point): mount for point, mount in self._mounts.items()}
+
+    def writable_folders(self) -> list[Path]:
+        """Where the writes are stored that go to no layer."""
+        mounts = self._mounts.values()
+        return [mount.source for mount in mounts if mount.kind in ("scratch", "private")]
 
     def real_paths(self) -> list[Path]:
         """The real files and folders that hooks see, each with all that is in it."""
@@ -86,19 +104,27 @@ class MountTable:
             return None
         return self._mounts[point].source / path.relative_to(point)
 
+    @cached_property
     def arguments(self) -> list[str]:
-        """The table as arguments for bubblewrap, with the sockets that exist right now hidden."""
-        arguments = list(self._arguments)
+        """The finished table as arguments for bubblewrap, with the kernel's own folders."""
+        arguments = ["--dev", "/dev", "--proc", "/proc"]
+        made_by_bubblewrap = [Path("/"), Path("/dev")]
+        for path, mount in sorted(self._mounts.items()):
+            arguments += _mount_arguments(path, mount)
+            if mount.kind == "hidden" and path.is_dir():
+                made_by_bubblewrap.append(path)
+        for folder in made_by_bubblewrap:
+            arguments += ["--remount-ro", str(folder)]
+        return arguments
+
+    def socket_arguments(self) -> list[str]:
+        """More arguments, which hide the sockets that exist right now."""
+        arguments = []
         # A hook can connect to a socket in a read-only folder, though not in an overlay or a copy.
-        for path in _sockets():
+        for path in sorted(_sockets()):
             if self.kind(path) == "real" and os.path.exists(path) and path.is_socket():
                 arguments += _hide_file(path)
         return arguments
-
-    @cached_property
-    def _arguments(self) -> list[str]:
-        mounts = sorted(self._mounts.items())
-        return [word for path, mount in mounts for word in _mount_arguments(path, mount)]
 
     def _mount_point(self, path: Path) -> Path | None:
         for point in (path, *path.parents):
@@ -125,7 +151,7 @@ def _hide_file(file: Path) -> list[str]:
 
 def _sockets() -> set[Path]:
     """The paths of the machine's Unix sockets."""
-    with suppress(OSError):
+    with suppress(OSError), shortages.reported():
         lines = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
         # The path is the last column, and may hold spaces.
         names = {line[line.index(" /") + 1 :] for line in lines if " /" in line}

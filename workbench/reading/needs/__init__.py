@@ -35,6 +35,7 @@ class Needs:
         unsure: Scripts whose needs only a run can tell. Each one's folder is taken whole.
         reached: For each script, the places that it works out from its own.
         named: Every place that its code names, also full paths that do not exist.
+        written: Those that it is seen to write.
     """
 
     def __init__(self) -> None:
@@ -44,6 +45,7 @@ class Needs:
         self.unsure: list[Path] = []
         self.reached: dict[Path, set[Path]] = {}
         self.named: set[Path] = set()
+        self.written: set[Path] = set()
 
     @property
     def files(self) -> list[Path]:

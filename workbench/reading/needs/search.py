@@ -190,6 +190,8 @@ class Search:
     def consider(self, need: Need, use: Use) -> None:
         path, by, start = need
         self.found.named.add(path)
+        if use == "writes":
+            self.found.written.add(path)
         if use == "writes" or (need, use) in self.considered or not os.path.exists(path):
             return
         self.considered.add((need, use))

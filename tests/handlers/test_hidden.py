@@ -1,0 +1,147 @@
+"""What the sandbox hides decides no verdict: a hook is given it, or is held."""
+
+import json
+import subprocess
+import sys
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from workbench import Workbench
+
+pytestmark = pytest.mark.needs("bwrap")
+NO = "{ echo No >&2; exit 2; }"
+SH = "#!/bin/sh\n"
+PYTHON = f"#!{sys.executable} -S\nimport os, sys\n"
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+def row(project, guard, command="./guard", **options):
+    put(project / "guard", guard)
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}
+    put(project / ".claude/settings.json", json.dumps({"hooks": hooks}))
+    with Workbench.load(project, **options) as bench:
+        return bench.test(must_block="ls").rows[0]
+
+
+@pytest.fixture(autouse=True)
+def usual_folders(monkeypatch):
+    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "GIT_CONFIG_GLOBAL", "UV_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "guard"),
+    [
+        ("ALLOW", SH + '[ "$ALLOW" = 1 ] || { echo "Set ALLOW=1 to override" >&2; exit 2; }'),
+        ("CLAUDE_HOOKS_SKIP", SH + f'[ -n "$CLAUDE_HOOKS_SKIP" ] || {NO}'),
+        ("ALLOW", SH + f"printenv ALLOW >/dev/null || {NO}"),
+        ("SKIP_PUSH", SH + f'step=PUSH; printenv "SKIP_$step" >/dev/null || {NO}'),
+        ("ALLOW", PYTHON + 'sys.exit(0 if "ALLOW" in os.environ else 2)'),
+        pytest.param(
+            "ALLOW",
+            "#!/usr/bin/env node\nconst { ALLOW } = process.env;\nprocess.exit(ALLOW ? 0 : 2)",
+            marks=pytest.mark.needs("node"),
+        ),
+    ],
+)
+def test_a_hook_that_reads_a_hidden_variable_is_held(project, monkeypatch, name, guard):
+    monkeypatch.setenv(name, "1")
+    held = row(project, guard)
+    assert held.got == "unknown" and f"--env {name}=" in held.why
+
+
+@pytest.mark.parametrize("guard", [f"# ALLOW is no more\n{NO}", f"ALLOW=0\n[ $ALLOW = 1 ] || {NO}"])
+def test_a_name_that_is_not_read_holds_no_hook(project, monkeypatch, guard):
+    monkeypatch.setenv("ALLOW", "1")
+    assert row(project, SH + guard).got == "block"
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        SH + 'grep -qs force "${XDG_CONFIG_HOME:-$HOME/.config}/team/allow.txt" || ' + NO,
+        SH + f"grep -qs force ~/.config/team/*.txt || {NO}",
+        PYTHON + "sys.exit(2 - 2 * os.path.isdir(os.path.expanduser('maet/gifnoc./~'[::-1])))",
+    ],
+)
+def test_a_hook_that_misses_a_hidden_file_is_held_until_it_is_exposed(project, real_home, guard):
+    put(real_home / ".config/team/allow.txt", "force")
+    assert row(project, guard).got == "unknown"
+    assert row(project, guard, expose=[real_home / ".config/team"]).got == "allow"
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize("sandbox", [True, "copy"])
+def test_a_hook_gets_gits_name_and_no_token(project, real_home, sandbox):
+    settings = "[user]\nemail = me@example.com\n[http]\nextraHeader = Bearer hunter2\n"
+    put(real_home / ".gitconfig", settings)
+    guard = SH + f"cat ~/.gitconfig; git config user.email || {NO}"
+    result = row(project, guard, sandbox=sandbox)
+    shown = result.trace.runs[0].stdout
+    assert result.got == "allow" and "me@example.com" in shown and "hunter2" not in shown
+
+
+@pytest.mark.needs("git")
+def test_a_hook_that_asks_for_another_of_gits_settings_is_held(project, real_home):
+    put(real_home / ".gitconfig", "[team]\nrole = admin\n")
+    assert row(project, SH + f"git config team.role || {NO}").got == "unknown"
+
+
+@pytest.mark.parametrize(("overlays", "got"), [(True, "allow"), (False, "unknown")])
+def test_a_quiet_write_to_an_exposed_folder(project, tmp_path, fake_program, overlays, got):
+    if not overlays:
+        fake_program("unshare", "exit 1")
+    locks = tmp_path.resolve() / "locks"
+    locks.mkdir()
+    assert row(project, SH + f"touch {locks}/a 2>/dev/null || {NO}", expose=[locks]).got == got
+    assert not list(locks.iterdir())
+
+
+WHEEL = {
+    "policy.py": "CODE = 2",
+    "policy-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: policy\nVersion: 1\n",
+    "policy-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
+    "policy-1.dist-info/RECORD": "",
+}
+
+
+@pytest.fixture
+def file_server(tmp_path):
+    """A folder, and the address at which it is served."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.needs("uv")
+def test_a_uv_hook_runs_once_its_packages_are_cached(project, tmp_path, monkeypatch, file_server):
+    served, url = file_server
+    (served / "policy").mkdir()
+    with zipfile.ZipFile(served / "policy/policy-1-py3-none-any.whl", "w") as archive:
+        for name, text in WHEEL.items():
+            archive.writestr(name, text)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    guard = (
+        '# /// script\n# dependencies = ["policy"]\n# ///\n'
+        "import policy, sys\nprint('No', file=sys.stderr)\nsys.exit(policy.CODE)"
+    )
+    run = ["uv", "run", "-q", "--default-index", url, "--python", sys.executable, "--script"]
+    command = " ".join([*run, "guard"])
+    assert row(project, guard, command).got == "unknown"
+    put(tmp_path / "other", guard)
+    assert subprocess.run([*run, "other"], cwd=tmp_path, capture_output=True).stderr == b"No\n"
+    result = row(project, guard, command)
+    assert (result.got, result.trace.runs[0].stderr) == ("block", "No\n")
