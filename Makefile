@@ -32,6 +32,7 @@ bench: .venv/.with-lab
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/long_commands.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/sandboxed_rows.py
 
 runtimes:
 	npm install --silent --no-save --no-package-lock --prefix $(RUNTIMES) $(RELEASES)
