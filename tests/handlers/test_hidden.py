@@ -84,7 +84,7 @@ def test_a_hook_that_misses_a_hidden_file_is_held_until_it_is_exposed(project, r
 def test_a_hook_gets_gits_name_and_no_token(project, real_home, sandbox):
     settings = "[user]\nemail = me@example.com\n[http]\nextraHeader = Bearer hunter2\n"
     put(real_home / ".gitconfig", settings)
-    guard = SH + f"cat ~/.gitconfig; git config user.email || {NO}"
+    guard = SH + f"git config --list; git config user.email || {NO}"
     result = row(project, guard, sandbox=sandbox)
     shown = result.trace.runs[0].stdout
     assert result.got == "allow" and "me@example.com" in shown and "hunter2" not in shown

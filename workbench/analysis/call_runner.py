@@ -34,7 +34,7 @@ class CallRunner:
 
     Args:
         jobs: As the user gave it. With 1, calls share the bench's host, and keep their state.
-        sandboxed: Hooks run in a sandbox, even if the bench's do not.
+        sandboxed: Each call gets a fresh sandbox, whatever the bench and `jobs` say.
 
     Attributes:
         jobs: How many calls to fire at a time. Unless the user says, only what can be isolated.
@@ -47,7 +47,7 @@ class CallRunner:
         self.loaded = workspace.load()
         workspace.host.refresh()
         self._rows = workspace.host.rows(sandboxed)
-        self._keeps_state = jobs == 1
+        self._keeps_state = jobs == 1 and not sandboxed
         self._files: Mapping[str, str] = {}
         self.jobs = min(default_jobs(), self._rows.most_at_once) if jobs is None else jobs
 

@@ -68,7 +68,7 @@ def add_as_me(parser: ArgumentParser) -> None:
 
 
 def add_jobs(parser: ArgumentParser) -> None:
-    purpose = "calls at a time: all cores by default, 1 for hooks that keep state"
+    purpose = "calls at a time: all cores in the sandbox, else one. With 1, hooks keep state"
     parser.add_argument("--jobs", "-j", type=int, metavar="N", help=purpose)
 
 
