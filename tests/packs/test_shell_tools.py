@@ -82,6 +82,7 @@ def test_a_ported_hook_approves_nothing_for_a_further_shell():
     with Workbench("codex") as old:
         old.add("PermissionRequest", f"echo '{json.dumps(allow)}'", matcher="Bash")
         new = old.port("claude-code").bench
+        new.options["permission_mode"] = "default"
         assert new.fire(bash("npm install")).verdict == "allow"
         assert new.fire(through("PowerShell", "npm install")).verdict == "ask"
 

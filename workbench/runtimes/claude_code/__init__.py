@@ -82,6 +82,13 @@ class ClaudeCode(Runtime):
     script_folder = ".claude/hooks"
     project_anchor = '"$CLAUDE_PROJECT_DIR"'
     differences = (
+        "A bench starts in auto mode, as a terminal session does, unless settings name another "
+        "mode, disable it or choose a model older than 4.6. An account or a provider that lacks "
+        "auto mode is not seen: set the option `permission_mode` to `default` for those.",
+        "Auto mode's classifier is a model, whose answer cannot be foreseen. Here a step's "
+        "`answer` scripts it, and the rules in prose under `autoMode` are not read.",
+        "Which allow rules auto mode sets aside as too broad was found by trying them, and is an "
+        "approximation beyond the recorded ones.",
         "File watchers, worktrees, task lists, elicitation and a skill's own shell commands are "
         "not imitated: fire their events with `event(...)`.",
         "Settings are read once for a conversation; Claude Code also applies edits while it runs.",

@@ -517,7 +517,8 @@ class ClaudeSession(Session):
         if self.policy.mode not in self.policy.classifier_modes:
             return gate.decide(self.policy, call.name, call.input, hooks)
         ruling = auto.decide(self.policy, call.name, call.input, hooks)
-        if ruling.verdict == "allow" and ruling is not hooks:
+        # Case: auto-mode/plan-mode-ends-a-run-of-refusals-only-by-the-classifier
+        if ruling.verdict == "allow" and ruling is not hooks and self.policy.mode == "auto":
             self.classifier.note_allowed()
         return ruling
 

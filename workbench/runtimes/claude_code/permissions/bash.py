@@ -10,6 +10,7 @@ A line is split into its commands, and its need is the highest of these:
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from workbench.engine.answers import Decider
 from workbench.engine.settings import Rule
@@ -32,6 +33,10 @@ _SAFE_VALUE = r"[\w./:-]+"
 
 def line_need(policy: Policy, source: str, tool_allow: Rule | None) -> Need:
     """What a command line needs. `tool_allow` is a rule that allows all of Bash."""
+    # Case: auto-mode/only-a-plain-line-writes-unchecked
+    if policy.mode == "auto" and not obstacles.is_plain(source):
+        policy = replace(policy, mode="default")
+
     exact: dict[str, Rule] = {}
     for rule in _exact_rules(policy, source):
         exact.setdefault(rule.behavior, rule)
