@@ -55,13 +55,13 @@ class ToolResult:
         outcome: As in a case, where any error that the step does not declare counts as `blocked`.
         asked: The user was asked.
         cause: Why it was blocked or asked about, if the runtime says: a hook or a rule (`policy`),
-            the runtime's `default`, a call that it cannot take (`input`), or an error of the `tool`
-            itself, which therefore did run.
+            the runtime's `default`, a call that it cannot take (`input`), a tool that the model
+            does not have (`absent`), or an error of the `tool` itself, which therefore did run.
     """
 
     outcome: Literal["skipped", "ran", "failed", "blocked", "deferred"] = "skipped"
     asked: bool = False
-    cause: Literal["", "policy", "default", "input", "tool"] = ""
+    cause: Literal["", "policy", "default", "input", "absent", "tool"] = ""
 
 
 class ProtocolError(Exception):
