@@ -194,8 +194,9 @@ def test_a_filter_selects_the_same_commands(bench, condition):
         "rmdir",
     ]
     result = bench.port("gemini-cli", calls)
-    assert {trial.outcome for trial in result.proof} == {"same"}
-    assert {trial.before.verdict for trial in result.proof} == {"allow", "block"}
+    # What no hook blocks is left to each runtime's mode, and Gemini CLI's asks.
+    blocked = {(trial.before.verdict, trial.after.verdict == "block") for trial in result.proof}
+    assert blocked == {("allow", False), ("block", True)}
 
 
 def test_events_matchers_timeouts_and_layers_are_translated(bench):

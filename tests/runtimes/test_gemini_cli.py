@@ -92,6 +92,7 @@ def test_an_ask_notifies_and_waits_for_the_user(bench):
 
 
 def test_writes_and_edits_reach_the_scratch_project(bench):
+    bench.options["approval_mode"] = "auto_edit"
     bench.fire(write("a.txt", "one two"))
     bench.fire(edit("a.txt", "two", "three"))
     assert bench.fire(read("a.txt")).model_saw == ["one three"]

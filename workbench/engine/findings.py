@@ -66,6 +66,10 @@ def unknown_key(message: str, fix: str, where: Where) -> Finding:
     return Finding("unknown-key", "note", message, fix, where)
 
 
+def rule_blocks_more(message: str, fix: str, where: Where) -> Finding:
+    return Finding("rule-blocks-more", "warning", message, fix, where)
+
+
 def matcher_never_matches(message: str, fix: str, where: Where) -> Finding:
     return Finding("matcher-never-matches", "error", message, fix, where)
 

@@ -66,15 +66,17 @@ def conversation_for(row: Row, staging: Staging) -> Conversation:
 
 
 def _require_drivable(row: Row, staging: Staging) -> None:
-    runtime, _, setup = staging.loaded
-    if setup.options.get("interactive") or setup.options.get("mode") == "interactive":
+    runtime, settings, setup = staging.loaded
+    if runtime.name == "gemini-cli":
+        is_headless = runtime.headless_options(settings, setup)["mode"] == "prompt"
+        if is_headless and row.trace.modelled == "ask":
+            raise NotVerified("A headless Gemini CLI waits forever when a hook asks the user.")
+    elif setup.options.get("interactive") or setup.options.get("mode") == "interactive":
         raise NotVerified("A terminal session cannot be driven.")
     if runtime.name == "codex" and setup.options.get("plugins"):
         raise NotVerified("Codex has no flag that loads a plugin from a folder.")
     if runtime.name == "codex":
         _require_drivable_on_codex(row, staging)
-    if runtime.name == "gemini-cli" and row.trace.modelled == "ask":
-        raise NotVerified("A headless Gemini CLI waits forever when a hook asks the user.")
     if row.held:
         raise NotVerified(row.why)
     for run in row.trace.gating_runs():
@@ -163,6 +165,10 @@ def outcome_of(conversation: Conversation, report: Json, row: Row) -> str:
         )
     if "say" in last:
         return _qualified("block" if report["model_calls"] > 1 else "allow", "", row)
+    # A tool can also be missing for a reason that has nothing to do with the policy.
+    is_removed = row.trace.modelled == "block" and row.trace.decided_by.kind in ("rule", "mode")
+    if not is_removed and any(tool["cause"] == "absent" for tool in report["tools"]):
+        raise NotVerified("The runtime has no such tool, so it shows nothing about the policy.")
     verdicts = [(_verdict_on(tool), tool["cause"]) for tool in report["tools"]]
     verdict, cause = max(verdicts, key=lambda pair: STRENGTH[pair[0]])
     return _qualified(verdict, cause, row)

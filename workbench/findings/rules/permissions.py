@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from workbench.engine.findings import Finding, Severity
+from workbench.engine.findings import Finding, Severity, rule_blocks_more
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Rule
 from workbench.engine.stages import HookRun
@@ -26,6 +26,21 @@ RULE_NEVER_MATCHES = Code(
     meaning="A permission rule can match no call at all. For an allow rule it is a note.",
     example=project(deny="Write(.env)"),
     fix=project(deny="Edit(.env)"),
+)
+RULE_BLOCKS_MORE = Code(
+    "rule-blocks-more",
+    "warning",
+    meaning="A setting that allows some calls also denies all the others, and nobody is asked.",
+    runtime="gemini-cli",
+    example={".gemini/settings.json": {"tools": {"allowed": ["run_shell_command(npm test)"]}}},
+    fix={
+        ".gemini/settings.json": {"policyPaths": [".gemini/policies", "~/.gemini/policies"]},
+        ".gemini/policies/tests.toml": (
+            '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "npm test"\n'
+            'decision = "allow"\npriority = 100\n'
+        ),
+    },
+    loaders=rule_blocks_more,
 )
 REWRITE_ESCAPES_RULE = Code(
     "rewrite-escapes-rule",

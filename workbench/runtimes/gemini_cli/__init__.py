@@ -5,29 +5,36 @@ dropped alone (`loading`). Variables are expanded before the shell sees a comman
 An event's hooks run in parallel, unless a group asks otherwise. Gemini CLI reads their output
 leniently: it merges the raw outputs first, and then reads the merged one (`decoding`). The session
 keeps a history, since hooks can see and change each model call. `tools` stands in for its tools.
+After BeforeTool its policy engine judges the call (`permissions`), in the mode of `starting`.
 """
 
 from collections.abc import Hashable, Sequence
+from typing import Any, cast
 
 from workbench.engine.runtime import Match, Runtime
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Settings, Setup
 from workbench.engine.tables import Layer
 from workbench.runtimes.common.matchers import match
 from workbench.runtimes.gemini_cli import decoding, loading, tables
 from workbench.runtimes.gemini_cli.environment import expand_variables
+from workbench.runtimes.gemini_cli.known import KNOWN
+from workbench.runtimes.gemini_cli.permissions import authoring
 from workbench.runtimes.gemini_cli.session import GeminiSession
+
+_ADDED_RULES = f"{tables.POLICIES}/workbench.toml"
 
 
 class GeminiCli(Runtime):
     name = "gemini-cli"
     title = tables.TITLE
-    release = "0.72.0"
+    release = tables.RELEASE
     evidence = "recorded"
     trust = (
         "Gemini CLI loads hooks from its settings only in a trusted folder, and a headless run "
         "starts in no other. It warns of a project's new hooks, and runs them anyway."
     )
     trust_options = ("trust_project",)
+    trust_from_home = {"trust_project": None}
     path_options = ("plugins",)
     macos_managed_folder = "/Library/Application Support/GeminiCli"
     events = tables.EVENTS
@@ -41,6 +48,17 @@ class GeminiCli(Runtime):
         "user": Layer("home", ".gemini/settings.json", "~/.gemini/settings.json"),
         "managed": Layer("managed", "settings.json", "/etc/gemini-cli/settings.json"),
     }
+    rule_files = {
+        "user": Layer("home", _ADDED_RULES, f"~/{_ADDED_RULES}", tables.POLICY),
+        "managed": Layer(
+            "managed",
+            "policies/workbench.toml",
+            "/etc/gemini-cli/policies/workbench.toml",
+            tables.POLICY,
+        ),
+    }
+    rule_example = "run_shell_command(git push)"
+    known = KNOWN
     timeout = tables.TIMEOUT_MILLISECONDS / 1000
     timeout_unit = 0.001  # Case: failures/timeout-is-milliseconds-and-fails-open
     shell = ("bash", "-c")
@@ -51,12 +69,20 @@ class GeminiCli(Runtime):
     # it has a space. Case: environment/braces-keep-the-variable-for-the-shell
     project_anchor = '"${GEMINI_PROJECT_DIR}"'
     differences = (
-        "Sessions follow the headless runs that were recorded, except that a scripted user answers "
-        "an `ask` and that an untrusted folder loses its hooks, as in a terminal.",
+        "Where a headless run would hang on a hook's `ask`, a scripted user answers. Where it "
+        "would not start, in an untrusted folder, the session goes on as in a terminal.",
+        'The scripted user says yes once, or no; never "Allow for this session".',
+        "In a terminal SessionStart's context is a message of its own, and `/quit` fires "
+        "SessionEnd three times. Here both are as in a headless run.",
         "Gemini CLI's file tools refuse `.env`, `.git`, `node_modules` and paths outside the "
         "workspace before BeforeTool. So does a conversation here; a single call is refused after "
         "it, so that a guard can be tried.",
-        "Policy files, a project's `.env` and extensions' sensitive settings are not read.",
+        "Any MCP tool is taken to exist. A subagent's own calls are not imitated, so a rule with "
+        "`subagent` matches nothing.",
+        "An edit whose `old_string` is not in the file fails without a question. Here it is "
+        "asked about.",
+        "Variables from a `.env` file, and extensions' sensitive settings, do not reach hooks. "
+        "Controls that an organisation sets on its accounts, and an IDE's trust, are not seen.",
         "The system folder is read whoever owns it; Gemini CLI skips it unless root does.",
         "Variables are expanded in `command` and `env`, and those of a scenario's `env` in "
         "`matcher` and `timeout`; not elsewhere in the settings. Redaction goes by a variable's "
@@ -76,6 +102,14 @@ class GeminiCli(Runtime):
     read = staticmethod(loading.read)
     decode = staticmethod(decoding.decode)
     merge = staticmethod(decoding.merge)
+    rule_source = staticmethod(authoring.rule_source)
+
+    def start_mode(self, settings: Settings, setup: Setup) -> str:
+        return cast(loading.GeminiSettings, settings).mode
+
+    def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
+        own = cast(loading.GeminiSettings, settings)
+        return {"mode": own.interface, "approval_mode": own.mode, "trust_project": own.trusted}
 
     def matches(self, hook: Hook, subject: str) -> Match:
         # Case: environment/variables-expand-in-matchers-and-timeouts

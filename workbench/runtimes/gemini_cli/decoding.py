@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from workbench.engine.answers import Answer, Caveat
+from workbench.engine.answers import Answer
 from workbench.engine.jobs import Result
 from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
@@ -30,10 +30,6 @@ _TOP_LEVEL_KEYS = (
     SPECIFIC,
 )
 _MOST_KEYS_LISTED = 5
-_ASK_CAVEAT = Caveat(
-    "source",
-    "An ask forces a confirmation, in yolo too. A headless run has nobody to ask, and hangs.",
-)
 
 
 def decode(hook: Hook, result: Result) -> Answer:
@@ -232,7 +228,6 @@ def _read(event: GeminiEvent, output: Output) -> Answer:
     if output.get("decision") == "ask" and "ask" in event.says:
         answer.decision = "ask"
         answer.reason = str(output.get("systemMessage") or output.get("reason") or "")
-        answer.caveats.append(_ASK_CAVEAT)
     return answer
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from workbench.engine.settings import SettingsFile, Setup, Source
 from workbench.runtimes.common.groups import list_at, value_at
+from workbench.runtimes.common.loading import parse_leniently
 from workbench.runtimes.common.places import children, given_plugins, peek
+from workbench.runtimes.gemini_cli.merging import Value
 
 _MANIFEST = "gemini-extension.json"
 _ENABLEMENT = "extension-enablement.json"
@@ -46,16 +48,25 @@ def _is_enabled(overrides: list[object], project: Path) -> bool:
     return enabled
 
 
-def files(setup: Setup) -> list[SettingsFile]:
+def files(extensions: list[Extension], setup: Setup) -> list[SettingsFile]:
     found = []
-    for extension in find(setup):
+    for extension in extensions:
         found.append(SettingsFile("extension", extension.root / "hooks/hooks.json", "extension"))
+        if extension.enabled and list_at(peek(extension.root / _MANIFEST), "excludeTools"):
+            found.append(SettingsFile("extension", extension.root / _MANIFEST, "index"))
         if list_at(peek(extension.root / _MANIFEST), "settings"):
             found.append(SettingsFile("extension", extension.folder / ".env", "values"))
     if setup.home:
         enablement = setup.home / ".gemini/extensions" / _ENABLEMENT
         found.append(SettingsFile("extension", enablement, "index"))
     return found
+
+
+def exclusions(sources: list[Source]) -> list[Value]:
+    """The `excludeTools` of each manifest among the sources."""
+    manifests = [source for source in sources if source.path.name == _MANIFEST]
+    key = "excludeTools"
+    return [Value(parse_leniently(source).get(key), source, (key,)) for source in manifests]
 
 
 def variables(extension: Extension, sources: list[Source]) -> dict[str, str]:

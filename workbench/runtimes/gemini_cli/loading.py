@@ -1,4 +1,4 @@
-"""Reading Gemini CLI's settings and extensions: how hooks add up, and what switches them off."""
+"""Reading Gemini CLI's settings and extensions: how hooks and rules add up, and what is lost."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Finding, settings_ignored
+from workbench.engine.findings import Finding, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import tokens
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common import groups
-from workbench.runtimes.common.groups import InvalidEntry, list_at, object_at, value_at
+from workbench.runtimes.common.groups import InvalidEntry, object_at, value_at
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
@@ -20,12 +20,19 @@ from workbench.runtimes.common.loading import (
     parse_leniently,
 )
 from workbench.runtimes.common.places import add_script_folder
-from workbench.runtimes.gemini_cli import extensions
+from workbench.runtimes.gemini_cli import extensions, starting, unmodelled
 from workbench.runtimes.gemini_cli.environment import expand_variables
-from workbench.runtimes.gemini_cli.tables import EVENTS, HANDLERS, TIMEOUT_MILLISECONDS, TITLE
-
-Documents = dict[Source, dict[str, Any]]
-"""The settings files that count, parsed, in the order of their layers."""
+from workbench.runtimes.gemini_cli.merging import Layers, expanded
+from workbench.runtimes.gemini_cli.permissions import from_settings, policy_files
+from workbench.runtimes.gemini_cli.permissions.problems import never_matches
+from workbench.runtimes.gemini_cli.permissions.rules import PolicyRule
+from workbench.runtimes.gemini_cli.tables import (
+    EVENTS,
+    HANDLERS,
+    POLICY,
+    TIMEOUT_MILLISECONDS,
+    TITLE,
+)
 
 _TOP_LEVEL = {
     "hooks": FieldSpec(dict, 'It is an object of events: {"BeforeTool": [{"hooks": [...]}]}')
@@ -33,23 +40,32 @@ _TOP_LEVEL = {
 # Of a handler's fields only the command is checked. Case: config/comments-and-loose-values
 _CHECKED_FIELDS = {"command": {"command": HANDLERS["command"]["command"]}}
 _HOOKS_CONFIG_KEYS = ("enabled", "disabled", "notifications")
+_SERVER_SWITCHES = ".gemini/mcp-server-enablement.json"
 _TIMER_LIMIT = 2**31  # milliseconds
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class GeminiSettings(Settings):
-    """Gemini CLI's hooks, and the other settings that bear on them.
+    """Gemini CLI's hooks and rules, and the other settings that bear on them.
 
     Attributes:
+        interface: `interactive`, `prompt` or `acp`.
+        mode: The approval mode in which a session starts.
         redaction: `security.environmentVariableRedaction`, merged over the layers.
         mcp_servers: By name.
-        folders: The workspace's folders besides the project.
+        disabled_servers: The place where each is switched off, by its name in lower case.
+        checkers: What each `[[safety_checker]]` of the policy files applies to.
         extension_variables: The values of each extension's settings, by its folder.
     """
 
+    layers: Layers
+    interface: str
+    mode: str = "default"
+    trusted: bool = True
     redaction: dict[str, Any] = field(default_factory=dict)
     mcp_servers: dict[str, Any] = field(default_factory=dict)
-    folders: list[str] = field(default_factory=list)
+    disabled_servers: dict[str, Where] = field(default_factory=dict)
+    checkers: list[PolicyRule] = field(default_factory=list)
     extension_variables: dict[Path, dict[str, str]] = field(default_factory=dict)
 
 
@@ -66,40 +82,81 @@ def files(setup: Setup) -> list[SettingsFile]:
         found.append(SettingsFile("project", setup.project / ".gemini/settings.json"))
     if setup.managed:
         found.append(SettingsFile("managed", setup.managed / "settings.json"))
-    return found + extensions.files(setup)
+    installed = extensions.find(setup)
+    policies = policy_files.files(setup, found, installed)
+    found += extensions.files(installed, setup)
+    if setup.home:
+        for name in (starting.TRUSTED_FOLDERS, _SERVER_SWITCHES):
+            found.append(SettingsFile("user", setup.home / name, "index"))
+    return found + policies
 
 
 def read(sources: list[Source], setup: Setup) -> GeminiSettings:
-    settings = GeminiSettings()
-    trusted = setup.options["trust_project"]
-    documents: Documents = {}
-    for source in sources:
-        if source.kind in ("values", "index"):  # `extensions` reads these
-            continue
-        document = _read_file(source, settings)
-        if is_extension(source) or (source.layer == "project" and not trusted):
-            continue
-        documents[source] = document
+    settings = GeminiSettings(layers=Layers({}, setup), interface=starting.interface(setup))
+    # The other kinds are read where they are needed.
+    parsed = {
+        each: _read_file(each, settings) for each in sources if each.kind in ("", "extension")
+    }
+    documents = {source: each for source, each in parsed.items() if not is_extension(source)}
+    own = {source: each for source, each in documents.items() if source.layer != "project"}
+    settings.trusted = starting.is_trusted(Layers(own, setup), setup)
+    settings.layers = layers = Layers(documents if settings.trusted else own, setup)
+    settings.mode = starting.approval_mode(layers, setup, settings.trusted, settings)
+    settings.mcp_servers = {name: found.value for name, found in layers.servers().items()}
+    for document in layers.documents.values():
         settings.redaction |= object_at(document, "security", "environmentVariableRedaction")
-        settings.mcp_servers |= object_at(document, "mcpServers")
-        settings.folders += map(str, list_at(document, "context", "includeDirectories"))
+    settings.redaction["enabled"] = layers.is_on("security.environmentVariableRedaction.enabled")
 
     _apply_extensions(sources, settings, setup)
-    _apply_enabled(documents, settings)
-    _apply_disabled(documents, settings)
+    _apply_enabled(layers, settings)
+    _apply_disabled(layers, settings)
     for hook in settings.hooks:
         hook.timeout = _timeout(hook.fields.get("timeout"), setup.env)
         hook.variables = setup.env
         _check_matcher(hook, settings)
-    if not trusted:
-        why = (
-            "in a folder that is not trusted only extensions' hooks load, and a headless run does "
-            "not start at all"
-        )
-        hooks = [hook for hook in settings.hooks if not is_extension(hook.source)]
-        groups.unload_untrusted(TITLE, settings, hooks, why, f"Trust the folder when {TITLE} asks.")
+    _read_rules(sources, settings, setup)
+    if not settings.trusted:
+        project = {source: each for source, each in documents.items() if source not in own}
+        _drop_untrusted(Layers(project, setup), settings)
+    unmodelled.report(layers, settings)
     groups.number_hooks(settings)
     return settings
+
+
+def _read_rules(sources: list[Source], settings: GeminiSettings, setup: Setup) -> None:
+    policies = [source for source in sources if source.kind == POLICY]
+    rules, settings.checkers = policy_files.read(
+        policies, settings.layers, extensions.find(setup), settings
+    )
+    rules += from_settings.read(settings.layers, settings.interface != "prompt", settings)
+    for exclusions in extensions.exclusions(sources):
+        rules += from_settings.of_extension(exclusions)
+    for rule in rules:
+        if not rule.unloaded:
+            rule.never_matches = never_matches(rule)
+    settings.rules += rules
+
+    for source in sources:
+        if source.path.match(_SERVER_SWITCHES):
+            for name, switch in parse_leniently(source).items():
+                if value_at(switch, "enabled") is False:
+                    settings.disabled_servers[name] = source.where((name,))
+
+
+def _drop_untrusted(project: Layers, settings: GeminiSettings) -> None:
+    # Case: approval/untrusted-folder-forces-default
+    why = (
+        "in a folder that is not trusted only extensions' hooks load, and a headless run does "
+        "not start at all"
+    )
+    fix = f"Trust the folder when {TITLE} asks."
+    hooks = [hook for hook in settings.hooks if not is_extension(hook.source)]
+    groups.unload_untrusted(TITLE, settings, hooks, why, fix)
+    if rules := from_settings.read(project, interactive=True, settings=Settings()):
+        error = SettingsError(rules[0].where, "the folder is not trusted", fix)
+        finding = drop(TITLE, "the project's settings", error, [], rules)
+        settings.findings.append(finding._replace(severity="warning"))
+        settings.rules += rules
 
 
 def is_extension(source: Source) -> bool:
@@ -120,30 +177,25 @@ def _apply_extensions(sources: list[Source], settings: GeminiSettings, setup: Se
                 hook.unloaded = f"extension-enablement.json switches {extension.name} off here."
 
 
-def _apply_enabled(documents: Documents, settings: Settings) -> None:
+def _apply_enabled(layers: Layers, settings: Settings) -> None:
     """The last layer to set it counts."""
-    pointer = ("hooksConfig", "enabled")
-    for source in reversed(documents):
-        enabled = value_at(documents[source], *pointer)
-        if enabled is None:
-            continue
-        if not enabled:  # Case: config/project-can-turn-all-hooks-off
-            fix = '"enabled": true'
-            where = source.where(pointer)
-            groups.switch_off(settings, settings.hooks, "hooksConfig.enabled", fix, where)
-        return
+    key = "hooksConfig.enabled"
+    found = layers.last(key)
+    if found and not layers.is_on(key):  # Case: config/project-can-turn-all-hooks-off
+        groups.switch_off(settings, settings.hooks, key, '"enabled": true', found.where)
 
 
-def _apply_disabled(documents: Documents, settings: Settings) -> None:
+def _apply_disabled(layers: Layers, settings: Settings) -> None:
     """The layers' lists add up. A hook with no name goes by its command."""
-    pointer = ("hooksConfig", "disabled")  # Case: config/disabled-list-names-hooks
-    for source, document in documents.items():
-        names = list_at(document, *pointer)
+    key = "hooksConfig.disabled"  # Case: config/disabled-list-names-hooks
+    for found in layers.each(key):
+        names = found.value if isinstance(found.value, list) else [found.value]
         listed = [
-            hook for hook in settings.hooks if (hook.fields.get("name") or hook.action) in names
+            hook
+            for hook in settings.hooks
+            if expanded(hook.fields.get("name") or hook.action, layers.setup) in names
         ]
-        fix = "Take the name off the list."
-        groups.switch_off(settings, listed, "hooksConfig.disabled", fix, source.where(pointer))
+        groups.switch_off(settings, listed, key, "Take the name off the list.", found.where)
 
 
 def _timeout(given: Any, env: dict[str, str]) -> float:

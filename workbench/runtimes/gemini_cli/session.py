@@ -1,5 +1,6 @@
 """A Gemini CLI session: what hooks get, and its prompts, model calls, stops and tool calls."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,19 +8,20 @@ from workbench.engine.answers import Answer, Ruling
 from workbench.engine.calls import open_call, run_call
 from workbench.engine.jobs import Command, Job, Result
 from workbench.engine.runtime import LoadedPolicy
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import EventFiring, Replies, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
-from workbench.engine.trace import Message
+from workbench.engine.trace import Kind, Message, Trace
 from workbench.formats.json_text import compact_json
 from workbench.runtimes.common.groups import list_at, object_at, value_at
 from workbench.runtimes.common.stand_ins import EmptyTranscript, iso_time
 from workbench.runtimes.common.stopping import cap_stops
-from workbench.runtimes.gemini_cli import tables, tools
+from workbench.runtimes.gemini_cli import tables, tools, unmodelled
 from workbench.runtimes.gemini_cli.decoding import passed_on, response_text
 from workbench.runtimes.gemini_cli.environment import expand_variables, paste_variables, redact
 from workbench.runtimes.gemini_cli.loading import GeminiSettings, is_extension
+from workbench.runtimes.gemini_cli.permissions.gate import Gate
 
 RETRY_CAP = 100
 """How many stops in a row Gemini CLI lets hooks block."""
@@ -44,6 +46,7 @@ class GeminiSession(EmptyTranscript):
         start_context: SessionStart's context, until it goes in front of the next prompt.
         prompt: The prompt that began this turn.
         replies: What the model has said in this turn, over all its retries.
+        gate: The permission stage.
     """
 
     settings: GeminiSettings
@@ -56,6 +59,13 @@ class GeminiSession(EmptyTranscript):
         self.start_context: list[Message] = []
         self.prompt: str = self.example("AfterAgent")["prompt"]
         self.replies: list[str] = []
+        self.gate = Gate(self.settings, self.setup, self.host.home)
+        self._env_file = list(unmodelled.in_env_file(self.setup, self.settings.trusted))
+
+    def begin(self, kind: Kind, title: str, subject: str = "") -> Trace:
+        trace = super().begin(kind, title, subject)
+        trace.unknowns += self._env_file
+        return trace
 
     # One hook
 
@@ -145,7 +155,8 @@ class GeminiSession(EmptyTranscript):
     # The session and its prompts
 
     def start(self) -> list[str]:
-        self._announce_start("startup")
+        if self.settings.interface != "acp":
+            self._announce_start("startup")
         return []
 
     def _announce_start(self, source: str) -> None:
@@ -279,7 +290,8 @@ class GeminiSession(EmptyTranscript):
     # A call
 
     def check_input(self, call: ToolCall, rewritten: bool) -> Ruling | None:
-        if refusal := tools.check_available(call.name, self.options["approval_mode"]):
+        refusal = tools.check_exists(call.name) or self.gate.check_offered(call.name, call.trace)
+        if refusal:
             return refusal
         if refusal := tools.check_arguments(call, rewritten):
             return refusal
@@ -295,19 +307,31 @@ class GeminiSession(EmptyTranscript):
         return refusal
 
     def _check_path(self, call: ToolCall) -> Ruling | None:
-        folders = [f"{self.host.home}/.gemini/tmp", *self.settings.folders]
-        return tools.check_path(call, self.setup.project, folders)
+        if self.gate.mode == "plan" and call.name in tables.WRITE_TOOLS:
+            return tools.check_plan_path(call, self.host.home)
+        layers = self.settings.layers
+        added = [entry.value for entry in layers.united("context.includeDirectories")]
+        folders = [re.sub(r"^~(?=/|$)", lambda _: str(self.host.home), each) for each in added]
+        refusal = tools.check_path(
+            call, self.setup.project, [f"{self.host.home}/.gemini/tmp", *folders]
+        )
+        return refusal or tools.check_ignored(call, layers, self.host)
 
     def before_tool(self, call: ToolCall) -> Answer:
         # Case: stop/a-tool-call-resets-stop-hook-active
         self.agent.stop_hook_active = False
         self.agent.stops = 0
-        return self.run_event("BeforeTool", self._call_fields(call), call).answer
+        return self._run_tool_event("BeforeTool", call)
+
+    def _run_tool_event(self, name: str, call: ToolCall, **more: Any) -> Answer:
+        if self.settings.interface == "acp":  # Case: approval/editor-fires-no-tool-hooks
+            self.stage(Stage("note", name, f"Under an editor {name} does not fire."))
+            return Answer()
+        return self.run_event(name, self._call_fields(call, **more), call).answer
 
     def _call_fields(self, call: ToolCall, **more: Any) -> dict[str, Any]:
         fields = {"tool_name": call.name, "tool_input": call.input, **more}
         if call.name.startswith(tables.MCP_PREFIX):
-            self.caveat("documented", "Calls of MCP tools were never recorded.")
             fields["mcp_context"] = tools.mcp_context(call.name, self.settings.mcp_servers)
         if call.chain:
             fields["original_request_name"] = call.chain[0]
@@ -318,32 +342,33 @@ class GeminiSession(EmptyTranscript):
             return f"Agent execution stopped by hook: {answer.reason}"
         return f"Tool execution blocked: {answer.reason}"
 
+    def rules_for(self, call: ToolCall) -> list[Rule]:
+        return self.gate.deciding_rules(call.name, call.input) if self.settings.rules else []
+
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
-        return self._check_path(call)
+        # A hook's allow is no decision here, so `hooks` is an ask.
+        # Case: policy/hook-allow-and-rewrite
+        if hooks and self.settings.interface == "prompt":
+            self.caveat("source", "A headless run has nobody to ask, and hangs.")
+        return self._check_path(call) or self.gate.rule_on(call, hooks)
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
         """Hooks hear that the user is asked, but cannot answer."""
-        if call.name == tables.SHELL:
-            command = call.input["command"]
-            details = self.example("Notification")["details"]
-            details |= {"command": command, "rootCommand": "".join(command.split()[:1])}
-            self.run_moment("notification", details=details)
-        else:
-            title = f"Confirm: {call.name}"
-            self.run_moment(
-                "notification",
-                message=f"Tool {title} requires information",
-                details={"type": "info", "title": title},
-            )
+        if self.settings.interface != "acp":
+            fields = tools.question(call, self.setup.project, self.settings.mcp_servers)
+            self.run_moment("notification", **fields)
         return None
 
     def refused_by_user(self, call: ToolCall) -> str:
+        # Case: approval/terminal-asks-after-hooks
+        if self.settings.interface == "interactive" and not self.alone:
+            self.halt("In a terminal a refusal ends the turn.")
         return "User denied execution."
 
     def after_tool(self, call: ToolCall) -> None:
         response = tools.tool_response(call, self.setup.project, self.host)
-        fields = self._call_fields(call, tool_response=response)
-        answer = self.run_event("AfterTool", fields, call).answer
+        self.gate.note_run(call)
+        answer = self._run_tool_event("AfterTool", call, tool_response=response)
         call.told = answer.output or response["llmContent"]
         if answer.halt is not None:  # Case: after-tool/continue-false-ends-the-turn
             call.told = f"Agent execution stopped by hook: {answer.halt}"

@@ -10,6 +10,10 @@ from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common.matchers import MatcherRules
 
 TITLE = "Gemini CLI"
+RELEASE = "0.72.0"
+POLICIES = ".gemini/policies"
+POLICY = "policy"
+"""The `kind` of a source that is a policy file."""
 TIMEOUT_MILLISECONDS = 60_000
 SPECIFIC = "hookSpecificOutput"
 SHELL = "run_shell_command"
@@ -147,8 +151,8 @@ _EVENTS = (
         reads={"tool_input": dict},  # Case: before-tool/context-is-not-delivered
         can_halt=True,
         reason_to="model",
-        note="`tool_input` replaces the arguments. `allow` approves nothing, and `ask` hangs a "
-        "headless run.",
+        note="`tool_input` replaces the arguments. `allow` approves nothing. `ask` turns even a "
+        "policy's deny into a question, and hangs a headless run.",
     ),
     GeminiEvent(
         "Notification",
@@ -164,7 +168,6 @@ _EVENTS = (
             },
         },
         moment="notification",
-        evidence="documented",
         note="It cannot answer for the user.",
     ),
     GeminiEvent(
@@ -260,9 +263,25 @@ _TOOLS = (
     ToolSpec("write_todos"),
 )
 TOOLS = {spec.name: spec for spec in _TOOLS}
-FILE_TOOLS = ("read_file", "write_file", "replace")
-NEED_APPROVAL = (SHELL, "write_file", "replace", "web_fetch")
-"""Where nobody can approve them, the model is not offered these tools."""
+WRITE_TOOLS = ("write_file", "replace")
+FILE_TOOLS = ("read_file", *WRITE_TOOLS)
+CLASS_NAMES = {
+    "ShellTool": SHELL,
+    "ReadFileTool": "read_file",
+    "WriteFileTool": "write_file",
+    "EditTool": "replace",
+    "LSTool": "list_directory",
+    "GlobTool": "glob",
+    "GrepTool": "grep_search",
+    "RipGrepTool": "grep_search",
+    "WebFetchTool": "web_fetch",
+    "WebSearchTool": "google_web_search",
+    "ActivateSkillTool": "activate_skill",
+    "AskUserTool": "ask_user",
+    "WriteTodosTool": "write_todos",
+    "AgentTool": "invoke_agent",
+}
+"""Other names by which `tools.core` and `tools.exclude` can take tools away."""
 
 # Case: matchers/tool-matcher-is-an-unanchored-regex
 TOOL_MATCHERS = MatcherRules(dialect="javascript", invalid_is_text=True)
@@ -282,14 +301,23 @@ HANDLERS = {
 }
 
 OPTIONS = {
+    "mode": FieldSpec(
+        str,
+        "interactive: a terminal, as a bench has. prompt: --prompt, with no user to ask, as a "
+        "scenario file has. acp: an editor drives it, and tool hooks do not fire.",
+        choices=("interactive", "prompt", "acp"),
+    ),
     "approval_mode": FieldSpec(
         str,
-        "yolo runs every tool unasked; default, headless, lacks the tools that need approval.",
-        default="yolo",
-        choices=("yolo", "default"),
+        "--approval-mode. Without it a bench has the settings' mode, or else default; a scenario "
+        "file has yolo.",
+        choices=("default", "auto_edit", "yolo", "plan"),
     ),
     "trust_project": FieldSpec(
-        bool, "Whether the folder is trusted; if not, only extensions' hooks load.", default=True
+        bool,
+        "Whether the folder is trusted. If not, only extensions' hooks load, the project's "
+        "settings do not, and the mode is default.",
+        default=True,
     ),
     "plugins": FieldSpec(list, "Folders of extensions, each as if linked and enabled."),
 }

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from os.path import normpath
+from os.path import normpath, relpath
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +12,24 @@ from workbench.engine.state import ToolCall
 from workbench.errors import nearest
 from workbench.runtimes.common.groups import value_at
 from workbench.runtimes.common.stand_ins import exit_code
-from workbench.runtimes.gemini_cli.tables import FILE_TOOLS, MCP_PREFIX, NEED_APPROVAL, SHELL, TOOLS
+from workbench.runtimes.gemini_cli.ignore_files import ignored_by
+from workbench.runtimes.gemini_cli.merging import Layers
+from workbench.runtimes.gemini_cli.permissions import commands, wrappers
+from workbench.runtimes.gemini_cli.tables import FILE_TOOLS, MCP_PREFIX, SHELL, TOOLS, WRITE_TOOLS
 
 _INPUT_CHECK = Decider("input", "the input check")
+_FILTERING = "context.fileFiltering"
 _PROTECTED_NAME = r"(?i)\.git|node_modules|\.env(\.(?!(example|sample|template|dist)$).*)?"
 
 
-def check_available(name: str, approval_mode: str) -> Ruling | None:
-    """Refuse a tool that the model was not offered."""
-    not_found = f'Tool "{name}" not found.'
-    # Case: approval/headless-default-mode-has-no-shell
-    if approval_mode == "default" and name in NEED_APPROVAL:
-        why = (
-            f"Headless in the default mode nobody can approve {name}, so the model does not have "
-            "it."
-        )
-        return Ruling("block", Decider("mode", "default"), why, not_found)
+def check_exists(name: str) -> Ruling | None:
+    """Refuse a tool that Gemini CLI does not have."""
     if name in TOOLS or name.startswith(MCP_PREFIX):
         return None
     why = f"Gemini CLI has no tool {name}."
     if guess := nearest(name, TOOLS):
         why += f" Did you mean {guess}?"
-    return Ruling("block", _INPUT_CHECK, why, not_found)
+    return Ruling("block", _INPUT_CHECK, why, f'Tool "{name}" not found.')
 
 
 def check_arguments(call: ToolCall, rewritten: bool) -> Ruling | None:
@@ -41,6 +37,8 @@ def check_arguments(call: ToolCall, rewritten: bool) -> Ruling | None:
     spec = TOOLS.get(call.name)
     if spec is None or spec.action is None:
         return None
+    if call.name == SHELL and not str(call.input.get("command")).strip():
+        return Ruling("block", _INPUT_CHECK, "The command is empty.", "Command cannot be empty.")
     for key in spec.example:
         if isinstance(call.input.get(key), str):
             continue
@@ -55,11 +53,12 @@ def check_arguments(call: ToolCall, rewritten: bool) -> Ruling | None:
 
 
 def check_path(call: ToolCall, project: Path, other_folders: Sequence[str]) -> Ruling | None:
-    """Refuse a file tool's call outside the workspace's folders, or on a protected name."""
+    """Refuse a file or a folder outside the workspace's folders, or with a protected name."""
     # Case: before-tool/file-tools-refuse-some-paths
-    if call.name not in FILE_TOOLS:
+    named = call.input.get("file_path" if call.name in FILE_TOOLS else "dir_path")
+    if call.name not in (*FILE_TOOLS, SHELL, "list_directory") or not isinstance(named, str):
         return None
-    path = _path_of(call, project)
+    path = Path(normpath(project / named))
     refused = "paths outside the workspace"
     for folder in (".", *other_folders):
         root = normpath(project / folder)
@@ -73,18 +72,77 @@ def check_path(call: ToolCall, project: Path, other_folders: Sequence[str]) -> R
     return Ruling("block", _INPUT_CHECK, why, f"Path not in workspace: {path}")
 
 
-def mcp_context(tool: str, servers: Mapping[str, Any]) -> dict[str, Any]:
-    """The payload's `mcp_context` for a tool named `mcp_<server>_<tool>`."""
+def check_ignored(call: ToolCall, layers: Layers, host: Host) -> Ruling | None:
+    """Refuse to read a file that an ignore file lists."""
+    if call.name != "read_file":
+        return None
+    project = layers.setup.project
+    files = [entry.value for entry in layers.united(f"{_FILTERING}.customIgnoreFilePaths")]
+    if layers.is_on(f"{_FILTERING}.respectGeminiIgnore", default=True):
+        files.insert(0, ".geminiignore")
+    with_git = layers.is_on(f"{_FILTERING}.respectGitIgnore", default=True)
+    path = _path_of(call, project)
+    where = ignored_by(path, project, host, files, with_git)
+    if where is None:
+        return None
+    why = f"{where.file} lists the file, so read_file refuses it."
+    told = f"File path '{path}' is ignored by configured ignore patterns."
+    return Ruling("block", Decider("rule", "ignore pattern", where), why, told)
+
+
+def check_plan_path(call: ToolCall, home: Path) -> Ruling | None:
+    """In the plan mode a relative path lies in the plans' folder, and no write may leave that."""
+    # Case: approval/plan-mode-only-reads
+    path = normpath(call.input["file_path"])
+    is_plan = path.startswith(f"{home}/.gemini/tmp/") and "/plans/" in path
+    if is_plan or not path.startswith(("/", "../")):
+        return None
+    why = "In the plan mode Gemini CLI writes only into its folder for plans."
+    return Ruling("block", Decider("mode", "plan"), why, f"Access denied: plan path ({path})")
+
+
+def mcp_server(tool: str, servers: Mapping[str, Any]) -> str:
+    """The server of a tool named `mcp_<server>_<tool>`."""
     rest = tool.removeprefix(MCP_PREFIX)
     # A server's name may hold an underscore too, so the configured names come first.
-    configured = [name for name in servers if rest.startswith(f"{name}_")]
-    server = configured[0] if configured else rest.partition("_")[0]
-    context = {"server_name": server, "tool_name": rest.removeprefix(f"{server}_")}
+    return next((name for name in servers if rest.startswith(f"{name}_")), rest.partition("_")[0])
+
+
+def mcp_context(tool: str, servers: Mapping[str, Any]) -> dict[str, Any]:
+    """The payload's `mcp_context` for a tool named `mcp_<server>_<tool>`."""
+    server = mcp_server(tool, servers)
+    context = {"server_name": server, "tool_name": tool.removeprefix(f"{MCP_PREFIX}{server}_")}
     for key in ("command", "args", "cwd", "url"):
         value = value_at(servers, server, key)
         if value is not None:
             context[key] = value
     return context
+
+
+def question(call: ToolCall, project: Path, servers: Mapping[str, Any]) -> dict[str, Any]:
+    """The `message` and the `details` with which Notification hears of a question."""
+    # Case: payloads/notification
+    details: dict[str, Any] = {"type": "info", "title": f"Confirm: {call.name}"}
+    if call.name == SHELL:
+        command = call.input["command"]
+        programs = ", ".join(commands.parse(wrappers.unwrapped(command)).programs)
+        details = {"type": "exec", "title": "Confirm Shell Command", "command": command}
+        details["rootCommand"] = programs
+    elif call.name in WRITE_TOOLS:
+        path = _path_of(call, project)
+        verb = "Write" if call.name == "write_file" else "Edit"
+        details = {"type": "edit", "title": f"Confirm {verb}: {relpath(path, project)}"}
+        details |= {"fileName": path.name, "filePath": str(path)}
+    elif call.name.startswith(MCP_PREFIX):
+        names = mcp_context(call.name, servers)
+        details = {"type": "mcp", "title": "Confirm MCP Tool Execution"}
+        details |= {"serverName": names["server_name"], "toolName": names["tool_name"]}
+        details["toolDisplayName"] = call.name
+    elif call.name == "web_fetch":
+        details["title"] = "Confirm Web Fetch"
+    needs = {"exec": "execution", "edit": "editing", "mcp": "MCP", "info": "information"}
+    message = f"Tool {details['title']} requires {needs[details['type']]}"
+    return {"message": message, "details": details}
 
 
 def tool_response(call: ToolCall, project: Path, host: Host) -> dict[str, Any]:
