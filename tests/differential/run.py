@@ -38,7 +38,7 @@ from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402
 
-GENERATORS = ["commands", "policies", "codex_permissions"]
+GENERATORS = ["commands", "policies", "codex_permissions", "gemini_permissions"]
 PROGRESS_EVERY = 10
 UNKNOWN_UNDER = 0.02
 

@@ -22,7 +22,9 @@ def runner():
     return runpy.run_path(str(HERE / "run.py"))
 
 
-@pytest.mark.parametrize("name", ["policies", "commands", "codex_permissions"])
+@pytest.mark.parametrize(
+    "name", ["policies", "commands", "codex_permissions", "gemini_permissions"]
+)
 def test_a_seed_gives_the_same_cases_in_every_process(name):
     program = "import json, runpy, sys\n"
     program += "print(json.dumps(runpy.run_path(sys.argv[1])['generate'](7, 60)))"
