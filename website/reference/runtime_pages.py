@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import get_args
 
 from website.reference import probes
@@ -47,6 +48,7 @@ def runtime_page(runtime: Runtime, first_example: str) -> str:
         "Where the hooks of each `layer=` belong:",
         table(("Layer", "File"), layers),
         prose(runtime.trust),
+        _permissions(runtime),
         "## Handlers",
         table(("Field", "Of type", "Meaning"), _handler_fields(runtime)),
         _section("Variables", ("Variable", "Holds"), variables),
@@ -130,6 +132,14 @@ def _introduction(runtime: Runtime) -> list[str]:
     if not runtime.imitated:
         blocks.append(_OUR_PROTOCOL.format(runtime.title))
     return blocks
+
+
+def _permissions(runtime: Runtime) -> str:
+    """The text in `permissions/`, for a runtime that has one."""
+    path = Path(__file__).with_name("permissions") / f"{runtime.name}.md"
+    if not path.exists():
+        return ""
+    return f"## Permission rules and modes\n\n{path.read_text('utf-8').strip()}"
 
 
 def _section(title: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
