@@ -152,6 +152,7 @@ def test_a_healthy_policy_is_listed_without_built_in_rules_or_alarms(load):
         ({"tools": {"allowed": ["write_file(a.txt)"]}}, "settings-ignored", "warning"),
         ({"tools": {"exclude": "write_file"}}, "settings-ignored", "error"),
         ({"general": {"defaultApprovalMode": "yolo"}}, "settings-ignored", "warning"),
+        ({"general": {"maxAttempts": 0}}, "settings-ignored", "error"),
         ({"policyPaths": ["rules"]}, "settings-ignored", "error"),
         ({"tools": {"denied": [SHELL]}}, "unknown-key", "note"),
     ],

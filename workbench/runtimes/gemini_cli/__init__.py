@@ -94,6 +94,7 @@ class GeminiCli(Runtime):
         "`transcript_path` is empty.",
         "A stop hook that always blocks is obeyed 100 times. Gemini CLI may stop calling the model "
         "sooner, and yet run the hook far more often.",
+        "`model.maxSessionTurns` and loop detection end no session here.",
         "After a timeout the hook's children are killed too; Gemini CLI signals only its shell.",
     )
 

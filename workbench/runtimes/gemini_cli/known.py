@@ -73,6 +73,7 @@ _APPLIED = {
         _one_of("default", "auto_edit", "plan"), "sets the mode"
     ),
     "general.plan.enabled": applied(_FLAG, "turns the mode plan into default, if false"),
+    "general.maxAttempts": applied(_NUMBER, "stops every model call, unless it is above 0"),
     "policyPaths": applied(_TEXTS, "loads policy files in place of the user's"),
     "adminPolicyPaths": applied(_TEXTS, "loads policy files in the administrator's tier"),
     "tools.core": applied(_TEXTS, "allows the tools that it names, and takes the others away"),
@@ -211,7 +212,7 @@ _WITHOUT_BEARING = {
         "disableUpdateNag",
     ),
     **_without_bearing("general", _one_of("auto", "osc9", "osc777", "bell"), "notificationMethod"),
-    **_without_bearing("general", _NUMBER, "maxAttempts sessionRetention.maxCount"),
+    **_without_bearing("general", _NUMBER, "sessionRetention.maxCount"),
     **_without_bearing("hooksConfig", _FLAG, "notifications"),
     **_without_bearing("ide", _FLAG, "enabled hasSeenNudge"),
     **_without_bearing("mcp", _TEXT, "serverCommand"),

@@ -62,6 +62,7 @@ class GeminiSettings(Settings):
     interface: str
     mode: str = "default"
     trusted: bool = True
+    calls_the_model: bool = True
     redaction: dict[str, Any] = field(default_factory=dict)
     mcp_servers: dict[str, Any] = field(default_factory=dict)
     disabled_servers: dict[str, Where] = field(default_factory=dict)
@@ -102,6 +103,7 @@ def read(sources: list[Source], setup: Setup) -> GeminiSettings:
     settings.trusted = starting.is_trusted(Layers(own, setup), setup)
     settings.layers = layers = Layers(documents if settings.trusted else own, setup)
     settings.mode = starting.approval_mode(layers, setup, settings.trusted, settings)
+    settings.calls_the_model = starting.calls_the_model(layers, settings)
     settings.mcp_servers = {name: found.value for name, found in layers.servers().items()}
     for document in layers.documents.values():
         settings.redaction |= object_at(document, "security", "environmentVariableRedaction")

@@ -209,6 +209,9 @@ class GeminiSession(EmptyTranscript):
     def ask_model(self, replies: Replies) -> Call | Batch | Say | None:
         self.begin("model", "Model call")
         self.run_moment("before_compact")  # before every model call. Case: payloads/event-order
+        if not self.settings.calls_the_model:
+            self.stage(Stage("note", "Model", "Not called: general.maxAttempts allows no attempt."))
+            return Say("")
         messages = [{"role": item.role, "content": item.content} for item in self.history]
         request = tables.llm_request(messages)
 

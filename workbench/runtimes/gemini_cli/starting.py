@@ -1,6 +1,7 @@
 """How a session starts: whether the folder is trusted, in which mode, and with whom to ask."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from workbench.engine.findings import settings_ignored
@@ -56,6 +57,20 @@ def approval_mode(layers: Layers, setup: Setup, trusted: bool, settings: Setting
     if mode == "plan" and not layers.is_on("general.plan.enabled", default=True):
         return "default"
     return mode if trusted else "default"  # Case: approval/untrusted-folder-forces-default
+
+
+def calls_the_model(layers: Layers, settings: Settings) -> bool:
+    """False if the limit on attempts leaves none. That goes into `settings` too."""
+    # Case: config/no-attempts-means-no-model-call
+    found = layers.last("general.maxAttempts")
+    if found is None or found.value is None:
+        return True
+    with suppress(TypeError, ValueError, OverflowError):
+        if float(found.value) > 0:
+            return True
+    message = f"general.maxAttempts is not a number above 0, so {TITLE} never calls the model."
+    settings.findings.append(settings_ignored(message, '"maxAttempts": 10', found.where, "error"))
+    return False
 
 
 def _mode_in_settings(found: Value | None, settings: Settings) -> str:
