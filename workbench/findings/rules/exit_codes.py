@@ -48,6 +48,10 @@ def _how_to_block(outcome: Outcome) -> str:
     context, spot = outcome.context, outcome.spot
     if outcome.code == BLOCKING_EXIT and context.missing_fields:
         return f"Add this to the handler:\n{context.missing_fields}"
+    # Some words on stderr make an exit 2 count for nothing, but only beside an empty stdout.
+    is_bare_exit_2 = outcome.code == BLOCKING_EXIT and not outcome.stdout.strip()
+    if is_bare_exit_2 and context.decode("Failed.", outcome.stderr, BLOCKING_EXIT).decision:
+        return "Print a line on stdout too, before it exits:\necho 'The check failed.'"
     with_exit_2 = Outcome(context, "", "why", BLOCKING_EXIT, outcome.answer)
     if outcome.code == BLOCKING_EXIT or not with_exit_2.tells_the_model("why"):
         return outcome.advice(TO_BLOCK, "block")

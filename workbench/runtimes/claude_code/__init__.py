@@ -104,6 +104,8 @@ class ClaudeCode(Runtime):
         "Code has skills of its own. One with `context: fork` starts no subagent here.",
         "Mods, Claude Code's own sandbox, `policyHelper` and a Mac's managed profile are not "
         "modelled. A verdict that one of them could change is `unknown`, and `verify` settles it.",
+        "If an ask rule covers an Agent call and a deny rule its type, Claude Code can ask before "
+        "it refuses. Here nobody is asked.",
         "Subagents run one at a time and in the foreground. An `agent` hook's model gets no tools.",
         "An interrupt inside a subagent makes its Agent call fail; here that call counts as run.",
         "The transcript holds prompts, calls, results and replies. The real one has more, a "

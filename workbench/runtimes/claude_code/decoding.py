@@ -93,6 +93,7 @@ def decode(hook: Hook, result: Result) -> Answer:
     if answer.decision == "block" and not event.prevents:
         _drop_block(hook, event, answer)
     # Case: other-events/compaction-shows-the-model-a-failed-hooks-stderr
+    # Case: other-events/model-switch-shows-the-model-a-failed-hooks-stderr
     if event.failure_to_model and result.exit_code and not answer.decision:
         answer.feedback = f"[{hook.action}] failed: {result.stderr.strip()}"
     # Case: exit-codes/json-deny-counts-on-exit-1

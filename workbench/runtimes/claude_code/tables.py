@@ -117,6 +117,8 @@ class ClaudeEvent(EventSpec):
 _NO_MODEL_HANDLERS = ("command", "http", "mcp_tool")
 _LOCAL_HANDLERS = ("command", "mcp_tool")
 _BLOCKS: dict[Intent, Reply] = {"block": Reply(stderr=TEXT, exit_code=2)}
+# Exit 2 would not do for every reason. Case: stop/stop-exit-2-no-such-file
+_BLOCKS_A_STOP: dict[Intent, Reply] = {"block": Reply({"decision": "block", "reason": TEXT})}
 
 
 def _specific(event: str, **fields: Any) -> Reply:
@@ -426,7 +428,7 @@ _EVENTS = (
         moment="subagent_stop",
         subject="agent_type",
         prevents="the stop",
-        says=_BLOCKS | _context("SubagentStop"),
+        says=_BLOCKS_A_STOP | _context("SubagentStop"),
         can_halt=True,
         block_is_feedback=True,
         is_stop=True,
@@ -463,10 +465,11 @@ _EVENTS = (
         _STOP,
         moment="stop",
         prevents="the stop",
-        says=_BLOCKS | _context("Stop"),
+        says=_BLOCKS_A_STOP | _context("Stop"),
         note=(
             "Context continues the turn too. Eight blocks in a row are obeyed, and the ninth "
-            "is not."
+            "is not. Exit 2 blocks too, unless stdout is empty and stderr has `no such file` or "
+            "`can't open`, as the output of tests may."
         ),
         can_halt=True,
         block_is_feedback=True,
@@ -622,6 +625,7 @@ _EVENTS = (
         _SWITCH,
         subject="to_model",
         prevents="the switch",
+        failure_to_model=True,
         says=_BLOCKS,
         handlers=_NO_MODEL_HANDLERS,
         timeout=30,

@@ -1,5 +1,6 @@
 """The ruling on a call, from what it needs, the hooks' decision and the session's mode."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     parse_rule,
     tool_matches,
 )
-from workbench.runtimes.claude_code.tools import bash_command, is_like_bash
+from workbench.runtimes.claude_code.tools import bash_command, is_like_bash, is_mcp
 
 _FREE_TOOLS = words("""
     Agent TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop ToolSearch LSP Skill
@@ -97,7 +98,9 @@ def matching_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rul
     elif tool == "PowerShell":
         found += powershell.matching_rules(policy, _command(input))
     elif tool in FILE_TOOLS:
-        found += policy.path_rules(_path(policy, input), writes=tool in EDITORS)
+        path = _path(policy, input)
+        found = [rule for rule in found if not policy.stops_short(rule, path)]
+        found += policy.path_rules(path, writes=tool in EDITORS)
     return sorted(dict.fromkeys(found), key=lambda rule: BEHAVIORS.index(rule.behavior))
 
 
@@ -196,7 +199,7 @@ def call_need(policy: Policy, tool: str, input: dict[str, Any]) -> Need:
     for rule in _whole_tool_rules(policy, tool) + _content_rules(policy, tool, input):
         if rule.behavior != "allow":
             needs.append(rule_need(rule, f"this {tool} call"))
-        elif allow is None:
+        elif allow is None or rule.text == tool:  # a bare name reaches furthest
             allow = rule
     needs.append(_tool_need(policy, tool, input, allow))
     need = highest(needs)
@@ -204,7 +207,9 @@ def call_need(policy: Policy, tool: str, input: dict[str, Any]) -> Need:
     if policy.mode != "plan" or need.level > Level.PROMPT:
         return need
     # Case: permissions/plan-mode-asks-for-every-write
-    if tool in EDITORS or (need.level == Level.PROMPT and not is_read_only(tool, input)):
+    # Case: permissions/plan-mode-asks-for-an-allowed-mcp-tool
+    changes = tool in EDITORS or is_mcp(tool)
+    if changes or (need.level == Level.PROMPT and not is_read_only(tool, input)):
         why = "plan mode lets nothing be changed unasked"
         return Need(Level.PLANNING, Decider("mode", "plan"), why, need.caveats)
     return need
@@ -217,10 +222,7 @@ def _tool_need(policy: Policy, tool: str, input: dict[str, Any], allow: Rule | N
     if tool == "PowerShell":
         return powershell.line_need(policy, _command(input), allow)
     if tool in FILE_TOOLS:
-        path, writes = _path(policy, input), tool in EDITORS
-        need = policy.path_need(path, writes=writes, tool_allow=allow)
-        refusal = fences.fence_need(policy, path, writes=writes)
-        return highest([need, refusal]) if refusal else need
+        return _file_need(policy, _path(policy, input), tool in EDITORS, allow)
     if tool in DIALOG_TOOLS:
         caveat = Caveat("documented", f"{tool} always needs the user's answer.")
         why = f"{tool} is itself a question to the user"
@@ -233,6 +235,16 @@ def _tool_need(policy: Policy, tool: str, input: dict[str, Any], allow: Rule | N
         by = Decider("default", "no permission needed")
         return Need(Level.FREE, by, f"{tool} needs no permission")
     return prompt_need(f"no rule allows this {tool} call")
+
+
+def _file_need(policy: Policy, path: Path, writes: bool, allow: Rule | None) -> Need:
+    needs = [policy.path_need(path, writes=writes, tool_allow=allow)]
+    if refusal := fences.fence_need(policy, path, writes=writes):
+        needs.append(refusal)
+    if writes and os.path.islink(path):  # Case: permissions/file-tools-do-not-write-to-a-link
+        why = f"{policy.label(path)} is a symbolic link, and only its target can be written"
+        needs.append(Need(Level.DENIED, Decider("input", "a symbolic link"), why))
+    return highest(needs)
 
 
 def _whole_tool_rules(policy: Policy, tool: str) -> list[Rule]:

@@ -11,7 +11,7 @@ from workbench.engine.answers import Caveat, Decider, rule_decider
 from workbench.engine.settings import Rule
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.permissions import paths
-from workbench.runtimes.claude_code.permissions.syntax import parse_rule, quote
+from workbench.runtimes.claude_code.permissions.syntax import is_skipped, parse_rule, quote
 
 DEFAULT_PROMPT = Decider("default", "the default prompt")
 _LINKS = Caveat("documented", "A symbolic link is judged both by its own path and by its target's.")
@@ -114,7 +114,7 @@ class Policy:
         found = []
         for rule in self.rules:
             parsed = parse_rule(rule.text)
-            if parsed.tool == tool and parsed.content:
+            if parsed.tool == tool and parsed.content and not is_skipped(rule.text):
                 found.append((rule, parsed.content))
         return found
 
@@ -208,12 +208,13 @@ class Policy:
     ) -> Need:
         """What reading or writing a path needs. `tool_allow` is a rule that allows the tool."""
         rules = self.path_rules(path, writes=writes, by_shell=by_shell)
-        # Unlike a bare `Read`, `Read(*)` ends at the working directories.
-        # Case: permissions/star-rule-outside-project
-        if tool_allow and (not tool_allow.text.endswith("(*)") or self.is_inside(path)):
+        if tool_allow and not self.stops_short(tool_allow, path):
             rules.append(tool_allow)
         needs = [rule_need(rule, self.label(path)) for rule in rules]
-        if not needs:
+        if not needs and tool_allow:
+            why = f"{self.label(path)} is outside the project, where `{tool_allow.text}` ends"
+            needs.append(prompt_need(why))
+        elif not needs:
             needs.append(self._need_without_rules(path, writes))
         if writes and (protection := self._protection(path)):
             needs.append(protection)
@@ -221,6 +222,11 @@ class Policy:
         if self._is_linked(path):
             return need._replace(caveats=(*need.caveats, _LINKS))
         return need
+
+    def stops_short(self, rule: Rule, path: Path) -> bool:
+        """Unlike a bare `Read`, the allow rule `Read(*)` ends at the working directories."""
+        # Case: permissions/star-rule-outside-project
+        return rule.behavior == "allow" and rule.text.endswith("(*)") and not self.is_inside(path)
 
     def _need_without_rules(self, path: Path, writes: bool) -> Need:
         name = self.label(path)

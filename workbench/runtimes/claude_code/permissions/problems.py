@@ -33,7 +33,7 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
             return NeverMatches(why, "mcp__SERVER__*")
         return NeverMatches(why, advice="One rule for each tool.")
     if is_skipped(text):
-        return NeverMatches(f"A rule that ends in `{text[text.index('(') :]}` is skipped.", tool)
+        return NeverMatches(f"A rule for {tool} with these brackets is skipped.", tool)
     if content is None:
         return None
     # A deny or ask rule can test a parameter, as in `Agent(model:opus)`.
@@ -62,6 +62,8 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
         return NeverMatches(why, f"Bash({content})")
     if tool.startswith("mcp__"):
         return NeverMatches("A rule for an MCP tool takes no pattern.", tool)
+    if tool == "WebSearch":  # Case: permissions/web-search-rule-takes-only-an-exact-parameter
+        return NeverMatches("A rule for WebSearch takes no pattern.", tool)
     return pattern_problem(tool, content)
 
 

@@ -53,8 +53,11 @@ def is_skipped(text: str) -> bool:
     """Whether a permission rule's brackets make it invalid, although they are fine in a filter."""
     # Case: permissions/empty-brackets-void-a-rule
     # Case: permissions/star-in-brackets-voids-an-mcp-rule
-    voiding = ("()", "(*)") if text.startswith("mcp__") else ("()",)
-    return text.endswith(voiding) and parse_rule(text).content is None
+    # Case: permissions/web-search-rule-takes-only-an-exact-parameter
+    tool, content = parse_rule(text)
+    if content is not None:
+        return tool == "WebSearch" and ("*" in content or "?" in content)
+    return text.endswith(("()", "(*)") if tool.startswith("mcp__") else "()")
 
 
 def wildcard_matches(pattern: str, text: str) -> bool:
@@ -118,11 +121,9 @@ def tool_matches(name: str, tool: str, *, globs: bool) -> bool:
 
 
 def content_matches(content: str, tool: str, input: dict[str, Any]) -> bool:
-    """Whether a rule's content selects a call of WebFetch, WebSearch or Agent."""
+    """Whether a rule's content selects a call of WebFetch or Agent."""
     if tool == "WebFetch":
         return _domain_matches(content, input.get("url"))
-    if tool == "WebSearch":
-        return content == str(input.get("query") or "")
     if tool == "Agent":
         return content == str(input.get("subagent_type") or "general-purpose")
     return False
