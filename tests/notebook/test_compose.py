@@ -1,9 +1,10 @@
 import ipywidgets as w
 import pytest
 
-from workbench import Workbench, prompt, runtimes
-from workbench.notebook.ui import forms
+from workbench import Workbench, expect, prompt, runtimes
+from workbench.notebook.ui import allowed_commands, forms
 from workbench.notebook.ui.hook_templates import BLANK, templates
+from workbench.notebook.ui.kept_tests import KeptTest
 
 SCRIPT = "Bash, unless it starts with #!"
 
@@ -32,18 +33,32 @@ def test_every_other_template_does_what_it_says(runtime):
         for title in offered.keys() - {BLANK}:
             forms.save(bench._workspace, offered[title], None)
         assert [finding for finding in bench.check().findings if finding.severity != "note"] == []
-        if "Allow a command" in offered:
-            if runtime == "codex":
-                bench.options["approval_policy"] = "untrusted"
-
-            def answers(command):
-                runs = [run for trace in bench.fire(command).walk() for run in trace.runs]
-                return [run.answer.decision for run in runs]
-
-            assert "allow" in answers("npm test")
-            assert "allow" not in answers("npm test && rm -rf .")
         if "Brief the model" in offered:
             assert "Run the tests" in "".join(bench.run([prompt("hello")]).model_saw)
+
+
+@pytest.mark.parametrize(
+    "runtime", [each.name for each in runtimes.every() if allowed_commands.event_for(each)]
+)
+def test_allow_a_command_is_a_form(using, runtime):
+    with Workbench(runtime) as bench:
+        user = using(bench.ui())
+        user.click("Allow a command")
+        user.click("Save hook")
+        user.click("Edit")
+        assert user.find("Commands").value == "npm test" and not user.has("When")
+        user.set("Commands", "npm test\nmake 'a.b' \"$c\"")
+        user.click("Save hook")
+        assert [finding for finding in bench.check().findings if finding.severity != "note"] == []
+        if runtime == "codex":
+            bench.options["approval_policy"] = "untrusted"
+
+        def allows(command):
+            runs = [run for trace in bench.fire(command).walk() for run in trace.runs]
+            return "allow" in [run.answer.decision for run in runs]
+
+        assert allows("npm test") and allows("make 'a.b' \"$c\"")
+        assert not allows("npm test && rm -rf .") and not allows("make 'aXb' \"$c\"")
 
 
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
@@ -98,7 +113,8 @@ def test_a_matcher_shows_what_it_selects_as_it_is_typed(user, matcher, shown):
 
 
 def test_only_the_fields_that_work_are_offered(user, bench):
-    user.click("Allow a command")
+    user.click(BLANK)
+    user.set(SCRIPT, "exit 0")
     user.set("if", "Bash(git *)")
     assert not user.has("url")
     user.set("Run", "http")
@@ -199,7 +215,9 @@ def test_a_permission_rule_is_switched_removed_and_restored(user, bench):
     bench.permit(deny=["Bash(rm *)", "Bash(git *)"])
     before = bench.to_python()
     user.set("deny Bash(rm *) is on", False)
-    assert bench.fire("rm x").verdict != "block" and "rm *" not in bench.to_python()
+    assert bench.fire("rm x").verdict != "block"
+    code, _, left_out = bench.to_python().partition("# Not in this code:")
+    assert "rm *" not in code and "rm *" in left_out
     user.click("Remove the rule")
     user.click("Remove the rule")
     assert bench.rules == [] and not user.has("deny Bash(rm *) is on")
@@ -232,10 +250,12 @@ def test_left_overs_of_another_export_are_removed_on_request(user, bench, tmp_pa
     user.click("Export")
     assert list(tmp_path.rglob("old.sh"))
     user.click("Remove left-overs")
+    assert list(tmp_path.rglob("old.sh"))
+    user.click("Export anyway")
     assert not list(tmp_path.rglob("old.sh")) and not user.has("Remove left-overs")
 
 
-def test_take_away(user, bench, tmp_path):
+def test_the_settings_the_python_and_the_export(user, bench, tmp_path):
     user.unfold()
     bench.add("PreToolUse", "exit 2", matcher="Bash")
     assert '"command": "exit 2"' in user.reads and "bench.add(" in user.reads
@@ -266,6 +286,30 @@ def test_undo_keeps_what_was_changed_since(user, bench):
     assert hooks == [("block-force-push", True), ("new", False)]
     assert sorted(rule.text for rule in bench.rules) == ["Bash(ls *)", "Bash(rm *)"]
     assert "allow_lease=True" in bench.to_python()
+
+
+def test_undo_goes_on_after_a_pack_was_removed_and_added_again(user, bench):
+    bench.add("Stop", "true", name="first")
+    bench.use("block-commands", deny=["old"])
+    user.click("Remove it")
+    user.click("Remove it")
+    bench.use("block-commands", deny=["new"])
+    user.click("Undo")
+    user.click("Undo")
+    assert user.alerts == [] and not user.has("Undo")
+    assert sorted(names(bench)) == ["block-commands", "first"]
+    assert 'deny=["old", "new"]' in bench.to_python()
+
+
+def test_the_python_names_what_it_leaves_out(user, bench):
+    bench.use("block-commands", rules=[{"commands": ["one"]}, {"commands": ["two"]}])
+    bench.permit(deny="Bash(rm *)")
+    user.set("deny Bash(rm *) is on", False)
+    user.set("two is on", False)
+    user.widget._state.kept.keep(KeptTest(expect("ls"), "must_allow"))
+    user.unfold()
+    comment = user.reads.partition("# Not in this code:")[2]
+    assert all(each in comment for each in ("deny Bash(rm *)", '["two"]', "1 test"))
 
 
 def test_permitting_a_rule_again_switches_it_on(user, bench):

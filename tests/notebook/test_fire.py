@@ -120,7 +120,7 @@ def test_kept_tests_run_again_on_each_change_and_save_as_a_suite(user, bench, tm
     user.click("Undo")
 
     suite = tmp_path / "suite.yaml"
-    user.set("File", str(suite))
+    user.set("Suite", str(suite))
     user.click("Save as a suite")
     user.click("Save as a suite")
     assert user.alerts == [] and "export or save your changes first" in user.reads
@@ -130,7 +130,7 @@ def test_kept_tests_run_again_on_each_change_and_save_as_a_suite(user, bench, tm
 
     suite.write_text("mine")
     user.click("Save as a suite")
-    assert "was not overwritten" in user.alerts[0] and suite.read_text() == "mine"
+    assert "was not overwritten" in user.alerts[-1] and suite.read_text() == "mine"
 
 
 def test_an_error_in_the_thread_shows(user, bench, monkeypatch):
@@ -155,7 +155,7 @@ def test_kept_tests_run_again_when_hooks_are_reordered(user, bench):
     user.click("git status")
     user.click("Keep as a test")
     user.click("Move it up")
-    [row] = user.widget._state.kept.results
+    [row] = user.widget._state.reruns.results
     assert [run.name for run in row.trace.runs] == ["b", "a"]
 
 

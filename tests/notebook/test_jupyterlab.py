@@ -185,7 +185,7 @@ def test_the_form_by_keyboard_alone(lab):
     keys.press("Space")
     lab.read("1 of 1 passed")
 
-    lab.tab_to(lab.button("Take away: settings, Python, export"))
+    lab.tab_to(lab.button("As settings, and as Python"))
     keys.press("Enter")
     lab.tab_to(lab.screen.get_by_role("tab", name="Settings"))
     keys.press("ArrowRight")

@@ -156,3 +156,24 @@ def test_opening_a_folder_loses_nothing(using, root):
         assert [hook.name for hook in bench.hooks] == ["mine"]
         user.click("Open")
         assert user.find(TEXT).value == FIXED
+
+
+def test_a_folder_with_no_hooks_opens_with_the_screens_runtime(using, tmp_path):
+    with Workbench("codex") as bench:
+        user = using(bench.ui())
+        user.set("Folder", str(tmp_path))
+        user.click("Open")
+        assert (bench.project, bench.runtime, user.alerts) == (tmp_path, "codex", [])
+        assert "no hooks yet" in user.reads
+
+
+def test_a_folder_with_two_runtimes_opens_and_shows_either(using, project):
+    cursor = {"version": 1, "hooks": {"stop": [{"command": "./theirs.sh"}]}}
+    root = project({".claude/settings.json": SETTINGS, ".cursor/hooks.json": cursor})
+    with Workbench() as bench:
+        user = using(bench.ui())
+        user.set("Folder", str(root))
+        user.click("Open")
+        assert user.has("guard.sh is on") and "also has settings for Cursor" in user.reads
+        user.set("Runtime", "cursor")
+        assert user.has("theirs.sh is on")

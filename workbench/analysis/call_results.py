@@ -32,10 +32,10 @@ class CallResult:
             if neutral and neutral.tool in ("read", "write", "edit"):
                 return f"{self.trace.title} {self.trace.subject}"
             if neutral and step.tool in (spec.name for spec, _ in runtime.other_shells):
-                return f"{step.tool} {_describe(neutral)}"
+                return f"{step.tool} {describe(neutral)}"
             if neutral and neutral.tool == "bash":
-                return _describe(neutral)
-        return _describe(step)
+                return describe(neutral)
+        return describe(step)
 
     @property
     def verdict(self) -> VerdictOrUnknown:
@@ -116,7 +116,7 @@ def objecting_runs(trace: Trace) -> Iterator[HookRun]:
             yield run
 
 
-def _describe(step: Step) -> str:
+def describe(step: Step) -> str:
     if isinstance(step, Call):
         return _describe_call(step)
     if isinstance(step, Batch):

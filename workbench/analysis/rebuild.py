@@ -23,7 +23,35 @@ class _Code(str):
     """Text that is Python already."""
 
 
-def python_of(workspace: Workspace) -> str:
+def python_of(workspace: Workspace, also_left_out: Iterable[str] = ()) -> str:
+    """The code, and in a last comment what it leaves out, to which the caller can add."""
+    left_out = [*_not_rebuilt(workspace), *also_left_out]
+    lines = [f"#   {each if each.isprintable() else repr(each)}\n" for each in left_out]
+    return _code(workspace) + ("".join(["\n# Not in this code:\n", *lines]) if lines else "")
+
+
+def _not_rebuilt(workspace: Workspace) -> Iterator[str]:
+    state = workspace.state
+    for path in state.edits:
+        yield f"the unsaved edit of {path}"
+    for rule in state.added_rules:
+        if rule in state.added_rules_off:
+            yield f"the rule {rule.behavior} {rule.text}, which is switched off"
+    for pack, rules in state.pack_rules_off.items():
+        if pack in state.drafts:
+            for settings in rules.values():
+                yield f"the rule {_literal(settings)} of {pack}, which is switched off"
+    if state.ported:  # its code has the original bench
+        return
+    for name, original in state.originals.items():
+        if not original.ported:
+            yield f"the hook {name}, which was left behind in {original.runtime.title}"
+    for left in state.left.values():
+        for rule in left.rules if left.runtime is not state.runtime else ():
+            yield f"the rule {rule.behavior} {rule.text}, left behind in {left.runtime.title}"
+
+
+def _code(workspace: Workspace) -> str:
     if ported := workspace.state.ported:
         return ported.python + "\n".join(_port(workspace, ported)) + "\n"
     lines = [

@@ -2,6 +2,7 @@
 
     magic       `%%hook`, which makes a cell a hook
     explorer    `explore()`, which shows a function's result for each choice of arguments
+    location    where the running notebook is
     ui          `bench.ui()`, the whole workbench as one screen
 
 Each widget (`widgets`) is live in Jupyter, and also has a static view for pages with no kernel:

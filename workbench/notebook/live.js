@@ -118,6 +118,18 @@ function keepFocus() {
   nearest.focus({ preventScroll: true });
 }
 
+// A new verdict may come below the window's edge, with the row that keeps it as a test.
+// Each fire draws the verdict anew, and nothing else does.
+function showVerdict() {
+  const verdict = root.querySelector(".wbw-verdict .wb:not([data-seen])");
+  if (!verdict) return;
+  verdict.dataset.seen = "true";
+  if (!root.contains(document.activeElement)) return; // the user has gone on to something else
+  const keep = root.querySelector(".wbw-keep");
+  if (isShown(keep)) keep.scrollIntoView({ block: "nearest" });
+  verdict.scrollIntoView({ block: "nearest" });
+}
+
 function afterDrawing() {
   for (const fold of root.querySelectorAll(FOLD)) {
     fold.tabIndex = 0;
@@ -136,6 +148,7 @@ function afterDrawing() {
     editor.firstElementChild.scrollIntoView({ block: "nearest" });
   }
   keepFocus();
+  showVerdict();
 }
 
 new MutationObserver(afterDrawing).observe(root, {

@@ -104,15 +104,21 @@ def project_of(folder: Path) -> tuple[Path, str | None]:
     return folder, None
 
 
+def used_in(project: Path) -> dict[str, Path]:
+    """A file that shows it, for each runtime that a project uses."""
+    found = _found(project, MARKERS) or _found(project, _WEAK_MARKERS)
+    if not found and (root := _repository_around(project)):
+        found = _found(root, MARKERS)
+    return found
+
+
 def detect(project: Path, ported_to: str = "") -> Runtime:
     """The one runtime whose settings a project has, beside a copy that was `ported_to` another."""
     # A plugin's repository often has other runtimes' settings too, for its own development.
     if owners := plugin_owners(project):
         return get(owners[0])
 
-    found = _found(project, MARKERS) or _found(project, _WEAK_MARKERS)
-    if not found and (root := _repository_around(project)):
-        found = _found(root, MARKERS)
+    found = used_in(project)
     if len(found) > 1:
         found.pop(ported_to, None)
     if len(found) == 1:

@@ -36,11 +36,11 @@ class PolicyReader:
 
     def read(self, state: BenchState, setup: Setup, folder: str) -> Settings:
         """What the runtime makes of it all, given shell text for the scripts' folder."""
-        stamps = {file: _stamp(file.path) for file in state.runtime.files(setup)}
+        stamps = {file: stamp_of(file.path) for file in state.runtime.files(setup)}
         # Dicts are equal in any order, but that of the hooks counts.
         key = (stamps, folder, list(state.drafts), self.revision)
         cache = self._cache
-        is_stale = any(_stamp(path) != stamp for path, stamp in self._also_read.items())
+        is_stale = any(stamp_of(path) != stamp for path, stamp in self._also_read.items())
         if cache is None or is_stale or cache[:2] != (key, state):
             existing = [file for file, stamp in stamps.items() if stamp]
             layer_order = list(dict.fromkeys(file.layer for file in stamps))
@@ -80,7 +80,7 @@ class PolicyReader:
 
         settings = runtime.read(sources, setup)
         name_as_given(runtime, settings.rules)
-        self._also_read = {path: _stamp(path) for path in hide_replaced(state, setup, settings)}
+        self._also_read = {path: stamp_of(path) for path in hide_replaced(state, setup, settings)}
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in state.removed]
         settings.rules = [
@@ -158,7 +158,7 @@ def _index_for(layer: str, sources: list[Source], layer_order: list[str]) -> int
     return len(sources)
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
     """What changes when a file does. None if there is no such file."""
     try:
         status = os.stat(path)

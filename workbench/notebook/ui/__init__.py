@@ -14,7 +14,11 @@ The logic is in modules that hold no widget:
     pack_rules        the rules behind "Block a command" and "Protect a file"
     rule_switches     switching permission rules off and on
     file_edits        unsaved edits of a loaded project's files
-    kept_tests        fires that are run again on each change
+    allowed_commands  the hook behind "Allow a command"
+    kept_tests        fires that were kept, and the suite that they are opened from and saved to
+    suite_search      finding a project's suites
+    reruns            running the tests again on each change
+    labels            telling tests apart in a few words
     matcher_preview   what a matcher selects
     runtime_switch    moving the hooks to another runtime, and back
     static_view       the screen for a page with no kernel

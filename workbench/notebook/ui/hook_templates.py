@@ -12,39 +12,16 @@ BLANK = "Start from nothing"
 
 
 class Template(NamedTuple):
-    """A hook, described for any runtime.
-
-    Attributes:
-        text: The reason or the context that it gives.
-        command: It answers only for exactly this shell command.
-    """
+    """A hook, described for any runtime. `text` is the reason or the context that it gives."""
 
     title: str
     name: str
     moment: Moment
     intent: Intent
     text: str
-    command: str = ""
 
 
 _TEMPLATES = (
-    Template(
-        title="Allow a command",
-        name="allow-tests",
-        moment="before_tool",
-        intent="allow",
-        text="Running the tests is safe",
-        command="npm test",
-    ),
-    # For a runtime in which only the permission prompt's hook can allow.
-    Template(
-        title="Allow a command",
-        name="allow-tests",
-        moment="permission",
-        intent="allow",
-        text="Running the tests is safe",
-        command="npm test",
-    ),
     Template(
         title="Brief the model",
         name="briefing",
@@ -61,10 +38,10 @@ def templates(runtime: Runtime) -> dict[str, Form]:
     for template in _TEMPLATES:
         event = runtime.moments.get(template.moment)
         if event and template.intent in event.says and SCRIPT in kinds_for(runtime, event):
-            matcher = _shell_matcher(runtime, event)
-            script = _script(template, event)
-            found.setdefault(template.title, _form(runtime, event, template.name, matcher, script))
-    found[BLANK] = _form(runtime, runtime.moments["before_tool"], name="", matcher="", script="")
+            script = "\n".join(shell_of(event.says[template.intent], template.text)) + "\n"
+            found[template.title] = script_form(runtime, event, template.name, script)
+    blank = script_form(runtime, runtime.moments["before_tool"], name="", script="")
+    found[BLANK] = blank._replace(matcher="")
     return found
 
 
@@ -92,29 +69,14 @@ def _shell_matcher(runtime: Runtime, event: EventSpec) -> str:
     return "|".join(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
 
 
-def _script(template: Template, event: EventSpec) -> str:
-    lines = shell_of(event.says[template.intent], template.text)
-    if template.command:
-        no_opinion = ["  exit 0"]
-        if "pass" in event.says:
-            no_opinion = shell_of(event.says["pass"], "")
-        lines = [
-            "# Only this exact command is allowed.",
-            f"""if ! grep -qE '"command": ?"{template.command}"'; then""",
-            *no_opinion,
-            "fi",
-            *lines,
-        ]
-    return "\n".join(lines) + "\n"
-
-
-def _form(runtime: Runtime, event: EventSpec, name: str, matcher: str, script: str) -> Form:
+def script_form(runtime: Runtime, event: EventSpec, name: str, script: str) -> Form:
+    """A script's form. On an event about tools, it is for the shell."""
     texts = {key: text_of(value) for key, value in runtime.reply_fields.items()}
     texts["command"] = script
     return Form(
         name=name,
         event=event.name,
-        matcher=matcher,
+        matcher=_shell_matcher(runtime, event),
         layer=next(iter(runtime.layers)),
         kind=kinds_for(runtime, event)[0],
         texts=texts,

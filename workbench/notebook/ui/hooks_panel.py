@@ -1,8 +1,10 @@
 """The panel that lists the hooks, and adds, edits and removes them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import ipywidgets as w
 
@@ -10,7 +12,7 @@ from workbench import packs
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError
-from workbench.notebook.ui import pack_rules
+from workbench.notebook.ui import allowed_commands, pack_rules
 from workbench.notebook.ui.components import (
     EditorPanel,
     Panel,
@@ -29,9 +31,10 @@ from workbench.notebook.ui.file_editor import FileEditor
 from workbench.notebook.ui.file_edits import files_of, project_files
 from workbench.notebook.ui.forms import Form, form_of
 from workbench.notebook.ui.hook_templates import templates
-from workbench.notebook.ui.pack_editors import PackEditor, RuleEditor
+from workbench.notebook.ui.pack_editors import AllowEditor, PackEditor, RuleEditor
 from workbench.notebook.ui.pack_rules import KINDS, STARTERS, Rule, RuleKind
 from workbench.notebook.ui.state import ScreenState
+from workbench.packs.combining import combined
 from workbench.workspace import composing
 
 _INTRO = (
@@ -98,11 +101,11 @@ class HooksPanel(Panel):
 
     def _hook_row(self, hook: Hook) -> w.HBox:
         line = self.rows.get(hook.name) or self._new_hook_row(hook.name)
-        policy = self.workspace.state
-        draft = policy.drafts.get(hook.name)
+        draft = self.workspace.state.drafts.get(hook.name)
         switch, label, up, edit, _ = line.children
         switch.value = hook.enabled
-        label.value = render("hook", hook=hook, draft=draft, used=policy.used, rules_shown=KINDS)
+        settings = self._settings_of(hook)
+        label.value = render("hook", hook=hook, draft=draft, settings=settings, rules_shown=KINDS)
         set_visible(up, draft and self._previous_hook(hook.name))
         if draft:
             set_visible(edit, draft.pack or form_of(draft))
@@ -137,6 +140,9 @@ class HooksPanel(Panel):
             self.button(title, partial(self._edit_rule, kind, rule, is_new=True))
             for title, (kind, rule) in STARTERS.items()
         ]
+        if event := allowed_commands.event_for(runtime):
+            add = partial(self._add_from_template, allowed_commands.new_form(runtime, event))
+            buttons.append(self.button(allowed_commands.TITLE, add))
         buttons += [
             self.button(title, partial(self._add_from_template, form))
             for title, form in templates(runtime).items()
@@ -153,7 +159,13 @@ class HooksPanel(Panel):
         while name in taken:
             name = f"{form.name}-{number}"
             number += 1
-        self._open(partial(Editor, self.state, form._replace(name=name), None))
+        self._edit_form(form._replace(name=name), None)
+
+    def _edit_form(self, form: Form, replacing: str | None) -> None:
+        editor = (
+            AllowEditor if allowed_commands.commands_in(self.workspace.runtime, form) else Editor
+        )
+        self._open(partial(editor, self.state, form, replacing))
 
     def _add_pack(self) -> None:
         pack = self.packs.value
@@ -172,12 +184,20 @@ class HooksPanel(Panel):
 
     def _edit(self, name: str) -> None:
         draft = self.workspace.state.drafts.get(name)
-        if draft is None:
-            self._edit_first(files_of(self.workspace, self.workspace.hook(name)))
-        elif draft.pack:
-            self._open(partial(PackEditor, self.state, draft.pack))
+        hook = self.workspace.hook(name)
+        if self._settings_of(hook) is not None:
+            self._open(partial(PackEditor, self.state, hook.pack))
+        elif draft is None:
+            self._edit_first(files_of(self.workspace, hook))
         elif form := form_of(draft):
-            self._open(partial(Editor, self.state, form, name))
+            self._edit_form(form, name)
+
+    def _settings_of(self, hook: Hook) -> dict[str, Any] | None:
+        """Those of a hook's pack, unless its file is damaged and must be edited as a file."""
+        if hook.pack in packs.PACKS:
+            with suppress(WorkbenchError):
+                return packs.settings_of(self.workspace, hook.pack)
+        return None
 
     def _edit_rule(self, kind: RuleKind, rule: Rule, is_new: bool) -> None:
         self._open(partial(RuleEditor, self.state, kind, rule, is_new))
@@ -228,8 +248,23 @@ class HooksPanel(Panel):
         self.undo.offer(f"the rule for {', '.join(rule[kind.key])}", restore)
 
     def _remove(self, name: str) -> None:
+        hook = self.workspace.hook(name)
+        settings = self._settings_of(hook)
         restore = composing.undoable(self.workspace, partial(self.state.bench.remove, name))
+        if settings is not None:
+            restore = partial(self._restore_pack, hook, settings, restore)
         self.notice.value = ""
         if name in self.workspace.state.removed:
             name += " from the bench; its file is unchanged"
         self.undo.offer(name, restore)
+
+    def _restore_pack(
+        self, hook: Hook, settings: dict[str, Any], restore: Callable[[], None]
+    ) -> None:
+        """If the pack was added again meanwhile, it gets the old rules beside the new."""
+        state = self.workspace.state
+        if hook.name in state.drafts:
+            both = combined(packs.PACKS[hook.pack], settings, state.used[hook.pack])
+            self.state.use_pack(hook.pack, both)
+        else:
+            restore()

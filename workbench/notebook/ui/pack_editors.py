@@ -1,4 +1,4 @@
-"""The forms that need no script: one rule of a pack, and a pack's settings."""
+"""The forms that need no script: a pack's rule, a pack's settings, and allowed commands."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from workbench import packs
 from workbench.errors import WorkbenchError
 from workbench.formats.schema import FieldSpec
 from workbench.notebook.fields import label_of, text_of, value_of
-from workbench.notebook.ui import pack_rules
+from workbench.notebook.ui import allowed_commands, forms, pack_rules
 from workbench.notebook.ui.components import (
     EditorPanel,
     accordion,
@@ -65,6 +65,33 @@ class RuleEditor(EditorPanel):
         if self.allow_read.value:
             rule["allow_read"] = True
         pack_rules.save(self.workspace, self.kind, rule, self.replacing)
+        self.done()
+
+
+class AllowEditor(EditorPanel):
+    """The commands that run with no prompt. `replacing` names the hook that is edited, if any."""
+
+    def __init__(
+        self, state: ScreenState, form: forms.Form, replacing: str | None, done: Callable[[], None]
+    ) -> None:
+        super().__init__(state, done)
+        self.form = form
+        self.replacing = replacing
+        commands = allowed_commands.commands_in(self.workspace.runtime, form)
+        self.what = text_area("\n".join(commands), description="Commands", rows=3)
+        self.children = [
+            *self.header(allowed_commands.TITLE),
+            self.what,
+            hint("One a line. Only that exact command is allowed, with no further words."),
+        ]
+
+    def save(self) -> None:
+        commands = _lines(self.what.value)
+        if not commands:
+            raise WorkbenchError("Commands is empty. Write one a line, such as `npm test`.")
+        event = self.workspace.runtime.event(self.form.event)
+        texts = {**self.form.texts, "command": allowed_commands.script_for(event, commands)}
+        forms.save(self.workspace, self.form._replace(texts=texts), self.replacing)
         self.done()
 
 

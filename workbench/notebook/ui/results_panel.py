@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import ipywidgets as w
 
-from workbench.engine.trace import Trace
+from workbench.analysis.expectations import Expectation
+from workbench.engine.trace import Timeline, Trace
 from workbench.notebook.ui.components import (
     Panel,
     heading,
@@ -18,7 +19,7 @@ from workbench.notebook.ui.history import HistoryEntry, changed_fates, edits
 from workbench.notebook.ui.kept_tests import WANTED, KeptTest
 from workbench.notebook.ui.state import ScreenState
 from workbench.views import kit
-from workbench.views.plain import line
+from workbench.views.plain import inside, line
 
 _LABEL_LENGTH = 50
 _RUNNING_NAMES = 3  # how many of the started hooks the progress line names
@@ -40,6 +41,7 @@ class ResultsPanel(Panel):
         self.since = html_box()
         self.failure = html_box()
         self.changes = html_box()
+        self.verdict = w.HTML().add_class("wbw-result").add_class("wbw-verdict")
         self.result = w.HTML().add_class("wbw-result")
         self.progress = row(
             self.status.add_class("wbw-grow"), self.button("Cancel", state.firing.cancel)
@@ -58,6 +60,7 @@ class ResultsPanel(Panel):
             self.failure,
             self.problem,
             self.changes,
+            self.verdict,
             self.keep.add_class("wbw-keep"),
             self.result,
         ]
@@ -66,13 +69,15 @@ class ResultsPanel(Panel):
     def draw(self) -> None:
         state = self.state
         entry = self._draw_history()
+        # A suite holds single steps, not conversations.
+        set_visible(self.keep, entry and not isinstance(entry.request.steps, list))
         if entry and entry is not self.shown:
-            self.result.value = kit.embed(entry.result)
+            self.verdict.value = ""  # so that the browser shows the same verdict as a new one
+            self.verdict.value = kit.embed(entry.result, leave_out="details")
+            self.result.value = _told_html(entry) + kit.embed(entry.result, leave_out="verdict")
             self.changes.value = _changes_html(entry)
             self.shown = entry
             self.wanted.value = _wanted(entry)
-        # A suite holds single steps, not conversations.
-        set_visible(self.keep, entry and not isinstance(entry.request.steps, list))
 
         since = []
         if entry:
@@ -90,7 +95,7 @@ class ResultsPanel(Panel):
             self.failure.value = sentence(_EMPTY)
 
         stale = entry is self.latest and (since or state.running or state.failure)
-        for widget in (self.changes, self.result):
+        for widget in (self.changes, self.verdict, self.result):
             if stale:
                 widget.add_class("wbw-stale")
             else:
@@ -118,10 +123,7 @@ class ResultsPanel(Panel):
 
     def _keep(self) -> None:
         if self.shown and not isinstance(self.shown.request.steps, list):
-            request = self.shown.request
-            self.state.kept.keep(
-                KeptTest(request.label, self.shown.request.steps, self.wanted.value)
-            )
+            self.state.kept.keep(KeptTest(Expectation(self.shown.request.steps), self.wanted.value))
             self.state.changed()
 
     def _fire_again(self) -> None:
@@ -141,6 +143,25 @@ def _wanted(entry: HistoryEntry) -> str:
 
 def _label(entry: HistoryEntry) -> str:
     return f"{entry.number}. {entry.past_verdict}: {line(entry.request.label, _LABEL_LENGTH)}"
+
+
+def _told_html(entry: HistoryEntry) -> str:
+    """A single call's trace has this already."""
+    if not isinstance(entry.result, Timeline):
+        return ""
+    delivered = [
+        (trace, message)
+        for trace in entry.result.walk()
+        for message in trace.messages
+        if message.delivered
+    ]
+    delivered.sort(key=lambda each: each[1].reading)
+    told = {
+        audience: [each for each in delivered if each[1].audience == audience]
+        for audience in ("model", "user")
+    }
+    with inside(entry.result.project):
+        return render("told", told=told)
 
 
 def _changes_html(entry: HistoryEntry) -> str:

@@ -55,7 +55,8 @@ def _provenance(workspace: Workspace, state: BenchState) -> Ported | None:
     left_out = [name for name in own if name not in state.drafts]
     left_out += [f"{rule.behavior} {rule.text}" for rule in saved.rules]
     drafts = {name: state.drafts[name] for name in own if name in state.drafts}
-    with closing(workspace.copy(saved.copy())) as origin:
+    # The port's own code sets the variables. Here they would get into the screen's saved file.
+    with closing(workspace.copy(saved.copy(env={}))) as origin:
         return Ported(source, python_of(origin), drafts, frozenset(saved.off), left_out)
 
 

@@ -7,19 +7,21 @@ import ipywidgets as w
 
 from workbench import runtimes
 from workbench.bench import Workbench, workspace_of
+from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
 from workbench.notebook.ui.components import (
     Panel,
     accordion,
     column,
     form,
+    heading,
     html_box,
     render,
     row,
     sentence,
     set_visible,
 )
-from workbench.notebook.ui.export_panel import ExportPanel
+from workbench.notebook.ui.export_panel import CodePanel, ExportPanel
 from workbench.notebook.ui.fire_panel import FirePanel
 from workbench.notebook.ui.history import edits
 from workbench.notebook.ui.hooks_panel import HooksPanel
@@ -32,7 +34,7 @@ from workbench.notebook.ui.tests_panel import TestsPanel
 from workbench.notebook.widgets import BaseWidget
 from workbench.views import kit
 from workbench.views.summary import imitated
-from workbench.workspace import Workspace
+from workbench.workspace import Workspace, existing_folder
 from workbench.workspace.state import Sandbox
 
 _SANDBOXES = [("in the sandbox", True), ("in a throw-away copy, with no isolation", "copy")]
@@ -73,21 +75,22 @@ class Screen(BaseWidget):
     def close(self) -> None:
         """Stop what is running, and stop following the bench."""
         for page in self._pages:
-            page.state.firing.cancel()
-            page.state.kept.running.cancel()
+            page.state.close()
             if self._changed in page.state.workspace.observers:
                 page.state.workspace.observers.remove(self._changed)
         super().close()
 
     def _open(self, folder: str, sandbox: Sandbox) -> None:
         """Make the bench that of a project from disk. What it held stays on its own page."""
-        workspace = workspace_of(Workbench.load(folder, sandbox=sandbox))
+        runtime, note = _runtime_for(folder, self._state.workspace.runtime)
+        workspace = workspace_of(Workbench.load(folder, runtime, sandbox=sandbox))
         for page in self._pages:
             if page.state.workspace.locations == workspace.locations:
                 self._show(page)
                 return
         self._move_bench(workspace)
         self._add_page()
+        self._pages[-1].runtime.notes.value = sentence(note)
 
     def _add_page(self) -> None:
         page = Page(ScreenState(self._bench), self._open, lambda: self._show(self._pages[-2]))
@@ -108,6 +111,19 @@ class Screen(BaseWidget):
         self._state.changed()
 
 
+def _runtime_for(folder: str, present: Runtime) -> tuple[str | None, str]:
+    """The runtime to open a folder with, where the folder does not say; and a note on that."""
+    project, owner = runtimes.project_of(existing_folder(folder, "project"))
+    used = [runtimes.get(name) for name in runtimes.used_in(project)]
+    if owner or runtimes.plugin_owners(project) or len(used) == 1:
+        return None, ""
+    if not used:
+        return present.name, f"This project has no hooks yet. You are writing for {present.title}."
+    chosen = present if present in used else used[0]
+    others = " and ".join(runtime.title for runtime in used if runtime is not chosen)
+    return chosen.name, f"This project also has settings for {others}. Runtime shows them."
+
+
 class Page(w.VBox):  # type: ignore[misc]
     """The panels for one project."""
 
@@ -117,19 +133,22 @@ class Page(w.VBox):  # type: ignore[misc]
         self.state = state
         self.project = ProjectPanel(state, open, back)
         self.results = ResultsPanel(state)
-        runtime = RuntimePanel(state)
+        self.runtime = runtime = RuntimePanel(state)
         hooks = HooksPanel(state)
         permissions = PermissionsPanel(state)
         tests = TestsPanel(state)
         fire = FirePanel(state)
-        export = ExportPanel(state).add_class("wbw-bottom")
+        export = ExportPanel(state)
+        code = CodePanel(state).add_class("wbw-bottom")
 
         top = column(runtime, self.project).add_class("wbw-top")
-        left = column(hooks, permissions, tests).add_class("wbw-side")
+        left = column(
+            hooks, permissions, tests, column(heading("Save and export"), export)
+        ).add_class("wbw-side")
         right = column(fire, self.results).add_class("wbw-side")
         middle = row(left, right).add_class("wbw-sides").add_class("wbw-wrap")
-        super().__init__([top, middle, export])
-        for panel in (runtime, hooks, permissions, tests, fire, self.results, export):
+        super().__init__([top, middle, code])
+        for panel in (runtime, hooks, permissions, tests, fire, self.results, export, code):
             state.observers.append(panel.refresh)
 
 

@@ -1,20 +1,27 @@
 """The screen's state: a bench, what is running, and what was fired. It holds no widget."""
 
+import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from threading import Event, RLock
-from typing import Any
+from typing import Any, NamedTuple
 from warnings import catch_warnings
 
 from workbench.bench import Workbench, bench_on, workspace_of
 from workbench.engine.settings import Hook
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import CancelledError, WorkbenchError
+from workbench.export import Export
+from workbench.notebook.location import notebook_path
 from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.file_edits import FileEdits
 from workbench.notebook.ui.history import HistoryEntry, Snapshot, snapshot
 from workbench.notebook.ui.kept_tests import KeptTests
 from workbench.notebook.ui.requests import FireRequest
+from workbench.notebook.ui.reruns import Reruns
+from workbench.workspace import as_path
+from workbench.workspace.record import record_file
 
 MAX_HISTORY = 50
 """How many fires are kept."""
@@ -24,6 +31,17 @@ def message_of(error: Exception) -> str:
     if isinstance(error, WorkbenchError):
         return str(error)
     return f"{type(error).__name__}: {error}"
+
+
+class ExportTarget(NamedTuple):
+    """The folder that the screen exports to, as it was typed, and the export's name."""
+
+    folder: str = ""
+    name: str = ""
+
+
+def _real_folder(text: str) -> Path:
+    return Path(os.path.realpath(as_path(text, "project's folder")))
 
 
 class ScreenState:
@@ -42,7 +60,9 @@ class ScreenState:
         # The user's own object moves on when another folder is opened.
         self.bench = bench_on(self.workspace)
         self.edits = FileEdits(self.workspace)
-        self.kept = KeptTests(self.workspace, self.changed)
+        self.kept = KeptTests(self.workspace)
+        self.reruns = Reruns(self.kept, self.changed)
+        self.chosen_export = ExportTarget()
         self.history: list[HistoryEntry] = []
         self.running: FireRequest | None = None
         self.started: list[str] = []
@@ -65,6 +85,35 @@ class ScreenState:
             self.bench.use(name, replace=True, **settings)
         return [str(warning.message) for warning in warned]
 
+    @property
+    def export_target(self) -> ExportTarget:
+        """What the user chose; or else the last export, the loaded project, the notebook's name."""
+        exported = self.workspace.state.exported
+        depth = len(Path(record_file(self.workspace.runtime)).parts)
+        names = {path.parents[depth - 1]: each.name for path, each in exported.items()}
+        usual = self.workspace.locations.project or next(reversed(names), "")
+        folder = self.chosen_export.folder or str(usual)
+        earlier = names.get(_real_folder(folder)) if folder else ""
+        return ExportTarget(folder, self.chosen_export.name or earlier or notebook_path().stem)
+
+    @property
+    def export_folder(self) -> Path | None:
+        folder = self.export_target.folder
+        return _real_folder(folder) if folder else None
+
+    def choose_export(self, folder: str, name: str) -> None:
+        """A name that the user did not type goes on following the folder."""
+        typed = self.chosen_export.name if name == self.export_target.name else name
+        self.chosen_export = ExportTarget(folder, typed)
+
+    def export(self, folder: Path, *, dry_run: bool, prune: bool = False) -> Export:
+        return self.bench.export(folder, dry_run=dry_run, name=self.export_target.name, prune=prune)
+
+    def close(self) -> None:
+        self.firing.cancel()
+        self.reruns.allowed = False
+        self.reruns.forget()
+
     def fire_again(self) -> None:
         if self.history:
             self.fire(self.history[-1].request)
@@ -83,12 +132,13 @@ class ScreenState:
     def wait(self) -> None:
         """Return once nothing is running."""
         self.firing.wait()
-        self.kept.running.wait()
+        self.reruns.running.wait()
 
     def _run(self, request: FireRequest, policy: Snapshot, cancel: Event) -> None:
         try:
             result = request.play(self.workspace, cancel, self._on_hook)
             self._record(request, policy, result)
+            self.reruns.after_fire()
         except CancelledError:
             self.failure = "Cancelled. The hooks were stopped, so there is no verdict."
         except Exception as error:

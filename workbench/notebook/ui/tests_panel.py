@@ -1,11 +1,13 @@
-"""The panel that lists the kept tests, and saves them as a suite."""
+"""The panel that lists the tests, and opens and saves them as a suite."""
 
 import shlex
 from functools import partial
+from pathlib import Path
 
 import ipywidgets as w
 
 from workbench.analysis.suites import Row
+from workbench.errors import WorkbenchError
 from workbench.notebook.ui.components import (
     Panel,
     UndoBar,
@@ -19,8 +21,10 @@ from workbench.notebook.ui.components import (
     set_visible,
 )
 from workbench.notebook.ui.kept_tests import WANTED, KeptTest
+from workbench.notebook.ui.labels import labels_of
 from workbench.notebook.ui.requests import FireRequest
 from workbench.notebook.ui.state import ScreenState
+from workbench.notebook.ui.suite_search import DEFAULT_NAME
 from workbench.workspace import as_path
 
 
@@ -28,64 +32,141 @@ class TestsPanel(Panel):
     def __init__(self, state: ScreenState) -> None:
         super().__init__(state)
         self.kept = state.kept
+        self.reruns = state.reruns
         self.listed: list[KeptTest] = []
+        self.labels: list[str] = []
         self.summary = html_box().add_class("wbw-grow")
-        self.list = column().add_class("wbw-list")
+        self.run = self.button("Run tests", self._run, "quiet")
+        self.list = column().add_class("wbw-list").add_class("wbw-tests")
         self.undo = UndoBar(self)
-        default = "hook-tests.yaml"
-        if self.workspace.locations.project:
-            default = str(self.workspace.project / default)
-        self.file = w.Text(default, description="File", continuous_update=False)
+        self.about = html_box()
+        self.default = ""
+        self.file = w.Text(
+            description="Suite",
+            placeholder=f"{DEFAULT_NAME}, in the project",
+            continuous_update=False,
+        )
+        self.save = self.button("Save as a suite", self._save)
         self.on_enter(self.file.add_class("wbw-mono"), self._save)
         self.saved = html_box()
-        self.tests = column(
-            row(heading("Kept tests"), self.summary),
+        self.files = row(self.file, self.button("Open suite", self._open, "quiet"), self.save)
+        self.children = [
+            row(heading("Tests"), self.summary, self.run),
             self.list,
-            row(self.file, self.button("Save as a suite", self._save)),
+            self.undo,
+            self.about,
+            self.files.add_class("wbw-wrap").add_class("wbw-wide"),
             self.saved,
-        )
-        self.children = [self.tests, self.undo, self.problem]
+            self.problem,
+        ]
 
     def draw(self) -> None:
+        self.kept.follow_file()
         tests = self.kept.tests
+        set_visible(self, tests or self.kept.file or self.undo.removals)
+        set_visible(self.run, tests)
         self.undo.draw()
-        set_visible(self.tests, tests)
+        if self.file.value == self.default:  # the user has not chosen another
+            self.file.value = self.default = self._default_file()
         if tests != self.listed:
             self.listed = list(tests)
+            self.labels = labels_of([test.row for test in tests], self.workspace.project)
             self.saved.value = ""
-            set_children(self.list, map(self._row, tests))
-        self.kept.run_if_changed(self.state.snapshot())
+            set_children(self.list, map(self._row, tests, self.labels))
+        try:
+            self.reruns.run_if_changed(self.state.snapshot())
+        except WorkbenchError:
+            self.reruns.forget()  # what they got before says nothing about this policy
+            raise
+        finally:
+            self._draw_results()
 
-        results = self.kept.results
+    def _draw_results(self) -> None:
+        results = self.reruns.results
+        waiting = "running" if self.reruns.is_started else "not run"
         passed = sum(isinstance(result, Row) and result.passed for result in results or ())
-        self.summary.value = render("tests", running=not results, passed=passed, total=len(tests))
-        for position, test in enumerate(tests):
-            result = results[position] if results else None
-            label = self.list.children[position].children[0]
-            label.value = render("test", test=test, wanted=WANTED[test.wanted], result=result)
+        self.summary.value = render(
+            "tests", waiting=waiting if not results else "", passed=passed, total=len(self.listed)
+        )
+        for position, test in enumerate(self.listed):
+            self.list.children[position].children[0].value = render(
+                "test",
+                label=self.labels[position],
+                wanted=WANTED[test.wanted],
+                expected=test.row,
+                result=results[position] if results else None,
+                waiting=waiting,
+            )
+        self.about.value = sentence(self.kept.problem, "bad") or sentence(" ".join(self._notes()))
 
-    def _row(self, test: KeptTest) -> w.Widget:
-        fire = partial(self.state.fire, FireRequest(test.label, test.step))
+    def _notes(self) -> list[str]:
+        kept = self.kept
+        notes = list(kept.suite.notes)
+        if kept.file and not kept.is_saved:
+            notes.append(f"`{kept.file.name}` does not have these changes yet.")
+        if not self.reruns.allowed and self.reruns.reads_other_folders:
+            notes.append("This suite lets hooks read other folders, so only Run tests starts it.")
+        findings = self.state.bench.check().findings
+        if kept.suite.strict and any(finding.severity == "error" for finding in findings):
+            notes.append("The suite is strict, so the errors among the findings fail it.")
+        if others := [str(path) for path in kept.others if path != kept.file]:
+            notes.append(f"The project also has `{'`, `'.join(others)}`.")
+        return notes
+
+    def _default_file(self) -> str:
+        """Where the policy goes, so that the suite tests that."""
+        folder = self.state.export_folder
+        if self.kept.file and (folder is None or self.kept.file.is_relative_to(folder)):
+            return str(self.kept.file)
+        return str(folder / DEFAULT_NAME) if folder else ""
+
+    def _row(self, test: KeptTest, label: str) -> w.Widget:
+        fire = partial(self.state.fire, FireRequest(label, test.row.step))
+        trace = self.button("Trace", fire, "quiet", "Fire it, and show the trace")
+        set_visible(trace, not test.row.files)  # a plain fire would lack those
         return row(
             html_box().add_class("wbw-grow"),
-            self.button("Trace", fire, "quiet", "Fire it, and show the trace"),
-            self.remove_button("Remove the test", partial(self._remove, test)),
+            trace,
+            self.remove_button("Remove the test", partial(self._remove, test, label)),
         ).add_class("wbw-hook")
 
-    def _remove(self, test: KeptTest) -> None:
+    def _run(self) -> None:
+        self.reruns.again()
+        self.state.changed()
+
+    def _remove(self, test: KeptTest, label: str) -> None:
         position = self.kept.tests.index(test)
         self.kept.tests = [other for other in self.kept.tests if other != test]
-        self.undo.offer(f"the test {test.label}", partial(self.kept.keep, test, position))
+        self.undo.offer(f"the test {label}", partial(self.kept.keep, test, position))
+
+    def _path(self) -> Path:
+        if not self.file.value.strip():
+            raise WorkbenchError(
+                "Name the project's folder under Save and export, or the suite's file here."
+            )
+        return as_path(self.file.value.strip(), "suite's file").absolute()
+
+    def _open(self) -> None:
+        self.kept.open(self._path())
+        self.state.changed()
 
     def _save(self) -> None:
         self.saved.value = ""
-        path = as_path(self.file.value.strip(), "suite's file").absolute()
-        self.kept.save(path)
+        path = self._path()
+        saved = self.kept.save(path, self.state.export_folder)
+        self.state.changed()
         message = f"Saved. Run it with `workbench test {shlex.quote(str(path))}`."
-        policy = self.workspace.state
-        added = policy.drafts or policy.rules or policy.packs
-        set_aside = policy.off or policy.removed or policy.rules_off
-        if added or set_aside or self.state.edits.unsaved:
-            folder = self.workspace.locations.project or path.parent
+        if saved.backup:
+            message += f" The rows that it had before are in `{saved.backup.name}`."
+        folder = self.state.export_folder or path.parent
+        if not self._is_on_disk(folder):
             message += f" It tests the files in {folder}, so export or save your changes first."
         self.saved.value = sentence(message)
+
+    def _is_on_disk(self, folder: Path) -> bool:
+        if self.state.edits.unsaved:
+            return False
+        try:
+            return not self.state.export(folder, dry_run=True).changed
+        except WorkbenchError:
+            return False
