@@ -143,7 +143,9 @@ def test_the_mode_stays_unless_the_change_is_asked_for(project, before):
     bench.options["permission_mode"] = "bypassPermissions"
     assert "set_mode=True" in str(bench.export(folder)).partition("\n\n")[0]
     assert settings(folder)["permissions"] == before
-    assert "to `bypassPermissions`" in bench.export(folder, set_mode=True).widened[0]
+    export = bench.export(folder, set_mode=True)
+    assert "to `bypassPermissions`" in export.widened[0]
+    assert any("ignores the mode `bypassPermissions`" in each for each in export.warnings)
     assert settings(folder)["permissions"] == {"defaultMode": "bypassPermissions"}
 
 

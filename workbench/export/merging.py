@@ -152,6 +152,11 @@ def _may_set(plan: Plan, file: str, part: Part, others: list[Part], set_mode: bo
     value = part.entry.value
     if part.pointer == MODE:
         if set_mode or not (existing or value == "bypassPermissions"):
+            if value in ("bypassPermissions", "auto"):
+                plan.warnings.append(
+                    f"{plan.runtime.title} ignores the mode `{value}` in a project's settings. "
+                    "Choose it in your own settings, or when the session starts."
+                )
             return True
         mode = existing[-1].entry.value if existing else "default"
         plan.warnings.append(
