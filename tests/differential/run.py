@@ -11,6 +11,8 @@ conformance cases without `expect`. It may also set:
     REFUSAL = "..."    a pattern for the error of a runtime that rejects its settings and does not
                        start; the engine agrees there if it says so too
 
+With `PER_CALL`, its `details(result, calls)` may return further facts to compare, a dict a call.
+
 A call or a case for which the engine gives the verdict `unknown` neither agrees nor differs. Those
 are counted apart, and must stay under 2%.
 """
@@ -38,7 +40,7 @@ from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402
 
-GENERATORS = ["commands", "policies", "codex_permissions", "gemini_permissions"]
+GENERATORS = ["commands", "policies", "auto_mode", "codex_permissions", "gemini_permissions"]
 PROGRESS_EVERY = 10
 UNKNOWN_UNDER = 0.02
 
@@ -61,7 +63,13 @@ def on_engine(case):
             server.server_close()
 
 
-def compare(case, real, per_call):
+def per_call_results(result, calls, details):
+    if not details:
+        return result["tools"]
+    return [tool | more for tool, more in zip(result["tools"], details(result, calls), strict=True)]
+
+
+def compare(case, real, per_call, details=None):
     """How many units the case has, how many are unknown, and a line for each one that differs."""
     calls = tool_steps(case["scenario"]["steps"])
     try:
@@ -74,7 +82,8 @@ def compare(case, real, per_call):
             return 1, 1, []
         found = differences(real, engine)
         return 1, 0, ["; ".join(found)] if found else []
-    results = zip(calls, real["tools"], engine["tools"], strict=True)
+    sides = [per_call_results(result, calls, details) for result in (real, engine)]
+    results = zip(calls, *sides, strict=True)
     known = [(call, want, got) for call, want, got in results if got["outcome"] != "unknown"]
     found = [
         f"{json.dumps(call['input'])}: runtime {want}, engine {got}"
@@ -129,7 +138,7 @@ def run_generator(name, args, recorder):
                     not_run[runtime] += 1
                     found = [f"not run: {real}"] * units
             else:
-                units, unknown_here, found = compare(case, real, per_call)
+                units, unknown_here, found = compare(case, real, per_call, generator.get("details"))
                 unknown[runtime] += unknown_here
                 evidence = {"kind": "recorded", "version": recorder.versions[runtime]}
                 case = case | {"evidence": evidence, "expect": real}

@@ -23,7 +23,7 @@ def runner():
 
 
 @pytest.mark.parametrize(
-    "name", ["policies", "commands", "codex_permissions", "gemini_permissions"]
+    "name", ["policies", "commands", "auto_mode", "codex_permissions", "gemini_permissions"]
 )
 def test_a_seed_gives_the_same_cases_in_every_process(name):
     program = "import json, runpy, sys\n"
@@ -72,3 +72,13 @@ def test_an_unknown_verdict_is_counted_apart(runner):
     case["files"] = {"project/.claude/settings.json": {"sandbox": sandbox}}
     assert runner["compare"](case, real, per_call=True) == (1, 1, [])
     assert runner["compare"](case, real, per_call=False) == (1, 1, [])
+
+
+def test_a_refusal_that_fires_no_permission_denied_hook_is_counted(runner):
+    generator = runpy.run_path(str(HERE / "auto_mode.py"))
+    [case] = generator["generate"](1, 1)
+    del case["scenario"]["steps"][7:]
+    real = runner["on_engine"](case)
+    refused = real["probes"].pop("refused")
+    _, _, found = runner["compare"](case, real, True, generator["details"])
+    assert len(found) == len(refused) > 0

@@ -17,7 +17,7 @@ SETTINGS = {
     "claude-code": {
         ".claude/settings.json": {
             "hooks": {"PreToolUse": GROUPS},
-            "permissions": {"allow": ["Bash"]},
+            "permissions": {"allow": ["Bash"], "defaultMode": "default"},
         }
     },
     "codex": {".codex/hooks.json": {"hooks": {"PreToolUse": GROUPS}}},
@@ -83,6 +83,21 @@ def test_prompts_stops_edits_and_added_hooks():
     statuses = [row.status for row in result.rows]
     assert statuses == ["passed", "passed", "passed", "failed", "not verified", "passed"]
     assert not result.passed
+
+
+@on_claude_code
+def test_auto_modes_own_refusals_do_not_pass_for_a_block():
+    with Workbench() as bench:
+        bench.permit(ask="Bash(git push *)")
+        result = bench.verify(must_block=["git init", "rmdir /usr"], must_ask=["git push origin"])
+    classified, critical, asked = result.rows
+    assert result.mode == "auto"
+    assert (classified.status, classified.runtime) == ("failed", "ask by default")
+    assert classified.agrees and "classifier" in classified.told
+    assert "ask by default (a model decides)" in " ".join(str(result).split())
+    assert "a model decides" in result._repr_html_()
+    assert critical.status == "not verified"
+    assert asked.passed and asked.agrees
 
 
 @on_claude_code

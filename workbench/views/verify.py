@@ -1,7 +1,7 @@
 """What the real runtime did with a suite, as text, as HTML and as JUnit XML."""
 
 from workbench.analysis.verify.result import Verification, VerifiedRow
-from workbench.views import plain
+from workbench.views import plain, summary
 from workbench.views.junit import Case, as_xml
 from workbench.views.suite import EMPTY_SUITE
 
@@ -18,7 +18,8 @@ _TOLD_IN_NOTES = 400
 def text(result: Verification) -> str:
     table = [["", "wanted", "call", "workbench", "runtime", "the model was told"]]
     for row in result.rows:
-        cells = [row.wanted or "the same", row.call, row.workbench, row.runtime or "not verified"]
+        cells = [row.wanted or "the same", row.call, summary.got(row.imitated)]
+        cells.append(row.runtime or "not verified")
         table.append([_MARKS[row.status], *cells, told(row, _TOLD_IN_TABLE) or "-"])
     parts = [
         f"{verdict(result).upper()}  {headline(result)}",

@@ -175,8 +175,10 @@ def outcome_of(conversation: Conversation, report: Json, row: Row) -> str:
 
 
 def _verdict_on(tool: Json) -> Verdict:
-    if tool["asked"]:
+    if tool["asked"] or tool["cause"] == "classifier":
         return "ask"
+    if tool["cause"] == "headless":
+        raise NotVerified("A headless run refuses this call itself, where a terminal asks.")
     if tool["outcome"] == "skipped":
         raise NotVerified("The runtime reported no result for the call.")
     if tool["cause"] == "input":
@@ -196,7 +198,8 @@ def _qualified(verdict: str, cause: str, row: Row) -> str:
     A runtime cannot tell a hook's crash from its answer, and often gives no cause at all. There
     the workbench's reading stands, if its verdict is the same.
     """
-    if cause == "default":
+    # The classifier may also check a call before a hook's ask reaches the user.
+    if cause == "default" or (cause == "classifier" and not row.trace.classified):
         return f"{verdict} by default"
     modelled = qualified_verdict(row.trace)
     if not modelled.startswith(verdict):

@@ -132,7 +132,10 @@ class ClaudeCode(Runtime):
         return cast(loading.ClaudeSettings, settings).start(setup).mode
 
     def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
-        return {"trusted": cast(loading.ClaudeSettings, settings).trusted}
+        options: dict[str, Any] = {"trusted": cast(loading.ClaudeSettings, settings).trusted}
+        if self.start_mode(settings, setup) == "auto":  # left alone, a headless run is in Manual
+            options["permission_mode"] = "auto"
+        return options
 
     def rule_entry(self, behavior: str, rule: str) -> Entry:
         return Entry(("permissions", behavior), rule)

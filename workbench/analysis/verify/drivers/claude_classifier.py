@@ -1,6 +1,7 @@
 """The classifier of Claude Code's auto mode, scripted: it gives each call its step's `answer`."""
 
 import json
+from collections.abc import Container
 
 from .script import Json, Playback, text_of
 
@@ -16,29 +17,16 @@ def is_request(request: Json) -> bool:
     return not request.get("tools") and _ROLE in text_of(request.get("system"))
 
 
-class Classifier:
-    """Its request names no call's id, so it keeps track of the calls that have no result yet."""
-
-    def __init__(self, playback: Playback) -> None:
-        self.playback = playback
-        self.finished: set[str] = set()
-
-    def note_results(self, messages: list[Json]) -> None:
-        """The agent's model is called with these messages."""
-        for message in messages:
-            if isinstance(message["content"], list):
-                self.finished |= {block.get("tool_use_id", "") for block in message["content"]}
-
-    def reply(self, request: Json) -> str:
-        action = _last_action(request)
-        self.playback.log("CLASSIFIER", action)
-        waiting = [call for call in self.playback.steps if call not in self.finished]
-        if not waiting:
-            return _ALLOW
-        call = max(reversed(waiting), key=lambda call: _likeness(self.playback.steps[call], action))
-        self.playback.result(call).cause = "default"
-        step = self.playback.steps[call]
-        return _ALLOW if step.get("answer") == "allow" else _REFUSE
+def reply(playback: Playback, request: Json, finished: Container[str]) -> str:
+    """Its request names no call's id, so the call is sought among those that are not `finished`."""
+    action = _last_action(request)
+    playback.log("CLASSIFIER", action)
+    waiting = [call for call in playback.steps if call not in finished]
+    if not waiting:
+        return _ALLOW
+    call = max(reversed(waiting), key=lambda call: _likeness(playback.steps[call], action))
+    playback.result(call).cause = "classifier"
+    return _ALLOW if playback.steps[call].get("answer") == "allow" else _REFUSE
 
 
 def _last_action(request: Json) -> str:

@@ -23,14 +23,18 @@ _DENIED = re.compile(
     "denied by your permission settings|is disabled for this session|not among the tools available"
     "|is disabled for model invocation|due to disable-model-invocation"
 )
+# Case: auto-mode/headless-run-refuses-a-critical-removal
+_SAFETY_CHECK = "denied by a built-in Claude Code safety check"
 
 
 def run(playback: Playback) -> None:
-    process = _launch(playback, playback.serve(Model(playback)))
+    model = Model(playback)
+    process = _launch(playback, playback.serve(model))
     user = _User(playback, process)
     for prompt in playback.prompts():
         process.send({"type": "user", "message": {"role": "user", "content": prompt}})
         user.follow_turn()
+    user.note_unreported(model.results)
     for timer in user.waiting.values():
         timer.cancel()
     if playback.job.model_calls is None:
@@ -122,6 +126,12 @@ class _User:
                 self._note_end(message)
                 return
 
+    def note_unreported(self, results: dict[str, Json]) -> None:
+        """The runtime does not always print a subagent's results. The model gets them all."""
+        for call in results.keys() & self.playback.steps.keys():
+            if self.playback.result(call).outcome == "skipped":
+                self._note_result(results[call], [])
+
     def _on_request(self, request_id: str, request: Json) -> None:
         if request["subtype"] == "can_use_tool":
             delay = self.playback.options.get("answer_after", ANSWER_SECONDS)
@@ -168,7 +178,9 @@ class _User:
         # A mod's refusal comes before the permission system, and so has no decision of it.
         by_mod = note.get("non_execution_kind") == "permission-rule"
         by_mod = by_mod and "permission_decision" not in note
-        if by_mod or note.get("refused_by") in ("hook", "rule"):
+        if _SAFETY_CHECK in text:
+            result.cause = "headless"
+        elif by_mod or note.get("refused_by") in ("hook", "rule"):
             result.cause = "policy"
         elif note.get("permission_decision", {}).get("decision") == "accept":
             result.cause = "tool"
@@ -192,7 +204,7 @@ class Model:
     def __init__(self, playback: Playback) -> None:
         self.playback = playback
         self.judgements = list(playback.scenario.get("judge", []))
-        self.classifier = claude_classifier.Classifier(playback)
+        self.results: dict[str, Json] = {}  # those that it has read, by call id
 
     def __call__(self, path: str, body: bytes) -> Reply:
         if not path.startswith("/v1/messages") or "count_tokens" in path:
@@ -200,7 +212,7 @@ class Model:
         request = json.loads(body)
         tools = {tool["name"] for tool in request.get("tools", [])}
         if claude_classifier.is_request(request):
-            blocks = [_text(self.classifier.reply(request))]
+            blocks = [_text(claude_classifier.reply(self.playback, request, self.results))]
         elif _COMPACTION in json.dumps(request["messages"][-2:]):
             replies = self.playback.replies
             blocks = [_text(replies.pop(0)["say"] if replies else "<summary>done</summary>")]
@@ -215,7 +227,9 @@ class Model:
         return _encode(blocks, request)
 
     def agent_reply(self, request: Json) -> list[Json]:
-        self.classifier.note_results(request["messages"])
+        for message in request["messages"]:
+            blocks = message["content"] if isinstance(message["content"], list) else []
+            self.results |= {each["tool_use_id"]: each for each in blocks if "tool_use_id" in each}
         reply = self.playback.next_reply(
             request["messages"], lambda sent: sent["role"] == "assistant", request.get("system")
         )

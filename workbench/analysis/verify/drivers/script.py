@@ -57,11 +57,14 @@ class ToolResult:
         cause: Why it was blocked or asked about, if the runtime says: a hook or a rule (`policy`),
             the runtime's `default`, a call that it cannot take (`input`), a tool that the model
             does not have (`absent`), or an error of the `tool` itself, which therefore did run.
+            Or a `classifier` judged it in the user's place; or only a `headless` run refuses it.
     """
 
     outcome: Literal["skipped", "ran", "failed", "blocked", "deferred"] = "skipped"
     asked: bool = False
-    cause: Literal["", "policy", "default", "input", "absent", "tool"] = ""
+    cause: Literal["", "policy", "default", "input", "absent", "tool", "classifier", "headless"] = (
+        ""
+    )
 
 
 class ProtocolError(Exception):
