@@ -86,6 +86,7 @@ def on(runtime, *values):
         on("codex", True, False),
     ],
 )
+@pytest.mark.usefixtures("never_held")
 def test_a_probing_hook_sees_the_same(runtime, as_me, overlays, project, home, monkeypatch):
     names = [".cache/uv/a", ".npm/a", ".nvm/a", ".ssh/id", "bin/a", "exposed/a", "notes"]
     project(dict.fromkeys(names, ""), "home")
@@ -180,13 +181,13 @@ def test_a_guard_that_needs_npms_cache_blocks(project, home):
 # What only the runtime needs
 
 SIGN_IN = [".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".codex/.env"]
-# It lists `~/.c*` as it runs, since a hook whose code names a hidden file is held back.
 IN_HOME = "$(find ~ -maxdepth 1 | grep '[.]c[a-z.]*$')"
 REPORTS = "echo the hook ran $(grep -rsh 'CANAR[Y]' " + IN_HOME + " {}) >&2; exit 2"
 
 
 @pytest.mark.needs("bwrap")
 @pytest.mark.parametrize(("runtime", "overlays"), [on("claude-code", False), on("codex", True)])
+@pytest.mark.usefixtures("never_held")
 def test_a_linked_user_folder_is_read_without_its_account(
     runtime, overlays, project, home, monkeypatch
 ):
@@ -207,6 +208,7 @@ def test_a_linked_user_folder_is_read_without_its_account(
 
 @pytest.mark.needs("bwrap")
 @pytest.mark.parametrize(("runtime", "exposed"), [on("claude-code", "."), on("codex", ".codex")])
+@pytest.mark.usefixtures("never_held")
 def test_an_exposed_home_lends_neither_its_hooks_nor_its_account(runtime, exposed, project, home):
     users = {RUNTIMES[runtime][1]: settings(runtime, "echo no >&2; exit 2")}
     project(dict.fromkeys(SIGN_IN, "CANARY") | users, "home")
@@ -218,6 +220,7 @@ def test_an_exposed_home_lends_neither_its_hooks_nor_its_account(runtime, expose
 
 
 @pytest.mark.needs("bwrap", "codex")
+@pytest.mark.usefixtures("never_held")
 def test_a_moved_user_folder_is_read_without_its_account(project):
     moved = project({"auth.json": "CANARY"}, "moved")
     project({"hooks.json": settings("codex", REPORTS.format(moved))}, "moved")

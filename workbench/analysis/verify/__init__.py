@@ -3,6 +3,7 @@
 The modules, from the top down:
 
     run       fires each call in the engine, plays it on the runtime, and compares the two
+    causes    whether a verdict is the named hook's, and not the result of a withheld credential
     result    the rows, and whether the suite holds
     cases     a disagreement, saved as a conformance case
     scripts   the conversation that makes the runtime meet one step, and the verdict that it shows

@@ -8,12 +8,11 @@ import re
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
-from workbench.analysis.call_results import objecting_runs
-from workbench.analysis.expectations import is_named
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.suite_files import PLAIN, Suite
 from workbench.analysis.suites import Row, run_suite
 from workbench.analysis.verify.cases import case_for
+from workbench.analysis.verify.causes import require_own_verdict, shows_decider
 from workbench.analysis.verify.drivers.script import Job, Json
 from workbench.analysis.verify.installed import PRODUCTS, InstalledRuntime, find_program
 from workbench.analysis.verify.result import Verification, VerifiedRow
@@ -64,11 +63,12 @@ def verify(
         version = installed.version(timeout)
         staging = Staging(workspace, installed)
 
+        # In the engine too each call gets a fresh sandbox, which shows whether that holds a hook.
         lists = {key: rows for key, rows in suite.wanted.items() if key != PLAIN}
-        tested = run_suite(workspace, replace(suite, wanted=lists), jobs)
+        tested = run_suite(workspace, replace(suite, wanted=lists), jobs, sandboxed=True)
         rows = [VerifiedRow(row.wanted, row) for row in tested.rows]
         if plain := suite.wanted.get(PLAIN):
-            fired = run_suite(workspace, Suite({"must_not_block": plain}), jobs)
+            fired = run_suite(workspace, Suite({"must_not_block": plain}), jobs, sandboxed=True)
             rows += [VerifiedRow(None, row) for row in fired.rows]
 
         player = _Player(installed, staging, version, timeout)
@@ -106,6 +106,7 @@ class _Player:
             report = self._play_row(row.imitated, conversation, cancel)
             row.told = _told(conversation, report)
             row.runtime = outcome_of(conversation, report, row.imitated)
+            require_own_verdict(row, self.staging.withheld)
             if row.agrees is False:
                 row.case = case_for(row, conversation, report, self.staging, self.version)
             _check_expectation(row, report)
@@ -190,18 +191,7 @@ def _check_expectation(row: VerifiedRow, report: Json) -> None:
         if not model_read_it or row.imitated.decided_by.kind == "rule":
             raise NotVerified("The verdict is right, but the runtime does not show that reason.")
         row.mismatch = f"what the model was told does not contain {expected.reason!r}"
-    elif expected.by and not _shows_decider(row.imitated, words):
+    elif expected.by and not shows_decider(row.imitated, words):
         raise NotVerified(
             f"The verdict is right, but the runtime does not show that {expected.by} gave it."
         )
-
-
-def _shows_decider(row: Row, words: str) -> bool:
-    """Runtimes do not name the hook. So it must decide in the workbench, with the same reason."""
-    name = row.expected.by
-    for run in objecting_runs(row.trace):
-        if name and is_named(run.hook, name):
-            reason = (run.answer.headline or run.answer.reason).strip()
-            if reason and reason in words:
-                return True
-    return False

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from workbench.analysis.verify.drivers.script import Json
 from workbench.analysis.verify.installed import InstalledRuntime
-from workbench.analysis.verify.secrets import without_sign_in
+from workbench.analysis.verify.secrets import withheld_names, without_sign_in
 from workbench.errors import WorkbenchError
 from workbench.export.copying import hooks_set_aside
 from workbench.export.parts import remove_values
@@ -41,6 +41,7 @@ class Staging:
         additions: What the runtime gets besides.
         managed: The administrator's folder, by its path inside the sandbox.
         settings: The text of each settings file as the runtime gets it, by its path there.
+        withheld: The names of the credentials that were taken out of them.
         files: Those among them that the driver must write, since they differ from the disk.
     """
 
@@ -66,6 +67,9 @@ class Staging:
         }
         self.settings = {
             self.inside(path): without_sign_in(text, path.suffix) for path, text in on_disk.items()
+        }
+        self.withheld = {
+            name for path, text in on_disk.items() for name in withheld_names(text, path.suffix)
         }
         self._leave_out_hooks()
         self._add_entries()
