@@ -59,6 +59,38 @@ def test_a_hook_that_reads_a_hidden_variable_is_held(project, monkeypatch, name,
     assert held.got == "unknown" and f"--env {name}=" in held.why
 
 
+@pytest.mark.parametrize(
+    ("guard", "name", "code"),
+    [
+        pytest.param(
+            "make -s", "Makefile", 'check:\n\ttest -n "$(ALLOW)"', marks=pytest.mark.needs("make")
+        ),
+        ('for step in $(ls steps); do "steps/$step"; done', "steps/a", SH + '[ -n "$ALLOW" ]'),
+        (
+            f"""{sys.executable} -S -c '__import__("ru" + "les")'""",
+            "rules.py",
+            'import os\nos.environ["ALLOW"]',
+        ),
+    ],
+)
+def test_the_projects_code_that_a_hook_runs_is_searched(project, monkeypatch, guard, name, code):
+    monkeypatch.setenv("ALLOW", "1")
+    put(project / name, code)
+    assert "--env ALLOW=" in row(project, f"{SH}{guard} || {NO}").why
+    reads_it = "cat $(ls src/*) >/dev/null"
+    put(project / "src/app.py", code)
+    assert row(project, f"{SH}{reads_it}; {NO}").got == "block"
+
+
+@pytest.mark.needs("git")
+def test_git_status_in_a_subfolder_does_not_take_hidden_files_for_deleted(project):
+    put(project / "app/kept", "")
+    commit = "git init; git add .; git -c user.name=A -c user.email=a@example.invalid commit -m a"
+    subprocess.run(commit, shell=True, cwd=project, check=True, capture_output=True)
+    guard = SH + f'[ -z "$(git status --porcelain -uno)" ] || {NO}'
+    assert row(project / "app", guard).got == "unknown"
+
+
 @pytest.mark.parametrize("guard", [f"# ALLOW is no more\n{NO}", f"ALLOW=0\n[ $ALLOW = 1 ] || {NO}"])
 def test_a_name_that_is_not_read_holds_no_hook(project, monkeypatch, guard):
     monkeypatch.setenv("ALLOW", "1")

@@ -258,7 +258,7 @@ class Sandbox:
             lookups += [Lookup("run", str(job.cwd / missing))] if "/" in missing else []
 
         view = View(ready.mounts, ready.layers.root)
-        code = code.with_opened((path for use, path in lookups if use == "read"), self._read)
+        code = code.with_used(lookups, self._project, self._read)
         run = misses.Run(
             job, result, lookups, code, ready.mounts, view, self._own_files, self._plain_lookups
         )

@@ -8,6 +8,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from workbench.engine.jobs import Command, McpCall
+from workbench.handlers.sandbox.syscalls import Use
+from workbench.handlers.sandbox.tracer import Lookup
 from workbench.reading.following import MAX_BYTES
 from workbench.reading.needs.search import Search
 
@@ -16,14 +18,18 @@ Read = Callable[[Path], str | None]
 
 _COMMENT_LINE = re.compile(r"(?m)^[ \t]*(?:#|//).*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_EXPANDED = re.compile(r"\$\{?#?(\w+)")
+_EXPANDED = re.compile(r"\$[{(]?#?(\w+)")
 # Every language's way to a variable has `env` in its name, which the file `.env` must not pass for.
 # A shell has more: arithmetic, `${!name}`, `[[ -v NAME ]]`, and the builtins that list variables.
 _READS_BY_NAME = re.compile(
     r"(?i)(?<!\W\.)env|\(\(|\$\{!|\s-v\s|\s-(?:eq|ne|gt|ge|lt|le)\s"
-    r"|\b(?:eval|declare|typeset|compgen|let)\b|\b(?:set|export(?: -p)?) *\|"
+    r"|\b(?:eval|declare|typeset|compgen|let|ifn?def)\b|\b(?:set|export(?: -p)?) *\|"
 )
 _DECLARATION = r"(?:(?:export|readonly|const|let|var) +|[ \t]*local +)?"
+_INSTALLED = re.compile(r"/(?:node_modules|site-packages|\.?venv)/")
+_TASK_FILE = re.compile(r"(?i)/(?:(?:gnu)?makefile|[^/]+\.mk|\.?justfile|taskfile\.ya?ml)$")
+# Python looks for a module's compiled code when it imports it. A formatter reads only the source.
+_COMPILED = re.compile(r"(.*)/__pycache__/(\w+)\.[^/]+\.pyc")
 _SHORTEST_PREFIX = 3
 _MOST_PARENTS = 4
 
@@ -44,10 +50,20 @@ class Mentions:
     texts: dict[Path | None, str]
     folders: tuple[str, ...]
 
-    def with_opened(self, paths: Iterable[str], read: Read) -> "Mentions":
-        """With the files beside its scripts that it opened, such as `hooks.d/*` or its settings."""
-        beside = {Path(path) for path in paths if path.startswith(self.folders)}
-        texts = {path: _read_own(read, path) for path in sorted(beside) if path not in self.texts}
+    def with_used(self, lookups: Iterable[Lookup], project: Path, read: Read) -> "Mentions":
+        """With the files that only a run shows to be its own.
+
+        Those are the project's code that it ran, and what it opened beside its scripts, such as
+        `hooks.d/*` or its settings.
+        """
+        used = set()
+        inside = f"{project}/"
+        for use, path in lookups:
+            if use == "read" and path.startswith(self.folders):
+                used.add(Path(path))
+            if path.startswith(inside) and (code := _code_that_ran(use, path)):
+                used.add(code)
+        texts = {path: _read_own(read, path) for path in sorted(used) if path not in self.texts}
         more = {path: text for path, text in texts.items() if text and "\0" not in text}
         return replace(self, texts=self.texts | more) if more else self
 
@@ -97,6 +113,14 @@ def mentions(job: Command | McpCall, read: Read) -> Mentions:
     texts: dict[Path | None, str] = {None: "\n".join(job.argv)}
     texts.update(needs.scripts.items())
     return Mentions(needs.named, needs.written, texts, tuple(folders))
+
+
+def _code_that_ran(use: Use, path: str) -> Path | None:
+    if use not in ("run", "read") or _INSTALLED.search(path):
+        return None
+    if compiled := _COMPILED.fullmatch(path):
+        return Path(compiled[1], f"{compiled[2]}.py")
+    return Path(path) if use == "run" or _TASK_FILE.search(path) else None
 
 
 def _read_own(read: Read, path: Path) -> str | None:
