@@ -135,7 +135,7 @@ def test_a_probing_hook_sees_the_same(runtime, as_me, overlays, project, home, m
     before = sorted(home.parent.rglob("*"))
 
     options = {"home": home if as_me else None, "expose": [home / "exposed"]}
-    with Workbench.load(root, runtime, **options) as bench:
+    with Workbench.load(root, runtime, trusted=True, **options) as bench:
         bench.env["GIVEN"] = "by the suite"
         [row] = bench.verify(must_block="ls").rows
         tested = seen(bench.test(must_block="ls").rows[0].trace.runs[0].answer.reason)
@@ -200,7 +200,7 @@ def test_a_linked_user_folder_is_read_without_its_account(
     linked = project({"hooks.json": settings(runtime, REPORTS.format(dotfiles))}, "elsewhere")
     (dotfiles / RUNTIMES[runtime][1]).symlink_to(linked / "hooks.json")
 
-    with Workbench.load(project({}), runtime, home="~") as bench:
+    with Workbench.load(project({}), runtime, home="~", trusted=True) as bench:
         [row] = bench.verify(must_block="ls").rows
     assert row.runtime == "block" and "CANARY" not in row.told
     assert [(home / name).read_text() for name in SIGN_IN] == ["CANARY"] * len(SIGN_IN)
