@@ -8,6 +8,7 @@ conformance cases without `expect`. It may also set:
     AT_LEAST = 0.995   the share that must agree; otherwise 0.99
     PER_CALL = True    agreement is counted for each tool call, and not for each case
     STUB_SHELL = True  shell commands do not run on the real runtime (on Copilot CLI they do)
+    parts              a function that splits a result into the case's `trials`; each is counted
     REFUSAL = "..."    a pattern for the error of a runtime that rejects its settings and does not
                        start; the engine agrees there if it says so too
 
@@ -40,7 +41,16 @@ from workbench.analysis.verify.drivers.script import tool_steps  # noqa: E402
 from workbench.errors import WorkbenchError  # noqa: E402
 from workbench.workspace.scenario import read_scenario  # noqa: E402
 
-GENERATORS = ["commands", "policies", "auto_mode", "codex_permissions", "gemini_permissions"]
+GENERATORS = [
+    "commands",
+    "policies",
+    "auto_mode",
+    "codex_permissions",
+    "gemini_permissions",
+    "settings",
+    "tool_rules",
+    "stderr",
+]
 PROGRESS_EVERY = 10
 UNKNOWN_UNDER = 0.02
 
@@ -93,6 +103,24 @@ def compare(case, real, per_call, details=None):
     return len(calls), len(calls) - len(known), found
 
 
+def compare_trials(case, real, parts):
+    """As `compare`, for a generator whose cases hold several trials each."""
+    wanted = parts(case, real)
+    try:
+        engine = on_engine(case)
+    except WorkbenchError as error:
+        return len(wanted), 0, [f"the engine refused it: {error}"] * len(wanted)
+    if "unknown" in engine:
+        return len(wanted), len(wanted), []
+    got = parts(case, engine)
+    found = [
+        f"{name}: runtime {want}, engine {got[name]}"
+        for name, want in wanted.items()
+        if want != got[name]
+    ]
+    return len(wanted), 0, found
+
+
 def engine_refuses_to_start(case):
     try:
         on_engine(case)
@@ -107,6 +135,8 @@ def run_generator(name, args, recorder):
     per_call = generator.get("PER_CALL", False)
     stub_shell = generator.get("STUB_SHELL", False)
     refusal = generator.get("REFUSAL")
+    parts = generator.get("parts")
+    noun = "trials" if parts else "calls" if per_call else "cases"
     count = generator.get("COUNT", 20) if args.count is None else args.count
     at_least = generator.get("AT_LEAST", 0.99) if args.at_least is None else args.at_least
     cases = {
@@ -130,6 +160,7 @@ def run_generator(name, args, recorder):
             runtime = case["scenario"]["runtime"]
             if isinstance(real, WorkbenchError):
                 units = len(tool_steps(case["scenario"]["steps"])) if per_call else 1
+                units = len(case["trials"]) if parts else units
                 is_refusal = refusal and re.search(refusal, str(real))
                 if is_refusal and engine_refuses_to_start(case):
                     refused[runtime] += units
@@ -138,7 +169,11 @@ def run_generator(name, args, recorder):
                     not_run[runtime] += 1
                     found = [f"not run: {real}"] * units
             else:
-                units, unknown_here, found = compare(case, real, per_call, generator.get("details"))
+                units, unknown_here, found = (
+                    compare_trials(case, real, parts)
+                    if parts
+                    else compare(case, real, per_call, generator.get("details"))
+                )
                 unknown[runtime] += unknown_here
                 evidence = {"kind": "recorded", "version": recorder.versions[runtime]}
                 case = case | {"evidence": evidence, "expect": real}
@@ -158,7 +193,7 @@ def run_generator(name, args, recorder):
         known = units - unknown[runtime]
         agreed = known - differing[runtime]
         line = f"{name}, seed {args.seed}, {runtime} {recorder.versions[runtime]}: "
-        line += f"{agreed} of {known} {'calls' if per_call else 'cases'} agree"
+        line += f"{agreed} of {known} {noun} agree"
         line += f" ({agreed * 1000 // (known or 1) / 10}%)"  # rounded down, so that 100% means all
         if unknown[runtime]:
             line += f"; {unknown[runtime]} more are unknown ({unknown[runtime] / units:.1%})"

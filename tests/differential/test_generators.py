@@ -23,7 +23,17 @@ def runner():
 
 
 @pytest.mark.parametrize(
-    "name", ["policies", "commands", "auto_mode", "codex_permissions", "gemini_permissions"]
+    "name",
+    [
+        "policies",
+        "commands",
+        "auto_mode",
+        "codex_permissions",
+        "gemini_permissions",
+        "settings",
+        "tool_rules",
+        "stderr",
+    ],
 )
 def test_a_seed_gives_the_same_cases_in_every_process(name):
     program = "import json, runpy, sys\n"
@@ -82,3 +92,14 @@ def test_a_refusal_that_fires_no_permission_denied_hook_is_counted(runner):
     refused = real["probes"].pop("refused")
     _, _, found = runner["compare"](case, real, True, generator["details"])
     assert len(found) == len(refused) > 0
+
+
+def test_a_trial_on_which_the_runtime_differs_is_counted(runner):
+    generator = runpy.run_path(str(HERE / "stderr.py"))
+    [case] = generator["generate"](1, 3)
+    real = runner["on_engine"](case)
+    assert runner["compare_trials"](case, real, generator["parts"]) == (3, 0, [])
+
+    real["probes"]["1"].append("Stop")
+    _, _, [found] = runner["compare_trials"](case, real, generator["parts"])
+    assert found.startswith("trial 1,")

@@ -77,7 +77,7 @@ def _require_drivable(row: Row, staging: Staging) -> None:
         raise NotVerified("Codex has no flag that loads a plugin from a folder.")
     if runtime.name == "codex":
         _require_drivable_on_codex(row, staging)
-    if row.held:
+    if not all(unknown.verifiable for unknown in row.unknowns):
         raise NotVerified(row.why)
     for run in row.trace.gating_runs():
         if isinstance(run.job, Request):
@@ -169,9 +169,19 @@ def outcome_of(conversation: Conversation, report: Json, row: Row) -> str:
     is_removed = row.trace.modelled == "block" and row.trace.decided_by.kind in ("rule", "mode")
     if not is_removed and any(tool["cause"] == "absent" for tool in report["tools"]):
         raise NotVerified("The runtime has no such tool, so it shows nothing about the policy.")
+    has_failed = any(tool["cause"] == "tool" for tool in report["tools"])
+    if has_failed and any(unknown.fails_calls for unknown in row.unknowns):
+        return _refusal_or_error(last)
     verdicts = [(_verdict_on(tool), tool["cause"]) for tool in report["tools"]]
     verdict, cause = max(verdicts, key=lambda pair: STRENGTH[pair[0]])
     return _qualified(verdict, cause, row)
+
+
+def _refusal_or_error(step: Json) -> str:
+    """A call has failed, where a mod can make it look so. The shell's stub never fails."""
+    if "command" in step.get("input", {}):
+        return "block"
+    raise NotVerified("The call failed, and a mod's refusal looks like the tool's own error.")
 
 
 def _verdict_on(tool: Json) -> Verdict:
