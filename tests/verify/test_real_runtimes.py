@@ -111,6 +111,7 @@ def test_one_call_does_not_change_what_the_next_meets(project):
 
 
 @on_claude_code
+@pytest.mark.usefixtures("never_held")
 def test_the_users_hooks_run_but_their_credentials_are_not_there(project, monkeypatch):
     reporter = """#!/bin/sh
 echo "the hook ran" >&2
