@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 import uuid
 from contextlib import suppress
 from functools import partial
@@ -37,6 +38,7 @@ _SETTINGS = {
 }
 _STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
 _SERVER_POLICY = ("trust", "includeTools", "excludeTools")
+_END_SECONDS = 3.0  # for the hooks of SessionEnd
 _IS_SHELL_TOOL = '[ -n "${GEMINI_CLI-}" ] && [ -z "${GEMINI_PROJECT_DIR-}" ]'
 
 # How an error begins, if the call was refused by a hook, a rule or the user.
@@ -193,7 +195,13 @@ def _play_acp(playback: Playback, arguments: list[str], variables: dict[str, str
     for prompt in playback.prompts():
         content = [{"type": "text", "text": prompt}]
         request("session/prompt", {"sessionId": session["sessionId"], "prompt": content})
-    if playback.job.model_calls is None:
+    if playback.job.model_calls is not None:
+        return
+    if any(step["tool"].startswith("mcp_") for step in playback.steps.values()):
+        # Here it never stops the session's MCP servers, and so it never ends by itself.
+        process.close_input()
+        time.sleep(_END_SECONDS)
+    else:
         process.finish()
 
 
