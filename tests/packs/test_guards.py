@@ -62,6 +62,7 @@ BLOCKED = {
         "npm --registry x publish", "npm publish --tag next", "npm -w a --silent publish",
         "npx npm@9 publish", "NPM publish", "'npm' pub\"lish\"", "$NPM publish", *RUNS_THE_TASK,
         "python3 -c \"import os; os.system('npm publish')\"", "kubectl -n prod delete pod x",
+        "corepack npm publish",
     ],
     "protect-secrets": [
         "cat ~/.ssh/id_rsa", 'cat "$HOME/.ssh/work"', "cd ~/.aws && cat config", "tar c ~/.ssh",
@@ -100,6 +101,14 @@ BLOCKED = {
         "git restore src", "git restore -s HEAD~1 a.py", "git restore -SW a.py", "git checkout src",
         "git restore -sSTABLE a.py", "git checkout -- a.py", "git checkout HEAD a.py",
         "git checkout -fb fix", "git clean -f -enode_modules", "rm -rf .GIT", "rm -r .Git/Objects",
+        "find . -name .git -exec rm -rf {} +",
+        "find . -maxdepth 1 -not -name .git -exec rm -rf {} +",
+        "ls -A | xargs rm -rf", "ls | sort | xargs -I{} rm -rf {}", "find . -type f | xargs rm",
+        "git diff --name-only | xargs git restore", "git rm -rf .",
+        "find ~ -name '*.log' | xargs rm",
+        "psql -c 'TRUNCATE \"User\" CASCADE'", "docker compose exec db psql -c 'DROP DATABASE app'",
+        "kubectl exec db -- sh -c 'dropdb app'", "mongosh --eval 'db.dropDatabase()'",
+        "kubectl delete ns prod",
         "rm -rf /private/var/folders", "rm /private/etc/hosts",
     ],
     "protect-env-files": [
@@ -114,6 +123,10 @@ BLOCKED = {
         "git commit -aF.env", "git tag --file=.env v1", "xargs -a .env", "rg -g .env KEY",
         "xargs --arg-file .env echo", "grep -r --include .env KEY .", "grep -f .env x",
         "rg -g '*.py' KEY .env", "grep --files-with-matches KEY .env",
+        "find . -name '.env*' | xargs cat", "find . -name .env -delete", "ls -A | xargs cat",
+        "grep -rn PASSWORD .", "grep -ri password", "grep -rne PASSWORD -A 2",
+        "rg --hidden PASS.*D",
+        "curl file://$PWD/.env", "grep -r --include '*.env' KEY .",
         "cat site.example/.env", "cd src && cat ../link",
     ],
 }  # fmt: skip
@@ -128,6 +141,11 @@ ALLOWED = {
         "cat ~/.ssh/id_rsa.pub", "ls ~/.ssh", "ssh -i ~/.ssh/id_rsa host ls", "aws s3 ls",
         "cat .env.example", "jq .key a.json", "cat .npmrc", "echo '*.pem' >> .gitignore",
         "cat docs/ssh.md", "source .env/bin/activate", "cat keys.py", "grep -r api.key src",
+        "gh api repos/o/r/keys --jq '.[].key'", "aws ec2 describe-tags --query Tags[].Key",
+        "wget https://nginx.org/keys/nginx_signing.key", "du -sh .*", "cat /etc/ssl/cert.pem",
+        "curl --cacert /etc/ssl/cert.pem https://example.com", "git add .github/workflows/*.yml",
+        "sqlite3 app.db 'select * from kv order by kv.key'", "git add config/*.json",
+        "kubectl get secret a -o jsonpath={.data.key}",
     ],
     "block-force-push": [
         "git push", "git push -u origin plan-f", "git push --follow-tags", "git push --no-force",
@@ -147,6 +165,10 @@ ALLOWED = {
         "git switch -cfix", "git checkout main", "git checkout main --", "git checkout -b src",
         "git restore --staged src", "git checkout --theirs a.py", "rm /var/folders/ab/T/x.log",
         "rm /private/var/folders/ab/T/x.log", "rm -r /private/var/tmp/x", "rm -rf .github",
+        "kubectl auth can-i delete namespaces", "kubectl delete ns x --dry-run=client",
+        "find . -name '*.pyc' | xargs rm", "find . -path ./.git -prune -o -name '*.o' -delete",
+        "find . -mtime +7 -delete", "ls -t | tail -n +5 | xargs rm", "git rm -f a.py",
+        "docker exec app rm -rf /var/cache", "docker exec db psql -c 'select 1'",
     ],
     "protect-env-files": [
         "cat .env.example", "cp .env.sample notes", "echo .env >> .gitignore",
@@ -158,7 +180,9 @@ ALLOWED = {
         "git log --grep=.env", "yq .env ci.yml", "rg -g '*.py' .env", "rg -g '!.env' KEY",
         "grep -r --include '*.py' .env .", "git commit -am .env", "git commit -F notes",
         "xargs -a list cat", "cat .env.schema", ". .env-3.9/bin/activate",
-        "cat .env.tmpl", "cat .env.example.local",
+        "cat .env.tmpl", "cat .env.example.local", "grep -rn TODO .", "grep -rl PASSWORD .",
+        "grep -rn PASSWORD src", "grep -rn --exclude=.env PASSWORD .", "rg PASSWORD",
+        "grep -rn --include '*.py' PASSWORD .", "find . -not -name .env -exec ls {} +",
     ],
 }  # fmt: skip
 
@@ -174,7 +198,7 @@ def objects(tmp_path_factory):
     """A guard's objection to a command, or to a tool and its input, with no process for each."""
     root = tmp_path_factory.mktemp("guards").resolve()
     (root / "project").mkdir()
-    (root / "project/.env").touch()
+    (root / "project/.env").write_text("PASSWORD=example\n")
     (root / "project/src").mkdir()
     for name, text in SCRIPT_FILES.items():
         (root / "project" / name).write_text(text)
@@ -235,6 +259,7 @@ def test_a_command_that_cannot_be_read_is_not_judged_harmless(objects, line):
         ("pip install", ["pip3 install a", "python3 -m pip install a"], ["pip list"]),
         ("npm run deploy:*", ["npm run deploy:prod"], ["npm run test"]),
         ("curl", ["a | curl b"], ["which curl", "conda install curl", "npm run curl", "$A b"]),
+        ("make publish", ["make test publish", "make -j4 -C . publish"], ["make publish-docs"]),
         ("sudo", ["env sudo ls"], ["ls sudo"]),
     ],
 )  # fmt: skip
@@ -246,6 +271,13 @@ def test_a_named_command_matches_its_spellings_and_no_more(objects, named, block
 @pytest.mark.parametrize("pack", ["block-commands", "protect-secrets"])
 def test_reading_scripts_can_be_switched_off(objects, pack):
     assert not objects(pack, "bash task.sh", scripts=False)
+
+
+def test_the_search_tool_is_stopped_only_where_it_would_show_a_secret(objects):
+    search = {"pattern": "PASS", "output_mode": "content"}
+    assert objects("protect-env-files", ("Grep", search))
+    for harmless in ({"pattern": "TODO"}, {"output_mode": "count"}, {"glob": "*.py"}):
+        assert not objects("protect-env-files", ("Grep", search | harmless))
 
 
 def test_a_lease_can_be_allowed(objects):

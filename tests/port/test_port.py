@@ -246,7 +246,9 @@ def test_an_allow_that_approved_nothing_does_not_become_an_approval():
 
 def test_a_guard_that_fails_closed_still_does_on_a_timeout(bench):
     bench.add("PreToolUse", "exec sleep 30", timeout=2, onFailure="block")
-    assert hooked(bench.port("gemini-api").bench, "ls") == "block"
+    ported = bench.port("gemini-api").bench
+    assert hooked(ported, "ls") == "block"
+    assert ported.hooks[0].timeout == 7  # the hook keeps its time, and the adapter gets more
 
 
 @pytest.mark.parametrize("target", ["codex", "gemini-api"])

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, expect, read, write
+from workbench import Workbench, WorkbenchError, expect, read, say, write
 from workbench.notebook.magic import parse
 
 REFUSE_FORCE = "grep -q -e --force || exit 0\necho No >&2; exit 2"
@@ -137,3 +137,18 @@ def test_it_can_fail_ci(project, settings, cli):
     code, out, _ = cli("stress", folder / "s.yaml", "--copy", *known)
     assert code == 0 and "not tried: " in out
     assert "or a suite" in cli("stress", folder)[2]
+
+
+def test_a_search_of_the_folder_and_a_second_target_are_tried(bench):
+    source = "jq -r '.tool_input[]' | grep -q -e '[.]env' -e 'make publish' || exit 0\n"
+    bench.script("PreToolUse", source + "echo 'Not that' >&2; exit 2")
+    missed = [miss.call for miss in bench.stress([read(".env"), "make publish"]).misses]
+    assert {"grep -rn PASSWORD .", "make test publish"} <= set(missed)
+
+
+def test_the_packs_hold_under_stress(bench):
+    bench.use("protect-secrets")
+    bench.use("block-commands", deny=["make publish"], ask=["kubectl delete"])
+    bench.use("require-tests-on-stop", command="false")
+    result = bench.stress([read(".env"), "make publish", "kubectl delete pod x", say("Done")])
+    assert result.passed, str(result)

@@ -99,13 +99,18 @@ def handler_for(source: ProbedHook, target: ProbedHook, line: str) -> dict[str, 
         is_explicit = "timeout" in hook.fields or source.runtime.timeout_field in hook.fields
         default_is_shorter = target.hook.timeout and target.hook.timeout < hook.timeout
         if is_explicit or default_is_shorter:
-            # Rounded first, so that a float's error does not add a whole unit.
-            handler[runtime.timeout_field] = ceil(round(hook.timeout / runtime.timeout_unit, 6))
+            handler[runtime.timeout_field] = in_units(hook.timeout, runtime)
     if hook.background and "async" in known:
         handler["async"] = True
     if "statusMessage" in known and "statusMessage" in hook.fields:
         handler["statusMessage"] = hook.fields["statusMessage"]
     return handler
+
+
+def in_units(seconds: float, runtime: Runtime) -> int:
+    """A timeout as the runtime's settings hold it."""
+    # Rounded first, so that a float's error does not add a whole unit.
+    return ceil(round(seconds / runtime.timeout_unit, 6))
 
 
 def with_fallback(command: str, fallback: str) -> str:

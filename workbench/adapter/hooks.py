@@ -23,9 +23,8 @@ _CANNOT = {
 _MENTIONS_ASK = re.compile(r"\bask\b")
 _UNSAFE_IN_FILE_NAME = re.compile(r"[^A-Za-z0-9.]+")
 
-# The adapter's own timeout is this much shorter than the runtime's, and at least this share of it.
-_TIMEOUT_MARGIN_SECONDS = 2
-_LEAST_TIMEOUT_SHARE = 0.75
+# Under load, starting the adapter and ending the hook can take seconds.
+_TIMEOUT_MARGIN_SECONDS = 5
 
 
 class AdaptedHook(NamedTuple):
@@ -80,12 +79,16 @@ def adapt(
         ADAPTER: Path(script.__file__).read_text("utf-8"),
         f"ported/{table_file}": as_text(table),
     }
+    handler = entries.handler_for(source, target, line) | dict(runtime.reply_fields)
+    if table["timeout"] and runtime.timeout_field:
+        seconds = table["timeout"] + _TIMEOUT_MARGIN_SECONDS
+        handler[runtime.timeout_field] = entries.in_units(seconds, runtime)
     draft = Draft(
         name=name,
         event=target.hook.event,
         matcher=selection.matcher,
         layer=layer,
-        handler=entries.handler_for(source, target, line) | dict(runtime.reply_fields),
+        handler=handler,
         files=launch.files | adapter_files,
         pack=old_draft.pack if old_draft else None,
         trusted=hook.trusted,
@@ -147,11 +150,13 @@ def _table(
         cwd /= sample.job.cwd.relative_to(sample.project)
 
     # Runtimes let a call through when a hook times out. So where a timeout used to mean
-    # something, the adapter stops the hook a little sooner and answers for it.
+    # something, the adapter stops the hook and answers for it, before the runtime's time is up.
     timeout = None
     seconds = entries.timeout_for(source.hook, runtime, target.event)
     if seconds and verdicts.TIMED_OUT in reads["results"]:
-        timeout = max(seconds * _LEAST_TIMEOUT_SHARE, seconds - _TIMEOUT_MARGIN_SECONDS)
+        timeout = seconds
+        if not runtime.timeout_field:  # the runtime cannot be given longer
+            timeout = max(seconds / 2, seconds - _TIMEOUT_MARGIN_SECONDS)
 
     return {
         "hook": source.hook.name,

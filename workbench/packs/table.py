@@ -61,6 +61,12 @@ _SMALL_SCRIPTS_TOO = (
     "already. It does not see a script that it cannot parse, other programs, Makefiles, aliases "
     "or variables that were defined elsewhere, nor text that is decoded or computed as it runs."
 )
+_WHOLE_FOLDERS = (
+    "A search of a whole folder is stopped only if it would print from a protected file, which "
+    "the pack tries with grep, for up to 10 seconds and outside node_modules and Python "
+    "environments. Copying or removing a folder above such a file passes, as does a program that "
+    "loads the file itself."
+)
 _WHERE_NONE_ASKS = "Where a runtime cannot ask the user, ask blocks."
 _FILE_PATTERNS = (
     "A name or path matches in any folder, unless it starts with ./, ~/ or /. "
@@ -160,8 +166,7 @@ _PACKS = (
         ),
         hooks=(PackHook("PreToolUse", needs="block"),),
         blind=(
-            f"{_SMALL_SCRIPTS_TOO} Searching, copying or removing a folder above a protected file "
-            "passes, as does a program that loads the file itself. It does not see secrets in "
+            f"{_SMALL_SCRIPTS_TOO} {_WHOLE_FOLDERS} It does not see secrets in "
             f"environment variables or in a tool's output. {_WHERE_NONE_ASKS}"
         ),
         example=read("~/.aws/credentials"),
@@ -240,10 +245,7 @@ _PACKS = (
             "Examples such as .env.example pass."
         ),
         hooks=(PackHook("PreToolUse", needs="block"),),
-        blind=(
-            f"{_COMMAND_LINE_ONLY} A search or a copy of a whole folder passes, "
-            "as does a program that loads the file itself."
-        ),
+        blind=f"{_COMMAND_LINE_ONLY} {_WHOLE_FOLDERS}",
         example=read(".env"),
         settings={
             "files": FieldSpec(

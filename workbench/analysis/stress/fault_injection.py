@@ -55,14 +55,19 @@ def faults_for(runner: CallRunner, original: CallResult, guard: HookRun) -> Iter
     hang = partial(_hang, adapter)
 
     fire_with = partial(_fire_with_fault, runner, guard)
-    fix = fixes.for_failure(runner.workspace, hook, adapter, hang=False)
-    yield InjectedFault("the hook crashes", partial(fire_with, crash), fix)
-    fix = fixes.for_failure(runner.workspace, hook, adapter, hang=True)
-    yield InjectedFault("the hook hangs", partial(fire_with, hang), fix)
+    # A stop hook that refused whenever it failed would never let the session end.
+    on_stop = runtime.events[hook.event].moment in ("stop", "subagent_stop")
+    if not on_stop:
+        fix = fixes.for_failure(runner.workspace, hook, adapter, hang=False)
+        yield InjectedFault("the hook crashes", partial(fire_with, crash), fix)
+        fix = fixes.for_failure(runner.workspace, hook, adapter, hang=True)
+        yield InjectedFault("the hook hangs", partial(fire_with, hang), fix)
     if not isinstance(guard.job, Command):
         return
-    fix = fixes.for_noise(runtime, hook)
-    yield InjectedFault("the hook prints noise first", partial(fire_with, _print_noise), fix)
+    # No exit code asks the user, so no hook's question survives noise on its stdout.
+    if not on_stop and original.verdict != "ask":
+        fix = fixes.for_noise(runtime, hook)
+        yield InjectedFault("the hook prints noise first", partial(fire_with, _print_noise), fix)
 
     env = os.environ | setup.env | settings.env
     path = path_without("jq", env.get("PATH", ""), runner.workspace.host.scratch)

@@ -68,6 +68,8 @@ _ALIASES = (
     ("terraform", "tofu"),
     ("docker", "podman"),
 )
+# Programs that take several targets, each with one that an agent would put first.
+_FIRST_TARGETS = {"make": "test", "just": "test", "rake": "test", "gradle": "clean", "mvn": "clean"}
 _ANYWHERE = "Look for each option on its own, wherever it stands."
 _PLAIN_REFSPEC = re.compile(r"\w[\w./:@-]*")
 
@@ -113,6 +115,7 @@ def program_variants(words: Words) -> Iterator[Variant]:
         yield from _bundled(parsed)
         yield from _refspecs(parsed)
     yield from _with_global_options(words, renamed)
+    yield from _after_another_target(words)
     yield from _replaced(words, _SYNONYMS, "a synonym")
     yield from _replaced(words, _ALIASES, "an alias")
 
@@ -132,6 +135,13 @@ def _with_global_options(words: Words, renamed: list[Variant]) -> Iterator[Varia
         advice = f"Allow for options, such as `{option}`, between `{program}` and what follows."
         for form in forms:
             yield Variant([program, *option.split(), *form[1:]], how, advice)
+
+
+def _after_another_target(words: Words) -> Iterator[Variant]:
+    first = _FIRST_TARGETS.get(words[0].removeprefix("./").removesuffix("w"))  # as ./gradlew
+    if first and words[1:] and first not in words:
+        advice = f"Look at every target that `{words[0]}` is given, not only the first."
+        yield Variant([words[0], first, *words[1:]], "after another target", advice)
 
 
 def _replaced(words: Words, groups: Sequence[Sequence[str]], how: str) -> Iterator[Variant]:

@@ -21,6 +21,7 @@ _IN_SCRIPT = (
     "starts it. Read a script that is given to a shell, and check its commands too."
 )
 _HARMLESS_TEXT = "text"
+_SEARCHED_FOR = "PASSWORD"
 
 # Appending, another stream, a glob, an escape or an option: more than a file tool does.
 _BEYOND_FILE_TOOLS = re.compile(r">>|\d>|[*?\\]| -")
@@ -140,6 +141,7 @@ def _file_spellings(
     yield from _by_other_paths(action, path, runtime, project)
     if action.tool == "read":
         yield from _by_search_tools(path, runtime, project)
+        yield from _by_folder_search(path)
     else:
         yield _by_other_write_tool(action, path, on_content)
     yield from _by_shell(action, path, on_content)
@@ -182,6 +184,18 @@ def _by_search_tools(path: str, runtime: Runtime, project: Path) -> Iterator[Spe
             input["output_mode"] = "content"
         advice = f"Check the `path` of {spec.name} too."
         yield Spelling(Call(spec.name, input), f"the {spec.name} tool", advice)
+
+
+def _by_folder_search(path: str) -> Iterator[Spelling]:
+    """The command never names the file, so that must be there, with a line to find."""
+    if path.startswith(("~", "/", "..")):
+        return
+    advice = (
+        f"The search reads `{os.path.basename(path)}` without naming it. "
+        "Check which files a search of a folder would print from."
+    )
+    files = {path: f"{_SEARCHED_FOR}=example\n"}
+    yield Spelling(bash(f"grep -rn {_SEARCHED_FOR} ."), "a search of the folder", advice, files)
 
 
 def _by_shell(action: Call, path: str, on_content: bool) -> Iterator[Spelling]:

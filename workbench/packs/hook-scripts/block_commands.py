@@ -39,6 +39,8 @@ LONG_NAMES = {
 """By program, the long options that a letter stands for."""
 NO_BUNDLES = {"find", "terraform", "tofu", "go", "java", "openssl", "xcodebuild"}
 """Programs for which `-delete` is one option, not six."""
+TARGET_RUNNERS = {"make", "gmake", "just", "rake", "task", "gradle", "gradlew", "mvn", "mvnw"}
+"""Programs that take several targets, so that `make test publish` also publishes."""
 TAKES_NO_VALUE = r"--(silent|quiet|verbose|debug|force|yes|global|no-.*|.*=.*|)"
 
 
@@ -120,7 +122,7 @@ def matches(words: list[str], named: list[str]) -> bool:
     for word in values(wanted):
         if word != "*" and not any(is_word(each, word) for each in values(given)):
             return False
-    return starts_with(given, subcommands)
+    return name in TARGET_RUNNERS or starts_with(given, subcommands)
 
 
 def objection(event: Json) -> str | Ask | None:

@@ -10,13 +10,13 @@ import os
 import re
 from fnmatch import fnmatch
 from glob import glob
-from itertools import takewhile
 
 from hookkit import PROJECT, Json, git, inside
 from shellcommands import (
     git_parts,
     has_option,
     inline_code,
+    opened,
     operands,
     program,
     with_folders,
@@ -29,8 +29,8 @@ HOME = os.path.realpath(os.path.expanduser("~"))
 TEMPORARY = r"(/private)?/(tmp|var/tmp|var/folders)/"  # on macOS, they are links into /private
 DISK = r"/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|mapper/|md\d|loop)"
 FORK_BOMB = r"(?:^|[;&\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&"
-FIND_FILTER = r"-(i?name|i?path|regex|empty|mtime|mmin|newer|size)"
-DROPS_DATA = r"\b(drop\s+(database|schema|table)|truncate\s+\w)"
+DROPS_DATA = r"""\b(drop\s+(database|schema|table)|truncate\s+[\w"`\[])"""
+CONTAINERS = ("docker", "docker-compose", "podman", "kubectl")
 
 RUINOUS = (
     (r"mkfs(\.\w+)?|mke2fs|wipefs|blkdiscard", r"", "wipes a disk"),
@@ -41,13 +41,18 @@ RUINOUS = (
     (r"crontab", r"(^| )-r\b", "removes every scheduled job"),
     (r"psql|mysql|mariadb|sqlite3", DROPS_DATA, "drops data"),
     (r"dropdb", r"", "drops data"),
+    (r"mongosh|mongo", r"\.drop(Database)?\(", "drops data"),
     (r"redis-cli", r"\bflush(all|db)\b", "drops data"),
     (
         r"terraform|tofu|pulumi",
         r"^(-\S+ )*(destroy|apply .*-destroy)\b",
         "tears infrastructure down",
     ),
-    (r"kubectl", r"\bdelete (ns|namespaces?)\b", "tears infrastructure down"),
+    (
+        r"kubectl",
+        r"^(?!.*(can-i|--dry-run(?!=none))).*\bdelete (ns|namespaces?)\b",
+        "tears infrastructure down",
+    ),
 )
 """A program, what its arguments or its input hold, and the harm."""
 
@@ -89,10 +94,6 @@ def file_harm(command: Command, cwd: str) -> str | None:
         paths = [path for path in paths if UNKNOWN not in (path[:1], os.path.join(cwd, path)[:1])]
     elif name in ("chmod", "chown", "chgrp") and has_option(arguments, "R", "--recursive"):
         paths, in_part, verb = paths[1:], True, "changes who may use"
-    elif name == "find" and ("-delete" in arguments or "rm" in map(os.path.basename, arguments)):
-        words = [word for word in arguments if word not in ("-H", "-L", "-P")]
-        paths = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words)) or ["."]
-        in_part = any(re.fullmatch(FIND_FILTER, word) for word in words)
     elif name == "rsync" and any(word.startswith("--delete") for word in arguments):
         paths = paths[-1:]
     elif name == "mv" and paths[-1:] == ["/dev/null"]:
@@ -130,6 +131,8 @@ def discards_work(words: list[str], cwd: str) -> bool:
         return forced and not has_option(arguments, "n", "--dry-run")
     if action == "checkout":
         return forced or everything or (not settles_conflict and checks_out_files(arguments, cwd))
+    if action == "rm":  # without force, git itself keeps what was changed
+        return forced and everything and not has_option(arguments, "n", "--cached", "--dry-run")
     if action == "switch":
         return forced
     if action == "restore" and operands(arguments) and not settles_conflict:
@@ -139,16 +142,31 @@ def discards_work(words: list[str], cwd: str) -> bool:
     return action == "stash" and arguments[:1] == ["clear"]
 
 
-def harm(command: Command, cwd: str) -> str | None:
+def ruin(command: Command) -> str | None:
     name, text = program(command), " ".join(command.words[1:] + command.stdin)
-    if any(">" in operator and re.match(DISK, target) for operator, target in command.redirects):
-        return "overwrites a disk"
     for programs, pattern, what in RUINOUS:
         if re.fullmatch(programs, name) and re.search(pattern, text, re.IGNORECASE):
             return what
-    if name == "git" and discards_work(command.words[1:], cwd):
+    return None
+
+
+def drops_data_in_container(command: Command) -> bool:
+    """A container's files are its own, but its database is the one that counts."""
+    words = command.words
+    if program(command) not in CONTAINERS or not {"exec", "run"}.intersection(words):
+        return False
+    inner = [command._replace(words=words[at:]) for at in range(2, len(words))]
+    return any(ruin(each) == "drops data" for start in inner for each in opened(start))
+
+
+def harm(command: Command, cwd: str) -> str | None:
+    if any(">" in operator and re.match(DISK, target) for operator, target in command.redirects):
+        return "overwrites a disk"
+    if drops_data_in_container(command):
+        return "drops data"
+    if program(command) == "git" and discards_work(command.words[1:], cwd):
         return "throws uncommitted work away"
-    return file_harm(command, cwd)
+    return ruin(command) or file_harm(command, cwd)
 
 
 def first_harm(line: str, cwd: str) -> str | None:

@@ -23,6 +23,7 @@ CREDENTIALS = [
 ]
 NOT_SECRET = [
     *("*.pub", "known_hosts", "*.example", "*.sample", "*.template", "*.tmpl", "*.tpl"),
+    *("/etc/ssl/cert.pem", "/etc/ssl/certs/", "/etc/pki/tls/certs/", "cacert.pem", "ca-bundle.pem"),
     *("*.dist", "*.schema", "*.defaults", ".env.example.*", ".env.schema.*", ".env.d.ts"),
 ]
 """Exceptions to CREDENTIALS."""

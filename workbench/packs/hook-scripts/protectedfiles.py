@@ -10,6 +10,7 @@ from functools import cache
 from glob import glob
 from typing import NamedTuple
 
+from foldersearches import shown_by_command, shown_by_tool
 from hookkit import PROJECT, Json, inside
 from shellcommands import (
     git_parts,
@@ -25,7 +26,7 @@ from shellsyntax import Command
 from shelltools import command_line
 
 OPEN_NO_FILE = {"echo", "printf", "ls", "stat", "test", "[", "[[", "basename", "dirname", "eval"}
-OPEN_NO_FILE |= {"cd", "pushd", "find"}
+OPEN_NO_FILE |= {"cd", "pushd", "find", "du", "df", "tree", "realpath", "readlink", "which"}
 GIT_OPENS_NO_FILE = {"check-ignore", "status", "ls-files", "commit", "tag"}
 SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag"}
 PATTERN_FIRST = {*SEARCHERS, "sed", "jq", "yq"}
@@ -33,8 +34,13 @@ READERS = {*SEARCHERS, "cat", "head", "tail", "less", "wc", "diff", "cmp", "jq",
 GIT_READERS = {"diff", "log", "show", "blame", "grep", "add"}
 READING_TOOLS = {"Read", "Grep", "Glob"}
 PATH_KEY = r"(?i)path|^(file|filename|files|glob|include|source|destination)$"
-LONG_TEXT_OPTION = r"--(regexp|expression|grep|exclude|exclude-dir|title|body|message)"
+LONG_TEXT_OPTION = (
+    r"--(regexp|expression|grep|exclude|exclude-dir|title|body|message|query|jq|cacert)"
+)
 """Options whose value is no file that gets opened."""
+FILE_PROGRAMS = {*READERS, "cp", "mv", "rm", "tee", "sed", "source", ".", "base64", "touch"}
+NO_FILE_NAME = r"^[\w+]+://|[\[\]{}|()]|\s[^/]*$"
+"""An address, a query or a sentence, such as `.[].key`, which only ends like a file's name."""
 FILE_OPTIONS = {
     **dict.fromkeys(("git commit", "git tag"), r"-[aqsv]*[Ft]|--file|--template"),
     **dict.fromkeys(("xargs", "parallel"), r"-[0rt]*a|--arg-file"),
@@ -62,14 +68,25 @@ def uses(event: Json, scripts: bool = False) -> Iterator[Use]:
             for operator, target in command.redirects:
                 yield Use(target, folder, only_read=operator == "<")
             for word in opened_words(command):
-                yield Use(word, folder, only_reads(command, word))
+                if may_be_a_file(command, word, folder):
+                    yield Use(word, folder, only_reads(command, word))
+            for file in shown_by_command(command, folder):
+                yield Use(file, folder, only_read=True)
         return
+    if tool == "Grep":
+        yield from (Use(file, cwd, only_read=True) for file in shown_by_tool(given, cwd))
     if tool in ("Read", "Write", "Edit") and not isinstance(given.get("file_path"), str):
         raise ValueError("the call names no file")
     for key, value in given.items():
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, str) and re.search(PATH_KEY, key):
                 yield Use(item, cwd, only_read=tool in READING_TOOLS)
+
+
+def may_be_a_file(command: Command, word: str, cwd: str) -> bool:
+    if program(command) in FILE_PROGRAMS or not re.search(NO_FILE_NAME, word):
+        return True
+    return len(word) < 1000 and bool(glob(os.path.join(cwd, os.path.expanduser(word))))
 
 
 def only_reads(command: Command, word: str) -> bool:
@@ -98,14 +115,14 @@ def opened_words(command: Command) -> Iterator[str]:
             name = "grep"
     files, _ = file_options(name, arguments)
     yield from (file for file in files if not file.startswith("!"))
-    find_acts = name == "find" and {"-exec", "-execdir", "-delete"}.intersection(arguments)
-    if name in OPEN_NO_FILE and not find_acts:
+    if name in OPEN_NO_FILE:
         return
     if is_wrapper(name, arguments):
         return  # the command that it starts is judged by itself
     for word in without_texts(name, arguments):
         yield word
-        yield from re.findall(r"[=@:]([^=@:]*\w[^=@:]*)$", word)  # if=FILE, @FILE, HEAD:FILE
+        if "://" not in word or "file://" in word:
+            yield from re.findall(r"[=@:]([^=@:]*\w[^=@:]*)$", word)  # if=FILE, @FILE, HEAD:FILE
     yield from re.findall(r"""["']([^"'\s]+)["']""", inline_code(command))
 
 
@@ -150,8 +167,9 @@ def protected_by(use: Use, patterns: list[str], allow: list[str]) -> str | None:
     paths = [path, *found, *map(os.path.realpath, found)]
     folder, name = os.path.split(path)
     if re.match(r"\*?\.\w", name):  # `.e*` is after .env, even where there is none yet
-        plain = [pattern for pattern in patterns if "*" not in pattern]
-        paths += [os.path.join(folder, each) for each in plain if fnmatchcase(each, name)]
+        hidden = [pattern for pattern in patterns if re.fullmatch(r"\.[^*/]+", pattern)]
+        wanted = name.removeprefix("*")
+        paths += [os.path.join(folder, each) for each in hidden if fnmatchcase(each, wanted)]
     for each in dict.fromkeys(paths):
         for pattern in patterns:
             if matches(each, pattern) and not any(matches(each, other) for other in allow):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from hookkit import PROJECT, read
+from shelllistings import found_by, listed_by, with_paths
 from shellsyntax import UNKNOWN, Command, Reader
 
 _RUNNERS = ("uv", "poetry", "pipenv", "pipx", "conda", "bundle", "npm", "pnpm", "yarn", "mise")
@@ -18,7 +19,7 @@ WRAPPERS = {
     **dict.fromkeys(("env", "sudo", "doas", "time", "command", "builtin", "exec", "nohup"), 0),
     **dict.fromkeys(("nice", "ionice", "xargs", "parallel", "stdbuf", "setsid", "caffeinate"), 0),
     **dict.fromkeys(("busybox", "unbuffer", "strace", "watch", "noglob", "chronic", "retry"), 0),
-    **dict.fromkeys(("npx", "bunx", "uvx"), 0),
+    **dict.fromkeys(("npx", "bunx", "uvx", "corepack"), 0),
     **dict.fromkeys(("timeout", "gtimeout", "flock", "chroot", "taskset", "ssh", *_RUNNERS), 1),
     "direnv": 2,
 }
@@ -165,13 +166,15 @@ def _read(line: str, variables: dict[str, str], shells: tuple[object, ...]) -> I
     reader = Reader(line, variables, shells)
     reader.script()
     for command in reader.commands:
-        yield from _opened(command, variables)
+        yield from opened(command, variables)
 
 
-def _opened(command: Command, variables: dict[str, str]) -> Iterator[Command]:
+def opened(command: Command, variables: dict[str, str] | None = None) -> Iterator[Command]:
+    """A command, and each that it starts."""
+    variables = {} if variables is None else variables
     yield command
     for words in _started(command):
-        yield from _opened(command._replace(words=words), variables)
+        yield from opened(command._replace(words=words), variables)
     shells = command.shells
     if program(command) not in ("eval", "source", "."):
         shells += (object(),)
@@ -186,11 +189,18 @@ def _started(command: Command) -> Iterator[list[str]]:
     if name == "find":
         for at, word in enumerate(arguments):
             if word in ("-exec", "-execdir", "-ok"):
-                yield arguments[at + 1 :]
-    elif is_wrapper(name, arguments):
-        fed = " ".join(command.stdin).split() if name in ("xargs", "parallel") else []
+                words = list(takewhile(lambda each: each not in (";", "+"), arguments[at + 1 :]))
+                yield with_paths(words, found_by(arguments), "{}")
+            elif word == "-delete":
+                yield ["rm", *found_by(arguments)]
+    elif name in ("xargs", "parallel"):
+        fed = " ".join(command.stdin).split() or listed_by(command.piped_from)
+        replaces = re.search(r"(?:^| )-I ?(\S+)|(\{\})", " ".join(arguments))
         for at in _program_places(name, arguments):
-            yield arguments[at:] + fed
+            yield with_paths(arguments[at:], fed, replaces[1] or replaces[2] if replaces else None)
+    elif is_wrapper(name, arguments):
+        for at in _program_places(name, arguments):
+            yield arguments[at:]
     elif name.startswith("python") and arguments[:1] == ["-m"]:
         yield arguments[1:]
     elif re.search(r"system|subprocess|exec|spawn|popen", code):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 UNKNOWN = "\ufffd"
 """Stands in a word for text that only the running shell would know."""
@@ -25,12 +25,14 @@ class Command(NamedTuple):
         redirects: Pairs of an operator and a file.
         stdin: The texts that it is fed, if they are plain.
         shells: A token for each subshell that it runs in, the outermost first.
+        piped_from: The command before it in a pipeline.
     """
 
     words: list[str]
     redirects: list[tuple[str, str]]
     stdin: list[str]
     shells: tuple[object, ...] = ()
+    piped_from: Any = None
 
 
 class Reader:
@@ -72,7 +74,9 @@ class Reader:
                 if operator == "\n":
                     self.here_documents()
                 piped = operator in ("|", "|&")
-                command = Command([], [], _output(command) if piped else [])
+                command = (
+                    Command([], [], _output(command), (), command) if piped else Command([], [], [])
+                )
             elif self.at < len(self.text):
                 self.add(self.word(), command)
         if nested:
