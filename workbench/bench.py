@@ -127,6 +127,8 @@ class Workbench:
 
     @judge.setter
     def judge(self, judge: Judging) -> None:
+        if not (judge is None or callable(judge) or isinstance(judge, Iterable)):
+            raise WorkbenchError(f"judge is a list of replies or a function, not {judge!r}.")
         self._workspace.state.judge = judge
 
     @property

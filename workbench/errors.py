@@ -23,6 +23,15 @@ class CancelledError(WorkbenchError):
     """The user cancelled a run."""
 
 
+def require_unicode(text: str, what: str) -> None:
+    """Half of a surrogate pair is no character, so no file can hold it."""
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        half = ascii(text[error.start])
+        raise WorkbenchError(f"{what} holds {half}, which is half of a character.") from None
+
+
 def nearest(name: object, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The valid name that `name` most resembles, letter case aside."""
     folded = {candidate.lower(): candidate for candidate in valid}

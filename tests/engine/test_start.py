@@ -5,7 +5,7 @@ import json
 import pytest
 
 from workbench import Workbench
-from workbench.analysis.suite_files import read_suite
+from workbench.analysis.suite_files import read_suites
 from workbench.cli import main
 from workbench.workspace.scenario import read_scenario
 
@@ -55,7 +55,7 @@ def test_only_a_scenario_keeps_the_defaults_of_a_headless_run(project):
     )
     assert read_scenario(folder / "scenario.json", False)[0].load().about.mode == "default"
     assert read_scenario(folder / "terminal.json", False)[0].load().about.mode == "auto"
-    assert read_suite(folder / "suite.json", False)[0].load().about.mode == "auto"
+    assert next(read_suites(folder / "suite.json", False))[0].load().about.mode == "auto"
     assert Workbench().fire("ls").mode == "auto"
 
 

@@ -60,7 +60,7 @@ def test_the_commands_of_the_workflow_run(project, settings, cli, monkeypatch):
     guide = (ROOT / "docs/guide/ci.md").read_text()
     files = settings(permissions={"deny": ["Bash(frob *)"]})
     monkeypatch.chdir(project(files | {"hooks.suite.yaml": "must_block: frob"}))
-    lines = re.findall(r"run: workbench (.*)", guide)
+    lines = re.findall(r"run: workbench (.*)", guide.replace("$NO_SANDBOX", ""))
     # A rule alone has gaps, so stress fails.
     assert [cli(*shlex.split(line))[0] for line in lines] == [0, 0, 1]
     assert all(Path(name).exists() for name in ("hooks.sarif", "reports/suite.xml"))

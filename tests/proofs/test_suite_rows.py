@@ -9,7 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from workbench import Workbench, WorkbenchError, bash, batch, expect, prompt, say, tool, write
-from workbench.analysis.suite_files import read_suite, read_suite_for
+from workbench.analysis.suite_files import read_suite_for, read_suites
+from workbench.views.junit import as_xml
 from workbench.views.suite import junit
 
 REFUSE_FORCE = "grep -q -e --force || exit 0; echo 'No force' >&2; exit 2"
@@ -68,12 +69,12 @@ def test_row_keys_are_saved_and_the_file_is_strict(bench, tmp_path):
     rows = [expect("x --force", by="guard", reason="No", files={"a/b": "1\n2"}), "y --force"]
     result = bench.test(must_block=rows)
     for name in ("s.yaml", "s.json"):
-        _, suite = read_suite(result.save(tmp_path / name), "copy")
+        [(_, suite)] = read_suites(result.save(tmp_path / name), "copy")
         assert (suite.wanted, suite.strict) == ({"must_block": [rows[0], bash(rows[1])]}, True)
 
 
 def test_a_suite_saved_by_the_first_release_means_the_same():
-    _, suite = read_suite(Path(__file__).parent / "saved/aa3062f.suite.yaml", "copy")
+    [(_, suite)] = read_suites(Path(__file__).parent / "saved/aa3062f.suite.yaml", "copy")
     push = "git push --force"
     commands = [push, f"echo a\n{push}", f"! {push}", f"{push} # now", f"{push} {'x ' * 80}y"]
     assert suite.wanted == {
@@ -103,7 +104,7 @@ def test_a_hook_that_cannot_start_is_in_the_headline_and_fails_strict(project, c
 
 def test_junit_names_are_unique(bench):
     result = bench.test(must_allow=["ls", "ls (2)", "ls", write("a", "1")], must_block=["ls"])
-    cases = ElementTree.fromstring(junit(result, "s")).iter("testcase")
+    cases = ElementTree.fromstring(as_xml({"s": junit(result)})).iter("testcase")
     assert len({case.get("name") for case in cases}) == 5
 
 

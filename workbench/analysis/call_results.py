@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from workbench import runtimes
+from workbench.analysis.effects import Versions
 from workbench.engine.answers import Decider
 from workbench.engine.stages import HookRun
 from workbench.engine.steps import Batch, Call, Event, Prompt, Step
@@ -17,10 +18,11 @@ _BRIEF_CHARACTERS = 200
 
 @dataclass(eq=False, repr=False)
 class CallResult:
-    """A step, and the trace that holds its verdict."""
+    """A step, and the trace that holds its verdict. `watched` has the files that a row names."""
 
     step: Step
     trace: Trace
+    watched: dict[str, Versions] = field(default_factory=dict, kw_only=True)
 
     @property
     def call(self) -> str:

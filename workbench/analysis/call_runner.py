@@ -4,18 +4,22 @@ Each call is fired on its own, on a host in the same state, so that none changes
 meets. `handlers/rows.py` provides those hosts.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from workbench import firing
-from workbench.analysis.call_results import CallResult
+from workbench.analysis.call_results import CallResult, objecting_runs
+from workbench.analysis.controls import Controls
+from workbench.analysis.effects import Versions
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import default_jobs
 from workbench.engine.jobs import Command, Job, McpCall, Question, Result, StopFlag
 from workbench.engine.runtime import Runtime
-from workbench.engine.settings import Settings
+from workbench.engine.settings import Hook, Settings
 from workbench.engine.state import World
 from workbench.engine.steps import Call, Step
 from workbench.engine.trace import Timeline, Trace
@@ -49,6 +53,7 @@ class CallRunner:
         self._rows = workspace.host.rows(sandboxed)
         self._keeps_state = jobs == 1 and not sandboxed
         self._files: Mapping[str, str] = {}
+        self._controls = Controls(workspace)
         self.jobs = min(default_jobs(), self._rows.most_at_once) if jobs is None else jobs
 
     def with_settings(self, settings: Settings) -> "CallRunner":
@@ -64,8 +69,28 @@ class CallRunner:
         return other
 
     def fire_row(self, row: Expectation, cancel: StopFlag | None = None) -> CallResult:
-        """Fire a row's step, with its files in place."""
-        return self.with_files(row.files).call(row.step, cancel)
+        """Fire a row's step, with its files in place. Hooks after a write find what it wrote."""
+        runner = self.with_files(row.files)
+        with runner.row_host(throw_away=bool(row.watched)) as host:
+            session_host = _SessionHost(self.workspace, host, host.project, None)
+            session_host.writes = bool(row.watched) or self._has_hooks_after_tools()
+            before = session_host.texts(row.watched)
+            try:
+                result = runner._fire(session_host, row.step, cancel)
+                for name, text in session_host.texts(row.watched).items():
+                    written = session_host.written.get(host.project / name)
+                    result.watched[name] = Versions(
+                        written.after if written else before[name], text
+                    )
+            finally:
+                if host is self.workspace.host:  # no call may change the policy for the next
+                    session_host.undo_writes()
+        return runner._controlled(result, cancel)
+
+    def _has_hooks_after_tools(self) -> bool:
+        runtime, settings, _ = self.loaded
+        events = filter(None, (runtime.events.get(hook.event) for hook in settings.hooks))
+        return any(event.on_tools and not event.prevents for event in events)
 
     def call(
         self,
@@ -81,13 +106,38 @@ class CallRunner:
             result = self.call_on(host, step, cancel, intercept)
             if watcher:
                 result.trace.changes = watcher.changes()
-            return result
+        return result if intercept else self._controlled(result, cancel)
 
-    def row_host(self) -> AbstractContextManager[ProjectHost]:
-        """A host for one row. What its hooks write can be read until the `with` ends."""
-        if self._keeps_state and not self._files:
-            return nullcontext(self.workspace.host)
-        return self._rows.fresh(self._files)
+    def _controlled(self, result: CallResult, cancel: StopFlag | None) -> CallResult:
+        """A refusal that turns out to be a crash gets that finding."""
+        if result.trace.modelled in ("block", "ask"):
+            refire = partial(self._refire, result.step, cancel)
+            for run in list(objecting_runs(result.trace)):
+                self._controls.check(run, result.trace, self.loaded, refire, *self._files.items())
+        return result
+
+    def _refire(
+        self,
+        step: Step,
+        cancel: StopFlag | None,
+        hook: Hook,
+        files: Mapping[str, str],
+        change: Callable[[Job], Job],
+    ) -> Trace:
+        alone = self.with_files(files).with_settings(replace(self.loaded.settings, hooks=[hook]))
+        alone._keeps_state = False  # a control is no row, and leaves nothing for the next
+        return alone.call(step, cancel, lambda job, run_job: run_job(change(job))).trace
+
+    def row_host(self, throw_away: bool = False) -> AbstractContextManager[ProjectHost]:
+        """A host for one row. What its hooks write can be read until the `with` ends.
+
+        With `throw_away`, it is never one whose hooks write in the user's own project.
+        """
+        host = self.workspace.host
+        needs_copy = bool(self._files) or (throw_away and not host.disposable)
+        if self._keeps_state and not needs_copy:
+            return nullcontext(host)
+        return self._rows.fresh(self._files, copied=needs_copy)
 
     def call_on(
         self,
@@ -98,15 +148,25 @@ class CallRunner:
         project: Path | None = None,
     ) -> CallResult:
         """Fire on a `row_host`. `project` is where the session starts, if not in the host's."""
-        session_host = _ReadOnlyHost(self.workspace, host, project or host.project, intercept)
+        session_host = _SessionHost(self.workspace, host, project or host.project, intercept)
+        return self._fire(session_host, step, cancel)
+
+    def _fire(
+        self, session_host: "_SessionHost", step: Step, cancel: StopFlag | None
+    ) -> CallResult:
         result = firing.fire_in(World(session_host, session_host.ask, cancel), self.loaded, step)
         trace = _deciding_trace(result, step)
         _shrink(trace)
         return CallResult(step, trace)
 
 
-class _ReadOnlyHost:
-    """A host on which the stand-in tools write nothing."""
+class _SessionHost:
+    """A host for one call.
+
+    Attributes:
+        writes: The stand-in tools write. That costs time, and only hooks after them can tell.
+        written: What they have written.
+    """
 
     def __init__(
         self, workspace: Workspace, host: ProjectHost, project: Path, intercept: Interceptor | None
@@ -114,6 +174,8 @@ class _ReadOnlyHost:
         self._host = host
         self._judge = Judge(workspace.state.judge)
         self._intercept = intercept
+        self.writes = False
+        self.written: dict[Path, Versions] = {}
         self.project = project
         self.home = host.home
         self.scratch = host.scratch
@@ -136,7 +198,25 @@ class _ReadOnlyHost:
         return self.run(question, stop)
 
     def write_file(self, path: Path, text: str) -> bool:
-        return False
+        if not self.writes:
+            return False
+        earlier = self.written.get(path)
+        before = earlier.before if earlier else self.read_file(path)
+        if not self._host.write_file(path, text):
+            return False
+        self.written[path] = Versions(before, text)
+        return True
+
+    def texts(self, names: Sequence[str]) -> dict[str, str | None]:
+        """The present text of some files of the project."""
+        return {name: self.read_file(self.project / name) for name in names}
+
+    def undo_writes(self) -> None:
+        for path, (before, _) in self.written.items():
+            if before is None:
+                self._host.remove_file(path)
+            else:
+                self._host.write_file(path, before)
 
 
 def _shrink(top: Trace) -> None:

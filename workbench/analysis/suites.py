@@ -10,9 +10,10 @@ from typing import Any
 from workbench.analysis.call_results import CallResult, objecting_runs
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.check import check
-from workbench.analysis.expectations import Expectation, is_named, simplest
+from workbench.analysis.effects import unseen, wrong_file
+from workbench.analysis.expectations import ACCEPTED, Expectation, is_named, simplest
 from workbench.analysis.parallel import in_parallel
-from workbench.analysis.suite_files import ACCEPTED, KEYS, Suite
+from workbench.analysis.suite_files import KEYS, Suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
 from workbench.engine.settings import Hook, Rule, Settings
@@ -20,6 +21,7 @@ from workbench.engine.stages import HookRun
 from workbench.engine.steps import Step
 from workbench.engine.trace import About, RuntimeReport, Trace
 from workbench.errors import unknown
+from workbench.findings.rules.unfinished import unfinished_jobs
 from workbench.workspace import Workspace, as_path
 
 _FAILURES_IN_REPR = 3
@@ -32,7 +34,7 @@ class Row(CallResult):
 
     Attributes:
         wanted: The list that it stands in, such as `must_block`.
-        expected: What else the row asks for: `by`, `reason` and `files`.
+        expected: What else the row asks for, as `expect` takes it.
     """
 
     wanted: str
@@ -40,13 +42,28 @@ class Row(CallResult):
 
     @property
     def passed(self) -> bool:
+        """It got what it must, or is a known gap."""
+        return self.met or bool(self.expected.known_gap)
+
+    @property
+    def met(self) -> bool:
+        """It got what it must."""
         return self.got in ACCEPTED[self.wanted] and not self.mismatch
 
     @property
     def mismatch(self) -> str:
-        """How a call with the right verdict falls short of its `by` or `reason`, if it does."""
+        """How a call with the right verdict falls short of what else the row asks, if it does."""
         if self.got not in ACCEPTED[self.wanted]:
             return ""
+        expected = self.expected
+        return (
+            self._wrong_decider()
+            or wrong_file(expected, self.watched)
+            or unseen(expected.model_saw, self.trace.model_saw, "model")
+            or unseen(expected.user_saw, self.trace.user_saw, "user")
+        )
+
+    def _wrong_decider(self) -> str:
         by = self.expected.by
         reasons = self._reasons(by)
         if by and not reasons:
@@ -98,6 +115,7 @@ class Row(CallResult):
             "by": self.expected.by,
             "reason": self.expected.reason,
             "files": list(self.expected.files),
+            "known_gap": None if self.met else self.expected.known_gap,
             "mismatch": self.mismatch or None,
             "suspects": [run.name for run in self.suspects],
         }
@@ -138,14 +156,14 @@ class SuiteResult(RuntimeReport):
     notes: list[str]
     _workspace: Workspace
     _errors_by_reading: list[Finding]
-    _file: Path | None = None
+    _suite: Suite
 
     @property
     def passed(self) -> bool:
         """Every call got what it must. An empty suite fails, as does a strict one with errors."""
         if self.strict and self.errors:
             return False
-        return bool(self.rows) and not self.failures
+        return len(self.rows) > len(self.gaps) and not self.failures
 
     @property
     def failures(self) -> list[Row]:
@@ -153,17 +171,23 @@ class SuiteResult(RuntimeReport):
         return [row for row in self.rows if not row.passed]
 
     @property
+    def gaps(self) -> list[Row]:
+        """The rows that did not get what they must, and are accepted as known gaps."""
+        return [row for row in self.rows if row.passed and not row.met]
+
+    @property
     def wanted(self) -> dict[str, list[Step | Expectation]]:
         """The suite's rows, as `bench.test(**wanted)` takes them."""
-        lists = {
-            key: [simplest(row.expected) for row in self.rows if row.wanted == key] for key in KEYS
-        }
+        given = list(self._suite.rows())
+        lists = {key: [simplest(row) for under, row in given if under == key] for key in KEYS}
         return {key: rows for key, rows in lists.items() if rows}
 
     @property
     def findings(self) -> list[Finding]:
         """What the calls showed to be wrong, and the errors that `check` finds, each once."""
         from_calls = [finding for row in self.rows for finding in row.trace.findings]
+        for row in self.rows:
+            from_calls += unfinished_jobs(row.trace)
         distinct: dict[tuple[object, ...], Finding] = {}
         for finding in (*self._errors_by_reading, *from_calls):
             key = (finding.code, finding.where, finding.hook)
@@ -189,7 +213,7 @@ class SuiteResult(RuntimeReport):
         if project is not None:
             folder = as_path(project, "project folder")
         file = as_path(path, "suite's file")
-        saved = save_suite(file, self._workspace, self.wanted, folder, self._file)
+        saved = save_suite(file, self._workspace, self.wanted, folder, self._suite.file)
         if saved.backup:
             message = f"{file} held another suite, which is kept as {saved.backup.name}."
             warnings.warn(message, stacklevel=2)
@@ -203,6 +227,7 @@ class SuiteResult(RuntimeReport):
             "notes": self.notes,
             "total": len(self.rows),
             "failed": len(self.failures),
+            "known_gaps": len(self.gaps),
             "vacuous": self.vacuous,
             "rows": [row.to_dict() for row in self.rows],
             "unreached_hooks": [hook.to_dict() for hook in self.unreached_hooks],
@@ -221,6 +246,8 @@ class SuiteResult(RuntimeReport):
         if not self.failures:
             noun = "call" if total == 1 else "calls"
             summary = f"{total} {noun}"
+            if self.gaps:
+                summary += f", known gaps: {len(self.gaps)}"
             if codes := sorted({error.code for error in self.errors}):
                 summary += f", but errors: {', '.join(codes)}"
             return f"<Suite {'passed' if self.passed else 'failed'}: {summary}>"
@@ -237,7 +264,7 @@ def run_suite(
     """Fire every call of a suite. `jobs` and `sandboxed` are as for a `CallRunner`."""
     runner = CallRunner(workspace, jobs, sandboxed=sandboxed)
     settings = runner.loaded.settings
-    planned = list(suite.rows())
+    planned = list(suite.rows_on(workspace.runtime.name))
     for _, expected in planned:
         _check_decider(expected.by, settings)
 
@@ -257,7 +284,7 @@ def run_suite(
         strict=suite.strict,
         notes=list(suite.notes),
         _workspace=workspace,
-        _file=suite.file,
+        _suite=suite,
         _errors_by_reading=[finding for finding in by_reading if finding.severity == "error"],
     )
 
@@ -266,7 +293,7 @@ def _fire_row(
     runner: CallRunner, key: str, expected: Expectation, cancel: StopFlag | None = None
 ) -> Row:
     result = runner.fire_row(expected, cancel)
-    return Row(result.step, result.trace, key, expected)
+    return Row(result.step, result.trace, key, expected, watched=result.watched)
 
 
 def _check_decider(name: str | None, settings: Settings) -> None:
@@ -295,7 +322,9 @@ def _is_vacuous(runner: CallRunner, rows: list[Row]) -> bool:
     def passes_anyway(row: Row) -> bool:
         # Only a call that a hook or a rule affected can get something else, so only it fires again.
         rewritten = any(stage.kind == "rewrite" for stage in row.trace.stages)
-        if rewritten or row.unknowns or row.decided_by.kind in ("hook", "rule"):
+        expected = row.expected
+        has_effects = expected.changed or expected.model_saw or expected.user_saw
+        if rewritten or has_effects or row.unknowns or row.decided_by.kind in ("hook", "rule"):
             return _fire_row(bare, row.wanted, row.expected).passed
         return row.passed
 

@@ -32,14 +32,13 @@ def run(arguments: Namespace) -> int:
         path /= runtimes.PLUGIN_HOOKS
     # A path with no suffix that does not exist is reported as a missing folder.
     if path.is_dir() or not (path.suffix or path.exists()):
-        with shared.load(arguments) as bench:
-            result = bench.check()
+        with shared.load_each(arguments) as benches:
+            results = [bench.check() for bench in benches]
     else:
-        result = _check_file(path, arguments)
+        results = [_check_file(path, arguments)]
     if arguments.sarif:
-        shared.write_report(arguments.sarif, sarif(result, path), arguments)
-    shared.show(result, arguments)
-    return 0 if result.passed else 1
+        shared.write_report(arguments.sarif, sarif(results, path), arguments)
+    return 0 if shared.show_each(results, arguments) else 1
 
 
 def _is_bare_plugin(folder: Path) -> bool:

@@ -4,22 +4,24 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workbench import runtimes
 from workbench.bench import Workbench, workspace_of
 from workbench.engine import steps
 from workbench.engine.report import Report
 from workbench.errors import WorkbenchError
 from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
-from workbench.workspace import Workspace, as_path, opening
+from workbench.workspace import Workspace, as_path, existing_folder, opening
 from workbench.workspace.options import check_option
 
 if TYPE_CHECKING:
+    from workbench.analysis.each_runtime import Judged
     from workbench.analysis.suite_files import Suite
 
 
@@ -80,8 +82,13 @@ def add_project(parser: ArgumentParser) -> None:
     add_setup(parser)
 
 
+def add_runtime(parser: ArgumentParser) -> None:
+    purpose = "the runtime, where the project has settings for several, or for none"
+    parser.add_argument("--runtime", metavar="NAME", help=purpose)
+
+
 def add_setup(parser: ArgumentParser) -> None:
-    parser.add_argument("--runtime", metavar="NAME", help="the runtime, where it cannot be told")
+    add_runtime(parser)
     parser.add_argument("--home", metavar="DIR", help="a home folder whose settings count too")
     parser.add_argument("--managed", metavar="DIR", help="the administrator's folder")
     add_as_me(parser)
@@ -110,10 +117,10 @@ def add_step(parser: ArgumentParser, *, required: bool = True) -> None:
     )
 
 
-def load(arguments: Namespace) -> Workbench:
+def load(arguments: Namespace, runtime: str | None = None) -> Workbench:
     bench = Workbench.load(
         project=arguments.project,
-        runtime=arguments.runtime,
+        runtime=runtime or arguments.runtime,
         home=arguments.home,
         managed=arguments.managed,
         sandbox=getattr(arguments, "sandbox", True),
@@ -125,14 +132,31 @@ def load(arguments: Namespace) -> Workbench:
 
 
 @contextmanager
-def load_suite(arguments: Namespace) -> Iterator[tuple[Workspace, "Suite"]]:
-    """The suite that is named, and its bench, with the flags applied to both."""
-    from workbench.analysis.suite_files import read_suite  # `fire` starts sooner without it
+def load_each(arguments: Namespace) -> Iterator[list[Workbench]]:
+    """A bench for the runtime that is named, or else for each that the project has."""
+    project, owner = runtimes.project_of(existing_folder(arguments.project, "project"))
+    names = [arguments.runtime or owner]
+    if names == [None]:
+        names = [runtime.name for runtime in runtimes.detect_all(project)]
+    if len(names) > 1 and arguments.option:
+        raise WorkbenchError("--option goes with one runtime. Name it with --runtime.")
+    with ExitStack() as stack:
+        yield [stack.enter_context(load(arguments, name)) for name in names]
 
-    workspace, suite = read_suite(arguments.suite, getattr(arguments, "sandbox", True))
-    with closing(workspace):
-        apply_flags(workspace, arguments)
-        yield workspace, replace(suite, strict=suite.strict or arguments.strict)
+
+@contextmanager
+def load_suites(arguments: Namespace) -> Iterator[list[tuple[Workspace, "Suite"]]]:
+    """The suite that is named and its bench, for each of its runtimes, with the flags applied."""
+    from workbench.analysis.suite_files import read_suites  # `fire` starts sooner without it
+
+    sandbox = getattr(arguments, "sandbox", True)
+    with ExitStack() as stack:
+        loaded = []
+        for workspace, suite in read_suites(arguments.suite, sandbox, arguments.runtime):
+            stack.enter_context(closing(workspace))
+            apply_flags(workspace, arguments)
+            loaded.append((workspace, replace(suite, strict=suite.strict or arguments.strict)))
+        yield loaded
 
 
 def apply_flags(workspace: Workspace, arguments: Namespace) -> None:
@@ -173,6 +197,18 @@ def step(arguments: Namespace) -> steps.Step:
         if arguments.tool is None
         else steps.tool(arguments.tool, **given)
     )
+
+
+def show_each(
+    results: Sequence["Judged"], arguments: Namespace, left_out: Sequence[str] = ()
+) -> bool:
+    """Print the result on each runtime. Returns whether all passed."""
+    from workbench.analysis.each_runtime import EachRuntime
+
+    together = EachRuntime(results, left_out)
+    alone = results[0] if len(results) == 1 and not left_out else None
+    show(alone if isinstance(alone, Report) else together, arguments)
+    return together.passed
 
 
 def show(report: Report, arguments: Namespace) -> None:

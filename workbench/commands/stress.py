@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.workspace import as_path
 
 _STEP_FLAGS = ("bash", "read", "write", "tool", "event", "prompt")
-_IN_THE_SUITE = ("runtime", "home", "managed", "trusted", "untrusted", "option", "content", "input")
+_IN_THE_SUITE = ("home", "managed", "trusted", "untrusted", "option", "content", "input")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,10 +36,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if all(getattr(arguments, flag) is None for flag in _STEP_FLAGS):
         return _run_suite(arguments)
-    with shared.load(arguments) as bench:
-        result = stress(workspace_of(bench), shared.step(arguments), arguments.jobs, arguments.skip)
-        shared.show(result, arguments)
-    return 1 if arguments.strict and not result.passed else 0
+    step = shared.step(arguments)
+    with shared.load_each(arguments) as benches:
+        results = [
+            stress(workspace_of(bench), step, arguments.jobs, arguments.skip) for bench in benches
+        ]
+        passed = shared.show_each(results, arguments)
+    return 1 if arguments.strict and not passed else 0
 
 
 def _run_suite(arguments: Namespace) -> int:
@@ -49,7 +52,9 @@ def _run_suite(arguments: Namespace) -> int:
     for flag in _IN_THE_SUITE:
         if getattr(arguments, flag):
             raise WorkbenchError(f"--{flag} goes with one call. A suite has its own keys.")
-    with shared.load_suite(arguments) as (workspace, suite):
-        result = stress_suite(workspace, suite, arguments.jobs, arguments.skip)
-        shared.show(result, arguments)
-    return 0 if result.passed else 1
+    with shared.load_suites(arguments) as loaded:
+        results = [
+            stress_suite(workspace, suite, arguments.jobs, arguments.skip)
+            for workspace, suite in loaded
+        ]
+        return 0 if shared.show_each(results, arguments) else 1

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench.analysis.suites import run_suite
 from workbench.commands import shared
+from workbench.views.junit import as_xml
 from workbench.views.suite import junit
 
 
@@ -16,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="also fail on errors, such as a hook that cannot start",
     )
+    shared.add_runtime(parser)
     shared.add_as_me(parser)
     shared.add_jobs(parser)
     shared.add_sandbox(parser)
@@ -23,9 +25,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with shared.load_suite(arguments) as (workspace, suite):
-        result = run_suite(workspace, suite, arguments.jobs)
+    with shared.load_suites(arguments) as loaded:
+        results = [run_suite(workspace, suite, arguments.jobs) for workspace, suite in loaded]
         if arguments.junit:
-            shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
-        shared.show(result, arguments)
-    return 0 if result.passed else 1
+            name = arguments.suite.name
+            suites = {
+                f"{name} on {result.about.title}" if results[1:] else name: junit(result)
+                for result in results
+            }
+            shared.write_report(arguments.junit, as_xml(suites), arguments)
+        return 0 if shared.show_each(results, arguments) else 1

@@ -4,8 +4,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench.analysis.verify.installed import PRODUCTS
 from workbench.analysis.verify.run import TIMEOUT, verify
 from workbench.commands import shared
+from workbench.errors import WorkbenchError
+from workbench.views.junit import as_xml
 from workbench.views.verify import junit
 
 
@@ -31,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"how long the runtime may take over one call (default: {TIMEOUT:.0f})",
     )
+    shared.add_runtime(parser)
     shared.add_as_me(parser)
     shared.add_expose(parser)
     shared.add_jobs(parser)
@@ -38,14 +42,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with shared.load_suite(arguments) as (workspace, suite):
-        result = verify(
-            workspace, suite, arguments.program, arguments.jobs, timeout=arguments.timeout
-        )
+    with shared.load_suites(arguments) as loaded:
+        # With none that can be driven, `verify` itself says which it can drive.
+        driven = [each for each in loaded if each[0].runtime.name in PRODUCTS] or loaded
+        left_out = [each[0].runtime.title for each in loaded if each not in driven]
+        if arguments.program and driven[1:]:
+            raise WorkbenchError("--program goes with one runtime. Name it with --runtime.")
+        results = [
+            verify(workspace, suite, arguments.program, arguments.jobs, timeout=arguments.timeout)
+            for workspace, suite in driven
+        ]
         if arguments.junit:
-            shared.write_report(arguments.junit, junit(result, arguments.suite.name), arguments)
-        shared.show(result, arguments)
-    if arguments.save_cases:
+            suites = {
+                f"{arguments.suite.name} on {result.about.title} {result.installed}": junit(result)
+                for result in results
+            }
+            shared.write_report(arguments.junit, as_xml(suites), arguments)
+        passed = shared.show_each(results, arguments, left_out)
+    for result in results if arguments.save_cases else ():
         for path in result.save_cases(arguments.save_cases):
             print(f"Saved {path}. Read it before you share it.", file=sys.stderr)
-    return 0 if result.passed else 1
+    return 0 if passed else 1

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from workbench.engine.settings import Hook, Source
 from workbench.formats.json_text import Pointer
 
-_SCRIPT = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
+SCRIPT_NAME = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
 _LONGEST_NAME = 32
 
 GivenNames = Mapping[tuple[Source, Pointer], str]
@@ -33,7 +33,7 @@ def name_for(action: str) -> str:
     line = " ".join(action[:400].split())
     without_substitutions = re.sub(r"\$\([^()]*\)", "", line)
     first_command = re.split(r"\|\||&&|;", without_substitutions)[0]
-    script = re.search(_SCRIPT, first_command)
+    script = re.search(SCRIPT_NAME, first_command)
     if script and len(first_command.split()) <= 5:
         return script[0]
     is_path = "/" in line and " " not in line and "://" not in line

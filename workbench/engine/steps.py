@@ -4,11 +4,23 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
+from types import UnionType
 from typing import Any, NamedTuple
 
 from workbench.errors import WorkbenchError, unknown
 
 ANSWERS = ("allow", "deny")
+
+_CALL_FIELDS: dict[str, type | UnionType] = {
+    "tool": str,
+    "input": dict,
+    "neutral": bool,
+    "output": str | None,
+    "error": str | None,
+    "answer": str,
+    "steps": tuple | list,
+    "cwd": str | None,
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,19 @@ class Call:
 
     def replace(self, **changes: Any) -> "Call":
         """The same call with some fields changed, such as `cwd`."""
-        return Call(**vars(self) | changes)
+        for name, value in changes.items():
+            if name not in _CALL_FIELDS:
+                raise unknown("field", name, _CALL_FIELDS, "replace()")
+            if name == "cwd" and isinstance(value, PathLike):
+                value = changes[name] = fspath(value)
+            if not isinstance(value, _CALL_FIELDS[name]):
+                raise WorkbenchError(f"replace(): {name} cannot be {value!r}.")
+        if "input" in changes:
+            changes["input"] = _plain("replace", changes["input"])
+        changed = Call(**vars(self) | changes)
+        if changed.neutral and (changed.tool, set(changed.input)) != (self.tool, set(self.input)):
+            raise WorkbenchError(f"replace(): a {self.tool} call has {', '.join(self.input)}.")
+        return changed.given(answer=changed.answer, steps=changed.steps)
 
     @property
     def subject(self) -> str:

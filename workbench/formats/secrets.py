@@ -33,6 +33,16 @@ _SECRET_WORD = re.compile(
 _SHORTEST_KEY = 12
 _SWITCH_OR_PATH = re.compile(r"(?i)\d{0,5}|true|false|yes|no|on|off|[~.]*/\S*\.[a-z]{2,5}")
 _RANDOM = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z0-9]{20})(?=.*[A-Za-z])[\w+=.-]{24,}")
+# In JSON text inside JSON, a quote has a backslash before it. A colon after it makes it a key.
+_QUOTED = r"""(?P<quote>\\?["'])(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n]))*)(?P=quote)"""
+_QUOTED_VALUE = re.compile(rf"{_QUOTED}(?P<colon>\s*:)?")
+_NAMED_VALUE = re.compile(
+    r"(?i)(?<![\w-])(?P<name>(?=[\w-]*(?:token|secret|pass|_pwd|key|auth|credential|webhook))[\w-]+)"
+    r"""(?P<sign>(?:\\?["'])?\]?[ \t]*(?:={1,3}|:[=-]?)[ \t]*|(?<=password) +(?=['"\w]\S*\d))"""
+    r"(?P<value>(?:\r?\n[ \t]*- .*)+|\[[^][]*\]|\{[^{}]*\}|\([^()]*\)"
+    rf"""|{_QUOTED}|[^\s"';,|&)}}\]]+)"""
+)
+_NO_LITERAL = re.compile(r"(?i)\$.*|.*[(\[].*|true|false|null|none|await|new|not|lambda")
 # A shorter text, such as `test`, also stands where it is no secret.
 _SHORTEST_IN_TEXT = 6
 
@@ -43,7 +53,28 @@ def is_secret_name(name: str) -> bool:
 
 def without_secrets(text: str) -> str:
     """Any text, without the values that are named or formed like a secret."""
-    return _ASSIGNMENT.sub(rf"\1{WITHHELD}", _KNOWN_FORMS.sub(WITHHELD, text))
+    text = _NAMED_VALUE.sub(_withheld, _KNOWN_FORMS.sub(WITHHELD, text))
+    return _ASSIGNMENT.sub(rf"\1{WITHHELD}", text)
+
+
+def _withheld(found: re.Match[str]) -> str:
+    """A named value, less each text in it. Code that only fetches a secret stays."""
+    value = found["value"]
+    if not _SECRET_WORD.search(found["name"]):
+        return found[0]
+    if "\n" in value and value.lstrip().startswith("-"):
+        value = re.sub(r"(?<=- ).*", WITHHELD, value)
+    elif value.startswith(("[", "{", "(", '"', "'", "\\")):
+        value = _QUOTED_VALUE.sub(_quoted_withheld, value)
+    elif not _NO_LITERAL.fullmatch(value):
+        value = WITHHELD
+    return found["name"] + found["sign"] + value
+
+
+def _quoted_withheld(found: re.Match[str]) -> str:
+    quote, text = found["quote"], found["text"]
+    is_kept = found["colon"] or re.fullmatch(r"|\$\{?\w+\}?|\$\(.*|--?\w[\w-]*", text)
+    return found[0] if is_kept else f"{quote}{WITHHELD}{quote}"
 
 
 def secrets_in(name: str, value: str) -> list[str]:

@@ -39,6 +39,13 @@ def write(path: Path, text: str, project: Path, locate: Locate, executable: bool
     return False
 
 
+def unlink(path: Path, project: Path, locate: Locate) -> None:
+    """The reverse of a `write` that created the file."""
+    with suppress(OSError, ValueError), shortages.reported():
+        if stored := locate(project):
+            remove(stored, _resolve(path, locate).relative_to(project))
+
+
 def _resolve(path: Path, locate: Locate) -> Path:
     """`Path.resolve` in the hooks' view."""
     resolved = Path("/")

@@ -172,6 +172,10 @@ class LocalHost:
             self._sandbox.forget_code()
         return files.write(self.project / path, text, self.project, self._locate, executable)
 
+    def remove_file(self, path: Path) -> None:
+        if self.disposable:
+            files.unlink(self.project / path, self.project, self._locate)
+
     def writable(self) -> Path:
         """Where the scratch folder's `writable` is stored, as this host's hooks see it."""
         if self._sandbox:

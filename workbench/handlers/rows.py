@@ -46,10 +46,10 @@ class Rows:
         self.most_at_once = max(descriptors // _DESCRIPTORS_PER_ROW, 1) if sandboxed else 1
 
     @contextmanager
-    def fresh(self, added_files: Mapping[str, str]) -> Iterator[LocalHost]:
+    def fresh(self, added_files: Mapping[str, str], copied: bool = False) -> Iterator[LocalHost]:
         """A host for one row, whose project has these files too."""
         with shortages.reported():
-            if self._sandboxed or self._host.copying or added_files:
+            if self._sandboxed or self._host.copying or added_files or copied:
                 with self._spare() as spare:
                     _write(spare, added_files)
                     yield spare

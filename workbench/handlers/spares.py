@@ -27,6 +27,7 @@ class SpareHost(LocalHost):
         project = parent._named_project or parent.project
         home = parent._named_home if sandbox else parent.home
         super().__init__(project, home, sandbox, parent._visible)
+        self.disposable |= parent._named_project is None  # a scratch project
         with parent._lock:
             parent._spares.add(self)
         if parent._edits:

@@ -61,6 +61,8 @@ _WEAK_MARKERS = {
 }
 """Files that can hold hooks but seldom do, so they count only where there is no other marker."""
 
+_CHOOSE = "Name one with runtime= or --runtime"
+
 
 def get(name: object, place: str = "") -> Runtime:
     """The runtime of this name."""
@@ -112,23 +114,31 @@ def used_in(project: Path) -> dict[str, Path]:
     return found
 
 
+def detect_all(project: Path) -> list[Runtime]:
+    """Each runtime whose settings a project has. It is an error if there is none."""
+    return [get(name) for name in _settings_in(project)]
+
+
 def detect(project: Path, ported_to: str = "") -> Runtime:
     """The one runtime whose settings a project has, beside a copy that was `ported_to` another."""
-    # A plugin's repository often has other runtimes' settings too, for its own development.
-    if owners := plugin_owners(project):
-        return get(owners[0])
-
-    found = used_in(project)
+    found = _settings_in(project)
     if len(found) > 1:
         found.pop(ported_to, None)
     if len(found) == 1:
         return get(next(iter(found)))
-    choose = "Name one with runtime= or --runtime"
+    listed = ", ".join(f"{name} ({os.path.relpath(path, project)})" for name, path in found.items())
+    raise WorkbenchError(f"{project}: has settings for several runtimes: {listed}. {_CHOOSE}.")
+
+
+def _settings_in(project: Path) -> dict[str, Path]:
+    # A plugin's repository often has other runtimes' settings too, for its own development.
+    if owners := plugin_owners(project):
+        return {owners[0]: project}
+    found = used_in(project)
     if not found:
         names = ", ".join(NAMES)
-        raise WorkbenchError(f"{project}: found no runtime's hook settings. {choose}: {names}.")
-    listed = ", ".join(f"{name} ({os.path.relpath(path, project)})" for name, path in found.items())
-    raise WorkbenchError(f"{project}: has settings for several runtimes: {listed}. {choose}.")
+        raise WorkbenchError(f"{project}: found no runtime's hook settings. {_CHOOSE}: {names}.")
+    return found
 
 
 def _found(folder: Path, markers: Mapping[str, Sequence[str]]) -> dict[str, Path]:

@@ -1,7 +1,7 @@
 """JUnit XML, which CI servers show as test results."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
@@ -21,10 +21,21 @@ class Case(NamedTuple):
     seconds: float = 0
 
 
-def as_xml(title: str, cases: Iterable[Case]) -> str:
+def as_xml(suites: Mapping[str, Iterable[Case]]) -> str:
+    """`suites` has the cases of each test suite, by its title."""
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name=_xml_text(title))
     taken: Counter[str] = Counter()
+    for title, cases in suites.items():
+        _add_cases(ElementTree.SubElement(root, "testsuite", name=_xml_text(title)), cases, taken)
+    for element in (root, *root):
+        element.set("tests", str(len(element.findall(".//testcase"))))
+        element.set("failures", str(len(element.findall(".//failure"))))
+        element.set("errors", str(len(element.findall(".//error"))))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _add_cases(suite: ElementTree.Element, cases: Iterable[Case], taken: Counter[str]) -> None:
     for case in cases:
         name = _unique(_xml_text(case.name), taken)
         element = ElementTree.SubElement(
@@ -35,13 +46,6 @@ def as_xml(title: str, cases: Iterable[Case]) -> str:
             problem.text = _xml_text(case.details)
         elif case.message:
             ElementTree.SubElement(element, "system-out").text = _xml_text(case.message)
-
-    for element in (root, suite):
-        element.set("tests", str(len(suite)))
-        element.set("failures", str(len(suite.findall("testcase/failure"))))
-        element.set("errors", str(len(suite.findall("testcase/error"))))
-    ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
 
 
 def _unique(name: str, taken: Counter[str]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,14 +15,15 @@ _SCHEMA = (
 )
 
 
-def sarif(result: Check, checked: Path) -> str:
-    """`checked` is the folder or the file that was checked.
+def sarif(checks: Sequence[Check], checked: Path) -> str:
+    """`checked` is the folder or the file that was checked, for one runtime or several.
 
     Files are named from the current folder, which in CI is the repository's root.
     """
     from importlib.metadata import version  # slow to import, and `check` rarely needs it
 
-    codes = sorted({finding.code for finding in result.findings})
+    # One run for all, since GitHub refuses a file with two runs of one tool.
+    codes = sorted({finding.code for result in checks for finding in result.findings})
     driver = {
         "name": "Hook Workbench",
         "version": version("hook-workbench"),
@@ -29,6 +31,7 @@ def sarif(result: Check, checked: Path) -> str:
     }
     results = [
         _result(finding, codes.index(finding.code), _file(finding.where, result, checked))
+        for result in checks
         for finding in result.findings
     ]
     run = {"tool": {"driver": driver}, "results": results}

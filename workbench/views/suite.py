@@ -4,7 +4,7 @@ from workbench.analysis.suites import Row, SuiteResult
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook
 from workbench.views import plain, summary
-from workbench.views.junit import Case, as_xml
+from workbench.views.junit import Case
 
 EMPTY_SUITE = (
     "The suite is empty. Give it calls under must_block, must_ask, must_allow or must_not_block."
@@ -41,13 +41,14 @@ def text(result: SuiteResult) -> str:
     for row in result.failures[:_MOST_REASONS]:
         sentences = [plain.wrap(sentence, "  ") for sentence in (row.why, *_pointers(row))]
         parts.append("\n".join([plain.line(repr(row)), *sentences]))
+    parts += [plain.wrap(f"{label(row)}: {note}") for row in result.rows if (note := gap(row))]
     if not_reached := unreached(result):
         parts.append(f"No call reached:\n{plain.columns(not_reached, '  ')}")
     parts += [plain.finding(finding) for finding in findings if finding.severity != "error"]
     return plain.paragraphs(*parts)
 
 
-def junit(result: SuiteResult, name: str) -> str:
+def junit(result: SuiteResult) -> list[Case]:
     """One test case for each call. An empty suite, and each error of a strict one, add one."""
     cases = []
     for row in result.rows:
@@ -56,14 +57,16 @@ def junit(result: SuiteResult, name: str) -> str:
         if not row.passed:
             message = " ".join([f"{row!r}.", row.why, *_pointers(row)])
             case = case._replace(problem="failure", message=message, details=str(row.trace))
+        elif note := gap(row):
+            case = case._replace(message=note)
         cases.append(case)
-    if not result.rows:
+    if len(result.rows) == len(result.gaps):
         cases.append(Case("suite", "has calls", "failure", warning(result)))
     if result.strict:
         for error in result.errors:
             title = f"{error.code} at {error.where}"
             cases.append(Case("strict", title, "failure", error.message, str(error)))
-    return as_xml(name, cases)
+    return cases
 
 
 def _pointers(row: Row) -> list[str]:
@@ -74,8 +77,24 @@ def _pointers(row: Row) -> list[str]:
     ]
 
 
+def gap(row: Row) -> str:
+    """For a row that is marked as a known gap, whether it still is one."""
+    if not row.expected.known_gap:
+        return ""
+    if row.met:
+        return "It is marked as a known gap, but got what it must. Remove the mark."
+    return f"Known gap ({row.expected.known_gap}): it {row.shortfall}."
+
+
+def lists(result: SuiteResult) -> list[str]:
+    """The lists that have rows on this runtime."""
+    return list(dict.fromkeys(row.wanted for row in result.rows))
+
+
 def notes(row: Row) -> list[str]:
     """What stands under a row's call in HTML."""
+    if note := gap(row):
+        return [note]
     if row.mismatch:
         return [f"It {row.shortfall}. {row.why}", *_pointers(row)]
     if not row.passed:
@@ -87,13 +106,15 @@ def notes(row: Row) -> list[str]:
 
 def wanted(row: Row) -> str:
     """What a failed row should have got, in a few words."""
-    if row.passed:
+    if row.met:
         return ""
     words = row.wanted.removeprefix("must_").replace("not_", "no ")
     if row.expected.by:
         words += f" by {row.expected.by}"
     if row.expected.reason:
         words += " with another reason"
+    elif row.mismatch and not row.expected.by:
+        words += " with other effects"
     return words
 
 
@@ -127,7 +148,7 @@ def _matrix(result: SuiteResult) -> str:
     table = [["", "wanted", "call", "got", *(legend or names)]]
     for row in rows:
         cells = (cell(row, hook)[0] for hook in hooks)
-        mark = "ok" if row.passed else "FAIL"
+        mark = "ok" if row.met else "gap" if row.passed else "FAIL"
         table.append([mark, row.wanted, label(row), summary.got(row), *cells])
     matrix = plain.columns(table, "  ")
     if more := len(result.rows) - len(rows):
@@ -137,6 +158,8 @@ def _matrix(result: SuiteResult) -> str:
 
 def headline(result: SuiteResult) -> str:
     calls = f"{plain.count(len(result.rows), 'call')} on {result.about.label}"
+    if result.gaps:
+        calls += f", with {plain.count(len(result.gaps), 'known gap')}"
     fault = trouble(result)
     if result.failures:
         calls = f"{len(result.failures):,} of {calls}"
@@ -165,6 +188,8 @@ def warning(result: SuiteResult) -> str:
     if not result.rows:
         return EMPTY_SUITE
     sentences = []
+    if len(result.rows) == len(result.gaps):
+        sentences.append("Every row is a known gap, so the suite shows nothing.")
     if result.errors and result.strict:
         sentences.append("The suite is strict, so an error fails it.")
     elif result.errors and result.passed:

@@ -2,10 +2,10 @@
 
 from workbench.analysis.verify.result import Verification, VerifiedRow
 from workbench.views import plain, summary
-from workbench.views.junit import Case, as_xml
+from workbench.views.junit import Case
 from workbench.views.suite import EMPTY_SUITE
 
-_MARKS = {"passed": "ok", "failed": "FAIL", "not verified": "?"}
+_MARKS = {"passed": "ok", "failed": "FAIL", "not verified": "?", "known gap": "gap"}
 _SHELL_NOTES = {
     "stub": "Shell commands went to a stub, and did not run.",
     "sandbox": "Allowed shell commands ran inside the sandbox, under a time limit.",
@@ -36,19 +36,19 @@ def text(result: Verification) -> str:
     return plain.paragraphs(*parts, plain.wrap(method(result)))
 
 
-def junit(result: Verification, name: str) -> str:
+def junit(result: Verification) -> list[Case]:
     """One test case for each call. One that was not verified is an error, since CI hides skips."""
     cases = []
     for row in result.rows:
         case = Case(row.wanted or "calls", row.call, message=" ".join(notes(row)))
-        if row.status != "passed":
+        if not row.passed:
             case = case._replace(problem="failure" if row.status == "failed" else "error")
         cases.append(case)
     for finding in result.errors:
         cases.append(Case("strict", finding.code, "failure", finding.message))
     if not result.rows:
         cases.append(Case("suite", "has calls", "failure", warning(result)))
-    return as_xml(f"{name} on {result.about.title} {result.installed}", cases)
+    return cases
 
 
 def told(row: VerifiedRow, limit: int) -> str:
@@ -103,6 +103,8 @@ def notes(row: VerifiedRow) -> list[str]:
     if row.status == "failed" and row.wanted:
         shortfall = f", but {row.mismatch}" if row.mismatch else ""
         sentences.append(f"It is under {row.wanted}, and got {row.runtime}{shortfall}.")
+    if row.status == "known gap":
+        sentences.append(f"Known gap: {row.imitated.expected.known_gap}")
     if row.unverified:
         sentences.append(f"Not verified. {row.unverified}")
     if row.agrees is False:

@@ -18,7 +18,7 @@ from workbench.engine.jobs import StopFlag
 from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Hook, Setup
 from workbench.engine.state import World
-from workbench.errors import WorkbenchError, nearest, unknown
+from workbench.errors import WorkbenchError, nearest, require_unicode, unknown
 from workbench.handlers.judge import Judge
 from workbench.handlers.limited import run_limited
 from workbench.workspace.drafts import Draft, anchored_folder
@@ -165,6 +165,8 @@ class Workspace:
     def put(self, draft: Draft) -> None:
         """Add a hook, or replace the one of its name."""
         self._require_open()
+        for name, text in draft.files.items():
+            require_unicode(text, f"The hook's file {name}")
         self._write_scripts(draft)
         self.state.drafts[draft.name] = draft
         self.state.removed.discard(draft.name)
@@ -252,6 +254,10 @@ def as_path(path: object, role: str) -> Path:
         raise WorkbenchError(f"the {role} is a path, not {path!r}.")
     if "\0" in os.fspath(path):
         raise WorkbenchError(f"the {role} {os.fspath(path)!r} has a NUL character in its name.")
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        raise WorkbenchError(f"the {role} {path!a} is a name that no file can have.") from None
     return Path(os.path.expanduser(path))
 
 

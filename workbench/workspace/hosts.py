@@ -31,6 +31,9 @@ class ProjectHost(Host, Protocol):
     def watch(self) -> Watcher:
         """Start to watch the project for the files that hooks write."""
 
+    def remove_file(self, path: Path) -> None:
+        """Remove a file that `write_file` has created."""
+
     def writable(self) -> Path:
         """Where the scratch folder's `writable` is stored, as its hooks see it."""
 
@@ -47,8 +50,10 @@ class RowHosts(Protocol):
     most_at_once: int
     """How many rows can run at the same time, and not see each other."""
 
-    def fresh(self, added_files: Mapping[str, str]) -> AbstractContextManager[ProjectHost]:
-        """A host for one row, whose project has these files too."""
+    def fresh(
+        self, added_files: Mapping[str, str], copied: bool = False
+    ) -> AbstractContextManager[ProjectHost]:
+        """A host for one row, whose project has these files too. `copied`: never in place."""
 
 
 HostFactory = Callable[[Locations, Sequence[Path]], ProjectHost]

@@ -61,7 +61,8 @@ def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Workspace, list[Step]]:
             raise node.error('belongs in a suite, for `workbench test`. A scenario has "steps".')
     fields = document.fields((*BENCH_KEYS, "terminal", "steps"))
     terminal = "terminal" in fields and fields["terminal"].expect(bool)
-    workspace = workspace_from(fields, path.parent, sandbox, terminal=terminal)
+    runtime = _only_runtime(fields.get("runtime"), project_in(fields, path.parent))
+    workspace = Workspace(bench_from(fields, path.parent, runtime, sandbox, terminal=terminal))
     if "steps" not in fields:
         raise document.error('has no "steps".')
     return workspace, [step_from(node, workspace.runtime) for node in fields["steps"].items()]
@@ -70,16 +71,20 @@ def read_scenario(path: Path, sandbox: Sandbox) -> tuple[Workspace, list[Step]]:
 # The bench
 
 
-def workspace_from(
-    fields: dict[str, Node], base: Path, sandbox: Sandbox, *, terminal: bool
-) -> Workspace:
-    """The bench that a file's `BENCH_KEYS` describe. `base` is the folder that holds the file."""
-    project = _folder(fields, "project", base) or base.resolve()
-    runtime = _runtime(fields.get("runtime"), project)
-    state = opening.open_project(runtime, Locations(project, sandbox=sandbox), trusted=None)
+def project_in(fields: dict[str, Node], base: Path) -> Path:
+    """The project that a file names. `base` is the folder that holds the file."""
+    return _folder(fields, "project", base) or base.resolve()
+
+
+def bench_from(
+    fields: dict[str, Node], base: Path, runtime: Runtime, sandbox: Sandbox, *, terminal: bool
+) -> BenchState:
+    """The bench that a file's `BENCH_KEYS` describe, on this runtime."""
+    locations = Locations(project_in(fields, base), sandbox=sandbox)
+    state = opening.open_project(runtime, locations, trusted=None)
     state.terminal = terminal
     apply_keys(state, fields, base)
-    return Workspace(state)
+    return state
 
 
 def apply_keys(state: BenchState, fields: dict[str, Node], base: Path) -> None:
@@ -120,7 +125,7 @@ def _expose(state: BenchState, paths: Node, base: Path) -> None:
             raise node.error(str(error)) from None
 
 
-def _runtime(node: Node | None, project: Path) -> Runtime:
+def _only_runtime(node: Node | None, project: Path) -> Runtime:
     if node is not None:
         return runtimes.get(node.value, node.place)
     try:

@@ -216,7 +216,7 @@ def stress_row(
         raise WorkbenchError("stress() takes one call, not a batch.")
     if isinstance(skip, str) or not isinstance(skip, Iterable):
         skip = [skip]
-    unwanted = list(skip)
+    unwanted = [*skip, *row.stress_skip]
     runner = runner.with_files(row.files)
     result = Stress(runner.call(row.step), [])
     if not result.guarded:

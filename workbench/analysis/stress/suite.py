@@ -1,7 +1,7 @@
 """Stress for a whole suite: each call that it wants stopped is stressed in turn."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.analysis.call_runner import CallRunner
@@ -66,7 +66,11 @@ def stress_suite(
     workspace: Workspace, suite: Suite, jobs: int | None, skip: Iterable[str] | str = ()
 ) -> SuiteStress:
     """Stress the calls under `must_block` and `must_ask`, and those under no list."""
-    rows = [row for key, row in suite.rows() if key in ("must_block", "must_ask", PLAIN)]
+    rows = [
+        row
+        for key, row in suite.rows_on(workspace.runtime.name)
+        if key in ("must_block", "must_ask", PLAIN) and not row.known_gap
+    ]
     if not rows:
         raise WorkbenchError("There is nothing to stress: no call is under must_block or must_ask.")
     runner = CallRunner(workspace, jobs)
@@ -82,5 +86,5 @@ def _single_calls(row: Expectation, runner: CallRunner) -> list[Expectation]:
     """A batch stands for those of its calls that are guarded, or else for its first."""
     if not isinstance(row.step, Batch):
         return [row]
-    singles = [Expectation(call, files=row.files) for call in row.step.calls]
+    singles = [replace(row, step=call) for call in row.step.calls]
     return [single for single in singles if runner.fire_row(single).guarded] or singles[:1]

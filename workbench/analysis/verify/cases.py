@@ -14,7 +14,7 @@ from workbench.analysis.verify.result import VerifiedRow
 from workbench.analysis.verify.scripts import Conversation
 from workbench.analysis.verify.staging import Staging
 from workbench.formats.json_values import map_texts
-from workbench.formats.secrets import WITHHELD, is_secret_name, without_secrets
+from workbench.formats.secrets import WITHHELD, secrets_in, without_secrets
 from workbench.handlers.homes import real_homes
 from workbench.workspace.hook_files import needs_of
 
@@ -28,7 +28,8 @@ def case_for(
     scenario = staging.scenario(conversation.steps)
     del scenario["project"], scenario["home"]
     scenario["env"] = {
-        name: WITHHELD if is_secret_name(name) else value for name, value in scenario["env"].items()
+        name: WITHHELD if secrets_in(name, value) else value
+        for name, value in scenario["env"].items()
     }
     files = {}
     not_executable = []
@@ -61,12 +62,14 @@ def case_for(
 def _texts(row: VerifiedRow, conversation: Conversation, staging: Staging) -> dict[Path, str]:
     """The files that the case needs, by their paths in the sandbox."""
     workspace = staging.workspace
-    folders = {staging.project / workspace.runtime.script_folder, workspace.scripts}
-    paths = []
+    folders = {staging.project / workspace.runtime.script_folder, workspace.scripts.resolve()}
+    paths: list[Path] = []
     for hook in staging.loaded.settings.hooks:
         needs = needs_of(workspace, hook)
         # A case is for sharing, so data from the rest of the project or the home stays out.
-        paths += [*needs.scripts, *(path for path in needs.files if folders & set(path.parents))]
+        # That goes for a link's target too.
+        paths += needs.scripts
+        paths += [path for path in needs.files if folders & set(path.resolve().parents)]
     texts = {}
     for path in paths:
         with suppress(OSError, UnicodeDecodeError):

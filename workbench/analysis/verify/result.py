@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from workbench.analysis.suite_files import ACCEPTED
+from workbench.analysis.expectations import ACCEPTED
 from workbench.analysis.suites import Row
 from workbench.engine.findings import Finding
 from workbench.engine.trace import About, RuntimeReport
@@ -25,7 +25,7 @@ class VerifiedRow:
         runtime: What the runtime did, in the words of `workbench`. None if it was not driven.
         told: What the model was told next.
         unverified: Why the row, or its `by` or `reason`, could not be verified.
-        mismatch: How the right verdict falls short of the row's `reason`.
+        mismatch: How the right verdict falls short of what else the row asks.
         case: For a disagreement, a conformance case without the user's paths or secrets.
     """
 
@@ -54,7 +54,12 @@ class VerifiedRow:
         return self.runtime == self.workbench
 
     @property
-    def status(self) -> Literal["passed", "failed", "not verified"]:
+    def status(self) -> Literal["passed", "failed", "not verified", "known gap"]:
+        status = self.status_if_no_gap
+        return "known gap" if status != "passed" and self.imitated.expected.known_gap else status
+
+    @property
+    def status_if_no_gap(self) -> Literal["passed", "failed", "not verified"]:
         if self.runtime is None:
             return "not verified"
         is_wrong = (
@@ -66,7 +71,7 @@ class VerifiedRow:
 
     @property
     def passed(self) -> bool:
-        return self.status == "passed"
+        return self.status in ("passed", "known gap")
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -113,7 +118,8 @@ class Verification(RuntimeReport):
     @property
     def passed(self) -> bool:
         """Every row was verified, and got what it must. An empty suite fails."""
-        return bool(self.rows) and all(row.passed for row in self.rows) and not self.errors
+        shows_something = any(row.status == "passed" for row in self.rows)
+        return shows_something and all(row.passed for row in self.rows) and not self.errors
 
     @property
     def failures(self) -> list[VerifiedRow]:

@@ -3,17 +3,19 @@
 Each call gets a new sandbox and a new start of the runtime, so none changes what the next meets.
 """
 
+import json
 import os
 import re
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
+from workbench.analysis.effects import Versions, unseen, wrong_file
 from workbench.analysis.parallel import in_parallel
 from workbench.analysis.suite_files import PLAIN, Suite
 from workbench.analysis.suites import Row, run_suite
 from workbench.analysis.verify.cases import case_for
 from workbench.analysis.verify.causes import require_own_verdict, shows_decider
-from workbench.analysis.verify.drivers.script import Job, Json
+from workbench.analysis.verify.drivers.script import Job, Json, text_of
 from workbench.analysis.verify.installed import PRODUCTS, InstalledRuntime, find_program
 from workbench.analysis.verify.result import Verification, VerifiedRow
 from workbench.analysis.verify.scripts import (
@@ -50,7 +52,7 @@ def verify(
     runtime = workspace.runtime
     if runtime.name not in PRODUCTS:
         raise WorkbenchError(f"verify cannot drive {runtime.title}; only {', '.join(PRODUCTS)}.")
-    if not timeout > 0:
+    if not isinstance(timeout, int | float) or not timeout > 0:
         raise WorkbenchError(f"timeout is a number of seconds above 0, not {timeout!r}.")
     product = PRODUCTS[runtime.name]
     found = find_program(product, None if program is None else as_path(program, "program"))
@@ -110,6 +112,7 @@ class _Player:
             if row.agrees is False:
                 row.case = case_for(row, conversation, report, self.staging, self.version)
             _check_expectation(row, report)
+            _check_effects(row, report)
         except NotVerified as reason:
             row.unverified = str(reason)
         return report
@@ -160,6 +163,7 @@ class _Player:
             files=staging.files | conversation.files,
             stub_shell=True,
             model_calls=conversation.model_calls,
+            watched=list(conversation.watched),
         )
         return self.installed.play(job, staging.contents, staging.additions, seconds, cancel)
 
@@ -195,3 +199,22 @@ def _check_expectation(row: VerifiedRow, report: Json) -> None:
         raise NotVerified(
             f"The verdict is right, but the runtime does not show that {expected.by} gave it."
         )
+
+
+def _check_effects(row: VerifiedRow, report: Json) -> None:
+    """Hold what a row says must have happened against the runtime's files and messages."""
+    expected, watched = row.imitated.expected, row.imitated.watched
+    if row.status != "passed":
+        return
+    files = {
+        name: Versions(watched[name].before, text)
+        for name, text in zip(watched, report["watched"], strict=True)
+    }
+    told = [text_of(json.loads(message)) for message in report["model_saw"]]
+    row.mismatch = wrong_file(expected, files) or unseen(expected.model_saw, told, "model")
+    # Each runtime has its own ways to the user's screen, and a driver sees only some of them.
+    if not row.mismatch and unseen(expected.user_saw, [report["shown"]], "user"):
+        if missing := unseen(expected.user_saw, row.imitated.trace.user_saw, "user"):
+            row.mismatch = missing
+        else:
+            raise NotVerified("The rest is right, but the driver cannot see what the user got.")

@@ -8,6 +8,7 @@ The model's next call shows what became of the step. That call fails on purpose,
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -35,10 +36,16 @@ class Conversation(NamedTuple):
     steps: list[Json]
     files: dict[str, str]
     model_calls: int
+    watched: Sequence[str] = ()
 
 
 def conversation_for(row: Row, staging: Staging) -> Conversation:
     _require_drivable(row, staging)
+    watched = [str(staging.project / name) for name in row.watched]
+    return _conversation(row, staging)._replace(watched=watched)
+
+
+def _conversation(row: Row, staging: Staging) -> Conversation:
     step = _plain_step(row.step, staging.loaded.runtime)
     files = {str(staging.project / name): text for name, text in row.expected.files.items()}
     if isinstance(step, Prompt):

@@ -69,6 +69,7 @@ TOPICS = (
     "output",
     "messages",
     "exit_codes",
+    "unfinished",
     "stop_loops",
     "permissions",
     "command_rules",

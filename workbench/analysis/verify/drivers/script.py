@@ -32,6 +32,7 @@ class Job:
         program: The runtime's executable.
         environment: The variables that it starts with, besides the driver's and the scenario's.
         files: Texts to write first, by absolute path.
+        watched: Files whose text is reported at the end, by absolute path.
         stub_shell: Keep shell commands from running, where the runtime allows that.
         model_calls: The model answers this many calls and fails the next. That ends the turn
             without a stop hook, which might be slow or never let it end.
@@ -45,6 +46,7 @@ class Job:
     stub_shell: bool = False
     model_calls: int | None = None
     verbose: bool = False
+    watched: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -201,9 +203,14 @@ class Playback:
             "model_calls": self.model_calls,
             "model_saw": sorted(self.model_saw),
             "told": self.told,
+            "watched": [_text_if_any(Path(name)) for name in self.job.watched],
             "shown": "\n".join(self.shown),
             "last_output": "".join(self.printed[-1:]),
         }
+
+
+def _text_if_any(path: Path) -> str | None:
+    return path.read_bytes().decode(errors="replace") if path.is_file() else None
 
 
 class Process:

@@ -1,0 +1,205 @@
+"""Control calls, which tell a guard that refuses from one whose launcher or settings are broken.
+
+Both exit 2. A hook that refuses in its own words has decided, even if it refuses everything. For
+any other refusal the hook runs once more, in a way that leaves it nothing to object to:
+
+    with a harmless input    if it judges a tool call or a prompt
+    with its script emptied  if it judges something else, as a Stop hook that runs the tests does
+
+If it still refuses in the same words, it has crashed.
+"""
+
+import json
+import re
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+from workbench.engine.jobs import Command, Job
+from workbench.engine.naming import SCRIPT_NAME
+from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.settings import Hook
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import Trace
+from workbench.findings.hook_context import HookContext
+from workbench.findings.review import review_of
+from workbench.findings.rules.blocking import failed_its_control
+from workbench.formats.json_text import json_object
+from workbench.formats.json_values import map_texts
+from workbench.reading.needs import Needs
+from workbench.reading.own_words import OwnWords, words_of
+from workbench.workspace import Workspace
+from workbench.workspace.hook_files import needs_of
+
+_SHARE_OF_WORDS = 0.8
+_LARGEST_FILE = 1_000_000
+_DISCARDS_STDERR = re.compile(r"2>\s*(?!&)|&>|2>&[1-]")
+# A `#!` line and a block of inline dependencies belong to the launcher.
+_LEADING_COMMENTS = re.compile(r"(?:(?:#.*)?\n)*")
+
+
+class Refire(Protocol):
+    """Fires the same step at one hook alone, with further files, or with its job changed."""
+
+    def __call__(
+        self, hook: Hook, files: Mapping[str, str], change: Callable[[Job], Job]
+    ) -> Trace: ...
+
+
+class Controls:
+    """Checks the refusals of one policy's hooks. Any thread may use it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._needs: dict[Hook, Needs] = {}
+        self._own_words: dict[object, OwnWords] = {}
+        self._refusals: dict[object, str | None] = {}
+        self._lock = threading.RLock()
+
+    def check(
+        self, run: HookRun, trace: Trace, loaded: LoadedPolicy, refire: Refire, *setting: object
+    ) -> None:
+        """Add a finding if the run's refusal is a crash. Rows of one `setting` share a control."""
+        context = review_of(loaded).contexts.get(run.hook)
+        if context is None or not isinstance(run.job, Command):
+            return
+        complaint = self._complaint(context, run)
+        if complaint is None:
+            return
+        needs = self._needs_of(run.hook)
+        gave_up = self._words_of(context, run).is_last_resort(complaint)
+        is_a_gate = _is_a_gate(context, needs) and not gave_up
+        has_input = trace.kind in ("call", "prompt") and not is_a_gate
+        key = (run.hook, trace.title, has_input, setting)
+        if key not in self._refusals:
+            if has_input:
+                again = _with_harmless_input(context, trace, refire)
+            else:
+                again = _with_empty_script(context, needs.scripts, refire)
+            self._refusals[key] = self._complaint(context, again) if again else None
+        if _is_alike(complaint, self._refusals[key]) or _names_own_fault(context, complaint):
+            how = "a harmless call" if has_input else "with its script emptied"
+            trace.findings = [*trace.findings, failed_its_control(context, how, complaint)]
+
+    def _needs_of(self, hook: Hook) -> Needs:
+        with self._lock:
+            if hook not in self._needs:
+                self._needs[hook] = needs_of(self._workspace, hook)
+            return self._needs[hook]
+
+    def _complaint(self, context: HookContext, run: HookRun) -> str | None:
+        """The part of a refusal that is not the hook's own. None if all of it is."""
+        message = _message(run)
+        if not words_of(message):
+            # Silence is its own only if it could have spoken, and exits with this code by choice.
+            chosen = not run.exit_code or _has_exit(context, run.exit_code)
+            return None if chosen and not _DISCARDS_STDERR.search(run.hook.action) else ""
+        lines = self._words_of(context, run).foreign_lines(message, run.stdin or "")
+        return "\n".join(lines) if lines else None
+
+    def _words_of(self, context: HookContext, run: HookRun) -> OwnWords:
+        key = (run.hook, *run.scripts)
+        with self._lock:
+            if key not in self._own_words:
+                _, settings, setup = context.loaded
+                texts = {script.text for script in run.scripts}
+                texts |= {run.hook.action, *map(str, run.hook.fields.values())}
+                texts |= {*map(str, setup.env.values()), *settings.env.values()}
+                for path in self._needs_of(run.hook).files:
+                    with suppress(OSError, UnicodeDecodeError):
+                        if path.stat().st_size <= _LARGEST_FILE:
+                            texts.add(path.read_text("utf-8-sig"))
+                self._own_words[key] = OwnWords(texts)
+            return self._own_words[key]
+
+
+def _message(run: HookRun) -> str:
+    """What the hook's process said, without what a runtime says for a silent one."""
+    if run.exit_code and (run.stderr or "").strip():
+        return run.stderr or ""
+    reason = run.answer.headline or run.answer.reason
+    first_word = re.match(r"\W*(\w*)", reason)
+    return reason if first_word and first_word[1] in (run.stdout or "") else ""
+
+
+def _has_exit(context: HookContext, code: int | None) -> bool:
+    return any(ending.exits and ending.code in (code, None) for ending in context.facts.endings)
+
+
+def _is_a_gate(context: HookContext, needs: Needs) -> bool:
+    """It ignores its input, and passes on another program's verdict, as `make lint || exit 2`."""
+    facts = context.facts
+    was_read = needs.scripts.keys() <= {piece.path for piece in facts.pieces}
+    named = set(re.findall(SCRIPT_NAME, context.hook.action))
+    lacks_a_script = not named <= {path.name for path in needs.scripts}
+    if facts.unread or facts.obstacles or lacks_a_script or not was_read:
+        return False
+    if "if" in context.hook.fields:  # the runtime has judged the input for it
+        return not facts.reads
+    return not facts.reads_stdin and any(each.code or each.stdout for each in facts.endings)
+
+
+def _names_own_fault(context: HookContext, complaint: str) -> bool:
+    """The complaint is about a script of the hook that is missing, or is a line of a traceback."""
+    facts = context.facts
+    if any(each.kind == "missing" and each.path.name in complaint for each in facts.obstacles):
+        return True
+    names = [re.escape(piece.path.name) for piece in facts.pieces if piece.path]
+    return any(re.search(rf'File "[^"]*{name}", line', complaint) for name in names)
+
+
+def _with_harmless_input(context: HookContext, trace: Trace, refire: Refire) -> HookRun | None:
+    """The job itself is changed, so that no matcher or filter keeps the control from the hook."""
+    project = context.loaded.setup.project
+    given = (trace.input or {}).items() if trace.kind == "call" else [("prompt", trace.subject)]
+    harmless = {text: _harmless(key, project) for key, text in given if isinstance(text, str)}
+    harmless.pop("", None)
+
+    def swap(text: str) -> str:
+        # Some runtimes put JSON text inside the payload, or into a variable.
+        if text not in harmless and (inner := json_object(text)):
+            return json.dumps(map_texts(inner, swap))
+        return harmless.get(text, text)
+
+    def change(job: Job) -> Job:
+        if not isinstance(job, Command):
+            return job
+        env: dict[str, Any] = {name: swap(value) for name, value in job.env.items()}
+        return job._replace(stdin=swap(job.stdin), env=env)
+
+    return _refusal_in(refire(context.hook, {}, change))
+
+
+def _harmless(key: str, project: Path) -> str:
+    if re.search("(?i)command|cmd", key):
+        return "ls"
+    return str(project / "notes.txt") if re.search("(?i)path|file", key) else "hello"
+
+
+def _with_empty_script(
+    context: HookContext, scripts: Mapping[Path, str], refire: Refire
+) -> HookRun | None:
+    """Only a script in the project can be replaced for one row."""
+    project = context.loaded.setup.project
+    # The last that is started, since a script of the hook's own may be what starts the launcher.
+    started = [piece.path for piece in context.facts.pieces if piece.path in scripts]
+    path = started[-1] if started else next(iter(scripts), None)
+    if path is None or not path.is_relative_to(project):
+        return None
+    header = _LEADING_COMMENTS.match(scripts[path])
+    files = {str(path.relative_to(project)): header[0] if header else ""}
+    return _refusal_in(refire(context.hook, files, lambda job: job))
+
+
+def _refusal_in(trace: Trace) -> HookRun | None:
+    return next((run for run in trace.runs if run.answer.decision in ("block", "ask")), None)
+
+
+def _is_alike(complaint: str, other: str | None) -> bool:
+    """Nearly the same words: a launcher may name a temporary folder, or the time."""
+    if other is None or not complaint:
+        return other == complaint
+    words = set(words_of(complaint))
+    return len(words.intersection(words_of(other))) >= _SHARE_OF_WORDS * len(words)

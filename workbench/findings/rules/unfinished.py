@@ -1,0 +1,50 @@
+"""Hooks that ran, and could not do what they are there for."""
+
+import re
+from collections.abc import Iterator
+
+from workbench.engine.findings import Finding
+from workbench.engine.stages import HookRun
+from workbench.engine.trace import Trace
+from workbench.findings.codes import Code, project
+from workbench.findings.hook_context import HookContext
+from workbench.findings.rules import for_run
+from workbench.findings.wording import quote
+
+JOB_NOT_DONE = Code(
+    "job-not-done",
+    "error",
+    meaning=(
+        "The hook says that a program which it needs is missing. In a suite, also any hook that "
+        "failed or timed out, such as a formatter."
+    ),
+    found_by="run",
+    example=project("command -v ruffff || echo 'ruffff is not installed' >&2", "PostToolUse"),
+    fix=project("command -v sh >/dev/null", "PostToolUse"),
+)
+
+_LACKS_A_PROGRAM = re.compile(
+    r"(?im)^.*(?:\bnot installed\b|\bnot (?:found )?[io]n (?:the |your )?PATH\b"
+    r"|\bnot (?:found|available)\W+skipp|\bfound no \w+ to run).*"
+)
+
+
+@for_run
+def says_it_lacks_a_program(context: HookContext, run: HookRun, trace: Trace) -> Iterator[Finding]:
+    # At a session's start, such words are news for the model.
+    if run.exit_code or run.answer.decision or not (context.event.on_tools or context.on_stop):
+        return
+    said = "\n".join([run.stderr or "", *run.answer.notices, *run.answer.context])
+    found = _LACKS_A_PROGRAM.search(said if said.strip() else run.stdout or "")
+    if found and found[0].strip() not in (run.stdin or ""):
+        message = f"It could not do its job: {quote(found[0].strip())}."
+        yield context.finding(JOB_NOT_DONE, message, "Install what it needs, or correct its name.")
+
+
+def unfinished_jobs(trace: Trace) -> Iterator[Finding]:
+    """For a suite: each hook that broke, and has no error finding, since it guards nothing."""
+    explained = {finding.hook for finding in trace.findings if finding.severity == "error"}
+    for run in (run for each in trace.walk() for run in each.runs):
+        if run.fate in ("could not start", "timed out", "failed") and run.name not in explained:
+            message = f"It could not do its job. {run.reason}"
+            yield JOB_NOT_DONE.finding(message, "Fix the failure.", run.hook.where, run.name)
