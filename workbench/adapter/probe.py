@@ -102,9 +102,11 @@ class ProbedHook:
         runtime, settings, setup = self.loaded
         fields = {name: value for name, value in self.hook.fields.items() if name != "if"}
         unfiltered = replace(self.hook, matcher=None, fields=fields, background=False, enabled=True)
-        settings = replace(settings, hooks=[unfiltered], rules=[])
         trusted = dict.fromkeys(runtime.trust_options, True)
         setup = setup._replace(env={}, options=in_force(runtime, trusted | options), terminal=False)
+        if options:  # a runtime may settle what they mean as it loads its settings
+            settings = runtime.read([], setup)
+        settings = replace(settings, hooks=[unfiltered], rules=[])
         with closing(DryHost(setup.project)) as host:
             play(LoadedPolicy(runtime, settings, setup), host.world, [step], alone=True)
         # A command with no payload is the runtime's own, such as one that makes a plugin's folder.
