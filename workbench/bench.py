@@ -86,7 +86,9 @@ class Workbench:
         runtime = owner if runtime is None else runtime
         user = None if home is None else existing_folder(home, "home")
         administrator = None if managed is None else existing_folder(managed, "managed")
-        chosen = runtimes.detect(folder) if runtime is None else runtimes.get(runtime)
+        if as_me and user is None:
+            user = existing_folder("~", "home")
+        chosen = runtimes.detect(folder, home=user) if runtime is None else runtimes.get(runtime)
         locations = Locations(folder, user, administrator, sandbox)
         state = opening.open_project(chosen, locations, trusted)
         if as_me:

@@ -22,7 +22,7 @@ class Parsed(HTMLParser):
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
         self.attributes |= {name for name, _ in attributes}
-        if tag != "hr":
+        if tag not in ("br", "hr"):
             self.open.append(tag)
 
     def handle_endtag(self, tag):

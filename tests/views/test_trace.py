@@ -139,7 +139,9 @@ def test_a_finding_leads_to_its_reference_entry(bench, both, monkeypatch):
     bench.add("PreToolUse", "exit 1")
     trace = bench.fire("ls")
     page = trace.findings[0].page
-    assert all(page in words for words in both(trace)) and "href" not in kit.embed(trace)
+    text, html = both(trace)
+    assert "docs: workbench explain exit-code-does-not-block" in text
+    assert "An example, and its fix" in html and "href" not in kit.embed(trace)
     monkeypatch.setenv("WORKBENCH_SITE_URL", "https://example.invalid/docs")
     assert f'<a href="https://example.invalid/docs/{page}"' in kit.embed(trace)
     assert f"docs: https://example.invalid/docs/{page}" in str(trace)

@@ -9,6 +9,7 @@ from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About, RuntimeReport
 from workbench.findings.review import Review, review_of
+from workbench.runtimes.common.places import is_repository
 
 
 @dataclass(eq=False, repr=False)
@@ -19,6 +20,8 @@ class Check(RuntimeReport):
         hooks: Every configured hook, whether or not the runtime loads it.
         at_start: The hooks that run by themselves when a session starts, before any prompt.
         findings: The most severe first.
+        lost_in_subfolders: At a repository's root, its files with hooks or rules that a session
+            does not read if it starts further down.
     """
 
     view = "check"
@@ -28,6 +31,7 @@ class Check(RuntimeReport):
     rules: list[Rule]
     at_start: list[Hook]
     findings: list[Finding]
+    lost_in_subfolders: list[str]
 
     @property
     def passed(self) -> bool:
@@ -41,6 +45,7 @@ class Check(RuntimeReport):
             "counts": {severity: counts[severity] for severity in ("error", "warning", "note")},
             "hooks": [hook.to_dict() | {"at_start": hook in self.at_start} for hook in self.hooks],
             "rules": [rule.to_dict() for rule in self.rules],
+            "lost_in_subfolders": self.lost_in_subfolders,
             "findings": [finding.to_dict() for finding in self.findings],
         }
 
@@ -54,7 +59,26 @@ def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
         rules=list(loaded.settings.rules),
         at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],
         findings=list(review.findings),
+        lost_in_subfolders=[] if single_file else _lost_in_subfolders(loaded),
     )
+
+
+def _lost_in_subfolders(loaded: LoadedPolicy) -> list[str]:
+    runtime, settings, setup = loaded
+    if not is_repository(setup.project):
+        return []
+    from_below = setup._replace(project=setup.project / "subfolder")
+    still_read = {(file.path, file.kind) for file in runtime.files(from_below)}
+    in_force: list[Hook | Rule] = [*settings.hooks, *settings.rules]
+    lost = [
+        item.source.label
+        for item in in_force
+        if not item.unloaded
+        and item.layer in ("project", "local")
+        and not item.source.added
+        and (item.source.path, item.source.kind) not in still_read
+    ]
+    return list(dict.fromkeys(lost))
 
 
 def _runs_at_start(loaded: LoadedPolicy, hook: Hook) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import PurePosixPath
 
 from workbench import runtimes as known_runtimes
+from workbench.engine.naming import name_for
 from workbench.engine.settings import Hook
 from workbench.engine.steps import Step, as_step
 from workbench.errors import WorkbenchError, unknown
@@ -154,6 +155,9 @@ def _by_runtime(wanted: object) -> dict[str, str]:
 def is_named(hook: Hook, by: str) -> bool:
     """Whether a row's `by` means this hook. A pack's hooks are named `PACK` or `PACK:ROLE`."""
     if hook.name == by or hook.name.startswith(f"{by}:"):
+        return True
+    # One with an `id` or a description may still be known by its command.
+    if not hook.trusted and by == name_for(hook.action) and " #" not in hook.name:
         return True
     # Once exported, `guard` is listed as `guard.sh`, and a suite saved beside it must still run.
     stems = re.findall(_SCRIPT_STEM, hook.action)

@@ -121,7 +121,7 @@ def load(arguments: Namespace, runtime: str | None = None) -> Workbench:
     bench = Workbench.load(
         project=arguments.project,
         runtime=runtime or arguments.runtime,
-        home=arguments.home,
+        home=_home(arguments),
         managed=arguments.managed,
         sandbox=getattr(arguments, "sandbox", True),
         trusted=False if arguments.untrusted else arguments.trusted or None,
@@ -131,13 +131,18 @@ def load(arguments: Namespace, runtime: str | None = None) -> Workbench:
     return bench
 
 
+def _home(arguments: Namespace) -> Path | None:
+    home = arguments.home or ("~" if arguments.as_me else None)
+    return existing_folder(home, "home") if home else None
+
+
 @contextmanager
 def load_each(arguments: Namespace) -> Iterator[list[Workbench]]:
     """A bench for the runtime that is named, or else for each that the project has."""
     project, owner = runtimes.project_of(existing_folder(arguments.project, "project"))
     names = [arguments.runtime or owner]
     if names == [None]:
-        names = [runtime.name for runtime in runtimes.detect_all(project)]
+        names = [runtime.name for runtime in runtimes.detect_all(project, _home(arguments))]
     if len(names) > 1 and arguments.option:
         raise WorkbenchError("--option goes with one runtime. Name it with --runtime.")
     with ExitStack() as stack:
@@ -216,7 +221,11 @@ def show(report: Report, arguments: Namespace) -> None:
         from workbench.views.page import page  # optional, and slow to import
 
         write_report(arguments.html, page(report), arguments)
-    text = json.dumps(report.to_dict(), indent=2, default=str) if arguments.json else str(report)
+    as_json = arguments.json
+    print_text(json.dumps(report.to_dict(), indent=2, default=str) if as_json else str(report))
+
+
+def print_text(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
 

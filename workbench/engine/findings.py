@@ -43,7 +43,7 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         headline = f"{self.where}: {self.severity} {self.code}: {self.message}"
-        return f"{headline}\n  fix: {self.fix}\n  docs: {self.page}"
+        return f"{headline}\n  fix: {self.fix}\n  docs: workbench explain {self.code}"
 
 
 # What loaders report. They lie below `workbench.findings`, whose entry for each of these codes

@@ -3,25 +3,32 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any
 
 from workbench.engine.settings import Hook, Source
-from workbench.formats.json_text import Pointer
+from workbench.formats.json_text import Pointer, json_object
 
 SCRIPT_NAME = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
 _LONGEST_NAME = 32
+_LONGEST_LABEL = 60
+_LABELS = ("id", "description")
 
 GivenNames = Mapping[tuple[Source, Pointer], str]
 """The names that the user chose, by the place of the hook's entry."""
 
 
 def name_hooks(hooks: list[Hook], given: GivenNames) -> None:
-    """Give each hook a unique name: the user's, else its runtime's, else one from its command."""
+    """Give each hook a unique name: the user's, its runtime's, its entry's, or its command's."""
     reserved = set(given.values())
     uses: Counter[str] = Counter()
+    document_of = cache(_document)
     for hook in hooks:
         name = _given_name(hook, given)
         if not name:
-            stem = hook.name or name_for(hook.action) or hook.type or "hook"
+            label = hook.name or _label(hook, document_of(hook.source))
+            stem = label or name_for(hook.action) or hook.type or "hook"
             while not name or name in reserved:
                 uses[stem] += 1
                 name = stem if uses[stem] == 1 else f"{stem} #{uses[stem]}"
@@ -42,6 +49,24 @@ def name_for(action: str) -> str:
     if len(line) <= _LONGEST_NAME:
         return line
     return line[: _LONGEST_NAME - 1].rstrip() + "…"
+
+
+def _document(source: Source) -> dict[str, Any] | None:
+    has_labels = any(f'"{key}"' in source.text for key in _LABELS)
+    return json_object(source.text) if has_labels else None
+
+
+def _label(hook: Hook, document: Any) -> str:
+    """The `id` or the description of a handler, or of its group. Runtimes pass over both."""
+    entries = [hook.fields]
+    if hook.pointer[-2:-1] == ("hooks",):
+        with suppress(LookupError, TypeError):
+            for key in hook.pointer[:-2]:
+                document = document[key]
+            entries += [document] if isinstance(document, dict) and hook.pointer[:-2] else []
+    labels = (entry.get(key) for entry in entries for key in _LABELS)
+    label = next((" ".join(each.split()) for each in labels if isinstance(each, str)), "")
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1].rstrip() + "…"
 
 
 def _given_name(hook: Hook, given: GivenNames) -> str:

@@ -61,6 +61,13 @@ _WEAK_MARKERS = {
 }
 """Files that can hold hooks but seldom do, so they count only where there is no other marker."""
 
+_HOME_MARKERS = {
+    "codex": (".codex/rules/*.rules",),
+    "gemini-cli": (".gemini/policies/*.toml",),
+    "copilot-cli": (".copilot/hooks/**/*.json", ".copilot/settings.json"),
+}
+"""What shows a runtime in a home folder, beside the files that a project can have too."""
+
 _CHOOSE = "Name one with runtime= or --runtime"
 
 
@@ -114,14 +121,14 @@ def used_in(project: Path) -> dict[str, Path]:
     return found
 
 
-def detect_all(project: Path) -> list[Runtime]:
+def detect_all(project: Path, home: Path | None = None) -> list[Runtime]:
     """Each runtime whose settings a project has. It is an error if there is none."""
-    return [get(name) for name in _settings_in(project)]
+    return [get(name) for name in _settings_in(project, home)]
 
 
-def detect(project: Path, ported_to: str = "") -> Runtime:
+def detect(project: Path, ported_to: str = "", home: Path | None = None) -> Runtime:
     """The one runtime whose settings a project has, beside a copy that was `ported_to` another."""
-    found = _settings_in(project)
+    found = _settings_in(project, home)
     if len(found) > 1:
         found.pop(ported_to, None)
     if len(found) == 1:
@@ -130,11 +137,13 @@ def detect(project: Path, ported_to: str = "") -> Runtime:
     raise WorkbenchError(f"{project}: has settings for several runtimes: {listed}. {_CHOOSE}.")
 
 
-def _settings_in(project: Path) -> dict[str, Path]:
+def _settings_in(project: Path, home: Path | None) -> dict[str, Path]:
     # A plugin's repository often has other runtimes' settings too, for its own development.
     if owners := plugin_owners(project):
         return {owners[0]: project}
     found = used_in(project)
+    if not found and home:
+        found = _found(home, MARKERS) | _found(home, _HOME_MARKERS)
     if not found:
         names = ", ".join(NAMES)
         raise WorkbenchError(f"{project}: found no runtime's hook settings. {_CHOOSE}: {names}.")

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from workbench.analysis.check import Check
+from workbench.engine.naming import name_for
 from workbench.engine.settings import Hook, Rule
 from workbench.views import plain
 
@@ -11,10 +12,6 @@ _COLUMN_WIDTH = 44
 
 
 def text(check: Check) -> str:
-    hooks = [
-        (hook.layer, hook.event, hook.matcher or "*", _place(hook), _state(hook) + command(hook))
-        for hook in check.hooks
-    ]
     rules = [
         (rule.layer, rule.behavior, _place(rule), _state(rule) + rule.text) for rule in check.rules
     ]
@@ -24,11 +21,56 @@ def text(check: Check) -> str:
     return plain.paragraphs(
         f"{check.about.title}: {contents(check)}; {tally(check)}. Nothing was run.\n"
         f"{start_mode(check)}".rstrip(),
-        _titled("Hooks", plain.columns(hooks, "  ", _COLUMN_WIDTH)),
-        _titled("Rules", plain.columns(rules, "  ", _COLUMN_WIDTH)),
+        *plain.findings(check.findings),
         _titled(AT_START, "\n".join(starting)),
-        *map(plain.finding, check.findings),
+        *(_titled(f"Hooks on {event}", _hooks(hooks)) for event, hooks in by_event(check).items()),
+        _titled("Rules", plain.columns(rules, "  ", _COLUMN_WIDTH)),
+        plain.wrap(subfolders(check)),
         plain.wrap(check.about.trust) if trust_matters(check) else "",
+    )
+
+
+def _hooks(hooks: list[Hook]) -> str:
+    rows = [
+        (owner(hook), hook.matcher or "*", waiting(hook), _place(hook), _state(hook) + _runs(hook))
+        for hook in hooks
+    ]
+    return plain.columns(rows, "  ", _COLUMN_WIDTH)
+
+
+def _runs(hook: Hook) -> str:
+    line = command(hook)
+    return f"{own_name(hook)}: {line}" if own_name(hook) else line
+
+
+def by_event(check: Check) -> dict[str, list[Hook]]:
+    events: dict[str, list[Hook]] = {}
+    for hook in check.hooks:
+        events.setdefault(plain.line(hook.event, 60), []).append(hook)
+    return events
+
+
+def owner(hook: Hook) -> str:
+    return f"plugin {hook.plugin}" if hook.plugin else hook.layer
+
+
+def waiting(hook: Hook) -> str:
+    """Whether the session waits for it."""
+    return "background" if hook.background else "waits"
+
+
+def own_name(hook: Hook) -> str:
+    """Its name, unless that only repeats its command."""
+    return "" if hook.name in (name_for(hook.action), hook.type) else hook.name
+
+
+def subfolders(check: Check) -> str:
+    if not check.lost_in_subfolders:
+        return ""
+    files = ", ".join(check.lost_in_subfolders)
+    return (
+        f"A session that starts in a subfolder does not read {files}, "
+        f"and so loses those hooks and rules. Start {check.about.title} in this folder."
     )
 
 

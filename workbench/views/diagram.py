@@ -14,7 +14,8 @@ from workbench.engine.jobs import Command, Request
 from workbench.engine.settings import Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.trace import Trace
-from workbench.views import plain
+from workbench.views import plain, summary
+from workbench.views.repeats import grouped
 
 MOST_IDLE_ROWS = 4
 """More hooks than this that did not start, and share a fate, are folded into one row."""
@@ -90,10 +91,10 @@ def stages(trace: Trace) -> list[StageView]:
     return layout
 
 
-def unplaced(findings: list[Finding], layout: list[StageView]) -> list[Finding]:
-    """The findings that belong to no row."""
+def unplaced(trace: Trace, layout: list[StageView]) -> list[Finding]:
+    """The findings that concern the step, and belong to no row."""
     placed = [finding for view in layout for row in view.rows for finding in row.findings]
-    return [finding for finding in findings if finding not in placed]
+    return [finding for finding in summary.concerning(trace) if finding not in placed]
 
 
 # The stages that the trace has
@@ -135,7 +136,7 @@ def _selected(runs: list[HookRun]) -> str:
 
 def _folded(trace: Trace, stage: Stage) -> list[list[HookRun]]:
     """Large groups of hooks that did not start. A hook with a finding keeps its own row."""
-    with_findings = {finding.hook for finding in trace.findings}
+    with_findings = {finding.hook for finding in _said_once(trace)}
     groups: dict[str, list[HookRun]] = {}
     for run in stage.runs:
         if run.result is None and run.name not in with_findings:
@@ -188,17 +189,17 @@ def _add_permissions(trace: Trace, layout: list[StageView]) -> None:
     tool_reached = any(view.kind == "tool" and view.reached for view in layout)
     reached = tool_reached or trace.asked or trace.classified or bool(trace.rules)
     if not reached:
-        summary = "Not reached."
+        said = "Not reached."
     elif trace.decided_by.kind == "hook":
-        summary = "The hook's answer stands."
+        said = "The hook's answer stands."
     else:
-        summary = "No objection."
+        said = "No objection."
     permission_events = [
         stage.name for stage in trace.stages if stage.event and stage.event.moment == "permission"
     ]
     for index, view in enumerate(layout):
         if view.kind in ("classifier", "ask", "tool") or view.name in permission_events:
-            layout.insert(index, StageView("permission", "Permissions", summary, reached=reached))
+            layout.insert(index, StageView("permission", "Permissions", said, reached=reached))
             return
 
 
@@ -274,13 +275,17 @@ def _mark_stop(layout: list[StageView]) -> None:
 
 
 def _add_findings(trace: Trace, layout: list[StageView]) -> None:
-    """Each finding goes in the first row of its hook."""
+    """Each finding goes in the first row of its hook, unless it repeats."""
     hook_rows = [row for view in layout for row in view.rows if row.run]
-    for finding in trace.findings:
+    for finding in _said_once(trace):
         for row in hook_rows:
             if row.name == finding.hook:
                 row.findings.append(finding)
                 break
+
+
+def _said_once(trace: Trace) -> list[Finding]:
+    return [group.first for group in grouped(summary.concerning(trace)) if not group.others]
 
 
 def _capitalize(words: str) -> str:

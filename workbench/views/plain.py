@@ -10,9 +10,13 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from workbench.engine.findings import Finding
+from workbench.views.repeats import grouped
 
 WIDTH = 100
 """Where sentences wrap in a terminal."""
+
+MOST_PLACES = 8
+"""Of a finding that repeats."""
 
 _NARROWEST = 40  # a deep indent still leaves this much for the text
 
@@ -123,8 +127,22 @@ def finding(found: Finding, indent: str = "", named: bool = True) -> str:
         parts.append(wrap(advice, indent + label))
     # The corrected lines are not wrapped, so that they can be copied.
     parts.append(textwrap.indent(corrected, indent + " " * len(label)))
-    parts.append(f"{indent}  docs: {line(site_address(found.page) or found.page, 400)}")
+    page = site_address(found.page) or f"workbench explain {found.code}"
+    parts.append(f"{indent}  docs: {line(page, 400)}")
     return "\n".join(filter(None, parts))
+
+
+def findings(every: Iterable[Finding]) -> list[str]:
+    """A paragraph for each finding. Repeats are only listed, under the first."""
+    written = []
+    for group in grouped(every):
+        lines = [finding(group.first)]
+        if places := group.places:
+            lines.append(f"  also in {count(len(places), 'more place')}:")
+            lines += [f"    {line(place)}" for place in places[:MOST_PLACES]]
+            lines += ["    and others, which --json lists"] * bool(places[MOST_PLACES:])
+        written.append("\n".join(lines))
+    return written
 
 
 def site_address(page: str) -> str:

@@ -36,7 +36,7 @@ def text(result: Port) -> str:
         f"{status(result).upper()}  {title(result)}\n{summary(result)}",
         plain.columns(hooks, "  "),
         plain.columns(trials, "  "),
-        *map(plain.finding, result.findings),
+        *plain.findings(result.findings),
         str(result.exported) if result.exported else plain.wrap(notes(result)),
     )
 

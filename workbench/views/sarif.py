@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from workbench.analysis.check import Check
-from workbench.engine.findings import Finding, Where, reference_page
+from workbench.engine.findings import Finding, Where
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -47,7 +47,7 @@ def _rule(code: str) -> dict[str, Any]:
         "id": code,
         "shortDescription": {"text": title},
         "fullDescription": {"text": meaning},
-        "help": {"text": f"{meaning} See {reference_page(code)} in the manual."},
+        "help": {"text": f"{meaning} For an example and its fix, run `workbench explain {code}`."},
     }
 
 

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from workbench.engine.changes import FileChange, net_changes
+from workbench.engine.findings import Finding
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import About, Audience, Timeline, Trace
 from workbench.views import plain
+from workbench.views.repeats import grouped
 
 AUDIENCES: dict[Audience, str] = {"model": "Model gets", "user": "User sees", "log": "Log keeps"}
 BROKEN = (
@@ -23,6 +26,7 @@ MOST_CHANGES = 10
 MODEL_DECIDES = "a model decides, nobody is asked"
 
 _DIFF_LINES = 12
+_NEVER_SELECTED = ("matcher-never-matches", "if-never-matches")
 _SILENT = ("no objection", "not selected")
 _VERDICT_TONES = {"allow": "good", "ask": "warn", "block": "bad", "defer": "info"}
 _MOST_IN_ALERT = 3
@@ -102,10 +106,43 @@ def imitated(about: About) -> str:
     return f"Imitates {release}, which was never recorded: this {basis}."
 
 
+def concerning(result: Trace | Timeline) -> list[Finding]:
+    """The findings without those of hooks that had a good reason to stay out of these steps."""
+    runs = [run for trace in result.walk() for run in trace.runs]
+    met = {run.name for run in runs}
+    involved = {run.name for run in runs if run.fate not in ("not selected", "switched off")}
+    idle = {hook.name for hook in result.configured if hook.active} - involved
+    return [
+        finding
+        for finding in result.findings
+        if finding.hook not in idle or (finding.hook in met and finding.code in _NEVER_SELECTED)
+    ]
+
+
+def most_serious(findings: list[Finding]) -> list[Finding]:
+    """The first few errors and warnings, each with its repeats."""
+    serious = sorted(
+        (each for each in findings if each.severity != "note"), key=attrgetter("severity")
+    )
+    groups = grouped(serious)[:_MOST_IN_ALERT]
+    return [finding for group in groups for finding in (group.first, *group.others)]
+
+
+def other_findings(result: Trace | Timeline) -> str:
+    """A sentence on the errors and warnings that `concerning` leaves out."""
+    shown = concerning(result)
+    others = [each for each in result.findings if each.severity != "note" and each not in shown]
+    if not others:
+        return ""
+    counts = Counter(finding.severity for finding in others)
+    found = " and ".join(plain.count(number, severity) for severity, number in counts.items())
+    return f"Other hooks have {found}, which `check` shows."
+
+
 def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
     """For each hook that did not work, its fate or the code of its error."""
     first_errors: dict[str | None, str] = {}
-    for finding in result.findings:
+    for finding in concerning(result):
         if finding.severity == "error":
             first_errors.setdefault(finding.hook, finding.code)
     runs = [run for trace in result.walk() for run in trace.runs]
@@ -113,7 +150,11 @@ def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
     for run in runs:
         if run.fate in _SILENT and run.name in first_errors:
             causes[run.name] = first_errors[run.name]
-    return causes | {run.name: run.fate for run in runs if run.fate in BROKEN}
+        # A background hook is meant to outlast the step, and to have no say in it.
+        is_unawaited = run.hook.background and run.fate in ("abandoned", "answer discarded")
+        if run.fate in BROKEN and (run.name in first_errors or not is_unawaited):
+            causes[run.name] = run.fate
+    return causes
 
 
 def alert(result: Trace | Timeline) -> str:
@@ -210,6 +251,6 @@ def closing(result: Trace | Timeline) -> str:
     if runs := idle(result):
         names = ", ".join(run.name for run in runs)
         lines.append(plain.line(f"{idle_heading(runs)}: {names}", 400))
-    lines += caveats(result)
+    lines += filter(None, [other_findings(result), *caveats(result)])
     lines.append(f"{imitated(result.about)} {trust(result)}")
     return "\n".join(map(plain.wrap, lines))

@@ -16,6 +16,8 @@ from markupsafe import Markup, escape
 
 from workbench.formats.json_text import json_object
 from workbench.views import diagram, plain, steps, summary
+from workbench.views.explanations import meaning_and_example
+from workbench.views.repeats import grouped
 
 _FOLDER = Path(__file__).parent
 _TONES = {
@@ -111,6 +113,8 @@ def environment(embed: Callable[..., str]) -> Environment:
         "tone_of": _tone,
         "fate_tone": _fate_tone,
         "site_address": plain.site_address,
+        "explanation": meaning_and_example,
+        "grouped": grouped,
         "sign_of": _sign,
         "diagram": diagram,
         "steps": steps,

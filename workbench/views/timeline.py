@@ -12,7 +12,7 @@ def text(timeline: Timeline) -> str:
             f"{head}\n{alert}".rstrip(),
             "\n".join(steps.lines(shown_steps(timeline))),
             summary.written(timeline),
-            *map(plain.finding, timeline.findings),
+            *plain.findings(summary.concerning(timeline)),
             summary.closing(timeline),
         )
 

@@ -18,7 +18,7 @@ def text(trace: Trace) -> str:
             "\n".join(_pipeline(trace, layout)).rstrip(),
             "\n".join(_messages(trace)),
             summary.written(trace),
-            *map(plain.finding, diagram.unplaced(trace.findings, layout)),
+            *plain.findings(diagram.unplaced(trace, layout)),
             summary.closing(trace),
         )
 
@@ -57,7 +57,8 @@ def _rows(rows: list[diagram.Row]) -> Iterator[str]:
         yield arrow.ljust(len(_ROW_INDENT)) + head
         if row.reason:
             yield plain.wrap(plain.line(row.reason, 600), _DETAIL_INDENT)
-        if row.run and row.run.scripts:
+        is_one_of_many = row.fate == "no objection" and len(rows) > diagram.MOST_IDLE_ROWS
+        if row.run and row.run.scripts and not is_one_of_many:
             files = ", ".join(script.file for script in row.run.scripts)
             yield plain.wrap(plain.line(f"script: {files}", 400), _DETAIL_INDENT)
         for finding in row.findings:

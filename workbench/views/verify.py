@@ -24,7 +24,7 @@ def text(result: Verification) -> str:
     parts = [
         f"{verdict(result).upper()}  {headline(result)}",
         plain.wrap(warning(result)),
-        *map(plain.finding, result.errors),
+        *plain.findings(result.errors),
         plain.columns(table, "  ") if result.rows else "",
     ]
     for row in result.rows:
