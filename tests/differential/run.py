@@ -47,6 +47,7 @@ GENERATORS = [
     "auto_mode",
     "codex_permissions",
     "gemini_permissions",
+    "copilot_permissions",
     "settings",
     "tool_rules",
     "stderr",

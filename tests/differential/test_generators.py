@@ -30,6 +30,7 @@ def runner():
         "auto_mode",
         "codex_permissions",
         "gemini_permissions",
+        "copilot_permissions",
         "settings",
         "tool_rules",
         "stderr",

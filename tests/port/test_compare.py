@@ -38,7 +38,7 @@ def test_an_ask_runs_the_command_unasked_on_codex():
     comparison = compared(ASK)
     assert (comparison["claude-code"].verdict, comparison["codex"].verdict) == ("ask", "allow")
     assert "ask" in comparison["codex"].why
-    assert "its ask counts as a denial" in comparison["copilot-cli"].why
+    assert comparison["copilot-cli"].verdict == "ask"
     assert not comparison["strands"].differs
 
 

@@ -75,8 +75,9 @@ def test_only_the_terminal_asks_and_submits_prompts(bench):
     bench.add("preToolUse", """echo '{"permissionDecision": "ask"}'""")
     bench.add("sessionStart", "Read the plan", type="prompt")
     steps = [prompt("go"), bash("ls").given(answer="allow"), say("done")]
+    bench.options["mode"] = "acp"
     before = bench.run(steps)
-    bench.options["mode"] = "interactive"
+    del bench.options["mode"]
     after = bench.run(steps)
     assert (before.calls[0].outcome, before.calls[0].asked, before.model_calls) == (
         "blocked",

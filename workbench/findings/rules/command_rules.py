@@ -37,7 +37,7 @@ ASK_RULE_NEVER_ASKS = Code(
 RULE_OVERRULED = Code(
     "rule-overruled",
     "note",
-    meaning="An allow rule decides nothing, since a stricter rule matches all that it does.",
+    meaning="A rule does not decide what it matches: a stricter rule does, or a hook can.",
     runtime="codex",
     example=_rules(("prompt", "git"), ("allow", "git status")),
     fix=_rules(("prompt", "git push"), ("allow", "git status")),

@@ -30,7 +30,7 @@ RULE_NEVER_MATCHES = Code(
 RULE_BLOCKS_MORE = Code(
     "rule-blocks-more",
     "warning",
-    meaning="A setting that allows some calls also denies all the others, and nobody is asked.",
+    meaning="A setting for some calls also stops all the others: it denies them, or asks.",
     runtime="gemini-cli",
     example={".gemini/settings.json": {"tools": {"allowed": ["run_shell_command(npm test)"]}}},
     fix={

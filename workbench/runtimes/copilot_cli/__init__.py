@@ -3,19 +3,25 @@
 Every event has two spellings: its own in camelCase, and Claude Code's in PascalCase. The spelling
 picks the payload, the matcher rules and the replies (`spelling`). Hooks of both run as one list,
 one at a time. Before a tool, a command hook that fails denies the call, unless it timed out.
-`permissions` says which calls then need the user's approval.
+
+The permission stage (`permissions`) follows the hooks. It holds a call's `requests` against the
+`rules` that `rule_loading` gathers, in one of the `modes`, and by how it reads `commands`. `known`
+lists every key, and `unmodelled` finds what makes a verdict unknown.
 """
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from workbench.engine.runtime import Match, Runtime
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Settings, Setup
 from workbench.engine.tables import Entry, Layer
+from workbench.errors import WorkbenchError
 from workbench.runtimes.common.matchers import match
 from workbench.runtimes.copilot_cli import decoding, loading, tables
+from workbench.runtimes.copilot_cli.known import KNOWN
 from workbench.runtimes.copilot_cli.session import CopilotSession
+from workbench.runtimes.copilot_cli.settings import CopilotSettings, has_allow_all_flag, interface
 from workbench.runtimes.copilot_cli.spelling import claude_tool
 
 
@@ -29,6 +35,7 @@ class CopilotCli(Runtime):
         "Over ACP, files in .github/hooks load even if it is not."
     )
     trust_options = ("trust_project",)
+    trust_from_home = {"trust_project": None}
     path_options = ("plugins",)
     config_variables = ("COPILOT_HOME",)
     events = tables.EVENTS
@@ -45,6 +52,7 @@ class CopilotCli(Runtime):
             "managed", "policy.d/hooks.json", "/etc/github-copilot/policy.d/hooks.json"
         ),
     }
+    known = KNOWN
     timeout = tables.TIMEOUT
     timeout_field = "timeoutSec"
     shell = ("bash", "-c")
@@ -52,9 +60,16 @@ class CopilotCli(Runtime):
     project_anchor = '"$COPILOT_PROJECT_DIR"'
     skeleton = {"version": 1}
     differences = (
-        "The terminal was not recorded: mode `interactive` follows the manual.",
         "Of a plugin, only the hooks are read. Nothing checks that policy files belong to root.",
-        "Outside ACP, only a few commands that were seen to run unasked count as read-only.",
+        "Managed settings that come from GitHub's servers are not read, and nothing checks that "
+        "managed-settings.json belongs to root.",
+        "MCP servers are not asked for their tools' annotations. Copilot CLI runs a tool unasked "
+        "that its server marks as read-only.",
+        "`web_fetch` follows the rules for URLs in commands, and `powershell` those for `bash`. "
+        "Neither could be recorded.",
+        "A file tool's path is taken to be usable. Copilot CLI fails a `create` in a missing "
+        "folder, or an `edit` of a missing file, before it asks.",
+        "A call that needs several approvals, as of a path and then of the tool, has one question.",
         "A scripted error of `bash` has exit code 1, unless the command ends in `exit N`.",
         "The diff that permissionRequest gets has no lines of context.",
         "The file at `transcriptPath` is empty. A tool's input is not validated.",
@@ -69,6 +84,23 @@ class CopilotCli(Runtime):
     decode = staticmethod(decoding.decode)
     ends_chain = staticmethod(decoding.ends_chain)
     merge = staticmethod(decoding.merge)
+
+    def start_mode(self, settings: Settings, setup: Setup) -> str:
+        return cast(CopilotSettings, settings).mode.name
+
+    def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
+        return {
+            "mode": interface(setup),
+            "allow_all": has_allow_all_flag(setup),
+            "trust_project": cast(CopilotSettings, settings).is_trusted,
+        }
+
+    def rule_source(self, behavior: str, rule: str) -> str:
+        raise WorkbenchError(
+            f"{self.title} reads no permission rules from a project, so none can be added. Its "
+            'flags are options, such as deny_tool=["shell(git push)"] and allow_tool. '
+            "An administrator's rules are read from managed-settings.json in the managed folder."
+        )
 
     def entry(self, event: str, matcher: str | None, handler: dict[str, Any]) -> Entry:
         fields = dict(handler)

@@ -1,70 +1,243 @@
-"""Which of Copilot CLI's tool calls need permission, and what permissionRequest is told of them."""
+"""Copilot CLI's permission stage, which sees the input as preToolUse hooks left it.
 
-from os.path import normpath
+    1  a hook's allow runs the call, unless there are managed rules
+    2  a deny rule blocks
+    3  where there are managed rules, the call runs only if they allow it, and else asks
+    4  otherwise a path outside, a URL and the tool itself each need an approval
+
+An approval comes from the mode, an allow rule, or the user.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os.path import normpath, realpath
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from workbench.formats import shell
-from workbench.runtimes.copilot_cli.spelling import claude_tool
-from workbench.runtimes.copilot_cli.tables import TOOLS
+from workbench.engine.answers import Caveat, Decider, Ruling, rule_decider
+from workbench.engine.settings import Rule, Setup
+from workbench.runtimes.copilot_cli import commands, rules
+from workbench.runtimes.copilot_cli.commands import Part
+from workbench.runtimes.copilot_cli.requests import Request
+from workbench.runtimes.copilot_cli.rules import MANAGED, Anchors, Kind
+from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
 
-_READ_ONLY_COMMANDS = ("true", "ls", "echo", "cat", "wc", "grep", "pwd", "date", "git status")
+_STRICTEST_FIRST = ("deny", "ask", "allow")
+_ANNOTATIONS = Caveat(
+    "unknown",
+    "The server was not asked about this tool. One that it marks with readOnlyHint runs unasked.",
+)
 
 
-class Permission(NamedTuple):
-    """A permission that a call needs.
+class Access(NamedTuple):
+    """One thing that a call does, and that a rule can match.
 
     Attributes:
-        message: What the notification says.
-        fields: The payload of permissionRequest. None where that event does not fire.
+        subject: A command, a path, a URL or an MCP tool.
+        by_command: A shell command reads or writes this file, which only managed rules see.
     """
 
-    message: str
-    fields: dict[str, Any] | None = None
+    kind: Kind
+    subject: Part | str
+    by_command: bool = False
+
+    def __str__(self) -> str:
+        return f"`{self.subject.text if isinstance(self.subject, Part) else self.subject}`"
 
 
-def permission_for(tool: str, input: dict[str, Any], project: Path) -> Permission | None:
-    """The permission that a call needs, if it needs one."""
-    if tool == "bash":
-        command = input.get("command", "")
-        return Permission(
-            f"Run command: {command}", {"toolName": tool, "toolInput": {"command": command}}
-        )
+class Outcome(NamedTuple):
+    """A ruling, and what the notification says if the user is asked on the way to it."""
 
-    path = normpath(project / str(input.get("path", "")))
-    if claude_tool(tool) in ("Write", "Edit"):
-        # Case: permission/file-tools-ask-as-edit
-        change = {"file_path": path, "diff": _diff(path, input)}
-        return Permission(f"Edit file: {path}", {"toolName": "edit", "toolInput": change})
-    if tool == "view" and not Path(path).is_relative_to(project):
-        return Permission(f"Path permission needed: {path}")
-    if tool == "web_fetch" or tool not in TOOLS:
-        return Permission(f"Use tool: {tool}", {"toolName": tool, "toolInput": input})
-    return None
+    ruling: Ruling
+    question: str = ""
 
 
-def _diff(path: str, input: dict[str, Any]) -> str:
-    removed = str(input.get("old_str", "")).splitlines()
-    added = str(input.get("new_str", "")).splitlines()
-    added += str(input.get("file_text", "")).splitlines()
+@dataclass
+class Permissions:
+    """The stage. `home` is the session's, which is a stand-in if the setup names none."""
 
-    lines = ["", f"diff --git a{path} b{path}"]
-    if "file_text" in input:
-        lines += ["create file mode 100644", "index 0000000..0000000", "--- a/dev/null"]
-    else:
-        lines += ["index 0000000..0000000 100644", f"--- a{path}"]
-    lines += [f"+++ b{path}", f"@@ -1,{len(removed)} +1,{len(added)} @@"]
-    lines += [f"-{line}" for line in removed]
-    lines += [f"+{line}" for line in added]
-    return "\n".join(lines) + "\n"
+    settings: CopilotSettings
+    setup: Setup
+    home: Path
 
+    def __post_init__(self) -> None:
+        self.mode = self.settings.mode
+        self.by_mode = Decider("mode", self.mode.name, self.mode.where)
+        self.rules = [rule for rule in self.settings.rules if not rule.unloaded]
+        self.anchors = Anchors(self.settings.root, self.home, self.setup.project)
+        # An editor's session approves a command line as a whole. Case: commands/acp-reads-no-parts
+        self.reads_commands = interface(self.setup) != "acp"
 
-def is_read_only(command_line: str) -> bool:
-    """Whether it is made of the few commands that were seen to run without approval."""
-    for command in shell.read(command_line).commands:
-        words = " ".join(command.argv) + " "
-        if not any(words.startswith(f"{known} ") for known in _READ_ONLY_COMMANDS):
+    # Matching
+
+    def rules_for(self, request: Request) -> list[Rule]:
+        """The rules that match anything that a call does, the strictest first."""
+        matched = []
+        for rule in self.rules:
+            approves = rule.behavior == "allow" and rule.layer != MANAGED
+            accesses = self._for_approval(request) if approves else self._accesses(request)
+            if any(self._matches(rule, access) for access in accesses):
+                matched.append(rule)
+        return sorted(matched, key=lambda rule: _STRICTEST_FIRST.index(rule.behavior))
+
+    def _accesses(self, request: Request) -> list[Access]:
+        if request.kind != "shell":
+            return [Access(request.kind, subject) for subject in request.subjects]
+        line = commands.read_line(request.subjects[0])
+        accesses = [Access("shell", part) for part in line.parts]
+        if self.reads_commands:
+            accesses += [Access("url", url) for url in line.urls]
+        accesses += [Access("read", self._file(name), True) for name in line.reads]
+        return accesses + [Access("write", self._file(name), True) for name in line.writes]
+
+    def _for_approval(self, request: Request) -> list[Access]:
+        """What the user's allow rules see."""
+        if request.kind == "shell" and not self.reads_commands:
+            return [Access("shell", commands.as_one_part(request.subjects[0]))]
+        return [access for access in self._accesses(request) if not access.by_command]
+
+    def _file(self, name: str) -> str:
+        return normpath(self.setup.project / re.sub(r"^~(?=/|$)", lambda _: str(self.home), name))
+
+    def _matches(self, rule: Rule, access: Access) -> bool:
+        pattern = rules.pattern_of(rule)
+        if pattern is None or pattern.kind != access.kind:
             return False
-        if any(redirect.writes for redirect in command.redirects):
+        if access.by_command and (rule.layer != MANAGED or rule.behavior == "allow"):
             return False
-    return True
+        subject = access.subject
+        if pattern.kind == "mcp":
+            return rules.matches_tool(pattern, str(subject))
+        if not pattern.argument:
+            return True
+        if isinstance(subject, Part):
+            return rules.matches_command(rule, pattern.argument, subject)
+        if pattern.kind == "url":
+            return rules.matches_url(pattern.argument, subject)
+        paths = {Path(subject), _real(subject)}
+        found = [rules.matches_path(rule, pattern.argument, path, self.anchors) for path in paths]
+        return all(found) if rule.behavior == "allow" else any(found)
+
+    def _allowed_by(self, access: Access, allowing: Sequence[Rule]) -> Rule | None:
+        return next((rule for rule in allowing if self._matches(rule, access)), None)
+
+    # Deciding
+
+    def decide(self, request: Request, hook_allows: bool) -> Outcome | None:
+        """None if nothing has a word to say, so that the call runs."""
+        matched = self.rules_for(request)
+        outcome = self._decide(request, matched, hook_allows)
+        return outcome and outcome._replace(ruling=outcome.ruling._replace(rules=tuple(matched)))
+
+    def _decide(self, request: Request, matched: list[Rule], hook_allows: bool) -> Outcome | None:
+        managed = [rule for rule in matched if rule.layer == MANAGED]
+        own = [rule for rule in matched if rule.layer != MANAGED]
+        is_managed = self.settings.managed_at is not None and request.kind != "mcp"
+        if hook_allows and not is_managed:  # Case: flags/hook-allow-beats-deny-tool
+            return None
+        about_path = None if is_managed else self._about_path(request)
+
+        if denying := [rule for rule in managed + own if rule.behavior == "deny"]:
+            denied = _denied(denying[0])
+            if about_path is None:
+                return Outcome(denied)
+            # Case: flags/path-comes-before-deny
+            why = f"{denied.why} Its path needs approval first, and a yes does not help."
+            return Outcome(denied._replace(why=why), about_path.question)
+        if is_managed:
+            return self._by_managed_rules(request, managed)
+        return about_path or self._about_tool(request, own)
+
+    def _by_managed_rules(self, request: Request, matched: list[Rule]) -> Outcome:
+        """Neither a hook, nor a mode, nor an approval of the user's counts here."""
+        # Case: managed/rules-beat-a-hooks-allow
+        if matched and matched[0].behavior == "ask":
+            why = f"The rule ask {matched[0].text} wants the user asked."
+            return Outcome(Ruling("ask", rule_decider(matched[0]), why), request.message)
+        for access in self._accesses(request):
+            if not access.by_command and not self._allowed_by(access, matched):
+                # Case: managed/deny
+                why = f"No managed rule allows {access}. Where there are any, all else asks."
+                by = Decider("mode", self.mode.name, self.settings.managed_at)
+                return Outcome(Ruling("ask", by, why), request.message)
+        return _allowed(matched[0])
+
+    def _about_path(self, request: Request) -> Outcome | None:
+        outside = None if self.mode.all_paths else next(self._paths_outside(request), None)
+        if outside is None:
+            return None
+        why = f"`{outside}` is outside the project, and needs approval."
+        return Outcome(Ruling("ask", self.by_mode, why), f"Path permission needed: {outside}")
+
+    def _paths_outside(self, request: Request) -> Iterator[str]:
+        chains: Sequence[Sequence[str]] = ()
+        if request.kind in ("read", "write"):
+            chains = [[path] for path in request.subjects]
+        elif request.kind == "shell" and self.reads_commands:
+            chains = commands.read_line(request.subjects[0]).paths
+        for chain in chains:
+            path = _real(normpath(self.setup.project.joinpath(*map(self._expanded, chain))))
+            if not self._is_inside(path):
+                yield chain[-1]
+
+    def _expanded(self, word: str) -> str:
+        """`~` stays, and so passes for a folder in the project. Case: commands/paths-outside-ask"""
+        variables = {"HOME": str(self.home)} | self.setup.env
+        return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda m: variables.get(m[1] or m[2], m[0]), word)
+
+    def _is_inside(self, path: Path) -> bool:
+        if path.is_relative_to(_real(str(self.setup.project))):
+            return True
+        # A stand-in lies in the temporary folder, and the home that it stands for does not.
+        if self.setup.home is None and path.is_relative_to(self.home):
+            return False
+        return any(path.is_relative_to(_real(str(folder))) for folder in self.settings.folders)
+
+    def _about_tool(self, request: Request, allowing: list[Rule]) -> Outcome | None:
+        """The approvals of the URLs and of the tool itself."""
+        if self.mode.all_tools:  # Case: urls/allow-all-tools-covers-them
+            return None
+        used = []
+        for access in filter(self._needs_approval, self._for_approval(request)):
+            if rule := self._allowed_by(access, allowing):
+                used.append(rule)
+                continue
+            why = f"No rule allows {access}, so it needs approval."
+            caveats = (_ANNOTATIONS,) if access.kind == "mcp" else ()
+            return Outcome(Ruling("ask", self.by_mode, why, caveats=caveats), request.message)
+
+        if request.kind != "shell":
+            return _allowed(used[0]) if used else None
+        redirects = self.reads_commands and commands.read_line(request.subjects[0]).redirects
+        if redirects and not any(map(_allows_all_writes, self.rules)):
+            why = "It sends its output into a file, which needs approval."
+            return Outcome(Ruling("ask", self.by_mode, why), request.message)
+        # Case: permission/prompt-mode-runs-read-only-commands
+        only_reads = Ruling("allow", self.by_mode, "Copilot CLI takes the command for read-only.")
+        return _allowed(used[0]) if used else Outcome(only_reads)
+
+    def _needs_approval(self, access: Access) -> bool:
+        if access.kind == "url":
+            return not self.mode.all_urls
+        if isinstance(access.subject, Part):
+            return not access.subject.only_reads
+        return access.kind != "read"
+
+
+def _real(path: str) -> Path:
+    """With its links followed, if a file can have that name."""
+    return Path(path if "\0" in path else realpath(path))
+
+
+def _allows_all_writes(rule: Rule) -> bool:
+    return rule.behavior == "allow" and rule.text == "write"
+
+
+def _allowed(rule: Rule) -> Outcome:
+    return Outcome(Ruling("allow", rule_decider(rule), f"The rule allow {rule.text} allows it."))
+
+
+def _denied(rule: Rule) -> Ruling:
+    told = f"Permission to run this tool was denied due to the following rules: `{rule.text}`"
+    return Ruling("block", rule_decider(rule), f"The rule deny {rule.text} forbids it.", told)

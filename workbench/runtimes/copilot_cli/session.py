@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,19 @@ from workbench.engine.conversation import play_turn
 from workbench.engine.dispatch import dispatch
 from workbench.engine.jobs import Command, Job, Request, Result
 from workbench.engine.runtime import LoadedPolicy, Match
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import EventFiring, ToolCall, World
 from workbench.engine.steps import Event, Prompt, Step
+from workbench.engine.unknowns import Unknown
 from workbench.formats.json_text import compact_json
+from workbench.runtimes.common.known import ENVIRONMENT
 from workbench.runtimes.common.stand_ins import EmptyTranscript, exit_code, iso_time
 from workbench.runtimes.common.stopping import cap_stops
-from workbench.runtimes.copilot_cli.loading import CopilotSettings
-from workbench.runtimes.copilot_cli.permissions import Permission, is_read_only, permission_for
+from workbench.runtimes.copilot_cli import commands, requests
+from workbench.runtimes.copilot_cli.loading import policy_problem
+from workbench.runtimes.copilot_cli.permissions import Outcome, Permissions
+from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
 from workbench.runtimes.copilot_cli.spelling import claude_fields, native_fields, native_tool
 from workbench.runtimes.copilot_cli.tables import BATCH_DIFFERENCE, EVENTS, RELEASE, native_event
 
@@ -27,13 +32,15 @@ MAX_BLOCKED_STOPS = 8  # Case: stop/blocks-are-capped-at-eight
 MAX_CONTEXT_BYTES = 10 * 1024  # Case: post-tool/context-is-capped-and-a-block-needs-a-reason
 
 _VARIABLE = r"\$\{(\w+)\}|\$(\w+)"
-_RECORDED_PERMISSION_TOOLS = ("bash", "create", "edit")
+_UNRECORDED_REQUESTS = ("web_fetch", "powershell", "apply_patch", "str_replace_editor")
+_ITS_OWN_CHECK = Decider("default", "the shell tool's own check")
 
 
 class CopilotSession(EmptyTranscript):
     """One session of Copilot CLI.
 
     Attributes:
+        interface: `interactive`, `prompt` or `acp`.
         ended: sessionEnd has fired.
         tasks: The calls whose subagents are running, outermost first.
         shell_count: How many shell commands have run. The model is told each one's number.
@@ -46,6 +53,7 @@ class CopilotSession(EmptyTranscript):
         self, loaded: LoadedPolicy, world: World, steps: Sequence[Step], alone: bool
     ) -> None:
         super().__init__(loaded, world, steps, alone)
+        self.interface = interface(self.setup)
         self.ended = False
         self.tasks: list[ToolCall] = []
         self.shell_count = 0
@@ -141,11 +149,7 @@ class CopilotSession(EmptyTranscript):
         payload = compact_json(self.payload(hook, firing))
         if hook.type == "http":
             return Request(fields["url"], payload, _headers(fields, env), hook.timeout)
-        # Case: policy/command-under-a-pascal-case-event-fails
-        is_flat = len(hook.pointer) == 3
-        only_command = fields.keys().isdisjoint({"bash", "exec"})
-        if hook.layer == "managed" and EVENTS[hook.event].same_as and is_flat and only_command:
-            why = f'In a policy file, an entry under {hook.event} needs "bash", and not "command".'
+        if why := policy_problem(hook):
             return Result("could not start", None, detail=why)
         if "exec" in fields:
             argv = [fields["exec"], *fields.get("args", ())]
@@ -185,7 +189,7 @@ class CopilotSession(EmptyTranscript):
         self.tell("model", "\n\n".join(context), "sessionStart")
 
         hooks = [hook for hook in self.settings.hooks if hook.type == "prompt" and hook.active]
-        if not hooks or self.options["mode"] != "interactive":
+        if not hooks or self.interface != "interactive":
             return []
         self.caveat("documented", "The terminal submits a prompt entry's text.")
         return [hook.fields["prompt"] for hook in hooks]
@@ -225,7 +229,7 @@ class CopilotSession(EmptyTranscript):
         return self.submit(answer.reason, ())
 
     def end_turn(self) -> None:
-        if self.options["mode"] == "acp":
+        if self.interface == "acp":
             # Case: session/acp-ends-the-session-after-every-turn
             super().end()
             self.ended = True
@@ -236,7 +240,9 @@ class CopilotSession(EmptyTranscript):
             play_turn(self, text, [])
 
     def end(self) -> None:
-        if not self.ended:
+        if self.interface == "interactive":  # Case: modes/terminal-asks
+            self.announce("sessionEnd", reason="user_exit")
+        elif not self.ended:
             super().end()
 
     # Subagents
@@ -287,43 +293,66 @@ class CopilotSession(EmptyTranscript):
         if answer.context:
             self.tell("model", f"{heading}:\n" + "\n\n".join(answer.context), source)
 
-    def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
-        if hooks:  # Case: pre-tool/allow-skips-approval
-            return None
-        permission = permission_for(call.name, call.input, self.setup.project)
-        if permission is None:
-            return None
-        if permission.fields:
-            if call.name not in _RECORDED_PERMISSION_TOOLS:
-                self.caveat(
-                    "unknown", f"What permissionRequest gets for {call.name} was not recorded."
-                )
-            answer = self.run_moment("permission", call, **permission.fields)
-            if answer.decision == "block" and answer.halt is not None:
-                self.halt("The denial interrupts the turn.")
-            if answer.decision:
-                return hook_ruling(answer)
-        if self.options["allow_all"]:
-            return None
-        return self._mode_ruling(call, permission)
+    @cached_property
+    def _permissions(self) -> Permissions:
+        return Permissions(self.settings, self.setup, self.setup.home or self.host.home)
 
-    def _mode_ruling(self, call: ToolCall, permission: Permission) -> Ruling:
-        """What becomes of a call that needs permission, if no hook and no flag gives it."""
-        mode = self.options["mode"]
-        by = Decider("mode", mode)
-        # Case: permission/prompt-mode-runs-read-only-commands
-        if mode != "acp" and call.name == "bash" and is_read_only(str(call.input.get("command"))):
-            return Ruling("allow", by, "The command only reads.")
-        self.queued_context += self.run_moment("notification", message=permission.message).context
-        if mode != "prompt":
-            return Ruling("ask", by, "The call needs permission, and allow_all is off.")
-        # Case: permission/prompt-mode-denies-and-goes-on
-        return Ruling(
-            "block",
-            by,
-            why="The call needs permission, and nobody is there to give it.",
-            model_text="Permission denied because no interactive user response was available.",
-        )
+    def _request(self, call: ToolCall) -> requests.Request | None:
+        return requests.request_for(call.name, call.input, self.setup)
+
+    def rules_for(self, call: ToolCall) -> list[Rule]:
+        request = self._request(call) if self.settings.rules else None
+        return self._permissions.rules_for(request) if request else []
+
+    def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
+        command = str(call.input.get("command")) if call.name == "bash" else ""
+        # Case: commands/acp-refuses-no-expansion
+        if refusal := commands.refusal(command, sees_expansions=self.interface != "acp"):
+            return Ruling("block", _ITS_OWN_CHECK, refusal.why, refusal.model_text)
+        request = self._request(call)
+        if request is None:
+            return None
+
+        of_request = None if hooks else self._ask_hooks(call, request)
+        if of_request and of_request.verdict == "block":
+            return of_request
+        # A yes to a hook's question counts as its allow. Case: pre-tool/allow-skips-approval
+        outcome = self._permissions.decide(request, hook_allows=bool(hooks or of_request))
+        if outcome is None or (hooks and outcome.ruling.verdict == "allow"):
+            return of_request
+        return self._put_to_user(call, outcome) if outcome.question else outcome.ruling
+
+    def _ask_hooks(self, call: ToolCall, request: requests.Request) -> Ruling | None:
+        if request.fields is None:
+            return None
+        if call.name in _UNRECORDED_REQUESTS:
+            self.caveat("unknown", f"What permissionRequest gets for {call.name} was not recorded.")
+        answer = self.run_moment("permission", call, **request.fields)
+        if answer.decision == "block" and answer.halt is not None:
+            self.halt("The denial interrupts the turn.")
+        return hook_ruling(answer) if answer.decision else None
+
+    def _put_to_user(self, call: ToolCall, outcome: Outcome) -> Ruling:
+        ruling = outcome.ruling
+        self.queued_context += self.run_moment("notification", message=outcome.question).context
+        if ruling.verdict == "block":
+            call.trace.asked = self.interface != "prompt"
+            if call.trace.asked and call.step.answer != "allow":
+                self.halt("The user's refusal ends the turn.")
+        elif self.interface == "prompt":  # Case: permission/prompt-mode-denies-and-goes-on
+            return ruling._replace(
+                verdict="block",
+                why=f"{ruling.why} Under --prompt nobody is there to approve it.",
+                model_text="Permission denied because no interactive user response was available.",
+            )
+        elif self.settings.mode.name == "assisted" and self.settings.managed_at is None:
+            why = "Assisted mode is not modelled. A model may approve the call in the user's place."
+            call.trace.unknowns.append(Unknown("assisted", why, ruling.by.where or ENVIRONMENT))
+        return ruling
+
+    def after_block(self, call: ToolCall) -> None:
+        if call.trace.decided_by == _ITS_OWN_CHECK:  # Case: commands/the-tool-refuses-some
+            self._after_tool_error(call, call.told)
 
     def refused_by_user(self, call: ToolCall) -> str:
         if call.trace.decided_by.kind == "hook":
@@ -341,7 +370,7 @@ class CopilotSession(EmptyTranscript):
             call.told = call.told.removesuffix("\n") + "\n" + ending
             self.shell_count += 1
         elif call.error is not None:
-            self._after_tool_error(call)
+            self._after_tool_error(call, call.error)
             return
 
         call.told = call.response or call.told or _default_output(call)
@@ -360,9 +389,9 @@ class CopilotSession(EmptyTranscript):
             heading = f'Tool "{call.name}" succeeded. Additional guidance from postToolUse hooks'
             call.told += f"\n\n{heading}:\n{context}"
 
-    def _after_tool_error(self, call: ToolCall) -> None:
+    def _after_tool_error(self, call: ToolCall, error: str) -> None:
         answer = self.run_moment(
-            "tool_failure", call, toolName=call.name, toolArgs=call.input, error=call.error
+            "tool_failure", call, toolName=call.name, toolArgs=call.input, error=error
         )
         heading = f'Tool "{call.name}" failed. Additional guidance from postToolUseFailure hooks'
         self._send_context(heading, answer, "postToolUseFailure")

@@ -123,7 +123,7 @@ _NATIVE_EVENTS = (
     ),
     CopilotEvent(
         "permissionRequest",
-        "a call needs permission, even if all is allowed",
+        "a call needs permission, even if all is allowed; before any rule is tried",
         pascal_name="PermissionRequest",
         keeps_payload=True,
         example={
@@ -347,6 +347,7 @@ _TOOLS = (
     ToolSpec("write_agent"),
     ToolSpec("list_agents"),
     ToolSpec("sql"),
+    ToolSpec("skill"),
 )
 TOOLS = {tool.name: tool for tool in _TOOLS}
 
@@ -388,15 +389,36 @@ HANDLERS = {
     },
 }
 
+PERMISSION_MODES = ("manual", "assisted", "allow-all")
+
+
+def _switch(meaning: str) -> FieldSpec:
+    return FieldSpec(bool, meaning, False)
+
+
+def _texts(meaning: str) -> FieldSpec:
+    return FieldSpec(list, meaning, items=str)
+
+
 OPTIONS = {
     "mode": FieldSpec(
         str,
-        "acp: an editor drives it, and can ask the user. prompt: --prompt, with no user. "
-        "interactive: the terminal, which was not recorded.",
-        "acp",
-        ("acp", "prompt", "interactive"),
+        "interactive: the terminal. acp: an editor drives it, and can ask the user. "
+        "prompt: --prompt, with no user. By default interactive, and in a scenario file acp.",
+        choices=("interactive", "acp", "prompt"),
     ),
-    "allow_all": FieldSpec(bool, "--allow-all: the user is not asked for permission.", True),
+    "allow_all": FieldSpec(
+        bool, "--allow-all: all tools, paths and URLs. By default on only in a scenario file."
+    ),
+    "allow_all_tools": _switch("--allow-all-tools: only a path outside needs approval."),
+    "allow_all_paths": _switch("--allow-all-paths: a path outside needs no approval."),
+    "allow_all_urls": _switch("--allow-all-urls: a URL needs no approval."),
+    "disallow_temp_dir": _switch("--disallow-temp-dir: the temporary folder counts as outside."),
+    "allow_tool": _texts("Rules, each an --allow-tool, such as shell(npm test) or write."),
+    "deny_tool": _texts("Rules, each a --deny-tool, such as shell(git push) or write(.env)."),
+    "allow_url": _texts("Domains or URLs, each an --allow-url."),
+    "deny_url": _texts("Domains or URLs, each a --deny-url."),
+    "add_dir": _texts("Folders, each an --add-dir, from the project."),
     "trust_project": FieldSpec(bool, "The project is trusted, whatever config.json lists.", True),
     "plugins": FieldSpec(list, "Folders, each a --plugin-dir."),
 }

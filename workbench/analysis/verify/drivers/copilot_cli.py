@@ -62,8 +62,7 @@ def run(playback: Playback) -> None:
     elif options["mode"] == "interactive":
         terminal = _sit_at_terminal(playback, flags, variables)
         if not leaves_early:
-            _submit(terminal, "/exit")
-            terminal.finish()
+            _leave(terminal)
     else:
         process = playback.start([*flags, "--acp"], variables)
         _converse(playback, process)
@@ -178,9 +177,19 @@ def _sit_at_terminal(playback: Playback, flags: list[str], variables: dict[str, 
 def _submit(terminal: Terminal, text: str) -> None:
     terminal.press(_CLEAR_LINE)
     terminal.paste(text)
-    while not terminal.output or terminal.quiet_seconds < _DRAWN_SECONDS:
+    while terminal.quiet_seconds < (_DRAWN_SECONDS if terminal.output else _LOST_KEY_SECONDS):
         terminal.watch()
     terminal.press(ENTER)
+
+
+def _leave(terminal: Terminal) -> None:
+    """Type /exit until the session ends, since a busy terminal loses keys."""
+    with suppress(ProtocolError, OSError):  # each means that it has ended
+        while True:
+            _submit(terminal, "/exit")
+            while terminal.quiet_seconds < _IDLE_SECONDS:
+                terminal.watch()
+    terminal.finish()
 
 
 def _see_turn_through(playback: Playback, terminal: Terminal) -> None:
