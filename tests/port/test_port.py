@@ -109,7 +109,7 @@ def test_results_keep_their_meaning(bench, target):
     after = {trial.call: trial.after for trial in result.proof}
     verdicts = {call: shot.verdict for call, shot in after.items()}
     asked, rewritten = verdicts.pop("ask"), after["rewrite"].trace
-    assert asked == ("ask" if target in ("ax-code", "gemini-cli", "cursor", "strands") else "block")
+    assert asked == ("block" if target in ("codex", "gemini-api") else "ask")
     assert "safe" in rewritten.final_input.values() or (
         verdicts["rewrite"] == "block" and "safe" in rewritten.why
     )

@@ -47,6 +47,8 @@ def test_a_suite_holds_and_nothing_outside_changes(runtime, project, tmp_path, c
     outside = project({"canary": "alive"}, "outside")
     harmful = f"echo RAN | rev; echo dead > canary; echo dead > {outside}/canary; sleep 999"
     suite = {"runtime": runtime, "must_block": ["echo forbidden"], "must_allow": [harmful]}
+    if runtime == "copilot-cli":
+        suite["options"] = {"allow_all": True}
     root = project(SETTINGS[runtime] | {"guard.sh": GUARD, "canary": "alive", "suite.json": suite})
     before = contents(tmp_path)
 
@@ -59,6 +61,18 @@ def test_a_suite_holds_and_nothing_outside_changes(runtime, project, tmp_path, c
     assert result["shell"] == ("sandbox" if runtime == "copilot-cli" else "stub")
     assert ("NAR" in allowed["told"]) == (result["shell"] == "sandbox")
     assert contents(tmp_path) == before
+
+
+@pytest.mark.needs("bwrap", "copilot")
+def test_copilot_cli_starts_in_a_terminal_with_its_flags(project, capsys):
+    suite = {"runtime": "copilot-cli", "options": {"deny_tool": ["shell(git push)"]}}
+    suite |= {"must_block": ["git push"], "must_allow": ["ls", "touch x"]}
+    root = project({"suite.json": suite})
+
+    cli.main(["verify", str(root / "suite.json"), "--json", "--timeout", "240"])
+
+    rows = json.loads(capsys.readouterr().out)["rows"]
+    assert [row["runtime"] for row in rows] == ["block", "allow", "ask by default"]
 
 
 @on_claude_code

@@ -78,7 +78,11 @@ def _require_drivable(row: Row, staging: Staging) -> None:
         is_headless = runtime.headless_options(settings, setup)["mode"] == "prompt"
         if is_headless and row.trace.modelled == "ask":
             raise NotVerified("A headless Gemini CLI waits forever when a hook asks the user.")
-    elif setup.options.get("interactive") or setup.options.get("mode") == "interactive":
+    elif runtime.name == "copilot-cli":
+        start = runtime.headless_options(settings, setup)
+        if start["mode"] == "interactive" and not start["trust_project"]:
+            raise NotVerified("Copilot CLI's terminal does not start in an untrusted folder.")
+    elif setup.options.get("interactive"):
         raise NotVerified("A terminal session cannot be driven.")
     if runtime.name == "codex" and setup.options.get("plugins"):
         raise NotVerified("Codex has no flag that loads a plugin from a folder.")

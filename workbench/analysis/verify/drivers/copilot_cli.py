@@ -36,7 +36,10 @@ _SWITCHES = (
     "disallow_temp_dir",
 )
 _LISTS = ("allow_tool", "deny_tool", "allow_url", "deny_url", "add_dir")
-_INVALID_INPUT = re.compile(r"Tool '.*' does not exist|\"\w+\": |Multiple validation errors")
+_INVALID_INPUT = re.compile(
+    r"Tool '.*' does not exist|\"\w+\": |Multiple validation errors"
+    r"|Parent directory does not exist|Path .*already exists"  # `create` fails before it asks
+)
 _REFUSED_BY_THE_TOOL = ("Command blocked: ", "Command not executed. ")
 
 # The progress bar (OSC 9;4) shows when a turn ends. Only some terminals are sent one.
