@@ -7,7 +7,7 @@ RUNTIMES ?= build/runtimes
 
 usable = $(1) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 
-.PHONY: lab test lint docs bench runtimes differential venv
+.PHONY: lab test lint docs try bench runtimes differential venv
 
 lab: .venv/.with-lab,strands
 	$(BIN)/workbench lab $(ARGS)
@@ -23,9 +23,14 @@ lint: .venv/.with-dev
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+	$(BIN)/python -c 'from website.playground.build import install_packages; install_packages()'
+	npm run --silent --prefix website/playground lint
 
 docs: .venv/.with-docs
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+try: .venv/.with-docs
+	$(BIN)/python -m website.playground
 
 bench: .venv/.with-lab
 	$(BIN)/python -m compileall -q workbench

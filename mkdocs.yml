@@ -111,6 +111,7 @@ nav:
       - cookbook/notify.md
   - Guide:
       - guide/install.md
+      - guide/browser.md
       - guide/fire.md
       - guide/notebook.md
       - guide/check.md

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.plugins import CombinedEvent, event_priority
 from mkdocs.structure.files import File, Files
+from mkdocs.structure.nav import Link, Navigation
 from mkdocs.structure.pages import Page
 
 # MkDocs loads this file on its own, with only its own folder on the path.
@@ -17,6 +19,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from website import cookbook, environment, notebooks, pages, reference, search, snippets
 from website.environment import REPO_URL, ROOT, SITE_URL
+from website.playground import build as playground
 
 EXECUTED = ROOT / "build"
 log = logging.getLogger("mkdocs.hooks.workbench")
@@ -62,7 +65,24 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     generated = reference.generated(cookbook.first_example) | cookbook.pages()
     for path, text in generated.items():
         files.append(File.generated(config, path, content=text))
+    for name, content in _live_page():
+        files.append(File.generated(config, f"try/{name}", content=content))
     return files
+
+
+def _live_page() -> list[tuple[Path, bytes]]:
+    if not playground.has_npm():
+        log.info("The live page, try/, was left out: it needs npm.")
+        return [(Path("index.html"), playground.WITHOUT_NPM.encode())]
+    with tempfile.TemporaryDirectory() as folder:
+        playground.build(Path(folder))
+        paths = filter(Path.is_file, Path(folder).rglob("*"))
+        return [(path.relative_to(folder), path.read_bytes()) for path in paths]
+
+
+def on_nav(nav: Navigation, config: MkDocsConfig, files: Files) -> None:
+    """The live page is no page of the theme's, so `mkdocs.yml` cannot list it."""
+    nav.items.insert(1, Link("Try it", "try/"))
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:

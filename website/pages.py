@@ -165,6 +165,6 @@ def _is_broken(link: str, page: Path, anchors: dict[Path, Counter[str]]) -> bool
         target = (page.parent / unquote(address.path)).resolve()
     if target.is_dir():
         target /= "index.html"
-    if address.fragment:
+    if address.fragment and not address.path.endswith("try/"):  # there it holds an example
         return unquote(address.fragment) not in anchors.get(target, ())
     return not target.exists()

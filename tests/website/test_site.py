@@ -81,6 +81,11 @@ def page(browser, address, request):
     assert trouble == []
 
 
+def pages_of(site):
+    """All but the live page, which has scripts and tests of its own."""
+    return sorted(set(site.rglob("index.html")) - {site / "try/index.html"})
+
+
 def test_each_notebook_can_be_downloaded_clean(site, address):
     for notebook in ROOT.glob("notebooks/*.ipynb"):
         clean = notebooks.for_download(notebook, address)
@@ -95,7 +100,7 @@ def test_every_page_has_only_the_scripts_of_the_home_page(site):
     def scripts(page):
         return len(re.findall("<script", page.read_text()))
 
-    assert {scripts(page) for page in site.rglob("index.html")} == {scripts(site / "index.html")}
+    assert {scripts(page) for page in pages_of(site)} == {scripts(site / "index.html")}
 
 
 def test_no_page_shows_a_path_of_the_machine_that_built_it(site):
@@ -202,7 +207,7 @@ def test_the_404_page_works_at_any_depth(page, site, address):
 
 def test_the_sitemap_lists_every_page(site, address):
     listed = re.findall("<loc>(.*?)</loc>", (site / "sitemap.xml").read_text())
-    built = [f"{address}{page.relative_to(site)}" for page in site.rglob("index.html")]
+    built = [f"{address}{page.relative_to(site)}" for page in pages_of(site)]
     assert sorted(f"{url}index.html" for url in listed) == sorted(built)
 
 
@@ -227,7 +232,7 @@ def test_findings_in_traces_link_to_the_catalogue(site):
 @pytest.mark.parametrize("page", [PHONE], indirect=True)
 def test_every_page_fits_a_phone_and_asks_nothing_outside(page, site, address):
     too_wide = []
-    for path in sorted(site.rglob("index.html")):
+    for path in pages_of(site):
         page.goto(f"{address}{path.relative_to(site)}")
         if page.evaluate("document.documentElement.scrollWidth") > 375:
             too_wide.append(path.parent.name)

@@ -36,13 +36,16 @@ class Workspace:
         observers: Called after each change, so that widgets can redraw.
     """
 
-    def __init__(self, state: BenchState, new_host: HostFactory = local_host) -> None:
+    default_host: HostFactory = staticmethod(local_host)
+    """For a workspace that is given none, such as a pack's scratch one. A browser sets another."""
+
+    def __init__(self, state: BenchState, new_host: HostFactory | None = None) -> None:
         if state.locations.sandbox not in (True, False, "copy"):
             raise WorkbenchError(
                 f'sandbox must be True, False or "copy", not {state.locations.sandbox!r}.'
             )
         self.state = state
-        self.new_host = new_host
+        self.new_host = new_host or Workspace.default_host
         self.reader = PolicyReader()
         self.observers: list[Callable[[], None]] = []
         self._visible: list[Path] = []  # shared with the host, since plugins come and go

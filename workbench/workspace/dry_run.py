@@ -44,7 +44,7 @@ class DryHost:
 
     def start(self, work: Callable[[], object]) -> Task:
         work()
-        return _Finished()
+        return Finished()
 
     def read_file(self, path: Path) -> str | None:
         return None
@@ -56,7 +56,7 @@ class DryHost:
         self._folders.remove()
 
 
-class _Finished:
+class Finished:
     """A task that was done at once."""
 
     def is_alive(self) -> bool:
