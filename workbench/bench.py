@@ -436,15 +436,20 @@ class Workbench:
 
         return python_of(self._workspace)
 
-    def ui(self) -> Any:
-        """The widgets: compose, fire, see and take away. They and this object are one state."""
+    def ui(self, *, autosave: bool | Folder = False) -> Any:
+        """The widgets: compose, fire, test and export. They and this object are one state.
+
+        Args:
+            autosave: Save every change in a file, and bring back what that holds. True for a file
+                beside the notebook that is named after it, or a path. No hook runs for this.
+        """
         # A declared exception to the layers. It needs ipywidgets, which is optional.
         from workbench.notebook.ui import ui
 
         def move_to(workspace: Workspace) -> None:
             self._workspace = workspace
 
-        return ui(self, move_to)
+        return ui(self, move_to, autosave)
 
     def close(self) -> None:
         """End what hooks left running, and remove the temporary folders. Also done on exit."""

@@ -15,7 +15,7 @@ from workbench.handlers.host import LocalHost
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import DraftRule
 from workbench.workspace.state import BenchState, new_state
-from workbench.workspace.state_file import as_json, state_from
+from workbench.workspace.state_file import as_json, read_as
 
 REFUSE = "echo no >&2; exit 2"
 
@@ -44,7 +44,7 @@ def loaded(project):
 
 def through_a_file(state, folder):
     (folder / "state.json").write_text(json.dumps(as_json(state)))
-    return state_from(read_document(folder / "state.json"))
+    return read_as(read_document(folder / "state.json"), BenchState)
 
 
 def test_a_copy_has_the_whole_state_and_shares_none_of_it(loaded):
@@ -102,7 +102,7 @@ def test_a_function_is_never_written_as_text():
 def test_a_damaged_file_is_refused_with_its_place(project, change, message):
     file = project({"s.json": as_json(new_state(runtimes.get("codex"))) | change}) / "s.json"
     with pytest.raises(WorkbenchError, match=rf"s\.json:\d+: .*{message}"):
-        state_from(read_document(file))
+        read_as(read_document(file), BenchState)
 
 
 @pytest.mark.parametrize(

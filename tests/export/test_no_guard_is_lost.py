@@ -15,7 +15,8 @@ from workbench import Workbench, packs
 from workbench.bench import bench_on, workspace_of
 from workbench.formats.documents import read_document
 from workbench.workspace import Workspace
-from workbench.workspace.state_file import as_json, state_from
+from workbench.workspace.state import BenchState
+from workbench.workspace.state_file import as_json, read_as
 
 WORD = re.compile(r"word\d+x")
 PACK = "block-commands"
@@ -94,7 +95,7 @@ class Person:
         file = self.folder.with_name("saved.json")
         file.write_text(json.dumps(as_json(workspace_of(self.bench).state)))
         self.bench.close()
-        self.bench = bench_on(Workspace(state_from(read_document(file))))
+        self.bench = bench_on(Workspace(read_as(read_document(file), BenchState)))
         assert words_in(self.bench) == before
 
     def load(self):

@@ -2,7 +2,8 @@ from workbench import Workbench, runtimes
 from workbench.bench import bench_on, workspace_of
 from workbench.formats.documents import read_document
 from workbench.workspace import Workspace
-from workbench.workspace.state_file import as_json, state_from
+from workbench.workspace.state import BenchState
+from workbench.workspace.state_file import as_json, read_as
 
 
 def state(bench):
@@ -101,7 +102,7 @@ def test_switches_and_what_was_left_behind_come_back_from_a_file(using, user, be
     user.set("Runtime", "gemini-api")
     file = project({"state.json": as_json(workspace_of(bench).state)}) / "state.json"
 
-    with bench_on(Workspace(state_from(read_document(file)))) as opened:
+    with bench_on(Workspace(read_as(read_document(file), BenchState))) as opened:
         other = using(opened.ui())
         other.set("Runtime", "claude-code")
         assert opened.to_python() == before

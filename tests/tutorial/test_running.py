@@ -93,7 +93,7 @@ def test_running_the_playground_again_keeps_the_bench(run):
     playground = nbformat.read(NOTEBOOKS / "16-playground.ipynb", as_version=4)
     [source] = [cell.source for cell in playground.cells if cell.cell_type == "code"]
     # Drawing the screen is slow, and is tested with the screen.
-    source = source.removesuffix("bench.ui()")
+    source = source.removesuffix("bench.ui(autosave=True)")
     page = run(
         new_code_cell(source),
         new_code_cell('bench.add("Stop", "true", name="mine")'),

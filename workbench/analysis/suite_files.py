@@ -188,11 +188,11 @@ def _wanted(fields: dict[str, Node], runtime: Runtime) -> Wanted:
     for key, node in fields.items():
         if key not in KEYS:
             continue
-        wanted[key] = [_row_from(item, runtime) for item in _as_list(node)]
+        wanted[key] = [row_from(item, runtime) for item in _as_list(node)]
     return wanted
 
 
-def _row_from(node: Node, runtime: Runtime) -> Step | Expectation:
+def row_from(node: Node, runtime: Runtime) -> Step | Expectation:
     if not isinstance(node.value, dict):
         return step_from(node, runtime)
     step_keys = {key: value for key, value in node.value.items() if key not in ROW_KEYS}

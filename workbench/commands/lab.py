@@ -31,12 +31,12 @@ _PROGRAMS = (
 )
 
 _PROJECT_CELL = """\
-# Press Shift+Enter to show the screen. Running this cell again keeps your changes.
+# Press Shift+Enter to show the screen. Your work is saved beside this notebook, and comes back.
 from workbench import Workbench
 
 if "bench" not in globals():
     bench = Workbench.load({arguments}){variables}
-bench.ui()"""
+bench.ui(autosave=True)"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -131,10 +131,10 @@ def project_notebook(arguments: Namespace) -> dict[str, bytes]:
             "execution_count": None,
         }
     ]
-    # Two projects can have the same name, and a notebook that the user has changed is kept.
-    return {
-        f"project-{project.name}-{_digest(code.encode())[:6]}.ipynb": json.dumps(notebook).encode()
-    }
+    # Two projects can have the same name, and a notebook that the user has changed is kept. The
+    # saved work is named after the notebook, so the name must stay when the cell's text changes.
+    digest = _digest(repr([given, variables]).encode())[:6]
+    return {f"project-{project.name}-{digest}.ipynb": json.dumps(notebook).encode()}
 
 
 def missing_programs() -> list[str]:

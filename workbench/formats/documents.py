@@ -65,9 +65,13 @@ class Node(NamedTuple):
 
 def read_document(path: Path) -> Node:
     """A `.json` file as JSON, any other as YAML."""
-    file = str(path)
+    content = limits.read_bounded(path, str(path))
+    return parse_document(content, str(path), is_json=path.suffix.lower() == ".json")
+
+
+def parse_document(content: bytes, file: str, *, is_json: bool) -> Node:
     try:
-        text = limits.read_bounded(path, file).decode("utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise WorkbenchError(f"{file}:{line}: is not UTF-8 text. Save it as UTF-8.") from None
@@ -78,7 +82,7 @@ def read_document(path: Path) -> Node:
             f"{file}: starts with a Markdown fence. Remove the lines of backticks."
         )
     check_nesting(text, file)
-    if path.suffix.lower() == ".json":
+    if is_json:
         return Node(_json(text, file), file, cache(lambda: json_lines(text)))
     from workbench.formats.yaml_text import read_yaml  # slow to import
 

@@ -88,6 +88,11 @@ def secrets_in(name: str, value: str) -> list[str]:
     return _KNOWN_FORMS.findall(value) + assigned
 
 
+def stands_out(secret: str) -> bool:
+    """Whether a secret is that wherever it stands in a text."""
+    return len(secret) >= _SHORTEST_IN_TEXT or ":" in secret
+
+
 class StandIns:
     """A made-up value for each secret of an environment.
 
@@ -116,7 +121,7 @@ class StandIns:
 
     def _in_text(self, text: str) -> str:
         for secret in sorted(self._values, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_IN_TEXT or ":" in secret:
+            if stands_out(secret):
                 text = text.replace(secret, self._values[secret])
         return text
 

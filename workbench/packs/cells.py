@@ -3,7 +3,7 @@
 So the pack's settings are worked out again from each `use` that still holds.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import cache
@@ -23,6 +23,15 @@ class Use(NamedTuple):
     settings: Mapping[str, Any]
     replace: bool = False
     run: Run | None = None
+
+
+class CellUse(NamedTuple):
+    """The same by its cell's id, so that it can be saved. `cell` is empty where no cell gave it."""
+
+    pack: str
+    settings: dict[str, Any]
+    replace: bool
+    cell: str
 
 
 class _History(NamedTuple):
@@ -101,6 +110,24 @@ def in_cell(cells: Cells | None, workspace: Workspace, name: str, use: Use) -> I
     cells.run.benches.add(workspace)
     if is_again:
         tracker.before_run.setdefault((workspace, name), _folded(name, uses))
+
+
+def uses_by_cell(cells: Cells, workspace: Workspace) -> Iterator[CellUse]:
+    """For each pack whose settings are still what cells made them."""
+    for name, (uses, result) in _pack_cells(cells).histories.get(workspace, {}).items():
+        for settings, replace, run in uses if result == workspace.state.used.get(name) else ():
+            yield CellUse(name, dict(settings), replace, (run and run.cell_id) or "")
+
+
+def adopt_uses(cells: Cells, workspace: Workspace, saved: Sequence[CellUse]) -> None:
+    """Take over what cells added before the kernel was restarted."""
+    for name in {each.pack for each in saved} & workspace.state.used.keys():
+        uses = [
+            Use(settings, replace, cells.run_of(cell) if cell else None)
+            for pack, settings, replace, cell in saved
+            if pack == name
+        ]
+        _pack_cells(cells).note(workspace, name, uses)
 
 
 def _without(run: Run, uses: list[Use]) -> list[Use]:

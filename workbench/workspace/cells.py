@@ -6,7 +6,7 @@ here: outside a notebook there is no shell, and nothing to do.
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -46,6 +46,15 @@ class _Written(NamedTuple):
     """A hook that a run wrote. `function` is empty for a `%%hook` cell. `key` is its draft's."""
 
     run: Run
+    name: str
+    function: str
+    key: str
+
+
+class CellHook(NamedTuple):
+    """The same by its cell's id, which a notebook keeps, so that it can be saved."""
+
+    cell: str
     name: str
     function: str
     key: str
@@ -107,6 +116,24 @@ class Cells:
             )
         print(message)
         return hook
+
+    def hooks_by_cell(self, workspace: Workspace) -> list[CellHook]:
+        written = self._written.get(workspace, [])
+        return [
+            CellHook(run.cell_id, name, function, key)
+            for run, name, function, key in written
+            if run.cell_id
+        ]
+
+    def adopt(self, workspace: Workspace, hooks: Iterable[CellHook]) -> None:
+        """Take over what cells wrote before the kernel was restarted."""
+        self._written[workspace] = [
+            _Written(self.run_of(each.cell), each.name, each.function, each.key) for each in hooks
+        ]
+
+    def run_of(self, cell_id: str) -> Run:
+        """A cell's last run. What the running cell brings back counts as written by this run."""
+        return self.run if cell_id == self.run.cell_id else Run(cell_id)
 
     def _note(self, workspace: Workspace, name: str, function: str) -> None:
         """A name goes to the cell that wrote it last.

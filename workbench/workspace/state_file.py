@@ -5,27 +5,30 @@ that lacks a field gets its default, so one from before that field still opens.
 """
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from workbench import runtimes
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.documents import Node
-from workbench.workspace.state import BenchState, Judging, Sandbox
+from workbench.workspace.drafts import Draft
+from workbench.workspace.state import Judging, Locations, Sandbox
+
+T = TypeVar("T")
 
 
-def as_json(state: BenchState) -> dict[str, Any]:
-    """Raises if the state holds a Python object of the user's, such as a judge's function."""
-    document: dict[str, Any] = _written(state)
+def as_json(record: object) -> dict[str, Any]:
+    """A state, or a record that holds one. Raises for a user's object, such as a function."""
+    document: dict[str, Any] = _written(record)
     return document
 
 
-def state_from(node: Node) -> BenchState:
-    state: BenchState = _read(node, BenchState)
-    return state
+def read_as(node: Node, kind: type[T]) -> T:
+    record: T = _read(node, kind)
+    return record
 
 
 def _is_record(kind: type) -> bool:
@@ -87,7 +90,20 @@ def _read_record(node: Node, kind: type) -> Any:
     for name, field in inspect.signature(kind).parameters.items():
         if field.default is field.empty and name not in node.value:
             raise node.error(f"has no {name!r}.")
-    return kind(**{name: _read(node.child(name), hints[name]) for name in node.value})
+    record = kind(**{name: _read(node.child(name), hints[name]) for name in node.value})
+    # These are written as soon as the state is opened.
+    if isinstance(record, Draft):
+        _require_inside(node, record.files)
+    if isinstance(record, Locations):
+        _require_inside(node, [record.scratch_name])
+    return record
+
+
+def _require_inside(node: Node, names: Iterable[str]) -> None:
+    for name in names:
+        path = Path(name)
+        if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in name:
+            raise node.error(f"{name!r} must be a relative path that stays in its folder.")
 
 
 def _one_of(node: Node, choices: tuple[Any, ...]) -> Any:

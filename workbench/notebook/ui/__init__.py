@@ -21,16 +21,19 @@ The logic is in modules that hold no widget:
     labels            telling tests apart in a few words
     matcher_preview   what a matcher selects
     runtime_switch    moving the hooks to another runtime, and back
+    saving            keeping the work in a file, and bringing it back
+    withheld          keeping secrets out of that file
     static_view       the screen for a page with no kernel
 """
 
 from collections.abc import Callable
+from os import PathLike
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from workbench.bench import Workbench
 from workbench.notebook import require_widgets
-from workbench.workspace import Workspace
+from workbench.workspace import Workspace, as_path
 
 if TYPE_CHECKING:
     from workbench.notebook.ui.screen import Screen
@@ -38,15 +41,21 @@ if TYPE_CHECKING:
 _SCREENS: WeakValueDictionary[int, "Screen"] = WeakValueDictionary()
 
 
-def ui(bench: Workbench, move_bench: Callable[[Workspace], None]) -> "Screen":
+def ui(
+    bench: Workbench, move_bench: Callable[[Workspace], None], autosave: bool | str | PathLike[str]
+) -> "Screen":
     """The bench's one screen, so that running the cell again keeps the history.
 
     `move_bench` makes the bench stand for another project, when one is opened on the screen.
     """
     require_widgets()
+    from workbench.notebook.ui.saving import usual_file
     from workbench.notebook.ui.screen import Screen  # needs ipywidgets, which is optional
 
     screen = _SCREENS.get(id(bench))
     if screen is None or screen.comm is None:  # a closed widget has no comm
         screen = _SCREENS[id(bench)] = Screen(bench, move_bench)
+    if autosave:
+        file = usual_file() if autosave is True else as_path(autosave, "screen's file")
+        screen.saving.keep_in(file.absolute())
     return screen

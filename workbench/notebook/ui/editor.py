@@ -73,6 +73,8 @@ class Editor(EditorPanel):
         self.on_change(self.event, lambda _: self.refresh())
         self.on_change(self.kind, lambda _: self.refresh())
         self.on_change(self.matcher, lambda _: self._preview())
+        for widget in (self.name, self.event, self.matcher, self.kind, self.layer):
+            self.on_change(widget, lambda _: self._keep())
         self.children = [
             *self.header(replacing or "A new hook"),
             self.name,
@@ -95,7 +97,7 @@ class Editor(EditorPanel):
             matcher=self.matcher.value,
             layer=self.layer.value,
             kind=self.kind.value,
-            texts=self.texts,
+            texts=dict(self.texts),
         )
 
     def draw(self) -> None:
@@ -119,7 +121,10 @@ class Editor(EditorPanel):
         self._preview()
 
     def _draw_fields(self, specs: dict[str, FieldSpec]) -> None:
-        self.inputs = {name: self._input(name, spec) for name, spec in specs.items()}
+        self.inputs = {
+            name: self.on_change(self._input(name, spec), lambda _: self._keep())
+            for name, spec in specs.items()
+        }
         required = []
         optional = []
         for name, spec in specs.items():
@@ -148,6 +153,11 @@ class Editor(EditorPanel):
             self.selected.value = render(
                 "selection", found=selection(self.workspace, event, self.matcher.value)
             )
+
+    def _keep(self) -> None:
+        """What was typed is saved with the screen, though it is no hook yet."""
+        self.state.form = forms.OpenForm(self.form(), self.replacing)
+        self.state.save()
 
     def save(self) -> None:
         forms.save(self.workspace, self.form(), self.replacing)

@@ -68,6 +68,14 @@ class FileEdits:
         save_edit(path, file.text, read=file.read.encode())
         self._put(path, file._replace(read=file.text))
 
+    def put_back(self, files: dict[Path, EditedFile]) -> None:
+        """Go on with the edits of an earlier kernel."""
+        for path, file in files.items():
+            if path != path.resolve() or not self.can_edit(path):
+                raise WorkbenchError(f"{path}: has an edit, but is not in the loaded folders.")
+            self._first_texts.setdefault(file.label, file.read)
+            self._put(path, file)
+
     def reload(self, path: Path) -> Callable[[], None]:
         """Drop the edit, and read the file again. Returns the function that undoes this."""
         dropped = self.files[path]

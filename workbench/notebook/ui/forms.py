@@ -31,6 +31,13 @@ class Form(NamedTuple):
     texts: Mapping[str, str]
 
 
+class OpenForm(NamedTuple):
+    """A form that is being filled in. `replacing` names the hook that is edited, if any."""
+
+    form: Form
+    replacing: str | None
+
+
 def kinds_for(runtime: Runtime, event: EventSpec) -> list[str]:
     types = [kind for kind in runtime.handlers if event.handlers is None or kind in event.handlers]
     if "command" in types:

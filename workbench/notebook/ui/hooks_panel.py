@@ -71,6 +71,8 @@ class HooksPanel(Panel):
             self.findings,
             self.adding,
         ]
+        if saved := state.form:
+            self.act(lambda: self._open(partial(Editor, state, *saved)))
 
     def draw(self) -> None:
         if isinstance(self.editor, FileEditor):
@@ -218,6 +220,8 @@ class HooksPanel(Panel):
 
     def _show_editor(self, editor: EditorPanel | None) -> None:
         self.editor = editor
+        if editor is None:
+            self.state.form = None
         self.state.editing = editor is not None and not editor.keeps_text
         self.problem.value = self.notice.value = ""
         set_children(self.editor_box, [editor] if editor else [])

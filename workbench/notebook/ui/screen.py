@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import ipywidgets as w
 
@@ -9,6 +10,7 @@ from workbench import runtimes
 from workbench.bench import Workbench, workspace_of
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
+from workbench.notebook.location import running_cells
 from workbench.notebook.ui.components import (
     Panel,
     accordion,
@@ -19,7 +21,7 @@ from workbench.notebook.ui.components import (
     render,
     row,
     sentence,
-    set_visible,
+    set_children,
 )
 from workbench.notebook.ui.export_panel import CodePanel, ExportPanel
 from workbench.notebook.ui.fire_panel import FirePanel
@@ -28,6 +30,8 @@ from workbench.notebook.ui.hooks_panel import HooksPanel
 from workbench.notebook.ui.permissions_panel import PermissionsPanel
 from workbench.notebook.ui.results_panel import ResultsPanel
 from workbench.notebook.ui.runtime_switch import switch_to
+from workbench.notebook.ui.saving import Saving
+from workbench.notebook.ui.saving.panel import SavingPanel
 from workbench.notebook.ui.state import ScreenState
 from workbench.notebook.ui.static_view import static_html
 from workbench.notebook.ui.tests_panel import TestsPanel
@@ -48,9 +52,16 @@ class Screen(BaseWidget):
         self._move_bench = move_bench
         self._pages: list[Page] = []  # the one that is shown is last
         self._shown = column()
+        self._cells = running_cells()
+        self.saving = Saving(workspace_of(bench), self._states, self._replace_pages)
         super().__init__([self._shown])
         self.add_class("wbw-screen")
-        self._add_page()
+        self._replace_pages([ScreenState(bench)])
+        if self._cells:
+            self._cells.shell.events.register("post_run_cell", self._after_cell)
+
+    def _states(self) -> list[ScreenState]:
+        return [page.state for page in self._pages]
 
     @property
     def _state(self) -> ScreenState:
@@ -74,41 +85,58 @@ class Screen(BaseWidget):
 
     def close(self) -> None:
         """Stop what is running, and stop following the bench."""
+        if self._cells:
+            self._cells.shell.events.unregister("post_run_cell", self._after_cell)
+            self._cells = None
+        self.saving.stop()
+        self._leave_pages()
+        super().close()
+
+    def _leave_pages(self) -> None:
         for page in self._pages:
             page.state.close()
             if self._changed in page.state.workspace.observers:
                 page.state.workspace.observers.remove(self._changed)
-        super().close()
+
+    def _replace_pages(self, states: list[ScreenState]) -> None:
+        self._leave_pages()
+        self._pages = [self._new_page(state) for state in states]
+        self._show(self._pages[-1])
 
     def _open(self, folder: str, sandbox: Sandbox) -> None:
         """Make the bench that of a project from disk. What it held stays on its own page."""
         runtime, note = _runtime_for(folder, self._state.workspace.runtime)
-        workspace = workspace_of(Workbench.load(folder, runtime, sandbox=sandbox))
+        bench = Workbench.load(folder, runtime, sandbox=sandbox)
         for page in self._pages:
-            if page.state.workspace.locations == workspace.locations:
+            if page.state.workspace.locations == workspace_of(bench).locations:
                 self._show(page)
                 return
-        self._move_bench(workspace)
-        self._add_page()
-        self._pages[-1].runtime.notes.value = sentence(note)
-
-    def _add_page(self) -> None:
-        page = Page(ScreenState(self._bench), self._open, lambda: self._show(self._pages[-2]))
-        page.results.on_shown = self.save_result
-        page.state.workspace.observers.append(self._changed)
+        page = self._new_page(ScreenState(bench))
+        page.runtime.notes.value = sentence(note)
         self._show(page)
 
+    def _new_page(self, state: ScreenState) -> "Page":
+        page = Page(state, self._open, self.saving)
+        page.results.on_shown = self.save_result
+        state.workspace.observers.append(self._changed)
+        return page
+
     def _show(self, page: "Page") -> None:
-        self._pages = [*(other for other in self._pages if other is not page), page]
+        others = [other for other in self._pages if other is not page]
+        self._pages = [*others, page]
         self._move_bench(page.state.workspace)
-        if self._pages[1:]:
-            page.project.offer_back(self._pages[-2].state)
+        page.project.offer_back({other.state: partial(self._show, other) for other in others})
         self._shown.children = [page]
         page.state.changed()
 
     def _changed(self) -> None:
         # The bench holds this method, and with it the screen, which `ui` only refers to weakly.
         self._state.changed()
+
+    def _after_cell(self, _result: object) -> None:
+        """A cell can change a bench unnoticed, as through `bench.judge`."""
+        if self.saving.file:
+            self._state.save()
 
 
 def _runtime_for(folder: str, present: Runtime) -> tuple[str | None, str]:
@@ -128,10 +156,11 @@ class Page(w.VBox):  # type: ignore[misc]
     """The panels for one project."""
 
     def __init__(
-        self, state: ScreenState, open: Callable[[str, Sandbox], None], back: Callable[[], None]
+        self, state: ScreenState, open: Callable[[str, Sandbox], None], saving: Saving
     ) -> None:
         self.state = state
-        self.project = ProjectPanel(state, open, back)
+        self.project = ProjectPanel(state, open)
+        saved = SavingPanel(state, saving)
         self.results = ResultsPanel(state)
         self.runtime = runtime = RuntimePanel(state)
         hooks = HooksPanel(state)
@@ -141,23 +170,23 @@ class Page(w.VBox):  # type: ignore[misc]
         export = ExportPanel(state)
         code = CodePanel(state).add_class("wbw-bottom")
 
-        top = column(runtime, self.project).add_class("wbw-top")
+        opening = row(self.project.add_class("wbw-grow"), saved.status).add_class("wbw-project")
+        top = column(runtime, opening, saved.notices).add_class("wbw-top")
         left = column(
-            hooks, permissions, tests, column(heading("Save and export"), export)
+            hooks, permissions, tests, column(heading("Save and export"), export, saved)
         ).add_class("wbw-side")
         right = column(fire, self.results).add_class("wbw-side")
         middle = row(left, right).add_class("wbw-sides").add_class("wbw-wrap")
         super().__init__([top, middle, code])
         for panel in (runtime, hooks, permissions, tests, fire, self.results, export, code):
             state.observers.append(panel.refresh)
+        state.saving_observers += [saving.save, saved.refresh]
 
 
 class ProjectPanel(Panel):
     """Opens a folder, and goes back to what was open before."""
 
-    def __init__(
-        self, state: ScreenState, open: Callable[[str, Sandbox], None], back: Callable[[], None]
-    ) -> None:
+    def __init__(self, state: ScreenState, open: Callable[[str, Sandbox], None]) -> None:
         super().__init__(state)
         self.open_folder = open
         self.folder = w.Text(
@@ -170,14 +199,16 @@ class ProjectPanel(Panel):
         if project := self.workspace.locations.project:
             title = f"Project: {project}"
         self.fold = accordion(title, form(row(self.folder, self.sandbox, button)), self.problem)
-        self.back = self.button("", back, "chip")
-        set_visible(self.back, False)
+        self.back = row().add_class("wbw-wrap")
         self.children = [row(self.fold.add_class("wbw-grow"), self.back).add_class("wbw-project")]
 
-    def offer_back(self, previous: ScreenState) -> None:
-        project = previous.workspace.locations.project
-        self.back.description = f"Back to {project.name if project else 'the scratch project'}"
-        set_visible(self.back, True)
+    def offer_back(self, others: dict[ScreenState, Callable[[], None]]) -> None:
+        buttons = []
+        for state, show in others.items():
+            project = state.workspace.locations.project
+            name = project.name if project else "the scratch project"
+            buttons.append(self.button(f"Back to {name}", show, "chip"))
+        set_children(self.back, buttons)
 
     def _open(self) -> None:
         if not self.folder.value.strip():

@@ -16,10 +16,12 @@ from workbench.export import Export
 from workbench.notebook.location import notebook_path
 from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.file_edits import FileEdits
+from workbench.notebook.ui.forms import OpenForm
 from workbench.notebook.ui.history import HistoryEntry, Snapshot, snapshot
 from workbench.notebook.ui.kept_tests import KeptTests
 from workbench.notebook.ui.requests import FireRequest
 from workbench.notebook.ui.reruns import Reruns
+from workbench.notebook.ui.withheld import Withheld
 from workbench.workspace import as_path
 from workbench.workspace.record import record_file
 
@@ -52,6 +54,7 @@ class ScreenState:
         progress_observers: Also called whenever the running fire starts a hook.
         started: The names of the hooks that the running fire has started.
         editing: A form is open, whose hook is not yet in the bench.
+        form: What it holds, if that is a script.
         failure: Why the last fire has no result.
     """
 
@@ -68,13 +71,26 @@ class ScreenState:
         self.started: list[str] = []
         self.failure = ""
         self.editing = False
+        self.form: OpenForm | None = None
+        self.withheld = Withheld()
         self.observers: list[Callable[[], None]] = []
         self.progress_observers: list[Callable[[], None]] = []
+        self.saving_observers: list[Callable[[], None]] = [self._learn_secrets]
         self.firing = Background()
         self._lock = RLock()
 
     def changed(self) -> None:
-        self._notify(self.progress_observers + self.observers)
+        self._notify(self.progress_observers + self.observers + self.saving_observers)
+
+    def save(self) -> None:
+        """After a change that no panel shows."""
+        self._notify(self.saving_observers)
+
+    def _learn_secrets(self) -> None:
+        """Also while nothing is saved, since a later edit or change of `env` can hide them."""
+        self.withheld.learn(self.workspace)
+        for path, file in self.edits.unsaved.items():
+            self.withheld.learn_file(path, file.read)
 
     def snapshot(self) -> Snapshot:
         return snapshot(self.workspace, self.edits.changed_texts)
@@ -113,6 +129,7 @@ class ScreenState:
         self.firing.cancel()
         self.reruns.allowed = False
         self.reruns.forget()
+        self.saving_observers = []
 
     def fire_again(self) -> None:
         if self.history:
