@@ -4,7 +4,6 @@ A guard is known by a word of its own. It may leave a bench only when its user r
 project only in an export that names the loss, by someone who removed it or who owns its name.
 """
 
-import json
 import random
 import re
 from itertools import count
@@ -12,11 +11,7 @@ from itertools import count
 import pytest
 
 from workbench import Workbench, packs
-from workbench.bench import bench_on, workspace_of
-from workbench.formats.documents import read_document
-from workbench.workspace import Workspace
-from workbench.workspace.state import BenchState
-from workbench.workspace.state_file import as_json, read_as
+from workbench.bench import workspace_of
 
 WORD = re.compile(r"word\d+x")
 PACK = "block-commands"
@@ -92,14 +87,19 @@ class Person:
 
     def save_and_restart(self):
         before = words_in(self.bench)
-        file = self.folder.with_name("saved.json")
-        file.write_text(json.dumps(as_json(workspace_of(self.bench).state)))
+        file = self.folder.with_name(f"{next(self.words)}.bench.json")
+        self.bench.ui(autosave=file).close()
+        # The cell makes the bench as it did at first, and the file brings back the rest.
         self.bench.close()
-        self.bench = bench_on(Workspace(read_as(read_document(file), BenchState)))
+        self.bench = self._loaded() if self.bench.project == self.folder else Workbench()
+        self.bench.ui(autosave=file).close()
         assert words_in(self.bench) == before
 
     def load(self):
-        self._start(Workbench.load(self.folder, "claude-code", sandbox=False))
+        self._start(self._loaded())
+
+    def _loaded(self):
+        return Workbench.load(self.folder, "claude-code", sandbox=False)
 
     def start_empty(self):
         self._start(Workbench())

@@ -1,5 +1,6 @@
 """The screen's tests, and the suite that they are opened from and saved to."""
 
+import json
 import re
 import shlex
 import time
@@ -57,6 +58,26 @@ def test_a_projects_suite_opens_is_extended_and_keeps_its_comments(loaded, root)
     assert "export or save" not in loaded.reads and "does not have" not in loaded.reads
     assert suite.read_text().startswith(SUITE + "  - force by a colleague\n")
     assert "git status" in suite.read_text() and not list(root.rglob("*.bak"))
+
+
+def test_a_row_means_what_it_means_to_the_command(loaded, root):
+    rows = [
+        "{bash: ls, known_gap: Not yet}",
+        "{bash: pwd, runtimes: {claude-code: skip}}",
+        "{bash: cd, runtimes: {claude-code: must_not_block}}",
+    ]
+    (root / "ci/team.yml").write_text(SUITE + "".join(f"  - {row}\n" for row in rows))
+    loaded.click("Run tests")
+    assert "3 of 4 passed 1 known gap" in loaded.reads and "skipped" in loaded.reads
+
+
+def test_a_strict_suite_is_not_green_beside_an_error(loaded, root):
+    (root / "ci/team.yml").write_text(f"{SUITE}strict: true\n")
+    missing = [{"hooks": [{"type": "command", "command": "./missing.sh"}]}]
+    settings = {"hooks": SETTINGS["hooks"] | {"Stop": missing}}
+    (root / ".claude/settings.json").write_text(json.dumps(settings))
+    loaded.click("Run tests")
+    assert "The suite is strict" in loaded.reads and "2 of 2 passed" not in loaded.reads
 
 
 def test_a_row_that_was_removed_is_in_a_backup(loaded, root):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.write import GUARD, PACK_RUNTIMES, team_bench, unnamed_bench
+from tests.notebook.conftest import User
+from tests.released.write import GUARD, PACK_RUNTIMES, SCREENS_PROJECT, team_bench, unnamed_bench
 from workbench import Workbench, packs
 from workbench.bench import workspace_of
 from workbench.cli import main
@@ -186,3 +187,24 @@ def test_a_plugin_of_version_1_is_brought_up_to_date(saved):
     result = team_bench(timeout=900).export(saved / "plugin", plugin="team-guards")
     assert (result.weakened, result.left_over) == ([], [])
     assert len(loaded(saved / "plugin").hooks) == 3
+
+
+def test_a_saved_screen_of_version_1_opens_whole(project, tmp_path):
+    root = project({SETTINGS: "{}"})
+    text = Path(__file__).with_name("screens").joinpath("1.bench.json").read_text()
+    file = tmp_path / "screen.bench.json"
+    file.write_text(text.replace(str(SCREENS_PROJECT), str(root)))
+    with Workbench() as bench:
+        user = User(bench.ui(autosave=file))
+        assert (bench.project, [rule.text for rule in bench.rules]) == (root, ["Bash(curl *)"])
+        user.click("Back to the scratch project")
+        assert [hook.name for hook in bench.hooks if not hook.enabled] == ["done"]
+        assert blocked(bench, "npm publish", "git push -f", "shred", "deploy") == [1, 1, 1, 0]
+        assert [rule.text for rule in bench.rules] == ["Read(.env)"]
+        assert user.has("deploy is on") and user.has("allow Bash(npm test) is on")
+        assert bench.options["permission_mode"] == "acceptEdits" and "API_TOKEN" in user.reads
+        assert (user.find("Name").value, user.find("Export as").value) == ("half-written", "team")
+        user.click("Run tests")
+        assert "1 of 1 passed" in user.reads
+        user.widget.close()
+    assert not list(tmp_path.glob("screen.*-1.bench.json"))

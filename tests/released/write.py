@@ -1,13 +1,16 @@
 """Saves exports, suites and a scenario with the installed release. See README.md."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from tests.notebook.conftest import User
 from workbench import Workbench, read
 
 GUARD = "grep -q publish || exit 0\necho 'No publishing.' >&2\nexit 2"
+SCREENS_PROJECT = Path("/tmp/released-project")
 PACK_RUNTIMES = ("claude-code", "codex", "gemini-cli")
 SCENARIO = {
     "runtime": "claude-code",
@@ -47,7 +50,36 @@ def unnamed_bench():
     return bench
 
 
+def write_screen(file, project):
+    """A screen with two pages: a loaded project with an unsaved edit, and a scratch project."""
+    Path(project, ".claude").mkdir(parents=True)
+    Path(project, ".claude/settings.json").write_text("{}")
+    bench = team_bench()
+    bench.env["API_TOKEN"] = "made-up-value"
+    user = User(bench.ui(autosave=file))
+    for command in ("shred", "deploy"):
+        user.click("Block a command")
+        user.set("Commands", command)
+        user.click("Save hook")
+    for switch in ("deploy", "done", "allow Bash(npm test)"):
+        user.set(f"{switch} is on", False)
+    user.set("Permission mode", "acceptEdits")
+    user.set("Export as", "team")
+    user.click("Fire")
+    user.click("Keep as a test")
+    user.click("Start from nothing")
+    user.set("Name", "half-written")
+    user.set("Folder", str(project))
+    user.set("Its hooks run", "copy")
+    user.click("Open")
+    user.click("Files")
+    user.set("The file is empty", '{"permissions": {"deny": ["Bash(curl *)"]}}')
+    user.widget.close()
+    shutil.rmtree(project)
+
+
 def main(folder):
+    write_screen(folder / "screen.bench.json", SCREENS_PROJECT)
     team_bench().export(folder / "benches", name="team")
     unnamed_bench().export(folder / "benches")
     for runtime in PACK_RUNTIMES:

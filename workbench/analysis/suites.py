@@ -269,7 +269,7 @@ def run_suite(
         _check_decider(expected.by, settings)
 
     def fire(row: tuple[str, Expectation], cancel: StopFlag) -> Row:
-        return _fire_row(runner, *row, cancel)
+        return fire_row(runner, *row, cancel)
 
     rows = list(in_parallel(workspace.host, fire, planned, runner.jobs, "Testing"))
     by_reading = check(runner.loaded).findings
@@ -289,7 +289,7 @@ def run_suite(
     )
 
 
-def _fire_row(
+def fire_row(
     runner: CallRunner, key: str, expected: Expectation, cancel: StopFlag | None = None
 ) -> Row:
     result = runner.fire_row(expected, cancel)
@@ -325,7 +325,7 @@ def _is_vacuous(runner: CallRunner, rows: list[Row]) -> bool:
         expected = row.expected
         has_effects = expected.changed or expected.model_saw or expected.user_saw
         if rewritten or has_effects or row.unknowns or row.decided_by.kind in ("hook", "rule"):
-            return _fire_row(bare, row.wanted, row.expected).passed
+            return fire_row(bare, row.wanted, row.expected).passed
         return row.passed
 
     return bool(rows) and all(map(passes_anyway, rows))

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event
 
 from workbench.analysis.call_runner import CallRunner
-from workbench.analysis.suites import Row
+from workbench.analysis.suites import Row, fire_row
 from workbench.errors import CancelledError, WorkbenchError
 from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.history import Snapshot
@@ -20,6 +20,8 @@ from workbench.workspace.policy import stamp_of
 _WATCH_SECONDS = 1
 
 Stamps = dict[Path, object]
+Outcome = Row | str | None
+"""A test's row, or why it could not run. None where its suite skips it on this runtime."""
 
 
 class Reruns:
@@ -36,12 +38,12 @@ class Reruns:
         self.running = Background()
         self._watching = Background()
         self._changed = changed
-        self._results: list[Row | str] = []  # each run fills a list of its own
+        self._results: list[Outcome] = []  # each run fills a list of its own
         self._started_for: object = None
 
     @property
-    def results(self) -> list[Row | str] | None:
-        """For each test its row, or why it could not run. None until all have run."""
+    def results(self) -> list[Outcome] | None:
+        """None until all have run."""
         return self._results if len(self._results) == len(self.kept.tests) else None
 
     @property
@@ -119,19 +121,21 @@ class Reruns:
         self,
         copy: Workspace,
         tests: list[KeptTest],
-        results: list[Row | str],
+        results: list[Outcome],
         code: Stamps,
         data: list[Path],
         cancel: Event,
     ) -> None:
         runner: CallRunner | None = None
         with closing(copy):
-            for row, wanted in tests:
-                expected = moved(row, self.workspace, copy)
+            for row, key in tests:
+                here = moved(row, self.workspace, copy).on(copy.runtime.name, key)
+                if here is None:
+                    results.append(None)
+                    continue
                 try:
                     runner = runner or CallRunner(copy)
-                    result = runner.fire_row(expected, cancel)
-                    results.append(Row(result.step, result.trace, wanted, expected))
+                    results.append(fire_row(runner, *here, cancel))
                 except CancelledError:
                     return
                 except Exception as error:  # such as a tool that this runtime does not have
@@ -141,7 +145,7 @@ class Reruns:
             self._watching.start(partial(self._watch, _stamps(data) | code, results))
             self._changed()
 
-    def _watch(self, stamps: Stamps, results: list[Row | str], cancel: Event) -> None:
+    def _watch(self, stamps: Stamps, results: list[Outcome], cancel: Event) -> None:
         while not cancel.wait(_WATCH_SECONDS) and results is self._results:
             if _stamps(stamps) != stamps:
                 self.again()

@@ -8,6 +8,7 @@ import ipywidgets as w
 
 from workbench.analysis.suites import Row
 from workbench.errors import WorkbenchError
+from workbench.findings.rules.unfinished import unfinished_jobs
 from workbench.notebook.ui.components import (
     Panel,
     UndoBar,
@@ -84,20 +85,33 @@ class TestsPanel(Panel):
     def _draw_results(self) -> None:
         results = self.reruns.results
         waiting = "running" if self.reruns.is_started else "not run"
-        passed = sum(isinstance(result, Row) and result.passed for result in results or ())
+        rows = [result for result in results or () if isinstance(result, Row)]
         self.summary.value = render(
-            "tests", waiting=waiting if not results else "", passed=passed, total=len(self.listed)
+            "tests",
+            waiting="" if results else waiting,
+            total=len(self.listed) - (results or []).count(None),
+            passed=sum(each.met for each in rows),
+            gaps=sum(each.passed and not each.met for each in rows),
+            errors=self._errors(rows) if self.kept.suite.strict else [],
         )
         for position, test in enumerate(self.listed):
+            result = results[position] if results else None
             self.list.children[position].children[0].value = render(
                 "test",
                 label=self.labels[position],
-                wanted=WANTED[test.wanted],
-                expected=test.row,
-                result=results[position] if results else None,
-                waiting=waiting,
+                wanted=WANTED[result.wanted if isinstance(result, Row) else test.wanted],
+                expected=result.expected if isinstance(result, Row) else test.row,
+                result=result,
+                waiting="skipped" if results else waiting,
             )
         self.about.value = sentence(self.kept.problem, "bad") or sentence(" ".join(self._notes()))
+
+    def _errors(self, rows: list[Row]) -> list[str]:
+        """The codes of the findings that fail a strict suite."""
+        findings = list(self.state.bench.check().findings) if rows else []
+        for each in rows:
+            findings += [*each.trace.findings, *unfinished_jobs(each.trace)]
+        return sorted({finding.code for finding in findings if finding.severity == "error"})
 
     def _notes(self) -> list[str]:
         kept = self.kept
@@ -106,9 +120,6 @@ class TestsPanel(Panel):
             notes.append(f"`{kept.file.name}` does not have these changes yet.")
         if not self.reruns.allowed and self.reruns.reads_other_folders:
             notes.append("This suite lets hooks read other folders, so only Run tests starts it.")
-        findings = self.state.bench.check().findings
-        if kept.suite.strict and any(finding.severity == "error" for finding in findings):
-            notes.append("The suite is strict, so the errors among the findings fail it.")
         if others := [str(path) for path in kept.others if path != kept.file]:
             notes.append(f"The project also has `{'`, `'.join(others)}`.")
         return notes
