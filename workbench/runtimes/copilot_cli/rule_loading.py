@@ -160,8 +160,10 @@ def read_flags(settings: CopilotSettings, setup: Setup) -> None:
                 if rules.pattern_of(rule) is None:
                     _refuse_to_start(rule, settings)
 
-    settings.folders += [setup.project / folder for folder in setup.options["add_dir"] or ()]
-    if not setup.options["disallow_temp_dir"]:
+    reads_folder_flags = interface(setup) != "acp"  # Case: flags/acp-ignores-add-dir
+    if reads_folder_flags:
+        settings.folders += [setup.project / folder for folder in setup.options["add_dir"] or ()]
+    if not (reads_folder_flags and setup.options["disallow_temp_dir"]):
         settings.folders.append(Path(setup.env.get("TMPDIR") or "/tmp"))
 
 
