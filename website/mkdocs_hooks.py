@@ -20,6 +20,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from website import cookbook, environment, notebooks, pages, reference, search, snippets
 from website.environment import REPO_URL, ROOT, SITE_URL
 from website.playground import build as playground
+from website.playground import clinic
 
 EXECUTED = ROOT / "build"
 log = logging.getLogger("mkdocs.hooks.workbench")
@@ -104,6 +105,8 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
 
     if page.file.src_uri.endswith(".ipynb"):
         html = pages.plain_notebook(html, page.file.src_uri, url_of)
+    if clinic.is_clinic(page.file.src_uri):
+        html = clinic.with_links(html)
     if page.file.src_uri.startswith("reference/") and not page.file.generated_by:
         html = pages.without_copy_buttons(html)
     to_root = "../" * page.url.count("/")

@@ -11,6 +11,7 @@ from textwrap import indent
 from website.cookbook import trial
 from website.cookbook.model import Recipe
 from website.cookbook.recipes import BLOCK_A_COMMAND, GROUPS, RECIPES
+from website.playground import try_it
 from website.reference.markdown import bullets, page, prose, table
 from website.results import embedded
 from workbench import runtimes
@@ -60,6 +61,7 @@ def _first_example(name: str) -> str:
         "This guard blocks a force-push. Save the two files under these names in your project. "
         "If the settings file exists, add the entry to it.",
         blocks,
+        try_it.recipe_link(BLOCK_A_COMMAND, name),
         _notes(BLOCK_A_COMMAND, name),
         "To confirm that it works, run this in the project. It prints `BLOCK`, and pushes nothing.",
         f"```sh\n{CONFIRM}\n```",
@@ -91,7 +93,7 @@ def _tab(recipe: Recipe, name: str) -> str:
         traces = trial.traces_of(recipe, name, project)[: recipe.shown]
         shown = [embedded(trace._repr_html_(), project.parent) for trace in traces]
     lead = f"What [{runtime.title}](../runtimes/{name}.md) does with these files:"
-    body = page(blocks, _notes(recipe, name), lead, *shown)
+    body = page(blocks, try_it.recipe_link(recipe, name), _notes(recipe, name), lead, *shown)
     return f'=== "{runtime.title}"\n\n{indent(body, "    ")}'
 
 

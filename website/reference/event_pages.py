@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from website.playground import try_it
 from website.reference.markdown import block, bullets, code, codes, json_block, page, prose, table
 from website.reference.outputs import NO_EFFECT, Output, output_keys, outputs_of
 from website.reference.payloads import Field, payload_fields
@@ -117,7 +118,7 @@ def _payload_and_outputs(runtime: Runtime, spec: EventSpec) -> Iterator[str]:
     yield "To say nothing, exit 0 with no output. Each block is a whole answer: use only one."
     if runtime.reply_fields:
         yield f"These are read only if the hook's entry has {_reply_fields(runtime)}."
-    yield from map(_output, outputs)
+    yield from (_output(runtime, spec, output) for output in outputs)
 
     if keys := output_keys(runtime, spec.name):
         yield "## Output keys"
@@ -126,8 +127,11 @@ def _payload_and_outputs(runtime: Runtime, spec: EventSpec) -> Iterator[str]:
         yield f"[Keys without effect](../{runtime.name}.md#keys-without-effect): {codes(unused)}."
 
 
-def _output(output: Output) -> str:
-    scripts = [block(shape.script, "sh", copy=True) for shape in output.shapes]
+def _output(runtime: Runtime, spec: EventSpec, output: Output) -> str:
+    scripts = [
+        page(block(shape.script, "sh", copy=True), try_it.output_link(runtime, spec.name, shape))
+        for shape in output.shapes
+    ]
     return page(f"### {output.title}", prose(output.text), "\n\nOr:\n\n".join(scripts))
 
 

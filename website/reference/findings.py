@@ -1,5 +1,6 @@
 """The page of findings."""
 
+from website.playground import try_it
 from website.reference.markdown import block, code, page, prose, table
 from workbench.analysis.examples import findings_of
 from workbench.findings.catalogue import CATALOGUE, RULE_FILES, fix_as_diff
@@ -37,5 +38,6 @@ def _finding(kind: Code) -> str:
         f"Severity: {kind.severity}. This example is found by {_FOUND_BY[kind.found_by]}.",
         block(fix_as_diff(kind), "diff") if kind.fix else "",
         f"> {prose(found.message)}",
+        try_it.finding_link(kind),
         f"Its rules are in {code(RULE_FILES[kind.code])}.",
     )

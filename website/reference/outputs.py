@@ -62,7 +62,7 @@ def outputs_of(runtime: Runtime, event: str) -> list[Output]:
             if entry.get("unless") in shown_keys:
                 continue
             shape = _shape(entry, names)
-            answer = runtime.decode(probe.hook, _run(shape.script))
+            answer = runtime.decode(probe.hook, run_script(shape.script))
             if effect["name"] in effects_of(answer) and not (answer.discarded or answer.failure):
                 shapes.append(shape)
                 shown_keys.update(shape.keys)
@@ -111,7 +111,7 @@ def _keys(value: dict[str, Any]) -> Iterator[str]:
 
 
 @cache
-def _run(script: str) -> Result:
+def run_script(script: str) -> Result:
     """Run a script exactly as the page offers it."""
     done = subprocess.run(["/bin/sh", "-c", script], capture_output=True, text=True, check=False)
     return Result("finished", done.returncode, done.stdout, done.stderr)

@@ -23,7 +23,7 @@ _COMMANDS = {
 ENDINGS = (*_COMMANDS, "timeout")
 
 # In the terminal a hook's ask is put to the user, so that is where Copilot CLI honours the most.
-_OPTIONS = {"copilot-cli": {"mode": "interactive"}}
+EVENT_OPTIONS = {"copilot-cli": {"mode": "interactive"}}
 
 
 @cache
@@ -51,7 +51,7 @@ class EventProbe(NamedTuple):
 def probe_event(runtime: Runtime, name: str) -> EventProbe | None:
     """None if the event takes no command hook."""
     with Workbench(runtime.name) as bench:
-        bench.options.update(_OPTIONS.get(runtime.name, {}))
+        bench.options.update(EVENT_OPTIONS.get(runtime.name, {}))
         try:
             hook = bench.add(name, "true", **runtime.reply_fields)
         except WorkbenchError:

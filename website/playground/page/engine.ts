@@ -133,6 +133,9 @@ export class Engine {
 }
 
 async function download({ sizes, build }: Build, onProgress: (share: number) => void) {
+  if (!("WebAssembly" in window && "Worker" in window && "DecompressionStream" in window)) {
+    throw new Error("it lacks a feature that the engine needs");
+  }
   const total = Object.values(sizes).reduce((sum, size) => sum + size);
   let received = 0;
 

@@ -130,7 +130,7 @@ function problem(error: unknown): HTMLElement {
     el(
       "div",
       {},
-      "The engine failed on this, so nothing is known.",
+      "The engine did not answer, so nothing is known.",
       el("pre", {}, message.slice(-1500)),
     ),
   );

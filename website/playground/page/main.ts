@@ -82,7 +82,7 @@ async function startEngine(): Promise<void> {
     notify(
       "bad",
       `This browser could not start the engine (${(error as Error).message.slice(0, 200)}). `,
-      "It needs WebAssembly and workers. Reload, try a current browser, or ",
+      "Reload, try a current browser with WebAssembly switched on, or ",
       el("a", { href: "../guide/install/" }, "install the workbench"),
       ".",
     );
