@@ -74,24 +74,28 @@ validation:
 nav:
   - Home: index.md
   - Tutorial:
-      - notebooks/01-first-guard.ipynb
-      - notebooks/02-when-hooks-fire.ipynb
-      - notebooks/03-matchers.ipynb
-      - notebooks/04-exit-codes.ipynb
-      - notebooks/05-who-wins.ipynb
-      - notebooks/06-what-the-model-sees.ipynb
-      - notebooks/07-stop-hooks.ipynb
-      - notebooks/08-handlers.ipynb
-      - notebooks/09-settings-and-trust.ipynb
-      - notebooks/10-ax-code.ipynb
-      - notebooks/11-gemini-api.ipynb
-      - notebooks/12-strands.ipynb
-      - notebooks/13-eight-runtimes.ipynb
-      - notebooks/14-prototype-to-ci.ipynb
-      - notebooks/15-clinic.ipynb
-      - notebooks/16-playground.ipynb
-      - notebooks/17-your-own-project.ipynb
-      - notebooks/18-other-agents.ipynb
+      - notebooks/0-start.ipynb
+      - "1. How hooks work":
+          - notebooks/1-1-first-guard.ipynb
+          - notebooks/1-2-when-hooks-fire.ipynb
+          - notebooks/1-3-matchers.ipynb
+          - notebooks/1-4-exit-codes.ipynb
+          - notebooks/1-7-who-wins.ipynb
+          - notebooks/1-8-what-the-model-sees.ipynb
+          - notebooks/1-9-stop-hooks.ipynb
+      - "2. Your own project":
+          - notebooks/2-1-your-own-project.ipynb
+          - notebooks/2-2-prototype-to-ci.ipynb
+          - notebooks/2-3-settings-and-trust.ipynb
+          - notebooks/2-4-handlers.ipynb
+      - "3. Other runtimes":
+          - notebooks/3-1-other-agents.ipynb
+          - notebooks/3-2-eight-runtimes.ipynb
+          - notebooks/3-3-ax-code.ipynb
+          - notebooks/3-4-gemini-api.ipynb
+          - notebooks/3-5-strands.ipynb
+  - Clinic: [notebooks/clinic.ipynb]
+  - Playground: [notebooks/playground.ipynb]
   - Cookbook:
       - cookbook/index.md
       - cookbook/block-a-command.md

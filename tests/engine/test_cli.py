@@ -87,14 +87,29 @@ def test_lab_updates_its_own_copies_and_keeps_changed_ones(project, tmp_path, mo
     assert [(folder / name).read_text() for name in ("a.ipynb", "b.ipynb")] == ["my work", "new"]
 
 
+def test_lab_removes_a_renamed_notebook_only_if_it_is_our_unchanged_copy(
+    project, tmp_path, monkeypatch
+):
+    shipped = project({"a.ipynb": "old", "b.ipynb": "old"}, "shipped")
+    monkeypatch.setattr(lab, "notebooks", lambda: sorted(shipped.iterdir()))
+    folder = tmp_path / "mine"
+    lab.copy_notebooks(folder, {"project-shop-1.ipynb": b"screen"})
+    (folder / "a.ipynb").write_text("my work")
+    (folder / "own.ipynb").write_text("old")
+    shipped = project({"c.ipynb": "new"}, "later")
+    assert lab.copy_notebooks(folder) == ["a.ipynb"]
+    left = {path.stem: path.read_text() for path in folder.glob("*.ipynb")}
+    assert left == {"a": "my work", "c": "new", "own": "old", "project-shop-1": "screen"}
+
+
 def test_lab_opens_the_first_notebook(tmp_path, monkeypatch):
     started = []
     monkeypatch.setenv("PATH", "/usr/bin")
     monkeypatch.setattr("jupyterlab.labapp.main", started.extend)
     assert main(["lab", str(tmp_path), "--port", "9999", "--ServerApp.token=x"]) == 0
     assert {
-        "--LabApp.default_url=/lab/tree/01-first-guard.ipynb",
+        "--LabApp.default_url=/lab/tree/0-start.ipynb",
         "--port=9999",
         "--ServerApp.token=x",
     } <= {*started}
-    assert (tmp_path / "01-first-guard.ipynb").is_file()
+    assert (tmp_path / "1-1-first-guard.ipynb").is_file()

@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 from website import notebooks
+from workbench.commands import lab
 
 SOURCES = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -44,7 +45,7 @@ def test_each_exercise_has_a_cell_to_work_in_and_a_checked_answer(source):
             letters += "a"
             assert cell.source.startswith("<details>") and "```" in cell.source
             assert cell.metadata.claims
-    assert re.fullmatch("(qw+a)+", letters) or source.stem == "16-playground"
+    assert re.fullmatch("(qw+a)+", letters) or source.stem in ("0-start", "playground")
 
 
 @each_notebook
@@ -64,7 +65,28 @@ def test_a_download_has_no_link_to_a_file_beside_it(source, site):
 
 
 def test_a_download_links_to_the_site():
-    [source] = [each for each in SOURCES if each.stem == "13-eight-runtimes"]
+    [source] = [each for each in SOURCES if each.stem == "3-2-eight-runtimes"]
     text = json.dumps(json.loads(notebooks.for_download(source, "https://example.com/sub/")))
-    assert "(https://example.com/sub/notebooks/14-prototype-to-ci/)" in text
+    assert "(https://example.com/sub/notebooks/3-3-ax-code/)" in text
     assert "(https://example.com/sub/runtimes/)" in text
+
+
+def test_in_jupyterlab_each_reference_to_the_manual_is_a_link_to_a_page(tmp_path):
+    lab.copy_notebooks(tmp_path)
+    cells = [cell for source in SOURCES for cell in cells_of(tmp_path / source.name)]
+    assert [cell.source for cell in cells if "data-page" in cell.source] == []
+    pages = [tmp_path / link for link in links_in(cells) if link.endswith(".md")]
+    assert pages and [page for page in pages if not page.is_file()] == []
+
+    for page in (tmp_path / "manual").rglob("*.md"):
+        links = re.findall(r"\]\(([\w./-]+\.(?:md|ipynb))", page.read_text())
+        assert [link for link in links if not (page.parent / link).is_file()] == [], page
+
+
+def test_the_start_and_the_site_list_every_notebook_in_order():
+    start, *others = [source.name for source in SOURCES]
+    links = links_in(cells_of(SOURCES[0]))
+    numbered = [name for name in others if name[0].isdigit()]
+    assert set(links) == set(others) and links[-len(numbered) :] == numbered
+    navigation = (SOURCES[0].parents[1] / "mkdocs.yml").read_text()
+    assert re.findall(r"notebooks/([\w-]+\.ipynb)", navigation) == [start, *others]

@@ -74,23 +74,23 @@ def test_temporary_paths_are_hidden(run):
 
 
 def test_the_first_notebook_needs_no_other_program(bare_machine):
-    assert "BLOCK" in outputs_of(notebooks.execute(NOTEBOOKS / "01-first-guard.ipynb"))
+    assert "BLOCK" in outputs_of(notebooks.execute(NOTEBOOKS / "1-1-first-guard.ipynb"))
 
 
 def test_your_own_project_says_why_it_is_not_verified(bare_machine):
-    page = notebooks.execute(NOTEBOOKS / "17-your-own-project.ipynb")
+    page = notebooks.execute(NOTEBOOKS / "2-1-your-own-project.ipynb")
     assert "Not verified on this machine. Claude Code is not installed" in outputs_of(page)
 
 
 @pytest.mark.needs("claude", "bwrap")
 def test_your_own_project_is_verified_where_claude_code_is_installed():
-    page = notebooks.execute(NOTEBOOKS / "17-your-own-project.ipynb")
+    page = notebooks.execute(NOTEBOOKS / "2-1-your-own-project.ipynb")
     [cell] = [cell for cell in page.cells if ".verify(" in cell.source]
     assert [output.output_type for output in cell.outputs] == ["execute_result"]
 
 
 def test_running_the_playground_again_keeps_the_bench(run):
-    playground = nbformat.read(NOTEBOOKS / "16-playground.ipynb", as_version=4)
+    playground = nbformat.read(NOTEBOOKS / "playground.ipynb", as_version=4)
     [source] = [cell.source for cell in playground.cells if cell.cell_type == "code"]
     # Drawing the screen is slow, and is tested with the screen.
     source = source.removesuffix("bench.ui(autosave=True)")

@@ -115,7 +115,7 @@ def test_no_page_shows_a_path_of_the_machine_that_built_it(site):
 
 @pytest.mark.needs("chromium")
 def test_an_explorer_switches_without_a_kernel(page, address):
-    page.goto(f"{address}notebooks/04-exit-codes/")
+    page.goto(f"{address}notebooks/1-4-exit-codes/")
     explorer = page.locator(".output", has=page.locator("input[type=radio]")).first
     before = explorer.inner_text()
     explorer.locator("label").nth(1).click()
@@ -149,7 +149,7 @@ def test_search_finds_the_reference_entry_first(page, address):
             expect(first.locator("a").nth(1)).to_have_attribute("href", re.compile(f"#{anchor}$"))
 
     search_for(page, "first guard")
-    expect(page.locator(".md-search-result__link[href*='01-first-guard']").first).to_be_visible()
+    expect(page.locator(".md-search-result__link[href*='1-1-first-guard']").first).to_be_visible()
 
 
 def search_for(page, query):
@@ -218,7 +218,7 @@ def test_the_install_line_installs_the_package(site, tmp_path):
     only_ours = ["--no-deps", "--no-index", "--no-compile", "--target", tmp_path]
     subprocess.run([sys.executable, "-m", pip, *arguments, *only_ours], check=True)
     assert (tmp_path / "bin/workbench").exists()
-    assert (tmp_path / "workbench/notebooks/01-first-guard.ipynb").exists()
+    assert (tmp_path / "workbench/notebooks/1-1-first-guard.ipynb").exists()
     assert REPOSITORY in (site / "guide/install/index.html").read_text()
 
 

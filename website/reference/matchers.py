@@ -21,7 +21,7 @@ def matchers_page(runtimes: Sequence[Runtime]) -> str:
         "---\nsearch: {boost: 2}\n---\n# Matchers",
         "A `matcher` chooses the calls for which a hook starts. On tool events it tests the "
         "tool's name, never its arguments. Each event's page says what it tests there, and "
-        "[the tutorial](../notebooks/03-matchers.ipynb) lets you try your own.",
+        "[the tutorial](../notebooks/1-3-matchers.ipynb) lets you try your own.",
         "The tables show whether a guard with that matcher starts for a shell command.",
         "## Matchers are case-sensitive",
         "A name in the wrong case matches nothing, and the hook never runs.",

@@ -15,13 +15,15 @@ from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from workbench.bench import Workbench, workspace_of
-from workbench.commands import shared
+from workbench.commands import lab_manual, shared
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object
 from workbench.workspace import as_path
 
 LEDGER = ".workbench-notebooks.json"
 """Holds each notebook's digest as it was copied, which tells an edited one from an outdated one."""
+
+_PROJECT_NOTEBOOKS = "project-*.ipynb"
 
 _PROGRAMS = (
     ("python3", "python3", "the packs and hooks written in Python start it"),
@@ -150,16 +152,26 @@ def missing_programs() -> list[str]:
 
 
 def copy_notebooks(folder: Path, generated: dict[str, bytes] | None = None) -> list[str]:
-    """Copy what is missing or outdated. Returns the names of those that the user has changed."""
+    """Bring our copies up to date. Returns the names of those that the user has changed."""
     folder.mkdir(parents=True, exist_ok=True)
     ledger = folder / LEDGER
     copied = {}
     if ledger.exists():
         copied = json_object(ledger.read_text("utf-8", "replace")) or {}
     kept = []
-    contents = {notebook.name: notebook.read_bytes() for notebook in notebooks()}
-    for name, content in (contents | (generated or {})).items():
+    ours = {each.name: lab_manual.with_links(each.read_bytes()) for each in notebooks()}
+    for earlier in sorted(folder.glob("*.ipynb")):
+        if earlier.name in ours or earlier.name not in copied or earlier.match(_PROJECT_NOTEBOOKS):
+            continue
+        # An earlier release had this name, and its copy would stand beside the new one.
+        if _digest(earlier.read_bytes()) == copied[earlier.name]:
+            earlier.unlink()
+            del copied[earlier.name]
+        else:
+            kept.append(earlier.name)
+    for name, content in (ours | lab_manual.files() | (generated or {})).items():
         target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
         unchanged = (_digest(content), copied.get(name))
         if target.exists() and _digest(target.read_bytes()) not in unchanged:
             kept.append(name)

@@ -24,11 +24,11 @@ BROKEN = (
 )
 MOST_CHANGES = 10
 MODEL_DECIDES = "a model decides, nobody is asked"
+VERDICT_TONES = {"allow": "good", "ask": "warn", "block": "bad", "defer": "info"}
 
 _DIFF_LINES = 12
 _NEVER_SELECTED = ("matcher-never-matches", "if-never-matches")
 _SILENT = ("no objection", "not selected")
-_VERDICT_TONES = {"allow": "good", "ask": "warn", "block": "bad", "defer": "info"}
 _MOST_IN_ALERT = 3
 _EVIDENCE_LABELS = {
     "source": "From the source code",
@@ -70,7 +70,7 @@ def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
     if broken and verdict in ("allow", "ask"):
         hooks = "a hook" if len(broken) == 1 else f"{len(broken)} hooks"
         return Headline(f"{verdict}, but {hooks} did not work", "warn")
-    return Headline(verdict, _VERDICT_TONES.get(verdict, "quiet"))
+    return Headline(verdict, VERDICT_TONES.get(verdict, "quiet"))
 
 
 class Fired(Protocol):

@@ -17,6 +17,14 @@ def text(timeline: Timeline) -> str:
         )
 
 
+def verdict(timeline: Timeline) -> summary.Headline:
+    """The words that head it. Where only stops were blocked, `block` would suggest a refusal."""
+    kinds = {trace.kind for trace in timeline.walk() if trace.verdict != "allow"}
+    if kinds == {"stop"} and not timeline.unknowns:
+        return summary.Headline("sent back", "warn")
+    return summary.headline(timeline)
+
+
 def headline(timeline: Timeline) -> str:
     models = plain.count(timeline.model_calls, "model call")
     if not timeline.calls:
