@@ -113,24 +113,46 @@ def read_line(text: str) -> Line:
         for redirect in command.redirects
         if redirect.target.text != "/dev/null"
     ]
-    writes = [file.target.text for file in files if file.writes]
-    reads = [file.target.text for file in files if not file.writes]
     # It takes the 2 of `>&2` for a file, though not that of `1>&2`.
-    redirects = bool(writes or re.search(r"(?<!\d)>&\d", shell.mask_quoted(text)))
+    to_stderr = re.search(r"(?<!\d)>&\d", shell.mask_quoted(text))
+    fetching = " ".join(" ".join(each.argv) for each in named if each.argv[0] in _FETCHERS)
+    reads, writes = _files_for_rules(named, files)
+    return Line(
+        parts=tuple(map(_part, named)) or (as_one_part(text),),
+        paths=tuple(_paths(commands)),
+        urls=tuple(re.findall(_URL, fetching)),
+        reads=reads,
+        writes=writes,
+        redirects=bool(to_stderr) or any(file.writes for file in files),
+    )
 
-    urls = []
-    for command in named:  # Case: managed/path-rules-see-few-commands
+
+def _files_for_rules(
+    commands: Sequence[shell.Command], redirects: Sequence[shell.Redirect]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The files that a line is seen to read, and to write."""
+    # Case: managed/path-rules-see-few-commands
+    # Case: managed/path-rules-need-a-plain-path
+    plain = [redirect for redirect in redirects if _is_plain(redirect.target)]
+    reads = [redirect.target.text for redirect in plain if not redirect.writes]
+    writes = [redirect.target.text for redirect in plain if redirect.writes]
+    for command in commands:
         program, *arguments = command.argv
+        if not all(map(_is_plain, command.words)):
+            continue
         if program == "cat":
             reads += _operands(arguments)
         elif program == "sed" and any(re.match(r"-i|--in-place", word) for word in arguments):
             reads += _operands(arguments)[1:]
             writes += _operands(arguments)[1:]
-        elif program in _FETCHERS:
-            urls += re.findall(_URL, " ".join(arguments))
-    parts = tuple(map(_part, named)) or (as_one_part(text),)
-    paths = tuple(_paths(commands))
-    return Line(parts, paths, tuple(urls), tuple(reads), tuple(writes), redirects)
+    if any(command.argv[0] == "cd" for command in commands):
+        reads = [name for name in reads if name.startswith(("/", "~"))]
+        writes = [name for name in writes if name.startswith(("/", "~"))]
+    return tuple(reads), tuple(writes)
+
+
+def _is_plain(word: shell.Word) -> bool:
+    return not (word.dynamic or word.is_glob)
 
 
 def _operands(arguments: Sequence[str]) -> list[str]:

@@ -154,6 +154,7 @@ _MANAGED = {
     "permissions.limitTo": not_modelled(
         _TEXTS, "blocks the domains that it does not list", _calls_with_a_url, when=_always
     ),
+    "model": without_bearing(FieldSpec((str, dict))),
     "permissions.model": without_bearing(_TEXT),
     "allowManagedHooksOnly": applied(_FLAG, "switches off all hooks but those in policy.d"),
     "allowedMcpServers": not_modelled(_LIST, "keeps other servers off", _mcp_calls, when=_always),
@@ -168,7 +169,7 @@ _MANAGED = {
     **_without_bearing(
         None,
         """autoTier communication contextTier effortLevel extraKnownMarketplaces features
-        forceLoginOrgs forceRemoteSettingsRefresh model remoteControl shellShortcut
+        forceLoginOrgs forceRemoteSettingsRefresh remoteControl shellShortcut
         strictKnownMarketplaces telemetry""",
     ),
 }
@@ -224,6 +225,8 @@ _PROJECT_KEYS = """
     mergeStrategy model modelProviderId respectGitignore skillDirectories
 """
 PROJECT_FIELDS = {key: USER_FIELDS[key] for key in _PROJECT_KEYS.split()}
+
+MANAGED_FIELDS = {key: row.accepts for key, row in _MANAGED.items() if row.accepts}
 
 SETTINGS = KnownSettings(_SETTINGS, _VARIABLES, _FILES)
 MANAGED = KnownSettings(_MANAGED)

@@ -18,13 +18,14 @@ from workbench.runtimes.common.loading import (
     parse_document,
     parse_leniently,
 )
-from workbench.runtimes.copilot_cli import rules
+from workbench.runtimes.copilot_cli import known, rules
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
 from workbench.runtimes.copilot_cli.tables import TITLE
 
 _BEHAVIORS = ("deny", "ask", "allow")
 _TEXTS = FieldSpec(list, items=str)
-_MANAGED = {"permissions": FieldSpec(dict, fields=dict.fromkeys(_BEHAVIORS, _TEXTS))}
+_PERMISSIONS = FieldSpec(dict, fields=dict.fromkeys(_BEHAVIORS, _TEXTS))
+_MANAGED = known.MANAGED_FIELDS | {"permissions": _PERMISSIONS}
 
 _APPROVAL_KINDS = (
     *("commands", "read", "write", "mcp", "mcp-sampling", "memory", "custom-tool"),
@@ -60,7 +61,13 @@ def read_managed(source: Source, settings: CopilotSettings) -> dict[str, Any]:
                 fix = "Write Shell(...), Read(...), Edit(...) or Domain(...)."
                 raise SettingsError(rule.where, f"`{rule.text}` is no rule that it knows", fix)
     except SettingsError as error:  # Case: managed/one-bad-rule-voids-the-file
-        settings.findings.append(drop(TITLE, f"the whole of {source.label}", error, [], listed))
+        finding = drop(TITLE, f"the whole of {source.label}", error, [], listed)
+        message = (
+            f"{finding.message} Until it is fixed, every hook outside policy.d fails, and one on "
+            "preToolUse denies every call."
+        )
+        settings.findings.append(finding._replace(message=message))
+        settings.managed_error_at = error.where
         return {}
 
     permissions = object_at(document, "permissions")

@@ -147,6 +147,10 @@ class CopilotSession(EmptyTranscript):
         fields = hook.fields
         env = self.environment(hook, firing)
         payload = compact_json(self.payload(hook, firing))
+        if (where := self.settings.managed_error_at) and hook.layer != "managed":
+            why = f"Copilot CLI starts no hook of yours while {where} is invalid."
+            # Case: managed/bad-rule-fails-the-hooks
+            return Result("could not start", None, detail=why)
         if hook.type == "http":
             return Request(fields["url"], payload, _headers(fields, env), hook.timeout)
         if why := policy_problem(hook):

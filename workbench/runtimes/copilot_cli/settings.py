@@ -29,6 +29,7 @@ class CopilotSettings(Settings):
     Attributes:
         root: The repository's root, or else the start folder.
         managed_at: Where the administrator lists rules, if anywhere.
+        managed_error_at: Where managed-settings.json is invalid, if it is.
         folders: Those whose paths need no approval.
         is_trusted: The project's hooks and settings load.
     """
@@ -37,6 +38,7 @@ class CopilotSettings(Settings):
     is_trusted: bool
     mode: Mode = field(default_factory=Mode)
     managed_at: Where | None = None
+    managed_error_at: Where | None = None
     folders: list[Path] = field(default_factory=list)
 
 
