@@ -369,7 +369,11 @@ def test_a_healthy_hook_gets_notes_at_most(bench_with, source, fields):
         ("echo no >&2; exit 2", AX, 'protocol="claude-code"'),
         ("jq -r .tool_input.command >> log", CURSOR, 'command="jq -r .command >> log"'),
         ('"~/a.sh"', {}, "command='\"$HOME/a.sh\"'"),
-        ("grep -q rm && { echo Blocked; exit 1; }; true", {}, "echo 'Blocked' >&2; exit 2"),
+        (
+            "grep -q rm && { echo Blocked; exit 1; }; true",
+            {},
+            'command="grep -q rm && { echo Blocked >&2; exit 2; }; true"',
+        ),
         (
             'test "$(jq -r .tool_name)" = "Bash"',
             GEMINI,

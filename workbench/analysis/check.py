@@ -9,6 +9,7 @@ from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About, RuntimeReport
 from workbench.findings.review import Review, review_of
+from workbench.findings.trials import tried_findings
 from workbench.runtimes.common.places import is_repository
 
 
@@ -58,7 +59,7 @@ def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
         hooks=list(loaded.settings.hooks),
         rules=list(loaded.settings.rules),
         at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],
-        findings=list(review.findings),
+        findings=tried_findings(review, notes=True),
         lost_in_subfolders=[] if single_file else _lost_in_subfolders(loaded),
     )
 

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NamedTuple
 
+from workbench.engine.edits import Edit, Proposal, Respelling
+
 Severity = Literal["error", "warning", "note"]
 
 
@@ -23,7 +25,10 @@ class Where(NamedTuple):
 class Finding(NamedTuple):
     """Why a hook does not do what was meant, and how to fix it.
 
-    `hook` names the hook, if one is at fault.
+    Attributes:
+        hook: The name of the hook, if one is at fault.
+        edit: The fix as a change to a file, if it is one and has passed its trial.
+        proposal: An edit that is still to be tried. It is not shown.
     """
 
     code: str
@@ -32,6 +37,8 @@ class Finding(NamedTuple):
     fix: str
     where: Where
     hook: str | None = None
+    edit: Edit | None = None
+    proposal: Proposal | Respelling | None = None
 
     @property
     def page(self) -> str:
@@ -39,7 +46,16 @@ class Finding(NamedTuple):
         return reference_page(self.code)
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"where": str(self.where), "page": self.page}
+        return {
+            "code": self.code,
+            "severity": self.severity,
+            "message": self.message,
+            "fix": self.fix,
+            "edit": self.edit and self.edit.to_dict(),
+            "where": str(self.where),
+            "hook": self.hook,
+            "page": self.page,
+        }
 
     def __str__(self) -> str:
         headline = f"{self.where}: {self.severity} {self.code}: {self.message}"

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from workbench.engine.edits import Edit
 from workbench.engine.findings import Finding, Where
 from workbench.engine.unknowns import Unknown
 from workbench.formats.json_text import Pointer, json_lines
@@ -241,6 +242,7 @@ class Settings:
         refusal: Why the runtime would refuse to start at all; empty if it starts.
         script_folders: Folders besides the project in which hooks and MCP servers have their
             scripts: each plugin's, and a folder above from which settings are read.
+        reread: Gives the settings as they would be after an edit. Whoever read them sets it.
     """
 
     hooks: list[Hook] = field(default_factory=list)
@@ -250,3 +252,4 @@ class Settings:
     env: dict[str, str] = field(default_factory=dict)
     refusal: str = ""
     script_folders: list[Path] = field(default_factory=list)
+    reread: "Callable[[Edit], Settings] | None" = None

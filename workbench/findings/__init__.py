@@ -5,6 +5,7 @@
     catalogue.py     every entry by its code, and the file that holds it
     review.py        applies the rules that need no run; this is what `check` shows
     attach.py        applies the rules for runs, and gives a result both kinds of finding
+    trials.py        checks again with a proposed edit; only one that passes is shown
     origins.py       words a fix for a settings file, a `%%hook` cell or Python
     single_file.py   loads one settings file without its project
 
@@ -17,6 +18,8 @@ What rules are given, and what they share:
     intents.py       what a hook meant by the text that it printed
     tools.py         what its matcher selects
     payloads.py      what its payload can hold
+    edits.py         edits of its entry and its code
+    replies.py       edits of what it prints
     wording.py       parts of messages and fixes
 
 Rules learn about a runtime from its tables, and by asking it: what it would start, what it

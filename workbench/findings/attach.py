@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from workbench.engine.edits import Proposal
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import NO_ANSWER, Question, Result
 from workbench.engine.runtime import LoadedPolicy
@@ -16,9 +17,20 @@ from workbench.findings.review import RANK, Review, distinct, review_of
 from workbench.findings.rules import for_answer, for_crash, for_run, for_stops
 
 
-def attach_findings(result: Trace | Timeline, loaded: LoadedPolicy) -> None:
-    """Set a result's findings. Each step of a conversation gets those of its own hooks."""
-    result.findings = _combine(result, loaded)
+def attach_findings(result: Trace | Timeline, loaded: LoadedPolicy, try_edits: bool = True) -> None:
+    """Set a result's findings. An edit that only a run can try stays a proposal."""
+    review = review_of(loaded)
+    by_reading = review.findings
+    if try_edits and any(finding.proposal for finding in by_reading):
+        from workbench.findings.trials import tried_findings  # a healthy fire does not need it
+
+        by_reading = tried_findings(review, notes=False)
+    share_out(result, _combine(result, review, by_reading))
+
+
+def share_out(result: Trace | Timeline, findings: list[Finding]) -> None:
+    """Each step of a conversation gets the findings of its own hooks."""
+    result.findings = findings
     if not result.findings:
         return
     for trace in result.walk():
@@ -27,11 +39,11 @@ def attach_findings(result: Trace | Timeline, loaded: LoadedPolicy) -> None:
             trace.findings = [finding for finding in result.findings if finding.hook in names]
 
 
-def _combine(result: Trace | Timeline, loaded: LoadedPolicy) -> list[Finding]:
+def _combine(result: Trace | Timeline, review: Review, by_reading: list[Finding]) -> list[Finding]:
     """A run adds a finding if its code is new for the hook, or was milder before."""
-    review = review_of(loaded)
+    loaded = review.loaded
     # Reversed, so that the most severe of each code and hook is the one that stays.
-    worst = {(finding.code, finding.hook): finding for finding in reversed(review.findings)}
+    worst = {(finding.code, finding.hook): finding for finding in reversed(by_reading)}
     added: list[Finding] = []
     for finding in _from_runs(result, review):
         known = worst.get((finding.code, finding.hook)) or _same_from_loader(finding, loaded)
@@ -39,10 +51,18 @@ def _combine(result: Trace | Timeline, loaded: LoadedPolicy) -> list[Finding]:
             worst[finding.code, finding.hook] = finding
             added.append(finding)
     if not added:
-        return list(review.findings)
-    added = [in_users_terms(finding, loaded) for finding in added]
-    kept = [old for old in review.findings if not any(_replaces(new, old) for new in added)]
+        return list(by_reading)
+    added = [_with_known_edit(in_users_terms(new, loaded), by_reading) for new in added]
+    kept = [old for old in by_reading if not any(_replaces(new, old) for new in added)]
     return distinct([*kept, *added])
+
+
+def _with_known_edit(new: Finding, by_reading: list[Finding]) -> Finding:
+    """Its edit may have passed the check already. A suite, which fires no row twice, shows that."""
+    proposal = new.proposal
+    if isinstance(proposal, Proposal) and any(old.edit == proposal.edit for old in by_reading):
+        return new._replace(fix=proposal.with_edit, edit=proposal.edit)
+    return new
 
 
 def _replaces(new: Finding, old: Finding) -> bool:

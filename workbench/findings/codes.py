@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.steps import Step, bash, prompt
 
@@ -40,12 +41,15 @@ class Code(NamedTuple):
     def finding(
         self,
         message: str,
-        fix: str,
+        fix: Fix,
         where: Where,
         hook: str | None = None,
         severity: Severity | None = None,
     ) -> Finding:
-        return Finding(self.code, severity or self.severity, message, fix, where, hook)
+        severity = severity or self.severity
+        if isinstance(fix, str):
+            return Finding(self.code, severity, message, fix, where, hook)
+        return Finding(self.code, severity, message, fix.advice, where, hook, proposal=fix)
 
 
 GUARD = "grep -q -e --force || exit 0; echo 'Force-pushing is not allowed' >&2; exit 2"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from workbench.engine.edits import Fix, Proposal
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Question, Result
 from workbench.engine.stages import HookRun
@@ -86,7 +87,7 @@ class Crash(NamedTuple):
     consequence: Consequence
     printed: str = ""
     known_cause: str = ""
-    known_fix: str = ""
+    known_fix: Fix = ""
 
     @property
     def on_every_call(self) -> bool:
@@ -103,7 +104,7 @@ class Crash(NamedTuple):
         return False
 
     def finding(
-        self, code: Code, message: str, fix: str, severity: Severity | None = None
+        self, code: Code, message: str, fix: Fix, severity: Severity | None = None
     ) -> Finding:
         return self.context.finding(code, message, fix, self.where, severity)
 
@@ -187,11 +188,12 @@ def _crash(context: HookContext, run: HookRun, result: Result, how: str) -> Cras
     return Crash(context, run, how, where, cause, consequence, "", known_cause, known_fix)
 
 
-def _known_cause(context: HookContext, run: HookRun, result: Result) -> tuple[str, str, str]:
+def _known_cause(context: HookContext, run: HookRun, result: Result) -> tuple[str, str, Fix]:
     """The code, message and fix of what reading has found that explains a crash; or all empty."""
     for finding in context.findings:
         if finding.severity == "error" and finding.code in CAUSES_OF_CRASHES:
-            return finding.code, finding.message, finding.fix
+            fix = finding.proposal if isinstance(finding.proposal, Proposal) else finding.fix
+            return finding.code, finding.message, fix
     if not isinstance(run.job, Command) or run.job.cwd == context.loaded.setup.project:
         return "", "", ""
     not_found = re.findall(_NO_SUCH_FILE, _stderr(run))

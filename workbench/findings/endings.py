@@ -2,10 +2,12 @@
 
 import re
 
+from workbench.engine.edits import Fix
+from workbench.findings.edits import corrected, offer, with_command
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.intents import achieves, gives_advice, intents_in, refuses
 from workbench.findings.outcomes import Outcome
-from workbench.findings.wording import command_setting, corrected, quote
+from workbench.findings.wording import quote
 from workbench.reading.facts import UNKNOWN, Output, Spot
 
 _MAX_ENDINGS = 200
@@ -27,7 +29,7 @@ def decoded_endings(context: HookContext) -> list[tuple[Output, Outcome]]:
     for ending in context.facts.endings[:_MAX_ENDINGS]:
         code = ending.code or 0
         answer = context.decode(ending.stdout, ending.stderr, code)
-        outcome = Outcome(context, ending.stdout, ending.stderr, code, answer, spot=ending.spot)
+        outcome = Outcome(context, ending.stdout, ending.stderr, code, answer, ending=ending)
         decoded.append((ending, outcome))
     return decoded
 
@@ -114,7 +116,7 @@ def _prints_computed_line(ending: Output) -> bool:
 # Exit codes that the hook did not choose. Each gives one of two codes, by what follows from it.
 
 
-def masked_exit_code(context: HookContext) -> tuple[str, str] | None:
+def masked_exit_code(context: HookContext) -> tuple[str, Fix] | None:
     """A message and a fix, if the command line throws away its script's exit 2."""
     command = context.hook.action.strip()
     has_a_tail = any(operator in command for operator in "&|;")
@@ -131,10 +133,10 @@ def masked_exit_code(context: HookContext) -> tuple[str, str] | None:
         f"so {context.goes_ahead}."
     )
     unmasked = command[: tail.start()].removesuffix(" 2>&1")
-    return message, f"Keep the script's exit code:\n{command_setting(context, unmasked)}"
+    return message, offer("Keep the script's exit code:", with_command(context, unmasked))
 
 
-def silent_exit(outcome: Outcome) -> tuple[str, str, Spot | None]:
+def silent_exit(outcome: Outcome) -> tuple[str, Fix, Spot | None]:
     """A message, a fix and the place, for a run that a last test or `set -e` has ended."""
     context = outcome.context
     blocked = outcome.answer.decision == "block"
@@ -152,6 +154,6 @@ def silent_exit(outcome: Outcome) -> tuple[str, str, Spot | None]:
         if suspect := re.search(_FAILS_HARMLESSLY, piece.text):
             spot = Spot.at(piece, suspect.start())
             message += " A grep that finds nothing fails, and so does `((n++))` from 0."
-            line = corrected(context, spot, spot.line, f"{spot.line} || true")
-            return message, f"{fix} Here:\n{line}", spot
+            change = corrected(context, spot, spot.line, f"{spot.line} || true")
+            return message, offer(f"{fix} Here:", change, fix), spot
     return message, fix, None

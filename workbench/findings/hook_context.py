@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from workbench.engine.answers import Answer
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.runtime import LoadedPolicy
@@ -44,6 +45,12 @@ class HookContext:
         self.others: list[HookContext] = []
         self.findings: list[Finding] = []
         self._watch = watch
+
+    def again(self, loaded: LoadedPolicy, hook: Hook) -> "HookContext":
+        """The same hook after an edit, among the others as they were."""
+        context = HookContext(loaded, hook, self._watch, self.single_file)
+        context.others = self.others
+        return context
 
     # Its code
 
@@ -155,7 +162,7 @@ class HookContext:
         self,
         code: Code,
         message: str,
-        fix: str,
+        fix: Fix,
         at: Spot | Where | None = None,
         severity: Severity | None = None,
     ) -> Finding:

@@ -10,6 +10,7 @@ import re
 import shlex
 from typing import Any
 
+from workbench.engine.edits import Proposal
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
@@ -35,8 +36,17 @@ def in_users_terms(finding: Finding, loaded: LoadedPolicy) -> Finding:
         return _option(key, value) if hook.origin == "cell" else _argument(key, value)
 
     place = "the `%%hook` line" if hook.origin == "cell" else "the hook's arguments"
-    advice, newline, lines = re.sub(_FIELD, reworded, finding.fix).partition("\n")
-    return finding._replace(fix=advice.replace("the handler", place) + newline + lines)
+
+    def in_its_terms(fix: str) -> str:
+        advice, newline, lines = re.sub(_FIELD, reworded, fix).partition("\n")
+        return advice.replace("the handler", place) + newline + lines
+
+    proposal = finding.proposal
+    if isinstance(proposal, Proposal):
+        proposal = proposal._replace(
+            advice=in_its_terms(proposal.advice), with_edit=in_its_terms(proposal.with_edit)
+        )
+    return finding._replace(fix=in_its_terms(finding.fix), proposal=proposal)
 
 
 def _hook_of(finding: Finding, loaded: LoadedPolicy) -> Hook | None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from workbench.engine.answers import Answer
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity
 from workbench.engine.jobs import Command, Result
 from workbench.engine.stages import HookRun
@@ -13,9 +14,11 @@ from workbench.engine.trace import Trace
 from workbench.findings.codes import Code
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.intents import achieves, gives_advice, intents_in, refuses, reports_trouble
+from workbench.findings.replies import reply_fix
 from workbench.findings.wording import advice
 from workbench.formats.json_text import json_object
-from workbench.reading.facts import UNKNOWN, Spot
+from workbench.reading.facts import UNKNOWN, Output, Spot
+from workbench.reading.reprinting import Reprinter
 
 Effect = Literal[
     "last test",  # it exited 1 in silence, because its last statement is a test
@@ -30,7 +33,7 @@ Effect = Literal[
 Discarded = Literal["intent", "return value", "text like JSON", "unknown form"]
 
 STRING_VALUE = r"""["']?\s*:\s*["']([^"'\\]+)"""
-_ANY_REASON = "(?i)(?:reason|message|context)" + STRING_VALUE
+_ANY_REASON = r"""(?i)(?:reason|message|context)["']?\s*:\s*(["'])((?:\\.|(?!\1)[^\\])+)"""
 _RETURNED_A_REFUSAL = r"^False|(?i:den[yi]|block|cancel|refus)"
 _BARE_VERDICT = "(?i)block(?:ed)?|den(?:y|ied)|ask"
 _BARE_VALUE = r"\s*(?:[Ff]alse|[Tt]rue|[1-9]\d{0,2})\s*"
@@ -49,7 +52,7 @@ _LONGEST_LOG_LINE = 120
 class Outcome:
     """A hook ends with these texts and this code, which is 0 for any handler that succeeded.
 
-    It is either a `run`, or an ending that is written in the code at `spot`.
+    It is either a `run`, or an ending that is written in the code.
     """
 
     def __init__(
@@ -60,7 +63,7 @@ class Outcome:
         code: int,
         answer: Answer,
         run: HookRun | None = None,
-        spot: Spot | None = None,
+        ending: Output | None = None,
     ) -> None:
         self.context = context
         self.stdout = stdout
@@ -68,7 +71,7 @@ class Outcome:
         self.code = code
         self.answer = answer
         self.run = run
-        self._spot = spot
+        self._ending = ending
 
     # What it meant
 
@@ -95,7 +98,7 @@ class Outcome:
     def reason(self) -> str:
         text = self.stdout[:_SEARCHED_FOR_REASON] + self.stderr[:_SEARCHED_FOR_REASON]
         if given := re.search(_ANY_REASON, text):
-            return given[1]
+            return given[2]
         return "" if _is_json(self.words) else self.words
 
     # What came of it
@@ -235,26 +238,45 @@ class Outcome:
     # Making findings
 
     @cached_property
-    def spot(self) -> Spot | None:
+    def ending(self) -> Output | None:
         """For a run, the last ending in the code that fits best: by text, then by exit code."""
-        spot = self._spot
+        if not self.run:
+            return self._ending
+        found = None
         best = (False, False)
-        for ending in self.context.facts.endings if self.run else ():
+        endings = self.context.facts.endings
+        for ending in endings:
             same_text = _was_printed(ending.stdout + ending.stderr, self)
             same_code = self.code != 0 and ending.code == self.code
             fit = (same_text, same_code)
             if any(fit) and fit >= best:
                 best = fit
-                spot = ending.spot
-        return spot
+                found = ending
+        # A text that is all computed can only come from an ending that prints such a text.
+        computed = [ending for ending in endings if UNKNOWN in ending.stdout and self.stdout]
+        computed += [ending for ending in endings if UNKNOWN in ending.stderr and self.stderr]
+        return found or (computed[0] if len(computed) == 1 else None)
+
+    @property
+    def spot(self) -> Spot | None:
+        return self.ending.spot if self.ending else None
 
     def finding(
-        self, code: Code, message: str, fix: str, severity: Severity | None = None
+        self, code: Code, message: str, fix: Fix, severity: Severity | None = None
     ) -> Finding:
         return self.context.finding(code, message, fix, self.spot, severity)
 
-    def advice(self, lead: str, intent: Intent) -> str:
-        return advice(self.context, lead, intent, self.spot, self.reason)
+    def advice(self, lead: str, intent: Intent, text: str | None = None) -> Fix:
+        """An edit after which it achieves `intent`, and all else that it meant; or an example."""
+        says = self.context.event.says
+        meant = intent in self.intents
+        others = [each for each in self.intents if meant and each != intent and each in says]
+        example_lead = f"{lead.removesuffix(':')}, with its other fields added:" if others else lead
+        text = self.reason if text is None else text
+        example = advice(self.context, example_lead, intent, self.spot, text)
+        if self.intents and self.ending and not Reprinter(self.ending).prints_an_object:
+            return example  # the JSON comes from elsewhere, and is no text to wrap
+        return reply_fix(self.context, lead, [intent, *others], self.ending, example)
 
 
 def _is_json(text: str) -> bool:
@@ -318,4 +340,6 @@ def _may_be_cut_short(context: HookContext, code: int) -> bool:
 
 def _was_printed(written: str, outcome: Outcome) -> bool:
     literal = max(re.split(f"[{UNKNOWN}\n]", written), key=len).strip()
-    return len(literal) > _SHORT_LITERAL and literal in outcome.stdout + outcome.stderr
+    # Without spaces, since each language has its own way to lay JSON out.
+    printed = "".join((outcome.stdout + outcome.stderr).split())
+    return len(literal) > _SHORT_LITERAL and "".join(literal.split()) in printed

@@ -23,10 +23,13 @@ class Review:
 
     Attributes:
         contexts: One for each hook that the runtime loads, on an event that it knows.
-        findings: The loader's and the rules', the most severe first.
+        findings: The loader's and the rules', the most severe first. No edit has been tried yet.
+        tried: What has become of those whose edit `trials.py` has tried.
     """
 
     def __init__(self, loaded: LoadedPolicy, single_file: bool = False) -> None:
+        self.loaded = loaded
+        self.tried: dict[Finding, Finding] = {}
         self._single_file = single_file
         self._stamps: dict[Path, object] = {}
         self.contexts = {
@@ -58,13 +61,13 @@ class Review:
         for policy_rule in for_policy:
             yield from policy_rule(loaded, self._watch)
         for context in self.contexts.values():
-            context.findings = list(_about_hook(context))
+            context.findings = list(about_hook(context))
             yield from context.findings
         if self._single_file:
             yield from scripts_not_beside_the_file(self.contexts.values())
 
 
-def _about_hook(context: HookContext) -> Iterator[Finding]:
+def about_hook(context: HookContext) -> Iterator[Finding]:
     for rule in for_hook:
         yield from rule(context)
     if context.hook.type != "command":

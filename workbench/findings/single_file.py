@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench import runtimes
+from workbench.engine.edits import Edit
 from workbench.engine.findings import Finding
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import LoadedPolicy, Runtime
@@ -185,14 +186,17 @@ def _likely_slots(path: Path, text: str, runtime: Runtime, given: dict[str, Any]
     return [_Slot(file, setup) for file in files]
 
 
-def _load(path: Path, runtime: Runtime, slot: _Slot) -> LoadedPolicy:
+def _load(path: Path, runtime: Runtime, slot: _Slot, edit: Edit | None = None) -> LoadedPolicy:
     source = read_source(slot.file._replace(path=path), str(path))
     source.label = path.name
     if slot.file.path == path.resolve():
         source.label = slot.setup.label(slot.file.path)
     source.path = slot.file.path
+    if edit:
+        source.text = edit.after
     settings = runtime.read([source], slot.setup)
     name_hooks(settings.hooks, {})
+    settings.reread = lambda edit: _load(path, runtime, slot, edit).settings
     loaded = LoadedPolicy(runtime, settings, slot.setup)
     settings.findings += misspelt_keys_in(source, loaded)
     return loaded

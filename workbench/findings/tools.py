@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from workbench.engine.edits import Fix
 from workbench.engine.tables import ToolSpec
+from workbench.findings.edits import change_to
 from workbench.findings.hook_context import HookContext
-from workbench.findings.wording import change_to, quote
+from workbench.findings.wording import quote
 
 _MAX_SAMPLES = 200
 _INNERMOST_GROUP = r"(?<!\\)\((\?(?::|P?<\w+>|<?[=!]|[a-z]+))?([^()]*)\)"
@@ -64,7 +66,7 @@ def _samples(pattern: str) -> Iterator[str]:
         yield re.sub(r"\\b|[\\^$*+?]|\{[\d,]*\}", "", text)  # no anchors or repeats
 
 
-def missing_plugin_names(context: HookContext, key: str, text: object) -> Iterator[tuple[str, str]]:
+def missing_plugin_names(context: HookContext, key: str, text: object) -> Iterator[tuple[str, Fix]]:
     """A message and a fix for each name in a matcher or an `if` that lacks its plugin's prefix."""
     if not isinstance(text, str):
         return
@@ -82,4 +84,5 @@ def missing_plugin_names(context: HookContext, key: str, text: object) -> Iterat
             f"In its {quote(key)}, {quote(short)} lacks the plugin's name, so the hook does "
             f"not run for it. The plugin's {what} {quote(full)}."
         )
-        yield message, change_to(key, re.sub(as_a_name, full, text))
+        advice = f"Write {quote(full)} in its place."
+        yield message, change_to(context, key, re.sub(as_a_name, full, text), advice)

@@ -1,21 +1,22 @@
 """Parts of messages and fixes that several rules share."""
 
-import json
 import re
 import shlex
 from pathlib import Path
 from typing import Any
 
+from workbench.engine.edits import Fix
 from workbench.engine.tables import INPUT, TEXT, Intent, Reply
+from workbench.findings.edits import corrected, offer, setting
 from workbench.findings.hook_context import HookContext
-from workbench.reading.facts import FieldPath, Obstacle, Spot
+from workbench.reading.facts import UNKNOWN, FieldPath, Obstacle, Spot
+from workbench.reading.reprinting import Expression, shell_quoted, written
 from workbench.workspace.drafts import anchor_in
 
 TO_BLOCK = "To block, answer with:"
 
-_LONG_PART = 100
-_SHOWN_OF_LONG_PART = 60
 _LONGEST_SAMPLE = 80
+_JQ_VARIABLES = {"$text": '--arg text "$text"', "$new_input": '--argjson new_input "$new_input"'}
 
 
 def quote(text: str, limit: int = 90) -> str:
@@ -24,43 +25,6 @@ def quote(text: str, limit: int = 90) -> str:
     if len(line) > limit:
         line = line[: limit - 1] + "…"
     return f"`{line}`"
-
-
-def setting(key: str, value: Any) -> str:
-    """A handler's field as it stands in settings. `origins` rewords it for Python and cells."""
-    return f'"{key}": {json.dumps(value, ensure_ascii=False)}'
-
-
-def change_to(key: str, value: Any) -> str:
-    """A fix that gives a field another value."""
-    return f"Change it to:\n{setting(key, value)}"
-
-
-def command_setting(context: HookContext, command: str) -> str:
-    """The field that holds the hook's command, with a new one."""
-    hook = context.hook
-    key = next((key for key, value in hook.fields.items() if value is hook.action), "command")
-    if hook.source.path.suffix == ".toml":
-        return setting(key, command).replace(f'"{key}":', f"{key} =", 1)
-    return setting(key, command)
-
-
-def corrected(context: HookContext, spot: Spot, old: str, new: str) -> str:
-    """The hook's command, or a script's line, with `old` replaced. A long line is shortened."""
-    arguments = context.hook.fields.get("args")
-    if old and spot.piece.path is None:
-        if old in context.hook.action:
-            return command_setting(context, context.hook.action.replace(old, new))
-        if isinstance(arguments, list) and old in arguments:
-            return setting("args", [new if word == old else word for word in arguments])
-    if not old or old not in spot.line:
-        return new
-    before, _, after = spot.line.rpartition(old)
-    if len(before) >= _LONG_PART:
-        before = "…" + before[-_SHOWN_OF_LONG_PART:]
-    if len(after) >= _LONG_PART:
-        after = after[:_SHOWN_OF_LONG_PART] + "…"
-    return before + new + after
 
 
 def anchored(context: HookContext, path: Path) -> str:
@@ -80,23 +44,23 @@ def anchored(context: HookContext, path: Path) -> str:
     return f"{anchor}/{shlex.quote(name)}"
 
 
-def anchoring_fix(context: HookContext, obstacle: Obstacle) -> str:
+def anchoring_fix(context: HookContext, obstacle: Obstacle) -> Fix:
     path = obstacle.copy or obstacle.path
     # `cd tools && ./guard.sh` fails at the `cd`.
     if obstacle.kind == "relative" and (
         cd := re.search(r"\bcd ([\w.][\w./-]*)", obstacle.spot.line)
     ):
         path = context.loaded.setup.project / cd[1]
-        line = corrected(context, obstacle.spot, cd[0], f"cd {anchored(context, path)}")
+        change = corrected(context, obstacle.spot, cd[0], f"cd {anchored(context, path)}")
     else:
-        line = corrected(context, obstacle.spot, obstacle.word.source, anchored(context, path))
-    return f"Give its path from a fixed folder:\n{line}"
+        change = corrected(context, obstacle.spot, obstacle.word.source, anchored(context, path))
+    return offer("Give its path from a fixed folder:", change)
 
 
 def advice(
     context: HookContext, lead: str, intent: Intent, spot: Spot | None = None, text: str = ""
 ) -> str:
-    """A fix: `lead` and an answer that works, or another event if this one has no such answer."""
+    """A fix: `lead` and an example of an answer, or another event if this one has none."""
     if context.hook.built_in:
         return "This hook is built into the runtime. To do more, use one of your own."
     if intent not in context.event.says:
@@ -142,27 +106,31 @@ def fail_closed(context: HookContext, lead: str) -> str:
 
 
 def code_for(context: HookContext, reply: Reply, spot: Spot | None, text: str) -> str:
-    """Code in the hook's own language that gives this reply, with `text` as its reason."""
-    words = " ".join(text.split())[:_LONGEST_SAMPLE] or "..."
-    language = _language(context, spot)
-    if isinstance(reply.stdout, dict):
-        value = _filled(reply.stdout, words)
-        if context.hook.type != "command":
-            return json.dumps(value, ensure_ascii=False)
-        return _print_json(language, value)
+    """An example in the hook's own language that gives this reply, with `text` as its reason.
 
-    literal = json.dumps(words, ensure_ascii=False)
-    if reply.stderr:
-        if language == "python":
-            return f"print({literal}, file=sys.stderr); sys.exit({reply.exit_code})"
-        if language == "node":
-            return f"console.error({literal}); process.exit({reply.exit_code})"
-        return f"echo {_shell_quoted(words)} >&2; exit {reply.exit_code}"
+    A text that is computed, or long, is not copied: the variable `text` stands for it.
+    """
+    words = text.strip() or "..."
+    language = _language(context, spot)
+    in_shell = language not in ("python", "node")
+    is_short = len(words) <= _LONGEST_SAMPLE and "\n" not in words and UNKNOWN not in words
+    is_literal = is_short and (not text or words in context.facts.text)
+    if context.hook.type != "command" and isinstance(reply.stdout, dict):
+        return written(_filled(reply.stdout, words if is_short else TEXT, INPUT), "json")
+
+    value = words if is_literal else Expression("$text" if in_shell else "text")
+    if isinstance(reply.stdout, dict):
+        new_input = Expression("$new_input" if in_shell else "new_input")
+        return _print_json(language, written(_filled(reply.stdout, value, new_input), language))
+    if in_shell:
+        line = f"echo {shell_quoted(words)}" if is_literal else 'echo "$text"'
+        return f"{line} >&2; exit {reply.exit_code}" if reply.stderr else line
+    source = written(value, language)
+    if not reply.stderr:
+        return f"print({source})" if language == "python" else f"console.log({source})"
     if language == "python":
-        return f"print({literal})"
-    if language == "node":
-        return f"console.log({literal})"
-    return f"echo {_shell_quoted(words)}"
+        return f"print({source}, file=sys.stderr); sys.exit({reply.exit_code})"
+    return f"console.error({source}); process.exit({reply.exit_code})"
 
 
 def reading_line(path: FieldPath, language: str) -> str:
@@ -185,26 +153,20 @@ def _language(context: HookContext, spot: Spot | None) -> str:
     return ""
 
 
-def _print_json(language: str, value: Any) -> str:
+def _print_json(language: str, literal: str) -> str:
     if language == "python":
-        return f"print(json.dumps({value!r}))"
-    text = json.dumps(value, ensure_ascii=False)
+        return f"print(json.dumps({literal}))"
     if language == "node":
-        return f"console.log(JSON.stringify({text}))"
-    return f"echo {_shell_quoted(text)}"
+        return f"console.log(JSON.stringify({literal}))"
+    options = [option for name, option in _JQ_VARIABLES.items() if f": {name}" in literal]
+    program = " ".join(["jq -n", *options]) if options else "echo"
+    return f"{program} {shell_quoted(literal)}"
 
 
-def _shell_quoted(text: str) -> str:
-    # Unlike shlex.quote, it always quotes, so that the user can type more words into it.
-    return "'" + text.replace("'", "'\\''") + "'"
-
-
-def _filled(value: Any, text: str) -> Any:
+def _filled(value: Any, text: object, new_input: object) -> Any:
     """A reply from an event table, with its placeholders filled in."""
     if isinstance(value, dict):
-        return {key: _filled(item, text) for key, item in value.items()}
+        return {key: _filled(item, text, new_input) for key, item in value.items()}
     if value == INPUT:
-        return {"...": "..."}
-    if value == TEXT:
-        return text
-    return value
+        return new_input
+    return text if value == TEXT else value

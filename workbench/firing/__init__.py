@@ -35,7 +35,8 @@ def fire(
     """Fire one step. One that gives several traces, such as a batch, comes back as a timeline."""
     loaded = workspace.load()
     timeline = _play_watched(workspace, workspace.world(cancel, on_hook), loaded, [step], True)
-    return _explained(_result_of_step(timeline), loaded, workspace.host)
+    result = _explained(_result_of_step(timeline), loaded, workspace.host)
+    return _with_edits_tried(result, workspace, [step], True, cancel)
 
 
 def fire_in(world: World, loaded: LoadedPolicy, step: Step) -> Trace | Timeline:
@@ -53,7 +54,8 @@ def run(
     """Play a whole conversation."""
     loaded = workspace.load()
     timeline = _play_watched(workspace, workspace.world(cancel, on_hook), loaded, steps, False)
-    return _explained(timeline, loaded, workspace.host)
+    result = _explained(timeline, loaded, workspace.host)
+    return _with_edits_tried(result, workspace, steps, False, cancel)
 
 
 def _result_of_step(timeline: Timeline) -> Trace | Timeline:
@@ -64,6 +66,23 @@ def _explained(result: Result, loaded: LoadedPolicy, host: Host) -> Result:
     from workbench.firing.explaining import explain  # slow: see `_play_watched`
 
     explain(result, loaded, host)
+    return result
+
+
+def _with_edits_tried(
+    result: Result,
+    workspace: Workspace,
+    steps: Sequence[Step],
+    alone: bool,
+    cancel: StopFlag | None,
+) -> Result:
+    if any(finding.proposal and finding.severity != "note" for finding in result.findings):
+        from workbench.firing.retrying import try_edits  # a healthy fire does not need it
+
+        def replay(copy: Workspace, loaded: LoadedPolicy) -> Timeline:
+            return _play(copy.world(cancel), loaded, steps, alone=alone)
+
+        try_edits(result, workspace, replay)
     return result
 
 

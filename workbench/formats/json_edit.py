@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from workbench.formats.json_text import tokens
+from workbench.formats.json_text import Pointer, tokens
 
 _INDENTED_LINE = re.compile(r"\n([ \t]*)\S")
 _DEFAULT_INDENT = "  "
@@ -59,6 +59,55 @@ def revised(text: str, document: dict[str, Any]) -> str:
     return text[:start] + _revise(body, old, document, "\n", style) + text[end:]
 
 
+def with_member(text: str, pointer: Pointer, value: Any) -> str | None:
+    """The text with one key set, and all else as it is. None if the key's object is not there."""
+    members = _members_at(text, pointer[:-1])
+    if not members:
+        return None
+    written = json.dumps(value, ensure_ascii=False)
+    if member := _with_key(members, pointer[-1]):
+        return text[: member[2].start()] + written + text[member[-1].end() :]
+    last = members[-1]
+    before = text[: last[0].start()]
+    space = before[len(before.rstrip()) :] or " "
+    end = last[-1].end()
+    return f"{text[:end]},{space}{json.dumps(pointer[-1])}: {written}{text[end:]}"
+
+
+def without_member(text: str, pointer: Pointer) -> str | None:
+    """The text without one key of an object that has others. None if there is no such key."""
+    members = _members_at(text, pointer[:-1])
+    member = _with_key(members, pointer[-1])
+    if not member or len(members) == 1:
+        return None
+    index = members.index(member)
+    if index == 0:
+        return text[: member[0].start()] + text[members[1][0].start() :]
+    return text[: members[index - 1][-1].end()] + text[member[-1].end() :]
+
+
+_Tokens = list[re.Match[str]]
+
+
+def _members_at(text: str, pointer: Pointer) -> list[_Tokens]:
+    """The tokens of each member of the list or object at a path. Comments are passed over."""
+    code = [token for token in tokens(text) if token[0][0] not in "\n/\ufeff"]
+    members = [own for _, own in _split_at_commas(code) if own]
+    for step in pointer:
+        if isinstance(step, int):
+            code = members[step] if step < len(members) else []
+        else:
+            code = (_with_key(members, step) or [])[2:]  # after the key and the colon
+        members = [own for _, own in _split_at_commas(code) if own]
+    return members
+
+
+def _with_key(members: list[_Tokens], key: str | int) -> _Tokens | None:
+    """Of a repeated key, the last counts."""
+    written = json.dumps(key, ensure_ascii=False)
+    return next((own for own in reversed(members) if own[0][0] == written and len(own) > 2), None)
+
+
 def _revise(text: str, old: Any, new: Any, space: str, style: _Style) -> str:
     """Change the text of the value `old` to that of `new`. `space` stands before its member."""
     if old == new:
@@ -101,7 +150,7 @@ def _find(members: list[_Member], key: str | None, value: Any) -> _Member | None
 def _members(text: str) -> list[_Member]:
     """The members of a list or an object that is not empty."""
     members = []
-    for start, own_tokens in _split_at_commas(text):
+    for start, own_tokens in _split_at_commas(tokens(text)):
         first = own_tokens[0]
         key = None
         value_start = first.start()
@@ -120,12 +169,12 @@ def _members(text: str) -> list[_Member]:
     return members
 
 
-def _split_at_commas(text: str) -> Iterator[tuple[int, list[re.Match[str]]]]:
+def _split_at_commas(code: Iterable[re.Match[str]]) -> Iterator[tuple[int, _Tokens]]:
     """For each member, the position after the bracket or comma before it, and its tokens."""
     depth = 0
     start = 1
     own_tokens: list[re.Match[str]] = []
-    for token in tokens(text):
+    for token in code:
         if depth == 1 and token[0] in (",", "]", "}"):
             yield start, own_tokens
             start = token.end()

@@ -91,6 +91,7 @@ class Output(NamedTuple):
         sure: Every run gets here.
         on_match: It happens when a pattern has matched.
         otherwise: It has no condition of its own: it stands in an `else`, or after the branches.
+        spans: Where each of its statements starts and ends in the piece, in bytes.
     """
 
     spot: Spot
@@ -102,6 +103,7 @@ class Output(NamedTuple):
     sure: bool = False
     on_match: bool = False
     otherwise: bool = False
+    spans: tuple[tuple[int, int], ...] = ()
 
 
 class Word(NamedTuple):
@@ -222,6 +224,7 @@ def _join(first: Output, second: Output) -> Output:
         spot = first.spot
     return second._replace(
         spot=spot,
+        spans=first.spans + second.spans,
         sure=first.sure and second.sure,
         stdout=first.stdout + second.stdout,
         stderr=first.stderr + second.stderr,

@@ -100,6 +100,9 @@ class _Script:
     def spot(self, offset: int) -> Spot:
         return Spot.at(self.piece, offset)
 
+    def in_bytes(self, offset: int) -> int:
+        return len(self.piece.text[:offset].encode(errors="replace"))
+
     def find(self, pattern: str) -> Iterator[re.Match[str]]:
         """Matches that begin in code, not inside a string."""
         for match in re.finditer(pattern, self.text):
@@ -211,6 +214,7 @@ class _Script:
                 self.spot(call.start()),
                 joined=last_end > 0 and not gap.strip("; \t\n"),
                 sure=not first_branch or first_branch.start() > call.start(),
+                spans=((self.in_bytes(call.start()), self.in_bytes(end)),),
             )
             yield self.output_of(call[1] or "exit", "".join(arguments[:1]), blank)
             last_end = end

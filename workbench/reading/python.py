@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from workbench.reading.facts import (
@@ -52,6 +53,8 @@ class _Script:
     def __init__(self, tree: ast.Module, piece: Piece) -> None:
         self.piece = piece
         self.nodes = list(ast.walk(tree))
+        lines = piece.text.encode(errors="replace").splitlines(keepends=True)
+        self.line_starts = [0, *accumulate(map(len, lines))]
         mentions = Counter(node.id for node in self.nodes if isinstance(node, ast.Name))
         self.objects: dict[str, ast.expr] = {}
         for node in self.nodes:
@@ -63,6 +66,11 @@ class _Script:
 
     def spot(self, node: ast.expr | ast.stmt) -> Spot:
         return Spot(self.piece, node.lineno - 1)
+
+    def span(self, node: ast.stmt) -> tuple[int, int]:
+        start = self.line_starts[node.lineno - 1] + node.col_offset
+        end = self.line_starts[(node.end_lineno or node.lineno) - 1] + (node.end_col_offset or 0)
+        return start, end
 
     def note_variables(self, facts: Facts) -> None:
         with_default = {node.values[0] for node in self.nodes if isinstance(node, ast.BoolOp)}
@@ -91,7 +99,7 @@ class _Script:
         for node in block:
             output = self.output_of(node, place._replace(spot=self.spot(node)))
             if output:
-                yield output
+                yield output._replace(spans=(self.span(node),))
             place = place._replace(joined=output is not None)
             for inner in _blocks_in(node):
                 # After a branch, or a function that may be called, the script may have ended.

@@ -348,7 +348,7 @@ class _Reader:
         output = output._replace(
             joined=joined, sure=place.sure, on_match=place.on_match, otherwise=place.otherwise
         )
-        self.outputs.append(output)
+        self.outputs.append(output._replace(spans=((node.start_byte, end),)))
         self.end_of_output = end
 
 

@@ -127,6 +127,8 @@ def finding(found: Finding, indent: str = "", named: bool = True) -> str:
         parts.append(wrap(advice, indent + label))
     # The corrected lines are not wrapped, so that they can be copied.
     parts.append(textwrap.indent(corrected, indent + " " * len(label)))
+    if found.edit:
+        parts.append(f"{indent}  tried: this edit clears the finding, on a copy")
     page = site_address(found.page) or f"workbench explain {found.code}"
     parts.append(f"{indent}  docs: {line(page, 400)}")
     return "\n".join(filter(None, parts))

@@ -233,12 +233,16 @@ class Workspace:
             terminal=state.terminal,
             run_limited=run_limited,
         )
-        scripts_folder = anchored_folder(state.runtime)
-        if self.locations.project and any(draft.files for draft in state.drafts.values()):
-            scripts_folder = shlex.quote(str(self.scripts))
-        settings = self.reader.read(state, setup, scripts_folder)
+        settings = self.reader.read(state, setup, self.scripts_folder(state))
         self._show_to_sandbox([*self._named_paths(), *settings.script_folders])
         return LoadedPolicy(state.runtime, settings, setup)
+
+    def scripts_folder(self, state: BenchState | None = None) -> str:
+        """Shell text for the folder of the added hooks' scripts."""
+        state = state or self.state
+        if self.locations.project and any(draft.files for draft in state.drafts.values()):
+            return shlex.quote(str(self.scripts))
+        return anchored_folder(state.runtime)
 
     def hook(self, name: str, state: BenchState | None = None) -> Hook:
         hooks = {hook.name: hook for hook in self.load(state).settings.hooks}

@@ -2,10 +2,12 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from stat import S_ISREG
 
 from workbench import limits
+from workbench.engine.edits import Edit
 from workbench.engine.findings import Finding, Where, not_read
 from workbench.engine.naming import name_hooks
 from workbench.engine.runtime import Runtime
@@ -45,9 +47,14 @@ class PolicyReader:
             existing = [file for file, stamp in stamps.items() if stamp]
             layer_order = list(dict.fromkeys(file.layer for file in stamps))
             settings = self._read(state, setup, folder, existing, layer_order)
+            kept = state.copy()
+            # Another reader, so that what this one has cached stays as it is.
+            settings.reread = partial(
+                PolicyReader()._read, kept, setup, folder, existing, layer_order
+            )
             if state.locations.project and setup.home is None:
                 settings.findings += _own_settings_not_read(state.runtime, setup)
-            cache = self._cache = key, state.copy(), settings
+            cache = self._cache = key, kept, settings
         return cache[2]
 
     def _read(
@@ -57,6 +64,7 @@ class PolicyReader:
         folder: str,
         files: list[SettingsFile],
         layer_order: list[str],
+        edit: Edit | None = None,
     ) -> Settings:
         runtime = state.runtime
         sources = [read_source(file, setup.label(file.path)) for file in files]
@@ -77,6 +85,10 @@ class PolicyReader:
         for layer, spec, text in added_rule_files(state):
             source = _added_source(setup, layer, spec, text, labels_on_disk)
             sources.insert(_index_for(layer, sources, layer_order), source)
+
+        for source in sources:
+            if edit and source.label == edit.file:
+                source.text = edit.after
 
         settings = runtime.read(sources, setup)
         name_as_given(runtime, settings.rules)

@@ -113,7 +113,7 @@ class Service:
                     "file": finding.where.file,
                     "line": finding.where.line,
                     "page": finding.page,
-                    "edits": None,
+                    "edits": finding.edit and {finding.edit.file: finding.edit.after},
                 }
                 for finding in findings
             ]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Trace
 from workbench.findings.codes import Code, project
 from workbench.findings.crashes import Crash
+from workbench.findings.edits import remove_field
 from workbench.findings.endings import masked_exit_code, silent_exit
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.intents import claims_a_block, refuses
@@ -105,7 +107,7 @@ def blocks_in_background(outcome: Outcome) -> Iterator[Finding]:
             "It means to block, but runs in the background and nothing waits for it, "
             f"so {context.goes_ahead}."
         )
-        fix = f'Remove `"{key}": true` from the handler.'
+        fix = remove_field(context, key, f'Remove `"{key}": true` from the handler.')
         yield context.finding(CANNOT_BLOCK_HERE, message, fix, context.hook.where_of(key))
 
 
@@ -121,7 +123,8 @@ def event_prevents_nothing(outcome: Outcome) -> Iterator[Finding]:
         return
     context, event = outcome.context, outcome.context.event
     why = f"nothing can be blocked on {event.name}"
-    fix = use_another_event(context, "block")
+    elsewhere = use_another_event(context, "block")
+    fix: Fix = elsewhere
     if outcome.was_used:
         if claims_a_block(outcome.reason) and event.on_tools and outcome.answer.output is None:
             message = (
@@ -141,7 +144,7 @@ def event_prevents_nothing(outcome: Outcome) -> Iterator[Finding]:
     meant_to_prevent = "permission" in outcome.stdout.lower() or claims_a_block(outcome.reason)
     if "block" not in event.says or meant_to_prevent:
         if outcome.words and "context" in event.says and not refuses(outcome.words):
-            fix = outcome.advice(f"{fix} To tell the model from here:", "context")
+            fix = outcome.advice(f"{elsewhere} To tell the model from here:", "context")
         yield outcome.finding(CANNOT_BLOCK_HERE, f"It means to block, but {why}.", fix)
 
 

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity
 from workbench.engine.tables import TEXT, Reply
 from workbench.findings.codes import GUARD, Code, project
 from workbench.findings.crashes import Crash
+from workbench.findings.edits import corrected, offer
 from workbench.findings.endings import masked_exit_code, silent_exit
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.outcomes import Outcome
+from workbench.findings.replies import reply_fix
 from workbench.findings.rules import for_answer, for_command, for_crash
-from workbench.findings.wording import TO_BLOCK, code_for, corrected, fail_closed, quote
+from workbench.findings.wording import TO_BLOCK, code_for, fail_closed, quote
 
 EXIT_CODE_DOES_NOT_BLOCK = Code(
     "exit-code-does-not-block",
@@ -30,6 +33,7 @@ def wrong_exit_code(outcome: Outcome) -> Iterator[Finding]:
         return
     context, code = outcome.context, outcome.code
     said = f" after saying {quote(outcome.words)}" if outcome.words else ""
+    fix: Fix
     if not context.event.prevents and code != BLOCKING_EXIT:
         message = f"It fails with exit {code}{said}, and {context.goes_ahead}."
         fix = "Fix the failure, or exit 0."
@@ -44,24 +48,28 @@ def wrong_exit_code(outcome: Outcome) -> Iterator[Finding]:
     yield outcome.finding(EXIT_CODE_DOES_NOT_BLOCK, message, fix, _severity(context))
 
 
-def _how_to_block(outcome: Outcome) -> str:
+def _how_to_block(outcome: Outcome) -> Fix:
     context, spot = outcome.context, outcome.spot
     if outcome.code == BLOCKING_EXIT and context.missing_fields:
         return f"Add this to the handler:\n{context.missing_fields}"
     # Some words on stderr make an exit 2 count for nothing, but only beside an empty stdout.
     is_bare_exit_2 = outcome.code == BLOCKING_EXIT and not outcome.stdout.strip()
     if is_bare_exit_2 and context.decode("Failed.", outcome.stderr, BLOCKING_EXIT).decision:
-        return "Print a line on stdout too, before it exits:\necho 'The check failed.'"
+        return outcome.advice("Answer in JSON on stdout, where no words are misread:", "block")
     with_exit_2 = Outcome(context, "", "why", BLOCKING_EXIT, outcome.answer)
     if outcome.code == BLOCKING_EXIT or not with_exit_2.tells_the_model("why"):
         return outcome.advice(TO_BLOCK, "block")
-    line = code_for(context, Reply(stderr=TEXT, exit_code=BLOCKING_EXIT), spot, outcome.words)
-    if spot and outcome.stderr:
+    lead = f"Exit {BLOCKING_EXIT} blocks, with the reason on stderr:"
+    reply = Reply(stderr=TEXT, exit_code=BLOCKING_EXIT)
+    example = f"{lead}\n{code_for(context, reply, spot, outcome.words)}"
+    written = spot and re.search(rf"(?i)(exit\w*\W+){outcome.code}\b", spot.line)
+    if spot and written and outcome.stderr:
         # The reason is on stderr already, so only the number has to change.
-        written = re.search(rf"(?i)(exit\w*\W+){outcome.code}\b", spot.line)
-        if written:
-            line = corrected(context, spot, written[0], f"{written[1]}{BLOCKING_EXIT}")
-    return f"Exit {BLOCKING_EXIT} blocks, with the reason on stderr:\n{line}"
+        change = corrected(context, spot, written[0], f"{written[1]}{BLOCKING_EXIT}")
+        return offer(lead, change, example, "block")
+    if outcome.intents:
+        return example
+    return reply_fix(context, lead, ["block"], outcome.ending, example, reply)
 
 
 @for_answer
@@ -113,7 +121,7 @@ def crashed_and_went_ahead(crash: Crash) -> Iterator[Finding]:
     after = crash.run.after_failure or f"A failure does not block, so {context.goes_ahead}."
     fix = crash.known_fix or "Fix the failure."
     # A hook that fails on every call would then block every call.
-    if not (crash.known_cause or is_explained or crash.on_every_call):
+    if isinstance(fix, str) and not (crash.known_cause or is_explained or crash.on_every_call):
         fix = fail_closed(context, fix)
     yield crash.finding(EXIT_CODE_DOES_NOT_BLOCK, f"{failed}. {after}", fix, _severity(context))
 

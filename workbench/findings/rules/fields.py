@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from workbench.engine.findings import Finding
 from workbench.findings.codes import GUARD, Code, Files, project
+from workbench.findings.edits import Change, corrected, offer, with_command
 from workbench.findings.hook_context import HookContext
 from workbench.findings.payloads import Payload
 from workbench.findings.rules import for_command
 from workbench.findings.tools import seen_names
-from workbench.findings.wording import command_setting, corrected, quote
+from workbench.findings.wording import quote
 from workbench.formats.shell import parse, text_of
 from workbench.reading.facts import FieldPath, FieldRead, Spot
 
@@ -64,8 +65,8 @@ def payload_goes_to_last_command(context: HookContext) -> Iterator[Finding]:
         "last command gets it, and the one that reads it here gets nothing."
     )
     end = "\n}" if "#" in line or line.endswith("&") else "; }"
-    grouped = command_setting(context, f"{{ {line.rstrip(';')}{end}")
-    fix = f"Put the line in braces, so that all of it gets the payload:\n{grouped}"
+    grouped = with_command(context, f"{{ {line.rstrip(';')}{end}")
+    fix = offer("Put the line in braces, so that all of it gets the payload:", grouped)
     yield context.finding(PAYLOAD_NOT_RECEIVED, message, fix)
 
 
@@ -174,10 +175,8 @@ def _no_such_field(
     keys_after = len(read.path) - index - 1
     keys = meant[index : len(meant) - keys_after]
     right = quote(".".join(meant[: index + len(keys)] or meant))
-    fix = f"Read {right}."
-    if line := _with_keys(context, read.spot, read.path[index], keys):
-        fix = f"Read {right}:\n{line}"
-    return context.finding(NO_SUCH_FIELD, message, fix, read.spot)
+    change = _with_keys(context, read.spot, read.path[index], keys)
+    return context.finding(NO_SUCH_FIELD, message, offer(f"Read {right}:", change), read.spot)
 
 
 def _fields_in(payload: Payload, parent: FieldPath) -> list[str]:
@@ -192,8 +191,8 @@ def _fields_in(payload: Payload, parent: FieldPath) -> list[str]:
     return []
 
 
-def _with_keys(context: HookContext, spot: Spot, wrong: str, keys: FieldPath) -> str:
-    """The line with `keys` in place of a wrong key, in the same notation; empty if unsure."""
+def _with_keys(context: HookContext, spot: Spot, wrong: str, keys: FieldPath) -> Change | None:
+    """The line with `keys` in place of a wrong key, in the same notation; None if unsure."""
     if subscript := re.search(rf"""\[(["']){wrong}\1\]""", spot.line):
         subscripts = [subscript[0].replace(wrong, key) for key in keys]
         return corrected(context, spot, subscript[0], "".join(subscripts))
@@ -204,4 +203,4 @@ def _with_keys(context: HookContext, spot: Spot, wrong: str, keys: FieldPath) ->
     if dotted := re.search(rf"[\w.]*\.{wrong}\b", spot.line):
         right = dotted[0].removesuffix(f".{wrong}") + "".join(f".{key}" for key in keys)
         return corrected(context, spot, dotted[0], right)
-    return ""
+    return None

@@ -8,13 +8,15 @@ from workbench.engine.stages import HookRun
 from workbench.engine.steps import bash, prompt
 from workbench.engine.trace import Trace
 from workbench.findings.codes import Code, project
+from workbench.findings.edits import change_to
 from workbench.findings.endings import decoded_endings
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_hook, for_run
 from workbench.findings.tools import missing_plugin_names
-from workbench.findings.wording import change_to, quote
+from workbench.findings.wording import quote
 
 _NO_PUSHING = "echo 'No pushing' >&2; exit 2"
+_ONE_RULE = "Write one permission rule, such as `Bash(git push *)`."
 
 IF_NEVER_MATCHES = Code(
     "if-never-matches",
@@ -45,7 +47,7 @@ def if_never_matches(context: HookContext) -> Iterator[Finding]:
         return
     written = quote(str(hook.fields.get("if", "")))
     message = f"Its filter {written} selects no call, so it never runs. {problem.why}"
-    fix = problem.advice or change_to("if", problem.meant)
+    fix = problem.advice or change_to(context, "if", problem.meant, _ONE_RULE)
     yield context.finding(IF_NEVER_MATCHES, message, fix, hook.where_of("if"))
 
 

@@ -8,12 +8,13 @@ from workbench.engine.stages import HookRun
 from workbench.engine.steps import bash, prompt
 from workbench.engine.trace import Trace
 from workbench.findings.codes import GUARD, Code, Files, project, with_script
+from workbench.findings.edits import offer, with_fields
 from workbench.findings.endings import may_block
 from workbench.findings.hook_context import HookContext
 from workbench.findings.payloads import Payload
 from workbench.findings.rules import for_command, for_run
 from workbench.findings.tools import seen_names
-from workbench.findings.wording import quote, reading_line, setting
+from workbench.findings.wording import quote, reading_line
 from workbench.reading.facts import FieldPath, Spot
 
 _READS_COMMAND = f"jq -r .tool_input.command | {GUARD}"
@@ -204,7 +205,7 @@ def patch_read_as_command(context: HookContext) -> Iterator[Finding]:
             f"It takes `command` for a shell command without looking at the tool. It also runs "
             f"for {patchers[0]}, whose `command` is a patch, so it may refuse a plain edit."
         )
-        fix = f"Run it for shell commands only:\n{setting('matcher', shells[0])}"
+        fix = offer("Run it for shell commands only:", with_fields(context, {"matcher": shells[0]}))
         yield context.finding(PATCH_READ_AS_COMMAND, message, fix, reads[0].spot)
 
 

@@ -1,13 +1,14 @@
 """Matchers that select nothing, or that the event ignores."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from workbench import runtimes
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity, Where, matcher_never_matches
 from workbench.errors import WorkbenchError, nearest
 from workbench.findings.codes import Code, project
+from workbench.findings.edits import change_to, corrected, offer, pointer_of, with_fields
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_hook
 from workbench.findings.tools import (
@@ -17,7 +18,7 @@ from workbench.findings.tools import (
     selects,
     selects_mcp_tools,
 )
-from workbench.findings.wording import change_to, corrected, quote
+from workbench.findings.wording import quote
 from workbench.reading.facts import Spot
 
 MATCHER_NEVER_MATCHES = Code(
@@ -52,6 +53,9 @@ _NOT_TOOL_NAMES = r"(?<=\w)\(.*|&&.*|\(\?i\)|\btool\w* *=="
 _TOOL_NAME = r"(?:^|[|,(\"'])[\s^*]*([A-Za-z]\w*)"
 _NAME_WITH_RULE = r"\s*(\w+)(?:\([^()?]*\))?\s*"
 _EXPRESSION_OR_PATH = r"==|&&|/|\*\.|[ :]\w"
+_NARROWING = r"\w\((?!\*?\))|&&|/|\*\\?\.\w|\w(?::| +)[^\s|,]"
+_RULE = r"\w+\(([^()]+)\)"
+_NAME_AND_SUFFIX = r"\w+[: ] ?(?:\.\*\\|\*)\.(\w+)\$?"  # Edit:.*\.go, or Edit:*.go
 _MCP_SERVER_AND_TOOL = r"(?i)mcp[_:]+([^\W_][a-z\d-]*)[_:]+(\w*(?:\.\*)?)"
 
 # In a hook's code
@@ -75,13 +79,16 @@ def bad_matcher(context: HookContext) -> Iterator[Finding]:
             yield from _tool_matcher(context, matcher)
         elif event.subjects and not selects(context, event.subjects):
             why = f"On {event.name} it is tested against one of: {', '.join(event.subjects)}."
-            guess = nearest(re.split(r"[|,]", matcher)[0], event.subjects, cutoff=0.5)
-            fix = change_to("matcher", guess or event.subjects[0])
+            names = re.split(r"[|,]", matcher)
+            guesses = [nearest(name, event.subjects, cutoff=0.5) or "" for name in names]
+            fix: Fix = "Name one of those."
+            if all(guesses):
+                fix = _matcher_fix(context, "|".join(dict.fromkeys(guesses)))
             if matcher == ".*":
                 fix = "Leave the matcher out."
             yield _never_matches(context, why, fix)
         elif event.subject and (why := _why_invalid(context)):
-            yield _never_matches(context, why, change_to("matcher", _glob_as_regex(matcher)))
+            yield _never_matches(context, why, _matcher_fix(context, _glob_as_regex(matcher)))
         elif not event.subject and matcher not in _MATCH_ALL and selects(context, [matcher]):
             message = (
                 f"{event.name} ignores matchers, so this hook runs every time, "
@@ -125,7 +132,8 @@ def wrong_tool_name_in_code(context: HookContext) -> Iterator[Finding]:
             )
             written = re.search(rf"\W?\b{name}\b\W?", spot.line)
             old = written[0] if written else name
-            fix = f"Change it to:\n{corrected(context, spot, old, old.replace(name, tool))}"
+            change = corrected(context, spot, old, old.replace(name, tool))
+            fix = offer("Change it to:", change, f"Look for {quote(tool)}.")
             yield context.finding(MATCHER_NEVER_MATCHES, message, fix, spot, "warning")
             return
 
@@ -183,7 +191,10 @@ def _dead_alternatives(context: HookContext, matcher: str, missed: set[str]) -> 
             message = (
                 f"In its matcher, {quote(part)} selects nothing, so the hook never runs for {tool}."
             )
-            fix = change_to("matcher", matcher.replace(part, tool))
+            parts = [tool if each == part else each for each in re.split(r"([|,])", matcher)]
+            fix = _matcher_fix(context, "".join(parts))
+            if "(" in part:
+                fix = _test_it_in_the_hook([tool])
             yield context.finding(
                 MATCHER_NEVER_MATCHES, message, fix, _matcher_place(context), "warning"
             )
@@ -200,15 +211,18 @@ def _bad_mcp_matcher(context: HookContext, matcher: str, prefix: str) -> Finding
     if fixed == matcher:
         fixed = f"{matcher.rstrip('_')}{separator}.*"
     why = _why_invalid(context) or f"Such tools are called {form}."
-    return _never_matches(context, why, change_to("matcher", fixed))
+    return _never_matches(context, why, _matcher_fix(context, fixed))
 
 
-def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[str, str]:
+def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[str, Fix]:
     """Why a matcher selects no tool, and the fix, given the tools that it evidently stands for."""
     if matcher in _MATCH_ALL:
         return f"{context.title} does not read that as every tool here.", "Leave the matcher out."
-    if meant:
-        fix = change_to("matcher", "|".join(meant))
+    fix: Fix
+    if meant and _narrows_its_tools(context, matcher):
+        fix = _narrowing_fix(context, matcher, meant)
+    elif meant:
+        fix = _matcher_fix(context, "|".join(meant))
     else:
         usual = ", ".join(seen_names(context.runtime.actions.values()))
         fix = f"Name a tool, such as {usual}; or leave the matcher out, for all."
@@ -217,11 +231,6 @@ def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[st
         why = "A space does not separate names."
     elif meant and re.fullmatch(r"\w+\(.*\)", matcher):
         why = "That is the form of a permission rule, and a matcher sees only the tool's name."
-        if "if" in context.runtime.handlers.get(context.hook.type, {}):
-            fix = (
-                "Name the tool in the matcher, and move the rule into the handler:\n"
-                f'"matcher": "{meant[0]}"\n"if": {json.dumps(matcher)}'
-            )
     elif re.search(_EXPRESSION_OR_PATH, re.sub(r"[,|] ", "", matcher)):
         why = (
             "A matcher sees only the tool's name; "
@@ -234,6 +243,44 @@ def _diagnosis(context: HookContext, matcher: str, meant: list[str]) -> tuple[st
     else:
         why = f"It fits none of the names under which {context.title} shows its tools to hooks."
     return why, fix
+
+
+def _narrows_its_tools(context: HookContext, matcher: str) -> bool:
+    """Beside names, it has a path, a command or a condition, which names alone would lose."""
+    rest = re.sub(r"\(\?i\)|\btool\w* *==", "", matcher)
+    if set(rest.split()) <= _tool_names(context):
+        return False
+    return bool(re.search(_NARROWING, rest))
+
+
+def _narrowing_fix(context: HookContext, matcher: str, meant: list[str]) -> Fix:
+    """The part after the tool's name moves to the handler's `if`, where that can say the same."""
+    hook, advice = context.hook, _test_it_in_the_hook(meant)
+    shares_its_matcher = any(
+        (other.source, other.pointer[:-1]) == (hook.source, hook.pointer[:-1])
+        for other in context.loaded.settings.hooks
+        if other is not hook
+    )
+    takes_a_filter = "if" in context.runtime.handlers.get(hook.type, {}) and "if" not in hook.fields
+    parts = re.fullmatch(_RULE, matcher) or re.fullmatch(_NAME_AND_SUFFIX, matcher)
+    if not parts or not takes_a_filter or shares_its_matcher:
+        return advice
+    pattern = parts[1] if matcher.endswith(")") else f"*.{parts[1]}"
+    change = with_fields(context, {"matcher": meant[0], "if": f"{meant[0]}({pattern})"})
+    return offer(
+        "Name the tool in the matcher, and move the rest into the handler:", change, advice
+    )
+
+
+def _test_it_in_the_hook(tools: list[str]) -> str:
+    return (
+        f"Name only {quote('|'.join(tools))} in the matcher, and test the path or the command in "
+        "the hook. Without that test, it would act on every such call."
+    )
+
+
+def _matcher_fix(context: HookContext, matcher: str) -> Fix:
+    return change_to(context, "matcher", matcher, "Write a pattern that matches the whole name.")
 
 
 def _has_in_wrong_case(matcher: str, tool: str) -> bool:
@@ -296,7 +343,7 @@ def _why_invalid(context: HookContext) -> str:
 
 
 def _never_matches(
-    context: HookContext, why: str, fix: str, severity: Severity = "error"
+    context: HookContext, why: str, fix: Fix, severity: Severity = "error"
 ) -> Finding:
     matcher = quote(context.hook.matcher)
     message = f"Its matcher {matcher} selects nothing, so the hook never runs. {why}"
@@ -308,7 +355,4 @@ def _glob_as_regex(matcher: str) -> str:
 
 
 def _matcher_place(context: HookContext) -> Where:
-    """The matcher's line: in the handler itself, or in the group around it."""
-    hook = context.hook
-    owner = hook.pointer if "matcher" in hook.fields else hook.pointer[:-2]
-    return hook.source.where((*owner, "matcher"))
+    return context.hook.source.where(pointer_of(context.hook, "matcher"))

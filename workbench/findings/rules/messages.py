@@ -79,7 +79,7 @@ def reason_lost(outcome: Outcome) -> Iterator[Finding]:
         severity = "note"
         does = "is not known to pass on"
     message = f"It blocks, but its reason is {place} {context.title} {does}: {quote(texts[0])}."
-    fix = advice(context, "Give the reason like this:", "block", outcome.spot, texts[0])
+    fix = outcome.advice("Give the reason like this:", "block")
     yield outcome.finding(MODEL_NEVER_SEES, message, fix, severity)
 
 
@@ -159,7 +159,7 @@ def shown_only_to_user(outcome: Outcome) -> Iterator[Finding]:
     notice = "".join(outcome.answer.notices)
     if notice and context.event.on_tools and not outcome.answer.context and gives_orders(notice):
         message = f"It says {quote(notice)}, but in a message that only the user is shown."
-        fix = advice(context, "For the model:", "context", outcome.spot, notice)
+        fix = outcome.advice("For the model:", "context", notice)
         yield outcome.finding(MODEL_NEVER_SEES, message, fix)
 
 
@@ -194,7 +194,7 @@ def _model_never_sees(outcome: Outcome, text: str, stream: str, severity: Severi
     if "context" not in event.says and "block" in event.says:
         intent = "block"
     lead = "If it is only a log, send it to a file. For the model:"
-    fix = advice(outcome.context, lead, intent, outcome.spot, text)
+    fix = outcome.advice(lead, intent, text)
     return outcome.finding(MODEL_NEVER_SEES, message, fix, severity)
 
 

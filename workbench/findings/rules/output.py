@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity
 from workbench.engine.jobs import Question
 from workbench.engine.stages import HookRun, Stage
@@ -11,6 +12,7 @@ from workbench.engine.tables import Intent
 from workbench.engine.trace import Trace
 from workbench.findings.codes import DENY, Code, prints, project
 from workbench.findings.crashes import Crash
+from workbench.findings.edits import remove_field
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.outcomes import Outcome
 from workbench.findings.rules import for_answer, for_crash, for_hook, for_run
@@ -61,6 +63,7 @@ def intent_discarded(outcome: Outcome) -> Iterator[Finding]:
         f"{outcome.why_discarded}"
     )
 
+    fix: Fix
     if intent == "ask" and not working_reply:
         fix = outcome.advice("Block instead:", "block")
     elif context.hook.type == "http" and outcome.answer.failure:
@@ -80,6 +83,7 @@ def intent_discarded(outcome: Outcome) -> Iterator[Finding]:
 @for_answer
 def answer_discarded(outcome: Outcome) -> Iterator[Finding]:
     severity: Severity = "warning"
+    fix: Fix
     match outcome.discarded:
         case "return value":
             severity = "error"
@@ -142,7 +146,7 @@ def answers_in_background(outcome: Outcome) -> Iterator[Finding]:
     lost = [intent for intent in outcome.intents if intent in ("rewrite", "allow")]
     if lost and context.event.prevents and lost[0] in context.event.says:
         message = f"It means {_MEANS[lost[0]]}, but nothing waits for a background hook."
-        fix = f'Remove `"{key}": true` from the handler.'
+        fix = remove_field(context, key, f'Remove `"{key}": true` from the handler.')
         yield context.finding(OUTPUT_IGNORED, message, fix, context.hook.where_of(key))
 
 

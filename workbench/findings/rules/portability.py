@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from workbench.engine.findings import Finding
 from workbench.findings.codes import Code, with_script
 from workbench.findings.crashes import Crash
+from workbench.findings.edits import corrected, offer, with_code
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_crash
-from workbench.findings.wording import corrected, quote
+from workbench.findings.wording import quote
 from workbench.reading.facts import Spot
 
 _BASH = "[[ $(cat) == *--force* ]] || exit 0\necho 'Force-pushing is not allowed' >&2\nexit 2"
@@ -25,6 +26,7 @@ SHELL_NOT_PORTABLE = Code(
     fix=with_script("#!/usr/bin/env bash", _BASH),
 )
 
+_USES_BASH = "#!/usr/bin/env bash"
 _KNOWS_ITS_SYSTEM = r"BASH_VERSI|OSTYPE|\buname\b|\A#!.*(?:zsh|/homebrew/|/usr/local/)"
 
 
@@ -45,7 +47,10 @@ def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
         else:
             use_bash = "start the script with bash, and begin it with"
         portable = ", ".join(map(quote, forms.values()))
-        fix = f"Use {portable} instead, or {use_bash}:\n#!/usr/bin/env bash"
+        lead = f"Use {portable} instead, or {use_bash}:"
+        code = re.sub(r"\A(?:#!.*\n)?", f"{_USES_BASH}\n", piece.text)
+        change = with_code(context, piece, code) if piece.path else None
+        fix = offer(lead, change, f"{lead}\n{_USES_BASH}")
         yield context.finding(SHELL_NOT_PORTABLE, message, fix, found[0].spot)
 
 
@@ -53,7 +58,7 @@ def bash_syntax_in_sh(context: HookContext) -> Iterator[Finding]:
 def failed_without_bash(crash: Crash) -> Iterator[Finding]:
     if crash.cause == "bash syntax":
         message = f"It uses bash's syntax under a /bin/sh that is not bash ({crash.how})."
-        fix = "Begin it with:\n#!/usr/bin/env bash"
+        fix = f"Begin it with:\n{_USES_BASH}"
         yield crash.finding(SHELL_NOT_PORTABLE, message, fix, "error")
 
 
@@ -86,5 +91,6 @@ def bare_powershell_variable(context: HookContext) -> Iterator[Finding]:
                     f"In PowerShell `${name}` is a script variable, and null. "
                     "It is not the environment variable."
                 )
-                fix = "Read the environment:\n" + corrected(context, spot, use[0], f"$env:{name}")
+                change = corrected(context, spot, use[0], f"$env:{name}")
+                fix = offer("Read the environment:", change, f"Read `$env:{name}`.")
                 yield context.finding(SHELL_NOT_PORTABLE, message, fix, spot, "error")

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from workbench import limits, runtimes
+from workbench.engine.edits import Proposal
 from workbench.engine.findings import Finding, Where, settings_ignored, unknown_event
 from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Source
 from workbench.errors import nearest
 from workbench.findings.codes import Code, project
+from workbench.findings.edits import respelt
 from workbench.findings.hook_context import HookContext, Watch
 from workbench.findings.rules import for_hook, for_policy
 from workbench.formats.json_text import Pointer, json_object, without_comments
@@ -74,7 +76,9 @@ def misspelt_keys(loaded: LoadedPolicy) -> Iterator[Finding]:
             and file.path.suffix in (".json", ".toml")
             and os.path.isfile(file.path)
         ):
-            yield from misspelt_keys_in(read_source(file, loaded.setup.label(file.path)), loaded)
+            source = read_source(file, loaded.setup.label(file.path))
+            source.text = loaded.setup.edits.get(file.path.resolve(), source.text)
+            yield from misspelt_keys_in(source, loaded)
 
 
 def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
@@ -107,7 +111,9 @@ def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
                 )
                 fix = f'Change it to "{meant}".'
                 where = source.where((*pointer, key))
-                yield SETTINGS_IGNORED.finding(message, fix, where)
+                edit = respelt(source, where.line, key, meant)
+                proposal = edit and Proposal(edit, fix, fix)
+                yield SETTINGS_IGNORED.finding(message, proposal or fix, where)
 
 
 @for_policy

@@ -5,14 +5,16 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity, Where, handler_cannot_start
 from workbench.engine.jobs import Command
 from workbench.errors import nearest
 from workbench.findings.codes import GUARD, Code, with_script
 from workbench.findings.crashes import Crash
+from workbench.findings.edits import corrected, offer
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_crash
-from workbench.findings.wording import anchored, anchoring_fix, corrected, quote
+from workbench.findings.wording import anchored, anchoring_fix, quote
 from workbench.reading.facts import Obstacle, Spot
 
 HANDLER_CANNOT_START = Code(
@@ -37,6 +39,7 @@ _MAX_SCRIPTS_NAMED = 6
 
 @for_command
 def cannot_start(context: HookContext) -> Iterator[Finding]:
+    fix: Fix
     for obstacle in context.facts.obstacles:
         # A single file is away from its project, and often from its machine.
         if context.single_file and obstacle.kind in ("missing", "program", "unquoted"):
@@ -157,7 +160,7 @@ def _never_starts(context: HookContext, obstacle: Obstacle) -> Finding:
     return context.finding(HANDLER_CANNOT_START, message, fix, where)
 
 
-def _cause_and_fix(context: HookContext, obstacle: Obstacle) -> tuple[str, str]:
+def _cause_and_fix(context: HookContext, obstacle: Obstacle) -> tuple[str, Fix]:
     label = context.label(obstacle.path)
     name = quote(label)
     word = obstacle.word
@@ -197,24 +200,23 @@ def _cause_and_fix(context: HookContext, obstacle: Obstacle) -> tuple[str, str]:
 
 def _with_suffix(
     context: HookContext, obstacle: Obstacle, cause: str, suffix: str
-) -> tuple[str, str]:
+) -> tuple[str, Fix]:
     path = obstacle.path
     if path.suffix not in (".mjs", ".cjs"):
         cause += f' (package.json says `"type": "{obstacle.kind}"`)'
     name = path.with_suffix(suffix).name
     source = obstacle.word.source
-    line = corrected(context, obstacle.spot, source, source.replace(path.name, name))
-    return cause, f"Rename it to {quote(name)}, and start it by that name:\n{line}"
+    change = corrected(context, obstacle.spot, source, source.replace(path.name, name))
+    return cause, offer(f"Rename it to {quote(name)}, and start it by that name:", change)
 
 
-def _add_quotes(context: HookContext, obstacle: Obstacle) -> str:
+def _add_quotes(context: HookContext, obstacle: Obstacle) -> Fix:
     variable = obstacle.word.unquoted
-    return "Put the variable in quotes:\n" + corrected(
-        context, obstacle.spot, variable, f'"{variable}"'
-    )
+    change = corrected(context, obstacle.spot, variable, f'"{variable}"')
+    return offer("Put the variable in quotes:", change)
 
 
-def _fix_for_missing(context: HookContext, obstacle: Obstacle) -> str:
+def _fix_for_missing(context: HookContext, obstacle: Obstacle) -> Fix:
     spot, path = obstacle.spot, obstacle.path
     source = obstacle.word.source
     value = obstacle.word.value or ""
@@ -231,8 +233,9 @@ def _fix_for_missing(context: HookContext, obstacle: Obstacle) -> str:
             "Try a variable in braces, or a full path."
         )
     if unexpanded:
-        line = corrected(context, spot, source, '"' + re.sub("^~", "$HOME", value) + '"')
-        return f"The shell does not expand it there. Change it to:\n{line}"
+        change = corrected(context, spot, source, '"' + re.sub("^~", "$HOME", value) + '"')
+        lead = "The shell does not expand it there."
+        return offer(f"{lead} Change it to:", change, f"{lead} Use double quotes, and `$HOME`.")
 
     # People write paths relative to the settings file, or to the folder above it.
     settings_folder = context.hook.source.path.parent
@@ -242,12 +245,13 @@ def _fix_for_missing(context: HookContext, obstacle: Obstacle) -> str:
                 start = context.label(context.job.cwd)
                 if context.job.cwd == context.loaded.setup.project:
                     start = "the project"
-                line = corrected(context, spot, source, anchored(context, base / value))
-                return f"A relative path starts from {start}. Change it to:\n{line}"
+                change = corrected(context, spot, source, anchored(context, base / value))
+                lead = f"A relative path starts from {start}."
+                return offer(f"{lead} Change it to:", change, f"{lead} Give its whole path.")
 
     if os.path.isdir(path.parent):
         siblings = [sibling.name for sibling in path.parent.glob("*")]
         if guess := nearest(path.name, siblings, cutoff=0.75):
-            line = corrected(context, spot, source, source.replace(path.name, guess))
-            return f"Did you mean this?\n{line}"
+            change = corrected(context, spot, source, source.replace(path.name, guess))
+            return offer("Did you mean this?", change, f"Did you mean {quote(guess)}?")
     return f"Create {quote(context.label(path))}, or name the script where it is."

@@ -6,6 +6,7 @@ from workbench.engine.findings import Finding
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Trace
 from workbench.findings.codes import GUARD, Code, project
+from workbench.findings.edits import change_to
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_hook, for_run
 from workbench.findings.wording import fail_closed
@@ -66,7 +67,8 @@ def wrong_timeout_unit(context: HookContext) -> Iterator[Finding]:
     message = (
         f"A timeout of {given:.0f} looks like {looks_like}, but {context.title} counts {counts}."
     )
-    fix = f'Change it to:\n"{key}": {meant:g}'
+    value = int(meant) if meant == int(meant) else meant
+    fix = change_to(context, key, value, f"Give it in {counts.partition(',')[0]}.")
     yield context.finding(TIMEOUT_UNIT, message, fix, hook.where_of(key))
 
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from workbench import runtimes
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity
 from workbench.findings.codes import GUARD, Code, project
+from workbench.findings.edits import corrected, offer, with_fields
 from workbench.findings.hook_context import HookContext
 from workbench.findings.payloads import Payload
 from workbench.findings.rules import for_command, for_hook
-from workbench.findings.wording import anchored, corrected, quote, reading_line, setting
+from workbench.findings.wording import anchored, quote, reading_line
 from workbench.reading.facts import FieldPath, VariableUse
 from workbench.workspace.drafts import anchor_in
 
@@ -126,7 +128,8 @@ def header_variable_not_allowed(context: HookContext) -> Iterator[Finding]:
             f"Its headers use {quote(missing[0])}, which is not filled in: "
             "an http hook gets only the variables that it lists."
         )
-        fix = f"List it:\n{setting('allowedEnvVars', [*allowed, *missing])}"
+        change = with_fields(context, {"allowedEnvVars": [*allowed, *missing]})
+        fix = offer("List it:", change, "List it in `allowedEnvVars`.")
         yield context.finding(UNSET_VARIABLE, message, fix, hook.where_of("headers"))
 
 
@@ -171,17 +174,18 @@ def _is_a_subcommand(context: HookContext, use: VariableUse) -> bool:
     return bool(words) and not set(words) & set(context.runtime.tools)
 
 
-def _fix(context: HookContext, use: VariableUse) -> str:
+def _fix(context: HookContext, use: VariableUse) -> Fix:
     language = use.spot.piece.language
     if re.search(_ITS_OWN_FOLDER, use.name) and language in ("sh", "bash"):
         folder = anchored(context, context.hook.source.path.parent)
-        line = corrected(context, use.spot, use.source, folder)
-        return f"Give the folder's path instead:\n{line}"
+        change = corrected(context, use.spot, use.source, folder)
+        return offer("Give the folder's path instead:", change)
     if re.search(_A_FOLDER, use.name):
-        line = anchor_in(context.runtime, context.loaded.setup.project).strip('"')
-        if language in ("sh", "bash"):
-            line = corrected(context, use.spot, use.source, line)
-        return f"Start from the project's folder:\n{line}"
+        anchor = anchor_in(context.runtime, context.loaded.setup.project).strip('"')
+        in_shell = language in ("sh", "bash")
+        change = corrected(context, use.spot, use.source, anchor) if in_shell else None
+        lead = "Start from the project's folder:"
+        return offer(lead, change, f"{lead}\n{anchor}")
     if use.name in context.runtime.variables:
         return "Use it only where it is set."
     return _read_from_stdin(context, use.name, language)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from workbench import runtimes
+from workbench.engine.edits import Respelling
 from workbench.engine.findings import (
     Finding,
     Severity,
@@ -210,7 +211,10 @@ def drop_event(
     fix = f'"{meant}": [...]' if meant else f"Use one of: {', '.join(events)}."
 
     severity: Severity = "note" if name.startswith(COMMENT_PREFIXES) else "error"
-    return unknown_event(message, fix, where, severity)
+    finding = unknown_event(message, fix, where, severity)
+    if meant and severity == "error":
+        return finding._replace(proposal=Respelling(name, meant))
+    return finding
 
 
 def hooks_not_read(what: str, fix: str, where: Where, severity: Severity = "warning") -> Finding:

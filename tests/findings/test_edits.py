@@ -1,0 +1,172 @@
+"""A fix that is an edit has been tried, and keeps what its author meant."""
+
+import json
+
+import pytest
+
+from workbench import Workbench, WorkbenchError, bash, edit, prompt
+from workbench.bench import workspace_of
+from workbench.formats.json_edit import with_member, without_member
+from workbench.workspace.editing import apply_edit, require_current
+
+pytestmark = pytest.mark.needs("jq")
+
+SETTINGS = ".claude/settings.json"
+GUARD = "grep -q release || exit 0; echo 'Not here' >&2; exit 2"
+LONG = "Don't forget that the notes, which are long, must be read to their very end, every time"
+
+
+def settings(command=GUARD, event="PreToolUse", matcher="Bash", **fields):
+    handler = {"type": "command", "command": command} | fields
+    return {"hooks": {event: [{"matcher": matcher, "hooks": [handler]}]}}
+
+
+def applied(bench, result):
+    """Apply the one edit that a result offers."""
+    (edit,) = {finding.edit for finding in result.findings if finding.edit}
+    apply_edit(workspace_of(bench), edit)
+    return edit
+
+
+PY = "py:name = json.load(sys.stdin)['tool_input']['command']\n"
+SH = "sh:name=$(jq -r .tool_input.command)\n"
+JS = "js:const name = JSON.parse(require('fs').readFileSync(0)).tool_input.command;\n"
+COMPUTED = [
+    PY + "print(f'Please check {name}')",
+    PY + "print(json.dumps({'additionalContext': f'Please check {name}'}))",
+    PY + "out = {\n  'context': 'Please check ' + name,\n}\nprint(json.dumps(out))",
+    SH + 'echo "Please check $name"',
+    SH + 'echo "Please check $name" >&2',
+    SH + r'echo "{\"additionalContext\": \"Please check $name\"}"',
+    SH + """jq -n --arg n "Please check $name" '{additionalContext: $n}'""",
+    SH + 'cat <<EOF\n{"additionalContext": "Please check $name"}\nEOF',
+    pytest.param(JS + "console.log(`Please check ${name}`);", marks=pytest.mark.needs("node")),
+]
+
+
+@pytest.mark.parametrize("code", COMPUTED)
+def test_computed_text_stays_computed(bench_with, code):
+    bench = bench_with(code, "PostToolUse")
+    trace = bench.fire("ls")
+    assert "…" not in trace.findings[0].fix
+    applied(bench, trace)
+    after = bench.fire("pwd")
+    assert "Please check pwd" in "".join(after.model_saw)
+    assert after.findings == []
+
+
+def test_a_long_context_is_kept_whole_beside_the_verdict(bench_with):
+    answer = {"permissionDecision": "deny", "message": "No", "additionalContext": LONG}
+    bench = bench_with(f"py:print(json.dumps({answer!r}))")
+    applied(bench, bench.check())
+    (run,) = bench.fire("ls").runs
+    assert (run.answer.decision, run.answer.context) == ("block", [LONG])
+    assert "No" in run.answer.reason
+
+
+def test_an_example_names_a_variable_for_computed_text(bench_with):
+    code = PY + "for word in name.split():\n    print(f'Please check {word}')"
+    bench = bench_with(code, "PostToolUse")
+    (finding,) = bench.fire("ls -l").findings
+    assert finding.edit is None
+    assert finding.fix.endswith('"additionalContext": text}}))')
+
+
+@pytest.mark.parametrize("matcher", [r"Edit:.*\.go", "Edit:*.go", "Edit(*.go)"])
+def test_a_matcher_for_some_files_is_not_widened(bench_with, matcher):
+    bench = bench_with("echo 'Not this file' >&2; exit 2", matcher=matcher)
+    bench.files({"src/a.go": "x", "src/a.py": "x"})
+    applied(bench, bench.check())
+    fates = [bench.fire(edit(name, "x", "y")).runs[0].fate for name in ("src/a.go", "src/a.py")]
+    assert fates == ["decided", "not selected"]
+
+
+@pytest.mark.parametrize(
+    ("runtime", "event", "matcher"),
+    [
+        ("claude-code", "PreToolUse", "Edit:src/.*_test"),
+        ("claude-code", "PreToolUse", "Edit|Bash(git *)"),
+        ("claude-code", "PreToolUse", 'tool == "Bash" && command matches "git"'),
+        ("gemini-cli", "BeforeTool", r"replace:.*\.go"),
+    ],
+)
+def test_a_matcher_that_cannot_be_kept_narrow_gets_no_edit(bench_with, runtime, event, matcher):
+    (finding,) = bench_with(GUARD, event, matcher, runtime).check().findings
+    assert finding.edit is None
+    assert "test the path or the command" in finding.fix
+
+
+def test_an_edit_that_fails_its_check_is_not_printed(project):
+    document = settings()
+    document["hooks"]["PretoolUse"] = document["hooks"]["PreToolUse"]
+    with Workbench.load(project({SETTINGS: document}), sandbox=False) as bench:
+        (finding,) = bench.check().findings  # one of two equal keys would be lost
+    assert (finding.code, finding.edit) == ("unknown-event", None)
+
+
+def test_an_edit_that_fails_its_fire_is_not_printed(bench_with):
+    code = 'sh:trap "exit 1" EXIT\nwhy=$(cat)\necho "Hmm, $(date +%Y)" >&2\nexit 1'
+    (finding,) = bench_with(code).fire("ls").findings
+    assert (finding.code, finding.edit) == ("exit-code-does-not-block", None)
+
+
+def test_a_trial_fires_again_in_a_copy_and_check_runs_nothing(project, tmp_path):
+    count = tmp_path / "count"
+    script = (
+        f'#!/bin/sh\necho >>{count}\necho >>"$CLAUDE_PROJECT_DIR"/log\necho "Hmm, $0" >&2\nexit 1\n'
+    )
+    folder = project({SETTINGS: settings('"$CLAUDE_PROJECT_DIR"/a.sh'), "a.sh": script})
+    with Workbench.load(folder, sandbox=False) as bench:
+        bench.check()
+        assert not count.exists()
+        (finding,) = bench.fire("ls").findings
+    assert finding.edit.after == script.replace("exit 1", "exit 2")
+    assert (count.read_text(), (folder / "log").read_text()) == ("\n\n", "\n")
+    assert (folder / "a.sh").read_text() == script
+
+
+def test_a_hook_that_only_logs_runs_once(bench_with, tmp_path):
+    bench_with(f"echo >>{tmp_path}/count; echo '[log] done'").run([prompt("go"), bash("ls")])
+    assert (tmp_path / "count").read_text() == "\n"
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("Bash", "bash"), ("PreToolUse", "PretoolUse"), ("permissions", "permisions")],
+)
+def test_an_edit_changes_nothing_else_in_the_file(project, wrong, right):
+    more = {"env": {"TOKEN": "hunter2"}, "permissions": {"deny": ["Read(.env)"]}}
+    good = json.dumps(settings() | more).replace(", ", ",\r\n\t")
+    folder = project({"README.md": ""})
+    (folder / ".claude").mkdir()
+    (folder / SETTINGS).write_bytes(good.replace(right, wrong, 1).encode())
+    with Workbench.load(folder, sandbox=False) as bench:
+        finding = bench.check().findings[0]
+    assert finding.edit.after == good
+    assert "hunter2" not in json.dumps(finding.to_dict())
+
+
+def test_a_field_in_toml_is_edited_on_its_line(project):
+    text = (
+        '[[hooks.PreToolUse]]\nmatcher = "Bash"\n\n'
+        '[[hooks.PreToolUse.hooks]]\ntype = "command"\ncommand = "true"\ntimeout = 5000\n'
+    )
+    with Workbench.load(project({".codex/config.toml": text}), "codex", sandbox=False) as bench:
+        (edit,) = [finding.edit for finding in bench.check().findings if finding.edit]
+    assert edit.after == text.replace("5000", "5")
+
+
+def test_an_edit_is_refused_once_its_file_has_changed(bench_with):
+    bench = bench_with(GUARD, matcher="bash")
+    edit = applied(bench, bench.check())
+    with pytest.raises(WorkbenchError, match="has changed since"):
+        require_current(workspace_of(bench), edit)
+
+
+def test_members_of_json_with_comments():
+    text = '{\n  // why\n  "a": [1, {"b": 2, "c": 3}],\n  "d": 4,\n}'
+    assert with_member(text, ("a", 1, "b"), "x") == text.replace("2", '"x"')
+    assert with_member(text, ("e",), 5) == text.replace("4", '4,\n  "e": 5')
+    assert without_member(text, ("a", 1, "b")) == text.replace('"b": 2, ', "")
+    assert without_member(text, ("a", 1, "c")) == text.replace(', "c": 3', "")
+    assert with_member(text, ("x", "y"), 1) is None
