@@ -364,11 +364,18 @@ class Workbench:
         with suite.applied_to(self._workspace) as workspace:
             return verify(workspace, suite, program, jobs, timeout=timeout)
 
-    def replay(self, path: Folder, *, jobs: int | None = None) -> "Replay":
-        """Fire the tool calls of a Claude Code transcript, or of a folder of them."""
-        from workbench.analysis.replay import replay
+    def replay(
+        self, path: Folder, *, suite: Steps | Folder | None = None, jobs: int | None = None
+    ) -> "Replay":
+        """Play a Claude Code transcript, or a folder of them, and suggest allow rules.
 
-        return replay(self._workspace, as_path(path, "transcript"), jobs)
+        No suggestion covers a call that the project's suite files guard, or that `suite` does.
+        """
+        from workbench.analysis.replay import replay
+        from workbench.analysis.suite_sources import suite_of
+
+        guards = None if suite is None else suite_of(suite, self._workspace)
+        return replay(self._workspace, as_path(path, "transcript"), jobs, guards)
 
     def diff(self, other: "Workbench", calls: Steps | Folder, *, jobs: int | None = None) -> "Diff":
         """The verdicts that differ between this policy and `other`, on calls or a transcript."""

@@ -18,7 +18,7 @@ COMMANDS = {
     "test": "run a policy's suite",
     "verify": "run a policy's suite on the real, installed runtime",
     "stress": "find what gets past the guard of a call, or of each call of a suite",
-    "replay": "fire a transcript's tool calls at a project",
+    "replay": "replay transcripts: verdicts, time spent in hooks, and rules worth adding",
     "explain": "describe a finding's code or a pack",
     "port": "translate a policy for another runtime",
     "merge": "resolve git's conflicts in settings that two branches have exported to",

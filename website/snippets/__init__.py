@@ -28,6 +28,7 @@ _BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _SUITE = "must_block: [git push --force]\nmust_allow: [git status]\n"
+_RECORDED_COMMANDS = ("git status", "npm test", "npm test", "npm test", "git push -f origin main")
 
 
 class SnippetError(Exception):
@@ -59,7 +60,7 @@ def _example_files(home: Path) -> dict[str, str]:
     files = BLOCK_A_COMMAND.files("claude-code") | {"hooks.suite.yaml": _SUITE}
     calls = [
         {"type": "tool_use", "id": f"toolu_{index}", "name": "Bash", "input": {"command": command}}
-        for index, command in enumerate(["git status", "git push -f origin main"])
+        for index, command in enumerate(_RECORDED_COMMANDS)
     ]
     reply = {"type": "assistant", "cwd": str(home / "my-repo"), "message": {"content": calls}}
     return {

@@ -1,7 +1,7 @@
 """Firing many calls at one policy, for suites, stress, replay, diff, compare and port.
 
-Each call is fired on its own, on a host in the same state, so that none changes what the next one
-meets. `handlers/rows.py` provides those hosts.
+Each call, or each session of a replay, is fired on a host in the same state, so that none changes
+what the next one meets. `handlers/rows.py` provides those hosts.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +17,7 @@ from workbench.analysis.controls import Controls
 from workbench.analysis.effects import Versions
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.parallel import default_jobs
-from workbench.engine.jobs import Command, Job, McpCall, Question, Result, StopFlag
+from workbench.engine.jobs import Command, Host, Job, McpCall, Question, Result, StopFlag
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Settings
 from workbench.engine.state import World
@@ -151,6 +151,19 @@ class CallRunner:
         session_host = _SessionHost(self.workspace, host, project or host.project, intercept)
         return self._fire(session_host, step, cancel)
 
+    def world_on(self, host: ProjectHost, cancel: StopFlag | None = None) -> World:
+        """What a session of many calls needs of a `row_host`. Its stand-in tools write nothing."""
+        session_host = _SessionHost(self.workspace, host, host.project, None)
+        return World(session_host, session_host.ask, cancel)
+
+    def explain(self, result: CallResult, host: Host) -> None:
+        """Make a call of such a session fit to be kept, as those that are fired here are."""
+        from workbench.firing.explaining import explain  # slow to import
+
+        explain(result.trace, self.loaded, host)
+        _shrink(result.trace)
+        self._controlled(result, None)
+
     def _fire(
         self, session_host: "_SessionHost", step: Step, cancel: StopFlag | None
     ) -> CallResult:
@@ -223,7 +236,8 @@ def _shrink(top: Trace) -> None:
     """Drop the hooks' environments and cut long output, since thousands of traces may be kept."""
     for trace in top.walk():
         for run in trace.runs:
-            if isinstance(run.job, Command | McpCall):
+            # One that is still in the background may not have started yet.
+            if run.result and isinstance(run.job, Command | McpCall):
                 run.job = run.job._replace(env={})
             if run.result and len(run.result.stdout) + len(run.result.stderr) > KEPT_CHARACTERS:
                 run.result = run.result._replace(

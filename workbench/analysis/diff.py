@@ -91,6 +91,8 @@ def _diff(workspace: Workspace, other: Workspace, suite: Suite, jobs: int | None
             same = translate_step(workspace, other, row.step)
         except WorkbenchError:  # the other runtime has no counterpart, so it gets the step as it is
             same = rebased(row.step, f"{workspace.project}/", f"{other.project}/")
+        if suite.transcripts:  # their paths were moved into the first bench's home folder
+            same = rebased(same, f"{suite.transcripts.home}/", f"{other.host.home}/")
         return Flip(ours.fire_row(row, cancel), theirs.fire_row(replace(row, step=same), cancel))
 
     rows = (row for _, row in suite.rows())

@@ -27,8 +27,7 @@ def in_parallel(
     total: int | None = None,
 ) -> Iterator[Done]:
     """Call `work(item, cancel)` for each item, `jobs` at a time. Results keep the items' order."""
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
-        raise WorkbenchError(f"jobs is the number of calls at a time, 1 or more, not {jobs!r}.")
+    require_jobs(jobs)
     jobs = jobs or default_jobs()
     if isinstance(items, Sized):
         total = len(items)
@@ -36,7 +35,12 @@ def in_parallel(
     with progress(label, total) as count:
         while first := list(islice(unread, jobs)):
             batch = chain(first, islice(unread, jobs * _ITEMS_PER_THREAD))
-            yield from _work_through(host, work, batch, len(first), count)
+            yield from work_through(host, work, batch, len(first), count)
+
+
+def require_jobs(jobs: int | None) -> None:
+    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
+        raise WorkbenchError(f"jobs is the number of calls at a time, 1 or more, not {jobs!r}.")
 
 
 def default_jobs() -> int:
@@ -50,7 +54,7 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def _work_through(
+def work_through(
     host: Host,
     work: Callable[[Item, StopFlag], Done],
     batch: Iterator[Item],

@@ -67,7 +67,8 @@ class Suite:
         """Every row in order, with the list that it stands in."""
         for key, rows in self.wanted.items():
             yield from ((key, as_expectation(row)) for row in rows)
-        yield from ((PLAIN, Expectation(recorded.call)) for recorded in self.transcripts or ())
+        if self.transcripts:
+            yield from ((PLAIN, Expectation(call)) for call in self.transcripts.calls())
 
     def rows_on(self, runtime: str) -> Iterator[tuple[str, Expectation]]:
         """As `rows`, with what each wants on this runtime."""

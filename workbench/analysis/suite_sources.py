@@ -19,7 +19,7 @@ def suite_of(calls: object, workspace: Workspace, *, transcripts: bool = False) 
         return Suite({PLAIN: as_rows(calls)})
     path = as_path(calls, "suite or transcript" if transcripts else "suite")
     if transcripts and path.suffix.lower() not in SUFFIXES:
-        return Suite({}, transcripts=Transcripts(path, workspace.runtime, workspace.project))
+        return Suite({}, transcripts=Transcripts(path, workspace))
     return read_suite_for(path, workspace.runtime)
 
 

@@ -1,6 +1,7 @@
 """Carrying a bench and its steps over to another runtime, for diff, compare and port."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from workbench.adapter.probe import moment_of
 from workbench.adapter.selection import is_same_tool
@@ -42,7 +43,7 @@ def _translate_call(old: Runtime, new: Runtime, call: Call) -> Call:
     neutral = old.neutral(call.tool, call.input)
     # A runtime with no tool for reading does it through the shell.
     if neutral and (neutral.tool in new.actions or neutral.tool == "read"):
-        return call.replace(tool=neutral.tool, input=neutral.input, neutral=True)
+        return replace(call, tool=neutral.tool, input=neutral.input, neutral=True)
     for spec in new.tools.values():
         if not is_same_tool(call.tool, spec):
             continue

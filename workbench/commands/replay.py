@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from workbench.commands import shared
 
@@ -11,6 +12,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "transcript", metavar="TRANSCRIPT", help="a Claude Code transcript, or a folder of them"
     )
     shared.add_project(parser)
+    parser.add_argument(
+        "--suite",
+        type=Path,
+        metavar="FILE",
+        help="suggest no rule for a call that it guards; the project's own suites always count",
+    )
     shared.add_jobs(parser)
     shared.add_sandbox(parser)
     shared.add_output(parser)
@@ -21,5 +28,6 @@ def run(arguments: Namespace) -> int:
     if os.path.isfile(arguments.project) and os.path.isdir(arguments.transcript):
         arguments.project, arguments.transcript = arguments.transcript, arguments.project
     with shared.load(arguments) as bench:
-        shared.show(bench.replay(arguments.transcript, jobs=arguments.jobs), arguments)
+        result = bench.replay(arguments.transcript, suite=arguments.suite, jobs=arguments.jobs)
+        shared.show(result, arguments)
     return 0

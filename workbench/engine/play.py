@@ -10,7 +10,7 @@ from workbench.engine.session import Session
 from workbench.engine.state import World
 from workbench.engine.steps import Batch, Call, Event, Step, calls_in
 from workbench.engine.trace import Timeline, Trace
-from workbench.engine.unknowns import left_open, settle
+from workbench.engine.unknowns import Unknown, left_open, settle
 from workbench.errors import WorkbenchError
 
 BACKGROUND_SECONDS = 3.0
@@ -19,13 +19,10 @@ BACKGROUND_SECONDS = 3.0
 
 def play(loaded: LoadedPolicy, world: World, steps: Sequence[Step], *, alone: bool) -> Timeline:
     """Play a whole conversation or, if `alone`, one step with no session events around it."""
-    runtime = loaded.runtime
-    if loaded.settings.refusal:
-        raise WorkbenchError(f"{runtime.title} would refuse to start. {loaded.settings.refusal}")
-    steps = [_native(loaded, step) for step in steps]
-    session = runtime.session(loaded, world, steps, alone)
+    session = new_session(loaded, world, steps, alone=alone)
+    steps = session.steps
     try:
-        if not runtime.imitated:
+        if not loaded.runtime.imitated:
             session.drive_real_runtime()
         elif alone:
             conversation.play_step(session, steps[0])
@@ -37,19 +34,33 @@ def play(loaded: LoadedPolicy, world: World, steps: Sequence[Step], *, alone: bo
         else:
             collect_background(session, conversation.MODEL_CALL_SECONDS)
     finally:
-        _close(session)
+        close_session(session)
 
     timeline = _timeline(session)
     causes = list(loaded.settings.unknowns)
     for trace in timeline.walk():
-        for stage in trace.stages:
-            assign_fates(stage)
-        settle(trace, causes)
-        causes += left_open(trace)
+        conclude(trace, causes)
     return timeline
 
 
-def _native(loaded: LoadedPolicy, step: Step) -> Step:
+def new_session(
+    loaded: LoadedPolicy, world: World, steps: Sequence[Step], *, alone: bool
+) -> Session:
+    runtime = loaded.runtime
+    if loaded.settings.refusal:
+        raise WorkbenchError(f"{runtime.title} would refuse to start. {loaded.settings.refusal}")
+    return runtime.session(loaded, world, [native_step(loaded, step) for step in steps], alone)
+
+
+def conclude(trace: Trace, causes: list[Unknown]) -> None:
+    """Give a finished trace its fates and its verdict. What it leaves unknown joins `causes`."""
+    for stage in trace.stages:
+        assign_fates(stage)
+    settle(trace, causes)
+    causes += [cause for cause in left_open(trace) if cause not in causes]
+
+
+def native_step(loaded: LoadedPolicy, step: Step) -> Step:
     """A step in the runtime's own terms."""
     if isinstance(step, Call):
         return _native_call(loaded, step)
@@ -64,10 +75,10 @@ def _native_call(loaded: LoadedPolicy, call: Call) -> Call:
     """Always a new object: a call that is listed twice gets two traces, kept by its identity."""
     if call.neutral:
         call = loaded.runtime.native(call, loaded.setup.project / (call.cwd or ""))
-    return call.replace(steps=tuple(_native(loaded, step) for step in call.steps))
+    return call.replace(steps=tuple(native_step(loaded, step) for step in call.steps))
 
 
-def _close(session: Session) -> None:
+def close_session(session: Session) -> None:
     session.over.set()
     for job in session.background:
         job.task.join()

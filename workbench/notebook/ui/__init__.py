@@ -16,7 +16,6 @@ The logic is in modules that hold no widget:
     file_edits        unsaved edits of a loaded project's files
     allowed_commands  the hook behind "Allow a command"
     kept_tests        fires that were kept, and the suite that they are opened from and saved to
-    suite_search      finding a project's suites
     reruns            running the tests again on each change
     labels            telling tests apart in a few words
     matcher_preview   what a matcher selects

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.suite_files import SUFFIXES, Suite, read_suite_for
 from workbench.analysis.suite_saving import Saved, save_suite
+from workbench.analysis.suite_search import suites_in
 from workbench.engine.steps import rebased
 from workbench.errors import WorkbenchError
-from workbench.notebook.ui.suite_search import suites_in
 from workbench.workspace import Workspace
 from workbench.workspace.policy import stamp_of
 

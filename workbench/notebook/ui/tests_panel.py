@@ -6,6 +6,7 @@ from pathlib import Path
 
 import ipywidgets as w
 
+from workbench.analysis.suite_search import DEFAULT_NAME
 from workbench.analysis.suites import Row
 from workbench.errors import WorkbenchError
 from workbench.findings.rules.unfinished import unfinished_jobs
@@ -25,7 +26,6 @@ from workbench.notebook.ui.kept_tests import WANTED, KeptTest
 from workbench.notebook.ui.labels import labels_of
 from workbench.notebook.ui.requests import FireRequest
 from workbench.notebook.ui.state import ScreenState
-from workbench.notebook.ui.suite_search import DEFAULT_NAME
 from workbench.workspace import as_path
 
 

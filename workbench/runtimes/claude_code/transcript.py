@@ -7,6 +7,8 @@ from typing import Any
 from workbench.engine.state import new_id
 from workbench.formats.json_text import compact_json
 
+_MOST_WAITING = 200  # a replayed session can be long, and start no hook
+
 
 class Transcript:
     """One agent's transcript. Only hooks read it, so lines wait in memory until one starts.
@@ -33,6 +35,8 @@ class Transcript:
             }
             self._waiting.append(line | self._common)
             self._last_id = line_id
+        if len(self._waiting) > _MOST_WAITING:
+            self.flush()
 
     def flush(self) -> None:
         with self._lock, open(self.path, "ab", buffering=0) as file:
