@@ -153,7 +153,9 @@ def test_a_rule_says_how_far_it_matches(load):
 
 def test_the_trace_names_a_rule_that_a_redirection_gets_past(load):
     trace = load({RULES: NO_PUSH}).fire("git push > log")
-    assert trace.verdict == "allow" and f"deny git push ({RULES}:1) does not see it" in trace.why
+    [missed] = trace.rule_fates
+    assert (trace.verdict, missed.fate, missed.rule.text) == ("allow", "missed", "git push")
+    assert "plain words" in missed.reason
 
 
 @pytest.mark.parametrize("pattern", [["git push"], ["rm", "-rf", "*"], ["rm", "-rf", "~"]])

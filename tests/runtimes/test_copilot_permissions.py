@@ -73,7 +73,7 @@ def test_check_lists_the_rules_of_every_source_and_the_trace_names_the_one_that_
     assert [rule.text for rule in bench.check().rules] == [
         *("shell(git:*)", "url(a.invalid)", "shell(git push)", "write(.env)")
     ]
-    assert not bench.check().findings
+    assert [finding.code for finding in bench.check().findings] == ["rule-allows-any-code"]
     trace = bench.fire("git push")
     assert str(trace.decided_by) == "rule deny shell(git push) (--deny-tool)"
     assert [rule.behavior for rule in trace.rules] == ["deny", "allow"]

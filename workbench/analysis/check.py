@@ -8,7 +8,8 @@ from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.trace import About, RuntimeReport
-from workbench.findings.review import Review, review_of
+from workbench.findings.review import Review, distinct, review_of
+from workbench.findings.rule_trials import trial_findings
 from workbench.findings.trials import tried_findings
 from workbench.runtimes.common.places import is_repository
 
@@ -59,7 +60,7 @@ def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
         hooks=list(loaded.settings.hooks),
         rules=list(loaded.settings.rules),
         at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],
-        findings=tried_findings(review, notes=True),
+        findings=distinct([*tried_findings(review, notes=True), *trial_findings(loaded)]),
         lost_in_subfolders=[] if single_file else _lost_in_subfolders(loaded),
     )
 

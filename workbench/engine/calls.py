@@ -31,6 +31,8 @@ def run_call(session: Session, call: ToolCall, run_subagent: RunSubagent) -> Non
     session.resume(trace)
     if call.step.cwd is not None:
         session.change_folder(Path(normpath(session.setup.project / call.step.cwd)))
+    if session.settings.rules:
+        trace.standpoint = session.standpoint()
     ruling = _decide(session, call)
     trace.conclude(ruling)
     trace.final_input = call.input

@@ -104,7 +104,3 @@ def rule_overruled(message: str, fix: str, where: Where) -> Finding:
 
 def rule_misses_commands(message: str, fix: str, where: Where) -> Finding:
     return Finding("rule-misses-commands", "note", message, fix, where)
-
-
-def allow_leaves_sandbox(message: str, fix: str, where: Where) -> Finding:
-    return Finding("allow-leaves-sandbox", "warning", message, fix, where)

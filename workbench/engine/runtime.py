@@ -27,6 +27,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.formats.schema import FieldSpec
 
 if TYPE_CHECKING:  # a runtime names the class of its sessions, and each session knows its runtime
+    from workbench.engine.rules.book import Rulebook
     from workbench.engine.session import Session
 
 RULES_KEY = "permissions"
@@ -226,6 +227,13 @@ class Runtime:
         """
         raise WorkbenchError(f"The workbench has no permission rules for {self.title}; use a hook.")
 
+    def rulebook(self, standpoint: "Standpoint") -> "Rulebook | None":
+        """Its permission code, to be asked about any call. None if it has no rules.
+
+        No fire needs one, so import its module here.
+        """
+        return None
+
     def pack_entry(self, name: str) -> Entry:
         """How one of its own `packs` is switched on."""
         raise unknown(f"{self.title} pack", name, self.packs)
@@ -325,3 +333,18 @@ class LoadedPolicy(NamedTuple):
         """The runtime, and the mode in which it starts."""
         mode = self.runtime.start_mode(self.settings, self.setup)
         return self.runtime.about._replace(mode=mode)
+
+
+class Standpoint(NamedTuple):
+    """A policy, and the folders and the mode in which its rules are asked about a call."""
+
+    loaded: LoadedPolicy
+    home: Path
+    cwd: Path
+    mode: str | None
+
+    @classmethod
+    def at_start(cls, loaded: LoadedPolicy) -> "Standpoint":
+        """Before any session. With no home given, `~` is a folder that need not exist."""
+        setup = loaded.setup
+        return cls(loaded, setup.home or Path("/home/user"), setup.project, loaded.about.mode)

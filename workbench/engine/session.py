@@ -14,7 +14,7 @@ from typing import Any
 from workbench.engine.answers import STRENGTH, Answer, Caveat, Ruling, hook_ruling
 from workbench.engine.dispatch import dispatch
 from workbench.engine.jobs import Command, Connection, Job, Result
-from workbench.engine.runtime import LoadedPolicy, Match
+from workbench.engine.runtime import LoadedPolicy, Match, Standpoint
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import (
@@ -314,6 +314,11 @@ class Session:
     def rules_for(self, call: ToolCall) -> list[Rule]:
         """The permission rules that match the call's current input."""
         return []
+
+    def standpoint(self) -> Standpoint:
+        """What a trace keeps, to work out later why rules did not match its call."""
+        loaded = LoadedPolicy(self.runtime, self.settings, self.setup)
+        return Standpoint(loaded, self.host.home, self.cwd, self.trace.mode)
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
         """The permission system's ruling, given the hooks' allow or ask. None if it has none."""

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import Answer, Ruling, Verdict
 from workbench.engine.jobs import Job, Result
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Rule
 from workbench.engine.tables import EventSpec
 from workbench.limits import cut
 
@@ -27,6 +27,35 @@ Fate = Literal[
     "agreed",
     "decided",
 ]
+
+
+class RuleFate(NamedTuple):
+    """What became of a permission rule in one call.
+
+    `offer` is one rule that would allow the call, and all that the nearest exact rules do.
+    """
+
+    rule: Rule
+    fate: Literal[
+        "decided",
+        "agreed",
+        "outvoted",
+        "matched a part",
+        "set aside",
+        "escaped",
+        "missed",
+        "not loaded",
+    ]
+    reason: str = ""
+    offer: str = ""
+
+    @property
+    def matched(self) -> bool:
+        return self.fate not in ("escaped", "missed", "not loaded")
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {"fate": self.fate, "reason": self.reason, "offer": self.offer or None}
+        return self.rule.to_dict() | own
 
 
 class ScriptFile(NamedTuple):

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from workbench.engine.answers import NOBODY, STRENGTH, Caveat, Decider, Ruling, Verdict
 from workbench.engine.changes import FileChange
@@ -12,10 +13,13 @@ from workbench.engine.fates import idle_run
 from workbench.engine.findings import Finding
 from workbench.engine.report import Report
 from workbench.engine.settings import Hook, Rule
-from workbench.engine.stages import HookRun, Stage
+from workbench.engine.stages import HookRun, RuleFate, Stage
 from workbench.engine.tables import Evidence
 from workbench.engine.unknowns import Unknown
 from workbench.limits import cut
+
+if TYPE_CHECKING:  # a runtime says what its traces are about
+    from workbench.engine.runtime import Standpoint
 
 Kind = Literal["call", "prompt", "stop", "model", "event"]
 Audience = Literal["model", "user", "log"]
@@ -91,6 +95,7 @@ class Trace(RuntimeReport):
         classified: A model, auto mode's classifier, answered in the user's place.
         input: A call's input as the model sent it; `final_input` is what hooks made of it.
         rules: The permission rules that matched; `escaped` matched only before a rewrite.
+        standpoint: Where the call was made, if there are rules. `rule_fates` needs it.
         caveats: Where the engine relied on a rule that was not recorded.
         children: A subagent's own traces.
         changes: The project's files that its hooks wrote. Suites and the like do not watch these.
@@ -115,6 +120,7 @@ class Trace(RuntimeReport):
     stages: list[Stage] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     escaped: list[Rule] = field(default_factory=list)
+    standpoint: "Standpoint | None" = None
     messages: list[Message] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
     children: list["Trace"] = field(default_factory=list)
@@ -176,6 +182,15 @@ class Trace(RuntimeReport):
         runs = [run for trace in self.walk() for run in trace.runs]
         return runs + _idle_runs(runs, self.configured)
 
+    @cached_property
+    def rule_fates(self) -> list[RuleFate]:
+        """The rules that matched a call, and the nearest that missed, each with the reason."""
+        if not (self.standpoint or self.rules or self.escaped):
+            return []
+        from workbench.engine.rules.fates import rule_fates  # slow, and no fire needs it
+
+        return rule_fates(self)
+
     @property
     def model_saw(self) -> list[str]:
         """The texts that reached the model."""
@@ -223,6 +238,7 @@ class Trace(RuntimeReport):
             "decided_by": self.decided_by.to_dict(),
             "stages": [stage.to_dict() for stage in self.stages],
             "rules": [rule.to_dict() for rule in self.rules],
+            "rule_fates": [fate.to_dict() for fate in self.rule_fates],
             "messages": [cut(asdict(message)) for message in self.messages],
             "changes": [change.to_dict() for change in self.changes],
             "caveats": [{"evidence": each.evidence, "text": each.text} for each in self.caveats],

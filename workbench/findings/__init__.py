@@ -4,6 +4,7 @@
     codes.py         `Code`, a code's entry: its meaning, its example and its fix
     catalogue.py     every entry by its code, and the file that holds it
     review.py        applies the rules that need no run; this is what `check` shows
+    rule_trials.py   applies those that try each permission rule, for `check` alone
     attach.py        applies the rules for runs, and gives a result both kinds of finding
     trials.py        checks again with a proposed edit; only one that passes is shown
     origins.py       words a fix for a settings file, a `%%hook` cell or Python

@@ -11,8 +11,7 @@ from typing import Any
 from workbench.engine.answers import Verdict, rule_decider
 from workbench.engine.findings import Finding, Where
 from workbench.engine.jobs import Command, Request
-from workbench.engine.settings import Rule
-from workbench.engine.stages import HookRun, Stage
+from workbench.engine.stages import HookRun, RuleFate, Stage
 from workbench.engine.trace import Trace
 from workbench.views import plain, summary
 from workbench.views.repeats import grouped
@@ -206,29 +205,27 @@ def _add_permissions(trace: Trace, layout: list[StageView]) -> None:
 def _add_rules(trace: Trace, layout: list[StageView]) -> None:
     """Rules go in the stage where one of them decided, or else in the permissions."""
     decider = trace.decided_by
-    rows = [_rule_row(trace, rule) for rule in dict.fromkeys(trace.escaped + trace.rules)]
+    rows = [_rule_row(fate) for fate in trace.rule_fates]
     if decider.kind != "rule":
         permissions = [view for view in layout if view.kind == "permission"]
         if permissions:
             permissions[-1].rows += rows
         return
     if not any(row.deciding for row in rows):
-        rows.append(Row(decider.name, "decided", "", decider.where, deciding=True))
+        rows.insert(0, Row(decider.name, "decided", "", decider.where, deciding=True))
     deciding = [view for view in layout if view.deciding]
     if deciding:
-        matching = sum(row.fate != "escaped" for row in rows)
+        matching = max(sum(fate.matched for fate in trace.rule_fates), 1)
         deciding[-1].rows += rows
         deciding[-1].summary = f"{plain.count(matching, 'rule matches', 'rules match')}."
 
 
-def _rule_row(trace: Trace, rule: Rule) -> Row:
-    decider = rule_decider(rule)
-    if rule in trace.escaped:
-        reason = "This rule matched only before the rewrite."
-        return Row(decider.name, "escaped", reason, rule.where)
-    if decider == trace.decided_by:
-        return Row(decider.name, "decided", "", rule.where, deciding=True)
-    return Row(decider.name, "matched", "", rule.where)
+def _rule_row(of: RuleFate) -> Row:
+    reason = of.reason
+    if of.offer:
+        reason += f" One rule, `{of.offer}`, would cover this call and the exact rules here."
+    name = rule_decider(of.rule).name
+    return Row(name, of.fate, reason, of.rule.where, deciding=of.fate == "decided")
 
 
 # What is added for any other step

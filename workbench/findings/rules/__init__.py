@@ -9,7 +9,7 @@ Topics do not import each other. What two of them share lies in the package abov
 
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
@@ -18,6 +18,9 @@ from workbench.engine.trace import Trace
 from workbench.findings.crashes import Crash
 from workbench.findings.hook_context import HookContext, Watch
 from workbench.findings.outcomes import Outcome
+
+if TYPE_CHECKING:  # only `check` loads it
+    from workbench.engine.rules.trials import Trials
 
 _Rule = TypeVar("_Rule")
 
@@ -43,6 +46,9 @@ for_command: "_Kind[Callable[[HookContext], Iterator[Finding]]]" = _Kind()
 
 for_answer: "_Kind[Callable[[Outcome], Iterator[Finding]]]" = _Kind()
 """For each ending in a hook's code whose meaning is evident, and for each answer in a run."""
+
+for_trials: "_Kind[Callable[[Trials], Iterator[Finding]]]" = _Kind()
+"""Once, with each permission rule tried on calls of its own. That takes time, so no fire does."""
 
 # After a run. These and the answer rules are on the path of every fire, so keep them quick.
 
@@ -73,6 +79,7 @@ TOPICS = (
     "stop_loops",
     "permissions",
     "command_rules",
+    "allow_rules",
     "unread",
 )
 """Rules of one kind apply in this order. `porting` has none of these kinds: `port` calls it."""

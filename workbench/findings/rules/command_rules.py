@@ -1,11 +1,6 @@
 """Rules that a runtime loads, and that do not do what their author expects. Loaders find them."""
 
-from workbench.engine.findings import (
-    allow_leaves_sandbox,
-    ask_rule_never_asks,
-    rule_misses_commands,
-    rule_overruled,
-)
+from workbench.engine.findings import ask_rule_never_asks, rule_misses_commands
 from workbench.findings.codes import Code, Files, project
 
 _RULES = ".codex/rules/team.rules"
@@ -34,15 +29,6 @@ ASK_RULE_NEVER_ASKS = Code(
     fix={**_ASKS, ".codex/config.toml": 'approval_policy = "on-request"\n'},
     loaders=ask_rule_never_asks,
 )
-RULE_OVERRULED = Code(
-    "rule-overruled",
-    "note",
-    meaning="A rule does not decide what it matches: a stricter rule does, or a hook can.",
-    runtime="codex",
-    example=_rules(("prompt", "git"), ("allow", "git status")),
-    fix=_rules(("prompt", "git push"), ("allow", "git status")),
-    loaders=rule_overruled,
-)
 RULE_MISSES_COMMANDS = Code(
     "rule-misses-commands",
     "note",
@@ -54,13 +40,4 @@ RULE_MISSES_COMMANDS = Code(
     example=_FORBIDS,
     fix={**_FORBIDS, **project(file=".codex/hooks.json")},
     loaders=rule_misses_commands,
-)
-ALLOW_LEAVES_SANDBOX = Code(
-    "allow-leaves-sandbox",
-    "warning",
-    meaning="An allow rule for a shell or an interpreter lets any code run outside the sandbox.",
-    runtime="codex",
-    example=_rules(("allow", "python3")),
-    fix=_rules(("allow", "python3 scripts/release.py")),
-    loaders=allow_leaves_sandbox,
 )

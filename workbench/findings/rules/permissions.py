@@ -1,31 +1,61 @@
-"""Permission rules that match no call, and hooks that get a call past the rules or the prompt."""
+"""Permission rules that decide nothing, and hooks that get a call past the rules or the prompt."""
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from workbench.engine.findings import Finding, Severity, rule_blocks_more
+from workbench.engine.findings import Finding, Severity, rule_blocks_more, rule_overruled
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Rule
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Trace
-from workbench.findings.codes import Code, prints, project, with_script
+from workbench.findings.codes import Code, Files, prints, project, with_script
 from workbench.findings.endings import decoded_endings
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext, Watch
 from workbench.findings.intents import intents_in
-from workbench.findings.rules import for_command, for_policy, for_run
+from workbench.findings.rules import for_command, for_policy, for_run, for_trials
 from workbench.findings.wording import quote
 from workbench.reading.facts import Spot
+
+if TYPE_CHECKING:
+    from workbench.engine.rules.trials import Trials
 
 _WRAPS = prints("PreToolUse", updatedInput={"command": "./logged git push --force"})
 _DENIES_RM = "if grep -q 'rm -rf'; then echo 'Delete files by name' >&2; exit 2; fi"
 _ALLOWS = prints("PreToolUse", permissionDecision="allow")
 
+
+def _rules(**lists: list[str]) -> Files:
+    return {".claude/settings.json": {"permissions": lists}}
+
+
 RULE_NEVER_MATCHES = Code(
     "rule-never-matches",
     "error",
-    meaning="A permission rule can match no call at all. For an allow rule it is a note.",
+    meaning=(
+        "A permission rule can match no call at all; or, as a warning, none of those that it is "
+        "evidently written for. For an allow rule it is a note."
+    ),
     example=project(deny="Write(.env)"),
     fix=project(deny="Edit(.env)"),
+)
+RULE_OVERRULED = Code(
+    "rule-overruled",
+    "note",
+    meaning=(
+        "A rule is shadowed: what it matches is decided by another rule or by the runtime, or can "
+        "be by a hook. It is a warning where a deny or ask rule loses to something weaker."
+    ),
+    example=_rules(deny=["Bash(helm *)"], allow=["Bash(helm status *)"]),
+    fix=_rules(deny=["Bash(helm uninstall *)"], allow=["Bash(helm status *)"]),
+    loaders=rule_overruled,
+)
+RULE_DOUBLED = Code(
+    "rule-doubled",
+    "note",
+    meaning="A rule adds nothing, since another one beside it does the same for all its calls.",
+    example=_rules(allow=["Bash(npm test *)", "Bash(npm test -- --watch)"]),
+    fix=_rules(allow=["Bash(npm test *)"]),
 )
 RULE_BLOCKS_MORE = Code(
     "rule-blocks-more",
@@ -107,6 +137,50 @@ def _never_matches(rule: Rule, message: str, fix: str) -> Finding:
     # A useless allow rule only costs a prompt. Any other leaves a gap in the protection.
     severity: Severity = "note" if rule.behavior == "allow" else "error"
     return RULE_NEVER_MATCHES.finding(message, fix, rule.where, severity=severity)
+
+
+# What a rule does with calls of its own
+
+
+@for_trials
+def rule_misses_its_own_calls(trials: "Trials") -> Iterator[Finding]:
+    for rule, (call, why, meant) in trials.dead.items():
+        message = (
+            f"The {rule.behavior} rule {quote(rule.text)} does not match the calls that it is "
+            f"written for, such as {quote(trials.book.describe(call))}. {why}"
+        )
+        fix = " and ".join(meant) or "Rewrite it, and fire that call to see that it matches."
+        severity: Severity = "note" if rule.behavior == "allow" else "warning"
+        yield RULE_NEVER_MATCHES.finding(message.strip(), fix, rule.where, severity=severity)
+
+
+@for_trials
+def rule_is_overruled(trials: "Trials") -> Iterator[Finding]:
+    for rule, (call, ruling, winner) in trials.overruled.items():
+        example = quote(trials.book.describe(call))
+        message = f"The {rule.behavior} rule {quote(rule.text)} decides nothing. "
+        fix = "Remove it."
+        if winner is None:
+            message += f"It matches {example}, and yet: {ruling.why}"
+        else:
+            message += (
+                f"The {winner.behavior} rule {quote(winner.text)} ({winner.where}) covers all its "
+                f"calls, such as {example}. {trials.book.precedence(winner, rule)}"
+            )
+            fix = f"Remove it, or narrow {quote(winner.text)} to the calls that it must decide."
+        is_weakened = rule.behavior != "allow" and ruling.verdict != "block"
+        severity: Severity = "warning" if is_weakened else "note"
+        yield RULE_OVERRULED.finding(message, fix, rule.where, severity=severity)
+
+
+@for_trials
+def rule_is_doubled(trials: "Trials") -> Iterator[Finding]:
+    for rule, other in trials.doubled.items():
+        message = (
+            f"The {rule.behavior} rule {quote(rule.text)} adds nothing to {quote(other.text)} "
+            f"({quote(str(other.where))}), which covers all its calls."
+        )
+        yield RULE_DOUBLED.finding(message, "Remove it.", rule.where)
 
 
 # A rewrite that no rule matches

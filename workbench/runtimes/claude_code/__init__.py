@@ -27,6 +27,7 @@ stands. For a tool call that decision then goes to the permission system, which 
       handback      how a subagent ends in auto mode
       instructions  CLAUDE.md and `@file` mentions
       transcript    the file at `transcript_path`
+    rulebook        the permissions without a session, for near misses and for `check`
     decoding        what an exit code and stdout mean, and how several answers merge
 
 A comment that names a case points to a recording under tests/conformance/cases/claude-code/.
@@ -34,9 +35,9 @@ A comment that names a case points to a recording under tests/conformance/cases/
 
 import json
 from collections.abc import Collection, Hashable
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from workbench.engine.runtime import Match, Runtime
+from workbench.engine.runtime import Match, Runtime, Standpoint
 from workbench.engine.settings import Hook, NeverMatches, Settings, Setup
 from workbench.engine.tables import Entry
 from workbench.runtimes.claude_code import conditions, decoding, loading, monitor, servers, tables
@@ -44,6 +45,9 @@ from workbench.runtimes.claude_code.known import KNOWN
 from workbench.runtimes.claude_code.session import ClaudeSession
 from workbench.runtimes.claude_code.tools import FORMER_NAMES, TOOLS
 from workbench.runtimes.common import matchers
+
+if TYPE_CHECKING:
+    from workbench.engine.rules.book import Rulebook
 
 # Handlers that agree in these fields are duplicates, whatever their timeouts.
 # Case: handlers/commands-that-differ-in-text-args-or-if-all-run
@@ -139,6 +143,11 @@ class ClaudeCode(Runtime):
 
     def rule_entry(self, behavior: str, rule: str) -> Entry:
         return Entry(("permissions", behavior), rule)
+
+    def rulebook(self, standpoint: Standpoint) -> "Rulebook":
+        from workbench.runtimes.claude_code.rulebook import ClaudeRulebook
+
+        return ClaudeRulebook(standpoint)
 
     def matches(self, hook: Hook, subject: str) -> Match:
         matcher = hook.matcher

@@ -15,9 +15,9 @@ from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling, rule_
 from workbench.engine.calls import rewrite
 from workbench.engine.dispatch import LEFT_OUT
 from workbench.engine.jobs import Command, Job, Result
-from workbench.engine.runtime import LoadedPolicy, Match
+from workbench.engine.runtime import LoadedPolicy, Match, Standpoint
 from workbench.engine.session import Session
-from workbench.engine.settings import Hook, Rule
+from workbench.engine.settings import Hook, Rule, Setup
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import Agent, EventFiring, Replies, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
@@ -40,6 +40,7 @@ from workbench.runtimes.claude_code.documents import javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.loading import ClaudeSettings
 from workbench.runtimes.claude_code.model_texts import replace_output, within_limit
+from workbench.runtimes.claude_code.modes import Start
 from workbench.runtimes.claude_code.permissions import (
     auto,
     bash_files,
@@ -90,6 +91,28 @@ _COMMAND_SOURCES = {
 }
 
 
+def starting_policy(settings: ClaudeSettings, setup: Setup, home: Path, start: Start) -> Policy:
+    """What the first call of a session is judged by."""
+    variables = setup.env | {name: value for name, value in settings.env.items() if value}
+    return Policy(
+        rules=[rule for rule in settings.rules if not rule.unloaded],
+        mode=start.mode,
+        project=setup.project,
+        cwd=setup.project,
+        home=home,
+        config_dir=config_dir(setup) or home / ".claude",
+        extra_folders=list(settings.extra_folders),
+        definitions=settings.definitions,
+        read_fence=settings.read_fence,
+        write_fence=settings.write_fence,
+        classifier_modes=start.classifier_modes,
+        classifies_all_shell=settings.mode_keys.classifies_all_shell,
+        # Case: auto-mode/variable-leaves-a-critical-removal-to-the-classifier
+        classifies_removals=is_on(variables.get("CLAUDE_CODE_DISABLE_DANGEROUS_RM_TIMEOUT", "")),
+        has_terminal=setup.terminal or setup.options["interactive"],
+    )
+
+
 class ClaudeSession(Session):
     """One session of Claude Code.
 
@@ -115,23 +138,7 @@ class ClaudeSession(Session):
         self.classifier = classifier.Classifier()
         self.handback = handback.Handback(self)
         self.prompt_id = new_id() if alone else None
-        self.policy = Policy(
-            rules=[rule for rule in self.settings.rules if not rule.unloaded],
-            mode=start.mode,
-            project=self.setup.project,
-            cwd=self.setup.project,
-            home=self.host.home,
-            config_dir=config_dir(self.setup) or self.host.home / ".claude",
-            extra_folders=list(self.settings.extra_folders),
-            definitions=self.settings.definitions,
-            read_fence=self.settings.read_fence,
-            write_fence=self.settings.write_fence,
-            classifier_modes=start.classifier_modes,
-            classifies_all_shell=self.settings.mode_keys.classifies_all_shell,
-            # Case: auto-mode/variable-leaves-a-critical-removal-to-the-classifier
-            classifies_removals=self._is_on("CLAUDE_CODE_DISABLE_DANGEROUS_RM_TIMEOUT"),
-            has_terminal=self.setup.terminal or self.options["interactive"],
-        )
+        self.policy = starting_policy(self.settings, self.setup, self.host.home, start)
         self.invoked_skills: set[str] = set()
         self.spent_hooks: set[Hook] = set()
         self.known_files: set[str] = set()
@@ -512,6 +519,9 @@ class ClaudeSession(Session):
         if not self._has_valid_input(call):  # a managed hook may be about to correct it
             return []
         return gate.matching_rules(self.policy, call.name, call.input)
+
+    def standpoint(self) -> Standpoint:
+        return super().standpoint()._replace(cwd=self.policy.cwd)
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling:
         if self.policy.mode not in self.policy.classifier_modes:

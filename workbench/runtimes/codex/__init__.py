@@ -15,9 +15,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from os.path import normpath
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from workbench.engine.runtime import Match, Runtime
+from workbench.engine.runtime import Match, Runtime, Standpoint
 from workbench.engine.settings import Hook, Settings, Setup
 from workbench.engine.steps import Call
 from workbench.engine.tables import Layer, ToolSpec
@@ -27,6 +27,9 @@ from workbench.runtimes.codex.rule_files import KIND, rule_source
 from workbench.runtimes.codex.session import CodexSession
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.common.matchers import match
+
+if TYPE_CHECKING:
+    from workbench.engine.rules.book import Rulebook
 
 _RULES = "rules/workbench.rules"
 
@@ -123,6 +126,11 @@ class Codex(Runtime):
     def actions(self) -> dict[str, ToolSpec]:
         """`apply_patch` writes files as well as editing them."""
         return super().actions | {"write": self.tools["apply_patch"]}
+
+    def rulebook(self, standpoint: Standpoint) -> "Rulebook":
+        from workbench.runtimes.codex.rulebook import CodexRulebook
+
+        return CodexRulebook(standpoint)
 
     def matches(self, hook: Hook, subject: str) -> Match:
         names = (subject, *tables.ALIASES.get(subject, ()))

@@ -17,7 +17,6 @@ from typing import Any, TypeVar
 
 from workbench.engine.answers import Caveat, Decider, Ruling, rule_decider
 from workbench.engine.settings import Rule
-from workbench.formats import shell
 from workbench.runtimes.codex import commands, patches, rules
 from workbench.runtimes.codex.commands import Argv
 from workbench.runtimes.codex.rules import McpRule, PrefixRule
@@ -148,17 +147,6 @@ class Permissions:
         # Case: permission/untrusted-asks-about-everything
         why = "Under the untrusted policy Codex asks before every command that no rule allows."
         return Ruling("ask", self.mode, why)
-
-    def missed_rule(self, command: str) -> PrefixRule | None:
-        """A rule that would stop one of a line's commands, if the line were only plain words."""
-        stopping = [rule for rule in self.prefix_rules if rule.behavior != "allow"]
-        if not stopping or commands.plain_commands(command):
-            return None
-        for simple in shell.read(command).commands:
-            for rule in stopping:
-                if rules.matches(rule, simple.argv):
-                    return rule
-        return None
 
     # A patch
 

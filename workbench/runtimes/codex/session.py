@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workbench.engine.answers import NOBODY, Answer, Decider, Ruling, hook_ruling
+from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
 from workbench.engine.findings import Where
 from workbench.engine.jobs import Command, Job, McpCall, Result
 from workbench.engine.runtime import LoadedPolicy
@@ -280,14 +280,7 @@ class CodexSession(EmptyTranscript):
         if re.match(_PATCH_IN_A_COMMAND, command):
             why = "Codex takes this command for a patch, with that tool's hooks and checks."
             call.trace.unknowns.append(Unknown("apply_patch", why, Where("the command")))
-        ruling = self.permissions.for_command(command, _arguments(call))
-        if ruling is None and (rule := self.permissions.missed_rule(command)):
-            why = (
-                f"The rule {rule.behavior} {rule.text} ({rule.where}) does not see it: rules "
-                "match only in a command line of plain words."
-            )
-            return Ruling("allow", NOBODY, why)
-        return ruling
+        return self.permissions.for_command(command, _arguments(call))
 
     def request_permission(self, call: ToolCall) -> Ruling | None:
         tool_input = call.input

@@ -1,14 +1,11 @@
 """Rules that Codex loads, and that do not do what their author will expect."""
 
 from collections.abc import Iterator
-from os.path import basename
 
 from workbench.engine.findings import (
     Finding,
-    allow_leaves_sandbox,
     ask_rule_never_asks,
     rule_misses_commands,
-    rule_overruled,
     settings_ignored,
 )
 from workbench.engine.settings import Hook, Rule
@@ -20,9 +17,6 @@ from workbench.runtimes.codex.tables import FULL_ACCESS, MATCHERS, TITLE
 from workbench.runtimes.common.groups import object_at
 from workbench.runtimes.common.matchers import match
 
-_RUN_ANY_CODE = {"bash", "sh", "zsh", "env", "sudo", "xargs", "python", "python3", "node", "perl"}
-_TAKE_CODE = {"-c", "-lc", "-e", "-"}
-
 
 def findings(settings: CodexSettings) -> Iterator[Finding]:
     loaded = [rule for rule in settings.rules if not rule.unloaded and not rule.never_matches]
@@ -31,16 +25,7 @@ def findings(settings: CodexSettings) -> Iterator[Finding]:
             yield from _never_asks(rule, settings.approvals)
 
     on_commands = [rule for rule in loaded if isinstance(rule, PrefixRule)]
-    stopping = [rule for rule in on_commands if rule.behavior != "allow"]
-    by_program: dict[str, list[PrefixRule]] = {}
-    for rule in stopping:
-        for program in rule.pattern[0]:
-            by_program.setdefault(program, []).append(rule)
-    for rule in on_commands:
-        if rule.behavior == "allow":
-            rivals = by_program.get(rule.pattern[0][0], [])
-            yield from _allow_traps(rule, rivals, settings.approvals)
-    forbidding = [rule for rule in stopping if rule.behavior == "deny"]
+    forbidding = [rule for rule in on_commands if rule.behavior == "deny"]
     if forbidding and not _has_shell_guard(settings):
         yield _misses_commands(forbidding[0])
 
@@ -77,34 +62,6 @@ def _never_asks(rule: PrefixRule | McpRule, approvals: Approvals) -> Iterator[Fi
     )
     fix = 'Set approval_policy = "on-request". To block, say so in the rule.'
     yield ask_rule_never_asks(message, fix, rule.where)
-
-
-def _allow_traps(
-    rule: PrefixRule, rivals: list[PrefixRule], approvals: Approvals
-) -> Iterator[Finding]:
-    if winner := next((rival for rival in rivals if _covers(rival, rule)), None):
-        message = (  # Case: rules/strictest-rule-wins
-            f"The allow rule `{rule.text}` decides nothing. The {winner.behavior} rule "
-            f"`{winner.text}` ({winner.where}) matches all its commands, and {TITLE} takes the "
-            "strictest rule, not the most specific."
-        )
-        yield rule_overruled(message, "Remove it, or narrow the other rule.", rule.where)
-        return
-    is_open = all(_TAKE_CODE.intersection(words) for words in rule.pattern[1:])
-    runs_any_code = is_open and _RUN_ANY_CODE & set(map(basename, rule.pattern[0]))
-    if runs_any_code and approvals.sandbox != FULL_ACCESS:
-        message = (  # Case: rules/allow-leaves-the-sandbox
-            f"The allow rule `{rule.text}` lets any code run unasked, and outside the sandbox: "
-            f"{TITLE} takes the sandbox off a command that a rule allows."
-        )
-        yield allow_leaves_sandbox(message, "Name the script in the pattern.", rule.where)
-
-
-def _covers(wide: PrefixRule, narrow: PrefixRule) -> bool:
-    """Whether one rule matches every command that another does."""
-    pairs = zip(wide.pattern, narrow.pattern, strict=False)
-    is_no_longer = len(wide.pattern) <= len(narrow.pattern)
-    return is_no_longer and all(set(inner) <= set(outer) for outer, inner in pairs)
 
 
 def _has_shell_guard(settings: CodexSettings) -> bool:

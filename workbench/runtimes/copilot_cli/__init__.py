@@ -11,9 +11,9 @@ lists every key, and `unmodelled` finds what makes a verdict unknown.
 
 import re
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from workbench.engine.runtime import Match, Runtime
+from workbench.engine.runtime import Match, Runtime, Standpoint
 from workbench.engine.settings import Hook, Settings, Setup
 from workbench.engine.tables import Entry, Layer
 from workbench.errors import WorkbenchError
@@ -23,6 +23,9 @@ from workbench.runtimes.copilot_cli.known import KNOWN
 from workbench.runtimes.copilot_cli.session import CopilotSession
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, has_allow_all_flag, interface
 from workbench.runtimes.copilot_cli.spelling import claude_tool
+
+if TYPE_CHECKING:
+    from workbench.engine.rules.book import Rulebook
 
 
 class CopilotCli(Runtime):
@@ -107,6 +110,11 @@ class CopilotCli(Runtime):
         if matcher is not None:
             fields["matcher"] = matcher
         return Entry(("hooks", event), fields)
+
+    def rulebook(self, standpoint: Standpoint) -> "Rulebook":
+        from workbench.runtimes.copilot_cli.rulebook import CopilotRulebook
+
+        return CopilotRulebook(standpoint)
 
     def matches(self, hook: Hook, subject: str) -> Match:
         matcher = hook.matcher if isinstance(hook.matcher, str) else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.engine.findings import Finding, rule_overruled
-from workbench.engine.settings import Rule, Setup
+from workbench.engine.settings import Setup
 from workbench.runtimes.copilot_cli import rules
 from workbench.runtimes.copilot_cli.rules import MANAGED
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
@@ -24,13 +24,6 @@ def mark_dead_rules(settings: CopilotSettings, setup: Setup) -> None:
 def findings(settings: CopilotSettings) -> Iterator[Finding]:
     if settings.managed_at is None:
         yield from _hooks_can_overrule(settings)
-    elif approvals := [rule for rule in settings.rules if _is_approval(rule)]:
-        message = (  # Case: managed/rules-beat-the-users-approvals
-            f"The allow rule `{approvals[0].text}` decides nothing. Where managed rules exist "
-            f"({settings.managed_at}), only they can let a command, an edit or a URL go unasked."
-        )
-        fix = 'Add it to "allow" in the managed settings.'
-        yield rule_overruled(message, fix, approvals[0].where)
 
 
 def _hooks_can_overrule(settings: CopilotSettings) -> Iterator[Finding]:
@@ -43,9 +36,3 @@ def _hooks_can_overrule(settings: CopilotSettings) -> Iterator[Finding]:
         )
         fix = "Let the hook deny such calls too, or print nothing for them."
         yield rule_overruled(message, fix, denying[0].where)
-
-
-def _is_approval(rule: Rule) -> bool:
-    pattern = rules.pattern_of(rule)
-    is_users = rule.behavior == "allow" and rule.layer != MANAGED and not rule.unloaded
-    return is_users and pattern is not None and pattern.kind != "mcp"

@@ -9,9 +9,9 @@ After BeforeTool its policy engine judges the call (`permissions`), in the mode 
 """
 
 from collections.abc import Hashable, Sequence
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from workbench.engine.runtime import Match, Runtime
+from workbench.engine.runtime import Match, Runtime, Standpoint
 from workbench.engine.settings import Hook, Settings, Setup
 from workbench.engine.tables import Layer
 from workbench.runtimes.common.matchers import match
@@ -20,6 +20,9 @@ from workbench.runtimes.gemini_cli.environment import expand_variables
 from workbench.runtimes.gemini_cli.known import KNOWN
 from workbench.runtimes.gemini_cli.permissions import authoring
 from workbench.runtimes.gemini_cli.session import GeminiSession
+
+if TYPE_CHECKING:
+    from workbench.engine.rules.book import Rulebook
 
 _ADDED_RULES = f"{tables.POLICIES}/workbench.toml"
 
@@ -111,6 +114,11 @@ class GeminiCli(Runtime):
     def headless_options(self, settings: Settings, setup: Setup) -> dict[str, Any]:
         own = cast(loading.GeminiSettings, settings)
         return {"mode": own.interface, "approval_mode": own.mode, "trust_project": own.trusted}
+
+    def rulebook(self, standpoint: Standpoint) -> "Rulebook":
+        from workbench.runtimes.gemini_cli.permissions.rulebook import GeminiRulebook
+
+        return GeminiRulebook(standpoint)
 
     def matches(self, hook: Hook, subject: str) -> Match:
         # Case: environment/variables-expand-in-matchers-and-timeouts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from workbench.engine.answers import Answer, Ruling
 from workbench.engine.calls import open_call, run_call
 from workbench.engine.jobs import Command, Job, Result
-from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.runtime import LoadedPolicy, Standpoint
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.stages import HookRun, Stage
 from workbench.engine.state import EventFiring, Replies, ToolCall, World, new_id
@@ -347,6 +347,9 @@ class GeminiSession(EmptyTranscript):
 
     def rules_for(self, call: ToolCall) -> list[Rule]:
         return self.gate.deciding_rules(call.name, call.input) if self.settings.rules else []
+
+    def standpoint(self) -> Standpoint:
+        return super().standpoint()._replace(mode=self.gate.mode)
 
     def permit(self, call: ToolCall, hooks: Ruling | None) -> Ruling | None:
         # A hook's allow is no decision here, so `hooks` is an ask.

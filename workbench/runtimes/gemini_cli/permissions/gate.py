@@ -1,7 +1,8 @@
 """One session's permission stage: from the rules' decision to a block, a question or neither."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from os.path import normpath
 from pathlib import Path
@@ -66,10 +67,16 @@ class Gate:
         own = [
             rule for rule in settings.rules if isinstance(rule, PolicyRule) and not rule.unloaded
         ]
-        self._rules = sorted([*own, *built_in.RULES], key=lambda rule: -rule.rank)
+        self._rules = _ranked(own)
         self._removals = Removals(settings.layers, own, settings.disabled_servers)
 
-    def _query(self, tool: str, input: Mapping[str, Any]) -> Query:
+    def under(self, rules: Iterable[Rule]) -> "Gate":
+        """The same stage, with only these rules beside the built-in ones."""
+        gate = copy(self)
+        gate._rules = _ranked(rules)
+        return gate
+
+    def query(self, tool: str, input: Mapping[str, Any]) -> Query:
         server = tools.mcp_server(tool, self.settings.mcp_servers) if _is_mcp(tool) else None
         return Query(tool, input, self.mode, self.settings.interface != "prompt", server)
 
@@ -97,7 +104,7 @@ class Gate:
 
     def _removed_by_rules(self, tool: str, trace: Trace) -> Ruling | None:
         lookup = Lookup(self._rules)
-        decision = lookup.decide_for_every_input(self._query(tool, {}))
+        decision = lookup.decide_for_every_input(self.query(tool, {}))
         if decision.behavior != "deny":
             return None
         trace.unknowns += _doubts(lookup)
@@ -120,11 +127,17 @@ class Gate:
     def deciding_rules(self, tool: str, input: Mapping[str, Any]) -> list[Rule]:
         """The user's rules that come first for a call, or for a part of it."""
         lookup = Lookup(self._rules)
-        self._decide(self._query(tool, input), lookup)
+        self._decide(self.query(tool, input), lookup)
         return [rule for rule in lookup.winners if not rule.built_in]
 
+    def matching_rules(self, tool: str, input: Mapping[str, Any]) -> list[Rule]:
+        """The user's rules that match a call or a part of it, whatever their rank."""
+        lookup = Lookup(self._rules)
+        self._decide(self.query(tool, input), lookup)
+        return [rule for rule in lookup.matched if not rule.built_in]
+
     def rule_on(self, call: ToolCall, hook_asks: Ruling | None) -> Ruling:
-        query = self._query(call.name, call.input)
+        query = self.query(call.name, call.input)
         lookup = Lookup(self._rules)
         decision = self._decide(query, lookup)
         # Under an editor only the tool's own check is made.
@@ -233,6 +246,11 @@ class Gate:
         if decision.behavior == "allow" and (option := self.history.echoed_option(command)):
             why = f"`{option}` stood in a tool's output. {TITLE} asks about some such options."
             yield Unknown(option, why, Where("the command"))
+
+
+def _ranked(rules: Iterable[Rule]) -> list[PolicyRule]:
+    own = [rule for rule in rules if isinstance(rule, PolicyRule)]
+    return sorted([*own, *built_in.RULES], key=lambda rule: -rule.rank)
 
 
 def _doubts(lookup: Lookup) -> Iterator[Unknown]:

@@ -9,7 +9,7 @@ from workbench.runtimes.gemini_cli.permissions.rules import PolicyRule
 from workbench.runtimes.gemini_cli.tables import CLASS_NAMES, MCP_PREFIX, POLICIES, SHELL, TOOLS
 
 _WILDCARD = rf"\*|{MCP_PREFIX}\*|{MCP_PREFIX}[^*]+_\*"
-_COMMAND_REGEX = '\\x00"command":"(?:'
+COMMAND_REGEX = '\\x00"command":"(?:'
 
 
 def never_matches(rule: PolicyRule) -> NeverMatches | None:
@@ -17,7 +17,7 @@ def never_matches(rule: PolicyRule) -> NeverMatches | None:
     if all(problems):
         return problems[0]
     is_for_shell = any(name in (SHELL, "*") or name.startswith(MCP_PREFIX) for name in rule.tools)
-    if (rule.prefixes or rule.pattern.startswith(_COMMAND_REGEX)) and not is_for_shell:
+    if (rule.prefixes or rule.pattern.startswith(COMMAND_REGEX)) and not is_for_shell:
         advice = "Use argsPattern, which is searched in the call's arguments as JSON."
         return NeverMatches(f"Only {SHELL} has a command.", advice=advice)
     return _wrong_prefixes(rule) or _wrong_anchor(rule.pattern)
@@ -61,8 +61,8 @@ def _wrong_prefixes(rule: PolicyRule) -> NeverMatches | None:
 
 def _wrong_anchor(pattern: str) -> NeverMatches | None:
     # Case: policy/prefixes-and-patterns
-    if pattern.startswith(_COMMAND_REGEX):
-        pattern = pattern.removeprefix(_COMMAND_REGEX).removesuffix(")")
+    if pattern.startswith(COMMAND_REGEX):
+        pattern = pattern.removeprefix(COMMAND_REGEX).removesuffix(")")
         starts_wrong = pattern.startswith("^")
     else:
         starts_wrong = bool(re.match(r'\^[\w/"]', pattern))
