@@ -5,7 +5,8 @@ import json
 import pytest
 
 from workbench import Workbench, bash
-from workbench.analysis.replay.harmless import scopes_of
+from workbench.analysis.replay import harmless
+from workbench.analysis.replay.harmless import candidates_for
 
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
@@ -199,6 +200,13 @@ def test_prompts_are_grouped_and_each_rule_saves_what_it_says(bench, record, mod
             assert other.replay(path).counts["allow"] == replay.counts["allow"] + suggestion.saves
 
 
+def test_wrapped_calls_count_and_so_do_lines_that_need_two_rules(manual, record):
+    tests = ("make test", "timeout 60 make test", "CI=1 make test", "LD_PRELOAD=x make test")
+    replay = manual.replay(record(calls(*tests, "git add a", "git add b", "git add c; make test")))
+    assert offered(replay) == {"Bash(make test)": 3, "Bash(git add *)": 2}
+    assert "2 allow rules would save 6 of them" in str(replay)
+
+
 def test_a_rule_that_would_save_nothing_is_not_offered(manual, record):
     manual.permit(ask="Bash(make test)")
     manual.add("PreToolUse", "if grep -q lint; then echo 'Not now' >&2; exit 2; fi")
@@ -273,14 +281,18 @@ def test_no_rule_covers_what_a_suite_guards(project, record):
         "pytest $X",
         "pytest *",
         "sudo make test",
-        "A=1 make test",
         "curl example.com",
         "gh api x",
         "gh pr merge 1",
     ],
 )
 def test_commands_that_get_no_rule(command):
-    assert list(scopes_of(bash(command))) == []
+    assert list(candidates_for(bash(command))) == []
+
+
+def test_a_listed_command_gets_no_rule_that_covers_any_code(manual, record, monkeypatch):
+    monkeypatch.setitem(harmless._ANY_ARGUMENTS, "node", "A mistake in the list.")
+    assert manual.replay(record(calls("node a.js", "node b.js"))).suggestions == []
 
 
 def test_other_tools(manual, record):

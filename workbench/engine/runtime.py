@@ -18,6 +18,7 @@ from workbench.engine.tables import (
     Evidence,
     Layer,
     Moment,
+    RuleForm,
     ShellUse,
     ToolSpec,
     filled,
@@ -76,6 +77,8 @@ class Runtime:
         rule_files: If it keeps rules in files of a format of its own: for each layer to which
             rules can be added, the default first, the file for them. `rule_source` writes one.
         rule_example: A rule as `permit` takes it.
+        rule_forms: How it writes each form of allow rule that a replay may suggest. None
+            where such a rule grants more, as Codex's take a command out of its sandbox.
         variables: The variables that it sets for hooks, and what they hold.
         timeout: The default in seconds; `timeout_field` sets another, in units of `timeout_unit`
             seconds.
@@ -119,6 +122,7 @@ class Runtime:
     layers: Mapping[str, Layer]
     rule_files: Mapping[str, Layer] = {}
     rule_example: str = "Bash(rm *)"
+    rule_forms: Mapping[RuleForm, str] = {}
     variables: Mapping[str, str] = {}
     timeout: float | None = None
     timeout_field: str | None = "timeout"

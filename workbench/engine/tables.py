@@ -33,6 +33,10 @@ Moment = Literal[
 Intent = Literal["block", "ask", "allow", "pass", "context", "rewrite"]
 """What a hook can mean to say. `pass` is no opinion, listed only where silence will not do."""
 
+RuleForm = Literal["command", "prefix", "folder", "domain", "tool"]
+"""What an allow rule covers: one exact command; a command with any further arguments; a command
+that ends in a folder, with any file there; the pages of one host; or a whole tool."""
+
 TEXT = "<text>"
 """In a `Reply`, stands for the reason or the context."""
 INPUT = "<input>"

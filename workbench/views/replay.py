@@ -108,7 +108,7 @@ def more_groups(result: Replay) -> str:
 
 
 def suggestions_title(result: Replay) -> str:
-    saves = sum(suggestion.saves for suggestion in result.suggestions)
+    saves = sum(group.saved for group in result.prompts)
     return f"{plain.count(len(result.suggestions), 'allow rule')} would save {saves:,} of them"
 
 

@@ -22,7 +22,7 @@ from workbench.analysis.progress import progress
 from workbench.analysis.replay.order import hooks_keep_no_state
 from workbench.analysis.replay.prompts import PromptGroup, Prompts
 from workbench.analysis.replay.sessions import Played, play_session
-from workbench.analysis.replay.suggestions import RULE_FORMS, Adviser, Merge, Suggestion, playable
+from workbench.analysis.replay.suggestions import Adviser, Merge, Suggestion, playable
 from workbench.analysis.replay.waiting import Cost, Waiting
 from workbench.analysis.suite_files import PLAIN, Suite, read_suite_for
 from workbench.analysis.suite_search import suites_in
@@ -233,7 +233,7 @@ class _Tally:
 
 def _advise(result: Replay, runner: CallRunner, prompts: Prompts, suite: Suite | None) -> None:
     workspace = runner.workspace
-    if workspace.runtime.name not in RULE_FORMS:
+    if not workspace.runtime.rule_forms:
         if prompts.groups:
             result.no_advice = f"The workbench suggests no rules for {result.about.title}."
         return

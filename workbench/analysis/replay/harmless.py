@@ -8,19 +8,16 @@ commands get an exact rule.
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from workbench.engine.steps import Call
+from workbench.engine.tables import RuleForm
 from workbench.formats import shell
-from workbench.runtimes.claude_code.permissions.programs import words
-
-RuleForm = Literal["command", "prefix", "folder", "domain", "tool"]
-"""What a rule covers: one exact command; a command with any further arguments; a command that
-ends in a folder, with any file there; the pages of one host; or a whole tool."""
+from workbench.runtimes.claude_code.permissions.programs import innermost, words
 
 
-class Scope(NamedTuple):
+class Candidate(NamedTuple):
     """What a rule is about, in no runtime's syntax. `allows` is a sentence for the user."""
 
     form: RuleForm
@@ -86,20 +83,22 @@ _COLLECTS_REQUESTS = r"hook|ngrok|requestbin|pipedream|paste|httpbin|nip\.io|int
 _PROJECTS_CODE = "It runs the project's own code, which the agent may have changed."
 
 
-def scopes_of(call: Call) -> Iterator[Scope]:
+def candidates_for(call: Call) -> Iterator[Candidate]:
     """The rules worth trying for a call, the narrowest first. A shell command comes as neutral."""
     if call.neutral:
         if call.tool == "bash":
-            yield from _line_scopes(call.subject.strip())
+            yield from _line_candidates(call.subject.strip())
     elif call.tool == "WebFetch":
         host = host_of(call)
         if re.fullmatch(_PUBLIC_HOST, host) and not re.search(_COLLECTS_REQUESTS, host):
-            yield Scope("domain", host, "Fetches any page of this host, which sees the address.")
+            yield Candidate(
+                "domain", host, "Fetches any page of this host, which sees the address."
+            )
     elif call.tool == "WebSearch":
-        yield Scope("tool", call.tool, "Searches the web for any text.")
+        yield Candidate("tool", call.tool, "Searches the web for any text.")
     elif call.tool.startswith("mcp__") and _only_reads(call.tool):
         allows = "Any call of this one tool. Only its name says that it just reads, so check that."
-        yield Scope("tool", call.tool, allows)
+        yield Candidate("tool", call.tool, allows)
 
 
 def host_of(call: Call) -> str:
@@ -122,21 +121,27 @@ def _words_in(text: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)]
 
 
-def _line_scopes(line: str) -> Iterator[Scope]:
-    commands = [command.source for command in shell.read(line).commands if command.words]
+def _line_candidates(line: str) -> Iterator[Candidate]:
+    commands = [_unwrapped(command) for command in shell.read(line).commands if command.words]
     for command in commands:
         if _is_check(command):
             yield _exact(command)
-        yield from _wide_scopes(command)
+        yield from _wide_candidates(command)
     # No rule for one of its commands would spare such a line its prompt.
     if len(commands) > 1 and line == " && ".join(commands) and all(map(_is_check, commands)):
         yield _exact(line)
 
 
-def _exact(line: str) -> Scope:
+def _unwrapped(command: shell.Command) -> str:
+    """Without variables and wrappers such as `timeout`. A trial shows which ones rules ignore."""
+    length = len(innermost(command.argv)) or len(command.words)
+    return " ".join(word.source for word in command.words[-length:])
+
+
+def _exact(line: str) -> Candidate:
     if re.fullmatch(_FIXED_COMMANDS, line):
-        return Scope("command", line, "Only this command.")
-    return Scope("command", line, f"Only this command. {_PROJECTS_CODE}")
+        return Candidate("command", line, "Only this command.")
+    return Candidate("command", line, f"Only this command. {_PROJECTS_CODE}")
 
 
 def _is_check(command: str) -> bool:
@@ -152,10 +157,10 @@ def _is_check(command: str) -> bool:
     return any(re.match(f"({check})( |$)", command) for check in _CHECKS)
 
 
-def _wide_scopes(command: str) -> Iterator[Scope]:
+def _wide_candidates(command: str) -> Iterator[Candidate]:
     for pattern, allows in _ANY_ARGUMENTS.items():
         if found := re.match(f"({pattern})(?= |$)", command):
-            yield Scope("prefix", found[0], allows)
+            yield Candidate("prefix", found[0], allows)
     if found := re.match(f"({_ON_FILES}){_OPTIONS_THEN_FOLDER}", command):
         allows = f"Any file in that folder, with any further arguments. {_PROJECTS_CODE}"
-        yield Scope("folder", found[0], allows)
+        yield Candidate("folder", found[0], allows)

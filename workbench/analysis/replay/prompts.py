@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from workbench import limits
 from workbench.analysis.call_results import CallResult
-from workbench.analysis.replay.harmless import host_of, scopes_of
+from workbench.analysis.replay.harmless import candidates_for, host_of
 from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Call, bash
 from workbench.formats import shell
-from workbench.runtimes.claude_code.permissions.programs import words
+from workbench.runtimes.claude_code.permissions.programs import innermost, words
 
 _MOST_DISTINCT_CALLS = 10_000
 _LONGEST_EXAMPLE = 200
@@ -98,7 +98,7 @@ class Prompts:
         group.refused += refused
         if row.got != "ask by default":
             group.chosen += 1
-        elif any(scopes_of(neutral)):
+        elif neutral.neutral or any(candidates_for(neutral)):
             key = self._key(call)
             if known := self._prompted.get(key):
                 self._prompted[key] = known._replace(times=known.times + 1)
@@ -139,7 +139,8 @@ def _as_judged(row: CallResult) -> Iterator[Call]:
 def _name_of(call: Call) -> str:
     if not call.neutral:
         return f"WebFetch {host_of(call)}" if call.tool == "WebFetch" else call.tool
-    commands = [command.argv for command in shell.read(call.subject).commands if command.words]
+    commands = [innermost(each.argv) for each in shell.read(call.subject).commands]
+    commands = list(filter(None, commands))
     main = [argv for argv in commands if argv[0] not in _INCIDENTAL] or commands[-1:]
     heads = list(dict.fromkeys(map(_head, main)))
     return ", ".join(heads[:3])[:_LONGEST_EXAMPLE] or "a line with no program"

@@ -5,16 +5,19 @@ and replays calls in the bench's mode. No hook runs again: none of them decided 
 each call is given as they left it.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.analysis.call_runner import native_call
-from workbench.analysis.replay.harmless import RuleForm, Scope, scopes_of
+from workbench.analysis.replay.harmless import Candidate, candidates_for
 from workbench.analysis.replay.prompts import Prompted, as_command
 from workbench.engine.findings import Where
 from workbench.engine.open_session import OpenSession
-from workbench.engine.runtime import LoadedPolicy
+from workbench.engine.rules.book import Rulebook
+from workbench.engine.rules.breadth import any_code_allowed, exact_command
+from workbench.engine.runtime import LoadedPolicy, Standpoint
 from workbench.engine.settings import Rule
 from workbench.engine.state import World
 from workbench.engine.steps import Call, bash
@@ -28,18 +31,6 @@ _MOST_TRIALS = 40
 _FEWEST_SAVED = 2  # a rule for a call that was made once is how piles begin
 _SMALLEST_PILE = 3
 
-# Codex has none here, since its allow rules also take a command out of its sandbox.
-RULE_FORMS: dict[str, dict[RuleForm, str]] = {
-    "claude-code": {
-        "command": "Bash({})",
-        "prefix": "Bash({} *)",
-        "folder": "Bash({}*)",
-        "domain": "WebFetch(domain:{})",
-        "tool": "{}",
-    },
-    "gemini-cli": {"prefix": "run_shell_command({})"},
-}
-
 
 @dataclass(frozen=True)
 class Suggestion:
@@ -47,7 +38,7 @@ class Suggestion:
 
     Attributes:
         rule: As `permit` takes it.
-        saves: How many calls it spares a prompt or the classifier. No two count the same call.
+        saves: How many calls it alone spares a prompt or the classifier. No two count the same.
         allows: What it would allow, beyond the calls that were seen.
     """
 
@@ -78,7 +69,7 @@ class Adviser:
     def __init__(self, workspace: Workspace, world: World, guarded: Sequence[Call]) -> None:
         self._workspace = workspace
         self._runtime = workspace.runtime
-        self._forms = RULE_FORMS[workspace.runtime.name]
+        self._forms = workspace.runtime.rule_forms
         self._world = world
         self._guarded = guarded
         self._offered: list[str] = []
@@ -87,81 +78,98 @@ class Adviser:
         """The rules that save most. It also fills in what they save of each group."""
         found: list[Suggestion] = []
         saved_already: set[int] = set()
-        for scope, calls in self._candidates(prompted)[:_MOST_TRIALS]:
+        tried: dict[int, Prompted] = {}
+        for candidate in self._worth_trying(prompted)[:_MOST_TRIALS]:
             if len(found) == MOST_SUGGESTIONS:
                 break
+            calls = [each for each in prompted if _mentions(each.call, candidate)]
             if all(id(each) in saved_already for each in calls):
                 continue
-            rule = self._rule(scope)
-            saved = self._saved_by(rule, calls)
+            rule = self._rule(candidate)
+            saved = self._saved_by([rule], calls)
             saves = sum(each.times for each in saved)
             if saves < _FEWEST_SAVED or not saved_already.isdisjoint(map(id, saved)):
                 continue
-            if self._covers_a_guarded_call(rule):
+            if self._covers_too_much(rule):
                 continue
             self._offered.append(rule)
             saved_already.update(map(id, saved))
-            for each in saved:
-                each.group.saved += each.times
-            found.append(Suggestion(rule, saves, scope.allows))
+            tried |= {id(each): each for each in calls}
+            found.append(Suggestion(rule, saves, candidate.allows))
+        # Together they also save the lines that need two of them.
+        for each in self._saved_by([each.rule for each in found], list(tried.values())):
+            each.group.saved += each.times
         return sorted(found, key=lambda suggestion: -suggestion.saves)
 
     def merges(self) -> list[Merge]:
         """The biggest piles first."""
         found = []
-        for scope, pile in self._piles():
-            rule = self._rule(scope)
+        for candidate, pile in self._piles():
+            rule = self._rule(candidate)
             policy = self._policy([rule])
             texts = [old.text for old in pile]
             policy.settings.rules = [old for old in policy.settings.rules if old.text not in texts]
             traces = self._replay(policy, [bash(pile[old]) for old in pile])
             kept = [old for old, trace in zip(pile, traces, strict=True) if _allows(rule, trace)]
-            if len(kept) >= _SMALLEST_PILE and not self._covers_a_guarded_call(rule):
+            if len(kept) >= _SMALLEST_PILE and not self._covers_too_much(rule):
                 self._offered.append(rule)
-                found.append(Merge(rule, [old.text for old in kept], kept[0].where, scope.allows))
+                found.append(
+                    Merge(rule, [old.text for old in kept], kept[0].where, candidate.allows)
+                )
         return sorted(found, key=lambda merge: -len(merge.replaces))
 
     # What to try
 
-    def _rule(self, scope: Scope) -> str:
-        return self._forms[scope.form].format(scope.subject)
+    def _rule(self, candidate: Candidate) -> str:
+        return self._forms[candidate.form].format(candidate.subject)
 
-    def _scopes(self, call: Call) -> list[Scope]:
-        scopes = scopes_of(as_command(call, self._runtime))
-        return [scope for scope in dict.fromkeys(scopes) if scope.form in self._forms]
+    def _candidates(self, call: Call) -> list[Candidate]:
+        candidates = candidates_for(as_command(call, self._runtime))
+        return [
+            candidate for candidate in dict.fromkeys(candidates) if candidate.form in self._forms
+        ]
 
-    def _candidates(self, prompted: Sequence[Prompted]) -> list[tuple[Scope, list[Prompted]]]:
-        """Each with the calls that it may save. The commonest first, and of equals the exact."""
-        calls: dict[Scope, list[Prompted]] = {}
+    def _worth_trying(self, prompted: Sequence[Prompted]) -> list[Candidate]:
+        """The commonest first, and of equals the exact."""
+        times: Counter[Candidate] = Counter()
         for each in prompted:
-            for scope in self._scopes(each.call):
-                calls.setdefault(scope, []).append(each)
-        times = {scope: sum(each.times for each in calls[scope]) for scope in calls}
-        ranked = sorted(calls, key=lambda scope: (-times[scope], scope.form != "command", scope))
-        return [(scope, calls[scope]) for scope in ranked if times[scope] >= _FEWEST_SAVED]
+            times.update(dict.fromkeys(self._candidates(each.call), each.times))
+        common = [candidate for candidate in times if times[candidate] >= _FEWEST_SAVED]
+        return sorted(
+            common,
+            key=lambda candidate: (-times[candidate], candidate.form != "command", candidate),
+        )
 
-    def _piles(self) -> Iterator[tuple[Scope, dict[Rule, str]]]:
+    def _piles(self) -> Iterator[tuple[Candidate, dict[Rule, str]]]:
         """The exact allow rules of one file that a wider one may replace, with their commands."""
-        before, mark, after = self._forms.get("command", "").partition("{}")
-        piles: dict[tuple[Scope, str], dict[Rule, str]] = {}
-        for rule in self._workspace.load().settings.rules if mark else ():
-            if rule.behavior != "allow" or rule.unloaded or "*" in rule.text:
-                continue
-            if not (rule.text.startswith(before) and rule.text.endswith(after)):
-                continue
-            command = rule.text.removeprefix(before).removesuffix(after)
-            for scope in self._scopes(bash(command)):
-                if scope.form != "command":
-                    piles.setdefault((scope, rule.source.label), {})[rule] = command
-        for (scope, _), pile in piles.items():
+        book = _rulebook(self._workspace.load())
+        piles: dict[tuple[Candidate, str], dict[Rule, str]] = {}
+        for rule in book.rules:
+            command = exact_command(book, rule)
+            for candidate in self._candidates(bash(command)):
+                if candidate.form != "command":
+                    piles.setdefault((candidate, rule.source.label), {})[rule] = command
+        for (candidate, _), pile in piles.items():
             if len(pile) >= _SMALLEST_PILE:
-                yield scope, pile
+                yield candidate, pile
 
     # Trials
 
-    def _saved_by(self, rule: str, prompted: list[Prompted]) -> list[Prompted]:
-        traces = self._replay(self._policy([rule]), [each.call for each in prompted])
-        return [each for each, trace in zip(prompted, traces, strict=True) if _allows(rule, trace)]
+    def _saved_by(self, rules: list[str], prompted: list[Prompted]) -> list[Prompted]:
+        if not rules:
+            return []
+        traces = self._replay(self._policy(rules), [each.call for each in prompted])
+        return [
+            each
+            for each, trace in zip(prompted, traces, strict=True)
+            if any(_allows(rule, trace) for rule in rules)
+        ]
+
+    def _covers_too_much(self, rule: str) -> bool:
+        book = _rulebook(self._policy([rule]))
+        if any(any_code_allowed(book, each) for each in book.rules if each.text == rule):
+            return True
+        return self._covers_a_guarded_call(rule)
 
     def _covers_a_guarded_call(self, rule: str) -> bool:
         """Alone, or with those offered so far. A guard that would still stop the call is no excuse.
@@ -204,6 +212,18 @@ class Adviser:
 def playable(calls: Sequence[Call], workspace: Workspace) -> list[Call]:
     """Those that the runtime has a tool for."""
     return [call for call in calls if native_call(call, workspace.runtime, workspace.project)]
+
+
+def _rulebook(loaded: LoadedPolicy) -> Rulebook:
+    book = loaded.runtime.rulebook(Standpoint.at_start(loaded))
+    assert book, "a runtime with forms of rules has a rulebook"
+    return book
+
+
+def _mentions(call: Call, candidate: Candidate) -> bool:
+    """Whether a rule could bear on a call at all. That spares most calls their trial."""
+    text = f"{call.tool} {call.input}".lower()
+    return all(word in text for word in candidate.subject.lower().split())
 
 
 def _matches(rule: str, trace: Trace) -> bool:

@@ -79,6 +79,13 @@ class ClaudeCode(Runtime):
     option_settings = {"permission_mode": ("permissions", "defaultMode")}
     variables = tables.VARIABLES
     layers = tables.LAYERS
+    rule_forms = {
+        "command": "Bash({})",
+        "prefix": "Bash({} *)",
+        "folder": "Bash({}*)",
+        "domain": "WebFetch(domain:{})",
+        "tool": "{}",
+    }
     timeout = tables.TIMEOUT
     runs_in_cwd = True
     follows_cd = True  # Case: handlers/working-folder-follows-cd

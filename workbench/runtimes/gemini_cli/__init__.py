@@ -61,6 +61,7 @@ class GeminiCli(Runtime):
         ),
     }
     rule_example = "run_shell_command(git push)"
+    rule_forms = {"prefix": "run_shell_command({})"}
     known = KNOWN
     timeout = tables.TIMEOUT_MILLISECONDS / 1000
     timeout_unit = 0.001  # Case: failures/timeout-is-milliseconds-and-fails-open
