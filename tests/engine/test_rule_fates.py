@@ -131,3 +131,16 @@ def test_a_fire_works_out_no_fate_and_tries_no_rule():
     probe = f"import sys; {bench}; b.fire('ls'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", probe], text=True)
     assert "workbench.engine.rules" not in loaded
+
+
+def test_a_rule_that_would_match_but_is_not_loaded():
+    rule = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 9\n'
+    policy = f'{rule}commandPrefix = "helm"\n{rule}commandRegex = "helm(?! status)"\n'
+    with Workbench("gemini-cli") as bench:
+        bench.files({".gemini/policies/team.toml": policy})
+        assert fates(bench.fire("helm uninstall a")) == [("run_shell_command(helm)", "not loaded")]
+
+
+def test_a_call_under_the_name_that_codexs_model_uses():
+    trace = fire(tool("exec_command", cmd="git push > log"), "codex", deny="git push")
+    assert fates(trace) == [("git push", "missed")]

@@ -1,6 +1,8 @@
 """`check` tries each permission rule on calls of its own."""
 
 import json
+import random
+from itertools import product
 
 import pytest
 
@@ -80,7 +82,7 @@ def test_a_rule_that_misses_its_own_calls_and_its_fix(rule, fix):
     "rules",
     [
         {"deny": ["Bash(rm -rf /*:*)", "Bash(curl * | sh)", "Bash(run_in_background:true)"]},
-        {"deny": ["Read(.env)", "Edit(.env)"]},
+        {"deny": ["Read(.env)", "Edit(.env)", "Edit(/var/cache/**)", "Read(/private/**)"]},
         {"deny": "Read(./secrets/*.key)", "allow": "Read(./secrets/**)"},
         {"deny": "Edit(src/a/**)", "allow": "Edit(src/**)"},
         {"deny": "Edit", "allow": "Edit(src/**)"},
@@ -151,3 +153,52 @@ def test_only_auto_mode_sets_rules_aside():
 def test_a_pile_of_exact_rules():
     [finding] = findings(allow=[f"Bash(node tools/{name}.mjs)" for name in "abcde"])
     assert finding.code == "exact-rules-pile-up" and finding.fix.endswith("\nBash(node tools/*)")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_removing_the_rules_that_add_nothing_changes_no_verdict(seed):
+    choose = random.Random(seed)
+    pieces = [["gh", "g*", "*"], ["", " pr", " p*", " *"], ["", " view", " *", ":*"]]
+    listed = {
+        behavior: [f"Bash({''.join(map(choose.choice, pieces))})" for _ in range(count)]
+        for behavior, count in (("deny", 1), ("ask", 2), ("allow", 5))
+    }
+    listed["allow"] += ["Bash(gh pr *)", "Bash(gh pr view)"]  # so that one at least adds nothing
+    commands = ["".join(words) for words in product(["gh", "go"], ["", " pr", " x"], ["", " view"])]
+
+    def verdicts(rules, lines_to_drop=()):
+        lines = json.dumps({"permissions": rules}, indent=1).splitlines()
+        for line in lines_to_drop:
+            lines[line - 1] = lines[line - 1].replace("Bash(", "Unused(")
+        with Workbench("claude-code") as bench:
+            bench.options["permission_mode"] = "default"
+            bench.files({".claude/settings.json": "\n".join(lines)})
+            return [bench.fire(command).verdict for command in commands], bench.check().findings
+
+    before, found = verdicts(listed)
+    idle = [each.where.line for each in found if each.code in ("rule-doubled", "rule-overruled")]
+    assert idle and verdicts(listed, idle)[0] == before
+
+
+def test_odd_rules_are_tried_without_a_crash():
+    patterns = [
+        "/",
+        "~/",
+        "//",
+        " *",
+        "*:*",
+        "\\",
+        "a\0b",
+        "[",
+        "{,}",
+        "(|)",
+        "domain:",
+        "'",
+        "!",
+        "**",
+    ]
+    rules = [f"{tool}({each})" for tool in ("Bash", "Read", "WebFetch") for each in patterns]
+    text = json.dumps(
+        {"permissions": {"allow": [*rules, "mcp__", "*"], "deny": [*rules, "mcp__*"]}}
+    )
+    assert "rule-never-matches" in codes(files={".claude/settings.json": text})

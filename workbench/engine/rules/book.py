@@ -60,6 +60,10 @@ class Rulebook:
         self.mode = standpoint.mode
         self.rules = [rule for rule in self.settings.rules if not rule.unloaded]
 
+    def judged_as(self, tool: str) -> str:
+        """The name under which the permission stage gets a call of a tool."""
+        return tool
+
     def scopes(self, rule: Rule) -> list[Scope]:
         """One for each alternative in the rule. Empty if there is no telling."""
         raise NotImplementedError

@@ -25,7 +25,7 @@ def rule_fates(trace: "Trace") -> list[RuleFate]:
     if trace.standpoint and trace.final_input is not None:
         runtime = trace.standpoint.loaded.runtime
         if book := runtime.rulebook(trace.standpoint):
-            comparison = Comparison(book, Call(trace.title, trace.final_input))
+            comparison = Comparison(book, Call(book.judged_as(trace.title), trace.final_input))
 
     winner = next((rule for rule in trace.rules if rule_decider(rule) == trace.decided_by), None)
     fates = []

@@ -93,7 +93,7 @@ class Comparison:
         spans_commands = len(self.parts) > 1 and re.search(r"&&|[|;]", scope.text)
         if spans_commands and _fits(scope.text, self.line):
             why = f"{title} holds it against each command of the line, and it spans several."
-            yield Miss(_FITS, why)
+            yield from self._fits(rule, why)
         program = STAR.split(scope.text.partition(" ")[0])[0].rpartition("/")[2].lower()
         for part in parts:
             if program not in part.lower():

@@ -113,7 +113,9 @@ def rule_matches_no_call(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding
             if other.behavior in ("deny", rule.behavior) and not other.unloaded
         ]
         if twins:
-            message += f" {quote(twins[0].text)} ({twins[0].where}) already does its job."
+            message += (
+                f" {quote(twins[0].text)} ({twins[0].where}) is the right form, and is there."
+            )
             yield RULE_NEVER_MATCHES.finding(message, "Remove it.", rule.where, severity="note")
         else:
             yield _never_matches(rule, message, problem.advice or problem.meant)

@@ -42,13 +42,16 @@ class ClaudeRulebook(Rulebook):
             self._policy, rules=list(rules), mode="default", cwd=self.cwd, shell_started=True
         )
 
+    def judged_as(self, tool: str) -> str:
+        return CURRENT_NAMES.get(tool, tool)
+
     def matching(self, call: Call, rules: Sequence[Rule]) -> list[Rule]:
-        return gate.matching_rules(self._under(rules), _tool(call), call.input)
+        return gate.matching_rules(self._under(rules), call.tool, call.input)
 
     def ruling(self, call: Call, rules: Sequence[Rule]) -> Ruling:
         policy = self._under(rules)
-        refusal = gate.refuse_early(policy, _tool(call), call.input)
-        return refusal or gate.decide(policy, _tool(call), call.input, None)
+        refusal = gate.refuse_early(policy, call.tool, call.input)
+        return refusal or gate.decide(policy, call.tool, call.input, None)
 
     def scopes(self, rule: Rule) -> list[Scope]:
         meant = rule.never_matches.meant if rule.never_matches else ""
@@ -139,10 +142,6 @@ class ClaudeRulebook(Rulebook):
         else:
             return None
         return Rule(like.behavior, text, like.source, like.pointer)
-
-
-def _tool(call: Call) -> str:
-    return CURRENT_NAMES.get(call.tool, call.tool)
 
 
 def _commands(pattern: str, behavior: str) -> list[str]:

@@ -14,7 +14,7 @@ from workbench.runtimes.codex import commands
 from workbench.runtimes.codex.permissions import Permissions
 from workbench.runtimes.codex.rules import McpRule, PrefixRule, mcp_name, tool_prefix
 from workbench.runtimes.codex.settings import CodexSettings
-from workbench.runtimes.codex.tables import FULL_ACCESS, MCP_PREFIX
+from workbench.runtimes.codex.tables import FULL_ACCESS, MCP_PREFIX, SHELL
 from workbench.runtimes.common.scopes import star_free
 
 _MOST_SCOPES = 64
@@ -34,6 +34,9 @@ class CodexRulebook(Rulebook):
         stage.prefix_rules = [rule for rule in rules if isinstance(rule, PrefixRule)]
         stage.mcp_rules = [rule for rule in rules if isinstance(rule, McpRule)]
         return stage
+
+    def judged_as(self, tool: str) -> str:
+        return "Bash" if tool == SHELL else tool
 
     def matching(self, call: Call, rules: Sequence[Rule]) -> list[Rule]:
         if line := _line(call):
@@ -81,6 +84,4 @@ class CodexRulebook(Rulebook):
 
 
 def _line(call: Call) -> str:
-    if call.tool.startswith(MCP_PREFIX) or call.tool == "apply_patch":
-        return ""
-    return str(call.input.get("command") or call.input.get("cmd") or "")
+    return str(call.input.get("command") or "") if call.tool == "Bash" else ""

@@ -9,7 +9,10 @@ from workbench.engine.rules.book import Rulebook, Scope
 
 _CHOICE = re.compile(r"\{([\w.*/-]*(?:,[\w.*/-]*)+)\}|\(([\w. -]+(?:\|[\w. -]+)+)\)")
 _VARIABLE = re.compile(r"\$\{?(HOME|PWD|\w+_PROJECT_DIR)\}?/")
-_SYSTEM_FOLDERS = ("Users", "home", "root", "etc", "tmp", "var", "usr", "opt", "private", "mnt")
+# Many projects have a `var` or a `private` of their own, so those count only with what follows.
+_SYSTEM_FOLDER = re.compile(
+    r"/(Users|home|root|etc|tmp|usr|opt|mnt|var/(lib|run|folders)|private/(etc|tmp|var))(/|$)"
+)
 _MOST_CHOICES = 32
 
 
@@ -37,7 +40,7 @@ def path_scopes(
     elif pattern.startswith("~/"):
         start, pattern = book.home, pattern[1:]
     elif pattern.startswith("/"):
-        start, meant = slash, _meant_by_slash(book, pattern.split("/")[1], slash)
+        start, meant = slash, _meant_by_slash(book, pattern, slash)
     elif variable := _VARIABLE.match(pattern):
         meant = book.home if variable[1] == "HOME" else book.setup.project
         pattern = pattern[variable.end() :]
@@ -47,12 +50,13 @@ def path_scopes(
     return [Scope(kind, text, start, meant) for text in choices(pattern)]
 
 
-def _meant_by_slash(book: Rulebook, first_name: str, slash: Path) -> Path | None:
+def _meant_by_slash(book: Rulebook, pattern: str, slash: Path) -> Path | None:
     """Where a path with one slash leads for its author, if not from `slash`."""
+    first_name = pattern.split("/")[1]
     if slash == Path("/") or os.path.lexists(slash / first_name):
         return None
     project = book.setup.project
-    if first_name in _SYSTEM_FOLDERS or first_name in project.parts[1:2]:
+    if _SYSTEM_FOLDER.match(pattern) or pattern.startswith(f"{project}/"):
         return Path("/")
     return project if slash != project and os.path.lexists(project / first_name) else None
 
