@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from workbench import Workbench, WorkbenchError, bash, edit, prompt
+from workbench import Workbench, bash, edit, prompt
 from workbench.bench import workspace_of
 from workbench.formats.json_edit import with_member, without_member
-from workbench.workspace.editing import apply_edit, require_current
+from workbench.workspace.editing import apply_edit
 
 pytestmark = pytest.mark.needs("jq")
 
@@ -156,11 +156,15 @@ def test_a_field_in_toml_is_edited_on_its_line(project):
     assert edit.after == text.replace("5000", "5")
 
 
-def test_an_edit_is_refused_once_its_file_has_changed(bench_with):
-    bench = bench_with(GUARD, matcher="bash")
-    edit = applied(bench, bench.check())
-    with pytest.raises(WorkbenchError, match="has changed since"):
-        require_current(workspace_of(bench), edit)
+def test_a_block_by_exit_code_stays_one(bench_with):
+    bench = bench_with(SH + 'echo "Not $name"\nexit 2')
+    assert applied(bench, bench.fire("ls")).after.endswith('echo "Not $name" >&2\nexit 2\n')
+
+
+def test_no_edit_makes_a_stop_hook_loop(bench_with):
+    finding = bench_with("echo 'Please update the wiki'", "Stop").check().findings[0]
+    assert finding.edit is None
+    assert "stop_hook_active" in finding.fix
 
 
 def test_members_of_json_with_comments():

@@ -177,3 +177,27 @@ def test_a_folder_with_two_runtimes_opens_and_shows_either(using, project):
         assert user.has("guard.sh is on") and "also has settings for Cursor" in user.reads
         user.set("Runtime", "cursor")
         assert user.has("theirs.sh is on")
+
+
+def test_apply_makes_an_unsaved_edit(user, bench, root):
+    user.click("Fire")
+    user.click("Apply")
+    assert (codes(bench), user.has("Apply")) == ([], False)
+    user.click("Fire again")
+    assert "now blocked" in user.reads
+    assert (root / "guard.sh").read_text() == SCRIPT
+
+
+def test_apply_refuses_a_file_that_has_changed(user, root):
+    (root / "guard.sh").write_text(SCRIPT + "# newer\n")
+    user.click("Apply")
+    assert "has changed since this fix was tried" in user.reads
+
+
+def test_apply_changes_a_hook_that_was_added(using):
+    with Workbench() as bench:
+        bench.script("PreToolUse", SCRIPT, matcher="bash", name="guard")
+        user = using(bench.ui())
+        user.click("Apply")
+        user.click("Apply")
+        assert (bench.fire("git push --force").verdict, user.has("Apply")) == ("block", False)

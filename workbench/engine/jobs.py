@@ -81,6 +81,7 @@ class Result(NamedTuple):
         duration: In seconds.
         detail: Why it did not finish, or that its output was cut, as a sentence.
         supposed: The job was not run, and this is what the user says it would do.
+        read_input: Whether a process took any of its stdin. None where the host cannot tell.
     """
 
     status: Status = "finished"
@@ -90,6 +91,7 @@ class Result(NamedTuple):
     duration: float = 0.0
     detail: str = ""
     supposed: bool = False
+    read_input: bool | None = None
 
 
 class StopFlag(Protocol):

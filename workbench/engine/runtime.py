@@ -54,6 +54,7 @@ class Runtime:
 
     Attributes:
         trust: A sentence on what trust the real runtime asks for before it runs hooks.
+        program: The command that starts it, if it has one.
         imitated: False where the real runtime itself runs.
         has_permissions: Its session has a permission system, after the hooks.
         trust_options: The options that stand for that trust; a bench sets them all to its
@@ -102,6 +103,7 @@ class Runtime:
     release: str
     evidence: Evidence
     trust: str
+    program: str = ""
     imitated: bool = True
     has_permissions: bool = False
     trust_options: tuple[str, ...] = ()

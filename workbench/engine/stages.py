@@ -1,6 +1,8 @@
 """The parts of a trace: a stage of the pipeline, and one hook's run in it."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.answers import Answer, Ruling, Verdict
@@ -65,6 +67,36 @@ class ScriptFile(NamedTuple):
     text: str
 
 
+class Delivery(NamedTuple):
+    """A text that a hook gave, and how many times the model and the user got it in that step."""
+
+    text: str
+    model: int
+    user: int
+
+    @property
+    def receivers(self) -> str:
+        """Such as `the model 2 times and the user`, or `nobody`."""
+        counts = {"the model": self.model, "the user": self.user}
+        named = [who + f" {n} times" * (n > 1) for who, n in counts.items() if n]
+        return " and ".join(named) or "nobody"
+
+
+class Program(NamedTuple):
+    """A program that a hook's code starts by name, and where this machine has it.
+
+    Attributes:
+        origin: `version manager` if nothing else provides it. `unknown` if the hook has a `PATH`
+            of its own.
+        manager: That version manager's name.
+    """
+
+    name: str
+    origin: Literal["installed", "version manager", "the agent itself", "not found", "unknown"]
+    path: Path | None = None
+    manager: str = ""
+
+
 @dataclass(eq=False, repr=False, slots=True)
 class HookRun:
     """One hook at one firing of its event.
@@ -88,6 +120,8 @@ class HookRun:
         callback: The function that ran, where one hook registers several.
         returned: What that function returned in place of an answer, as Python shows it.
         scripts: The script files that it ran, as far as reading its command shows.
+        programs: The programs that its code starts by name, as far as reading shows.
+        texts: Each text that it gave, and who got it.
     """
 
     hook: Hook
@@ -108,6 +142,8 @@ class HookRun:
     callback: str = ""
     returned: str = ""
     scripts: list[ScriptFile] = field(default_factory=list)
+    programs: Sequence[Program] = ()
+    texts: Sequence[Delivery] = ()
 
     @property
     def name(self) -> str:
@@ -130,6 +166,11 @@ class HookRun:
         return self.result.exit_code if self.result else None
 
     @property
+    def read_input(self) -> bool | None:
+        """Whether it took any of its stdin. None if that cannot be told, as on macOS."""
+        return self.result.read_input if self.result else None
+
+    @property
     def duration(self) -> float | None:
         """In seconds."""
         return self.result.duration if self.result else None
@@ -147,6 +188,9 @@ class HookRun:
             "reason": cut(self.reason),
             "note": self.note,
             "scripts": [script.file for script in self.scripts],
+            "programs": [{"name": each.name, "origin": each.origin} for each in self.programs],
+            "texts": [cut(delivery._asdict()) for delivery in self.texts],
+            "read_input": self.read_input,
             "stdin": self.stdin,
             "stdout": cut(self.stdout),
             "stderr": cut(self.stderr),

@@ -13,10 +13,12 @@ from workbench.engine.findings import Finding, Severity, Where
 from workbench.engine.jobs import Command, Result
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
+from workbench.engine.stages import Program
 from workbench.engine.tables import ToolSpec
 from workbench.findings.codes import Code
 from workbench.reading.facts import Facts, Spot
 from workbench.reading.following import read_command
+from workbench.reading.programs import programs_of
 from workbench.workspace.dry_run import NO_HOME, dry_run
 
 BLOCKING_EXIT = 2
@@ -72,6 +74,10 @@ class HookContext:
             self.runtime.project_anchor.strip('"'): str(setup.project),
         }
         return read_command(self.job, known | self.job.env, self._may_read, self.root, setup.edits)
+
+    @cached_property
+    def programs(self) -> list[Program]:
+        return programs_of(self.facts, self.runtime.program)
 
     @property
     def root(self) -> Path:
@@ -141,6 +147,12 @@ class HookContext:
             if re.search("(?i)active|loop", key):
                 return key
         return "stop_hook_active"
+
+    @property
+    def would_loop(self) -> bool:
+        """It never reads that field, so an answer that keeps the turn going may never stop."""
+        flag = self.loop_flag
+        return self.can_block_stops and flag in self.event.example and flag not in self.facts.text
 
     @property
     def missing_fields(self) -> str:

@@ -49,6 +49,11 @@ _ORDERS = (
     r"(?i)^\W*(?:(?:claude|assistant|agent), |(?:please |always |never )?(?:use|run|fix) )"
     r"|\byou must\b"
 )
+_ABOUT_THE_USER = (
+    r"(?i)\bthe user(?:'s| (?:is|has|was|asked|said|wants|seems|may|just)\b)"
+    r"|\bbefore (?:you (?:answer|respond|reply)|answering|responding|replying)\b"
+    r"|^\W*(?:claude|assistant|agent), "
+)
 
 # How much of a text is searched: its opening for its tone, more for advice, and its end for JSON.
 _OPENING = 300
@@ -112,6 +117,11 @@ def reports_trouble(text: str) -> bool:
 def gives_orders(text: str) -> bool:
     """Whether a text gives orders to the model, and not news to the user."""
     return bool(re.search(_ORDERS, text[:_SEARCHED_FOR_ADVICE]))
+
+
+def addresses_the_model(text: str) -> bool:
+    """Whether a text can only be for the model: it speaks of the user, or of the coming answer."""
+    return bool(re.search(_ABOUT_THE_USER, text[:_SEARCHED_FOR_ADVICE]))
 
 
 def gives_advice(text: str) -> bool:

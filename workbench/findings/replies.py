@@ -37,7 +37,7 @@ def reply_fix(
         reply: The form to use for a plain text, if not the event's usual one.
     """
     reply = reply or context.event.says.get(intents[0])
-    if ending is None or reply is None or context.missing_fields:
+    if ending is None or reply is None or context.missing_fields or context.would_loop:
         return example
     printer = Reprinter(ending)
     template = reply.stdout

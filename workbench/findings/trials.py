@@ -15,7 +15,7 @@ from workbench.findings.intents import achieves
 from workbench.findings.review import RANK, Review, about_hook
 from workbench.findings.rules.settings import misspelt_keys
 
-MOST_TRIALS = 50
+MOST_TRIALS = 200
 """Each reads the settings again. Findings after these have their advice, and no edit."""
 
 
@@ -120,6 +120,8 @@ def _works_for_hook(context: HookContext, finding: Finding, proposal: Proposal) 
         new = old.again(edited, hooks[address(old.hook)])
         if _has_new_syntax_error(old, new, edit):
             return False
+        if proposal.intent and _missing_programs(new) - _missing_programs(old):
+            return False  # an answer in shell may need jq
         if old is context and not _keeps_its_meaning(old, new, proposal):
             return False
         before += old.findings
@@ -147,6 +149,10 @@ def _has_new_syntax_error(old: HookContext, new: HookContext, edit: Edit) -> boo
         return sum(context.where(spot).file == edit.file for spot in spots)
 
     return errors(new) > errors(old)
+
+
+def _missing_programs(context: HookContext) -> set[str]:
+    return {program.name for program in context.programs if program.origin == "not found"}
 
 
 def _keeps_its_meaning(old: HookContext, new: HookContext, proposal: Proposal) -> bool:

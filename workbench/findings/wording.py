@@ -66,11 +66,17 @@ def advice(
     if intent not in context.event.says:
         return use_another_event(context, intent)
     flag = context.loop_flag
-    if context.can_block_stops and flag in context.event.example and flag not in context.facts.text:
+    if context.would_loop:
         lead = f"{lead.removesuffix(':')} (but not once `{flag}` is set, or the turn never ends):"
     if context.missing_fields:
         lead = f"Add `{context.missing_fields}` to the handler. {lead}"
-    return f"{lead}\n{code_for(context, context.event.says[intent], spot, text)}"
+    return example(context, lead, context.event.says[intent], spot, text)
+
+
+def example(context: HookContext, lead: str, reply: Reply, spot: Spot | None, text: str) -> str:
+    if context.hook.type == "command" and not _is_literal(context, text):
+        lead = f"{lead.removesuffix(':')}, with its own message in the variable `text`:"
+    return f"{lead}\n{code_for(context, reply, spot, text)}"
 
 
 def use_another_event(context: HookContext, intent: Intent) -> str:
@@ -113,10 +119,9 @@ def code_for(context: HookContext, reply: Reply, spot: Spot | None, text: str) -
     words = text.strip() or "..."
     language = _language(context, spot)
     in_shell = language not in ("python", "node")
-    is_short = len(words) <= _LONGEST_SAMPLE and "\n" not in words and UNKNOWN not in words
-    is_literal = is_short and (not text or words in context.facts.text)
+    is_literal = _is_literal(context, text)
     if context.hook.type != "command" and isinstance(reply.stdout, dict):
-        return written(_filled(reply.stdout, words if is_short else TEXT, INPUT), "json")
+        return written(_filled(reply.stdout, words if _is_short(words) else TEXT, INPUT), "json")
 
     value = words if is_literal else Expression("$text" if in_shell else "text")
     if isinstance(reply.stdout, dict):
@@ -131,6 +136,14 @@ def code_for(context: HookContext, reply: Reply, spot: Spot | None, text: str) -
     if language == "python":
         return f"print({source}, file=sys.stderr); sys.exit({reply.exit_code})"
     return f"console.error({source}); process.exit({reply.exit_code})"
+
+
+def _is_short(text: str) -> bool:
+    return len(text) <= _LONGEST_SAMPLE and "\n" not in text and UNKNOWN not in text
+
+
+def _is_literal(context: HookContext, text: str) -> bool:
+    return _is_short(text.strip()) and text.strip() in context.facts.text
 
 
 def reading_line(path: FieldPath, language: str) -> str:

@@ -1,7 +1,8 @@
-"""What a result gets once its hooks have run: their scripts, and the findings."""
+"""What a result gets once its hooks have run: an account of each run, and the findings."""
 
 import sys
 
+from workbench.engine.accounts import account_for_texts
 from workbench.engine.jobs import Host
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
@@ -13,11 +14,12 @@ from workbench.findings.review import review_of
 
 def explain(result: Trace | Timeline, loaded: LoadedPolicy, host: Host) -> None:
     _attach_scripts(result, loaded, host)
+    account_for_texts(result)
     attach_findings(result, loaded)
 
 
 def _attach_scripts(result: Trace | Timeline, loaded: LoadedPolicy, host: Host) -> None:
-    """Give each hook that ran its scripts as it saw them, which may be with an unsaved edit."""
+    """Give each hook that ran its programs, and its scripts as it saw them, edits included."""
     started = [run for trace in result.walk() for run in trace.runs if run.result]
     if not started:
         return
@@ -36,3 +38,4 @@ def _attach_scripts(result: Trace | Timeline, loaded: LoadedPolicy, host: Host) 
                 scripts[hook].append(ScriptFile(contexts[hook].label(path), sys.intern(text)))
     for run in started:
         run.scripts = scripts.get(run.hook, [])
+        run.programs = contexts[run.hook].programs if run.hook in contexts else ()

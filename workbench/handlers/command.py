@@ -1,7 +1,10 @@
 """Runs a command: feeds its stdin, keeps its output, and returns as soon as it has exited."""
 
+import fcntl
 import os
 import select
+import sys
+import termios
 from contextlib import suppress
 
 from workbench import shortages
@@ -20,12 +23,17 @@ def run_command(job: Command, stop: StopFlag, start: Start, processes: Processes
         process = start(job.argv, job.cwd, job.env)
     except (OSError, ValueError) as error:
         return clock.failure(why_not_started(error))
+    witness = _second_reader(process)
     try:
         pipes = _Pipes(process, job.stdin.encode(errors="replace"))
         interruption = pipes.pump(clock)
+        read_input = None if witness is None else _bytes_left(witness) < pipes.sent
     except BaseException:
         processes.kill(process)
         raise
+    finally:
+        if witness is not None:
+            os.close(witness)
 
     stdout = pipes.stdout[:OUTPUT_BYTES].decode(errors="replace")
     stderr = pipes.stderr[:OUTPUT_BYTES].decode(errors="replace")
@@ -33,7 +41,14 @@ def run_command(job: Command, stop: StopFlag, start: Start, processes: Processes
         processes.kill(process)
         return interruption._replace(stdout=stdout, stderr=stderr)
     processes.release(process)
-    result = Result("finished", process.returncode, stdout, stderr, duration=clock.elapsed)
+    result = Result(
+        "finished",
+        process.returncode,
+        stdout,
+        stderr,
+        duration=clock.elapsed,
+        read_input=read_input,
+    )
     if max(len(pipes.stdout), len(pipes.stderr)) > OUTPUT_BYTES:
         return result._replace(detail=OUTPUT_CUT)
     return result
@@ -60,6 +75,7 @@ class _Pipes:
         assert process.stdin and process.stdout and process.stderr
         self.stdout = bytearray()
         self.stderr = bytearray()
+        self.sent = 0
         self._process = process
         self._exit_notice: int | None = None
         self._stdin = process.stdin
@@ -126,10 +142,23 @@ class _Pipes:
             sent = self._stdin.write(self._unsent) or 0  # None when the pipe is full
         except BrokenPipeError:
             sent = len(self._unsent)  # a hook need not read its input
+        self.sent += sent
         self._unsent = self._unsent[sent:]
         if not self._unsent:
             self._poller.unregister(self._stdin)
             self._stdin.close()
+
+
+def _second_reader(process: Process) -> int | None:
+    """Another reading end of the process's stdin, which shows what it left there. Linux only."""
+    assert process.stdin
+    with suppress(OSError):
+        return os.open(f"/proc/self/fd/{process.stdin.fileno()}", os.O_RDONLY | os.O_NONBLOCK)
+    return None
+
+
+def _bytes_left(descriptor: int) -> int:
+    return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def _exit_notice(process: Process) -> int | None:

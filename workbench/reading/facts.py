@@ -66,13 +66,11 @@ class VariableUse(NamedTuple):
 
     Attributes:
         source: As it is written.
-        guarded: It has a default, or is tested for.
     """
 
     name: str
     source: str
     spot: Spot
-    guarded: bool = False
 
 
 class FieldRead(NamedTuple):
@@ -138,6 +136,14 @@ class Start(NamedTuple):
     heredoc: Piece | None = None
 
 
+class ProgramUse(NamedTuple):
+    """The code starts a program by its name. `on_our_path`: it looks on the `PATH` that we have."""
+
+    name: str
+    spot: Spot
+    on_our_path: bool
+
+
 class Obstacle(NamedTuple):
     """Why a program may not start.
 
@@ -179,6 +185,7 @@ class Facts:
         not_on_macos: Forms that need bash 4, or GNU's programs.
         parsed_fields: Fields of the payload that it parses as JSON text.
         parsed_files: Fields that name a file which it parses as one JSON document.
+        only_defines: The pieces that define functions, and run nothing.
         assigned: Variables that it sets itself.
         stdin_rereads: Where it reads stdin for the second time.
         opaque: It takes in code that could not be read, which may set variables.
@@ -188,6 +195,8 @@ class Facts:
     def __init__(self) -> None:
         self.pieces: list[Piece] = []
         self.obstacles: list[Obstacle] = []
+        self.programs: list[ProgramUse] = []
+        self.only_defines: list[Piece] = []
         self.unread: list[Unread] = []
         self.uses: list[VariableUse] = []
         self.reads: list[FieldRead] = []

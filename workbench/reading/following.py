@@ -19,6 +19,7 @@ from workbench.reading.facts import (
     Obstacle,
     ObstacleKind,
     Piece,
+    ProgramUse,
     Spot,
     Start,
     Unread,
@@ -45,6 +46,11 @@ _BUILT_INS = (
     ": . [ alias break builtin case cd command continue declare disown echo eval exec exit export "
     "false getopts hash kill let local mapfile popd printf pushd pwd read readarray readonly "
     "return set shift shopt source test time trap true type ulimit umask unset wait"
+)
+# A program in a call such as `subprocess.run(["git", ...])` or `execSync("git ...")`.
+_CHILD_PROCESS = (
+    r"(?m)^(?!\s*(?:#|//)).*?(?:\bsubprocess\.\w+|\bos\.system|\bspawn(?:Sync)?|\bexec(?:File)?Sync)"
+    r"""\(\s*\[?\s*f?["'`]([a-z][\w.-]*)["'` ]"""
 )
 _MODULE_KINDS = {".mjs": "module", ".cjs": "commonjs"}
 _TAKES_BOTH_KINDS = r"\b(?:bun|tsx)\b"
@@ -110,6 +116,9 @@ class _Follower:
         pieces.append(piece)
         if "PATH=" in piece.text:
             self.searches_path = False
+        if piece.language in ("python", "node") and re.search("process|system", piece.text):
+            for call in re.finditer(_CHILD_PROCESS, piece.text):
+                self.note_program(call[1], Spot.at(piece, call.start(1)))
         if piece.language == "python":
             # Slow to import, and many projects have no Python hook.
             from workbench.reading.python import read_python
@@ -128,10 +137,14 @@ class _Follower:
         """Read whatever code a command starts."""
         words = _without_wrappers(start.words)
         wrapped = len(words) < len(start.words) and start.words[0].value != "exec"
+        is_uv = start.words[0].value == "uv"
         start = start._replace(words=words)
         program = words[0].value
         if not program or "=" in program:
             return
+        # The runtime's own shell is not the hook's choice.
+        if self.facts.pieces or not language_of_program(program) or "-c" not in start.spot.line:
+            self.note_program("uv" if is_uv else program, start.spot)
         if program in (".", "source"):
             self.follow_source(start)
         elif language := language_of_program(program):
@@ -142,6 +155,10 @@ class _Follower:
             self.follow_file(start, words[0], interpreter=None)
         elif start.sure and not wrapped and self.searches_path and not _is_installed(program):
             self.facts.obstacles.append(Obstacle("program", start.spot, words[0], Path(program)))
+
+    def note_program(self, name: str, spot: Spot) -> None:
+        if re.fullmatch(r"\w[\w.+-]*", name) and name not in _BUILT_INS.split():
+            self.facts.programs.append(ProgramUse(name, spot, self.searches_path))
 
     def follow_source(self, start: Start) -> None:
         # The sourced file may change PATH, and set any variable.
@@ -212,6 +229,8 @@ class _Follower:
             self.facts.obstacles.append(at._replace(kind="relative"))
 
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        if interpreter is None and (by_env := re.match(r"#! ?\S*/env (?:-S )?(\S+)", text)):
+            self.note_program(by_env[1], start.spot)
         language = interpreter or language_of_script(text, start.spot.piece.language)
         if len(content) > MAX_BYTES and "\0" not in text:
             self.facts.unread.append(Unread("size", start.spot, path))

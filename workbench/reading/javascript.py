@@ -26,6 +26,10 @@ _COMMENT = r"(?<!\\)//.*|/\*[\s\S]*?\*/"
 _FUNCTION = r"\bfunction\b ?(\w*) ?\(([^)]*)"
 _LISTED_NAME = r"(?:^|,)\s*(\w+)"
 
+# At the top level, with all that is inside brackets left out
+_DEFINITION = r"\bfunction\b\s*\w*\s*\(\)|\(\)\s*=>|\brequire\(\)(?![.(])"
+_RUNS_SOMETHING = r"\(|\b(?:try|await|new|do)\b|\bimport\s*\""
+
 # Kinds of module
 _COMMONJS = r"(?<![\w.])(?:require\(|module\.exports\b|__dirname\b)"
 _STAND_INS = r"createRequire|import\.meta|typeof require"
@@ -34,7 +38,6 @@ _IMPORT = r"(?m)^\s*import\s+[\w{*\"]"
 # Variables
 _VARIABLE = r"""\bprocess\.env(?:\[\s*["'](\w+)["']\s*\]|\.(\w+))"""
 _SETS_VARIABLE = r"""process\.env[.\["']+(\w+)["'\]]*\s*=(?!=)"""
-_OR_DEFAULT = r"\s*(\|\||\?\?)"
 _FIRST_ARGUMENT = r"\bprocess\.argv\[2\]"
 
 # The payload
@@ -70,6 +73,8 @@ def read_javascript(piece: Piece, facts: Facts) -> None:
     facts.uses += script.variable_uses()
     facts.opaque |= "dotenv" in script.text
     facts.assigned.update(re.findall(_SETS_VARIABLE, script.text))
+    if script.only_defines():
+        facts.only_defines.append(piece)
     if piece.gets_payload:
         script.follow_payload(facts)
     if piece.gives_answer:
@@ -109,14 +114,27 @@ class _Script:
             if self.bare[match.start()] != " ":
                 yield match
 
+    def only_defines(self) -> bool:
+        """It has a function, and outside of all brackets nothing that could call one."""
+        if not re.search(r"\bfunction\b|=>", self.bare):
+            return False
+        top = ""
+        depth = 0
+        for part in re.split(r"([(){}])", self.bare):
+            depth -= part in (")", "}")
+            if depth == 0:
+                top += part
+            depth += part in ("(", "{")
+        # Brackets that do not pair up were in a regular expression, so `top` is not to be trusted.
+        top = re.sub(_DEFINITION, "", top)
+        return depth == 0 and not re.search(_RUNS_SOMETHING, top)
+
     def variable_uses(self) -> Iterator[VariableUse]:
         for use in self.find(_VARIABLE):
-            after = self.text[use.end() : use.end() + _NEAR]
-            guarded = bool(re.match(_OR_DEFAULT, after))
-            yield VariableUse(use[1] or use[2], use[0], self.spot(use.start()), guarded)
+            yield VariableUse(use[1] or use[2], use[0], self.spot(use.start()))
         if not self.piece.has_arguments:
             for use in self.find(_FIRST_ARGUMENT):
-                yield VariableUse("1", use[0], self.spot(use.start()), guarded=True)
+                yield VariableUse("1", use[0], self.spot(use.start()))
 
     # The payload
 

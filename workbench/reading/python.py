@@ -23,6 +23,7 @@ from workbench.reading.python_payload import dotted_name, follow_payload
 _STDIN = r"\bstdin\b|\bopen\(\s*0\b|\bfileinput\b|\binput\(\)"
 _EXITS = ("sys.exit", "exit", "quit", "os._exit", "SystemExit")
 _GETS_A_VARIABLE = ("os.environ.get", "environ.get", "os.getenv", "getenv")
+_MAKES_A_CONSTANT = ("re.compile", "Path", "set", "frozenset", "logging.getLogger")
 _SEARCHES = ("search", "match", "fullmatch", "findall", "startswith", "endswith", "any")
 
 
@@ -40,6 +41,8 @@ def read_python(piece: Piece, facts: Facts) -> None:
         return
     script = _Script(tree, piece)
     script.note_variables(facts)
+    if _only_defines(tree):
+        facts.only_defines.append(piece)
     if piece.gets_payload:
         follow_payload(tree, piece, facts)
     if piece.gives_answer:
@@ -73,24 +76,23 @@ class _Script:
         return start, end
 
     def note_variables(self, facts: Facts) -> None:
-        with_default = {node.values[0] for node in self.nodes if isinstance(node, ast.BoolOp)}
-        found: list[tuple[str, ast.expr, bool]] = []
+        found: list[tuple[str, ast.expr]] = []
         for node in self.nodes:
             match node:
-                case ast.Call(function, [ast.Constant(str(name)), *default]):
+                case ast.Call(function, [ast.Constant(str(name)), *_]):
                     if dotted_name(function) in _GETS_A_VARIABLE:
-                        found.append((name, node, bool(default) or node in with_default))
+                        found.append((name, node))
                 case ast.Subscript(owner, ast.Constant(str(name)), use):
                     if dotted_name(owner).endswith("environ") and isinstance(use, ast.Store):
                         facts.assigned.add(name)
                     elif dotted_name(owner).endswith("environ"):
-                        found.append((name, node, False))
+                        found.append((name, node))
                 case ast.Subscript(owner, ast.Constant(1)):
                     if dotted_name(owner) == "sys.argv" and not self.piece.has_arguments:
-                        found.append(("1", node, True))
-        for name, node, guarded in sorted(found, key=lambda each: each[1].lineno):
+                        found.append(("1", node))
+        for name, node in sorted(found, key=lambda each: each[1].lineno):
             source = ast.get_source_segment(self.piece.text, node) or name
-            facts.uses.append(VariableUse(name, source, self.spot(node), guarded))
+            facts.uses.append(VariableUse(name, source, self.spot(node)))
 
     # What it prints, and how it exits
 
@@ -182,6 +184,24 @@ class _Script:
         if (fields := self.object_of(node)) is not None:
             return fields
         return _string_of(node) or UNKNOWN
+
+
+def _only_defines(tree: ast.Module) -> bool:
+    """It has a function, and no statement that could call one. A decorator may."""
+    has_a_function = False
+    for node in tree.body:
+        match node:
+            case ast.FunctionDef(decorator_list=[]) | ast.AsyncFunctionDef(decorator_list=[]):
+                has_a_function = True
+            case ast.Assign() | ast.AnnAssign():
+                calls = (each for each in ast.walk(node) if isinstance(each, ast.Call))
+                if any(dotted_name(call.func) not in _MAKES_A_CONSTANT for call in calls):
+                    return False
+            case ast.Import() | ast.ImportFrom() | ast.Expr(ast.Constant()):
+                pass
+            case _:
+                return False
+    return has_a_function
 
 
 def _string_of(node: ast.expr) -> str | None:

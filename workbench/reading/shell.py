@@ -47,8 +47,7 @@ _PREPARATION = r"(?:cd|export|echo) (?:[^&|]|>&)*$"
 _PASSES_STDIN_ON = r"cat(?: -)?|tee [^|]*"
 _PRINTS_ONE_WORD = r"(?:echo|printf ['\"]?%s(?:\\n)?['\"]?) (\S+)"
 _CAPTURES_STDIN = r'"?(?:\$\(|`)(?:cat(?: -| /dev/stdin)?|< ?/dev/stdin)(?:[)`]| 2>| \|\|)'
-_NAME_AND_DEFAULT = r"\$\{?#?(\w+)(:?[-=+?])?"
-_EMPTINESS_TEST = rb'-[nz] "?$'
+_NAME = r"\$\{?#?(\w+)"
 _QUOTED_HEREDOC = r"<<-?\s*['\"\\]"
 
 
@@ -92,6 +91,8 @@ def read_shell(
         facts.opaque = True
     else:
         reader.visit(root, _Place("payload" if piece.gets_payload else ""))
+        if reader.functions and all(map(_runs_nothing, root.named_children)):
+            facts.only_defines.append(piece)
         if piece.gives_answer:
             facts.add_outputs(reader.outputs)
     return [start for start in reader.starts if start.words[0].value not in reader.functions]
@@ -220,15 +221,13 @@ class _Reader:
 
     def variable(self, node: "Node", place: _Place) -> None:
         source = text_of(node).strip()
-        found = re.match(_NAME_AND_DEFAULT, source)
+        found = re.match(_NAME, source)
         if not found:
             return
-        name, default = found.groups()
+        name = found[1]
         if name == "1" and (place.in_function or self.piece.has_arguments):
             return
-        before = self.bytes[max(node.start_byte - len('-n "'), 0) : node.start_byte]
-        guarded = bool(default or re.search(_EMPTINESS_TEST, before))
-        self.facts.uses.append(VariableUse(name, source, self.spot(node), guarded))
+        self.facts.uses.append(VariableUse(name, source, self.spot(node)))
 
     def redirected(self, place: _Place, redirects: Sequence["Node"]) -> _Place:
         for redirect in redirects:
@@ -350,6 +349,13 @@ class _Reader:
         )
         self.outputs.append(output._replace(spans=((node.start_byte, end),)))
         self.end_of_output = end
+
+
+def _runs_nothing(node: "Node") -> bool:
+    if node.type == "variable_assignment":
+        return not re.search(r"\$\(|`", text_of(node))
+    sets_options = re.fullmatch(r"set [-+][\w -]+", text_of(node))
+    return node.type in ("comment", "function_definition") or bool(sets_options)
 
 
 def _exit_code(words: list[str]) -> int | None:

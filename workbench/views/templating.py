@@ -15,7 +15,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from workbench.formats.json_text import json_object
-from workbench.views import diagram, plain, steps, summary
+from workbench.views import account, diagram, plain, steps, summary
 from workbench.views.explanations import meaning_and_example
 from workbench.views.repeats import grouped
 
@@ -116,6 +116,7 @@ def environment(embed: Callable[..., str]) -> Environment:
         "explanation": meaning_and_example,
         "grouped": grouped,
         "sign_of": _sign,
+        "account": account,
         "diagram": diagram,
         "steps": steps,
         "summary": summary,

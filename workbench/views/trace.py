@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.engine.trace import Trace
-from workbench.views import diagram, plain, steps, summary
+from workbench.views import account, diagram, plain, steps, summary
 
 _ROW_INDENT = " " * 5
 _DETAIL_INDENT = " " * 7
@@ -61,6 +61,9 @@ def _rows(rows: list[diagram.Row]) -> Iterator[str]:
         if row.run and row.run.scripts and not is_one_of_many:
             files = ", ".join(script.file for script in row.run.scripts)
             yield plain.wrap(plain.line(f"script: {files}", 400), _DETAIL_INDENT)
+        if row.run and not is_one_of_many:
+            for entry in account.lines(row.run):
+                yield plain.wrap(plain.line(entry, 400), _DETAIL_INDENT)
         for finding in row.findings:
             yield plain.finding(finding, _DETAIL_INDENT, named=False) + "\n"
 
@@ -79,6 +82,8 @@ def _messages(trace: Trace) -> Iterator[str]:
     for audience, title in summary.AUDIENCES.items():
         messages = [message for message in trace.messages if message.audience == audience]
         label = f"{title}:".ljust(len(_MESSAGE_INDENT))
+        if not messages and audience != "log":
+            yield f"{label}nothing"
         for message in sorted(messages, key=lambda message: message.reading):
             body = plain.clip(message.text, 600, 8)
             if not message.delivered:

@@ -15,14 +15,11 @@ def is_of_a_loaded_file(workspace: Workspace, edit: Edit) -> bool:
     return bool(workspace.locations.project) and not (edit.draft or _owner(workspace, edit.path))
 
 
-def require_current(workspace: Workspace, edit: Edit) -> None:
-    """An edit holds a whole text, so it would undo whatever was changed since its trial."""
-    if edit.draft:
-        text = workspace.hook(edit.draft).source.text
-    else:
-        text = content_of(edit.path, workspace.state.edits).decode(errors="replace")
-    if text != edit.before:
-        raise WorkbenchError(f"{edit.file}: has changed since this fix was tried. Fire again.")
+def text_now(workspace: Workspace, edit: Edit) -> str | None:
+    """What the edit would replace. None if its hook is gone."""
+    if edit.draft is None:
+        return content_of(edit.path, workspace.state.edits).decode(errors="replace")
+    return workspace.hook(edit.draft).source.text if edit.draft in workspace.state.drafts else None
 
 
 def apply_edit(workspace: Workspace, edit: Edit) -> None:

@@ -14,7 +14,7 @@ from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.outcomes import Outcome
 from workbench.findings.replies import reply_fix
 from workbench.findings.rules import for_answer, for_command, for_crash
-from workbench.findings.wording import TO_BLOCK, code_for, fail_closed, quote
+from workbench.findings.wording import TO_BLOCK, example, fail_closed, quote
 
 EXIT_CODE_DOES_NOT_BLOCK = Code(
     "exit-code-does-not-block",
@@ -61,15 +61,15 @@ def _how_to_block(outcome: Outcome) -> Fix:
         return outcome.advice(TO_BLOCK, "block")
     lead = f"Exit {BLOCKING_EXIT} blocks, with the reason on stderr:"
     reply = Reply(stderr=TEXT, exit_code=BLOCKING_EXIT)
-    example = f"{lead}\n{code_for(context, reply, spot, outcome.words)}"
+    sample = example(context, lead, reply, spot, outcome.words)
     written = spot and re.search(rf"(?i)(exit\w*\W+){outcome.code}\b", spot.line)
     if spot and written and outcome.stderr:
         # The reason is on stderr already, so only the number has to change.
         change = corrected(context, spot, written[0], f"{written[1]}{BLOCKING_EXIT}")
-        return offer(lead, change, example, "block")
+        return offer(lead, change, sample, "block")
     if outcome.intents:
-        return example
-    return reply_fix(context, lead, ["block"], outcome.ending, example, reply)
+        return sample
+    return reply_fix(context, lead, ["block"], outcome.ending, sample, reply)
 
 
 @for_answer

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from workbench.engine.findings import Finding
+from workbench.engine.edits import Fix
+from workbench.engine.findings import Finding, Severity
 from workbench.findings.codes import GUARD, Code, Files, project
 from workbench.findings.edits import Change, corrected, offer, with_command
 from workbench.findings.hook_context import HookContext
@@ -12,6 +13,7 @@ from workbench.findings.rules import for_command
 from workbench.findings.tools import seen_names
 from workbench.findings.wording import quote
 from workbench.formats.shell import parse, text_of
+from workbench.reading.absence import handling_of_field
 from workbench.reading.facts import FieldPath, FieldRead, Spot
 
 _CURSOR_GUARD = (
@@ -166,17 +168,31 @@ def _no_such_field(
         holder = f"{context.title}'s {context.event.name} payload"
     message = f"It reads {wrong}, which {holder} does not have, so it gets nothing."
 
+    severity = _severity(context, read, index, meant)
     if meant is None:
-        fix = "Fire the event, and look at its stdin."
+        fix: Fix = "Fire the event, and look at its stdin."
         if fields := _fields_in(payload, parent):
             fix = f"What it has: {', '.join(dict.fromkeys(fields))}."
-        return context.finding(NO_SUCH_FIELD, message, fix, read.spot, "warning")
+        return context.finding(NO_SUCH_FIELD, message, fix, read.spot, severity)
 
     keys_after = len(read.path) - index - 1
     keys = meant[index : len(meant) - keys_after]
     right = quote(".".join(meant[: index + len(keys)] or meant))
     change = _with_keys(context, read.spot, read.path[index], keys)
-    return context.finding(NO_SUCH_FIELD, message, offer(f"Read {right}:", change), read.spot)
+    fix = offer(f"Read {right}:", change)
+    return context.finding(NO_SUCH_FIELD, message, fix, read.spot, severity)
+
+
+def _severity(
+    context: HookContext, read: FieldRead, index: int, meant: FieldPath | None
+) -> Severity:
+    """By what becomes of the absent value."""
+    handling = handling_of_field(read, read.path[index])
+    if meant is None:
+        return "note" if handling == "tested" else "warning"
+    # A guard does not help a hook that then never sees what the event is about.
+    is_blind = meant[0] in context.event.example and handling != "logged"
+    return "error" if handling == "used" or is_blind else "warning"
 
 
 def _fields_in(payload: Payload, parent: FieldPath) -> list[str]:

@@ -11,6 +11,7 @@ from workbench.findings.codes import Code, prints, project
 from workbench.findings.endings import decoded_endings, exits_if_its_script_fails
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.intents import (
+    addresses_the_model,
     gives_advice,
     gives_orders,
     intents_in,
@@ -19,8 +20,9 @@ from workbench.findings.intents import (
     refuses,
 )
 from workbench.findings.outcomes import STRING_VALUE, Outcome, first_line
+from workbench.findings.replies import reply_fix
 from workbench.findings.rules import for_answer, for_command, for_run
-from workbench.findings.wording import advice, code_for, quote
+from workbench.findings.wording import advice, code_for, example, quote
 from workbench.formats.json_text import json_object
 from workbench.reading.facts import UNKNOWN, Spot
 
@@ -80,6 +82,11 @@ def reason_lost(outcome: Outcome) -> Iterator[Finding]:
         does = "is not known to pass on"
     message = f"It blocks, but its reason is {place} {context.title} {does}: {quote(texts[0])}."
     fix = outcome.advice("Give the reason like this:", "block")
+    if not in_json and not outcome.stderr.strip() and _takes_a_reason_on_stderr(context):
+        # It keeps its exit code, which blocks even if the printing fails.
+        lead, reply = "Print the reason on stderr:", Reply(stderr=TEXT, exit_code=BLOCKING_EXIT)
+        sample = example(context, lead, reply, outcome.spot, texts[0])
+        fix = reply_fix(context, lead, ["block"], outcome.ending, sample, reply)
     yield outcome.finding(MODEL_NEVER_SEES, message, fix, severity)
 
 
@@ -153,11 +160,22 @@ def stdout_in_background(outcome: Outcome) -> Iterator[Finding]:
 
 @for_answer
 def shown_only_to_user(outcome: Outcome) -> Iterator[Finding]:
-    if outcome.effect != "passed" or outcome.failed_open:
+    """A text for the model stands in a notice, or in the reason for blocking a prompt."""
+    context, answer = outcome.context, outcome.answer
+    if outcome.run and any(delivery.model for delivery in outcome.run.texts):
         return
-    context = outcome.context
-    notice = "".join(outcome.answer.notices)
-    if notice and context.event.on_tools and not outcome.answer.context and gives_orders(notice):
+    notice = "".join(answer.notices)
+    erases_the_prompt = context.event.moment == "prompt" and answer.decision == "block"
+    if erases_the_prompt and addresses_the_model(outcome.reason):
+        message = (
+            f"It says {quote(outcome.reason)} as it blocks the prompt. The model gets neither "
+            "the prompt nor this text, which is for the user alone."
+        )
+        lead = "To add context and keep the prompt, print it on stdout and exit 0:"
+        yield outcome.finding(MODEL_NEVER_SEES, message, outcome.advice(lead, "context"))
+    if outcome.effect != "passed" or outcome.failed_open or answer.context or not notice:
+        return
+    if addresses_the_model(notice) or (context.event.on_tools and gives_orders(notice)):
         message = f"It says {quote(notice)}, but in a message that only the user is shown."
         fix = outcome.advice("For the model:", "context", notice)
         yield outcome.finding(MODEL_NEVER_SEES, message, fix)
@@ -230,6 +248,10 @@ def _reason_matters(context: HookContext) -> bool:
     return (context.event.moment in moments or context.on_stop) and not context.hook.built_in
 
 
+def _takes_a_reason_on_stderr(context: HookContext) -> bool:
+    return "Why" in context.decode(stderr="Why", code=BLOCKING_EXIT).reason
+
+
 def _has_no_reason(stdout: str, stderr: str) -> bool:
     if stderr.strip() or UNKNOWN in stdout:
         return False
@@ -241,7 +263,7 @@ def _no_reason(context: HookContext, severity: Severity, what: str, spot: Spot |
     who = "the user" if context.event.moment == "prompt" else "the model"
     message = f"{what}, so {who} is not told what was wrong, or what to do instead."
     fix = advice(context, "Say why:", "block", spot)
-    if "Why" in context.decode(stderr="Why", code=BLOCKING_EXIT).reason:
+    if _takes_a_reason_on_stderr(context):
         line = code_for(context, Reply(stderr=TEXT, exit_code=BLOCKING_EXIT), spot, "")
         fix = f"Say why, on stderr:\n{line}"
     return context.finding(BLOCK_WITHOUT_REASON, message, fix, spot, severity)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity, Where, handler_cannot_start
@@ -11,7 +12,7 @@ from workbench.engine.jobs import Command
 from workbench.errors import nearest
 from workbench.findings.codes import GUARD, Code, with_script
 from workbench.findings.crashes import Crash
-from workbench.findings.edits import corrected, offer
+from workbench.findings.edits import corrected, offer, with_command
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_crash
 from workbench.findings.wording import anchored, anchoring_fix, quote
@@ -23,7 +24,8 @@ HANDLER_CANNOT_START = Code(
     meaning=(
         "A file or a program is missing; its path is relative, or another machine's, or is "
         "split at a space; or a script is not executable, has Windows line ends, or uses "
-        "`require` where Node expects `import`."
+        "`require` where Node expects `import`. A program that only a version manager provides "
+        "gets a note."
     ),
     example=with_script("#!/bin/sh", GUARD, ".claude/hooks/gaurd.sh"),
     fix=with_script("#!/bin/sh", GUARD),
@@ -60,6 +62,33 @@ def cannot_start(context: HookContext) -> Iterator[Finding]:
             yield context.finding(HANDLER_CANNOT_START, message, fix, obstacle.spot, "note")
         else:
             yield _never_starts(context, obstacle)
+
+
+@for_command
+def only_from_a_version_manager(context: HookContext) -> Iterator[Finding]:
+    if context.single_file or context.runtime.always_on_linux:
+        return  # it does not run on this machine
+    for program in context.programs:
+        if program.origin == "version manager" and program.path:
+            message = (
+                f"It finds {quote(program.name)} only because {program.manager}, a version "
+                "manager, is on this terminal's `PATH`. An agent that starts from an editor or a "
+                'launcher may lack that, and the hook then fails with "command not found".'
+            )
+            yield context.finding(
+                HANDLER_CANNOT_START, message, _own_path(context, program.path), severity="note"
+            )
+            return
+
+
+def _own_path(context: HookContext, program: Path) -> Fix:
+    folder = re.sub(r'([$`"\\])', r"\\\1", str(program.parent))
+    if program.is_relative_to(Path.home()):
+        folder = "$HOME" + folder.removeprefix(str(Path.home()))
+    command = f'export PATH="{folder}:$PATH"; {context.hook.action}'
+    change = None if "args" in context.hook.fields else with_command(context, command)
+    lead = f"Start it by its full path, `{program}`, or give the hook a `PATH` of its own:"
+    return offer(lead, change)
 
 
 @for_command

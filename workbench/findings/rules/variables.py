@@ -12,6 +12,7 @@ from workbench.findings.hook_context import HookContext
 from workbench.findings.payloads import Payload
 from workbench.findings.rules import for_command, for_hook
 from workbench.findings.wording import anchored, quote, reading_line
+from workbench.reading.absence import GUARDED, handling_of_variable
 from workbench.reading.facts import FieldPath, VariableUse
 from workbench.workspace.drafts import anchor_in
 
@@ -42,7 +43,9 @@ _AFTER_A_VENDOR = (
 )
 # Vaguer names, which count only in a command line that never reads stdin.
 _IN_A_COMMAND_LINE = r"FILES?|FILE_?NAME|FILEPATH|TOOL|INPUT|CMD"
-_ABOUT_THE_CALL = "TOOL|FILE_PATH|COMMAND|PROMPT"
+_ABOUT_THE_CALL = (
+    "TOOL_|FILE_PATH|COMMAND|PROMPT|HOOK_(?:INPUT|PAYLOAD|DATA)|(?:CHANG|EDIT|MODIFI)ED_FILE"
+)
 _A_FOLDER = "PROJECT|WORKSPACE|PLUGIN|WORKING_DIR"
 _ITS_OWN_FOLDER = "(?:SKILL|AGENT|HOOKS?|EXTENSION)_(?:ROOT|DIR|PATH)$"
 _EXPORTED = r"\bexport (\w+)="
@@ -58,10 +61,12 @@ _MAX_NAMES_SHOWN = 4
 
 @for_command
 def unset_variable(context: HookContext) -> Iterator[Finding]:
-    uses = [use for use in context.facts.uses if _is_unset(context, use)]
+    unset = [use for use in context.facts.uses if _is_unset(context, use)]
+    severities = {use: _severity(context, use) for use in unset}
+    uses = [use for use in unset if severities[use]]
     if not uses:
         return
-    first = uses[0]
+    first = next((use for use in uses if severities[use] == "error"), uses[0])
     if first.name == "1":
         message = (
             f"It takes {quote(first.source)} for the event's data, "
@@ -73,7 +78,9 @@ def unset_variable(context: HookContext) -> Iterator[Finding]:
         names = list(dict.fromkeys(use.name for use in uses))
         shown = " or ".join(map(quote, names[:_MAX_NAMES_SHOWN]))
         message = f"{context.title} sets no variable {shown}, so the hook reads nothing there."
-    yield context.finding(UNSET_VARIABLE, message, _fix(context, first), first.spot)
+    yield context.finding(
+        UNSET_VARIABLE, message, _fix(context, first), first.spot, severities[first]
+    )
 
 
 @for_command
@@ -96,7 +103,7 @@ def exported_by_another_hook(context: HookContext) -> Iterator[Finding]:
                 "through `CLAUDE_ENV_FILE`, which reaches the agent's Bash calls and no other hook."
             )
             fix = 'Set it under "env" in the settings, or write it to a file that this hook reads.'
-            severity: Severity = "warning" if use.guarded else "error"
+            severity: Severity = "error" if handling_of_variable(use) == "used" else "warning"
             yield context.finding(UNSET_VARIABLE, message, fix, use.spot, severity)
             return
 
@@ -156,10 +163,20 @@ def _is_unset(context: HookContext, use: VariableUse) -> bool:
             pattern += "|" + _IN_A_COMMAND_LINE
         is_event_data = not facts.opaque and bool(re.fullmatch(pattern, name, re.IGNORECASE))
 
-    if any(other.guarded for other in facts.uses if other.name == name):
-        # A default is harmless, unless the hook has no other way to see the call.
-        return is_event_data and bool(re.search(_ABOUT_THE_CALL, name)) and not facts.reads_stdin
     return is_event_data or (has_vendor and bool(re.fullmatch(_AFTER_A_VENDOR, rest)))
+
+
+def _severity(context: HookContext, use: VariableUse) -> Severity | None:
+    """By what becomes of the empty value. None where the hook is ready for that."""
+    if use.name == "1":
+        return "error"
+    facts = context.facts
+    handlings = {handling_of_variable(other) for other in facts.uses if other.name == use.name}
+    if handlings.isdisjoint(GUARDED):
+        return "error" if "used" in handlings else "warning"
+    # A guard is harmless, unless the hook has no other way to see the call.
+    is_blind = re.search(_ABOUT_THE_CALL, use.name) and not facts.reads_stdin
+    return "error" if is_blind else None
 
 
 def _is_a_subcommand(context: HookContext, use: VariableUse) -> bool:

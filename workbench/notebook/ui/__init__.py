@@ -2,7 +2,8 @@
 
 `screen` lays out the panels (`*_panel`) and the editors, all built from `components`. A panel's
 buttons change the bench, the bench tells the `ScreenState` (`state`), and every panel draws itself
-again. So a change made from Python shows on the screen in the same way.
+again. So a change made from Python shows on the screen in the same way. `fix_buttons` puts an
+Apply button under the findings of two panels.
 
 The logic is in modules that hold no widget:
 

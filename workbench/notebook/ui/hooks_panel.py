@@ -29,6 +29,7 @@ from workbench.notebook.ui.components import (
 from workbench.notebook.ui.editor import Editor
 from workbench.notebook.ui.file_editor import FileEditor
 from workbench.notebook.ui.file_edits import files_of, project_files
+from workbench.notebook.ui.fix_buttons import FixButtons
 from workbench.notebook.ui.forms import Form, form_of
 from workbench.notebook.ui.hook_templates import templates
 from workbench.notebook.ui.pack_editors import AllowEditor, PackEditor, RuleEditor
@@ -53,6 +54,7 @@ class HooksPanel(Panel):
         self.undo = UndoBar(self)
         self.notice = html_box()
         self.findings = html_box()
+        self.fixes = FixButtons(self)
         self.intro = html_box()
         self.starters = row().add_class("wbw-wrap")
         self.packs = w.Dropdown(tooltip="A ready-made pack")
@@ -69,6 +71,7 @@ class HooksPanel(Panel):
             self.undo,
             self.notice,
             self.findings,
+            self.fixes,
             self.adding,
         ]
         if saved := state.form:
@@ -85,6 +88,7 @@ class HooksPanel(Panel):
         self.intro.value = sentence("Add another:" if hooks else _INTRO)
         findings = self.state.bench.check().findings
         self.findings.value = render("findings", findings=findings) if findings else ""
+        self.fixes.draw(findings)
 
     # The list. Rows are reused, so that they keep the focus.
 

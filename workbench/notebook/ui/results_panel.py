@@ -15,11 +15,13 @@ from workbench.notebook.ui.components import (
     sentence,
     set_visible,
 )
+from workbench.notebook.ui.fix_buttons import FixButtons
 from workbench.notebook.ui.history import HistoryEntry, changed_fates, edits
 from workbench.notebook.ui.kept_tests import WANTED, KeptTest
 from workbench.notebook.ui.state import ScreenState
 from workbench.views import kit
 from workbench.views.plain import inside, line
+from workbench.views.summary import concerning
 
 _LABEL_LENGTH = 50
 _RUNNING_NAMES = 3  # how many of the started hooks the progress line names
@@ -53,6 +55,7 @@ class ResultsPanel(Panel):
             options=[(words, key) for key, words in WANTED.items()], description="This call"
         )
         self.keep = row(self.wanted, self.button("Keep as a test", self._keep))
+        self.fixes = FixButtons(self)
         self.children = [
             row(heading("See").add_class("wbw-grow"), self.history.add_class("wbw-history")),
             self.progress.add_class("wbw-progress"),
@@ -61,6 +64,7 @@ class ResultsPanel(Panel):
             self.problem,
             self.changes,
             self.verdict,
+            self.fixes,
             self.keep.add_class("wbw-keep"),
             self.result,
         ]
@@ -78,6 +82,8 @@ class ResultsPanel(Panel):
             self.changes.value = _changes_html(entry)
             self.shown = entry
             self.wanted.value = _wanted(entry)
+
+        self.fixes.draw(concerning(entry.result) if entry else [])
 
         since = []
         if entry:

@@ -57,6 +57,7 @@ _IDENTIFYING_FIELDS = ("command", "args", "url", "server", "tool", "input", "pro
 class ClaudeCode(Runtime):
     name = "claude-code"
     title = tables.TITLE
+    program = "claude"
     release = tables.RELEASE
     evidence = "recorded"
     trust = (

@@ -37,6 +37,7 @@ _RULES = "rules/workbench.rules"
 class Codex(Runtime):
     name = "codex"
     title = tables.TITLE
+    program = "codex"
     release = tables.RELEASE
     evidence = "recorded"
     trust = (

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 class CopilotCli(Runtime):
     name = "copilot-cli"
     title = tables.TITLE
+    program = "copilot"
     release = tables.RELEASE
     evidence = "recorded"
     trust = (

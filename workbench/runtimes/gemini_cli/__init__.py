@@ -30,6 +30,7 @@ _ADDED_RULES = f"{tables.POLICIES}/workbench.toml"
 class GeminiCli(Runtime):
     name = "gemini-cli"
     title = tables.TITLE
+    program = "gemini"
     release = tables.RELEASE
     evidence = "recorded"
     trust = (
