@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.needs("chromium")
 
 WAIT_SECONDS = 120  # for a loaded machine; nothing waits for longer than it must
 CELL = "from workbench import Workbench\nbench = Workbench()\nbench.ui()"
+PLAYGROUND = Path(__file__).parents[2] / "notebooks/playground.ipynb"
 FOLDERS = ("HOME", "IPYTHONDIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")
 FLAGS = (
     "--allow-root",
@@ -104,6 +106,28 @@ class Lab:
         self.page.wait_for_function(IDLE)
         self.command("notebook:run-all-cells")
 
+    def run_notebook(self, file):
+        self.open(file)
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.ready")
+        self.command("notebook:run-all-cells")
+
+    def restart_and_run(self):
+        self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        self.command("notebook:clear-all-cell-outputs")
+        expect(self.screen).to_have_count(0)
+        self.command("notebook:run-all-cells")
+
+    def fill(self, label, text):
+        field = self.screen.get_by_label(label, exact=True)
+        field.fill(text)
+        field.blur()
+
+    def block(self, command):
+        self.click("Block a command")
+        self.fill("Commands", command)
+        self.click("Save hook")
+        self.screen.get_by_label(f"{command} is on").wait_for()
+
     def button(self, name):
         return self.screen.get_by_role("button", name=name, exact=True)
 
@@ -158,6 +182,69 @@ def test_open_a_project_edit_its_script_fire_and_save(lab, project):
     lab.click("Save to disk")
     lab.read("Saved.")
     assert (root / "guard.sh").read_text() == fixed
+
+
+def test_the_playground_keeps_its_work_and_adding_a_rule_removes_none(lab, tmp_path):
+    playground = Path(shutil.copy(PLAYGROUND, lab.file.parent))
+    lab.run_notebook(playground)
+    lab.block("rm -rf")
+    lab.block("git push")
+    lab.click("Fire")
+    verdict = lab.screen.locator(".wbw-verdict")
+    expect(verdict).to_contain_text("blocked it")
+    for part in (verdict, lab.button("Keep as a test")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    assert lab.button("Keep as a test").bounding_box()["y"] > verdict.bounding_box()["y"]
+    for name in ("Export", "Open saved"):
+        expect(lab.button(name)).to_be_visible()
+    lab.click("Keep as a test")
+    lab.read("1 of 1 passed")
+
+    lab.restart_and_run()
+    lab.read("1 test, not run")
+    for rule in ("rm -rf", "git push"):
+        expect(lab.screen.get_by_label(f"{rule} is on")).to_be_checked()
+    assert playground.with_suffix(".bench.json").is_file()
+
+    lab.fill("Project", str(tmp_path))
+    lab.click("Export")
+    lab.read("EXPORTED")
+    lab.click("Open a project folder")
+    lab.fill("Folder", str(tmp_path))
+    lab.click("Open")
+    lab.read("a pack in .claude/settings.json")
+    lab.block("npm publish")
+    lab.click("Export")
+    lab.read("EXPORTED")
+    [settings] = tmp_path.rglob("block-commands.json")
+    rules = json.loads(settings.read_text())["rules"]
+    assert [rule["commands"] for rule in rules] == [["rm -rf"], ["git push"], ["npm publish"]]
+    lab.button("Remove it").nth(1).click()
+    lab.click("Export")
+    lab.read("no longer blocks rm -rf")
+    expect(lab.button("Export anyway")).to_be_visible()
+    assert json.loads(settings.read_text())["rules"] == rules
+
+
+def test_a_test_turns_red_when_its_guard_breaks_and_no_suite_is_replaced(lab, project, tmp_path):
+    root = project({".claude/settings.json": SETTINGS, "guard.sh": SCRIPT.replace("1\n", "2\n")})
+    lab.run(CELL.replace("Workbench()", f"Workbench.load({str(root)!r}, sandbox='copy')"))
+    lab.click("Fire")
+    lab.click("Keep as a test")
+    lab.read("1 of 1 passed")
+    subprocess.run(["sed", "-i", "s/exit 2/exit 0/", root / "guard.sh"], check=True)
+    lab.click("Fire")
+    lab.read("1 of 1 failed")
+
+    four = tmp_path / "four.yaml"
+    four.write_text("must_block: [a, b, c, d]\n")
+    lab.fill("Suite", str(four))
+    lab.click("Save as a suite")
+    lab.read("was not overwritten")
+    assert four.read_text() == "must_block: [a, b, c, d]\n"
+    lab.screen.get_by_role("tab", name="Conversation").click()
+    lab.screen.get_by_role("button", name="Fire", exact=True).locator("visible=true").click()
+    lab.read("The model saw")
 
 
 def test_the_form_by_keyboard_alone(lab):

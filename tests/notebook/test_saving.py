@@ -203,6 +203,18 @@ def test_a_file_with_a_bom_and_crlf_opens(start, file):
     assert names(start()) == ["guard"]
 
 
+@pytest.mark.parametrize("runtime", ["claude-code", "gemini-cli"])
+def test_an_earlier_releases_packs_and_adapter_are_brought_up_to_date(start, file, runtime):
+    user = start()
+    user.bench.use("block-force-push")
+    user.bench.script("PreToolUse", "exit 0", matcher="Bash", name="mine")
+    user.set("Runtime", runtime)
+    before = user.bench._workspace.state.copy()
+    assert "import json" in file.read_text()
+    file.write_text(file.read_text().replace("import json", "import old"))
+    assert start().bench._workspace.state == before
+
+
 def test_a_later_releases_file_stays_as_it_is(start, file):
     file.write_text('{"version": 2}')
     user = start()

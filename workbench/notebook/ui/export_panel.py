@@ -57,9 +57,9 @@ class ExportPanel(Panel):
         self.reported: BenchState | None = None
         self.prune = self.button("Remove left-overs", lambda: self._export(prune=True))
         self.children = [
-            form(self.folder, row(self.name, preview, export).add_class("wbw-wrap")),
+            form(row(self.folder, self.name, preview, export).add_class("wbw-wrap")),
             self.problem,
-            self.asking.add_class("wbw-wrap").add_class("wbw-asking"),
+            self.asking.add_class("wbw-wrap"),
             self.report,
             row(self.prune),
         ]

@@ -168,16 +168,15 @@ class Page(w.VBox):  # type: ignore[misc]
         tests = TestsPanel(state)
         fire = FirePanel(state)
         export = ExportPanel(state)
-        code = CodePanel(state).add_class("wbw-bottom")
+        code = CodePanel(state)
 
         opening = row(self.project.add_class("wbw-grow"), saved.status).add_class("wbw-project")
         top = column(runtime, opening, saved.notices).add_class("wbw-top")
-        left = column(
-            hooks, permissions, tests, column(heading("Save and export"), export, saved)
-        ).add_class("wbw-side")
+        left = column(hooks, permissions, tests).add_class("wbw-side")
         right = column(fire, self.results).add_class("wbw-side")
         middle = row(left, right).add_class("wbw-sides").add_class("wbw-wrap")
-        super().__init__([top, middle, code])
+        bottom = column(heading("Save and export"), saved, export, code).add_class("wbw-bottom")
+        super().__init__([top, middle, bottom])
         for panel in (runtime, hooks, permissions, tests, fire, self.results, export, code):
             state.observers.append(panel.refresh)
         state.saving_observers += [saving.save, saved.refresh]

@@ -1,6 +1,7 @@
 """Saving the screen's work on every change, and bringing it back.
 
 pages       what is saved of each page, and the file's format
+updating    this release's packs, in place of the saved ones
 file        writing it, and never over another kernel's work
 panel       the widgets
 """

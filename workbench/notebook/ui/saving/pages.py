@@ -16,6 +16,7 @@ from workbench.notebook.location import running_cells
 from workbench.notebook.ui.file_edits import EditedFile
 from workbench.notebook.ui.forms import OpenForm
 from workbench.notebook.ui.kept_tests import KeptTest
+from workbench.notebook.ui.saving.updating import updated
 from workbench.notebook.ui.state import ExportTarget, ScreenState
 from workbench.notebook.ui.withheld import MARK, Withheld
 from workbench.packs.cells import CellUse, adopt_uses, uses_by_cell
@@ -185,7 +186,7 @@ def from_file(content: bytes, path: Path, given: Workspace) -> SavedScreen:
         for key in ("tests", "stored"):
             for test in node.child(key).items() if key in node.value else ():
                 _test_from(test, page.state)  # raises now, before anything is restored
-        saved.pages[index] = page
+        saved.pages[index] = page._replace(state=updated(page.state))
     return saved
 
 
