@@ -80,6 +80,8 @@ nav:
           - notebooks/1-2-when-hooks-fire.ipynb
           - notebooks/1-3-matchers.ipynb
           - notebooks/1-4-exit-codes.ipynb
+          - notebooks/1-5-permission-rules.ipynb
+          - notebooks/1-6-auto-mode.ipynb
           - notebooks/1-7-who-wins.ipynb
           - notebooks/1-8-what-the-model-sees.ipynb
           - notebooks/1-9-stop-hooks.ipynb

@@ -3,8 +3,10 @@
 A notebook holds no `assert`. What its text says of a cell stands in that cell's metadata, as
 `"claims"`: a list of Python expressions, in which `shown` is the value that the cell displayed.
 
-An exercise is a code cell tagged `exercise`, then a Markdown cell tagged `answer`. The answer's
-code blocks are run as cells, and its claims are about the last of them.
+An exercise is a code cell tagged `exercise`, in which the reader works; one tagged `check`, which
+shows a result with `.passed`; and a Markdown cell tagged `answer`. The check must fail on the
+exercise as it is given, and on each cell that the answer's metadata lists as `"wrong"`. It must
+pass on the answer's code block.
 
 A notebook is also read where the manual is not at hand, so it has no link to it. It writes
 `<span data-page="guide/ci.md">text</span>`, which becomes a link wherever one can work.
@@ -14,6 +16,7 @@ import os
 import re
 import sys
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -29,6 +32,8 @@ CELL_SECONDS = 180
 MANUAL_PAGE = re.compile(r'<span data-page="([^"]+)\.md">(.*?)</span>')
 NOTEBOOK_LINK = re.compile(r"\[([^]]+)\]\(([\w-]+)\.ipynb\)")
 _CODE_BLOCK = re.compile(r"^```(?:python|bash)\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
+_PASSES = "shown.passed"
+_FAILS = "not shown.passed"
 _INVISIBLE_MARKUP = re.compile(r"<style.*?</style>|<(?!svg|img)[^>]*>", re.DOTALL)
 
 
@@ -73,17 +78,24 @@ def cells_to_run(notebook: Any) -> list[Any]:
     """
     cells = []
     answers = []
+    check = ""
     for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cells += [cell, *_check_of(cell)]
-        elif "answer" in cell.metadata.get("tags", ()):
-            answers += [*map(new_code_cell, _CODE_BLOCK.findall(cell.source)), *_check_of(cell)]
+        tags = cell.metadata.get("tags", ())
+        if "check" in tags:
+            check = cell.source
+            cells += [cell, *_asserting([_FAILS])]
+        elif cell.cell_type == "code":
+            cells += [cell, *_asserting(cell.metadata.get("claims", ()))]
+        elif "answer" in tags:
+            attempts = [(wrong, _FAILS) for wrong in cell.metadata.get("wrong", ())]
+            attempts += [(right, _PASSES) for right in _CODE_BLOCK.findall(cell.source)]
+            for attempt, claim in attempts:
+                answers += [new_code_cell(attempt), new_code_cell(check), *_asserting([claim])]
     return cells + answers
 
 
-def _check_of(cell: Any) -> list[Any]:
-    """A cell that fails unless this one's claims hold. Empty if it has no claims."""
-    claims = cell.metadata.get("claims")
+def _asserting(claims: Sequence[str]) -> list[Any]:
+    """A cell that fails unless the claims hold of the one before. Empty if there are none."""
     if not claims:
         return []
     lines = ["shown = get_ipython().last_execution_result.result"]

@@ -33,19 +33,21 @@ def test_a_reader_meets_no_assert(source):
 
 
 @each_notebook
-def test_each_exercise_has_a_cell_to_work_in_and_a_checked_answer(source):
+def test_each_exercise_has_a_cell_to_work_in_a_check_and_a_right_and_a_wrong_answer(source):
     cells = cells_of(source)
     letters = ""
     for cell in cells:
-        if re.match(r"(## Exercises\s+)?\*\*\d\.\*\*", cell.source):
+        if re.match(r"## Exercise|\*\*\d\.\*\*", cell.source):
             letters += "q"
         elif "exercise" in tags_of(cell):
             letters += "w"
+        elif "check" in tags_of(cell):
+            letters += "c"
         elif "answer" in tags_of(cell):
             letters += "a"
-            assert cell.source.startswith("<details>") and "```" in cell.source
-            assert cell.metadata.claims
-    assert re.fullmatch("(qw+a)+", letters) or source.stem in ("0-start", "playground")
+            assert cell.source.startswith("<details>") and cell.source.count("```") == 2
+            assert cell.metadata.wrong
+    assert re.fullmatch("(qwca)+", letters) or source.stem in ("0-start", "playground")
 
 
 @each_notebook

@@ -36,9 +36,15 @@ def claiming(source, claim):
     return new_code_cell(source, metadata={"claims": [claim]})
 
 
-def answer(code, claim):
-    text = f"<details>\n\n```python\n{code}\n```\n\n</details>"
-    return new_markdown_cell(text, metadata={"tags": ["answer"], "claims": [claim]})
+def exercise(given, right, wrong):
+    """One whose check wants `n` to be 2."""
+    check = "from workbench import cases\ncases({'n': n}, want=[2])"
+    answer = f"<details>\n\n```python\nn = {right}\n```\n\n</details>"
+    return [
+        new_code_cell(f"n = {given}", metadata={"tags": ["exercise"]}),
+        new_code_cell(check, metadata={"tags": ["check"]}),
+        new_markdown_cell(answer, metadata={"tags": ["answer"], "wrong": [f"n = {wrong}"]}),
+    ]
 
 
 def outputs_of(notebook):
@@ -50,19 +56,33 @@ def outputs_of(notebook):
     [
         [claiming("1 + 1", "shown == 3")],
         [new_code_cell("3"), claiming("nothing_shown = 3", "shown == 3")],
-        [answer("1 + 1", "shown == 3")],
     ],
-    ids=["a cell", "an earlier cell's value", "an answer"],
+    ids=["a cell", "an earlier cell's value"],
 )
 def test_a_wrong_claim_fails(run, cells):
     with pytest.raises(notebooks.NotebookError, match="This claim is wrong: shown == 3"):
         run(*cells)
 
 
+@pytest.mark.parametrize(
+    ("cells", "claim"),
+    [
+        (exercise(given=2, right=2, wrong=3), "not shown.passed"),
+        (exercise(given=1, right=4, wrong=3), "shown.passed"),
+        (exercise(given=1, right=2, wrong=2), "not shown.passed"),
+    ],
+    ids=["solved already", "its answer fails", "a wrong answer passes"],
+)
+def test_an_exercise_must_tell_wrong_from_right(run, cells, claim):
+    with pytest.raises(notebooks.NotebookError, match=f"This claim is wrong: {claim}"):
+        run(*cells)
+
+
 def test_checks_and_answers_leave_no_mark_on_the_page(run):
-    page = run(claiming("n = 1; n", "shown == 1"), answer("n = 2", "n == 2"), new_code_cell("n"))
-    first, _, last = page.cells
-    assert first.outputs[0].data == last.outputs[0].data == {"text/plain": "1"}
+    page = run(*exercise(given=1, right=2, wrong=3), claiming("n", "shown == 1"))
+    _, check, _, last = page.cells
+    assert check.outputs[0].data["text/plain"].startswith("FAILED")
+    assert last.outputs[0].data == {"text/plain": "1"}
 
 
 def test_temporary_paths_are_hidden(run):
@@ -83,10 +103,29 @@ def test_your_own_project_says_why_it_is_not_verified(bare_machine):
 
 
 @pytest.mark.needs("claude", "bwrap")
-def test_your_own_project_is_verified_where_claude_code_is_installed():
-    page = notebooks.execute(NOTEBOOKS / "2-1-your-own-project.ipynb")
+@pytest.mark.parametrize("name", ["1-7-who-wins", "2-1-your-own-project"])
+def test_a_notebook_is_verified_where_claude_code_is_installed(name):
+    page = notebooks.execute(NOTEBOOKS / f"{name}.ipynb")
     [cell] = [cell for cell in page.cells if ".verify(" in cell.source]
     assert [output.output_type for output in cell.outputs] == ["execute_result"]
+
+
+@pytest.mark.needs("bwrap")
+@pytest.mark.parametrize("settings", [".claude/settings.json", ".codex/hooks.json"])
+def test_your_own_project_runs_on_a_readers_folder_and_leaves_it_alone(run, project, settings):
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}
+    folder = project({settings: {"hooks": hooks}}, "my repo")
+    before = {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+    cells = nbformat.read(NOTEBOOKS / "2-1-your-own-project.ipynb", as_version=4).cells
+    sources = [
+        cell.source.replace('folder = ""', f"folder = {str(folder)!r}")
+        for cell in cells
+        if cell.cell_type == "code" and not cell.metadata.get("tags")
+        if ".verify(" not in cell.source  # slow, and tested above
+    ]
+    shown = outputs_of(run(*map(new_code_cell, sources)))
+    assert "There are no sessions" in shown and "guard.py" not in shown
+    assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
 
 
 def test_running_the_playground_again_keeps_the_bench(run):

@@ -2,6 +2,8 @@
 
     magic       `%%hook`, which makes a cell a hook
     explorer    `explore()`, which shows a function's result for each choice of arguments
+    cases       `cases()`, which shows several results as one table
+    sample      the project on which the tutorial works, until the reader names another
     location    where the running notebook is
     ui          `bench.ui()`, the whole workbench as one screen
 
