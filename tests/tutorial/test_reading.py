@@ -23,6 +23,13 @@ def links_in(cells):
     return re.findall(r"\]\(([^)]+)\)", re.sub(r"(?s)```.*?```", "", prose))
 
 
+def links_out_of(cells):
+    """Without those to a heading of the same notebook, by the anchor that JupyterLab gives it."""
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    anchors = {"#" + heading.replace(" ", "-") for heading in re.findall("(?m)^#+ (.*)", prose)}
+    return [link for link in links_in(cells) if link not in anchors]
+
+
 def tags_of(cell):
     return cell.metadata.get("tags", [])
 
@@ -53,7 +60,7 @@ def test_each_exercise_has_a_cell_to_work_in_a_check_and_a_right_and_a_wrong_ans
 @each_notebook
 def test_links_lead_to_the_web_or_to_a_notebook_beside_it(source):
     names = {each.name for each in SOURCES}
-    links = links_in(cells_of(source))
+    links = links_out_of(cells_of(source))
     assert [link for link in links if link not in names and not link.startswith("https://")] == []
 
 
@@ -61,7 +68,8 @@ def test_links_lead_to_the_web_or_to_a_notebook_beside_it(source):
 @pytest.mark.parametrize("site", ["", "https://example.com/sub/"])
 def test_a_download_has_no_link_to_a_file_beside_it(source, site):
     download = nbformat.reads(notebooks.for_download(source, site), as_version=4)
-    assert [link for link in links_in(download.cells) if not link.startswith("https://")] == []
+    links = links_out_of(download.cells)
+    assert [link for link in links if not link.startswith("https://")] == []
     code = [cell for cell in download.cells if cell.cell_type == "code"]
     assert code == [cell for cell in cells_of(source) if cell.cell_type == "code"]
 
