@@ -146,6 +146,23 @@ def test_an_edit_changes_nothing_else_in_the_file(project, wrong, right):
     assert "hunter2" not in json.dumps(finding.to_dict())
 
 
+@pytest.mark.parametrize(
+    "saved", ["\ufeff#!/bin/sh\ntrue\n", "#!/bin/sh\r\ntrue\r\n", "#!/opt/absent/sh\ntrue\n"]
+)
+def test_a_script_that_cannot_start_as_it_was_saved(project, saved):
+    folder = project({SETTINGS: settings('"$CLAUDE_PROJECT_DIR"/a.sh'), "a.sh": "#!/bin/sh\n"})
+    (folder / "a.sh").write_bytes(saved.encode())
+    with Workbench.load(folder, sandbox="copy") as bench:
+        applied(bench, bench.check())
+        assert bench.fire("ls").runs[0].fate == "no objection"
+
+
+def test_a_last_test_that_blocks_by_accident(bench_with):
+    bench = bench_with("sh:grep -q release && echo seen >>log", "preToolUse", None, "copilot-cli")
+    applied(bench, bench.fire("ls"))
+    assert bench.fire("ls").runs[0].fate == "no objection"
+
+
 def test_a_field_in_toml_is_edited_on_its_line(project):
     text = (
         '[[hooks.PreToolUse]]\nmatcher = "Bash"\n\n'

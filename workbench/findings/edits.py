@@ -178,6 +178,13 @@ def with_code(context: HookContext, piece: Piece, code: str) -> Change | None:
     return Change(_script_edit(context, piece.path, text, saved), _new_lines(piece.text, code))
 
 
+def with_pattern(context: HookContext, path: Path, pattern: str, new: str) -> Change | None:
+    """A script with each match replaced. The fix's own words say what changes."""
+    text = _script_text(context, path)
+    after = re.sub(pattern, lambda _: new, text)
+    return Change(_script_edit(context, path, text, after), "") if after != text else None
+
+
 def _script_text(context: HookContext, path: Path) -> str:
     """Empty if it is not the user's to edit, or could not be saved as it was."""
     content = content_of(path, context.loaded.setup.edits)

@@ -3,7 +3,7 @@
 import re
 
 from workbench.engine.edits import Fix
-from workbench.findings.edits import corrected, offer, with_command
+from workbench.findings.edits import corrected, offer, with_code, with_command
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext
 from workbench.findings.intents import achieves, gives_advice, intents_in, refuses
 from workbench.findings.outcomes import Outcome
@@ -143,7 +143,12 @@ def silent_exit(outcome: Outcome) -> tuple[str, Fix, Spot | None]:
     if outcome.effect == "last test":
         result = f"and {context.title} blocks on that" if blocked else "which counts as a failure"
         message = f"Its last statement is a test, so it exits 1 when it has no objection, {result}."
-        return message, "End it with:\nexit 0", context.facts.trailing_test
+        spot = context.facts.trailing_test
+        change = None
+        if spot:
+            end = "\nexit 0\n" if spot.piece.path else "; exit 0"
+            change = with_code(context, spot.piece, spot.piece.text.rstrip("; \n") + end)
+        return message, offer("End it with:", change, "End it with:\nexit 0"), spot
 
     result = f"{context.title} blocks on that" if blocked else "the rest of it did not run"
     message = (

@@ -8,7 +8,14 @@ from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity, Where, matcher_never_matches
 from workbench.errors import WorkbenchError, nearest
 from workbench.findings.codes import Code, project
-from workbench.findings.edits import change_to, corrected, offer, pointer_of, with_fields
+from workbench.findings.edits import (
+    change_to,
+    corrected,
+    offer,
+    pointer_of,
+    remove_field,
+    with_fields,
+)
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_hook
 from workbench.findings.tools import (
@@ -85,7 +92,7 @@ def bad_matcher(context: HookContext) -> Iterator[Finding]:
             if all(guesses):
                 fix = _matcher_fix(context, "|".join(dict.fromkeys(guesses)))
             if matcher == ".*":
-                fix = "Leave the matcher out."
+                fix = remove_field(context, "matcher", "Leave the matcher out.")
             yield _never_matches(context, why, fix)
         elif event.subject and (why := _why_invalid(context)):
             yield _never_matches(context, why, _matcher_fix(context, _glob_as_regex(matcher)))
@@ -94,7 +101,7 @@ def bad_matcher(context: HookContext) -> Iterator[Finding]:
                 f"{event.name} ignores matchers, so this hook runs every time, "
                 f"whatever {quote(matcher)} says."
             )
-            fix = "Remove the matcher."
+            fix = remove_field(context, "matcher", "Remove the matcher.")
             yield context.finding(MATCHER_IGNORED, message, fix, _matcher_place(context))
     except WorkbenchError as error:
         yield _never_matches(context, str(error), "Simplify the pattern.", "warning")

@@ -12,7 +12,7 @@ from workbench.engine.jobs import Command
 from workbench.errors import nearest
 from workbench.findings.codes import GUARD, Code, with_script
 from workbench.findings.crashes import Crash
-from workbench.findings.edits import corrected, offer, with_command
+from workbench.findings.edits import corrected, offer, with_command, with_pattern
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_crash
 from workbench.findings.wording import anchored, anchoring_fix, quote
@@ -204,13 +204,19 @@ def _cause_and_fix(context: HookContext, obstacle: Obstacle) -> tuple[str, Fix]:
             return f"{name} is not executable", fix
         case "crlf":
             fix = f"Save it with LF line ends:\nperl -pi -e 's/\\r$//' {shlex.quote(label)}"
-            return f"{name} has Windows line ends", fix
+            change = with_pattern(context, obstacle.path, "\r\n", "\n")
+            return f"{name} has Windows line ends", offer(fix, change)
         case "bom":
             fix = "Save it as UTF-8 without that mark."
-            return f"{name} has a byte-order mark before its #!", fix
+            change = with_pattern(context, obstacle.path, "^\ufeff", "")
+            return f"{name} has a byte-order mark before its #!", offer(fix, change)
         case "interpreter":
-            fix = f"Let env find it:\n#!/usr/bin/env {word.source.rpartition('/')[2]}"
-            return f"its first line names {quote(word.source)}, which does not exist here", fix
+            cause = f"its first line names {quote(word.source)}, which does not exist here"
+            line = f"#!/usr/bin/env {word.source.rpartition('/')[2]}"
+            # On Linux, env would take an option after the name for a part of it.
+            change = with_pattern(context, obstacle.path, r"^#!\S+[ \t]*(?=\n)", line)
+            advice = "Name one that exists, or let `/usr/bin/env` find it."
+            return cause, offer("Let env find it:", change and change._replace(shown=line), advice)
         case "module":
             cause = f"Node takes {name} for an ES module, which has no `require`"
             return _with_suffix(context, obstacle, cause, ".cjs")
