@@ -163,6 +163,15 @@ def test_a_last_test_that_blocks_by_accident(bench_with):
     assert bench.fire("ls").runs[0].fate == "no objection"
 
 
+def test_hooks_that_share_a_script_each_get_their_edit(project):
+    document = settings('"$CLAUDE_PROJECT_DIR"/a.sh one', timeout=5000)
+    other = settings('"$CLAUDE_PROJECT_DIR"/a.sh two', timeout=9000)
+    document["hooks"]["PreToolUse"] += other["hooks"]["PreToolUse"]
+    with Workbench.load(project({SETTINGS: document, "a.sh": "#!/bin/sh\n"})) as bench:
+        changes = [finding.edit.to_dict()["old"] for finding in bench.check().findings]
+    assert changes == ["000", "000"]
+
+
 def test_a_field_in_toml_is_edited_on_its_line(project):
     text = (
         '[[hooks.PreToolUse]]\nmatcher = "Bash"\n\n'

@@ -33,7 +33,7 @@ class HookContext:
 
     Attributes:
         single_file: Its project and scripts need not be here.
-        others: The policy's other hooks.
+        others: The policy's other hooks. `earlier` are those of them that are listed before it.
         findings: What reading it has shown, for the rules that look for the cause of a crash.
     """
 
@@ -45,6 +45,7 @@ class HookContext:
         self.title = loaded.runtime.title
         self.event = loaded.runtime.events[hook.event]
         self.others: list[HookContext] = []
+        self.earlier: list[HookContext] = []
         self.findings: list[Finding] = []
         self._watch = watch
 
@@ -52,6 +53,7 @@ class HookContext:
         """The same hook after an edit, among the others as they were."""
         context = HookContext(loaded, hook, self._watch, self.single_file)
         context.others = self.others
+        context.earlier = self.earlier
         return context
 
     # Its code

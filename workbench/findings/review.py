@@ -37,8 +37,10 @@ class Review:
             for hook in loaded.settings.hooks
             if hook.enabled and not hook.unloaded and hook.event in loaded.runtime.events
         }
-        for context in self.contexts.values():
-            context.others = [other for other in self.contexts.values() if other is not context]
+        every = list(self.contexts.values())
+        for position, context in enumerate(every):
+            context.earlier = every[:position]
+            context.others = context.earlier + every[position + 1 :]
         self.findings = distinct(in_users_terms(each, loaded) for each in self._apply_rules(loaded))
 
     @property

@@ -46,14 +46,11 @@ def same_script_twice(context: HookContext) -> Iterator[Finding]:
     if not context.facts.pieces:
         return
     innermost = context.facts.pieces[-1].text
-    hooks = context.loaded.settings.hooks
-    for other in context.others:
+    for other in context.earlier:
         twin = other.hook
         if twin.event != hook.event or all(each.text != innermost for each in other.facts.pieces):
             continue
-        if hooks.index(twin) > hooks.index(hook):
-            continue
-        if twin.source is hook.source and hook.source.added:
+        if twin.source.added and hook.source.added:
             continue  # in a bench, people make copies to see how hooks combine
         if runtime.identity(twin) == runtime.identity(hook) or not _meet(context, other):
             continue
