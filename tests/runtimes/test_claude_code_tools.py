@@ -1,5 +1,7 @@
 """What users are told about Claude Code's rules for paths and skills, and about a lost stop."""
 
+import json
+
 import pytest
 
 from workbench import Workbench, read, say
@@ -33,10 +35,11 @@ def test_a_deny_rule_that_is_skipped_is_reported_with_its_fix(bench, rule, fix):
     ]
 
 
-@pytest.mark.parametrize("verdict", ["allow", "block"])
-def test_the_fix_for_a_stop_hook_that_seems_missing_works(bench, verdict):
-    advised = "echo 'The check failed.'"
-    bench.add("Stop", TESTS_FAIL if verdict == "allow" else f"{advised}; {TESTS_FAIL}")
+def test_the_fix_for_a_stop_hook_that_seems_missing_works(bench):
+    once = """grep -q '"stop_hook_active":true' && exit 0"""
+    bench.add("Stop", f"{once}; {TESTS_FAIL}", name="tests")
     trace = bench.fire(say("Done"))
-    assert trace.verdict == verdict
-    assert any(each.fix.endswith(advised) for each in trace.findings) == (verdict == "allow")
+    assert trace.verdict == "allow"
+    (finding,) = [each for each in trace.findings if each.severity == "error"]
+    bench.add("Stop", json.loads(dict(finding.edit.fields)["command"]), name="tests")
+    assert bench.fire(say("Done")).verdict == "block"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Hook
@@ -99,11 +100,13 @@ def _do_the_same(one: HookContext, other: HookContext) -> bool:
         return False
     if not scripts:
         return "PLUGIN_ROOT" not in one.hook.action
+    if [path.name for path in scripts] != [path.name for path in others]:
+        return False  # a script may go by its own name. A run shows whether they say the same
     are_copies = scripts.keys() != others.keys()
     return not (are_copies and re.search(_LOOKS_BESIDE_ITSELF, "".join(scripts.values())))
 
 
-def _scripts(context: HookContext) -> dict[object, str]:
+def _scripts(context: HookContext) -> dict[Path, str]:
     return {piece.path: piece.text for piece in context.facts.pieces if piece.path}
 
 
