@@ -48,7 +48,7 @@ def test_a_loaded_packs_settings_are_in_its_form(using, tmp_path):
         first.export(tmp_path)
     with Workbench.load(tmp_path) as bench:
         user = using(bench.ui())
-        assert "shred" in user.reads
+        assert user.has("shred is on")
         user.click("Edit")
         assert user.find("Commands to block").value == "shred"
         assert user.find("Reason").value == "Never."

@@ -90,6 +90,20 @@ def test_undoing_the_last_rule_restores_the_packs_other_settings(user, bench):
     assert bench.to_python() == before
 
 
+def test_the_entries_of_a_packs_lists_are_rows_too(user, bench):
+    bench.use("block-commands", deny=["one", "two"], ask=["three"])
+    user.set("one is on", False)
+    user.click("Remove it", 3)
+    assert blocked(bench, "one", "two") == ["two"] and not user.has("three is on")
+    assert 'deny=["two"]' in bench.to_python()
+    user.set("two is on", False)
+    assert not bench.hooks[0].enabled
+    user.set("one is on", True)
+    user.click("Undo")
+    assert blocked(bench, "one", "two") == ["one"]
+    assert bench.fire("three").decided_by.kind == "hook"
+
+
 def test_a_rule_keeps_what_the_pack_did_before(user, bench):
     bench.use("block-commands")
     bench.use("protect-secrets")

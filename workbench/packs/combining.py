@@ -11,7 +11,7 @@ from workbench.packs.table import PACKS, Pack
 Settings = dict[str, Any]
 
 # The lists that are short for a rule: the rule's key for them, and the decision, if it is fixed.
-_SHORT_FOR_A_RULE: dict[str, dict[str, tuple[str, str | None]]] = {
+SHORT_FOR_A_RULE: dict[str, dict[str, tuple[str, str | None]]] = {
     "block-commands": {"deny": ("commands", "block"), "ask": ("commands", "ask")},
     "protect-secrets": {"files": ("files", None)},
 }
@@ -54,7 +54,7 @@ def _own(settings: Mapping[str, Any]) -> Settings:
 
 def _with_own_decision(pack: Pack, before: Settings, given: Settings) -> Settings:
     """A `decision` or `reason` is for the commands or files given with it, not the earlier ones."""
-    lists = _SHORT_FOR_A_RULE.get(pack.name, {})
+    lists = SHORT_FOR_A_RULE.get(pack.name, {})
     if not lists or not any(given.get(key) for key in (*lists, "rules")):
         return given
     shared = {"decision": given.get("decision", "block")}
@@ -81,7 +81,7 @@ def loosened(name: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> list[
     except WorkbenchError:  # it was changed by hand, so nothing is known of it
         return [] if old == new else ["has other settings"]
 
-    lists = _SHORT_FOR_A_RULE.get(name, {})
+    lists = SHORT_FOR_A_RULE.get(name, {})
     changes = list(_lost_rules(lists, before, after))
     for key in before.keys() - {"reason", *lists, *(["rules"] if lists else [])}:
         changes += _loosened_setting(key, before[key], after[key])

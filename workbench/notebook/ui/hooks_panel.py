@@ -35,7 +35,7 @@ from workbench.notebook.ui.hook_templates import templates
 from workbench.notebook.ui.pack_editors import AllowEditor, PackEditor, RuleEditor
 from workbench.notebook.ui.pack_rules import KINDS, STARTERS, Rule, RuleKind
 from workbench.notebook.ui.state import ScreenState
-from workbench.packs.combining import combined
+from workbench.packs.combining import SHORT_FOR_A_RULE, combined
 from workbench.workspace import composing
 
 _INTRO = (
@@ -111,7 +111,8 @@ class HooksPanel(Panel):
         switch, label, up, edit, _ = line.children
         switch.value = hook.enabled
         settings = self._settings_of(hook)
-        label.value = render("hook", hook=hook, draft=draft, settings=settings, rules_shown=KINDS)
+        as_rows = ["rules", *SHORT_FOR_A_RULE[hook.pack]] if hook.pack in KINDS else []
+        label.value = render("hook", hook=hook, draft=draft, settings=settings, as_rows=as_rows)
         set_visible(up, draft and self._previous_hook(hook.name))
         if draft:
             set_visible(edit, draft.pack or form_of(draft))

@@ -1,13 +1,15 @@
 """The rules that "Block a command" and "Protect a file" add to their packs.
 
-A pack's settings hold the rules that are on. Those that are off wait in `pack_rules_off`.
+A pack's settings hold the rules that are on. Those that are off wait in `pack_rules_off`. Each
+entry of a list such as `deny` is a rule too, and stays in that list until it is changed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from workbench import packs
 from workbench.errors import WorkbenchError
+from workbench.packs.combining import SHORT_FOR_A_RULE
 from workbench.packs.settings import complete_settings
 from workbench.packs.table import STARTER_COMMANDS
 from workbench.workspace import Workspace, composing
@@ -69,7 +71,11 @@ def rules_of(workspace: Workspace, kind: RuleKind) -> list[Listed]:
             return []
     except WorkbenchError:  # its file is damaged, which the next change says
         return []
-    rules = _settings(workspace, kind).get("rules") or []
+    settings = _settings(workspace, kind)
+    rules: list[Rule] = []
+    for rule in [*(rule for _, rule in _in_lists(kind, settings)), *(settings.get("rules") or [])]:
+        if rule not in rules:
+            rules.append(rule)
     found = [Listed(rule, kind.pack not in policy.off) for rule in rules]
     for position, rule in policy.pack_rules_off.get(kind.pack, {}).items():
         if rule not in rules:
@@ -123,19 +129,38 @@ def _settings(workspace: Workspace, kind: RuleKind) -> dict[str, Any]:
     return settings
 
 
+def _in_lists(kind: RuleKind, settings: dict[str, Any]) -> Iterator[tuple[str, Rule]]:
+    """Each entry of the lists that are short for rules, with its list's key."""
+    for key, (_, decision) in SHORT_FOR_A_RULE[kind.pack].items():
+        decision = decision or settings.get("decision") or "block"
+        for entry in settings.get(key) or ():
+            yield key, {kind.key: [entry], "decision": decision}
+
+
+def _with_rules(kind: RuleKind, settings: dict[str, Any], rules: list[Rule]) -> dict[str, Any]:
+    """The settings with these rules and no others."""
+    staying = [(key, rule) for key, rule in _in_lists(kind, settings) if rule in rules]
+    lists = {
+        key: [rule[kind.key][0] for own, rule in staying if own == key]
+        for key in SHORT_FOR_A_RULE[kind.pack].keys() & settings.keys()
+    }
+    in_lists = [rule for _, rule in staying]
+    return settings | lists | {"rules": [rule for rule in rules if rule not in in_lists]}
+
+
 def _store(workspace: Workspace, kind: RuleKind, listed: list[Listed]) -> None:
     settings = _settings(workspace, kind)
     active = [each.rule for each in listed if each.on]
     if active or _works_without_rules(kind, settings):
         off = {position: each.rule for position, each in enumerate(listed) if not each.on}
-        packs.use(workspace, kind.pack, settings | {"rules": active}, replace=True)
+        packs.use(workspace, kind.pack, _with_rules(kind, settings, active), replace=True)
         workspace.state.pack_rules_off[kind.pack] = off
         was_on = kind.pack not in workspace.state.off
         composing.switch(workspace, kind.pack, on=was_on or bool(active))
     elif listed:
         # A pack refuses to have nothing to do, so its hook is switched off instead.
         rules = [each.rule for each in listed]
-        packs.use(workspace, kind.pack, settings | {"rules": rules}, replace=True)
+        packs.use(workspace, kind.pack, _with_rules(kind, settings, rules), replace=True)
         workspace.state.pack_rules_off[kind.pack] = {}
         composing.switch(workspace, kind.pack, on=False)
     else:
@@ -144,7 +169,7 @@ def _store(workspace: Workspace, kind: RuleKind, listed: list[Listed]) -> None:
 
 def _works_without_rules(kind: RuleKind, settings: dict[str, Any]) -> bool:
     try:
-        complete_settings(packs.PACKS[kind.pack], settings | {"rules": [], "layer": None})
+        complete_settings(packs.PACKS[kind.pack], _with_rules(kind, settings, []) | {"layer": None})
     except WorkbenchError:
         return False
     return True
