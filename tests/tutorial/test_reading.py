@@ -58,6 +58,13 @@ def test_each_exercise_has_a_cell_to_work_in_a_check_and_a_right_and_a_wrong_ans
 
 
 @each_notebook
+def test_no_section_and_no_ending_comes_twice(source):
+    prose = "\n".join(cell.source for cell in cells_of(source) if cell.cell_type == "markdown")
+    marks = re.findall(r"(?m)^## .*|Next: ", prose)
+    assert len(marks) == len(set(marks))
+
+
+@each_notebook
 def test_links_lead_to_the_web_or_to_a_notebook_beside_it(source):
     names = {each.name for each in SOURCES}
     links = links_out_of(cells_of(source))
