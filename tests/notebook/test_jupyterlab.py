@@ -311,7 +311,7 @@ def test_with_no_kernel_a_saved_notebook_shows_its_last_results(lab):
     lab.notebook.get_by_role("button", name="21").click()
     for name in ("Block a command", "Save hook", "Fire"):
         lab.click(name)
-    expect(lab.page.locator(".wbw-saved").last).to_contain_text("blocked it")
+    expect(lab.notebook.locator(".wbw-saved").last).to_contain_text("blocked it")
     assert "Saved result" not in lab.notebook.inner_text()
     lab.command("docmanager:save")
 
