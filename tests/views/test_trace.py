@@ -46,6 +46,7 @@ def rows(trace):
     ],
 )
 def test_the_way_through_the_pipeline(bench, blocked_at, step, expected):
+    bench.options["permission_mode"] = "default"
     if blocked_at:
         bench.add(blocked_at, "exit 2")
     assert route(bench.fire(step)) == expected
