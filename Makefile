@@ -32,12 +32,13 @@ docs: .venv/.with-docs
 try: .venv/.with-docs
 	$(BIN)/python -m website.playground
 
-bench: .venv/.with-lab
+bench: .venv/.with-dev
 	$(BIN)/python -m compileall -q workbench
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/long_commands.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/sandboxed_rows.py
+	$(BIN)/python -m benchmarks.live_page
 
 runtimes:
 	npm install --silent --no-save --no-package-lock --prefix $(RUNTIMES) $(RELEASES)

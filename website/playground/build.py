@@ -1,11 +1,13 @@
 """Makes the page's folder: the scripts, Pyodide, and the workbench with the libraries it needs."""
 
+import fcntl
 import hashlib
 import json
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,6 +25,7 @@ _DOWNLOADS = (
     *("python.wasm", "stdlib.zip", "engine.bin", "tree-sitter.wasm", "bash.wasm"),
     *("hook.bin", "hook-worker.js"),
 )
+_INSTALL = "npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error"
 _PURE_PYTHON = ("jinja2", "markupsafe", "pathspec", "ruamel.yaml")
 _NOT_IN_A_BROWSER = (
     "analysis/stress",
@@ -57,6 +60,8 @@ def build(target: Path) -> None:
             shutil.copyfile(source, copy)
         subprocess.run(["node", HERE / "bundle.js", sources, target.resolve()], check=True)
     shutil.copyfile(ROOT / "docs/assets/hook.svg", target / "hook.svg")
+    with (target / "licences.txt").open("a", encoding="utf-8") as licences:
+        licences.writelines(_python_licences())
 
     # The frame has no origin, so it can load no script: its own is written into it.
     frame_script = target / "engine/hook-frame.js"
@@ -77,13 +82,21 @@ def build(target: Path) -> None:
 
 def install_packages() -> None:
     """Install those of `package.json`, unless that was done since it last changed."""
-    wanted = (HERE / "package.json").read_bytes()
     installed = HERE / "node_modules/.installed"
-    if installed.exists() and installed.read_bytes() == wanted:
-        return
-    flags = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
-    subprocess.run(["npm", "install", *flags], cwd=HERE, check=True, stdout=subprocess.DEVNULL)
-    installed.write_bytes(wanted)
+    with (HERE / "package.json").open("rb") as manifest:
+        fcntl.flock(manifest, fcntl.LOCK_EX)  # two tests may build at the same time
+        wanted = manifest.read()
+        if not installed.exists() or installed.read_bytes() != wanted:
+            subprocess.run(_INSTALL.split(), cwd=HERE, check=True, stdout=subprocess.DEVNULL)
+            installed.write_bytes(wanted)
+
+
+def _python_licences() -> Iterator[str]:
+    yield "\n\n== Python, in Pyodide (PSF-2.0) https://docs.python.org/3/license.html"
+    for library in map(distribution, _PURE_PYTHON):
+        yield f"\n\n== {library.name} {library.version}\n\n"
+        files = library.files or ()
+        yield from (file.read_text("utf-8") for file in files if file.name.startswith("LICENSE"))
 
 
 def _render(name: str, folder: Path, **values: str) -> None:

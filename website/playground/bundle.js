@@ -32,15 +32,17 @@ const FOR_HOOKS =
 async function bundleScripts() {
   const lock = JSON.parse(fs.readFileSync(`${modules}/pyodide/pyodide-lock.json`, "utf8"));
   const shared = { absWorkingDir: here, bundle: true, minify: true, target: "es2022" };
-  await build({
+  const page = await build({
     ...shared,
+    metafile: true,
     entryPoints: ["page/main.ts", "page/engine.ts", "page/page.css"],
     outdir: target,
     format: "esm",
     splitting: true,
   });
-  await build({
+  const workers = await build({
     ...shared,
+    metafile: true,
     entryPoints: ["page/engine-worker.ts", "page/hook-worker.ts", "page/hook-frame.ts"],
     outdir: engine,
     format: "iife",
@@ -52,6 +54,22 @@ async function bundleScripts() {
       "globalThis.importScripts": "undefined",
     },
   });
+  return Object.keys({ ...page.metafile.inputs, ...workers.metafile.inputs });
+}
+
+/** The terms of each package that is served. @param {string[]} bundled */
+function writeLicences(bundled) {
+  const names = bundled.flatMap(
+    (file) => file.match(/(?<=node_modules\/)(@.*?\/)?[^/]+/)?.[0] ?? [],
+  );
+  const notices = [...new Set([...names, "tree-sitter-bash"])].sort().map((name) => {
+    const read = (/** @type {string} */ file) =>
+      fs.readFileSync(`${modules}/${name}/${file}`, "utf8");
+    const { version, license, homepage = "" } = JSON.parse(read("package.json"));
+    const texts = fs.readdirSync(`${modules}/${name}`).filter((file) => /^licen[sc]e/i.test(file));
+    return [`== ${name} ${version} (${license}) ${homepage}`, ...texts.map(read)].join("\n\n");
+  });
+  fs.writeFileSync(path.join(target, "licences.txt"), notices.join("\n\n"));
 }
 
 function copyWebAssembly() {
@@ -130,6 +148,6 @@ function packPython() {
   fs.writeFileSync(`${engine}/stdlib.zip`, zipSync(Object.fromEntries(entries), { mtime }));
 }
 
-await bundleScripts();
+writeLicences(await bundleScripts());
 copyWebAssembly();
 packPython();

@@ -5,6 +5,7 @@ It is only for our own examples: unlike in the browser, their hooks are not isol
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -69,12 +70,18 @@ def _root() -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def respond(ask: str, work: Work, **more: str) -> dict[str, Any]:
+def _as_in_the_browser(text: str, root: Path) -> str:
+    # Claude Code names a transcript's folder after the project's path, with dashes.
+    dashed = re.sub(r"[^A-Za-z0-9]", "-", str(root))
+    return text.replace(str(root), ROOT_IN_THE_BROWSER).replace(dashed, "-try")
+
+
+def respond(ask: str, work: Work) -> dict[str, Any]:
     """The reply that the page would get."""
-    request = json.dumps({"ask": ask, "work": work.to_dict(), **more})
+    request = json.dumps({"ask": ask, "work": work.to_dict()})
     with _root() as root:
         text = Service(BrowserHost([root], run_python)).respond(request)
-    reply: dict[str, Any] = json.loads(text.replace(str(root), ROOT_IN_THE_BROWSER))
+    reply: dict[str, Any] = json.loads(_as_in_the_browser(text, root))
     return reply
 
 
@@ -97,10 +104,8 @@ class _Recorder(BrowserHost):
             )
         except subprocess.TimeoutExpired:
             return replace(answer, ending="hang")
-        root = str(self.project.parent)
-        stdout, stderr = (
-            text.replace(root, ROOT_IN_THE_BROWSER) for text in (done.stdout, done.stderr)
-        )
+        printed = done.stdout, done.stderr
+        stdout, stderr = (_as_in_the_browser(text, self.project.parent) for text in printed)
         return replace(answer, code=done.returncode, stdout=stdout, stderr=stderr)
 
 

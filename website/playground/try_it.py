@@ -66,7 +66,14 @@ def of_output(runtime: Runtime, event_name: str, shape: Shape) -> Work:
 
 
 def finding_link(kind: Code) -> str:
-    return link(of_finding(kind.code), _NOT_FOUND_THERE.get(kind.found_by, ""))
+    return link(of_finding(kind.code), why_not_found(kind))
+
+
+def why_not_found(kind: Code) -> str:
+    """A sentence, if the page can open a finding's example and cannot show the finding."""
+    if any(name.endswith(".rules") for name in kind.example):
+        return "The page opens the example, but only the installed workbench reads its rules."
+    return _NOT_FOUND_THERE.get(kind.found_by, "")
 
 
 @cache

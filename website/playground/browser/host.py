@@ -89,13 +89,11 @@ class BrowserHost:
     def run(self, job: Job, stop: StopFlag) -> Result:
         hook, self._hook = self._hook, None
         if hook is None:
-            return self._for_the_runtime(job)
+            return self._without_a_hook(job, stop)
         nth = self._runs[hook.event, hook.action]
         self._runs[hook.event, hook.action] += 1
 
-        result = Result("not run", None, detail=_why_not(job))
-        if isinstance(job, Command) and (launch := launch_of(job.argv, str(job.cwd), job.env)):
-            result = self._python(hook, job, launch, stop)
+        result = self._if_python(hook.name, job, stop)
         if result.status != "not run":
             return result
         supposed = self.answer_for(hook, nth, job)
@@ -111,20 +109,25 @@ class BrowserHost:
                 return each
         return None
 
-    def _for_the_runtime(self, job: Job) -> Result:
-        """A job that is no hook's: Claude Code makes a plugin's data folder with a command."""
+    def _without_a_hook(self, job: Job, stop: StopFlag) -> Result:
+        """The trial of a fix; or the command with which Claude Code makes a plugin's folder."""
         if isinstance(job, Command) and job.argv[:2] == ["mkdir", "-p"]:
             if self._is_ours(folder := Path(job.argv[2])):
                 folder.mkdir(parents=True, exist_ok=True)
             return Result()
+        return self._if_python("a fix on trial", job, stop)
+
+    def _if_python(self, name: str, job: Job, stop: StopFlag) -> Result:
+        if isinstance(job, Command) and (launch := launch_of(job.argv, str(job.cwd), job.env)):
+            return self._python(name, job, launch, stop)
         return Result("not run", None, detail=_why_not(job))
 
-    def _python(self, hook: Hook, job: Command, launch: Launch, stop: StopFlag) -> Result:
+    def _python(self, name: str, job: Command, launch: Launch, stop: StopFlag) -> Result:
         if not self._is_ours(job.cwd) or not job.cwd.is_dir():
             return Result("not run", None, detail=f"It starts in {job.cwd}, which is not here.")
         seconds = LONGEST_SECONDS if job.timeout is None else min(job.timeout, LONGEST_SECONDS)
         order = Order(
-            name=hook.name,
+            name=name,
             arguments=launch.arguments,
             stdin=job.stdin,
             cwd=str(job.cwd),
@@ -201,14 +204,26 @@ class BrowserHost:
         return self.scratch / "writable"
 
     def overlay(self, edits: Mapping[Path, str]) -> None:
-        if edits:
-            raise WorkbenchError("In a browser, a file is edited on the page.")
+        """The files here are a copy of the page's, so they are simply written."""
+        for path, text in edits.items():
+            path.write_bytes(text.encode(errors="replace"))
 
     def refresh(self) -> None:
         """The files change only through `lay_out`."""
 
     def close(self) -> None:
         """Nothing outlasts a job."""
+
+
+class TrialHost(BrowserHost):
+    """For a copy of a workspace, in which a fix is tried. Closing it puts the files back."""
+
+    def __init__(self, original: BrowserHost) -> None:
+        super().__init__(list(map(Path, original._folders)), original._run_python)
+        self._before = read_tree(self._folders)
+
+    def close(self) -> None:
+        write_tree(self._folders, self._before)
 
 
 class ScratchHost(BrowserHost):
@@ -221,6 +236,9 @@ class ScratchHost(BrowserHost):
         self.project.mkdir()
         self.project = locations.project or self.project
 
+    def run(self, job: Job, stop: StopFlag) -> Result:
+        return Result("not run", None, detail=_why_not(job))
+
     def close(self) -> None:
         self._folder.cleanup()
 
@@ -229,8 +247,8 @@ class BrowserWorkspace(Workspace):
     """A model's reply to a `prompt` hook is not made up either: the reader is asked."""
 
     def __init__(self, state: BenchState, host: BrowserHost) -> None:
-        super().__init__(state, lambda locations, visible: host)
-        self._browser = host
+        self._host = self._browser = host
+        super().__init__(state, new_host=lambda locations, visible: TrialHost(host))
 
     def world(
         self, cancel: StopFlag | None = None, on_hook: Callable[[Hook], None] | None = None

@@ -11,6 +11,7 @@ from website.playground.browser.trees import read_tree
 from website.playground.browser.work import Row, Work, name_of
 from workbench import firing
 from workbench.analysis.check import check
+from workbench.engine.edits import Edit
 from workbench.engine.findings import Finding
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
@@ -36,7 +37,7 @@ class Service:
                 case "check":
                     reply = self.check(work)
                 case "fire":
-                    reply = self.fire(work)
+                    reply = self.fire(work, request.get("draw", True))
                 case "pack":
                     reply = self.add_pack(work, request["name"])
                 case _:
@@ -67,7 +68,7 @@ class Service:
             "atHome": work.at_home(None),
         }
 
-    def fire(self, work: Work) -> Json:
+    def fire(self, work: Work, draw: bool = True) -> Json:
         workspace = self._open(work)
         rows = work.rows()
         if rows and not workspace.runtime.imitated:
@@ -75,9 +76,9 @@ class Service:
                 f"{workspace.runtime.title} runs on its own SDK, which this page does not have. "
                 f"Download the files, and run `{work.at_home(rows[0])}`."
             )
-        return {"rows": [self._fire_row(workspace, work, row) for row in rows]}
+        return {"rows": [self._fire_row(workspace, work, row, draw) for row in rows]}
 
-    def _fire_row(self, workspace: Workspace, work: Work, row: Row) -> Json:
+    def _fire_row(self, workspace: Workspace, work: Work, row: Row, draw: bool) -> Json:
         self._host.lay_out(work.tree(self._root))  # so that no row changes what the next one meets
         self._host.begin([each for each in work.supposed if each.step in (None, row.key)])
         contexts = review_of(workspace.load()).contexts
@@ -96,7 +97,7 @@ class Service:
             "why": plain.line(calls[0].why, 200) if calls else "",
             "isSupposed": any(asked.supposed for asked in self._host.asked),
             "calls": [{"outcome": call.outcome, "asked": call.asked} for call in calls],
-            "html": kit.embed(result),
+            "html": kit.embed(result) if draw else "",
             "findings": self._findings(result.findings),
             "questions": [question(each, contexts.get(each.hook)) for each in self._host.asked],
             "atHome": work.at_home(row),
@@ -113,7 +114,7 @@ class Service:
                     "file": finding.where.file,
                     "line": finding.where.line,
                     "page": finding.page,
-                    "edits": finding.edit and {finding.edit.file: finding.edit.after},
+                    "edit": _edit(finding.edit) if finding.edit else None,
                 }
                 for finding in findings
             ]
@@ -131,3 +132,7 @@ class Service:
         paths = [path for path in map(Path, read_tree(folders)) if path.is_file()]
         files = {name_of(path, self._root): path.read_bytes().decode() for path in paths}
         return {"files": work.files | files}
+
+
+def _edit(edit: Edit) -> Json:
+    return {"file": edit.file, "before": edit.before, "after": edit.after}

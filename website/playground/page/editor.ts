@@ -94,7 +94,7 @@ export class Editor {
         severity: finding.severity === "note" ? "info" : finding.severity,
         source: finding.code,
         message: finding.message,
-        actions: finding.edits ? [{ name: "Apply the fix", apply: () => apply(finding) }] : [],
+        actions: finding.edit ? [{ name: "Apply the fix", apply: () => apply(finding) }] : [],
       };
     });
     this.#view.dispatch(setDiagnostics(this.#view.state, diagnostics));

@@ -97,9 +97,14 @@ export class Files {
     this.write(edits);
   }
 
-  readonly #apply = (finding: Finding) => {
-    this.#undoable(`Applied the fix for ${finding.code}.`, finding.edits ?? {});
-    this.show(Object.keys(finding.edits ?? {})[0] ?? this.#name);
+  readonly #apply = ({ code, edit }: Finding) => {
+    if (!edit) return;
+    if (this.#store.work.files[edit.file] !== edit.before) {
+      return notify("bad", `${edit.file} has changed since this fix was tried.`);
+    }
+    this.#undoable(`Applied the fix for ${code}.`, { [edit.file]: edit.after });
+    const [before, after] = [edit.before.split("\n"), edit.after.split("\n")];
+    this.show(edit.file, after.findIndex((line, index) => line !== before[index]) + 1);
   };
 
   #draw(): void {
@@ -127,8 +132,14 @@ export class Files {
     return tab;
   }
 
-  /** A fire's `findings` are those of the check, and more. */
-  showFindings(checked: Checked, findings = checked.findings): void {
+  /** A fire adds what its runs showed. Some findings come only from the check. */
+  showFindings(checked: Checked, ofFire: Finding[] = []): void {
+    const isNew = ({ code, message }: Finding) =>
+      !checked.findings.some((known) => known.code === code && known.message === message);
+    const rank = (finding: Finding) => Object.keys(TONES).indexOf(finding.severity);
+    const findings = [...checked.findings, ...ofFire.filter(isNew)].sort(
+      (a, b) => rank(a) - rank(b),
+    );
     this.#checked = checked;
     this.#findings = findings;
     this.show(this.#name);
@@ -179,7 +190,7 @@ export class Files {
       el("p", {}, ...prose(finding.message)),
       advice && el("p", {}, el("b", {}, "Fix: "), ...prose(advice)),
       corrected.length > 0 && el("pre", {}, corrected.join("\n")),
-      finding.edits && button("Apply", () => this.#apply(finding), { className: "apply" }),
+      finding.edit && button("Apply", () => this.#apply(finding), { className: "apply" }),
     );
   }
 }

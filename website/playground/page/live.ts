@@ -3,12 +3,13 @@
 import { button, byId, el, prose } from "./dom";
 import { type Engine, Refusal } from "./engine";
 import type { Files } from "./files";
-import type { Checked, Order, Replies } from "./protocol";
+import type { Checked, Order, Replies, Row } from "./protocol";
 import { Results, waitingToFire } from "./results";
 import { showStartMode } from "./start-up";
 import type { Store } from "./store";
+import type { Supposed, Work } from "./work";
 
-const TYPING_PAUSE_MILLISECONDS = 120;
+const TYPING_PAUSE_MILLISECONDS = 80;
 
 export class Live {
   readonly #store: Store;
@@ -16,6 +17,7 @@ export class Live {
   readonly #files: Files;
   readonly #results: Results;
   #checked?: Checked;
+  #fired?: { work: Work; rows: Row[] };
   /** Counts the changes, so that a reply to older work is dropped. */
   #revision = 0;
   #pause?: number;
@@ -44,6 +46,17 @@ export class Live {
     this.#showChecked(checked);
     this.#results.show(fired.rows);
     byId("result").classList.remove("stale");
+  }
+
+  /** The work, without answers for commands and hooks that are gone: those may name secrets. */
+  workToShare(): Work {
+    const { work } = this.#store;
+    if (this.#fired?.work !== work) return work;
+    const questions = this.#fired.rows.flatMap((row) => row.questions);
+    const keys = ["event", "action", "step", "nth"] as const;
+    const isInUse = (each: Supposed) =>
+      questions.some(({ supposed }) => keys.every((key) => supposed?.[key] === each[key]));
+    return { ...work, supposed: work.supposed.filter(isInUse) };
   }
 
   #abandon(): void {
@@ -105,6 +118,7 @@ export class Live {
       isChecked = true;
       const fired = await this.#engine.ask({ ask: "fire", work }, mayRun, isCurrent);
       if (!fired || !isCurrent()) return;
+      this.#fired = { work, rows: fired.rows };
       this.#results.show(fired.rows);
     } catch (error) {
       if (!isCurrent()) return;

@@ -32,7 +32,7 @@ store.listen((what) => {
   drawStartUp(store);
 });
 byId("open-examples").onclick = () => showExamples(store);
-byId("share").onclick = () => copyLink(store.work);
+byId("share").onclick = () => copyLink(live.workToShare());
 byId("download").onclick = () => download(store.work, engine);
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.onclick = ({ target }) => {

@@ -12,8 +12,8 @@ export interface Finding {
   file: string;
   line: number | null;
   page: string;
-  /** The files as they are after the fix, if it is an edit. A file that is removed is null. */
-  edits: Record<string, string | null> | null;
+  /** The fix as a file's whole text, if it is an edit that the engine has tried. */
+  edit: { file: string; before: string; after: string } | null;
 }
 
 export interface Checked {
@@ -68,7 +68,10 @@ export interface Replies {
 export interface Request<Ask extends keyof Replies = keyof Replies> {
   ask: Ask;
   work: Work;
+  /** The pack to add. */
   name?: string;
+  /** False leaves out the HTML of a fire, which is nearly half of its time. */
+  draw?: boolean;
 }
 
 // Running a Python hook
