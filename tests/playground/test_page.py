@@ -287,6 +287,30 @@ def test_a_guard_pack_runs(page, runtime):
     assert [row["verdict"] for row in reply["rows"]] == ["block", "allow"]
 
 
+ORDINARY_HOOK = """
+import argparse, datetime, getpass, json, logging, os, sys, tempfile, uuid
+from pathlib import Path
+
+argparse.ArgumentParser().parse_args()
+Path("logs").mkdir(exist_ok=True)
+logging.basicConfig(filename="logs/hook.log")
+logging.error("%s %s %s", uuid.uuid4(), datetime.datetime.now(), getpass.getuser())
+tempfile.mkdtemp()
+os._exit(2 if json.load(open(0))["tool_input"]["command"] == "echo é😀" else 0)
+"""
+
+
+def test_a_python_hook_gives_its_real_answer_or_none(page):
+    scripts = {
+        ORDINARY_HOOK: "block",
+        "def broken(:": "allow",
+        "import asyncio; asyncio.run(asyncio.sleep(0)); exit(2)": "unknown",
+        "while True: print('x' * 9999)": "unknown",
+    }
+    replies = ask_all(page, [guard(script=script, text="echo é😀") for script in scripts])
+    assert [reply["rows"][0]["verdict"] for reply in replies] == list(scripts.values())
+
+
 # A hook is contained
 
 

@@ -100,7 +100,7 @@ def _python(arguments: list[str], needs: Needs) -> int:
     except SystemExit as ending:
         code = _exit_code(ending.code)
     except BaseException as error:
-        if isinstance(error, ImportError | MemoryError | RecursionError | NotImplementedError):
+        if _may_be_the_browsers_fault(error):
             needs(f"fails here with {type(error).__name__}, and might not on your machine")
         own_frames = error.__traceback__ and error.__traceback__.tb_next
         traceback.print_exception(type(error), error, own_frames)
@@ -112,6 +112,15 @@ def _python(arguments: list[str], needs: Needs) -> int:
         with suppress(ValueError):  # the hook has closed it
             stream.flush()
     return code
+
+
+def _may_be_the_browsers_fault(error: BaseException) -> bool:
+    """It lacks a module or has less room; or Python's own code has met a system that it rejects."""
+    *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
+    is_pythons_own = innermost.f_code.co_filename.startswith(("/lib/", "<frozen "))
+    if type(error) is OSError or (isinstance(error, RuntimeError) and is_pythons_own):
+        return True
+    return isinstance(error, ImportError | MemoryError | RecursionError | NotImplementedError)
 
 
 def _exit_code(value: object) -> int:

@@ -131,7 +131,7 @@ class BrowserHost:
             arguments=launch.arguments,
             stdin=job.stdin,
             cwd=str(job.cwd),
-            env=job.env,
+            env=job.env | {"PWD": str(job.cwd)},  # as a shell sets it
             seconds=seconds,
             folders=self._folders,
             tree=read_tree(self._folders),
@@ -163,7 +163,9 @@ class BrowserHost:
     # The rest of `ProjectHost`
 
     def environment(self) -> dict[str, str]:
-        return {"HOME": str(self.home), "PATH": os.defpath, "LANG": "C.UTF-8"}
+        """Those that every terminal has. The reader can set others."""
+        user = {"HOME": str(self.home), "USER": "you", "LOGNAME": "you", "SHELL": "/bin/sh"}
+        return user | {"PATH": os.defpath, "LANG": "C.UTF-8"}
 
     def start(self, work: Callable[[], object]) -> Task:
         work()

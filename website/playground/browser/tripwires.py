@@ -4,6 +4,7 @@ A hook could catch the error and answer all the same, but that would not be its 
 These keep the result honest. The isolation is the sandboxed frame's.
 """
 
+import asyncio
 import os
 import shutil
 import signal
@@ -33,9 +34,11 @@ _FUNCTIONS = (
     (shutil, ("which",), "looks for an installed program"),
     (signal, ("alarm", "setitimer", "raise_signal"), "uses signals"),
     (os, ("uname", "getuid", "geteuid", "getlogin", "getppid"), "asks about the machine"),
+    (asyncio, ("run", "Runner", "new_event_loop", "get_event_loop"), "uses asyncio"),
     (os, ("fork", "abort", "mkfifo"), "manages processes"),
 )
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/urandom")
+_SEARCHING_MODULES = ("importlib.", "linecache", "gettext")
 _OF_THE_BROWSER = ("js", "pyodide", "pyodide_js")
 
 
@@ -82,10 +85,10 @@ def _before(module: object, name: str, notice: Callable[..., None]) -> None:
 
 
 def _is_pythons_own(frame: Any) -> bool:
-    """Importing, and printing a traceback, look for files in many places."""
-    while frame.f_globals.get("__name__") == __name__:
+    """Imports, tracebacks and argparse's translations look for files in many places."""
+    while frame.f_globals.get("__name__") in (__name__, "genericpath"):
         frame = frame.f_back
-    return bool(frame.f_globals.get("__name__", "").startswith(("importlib.", "linecache")))
+    return bool(frame.f_globals.get("__name__", "").startswith(_SEARCHING_MODULES))
 
 
 class _MissingModules:
