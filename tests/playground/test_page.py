@@ -303,7 +303,7 @@ os._exit(2 if json.load(open(0))["tool_input"]["command"] == "echo é😀" else 
 def test_a_python_hook_gives_its_real_answer_or_none(page):
     scripts = {
         ORDINARY_HOOK: "block",
-        "def broken(:": "allow",
+        "def broken(:": "ask",  # it exits 1, so the mode decides
         "import asyncio; asyncio.run(asyncio.sleep(0)); exit(2)": "unknown",
         "while True: print('x' * 9999)": "unknown",
     }
@@ -474,6 +474,15 @@ def test_applying_the_fixes_makes_a_guard_work(page):
     assert "No findings" in page.inner_text("#findings")
     page.get_by_role("button", name="Undo").click()
     assert verdict(page) != "block"
+
+
+def test_a_script_that_was_not_pasted_is_asked_for(page):
+    follow(page, fragment(guard("python3 ~/hooks/mine.py")))
+    assert verdict(page) == "unknown"
+    page.get_by_role("button", name="Add mine.py").click()
+    page.keyboard.insert_text("exit(2)")
+    fire(page)
+    assert verdict(page) == "block"
 
 
 def test_dropped_files_keep_their_line_endings_and_find_their_places(page):

@@ -59,7 +59,9 @@ def offered() -> Iterator[tuple[str, Work]]:
     script = ".claude/hooks/no-publish.py"
     command = f'python3 "$CLAUDE_PROJECT_DIR"/{script}'
     faulty = {_SETTINGS: _hook("bash", command), script: _FAULTY_GUARD}
-    yield "Fix a guard that does nothing", _claude(faulty, "npm publish")
+    unguarded = _claude(faulty, "npm publish")
+    unguarded.options["permission_mode"] = "bypassPermissions"
+    yield "Fix a guard that does nothing", unguarded
     yield "Start with empty settings", _claude({_SETTINGS: ""}, _FORCE_PUSH)
     for name in runtimes.NAMES:
         if name != "claude-code":

@@ -86,12 +86,8 @@ def _python(arguments: list[str], needs: Needs) -> int:
         try:
             with open(file, "rb") as script:
                 source = script.read()
-        except IsADirectoryError:
-            needs("runs a folder")
-            return 1
-        except OSError as error:
-            cause = f"[Errno 2] {error.strerror}" if isinstance(error, FileNotFoundError) else error
-            print(f"python3: can't open file {file!r}: {cause}", file=sys.stderr)
+        except OSError:
+            needs(f"starts `{os.path.basename(file)}`, which is not among the files here")
             return 2
 
     code = 0

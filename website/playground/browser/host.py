@@ -125,6 +125,10 @@ class BrowserHost:
     def _python(self, name: str, job: Command, launch: Launch, stop: StopFlag) -> Result:
         if not self._is_ours(job.cwd) or not job.cwd.is_dir():
             return Result("not run", None, detail=f"It starts in {job.cwd}, which is not here.")
+        script = launch.arguments[0]
+        if script != "-c" and not os.path.isfile(job.cwd / script):  # it may well exist at home
+            detail = f"Its script, `{os.path.basename(script)}`, is not among the files here."
+            return Result("not run", None, detail=detail)
         seconds = LONGEST_SECONDS if job.timeout is None else min(job.timeout, LONGEST_SECONDS)
         order = Order(
             name=name,

@@ -1,7 +1,7 @@
 """Answers the page's requests. `page/protocol.ts` describes them, and the replies."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,11 @@ from workbench.engine.edits import Edit
 from workbench.engine.findings import Finding
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
+from workbench.findings.hook_context import HookContext
 from workbench.findings.review import review_of
 from workbench.views import kit, plain, summary
 from workbench.workspace import Workspace
+from workbench.workspace.dry_run import NO_HOME
 
 Json = dict[str, Any]
 
@@ -53,9 +55,10 @@ class Service:
     def check(self, work: Work) -> Json:
         loaded = self._open(work).load()
         result = check(loaded)
+        contexts = review_of(loaded).contexts
         scripts = [
             {"event": hook.event, "action": hook.action, "file": context.label(piece.path)}
-            for hook, context in review_of(loaded).contexts.items()
+            for hook, context in contexts.items()
             for piece in context.facts.pieces
             if piece.path
         ]
@@ -65,8 +68,19 @@ class Service:
             "hooks": len(result.hooks),
             "rules": len(result.rules),
             "scripts": scripts,
+            "missing": sorted({name for each in contexts.values() for name in self._missing(each)}),
             "atHome": work.at_home(None),
         }
+
+    def _missing(self, context: HookContext) -> Iterator[str]:
+        """The scripts that a hook names, and that the reader has yet to add."""
+        paths = [each.path for each in context.facts.obstacles if each.kind == "missing"]
+        paths += [each.path for each in context.facts.unread if each.path and each.why == "outside"]
+        for path in paths:
+            if path.is_relative_to(NO_HOME):
+                yield f"~/{path.relative_to(NO_HOME)}"
+            elif path.is_relative_to(self._host.project) or path.is_relative_to(self._host.home):
+                yield name_of(path, self._root)
 
     def fire(self, work: Work, draw: bool = True) -> Json:
         workspace = self._open(work)

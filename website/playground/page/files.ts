@@ -143,7 +143,12 @@ export class Files {
     this.#checked = checked;
     this.#findings = findings;
     this.show(this.#name);
-    fill(byId("findings"), this.#summary(checked), ...findings.map((each) => this.#card(each)));
+    fill(
+      byId("findings"),
+      this.#missing(checked),
+      this.#summary(checked),
+      ...findings.map((each) => this.#card(each)),
+    );
   }
 
   /** The check itself failed, so nothing is known. */
@@ -151,6 +156,20 @@ export class Files {
     this.#findings = [];
     this.show(this.#name);
     fill(byId("findings"), problem);
+  }
+
+  #missing({ missing }: Checked): Child {
+    const buttons = missing.map((name) =>
+      button(`Add ${baseName(name)}`, () => {
+        if (!this.has(name)) this.write({ [name]: "" });
+        this.show(name, null);
+      }),
+    );
+    const text = "These hooks run scripts that are not here. Paste them, or drop them on the page.";
+    const choices = el("div", { className: "choices" }, el("div", {}, ...buttons));
+    return (
+      missing.length > 0 && el("div", { className: "question info" }, el("p", {}, text), choices)
+    );
   }
 
   #summary({ hooks, rules }: Checked): HTMLElement {

@@ -22,7 +22,8 @@ const CONVERSATION =
 
 function newForm(kind: Kind, runtime: Runtime): Form {
   const [[tool, toolInput] = []] = Object.entries(runtime.tools);
-  const [[event, eventInput] = []] = Object.entries(runtime.events);
+  const events = Object.entries(runtime.events);
+  const [event, eventInput] = events.find(([name]) => /start/i.test(name)) ?? events[0] ?? [];
   const fields: Record<Kind, Omit<Form, "kind">> = {
     commands: { text: "git push --force" },
     read: { text: ".env" },
@@ -138,6 +139,7 @@ export class FireForm {
 
   #field(name: Field, label: string): HTMLElement {
     const area = textarea(this.#store.work.form[name] ?? "", { id: `fire-${name}` });
+    if (this.#store.work.form.kind === "commands") area.wrap = "off"; // one line is one command
     area.oninput = () =>
       this.#store.edit({ form: { ...this.#store.work.form, [name]: area.value } });
     return labelled(label, area);

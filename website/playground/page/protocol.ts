@@ -23,6 +23,8 @@ export interface Checked {
   rules: number;
   /** The files that each hook runs. */
   scripts: { event: string; action: string; file: string }[];
+  /** The scripts that hooks name, and that are not among the files. */
+  missing: string[];
   atHome: string;
 }
 
