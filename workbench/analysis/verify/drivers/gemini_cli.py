@@ -208,13 +208,22 @@ def _play_acp(playback: Playback, arguments: list[str], variables: dict[str, str
 def _request(playback: Playback, process: Process, method: str, params: Json) -> Any:
     """Send a request, and play the user until the reply."""
     process.send({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
+    started = []  # the calls whose tool got to run
     for message in process.messages():
+        update = message.get("params", {}).get("update", {})
+        if update.get("status") == "in_progress":
+            started.append(_step_id(update["toolCallId"]))
         if "error" in message and not playback.out_of_calls:
             raise ProtocolError(f"it refused {method}: {message['error']}")
         if message.get("id") == method:
+            for call in started:  # to the model, a tool's own error looks like a refusal
+                if (result := playback.result(call)).cause == "input":
+                    result.outcome, result.cause = hidden_outcome(playback.steps[call]), ""
             return message.get("result")
         if message.get("method") == "session/request_permission":
-            allowed = playback.allows(_step_id(message["params"]["toolCall"]["toolCallId"]))
+            call = _step_id(message["params"]["toolCall"]["toolCallId"])
+            allowed = playback.allows(call)
+            started += [call] if allowed else []
             answer = {"outcome": "selected", "optionId": "proceed_once" if allowed else "cancel"}
             process.send({"jsonrpc": "2.0", "id": message["id"], "result": {"outcome": answer}})
     return None

@@ -19,6 +19,7 @@ _ALLOW_ONCE, _DO_NOT_TRUST, _CONTROL_D = "1", "3", "\x04"
 _KEY_SECONDS = 0.3  # sooner after other input, Enter is taken for part of a paste
 _SETTLE_SECONDS = 1.5  # the title can read Ready for a moment between two steps of a turn
 _RETRY_SECONDS = 5.0
+_UNSEEN_TURN_SECONDS = 25.0  # a turn that never calls the model ends before the title changes
 
 
 class GeminiTerminal(Terminal):
@@ -41,7 +42,8 @@ class GeminiTerminal(Terminal):
             self.watch()
             *earlier, title = self.titles or [""]
             has_started |= "Working" in (*earlier, title)
-            if title == "Ready" and has_started and self.quiet_seconds > _SETTLE_SECONDS:
+            wait = _SETTLE_SECONDS if has_started else _UNSEEN_TURN_SECONDS
+            if title == "Ready" and self.quiet_seconds > wait:
                 break
             if title == "Action Required" and _END_OF_QUESTION in self.text:
                 playback.shown.append(self.text)

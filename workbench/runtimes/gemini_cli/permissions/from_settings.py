@@ -85,6 +85,8 @@ def _entries(key: str, found: Value | None, settings: Settings) -> list[Value]:
         return items_of(found)
     # Case: config/values-of-the-wrong-type
     effect = "its * stands for everything" if "*" in found.value else "it has no effect"
+    if key.startswith("mcp.") and "*" not in found.value:
+        effect += " in a terminal"  # Case: policy/editor-reads-the-last-server-lists
     message = f"{key} is text and not a list. {TITLE} reads it letter by letter, so {effect}."
     fix = f'"{found.pointer[-1]}": ["{found.value}"]'
     settings.findings.append(settings_ignored(message, fix, found.where, "error"))

@@ -68,7 +68,8 @@ class Gate:
             rule for rule in settings.rules if isinstance(rule, PolicyRule) and not rule.unloaded
         ]
         self._rules = _ranked(own)
-        self._removals = Removals(settings.layers, own, settings.disabled_servers)
+        under_editor = settings.interface == "acp"
+        self._removals = Removals(settings.layers, own, settings.disabled_servers, under_editor)
 
     def under(self, rules: Iterable[Rule]) -> "Gate":
         """The same stage, with only these rules beside the built-in ones."""

@@ -18,6 +18,7 @@ class Removals:
     layers: Layers
     rules: Sequence[PolicyRule]
     disabled_servers: Mapping[str, Where]
+    under_editor: bool
 
     def of_built_in(self, tool: str) -> Ruling | None:
         old_names = ["search_file_content"] if tool == "grep_search" else []
@@ -49,6 +50,16 @@ class Removals:
         """Each setting that keeps the server from starting, or hides this tool of it."""
         if where := self.disabled_servers.get(server.lower()):
             yield "enabled: false", where
+        yield from self._by_last_lists(server) if self.under_editor else self._by_lists(server)
+        if declared := self.layers.servers().get(server):
+            fields = object_at(declared.value)
+            excluded, included = fields.get("excludeTools"), fields.get("includeTools")
+            if isinstance(excluded, list | str) and tool in excluded:
+                yield "excludeTools", declared.source.where((*declared.pointer, "excludeTools"))
+            if isinstance(included, list) and tool not in _tools_in(included):
+                yield "includeTools", declared.source.where((*declared.pointer, "includeTools"))
+
+    def _by_lists(self, server: str) -> Iterator[tuple[str, Where]]:
         for found in self.layers.each("mcp.excluded"):
             for entry in items_of(found):
                 if entry.value == server:
@@ -62,13 +73,14 @@ class Removals:
                 if server not in allowed:
                     yield "mcp.allowed", found.where
 
-        if declared := self.layers.servers().get(server):
-            fields = object_at(declared.value)
-            excluded, included = fields.get("excludeTools"), fields.get("includeTools")
-            if isinstance(excluded, list | str) and tool in excluded:
-                yield "excludeTools", declared.source.where((*declared.pointer, "excludeTools"))
-            if isinstance(included, list) and tool not in _tools_in(included):
-                yield "includeTools", declared.source.where((*declared.pointer, "includeTools"))
+    def _by_last_lists(self, server: str) -> Iterator[tuple[str, Where]]:
+        """Only the last layer's value counts here, and a text is searched as a list would be."""
+        # Case: policy/editor-reads-the-last-server-lists
+        for key, removes_listed in (("mcp.excluded", True), ("mcp.allowed", False)):
+            found = self.layers.last(key)
+            names = found.value if found and isinstance(found.value, list | str) else ()
+            if found and names and (server in names) == removes_listed:
+                yield key, found.where
 
 
 def _names_of(tool: str) -> list[str]:
