@@ -125,8 +125,9 @@ def program_not_found(crash: Crash) -> Iterator[Finding]:
     )
     fix = "Install the program, or test for it with `command -v`."
     program = re.escape(crash.printed.partition(":")[0])
-    # `|| true` only hides the failure.
-    fallback = rf"{program}\b.*\|\|(?!\s*(?:true\b|:|exit\b))"
+    fallback = rf"{program}\b.*\|\|"
+    if crash.context.event.on_tools:  # `|| true` excuses a notifier, but only hides a formatter
+        fallback += r"(?!\s*(?:true\b|:|exit\b))"
     has_fallback = re.search(fallback, crash.context.facts.text)
     severity: Severity = "note" if has_fallback and not crash.context.is_a_guard else "error"
     yield crash.finding(HANDLER_CANNOT_START, message, fix, severity)
