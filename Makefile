@@ -7,7 +7,7 @@ RUNTIMES ?= build/runtimes
 
 usable = $(1) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 
-.PHONY: lab test lint docs try bench runtimes differential venv
+.PHONY: lab test lint docs try bench runtimes differential recipes venv
 
 lab: .venv/.with-lab,strands
 	$(BIN)/workbench lab $(ARGS)
@@ -45,6 +45,9 @@ runtimes:
 
 differential: .venv/.with-dev
 	RUNTIMES=$(RUNTIMES) $(BIN)/python tests/differential/run.py $(ARGS)
+
+recipes: .venv/.with-dev
+	PATH="$(abspath $(RUNTIMES))/node_modules/.bin:$$PATH" $(BIN)/python -m website.cookbook.real_runtimes $(ARGS)
 
 # Installs the package with the extras of these names.
 .venv/.with-%: pyproject.toml

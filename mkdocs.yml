@@ -101,6 +101,7 @@ nav:
   - Cookbook:
       - cookbook/index.md
       - cookbook/block-a-command.md
+      - cookbook/block-rm-rf.md
       - cookbook/protect-files.md
       - cookbook/hide-secret-files.md
       - cookbook/block-secrets-in-prompts.md

@@ -31,6 +31,8 @@ jobs:
       # A new seed for each run. The last lines of the log name it, and the releases.
       - run: make differential ARGS="--seed ${{ github.run_id }}"
       - if: ${{ !cancelled() }}
+        run: make recipes
+      - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
           name: differing-cases

@@ -2,7 +2,8 @@ import json
 import re
 import sys
 
-FORCE_PUSH = r"\bgit\s.*\bpush\b.*\s(--force|-[a-z]*f|\+)"
+# [^;&|\n] stays inside one command of the line.
+FORCE_PUSH = r"\bgit\s[^;&|\n]*\bpush\b[^;&|\n]*\s(--force|-[a-z]*f|\+)"
 
 command = json.load(sys.stdin)["command"]
 answer = {}  # with failClosed, printing nothing would block

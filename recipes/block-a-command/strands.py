@@ -2,7 +2,8 @@ import re
 
 from strands.hooks import BeforeToolCallEvent, HookProvider
 
-FORCE_PUSH = r"\bgit\s.*\bpush\b.*\s(--force|-[a-z]*f|\+)"
+# [^;&|\n] stays inside one command of the line.
+FORCE_PUSH = r"\bgit\s[^;&|\n]*\bpush\b[^;&|\n]*\s(--force|-[a-z]*f|\+)"
 
 
 class Guard(HookProvider):

@@ -4,7 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-FORMATTERS = {".py": ["ruff", "format"], ".go": ["gofmt", "-w"]}
+PRETTIER = ["npx", "--no", "--", "prettier", "--write"]
+FORMATTERS = {".py": ["ruff", "format"], ".go": ["gofmt", "-w"], ".js": PRETTIER, ".ts": PRETTIER}
 # Codex sends no file_path, but a patch that can name many files.
 HEADER = r"(?m)^\s*\*\*\* (?:\w+ File|Move to): (.+)$"
 

@@ -3,7 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-FORMATTERS = {".py": ["ruff", "format"], ".go": ["gofmt", "-w"]}
+PRETTIER = ["npx", "--no", "--", "prettier", "--write"]
+FORMATTERS = {".py": ["ruff", "format"], ".go": ["gofmt", "-w"], ".js": PRETTIER, ".ts": PRETTIER}
 
 call = json.load(sys.stdin)
 path = Path(call["cwd"], call["tool_input"]["file_path"])

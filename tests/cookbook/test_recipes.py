@@ -1,10 +1,11 @@
 import ast
+import shutil
 from dataclasses import replace
 
 import pytest
 
 from website import cookbook
-from website.cookbook import trial
+from website.cookbook import proofs, trial
 from website.cookbook.model import SCRIPTS, Claim
 from website.cookbook.recipes import BLOCK_A_COMMAND, RECIPES
 from website.pages import for_site
@@ -48,7 +49,7 @@ def test_a_command_that_breaks_on_a_space_in_the_projects_path_fails_the_build()
 def test_a_guard_blocks_when_its_script_crashes(recipe, runtime):
     files = recipe.files(runtime)
     files |= {path: "raise KeyError('command')\n" for path in files if path.endswith(".py")}
-    harmless = (recipe.tabs[runtime].claims or recipe.claims)[-1]
+    harmless = recipe.claims_on(runtime)[-1]
     assert harmless.verdict is None
     with trial.project_with(files) as project, trial.bench_for(recipe, runtime, project) as bench:
         assert bench.fire(harmless.step).verdict == "block"
@@ -68,6 +69,21 @@ def test_a_false_claim_fails_the_build(claim, problem):
     recipe = replace(BLOCK_A_COMMAND, claims=(claim,))
     with pytest.raises(trial.RecipeError, match=problem):
         cookbook.recipe_page(recipe)
+
+
+def test_the_commands_do_not_confirm_a_guard_whose_script_is_missing():
+    files = BLOCK_A_COMMAND.files("claude-code")
+    with (
+        trial.project_with({".claude/settings.json": files[".claude/settings.json"]}) as project,
+        pytest.raises(trial.RecipeError, match="BLOCK, BECAUSE A HOOK FAILED"),
+    ):
+        proofs.commands(BLOCK_A_COMMAND, "claude-code", project)
+
+
+def test_the_codex_guard_works_outside_a_repository():
+    with trial.project_with(BLOCK_A_COMMAND.files("codex")) as project:
+        shutil.rmtree(project / ".git")
+        assert "no objection" in proofs.commands(BLOCK_A_COMMAND, "codex", project)
 
 
 def test_a_finding_fails_the_build():

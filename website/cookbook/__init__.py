@@ -8,17 +8,15 @@ from functools import cache
 from pathlib import Path
 from textwrap import indent
 
-from website.cookbook import trial
-from website.cookbook.model import Recipe
+from website.cookbook import proofs, trial
+from website.cookbook.model import Claim, Recipe
 from website.cookbook.recipes import BLOCK_A_COMMAND, GROUPS, RECIPES
 from website.playground import try_it
-from website.reference.markdown import bullets, page, prose, table
+from website.reference.markdown import bullets, code, page, prose, table
 from website.results import embedded
 from workbench import runtimes
 from workbench.engine.runtime import Runtime
-
-# With --copy, since the reader may have no bubblewrap, and the script is the reader's own.
-CONFIRM = 'workbench fire --copy --bash "git push --force"'
+from workbench.engine.steps import Call, Prompt
 
 _FAILS_CLOSED = {
     "claude-code": "`|| exit 2` blocks if the script crashes. Without it, a crash blocks nothing.",
@@ -55,7 +53,7 @@ def _first_example(name: str) -> str:
     blocks = _blocks(BLOCK_A_COMMAND, name)
     with trial.project_with(trial.files_in(blocks)) as project:
         trial.traces_of(BLOCK_A_COMMAND, name, project)
-        trial.confirm(CONFIRM, project, "BLOCK ")
+        commands = proofs.commands(BLOCK_A_COMMAND, name, project)
     return page(
         "## Write your first hook",
         "This guard blocks a force-push. Save the two files under these names in your project. "
@@ -63,8 +61,8 @@ def _first_example(name: str) -> str:
         blocks,
         try_it.recipe_link(BLOCK_A_COMMAND, name),
         _notes(BLOCK_A_COMMAND, name),
-        "To confirm that it works, run this in the project. It prints `BLOCK`, and pushes nothing.",
-        f"```sh\n{CONFIRM}\n```",
+        "To confirm that it works, run these in the project. Nothing is pushed.",
+        commands,
         # What Strands says of trust is about an export, and the tab's note covers the rest.
         prose(runtime.trust) if runtime.imitated else "",
         "The [cookbook](../cookbook/index.md) has more, and says "
@@ -77,13 +75,28 @@ def recipe_page(recipe: Recipe) -> str:
     if recipe.guard:
         limits.append("Its own timeout. On most runtimes, a guard that hangs blocks nothing.")
     in_order = [name for name in BLOCK_A_COMMAND.tabs if name in recipe.tabs]
+    needs = f"`python3`, and {recipe.needs}" if recipe.needs else "only `python3`"
     return page(
         f"# {recipe.title}",
         f"{recipe.summary} [Save both files](index.md#use-a-recipe) in your project.",
+        f"It needs {needs}.",
         *(_tab(recipe, name) for name in in_order),
+        _tested(recipe.claims_on(in_order[0])),
         "## What it cannot see",
         bullets(limits),
     )
+
+
+def _tested(claims: tuple[Claim, ...]) -> str:
+    """The suite, where there is more to it than the traces show."""
+    calls = [claim for claim in claims if isinstance(claim.step, Call | Prompt)]
+    if not any(claim.verdict for claim in calls):
+        return ""
+    rows = [
+        (code(getattr(claim.step, "text", str(claim.step))), claim.verdict or "no objection")
+        for claim in calls
+    ]
+    return page("## What was tested", table(("Call", "The hook's answer"), rows))
 
 
 def _tab(recipe: Recipe, name: str) -> str:
@@ -92,8 +105,10 @@ def _tab(recipe: Recipe, name: str) -> str:
     with trial.project_with({**recipe.given, **trial.files_in(blocks)}) as project:
         traces = trial.traces_of(recipe, name, project)[: recipe.shown]
         shown = [embedded(trace._repr_html_(), project.parent) for trace in traces]
+        commands = proofs.commands(recipe, name, project)
     lead = f"What [{runtime.title}](../runtimes/{name}.md) does with these files:"
-    body = page(blocks, try_it.recipe_link(recipe, name), _notes(recipe, name), lead, *shown)
+    files = page(blocks, try_it.recipe_link(recipe, name), _notes(recipe, name))
+    body = page(files, lead, *shown, "Confirm it in your project:", commands)
     return f'=== "{runtime.title}"\n\n{indent(body, "    ")}'
 
 
@@ -135,7 +150,7 @@ def _index() -> str:
         "1. Save both files under the names above their blocks. If the settings file exists, add "
         "the entry to its `hooks`.\n"
         "2. Change the names in capitals at the top of the script to fit your project.\n"
-        "3. [Check it](../guide/check.md), and [fire a call](../guide/fire.md) at it.\n"
+        "3. Run the commands under its trace. They need the [workbench](../guide/install.md).\n"
         "4. Start a new session, and trust the folder and its hooks if the runtime asks.",
         "If a recipe has no tab for your runtime, [port it](../guide/port.md). For guards that "
         "parse the shell, see the [packs](../reference/packs.md).",

@@ -21,6 +21,7 @@ class Claim:
     Attributes:
         verdict: What the hook decides. None: it decides nothing.
         tells: Text that the model gets.
+        shows: Text that the trace shows as the reason, if that is not `tells`.
         runs: The command that runs in the end.
         writes: The name of a file that the hook writes, and text in it.
     """
@@ -28,6 +29,7 @@ class Claim:
     step: Call | Prompt | Say | Event
     verdict: Verdict | None = None
     tells: str = ""
+    shows: str = ""
     runs: str = ""
     writes: tuple[str, str] | None = None
 
@@ -49,7 +51,10 @@ class Recipe:
 
     Attributes:
         limits: What it cannot see or do.
-        claims: Fired in order at one project. The page shows the trace of the first `shown`.
+        claims: Its suite: what the summary promises, and then look-alikes. They are fired in order
+            at one project. The page shows the trace of the first `shown`.
+        proof: The claims that the page gives as commands, by their place.
+        needs: What must be installed beside `python3`.
         guard: The call is blocked if the script breaks.
         seconds: A timeout, where the runtime's default may be too short.
         given: Files that the project has for the claims. Those in `bin/` are on PATH.
@@ -62,9 +67,14 @@ class Recipe:
     claims: tuple[Claim, ...]
     limits: tuple[str, ...]
     shown: int = 1
+    proof: tuple[int, ...] = (0, -1)
+    needs: str = ""
     guard: bool = False
     seconds: int | None = None
     given: Mapping[str, str] = field(default_factory=dict)
+
+    def claims_on(self, runtime: str) -> tuple[Claim, ...]:
+        return self.tabs[runtime].claims or self.claims
 
     def files(self, name: str) -> dict[str, str]:
         """The settings and the script on a runtime, by their paths in a project."""

@@ -2,10 +2,17 @@
 
 from website.cookbook.model import Claim, Recipe, Tab
 from workbench import bash, edit, event, prompt, read, say, tool, write
+from workbench.engine.answers import Verdict
+from workbench.engine.steps import Call, Prompt
 
 
 def on(*events: str, matcher: str = "", note: str = "") -> Tab:
     return Tab(events, matcher, note)
+
+
+def each(verdict: Verdict | None, *steps: Call | Prompt | str) -> tuple[Claim, ...]:
+    """The same claim of several steps. A text is a shell command."""
+    return tuple(Claim(bash(step) if isinstance(step, str) else step, verdict) for step in steps)
 
 
 _BEFORE_SHELL = {
@@ -38,13 +45,33 @@ BLOCK_A_COMMAND = Recipe(
     },
     claims=(
         Claim(bash("git push --force"), "block", tells="Do not force-push"),
-        Claim(bash("git -C app push -uf origin main"), "block"),
-        Claim(bash("git push --follow-tags")),
+        *each("block", "git -C app push -uf origin main", "git add . && git push origin +main"),
+        *each(None, "git push && rm -rf build", "git fetch -f; git push", "git push --follow-tags"),
     ),
     limits=(
         "A command in a script file, an alias or a variable, or one that is split over lines.",
         "The difference between a command and its mention: `echo git push -f` is blocked too. The "
         "[packs](../reference/packs.md) parse the shell, and tell them apart.",
+    ),
+    guard=True,
+)
+
+BLOCK_RM_RF = Recipe(
+    "block-rm-rf",
+    "Block rm -rf",
+    "Block `rm` when it is both recursive and forced, however the options are written.",
+    tabs={**_BEFORE_SHELL, "cursor": on("beforeShellExecution")},
+    claims=(
+        Claim(bash("rm -rf build"), "block", tells="Do not use rm -rf"),
+        *each("block", "rm -R -f a", "cd src && sudo /bin/rm a --force --recursive"),
+        *each("block", "find . -name a -exec rm -fr {} +"),
+        *each(None, "git rm -rf --cached a", "rm -r a && cp -f b c", "rm notes.txt"),
+    ),
+    limits=(
+        "Other ways to remove a tree, such as `rm -r`, `find -delete` or a script. The pack "
+        "[`block-destructive-commands`](../reference/packs.md#block-destructive-commands) goes by "
+        "what would be lost, and lets `rm -rf build` pass.",
+        "The difference between a command and its mention: `echo rm -rf a` is blocked too.",
     ),
     guard=True,
 )
@@ -61,8 +88,10 @@ PROTECT_FILES = Recipe(
     },
     claims=(
         Claim(write("uv.lock", "version = 2"), "block", tells="uv.lock is protected"),
-        Claim(edit("src/../migrations/001.sql"), "block"),
-        Claim(write("src/app.py")),
+        *each("block", write(".env"), write("api/.env.production"), write("package-lock.json")),
+        *each("block", write("pnpm-lock.yaml"), write("prisma/migrations/2026_init/migration.sql")),
+        *each("block", edit("src/../migrations/001.sql")),
+        *each(None, write(".env.example"), write("docs/migrations.md"), write("src/lock.py")),
     ),
     limits=(
         _SHELL_WRITES,
@@ -72,6 +101,8 @@ PROTECT_FILES = Recipe(
     guard=True,
 )
 
+_SECRET_FILES = (".env.production", "certs/server.key", "credentials.json")
+_PUBLIC_FILES = (".env.example", "src/credentials.py", "README.md")
 HIDE_SECRET_FILES = Recipe(
     "hide-secret-files",
     "Keep secret files unread",
@@ -82,7 +113,12 @@ HIDE_SECRET_FILES = Recipe(
         "copilot-cli": on("preToolUse", matcher="view"),
         "cursor": on("beforeReadFile"),
     },
-    claims=(Claim(read("deploy.pem"), "block", tells="holds secrets"), Claim(read("README.md"))),
+    claims=(
+        Claim(read("deploy.pem"), "block", tells="holds secrets"),
+        *each("block", *map(read, _SECRET_FILES)),
+        *each(None, *map(read, _PUBLIC_FILES)),
+    ),
+    given=dict.fromkeys(("deploy.pem", *_SECRET_FILES, *_PUBLIC_FILES), "example\n"),
     limits=(
         "`cat .env` in the shell, or a search tool. The pack "
         "[`protect-secrets`](../reference/packs.md) looks at shell commands too.",
@@ -101,8 +137,9 @@ BLOCK_SECRETS_IN_PROMPTS = Recipe(
         "gemini-cli": on("BeforeAgent"),
     },
     claims=(
-        Claim(prompt("Deploy with AKIAIOSFODNN7EXAMPLE"), "block"),
-        Claim(prompt("Deploy with the key in the vault")),
+        Claim(prompt("Deploy with AKIAIOSFODNN7EXAMPLE"), "block", shows="holds a secret"),
+        *each("block", prompt("Use -----BEGIN RSA PRIVATE KEY-----"), prompt(f"ghp_{'a' * 36}")),
+        *each(None, prompt("Why do keys start with AKIA?"), prompt("Use the key in the vault")),
     ),
     limits=("A secret of another form, such as a password.", "Secrets in files and tools' output."),
     guard=True,
@@ -112,7 +149,8 @@ BLOCK_SECRETS_IN_PROMPTS = Recipe(
 def _mcp_tab(event_name: str, prefix: str, matcher: str) -> Tab:
     claims = (
         Claim(tool(f"{prefix}merge_pull_request", number=7), "block", tells="read-only"),
-        Claim(tool(f"{prefix}get_issue", number=7)),
+        *each("block", tool(f"{prefix}update_list_item", number=7)),
+        *each(None, tool(f"{prefix}search_code", query="a"), tool(f"{prefix}get_issue", number=7)),
     )
     return Tab((event_name,), matcher, claims=claims)
 
@@ -146,7 +184,11 @@ ASK_FIRST = Recipe(
         ),
         "cursor": on("beforeShellExecution", note="On `preToolUse`, Cursor ignores an `ask`."),
     },
-    claims=(Claim(bash("npm publish"), "ask"), Claim(bash("npm test"))),
+    claims=(
+        Claim(bash("npm publish"), "ask", shows="This changes production"),
+        *each("ask", "cd infra && terraform apply", "kubectl delete pod web"),
+        *each(None, "terraform plan", "npm run publish-docs", "npm test"),
+    ),
     limits=(
         "A command in a script file, or with an option in between, as in `kubectl -n app delete`.",
         "It cannot ask on Codex, which ignores an `ask` and runs the command. "
@@ -164,7 +206,10 @@ APPROVE_SAFE_COMMANDS = Recipe(
         "codex": Tab(("PermissionRequest",), "Bash", options={"approval_policy": "untrusted"}),
         "copilot-cli": Tab(("permissionRequest",), "bash", options={"allow_all": False}),
     },
-    claims=(Claim(bash("npm test"), "allow"), Claim(bash("npm test && npm publish"))),
+    claims=(
+        *each("allow", "npm test", "make test"),
+        *each(None, "npm test --prefix ..", "npm test && npm publish"),
+    ),
     limits=(
         "What `npm test` runs. An agent that may edit `package.json` can change that.",
         "Claude Code's auto mode, where a model decides and there is no prompt to answer. "
@@ -179,6 +224,7 @@ REWRITE_A_COMMAND = Recipe(
     tabs=_BEFORE_SHELL,
     claims=(
         Claim(bash("npm install").given(answer="allow"), runs="npm ci --ignore-scripts"),
+        Claim(bash("npm install left-pad"), runs="npm install left-pad"),
         Claim(bash("npm test"), runs="npm test"),
     ),
     limits=(
@@ -190,7 +236,7 @@ REWRITE_A_COMMAND = Recipe(
 FORMAT_AFTER_EDIT = Recipe(
     "format-after-edit",
     "Format after an edit",
-    "Run your formatter on each file that the agent writes.",
+    "Run your formatter, such as ruff or prettier, on each file that the agent writes.",
     tabs={
         **_AFTER_EDIT,
         "codex": on("PostToolUse", matcher="apply_patch"),
@@ -198,8 +244,10 @@ FORMAT_AFTER_EDIT = Recipe(
     },
     claims=(
         Claim(write("app.py", "x=[1,2]\n").given(answer="allow"), writes=("app.py", "x = [1, 2]")),
+        Claim(write("notes.txt", "x=[1,2]\n").given(answer="allow")),
     ),
-    limits=(_SHELL_WRITES, "A formatter that is not on the runtime's `PATH`. The hook then fails."),
+    needs="the formatters that the script names, on the runtime's `PATH` or in `node_modules`",
+    limits=(_SHELL_WRITES,),
 )
 
 REPORT_ERRORS_AFTER_EDIT = Recipe(
@@ -209,30 +257,30 @@ REPORT_ERRORS_AFTER_EDIT = Recipe(
     tabs=_AFTER_EDIT,
     claims=(
         Claim(write("app.py", "print(1\n").given(answer="allow"), tells="Fix this syntax error"),
+        Claim(write("notes.txt", "print(1\n").given(answer="allow")),
         Claim(write("app.py", "print(1)\n").given(answer="allow")),
     ),
     limits=(_SHELL_WRITES, "It cannot undo the edit. The file is written before the hook runs."),
 )
 
+_SENT_BACK = Claim(say("All done."), "block", tells="2 failed", shows="The tests fail")
 TEST_BEFORE_STOPPING = Recipe(
     "test-before-stopping",
     "Test before stopping",
-    "Send the agent back to work if `make test` fails.",
+    "Send the agent back to work, up to three times, while `make test` fails.",
     tabs={
         "claude-code": on("Stop"),
         "codex": on("Stop"),
-        "gemini-cli": on(
-            "AfterAgent",
-            note="Gemini CLI resets `stop_hook_active` when the retry uses a tool, so it can go "
-            "round many times. Its `timeout` is in milliseconds.",
-        ),
+        "gemini-cli": on("AfterAgent", note="Its `timeout` is in milliseconds."),
         "copilot-cli": on("agentStop"),
-        "cursor": on("stop"),
+        "cursor": Tab(("stop",), note="Cursor counts by itself, up to five.", claims=(_SENT_BACK,)),
     },
-    claims=(Claim(say("All done."), "block", tells="2 failed"),),
+    claims=(*[_SENT_BACK] * 3, Claim(say("I give up."))),
+    proof=(0,),
+    needs="`make test`, or the command that you name. Break a test before you confirm it",
     limits=(
-        "Whether the fix worked. Where it reads `stop_hook_active`, the script lets the second "
-        "stop through, so that the loop ends.",
+        "Which session is counting. Two that run at once share `test-tries.txt`; add it to "
+        "`.gitignore`.",
         "Tests that outlast the timeout. The agent then stops.",
     ),
     seconds=300,
@@ -252,6 +300,7 @@ ADD_CONTEXT_AT_START = Recipe(
         ),
     },
     claims=(Claim(event("SessionStart"), tells=_STATUS),),
+    needs="`git`",
     limits=("What changes later in the session.",),
 )
 
@@ -269,6 +318,7 @@ KEEP_NOTES = Recipe(
         Claim(event("SessionStart"), tells="fix the login test"),
     ),
     shown=2,
+    proof=(0,),
     limits=(
         "Which session wrote the note. Two that run at once overwrite each other's.",
         "Who else wrote to `last-reply.md`. Add it to `.gitignore`.",
@@ -313,12 +363,14 @@ NOTIFY = Recipe(
         "Your desktop, from a container or over SSH. The build has none either: in the trace, a "
         "stand-in for `notify-send` and `osascript` writes the message to a file.",
     ),
+    needs="`notify-send` on Linux",
     given={"bin/notify-send": _NOTIFIER, "bin/osascript": _NOTIFIER},
 )
 
 GROUPS = {
     "Block something": (
         BLOCK_A_COMMAND,
+        BLOCK_RM_RF,
         PROTECT_FILES,
         HIDE_SECRET_FILES,
         BLOCK_SECRETS_IN_PROMPTS,

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from website.cookbook.model import Claim, Recipe
 from workbench import Trace, Workbench
+from workbench.engine.steps import Call
 
 # Hooks get the build's own python3, ruff and workbench.
 PATH = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
@@ -61,7 +61,7 @@ def traces_of(recipe: Recipe, runtime: str, project: Path) -> list[Trace]:
         findings = list(bench.check().findings)
         problems = []
         traces = []
-        for claim in recipe.tabs[runtime].claims or recipe.claims:
+        for claim in recipe.claims_on(runtime):
             trace = bench.fire(claim.step)
             problems += [f"{problem}:\n{trace}" for problem in _problems(claim, trace)]
             findings += trace.findings
@@ -92,13 +92,6 @@ def _problems(claim: Claim, trace: Trace) -> Iterator[str]:
         written = {Path(change.path).name: change.after or "" for change in trace.changes}
         if text not in written.get(name, ""):
             yield f"{name} should hold {text!r}"
-
-
-def confirm(command: str, project: Path, headline: str) -> None:
-    """Run a command of the page in the project. Its output must start with `headline`."""
-    environment = os.environ | {"PATH": PATH, "HOME": str(project.parent)}
-    done = subprocess.run(
-        shlex.split(command), cwd=project, env=environment, capture_output=True, text=True
-    )
-    if done.returncode or not done.stdout.startswith(headline):
-        raise RecipeError(f"`{command}` should print {headline}:\n{done.stdout}{done.stderr}")
+    is_look_alike = claim == Claim(claim.step) and isinstance(claim.step, Call)
+    if is_look_alike and (trace.changes or "contributed" in fates):
+        yield "the hook should do nothing"

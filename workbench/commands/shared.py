@@ -111,6 +111,9 @@ def add_step(parser: ArgumentParser, *, required: bool = True) -> None:
     group.add_argument("--tool", metavar="NAME", help="a tool, under the runtime's own name")
     group.add_argument("--event", metavar="NAME", help="an event, with a realistic payload")
     group.add_argument("--prompt", metavar="TEXT", help="a prompt of the user")
+    group.add_argument("--say", metavar="TEXT", help="a reply with which the model tries to stop")
+    answer = "what the user, or auto mode's classifier, says if asked (default: deny)"
+    parser.add_argument("--answer", choices=steps.ANSWERS, help=answer)
     parser.add_argument("--content", metavar="TEXT", help="what --write writes")
     parser.add_argument(
         "--input", metavar="JSON", help="the input of --tool, or the fields of --event"
@@ -185,15 +188,25 @@ def set_options(bench: Workbench, arguments: Namespace) -> None:
 
 
 def step(arguments: Namespace) -> steps.Step:
+    given = _step(arguments)
+    if arguments.answer is None:
+        return given
+    if not isinstance(given, steps.Call):
+        raise WorkbenchError("--answer goes with a tool call.")
+    return given.given(answer=arguments.answer)
+
+
+def _step(arguments: Namespace) -> steps.Step:
     if arguments.input is not None and arguments.tool is None and arguments.event is None:
         raise WorkbenchError("--input goes with --tool or --event.")
     if arguments.content is not None and arguments.write is None:
         raise WorkbenchError("--content goes with --write.")
     if arguments.write is not None:
         return steps.write(arguments.write, arguments.content or "")
-    for name, make in (("bash", steps.bash), ("read", steps.read), ("prompt", steps.prompt)):
+    for name in ("bash", "read", "prompt", "say"):
         if (text := getattr(arguments, name)) is not None:
-            return make(text)
+            made: steps.Step = getattr(steps, name)(text)
+            return made
     given: dict[str, Any] | None = json_object(arguments.input or "{}")
     if given is None:
         raise WorkbenchError(f"--input: {arguments.input!r} is not a JSON object.")

@@ -9,7 +9,7 @@ from workbench.commands import shared
 from workbench.errors import WorkbenchError
 from workbench.workspace import as_path
 
-_STEP_FLAGS = ("bash", "read", "write", "tool", "event", "prompt")
+_STEP_FLAGS = ("bash", "read", "write", "tool", "event", "prompt", "say")
 _IN_THE_SUITE = ("home", "managed", "trusted", "untrusted", "option", "content", "input")
 
 

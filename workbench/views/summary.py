@@ -64,7 +64,12 @@ def headline(result: Trace | Timeline, wanted: str = "") -> Headline:
         return Headline(f"{words}; wanted: {wanted}", "bad") if wanted else Headline(words, "warn")
     if wanted:
         return Headline(f"{verdict}, but wanted: {wanted}", "bad")
-    if result.decided_by.by_failure:
+    crashed = [
+        each.hook
+        for each in result.findings
+        if each.code == "accidental-block" and each.severity == "error"
+    ]
+    if result.decided_by.by_failure or (verdict == "block" and result.decided_by.name in crashed):
         return Headline(f"{verdict}, because a hook failed", "warn")
     broken = _broken_hooks(result)
     if broken and verdict in ("allow", "ask"):
