@@ -158,9 +158,9 @@ def _may_set(plan: Plan, file: str, part: Part, others: list[Part], set_mode: bo
                     "Choose it in your own settings, or when the session starts."
                 )
             return True
-        mode = existing[-1].entry.value if existing else "default"
+        mode = f"`{existing[-1].entry.value}`" if existing else "unset"
         plan.warnings.append(
-            f"The permission mode in `{file}` stays `{mode}`. "
+            f"The permission mode in `{file}` stays {mode}. "
             f"To write the bench's `{value}`, export with `set_mode=True`."
         )
         return False
