@@ -35,7 +35,8 @@ watch: [notebooks, recipes, website, workbench]
 
 plugins:
   - search:
-      # Quotes and brackets too, so that a name is found inside JSON and code.
+      # For the search box. website/search.py replaces the index and, with npm, the worker.
+      # The theme's own worker splits at quotes and brackets too, so that it finds a name in JSON.
       separator: '[\s\-,:;!=\[\](){}"`/]+|\.(?!\d)|&[lg]t;'
   - mkdocstrings:
       handlers:

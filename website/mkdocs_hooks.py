@@ -4,12 +4,12 @@ import logging
 import sys
 import tempfile
 from contextlib import ExitStack
+from html import escape
 from pathlib import Path
-from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
-from mkdocs.plugins import CombinedEvent, event_priority
+from mkdocs.plugins import event_priority
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.nav import Link, Navigation
 from mkdocs.structure.pages import Page
@@ -17,7 +17,7 @@ from mkdocs.structure.pages import Page
 # MkDocs loads this file on its own, with only its own folder on the path.
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from website import cookbook, environment, notebooks, pages, reference, search, snippets
+from website import contents, cookbook, environment, notebooks, pages, reference, search, snippets
 from website.environment import REPO_URL, ROOT, SITE_URL
 from website.playground import build as playground
 from website.playground import clinic
@@ -87,6 +87,8 @@ def on_nav(nav: Navigation, config: MkDocsConfig, files: Files) -> None:
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    page.meta["search"] = {"exclude": True}  # from the theme's index, which `search` replaces
+    page.meta["description"] = escape(search.summary_of(page.url))
     path = page.file.src_uri
     if path.endswith(".ipynb"):
         return markdown
@@ -109,28 +111,16 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
         html = clinic.with_links(html)
     if page.file.src_uri.startswith("reference/") and not page.file.generated_by:
         html = pages.without_copy_buttons(html)
+    if page.file.src_uri.startswith(("guide/", "reference/", "runtimes/")):
+        html = contents.with_index(html, page.toc.items[0].children)
+    html = search.with_lasting_marks(html)
     to_root = "../" * page.url.count("/")
     return pages.with_relative_links(pages.for_site(html), to_root)
 
 
-@event_priority(50)
-def _before_search(context: Any, page: Page, config: MkDocsConfig, nav: Any) -> None:
-    """The search plugin indexes `page.content` at this event, so it is given less for a moment."""
-    page.meta["whole_content"] = page.content
-    page.content = search.searchable(page.content or "")
-
-
-@event_priority(-50)
-def _after_search(context: Any, page: Page, config: MkDocsConfig, nav: Any) -> None:
-    page.content = page.meta.pop("whole_content")
-
-
-on_page_context = CombinedEvent(_before_search, _after_search)
-
-
 def on_post_build(config: MkDocsConfig) -> None:
     during_build.close()
-    search.rank_exact_titles_first(Path(config.site_dir))
+    search.install(Path(config.site_dir))
     for problem in pages.problems(Path(config.site_dir)):
         log.warning(problem)
 

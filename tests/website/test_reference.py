@@ -12,6 +12,7 @@ from website import reference
 from website.pages import for_site
 from website.reference import outputs
 from website.reference.event_pages import event_page, event_path
+from website.reference.field_index import fields_page
 from website.reference.lifecycle import lifecycle
 from website.reference.outputs import effects_of, output_keys, outputs_of
 from website.reference.payloads import payload_fields
@@ -187,6 +188,29 @@ def test_each_event_has_its_own_file_and_a_link_in_the_lifecycle(runtime):
     specs = runtime.events.values()
     assert len({event_path(runtime, spec).lower() for spec in specs}) == len(specs)
     assert for_site(lifecycle(runtime)).count("<a ") == sum(not spec.same_as for spec in specs)
+
+
+@every_runtime
+def test_an_events_page_opens_with_what_it_is_for(runtime):
+    for spec in runtime.events.values():
+        opening = event_page(runtime, spec).partition("\n# ")[2].split("\n\n")[1]
+        assert opening.startswith("Use it to "), spec.name
+
+
+def test_an_event_is_offered_only_for_what_its_runtime_honours():
+    assert "ask the user first" in page_of("claude-code", "PreToolUse")
+    assert "ask the user first" not in page_of("codex", "PreToolUse")
+    assert "keep the agent working" not in page_of("ax-code", "Stop")
+
+
+def test_a_fields_entry_has_a_row_for_each_runtime_that_stands_alone():
+    fields = fields_page(runtimes.every())
+    timeout = fields.partition("{#timeout}")[2].partition("\n## ")[0]
+    rows = dict(line.strip("| ").split(" | ") for line in timeout.splitlines() if line[:1] == "|")
+    with_timeout = [each.title for each in runtimes.every() if each.timeout_field]
+    assert list(rows)[2:] == with_timeout
+    assert "Milliseconds" in rows["Gemini CLI"]
+    assert "The same" not in fields
 
 
 def test_every_claim_links_to_its_source():

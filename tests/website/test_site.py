@@ -8,6 +8,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+import tomllib
+from collections import Counter
+from fnmatch import fnmatch
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -17,7 +20,9 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from website import notebooks
-from workbench import Workbench, bash
+from website.reference.event_pages import event_path
+from website.search import SUMMARIES
+from workbench import Workbench, bash, runtimes
 from workbench.findings.catalogue import CATALOGUE
 
 ROOT = Path(__file__).parents[2]
@@ -26,6 +31,24 @@ PHONE = {"viewport": {"width": 375, "height": 700}, "java_script_enabled": False
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 SUB_PATH = "team/hooks"
 REPOSITORY = "https://example.com/team/hooks"
+# The theme searches when a key is released, and writes the count of results as it shows them.
+SEARCH = """async (question) => {
+  const box = document.querySelector(".md-search__input");
+  const count = document.querySelector(".md-search-result__meta");
+  await new Promise((shown) => {
+    new MutationObserver(shown).observe(count, { childList: true });
+    box.value = question;
+    box.dispatchEvent(new KeyboardEvent("keyup"));
+  });
+  const root = new URL(".", location).pathname;
+  return [...document.querySelectorAll(".md-search-result__item")].map((item) => {
+    const links = [...item.querySelectorAll(":scope > a")];
+    return {
+      text: links.map((link) => link.textContent).join(" "),
+      links: links.map((link) => link.pathname.slice(root.length) + link.hash),
+    };
+  });
+}"""
 pytestmark = pytest.mark.needs("jq", "git")
 
 
@@ -122,48 +145,129 @@ def test_an_explorer_switches_without_a_kernel(page, address):
     assert explorer.inner_text() != before
 
 
+def search_index(site):
+    return json.loads((site / "search/search_index.json").read_text())["docs"]
+
+
+def open_search(page, address):
+    page.goto(address)
+    page.get_by_placeholder("Search").click()
+    expect(page.locator(".md-search-result__meta")).to_contain_text("Type to", timeout=120_000)
+
+
+def search_for(page, question):
+    """The results as the reader sees them: the text of each, and the addresses of its links."""
+    return page.evaluate(SEARCH, question)
+
+
 @pytest.mark.needs("chromium")
-def test_search_finds_the_reference_entry_first(page, address):
+def test_a_question_finds_its_answer_in_the_first_three_results(page, site, address):
+    questions = tomllib.loads(Path(__file__).with_name("questions.toml").read_text())
+    open_search(page, address)
+    missed = {}
+    for question, answers in questions.items():
+        results = search_for(page, question)
+        shown = [link for result in results[:3] for link in result["links"]]
+        if not any(fnmatch(link, answer) for link in shown for answer in answers):
+            missed[question] = shown
+        assert max(len(result["text"]) for result in results) < 400, question
+    how = f"npm run --silent --prefix website/playground ask -- {site} QUESTION"
+    assert not missed, f"{json.dumps(missed, indent=2)}\nTo see the scores: {how}"
+
+
+@pytest.mark.needs("chromium")
+def test_every_field_and_event_name_finds_its_entry_first(page, site, address):
+    entries = {"session_id": [], "PreToolUse": []}
+    for entry in search_index(site):
+        if entry["location"].startswith("reference/fields/#"):
+            entries.setdefault(entry["title"], []).append(entry["location"])
+    for runtime in runtimes.every():
+        for spec in runtime.events.values():
+            location = f"runtimes/{event_path(runtime, spec).removesuffix('.md')}/"
+            entries.setdefault(spec.name, []).append(location)
+
+    open_search(page, address)
+    first = {name: search_for(page, name)[0]["links"][-1] for name in entries}
+    assert {name: link for name, link in first.items() if link not in entries[name]} == {}
+    assert first["Stop"] == "runtimes/claude-code/stop/"
+
+
+@pytest.mark.needs("chromium")
+def test_a_term_or_a_title_finds_its_entry_first(page, address):
     wanted = {
-        "session_id": "reference/fields/#session_id",
-        "PreToolUse": "runtimes/claude-code/pretooluse/",
-        "hook_event_name": "reference/fields/#hook_event_name",
-        "Stop": "runtimes/claude-code/stop/",
-        "tool_use_id": "reference/fields/#tool_use_id",
-        "BeforeTool": "runtimes/gemini-cli/beforetool/",
-        "timeout": "reference/fields/#timeout",
-        "suppressOutput": "reference/fields/#suppressOutput",
         "case sensitive": "runtimes/matchers/#matchers-are-case-sensitive",
         "fate": "reference/glossary/#fate",
+        "what is a hook": "reference/glossary/#hook",
+        "first guard": "notebooks/1-1-first-guard/",
+        "codex PreToolUse": "runtimes/codex/pretooluse/",
     }
-    page.goto(address)
-    # The first result is a page, and under it the best of its sections. Enter opens the better.
-    first = page.locator(".md-search-result__item").first
-    for query, entry in wanted.items():
-        search_for(page, query)
-        path, _, anchor = entry.partition("#")
-        expect(first.locator("a").first).to_have_attribute(
-            "href", re.compile(re.escape(f"{address}{path}?")), timeout=120_000
-        )
-        if anchor:
-            expect(first.locator("a").nth(1)).to_have_attribute("href", re.compile(f"#{anchor}$"))
-
-    search_for(page, "first guard")
-    expect(page.locator(".md-search-result__link[href*='1-1-first-guard']").first).to_be_visible()
+    open_search(page, address)
+    assert {words: search_for(page, words)[0]["links"][-1] for words in wanted} == wanted
 
 
-def search_for(page, query):
-    box = page.get_by_placeholder("Search")
-    box.click()
-    box.fill(query)
-    box.press("End")  # the theme searches when a key is released
+@pytest.mark.needs("chromium")
+def test_search_takes_any_text_and_small_words_are_no_prefixes(page, address):
+    open_search(page, address)
+    for nothing in ("a", "pr", "the", "*", "(", "<", "zzzzqqqq"):
+        assert search_for(page, nothing) == [], nothing
+    for odd in ("1", "+hook -x title:y^2~", "<b>hook</b> &amp;", "constructor hook", "hook " * 500):
+        assert search_for(page, odd), odd
+    assert "blockOnFailure" not in str(search_for(page, "block rm")[:3])
+    assert search_for(page, "PreToolU")[0]["links"][0] == "runtimes/claude-code/pretooluse/"
+    assert "matchers/" in search_for(page, "matchr")[0]["links"][0]
+
+
+@pytest.mark.needs("chromium")
+def test_search_works_by_keyboard_from_a_deep_page(page, address):
+    page.goto(f"{address}runtimes/codex/stop/")
+    expect(page).to_have_title("Stop (Codex) - Hook Workbench")
+    page.keyboard.press("/")
+    page.keyboard.type("tool_use_id")
+    entry = page.locator(".md-search-result__item").first.locator("h2:visible")
+    expect(entry).to_have_text("tool_use_id", timeout=120_000)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile(f"{address}reference/fields/.*#tool_use_id"))
+
+
+def test_the_search_index_has_nothing_that_differs_between_builds(site, address):
+    an_id = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}\b|toolu_\w{8}"
+    a_time = r"\d\d:\d\d:\d\d|\d\dT\d\d|\b1\d{9,12}\b"
+    a_place = f"/home/me|wbsite|{re.escape(address)}"
+    varying = re.compile(f"{an_id}|{a_time}|{a_place}")
+    found = {entry["location"]: varying.findall(str(entry)) for entry in search_index(site)}
+    assert {location: texts for location, texts in found.items() if texts} == {}
 
 
 def test_search_does_not_index_traces(site):
-    index = json.loads((site / "search/search_index.json").read_text())
-    home = " ".join(entry["text"] for entry in index["docs"] if entry["location"] == "")
+    home = [entry for entry in search_index(site) if entry["location"] == ""]
     assert "no-force-push" in (site / "index.html").read_text()
-    assert "no-force-push" not in home
+    assert home
+    assert "no-force-push" not in str(home)
+
+
+def test_each_summary_belongs_to_a_page(site):
+    addresses = [entry["location"] for entry in search_index(site)]
+    assert [each for each in SUMMARIES if not any(fnmatch(a, each) for a in addresses)] == []
+
+
+def test_no_two_pages_have_one_title(site):
+    titles = Counter(
+        re.search("<title>(.*)</title>", page.read_text())[1] for page in pages_of(site)
+    )
+    assert [title for title, count in titles.items() if count > 1] == []
+
+
+@pytest.mark.parametrize(
+    "path", ["runtimes/claude-code", "reference/fields", "reference/glossary", "reference/findings"]
+)
+def test_a_long_page_opens_with_links_to_its_sections(site, path):
+    article = (site / path / "index.html").read_text().partition("<article")[2]
+    opening = article.partition("<h2")[0]
+    anchors = re.findall('<h2 id="(.*?)"', article)
+    assert anchors
+    assert [anchor for anchor in anchors if f'href="#{anchor}"' not in opening] == []
 
 
 def copy(page, block):

@@ -42,7 +42,7 @@ def runtimes_navigation() -> list[dict[str, Any]]:
     """A section of the navigation for each runtime, with its events."""
     sections = []
     for runtime in runtimes.every():
-        entries = [{"Overview": f"runtimes/{runtime.name}.md"}]
+        entries: list[str | dict[str, str]] = [f"runtimes/{runtime.name}.md"]
         for spec in runtime.events.values():
             entries.append({spec.name: f"runtimes/{event_path(runtime, spec)}"})
         sections.append({runtime.title: entries})

@@ -1,10 +1,22 @@
 """A page for each event: when it fires, its payload, and every output that it honours."""
 
 import json
+import tomllib
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from website.playground import try_it
-from website.reference.markdown import block, bullets, code, codes, json_block, page, prose, table
+from website.reference.markdown import (
+    block,
+    bullets,
+    code,
+    codes,
+    json_block,
+    page,
+    prose,
+    table,
+    unsearched,
+)
 from website.reference.outputs import NO_EFFECT, Output, output_keys, outputs_of
 from website.reference.payloads import Field, payload_fields
 from website.reference.probes import probe_event
@@ -19,6 +31,7 @@ EVIDENCE = {
     "documented": "read in the vendor's manual, never recorded",
     "unknown": "little is known",
 }
+_USES = tomllib.loads(Path(__file__).with_name("uses.toml").read_text("utf-8"))
 
 
 def slug(spec: EventSpec) -> str:
@@ -33,16 +46,28 @@ def event_path(runtime: Runtime, spec: EventSpec) -> str:
 
 
 def event_page(runtime: Runtime, spec: EventSpec) -> str:
-    # Of several runtimes' events with one name, search lists the best known first.
-    boost = 1.2 if runtime.name == "claude-code" else 1
     return page(
-        f"---\nsearch: {{boost: {boost}}}\n---",
+        f"---\ntitle: {spec.name} ({runtime.title})\n---",
         f"# {prose(spec.name)} ({runtime.title})",
-        f"Fires {_when(spec)}. {prose(spec.note)}",
+        f"{_purpose(runtime, spec)} It fires {_when(spec)}.",
         bullets(_facts(runtime, spec)),
-        f"For a whole settings file and script, see [{runtime.title}](../{runtime.name}.md).",
+        prose(spec.note),
+        unsearched(
+            f"For a whole settings file and script, see [{runtime.title}](../{runtime.name}.md)."
+        ),
         *_payload_and_outputs(runtime, spec),
     )
+
+
+def _purpose(runtime: Runtime, spec: EventSpec) -> str:
+    """What people use an event for, as far as this runtime honours it."""
+    spec = runtime.events[spec.same_as or spec.name]
+    known = _USES.get(spec.name) or _USES.get(spec.moment or "", {})
+    uses = [use for needs, use in known.items() if needs == "always" or needs in spec.says]
+    if not uses:
+        raise LookupError(f"uses.toml has no use for {spec.name} of {runtime.title}.")
+    *others, last = map(prose, uses)
+    return f"Use it to {', '.join(others)}, or {last}." if others else f"Use it to {last}."
 
 
 def _when(spec: EventSpec) -> str:
@@ -107,7 +132,7 @@ def _payload_and_outputs(runtime: Runtime, spec: EventSpec) -> Iterator[str]:
 
     yield "## Payload"
     yield "The hook gets one JSON object on stdin:"
-    yield json_block(probe.payload)
+    yield unsearched(json_block(probe.payload))
     yield _field_table("Field", payload_fields(runtime, spec.name))
 
     yield "## Outputs"

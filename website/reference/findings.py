@@ -1,7 +1,7 @@
 """The page of findings."""
 
 from website.playground import try_it
-from website.reference.markdown import block, code, page, prose, table
+from website.reference.markdown import block, code, page, prose, table, unsearched
 from workbench.analysis.examples import findings_of
 from workbench.findings.catalogue import CATALOGUE, RULE_FILES, fix_as_diff
 from workbench.findings.codes import Code
@@ -25,7 +25,7 @@ def findings_page() -> str:
         "**notes** at most. A finding has a lower severity than below where it is less certain, "
         "or less is at stake. Most examples are Claude Code's; every runtime gets the same "
         "findings from its own tables.",
-        table(("Code", "Means"), rows),
+        unsearched(table(("Code", "Means"), rows)),
         *map(_finding, CATALOGUE.values()),
     )
 
@@ -37,7 +37,7 @@ def _finding(kind: Code) -> str:
         prose(kind.meaning),
         f"Severity: {kind.severity}. This example is found by {_FOUND_BY[kind.found_by]}.",
         block(fix_as_diff(kind), "diff") if kind.fix else "",
-        f"> {prose(found.message)}",
+        unsearched(f"> {prose(found.message)}"),
         try_it.finding_link(kind),
         f"Its rules are in {code(RULE_FILES[kind.code])}.",
     )

@@ -45,7 +45,7 @@ def _page(title: str, introduction: str, *, claimed: bool) -> str:
             if chosen := [fact for fact in facts if ("claim" in fact) == claimed]:
                 sections.append(page(f"## {topic}", *pool.map(_fact, chosen)))
     return page(
-        f"---\nsearch: {{boost: 0.5}}\n---\n# {title}",
+        f"# {title}",
         introduction,
         "While this page was built, the engine played each case again, and had to agree with the "
         "recording. In a case, `{root}` is its temporary folder, words that begin with `MARK_` "

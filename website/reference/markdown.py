@@ -54,6 +54,12 @@ def folded(title: str, body: str) -> str:
     return f"{opening}\n<summary>{escape(title)}</summary>\n\n{body}\n\n</details>"
 
 
+def unsearched(body: str, style: str = "") -> str:
+    """Blocks that search leaves out, such as results, whose ids and times differ in each build."""
+    attribute = f' class="{style}"' if style else ""
+    return f"<div{attribute} data-search-exclude markdown>\n\n{body}\n\n</div>"
+
+
 def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 

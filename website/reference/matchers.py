@@ -18,7 +18,7 @@ def matchers_page(runtimes: Sequence[Runtime]) -> str:
         return table(("Runtime", *kinds), rows)
 
     return page(
-        "---\nsearch: {boost: 2}\n---\n# Matchers",
+        "# Matchers",
         "A `matcher` chooses the calls for which a hook starts. On tool events it tests the "
         "tool's name, never its arguments. Each event's page says what it tests there, and "
         "[the tutorial](../notebooks/1-3-matchers.ipynb) lets you try your own.",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from website.environment import REPO_URL, SITE_URL, wheel
 from website.pages import verbatim
-from website.reference.markdown import block, page, table
+from website.reference.markdown import block, page, table, unsearched
 from workbench import Trace, Workbench, bash, runtimes
 
 CONFORMANCE = Path(__file__).parents[2] / "tests/conformance"
@@ -33,11 +33,11 @@ def home_trace() -> str:
 
 
 def install_from_home() -> str:
-    return _install(to_root="")
+    return unsearched(_install(to_root=""))
 
 
 def install() -> str:
-    return _install(to_root="../")
+    return unsearched(_install(to_root="../"))
 
 
 def _install(to_root: str) -> str:
@@ -55,7 +55,9 @@ def clone() -> str:
     if not REPO_URL:
         return page("In a clone of the repository:", block("make lab", "sh"))
     commands = f"git clone {REPO_URL} hook-workbench\ncd hook-workbench\nmake lab"
-    return page(f"The source is in [the repository]({REPO_URL}).", block(commands, "sh"))
+    return page(
+        f"The source is in [the repository]({REPO_URL}).", unsearched(block(commands, "sh"))
+    )
 
 
 def case_counts() -> str:

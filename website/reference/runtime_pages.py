@@ -31,7 +31,7 @@ def runtime_page(runtime: Runtime, first_example: str) -> str:
     events = [_event_row(runtime, spec) for spec in runtime.events.values()]
     unused = [(code(key), prose(why)) for key, why in NO_EFFECT.get(runtime.name, {}).items()]
     return page(
-        f"# {runtime.title}",
+        f"# {runtime.title} hooks",
         *_introduction(runtime),
         first_example,
         "## Lifecycle",
@@ -125,7 +125,11 @@ def overview(runtimes: Sequence[Runtime]) -> str:
 def _introduction(runtime: Runtime) -> list[str]:
     constructor = code(f"Workbench({json.dumps(runtime.name)})")
     about = prose(imitated(runtime.about))
-    blocks = [f"{constructor}. {about} Each event's page gives its evidence."]
+    blocks = [
+        f"How to set up hooks in {runtime.title}: a whole example, the list of its events, its "
+        "settings files and its tool names.",
+        f"{constructor}. {about} Each event's page gives its evidence.",
+    ]
     if runtime.evidence != "recorded":
         blocks.append('!!! warning "Never recorded"')
         blocks.append(f"    Nothing on this page was seen on the real {runtime.title}.")

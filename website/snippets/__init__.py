@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 from website.cookbook.recipes import BLOCK_A_COMMAND
 from website.cookbook.trial import PATH, write_files
+from website.reference.markdown import unsearched
 from website.results import embedded, without_temporary_paths
 from workbench import runtimes
 
@@ -94,4 +95,4 @@ def _shown(result: dict[str, str], home: Path, path: str) -> str:
     text = without_temporary_paths(result["text"], home).rstrip()
     if not text:
         raise SnippetError(f"A block of {path} has no result to show.")
-    return f"```{{.text .no-copy}}\n{text}\n```"
+    return unsearched(f"```{{.text .no-copy}}\n{text}\n```")

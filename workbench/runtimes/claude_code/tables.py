@@ -277,7 +277,7 @@ _EVENTS = (
             "rewrite": _specific("PreToolUse", updatedInput=INPUT),
             **_context("PreToolUse"),
         },
-        note="Deny beats defer, which beats ask, which beats allow.",
+        note="If hooks disagree, the first of these answers wins: deny, defer, ask, allow.",
         output=_PERMISSION | {"updatedInput": _OBJECT},
         is_guard=True,
         takes_if=True,
@@ -708,7 +708,11 @@ _COMMON_FIELDS = {
         "One permission rule, such as Bash(git *); the hook starts only for calls that match it.",
         events=tuple(event.name for event in _EVENTS if event.takes_if),
     ),
-    "timeout": FieldSpec(float, "Seconds, above 0."),
+    "timeout": FieldSpec(
+        float,
+        f"Seconds before it is cut off, above 0. By default {TIMEOUT:g}, and less for some events "
+        "and for `prompt` and `agent` handlers.",
+    ),
     "statusMessage": FieldSpec(str, "Shown while it runs."),
     "once": FieldSpec(bool, "In a skill, removes the hook after its first success."),
     "onFailure": FieldSpec(
@@ -751,7 +755,7 @@ HANDLERS = {
     },
     "mcp_tool": {
         "server": FieldSpec(str, "A server of .mcp.json.", required=True),
-        "tool": FieldSpec(str, "Its tool.", required=True),
+        "tool": FieldSpec(str, "The name of the MCP server's tool.", required=True),
         "input": FieldSpec(dict, "The arguments, in which ${a.b} comes from the payload."),
         **_COMMON_FIELDS,
     },

@@ -260,7 +260,9 @@ CONTEXT_TOKENS = 2500
 _NULL = type(None)
 _COMMON_FIELDS = {
     "timeout": FieldSpec(
-        (int, _NULL), "Whole seconds; with a fraction the whole file is ignored.", default=TIMEOUT
+        (int, _NULL),
+        "Whole seconds before it is cut off. With a fraction, the whole file is ignored.",
+        default=TIMEOUT,
     ),
     "statusMessage": FieldSpec((str, _NULL), "Shown while it runs."),
 }
@@ -278,7 +280,7 @@ HANDLERS = {
     },
     "mcp_tool": {
         "server": FieldSpec(str, "A server under mcp_servers in config.toml.", required=True),
-        "tool": FieldSpec(str, "Its tool.", required=True),
+        "tool": FieldSpec(str, "The name of the MCP server's tool.", required=True),
         "input": FieldSpec(dict, "The arguments, in which ${a.b} comes from the payload."),
         **_COMMON_FIELDS,
     },

@@ -355,7 +355,7 @@ _TIMEOUTS = {
     "timeoutSec": FieldSpec(
         float, "Seconds before it is cut off, which never denies.", 30, positive=True
     ),
-    "timeout": FieldSpec(float, "The same; timeoutSec wins.", positive=True),
+    "timeout": FieldSpec(float, "Seconds, used if there is no `timeoutSec`.", positive=True),
 }
 
 HANDLERS = {
@@ -425,13 +425,13 @@ OPTIONS = {
 
 VARIABLES = {
     "COPILOT_PROJECT_DIR": "The project's path.",
-    "CLAUDE_PROJECT_DIR": "The same.",
+    "CLAUDE_PROJECT_DIR": "The project's path.",
     "COPILOT_HOOK_DIR": "The folder of the hook's file; not set for a hook in a settings file.",
     "PLUGIN_ROOT": "A plugin's folder; for its own hooks only.",
-    "COPILOT_PLUGIN_ROOT": "The same.",
-    "CLAUDE_PLUGIN_ROOT": "The same.",
+    "COPILOT_PLUGIN_ROOT": "A plugin's folder; for its own hooks only.",
+    "CLAUDE_PLUGIN_ROOT": "A plugin's folder; for its own hooks only.",
     "COPILOT_PLUGIN_DATA": "A plugin's data folder; for its own hooks only.",
-    "CLAUDE_PLUGIN_DATA": "The same.",
+    "CLAUDE_PLUGIN_DATA": "A plugin's data folder; for its own hooks only.",
     "COPILOT_CLI": "Always 1.",
     "COPILOT_CLI_BINARY_VERSION": "The release.",
 }

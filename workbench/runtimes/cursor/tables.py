@@ -393,7 +393,7 @@ OPTIONS = {
 
 VARIABLES = {
     "CURSOR_PROJECT_DIR": "The project's path.",
-    "CLAUDE_PROJECT_DIR": "The same.",
+    "CLAUDE_PROJECT_DIR": "The project's path.",
     "CURSOR_VERSION": "Cursor's version.",
     "CURSOR_USER_EMAIL": "The user's address, when signed in. The workbench does not set it.",
     "CURSOR_TRANSCRIPT_PATH": (

@@ -70,7 +70,7 @@ DOCUMENTED_TOOLS = ("code_execution", "view_file")
 # Case: matcher/is-not-a-substring-search
 MATCHERS = MatcherRules(dialect="re2", anchored=True)
 
-_TIMEOUT = FieldSpec(float, "Whole seconds.", default=30)
+_TIMEOUT = FieldSpec(float, "Whole seconds before it is cut off.", default=30)
 HANDLERS = {
     "command": {
         "command": FieldSpec(str, "A command line, run in the agent's sandbox.", required=True),

@@ -294,7 +294,9 @@ HANDLERS = {
         "name": FieldSpec(
             str, "What hooksConfig.disabled calls it. Hooks of one name and command run once."
         ),
-        "timeout": FieldSpec(float, "Milliseconds.", default=TIMEOUT_MILLISECONDS),
+        "timeout": FieldSpec(
+            float, "Milliseconds before it is cut off.", default=TIMEOUT_MILLISECONDS
+        ),
         "env": FieldSpec(dict, "More variables for the command."),
         "description": FieldSpec(str, "For people."),
     }

@@ -203,7 +203,7 @@ HANDLERS = {
         "command": FieldSpec(
             str, "A command line for /bin/sh, run in the project's folder.", required=True
         ),
-        "timeout": FieldSpec(float, "Seconds.", TIMEOUT),
+        "timeout": FieldSpec(float, "Seconds before it is cut off.", TIMEOUT),
     },
     "provider": {
         "provider": FieldSpec(
