@@ -142,6 +142,7 @@ def test_a_warning_for_the_model_that_erases_the_prompt(bench_with):
     assert (trace.verdict, trace.runs[0].texts[0].receivers) == ("allow", "the model")
 
 
+@pytest.mark.needs("bwrap")
 def test_a_stop_block_lost_to_no_such_file(bench_with):
     code = (
         'sh:[ "$(jq -r .stop_hook_active)" = true ] && exit 0\n'

@@ -45,6 +45,7 @@ COMPUTED = [
 
 
 @pytest.mark.parametrize("code", COMPUTED)
+@pytest.mark.needs("bwrap")
 def test_computed_text_stays_computed(bench_with, code):
     bench = bench_with(code, "PostToolUse")
     trace = bench.fire("ls")
@@ -110,7 +111,8 @@ def test_an_edit_that_fails_its_fire_is_not_printed(bench_with):
     assert (finding.code, finding.edit) == ("exit-code-does-not-block", None)
 
 
-def test_a_trial_fires_again_in_a_copy_and_check_runs_nothing(project, tmp_path):
+@pytest.mark.needs("bwrap")
+def test_a_trial_fires_again_in_the_sandbox_and_check_runs_nothing(project, tmp_path):
     count = tmp_path / "count"
     script = (
         f'#!/bin/sh\necho >>{count}\necho >>"$CLAUDE_PROJECT_DIR"/log\necho "Hmm, $0" >&2\nexit 1\n'
@@ -121,7 +123,7 @@ def test_a_trial_fires_again_in_a_copy_and_check_runs_nothing(project, tmp_path)
         assert not count.exists()
         (finding,) = bench.fire("ls").findings
     assert finding.edit.after == script.replace("exit 1", "exit 2")
-    assert (count.read_text(), (folder / "log").read_text()) == ("\n\n", "\n")
+    assert (count.read_text(), (folder / "log").read_text()) == ("\n", "\n")
     assert (folder / "a.sh").read_text() == script
 
 
@@ -157,6 +159,7 @@ def test_a_script_that_cannot_start_as_it_was_saved(project, saved):
         assert bench.fire("ls").runs[0].fate == "no objection"
 
 
+@pytest.mark.needs("bwrap")
 def test_a_last_test_that_blocks_by_accident(bench_with):
     bench = bench_with("sh:grep -q release && echo seen >>log", "preToolUse", None, "copilot-cli")
     applied(bench, bench.fire("ls"))
@@ -182,6 +185,7 @@ def test_a_field_in_toml_is_edited_on_its_line(project):
     assert edit.after == text.replace("5000", "5")
 
 
+@pytest.mark.needs("bwrap")
 def test_a_block_by_exit_code_stays_one(bench_with):
     bench = bench_with(SH + 'echo "Not $name"\nexit 2')
     assert applied(bench, bench.fire("ls")).after.endswith('echo "Not $name" >&2\nexit 2\n')

@@ -79,8 +79,8 @@ def _with_edits_tried(
     if any(finding.proposal and finding.severity != "note" for finding in result.findings):
         from workbench.firing.retrying import try_edits  # a healthy fire does not need it
 
-        def replay(copy: Workspace, loaded: LoadedPolicy) -> Timeline:
-            return _play(copy.world(cancel), loaded, steps, alone=alone)
+        def replay(world: World, loaded: LoadedPolicy) -> Timeline:
+            return _play(world._replace(cancel=cancel), loaded, steps, alone=alone)
 
         try_edits(result, workspace, replay)
     return result

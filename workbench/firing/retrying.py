@@ -1,4 +1,4 @@
-"""Tries the edit for a fault that a run showed: fires the steps again, in a copy with that edit."""
+"""Tries the edit for a fault that a run showed: fires the steps again, in a sandboxed copy."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -7,6 +7,7 @@ from workbench.engine.edits import Edit, Proposal
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Hook
+from workbench.engine.state import World
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
 from workbench.findings.attach import attach_findings, share_out
@@ -18,7 +19,7 @@ from workbench.workspace.editing import apply_edit, moved
 MOST_REFIRES = 3
 """Each runs a hook once more. Findings after these have their advice, and no edit."""
 
-Replay = Callable[[Workspace, LoadedPolicy], Timeline]
+Replay = Callable[[World, LoadedPolicy], Timeline]
 
 
 def try_edits(result: Trace | Timeline, workspace: Workspace, replay: Replay) -> None:
@@ -41,9 +42,11 @@ def try_edits(result: Trace | Timeline, workspace: Workspace, replay: Replay) ->
 
 
 def _fired_again(workspace: Workspace, hook: Hook, edit: Edit, replay: Replay) -> Timeline | None:
-    """Only this hook runs, and never in the project itself. None if the edit cannot be tried."""
-    locations = workspace.locations
-    throw_away = locations._replace(sandbox=locations.sandbox or "copy")
+    """Only this hook runs. None if the edit cannot be tried.
+
+    It runs in the sandbox, even if the first run did not, so that nothing it does happens twice.
+    """
+    throw_away = workspace.locations._replace(sandbox=True)
     try:
         with closing(workspace.copy(workspace.state.copy(locations=throw_away))) as copy:
             apply_edit(copy, moved(edit, workspace, copy))
@@ -51,7 +54,8 @@ def _fired_again(workspace: Workspace, hook: Hook, edit: Edit, replay: Replay) -
             copy.state.off = {each.name for each in hooks if address(each) != address(hook)}
             loaded = copy.load()
             copy.host.refresh()
-            timeline = replay(copy, loaded)
+            with copy.host.rows(sandboxed=True).fresh({}) as sandbox:
+                timeline = replay(copy.world()._replace(host=sandbox), loaded)
             attach_findings(timeline, loaded, try_edits=False)
             return timeline
     except WorkbenchError:
