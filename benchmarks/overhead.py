@@ -1,6 +1,7 @@
 """What the workbench adds to a hook, on an ordinary project: a jq guard and two permission rules.
 
-Exits 1 if a target is missed.
+The things compared take turns, 300 times for a warm fire and 100 for a cold one, and their medians
+are compared. Exits 1 if a target is missed.
 """
 
 import json

@@ -2,7 +2,8 @@
 
     python benchmarks/sandboxed_rows.py [--rows 200]
 
-Both run on two cores, each time in a fresh process. Exits 1 if the target is missed.
+The two take turns five times on two cores, each time in a fresh process, and their medians are
+compared. Exits 1 if the target is missed.
 """
 
 import argparse

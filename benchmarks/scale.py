@@ -2,7 +2,9 @@
 
     [HOOK='exit 0'] python benchmarks/scale.py [--calls 10000]
 
-Each figure comes from a fresh process, so that its peak memory is its own.
+The loop, the suite and the replay take turns three times, and their medians are compared. Each run
+is a fresh process, so that its peak memory is its own. The unsandboxed runs set `jobs`, since they
+would otherwise go one call at a time.
 Exits 1 if a target is missed.
 """
 

@@ -1,8 +1,10 @@
 """Seeded cases for Claude Code's auto mode: what skips the classifier, and what follows a refusal.
 
-A case is a project, rules, a guard that allows or asks about some calls, and a session of calls to
-the shell, file, web and MCP tools and to subagents. Each call has its own answer. Commands and most
-rules come from `commands.py`. One case in eight is in plan mode, which uses the classifier too.
+A case is a project, rules, a guard that allows or asks about some calls, and a session of 25
+calls to the shell, file, web and MCP tools and to subagents. Each call has its own scripted answer,
+from the classifier or the user. Commands and most rules come from `commands.py`. One case in eight
+is in plan mode, which uses the classifier too. The runs are headless. Whether `PermissionDenied`
+fired is compared too.
 """
 
 import random

@@ -1,8 +1,11 @@
 """Seeded cases for Codex's permission stage: commands, patches and MCP tools under its settings.
 
 A case has rules files, config.toml files and requirements in random layers, sometimes hooks, a way
-to start, and many calls. Some of its rules files are broken. Some of its settings have a wrong
-value, and such a case has one call, since Codex may refuse to start.
+to start, and up to sixteen calls. Some of its rules files are broken. Some of its settings have a
+wrong value, and such a case has one call, since Codex may refuse to start. Stubs stand in for the
+shell and the MCP servers.
+
+Left out: the settings that are not modelled, and tools that a server marks as read-only.
 """
 
 import json

@@ -1,8 +1,8 @@
 """Seeded cases for Claude Code: the shell commands that agents write, under people's rules.
 
-A case is a small project, a permission mode, some rules, and many Bash calls. A call is one to four
-commands from `COMMANDS`, joined and decorated in the ways that agents do it. In the tables,
-`<name>` stands for a random entry of `WORDS[name]`.
+A case is a small project, a permission mode, some rules, and fifty Bash calls. A call is one to
+four commands from `COMMANDS`, joined and decorated in the ways that agents do it. A stub stands in
+for the shell. In the tables, `<name>` stands for a random entry of `WORDS[name]`.
 """
 
 import random

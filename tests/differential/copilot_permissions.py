@@ -1,8 +1,12 @@
 """Seeded cases for Copilot CLI's permission stage: commands, file tools, URLs and MCP tools.
 
-A case has a way to start, some of flags, saved approvals, URL lists, managed rules and hooks, and
-many calls. Some of its files have a wrong value. Commands do run on Copilot CLI, so each is
-harmless, and stubs stand in for the programs that would build or fetch something.
+A case has a way to start (a terminal, ACP or `--prompt`), some of flags, saved approvals, URL
+lists, managed rules and hooks, and 20 calls. Some of its files have a wrong value. The user says
+yes to every question. Commands do run on Copilot CLI, so each is harmless, and stubs stand in for
+the programs that would build or fetch something.
+
+Left out: `web_fetch`, which is off without an account, a hook's `ask`, tools that a server marks as
+read-only, and the settings that are not modelled.
 """
 
 import random

@@ -1,7 +1,8 @@
 """Gemini CLI's permission stage: policy files, settings, modes, trust and hooks, over many calls.
 
-Each case is one conversation under one random set-up. The user says yes to every question, since
-in a terminal a no ends the turn. `count` is the number of calls.
+Each case is one conversation of 25 calls to the shell, file, web and MCP tools under one random
+set-up: in a terminal, headless or under an editor (ACP), with a stub for the shell. The user says
+yes to every question, since in a terminal a no ends the turn. `count` is the number of calls.
 """
 
 import json

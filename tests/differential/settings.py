@@ -1,7 +1,8 @@
 """Claude Code's settings keys and variables, with good and bad values, in every layer.
 
 Each layer has a guard and a rule of its own, so the calls show which files stand. The keys are the
-table's, but no value comes from it: they are what people write, or else any JSON value.
+table's, but no value comes from it: they are what people write, or else any JSON value. Keys that
+can keep the runtime from starting are left out.
 """
 
 import random

@@ -3,6 +3,9 @@
 A case is one conversation of many trials. A trial is a turn that reaches one event, at which the
 hook ends as that trial says. `count` is the number of trials. For each, these are compared: its
 calls' outcomes, the events that followed, and which of its texts reached the model.
+
+Left out: the events that no trial reaches, such as `TaskCompleted`, `Notification` and
+`PermissionDenied`.
 """
 
 import random

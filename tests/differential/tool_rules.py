@@ -1,8 +1,9 @@
 """Claude Code's tools other than Bash, under rules for paths and for names.
 
-A case is one policy and one conversation: file tools, MCP tools, skills, web tools, subagents and
-Monitor. Its rules are made from its own calls, so that many of them match or nearly do. `count` is
-the least number of calls. Web requests go to the case's own server, as a proxy that refuses them.
+A case is one policy and one conversation of forty calls: file tools, also through links, MCP tools,
+skills, web tools, subagents and Monitor. Its rules are made from its own calls, so that many of
+them match or nearly do. `count` is the least number of calls. Web requests go to the case's own
+server, as a proxy that refuses them.
 """
 
 import json
