@@ -162,10 +162,19 @@ class CopilotSession(EmptyTranscript):
         return Command(
             argv=argv,
             stdin=payload,
-            cwd=(hook.plugin_root or self._root) / fields.get("cwd", ""),
+            cwd=self._start_folder(hook),
             env=env | fields.get("env", {}),
             timeout=hook.timeout,
         )
+
+    def _start_folder(self, hook: Hook) -> Path:
+        # Case: plugins/cwd-of-a-plugins-hook
+        folder: str = hook.fields.get("cwd", "")
+        if not folder:
+            return hook.plugin_root or self._root
+        if hook.plugin_root:
+            folder = folder.replace("${PLUGIN_ROOT}", str(hook.plugin_root))
+        return self._root / folder
 
     def next_in_chain(self, firing: EventFiring, run: HookRun) -> EventFiring:
         """Later hooks see a call's new arguments and result, but not a new prompt or response."""
