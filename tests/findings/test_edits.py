@@ -204,3 +204,101 @@ def test_members_of_json_with_comments():
     assert without_member(text, ("a", 1, "b")) == text.replace('"b": 2, ', "")
     assert without_member(text, ("a", 1, "c")) == text.replace(', "c": 3', "")
     assert with_member(text, ("x", "y"), 1) is None
+
+
+# Permission rules, and values that a loader rejects
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    """A bench on a project with these files, each a text or a JSON value."""
+    benches = []
+
+    def load(files, runtime="claude-code"):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            text = content if isinstance(content, str) else json.dumps(content, indent=2)
+            (tmp_path / name).write_text(text)
+        benches.append(Workbench.load(tmp_path, runtime=runtime))
+        return benches[-1]
+
+    yield load
+    for bench in benches:
+        bench.close()
+
+
+PILE = [f"Bash(node tools/{name}.js)" for name in "abcd"]
+
+
+@pytest.mark.parametrize(
+    ("behavior", "before", "after"),
+    [
+        ("deny", ["Write(.env)"], ["Edit(.env)"]),
+        ("deny", ["Write(.env)", "Edit(.env)"], ["Edit(.env)"]),
+        ("deny", ["Read(/etc/shadow)", "WebSearch"], ["Read(//etc/shadow)", "WebSearch"]),
+        ("deny", ["Bash(gh *)", "Bash(gh pr *)"], ["Bash(gh *)"]),
+        ("ask", ["Bash(gh *)", "Bash(gh *)"], ["Bash(gh *)"]),
+        ("allow", [*PILE[:2], "WebSearch", *PILE[2:]], ["Bash(node tools/*)", "WebSearch"]),
+    ],
+)
+def test_a_rule_is_removed_or_replaced(loaded, behavior, before, after):
+    bench = loaded({SETTINGS: {"permissions": {behavior: before}}})
+    edit = applied(bench, bench.check())
+    assert edit.after == json.dumps({"permissions": {behavior: after}}, indent=2)
+    assert bench.check().findings == []
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"allow": ["mcp__db__query(SELECT *)"]},
+        {"allow": ["Bash()"]},
+        {"allow": ["Bash:*"]},
+        {"allow": ["mcp__*"]},
+        {"allow": ["WebFetch(https://example.com/docs)"]},
+        {"allow": ["python3 *"]},
+        {"allow": ["Bash(helm status *)"], "deny": ["Bash(helm *)"]},
+    ],
+)
+def test_no_edit_widens_a_rule_or_chooses_between_two(loaded, rules):
+    (finding,) = loaded({SETTINGS: {"permissions": rules}}).check().findings
+    assert finding.edit is None
+
+
+def test_a_doubled_rule_goes_from_codexs_rules_file(loaded):
+    kept = '# GitHub\nprefix_rule(pattern=["gh"], decision="prompt")\n'
+    double = 'prefix_rule(\n    pattern=["gh", "pr"],\n    decision="prompt",\n)\n'
+    bench = loaded({".codex/rules/team.rules": f"{kept}{double}# End\n"}, "codex")
+    assert applied(bench, bench.check()).after == f"{kept}# End\n"
+
+
+def test_a_doubled_rule_goes_from_gemini_clis_policy_file(loaded):
+    table = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "deny"\npriority = 1\n'
+    double, kept = f'{table}commandPrefix = "gh pr"\n', f'# All\n{table}commandPrefix = "gh"\n'
+    paths = {"policyPaths": [".gemini/policies", "~/.gemini/policies"]}
+    files = {".gemini/settings.json": paths, ".gemini/policies/team.toml": double + kept}
+    bench = loaded(files, "gemini-cli")
+    assert applied(bench, bench.check()).after == kept
+
+
+@pytest.mark.parametrize(
+    ("runtime", "file", "before"),
+    [
+        ("claude-code", SETTINGS, settings(type="Command")),
+        ("claude-code", SETTINGS, settings(matcher=["Bash"])),
+        (
+            "claude-code",
+            SETTINGS,
+            {"hooks": {"PreToolUse": [{"matcher": "Bash", "command": GUARD}]}},
+        ),
+        ("codex", ".codex/hooks.json", {"version": 1} | settings()),
+    ],
+)
+def test_a_value_that_loses_hooks_is_corrected(loaded, runtime, file, before):
+    bench = loaded({file: before}, runtime)
+    assert json.loads(applied(bench, bench.check()).after) == settings()
+
+
+def test_removing_an_item_keeps_comments_and_layout():
+    assert without_member('{"a": [\n  1\n]}', ("a", 0)) == '{"a": [\n]}'
+    assert without_member('{"a": [1, // why\n 2]}', ("a", 1)) is None

@@ -60,7 +60,7 @@ def check(loaded: LoadedPolicy, single_file: bool = False) -> Check:
         hooks=list(loaded.settings.hooks),
         rules=list(loaded.settings.rules),
         at_start=[hook for hook in review.contexts if _runs_at_start(loaded, hook)],
-        findings=distinct([*tried_findings(review, notes=True), *trial_findings(loaded)]),
+        findings=distinct(tried_findings(review, notes=True, more=trial_findings(loaded))),
         lost_in_subfolders=[] if single_file else _lost_in_subfolders(loaded),
     )
 

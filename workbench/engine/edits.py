@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.tables import Intent
+from workbench.formats.json_text import Pointer
 
 
 class Edit(NamedTuple):
@@ -60,6 +61,20 @@ class Respelling(NamedTuple):
 
     old: str
     new: str
+
+
+class ValueChange(NamedTuple):
+    """A loader's proposal: a new value, as JSON, in the finding's file. None removes the old."""
+
+    pointer: Pointer
+    value: str | None = None
+
+
+class RuleChange(NamedTuple):
+    """A proposal to remove rules from the finding's file. `text` is a rule to take their place."""
+
+    pointers: tuple[Pointer, ...]
+    text: str = ""
 
 
 Fix = str | Proposal

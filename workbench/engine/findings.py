@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from workbench.engine.edits import Edit, Proposal, Respelling
+from workbench.engine.edits import Edit, Proposal, Respelling, RuleChange, ValueChange
 
 Severity = Literal["error", "warning", "note"]
 
@@ -38,7 +38,7 @@ class Finding(NamedTuple):
     where: Where
     hook: str | None = None
     edit: Edit | None = None
-    proposal: Proposal | Respelling | None = None
+    proposal: Proposal | Respelling | ValueChange | RuleChange | None = None
 
     @property
     def page(self) -> str:

@@ -8,11 +8,11 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.engine.edits import Edit, Fix, Proposal
+from workbench.engine.edits import Edit, Fix, Proposal, ValueChange
 from workbench.engine.settings import Hook, Source
 from workbench.engine.tables import Intent
 from workbench.findings.hook_context import HookContext
-from workbench.formats.json_edit import with_member, without_member
+from workbench.formats.json_edit import with_item, with_member, without_member
 from workbench.formats.json_text import Pointer
 from workbench.reading.facts import Piece, Spot
 from workbench.reading.following import MAX_BYTES, content_of
@@ -100,6 +100,17 @@ def respelt(source: Source, line: int | None, old: str, new: str) -> Edit | None
         word = f'(?<="){re.escape(old)}(?=")'
     lines[line - 1] = re.sub(word, lambda _: new, lines[line - 1], count=1)
     return settings_edit(source, "\n".join(lines))
+
+
+def with_value(source: Source, change: ValueChange) -> Edit | None:
+    if source.added or source.path.suffix != ".json":
+        return None
+    if change.value is None:
+        text = without_member(source.text, change.pointer)
+    else:
+        put = with_item if isinstance(change.pointer[-1], int) else with_member
+        text = put(source.text, change.pointer, json.loads(change.value))
+    return settings_edit(source, text) if text else None
 
 
 def _with_field(hook: Hook, text: str, pointer: Pointer, value: Any) -> str | None:

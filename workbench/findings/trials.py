@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from workbench.engine.edits import Edit, Proposal, Respelling
+from workbench.engine.edits import Edit, Proposal, Respelling, RuleChange, ValueChange
 from workbench.engine.findings import Finding
 from workbench.engine.runtime import LoadedPolicy
-from workbench.engine.settings import Hook
+from workbench.engine.settings import Hook, Rule
 from workbench.errors import WorkbenchError
-from workbench.findings.edits import respelt
+from workbench.findings.edits import respelt, with_value
 from workbench.findings.endings import decoded_endings
 from workbench.findings.hook_context import HookContext
 from workbench.findings.intents import achieves
@@ -19,10 +19,10 @@ MOST_TRIALS = 200
 """Each reads the settings again. Findings after these have their advice, and no edit."""
 
 
-def tried_findings(review: Review, notes: bool) -> list[Finding]:
-    """A review's findings, each with its edit if that works. `notes`: try those of notes too."""
+def tried_findings(review: Review, notes: bool, more: Iterable[Finding] = ()) -> list[Finding]:
+    """A review's findings and `more`, each with its edit if that works. `notes`: try theirs too."""
     findings = []
-    for finding in review.findings:
+    for finding in (*review.findings, *more):
         if finding.proposal and (notes or finding.severity != "note"):
             if finding not in review.tried:
                 review.tried[finding] = _tried(review, finding)
@@ -56,29 +56,44 @@ def address(hook: Hook) -> object:
 
 
 def _tried(review: Review, finding: Finding) -> Finding:
-    proposal = _proposal_of(finding, review.loaded)
-    finding = finding._replace(proposal=None)
-    if proposal is None or len(review.tried) >= MOST_TRIALS:
-        return finding
-    context = next((c for c in review.contexts.values() if c.hook.name == finding.hook), None)
     try:
-        if context is None:
-            works = _works_for_settings(review.loaded, finding, proposal.edit)
-        else:
-            works = _works_for_hook(context, finding, proposal)
+        proposal = _working_proposal(review, finding) if len(review.tried) < MOST_TRIALS else None
     except WorkbenchError:
-        works = False
-    return accepted(finding, proposal) if works else finding
+        proposal = None
+    finding = finding._replace(proposal=None)
+    return accepted(finding, proposal) if proposal else finding
+
+
+def _working_proposal(review: Review, finding: Finding) -> Proposal | None:
+    if isinstance(finding.proposal, RuleChange):
+        from workbench.findings.rule_edits import tried_rule_edit  # slow, and only rules need it
+
+        edit = tried_rule_edit(review.loaded, finding.where.file, finding.proposal)
+        return edit and Proposal(edit, finding.fix, finding.fix)
+    proposal = _proposal_of(finding, review.loaded)
+    if proposal is None:
+        return None
+    context = next((c for c in review.contexts.values() if c.hook.name == finding.hook), None)
+    if context is None:
+        works = _works_for_settings(review.loaded, finding, proposal.edit)
+    else:
+        works = _works_for_hook(context, finding, proposal)
+    return proposal if works else None
 
 
 def _proposal_of(finding: Finding, loaded: LoadedPolicy) -> Proposal | None:
-    if not isinstance(finding.proposal, Respelling):
-        return finding.proposal
-    for hook in loaded.settings.hooks:
-        if hook.source.label == finding.where.file:
-            edit = respelt(hook.source, finding.where.line, *finding.proposal)
-            return edit and Proposal(edit, finding.fix, finding.fix)
-    return None
+    """A loader names only the change. This makes the edit."""
+    change = finding.proposal
+    if isinstance(change, Proposal):
+        return change
+    entries: list[Hook | Rule] = [*loaded.settings.hooks, *loaded.settings.rules]
+    source = next((at.source for at in entries if at.source.label == finding.where.file), None)
+    edit = None
+    if source and isinstance(change, Respelling):
+        edit = respelt(source, finding.where.line, *change)
+    elif source and isinstance(change, ValueChange):
+        edit = with_value(source, change)
+    return edit and Proposal(edit, finding.fix, finding.fix)
 
 
 def _edited(loaded: LoadedPolicy, edit: Edit, reread: bool) -> LoadedPolicy | None:

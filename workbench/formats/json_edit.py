@@ -74,16 +74,34 @@ def with_member(text: str, pointer: Pointer, value: Any) -> str | None:
     return f"{text[:end]},{space}{json.dumps(pointer[-1])}: {written}{text[end:]}"
 
 
+def with_item(text: str, pointer: Pointer, value: Any) -> str | None:
+    """The text with one item of a list replaced. None if there is no such item."""
+    if not pointer or not isinstance(pointer[-1], int):
+        return None
+    item = _member(_members_at(text, pointer[:-1]), pointer[-1])
+    if not item:
+        return None
+    return text[: item[0].start()] + json.dumps(value, ensure_ascii=False) + text[item[-1].end() :]
+
+
 def without_member(text: str, pointer: Pointer) -> str | None:
-    """The text without one key of an object that has others. None if there is no such key."""
+    """The text without one key or item. None if there is none, or a comment would go with it."""
     members = _members_at(text, pointer[:-1])
-    member = _with_key(members, pointer[-1])
-    if not member or len(members) == 1:
+    member = pointer and _member(members, pointer[-1])
+    if not member:
         return None
     index = members.index(member)
-    if index == 0:
-        return text[: member[0].start()] + text[members[1][0].start() :]
-    return text[: members[index - 1][-1].end()] + text[member[-1].end() :]
+    start, end = member[0].start(), member[-1].end()
+    if index:
+        start = members[index - 1][-1].end()
+    elif len(members) > 1:
+        end = members[1][0].start()
+    if any(token[0].startswith("/") for token in tokens(text[start:end])):
+        return None
+    before, after = text[:start], text[end:]
+    if len(members) == 1 and after.startswith(("\n", "\r\n")):
+        before = re.sub(r"\r?\n[ \t]*\Z", "", before)  # its line would stay, empty
+    return before + after
 
 
 _Tokens = list[re.Match[str]]
@@ -100,6 +118,12 @@ def _members_at(text: str, pointer: Pointer) -> list[_Tokens]:
             code = (_with_key(members, step) or [])[2:]  # after the key and the colon
         members = [own for _, own in _split_at_commas(code) if own]
     return members
+
+
+def _member(members: list[_Tokens], step: str | int) -> _Tokens | None:
+    if isinstance(step, int):
+        return members[step] if step < len(members) else None
+    return _with_key(members, step)
 
 
 def _with_key(members: list[_Tokens], key: str | int) -> _Tokens | None:

@@ -34,7 +34,7 @@ class Overruled(NamedTuple):
 
 
 class Trials:
-    """The trials of one policy.
+    """The trials of one policy: of all its rules, or of `only` some.
 
     Attributes:
         dead: The rules that match none of their own calls.
@@ -42,7 +42,7 @@ class Trials:
         doubled: Those for whose calls another rule does the same, each with that rule.
     """
 
-    def __init__(self, book: Rulebook) -> None:
+    def __init__(self, book: Rulebook, only: list[Rule] | None = None) -> None:
         self.book = book
         self._scopes = {rule: book.scopes(rule) for rule in book.rules}
         words = [
@@ -57,7 +57,8 @@ class Trials:
         self.dead: dict[Rule, Dead] = {}
         self.overruled: dict[Rule, Overruled] = {}
         self.doubled: dict[Rule, Rule] = {}
-        for rule in reversed(book.rules):  # so that of two equal rules the later is the double
+        # From the last, so that of two equal rules the later is the double.
+        for rule in reversed(only or book.rules):
             if not rule.never_matches and book.can_be_tried(rule):
                 self._try(rule)
         self.dead = dict(reversed(self.dead.items()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from workbench.engine.edits import RuleChange
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Rule
 from workbench.findings.codes import Code, Files
@@ -86,4 +87,5 @@ def exact_rules_pile_up(trials: "Trials") -> Iterator[Finding]:
             "each allows one command, and no other."
         )
         fix = f"One rule covers them, and the next:\n{one.text}"
-        yield EXACT_RULES_PILE_UP.finding(message, fix, pile[0].where)
+        change = RuleChange(tuple(rule.pointer for rule in pile), one.text)
+        yield EXACT_RULES_PILE_UP.finding(message, fix, pile[0].where)._replace(proposal=change)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from workbench.engine.edits import RuleChange
 from workbench.engine.findings import Finding, Severity, rule_blocks_more, rule_overruled
 from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Rule
@@ -91,6 +92,7 @@ ALLOW_SKIPS_PROMPT = Code(
     fix=with_script("#!/bin/sh", _DENIES_RM),
 )
 
+_PATTERN_LABEL = r"^(?:\w+://|(?:command|url):)+"
 _ALLOW_LIST = (
     r"(?i)(?:allow|white|safe|approve|trusted)\w*[_ .-]?(?:list|command|pattern|tool|path)"
 )
@@ -116,9 +118,11 @@ def rule_matches_no_call(loaded: LoadedPolicy, watch: Watch) -> Iterator[Finding
             message += (
                 f" {quote(twins[0].text)} ({twins[0].where}) is the right form, and is there."
             )
-            yield RULE_NEVER_MATCHES.finding(message, "Remove it.", rule.where, severity="note")
+            yield _removal(RULE_NEVER_MATCHES, rule, message)
+        elif problem.advice:
+            yield _never_matches(rule, message, problem.advice)
         else:
-            yield _never_matches(rule, message, problem.advice or problem.meant)
+            yield _rewritten(_never_matches(rule, message, problem.meant), rule, problem.meant)
 
 
 @for_policy
@@ -132,13 +136,27 @@ def rule_lacks_plugin_name(loaded: LoadedPolicy, watch: Watch) -> Iterator[Findi
                     f"matches no call. The plugin's MCP tools begin with {quote(full)}."
                 )
                 fix = rule.text.replace(short.removesuffix("__"), full.removesuffix("__"), 1)
-                yield _never_matches(rule, message, fix)
+                yield _rewritten(_never_matches(rule, message, fix), rule, fix)
 
 
 def _never_matches(rule: Rule, message: str, fix: str) -> Finding:
     # A useless allow rule only costs a prompt. Any other leaves a gap in the protection.
     severity: Severity = "note" if rule.behavior == "allow" else "error"
     return RULE_NEVER_MATCHES.finding(message, fix, rule.where, severity=severity)
+
+
+def _removal(code: Code, rule: Rule, message: str) -> Finding:
+    finding = code.finding(message, "Remove it.", rule.where, severity="note")
+    return finding._replace(proposal=RuleChange((rule.pointer,)))
+
+
+def _rewritten(finding: Finding, rule: Rule, text: str) -> Finding:
+    """With `text` as its edit, unless that drops a part of the pattern, and so covers more."""
+    _, bracket, pattern = rule.text.partition("(")
+    words = set(re.findall(r"\w+", re.sub(_PATTERN_LABEL, "", pattern)))
+    if bracket and ("(" not in text or not words <= set(re.findall(r"\w+", text))):
+        return finding
+    return finding._replace(proposal=RuleChange((rule.pointer,), text))
 
 
 # What a rule does with calls of its own
@@ -153,7 +171,8 @@ def rule_misses_its_own_calls(trials: "Trials") -> Iterator[Finding]:
         )
         fix = " and ".join(meant) or "Rewrite it, and fire that call to see that it matches."
         severity: Severity = "note" if rule.behavior == "allow" else "warning"
-        yield RULE_NEVER_MATCHES.finding(message.strip(), fix, rule.where, severity=severity)
+        finding = RULE_NEVER_MATCHES.finding(message.strip(), fix, rule.where, severity=severity)
+        yield _rewritten(finding, rule, meant[0]) if len(meant) == 1 else finding
 
 
 @for_trials
@@ -182,7 +201,7 @@ def rule_is_doubled(trials: "Trials") -> Iterator[Finding]:
             f"The {rule.behavior} rule {quote(rule.text)} adds nothing to {quote(other.text)} "
             f"({quote(str(other.where))}), which covers all its calls."
         )
-        yield RULE_DOUBLED.finding(message, "Remove it.", rule.where)
+        yield _removal(RULE_DOUBLED, rule, message)
 
 
 # A rewrite that no rule matches

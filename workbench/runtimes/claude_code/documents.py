@@ -328,7 +328,8 @@ def _invalid_entries(
     for pointer, _, _, cause in entries:
         event = str(pointer[1])
         if EVENTS[event].is_guard:
-            raise SettingsError(cause.where, f"under {event}, {cause.problem}", cause.fix)
+            problem = f"under {event}, {cause.problem}"
+            raise SettingsError(cause.where, problem, cause.fix, change=cause.change)
     return entries
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from workbench.engine.edits import ValueChange
 from workbench.engine.findings import Finding, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import WorkbenchError
@@ -423,7 +424,10 @@ def _check_top_level(source: Source, document: dict[str, Any]) -> None:
             if key not in _TOP_LEVEL:
                 allowed = 'only "hooks" and "description" are allowed'
                 problem = f'it has the top-level key "{key}", where {allowed}'
-                raise SettingsError(source.where((key,)), problem, f'Remove "{key}".')
+                # An object or a list may hold hooks under a misspelt key.
+                change = None if isinstance(document[key], dict | list) else ValueChange((key,))
+                fix = f'Remove "{key}".'
+                raise SettingsError(source.where((key,)), problem, fix, change=change)
     check_fields(source, (), document, _TOP_LEVEL)
 
 

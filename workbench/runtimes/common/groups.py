@@ -11,6 +11,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from workbench.engine.edits import ValueChange
 from workbench.engine.findings import Finding, Severity, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, Source
 from workbench.engine.stages import HookRun
@@ -179,7 +180,9 @@ def _check_group(source: Source, pointer: Pointer, group: object, schema: Schema
     fixed = {key: fields[key] for key in schema if key in fields}
     fixed["hooks"] = [{"type": "command"} | handler_fields]
     problem = 'a group has no inner "hooks" list'
-    raise SettingsError(source.where(pointer), problem, json.dumps(fixed))
+    fix = json.dumps(fixed)
+    change = ValueChange(pointer, fix) if "command" in fields else None
+    raise SettingsError(source.where(pointer), problem, fix, change=change)
 
 
 def _check_handler(
@@ -188,7 +191,7 @@ def _check_handler(
     if not isinstance(handler, dict):
         problem = f"a handler is {kind_of(handler)}, not an object"
         fix = json.dumps({"type": "command", "command": handler})
-        raise SettingsError(source.where(pointer), problem, fix)
+        raise SettingsError(source.where(pointer), problem, fix, change=ValueChange(pointer, fix))
 
     handler_type = handler.get("type")
     if isinstance(handler_type, str) and handler_type in handlers:
@@ -198,16 +201,18 @@ def _check_handler(
         problem = 'a handler has no "type"'
     else:
         problem = f"it has no handler type {json.dumps(handler_type)}"
-    raise SettingsError(source.where((*pointer, "type")), problem, _type_fix(handler, handlers))
-
-
-def _type_fix(handler: dict[str, Any], types: Collection[str]) -> str:
-    meant = nearest(handler.get("type"), types, cutoff=0.8)
-    if not meant:
-        meant = "http" if "url" in handler and "http" in types else "command"
+    meant = _type_meant(handler, handlers)
+    fix = f'"type": "{meant}"'
     if meant == "command" and "command" not in handler:
-        return '"type": "command", with a "command" that does the work'
-    return f'"type": "{meant}"'
+        fix += ', with a "command" that does the work'
+    change = ValueChange((*pointer, "type"), json.dumps(meant))
+    raise SettingsError(source.where(change.pointer), problem, fix, change=change)
+
+
+def _type_meant(handler: dict[str, Any], types: Collection[str]) -> str:
+    if meant := nearest(handler.get("type"), types, cutoff=0.8):
+        return meant
+    return "http" if "url" in handler and "http" in types else "command"
 
 
 # Reporting what is lost

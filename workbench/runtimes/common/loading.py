@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from workbench import runtimes
-from workbench.engine.edits import Respelling
+from workbench.engine.edits import Respelling, ValueChange
 from workbench.engine.findings import (
     Finding,
     Severity,
@@ -46,12 +46,20 @@ COMMENT_PREFIXES = ("_", "$", "//")  # JSON has no comments, so people use keys 
 class SettingsError(Exception):
     """Something in a settings document that its runtime rejects, and how to fix it."""
 
-    def __init__(self, where: Where, problem: str, fix: str, needs_trust: bool = False) -> None:
+    def __init__(
+        self,
+        where: Where,
+        problem: str,
+        fix: str,
+        needs_trust: bool = False,
+        change: ValueChange | None = None,
+    ) -> None:
         super().__init__(problem)
         self.where = where
         self.problem = problem
         self.fix = fix
         self.needs_trust = needs_trust
+        self.change = change
 
 
 # Reading a document
@@ -125,7 +133,14 @@ def check_fields(
         text = problem.text
         if problem.kind == "missing" and len(problem.pointer) > 1:
             text += f' under "{problem.pointer[0]}"'
-        raise SettingsError(where, text, fix_for(problem))
+        raise SettingsError(where, text, fix_for(problem), change=_change_for(problem, pointer))
+
+
+def _change_for(problem: Problem, holder: Pointer) -> ValueChange | None:
+    if problem.spec is None or problem.kind != "invalid":
+        return None
+    meant = _meant(problem.key, problem.value, problem.spec)
+    return None if meant is None else ValueChange((*holder, *problem.pointer), json.dumps(meant))
 
 
 def fix_for(problem: Problem) -> str:
@@ -142,6 +157,13 @@ def _corrected(name: str, value: object, spec: FieldSpec) -> str:
         return f'"{name}": 30'
     if fits(value, spec.kind) and spec.items is str:
         return "Put each value in quotes."
+    if (meant := _meant(name, value, spec)) is not None:
+        return f'"{name}": {json.dumps(meant)}'
+    return f'Correct or remove "{name}". {spec.meaning}'.rstrip()
+
+
+def _meant(name: str, value: object, spec: FieldSpec) -> object:
+    """The valid value that an invalid one probably stands for, or None."""
     guesses: list[object] = [[value]]
     if isinstance(value, str):
         unquoted = (json_object(f'{{"value": {value}}}') or {}).get("value")
@@ -151,10 +173,8 @@ def _corrected(name: str, value: object, spec: FieldSpec) -> str:
         guesses = [separator.join(value)]
     if len(spec.choices) == 1 and value:
         guesses = [*spec.choices]
-    for guess in guesses:
-        if guess is not None and not type_error(name, guess, spec):
-            return f'"{name}": {json.dumps(guess)}'
-    return f'Correct or remove "{name}". {spec.meaning}'.rstrip()
+    valid = (guess for guess in guesses if guess is not None and not type_error(name, guess, spec))
+    return next(valid, None)
 
 
 # Reporting what is lost
@@ -178,7 +198,9 @@ def drop(
         if len(lost) > _MOST_LOSSES_LISTED:
             listed += f", and {len(lost) - _MOST_LOSSES_LISTED} more"
         message += f" Lost: {listed}."
-    return settings_ignored(message, error.fix, error.where, "error")
+    return settings_ignored(message, error.fix, error.where, "error")._replace(
+        proposal=error.change
+    )
 
 
 def _describe(item: Hook | Rule) -> str:

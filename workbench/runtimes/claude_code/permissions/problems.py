@@ -16,6 +16,7 @@ _BETWEEN_RULES = r"(?<=\))\s*(?:\|\|?|,|&&|\bor\b|\bOR\b|\s)\s*(?=(?:[A-Z]\w+|mc
 _TOOL_NAME = r"[\w*.-]+"
 _NAME_AND_SPACE = r"\w+\s+"
 _NAME_AND_BRACKET = r"\w+\("
+_NAME_AND_COLON = r"([A-Z][a-z]\w*): ?(.+)"
 _SEVERAL_NAMES = r"\w+(\s*[|,]+\s*\w+)+"
 _PARAMETER = r"\w+\s*:"
 _DOMAIN = r"domain:[^/]+"
@@ -30,7 +31,7 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
     if "*" in tool and behavior == "allow" and not re.match(MCP_SERVER_PREFIX, tool):
         why = "An allow rule takes a star in a tool's name only after the name of an MCP server."
         if tool.startswith("mcp__"):
-            return NeverMatches(why, "mcp__SERVER__*")
+            return NeverMatches(why, advice="mcp__SERVER__*")
         return NeverMatches(why, advice="One rule for each tool.")
     if is_skipped(text):
         return NeverMatches(f"A rule for {tool} with these brackets is skipped.", tool)
@@ -90,6 +91,9 @@ def syntax_problem(text: str) -> NeverMatches | None:
     if re.fullmatch(_SEVERAL_NAMES, tool):
         rules = [name + text.removeprefix(tool) for name in re.findall(r"\w+", tool)]
         return _joined("It joins several tools, but is read as one name.", rules)
+    if named := re.fullmatch(_NAME_AND_COLON, text):
+        meant = named[1] if named[2] == "*" else f"{named[1]}({named[2]})"
+        return NeverMatches("A pattern goes in brackets, not after a colon.", advice=meant)
     return NeverMatches("It does not start with the name of a tool.", f"Bash({text})")
 
 
