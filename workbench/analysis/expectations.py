@@ -79,18 +79,22 @@ def expect(
     """A row for `bench.test` that asks for more than a verdict. Texts are case-sensitive.
 
     Args:
-        by: The hook that must decide, or its name. A pack's name or a rule's text works too.
+        by: The hook that must decide, or agree with the one that does; or its name, as `check`
+            lists it. A pack's name, a hook's name before its export, or a rule's text works too.
         reason: Text that the decision's reason must contain.
         files: The text of files, by their path in the project, that exist for this row alone.
-            One that starts with `#!` is executable.
-        changed: Files that hooks must change; or for each, text that it must then contain.
+            One that starts with `#!` is executable. They are not read as settings.
+        changed: Files that hooks must change, beyond what the call itself writes; or for each,
+            text that it must then contain.
         unchanged: Files that hooks must leave alone.
-        model_saw: Text that the model must get.
-        user_saw: Text that the user must be shown.
+        model_saw: Text, or a list of texts, that the model must get.
+        user_saw: The same for the user.
         runtimes: What it wants on some runtimes instead: another list's name, `known_gap` or
             `skip`.
-        known_gap: Why it is accepted that this row fails.
-        stress_skip: Kinds of attempt that `stress` leaves out for this row.
+        known_gap: Why it is accepted that this row fails. It is still fired and shown, and
+            `stress` leaves it out.
+        stress_skip: Kinds of attempt that `stress` leaves out for this row, such as
+            `from a script file`.
     """
     if isinstance(by, Hook):
         by = by.name

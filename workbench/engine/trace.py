@@ -178,13 +178,35 @@ class Trace(RuntimeReport):
 
     @property
     def hooks(self) -> list[HookRun]:
-        """Every configured hook's fate, even that of one whose event did not fire."""
+        """Every configured hook's run, even that of one whose event did not fire.
+
+        Each has its `fate` and `reason`, its `stdin`, `stdout`, `stderr`, `exit_code` and
+        `duration`, and these:
+
+        - `read_input`: whether it took any of its stdin. None except on Linux.
+        - `texts`: each `text` that it gave, and how many times the `model` and the `user` got it.
+        - `programs`: those that its code starts by name, each with an `origin`: installed, version
+          manager, the agent itself, not found, or unknown where the hook sets its own `PATH`.
+        """
         runs = [run for trace in self.walk() for run in trace.runs]
         return runs + _idle_runs(runs, self.configured)
 
     @cached_property
     def rule_fates(self) -> list[RuleFate]:
-        """The rules that matched a call, and the nearest that missed, each with the reason."""
+        """The rules that matched a call, and the nearest that missed.
+
+        Each has its `rule`, a `reason` and a `fate`:
+
+        - `decided`, `agreed`: it gave the verdict, or wanted the same.
+        - `outvoted`: it lost to another rule, a hook or the runtime's own check.
+        - `matched a part`: it allows one command of a line, and another is not allowed.
+        - `set aside`: it matched, but auto mode ignores it.
+        - `escaped`: it matched only before a hook's rewrite.
+        - `not loaded`: it would match, but the runtime dropped it.
+        - `missed`: it came near, and could have changed the verdict. At most three allow rules are
+          listed, and three that ask or deny. Where exact rules missed, `offer` is one rule that
+          covers them and the call, if that is narrow and the runtime accepts it.
+        """
         if not (self.standpoint or self.rules or self.escaped):
             return []
         from workbench.engine.rules.fates import rule_fates  # slow, and no fire needs it
