@@ -47,10 +47,6 @@ _NO_LITERAL = re.compile(r"(?i)\$.*|.*[(\[].*|true|false|null|none|await|new|not
 _SHORTEST_IN_TEXT = 6
 
 
-def is_secret_name(name: str) -> bool:
-    return bool(re.fullmatch(SECRET_NAME, name, re.IGNORECASE))
-
-
 def without_secrets(text: str) -> str:
     """Any text, without the values that are named or formed like a secret."""
     text = _NAMED_VALUE.sub(_withheld, _KNOWN_FORMS.sub(WITHHELD, text))
