@@ -271,6 +271,26 @@ def test_damaged_settings_are_named_and_can_be_replaced(tmp_path):
     assert bench.export(tmp_path).weakened == ["The pack block-commands has other settings."]
 
 
+@pytest.mark.parametrize("runtime", ["claude-code", "codex"])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{\n"deny": [,', "is not valid JSON"), ("[]", "is not a JSON object"), (None, "is missing")],
+)
+def test_check_finds_a_pack_that_cannot_read_its_settings(tmp_path, runtime, text, cause):
+    with Workbench(runtime) as bench:
+        bench.use("block-commands", deny=["npm publish"])
+        bench.export(tmp_path)
+    (file,) = tmp_path.rglob("packs/block-commands.json")
+    with Workbench.load(tmp_path, sandbox=False) as loaded:
+        assert loaded.check().findings == []
+        file.unlink()
+        if text:
+            file.write_text(text)
+        (finding,) = loaded.check().findings
+    assert (finding.code, finding.severity) == ("handler-cannot-start", "error")
+    assert f"block-commands.json` {cause}" in finding.message
+
+
 def test_a_loaded_pack_is_ported_as_that_pack(tmp_path):
     exported(tmp_path, "codex")
     ported = loaded(tmp_path).port("gemini-cli").bench

@@ -5,12 +5,14 @@ for byte, that of this release or of an earlier one. A name or a record proves n
 come with the repository. Even then the hook is one from disk: those files run, and are isolated.
 """
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from workbench.engine.findings import Finding, Where, handler_cannot_start
 from workbench.engine.settings import Hook
 from workbench.formats.json_text import json_object
 from workbench.workspace.drafts import ADAPTER
@@ -96,11 +98,52 @@ def scripts_of(pack: str) -> dict[str, str]:
 
 
 def exported_pack(hook: Hook, folders: Mapping[str, str], read: Read) -> ExportedPack | None:
-    """The pack that a hook runs, if any.
+    """The pack that a hook runs, if any. One with damaged settings is none, so that they stay.
 
     Args:
         folders: The scripts' folders, each by the shell text that names it in a command.
     """
+    pack = _pack_without_settings(hook, folders, read)
+    if pack is None:
+        return None
+    file = f"{pack.folder}/{settings_file(pack.name)}"
+    content = read(file)
+    if content is None:
+        return pack
+    settings = _object(content)
+    if settings is None:
+        return None
+    return pack._replace(settings=settings, files=(*pack.files, file))
+
+
+def damaged_settings(hook: Hook, folders: Mapping[str, str], read: Read) -> Finding | None:
+    """An error if the hook runs a pack that cannot read its settings."""
+    pack = _pack_without_settings(hook, folders, read)
+    if pack is None:
+        return None
+    if b"settings(" not in (read(f"{pack.folder}/{script_of(pack.name)}") or b""):
+        return None  # this pack has none
+    file = f"{pack.folder}/{settings_file(pack.name)}"
+    content = read(file)
+    if _object(content) is not None:
+        return None
+    problem, where = "is missing", hook.where
+    if content is not None:
+        problem, where = "is not a JSON object", Where(file)
+        try:
+            json.loads(content.decode("utf-8-sig", "replace"))
+        except json.JSONDecodeError as error:
+            problem, where = f"is not valid JSON ({error.msg})", Where(file, error.lineno)
+        except RecursionError:
+            problem = "is nested too deeply"
+    message = f"The pack {pack.name} fails on every call, since `{file}` {problem}."
+    fix = "Correct that file, or restore it from git."
+    return handler_cannot_start(message, fix, where, hook.name)
+
+
+def _pack_without_settings(
+    hook: Hook, folders: Mapping[str, str], read: Read
+) -> ExportedPack | None:
     command = _COMMAND.fullmatch(hook.action)
     if not command or command["anchor"] not in folders:
         return None
@@ -119,15 +162,13 @@ def exported_pack(hook: Hook, folders: Mapping[str, str], read: Read) -> Exporte
 
     name = module.replace("_", "-")
     scripts = _with_imports(script_of(name), read_here)
-    settings_text = read_here(settings_file(name))
-    settings = {} if settings_text is None else _object(settings_text)
-    if not scripts or settings is None:
+    if not scripts:
         return None
-    files += [*scripts, *([settings_file(name)] if settings_text else [])]
+    files += scripts
     role = _ROLES.get(name, {}).get(event)
     hook_name = f"{name}:{role}" if role else name
     paths = tuple(f"{folder}/{file}" for file in files)
-    return ExportedPack(name, hook_name, hook.layer, settings, folder, paths)
+    return ExportedPack(name, hook_name, hook.layer, {}, folder, paths)
 
 
 def _adapted_module(table: dict[str, Any]) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
 from workbench.workspace.drafts import as_text, document_of
 from workbench.workspace.rule_files import added_rule_files, name_as_given
-from workbench.workspace.stand_ins import hide_replaced
+from workbench.workspace.stand_ins import damaged_packs, hide_replaced
 from workbench.workspace.state import BenchState
 
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
@@ -108,6 +108,7 @@ class PolicyReader:
                 hook.pack = draft.pack or ""
             if draft and draft.trusted:
                 hook.origin = draft.origin
+        settings.findings += damaged_packs(settings.hooks, runtime, setup)
         return settings
 
 

@@ -3,16 +3,18 @@
 Its version stands in for the one on disk, which does not run, and which the next export replaces.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from workbench import limits
+from workbench.engine.findings import Finding
 from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Settings, Setup
 from workbench.errors import WorkbenchError
 from workbench.workspace.drafts import anchored_folder
-from workbench.workspace.exported_packs import ExportedPack, exported_pack
+from workbench.workspace.exported_packs import ExportedPack, Read, damaged_settings, exported_pack
 from workbench.workspace.record import (
     Owner,
     Place,
@@ -26,6 +28,8 @@ from workbench.workspace.record import (
     rule_place,
 )
 from workbench.workspace.state import BenchState, Exported
+
+Found = TypeVar("Found")
 
 
 def owner_of(record: Record, exported: Exported | None) -> Owner | None:
@@ -130,7 +134,22 @@ def packs_among(
     hooks: Iterable[Hook], runtime: Runtime, setup: Setup, read: list[Path] | None = None
 ) -> dict[Hook, ExportedPack]:
     """Those of a project's hooks on disk that run a pack. `read` collects the files looked at."""
+    return _in_hooks_on_disk(exported_pack, hooks, runtime, setup, read)
 
+
+def damaged_packs(hooks: Iterable[Hook], runtime: Runtime, setup: Setup) -> list[Finding]:
+    """An error for each hook on disk whose pack cannot read its settings."""
+    active = [hook for hook in hooks if hook.active]
+    return list(_in_hooks_on_disk(damaged_settings, active, runtime, setup, None).values())
+
+
+def _in_hooks_on_disk(
+    find: Callable[[Hook, Mapping[str, str], Read], Found | None],
+    hooks: Iterable[Hook],
+    runtime: Runtime,
+    setup: Setup,
+    read: list[Path] | None,
+) -> dict[Hook, Found]:
     def content(name: str) -> bytes | None:
         path = setup.project / name
         if read is not None:
@@ -143,4 +162,4 @@ def packs_among(
 
     folders = {anchored_folder(runtime): runtime.script_folder}
     on_disk = [hook for hook in hooks if not hook.source.added]
-    return {hook: pack for hook in on_disk if (pack := exported_pack(hook, folders, content))}
+    return {hook: found for hook in on_disk if (found := find(hook, folders, content))}
