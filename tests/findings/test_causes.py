@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workbench import Workbench, bash, prompt, tool, write
+from workbench import Workbench, bash, prompt, say, tool, write
 
 POST, STOP = {"event": "PostToolUse"}, {"event": "Stop"}
 CODEX = {"runtime": "codex"}
@@ -324,3 +324,29 @@ def test_a_rule_for_a_plugins_tool_needs_its_prefix(rule):
     with bench_denying(finding.fix) as bench:
         trace = bench.fire(tool("mcp__plugin_kit_notes__erase"))
     assert (finding.code, trace.verdict, trace.findings) == ("rule-never-matches", "block", [])
+
+
+@pytest.mark.parametrize(
+    ("command", "found"),
+    [
+        ('bash -c "INPUT=$(cat); echo $INPUT | wc -c >/dev/null"', {"unset-variable"}),
+        (r'bash -c "INPUT=\$(cat); echo \$INPUT | wc -c >/dev/null"', set()),
+        ("bash -c 'INPUT=$(cat); echo $INPUT | wc -c >/dev/null'", set()),
+        ('N=1; bash -c "N=$(date); echo $N >/dev/null"', set()),
+    ],
+)
+def test_a_variable_that_the_outer_shell_empties(bench_with, codes, command, found):
+    assert codes(bench_with(command).check()) == found
+
+
+def test_inline_code_that_its_quotes_cut_short_blocks_by_accident(bench_with, codes):
+    assert "accidental-block" in codes(
+        bench_with("bash -c 'if true; then echo 'no such way'; fi'").fire("ls")
+    )
+
+
+@pytest.mark.parametrize(("check", "found"), [("", ["stop-loop"]), (": stop_hook_active", [])])
+def test_one_run_shows_that_a_computed_answer_may_loop(bench_with, check, found):
+    files = {"answer.json": '{"decision": "block", "reason": "Go on"}'}
+    bench = bench_with(f"sh:{check}\ncat answer.json", "Stop", files=files)
+    assert [each.code for each in bench.fire(say("Done")).findings] == found

@@ -299,6 +299,19 @@ def test_a_value_that_loses_hooks_is_corrected(loaded, runtime, file, before):
     assert json.loads(applied(bench, bench.check()).after) == settings()
 
 
+def test_a_variable_is_read_from_the_payload_first(bench_with):
+    bench = bench_with(f'echo "$CLAUDE_TOOL_COMMAND" | {GUARD}')
+    applied(bench, bench.check())
+    assert bench.fire("touch release").verdict == "block"
+    assert bench.fire("ls").verdict == "allow"
+
+
+@pytest.mark.parametrize("command", ['awk "/$TOOL_COMMAND/" log', '"$TOOL_COMMAND" --dry-run'])
+def test_no_edit_puts_the_models_text_where_it_would_be_run(bench_with, command):
+    (finding,) = bench_with(command).check().findings
+    assert (finding.code, finding.edit) == ("unset-variable", None)
+
+
 def test_removing_an_item_keeps_comments_and_layout():
     assert without_member('{"a": [\n  1\n]}', ("a", 0)) == '{"a": [\n]}'
     assert without_member('{"a": [1, // why\n 2]}', ("a", 1)) is None

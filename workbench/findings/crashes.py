@@ -239,7 +239,11 @@ def _shell_errors(context: HookContext, stderr: str) -> Iterator[re.Match[str]]:
     own = {"sh", "bash", "dash"}
     own.update(piece.path.name for piece in context.facts.pieces if piece.path)
     for line in re.finditer(_SHELL_ERROR, stderr):
-        if line["script"].rpartition("/")[2] in own:
+        # Under `bash -c`, the word after the code takes the place of the shell's name.
+        is_inline = line[0].startswith(f"{line['script']}: -c: ") and any(
+            line["script"] in piece.text for piece in context.facts.pieces
+        )
+        if is_inline or line["script"].rpartition("/")[2] in own:
             yield line
 
 

@@ -24,6 +24,8 @@ from workbench.workspace.dry_run import NO_HOME, dry_run
 BLOCKING_EXIT = 2
 """The code with which people expect to block, whatever the runtime."""
 
+_NAMESAKE_DEPTH = 2
+
 Watch = Callable[[Path], None]
 """Is called with each file that findings depend on, so that a change to it is noticed."""
 
@@ -85,6 +87,18 @@ class HookContext:
     def root(self) -> Path:
         """The plugin or the project that it comes with."""
         return self.hook.plugin_root or self.loaded.setup.project
+
+    def namesake(self, name: str) -> Path | None:
+        """The one file of this name near the top of its plugin or project, if there is just one."""
+        if not self.hook.source.path.is_relative_to(self.root):
+            return None  # a user's hook is not meant to run whatever a project has by that name
+        found = []
+        for folder, subfolders, files in os.walk(self.root):
+            if name in files:
+                found.append(Path(folder, name))
+            is_deepest = len(Path(folder).relative_to(self.root).parts) >= _NAMESAKE_DEPTH
+            subfolders[:] = [] if is_deepest else set(subfolders) - {".git", "node_modules"}
+        return found[0] if len(found) == 1 else None
 
     def _may_read(self, path: Path) -> bool:
         """Only the loaded folders are read, but a hook added in the bench may name any file."""

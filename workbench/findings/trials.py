@@ -18,6 +18,9 @@ from workbench.findings.rules.settings import misspelt_keys
 MOST_TRIALS = 200
 """Each reads the settings again. Findings after these have their advice, and no edit."""
 
+MOST_RULE_TRIALS = 20
+"""For each code. Saved rules come in hundreds, and a trial reads them all again."""
+
 
 def tried_findings(review: Review, notes: bool, more: Iterable[Finding] = ()) -> list[Finding]:
     """A review's findings and `more`, each with its edit if that works. `notes`: try theirs too."""
@@ -66,6 +69,8 @@ def _tried(review: Review, finding: Finding) -> Finding:
 
 def _working_proposal(review: Review, finding: Finding) -> Proposal | None:
     if isinstance(finding.proposal, RuleChange):
+        if sum(each.code == finding.code for each in list(review.tried)) >= MOST_RULE_TRIALS:
+            return None
         from workbench.findings.rule_edits import tried_rule_edit  # slow, and only rules need it
 
         edit = tried_rule_edit(review.loaded, finding.where.file, finding.proposal)

@@ -31,9 +31,7 @@ def anchored(context: HookContext, path: Path) -> str:
     """A file of the hook's project or plugin, as a word that holds in any working folder."""
     anchor = anchor_in(context.runtime, context.loaded.setup.project)
     if context.hook.plugin_root and path.is_relative_to(context.root):
-        anchor = '"${CLAUDE_PLUGIN_ROOT}"'
-        if context.job and "CLAUDE_PLUGIN_ROOT" not in context.job.env:
-            anchor = '"${extensionPath}"'  # Gemini CLI's name for it
+        anchor = plugin_anchor(context)
         name = str(path.relative_to(context.root))
     elif path.is_relative_to(context.loaded.setup.project):
         name = str(path.relative_to(context.loaded.setup.project))
@@ -42,6 +40,13 @@ def anchored(context: HookContext, path: Path) -> str:
     if "args" in context.hook.fields:  # no shell: no quotes, and a variable only in braces
         return re.sub(r'"\$\{?(\w+)\}?"', r"${\1}", anchor) + f"/{name}"
     return f"{anchor}/{shlex.quote(name)}"
+
+
+def plugin_anchor(context: HookContext) -> str:
+    """The shell word for the folder of a hook's plugin."""
+    if context.job and "CLAUDE_PLUGIN_ROOT" not in context.job.env:
+        return '"${extensionPath}"'  # Gemini CLI's name for it
+    return '"${CLAUDE_PLUGIN_ROOT}"'
 
 
 def anchoring_fix(context: HookContext, obstacle: Obstacle) -> Fix:

@@ -187,6 +187,7 @@ class Facts:
         parsed_files: Fields that name a file which it parses as one JSON document.
         only_defines: The pieces that define functions, and run nothing.
         assigned: Variables that it sets itself.
+        expanded_early: Variables that a `sh -c "..."` sets, and the shell around it expands.
         stdin_rereads: Where it reads stdin for the second time.
         opaque: It takes in code that could not be read, which may set variables.
         trailing_test: Its last statement is `test && ...`, whose status is 1 when the test fails.
@@ -206,6 +207,7 @@ class Facts:
         self.parsed_fields: list[FieldRead] = []
         self.parsed_files: list[FieldRead] = []
         self.assigned: set[str] = set()
+        self.expanded_early: list[VariableUse] = []
         self.stdin_rereads: list[Spot] = []
         self.reads_stdin = False
         self.opaque = False

@@ -23,6 +23,7 @@ from workbench.reading.facts import (
     Spot,
     Start,
     Unread,
+    VariableUse,
     Word,
 )
 from workbench.reading.javascript import (
@@ -52,6 +53,7 @@ _CHILD_PROCESS = (
     r"(?m)^(?!\s*(?:#|//)).*?(?:\bsubprocess\.\w+|\bos\.system|\bspawn(?:Sync)?|\bexec(?:File)?Sync)"
     r"""\(\s*\[?\s*f?["'`]([a-z][\w.-]*)["'` ]"""
 )
+_COMPUTED_VARIABLE = r'(?:^"|[;&\n])\s*(\w+)=(?:\\")?\\?\$\('
 _MODULE_KINDS = {".mjs": "module", ".cjs": "commonjs"}
 _TAKES_BOTH_KINDS = r"\b(?:bun|tsx)\b"
 _ABSOLUTE_PATH = r"/|[A-Za-z]:[/\\]"
@@ -188,6 +190,8 @@ class _Follower:
             self.read(piece, start.cwd)
         elif re.fullmatch(code_flag, first) and len(rest) > 1:
             outer = start.spot.piece
+            if language in ("sh", "bash"):
+                self.note_early_expansions(rest[1], start.spot)
             piece = Piece(
                 language,
                 text=rest[1].value or unescape(rest[1].source[1:-1]),
@@ -200,6 +204,18 @@ class _Follower:
             self.read(piece, start.cwd)
         elif not first.startswith("-") and ("/" in first or "." in first):
             self.follow_file(start._replace(words=tuple(rest)), rest[0], language)
+
+    def note_early_expansions(self, code: Word, spot: Spot) -> None:
+        """Variables that code in double quotes computes, and then reads with no backslash."""
+        if not code.source.startswith('"') or self.facts.opaque:
+            return
+        for setting in re.finditer(_COMPUTED_VARIABLE, code.source):
+            name = setting[1]
+            rest = code.source[setting.end() :]
+            read = re.search(rf"(?<![\\'])\$(?:{name}\b|\{{{name}\}})", rest)
+            is_set_outside = name in self.facts.assigned or name in self.known or name == "PATH"
+            if read and not is_set_outside:
+                self.facts.expanded_early.append(VariableUse(name, read[0], spot))
 
     def follow_file(self, start: Start, word: Word, interpreter: Language | None) -> None:
         """A file that is started, or given to an interpreter."""

@@ -17,6 +17,7 @@ from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_crash
 from workbench.findings.wording import anchored, anchoring_fix, quote
 from workbench.reading.facts import Obstacle, Spot
+from workbench.workspace.dry_run import dry_run
 
 HANDLER_CANNOT_START = Code(
     "handler-cannot-start",
@@ -35,7 +36,13 @@ HANDLER_CANNOT_START = Code(
 # The exit code when a script is missing: by its interpreter, and otherwise the shell's.
 _EXIT_WHEN_MISSING = {"python": 2, "sh": 2, "node": 1}
 _NOT_FOUND = 127
+_ANOTHER_PROJECT = Path("/nonexistent/project")
 _CONFLICT_MARKER = r"(?m)^<{7} "
+# As shells, and as Python and Node, name a script that is not there.
+_MISSING_PATH = (
+    r"(?m)(?:^|: )([^:\n]*/[\w.-]*\w): (?:not found|No such file or directory)$"
+    r"|(?:can't open file|Cannot find module) '([./][^'\n]*\w)'"
+)
 _MAX_SCRIPTS_NAMED = 6
 
 
@@ -112,8 +119,19 @@ def did_not_start(crash: Crash) -> Iterator[Finding]:
         message = f"It could not start ({crash.how}); {crash.context.goes_ahead}."
     fix = "Start its server."
     if isinstance(crash.run.job, Command):
-        fix = "Install the program or module that it names."
+        fix = _path_fix(crash) or "Install the program or module that it names."
     yield crash.finding(HANDLER_CANNOT_START, message, crash.known_fix or fix)
+
+
+def _path_fix(crash: Crash) -> str:
+    """For an error that names a file by its path: nothing can be installed to cure that."""
+    found = re.search(_MISSING_PATH, crash.run.stderr or "")
+    if not found:
+        return ""
+    name = (found[1] or found[2]).rpartition("/")[2]
+    if namesake := crash.context.namesake(name):
+        return f"Correct the path. The file is at {quote(crash.context.label(namesake))}."
+    return f"Correct the path of {quote(name)}, or create that file."
 
 
 @for_crash
@@ -123,7 +141,7 @@ def program_not_found(crash: Crash) -> Iterator[Finding]:
     message = (
         f"A command in it could not start, and the script went on without its result: {crash.how}."
     )
-    fix = "Install the program, or test for it with `command -v`."
+    fix = _path_fix(crash) or "Install the program, or test for it with `command -v`."
     program = re.escape(crash.printed.partition(":")[0])
     fallback = rf"{program}\b.*\|\|"
     if crash.context.event.on_tools:  # `|| true` excuses a notifier, but only hides a formatter
@@ -157,6 +175,14 @@ def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding
     is_here = os.path.isfile(obstacle.path)
     if context.single_file:
         is_here = " " not in str(obstacle.word.value)  # or it is a whole command, with no shell
+    if is_here and _is_found_only_in_its_own_plugin(context):
+        message = (
+            f"The path {quote(obstacle.word.source)} starts from the project, and not from the "
+            "plugin. So it is found only while the plugin's own folder is the project."
+        )
+        fix = anchoring_fix(context, obstacle)
+        yield context.finding(HANDLER_CANNOT_START, message, fix, obstacle.spot, "warning")
+        return
     if not is_here or not context.runtime.runs_in_cwd or context.hook.cwd:
         return
     follows_cd = context.runtime.follows_cd and not context.event.at_start
@@ -171,6 +197,16 @@ def _relative_path(context: HookContext, obstacle: Obstacle) -> Iterator[Finding
     fix = anchoring_fix(context, obstacle)
     severity: Severity = "warning" if follows_cd else "note"
     yield context.finding(HANDLER_CANNOT_START, message, fix, obstacle.spot, severity)
+
+
+def _is_found_only_in_its_own_plugin(context: HookContext) -> bool:
+    """A plugin's folder is loaded as the project, and in another the hook would start elsewhere."""
+    loaded, root = context.loaded, context.hook.plugin_root
+    if context.single_file or root != loaded.setup.project:
+        return False
+    elsewhere = loaded._replace(setup=loaded.setup._replace(project=_ANOTHER_PROJECT))
+    job = dry_run(elsewhere, context.hook)
+    return isinstance(job, Command) and job.cwd.is_relative_to(_ANOTHER_PROJECT)
 
 
 def _failure_blocks(context: HookContext, obstacle: Obstacle) -> bool:
@@ -290,4 +326,8 @@ def _fix_for_missing(context: HookContext, obstacle: Obstacle) -> Fix:
         if guess := nearest(path.name, siblings, cutoff=0.75):
             change = corrected(context, spot, source, source.replace(path.name, guess))
             return offer("Did you mean this?", change, f"Did you mean {quote(guess)}?")
+    if not context.single_file and (namesake := context.namesake(path.name)):
+        change = corrected(context, spot, source, anchored(context, namesake))
+        advice = f"Did you mean {quote(context.label(namesake))}?"
+        return offer("Did you mean this?", change, advice)
     return f"Create {quote(context.label(path))}, or name the script where it is."

@@ -67,6 +67,12 @@ def blocked_many_stops(context: HookContext, runs: list[HookRun]) -> Iterator[Fi
             "each one obeyed costs a model call."
         )
         yield context.finding(STOP_LOOP, message, _fix(context))
+    elif streak and context.would_loop and context.job and not context.facts.unread:
+        message = (
+            "It kept the turn going, and the code that was read never looks at "
+            f"`{context.loop_flag}`. While it answers the same, the turn cannot end by itself."
+        )
+        yield context.finding(STOP_LOOP, message, _fix(context), severity="note")
 
 
 def _fix(context: HookContext) -> str:

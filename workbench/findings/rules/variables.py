@@ -1,5 +1,6 @@
 """Hooks that look for the event in a variable, an argument or a template."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -7,11 +8,11 @@ from workbench import runtimes
 from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding, Severity
 from workbench.findings.codes import GUARD, Code, project
-from workbench.findings.edits import corrected, offer, with_fields
+from workbench.findings.edits import Change, corrected, offer, with_command, with_fields
 from workbench.findings.hook_context import HookContext
 from workbench.findings.payloads import Payload
 from workbench.findings.rules import for_command, for_hook
-from workbench.findings.wording import anchored, quote, reading_line
+from workbench.findings.wording import anchored, plugin_anchor, quote, reading_line
 from workbench.reading.absence import GUARDED, handling_of_variable
 from workbench.reading.facts import FieldPath, VariableUse
 from workbench.workspace.drafts import anchor_in
@@ -21,7 +22,7 @@ UNSET_VARIABLE = Code(
     "error",
     meaning=(
         "The hook looks for the event in a variable, an argument or a template that the "
-        "runtime does not fill in."
+        "runtime does not fill in; or an outer shell empties a variable that it sets itself."
     ),
     example=project(f'echo "$CLAUDE_TOOL_INPUT" | {GUARD}'),
     fix=project(),
@@ -46,8 +47,10 @@ _IN_A_COMMAND_LINE = r"FILES?|FILE_?NAME|FILEPATH|TOOL|INPUT|CMD"
 _ABOUT_THE_CALL = (
     "TOOL_|FILE_PATH|COMMAND|PROMPT|HOOK_(?:INPUT|PAYLOAD|DATA)|(?:CHANG|EDIT|MODIFI)ED_FILE"
 )
-_A_FOLDER = "PROJECT|WORKSPACE|PLUGIN|WORKING_DIR"
+_A_FOLDER = "(?i)PROJECT|WORKSPACE|PLUGIN|WORKING_DIR|^extensionPath$"
+_A_ROOT = r"(?:PLUGIN|EXTENSION|PROJECT|WORKSPACE)_?(?:ROOT|DIR|PATH|FOLDER)"
 _ITS_OWN_FOLDER = "(?:SKILL|AGENT|HOOKS?|EXTENSION)_(?:ROOT|DIR|PATH)$"
+_WHOLE_ARGUMENT = r'(?<=[^;&|(\s]) +"\$\{?%s\}?"(?![^\s;|&)])'
 _EXPORTED = r"\bexport (\w+)="
 # After `$1`: it is compared with a word, or a `case` on it begins with one.
 _COMPARED_WITH_A_WORD = (
@@ -109,6 +112,17 @@ def exported_by_another_hook(context: HookContext) -> Iterator[Finding]:
 
 
 @for_command
+def expanded_by_the_outer_shell(context: HookContext) -> Iterator[Finding]:
+    for use in context.facts.expanded_early[:1]:
+        message = (
+            f'{quote(use.name)} is set inside a shell\'s `-c "..."`, but between double quotes '
+            f"the outer shell fills in {quote(use.source)} first, while it is still empty."
+        )
+        fix = "Put that code in single quotes, or in a script of its own."
+        yield context.finding(UNSET_VARIABLE, message, fix, use.spot)
+
+
+@for_command
 def unfilled_template(context: HookContext) -> Iterator[Finding]:
     command = context.hook.action
     if "{{" in command and (template := re.search(_TEMPLATE, command)):
@@ -163,7 +177,18 @@ def _is_unset(context: HookContext, use: VariableUse) -> bool:
             pattern += "|" + _IN_A_COMMAND_LINE
         is_event_data = not facts.opaque and bool(re.fullmatch(pattern, name, re.IGNORECASE))
 
-    return is_event_data or (has_vendor and bool(re.fullmatch(_AFTER_A_VENDOR, rest)))
+    if has_vendor:
+        return is_event_data or bool(re.fullmatch(_AFTER_A_VENDOR, rest))
+    return is_event_data or _stands_for_its_root(context, use)
+
+
+def _stands_for_its_root(context: HookContext, use: VariableUse) -> bool:
+    """In the command line, it heads the path of a file in the hook's own project or plugin."""
+    piece = use.spot.piece
+    if piece.path or context.facts.opaque or not re.fullmatch(_A_ROOT, use.name, re.IGNORECASE):
+        return False
+    paths = re.findall(rf'{re.escape(use.source)}"?/([\w./-]+)', piece.text)
+    return not context.single_file and any(os.path.isfile(context.root / path) for path in paths)
 
 
 def _severity(context: HookContext, use: VariableUse) -> Severity | None:
@@ -198,25 +223,57 @@ def _fix(context: HookContext, use: VariableUse) -> Fix:
         change = corrected(context, use.spot, use.source, folder)
         return offer("Give the folder's path instead:", change)
     if re.search(_A_FOLDER, use.name):
-        anchor = anchor_in(context.runtime, context.loaded.setup.project).strip('"')
+        lead, anchor = _folder_meant(context, use.name)
         in_shell = language in ("sh", "bash")
         change = corrected(context, use.spot, use.source, anchor) if in_shell else None
-        lead = "Start from the project's folder:"
         return offer(lead, change, f"{lead}\n{anchor}")
     if use.name in context.runtime.variables:
         return "Use it only where it is set."
-    return _read_from_stdin(context, use.name, language)
+    advice = _read_from_stdin(context, use.name, language)
+    return offer("The event arrives as JSON on stdin. Read it first:", _set_first(context), advice)
+
+
+def _folder_meant(context: HookContext, name: str) -> tuple[str, str]:
+    """The words that lead to the fix, and the folder as the shell would write it."""
+    if context.hook.plugin_root and re.search("(?i)PLUGIN|EXTENSION", name):
+        if name.endswith("_DATA") and context.job and "CLAUDE_PLUGIN_DATA" in context.job.env:
+            return "Use the plugin's folder for data:", "${CLAUDE_PLUGIN_DATA}"
+        return "Start from the plugin's folder:", plugin_anchor(context).strip('"')
+    anchor = anchor_in(context.runtime, context.loaded.setup.project)
+    return "Start from the project's folder:", anchor.strip('"')
+
+
+def _set_first(context: HookContext) -> Change | None:
+    """The command line, after it has read its one unset variable from the payload."""
+    facts = context.facts
+    # Other code may want stdin.
+    if len(facts.pieces) != 1 or facts.reads_stdin or facts.opaque or facts.unread:
+        return None
+    names = {use.name for use in facts.uses if _is_unset(context, use)}
+    if len(names) != 1 or "args" in context.hook.fields:
+        return None
+    (name,) = names
+    path = _field_named(Payload(context), name)
+    if path is None or not name.isidentifier():
+        return None
+    # The model writes the value. Inside a longer word it might be run, as in `awk "/$X/"`.
+    arguments = re.findall(_WHOLE_ARGUMENT % name, facts.text)
+    if len(arguments) != sum(use.name == name for use in facts.uses):
+        return None
+    reading = f"{name}=$(jq -r '.{'.'.join(path)} // empty')"
+    return with_command(context, f"{reading}; {context.hook.action}")
 
 
 def _read_from_stdin(context: HookContext, name: str, language: str) -> str:
-    path = _field_for(Payload(context), name)
+    payload = Payload(context)
+    path = _field_named(payload, name) or (*(payload.input or ()), *payload.input_keys[:1])
     return f"The event arrives as JSON on stdin:\n{reading_line(path, language)}"
 
 
-def _field_for(payload: Payload, name: str) -> FieldPath:
-    """The field that the longest tail of a name stands for, or else the tool's first input."""
+def _field_named(payload: Payload, name: str) -> FieldPath | None:
+    """The field that the longest tail of a name stands for."""
     words = re.split("[_.]", name.lower())
     for start in range(len(words)):
         if path := payload.meant(("".join(words[start:]),)):
             return path
-    return (*(payload.input or ()), *payload.input_keys[:1])
+    return None
