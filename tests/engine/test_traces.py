@@ -5,6 +5,7 @@ import pytest
 from workbench import (
     Timeline,
     Workbench,
+    WorkbenchError,
     bash,
     batch,
     edit,
@@ -222,5 +223,5 @@ def test_the_model_gets_texts_in_the_order_of_its_calls(bench):
 def test_a_call_can_be_copied_with_changes():
     call = bash("ls").given(output="a").replace(cwd="src")
     assert (call.subject, call.output, call.cwd) == ("ls", "a", "src")
-    with pytest.raises(TypeError):
+    with pytest.raises(WorkbenchError, match="unknown field 'folder'"):
         call.replace(folder="src")

@@ -91,4 +91,4 @@ def test_a_finding_names_its_page(bench_with):
     (finding,) = bench_with("./absent.sh").check().findings
     page = "reference/findings/#handler-cannot-start"
     assert finding.page == finding.to_dict()["page"] == page
-    assert page in str(finding)
+    assert "workbench explain handler-cannot-start" in str(finding)

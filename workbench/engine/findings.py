@@ -1,10 +1,13 @@
 """A place in a file, and something found there."""
 
+import re
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.edits import Edit, Proposal, Respelling, RuleChange, ValueChange
 
 Severity = Literal["error", "warning", "note"]
+
+_QUOTE = re.compile(r"`[^`]*`")
 
 
 def reference_page(code: str) -> str:
@@ -44,6 +47,16 @@ class Finding(NamedTuple):
     def page(self) -> str:
         """Its page in the manual."""
         return reference_page(self.code)
+
+    @property
+    def quotes(self) -> list[str]:
+        """The user's own texts in the message, which sets each in backticks."""
+        return _QUOTE.findall(self.message)
+
+    @property
+    def wording(self) -> str:
+        """The message without its `quotes`: the same for findings of one fault."""
+        return _QUOTE.sub("", self.message)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,12 +1,10 @@
 """Findings that say the same, gathered so that each is read once."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from workbench.engine.findings import Finding
 
-_QUOTED = re.compile(r"`[^`]*`")
 _LEAST_ALIKE = 3  # fewer findings that differ in what they quote are shown whole
 
 
@@ -19,10 +17,9 @@ class Group(NamedTuple):
     @property
     def places(self) -> list[str]:
         """Each of the others: its hook, its place, and what it quotes that the first does not."""
-        common = _QUOTED.findall(self.first.message)
         lines = []
         for each in self.others:
-            own = [text for text in _QUOTED.findall(each.message) if text not in common]
+            own = [text for text in each.quotes if text not in self.first.quotes]
             place = f"{each.hook} ({each.where})" if each.hook else str(each.where)
             lines.append(f"{place}: {', '.join(own)}" if own else place)
         return lines
@@ -32,9 +29,7 @@ def grouped(findings: Iterable[Finding]) -> list[Group]:
     """In the order of each group's first. An error keeps its own fix."""
     alike: dict[object, list[Finding]] = {}
     for each in findings:
-        text = (
-            each.message + each.fix if each.severity == "error" else _QUOTED.sub("", each.message)
-        )
+        text = each.message + each.fix if each.severity == "error" else each.wording
         alike.setdefault((each.code, each.severity, text), []).append(each)
     groups = []
     for first, *others in alike.values():
