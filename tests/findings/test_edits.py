@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workbench import Workbench, bash, edit, prompt
+from workbench import Workbench, bash, edit, event, prompt
 from workbench.bench import workspace_of
 from workbench.formats.json_edit import with_member, without_member
 from workbench.workspace.editing import apply_edit
@@ -310,6 +310,13 @@ def test_a_variable_is_read_from_the_payload_first(bench_with):
 def test_no_edit_puts_the_models_text_where_it_would_be_run(bench_with, command):
     (finding,) = bench_with(command).check().findings
     assert (finding.code, finding.edit) == ("unset-variable", None)
+
+
+def test_a_hook_that_blocks_every_stop_then_blocks_one(bench_with):
+    bench = bench_with("echo 'Run the tests' >&2; exit 2", "Stop")
+    applied(bench, bench.check())
+    assert bench.fire(event("Stop", stop_hook_active=False)).verdict == "block"
+    assert bench.fire(event("Stop", stop_hook_active=True)).verdict == "allow"
 
 
 def test_removing_an_item_keeps_comments_and_layout():

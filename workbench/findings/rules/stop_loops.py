@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from workbench.engine.edits import Fix
 from workbench.engine.findings import Finding
 from workbench.engine.stages import HookRun
 from workbench.findings.codes import Code, project
+from workbench.findings.edits import offer, with_command
 from workbench.findings.endings import decoded_endings
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_stops
@@ -75,7 +77,7 @@ def blocked_many_stops(context: HookContext, runs: list[HookRun]) -> Iterator[Fi
         yield context.finding(STOP_LOOP, message, _fix(context), severity="note")
 
 
-def _fix(context: HookContext) -> str:
+def _fix(context: HookContext) -> Fix:
     flag, facts = context.loop_flag, context.facts
     lead = "Allow the stop after it has blocked."
     if context.hook.type != "command" or flag not in context.event.example:
@@ -91,6 +93,11 @@ def _fix(context: HookContext) -> str:
     # The flag is a boolean on some runtimes, and a count on others.
     is_set = "= true" if isinstance(context.event.example[flag], bool) else "-gt 0"
     if not facts.reads_stdin:
-        return f'{lead} Start with:\n[ "$(jq .{flag})" {is_set} ] && exit 0'
+        line = f'[ "$(jq .{flag})" {is_set} ] && exit 0'
+        # Any other program that it starts may want stdin.
+        is_plain = len(facts.pieces) == 1 and not facts.programs and not facts.opaque
+        change = with_command(context, f"{line}; {context.hook.action}") if is_plain else None
+        lead = f"{lead} Start with:"
+        return offer(lead, change and change._replace(shown=line), f"{lead}\n{line}")
     line = f'payload=$(cat); [ "$(printf %s "$payload" | jq .{flag})" {is_set} ] && exit 0'
     return f"{lead} Start with this, and read from `$payload` below it:\n{line}"
