@@ -119,6 +119,7 @@ def test_the_users_work_stays_and_the_benches_verdicts_hold(project, seed):
 
     steps = [step for word in WORDS for step in (bash(f"echo {word} named"), write("a", word))]
     with Workbench() as both, Workbench.load(folder, sandbox=False) as loaded:
+        both.options["permission_mode"] = "default"  # as the user's settings have it
         for author in authors:
             author.apply(both)
         for step in steps:
