@@ -105,7 +105,8 @@ class HookContext:
         if path.is_relative_to(NO_HOME):
             return False
         self._watch(path)
-        if self.hook.trusted:
+        # A pack with the project's settings is not trusted, but its scripts are the bench's own.
+        if self.hook.trusted or (self.hook.pack and self.hook.source.added):
             return True
         setup = self.loaded.setup
         folders = [setup.project, setup.home, setup.managed, *self.loaded.settings.script_folders]

@@ -10,6 +10,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.workspace import Workspace
 from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, DraftRule, handler_from, script_file
+from workbench.workspace.record import hook_place
 from workbench.workspace.stand_ins import recorded_as
 
 
@@ -152,13 +153,15 @@ def _remove_hooks(workspace: Workspace, name: str) -> None:
     names = _hook_names(workspace, name)
     policy.off -= names
     packs = {policy.drafts[each].pack for each in names if each in policy.drafts}
+    staying = {hook_place(hook) for pack in packs for hook in _hooks_of_pack(workspace, pack or "")}
     _set_aside(workspace, names - policy.drafts.keys())
     for each in names:
         policy.drafts.pop(each, None)
     for pack in filter(None, packs - {draft.pack for draft in policy.drafts.values()}):
         # The project's copy of the pack, which the bench's stood in for, must not come back.
         policy.packs_from_disk.pop(pack, None)
-        _set_aside(workspace, {hook.name for hook in _hooks_of_pack(workspace, pack)})
+        back = [hook for hook in _hooks_of_pack(workspace, pack) if hook_place(hook) not in staying]
+        _set_aside(workspace, {hook.name for hook in back})
 
 
 def _set_aside(workspace: Workspace, names: set[str]) -> None:
@@ -223,7 +226,9 @@ def _name_of(target: str | Hook) -> str:
 
 def _hook_names(workspace: Workspace, name: str) -> set[str]:
     """The names of the hooks that `name` stands for: a pack's, or one."""
-    return {hook.name for hook in _hooks_of_pack(workspace, name) or [workspace.hook(name)]}
+    names = {hook.name for hook in _hooks_of_pack(workspace, name) or [workspace.hook(name)]}
+    # Another bench's copy of the pack has a name of its own, such as `block-commands #2`.
+    return {name} if name in names else names
 
 
 def _hooks_of_pack(workspace: Workspace, pack: str) -> list[Hook]:

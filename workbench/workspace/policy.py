@@ -20,6 +20,9 @@ from workbench.workspace.rule_files import added_rule_files, name_as_given
 from workbench.workspace.stand_ins import damaged_packs, hide_replaced
 from workbench.workspace.state import BenchState
 
+ADDED = " (added)"
+"""Ends the label of what was added to a settings file that is on disk too."""
+
 _LABEL_PREFIXES = {"project": "", "home": "~/", "managed": "managed/"}
 _AS_ME = "Add --as-me, or load(as_me=True) in Python."
 
@@ -118,7 +121,7 @@ def _added_source(
     base = getattr(setup, spec.base) or setup.project
     label = _LABEL_PREFIXES[spec.base] + spec.file
     if label in labels_on_disk:
-        label += " (added)"
+        label += ADDED
     return Source(layer, base / spec.file, label, text, spec.kind, added=True)
 
 

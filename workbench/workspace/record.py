@@ -62,6 +62,13 @@ class Written(NamedTuple):
         return f"{self.file} {self.key} {self.draft}"
 
 
+def written_from(fingerprint: str) -> Written:
+    """As much of an entry as its fingerprint holds."""
+    file, _, keys = fingerprint.partition(" ")
+    key, _, draft = keys.partition(" ")
+    return Written(file, "", key, draft=draft)
+
+
 @dataclass(eq=False)
 class Owner:
     """A bench, as the record knows it.

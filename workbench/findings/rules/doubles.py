@@ -103,6 +103,8 @@ def _do_the_same(one: HookContext, other: HookContext) -> bool:
     if [path.name for path in scripts] != [path.name for path in others]:
         return False  # a script may go by its own name. A run shows whether they say the same
     are_copies = scripts.keys() != others.keys()
+    if are_copies and one.hook.pack:
+        return False  # each copy of a pack has its own settings beside it
     return not (are_copies and re.search(_LOOKS_BESIDE_ITSELF, "".join(scripts.values())))
 
 

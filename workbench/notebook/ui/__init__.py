@@ -15,6 +15,7 @@ The logic is in modules that hold no widget:
     pack_rules        the rules behind "Block a command" and "Protect a file"
     rule_switches     switching permission rules off and on
     file_edits        unsaved edits of a loaded project's files
+    project_changes   following what others change in a loaded project
     allowed_commands  the hook behind "Allow a command"
     kept_tests        fires that were kept, and the suite that they are opened from and saved to
     reruns            running the tests again on each change
@@ -58,4 +59,5 @@ def ui(
     if autosave:
         file = usual_file() if autosave is True else as_path(autosave, "screen's file")
         screen.saving.keep_in(file.absolute())
+    screen.follow_project()
     return screen

@@ -144,6 +144,7 @@ class Panel(w.VBox):  # type: ignore[misc]
 
     def act(self, action: Callable[[], object]) -> None:
         self.problem.value = ""
+        self._attempt(self.state.follow_project)
         self._attempt(action)
 
     def button(
@@ -241,8 +242,11 @@ class UndoBar(w.HBox):  # type: ignore[misc]
         self.add_class("wbw-row").add_class("wbw-again")
 
     def offer(self, what: str, restore: Callable[[], object]) -> None:
-        self.removals.append(Removal(what, restore, self.state.workspace.runtime))
+        self.add(what, restore)
         self.state.changed()
+
+    def add(self, what: str, restore: Callable[[], object]) -> None:
+        self.removals.append(Removal(what, restore, self.state.workspace.runtime))
 
     def draw(self) -> None:
         removals = self._current()

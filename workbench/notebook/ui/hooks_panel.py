@@ -37,6 +37,7 @@ from workbench.notebook.ui.pack_rules import KINDS, STARTERS, Rule, RuleKind
 from workbench.notebook.ui.state import ScreenState
 from workbench.packs.combining import SHORT_FOR_A_RULE, combined
 from workbench.workspace import composing
+from workbench.workspace.exported_packs import ExportedPack, settings_file
 
 _INTRO = (
     "A hook is a script that the agent runs at a set moment, such as before a command. "
@@ -80,6 +81,7 @@ class HooksPanel(Panel):
     def draw(self) -> None:
         if isinstance(self.editor, FileEditor):
             self.editor.refresh()
+        self._draw_project_changes()
         self.undo.draw()
         self.unsaved.value = render("unsaved", files=list(self.state.edits.unsaved.values()))
         hooks = self.state.bench.hooks
@@ -90,13 +92,23 @@ class HooksPanel(Panel):
         self.findings.value = render("findings", findings=findings) if findings else ""
         self.fixes.draw(findings)
 
+    def _draw_project_changes(self) -> None:
+        changes = self.state.project_changes
+        while changes.dropped:
+            self.undo.add(*changes.dropped.pop(0))
+        if changes.notices:
+            self.notice.value = sentence(" ".join(changes.notices), "warn")
+            changes.notices.clear()
+
     # The list. Rows are reused, so that they keep the focus.
 
     def _draw_list(self, hooks: list[Hook]) -> None:
         rows = {}
         for hook in hooks:
             rows[hook.name] = self._hook_row(hook)
-            if kind := KINDS.get(hook.name):
+            if hook.pack in KINDS and self._further_copy(hook):
+                rows |= self._rows_of_copy(hook, KINDS[hook.pack])
+            elif kind := KINDS.get(hook.name):
                 for rule, on in pack_rules.rules_of(self.workspace, kind):
                     key = f"{kind.pack} {rule}"
                     rows[key] = line = self.rows.get(key) or self._new_rule_row(kind, rule)
@@ -104,6 +116,16 @@ class HooksPanel(Panel):
                     line.children[1].value = render("pack_rule", rule=rule, key=kind.key, on=on)
         self.rows = rows
         set_children(self.list, rows.values())
+
+    def _rows_of_copy(self, hook: Hook, kind: RuleKind) -> dict[str, w.HBox]:
+        """They have no buttons. The hook's Edit opens the file that holds them."""
+        rows = {}
+        for rule in pack_rules.rules_in(kind, self._settings_of(hook) or {}):
+            key = f"{hook.name} {rule}"
+            rows[key] = line = self.rows.get(key) or row(html_box().add_class("wbw-grow"))
+            line.add_class("wbw-hook").add_class("wbw-nested")
+            line.children[0].value = render("pack_rule", rule=rule, key=kind.key, on=hook.enabled)
+        return rows
 
     def _hook_row(self, hook: Hook) -> w.HBox:
         line = self.rows.get(hook.name) or self._new_hook_row(hook.name)
@@ -192,7 +214,10 @@ class HooksPanel(Panel):
     def _edit(self, name: str) -> None:
         draft = self.workspace.state.drafts.get(name)
         hook = self.workspace.hook(name)
-        if self._settings_of(hook) is not None:
+        if copy := self._further_copy(hook):
+            file = self.workspace.project / copy.folder / settings_file(copy.name)
+            self._edit_first([file.resolve() if file.is_file() else hook.source.path.resolve()])
+        elif self._settings_of(hook) is not None:
             self._open(partial(PackEditor, self.state, hook.pack))
         elif draft is None:
             self._edit_first(files_of(self.workspace, hook))
@@ -203,8 +228,18 @@ class HooksPanel(Panel):
         """Those of a hook's pack, unless its file is damaged and must be edited as a file."""
         if hook.pack in packs.PACKS:
             with suppress(WorkbenchError):
+                if copy := self._further_copy(hook):
+                    return packs.settings_from(self.workspace.runtime, copy)
                 return packs.settings_of(self.workspace, hook.pack)
         return None
+
+    def _further_copy(self, hook: Hook) -> ExportedPack | None:
+        """Two benches may each have exported a pack. The forms are those of the first copy."""
+        if not hook.pack or hook.source.added:
+            return None
+        on_disk = packs.on_disk(self.workspace, self.workspace.state)
+        copy = next((pack for each, pack in on_disk.items() if each.name == hook.name), None)
+        return copy if copy and copy.hook_name != hook.name else None
 
     def _edit_rule(self, kind: RuleKind, rule: Rule, is_new: bool) -> None:
         self._open(partial(RuleEditor, self.state, kind, rule, is_new))

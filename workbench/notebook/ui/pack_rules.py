@@ -71,16 +71,20 @@ def rules_of(workspace: Workspace, kind: RuleKind) -> list[Listed]:
             return []
     except WorkbenchError:  # its file is damaged, which the next change says
         return []
-    settings = _settings(workspace, kind)
-    rules: list[Rule] = []
-    for rule in [*(rule for _, rule in _in_lists(kind, settings)), *(settings.get("rules") or [])]:
-        if rule not in rules:
-            rules.append(rule)
+    rules = rules_in(kind, _settings(workspace, kind))
     found = [Listed(rule, kind.pack not in policy.off) for rule in rules]
     for position, rule in policy.pack_rules_off.get(kind.pack, {}).items():
         if rule not in rules:
             found.insert(position, Listed(rule, False))
     return found
+
+
+def rules_in(kind: RuleKind, settings: dict[str, Any]) -> list[Rule]:
+    rules: list[Rule] = []
+    for rule in [*(rule for _, rule in _in_lists(kind, settings)), *(settings.get("rules") or [])]:
+        if rule not in rules:
+            rules.append(rule)
+    return rules
 
 
 def save(workspace: Workspace, kind: RuleKind, rule: Rule, replacing: Rule | None = None) -> None:

@@ -13,6 +13,7 @@ from workbench.errors import CancelledError, WorkbenchError
 from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.history import Snapshot
 from workbench.notebook.ui.kept_tests import KeptTest, KeptTests, moved
+from workbench.notebook.ui.project_changes import exported_files
 from workbench.workspace import Workspace
 from workbench.workspace.hook_files import needs_of
 from workbench.workspace.policy import stamp_of
@@ -31,13 +32,16 @@ class Reruns:
         allowed: The user has fired or asked for a run. Until then no hook is started.
     """
 
-    def __init__(self, kept: KeptTests, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, kept: KeptTests, changed: Callable[[], None], files_changed: Callable[[], None]
+    ) -> None:
         self.kept = kept
         self.workspace = kept.workspace
         self.allowed = False
         self.running = Background()
         self._watching = Background()
         self._changed = changed
+        self._files_changed = files_changed
         self._results: list[Outcome] = []  # each run fills a list of its own
         self._started_for: object = None
 
@@ -107,6 +111,7 @@ class Reruns:
         runtime, settings, setup = self.workspace.load()
         code = [file.path for file in runtime.files(setup)]
         code += [self.kept.file] if self.kept.file else []
+        code += exported_files(self.workspace)
         data = []
         for hook in settings.hooks:
             if draft := self.workspace.state.drafts.get(hook.name):
@@ -148,6 +153,7 @@ class Reruns:
     def _watch(self, stamps: Stamps, results: list[Outcome], cancel: Event) -> None:
         while not cancel.wait(_WATCH_SECONDS) and results is self._results:
             if _stamps(stamps) != stamps:
+                self._files_changed()
                 self.again()
                 self._changed()
                 return

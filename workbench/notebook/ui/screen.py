@@ -67,6 +67,9 @@ class Screen(BaseWidget):
     def _state(self) -> ScreenState:
         return self._pages[-1].state
 
+    def follow_project(self) -> None:
+        self._state.follow_project()
+
     def to_html(self) -> str:
         return static_html(self._bench)
 
@@ -127,6 +130,7 @@ class Screen(BaseWidget):
         self._move_bench(page.state.workspace)
         page.project.offer_back({other.state: partial(self._show, other) for other in others})
         self._shown.children = [page]
+        page.state.follow_project()
         page.state.changed()
 
     def _changed(self) -> None:
@@ -135,6 +139,7 @@ class Screen(BaseWidget):
 
     def _after_cell(self, _result: object) -> None:
         """A cell can change a bench unnoticed, as through `bench.judge`."""
+        self.follow_project()
         if self.saving.file:
             self._state.save()
 

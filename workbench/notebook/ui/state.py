@@ -19,6 +19,7 @@ from workbench.notebook.ui.file_edits import FileEdits
 from workbench.notebook.ui.forms import OpenForm
 from workbench.notebook.ui.history import HistoryEntry, Snapshot, snapshot
 from workbench.notebook.ui.kept_tests import KeptTests
+from workbench.notebook.ui.project_changes import ProjectChanges
 from workbench.notebook.ui.requests import FireRequest
 from workbench.notebook.ui.reruns import Reruns
 from workbench.notebook.ui.withheld import Withheld
@@ -64,7 +65,8 @@ class ScreenState:
         self.bench = bench_on(self.workspace)
         self.edits = FileEdits(self.workspace)
         self.kept = KeptTests(self.workspace)
-        self.reruns = Reruns(self.kept, self.changed)
+        self.reruns = Reruns(self.kept, self.changed, self.follow_project)
+        self.project_changes = ProjectChanges(self.workspace, self.use_pack)
         self.chosen_export = ExportTarget()
         self.history: list[HistoryEntry] = []
         self.running: FireRequest | None = None
@@ -85,6 +87,11 @@ class ScreenState:
     def save(self) -> None:
         """After a change that no panel shows."""
         self._notify(self.saving_observers)
+
+    def follow_project(self) -> None:
+        """Call it between changes of the bench, never from an observer in the middle of one."""
+        with self._lock:
+            self.project_changes.follow()
 
     def _learn_secrets(self) -> None:
         """Also while nothing is saved, since a later edit or change of `env` can hide them."""
