@@ -217,6 +217,12 @@ def test_a_changed_name_holds_for_the_rest_of_the_cell(cell, ipython, old, new):
     assert sorted(ipython.user_ns["seen"]) == sorted(name or "guard" for name in new)
 
 
+def test_a_name_that_is_left_in_a_comment_keeps_no_hook(cell, ipython):
+    cell(named_function("a"), "a")
+    cell('# @bench.hook("Stop", name="a")\n' + named_function("b"), "a")
+    assert ipython.user_ns["seen"] == ["b"]
+
+
 def test_a_function_reports_its_hooks_findings(cell, capsys):
     cell("@bench.hook('PreToolUse', matcher='bash')\ndef guard(payload):\n    pass")
     assert "matcher-never-matches" in capsys.readouterr().out

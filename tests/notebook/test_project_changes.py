@@ -137,9 +137,10 @@ def test_a_second_copy_of_a_pack_has_its_own_rows_and_stays(user, bench, root, i
 
     if is_edited:
         block(user, "shred")
-    user.click("Edit", -1)
+    # The hooks from disk are listed first.
+    user.click("Edit", 0 if is_edited else -1)
     assert any('"mkfs"' in each.value for each in user.shown(w.Textarea))
-    user.click("Remove it")
+    user.click("Remove it", 1 if is_edited else 0)
     user.click("Export")
     user.click("Export anyway")
     assert copies(root) == [{"mkfs"}]

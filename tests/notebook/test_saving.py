@@ -141,6 +141,27 @@ def test_two_notebooks_have_two_files(start, file, monkeypatch):
     assert names(start(autosave=file)) == ["first"]
 
 
+def test_a_renamed_notebook_is_told_where_its_work_is(start, file, monkeypatch):
+    add(start(), "first")
+    file.with_name("mine.ipynb").touch()
+    monkeypatch.setenv("JPY_SESSION_NAME", str(file.with_name("renamed.ipynb")))
+    assert "another name" not in start().reads
+    file.with_name("mine.ipynb").rename(file.with_name("renamed.ipynb"))
+    user = start()
+    assert "had another name, its work is in mine.bench.json" in user.reads
+    user.set("Screen", "mine.bench.json")
+    user.click("Open saved")
+    assert names(start()) == ["first"]
+
+
+def test_a_second_kernels_later_work_is_named_after_a_restart(start):
+    one = start()
+    add(one, "first")
+    add(start(beside=True), "second")
+    one.widget.close()
+    assert "later work in mine.copy-1.bench.json" in start().reads
+
+
 @pytest.mark.parametrize("is_saved_first", [True, False])
 def test_two_kernels_never_overwrite_each_other(start, file, is_saved_first):
     one = start()

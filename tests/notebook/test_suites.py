@@ -146,6 +146,16 @@ def test_the_suite_is_saved_where_the_policy_goes(user, bench, tmp_path):
     assert main([*command[1:], "--no-sandbox"]) == 0
 
 
+def test_the_advice_to_export_first_goes_with_the_export(user, bench, tmp_path):
+    bench.script("PreToolUse", GUARD, name="guard")
+    user.set("Project", str(tmp_path))
+    keep(user, "force")
+    user.click("Save as a suite")
+    assert "export or save" in user.reads
+    user.click("Export")
+    assert "Run it with" in user.reads and "export or save" not in user.reads
+
+
 def test_different_rows_have_different_labels():
     long = "x" * 200
     steps = [

@@ -21,6 +21,15 @@ function keepKeyFromJupyter(event) {
   const isOurs = event.key === "Enter" || !(event.ctrlKey || event.metaKey || event.key === "Escape");
   root.toggleAttribute("data-lm-suppress-shortcuts", isOurs);
   if (isOurs && root.contains(event.target)) onKey(event);
+  else if (event.key === "s") sendTypedText();
+}
+
+// A field sends its text when it is left. Enter, Ctrl+S and closing the tab do not leave it.
+function sendTypedText() {
+  const field = document.activeElement;
+  if (root.contains(field) && field.matches(FIELD)) {
+    field.dispatchEvent(new Event("change", { bubbles: true }));
+  }
 }
 
 function onKey(event) {
@@ -29,8 +38,7 @@ function onKey(event) {
     event.preventDefault();
     target.click();
   } else if (key === "Enter" && target.matches(FIELD)) {
-    // A field sends its text when it is left, and Enter does not leave it.
-    target.dispatchEvent(new Event("change", { bubbles: true }));
+    sendTypedText();
     if (event.shiftKey || event.ctrlKey || event.metaKey) {
       event.preventDefault();
       target.closest(".wbw-form")?.querySelector(".wbw-default")?.click();
@@ -39,6 +47,7 @@ function onKey(event) {
 }
 
 window.addEventListener("keydown", keepKeyFromJupyter, true);
+window.addEventListener("beforeunload", sendTypedText);
 // The notebook itself takes Enter and the arrow keys, to move between cells.
 root.addEventListener("keydown", (event) => {
   if (root.hasAttribute("data-lm-suppress-shortcuts")) event.stopPropagation();

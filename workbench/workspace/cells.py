@@ -4,6 +4,7 @@ When the cell runs again, a hook that it no longer writes is removed. IPython is
 here: outside a notebook there is no shell, and nothing to do.
 """
 
+import ast
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -154,7 +155,7 @@ class Cells:
 
     def _renamed(self, earlier: dict[str, str], name: str, function: str) -> list[str]:
         """The cell's earlier hooks whose place this one takes."""
-        source = self.run.source
+        source = self._code()
         gone = [
             old
             for old, old_function in earlier.items()
@@ -165,6 +166,10 @@ class Cells:
             own = [old for old, old_function in earlier.items() if old_function == function]
             gone += [old for old in own if not re.search(_name_argument(old), source)][:1]
         return [old for old in gone if old != name]
+
+    def _code(self) -> str:
+        """The running cell without its comments, in which an old name may still stand."""
+        return ast.unparse(ast.parse(self.shell.transform_cell(self.run.source)))
 
     def _start(self, info: Any) -> None:
         self.run = Run(info.cell_id, info.raw_cell)

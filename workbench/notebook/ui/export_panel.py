@@ -97,9 +97,11 @@ class ExportPanel(Panel):
             return
         self._show(planned)
         self.asked, self.prunes = planned, prune
-        self.question.value = sentence(
-            "This removes or loosens protection, as listed below. Nothing is written yet.", "warn"
-        )
+        question = "This removes or loosens protection, as listed below. Nothing is written yet."
+        if not prune and planned.folder != self.workspace.locations.project:
+            name = self.state.export_target.name
+            question += f" It replaces what was exported as `{name}`; another name keeps that."
+        self.question.value = sentence(question, "warn")
         set_visible(self.asking, True)
 
     def _show(self, export: Export | None) -> None:

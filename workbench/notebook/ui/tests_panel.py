@@ -50,6 +50,8 @@ class TestsPanel(Panel):
         self.save = self.button("Save as a suite", self._save)
         self.on_enter(self.file.add_class("wbw-mono"), self._save)
         self.saved = html_box()
+        self.not_on_disk = html_box()
+        self.saved_after: object = None
         self.files = row(self.file, self.button("Open suite", self._open, "quiet"), self.save)
         self.children = [
             row(heading("Tests"), self.summary, self.run),
@@ -58,6 +60,7 @@ class TestsPanel(Panel):
             self.about,
             self.files.add_class("wbw-wrap").add_class("wbw-wide"),
             self.saved,
+            self.not_on_disk,
             self.problem,
         ]
 
@@ -74,6 +77,10 @@ class TestsPanel(Panel):
             self.labels = labels_of([test.row for test in tests], self.workspace.project)
             self.saved.value = ""
             set_children(self.list, map(self._row, tests, self.labels))
+        if not self.saved.value:
+            self.not_on_disk.value = ""
+        elif self.saved_after != self._written():
+            self._draw_not_on_disk()
         try:
             self.reruns.run_if_changed(self.state.snapshot())
         except WorkbenchError:
@@ -169,10 +176,18 @@ class TestsPanel(Panel):
         message = f"Saved. Run it with `workbench test {shlex.quote(str(path))}`."
         if saved.backup:
             message += f" The rows that it had before are in `{saved.backup.name}`."
-        folder = self.state.export_folder or path.parent
-        if not self._is_on_disk(folder):
-            message += f" It tests the files in {folder}, so export or save your changes first."
         self.saved.value = sentence(message)
+        self._draw_not_on_disk()
+
+    def _written(self) -> object:
+        """What changes with an export, and when an edit is saved."""
+        return dict(self.workspace.state.exported), set(self.state.edits.unsaved)
+
+    def _draw_not_on_disk(self) -> None:
+        self.saved_after = self._written()
+        folder = self.state.export_folder or (self.kept.file or Path()).parent
+        advice = f"It tests the files in {folder}, so export or save your changes first."
+        self.not_on_disk.value = "" if self._is_on_disk(folder) else sentence(advice)
 
     def _is_on_disk(self, folder: Path) -> bool:
         if self.state.edits.unsaved:

@@ -16,7 +16,13 @@ from workbench.bench import bench_on
 from workbench.errors import WorkbenchError
 from workbench.notebook.location import notebook_path
 from workbench.notebook.ui.saving import pages
-from workbench.notebook.ui.saving.file import SUFFIX, SavedFile, write_beside
+from workbench.notebook.ui.saving.file import (
+    SUFFIX,
+    SavedFile,
+    newer_copies,
+    without_a_notebook,
+    write_beside,
+)
 from workbench.notebook.ui.saving.pages import LaterVersionError, SavedPage, SavedScreen
 from workbench.notebook.ui.state import ScreenState, message_of
 from workbench.workspace import Workspace, existing_folder
@@ -110,6 +116,18 @@ class Saving:
         with self._paused():
             if self.file.content:
                 self._bring_back(self.file)
+            self._note_other_work(self.file)
+
+    def _note_other_work(self, file: SavedFile) -> None:
+        """The work that the user expects to see may be in another file."""
+        if file.content:
+            others, why = newer_copies(file.path), "Another kernel has saved later work"
+        else:
+            others = [each for each in without_a_notebook(file.path.parent) if each != file.path]
+            why = "If this notebook had another name, its work is"
+        if others:
+            names = " or ".join(f"`{each.name}`" for each in others)
+            self.notices.append(f"{why} in {names}. Open saved, at the bottom, shows it.")
 
     def _bring_back(self, file: SavedFile) -> None:
         try:

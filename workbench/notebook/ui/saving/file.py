@@ -1,6 +1,8 @@
 """A file that one kernel writes again and again, and never over what another wrote."""
 
 import fcntl
+import glob
+import re
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -10,6 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.formats.atomic import write_files
 
 SUFFIX = ".bench.json"
+_LABELLED = re.compile(r"\.(copy|damaged|earlier)-\d+\.")
 
 
 class SavedFile:
@@ -73,6 +76,24 @@ def write_beside(path: Path, label: str, content: bytes) -> Path:
     new = _create_beside(path, label)
     write_files({new: content})
     return new
+
+
+def without_a_notebook(folder: Path) -> list[Path]:
+    """The saved screens whose notebook has gone, as after a rename."""
+    return [
+        path
+        for path in sorted(folder.glob(f"*{SUFFIX}"))
+        if not _LABELLED.search(path.name)
+        and not path.with_name(path.name.removesuffix(SUFFIX) + ".ipynb").exists()
+    ]
+
+
+def newer_copies(path: Path) -> list[Path]:
+    """The files in which other kernels went on, since this one was last written."""
+    copies = path.parent.glob(f"{glob.escape(path.name.removesuffix(SUFFIX))}.copy-*{SUFFIX}")
+    with suppress(OSError):
+        return sorted(each for each in copies if each.stat().st_mtime >= path.stat().st_mtime)
+    return []
 
 
 def _create_beside(path: Path, label: str) -> Path:
