@@ -106,12 +106,45 @@ def test_a_python_hook_runs_and_no_row_sees_what_another_wrote():
         ("import not_installed", "imports not_installed"),
         ("import os; os.path.exists('/etc/hook.conf')", "looks at /etc/hook.conf"),
         ("import socket; socket.socket()", "uses the network"),
+        ("import os; os.path.lexists('/etc/hook.conf')", "looks at /etc/hook.conf"),
+        ("import os; os.fstat(0)", "what kind of file"),
     ],
 )
 def test_a_hook_that_lacks_something_has_no_verdict_even_if_it_copes(line, cause):
     (row,) = rows(work(script=f"try:\n    {line}\nexcept Exception:\n    pass\n"))
     assert row["verdict"] == "unknown"
     assert cause in row["questions"][0]["why"]
+
+
+def test_a_guard_can_fail_closed_through_its_excepthook():
+    script = "import sys\nsys.excepthook = lambda *_: sys.exit(2)\n1 / 0\n"
+    assert verdicts(work(script=script)) == ["block"]
+
+
+def test_a_hook_that_sleeps_past_its_timeout_times_out():
+    (row,) = rows(work(script="import time\ntime.sleep(2)\nraise SystemExit(2)\n", timeout=0.1))
+    assert row["verdict"] == "allow" and "timed out" in row["html"]
+
+
+@pytest.mark.parametrize(
+    ("timeout", "status", "duration", "verdict"),
+    [
+        (1, "finished", 0.9, "block"),
+        (1, "finished", 1.5, "unknown"),
+        (1, "timed out", 5, "allow"),
+        (10, "timed out", 15, "unknown"),
+    ],
+)
+def test_a_timeout_counts_only_if_a_faster_python_would_miss_it_too(
+    monkeypatch, timeout, status, duration, verdict
+):
+    def run_python(order):
+        printed = {"code": 2, "stdout": "", "stderr": "No.", "tree": order["tree"]}
+        news = {"needs": "", "child": False, "overslept": False}
+        return {"status": status, "duration": duration, **printed, **news}
+
+    monkeypatch.setattr(native, "run_python", run_python)
+    assert verdicts(work(script="slow()", timeout=timeout)) == [verdict]
 
 
 @pytest.mark.parametrize("name", ["../x", "/etc/x", "a//b", "", "hook.py/x", "~/../x"])

@@ -296,7 +296,13 @@ Path("logs").mkdir(exist_ok=True)
 logging.basicConfig(filename="logs/hook.log")
 logging.error("%s %s %s", uuid.uuid4(), datetime.datetime.now(), getpass.getuser())
 tempfile.mkdtemp()
-os._exit(2 if json.load(open(0))["tool_input"]["command"] == "echo é😀" else 0)
+sys.exit(2 if json.load(open(0))["tool_input"]["command"] == "echo é😀" else 0)
+"""
+COPES = """
+try:
+    {}
+except BaseException:
+    exit(2)
 """
 
 
@@ -306,6 +312,11 @@ def test_a_python_hook_gives_its_real_answer_or_none(page):
         "def broken(:": "ask",  # it exits 1, so the mode decides
         "import asyncio; asyncio.run(asyncio.sleep(0)); exit(2)": "unknown",
         "while True: print('x' * 9999)": "unknown",
+        COPES.format("import os; os._exit(2)"): "unknown",
+        COPES.format("import hashlib; hashlib.pbkdf2_hmac"): "unknown",
+        COPES.format("import multiprocessing; multiprocessing.Pool(1)"): "unknown",
+        COPES.format("import os; os.path.expanduser('~root')"): "unknown",
+        COPES.format("import os; os.path.realpath('/etc/x'); open('missing')"): "block",
     }
     replies = ask_all(page, [guard(script=script, text="echo é😀") for script in scripts])
     assert [reply["rows"][0]["verdict"] for reply in replies] == list(scripts.values())
@@ -314,8 +325,9 @@ def test_a_python_hook_gives_its_real_answer_or_none(page):
 # A hook is contained
 
 
-def test_an_endless_hook_is_ended_at_its_timeout(page):
-    follow(page, fragment(guard(script="while True: pass", timeout=1)))
+@pytest.mark.parametrize("script", ["while True: pass", "import time; time.sleep(60)"])
+def test_an_endless_hook_is_ended_and_has_timed_out(page, script):
+    follow(page, fragment(guard(script=script, timeout=0.1)))
     assert "timed out" in fire(page)
 
 

@@ -27,11 +27,14 @@ ROOT_IN_THE_BROWSER = "/try"
 
 _RUN_A_HOOK = """
 import json, sys
+from os import _exit
 sys.path.append(sys.argv[1])
 from website.playground.browser import hook
 with open(sys.argv[2]) as order, open(sys.argv[3], "w", buffering=1) as news:
     def tell(kind, text):
         print(json.dumps([kind, text]), file=news)
+        if kind == "overslept":
+            _exit(0)
     tell("done", hook.run(order.read(), tell))
 """
 
@@ -61,7 +64,8 @@ def run_python(order: Order) -> dict[str, Any]:
         reply["duration"] = time.monotonic() - started
         news = dict(map(json.loads, reversed(news_file.read_text().splitlines())))
     reply |= json.loads(news.get("done", "{}"))
-    return reply | {"needs": news.get("needs", ""), "child": "child" in news}
+    flags = {kind: kind in news for kind in ("child", "overslept")}
+    return reply | {"needs": news.get("needs", ""), **flags}
 
 
 @contextmanager

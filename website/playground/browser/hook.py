@@ -22,7 +22,8 @@ from website.playground.browser.tripwires import Needs, set_tripwires
 Tell = Callable[[str, str], None]
 """Passes news to the page at once, since a hook that hangs is ended with no reply.
 
-The news is `needs`, with what the hook needs, or `child`, when it starts another Python.
+The news is `needs`, with what the hook needs; `child`, when it starts another Python; or
+`overslept`, when its sleeps alone have used up its timeout.
 """
 
 
@@ -38,7 +39,8 @@ def run(request_text: str, tell: Tell) -> str:
     _Child.needs = staticmethod(needs)
     _Child.announce = staticmethod(lambda: tell("child", ""))
     subprocess.Popen = _Child  # type: ignore[misc, assignment]
-    os._exit = _exit_at_once  # type: ignore[assignment]
+    if request["timeout"] is not None:
+        _count_sleeps(request["timeout"], tell)
     sys.platform = "linux"  # or a hook would take its branch for an unknown system
     sys.dont_write_bytecode = True
     random.seed()  # every hook starts from the same snapshot
@@ -49,14 +51,25 @@ def run(request_text: str, tell: Tell) -> str:
     return json.dumps({"code": code, "tree": read_tree(folders)})
 
 
-def _exit_at_once(code: int) -> NoReturn:
-    raise SystemExit(code)
+def _count_sleeps(timeout: float, tell: Tell) -> None:
+    """A sleep takes as long on any machine, so it makes a timeout certain."""
+    real_sleep, time_left = time.sleep, timeout
+
+    def sleep(seconds: Any) -> None:
+        nonlocal time_left
+        real_sleep(min(seconds, max(time_left, 0)))
+        time_left -= seconds
+        if time_left <= 0:
+            tell("overslept", "")
+
+    time.sleep = sleep
 
 
 @contextmanager
 def _as_process(cwd: str, env: Mapping[str, str]) -> Iterator[None]:
     """Give code its own folder, variables and imports, and take them back afterwards."""
     variables, path, argv, modules = dict(os.environ), sys.path[:], sys.argv, dict(sys.modules)
+    excepthook, sys.excepthook = sys.excepthook, sys.__excepthook__
     os.environ.clear()
     os.environ.update(env)
     try:
@@ -65,7 +78,7 @@ def _as_process(cwd: str, env: Mapping[str, str]) -> Iterator[None]:
     finally:
         os.environ.clear()
         os.environ.update(variables)
-        sys.path[:], sys.argv = path, argv
+        sys.path[:], sys.argv, sys.excepthook = path, argv, excepthook
         for name in sys.modules.keys() - modules.keys():
             del sys.modules[name]
         sys.modules.update(modules)
@@ -96,11 +109,7 @@ def _python(arguments: list[str], needs: Needs) -> int:
     except SystemExit as ending:
         code = _exit_code(ending.code)
     except BaseException as error:
-        if _may_be_the_browsers_fault(error):
-            needs(f"fails here with {type(error).__name__}, and might not on your machine")
-        own_frames = error.__traceback__ and error.__traceback__.tb_next
-        traceback.print_exception(type(error), error, own_frames)
-        code = 1
+        code = _report_crash(error)
     atexit._run_exitfuncs()
     vars(main).clear()
     gc.collect(1)  # so that files which were left open are written
@@ -110,13 +119,16 @@ def _python(arguments: list[str], needs: Needs) -> int:
     return code
 
 
-def _may_be_the_browsers_fault(error: BaseException) -> bool:
-    """It lacks a module or has less room; or Python's own code has met a system that it rejects."""
-    *_, (innermost, _) = traceback.walk_tb(error.__traceback__)
-    is_pythons_own = innermost.f_code.co_filename.startswith(("/lib/", "<frozen "))
-    if type(error) is OSError or (isinstance(error, RuntimeError) and is_pythons_own):
-        return True
-    return isinstance(error, ImportError | MemoryError | RecursionError | NotImplementedError)
+def _report_crash(error: BaseException) -> int:
+    """Returns the exit code. A guard may fail closed by exiting in its own `sys.excepthook`."""
+    own_frames = error.__traceback__ and error.__traceback__.tb_next
+    try:
+        sys.excepthook(type(error), error.with_traceback(own_frames), own_frames)
+    except SystemExit as ending:
+        return _exit_code(ending.code)
+    except BaseException:
+        traceback.print_exc()
+    return 1
 
 
 def _exit_code(value: object) -> int:

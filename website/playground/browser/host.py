@@ -1,12 +1,14 @@
 """The host for a browser, which has no threads, no processes and no shell."""
 
+import math
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, NoReturn, TypedDict
+from typing import Any, NamedTuple, NoReturn, Self, TypedDict
 
 from website.playground.browser.launches import Ending, Launch, launch_of
 from website.playground.browser.trees import Tree, read_tree, write_tree
@@ -25,13 +27,20 @@ LONGEST_SECONDS = 15
 
 
 class Order(TypedDict):
-    """A Python hook for the page to run. `folders` are those that `tree` fills."""
+    """A Python hook for the page to run.
+
+    Attributes:
+        timeout: The hook's own.
+        seconds: When the page ends it.
+        folders: Those that `tree` fills.
+    """
 
     name: str
     arguments: list[str]
     stdin: str
     cwd: str
     env: dict[str, str]
+    timeout: float | None
     seconds: float
     folders: list[str]
     tree: Tree
@@ -60,6 +69,7 @@ class BrowserHost:
 
     sandboxed = False
     disposable = True
+    most_at_once = 1
 
     def __init__(self, folders: Sequence[Path], run_python: RunPython) -> None:
         self.project = folders[0] / "project"
@@ -129,13 +139,15 @@ class BrowserHost:
         if script != "-c" and not os.path.isfile(job.cwd / script):  # it may well exist at home
             detail = f"Its script, `{os.path.basename(script)}`, is not among the files here."
             return Result("not run", None, detail=detail)
-        seconds = LONGEST_SECONDS if job.timeout is None else min(job.timeout, LONGEST_SECONDS)
+        timeout = math.inf if job.timeout is None else job.timeout
+        seconds = min(_with_margin(timeout), LONGEST_SECONDS)
         order = Order(
             name=name,
             arguments=launch.arguments,
             stdin=job.stdin,
             cwd=str(job.cwd),
             env=job.env | {"PWD": str(job.cwd)},  # as a shell sets it
+            timeout=job.timeout,
             seconds=seconds,
             folders=self._folders,
             tree=read_tree(self._folders),
@@ -147,11 +159,16 @@ class BrowserHost:
         unfinished = printed._replace(status="not run", exit_code=None)
         if reply["needs"]:
             return unfinished._replace(detail=f"It {reply['needs']}.")
-        # A child would have had a timeout of its own.
-        if reply["status"] == "timed out" and seconds == job.timeout and not reply["child"]:
-            return unfinished._replace(status="timed out", detail=_cut_off(seconds))
-        if reply["status"] == "timed out":
-            detail = f"It was still running after {seconds:g} s, so this page ended it."
+        was_ended = reply["status"] == "timed out"
+        is_late_anywhere = reply["overslept"] or (was_ended and seconds == _with_margin(timeout))
+        if is_late_anywhere and not reply["child"]:  # which would have had a timeout of its own
+            cut_off = unfinished._replace(status="timed out", detail=_cut_off(timeout))
+            return cut_off._replace(duration=timeout)
+        if was_ended:
+            detail = f"It was still running after {printed.duration:.0f} s, so this page ended it."
+            return unfinished._replace(detail=detail)
+        if printed.duration > timeout:
+            detail = f"It missed its timeout of {timeout:g} s here, where Python is slower."
             return unfinished._replace(detail=detail)
         # The runtime's own wait also counted the start of the browser's Python.
         if stop.is_set():
@@ -203,8 +220,19 @@ class BrowserHost:
     def contents(self) -> NoReturn:
         raise WorkbenchError("`verify` starts the real runtime, which a browser cannot.")
 
-    def rows(self, sandboxed: bool = False) -> NoReturn:
-        raise WorkbenchError("The page fires each row itself, and runs no suite.")
+    def rows(self, sandboxed: bool = False) -> Self:
+        """Every hook is isolated here, so the trial of a fix needs no other host."""
+        return self
+
+    @contextmanager
+    def fresh(self, added_files: Mapping[str, str], copied: bool = False) -> Iterator[Self]:
+        before = read_tree(self._folders)
+        try:
+            for name, text in added_files.items():
+                self.write_file(Path(name), text)
+            yield self
+        finally:
+            write_tree(self._folders, before)
 
     def writable(self) -> Path:
         return self.scratch / "writable"
@@ -260,6 +288,11 @@ class BrowserWorkspace(Workspace):
         self, cancel: StopFlag | None = None, on_hook: Callable[[Hook], None] | None = None
     ) -> World:
         return World(self._browser, self._browser.run, cancel, self._browser.on_hook)
+
+
+def _with_margin(timeout: float) -> float:
+    """Python is slower in a browser. A hook that takes this long there is late at home too."""
+    return 2 * timeout + 3
 
 
 def _why_not(job: Job) -> str:

@@ -79,6 +79,8 @@ function run(worker: Worker, order: string): Promise<HookReply> {
         needs(String(data.text));
       } else if (data.kind === "child") {
         reply.child = true;
+      } else if (data.kind === "overslept") {
+        end("timed out", { overslept: true });
       } else if (data.kind === "broke") {
         needs("breaks the browser's Python");
       } else if (data.kind === "done") {

@@ -41,7 +41,7 @@ function run(order: string) {
   });
   pyodide.setStdout(writer("stdout"));
   pyodide.setStderr(writer("stderr"));
-  const tell = (kind: "needs" | "child", text: string) => send({ kind, text });
+  const tell = (kind: "needs" | "child" | "overslept", text: string) => send({ kind, text });
   send({ kind: "done", text: pyodide.pyimport(RUNNER).run(order, tell) });
 }
 

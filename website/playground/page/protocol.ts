@@ -91,6 +91,8 @@ export interface HookReply {
   needs: string;
   /** It started another Python. */
   child: boolean;
+  /** Its sleeps alone used up its timeout. */
+  overslept: boolean;
   stdout: string;
   stderr: string;
   duration: number;
@@ -102,6 +104,7 @@ export const NO_REPLY: HookReply = {
   status: "cancelled",
   needs: "",
   child: false,
+  overslept: false,
   stdout: "",
   stderr: "",
   duration: 0,
@@ -147,7 +150,7 @@ export type ToHookWorker =
 export type FromHookWorker =
   | { kind: "ready"; snapshot?: Uint8Array }
   | { kind: "stdout" | "stderr"; bytes: Uint8Array }
-  | { kind: "needs" | "child" | "done" | "broke"; text: string };
+  | { kind: "needs" | "child" | "overslept" | "done" | "broke"; text: string };
 
 // What the build writes into the page. `catalog.py` makes it.
 
