@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from website import mkdocs_hooks
 from website.playground import native
 from website.playground.browser.trees import read_tree, write_tree
 from website.playground.browser.work import Supposed, Work, form_of
@@ -179,6 +180,13 @@ def test_the_command_for_home_gives_the_same_verdict(step, project):
     command = f"{sys.executable} -m {row['atHome']} --json --no-sandbox"
     done = subprocess.run(command, shell=True, cwd=folder / "project", capture_output=True)
     assert json.loads(done.stdout)["verdict"] == row["verdict"], done.stderr
+
+
+def test_without_npm_the_site_says_what_it_left_out(monkeypatch, caplog):
+    monkeypatch.setenv("PATH", "")
+    with caplog.at_level("INFO", "mkdocs"):
+        ((_, content),) = mkdocs_hooks._live_page()
+    assert b"built without npm" in content and "was left out" in caplog.text
 
 
 def test_strands_is_named_with_its_command():

@@ -127,6 +127,12 @@ def example(title):
     return next(work for name, work in examples.offered() if title in name)
 
 
+def shared_work(page):
+    page.click("#share")
+    read = "async (link) => (await import('./engine.js')).fromFragment(link.split('#')[1])"
+    return Work.from_dict(page.evaluate(read, page.input_value("#link")))
+
+
 def ask_all(page, works, ask="fire", **more):
     replies = page.evaluate(ASK_ALL, [ask, [fragment(work) for work in works], more])
     return [json.loads(reply) for reply in replies]
@@ -151,6 +157,18 @@ def test_the_trace_is_drawn_while_the_engine_loads(browser, address):
         page.goto(address)
         expect(page.locator("#trace")).to_contain_text("Do not force-push")
         expect(page.get_by_role("progressbar")).to_be_visible()
+
+
+def test_an_edit_before_the_engine_starts_drops_what_was_supposed(browser, address):
+    work = guard("sh hook.py", "exit 2")
+    work.supposed = [Supposed("PreToolUse", "sh hook.py", code=2)]
+    with browser.new_page() as page:
+        page.route("**/python.wasm*", lambda route: None)
+        page.goto(f"{address}#{fragment(work)}")
+        page.get_by_role("button", name="hook.py").click()
+        page.fill(".cm-content", "exit 0")
+        page.wait_for_function("() => localStorage.length")
+        assert shared_work(page).supposed == []
 
 
 def test_a_browser_that_cannot_run_it_is_told_so(browser, address):
@@ -198,11 +216,14 @@ def test_every_example_gives_the_native_verdict_or_unknown(page, tmp_path):
     wrong, unknown = {}, set()
     replies = ask_all(page, [work for _, work in works])
     for (name, work), reply in zip(works, replies, strict=True):
-        verdicts = [row["verdict"] for row in reply.get("rows", [])]
+        assert "error" not in reply, name
+        verdicts = [row["verdict"] for row in reply["rows"]]
         if "unknown" in verdicts:
             unknown.add(name)
-        elif "error" in reply or verdicts != native_verdicts(work, tmp_path.resolve()):
-            wrong[name] = reply.get("error") or verdicts
+        if set(verdicts) != {"unknown"}:
+            pairs = list(zip(verdicts, native_verdicts(work, tmp_path.resolve()), strict=True))
+            if any(here not in (native, "unknown") for here, native in pairs):
+                wrong[name] = pairs
     assert wrong == {}
     print(f"{len(works)} examples; {len(unknown)} are unknown")  # for figures.md
     assert len(works) > 300
@@ -463,6 +484,21 @@ def test_a_shell_hook_is_unknown_until_the_reader_answers_by_keyboard(page):
     assert verdict(page) == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("tab", "event"),
+    [("File", "PreToolUse"), ("Prompt", "UserPromptSubmit"), ("Stop", "Stop")],
+)
+def test_each_kind_of_step_reaches_its_hook(page, tab, event):
+    hooks = {event: [{"hooks": [{"type": "command", "command": "exit 2"}]}]}
+    files = {SETTINGS: json.dumps({"hooks": hooks})}
+    follow(page, fragment(Work("claude-code", files, {"kind": "commands", "text": ""})))
+    page.get_by_role("button", name=tab, exact=True).click()
+    assert verdict(page) == "unknown"
+    page.get_by_role("button", name="in the command exit 2").click()
+    settled(page)
+    assert "supposed" in page.inner_text("#trace") and verdict(page) != "allow"
+
+
 def test_findings_appear_on_their_lines_as_the_reader_types(page):
     follow(page, fragment(example("empty")))
     groups = '[{"hooks": [{"type": "command", "command": "true"}]}]'
@@ -516,10 +552,7 @@ def test_a_link_holds_no_answer_that_is_out_of_use(page):
     work = guard("exit 2")
     work.supposed = [Supposed("PreToolUse", "exit 2", code=2), Supposed("PreToolUse", "old secret")]
     follow(page, fragment(work))
-    page.click("#share")
-    read = "async (link) => (await import('./engine.js')).fromFragment(link.split('#')[1])"
-    linked = page.evaluate(read, page.input_value("#link"))
-    assert Work.from_dict(linked).supposed == work.supposed[:1]
+    assert shared_work(page).supposed == work.supposed[:1]
 
 
 def test_the_download_is_a_project(page, tmp_path):

@@ -5,6 +5,7 @@ import { button, byId, type Child, clearNotice, counted, el, fill, notify, prose
 import { Editor } from "./editor";
 import type { Checked, Finding } from "./protocol";
 import type { Store } from "./store";
+import type { Supposed } from "./work";
 
 const TONES = { error: "bad", warning: "warn", note: "info" };
 
@@ -51,13 +52,14 @@ export class Files {
   /** Write files, or with null remove them. What was supposed of a changed script is asked again. */
   write(edits: Record<string, string | null>): void {
     const { files, supposed } = this.#store.work;
-    const changed = this.#checked?.scripts.filter(({ file }) => Object.hasOwn(edits, file)) ?? [];
+    const changed = this.#checked?.scripts.filter(({ file }) => Object.hasOwn(edits, file));
+    // Until the first check it is not known whose script this is.
+    const isStale = ({ event, action }: Supposed) =>
+      changed?.some((hook) => hook.event === event && hook.action === action) ?? true;
     const kept = Object.entries({ ...files, ...edits }).filter(([, text]) => text !== null);
     this.#store.edit({
       files: Object.fromEntries(kept) as typeof files,
-      supposed: supposed.filter(
-        (each) => !changed.some((hook) => hook.event === each.event && hook.action === each.action),
-      ),
+      supposed: supposed.filter((each) => !isStale(each)),
     });
   }
 

@@ -7,6 +7,8 @@ import type { Supposed } from "./work";
 
 const ANSWER_KEYS = ["ending", "code", "stdout", "stderr"] as const;
 
+const INCOMPLETE = "Until you answer, the stages below leave out what was not run.";
+
 const isSame = (a: Answer, b: Answer) => ANSWER_KEYS.every((key) => a[key] === b[key]);
 
 export function questionCards(store: Store, row: Row): Child[] {
@@ -25,6 +27,7 @@ export function questionCards(store: Store, row: Row): Child[] {
     open.length > 1 &&
       el("p", {}, button("Suppose that none of these objects", allSilent, { key: "all silent" })),
     ...questions.map((question) => card(store, row, question)),
+    open.length > 0 && el("p", { className: "soft" }, INCOMPLETE),
   ];
 }
 
