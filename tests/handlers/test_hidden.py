@@ -82,6 +82,22 @@ def test_the_projects_code_that_a_hook_runs_is_searched(project, monkeypatch, gu
     assert row(project, f"{SH}{reads_it}; {NO}").got == "block"
 
 
+@pytest.mark.parametrize(
+    ("program", "name", "got"),
+    [
+        ("kubectl", "KUBECONFIG", "unknown"),
+        ("aws", "AWS_PROFILE", "unknown"),
+        ("aws", "KUBECONFIG", "block"),
+        ("git", "GIT_ASKPASS", "block"),
+    ],
+)
+def test_a_variable_that_only_an_installed_program_reads(project, monkeypatch, program, name, got):
+    monkeypatch.setenv(name, "production")
+    put(project / ".venv/bin" / program, SH + "exit 1")
+    result = row(project, f"{SH}.venv/bin/{program} || {NO}")
+    assert (result.got, f"--env {name}=" in result.why) == (got, got == "unknown")
+
+
 @pytest.mark.needs("git")
 def test_git_status_in_a_subfolder_does_not_take_hidden_files_for_deleted(project):
     put(project / "app/kept", "")

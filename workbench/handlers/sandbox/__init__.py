@@ -16,7 +16,7 @@ Whether its result is its own, or the sandbox's doing:
     tracer        notes the paths that it uses, at the `syscalls` that name one
     view          where such a path leads inside
     misses        which of them would have served it otherwise outside
-    mentions      the variables that its code names
+    mentions      the variables that its code names, beside the `program_variables` of what it starts
     diagnosis     the reason, if it is held
 """
 
@@ -268,7 +268,7 @@ class Sandbox:
             (diagnosis.NO_NETWORK if launch.tried_network() else None)
             or (diagnosis.explain(miss) if miss else None)
             or diagnosis.uncached_package(result, lookups, view)
-            or diagnosis.hidden_variable(code, job)
+            or diagnosis.hidden_variable(code, job, lookups)
             or diagnosis.hidden_git_setting(code, self._contents.hidden_git_settings())
             or diagnosis.failed_write(job, result)
             or (diagnosis.TOO_SLOW if is_slowed and result.status == "timed out" else None)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from workbench import shortages
 from workbench.engine.jobs import Command, McpCall, Result
 from workbench.handlers.homes import real_homes, shows_credentials
+from workbench.handlers.sandbox import program_variables
 from workbench.handlers.sandbox.mentions import Mentions
 from workbench.handlers.sandbox.misses import Miss
 from workbench.handlers.sandbox.tracer import Lookup
@@ -68,13 +69,18 @@ def untraced(result: Result) -> Result:
     return result._replace(detail=f"{result.detail} {_UNTRACED}".strip())
 
 
-def hidden_variable(code: Mentions, job: Command | McpCall) -> str | None:
-    """The reason to withhold a hook that names a variable of the user's which it does not get."""
-    for name in code.variables(list(os.environ)):
-        is_hidden = os.environ.get(name) and name not in job.env
-        if is_hidden and not _VARIABLE_OF_OUR_SESSION.fullmatch(name):
+def hidden_variable(
+    code: Mentions, job: Command | McpCall, lookups: Sequence[Lookup]
+) -> str | None:
+    """The reason to withhold a hook that may read a variable of the user's which it lacks."""
+    lacking = [name for name in list(os.environ) if name not in job.env]
+    uses = {name: f"It names ${name}" for name in code.variables(lacking)}
+    for name, program in program_variables.readers(lacking, lookups).items():
+        uses.setdefault(name, f"It starts {program}, and that reads ${name}")
+    for name, use in uses.items():
+        if os.environ.get(name) and not _VARIABLE_OF_OUR_SESSION.fullmatch(name):
             return (
-                f"It names ${name}, which you have set and the sandbox hides. "
+                f"{use}, which you have set and the sandbox hides. "
                 f"Pass it with `--env {name}=VALUE`, or in `bench.env`."
             )
     return None
