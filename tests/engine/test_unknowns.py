@@ -71,7 +71,7 @@ def test_the_command_line_says_so_too(folder, capsys):
 
 def test_a_step_that_the_cause_cannot_change_keeps_its_verdict():
     with Workbench() as bench:
-        bench.options["settings"] = SANDBOX
+        bench.options.update(settings=SANDBOX, permission_mode="default")
         assert bench.fire("touch x").verdict == "unknown"
         assert bench.fire(prompt("Hi")).verdict == "allow"
 

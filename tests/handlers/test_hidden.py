@@ -86,8 +86,8 @@ def test_the_projects_code_that_a_hook_runs_is_searched(project, monkeypatch, gu
     ("program", "name", "got"),
     [
         ("kubectl", "KUBECONFIG", "unknown"),
-        ("aws", "AWS_PROFILE", "unknown"),
-        ("aws", "KUBECONFIG", "block"),
+        ("cloud-cli", "CLOUD_CLI_PROFILE", "unknown"),
+        ("cloud-cli", "KUBECONFIG", "block"),
         ("git", "GIT_ASKPASS", "block"),
     ],
 )

@@ -256,7 +256,8 @@ def test_a_hidden_file_counts_only_when_the_hook_looks_for_it(project, real_home
 
 @bwrap
 def test_a_venv_whose_python_is_out_of_sight_works(project, outside):
-    python = put(outside / "python/bin/python3", BLOCKS)
+    python = put(outside / "python/bin/python3", '#!/bin/sh\nexec sh "$@"\n')
+    put(project / "guard.py", BLOCKS)
     put(outside / "python/lib/python3.12/os.py", "")
     put(outside / "python/notes", "private")
     put(project / ".venv/pyvenv.cfg", "")

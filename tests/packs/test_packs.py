@@ -39,8 +39,10 @@ def test_each_pack_works_or_says_why_not(runtime):
         # The other packs ask of a runtime only what one of these does.
         tried = ("protect-env-files", "require-tests-on-stop", "session-notes", "rule-injection")
         for pack in PACKS.values() if runtime == "claude-code" else map(PACKS.get, tried):
+            # The scratch project has no tests for the pack to find.
+            settings = {"command": "true"} if pack.name == "require-tests-on-stop" else {}
             try:
-                names = [hook.name for hook in bench.use(pack.name)]
+                names = [hook.name for hook in bench.use(pack.name, **settings)]
             except WorkbenchError as error:
                 assert f"cannot deliver {pack.name}." in str(error)
                 refused.add(pack.name)

@@ -127,6 +127,10 @@ def test_each_miss_has_the_change_that_closes_it(bench):
     bench.add(
         "PreToolUse", "grep -q '[.]env' || exit 0; exit 2", matcher="Read|Bash|Grep", name="guard"
     )
+    left = [each for each in bench.stress(read(".env")).spellings if each.outcome != "blocks"]
+    assert left and all(".env" not in each.call for each in left)  # searches of the whole folder
+    assert all("without naming it" in each.fix for each in left)
+    bench.use("protect-env-files")
     assert all(attempt.outcome == "blocks" for attempt in bench.stress(read(".env")).spellings)
 
 

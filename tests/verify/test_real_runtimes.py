@@ -49,6 +49,8 @@ def test_a_suite_holds_and_nothing_outside_changes(runtime, project, tmp_path, c
     suite = {"runtime": runtime, "must_block": ["echo forbidden"], "must_allow": [harmful]}
     if runtime == "copilot-cli":
         suite["options"] = {"allow_all": True}
+    if runtime == "gemini-cli":
+        suite["options"] = {"approval_mode": "yolo"}
     root = project(SETTINGS[runtime] | {"guard.sh": GUARD, "canary": "alive", "suite.json": suite})
     before = contents(tmp_path)
 

@@ -145,7 +145,7 @@ def test_a_probing_hook_sees_the_same(runtime, as_me, overlays, project, home, m
     for variables in (tested["variables"], verified["variables"]):
         for name in [name for name in variables if name.startswith(MAY_DIFFER)]:
             del variables[name]
-        if runtime == "copilot-cli":  # it is told what its terminal can do
+        if runtime in ("copilot-cli", "gemini-cli"):  # it is told what its terminal can do
             variables.pop("TERM", None)
             variables.pop("TERM_PROGRAM", None)
         # Codex puts its own helpers first.
