@@ -16,7 +16,8 @@ Whether its result is its own, or the sandbox's doing:
     tracer        notes the paths that it uses, at the `syscalls` that name one
     view          where such a path leads inside
     misses        which of them would have served it otherwise outside
-    mentions      the variables that its code names, beside the `program_variables` of what it starts
+    mentions      the variables that its code names
+                  (for the programs that it starts: `program_variables`)
     diagnosis     the reason, if it is held
 """
 
