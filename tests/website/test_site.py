@@ -20,6 +20,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from website import notebooks
+from website.cookbook.recipes import RECIPES
 from website.reference.event_pages import event_path
 from website.search import SUMMARIES
 from workbench import Workbench, bash, runtimes
@@ -124,6 +125,20 @@ def test_every_page_has_only_the_scripts_of_the_home_page(site):
         return len(re.findall("<script", page.read_text()))
 
     assert {scripts(page) for page in pages_of(site)} == {scripts(site / "index.html")}
+
+
+def test_examples_lead_to_the_live_page(site):
+    def links(path):
+        soup = BeautifulSoup((site / path / "index.html").read_text(), "html.parser")
+        targets = [each["href"].partition("#v1.")[0] for each in soup.select(".try-it a")]
+        return {(site / path / target).resolve() for target in targets}
+
+    claude = runtimes.get("claude-code")
+    recipes = [f"cookbook/{recipe.name}" for recipe in RECIPES]
+    outputs = f"runtimes/{event_path(claude, claude.events['PreToolUse'])}".removesuffix(".md")
+    for path in (*recipes, outputs, "reference/findings", "notebooks/clinic"):
+        assert links(path) == {site.resolve() / "try"}, path
+    assert 'href="try/' in (site / "index.html").read_text()
 
 
 def test_no_page_shows_a_path_of_the_machine_that_built_it(site):
