@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from workbench import Workbench, event
+from workbench.bench import workspace_of
 from workbench.notebook.ui import saving
 from workbench.notebook.ui.requests import FireRequest
 
@@ -148,7 +149,7 @@ def test_a_renamed_notebook_is_told_where_its_work_is(start, file, monkeypatch):
     assert "another name" not in start().reads
     file.with_name("mine.ipynb").rename(file.with_name("renamed.ipynb"))
     user = start()
-    assert "had another name, its work is in mine.bench.json" in user.reads
+    assert "had another name, its work may be in mine.bench.json" in user.reads
     user.set("Screen", "mine.bench.json")
     user.click("Open saved")
     assert names(start()) == ["first"]
@@ -273,6 +274,19 @@ def test_the_file_holds_no_secret_from_env(start, file):
     assert "@withheld:env.API_TOKEN@ in their place" in user.reads
     user = start(with_env(API_TOKEN=TOKEN))
     assert user.alerts == [] and user.bench.fire(f"echo {TOKEN}").verdict == "block"
+
+
+@pytest.mark.parametrize("secret", [TOKEN, "hunter22", 'hunter22"\\é!'])
+def test_no_name_and_no_spelling_of_a_secret_is_saved(start, file, secret):
+    user = start(with_env(PASSWORD=secret))
+    user.bench.add("Stop", f"echo '{secret}'")  # its name is made from the command
+    user.bench.use("block-commands", deny=["shred"], reason=secret)
+    user.set("Runtime", "codex")
+    assert secret[:8] not in file.read_text()
+
+    drafts = workspace_of(user.bench).state.drafts
+    assert len(names(start())) == 2
+    assert workspace_of(start(with_env(PASSWORD=secret)).bench).state.drafts == drafts
 
 
 @pytest.mark.parametrize("fault", ["", "}"])

@@ -205,9 +205,13 @@ def _filters(source: ProbedHook, routes: Routes, selection: Selection) -> list[J
     return [{"value": slot, "pattern": pattern}]
 
 
+def file_stem(name: str) -> str:
+    return _UNSAFE_IN_FILE_NAME.sub("-", name).strip("-.")
+
+
 def _table_file_name(name: str, launch: Launch) -> str:
     """A file name of the hook's own, even where two names differ only in their punctuation."""
-    stem = _UNSAFE_IN_FILE_NAME.sub("-", name).strip("-.")
+    stem = file_stem(name)
     if stem == name.replace(":", "-") and f"ported/{stem}.json" not in launch.files:
         return f"{stem}.json"
     digest = crc32((name + launch.line).encode(errors="replace"))

@@ -11,7 +11,7 @@ from workbench.engine.settings import Hook, Source
 from workbench.formats.json_text import Pointer, json_object
 
 SCRIPT_NAME = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
-_LONGEST_NAME = 32
+LONGEST_NAME = 32
 _LONGEST_LABEL = 60
 _LABELS = ("id", "description")
 
@@ -46,9 +46,9 @@ def name_for(action: str) -> str:
     is_path = "/" in line and " " not in line and "://" not in line
     if is_path:
         return line.rstrip("/\"'").rpartition("/")[2]
-    if len(line) <= _LONGEST_NAME:
+    if len(line) <= LONGEST_NAME:
         return line
-    return line[: _LONGEST_NAME - 1].rstrip() + "…"
+    return line[: LONGEST_NAME - 1].rstrip() + "…"
 
 
 def _document(source: Source) -> dict[str, Any] | None:

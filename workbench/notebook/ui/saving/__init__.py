@@ -6,6 +6,7 @@ file        writing it, and never over another kernel's work
 panel       the widgets
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -124,10 +125,10 @@ class Saving:
             others, why = newer_copies(file.path), "Another kernel has saved later work"
         else:
             others = [each for each in without_a_notebook(file.path.parent) if each != file.path]
-            why = "If this notebook had another name, its work is"
-        if others:
-            names = " or ".join(f"`{each.name}`" for each in others)
-            self.notices.append(f"{why} in {names}. Open saved, at the bottom, shows it.")
+            why = "If this notebook had another name, its work may be"
+        if others := list(filter(Path.is_file, others)):
+            latest = max(others, key=os.path.getmtime)
+            self.notices.append(f"{why} in `{latest.name}`. Open saved, at the bottom, shows it.")
 
     def _bring_back(self, file: SavedFile) -> None:
         try:

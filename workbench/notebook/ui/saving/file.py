@@ -82,7 +82,7 @@ def without_a_notebook(folder: Path) -> list[Path]:
     """The saved screens whose notebook has gone, as after a rename."""
     return [
         path
-        for path in sorted(folder.glob(f"*{SUFFIX}"))
+        for path in folder.glob(f"*{SUFFIX}")
         if not _LABELLED.search(path.name)
         and not path.with_name(path.name.removesuffix(SUFFIX) + ".ipynb").exists()
     ]
@@ -92,7 +92,7 @@ def newer_copies(path: Path) -> list[Path]:
     """The files in which other kernels went on, since this one was last written."""
     copies = path.parent.glob(f"{glob.escape(path.name.removesuffix(SUFFIX))}.copy-*{SUFFIX}")
     with suppress(OSError):
-        return sorted(each for each in copies if each.stat().st_mtime >= path.stat().st_mtime)
+        return [each for each in copies if each.stat().st_mtime >= path.stat().st_mtime]
     return []
 
 
