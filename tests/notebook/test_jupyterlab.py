@@ -38,6 +38,11 @@ REPLACE_CELLS = """async (sources) => {
     model.sharedModel.insertCells(0, sources.map((source) => ({ cell_type: "code", source })));
     if (!sessionContext.session) await sessionContext.changeKernel({ name: "python3" });
 }"""
+EDIT_LAST_CELL = """(source) => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    notebook.activeCellIndex = notebook.widgets.length - 1;
+    notebook.activeCell.model.sharedModel.setSource(source);
+}"""
 SCRIPT = "#!/bin/sh\ngrep -q force || exit 0\necho 'Blocked: no force-push' >&2\nexit 1\n"
 HANDLER = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/guard.sh'}
 SETTINGS = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [HANDLER]}]}}
@@ -245,6 +250,25 @@ def test_a_test_turns_red_when_its_guard_breaks_and_no_suite_is_replaced(lab, pr
     lab.screen.get_by_role("tab", name="Conversation").click()
     lab.screen.get_by_role("button", name="Fire", exact=True).locator("visible=true").click()
     lab.read("The model saw")
+
+
+def test_a_renamed_cell_leaves_one_hook_and_typed_text_is_saved(lab, tmp_path):
+    file = tmp_path / "typed.bench.json"
+    first = CELL.replace("bench.ui()", f"%load_ext workbench\nbench.ui(autosave={str(file)!r})")
+    lab.run(first, "%%hook Stop --name guard\ntrue", "%%hook Stop --name guard\nexit 2")
+    lab.read("Replaced hook guard")
+    lab.page.evaluate(EDIT_LAST_CELL, "%%hook Stop --name renamed\nexit 2")
+    lab.command("notebook:run-cell")
+    lab.read("which was guard")
+    expect(lab.button("Remove it")).to_have_count(1)
+
+    lab.click("Start from nothing")
+    lab.screen.locator(".wbw-editor textarea").first.press_sequentially("half-written")
+    lab.page.keyboard.press("ControlOrMeta+s")
+    deadline = time.monotonic() + WAIT_SECONDS
+    while "half-written" not in file.read_text() and time.monotonic() < deadline:
+        lab.page.wait_for_timeout(100)
+    assert "half-written" in file.read_text()
 
 
 def test_the_form_by_keyboard_alone(lab):
