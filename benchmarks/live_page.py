@@ -1,5 +1,9 @@
 """How large the live page is, and how soon it answers, in Chromium on this machine.
 
+The size is that of all the page's files, each gzipped at level 6. Times are medians of three visits
+with an empty cache, to a server on this machine, so they leave out the network. The first trace
+runs a Python hook. Each visit then types and fires nine times in the example with a shell hook.
+
 Run it as `python -m benchmarks.live_page`. It needs npm and Chromium.
 Exits 1 if a target is missed.
 """

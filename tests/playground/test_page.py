@@ -507,6 +507,13 @@ def test_findings_appear_on_their_lines_as_the_reader_types(page):
     assert "PreTooluse" in page.inner_text(".cm-line:has(.cm-lintRange)")
 
 
+def test_a_program_is_left_to_the_check_at_home(page):
+    follow(page, fragment(guard("not-installed --check")))
+    findings = page.inner_text("#findings")
+    assert "handler-cannot-start" not in findings
+    assert "Not checked here" in findings and "workbench check --runtime claude-code" in findings
+
+
 def test_a_finding_that_only_the_check_gives_stays_after_the_fire(page):
     follow(page, fragment(try_it.of_finding("rule-overruled")))
     assert "rule-overruled" in page.inner_text("#findings")

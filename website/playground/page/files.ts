@@ -14,6 +14,11 @@ export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export const isFileName = (name: string) =>
   name.split("/").every((part) => !["", ".", ".."].includes(part) && !/[\\\0]/.test(part));
 
+function notChecked({ atHome }: Checked): HTMLElement {
+  const text = "Not checked here: whether your machine has the programs that hooks start. ";
+  return el("p", { className: "caveat" }, text, "For that, run ", el("code", {}, atHome), ".");
+}
+
 export class Files {
   readonly #store: Store;
   readonly #editor: Editor;
@@ -150,6 +155,7 @@ export class Files {
       this.#missing(checked),
       this.#summary(checked),
       ...findings.map((each) => this.#card(each)),
+      checked.hooks > 0 && notChecked(checked),
     );
   }
 

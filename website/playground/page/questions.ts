@@ -27,7 +27,7 @@ export function questionCards(store: Store, row: Row): Child[] {
     open.length > 1 &&
       el("p", {}, button("Suppose that none of these objects", allSilent, { key: "all silent" })),
     ...questions.map((question) => card(store, row, question)),
-    open.length > 0 && el("p", { className: "soft" }, INCOMPLETE),
+    open.length > 0 && el("p", { className: "caveat" }, INCOMPLETE),
   ];
 }
 
