@@ -95,9 +95,10 @@ class Saving:
         return pages.as_file(states, self._start)
 
     def stop(self) -> None:
-        if self.file:
-            self.file.release()
-        self.file, self.is_automatic = None, False
+        with self._lock:
+            if self.file:
+                self.file.release()
+            self.file, self.is_automatic = None, False
 
     # What the cell asks for
 
@@ -108,7 +109,8 @@ class Saving:
             return
         self.stop()
         if earlier and earlier.file:  # the cell has made a new bench, which takes over
-            self.file, earlier.file, earlier.is_automatic = earlier.file, None, False
+            with earlier._lock:
+                self.file, earlier.file, earlier.is_automatic = earlier.file, None, False
             earlier._shown()[-1].save()
         else:
             self.file = SavedFile(path)
