@@ -25,7 +25,7 @@ def verify(recipe: Recipe, runtime: str) -> Verification | None:
         if isinstance(claim.step, Event) or (isinstance(claim.step, Say) and number):
             continue
         name, text = claim.writes or ("", "")
-        changed = {name: text} if name == getattr(claim.step, "subject", None) else {}
+        changed = {name: text} if name and name == getattr(claim.step, "subject", None) else {}
         row = expect(claim.step, changed=changed, model_saw=[claim.tells] if claim.tells else [])
         lists[f"must_{claim.verdict or 'not_block'}"].append(row)
     if not lists:
