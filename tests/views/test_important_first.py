@@ -42,7 +42,7 @@ def test_a_trace_speaks_only_of_the_hooks_that_its_step_concerns(project, both):
     assert len([each for each in trace.findings if each.severity == "error"]) == 2
     for words in both(trace):
         assert "did not work" not in words and "does not exist" not in words
-        assert "Other hooks have 2 errors" in words
+        assert "Hooks that did not run have 2 errors" in words
 
 
 def test_a_hook_is_named_by_its_id_or_description(project):

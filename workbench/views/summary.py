@@ -141,7 +141,7 @@ def other_findings(result: Trace | Timeline) -> str:
         return ""
     counts = Counter(finding.severity for finding in others)
     found = " and ".join(plain.count(number, severity) for severity, number in counts.items())
-    return f"Other hooks have {found}, which `check` shows."
+    return f"Hooks that did not run have {found}, which `check` shows."
 
 
 def _broken_hooks(result: Trace | Timeline) -> dict[str, str]:
