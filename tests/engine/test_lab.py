@@ -34,6 +34,19 @@ def test_lab_opens_onto_a_project(started, project, tmp_path):
         assert variables["bench"] is bench
 
 
+def test_lab_writes_no_value_of_env_into_the_notebook(started, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_ENV_TOKEN", "")  # so that it is put back
+    folder = project({".codex/hooks.json": {"hooks": {}}})
+    for token in ("hunter2", "hunter3"):
+        assert main(["lab", str(tmp_path), "--project", str(folder), f"--env=TOKEN={token}"]) == 0
+        [notebook] = tmp_path.glob("project-*.ipynb")
+        assert token not in notebook.read_text()
+        variables = {}
+        exec(json.loads(notebook.read_text())["cells"][0]["source"], variables)
+        with variables["bench"] as bench:
+            assert bench.env["TOKEN"] == token
+
+
 def test_hooks_get_the_users_path_and_cells_find_the_command(started, tmp_path, monkeypatch):
     found = {}
 

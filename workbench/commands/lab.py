@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
@@ -34,7 +34,7 @@ _PROGRAMS = (
 
 _PROJECT_CELL = """\
 # Press Shift+Enter to show the screen. Your work is saved beside this notebook, and comes back.
-from workbench import Workbench
+{imports}from workbench import Workbench
 
 if "bench" not in globals():
     bench = Workbench.load({arguments}){variables}
@@ -119,8 +119,9 @@ def project_notebook(arguments: Namespace) -> dict[str, bytes]:
         given.append("as_me=True")
     if workspace.locations.exposed:
         given.append(f"expose={[str(path) for path in workspace.locations.exposed]!r}")
-    variables = f"\n    bench.env.update({workspace.state.env!r})" if arguments.env else ""
-    code = _PROJECT_CELL.format(arguments=", ".join(given), variables=variables)
+    variables = _hand_over(workspace.state.env)
+    imports = "import os\n\n" if variables else ""
+    code = _PROJECT_CELL.format(imports=imports, arguments=", ".join(given), variables=variables)
 
     notebook = json.loads(notebooks()[0].read_text("utf-8"))
     notebook["cells"] = [
@@ -137,6 +138,19 @@ def project_notebook(arguments: Namespace) -> dict[str, bytes]:
     # saved work is named after the notebook, so the name must stay when the cell's text changes.
     digest = _digest(repr([given, variables]).encode())[:6]
     return {f"project-{project.name}-{digest}.ipynb": json.dumps(notebook).encode()}
+
+
+def _hand_over(variables: Mapping[str, str]) -> str:
+    """Give the kernel the values of `--env`, and return the cell's lines that read them.
+
+    They may be secrets, so they are not written into the notebook.
+    """
+    lines = ""
+    for name, value in variables.items():
+        carrier = f"WORKBENCH_ENV_{name}"
+        os.environ[carrier] = value
+        lines += f"\n    bench.env[{name!r}] = os.environ[{carrier!r}]  # from `lab --env`"
+    return lines
 
 
 def missing_programs() -> list[str]:
