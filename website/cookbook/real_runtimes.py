@@ -3,19 +3,21 @@
 import shutil
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 from website.cookbook import trial
-from website.cookbook.model import Recipe
+from website.cookbook.model import Claim, Recipe
 from website.cookbook.recipes import RECIPES
 from workbench import Workbench, expect
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.verify.installed import PRODUCTS
 from workbench.analysis.verify.result import Verification
-from workbench.engine.steps import Event, Say
+from workbench.engine.steps import Call, Event, Say
 
 # The scripted user refuses every question, so a hook after a tool runs only where nobody is asked.
 _NOBODY_IS_ASKED = {"approval_mode": "yolo", "allow_all": True}
 _SECONDS = 240
+_FOLDERS = ("docs", "src")  # Copilot CLI creates no file in a folder that does not exist
 
 
 def verify(recipe: Recipe, runtime: str) -> Verification | None:
@@ -23,6 +25,8 @@ def verify(recipe: Recipe, runtime: str) -> Verification | None:
     lists: dict[str, list[Expectation]] = defaultdict(list)
     for number, claim in enumerate(recipe.claims_on(runtime)):
         if isinstance(claim.step, Event) or (isinstance(claim.step, Say) and number):
+            continue
+        if _is_refused_before_hooks(claim, runtime):
             continue
         name, text = claim.writes or ("", "")
         changed = {name: text} if name and name == getattr(claim.step, "subject", None) else {}
@@ -34,6 +38,8 @@ def verify(recipe: Recipe, runtime: str) -> Verification | None:
         trial.project_with({**recipe.given, **recipe.files(runtime)}) as project,
         Workbench.load(project, runtime) as bench,
     ):
+        for folder in _FOLDERS:
+            (project / folder).mkdir(exist_ok=True)
         bench.env["PATH"] = f"{project / 'bin'}:{trial.PATH}"
         if not recipe.guard:
             bench.options.update({k: v for k, v in _NOBODY_IS_ASKED.items() if k in bench.options})
@@ -46,6 +52,12 @@ def verify(recipe: Recipe, runtime: str) -> Verification | None:
             timeout=_SECONDS,
             jobs=2,
         )
+
+
+def _is_refused_before_hooks(claim: Claim, runtime: str) -> bool:
+    """Gemini CLI's file tools refuse `.env` files themselves, which says nothing of a guard."""
+    is_env_file = isinstance(claim.step, Call) and Path(claim.step.subject).name.startswith(".env")
+    return runtime == "gemini-cli" and claim.verdict == "block" and is_env_file
 
 
 def main(names: list[str]) -> int:
