@@ -1,8 +1,9 @@
 """What the files that a command line names need, and what `cd` does to that.
 
 Claude Code follows a `cd` only where it is sure of the result: the line starts with it, its folder
-starts with `/` or `.`, and only `&&` comes after. After any other `cd`, it asks before a write.
-Under a Read deny rule it then asks before a read too, unless the whole line only reads.
+starts with `/` or `.` and lies within the session's, and only `&&` comes after. After any other
+`cd`, it asks before a write. Under a Read deny rule it then asks before a read too, unless the
+whole line only reads.
 """
 
 import os
@@ -103,6 +104,8 @@ class LineFiles:
             len(self.cds) == 1
             and self.cds[0] == _cd_target(self.commands[0])
             and re.match(_ANCHORED, self.cds[0]) is not None
+            # Case: permissions/cd-outside-the-session-is-not-followed
+            and policy.is_inside(self.folder)
         )
         self.followed = not self.cds or (starts_anchored and _joins_only_with_and(line))
         # Case: permissions/read-after-cd-needs-a-read-only-line

@@ -7,6 +7,7 @@ from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
     MCP_SERVER_PREFIX,
     NAME_PARAMETERS,
+    is_lower_case_pattern,
     is_skipped,
     parse_rule,
 )
@@ -33,6 +34,11 @@ def rule_problem(behavior: str, text: str) -> NeverMatches | None:
         if tool.startswith("mcp__"):
             return NeverMatches(why, advice="mcp__SERVER__*")
         return NeverMatches(why, advice="One rule for each tool.")
+    if is_lower_case_pattern(tool):
+        why = "A rule is skipped if its tool's name starts in lower case and has no underscore."
+        if "mcp".startswith(tool.rstrip("*")):
+            return NeverMatches(why, "mcp__*")
+        return NeverMatches(why, advice="Write the tool's name as the runtime spells it.")
     if is_skipped(text):
         return NeverMatches(f"A rule for {tool} with these brackets is skipped.", tool)
     if content is None:

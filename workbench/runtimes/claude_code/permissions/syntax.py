@@ -50,14 +50,22 @@ def parse_rule(text: str) -> ParsedRule:
 
 
 def is_skipped(text: str) -> bool:
-    """Whether a permission rule's brackets make it invalid, although they are fine in a filter."""
+    """Whether a permission rule is invalid, although its text is fine in a filter."""
     # Case: permissions/empty-brackets-void-a-rule
     # Case: permissions/star-in-brackets-voids-an-mcp-rule
     # Case: permissions/web-search-rule-takes-only-an-exact-parameter
     tool, content = parse_rule(text)
+    if is_lower_case_pattern(tool):
+        return True
     if content is not None:
         return tool == "WebSearch" and ("*" in content or "?" in content)
     return text.endswith(("()", "(*)") if tool.startswith("mcp__") else "()")
+
+
+def is_lower_case_pattern(tool: str) -> bool:
+    """A name must start with a capital or have an underscore, so `mcp*` is none."""
+    # Case: permissions/lower-case-tool-pattern-is-skipped
+    return "*" in tool and tool[0].islower() and "_" not in tool
 
 
 def wildcard_matches(pattern: str, text: str) -> bool:
