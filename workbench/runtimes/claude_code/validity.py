@@ -9,6 +9,7 @@ from workbench.engine.settings import Source
 from workbench.formats.json_text import Pointer
 from workbench.formats.schema import FieldSpec, Problem, Schema, problems
 from workbench.runtimes.claude_code.known import KNOWN
+from workbench.runtimes.claude_code.permissions.syntax import is_skipped
 from workbench.runtimes.claude_code.tables import TITLE
 from workbench.runtimes.common.loading import check_fields, fix_for
 
@@ -58,18 +59,39 @@ def salvage(source: Source, document: dict[str, Any]) -> tuple[dict[str, Any], l
         depth = 2 if problem.pointer[0] in _SECTIONS else 1
         bad.setdefault(problem.pointer[:depth], problem)
 
-    kept = copy.deepcopy(document) if bad else document
+    void_lists = _lists_with_no_valid_rule(document)
+    kept = copy.deepcopy(document) if bad or void_lists else document
     findings = []
+    for name in void_lists:
+        message = f'{TITLE} ignores this file\'s allow rules, because no rule in "{name}" is valid.'
+        fix = "Write each rule as a text, such as `Bash(git push *)`, or leave the list empty."
+        where = source.where(("permissions", name))
+        findings.append(settings_ignored(message, fix, where, "error"))
     for pointer, problem in bad.items():
         effect = _replace(kept, pointer, problem.value)
         message = f"{TITLE} {effect}, because {problem.text}."
         where = source.where(problem.pointer)
         findings.append(settings_ignored(message, fix_for(problem), where, "error"))
     # Case: managed/bad-deny-list-drops-the-allow-rules
-    if any(bad[key].value is not None for key in bad if key[1:] in (("deny",), ("ask",))):
+    bad_lists = [bad[key].value for key in bad if key[1:] in (("deny",), ("ask",))]
+    if void_lists or any(value is not None for value in bad_lists):
         kept["permissions"].pop("allow", None)
         kept["permissions"].pop("defaultMode", None)
     return kept, findings
+
+
+def _lists_with_no_valid_rule(document: dict[str, Any]) -> list[str]:
+    # Case: managed/deny-list-with-no-valid-rule-drops-the-allow-rules
+    permissions = document.get("permissions")
+    if not isinstance(permissions, dict):
+        return []
+    lists = {name: permissions.get(name) for name in ("deny", "ask")}
+    return [
+        name
+        for name, rules in lists.items()
+        if isinstance(rules, list) and rules
+        if all(not isinstance(rule, str) or is_skipped(rule) for rule in rules)
+    ]
 
 
 def _replace(document: dict[str, Any], pointer: Pointer, value: object) -> str:

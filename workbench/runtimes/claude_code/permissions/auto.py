@@ -18,7 +18,8 @@ from workbench.runtimes.claude_code.tools import is_mcp
 CLASSIFIER = Decider("default", "the classifier")
 
 # They need no permission in other modes. Case: auto-mode/tools-that-start-work-are-classified
-_STARTS_WORK = ("Agent", "SendMessage", "CronCreate", "ScheduleWakeup")
+_SCHEDULES_WORK = ("CronCreate", "ScheduleWakeup")
+_STARTS_WORK = ("Agent", "SendMessage", *_SCHEDULES_WORK)
 _SAFETY_CHECK = "Permission for this command was denied by a built-in Claude Code safety check."
 
 
@@ -32,6 +33,9 @@ def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | Non
     need = gate.call_need(in_force, tool, input)
     if need.level == Level.FREE and tool in _STARTS_WORK:
         need = prompt_need(f"every {tool} call is checked")
+        # Case: auto-mode/hook-allow-schedules-no-work-in-plan-mode
+        if policy.mode == "plan" and tool in _SCHEDULES_WORK:
+            need = need._replace(level=Level.PLANNING)
     if _is_for_user(need, tool, policy) or need.level <= Level.ALLOWED:
         return gate.decide(in_force, tool, input, hooks)
 
