@@ -129,6 +129,9 @@ class ClaudeCode(Runtime):
         "`cd` under a Read deny rule.",
         "In acceptEdits mode, Claude Code asks, where the workbench allows, for a redirection with "
         "a comment after it. It can also ask for `nohup … > log &` under a bare `Bash` rule.",
+        "A shell command that reads through a link from outside into the project can run unasked, "
+        "where the workbench asks. In plan mode, the two can differ on which commands of Monitor "
+        "or of a loop reach the user.",
         "A background hook that takes under half a second is always in time for the next model "
         "call.",
     )
