@@ -33,7 +33,7 @@ _MOST_IN_ALERT = 3
 _EVIDENCE_LABELS = {
     "source": "From the source code",
     "documented": "Only documented",
-    "unknown": "Unknown",
+    "unknown": "Not confirmed",
 }
 _BASIS_OF = {
     "source": "rests on its source code",
