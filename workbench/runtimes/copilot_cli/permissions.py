@@ -1,6 +1,7 @@
 """Copilot CLI's permission stage, which sees the input as preToolUse hooks left it.
 
-    1  a hook's allow runs the call, unless there are managed rules
+    1  a hook's allow runs the call, unless there are managed rules (`session.permit` has one more
+       exception)
     2  a deny rule blocks
     3  where there are managed rules, the call runs only if they allow it, and else asks
     4  otherwise a path outside, a URL and the tool itself each need an approval

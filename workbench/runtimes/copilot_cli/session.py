@@ -326,14 +326,28 @@ class CopilotSession(EmptyTranscript):
         if request is None:
             return None
 
-        of_request = None if hooks else self._ask_hooks(call, request)
+        # A yes to a hook's question counts as its allow. Case: pre-tool/allow-skips-approval
+        approved = hooks is not None
+        if approved and request.kind != "shell" and self._has_permission_hooks():
+            # Case: pre-tool/permission-hook-voids-an-allow-but-for-the-shell
+            why = "Beside a permissionRequest hook, preToolUse can approve only shell commands."
+            self.stage(Stage("note", "Approval", why))
+            approved = False
+
+        of_request = None if approved else self._ask_hooks(call, request)
         if of_request and of_request.verdict == "block":
             return of_request
-        # A yes to a hook's question counts as its allow. Case: pre-tool/allow-skips-approval
-        outcome = self._permissions.decide(request, hook_allows=bool(hooks or of_request))
+        outcome = self._permissions.decide(request, hook_allows=bool(approved or of_request))
         if outcome is None or (hooks and outcome.ruling.verdict == "allow"):
-            return of_request
+            return None if hooks else of_request
         return self._put_to_user(call, outcome) if outcome.question else outcome.ruling
+
+    def _has_permission_hooks(self) -> bool:
+        """Any counts, whatever its matcher."""
+        return any(
+            hook.active and native_event(hook.event).name == "permissionRequest"
+            for hook in self.settings.hooks
+        )
 
     def _ask_hooks(self, call: ToolCall, request: requests.Request) -> Ruling | None:
         if request.fields is None:
