@@ -197,7 +197,7 @@ def _play_acp(playback: Playback, arguments: list[str], variables: dict[str, str
         request("session/prompt", {"sessionId": session["sessionId"], "prompt": content})
     if playback.job.model_calls is not None:
         return
-    if any(step["tool"].startswith("mcp_") for step in playback.steps.values()):
+    if any(step["tool"].startswith("mcp_") for step in tool_steps(playback.scenario["steps"])):
         # Here it never stops the session's MCP servers, and so it never ends by itself.
         process.close_input()
         time.sleep(_END_SECONDS)
