@@ -1,8 +1,10 @@
 """Working through many calls on all cores, with the results in order."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -14,8 +16,9 @@ from workbench.errors import WorkbenchError
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
-_SPARE_THREADS = 2  # beyond the cores, since each thread spends some of its time waiting
+_SPARE_THREADS = 1  # beyond the cores, since threads wait; more only compete for Python's lock
 _ITEMS_PER_THREAD = 64  # in one batch: the results of a transcript need not fit into memory
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def in_parallel(
@@ -77,5 +80,17 @@ def work_through(
             done[index] = work(item, cancel)
             count()
 
-    side_by_side(host.start, [worker] * jobs, cancel)
+    with _fewer_collections():
+        side_by_side(host.start, [worker] * jobs, cancel)
     return [done[index] for index in range(len(done))]
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Results pile up, and looking for garbage among them every 700 objects costs a seventh."""
+    first, *others = gc.get_threshold()
+    gc.set_threshold(first and max(first, _OBJECTS_BETWEEN_COLLECTIONS), *others)  # 0 is off
+    try:
+        yield
+    finally:
+        gc.set_threshold(first, *others)
