@@ -16,7 +16,6 @@ from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_ste
 from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace, as_path, composing, existing_folder, opening, scratch
-from workbench.workspace.record import record_file
 from workbench.workspace.state import Judging, Locations, Sandbox, new_state
 
 # Together these would add a third to the start of `workbench fire`, which needs none of them.
@@ -259,6 +258,8 @@ class Workbench:
 
     def copy(self) -> Self:
         """An independent bench with the same policy."""
+        from workbench.workspace.record import record_file  # a fire does not need it
+
         state = self._workspace.state
         # It does not own this bench's exports. In its own project they stay hidden, as here.
         record = self.project / record_file(state.runtime)

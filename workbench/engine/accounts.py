@@ -1,6 +1,5 @@
 """Who got each text of a hook's run, counted in the messages that the session really sent."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -73,7 +72,11 @@ def _was_taken(text: str, run: HookRun) -> bool:
 
 def _words(text: str) -> list[str]:
     """Runtimes wrap a text, and some escape it, so only its words are compared."""
-    return re.findall(r"\w+", html.unescape(text))
+    if "&" in text:
+        from html import unescape  # slow to import
+
+        text = unescape(text)
+    return re.findall(r"\w+", text)
 
 
 def _spaced(words: list[str]) -> str:

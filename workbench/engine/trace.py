@@ -191,6 +191,12 @@ class Trace(RuntimeReport):
         runs = [run for trace in self.walk() for run in trace.runs]
         return runs + _idle_runs(runs, self.configured)
 
+    @property
+    def stopped_before_rules(self) -> bool:
+        """A hook or the input check stopped the call, so no rule that missed it could matter."""
+        by_hook = self.modelled in ("block", "defer") and self.decided_by.kind == "hook"
+        return by_hook or self.decided_by.kind == "input"
+
     @cached_property
     def rule_fates(self) -> list[RuleFate]:
         """The rules that matched a call, and the nearest that missed.
@@ -207,7 +213,8 @@ class Trace(RuntimeReport):
           listed, and three that ask or deny. Where exact rules missed, `offer` is one rule that
           covers them and the call, if that is narrow and the runtime accepts it.
         """
-        if not (self.standpoint or self.rules or self.escaped):
+        may_have_misses = self.standpoint and not self.stopped_before_rules
+        if not (may_have_misses or self.rules or self.escaped):
             return []
         from workbench.engine.rules.fates import rule_fates  # slow, and no fire needs it
 

@@ -10,8 +10,6 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.workspace import Workspace
 from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, DraftRule, handler_from, script_file
-from workbench.workspace.record import hook_place
-from workbench.workspace.stand_ins import recorded_as
 
 
 def add(
@@ -149,6 +147,8 @@ def _remove_rule(workspace: Workspace, text: str) -> bool:
 
 
 def _remove_hooks(workspace: Workspace, name: str) -> None:
+    from workbench.workspace.record import hook_place  # a fire does not need it
+
     policy = workspace.state
     names = _hook_names(workspace, name)
     policy.off -= names
@@ -171,6 +171,8 @@ def _set_aside(workspace: Workspace, names: set[str]) -> None:
 
 def _recorded(workspace: Workspace, names: set[str]) -> set[str]:
     """Another export may give a name on disk to another hook, which nobody has set aside."""
+    from workbench.workspace.stand_ins import recorded_as  # a fire does not need it
+
     hooks = [hook for hook in workspace.load().settings.hooks if hook.name in names]
     return recorded_as(hooks, workspace.runtime, workspace.project)
 

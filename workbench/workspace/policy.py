@@ -15,9 +15,8 @@ from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Layer
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
-from workbench.workspace.drafts import as_text, document_of
+from workbench.workspace.drafts import ADAPTER, as_text, document_of
 from workbench.workspace.rule_files import added_rule_files, name_as_given
-from workbench.workspace.stand_ins import damaged_packs, hide_replaced
 from workbench.workspace.state import BenchState
 
 ADDED = " (added)"
@@ -95,7 +94,12 @@ class PolicyReader:
 
         settings = runtime.read(sources, setup)
         name_as_given(runtime, settings.rules)
-        self._also_read = {path: stamp_of(path) for path in hide_replaced(state, setup, settings)}
+        self._also_read = {}
+        if may_meet_exports := _may_meet_exports(state, settings):
+            from workbench.workspace import stand_ins  # slow to import
+
+            also_read = stand_ins.hide_replaced(state, setup, settings)
+            self._also_read = {path: stamp_of(path) for path in also_read}
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in state.removed]
         settings.rules = [
@@ -111,8 +115,15 @@ class PolicyReader:
                 hook.pack = draft.pack or ""
             if draft and draft.trusted:
                 hook.origin = draft.origin
-        settings.findings += damaged_packs(settings.hooks, runtime, setup)
+        if may_meet_exports:
+            settings.findings += stand_ins.damaged_packs(settings.hooks, runtime, setup)
         return settings
+
+
+def _may_meet_exports(state: BenchState, settings: Settings) -> bool:
+    """False if no hook can be a pack, and the bench has none that could stand in for one."""
+    names_a_pack = ("/packs/" in hook.action or ADAPTER in hook.action for hook in settings.hooks)
+    return bool(state.drafts or state.exported) or any(names_a_pack)
 
 
 def _added_source(

@@ -36,8 +36,7 @@ def rule_fates(trace: "Trace") -> list[RuleFate]:
             fates.append(RuleFate(rule, "escaped", "This rule matched only before the rewrite."))
         else:
             fates.append(_of_a_match(trace, rule, winner, comparison))
-    is_stopped_early = trace.modelled in ("block", "defer") and trace.decided_by.kind == "hook"
-    if comparison and not is_stopped_early and trace.decided_by.kind != "input":
+    if comparison and not trace.stopped_before_rules:
         fates += _near_misses(trace, winner, comparison)
     return fates
 
