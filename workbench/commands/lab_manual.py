@@ -19,7 +19,7 @@ FOLDER = "manual"
 
 # In a notebook's JSON, where the quotes are escaped.
 _REFERENCE = re.compile(rb'<span data-page=\\"([\w/-]+\.md)\\">(.*?)</span>')
-_LINK_TO_PAGE = re.compile(r"\[([^]]+)\]\(([\w./-]+\.(?:md|ipynb))(?:#[\w-]*)?\)")
+_LINK_TO_PAGE = re.compile(r"\[([^]]+)\]\(([\w./-]+\.(?:md|ipynb))(?:#[\w.-]*)?\)")
 _GENERATED_PART = "<!-- part:"
 
 
