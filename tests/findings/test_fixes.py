@@ -79,7 +79,7 @@ def test_for_python_it_is_an_argument(fields):
 def cell():
     with Workbench() as bench:
         display = SimpleNamespace(publish=print)
-        cells = HookMagic(Mock(user_ns={"bench": bench}, display_pub=display))
+        cells = HookMagic(Mock(user_ns={"bench": bench}, display_pub=display, transform_cell=str))
 
         def run(options, body):
             cells.hook(f"PreToolUse --name gate {options}", body)
