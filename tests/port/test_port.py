@@ -329,11 +329,11 @@ def test_a_rule_is_lost_and_the_proof_shows_it(bench):
 
 
 def test_a_port_can_be_ported_on(bench):
-    bench.add("PreToolUse", "! grep -q bad || exit 2", matcher="Bash", name="guard")
+    bench.add("PreToolUse", "! grep -q wrong || exit 2", matcher="Bash", name="guard")
     bench.add("PreToolUse", "exit 2", name="off")
     bench.disable("off")
     back = bench.port("codex").bench.port("claude-code").bench.port("codex").bench
-    assert [hooked(back, command) for command in ("bad", "good")] == ["block", "allow"]
+    assert [hooked(back, command) for command in ("wrong", "good")] == ["block", "allow"]
 
 
 def test_the_same_runtime_is_refused(bench):

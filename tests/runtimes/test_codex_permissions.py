@@ -285,7 +285,7 @@ def test_a_requirement_that_replaces_the_policy_is_reported(load):
 
 
 CUSTOM_PROFILE = 'default_permissions = "mine"\npermissions.mine.extends = ":workspace"'
-FAILS = {"type": "command", "command": "grep -q dd && exit 1; exit 0", "onFailure": "block"}
+FAILS = {"type": "command", "command": "grep -q shred && exit 1; exit 0", "onFailure": "block"}
 
 
 @pytest.mark.parametrize(
@@ -294,7 +294,7 @@ FAILS = {"type": "command", "command": "grep -q dd && exit 1; exit 0", "onFailur
         ({CONFIG: 'approvals_reviewer = "auto_review"'}, "rm -f a", "ls"),
         ({CONFIG: CUSTOM_PROFILE}, write("a.txt", "x"), "ls"),
         ({CONFIG: "features.shell_tool = false"}, "ls", write("a.txt", "x")),
-        ({".codex/hooks.json": {"hooks": {"PreToolUse": [{"hooks": [FAILS]}]}}}, "dd", "ls"),
+        ({".codex/hooks.json": {"hooks": {"PreToolUse": [{"hooks": [FAILS]}]}}}, "shred", "ls"),
         ({}, "apply_patch <<'EOF'\n*** Begin Patch\n*** End Patch\nEOF", "echo apply_patch"),
     ],
 )
