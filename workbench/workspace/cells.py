@@ -155,6 +155,8 @@ class Cells:
 
     def _renamed(self, earlier: dict[str, str], name: str, function: str) -> list[str]:
         """The cell's earlier hooks whose place this one takes."""
+        if not earlier:
+            return []
         source = self._code()
         gone = [
             old
