@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -203,10 +203,15 @@ def _step(arguments: Namespace) -> steps.Step:
         raise WorkbenchError("--content goes with --write.")
     if arguments.write is not None:
         return steps.write(arguments.write, arguments.content or "")
-    for name in ("bash", "read", "prompt", "say"):
+    makers: dict[str, Callable[[str], steps.Step]] = {
+        "bash": steps.bash,
+        "read": steps.read,
+        "prompt": steps.prompt,
+        "say": steps.say,
+    }
+    for name, make in makers.items():
         if (text := getattr(arguments, name)) is not None:
-            made: steps.Step = getattr(steps, name)(text)
-            return made
+            return make(text)
     given: dict[str, Any] | None = json_object(arguments.input or "{}")
     if given is None:
         raise WorkbenchError(f"--input: {arguments.input!r} is not a JSON object.")
