@@ -97,7 +97,7 @@ def settings_from(runtime: Runtime, pack: ExportedPack) -> dict[str, Any]:
         complete_settings(PACKS[pack.name], pack.settings)
     except WorkbenchError as error:
         raise WorkbenchError(
-            f"{pack.folder}/{settings_file(pack.name)}: {error} Fix that file, or give all "
+            f"{pack.settings_path}: {error} Fix that file, or give all "
             "the pack's settings with replace=True."
         ) from None
     layer = {} if pack.layer == runtime.default_layer else {"layer": pack.layer}

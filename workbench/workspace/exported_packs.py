@@ -77,6 +77,11 @@ class ExportedPack(NamedTuple):
     files: tuple[str, ...]
 
     @property
+    def settings_path(self) -> str:
+        """Where its settings belong, by their path in the project."""
+        return f"{self.folder}/{settings_file(self.name)}"
+
+    @property
     def fingerprint(self) -> str:
         """The same for all hooks of this copy of the pack, for as long as its settings stay."""
         return value_key([self.name, self.layer, self.folder, self.settings])
@@ -106,7 +111,7 @@ def exported_pack(hook: Hook, folders: Mapping[str, str], read: Read) -> Exporte
     pack = _pack_without_settings(hook, folders, read)
     if pack is None:
         return None
-    file = f"{pack.folder}/{settings_file(pack.name)}"
+    file = pack.settings_path
     content = read(file)
     if content is None:
         return pack
@@ -123,7 +128,7 @@ def damaged_settings(hook: Hook, folders: Mapping[str, str], read: Read) -> Find
         return None
     if b"settings(" not in (read(f"{pack.folder}/{script_of(pack.name)}") or b""):
         return None  # this pack has none
-    file = f"{pack.folder}/{settings_file(pack.name)}"
+    file = pack.settings_path
     content = read(file)
     if _object(content) is not None:
         return None

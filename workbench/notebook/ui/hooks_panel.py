@@ -37,7 +37,7 @@ from workbench.notebook.ui.pack_rules import KINDS, STARTERS, Rule, RuleKind
 from workbench.notebook.ui.state import ScreenState
 from workbench.packs.combining import SHORT_FOR_A_RULE, combined
 from workbench.workspace import composing
-from workbench.workspace.exported_packs import ExportedPack, settings_file
+from workbench.workspace.exported_packs import ExportedPack
 
 _INTRO = (
     "A hook is a script that the agent runs at a set moment, such as before a command. "
@@ -215,7 +215,7 @@ class HooksPanel(Panel):
         draft = self.workspace.state.drafts.get(name)
         hook = self.workspace.hook(name)
         if copy := self._further_copy(hook):
-            file = self.workspace.project / copy.folder / settings_file(copy.name)
+            file = self.workspace.project / copy.settings_path
             self._edit_first([file.resolve() if file.is_file() else hook.source.path.resolve()])
         elif self._settings_of(hook) is not None:
             self._open(partial(PackEditor, self.state, hook.pack))
