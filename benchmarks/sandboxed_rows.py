@@ -46,7 +46,9 @@ def loop(project: Path, rows: int) -> None:
 def suite(project: Path, rows: int) -> None:
     with Workbench.load(project) as bench:
         result = bench.test(must_not_block=commands(rows))
-    assert result.passed and len(result.rows) == rows and not result.unreached_hooks
+    # A guard that did not start would be quick, and would block nothing either.
+    assert [row.trace.hooks[0].exit_code for row in result.rows] == [0] * rows
+    assert result.passed
 
 
 WAYS = {"loop": loop, "suite": suite}

@@ -48,6 +48,8 @@ def suite(project: Path, calls: int, sandbox: bool) -> None:
     with Workbench.load(project, sandbox=sandbox) as bench:
         # Without the sandbox, calls go one at a time unless `jobs` says otherwise.
         result = bench.test(must_not_block=commands(calls), jobs=default_jobs())
+    # A hook that did not start would be quick, and would block nothing either.
+    assert all(run.exit_code == 0 for row in result.rows for run in row.trace.hooks)
     assert result.passed and len(result.rows) == calls and not result.unreached_hooks
 
 

@@ -107,3 +107,37 @@ def test_a_venv_leads_to_the_rows_files(project, throw_away, tmp_path, monkeypat
     with load(project, "check || exit 2", "Stop", sandbox=throw_away) as bench:
         assert bench.test(must_block=broken, must_not_block=say("Done")).passed
     assert not list(project.rglob("app.*.pyc"))
+
+
+def load_exec_form(project, *programs):
+    handlers = [{"type": "command", "command": program, "args": ["a b"]} for program in programs]
+    (project / ".claude").mkdir(exist_ok=True)
+    settings = {"hooks": {"PreToolUse": [{"hooks": handlers}]}}
+    (project / ".claude/settings.json").write_text(json.dumps(settings))
+    return Workbench.load(project)
+
+
+@bwrap
+@pytest.mark.parametrize("program", ["./bin/a=b", "plain", "./bin/missing", "./src/kept.txt"])
+def test_a_row_starts_a_program_as_a_fire_does(project, monkeypatch, program):
+    (project / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{project}/bin", prepend=os.pathsep)
+    for name in ("a=b", "plain"):  # neither has a `#!` line
+        (project / "bin" / name).write_text('echo "$1"; grep SigIgn /proc/self/status; ls /dev/fd/')
+        (project / "bin" / name).chmod(0o755)
+    with load_exec_form(project, program) as bench:
+        alone = bench.fire("ls").runs[0].result
+        assert alone.stdout.startswith("a b\n") == (program in ("./bin/a=b", "plain"))
+        for row in bench.test(must_not_block=ROWS).rows:
+            result = row.trace.runs[0].result
+            assert (result.status, result.stdout) == (alone.status, alone.stdout)
+
+
+@bwrap
+def test_hooks_that_start_together_each_keep_their_own_exit_code(project):
+    for code in range(8):
+        (project / f"exit{code}").write_text(f"#!/bin/sh\nexit {code}")
+        (project / f"exit{code}").chmod(0o755)
+    with load_exec_form(project, *(f"./exit{code}" for code in range(8))) as bench:
+        for row in bench.test(must_block=ROWS * 3).rows:
+            assert [run.result.exit_code for run in row.trace.runs] == [*range(8)]

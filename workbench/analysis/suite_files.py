@@ -20,7 +20,6 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.steps import Step, rebased
 from workbench.errors import WorkbenchError, nearest, unknown
 from workbench.formats.documents import Node, read_document
-from workbench.formats.yaml_text import cut_commands
 from workbench.workspace import Workspace
 from workbench.workspace.options import check_option
 from workbench.workspace.scenario import (
@@ -226,6 +225,8 @@ def _content(file: Node) -> str:
 def _notes_on(path: Path) -> list[str]:
     if path.suffix.lower() == ".json" or not path.is_file():  # a pipe cannot be read again
         return []
+    from workbench.formats.yaml_text import cut_commands  # slow to import
+
     return cut_commands(path.read_text("utf-8-sig"), str(path))
 
 

@@ -25,6 +25,7 @@ class Launch(ExitStack):
     """`program` is bubblewrap's command line, `options` its arguments.
 
     Attributes:
+        pid: The id of the sandbox's first process, as it is outside, once it has started.
         tracer: Once it has started, if it is `traced`.
     """
 
@@ -32,6 +33,7 @@ class Launch(ExitStack):
         self, program: Sequence[str], options: Sequence[str], processes: Processes, traced: bool
     ) -> None:
         super().__init__()
+        self.pid: int | None = None
         self.tracer: Tracer | None = None
         self._program = program
         self._options = options
@@ -89,6 +91,7 @@ class Launch(ExitStack):
 
     def _watch(self, pid: int) -> None:
         """Open the network's counters before the hook starts, to read them after it has ended."""
+        self.pid = pid
         # There is no IPv6, or bubblewrap has failed, and says why.
         with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
             for name in ("snmp", "snmp6"):

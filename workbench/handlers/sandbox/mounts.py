@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -127,10 +127,15 @@ class MountTable:
         return arguments
 
     def _mount_point(self, path: Path) -> Path | None:
-        for point in (path, *path.parents):
+        for point in _upwards(path):
             if point in self._mounts:
                 return point
         return None
+
+
+@lru_cache(maxsize=1024)  # each row of a suite asks about the same paths, and pathlib is slow
+def _upwards(path: Path) -> tuple[Path, ...]:
+    return (path, *path.parents)
 
 
 def _mount_arguments(path: Path, mount: Mount) -> list[str]:

@@ -1,14 +1,15 @@
 """Starts many hooks in one bubblewrap.
 
 A start of bubblewrap takes half as long as a jq guard runs. So a sandbox that serves the rows of a
-suite has just one, in which `spawner_script.py` forks each hook.
+suite has just one, in which `spawner_script.py` starts each hook.
 """
 
+import errno
 import marshal
 import os
 import socket
-import struct
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,7 +22,6 @@ from workbench.handlers.sandbox.syscalls import seccomp_filter
 from workbench.handlers.sandbox.tracer import Tracer
 
 _SCRIPT = Path(__file__).with_name("spawner_script.py")
-_CREDENTIALS = struct.Struct("3i")  # the sender's process, user and group
 _MESSAGE_BYTES = 8192
 _LOST = "The sandbox can start no more hooks. The machine may be short of memory or processes."
 
@@ -36,6 +36,7 @@ class Spawner:
     def __init__(self, launch: Launch, processes: Processes) -> None:
         self.launch = launch
         self.processes = processes
+        self._lock = threading.Lock()  # it can have only one tracer at a time
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         processes.on_close.enter_context(self._channel)
         processes.on_close.enter_context(launch)
@@ -54,11 +55,23 @@ class Spawner:
         except ConnectionResetError:
             self.works = False
 
-    def fork(self, descriptors: list[int]) -> None:
-        try:
-            socket.send_fds(self._channel, [b"fork"], descriptors)
-        except ConnectionError:
-            raise WorkbenchError(_LOST) from None
+    def spawn(self, descriptors: list[int]) -> tuple[Tracer, OSError | None]:
+        """Start a job, given its file and its three streams. Even one that fails is traced."""
+        assert self.launch.pid
+        with self._lock:
+            tracer = Tracer(self.launch.pid, only_next_child=True)
+            if not tracer.attached:
+                raise WorkbenchError("A hook could not be traced in the sandbox.")
+            try:
+                socket.send_fds(self._channel, [b"start"], descriptors)
+                reply = self._channel.recv(_MESSAGE_BYTES)
+            except ConnectionError:
+                raise WorkbenchError(_LOST) from None
+        if not reply or tracer.pid == self.launch.pid:  # it has ended, or could not fork
+            raise WorkbenchError(_LOST)
+        digits, _, name = reply.partition(b" ")
+        number = int(digits)
+        return tracer, OSError(number, os.strerror(number), os.fsdecode(name)) if number else None
 
 
 class Spawn(ExitStack):
@@ -71,6 +84,16 @@ class Spawn(ExitStack):
 
     def start(self, argv: Sequence[str], cwd: Path, env: dict[str, str]) -> Process:
         """Raises OSError or ValueError if the hook cannot start."""
+        try:
+            return self._start(argv, cwd, env)
+        except OSError as error:
+            if error.errno != errno.ENOEXEC:
+                raise
+        # Bubblewrap and Node use `execvp`, which hands a script with no `#!` line to the shell.
+        # So does `env`, which finds it on the PATH.
+        return self._start(["/bin/sh" if "/" in argv[0] else "/usr/bin/env", *argv], cwd, env)
+
+    def _start(self, argv: Sequence[str], cwd: Path, env: dict[str, str]) -> Process:
         processes = self._spawner.processes
         mark = processes.new_mark()
         env = {**env, "PWD": str(cwd), MARK: mark}
@@ -79,29 +102,13 @@ class Spawn(ExitStack):
         job = marshal.dumps((list(map(os.fsencode, argv)), bytes(cwd), variables))
 
         with ExitStack() as until_started, ExitStack() as on_failure:
-            with ExitStack() as until_sent:
-                link, their_link = socket.socketpair(type=socket.SOCK_SEQPACKET)
-                until_started.enter_context(link)
-                until_sent.enter_context(their_link)
-                link.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-                their_stdin, stdin = pipe(until_sent, on_failure)
-                stdout, their_stdout = pipe(on_failure, until_sent)
-                stderr, their_stderr = pipe(on_failure, until_sent)
-                sent = (
-                    their_link,
-                    file_with(job, until_sent),
-                    their_stdin,
-                    their_stdout,
-                    their_stderr,
-                )
-                self._spawner.fork([each.fileno() for each in sent])
-            self.tracer = Tracer(_sender(link))
-            if not self.tracer.attached:
-                raise WorkbenchError("A hook could not be traced in the sandbox.")
-            link.send(b"go")
-            if failure := link.recv(_MESSAGE_BYTES):  # otherwise its `exec` has closed the link
-                number, _, name = failure.partition(b" ")
-                raise OSError(int(number), os.strerror(int(number)), os.fsdecode(name))
+            their_stdin, stdin = pipe(until_started, on_failure)
+            stdout, their_stdout = pipe(on_failure, until_started)
+            stderr, their_stderr = pipe(on_failure, until_started)
+            sent = (file_with(job, until_started), their_stdin, their_stdout, their_stderr)
+            self.tracer, error = self._spawner.spawn([each.fileno() for each in sent])
+            if error:
+                raise error
             on_failure.pop_all()
         process = _Spawned(self.tracer, stdin, stdout, stderr)
         processes.adopt(process, mark)
@@ -114,15 +121,6 @@ class Spawn(ExitStack):
         """The hooks of one row share their network."""
         made_socket = self.tracer is not None and self.tracer.made_socket
         return made_socket and self._spawner.launch.tried_network()
-
-
-def _sender(link: socket.socket) -> int:
-    """The id of the process that was forked."""
-    message, credentials, _, _ = link.recvmsg(16, socket.CMSG_SPACE(_CREDENTIALS.size))
-    if not message:
-        raise WorkbenchError(_LOST)
-    pid: int = _CREDENTIALS.unpack(credentials[0][2])[0]
-    return pid
 
 
 class _Spawned:

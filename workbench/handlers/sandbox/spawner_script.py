@@ -1,20 +1,21 @@
 """The first process of a row's sandbox, which starts its hooks. `spawner.py` is the other end.
 
-It has no more rights than a hook. It imports little, since that makes each fork quicker.
+It has no more rights than a hook. It carries the seccomp filter that hooks inherit, so once it is
+ready it can name no file: while nobody traces it, such a call fails.
 """
 
 import ctypes
+import errno
 import marshal
 import os
 import signal
 import socket
+import subprocess
 import sys
 from contextlib import suppress
 
 _SET_SECCOMP, _MODE_FILTER = 22, 2
 _INSTRUCTION_BYTES = 8
-
-libc = ctypes.CDLL(None, use_errno=True)
 
 
 class Filter(ctypes.Structure):
@@ -22,26 +23,21 @@ class Filter(ctypes.Structure):
 
 
 def serve(channel: socket.socket) -> None:
-    libc.clearenv()
     signal.signal(signal.SIGCHLD, reap)
-    # Python's own choices must not reach hooks. And with no handler, no hook's signal reaches us.
-    for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
-    channel.set_inheritable(False)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # with no handler, no hook's signal reaches us
     instructions = channel.recv(1 << 16)
     seccomp = Filter(len(instructions) // _INSTRUCTION_BYTES, instructions)
+    if ctypes.CDLL(None).prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.byref(seccomp), 0, 0) != 0:
+        return
     channel.send(b"ready")
     while True:
-        message, descriptors, _, _ = socket.recv_fds(channel, 16, 5)
+        message, descriptors, _, _ = socket.recv_fds(channel, 16, 4)
         if not message:
             return
-        if os.fork() == 0:
-            try:
-                become_hook(descriptors, seccomp)
-            finally:
-                os._exit(127)
+        reply = start_hook(*descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
+        channel.send(reply)
 
 
 def reap(*_: object) -> None:
@@ -51,28 +47,23 @@ def reap(*_: object) -> None:
             pass
 
 
-def become_hook(descriptors: list[int], seccomp: Filter) -> None:
-    link, job, *streams = descriptors
+def start_hook(job: int, stdin: int, stdout: int, stderr: int) -> bytes:
+    """Returns the error's number, or 0, and the file that it is about."""
     argv, cwd, env = marshal.loads(os.pread(job, os.fstat(job).st_size, 0))
-    os.setsid()
-    for number, stream in enumerate(streams):
-        os.dup2(stream, number)
-    for descriptor in descriptors:
-        os.set_inheritable(descriptor, False)
-    for name, value in env.items():
-        os.putenv(name, value)
-
-    os.write(link, b"forked")  # the kernel adds our id, as it is outside
-    if not os.read(link, 16):  # wait for the tracer
-        return
-    if libc.prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.byref(seccomp), 0, 0) != 0:
-        return
-    missing = cwd
-    if libc.chdir(cwd) == 0:
-        missing = argv[0]
-        # As bubblewrap and Node do. `os.execvp` would not run a script that has no `#!` line.
-        libc.execvp(argv[0], (ctypes.c_char_p * (len(argv) + 1))(*argv, None))
-    os.write(link, b"%d %b" % (ctypes.get_errno(), missing))
+    try:
+        # This uses vfork, which costs a fifth of what a fork of Python does.
+        subprocess.Popen(
+            argv,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            cwd=cwd,
+            env=env,
+            start_new_session=True,
+        )
+    except OSError as error:
+        return b"%d %b" % (error.errno or errno.EIO, (error.filename or b"")[:4096])
+    return b"0 "
 
 
 if __name__ == "__main__":

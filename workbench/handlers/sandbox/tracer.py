@@ -20,9 +20,10 @@ from workbench.handlers.sandbox import syscalls
 from workbench.handlers.sandbox.syscalls import ByFlags, Use
 
 # From <sys/ptrace.h>.
-_CONTINUE, _SEIZE, _LISTEN, _GET_SYSCALL_INFO = 7, 0x4206, 0x4208, 0x420E
+_CONTINUE, _DETACH, _SEIZE, _LISTEN = 7, 17, 0x4206, 0x4208
+_GET_EVENT_MESSAGE, _GET_SYSCALL_INFO = 0x4201, 0x420E
 _FOLLOW_CHILDREN, _STOP_AT_FILTER, _KILL_WITH_TRACER = 0xE, 0x80, 0x100000
-_EVENT_FILTER, _EVENT_STOP = 7, 128
+_EVENT_FORK, _EVENT_VFORK, _EVENT_FILTER, _EVENT_STOP = 1, 2, 7, 128
 _SYSCALL_INFO = struct.Struct("24x7Q")  # the call's number, and its arguments
 
 # For threads too, and only for what this thread traces: other threads wait for their own children.
@@ -51,6 +52,8 @@ class Lookup(NamedTuple):
 class Tracer:
     """Follows a process and all that it starts, in a thread, until they end.
 
+    With `only_next_child`, it lets go of the process at its next fork, and `pid` becomes the child's.
+
     Attributes:
         attached: False if the system forbids tracing, or the process had ended.
         exit_code: That process's, once it has `exited`; negative after a signal.
@@ -58,7 +61,7 @@ class Tracer:
         stops: How often it was kept waiting.
     """
 
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, only_next_child: bool = False) -> None:
         self.attached = False
         self.made_socket = False
         self.stops = 0
@@ -74,7 +77,7 @@ class Tracer:
         self._remote = _Span()
         tried = threading.Event()
         self._thread = threading.Thread(
-            target=self._trace, args=(tried,), name="workbench-tracer", daemon=True
+            target=self._trace, args=(tried, only_next_child), name="workbench-tracer", daemon=True
         )
         self._thread.start()
         tried.wait()
@@ -91,13 +94,27 @@ class Tracer:
                 _kill(pid)
         self._thread.join()
 
+    def _move_to_next_child(self) -> None:
+        parent = self.pid
+        while os.WIFSTOPPED(status := os.waitpid(parent, _WAIT_FLAGS)[1]):
+            if status >> 16 in (_EVENT_FORK, _EVENT_VFORK):
+                child = ctypes.c_ulong()
+                _ptrace(_GET_EVENT_MESSAGE, parent, 0, ctypes.addressof(child))
+                self.pid = child.value or parent  # 0 if the parent was killed meanwhile
+                self._running = {self.pid}
+                _ptrace(_DETACH, parent, 0, 0)
+                return
+            _resume(parent, event=status >> 16, stop_signal=os.WSTOPSIG(status))
+
     # A shell script stops here a hundred times, so these do as little as they can.
 
-    def _trace(self, tried: threading.Event) -> None:
+    def _trace(self, tried: threading.Event, only_next_child: bool) -> None:
         options = _FOLLOW_CHILDREN | _STOP_AT_FILTER | _KILL_WITH_TRACER
         self.attached = _ptrace(_SEIZE, self.pid, 0, options) == 0
         tried.set()
         with suppress(ChildProcessError):  # the last process has ended
+            if self.attached and only_next_child:
+                self._move_to_next_child()
             while self.attached:
                 pid, status = os.waitpid(-1, _WAIT_FLAGS)
                 if status >> 16 == _EVENT_FILTER:
