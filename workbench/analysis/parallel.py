@@ -32,12 +32,14 @@ def in_parallel(
     """Call `work(item, cancel)` for each item, `jobs` at a time. Results keep the items' order."""
     require_jobs(jobs)
     jobs = jobs or default_jobs()
+    # Cores stand idle at the end of a batch, so items that are in memory anyway make just one.
+    batch_size = jobs * _ITEMS_PER_THREAD
     if isinstance(items, Sized):
-        total = len(items)
+        batch_size = total = len(items)
     unread = iter(items)
     with progress(label, total) as count:
         while first := list(islice(unread, jobs)):
-            batch = chain(first, islice(unread, jobs * _ITEMS_PER_THREAD))
+            batch = chain(first, islice(unread, batch_size))
             yield from work_through(host, work, batch, len(first), count)
 
 

@@ -75,7 +75,9 @@ def _native_call(loaded: LoadedPolicy, call: Call) -> Call:
     """Always a new object: a call that is listed twice gets two traces, kept by its identity."""
     if call.neutral:
         call = loaded.runtime.native(call, loaded.setup.project / (call.cwd or ""))
-    return call.replace(steps=tuple(native_step(loaded, step) for step in call.steps))
+    if call.steps:
+        return call.replace(steps=tuple(native_step(loaded, step) for step in call.steps))
+    return call.replace()
 
 
 def close_session(session: Session) -> None:

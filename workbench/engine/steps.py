@@ -77,7 +77,9 @@ class Call:
         changed = Call(**vars(self) | changes)
         if changed.neutral and (changed.tool, set(changed.input)) != (self.tool, set(self.input)):
             raise WorkbenchError(f"replace(): a {self.tool} call has {', '.join(self.input)}.")
-        return changed.given(answer=changed.answer, steps=changed.steps)
+        if "answer" in changes or "steps" in changes:  # `given` checks those
+            return changed.given(answer=changed.answer, steps=changed.steps)
+        return changed
 
     @property
     def subject(self) -> str:

@@ -117,9 +117,9 @@ class _Pipes:
     def _serve(self, seconds: float) -> bool:
         """Wait for a pipe or the exit. Returns whether there was output."""
         received = False
-        for descriptor, _ in self._poller.poll(seconds * 1000):
+        for descriptor, events in self._poller.poll(seconds * 1000):
             if descriptor in self._open:
-                self._receive(descriptor)
+                self._receive(descriptor, events)
                 received = True
             elif descriptor == self._exit_notice:
                 self._process.wait()  # a traced one's exit code takes a moment longer
@@ -127,9 +127,9 @@ class _Pipes:
                 self._send()
         return received
 
-    def _receive(self, descriptor: int) -> None:
+    def _receive(self, descriptor: int, events: int) -> None:
         pipe, kept = self._open[descriptor]
-        chunk = os.read(descriptor, READ_BYTES)
+        chunk = b"" if events == select.POLLHUP else os.read(descriptor, READ_BYTES)
         if not chunk:
             self._poller.unregister(descriptor)
             del self._open[descriptor]

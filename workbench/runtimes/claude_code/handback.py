@@ -15,33 +15,35 @@ _DELIVERED = "Report delivered to your caller."
 
 
 class Handback:
-    """For one session's subagents."""
+    """For one session's subagents.
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    It does not keep the session: such a cycle would leave each row of a suite to the collector.
+    """
+
+    def __init__(self) -> None:
         self._reminders: Counter[str | None] = Counter()
 
-    def remind(self) -> bool:
+    def remind(self, session: Session) -> bool:
         """The subagent has replied with text. Returns whether it is sent back for its report."""
         # Case: auto-mode/subagent-is-reminded-to-hand-back
-        agent = self._session.agent
+        agent = session.agent
         if self._reminders[agent.id] == _REMINDERS:
             agent.last_said = _NO_REPORT
             return False
         self._reminders[agent.id] += 1
         why = f"In auto mode a subagent ends by calling {TOOL}, so this one is told to."
-        self._session.stage(Stage("note", "Goes on", why))
-        self._session.tell("model", _REMINDER, "auto mode")
+        session.stage(Stage("note", "Goes on", why))
+        session.tell("model", _REMINDER, "auto mode")
         return True
 
-    def deliver(self, call: ToolCall, is_blocked: bool) -> None:
+    def deliver(self, session: Session, call: ToolCall, is_blocked: bool) -> None:
         """The subagent has called the tool. `is_blocked`: a SubagentStop hook objects."""
         # Case: auto-mode/handback-ends-a-subagent
-        agent = self._session.agent
+        agent = session.agent
         call.response = {"success": not is_blocked}
         if is_blocked:
             agent.stop_hook_active = True
             return
         call.response["message"] = call.output = _DELIVERED
         agent.last_said = call.input["message"]
-        self._session.halt("The subagent's report is delivered.")
+        session.halt("The subagent's report is delivered.")

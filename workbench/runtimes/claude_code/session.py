@@ -136,7 +136,7 @@ class ClaudeSession(Session):
         start = self.settings.start(self.setup)
         self.model = start.model
         self.classifier = classifier.Classifier()
-        self.handback = handback.Handback(self)
+        self.handback = handback.Handback()
         self.prompt_id = new_id() if alone else None
         self.policy = starting_policy(self.settings, self.setup, self.host.home, start)
         self.invoked_skills: set[str] = set()
@@ -608,7 +608,7 @@ class ClaudeSession(Session):
 
         if call.name == handback.TOOL:
             stage = self.run_event("SubagentStop", self._stop_fields(call.input["message"]))
-            self.handback.deliver(call, is_blocked=stage.verdict == "block")
+            self.handback.deliver(self, call, is_blocked=stage.verdict == "block")
             return
 
         path = before = None
@@ -716,7 +716,7 @@ class ClaudeSession(Session):
         event = "SubagentStop" if self.agent.id else "Stop"
         stage = self.run_event(event, self._stop_fields(text))
         is_blocked = stage.verdict == "block" or self._continue_for_context(stage)
-        if self._must_hand_back and self.handback.remind():
+        if self._must_hand_back and self.handback.remind(self):
             return True
         if not is_blocked:
             return False

@@ -30,14 +30,14 @@ def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | Non
     if set_aside:
         in_force = replace(policy, rules=[rule for rule in policy.rules if rule not in set_aside])
 
-    need = gate.call_need(in_force, tool, input)
+    need = manual_need = gate.call_need(in_force, tool, input)
     if need.level == Level.FREE and tool in _STARTS_WORK:
         need = prompt_need(f"every {tool} call is checked")
         # Case: auto-mode/hook-allow-schedules-no-work-in-plan-mode
         if policy.mode == "plan" and tool in _SCHEDULES_WORK:
             need = need._replace(level=Level.PLANNING)
     if _is_for_user(need, tool, policy) or need.level <= Level.ALLOWED:
-        return gate.decide(in_force, tool, input, hooks)
+        return gate.weigh(in_force, tool, input, hooks, manual_need)
 
     if need.level == Level.CRITICAL and not policy.classifies_removals:
         # Case: auto-mode/headless-run-refuses-a-critical-removal

@@ -76,7 +76,13 @@ def refuse_early(policy: Policy, tool: str, input: dict[str, Any]) -> Ruling | N
 
 def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | None) -> Ruling:
     """Allow, ask or block. `hooks` is the hooks' allow or ask, and is returned where it stands."""
-    need = call_need(policy, tool, input)
+    return weigh(policy, tool, input, hooks, call_need(policy, tool, input))
+
+
+def weigh(
+    policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | None, need: Need
+) -> Ruling:
+    """As `decide`, for a call whose `need` is known."""
     if hooks and _hooks_stand(hooks, need, policy.mode):
         return hooks
     verdict, need = _apply_mode(need, policy.mode)

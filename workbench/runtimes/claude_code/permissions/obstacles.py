@@ -235,6 +235,7 @@ _COMMAND = rf"(?!{_NOT_A_PROGRAM}){_WORD}(?:[ \t]+(?:{_REDIRECT}|{_WORD}))*+"
 _PLAIN_LINE = rf"[ \t]*{_COMMAND}(?:[ \t]*(?:&&|\|\||[;|])[ \t]*{_COMMAND})*+[ \t]*"
 
 
+@lru_cache(maxsize=16)  # one call asks several times
 def is_plain(source: str) -> bool:
     """Whether the line is simple enough for a command to be approved without an allow rule."""
     script = shell.read(source)
