@@ -52,7 +52,7 @@ class Lookup(NamedTuple):
 class Tracer:
     """Follows a process and all that it starts, in a thread, until they end.
 
-    With `only_next_child`, it lets go of the process at its next fork, and `pid` becomes the child's.
+    With `only_next_child`, it leaves the process at its next fork, and `pid` becomes the child's.
 
     Attributes:
         attached: False if the system forbids tracing, or the process had ended.
