@@ -4,8 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
@@ -92,13 +92,24 @@ def _play_watched(
 ) -> Timeline:
     """Play on the files as they are on disk now, and note which of them hooks write."""
     workspace.host.refresh()
+    reviewing = None
     if _EXPLAINING not in sys.modules:
-        # The findings' rules take as long to import as a hook takes to run, so both start now.
-        workspace.host.start(partial(import_module, _EXPLAINING))
+        # To import the findings' rules and apply them takes as long as a hook, so do it meanwhile.
+        reviewing = workspace.host.start(partial(_review, loaded))
     watching = WatchingHost(workspace.host)
     timeline = _play(world._replace(host=watching), loaded, steps, alone=alone)
     watching.attach_changes(timeline)
+    if reviewing:
+        reviewing.join()
     return timeline
+
+
+def _review(loaded: LoadedPolicy) -> None:
+    """Fill the cache. An error comes again when `explain` asks, where it reaches the caller."""
+    with suppress(Exception):
+        from workbench.findings.review import review_of
+
+        review_of(loaded)
 
 
 @shortages.reported()
