@@ -1,11 +1,13 @@
 """The `workbench` command. Each subcommand is a module of `workbench.commands`."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from workbench.errors import WorkbenchError
@@ -55,10 +57,18 @@ def start() -> int:
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     # By default Python looks for garbage every 700 objects, which slows importing by a tenth.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    try:
-        return main()
-    finally:
-        gc.freeze()  # leaves what is still alive to the system, which spares a slow collection
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # now, so that it runs after all of our other handlers
+    statuses.append(main())
+    return statuses[0]
+
+
+def _leave(statuses: list[int]) -> None:
+    """Leave what is still in memory to the system. Python would free it piece by piece."""
+    if statuses:  # otherwise an exception says how to exit
+        with suppress(OSError):  # a pipe that has been closed
+            sys.stdout.flush()
+        os._exit(statuses[0])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
