@@ -56,6 +56,8 @@ class Row(CallResult):
         if self.got not in ACCEPTED[self.wanted]:
             return ""
         expected = self.expected
+        if not expected.wants_more:
+            return ""
         return (
             self._wrong_decider()
             or wrong_file(expected, self.watched)
