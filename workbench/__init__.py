@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from workbench.analysis.expectations import expect
 from workbench.engine.changes import FileChange
 from workbench.engine.findings import Finding
 from workbench.engine.steps import bash, batch, edit, event, prompt, read, say, tool, write
@@ -10,6 +9,7 @@ from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
+    from workbench.analysis.expectations import expect
     from workbench.bench import Workbench
 
 __all__ = [
@@ -39,6 +39,10 @@ def __getattr__(name: str) -> Any:
         from workbench.bench import Workbench  # slow: it brings most of the package
 
         return Workbench
+    if name == "expect":
+        from workbench.analysis.expectations import expect  # only suites need it
+
+        return expect
     if name == "explore":
         from workbench.notebook.explorer import explore  # needs ipywidgets, which is optional
 
@@ -51,7 +55,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), "Workbench"})
+    return sorted({*globals(), "Workbench", "expect"})
 
 
 def load_ipython_extension(shell: Any) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
 from workbench import firing, runtimes
-from workbench.analysis.expectations import Expectation, as_rows
 from workbench.engine.settings import Hook, Rule
 from workbench.engine.steps import Batch, Call, Event, Prompt, Say, Step, as_step, as_steps
 from workbench.engine.trace import Timeline, Trace
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from workbench.analysis.check import Check
     from workbench.analysis.compare import Comparison
     from workbench.analysis.diff import Diff
+    from workbench.analysis.expectations import Expectation
     from workbench.analysis.port import Port
     from workbench.analysis.replay import Replay
     from workbench.analysis.stress import Stress
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 Folder = str | PathLike[str]
 Steps = Iterable[Step | str]
-Rows = Iterable[Step | str | Expectation]
+Rows = Iterable["Step | str | Expectation"]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -475,7 +475,9 @@ class Workbench:
 
 def _lists(
     must_block: Rows, must_ask: Rows, must_allow: Rows, must_not_block: Rows
-) -> dict[str, list[Expectation | Step]]:
+) -> dict[str, list["Expectation | Step"]]:
+    from workbench.analysis.expectations import as_rows  # slow to import
+
     return {
         "must_block": as_rows(must_block),
         "must_ask": as_rows(must_ask),

@@ -1,7 +1,6 @@
 """The one error that bad input raises."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 _CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 _LISTED_BESIDE_A_GUESS = 12
@@ -34,6 +33,8 @@ def require_unicode(text: str, what: str) -> None:
 
 def nearest(name: object, valid: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The valid name that `name` most resembles, letter case aside."""
+    from difflib import get_close_matches  # slow to import
+
     folded = {candidate.lower(): candidate for candidate in valid}
     found = get_close_matches(str(name).lower(), folded, 1, cutoff)
     return folded[found[0]] if found else None

@@ -15,7 +15,6 @@ from workbench.bench import Workbench, workspace_of
 from workbench.engine import steps
 from workbench.engine.report import Report
 from workbench.errors import WorkbenchError
-from workbench.formats.documents import write_document
 from workbench.formats.json_text import json_object
 from workbench.workspace import Workspace, as_path, existing_folder, opening
 from workbench.workspace.options import check_option
@@ -250,6 +249,8 @@ def print_text(text: str) -> None:
 
 def write_report(path: Path, text: str, arguments: Namespace) -> None:
     """Write a report, but never over an input: a slip in a file name must not lose that file."""
+    from workbench.formats.documents import write_document  # few commands write a file
+
     path = as_path(path, "report")
     if os.path.isfile(path):
         for role in ("project", "suite", "scenario", "transcript"):

@@ -1,6 +1,5 @@
 """A file that hooks wrote."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -25,6 +24,8 @@ class FileChange(NamedTuple):
     @property
     def diff(self) -> str:
         """A unified diff, without the two lines that name the file. Empty if a text is unknown."""
+        import difflib  # slow to import
+
         if self.before is None or self.after is None:
             return ""
         lines = difflib.unified_diff(

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import textwrap
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -212,6 +211,8 @@ def _script_edit(context: HookContext, path: Path, before: str, after: str) -> E
 
 
 def _new_lines(before: str, after: str) -> str:
+    from difflib import SequenceMatcher  # slow to import
+
     lines = after.split("\n")
     changes = SequenceMatcher(None, before.split("\n"), lines).get_opcodes()
     blocks = ["\n".join(lines[start:end]) for tag, _, _, start, end in changes if tag != "equal"]

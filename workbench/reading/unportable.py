@@ -85,6 +85,8 @@ def not_on_macos(node: "Node", piece: Piece) -> tuple[str, str] | None:
     if node.type == "command":
         text = text_of(node)
         for pattern, knows_both, syntax, portable in _GNU:
+            if not text.startswith(syntax.split()[0]):
+                continue  # another program, for which the pattern need not be compiled
             if re.match(pattern, text) and not re.search(knows_both, piece.text):
                 return syntax, portable
     return None

@@ -23,7 +23,7 @@ JOB_NOT_DONE = Code(
     fix=project("command -v sh >/dev/null", "PostToolUse"),
 )
 
-_LACKS_A_PROGRAM = re.compile(
+_LACKS_A_PROGRAM = (
     r"(?im)^.*(?:\bnot installed\b|\bnot (?:found )?[io]n (?:the |your )?PATH\b"
     r"|\bnot (?:found|available)\W+skipp|\bfound no \w+ to run).*"
 )
@@ -35,7 +35,7 @@ def says_it_lacks_a_program(context: HookContext, run: HookRun, trace: Trace) ->
     if run.exit_code or run.answer.decision or not (context.event.on_tools or context.on_stop):
         return
     said = "\n".join([run.stderr or "", *run.answer.notices, *run.answer.context])
-    found = _LACKS_A_PROGRAM.search(said if said.strip() else run.stdout or "")
+    found = re.search(_LACKS_A_PROGRAM, said if said.strip() else run.stdout or "")
     if found and found[0].strip() not in (run.stdin or ""):
         message = f"It could not do its job: {quote(found[0].strip())}."
         yield context.finding(JOB_NOT_DONE, message, "Install what it needs, or correct its name.")

@@ -6,7 +6,6 @@ tell what a command line will run, it starts the hook.
 
 import re
 from collections.abc import Collection
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +75,8 @@ def holds(condition: str, tool: str, input: dict[str, Any], anchors: paths.Ancho
 
 def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
     """Why a filter can select no call at all, if that is so. `tools` are the built-in ones."""
+    from difflib import get_close_matches  # slow to import
+
     if problem := syntax_problem(condition):
         return problem
     tool, pattern = parse_rule(condition)

@@ -34,7 +34,7 @@ _REGISTER = (
     r"|const\s+register\b[^=\n]*=\s*(?:async\b\s*)?(?:function\b\s*\w*\s*)?\(?)"
     r"\s*([\w$]+)\s*(?:[,:)]|=>)"
 )
-_EVENT_AND_TOOL = re.compile(
+_EVENT_AND_TOOL = (
     r"""\s*\(\s*(["'`])(?P<events>[\w.*!]+)\1\s*,"""
     r"""(?:\s*\{\s*tool\s*:\s*["'](?P<tool>\w+)["']\s*[,}])?"""
 )
@@ -89,7 +89,7 @@ def handlers_in(code: str) -> list[Handler] | None:
     for use in re.finditer(rf"(?<![\w$.]){re.escape(register[1])}(?![\w$])", masked):
         if use.start() == register.start(1):
             continue
-        call = _EVENT_AND_TOOL.match(code, use.end())
+        call = re.compile(_EVENT_AND_TOOL).match(code, use.end())
         if call is None:
             return None
         handlers.append(Handler(call["events"], call["tool"]))

@@ -2,7 +2,6 @@
 
 import json
 import os
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -295,6 +294,8 @@ def text_after(name: str, input: dict[str, Any], before: str | None) -> str:
 
 def _patch(before: str, after: str) -> list[dict[str, Any]]:
     """The hunks of a unified diff, as `structuredPatch` lists them."""
+    from difflib import SequenceMatcher  # slow to import
+
     old, new = before.splitlines(), after.splitlines()
     hunks = []
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_PATCH_CONTEXT_LINES):
