@@ -70,7 +70,7 @@ class CallRunner:
 
     def fire_row(self, row: Expectation, cancel: StopFlag | None = None) -> CallResult:
         """Fire a row's step, with its files in place. Hooks after a write find what it wrote."""
-        runner = self.with_files(row.files)
+        runner = self.with_files(row.files) if row.files else self
         with runner.row_host(throw_away=bool(row.watched)) as host:
             session_host = _SessionHost(self.workspace, host, host.project, None)
             session_host.writes = bool(row.watched) or self._has_hooks_after_tools()

@@ -97,7 +97,7 @@ class _Pipes:
         try:
             if exit_notice is not None:
                 self._poller.register(exit_notice, select.POLLIN)
-            while self._process.poll() is None:
+            while not self._has_exited():
                 if interruption := clock.interruption():
                     return interruption
                 if self._open or exit_notice is not None:
@@ -113,6 +113,11 @@ class _Pipes:
                 os.close(exit_notice)
         self._stdin.close()
         return None
+
+    def _has_exited(self) -> bool:
+        if self._exit_notice is None:
+            self._process.poll()
+        return self._process.returncode is not None
 
     def _serve(self, seconds: float) -> bool:
         """Wait for a pipe or the exit. Returns whether there was output."""
