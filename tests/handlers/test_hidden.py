@@ -89,6 +89,10 @@ def test_the_projects_code_that_a_hook_runs_is_searched(project, monkeypatch, gu
         ("cloud-cli", "CLOUD_CLI_PROFILE", "unknown"),
         ("cloud-cli", "KUBECONFIG", "block"),
         ("git", "GIT_ASKPASS", "block"),
+        ("node", "NODE_OPTIONS", "unknown"),
+        ("node", "NODE_VERSION", "block"),
+        ("pytest", "PYTEST_ADDOPTS", "unknown"),
+        ("ruby", "PYTEST_ADDOPTS", "block"),
     ],
 )
 def test_a_variable_that_only_an_installed_program_reads(project, monkeypatch, program, name, got):
@@ -96,6 +100,27 @@ def test_a_variable_that_only_an_installed_program_reads(project, monkeypatch, p
     put(project / ".venv/bin" / program, SH + "exit 1")
     result = row(project, f"{SH}.venv/bin/{program} || {NO}")
     assert (result.got, f"--env {name}=" in result.why) == (got, got == "unknown")
+
+
+def test_a_larger_heap_for_node_holds_no_hook(project, monkeypatch):
+    monkeypatch.setenv("NODE_OPTIONS", "--max-old-space-size=8192")
+    put(project / ".venv/bin/node", SH + "exit 1")
+    assert row(project, f"{SH}.venv/bin/node || {NO}").got == "block"
+
+
+def test_a_switch_of_pythons_reaches_the_guard(project, monkeypatch):
+    guard = PYTHON + "try:\n    assert not 'safe'\nexcept AssertionError:\n    sys.exit(2)"
+    assert row(project, guard).got == "block"
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")  # it drops each `assert`
+    assert row(project, guard).got == "allow"
+
+
+@pytest.mark.needs("git")
+def test_git_has_the_author_that_the_users_variables_name(project, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "A")
+    monkeypatch.setenv("GIT_AUTHOR_EMAIL", "a@example.invalid")
+    guard = f"{SH}git var GIT_AUTHOR_IDENT | grep -q a@example.invalid || {NO}"
+    assert row(project, guard).got == "allow"
 
 
 @pytest.mark.needs("git")

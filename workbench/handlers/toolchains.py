@@ -55,6 +55,10 @@ _SAFE_VARIABLES = {
     "PYTHONUTF8",
     "PYTHONDONTWRITEBYTECODE",
     "LD_LIBRARY_PATH",
+    # These change what a hook does, though its code need not name them.
+    *("PYTHONOPTIMIZE", "PYTHONSAFEPATH", "PYTHONNOUSERSITE", "PYTHONWARNINGS", "PYTHONIOENCODING"),
+    *("NODE_ENV", "POSIXLY_CORRECT"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
     *_MANAGERS.values(),
     *_CACHES.values(),
 }
