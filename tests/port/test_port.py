@@ -481,3 +481,16 @@ def test_a_plugins_hook_is_named_as_left_out(project):
         [finding] = bench.port("codex").findings
         assert finding.code == "guard-lost" and "belongs to a plugin" in finding.message
         assert "belongs to a plugin" in bench.compare("ls")["codex"].why
+
+
+@pytest.mark.needs("bwrap")
+def test_a_guard_that_the_sandbox_holds_is_not_proved(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("ALLOW_PUSH", "0")
+    guard = {"type": "command", "command": '[ "$ALLOW_PUSH" = 1 ] || { echo No >&2; exit 2; }'}
+    (tmp_path / ".claude").mkdir()
+    settings = {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [guard]}]}}
+    (tmp_path / ".claude/settings.json").write_text(json.dumps(settings))
+    command = ["port", str(tmp_path), "--to", "codex", "--bash", "git push"]
+    assert main(command) == 1
+    assert capsys.readouterr().out.startswith("NOT PROVED")
+    assert main([*command, "--env", "ALLOW_PUSH=0"]) == 0

@@ -20,6 +20,7 @@ STATUS_TONES = {
     "nothing ported": "warn",
     "out of date": "bad",
     "guard lost": "bad",
+    "not proved": "bad",
 }
 
 
@@ -60,7 +61,7 @@ def status(result: Port) -> str:
     if result.out_of_date:
         return "out of date"
     if not result.passed:
-        return "guard lost"
+        return "guard lost" if result.loses_guard else "not proved"
     if not any(move.after for move in result.moves):
         return "nothing ported"
     return "up to date" if result.checked else "ported"

@@ -71,7 +71,9 @@ def failed_proof(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
             why = before.why
         else:
             why = after.why
-        yield untried_call(trial.call, why, where)
+        # A call that the new runtime cannot make needs no guard there.
+        may_lose_guard = after is not None and (before.guarded or bool(before.unknowns))
+        yield untried_call(trial.call, why, where, may_lose_guard=may_lose_guard)
         return
     message = (
         f"`{trial.call}` got {before.got}, and on {runtime.title} gets {after.got}. {after.why}"

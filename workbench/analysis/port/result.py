@@ -10,6 +10,7 @@ from workbench.engine.report import Report
 from workbench.engine.settings import Hook
 from workbench.engine.trace import About
 from workbench.export import Export
+from workbench.findings.rules.porting import NOT_PROVED
 
 
 class Move(NamedTuple):
@@ -63,8 +64,17 @@ class Port(Report):
 
     @property
     def passed(self) -> bool:
-        """No guard is lost."""
-        return not any(finding.severity == "error" for finding in self.findings)
+        """No guard is lost, and none went untried because a verdict is unknown."""
+        return not self._errors
+
+    @property
+    def loses_guard(self) -> bool:
+        """It failed for more than an unknown verdict."""
+        return any(error.code != NOT_PROVED.code for error in self._errors)
+
+    @property
+    def _errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
 
     @property
     def out_of_date(self) -> bool:
@@ -87,8 +97,7 @@ class Port(Report):
     ) -> Export:
         """Write the ported settings, the scripts and the adapter. See `Workbench.export`."""
         exported: Export = self.bench.export(folder, dry_run=dry_run, **options)
-        errors = [finding for finding in self.findings if finding.severity == "error"]
-        exported.notes = [f"Guard lost: {error.message}" for error in errors] + exported.notes
+        exported.notes = [_note(error) for error in self._errors] + exported.notes
         self.exported = exported
         return exported
 
@@ -106,3 +115,7 @@ class Port(Report):
             "exported": self.exported and self.exported.to_dict(),
             "out_of_date": self.out_of_date if self.checked else None,
         }
+
+
+def _note(error: Finding) -> str:
+    return f"{'Not proved' if error.code == NOT_PROVED.code else 'Guard lost'}: {error.message}"

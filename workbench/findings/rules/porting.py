@@ -43,7 +43,8 @@ NOT_PROVED = Code(
     "warning",
     meaning=(
         "A call could not be tried on both runtimes, so the port's proof says nothing about "
-        "it. Try that call on the new runtime, in its own form."
+        "it. Try that call on the new runtime, in its own form. It is an error if the verdict "
+        "is unknown for a call that a hook or a rule may stop now."
     ),
     found_by="port",
     steps=(tool("WebSearch", query="hooks"),),
@@ -140,8 +141,9 @@ def shared_files(old_hooks: list[Hook], on_disk: list[Hook], runtime: Runtime) -
         yield RUNS_TWICE.finding(message, fix, Where(label))
 
 
-def untried_call(call: str, why: str, where: Where) -> Finding:
-    return NOT_PROVED.finding(f"`{call}` could not be tried on both sides. {why}", "", where)
+def untried_call(call: str, why: str, where: Where, *, may_lose_guard: bool) -> Finding:
+    message = f"`{call}` could not be tried on both sides. {why}"
+    return NOT_PROVED.finding(message, "", where, severity="error" if may_lose_guard else None)
 
 
 def changed_verdict(message: str, where: Where, *, is_weaker: bool) -> Finding:
