@@ -66,7 +66,9 @@ def test_nothing_passes_holds_or_is_clean(bench):
 def test_the_command_line_says_so_too(folder, capsys):
     places = [str(folder / "project"), "--managed", str(folder / "managed"), "--no-sandbox"]
     assert main(["fire", *places, "--bash", "git push --force"]) == 0
-    assert capsys.readouterr().out.startswith("UNKNOWN  Bash  git push --force")
+    printed = capsys.readouterr().out
+    assert printed.startswith("UNKNOWN  Bash  git push --force")
+    assert "Unknown. By the rest alone, it " in printed
 
 
 def test_a_step_that_the_cause_cannot_change_keeps_its_verdict():

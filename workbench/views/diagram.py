@@ -82,6 +82,7 @@ def stages(trace: Trace) -> list[StageView]:
         _add_tool(trace, layout)
         _add_permissions(trace, layout)
         _add_rules(trace, layout)
+        _qualify_tool(trace, layout)
     else:
         _add_start(trace, layout)
         _add_end(trace, layout)
@@ -177,6 +178,13 @@ def _add_tool(trace: Trace, layout: list[StageView]) -> None:
         return
     last = max(index for index, view in enumerate(layout) if view.deciding or view.kind != "event")
     layout.insert(last + 1, StageView("tool", trace.title, "Does not run.", reached=False))
+
+
+def _qualify_tool(trace: Trace, layout: list[StageView]) -> None:
+    """With an unknown verdict, whether the tool runs is only what the other stages would give."""
+    for view in layout:
+        if view.kind == "tool" and trace.unknowns:
+            view.summary = f"Unknown. By the rest alone, it {view.summary.lower()}"
 
 
 def _add_permissions(trace: Trace, layout: list[StageView]) -> None:
