@@ -141,3 +141,11 @@ def test_hooks_that_start_together_each_keep_their_own_exit_code(project):
     with load_exec_form(project, *(f"./exit{code}" for code in range(8))) as bench:
         for row in bench.test(must_block=ROWS * 3).rows:
             assert [run.result.exit_code for run in row.trace.runs] == [*range(8)]
+
+
+@bwrap
+def test_rows_run_on_a_python_that_lacks_newer_system_calls(project, monkeypatch):
+    for name in ("memfd_create", "pidfd_open"):  # as conda's does
+        monkeypatch.delattr(os, name, raising=False)
+    with load(project, NO) as bench:
+        assert bench.test(must_block=ROWS)

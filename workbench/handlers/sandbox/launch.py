@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from io import BufferedReader, FileIO
@@ -119,7 +120,11 @@ def pipe(for_reader: ExitStack, for_writer: ExitStack) -> tuple[FileIO, FileIO]:
 
 
 def file_with(content: bytes, stack: ExitStack) -> IO[bytes]:
-    file = stack.enter_context(open(os.memfd_create("workbench"), "r+b"))  # noqa: SIM115
+    file: IO[bytes]
+    if hasattr(os, "memfd_create"):
+        file = stack.enter_context(open(os.memfd_create("workbench"), "r+b"))  # noqa: SIM115
+    else:  # a Python that was built for an old C library, as conda's is
+        file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     file.write(content)
     file.seek(0)
     return file

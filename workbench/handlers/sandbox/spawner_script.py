@@ -4,6 +4,7 @@ It has no more rights than a hook. It carries the seccomp filter that hooks inhe
 ready it can name no file: while nobody traces it, such a call fails.
 """
 
+import array  # noqa: F401 - from Python 3.14 on, `recv_fds` imports it, which is then too late
 import ctypes
 import errno
 import marshal
