@@ -120,16 +120,16 @@ def json_lines(text: str) -> dict[Pointer, int]:
     return lines
 
 
-def without_comments(text: str) -> str:
+def without_comments(text: str, *, keep_commas: bool = False) -> str:
     """Blank out comments and trailing commas, so that lines and columns stay as they were."""
     characters = list(text)
     open_comma = None  # the position of a comma that no value has followed yet
     for token in tokens(text):
-        if token[0].startswith("/*") and not token[0].endswith("*/"):
+        if token[0].startswith("/*") and not token[0].endswith("*/", 2):
             break  # an unclosed comment stays, so that the parser refuses it
         if token[0].startswith("/"):
             characters[token.start() : token.end()] = re.sub(r"[^\n]", " ", token[0])
-        elif token[0] != "\n":
+        elif token[0] != "\n" and not keep_commas:
             if token[0] in _CLOSING and open_comma is not None:
                 characters[open_comma] = " "
             open_comma = token.start() if token[0] == "," else None

@@ -69,9 +69,7 @@ class PolicyReader:
         edit: Edit | None = None,
     ) -> Settings:
         runtime = state.runtime
-        sources = [read_source(file, setup.label(file.path)) for file in files]
-        for source in sources:
-            source.text = setup.edits.get(source.path.resolve(), source.text)
+        sources = [read_as_edited(file, setup) for file in files]
         labels_on_disk = {source.label for source in sources}
         names: dict[tuple[Source, Pointer], str] = {}
         for layer, spec in runtime.layers.items():
@@ -139,6 +137,13 @@ def _added_source(
 def read_source(file: SettingsFile, label: str) -> Source:
     text = limits.read_bounded(file.path, label).decode("utf-8", "replace")
     return Source(file.layer, file.path, label, text, file.kind)
+
+
+def read_as_edited(file: SettingsFile, setup: Setup) -> Source:
+    """A settings file, with the text of its unsaved edit if it has one."""
+    source = read_source(file, setup.label(file.path))
+    source.text = setup.edits.get(file.path.resolve(), source.text)
+    return source
 
 
 def managed_folder(runtime: Runtime) -> Path | None:

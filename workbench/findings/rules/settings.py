@@ -17,8 +17,10 @@ from workbench.findings.codes import Code, project
 from workbench.findings.edits import respelt
 from workbench.findings.hook_context import HookContext, Watch
 from workbench.findings.rules import for_hook, for_policy
-from workbench.formats.json_text import Pointer, json_object, without_comments
-from workbench.workspace.policy import read_source
+from workbench.formats.json_text import Pointer
+from workbench.formats.json_values import object_at
+from workbench.runtimes.common.loading import parse_leniently
+from workbench.workspace.policy import read_as_edited
 
 SETTINGS_IGNORED = Code(
     "settings-ignored",
@@ -76,9 +78,7 @@ def misspelt_keys(loaded: LoadedPolicy) -> Iterator[Finding]:
             and file.path.suffix in (".json", ".toml")
             and os.path.isfile(file.path)
         ):
-            source = read_source(file, loaded.setup.label(file.path))
-            source.text = loaded.setup.edits.get(file.path.resolve(), source.text)
-            yield from misspelt_keys_in(source, loaded)
+            yield from misspelt_keys_in(read_as_edited(file, loaded.setup), loaded)
 
 
 def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
@@ -89,19 +89,15 @@ def misspelt_keys_in(source: Source, loaded: LoadedPolicy) -> Iterator[Finding]:
             key: {event: []} for key, event in re.findall(_TOML_TABLE, text)
         }
     else:
-        document = json_object(without_comments(text)) or {}
+        document = parse_leniently(source)
     reported = [each.where for each in loaded.settings.findings if each.severity == "error"]
     if any(where.file == source.label for where in reported):
         return
     for pointer, known in loaded.runtime.settings_keys.items():
-        holder: Any = document
-        for key in pointer:
-            holder = holder.get(key) if isinstance(holder, dict) else None
-        for key in holder if isinstance(holder, dict) else ():
+        for key, value in object_at(document, *pointer).items():
             if key in known:
                 continue
             meant = nearest(key.strip(), known, cutoff=0.8)
-            value = holder[key]
             if meant == "hooks":  # other files that lie among the settings may have such a key
                 value = isinstance(value, dict) and value.keys() & loaded.runtime.events.keys()
             if meant and value:

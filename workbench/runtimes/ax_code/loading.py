@@ -8,6 +8,7 @@ from workbench.engine.findings import Finding, Where, matcher_never_matches, set
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import nearest
 from workbench.formats.json_text import Pointer
+from workbench.formats.json_values import list_at, value_at
 from workbench.formats.schema import FieldSpec, kind_of
 from workbench.runtimes.ax_code.packs import PACKS
 from workbench.runtimes.ax_code.tables import (
@@ -19,12 +20,12 @@ from workbench.runtimes.ax_code.tables import (
     TITLE,
     TRUST_VARIABLE,
 )
-from workbench.runtimes.common.groups import list_at, value_at
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
     drop_event,
+    drop_file,
     hooks_not_read,
     nested_handlers,
     parse_document,
@@ -108,7 +109,7 @@ def _read_hooks_file(source: Source, setup: Setup, settings: Settings) -> None:
         _check_document(source, parse_document(source))
         _check_trust(source, setup)
     except SettingsError as error:
-        settings.findings.append(drop(TITLE, f"the whole of {source.label}", error, hooks))
+        settings.findings.append(drop_file(TITLE, source, error, hooks))
     else:
         settings.findings += _unknown_packs(source, document.get("packs", []))
         for hook in hooks:

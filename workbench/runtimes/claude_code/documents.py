@@ -14,16 +14,24 @@ from workbench.engine.findings import Severity
 from workbench.engine.settings import Hook, Rule, Settings, Source
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer, json_object
+from workbench.formats.json_values import as_list, object_at, value_at
 from workbench.formats.schema import FieldSpec, first_problem
 from workbench.runtimes.claude_code import tables, validity
 from workbench.runtimes.claude_code.permissions.problems import rule_problem
 from workbench.runtimes.claude_code.permissions.syntax import BEHAVIORS
 from workbench.runtimes.claude_code.tables import EVENTS, TITLE
-from workbench.runtimes.common.groups import InvalidEntry, drop_each, hooks_under, invalid_entries
+from workbench.runtimes.common.groups import (
+    InvalidEntry,
+    drop_each,
+    hooks_under,
+    invalid_entries,
+    invalid_handler,
+)
 from workbench.runtimes.common.loading import (
     SettingsError,
     drop,
     drop_event,
+    drop_file,
     nested_handlers,
     parse_document,
     parse_leniently,
@@ -112,8 +120,7 @@ def read_stray(
     for item in lost:
         item.unloaded = ""  # whatever else is wrong with it, the file's place is the cause
     error = SettingsError(source.where(), problem, fix)
-    finding = drop(TITLE, source.label, error, stray.hooks, rules)
-    settings.findings.append(finding._replace(severity=severity))
+    settings.findings.append(drop(TITLE, source.label, error, lost, severity))
     settings.hooks += stray.hooks
     settings.rules += rules
 
@@ -143,7 +150,7 @@ def _read_document(
     misplaced = _misplaced_events(document)
     events = {
         key: groups
-        for key, groups in _object_at(document, "hooks").items()
+        for key, groups in object_at(document, "hooks").items()
         if ("hooks", key) not in misplaced
     }
     hooks = _hooks(source, events, ("hooks",))
@@ -162,8 +169,7 @@ def _read_document(
     except SettingsError as error:
         # Case: managed/bad-guard-costs-all-its-hooks
         if not is_managed or document.keys() <= {"hooks"}:
-            what = f"the whole of {source.label}"
-            settings.findings.append(drop(TITLE, what, error, hooks, rules))
+            settings.findings.append(drop_file(TITLE, source, error, [*hooks, *rules]))
             return None
         settings.findings.append(drop(TITLE, f"all hooks of {source.label}", error, hooks))
         invalid, out_of_place = [], []
@@ -178,11 +184,6 @@ def _read_document(
     for rule in rules:
         rule.never_matches = rule_problem(rule.behavior, rule.text)
     return document
-
-
-def _object_at(document: dict[str, Any], key: str) -> dict[str, Any]:
-    value = document.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 # Listing hooks and rules
@@ -227,9 +228,7 @@ def _rules(source: Source, document: dict[str, Any]) -> list[Rule]:
         return []
     rules = []
     for behavior in BEHAVIORS:
-        texts = _object_at(document, "permissions").get(behavior)
-        if not isinstance(texts, list):
-            texts = [texts]
+        texts = as_list(value_at(document, "permissions", behavior))
         for index, text in enumerate(texts):
             if isinstance(text, str):
                 rules.append(Rule(behavior, text, source, ("permissions", behavior, index)))
@@ -252,7 +251,7 @@ def _misplaced_events(document: dict[str, Any]) -> Misplaced:
     for key, value in document.items():
         if key != "hooks":
             places[(key,)] = value
-    for key, value in _object_at(document, "hooks").items():
+    for key, value in object_at(document, "hooks").items():
         if key not in EVENTS:
             places["hooks", key] = value
 
@@ -320,8 +319,7 @@ def _invalid_entries(
         if not in_place or hook in malformed:
             continue
         if error := _value_error(hook):
-            what = f"this {hook.event} handler"
-            entries.append(InvalidEntry(hook.pointer, hook.fields, what, error))
+            entries.append(invalid_handler(hook, error))
 
     # Case: settings/guard-without-type-voids-the-file
     # Case: settings/stop-handler-without-type-drops-only-itself

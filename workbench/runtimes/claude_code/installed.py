@@ -15,8 +15,8 @@ from typing import Any
 
 from workbench.engine.settings import Setup
 from workbench.engine.unknowns import Unknown
+from workbench.formats.json_values import as_list, list_at, object_at, value_at
 from workbench.runtimes.claude_code.places import config_dir, project_root
-from workbench.runtimes.common.groups import list_at, object_at, value_at
 from workbench.runtimes.common.places import children, given_plugins, peek
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -69,8 +69,7 @@ class Plugin:
         """What its manifest and its marketplace's entry give for a key, as one list."""
         values = []
         for document in (self.manifest, self.entry):
-            value = document.get(key, [])
-            values += value if isinstance(value, list) else [value]
+            values += as_list(document.get(key, []))
         return values
 
 
@@ -139,7 +138,7 @@ def _from_marketplace(plugin_id: str, setup: Setup) -> Plugin | None:
 
 def _install_path(records: object, setup: Setup) -> Path | None:
     """A plugin has one record for each scope in which it is installed."""
-    for record in records if isinstance(records, list) else [records]:
+    for record in as_list(records):
         path = value_at(record, "installPath")
         if not isinstance(path, str):
             continue

@@ -5,6 +5,7 @@ One value that a row does not accept voids its file, even if the key has no bear
 
 from workbench.engine.known import Known, KnownSettings
 from workbench.engine.unknowns import any_step
+from workbench.formats.json_values import value_at
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.claude_code import reach, shapes
 from workbench.runtimes.claude_code.shapes import (
@@ -19,7 +20,6 @@ from workbench.runtimes.claude_code.shapes import (
 )
 from workbench.runtimes.claude_code.tables import MODES
 from workbench.runtimes.claude_code.variables import VARIABLES
-from workbench.runtimes.common.groups import value_at
 from workbench.runtimes.common.known import applied, not_modelled, without_bearing
 
 MANAGED_PROFILE = "com.anthropic.claudecode.plist"

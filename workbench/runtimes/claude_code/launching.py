@@ -9,12 +9,11 @@ from typing import Any
 from workbench.engine.jobs import Command, Job, McpCall, Question, Request, Result
 from workbench.engine.settings import Hook
 from workbench.formats.json_text import compact_json
-from workbench.formats.json_values import map_texts
+from workbench.formats.json_values import list_at, map_texts, object_at
 from workbench.runtimes.claude_code import plugins
 from workbench.runtimes.claude_code.documents import javascript_string
 from workbench.runtimes.claude_code.loading import ClaudeSettings
 from workbench.runtimes.claude_code.servers import Server
-from workbench.runtimes.common.groups import object_at
 
 _FOLDER_PLACEHOLDER = r"\$\{(CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA)\}"
 _HEADER_VARIABLE = r"\$\{(\w+)\}|\$([A-Z_]\w*)"
@@ -134,12 +133,8 @@ def mcp_call(
         )
         return _fill_options(text, options)
 
-    argv = [expand(server["command"])]
-    if isinstance(server.get("args"), list):
-        argv += map(expand, server["args"])
-    server_env = dict(env)
-    if isinstance(server.get("env"), dict):
-        server_env |= {key: expand(value) for key, value in server["env"].items()}
+    argv = [expand(word) for word in (server["command"], *list_at(server, "args"))]
+    server_env = env | {key: expand(value) for key, value in object_at(server, "env").items()}
     return McpCall(
         argv=argv,
         tool=hook.fields["tool"],

@@ -29,6 +29,7 @@ from workbench.engine.findings import Finding, Where, not_read, settings_ignored
 from workbench.engine.settings import Hook, Rule, Settings, SettingsFile, Setup, Source
 from workbench.engine.unknowns import Unknown
 from workbench.formats.json_text import Pointer
+from workbench.formats.json_values import object_at, value_at
 from workbench.runtimes.claude_code import (
     availability,
     documents,
@@ -49,7 +50,7 @@ from workbench.runtimes.claude_code.places import config_dir
 from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.servers import Server
 from workbench.runtimes.claude_code.tables import RELEASE, TITLE
-from workbench.runtimes.common.groups import await_trust, object_at, value_at
+from workbench.runtimes.common.groups import await_trust
 from workbench.runtimes.common.known import unknown_keys, unmodelled_file, unmodelled_keys
 from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read
 from workbench.runtimes.common.places import add_script_folder, children, peek

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from workbench.engine.settings import Source
 from workbench.engine.trace import Trace
 from workbench.engine.unknowns import Unknown, any_step, unless_blocked
+from workbench.formats.json_values import list_at
 from workbench.runtimes.claude_code.documents import read_unchecked
 from workbench.runtimes.claude_code.reach import SHELLS
 from workbench.runtimes.claude_code.tables import EVENTS
-from workbench.runtimes.common.groups import list_at
 
 _ON_EVERY_STEP = ("settings.read", "turn.step")  # one can change any setting, the other any reply
 _ON_A_CALL = ("tool.call", "tool.check", "tool.offer")

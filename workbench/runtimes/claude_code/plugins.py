@@ -9,12 +9,12 @@ from typing import Any
 
 from workbench.engine.findings import Where, not_read
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
+from workbench.formats.json_values import object_at, value_at
 from workbench.runtimes.claude_code import documents, installed, mods
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.installed import MANIFEST, Plugin
 from workbench.runtimes.claude_code.places import config_dir, definitions_in
 from workbench.runtimes.claude_code.tables import TITLE
-from workbench.runtimes.common.groups import object_at, value_at
 from workbench.runtimes.common.loading import SettingsError, drop, not_installed
 from workbench.runtimes.common.places import innermost, paths_inside, peek
 

@@ -4,9 +4,9 @@ import re
 from typing import Any, NamedTuple
 
 from workbench.engine.settings import Source
+from workbench.formats.json_values import as_list, list_at, object_at
 from workbench.runtimes.claude_code.documents import read_unchecked
 from workbench.runtimes.claude_code.installed import Plugin
-from workbench.runtimes.common.groups import list_at, object_at
 
 
 class Server(NamedTuple):
@@ -45,8 +45,7 @@ def switch_off(
     """Mark the servers that do not start. `local` is the project's part of ~/.claude.json."""
     rejected: list[object] = []
     for document in (local, *settings_documents):
-        names = document.get("disabledMcpjsonServers")
-        rejected += names if isinstance(names, list) else [names]
+        rejected += as_list(document.get("disabledMcpjsonServers"))
     for name, server in servers.items():  # Case: handlers/mcp-servers-of-every-scope
         is_rejected = server.scope == "project" and name in rejected
         if is_rejected or name in list_at(local, "disabledMcpServers"):

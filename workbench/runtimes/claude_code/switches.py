@@ -8,6 +8,7 @@ from workbench.engine.answers import Decider
 from workbench.engine.findings import Where
 from workbench.engine.settings import Setup
 from workbench.engine.unknowns import Unknown
+from workbench.formats.json_values import object_at, value_at
 from workbench.runtimes.claude_code import plugins, reach
 from workbench.runtimes.claude_code.documents import Definition, javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
@@ -17,7 +18,7 @@ from workbench.runtimes.claude_code.plugins import Documents
 from workbench.runtimes.claude_code.tables import RELEASE, TITLE
 from workbench.runtimes.claude_code.tools import TOOLS
 from workbench.runtimes.claude_code.variables import SAFE_MODE, SIMPLE, is_on
-from workbench.runtimes.common.groups import object_at, switch_off, value_at
+from workbench.runtimes.common.groups import switch_off
 from workbench.runtimes.common.known import ENVIRONMENT, unmodelled_variables
 
 if TYPE_CHECKING:  # the loader calls this module with the settings that it has built so far

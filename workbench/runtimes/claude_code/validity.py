@@ -7,6 +7,7 @@ from typing import Any
 from workbench.engine.findings import Finding, settings_ignored
 from workbench.engine.settings import Source
 from workbench.formats.json_text import Pointer
+from workbench.formats.json_values import list_at
 from workbench.formats.schema import FieldSpec, Problem, Schema, problems
 from workbench.runtimes.claude_code.known import KNOWN
 from workbench.runtimes.claude_code.permissions.syntax import is_skipped
@@ -82,14 +83,10 @@ def salvage(source: Source, document: dict[str, Any]) -> tuple[dict[str, Any], l
 
 def _lists_with_no_valid_rule(document: dict[str, Any]) -> list[str]:
     # Case: managed/deny-list-with-no-valid-rule-drops-the-allow-rules
-    permissions = document.get("permissions")
-    if not isinstance(permissions, dict):
-        return []
-    lists = {name: permissions.get(name) for name in ("deny", "ask")}
     return [
         name
-        for name, rules in lists.items()
-        if isinstance(rules, list) and rules
+        for name in ("deny", "ask")
+        if (rules := list_at(document, "permissions", name))
         if all(not isinstance(rule, str) or is_skipped(rule) for rule in rules)
     ]
 

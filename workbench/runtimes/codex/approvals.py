@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 from workbench.engine.findings import Finding, Where, settings_ignored
 from workbench.engine.settings import Setup
 from workbench.errors import nearest
+from workbench.formats.json_values import object_at
 from workbench.formats.schema import FieldSpec, first_problem
 from workbench.runtimes.codex.config import Config
 from workbench.runtimes.codex.tables import FULL_ACCESS, SANDBOX_MODES, TITLE
-from workbench.runtimes.common.groups import object_at
 from workbench.runtimes.common.loading import SettingsError
 
 CUSTOM = "custom"

@@ -15,9 +15,9 @@ from workbench.engine.findings import Where
 from workbench.engine.known import KnownSettings
 from workbench.engine.settings import Setup, Source
 from workbench.errors import nearest
+from workbench.formats.json_values import object_at, value_at
 from workbench.formats.schema import FieldSpec, problems, type_error
 from workbench.runtimes.common import places
-from workbench.runtimes.common.groups import object_at, value_at
 from workbench.runtimes.common.known import values_at
 from workbench.runtimes.common.loading import SettingsError
 

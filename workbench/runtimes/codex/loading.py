@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.edits import ValueChange
-from workbench.engine.findings import Finding, Where, settings_ignored
+from workbench.engine.findings import Finding, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.errors import WorkbenchError
 from workbench.formats import regex
 from workbench.formats.json_text import repeated_keys
+from workbench.formats.json_values import object_at, value_at
 from workbench.formats.schema import FieldSpec, Schema, fits
-from workbench.formats.toml_text import toml_document, toml_lines
 from workbench.runtimes.codex import (
     known,
     plugins,
@@ -54,9 +54,11 @@ from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_file,
     not_installed,
     parse_document,
     parse_leniently,
+    parse_toml,
 )
 
 Configs = dict[Source, dict[str, Any]]
@@ -261,8 +263,7 @@ def _drop_worktree_hooks(settings: Settings) -> None:
     problem = "a linked worktree gets its hooks from the main one"
     if lost := [hook for hook in own if (hook.event, hook.fields) not in in_main]:
         error = SettingsError(lost[0].where, problem, "Make the change in the main worktree.")
-        finding = drop(TITLE, "the hooks of this worktree", error, lost)
-        settings.findings.append(finding._replace(severity="warning"))
+        settings.findings.append(drop(TITLE, "the hooks of this worktree", error, lost, "warning"))
     for hook in own:
         hook.unloaded = hook.unloaded or f"The main worktree's copy runs in its place: {problem}."
 
@@ -297,7 +298,7 @@ def _apply_feature_flag(
     flags = []
     for source in sorted(configs, key=lambda source: source.kind == "requirements"):
         for key in keys:
-            value = groups.value_at(configs[source], "features", key)
+            value = value_at(configs[source], "features", key)
             if isinstance(value, bool):
                 flags.append((source, key, value))
     if not flags:
@@ -326,7 +327,7 @@ def _read_file(source: Source, settings: Settings, is_trusted: bool) -> dict[str
         document = _parse(source)
     except SettingsError as error:
         lost = _add_hooks(source, parse_leniently(source), settings)
-        settings.findings.append(groups.drop_file(TITLE, source, error, lost))
+        settings.findings.append(drop_file(TITLE, source, error, lost))
         return None
 
     hooks = _add_hooks(source, document, settings)
@@ -334,7 +335,7 @@ def _read_file(source: Source, settings: Settings, is_trusted: bool) -> dict[str
         _check_top_level(source, document)
         invalid = [*_check_events(source, document), *_check_handlers(hooks)]
     except SettingsError as error:
-        settings.findings.append(groups.drop_file(TITLE, source, error, hooks))
+        settings.findings.append(drop_file(TITLE, source, error, hooks))
         return None
 
     causes = list(unmodelled.unmodelled_events(hooks))
@@ -356,24 +357,13 @@ def _is_toml(source: Source) -> bool:
 
 def _parse(source: Source) -> dict[str, Any]:
     if _is_toml(source):
-        return _parse_toml(source)
+        return parse_toml(source, "Fix the TOML, and save it as UTF-8.")
     document = parse_document(source)
     for key in repeated_keys(source.text):
         if key in _KNOWN_KEYS:  # Case: config/repeated-event-voids-the-file
             problem = f'it has "{key}" twice in one object'
             raise SettingsError(source.where(("hooks", key)), problem, "Join the two into one.")
     return document
-
-
-def _parse_toml(source: Source) -> dict[str, Any]:
-    source.locate = toml_lines
-    try:
-        return toml_document(source.text)
-    except (ValueError, RecursionError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        where = Where(source.label, int(line[1]) if line else None)
-        fix = "Fix the TOML, and save it as UTF-8."
-        raise SettingsError(where, f"it is not valid TOML ({error})", fix) from None
 
 
 def _add_hooks(source: Source, document: dict[str, Any], settings: Settings) -> list[Hook]:
@@ -432,7 +422,7 @@ def _check_top_level(source: Source, document: dict[str, Any]) -> None:
 
 
 def _check_events(source: Source, document: dict[str, Any]) -> Iterator[InvalidEntry]:
-    for event, listed in groups.object_at(document, "hooks").items():
+    for event, listed in object_at(document, "hooks").items():
         if event not in EVENTS:
             continue
         base = ("hooks", event)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.settings import SettingsFile, Setup, Source
-from workbench.runtimes.common.groups import object_at, value_at
+from workbench.formats.json_values import as_list, object_at, value_at
 from workbench.runtimes.common.loading import parse_leniently
 from workbench.runtimes.common.places import children, given_plugins, paths_inside, peek
 
@@ -65,6 +65,6 @@ def inline_hooks(manifest: Source) -> list[Source]:
     given = parse_leniently(manifest).get("hooks")
     return [
         Source("plugin", manifest.path, manifest.label, json.dumps(document), locate=lambda _: {})
-        for document in (given if isinstance(given, list) else [given])
+        for document in as_list(given)
         if isinstance(document, dict)
     ]

@@ -8,6 +8,7 @@ to load. The release blames the value that the other layer completes, and not th
 import os
 from collections.abc import Iterator
 
+from workbench.formats.json_values import as_list
 from workbench.runtimes.codex import known
 from workbench.runtimes.codex.approvals import parse_policy
 from workbench.runtimes.codex.config import Config, incomplete_servers, wrong_values
@@ -28,7 +29,7 @@ def unresolved_paths(config: Config) -> Iterator[SettingsError]:
     """`config` has no wrong values once it is merged."""
     for keys in _PATH_KEYS:
         value = config.get(*keys) or []
-        paths = value if isinstance(value, list) else [value]
+        paths = as_list(value)
         if all(map(os.path.isabs, paths)):
             continue
         source = config.source_of(*keys)

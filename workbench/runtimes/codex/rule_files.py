@@ -19,6 +19,7 @@ from workbench import limits
 from workbench.engine.findings import Where
 from workbench.engine.settings import SettingsFile, Setup, Source
 from workbench.errors import WorkbenchError, nearest
+from workbench.formats.json_values import as_list
 from workbench.formats.schema import FieldSpec, Schema, first_problem
 from workbench.runtimes.codex import rules, starlark_calls
 from workbench.runtimes.codex.commands import Argv
@@ -190,7 +191,7 @@ def _check_arguments(function: str, arguments: dict[str, Any]) -> None:
 
 
 def _pattern(tokens: list[Any]) -> Pattern:
-    choices = [token if isinstance(token, list) else [token] for token in tokens]
+    choices = [as_list(token) for token in tokens]
     if not choices or not all(map(_is_words, choices)):
         raise _Mistake("a pattern is a list of words, or of lists of words, and none is empty")
     return tuple(map(tuple, choices))

@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from workbench.engine.findings import Where, settings_ignored
+from workbench.engine.findings import Where
 from workbench.engine.settings import Rule, Setup, Source
 from workbench.engine.trace import Trace
 from workbench.engine.unknowns import Unknown
+from workbench.formats.json_values import object_at, value_at
 from workbench.runtimes.codex import known, rule_files, rules
 from workbench.runtimes.codex.config import Config
 from workbench.runtimes.codex.rules import McpRule
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.codex.tables import SHELL, TITLE
-from workbench.runtimes.common.groups import object_at, value_at
 from workbench.runtimes.common.loading import SettingsError, drop
 
 _APPROVAL_MODES = {"prompt": "ask", "approve": "allow"}  # the others go by the tool's annotations
@@ -48,19 +48,18 @@ def add_rule_files(
             problem = "it is a symbolic link, and only regular files are read"
             fix = "Copy the file here, or make the whole `rules` folder the link."
             error = SettingsError(source.where(), problem, fix)
-            settings.findings.append(drop(TITLE, "this rules file", error, [], file.rules))
+            settings.findings.append(drop(TITLE, "this rules file", error, file.rules))
         else:
             untrusted += file.rules
 
     for error in errors:  # Case: rules/broken-file-voids-the-others
-        settings.findings.append(drop(TITLE, "every .rules file", error, [], of_files))
+        settings.findings.append(drop(TITLE, "every .rules file", error, of_files))
     if errors:
         settings.executables = {}
     if untrusted:  # Case: rules/untrusted-project-loses-its-rules
         fix = "Trust the project when Codex asks."
         error = SettingsError(untrusted[0].where, "the project is not trusted", fix)
-        finding = drop(TITLE, "the project's rules", error, [], untrusted)
-        settings.findings.append(settings_ignored(finding.message, fix, error.where, "warning"))
+        settings.findings.append(drop(TITLE, "the project's rules", error, untrusted, "warning"))
 
 
 def _not_evaluated(source: Source, reason: Exception) -> Unknown:

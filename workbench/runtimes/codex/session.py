@@ -15,6 +15,7 @@ from workbench.engine.steps import Event, Step
 from workbench.engine.unknowns import Unknown
 from workbench.errors import nearest
 from workbench.formats.json_text import compact_json
+from workbench.formats.json_values import list_at, object_at, value_at
 from workbench.runtimes.codex import patches
 from workbench.runtimes.codex.permissions import INPUT_CHECK, Permissions
 from workbench.runtimes.codex.settings import CodexSettings
@@ -26,7 +27,6 @@ from workbench.runtimes.codex.tables import (
     SHELL,
     TOOLS,
 )
-from workbench.runtimes.common.groups import list_at, object_at, value_at
 from workbench.runtimes.common.stand_ins import EmptyTranscript
 
 _COMMAND_TOOLS = ("Bash", "apply_patch")  # their whole input is one "command"

@@ -9,12 +9,12 @@ from workbench.engine.findings import (
     settings_ignored,
 )
 from workbench.engine.settings import Hook, Rule
+from workbench.formats.json_values import object_at
 from workbench.runtimes.codex.approvals import Approvals
 from workbench.runtimes.codex.config import Config
 from workbench.runtimes.codex.rules import McpRule, PrefixRule
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.codex.tables import FULL_ACCESS, MATCHERS, TITLE
-from workbench.runtimes.common.groups import object_at
 from workbench.runtimes.common.matchers import match
 
 

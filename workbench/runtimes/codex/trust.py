@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from workbench.engine.settings import Hook, Settings
+from workbench.formats.json_values import object_at
 from workbench.runtimes.codex.config import Config
 from workbench.runtimes.codex.tables import EVENTS, HANDLERS, TITLE
 from workbench.runtimes.common import groups
@@ -26,7 +27,7 @@ def apply_states(settings: Settings, config: Config, *, trust_all: bool | None) 
             continue
         pointer = ("hooks", "state", state_key(hook))
         # An added hook is in no file yet, so a state under its key is another hook's.
-        state = {} if hook.source.added else groups.object_at(config.merged, *pointer)
+        state = {} if hook.source.added else object_at(config.merged, *pointer)
         if state.get("enabled") is False:  # Case: trust/user-can-disable-one-hook
             where = config.where(*pointer, "enabled")
             groups.switch_off(settings, [hook], "enabled = false", "enabled = true", where)

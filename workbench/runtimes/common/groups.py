@@ -17,6 +17,7 @@ from workbench.engine.settings import Hook, Settings, Source
 from workbench.engine.stages import HookRun
 from workbench.errors import nearest
 from workbench.formats.json_text import Pointer
+from workbench.formats.json_values import object_at
 from workbench.formats.schema import FieldSpec, Schema, kind_of
 from workbench.runtimes.common.loading import (
     SettingsError,
@@ -51,30 +52,6 @@ class InvalidEntry(NamedTuple):
     value: Any
     what: str
     error: SettingsError
-
-
-# Reading values
-
-
-def value_at(document: object, *keys: str) -> Any:
-    """What lies under these keys of nested objects; None if nothing does."""
-    for key in keys:
-        if not isinstance(document, dict):
-            return None
-        document = document.get(key)
-    return document
-
-
-def object_at(document: object, *keys: str) -> dict[str, Any]:
-    """The object under these keys. Any other value counts as an empty one."""
-    value = value_at(document, *keys)
-    return value if isinstance(value, dict) else {}
-
-
-def list_at(document: object, *keys: str) -> list[Any]:
-    """The list under these keys. Any other value counts as an empty one."""
-    value = value_at(document, *keys)
-    return value if isinstance(value, list) else []
 
 
 # Listing hooks
@@ -223,11 +200,6 @@ def drop_each(title: str, faults: Iterable[InvalidEntry], hooks: list[Hook]) -> 
     return [
         drop(title, entry.what, entry.error, hooks_under(hooks, entry.pointer)) for entry in faults
     ]
-
-
-def drop_file(title: str, source: Source, error: SettingsError, hooks: list[Hook]) -> Finding:
-    """Unload all the hooks of a file that the runtime rejects."""
-    return drop(title, f"the whole of {source.label}", error, hooks)
 
 
 def unknown_events(

@@ -5,7 +5,8 @@ at which the runtime gives up (a handler, a group, the file), and `drop` makes a
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from workbench import runtimes
@@ -85,6 +86,19 @@ def parse_document(source: Source, text: str | None = None) -> dict[str, Any]:
         problem = f"it holds {kind_of(document)}, not an object"
         raise SettingsError(source.where(), problem, "Put the settings in { }.")
     return document
+
+
+def parse_toml(source: Source, fix: str) -> dict[str, Any]:
+    """A source's text as a TOML document. Raises `SettingsError`, with this `fix`."""
+    from workbench.formats.toml_text import toml_document, toml_lines  # slow to import
+
+    source.locate = toml_lines
+    try:
+        return toml_document(source.text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        where = Where(source.label, int(line[1]) if line else None)
+        raise SettingsError(where, f"it is not valid TOML ({error})", fix) from None
 
 
 def parse_leniently(source: Source) -> dict[str, Any]:
@@ -181,11 +195,14 @@ def _meant(name: str, value: object, spec: FieldSpec) -> object:
 
 
 def drop(
-    title: str, what: str, error: SettingsError, hooks: Sequence[Hook], rules: Sequence[Rule] = ()
+    title: str,
+    what: str,
+    error: SettingsError,
+    items: Iterable[Hook | Rule],
+    severity: Severity = "error",
 ) -> Finding:
     """Mark hooks and rules as lost with `what` ("the whole file", "this handler"), and say so."""
     reason = f"{title} ignores {what}, because {error.problem}"
-    items: list[Hook | Rule] = [*hooks, *rules]
     lost = [item for item in items if not item.unloaded]
     for item in lost:
         item.unloaded = f"{reason} ({error.where})."
@@ -198,9 +215,20 @@ def drop(
         if len(lost) > _MOST_LOSSES_LISTED:
             listed += f", and {len(lost) - _MOST_LOSSES_LISTED} more"
         message += f" Lost: {listed}."
-    return settings_ignored(message, error.fix, error.where, "error")._replace(
+    return settings_ignored(message, error.fix, error.where, severity)._replace(
         proposal=error.change
     )
+
+
+def drop_file(
+    title: str,
+    source: Source,
+    error: SettingsError,
+    items: Iterable[Hook | Rule],
+    severity: Severity = "error",
+) -> Finding:
+    """Unload all the hooks and rules of a file that the runtime rejects."""
+    return drop(title, f"the whole of {source.label}", error, items, severity)
 
 
 def _describe(item: Hook | Rule) -> str:

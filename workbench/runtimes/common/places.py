@@ -14,6 +14,7 @@ from workbench import limits
 from workbench.engine.settings import Settings, Setup
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object, without_comments
+from workbench.formats.json_values import as_list
 
 
 def folders_above(setup: Setup, *settings_folders: str) -> list[Path]:
@@ -101,7 +102,7 @@ def _parse(path: Path, version: tuple[int, int, int]) -> dict[str, Any]:
 
 def paths_inside(root: Path, named: object) -> list[Path]:
     """The paths in a plugin that its manifest gives, as one text or a list. None may leave it."""
-    names = named if isinstance(named, list) else [named]
+    names = as_list(named)
     paths = [Path(os.path.normpath(root / name)) for name in names if isinstance(name, str)]
     return [path for path in paths if path.is_relative_to(root)]
 

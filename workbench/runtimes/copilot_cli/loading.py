@@ -14,9 +14,10 @@ from typing import Any
 from workbench.engine.findings import Finding, handler_cannot_start, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import json_object, without_comments
+from workbench.formats.json_values import list_at, object_at
 from workbench.formats.schema import FieldSpec, kind_of
 from workbench.runtimes.common import places
-from workbench.runtimes.common.groups import list_at, object_at, switch_off, unload_untrusted
+from workbench.runtimes.common.groups import misplaced_event, switch_off, unload_untrusted
 from workbench.runtimes.common.known import Document
 from workbench.runtimes.common.loading import (
     SettingsError,
@@ -359,9 +360,7 @@ def _parse_events(source: Source) -> dict[str, Any]:
     check_fields(source, ("hooks",), events, _EVENT_LISTS)
     misplaced = [key for key in document if key in EVENTS]
     if misplaced and not events:
-        name = misplaced[0]
-        problem = f'{name} stands outside the "hooks" key'
-        raise SettingsError(source.where((name,)), problem, f'"hooks": {{"{name}": [...]}}')
+        raise misplaced_event(source, misplaced[0])
     return events
 
 
@@ -452,8 +451,7 @@ def _ignored_parts(hook: Hook, setup: Setup) -> list[Finding]:
         return [drop(TITLE, f"this {hook.event} entry", error, [hook])]
     if hook.type == "command" and hook.fields.keys().isdisjoint({"bash", "command", "exec"}):
         error = SettingsError(hook.where, "it has only a PowerShell command", 'Add "bash": "..."')
-        finding = drop(TITLE, "this entry on Linux and macOS", error, [hook])
-        return [finding._replace(severity="warning")]
+        return [drop(TITLE, "this entry on Linux and macOS", error, [hook], "warning")]
 
     findings = []
     if problem := policy_problem(hook):

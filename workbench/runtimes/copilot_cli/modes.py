@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.engine.findings import Where, settings_ignored
 from workbench.engine.settings import Setup
-from workbench.runtimes.common.groups import value_at
+from workbench.formats.json_values import value_at
 from workbench.runtimes.common.known import ENVIRONMENT, Document
 from workbench.runtimes.copilot_cli.settings import (
     CopilotSettings,

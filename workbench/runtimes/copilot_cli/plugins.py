@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.engine.settings import SettingsFile, Setup
-from workbench.runtimes.common.groups import list_at, value_at
+from workbench.formats.json_values import list_at, value_at
 from workbench.runtimes.common.places import given_plugins, paths_inside, peek
 
 _MANIFESTS = (

@@ -5,7 +5,7 @@ from os.path import normpath
 from typing import Any, NamedTuple
 
 from workbench.engine.settings import Setup
-from workbench.runtimes.common.groups import object_at
+from workbench.formats.json_values import as_list, object_at
 from workbench.runtimes.common.places import peek
 from workbench.runtimes.copilot_cli.rules import Kind
 from workbench.runtimes.copilot_cli.settings import user_folder
@@ -38,7 +38,7 @@ def request_for(tool: str, input: Mapping[str, Any], setup: Setup) -> Request | 
         return Request("shell", (str(command),), f"Run command: {command}", fields)
 
     named = input.get("paths") or input.get("path") or ""
-    names = named if isinstance(named, list) else [named]
+    names = as_list(named)
     paths = tuple(normpath(setup.project / str(name)) for name in names)
     if claude_tool(tool) in ("Write", "Edit"):
         # Case: permission/file-tools-ask-as-edit

@@ -8,13 +8,14 @@ from typing import Any
 from workbench.engine.findings import rule_blocks_more, settings_ignored
 from workbench.engine.settings import Rule, Setup, Source
 from workbench.formats.json_text import without_comments
+from workbench.formats.json_values import list_at, object_at
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common import places
-from workbench.runtimes.common.groups import list_at, object_at
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_file,
     parse_document,
     parse_leniently,
 )
@@ -61,7 +62,7 @@ def read_managed(source: Source, settings: CopilotSettings) -> dict[str, Any]:
                 fix = "Write Shell(...), Read(...), Edit(...) or Domain(...)."
                 raise SettingsError(rule.where, f"`{rule.text}` is no rule that it knows", fix)
     except SettingsError as error:  # Case: managed/one-bad-rule-voids-the-file
-        finding = drop(TITLE, f"the whole of {source.label}", error, [], listed)
+        finding = drop_file(TITLE, source, error, listed)
         message = (
             f"{finding.message} Until it is fixed, every hook outside policy.d fails, and one on "
             "preToolUse denies every call."
@@ -102,7 +103,7 @@ def read_settings(
         fix = "Use a preToolUse hook, or move them to /etc/github-copilot/managed-settings.json."
         error = SettingsError(misplaced[0].where, "it reads such rules only if managed", fix)
         settings.rules += misplaced
-        settings.findings.append(drop(TITLE, f"the rules of {source.label}", error, [], misplaced))
+        settings.findings.append(drop(TITLE, f"the rules of {source.label}", error, misplaced))
 
     is_users = source.layer == "user-settings"
     for key, behavior in (("deniedUrls", "deny"), ("allowedUrls", "allow")):
@@ -118,8 +119,7 @@ def read_settings(
         else:
             continue
         error = SettingsError(source.where((key,)), problem, fix)
-        finding = drop(TITLE, f'"{key}"', error, [], listed)
-        settings.findings.append(finding._replace(severity="warning"))
+        settings.findings.append(drop(TITLE, f'"{key}"', error, listed, "warning"))
 
 
 def read_saved(source: Source, settings: CopilotSettings) -> None:
@@ -136,8 +136,7 @@ def read_saved(source: Source, settings: CopilotSettings) -> None:
     try:
         check_fields(source, (), parse_document(source, without_comments(source.text)), _SAVED)
     except SettingsError as error:  # Case: saved/one-bad-entry-voids-the-file
-        finding = drop(TITLE, f"the whole of {source.label}", error, [], listed)
-        settings.findings.append(finding._replace(severity="warning"))
+        settings.findings.append(drop_file(TITLE, source, error, listed, "warning"))
         return
     folders = map(Path, list_at(location, "allowed_directories"))
     settings.folders += [folder for folder in folders if folder.is_absolute()]

@@ -8,8 +8,8 @@ from pathlib import Path
 from workbench.engine.findings import Finding, Where
 from workbench.engine.settings import Setup
 from workbench.engine.unknowns import Unknown
+from workbench.formats.json_values import value_at
 from workbench.runtimes.common import places
-from workbench.runtimes.common.groups import value_at
 from workbench.runtimes.common.known import (
     Document,
     unknown_keys,

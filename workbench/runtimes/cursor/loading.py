@@ -13,6 +13,7 @@ from typing import Any
 from workbench.engine.findings import Finding, Where, not_read, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
 from workbench.formats.json_text import Pointer, json_object, tokens
+from workbench.formats.json_values import list_at, object_at
 from workbench.formats.regex import js_error
 from workbench.formats.schema import FieldSpec, first_problem, fits, kind_of
 from workbench.runtimes.common.groups import leave_out, number_hooks, unload_untrusted
@@ -21,6 +22,7 @@ from workbench.runtimes.common.loading import (
     check_fields,
     drop,
     drop_event,
+    drop_file,
     nested_handlers,
     parse_document,
     parse_leniently,
@@ -80,9 +82,7 @@ def _read_source(source: Source, setup: Setup, settings: Settings) -> None:
     if source.kind != "claude":
         text = _strip_comments(text)
     document = json_object(text) or parse_leniently(source)
-    events = document.get("hooks")
-    if not isinstance(events, dict):
-        events = {}
+    events = object_at(document, "hooks")
     hooks = [hook for event in events for hook in _list_hooks(source, event, events[event])]
     settings.hooks += hooks
 
@@ -106,7 +106,7 @@ def _read_source(source: Source, setup: Setup, settings: Settings) -> None:
             settings.findings += _check_stripped_text(source, text)
             settings.findings += _check_hooks_file(source, parse_document(source, text), hooks)
     except SettingsError as error:
-        settings.findings.append(drop(TITLE, f"the whole of {source.label}", error, hooks))
+        settings.findings.append(drop_file(TITLE, source, error, hooks))
 
 
 def _list_hooks(source: Source, event: str, entries: object) -> list[Hook]:
@@ -252,8 +252,7 @@ def _check_claude_settings(
             error = SettingsError(
                 hook.where, problem, "Write it as an entry of .cursor/hooks.json."
             )
-            finding = drop(TITLE, f"this {hook.pointer[1]} hook", error, [hook])
-            findings.append(finding._replace(severity="warning"))
+            findings.append(drop(TITLE, f"this {hook.pointer[1]} hook", error, [hook], "warning"))
             continue
         if hook.type != "prompt":
             hook.type = "command"  # any other type that has a command counts as one
@@ -270,10 +269,7 @@ def _check_claude_settings(
 
 def _has_a_matcher(events: dict[str, Any]) -> bool:
     for name in (*CLAUDE_EVENTS, *_UNSUPPORTED_CLAUDE_EVENTS):
-        groups = events.get(name)
-        if not isinstance(groups, list):
-            continue
-        for group in groups:
+        for group in list_at(events, name):
             if isinstance(group, dict) and "matcher" in group and fits(group.get("hooks"), list):
                 return True
     return False

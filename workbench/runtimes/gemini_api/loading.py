@@ -13,6 +13,7 @@ from workbench.runtimes.common import groups
 from workbench.runtimes.common.loading import (
     SettingsError,
     drop,
+    drop_file,
     parse_document,
     parse_leniently,
     timeout_seconds,
@@ -69,7 +70,7 @@ def _read_file(source: Source, settings: Settings) -> None:
         for name, group in parse_leniently(source).items():
             lost += groups.hooks_in(source, (name,), group)
         settings.hooks += lost
-        settings.findings.append(groups.drop_file(TITLE, source, error, lost))
+        settings.findings.append(drop_file(TITLE, source, error, lost))
         return
     for name, value in document.items():
         if isinstance(value, dict):
@@ -99,7 +100,5 @@ def _drop_stray_value(source: Source, name: str, value: object, settings: Settin
     settings.hooks += lost
     problem = f"it is {kind_of(value)}, and the top level holds only named groups"
     fix = f'"my-group": {{"{name}": [...]}}' if isinstance(value, list) else f'Remove "{name}".'
-    finding = drop(TITLE, f'"{name}"', SettingsError(source.where((name,)), problem, fix), lost)
-    if not lost:
-        finding = finding._replace(severity="note")
-    settings.findings.append(finding)
+    error = SettingsError(source.where((name,)), problem, fix)
+    settings.findings.append(drop(TITLE, f'"{name}"', error, lost, "error" if lost else "note"))

@@ -13,7 +13,7 @@ from workbench.engine.state import EventFiring, ToolCall
 from workbench.engine.steps import Event
 from workbench.engine.trace import Kind, Trace
 from workbench.formats.json_text import compact_json
-from workbench.runtimes.common.groups import value_at
+from workbench.formats.json_values import value_at
 from workbench.runtimes.gemini_api.loading import why_unreachable
 from workbench.runtimes.gemini_api.tables import AFTER, BEFORE, DOCUMENTED_TOOLS, TOOLS
 

@@ -14,8 +14,9 @@ from workbench.engine.settings import Hook
 from workbench.engine.stages import HookRun
 from workbench.engine.tables import EventSpec
 from workbench.formats.json_text import strict_json
+from workbench.formats.json_values import list_at, object_at
 from workbench.runtimes.common.decoding import failure_of
-from workbench.runtimes.common.groups import in_listed_order, list_at, object_at
+from workbench.runtimes.common.groups import in_listed_order
 from workbench.runtimes.gemini_cli.tables import EVENTS, SPECIFIC, GeminiEvent
 
 Output = dict[str, Any]

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.runtimes.common.groups import list_at
+from workbench.formats.json_values import list_at
 
 _VARIABLE = r"\$(?:(?P<bare>\w+)|\{(?P<braced>[^}]+?)(?::-(?P<default>[^}]*))?\})"
 _HARMLESS_NAME = r"PATH|HOME|LANG|SHELL|TMPDIR|TEMP|TMP|USER|LOGNAME|TERM|COLORTERM"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.engine.settings import SettingsFile, Setup, Source
-from workbench.runtimes.common.groups import list_at, value_at
+from workbench.formats.json_values import list_at, value_at
 from workbench.runtimes.common.loading import parse_leniently
 from workbench.runtimes.common.places import children, given_plugins, peek
 from workbench.runtimes.gemini_cli.merging import Value

@@ -1,6 +1,5 @@
 """Reading Gemini CLI's settings and extensions: how hooks and rules add up, and what is lost."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,14 +7,16 @@ from typing import Any
 
 from workbench.engine.findings import Finding, Where, settings_ignored
 from workbench.engine.settings import Hook, Settings, SettingsFile, Setup, Source
-from workbench.formats.json_text import tokens
+from workbench.formats.json_text import without_comments
+from workbench.formats.json_values import as_list, object_at, value_at
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common import groups
-from workbench.runtimes.common.groups import InvalidEntry, object_at, value_at
+from workbench.runtimes.common.groups import InvalidEntry
 from workbench.runtimes.common.loading import (
     SettingsError,
     check_fields,
     drop,
+    drop_file,
     parse_document,
     parse_leniently,
 )
@@ -156,8 +157,7 @@ def _drop_untrusted(project: Layers, settings: GeminiSettings) -> None:
     groups.unload_untrusted(TITLE, settings, hooks, why, fix)
     if rules := from_settings.read(project, interactive=True, settings=Settings()):
         error = SettingsError(rules[0].where, "the folder is not trusted", fix)
-        finding = drop(TITLE, "the project's settings", error, [], rules)
-        settings.findings.append(finding._replace(severity="warning"))
+        settings.findings.append(drop(TITLE, "the project's settings", error, rules, "warning"))
         settings.rules += rules
 
 
@@ -191,7 +191,7 @@ def _apply_disabled(layers: Layers, settings: Settings) -> None:
     """The layers' lists add up. A hook with no name goes by its command."""
     key = "hooksConfig.disabled"  # Case: config/disabled-list-names-hooks
     for found in layers.each(key):
-        names = found.value if isinstance(found.value, list) else [found.value]
+        names = as_list(found.value)
         listed = [
             hook
             for hook in settings.hooks
@@ -237,12 +237,13 @@ def _check_matcher(hook: Hook, settings: Settings) -> None:
 
 def _read_file(source: Source, settings: Settings) -> dict[str, Any]:
     """Add a file's hooks. Returns its document, which is empty if it does not parse."""
-    text = source.text if is_extension(source) else _blank_comments(source.text)
+    # Settings may have comments, but no trailing commas. Case: config/comments-and-loose-values
+    text = source.text if is_extension(source) else without_comments(source.text, keep_commas=True)
     try:
         document = parse_document(source, text)
     except SettingsError as error:
         lost = _add_hooks(source, parse_leniently(source), settings)
-        settings.findings.append(groups.drop_file(TITLE, source, error, lost))
+        settings.findings.append(drop_file(TITLE, source, error, lost))
         if not is_extension(source):
             groups.refuse_to_start(settings)
         return {}
@@ -258,17 +259,6 @@ def _read_file(source: Source, settings: Settings) -> dict[str, Any]:
     if value_at(document, "hooks", "disabled"):
         settings.findings.append(_misplaced_switch(source, "disabled"))
     return document
-
-
-def _blank_comments(text: str) -> str:
-    """Settings may have comments. Trailing commas stay, since Gemini CLI refuses them."""
-    # Case: config/comments-and-loose-values
-    characters = list(text)
-    for token in tokens(text):
-        is_block_comment = token[0].startswith("/*") and token[0].endswith("*/", 2)
-        if is_block_comment or token[0].startswith("//"):
-            characters[token.start() : token.end()] = re.sub(r"[^\n]", " ", token[0])
-    return "".join(characters)
 
 
 def _add_hooks(source: Source, document: dict[str, Any], settings: Settings) -> list[Hook]:

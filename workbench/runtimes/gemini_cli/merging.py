@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from workbench.engine.findings import Where
 from workbench.engine.settings import Setup, Source
 from workbench.formats.json_text import Pointer
-from workbench.runtimes.common.groups import object_at, value_at
+from workbench.formats.json_values import object_at, value_at
 from workbench.runtimes.gemini_cli.environment import expand_variables
 
 

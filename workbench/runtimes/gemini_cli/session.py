@@ -14,7 +14,7 @@ from workbench.engine.state import EventFiring, Replies, ToolCall, World, new_id
 from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.trace import Kind, Message, Trace
 from workbench.formats.json_text import compact_json
-from workbench.runtimes.common.groups import list_at, object_at, value_at
+from workbench.formats.json_values import list_at, object_at, value_at
 from workbench.runtimes.common.stand_ins import EmptyTranscript, iso_time
 from workbench.runtimes.common.stopping import cap_stops
 from workbench.runtimes.gemini_cli import tables, tools, unmodelled

@@ -10,7 +10,7 @@ from workbench.engine.answers import Decider, Ruling
 from workbench.engine.jobs import Host
 from workbench.engine.state import ToolCall
 from workbench.errors import nearest
-from workbench.runtimes.common.groups import value_at
+from workbench.formats.json_values import value_at
 from workbench.runtimes.common.stand_ins import exit_code
 from workbench.runtimes.gemini_cli.ignore_files import ignored_by
 from workbench.runtimes.gemini_cli.merging import Layers

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.engine.findings import rule_blocks_more, settings_ignored
 from workbench.engine.settings import Settings
-from workbench.runtimes.common.groups import value_at
+from workbench.formats.json_values import value_at
 from workbench.runtimes.gemini_cli.merging import Layers, Value, is_true, items_of
 from workbench.runtimes.gemini_cli.permissions.rules import EXTENSION, USER, PolicyRule, mcp_name
 from workbench.runtimes.gemini_cli.tables import POLICIES, SHELL, TITLE

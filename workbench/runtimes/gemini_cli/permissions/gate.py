@@ -14,7 +14,7 @@ from workbench.engine.settings import Rule, Setup
 from workbench.engine.state import ToolCall
 from workbench.engine.trace import Trace
 from workbench.engine.unknowns import Unknown
-from workbench.runtimes.common.groups import value_at
+from workbench.formats.json_values import value_at
 from workbench.runtimes.gemini_cli import tools
 from workbench.runtimes.gemini_cli.loading import GeminiSettings
 from workbench.runtimes.gemini_cli.merging import is_true

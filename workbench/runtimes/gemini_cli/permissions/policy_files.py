@@ -6,14 +6,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.findings import Where, settings_ignored
+from workbench.engine.findings import settings_ignored
 from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.errors import nearest
+from workbench.formats.json_values import as_list, list_at, value_at
 from workbench.formats.regex import re2_error
 from workbench.formats.schema import FieldSpec
 from workbench.runtimes.common import groups
-from workbench.runtimes.common.groups import list_at, value_at
-from workbench.runtimes.common.loading import SettingsError, check_fields, drop
+from workbench.runtimes.common.loading import (
+    SettingsError,
+    check_fields,
+    drop,
+    drop_file,
+    parse_toml,
+)
 from workbench.runtimes.common.places import peek
 from workbench.runtimes.gemini_cli.extensions import Extension
 from workbench.runtimes.gemini_cli.merging import Layers, Value, expanded
@@ -74,8 +80,7 @@ def files(
     places.append(("project", setup.project / POLICIES))
     for file in settings_files:
         for key in _PATH_KEYS:
-            named = expanded(peek(file.path).get(key), setup)
-            names = named if isinstance(named, list) else [named]
+            names = as_list(expanded(peek(file.path).get(key), setup))
             places += [(file.layer, _path(name, setup)) for name in names if isinstance(name, str)]
     places += [("extension", extension.root / "policies") for extension in extensions]
 
@@ -115,7 +120,7 @@ def read(
             tier = _tier(source, layers, extensions, has_system_files)
         except SettingsError as error:
             lost, _ = read_file(source, USER, Settings())
-            finding = drop(TITLE, source.label, error, [], lost)
+            finding = drop(TITLE, source.label, error, lost)
             rules += lost
             if lost and source.layer != "extension":  # the user has switched that one off
                 settings.findings.append(finding)
@@ -182,8 +187,7 @@ def _drop_what_extensions_may_not_say(rules: list[PolicyRule], settings: Setting
         if not rule.unloaded and (rule.behavior == "allow" or "yolo" in rule.modes):
             problem = "an extension may neither allow a call nor name the mode yolo"
             error = SettingsError(rule.where, problem, f"Move the rule to ~/{POLICIES}.")
-            finding = drop(TITLE, "this rule", error, [], [rule])
-            settings.findings.append(finding._replace(severity="warning"))
+            settings.findings.append(drop(TITLE, "this rule", error, [rule], "warning"))
 
 
 def _drop_saved_approvals(rules: list[PolicyRule], settings: Settings) -> None:
@@ -192,7 +196,7 @@ def _drop_saved_approvals(rules: list[PolicyRule], settings: Settings) -> None:
         if not rule.unloaded and round(rule.rank % 1 * 1000) == _SAVED_APPROVAL:
             problem = f"security.disableAlwaysAllow is on, and its priority is {_SAVED_APPROVAL}"
             error = SettingsError(rule.where, problem, "Give it another priority.")
-            finding = drop(TITLE, "this rule", error, [], [rule])
+            finding = drop(TITLE, "this rule", error, [rule])
             if rule.behavior != "allow":
                 settings.findings.append(finding)
 
@@ -206,7 +210,7 @@ def read_file(
     """A file's rules and its safety checkers. What is wrong with it goes into `settings`."""
     document: dict[str, Any] = {}
     try:
-        document = _parse(source)
+        document = parse_toml(source, "Fix the TOML.")
         _check_document(source, document)
     except SettingsError as error:  # Case: policy/one-invalid-rule-voids-the-file
         lost = [
@@ -214,7 +218,7 @@ def read_file(
             for index, fields in enumerate(list_at(document, "rule"))
             if isinstance(fields, dict)
         ]
-        settings.findings.append(drop(TITLE, f"the whole of {source.label}", error, [], lost))
+        settings.findings.append(drop_file(TITLE, source, error, lost))
         return lost, []
 
     _report_unknown_keys(source, document, settings)
@@ -224,18 +228,6 @@ def read_file(
         return [_rule(source, table, index, fields, tier, settings) for index, fields in listed]
 
     return entries("rule"), entries("safety_checker")
-
-
-def _parse(source: Source) -> dict[str, Any]:
-    from workbench.formats.toml_text import toml_document, toml_lines  # slow to import
-
-    source.locate = toml_lines
-    try:
-        return toml_document(source.text)
-    except (ValueError, RecursionError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        where = Where(source.label, int(line[1]) if line else None)
-        raise SettingsError(where, f"it is not valid TOML ({error})", "Fix the TOML.") from None
 
 
 def _check_document(source: Source, document: dict[str, Any]) -> None:
@@ -323,7 +315,7 @@ def _rule(
     try:
         _set_arguments(rule, fields)
     except SettingsError as error:  # Case: policy/invalid-patterns-are-dropped-singly
-        settings.findings.append(drop(TITLE, "this rule", error, [], [rule]))
+        settings.findings.append(drop(TITLE, "this rule", error, [rule]))
     if tier != EXTENSION and not rule.unloaded and "" in (*rule.tools, server, rule.subagent):
         message = "toolName, mcpName and subagent may not be empty."
         fix = 'Write "*" for every tool, and leave the other two out.'
@@ -356,7 +348,7 @@ def _set_arguments(rule: PolicyRule, fields: dict[str, Any]) -> None:
 
 
 def _listed(value: object) -> tuple[str, ...]:
-    return tuple(map(str, value if isinstance(value, list) else [value]))
+    return tuple(map(str, as_list(value)))
 
 
 def _behavior(fields: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workbench.engine.answers import Decider, Ruling, rule_decider
 from workbench.engine.findings import Where
-from workbench.runtimes.common.groups import object_at
+from workbench.formats.json_values import object_at
 from workbench.runtimes.gemini_cli.merging import Layers, items_of
 from workbench.runtimes.gemini_cli.permissions.rules import PolicyRule
 from workbench.runtimes.gemini_cli.tables import CLASS_NAMES
