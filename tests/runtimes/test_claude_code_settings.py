@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from workbench import Workbench, WorkbenchError, bash, prompt, read, say, tool
-from workbench.runtimes.claude_code import loading
 from workbench.runtimes.claude_code.mods import Handler, handlers_in
+from workbench.runtimes.common import places
 
 SETTINGS = "project/.claude/settings.json"
 MANAGED = "managed/managed-settings.json"
@@ -168,7 +168,7 @@ def test_as_me_takes_the_variables_that_decide(load, monkeypatch, tmp_path):
 
 def test_a_macs_managed_profile_makes_every_verdict_unknown(load, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(loading, "_MANAGED_PREFERENCES", tmp_path / "preferences")
+    monkeypatch.setattr(places, "_MANAGED_PREFERENCES", tmp_path / "preferences")
     bench = load({SETTINGS: GUARD, "preferences/com.anthropic.claudecode.plist": "x"}, as_me=True)
     assert bench.fire("ls").verdict == "block"
     monkeypatch.setattr(sys, "platform", "darwin")

@@ -11,6 +11,8 @@ from workbench.engine.tables import Evidence
 
 Verdict = Literal["allow", "ask", "block", "defer"]
 STRENGTH: dict[Verdict | None, int] = {None: 0, "allow": 1, "ask": 2, "defer": 3, "block": 4}
+WANTED: dict[str, Verdict] = {"allow": "allow", "ask": "ask", "deny": "block"}
+"""The verdict that a rule of each behavior is written for."""
 
 _FIELD_OF_KEY = {
     "feedback": "feedback",

@@ -1,15 +1,18 @@
 """What a runtime reads, and what it makes of it: sources in; hooks, rules and findings out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from workbench.engine.edits import Edit
 from workbench.engine.findings import Finding, Where
 from workbench.engine.unknowns import Unknown
 from workbench.formats.json_text import Pointer, json_lines
+
+BEHAVIORS = ("deny", "ask", "allow")
+"""What a permission rule can say, the strictest first."""
 
 
 class Setup(NamedTuple):
@@ -228,6 +231,14 @@ class Rule:
         return f"<Rule {self.behavior} {self.text}, {self.where}>"
 
 
+_Rule = TypeVar("_Rule", bound=Rule)
+
+
+def strictest_first(rules: Iterable[_Rule]) -> list[_Rule]:
+    """Each rule once: deny rules, then ask, then allow."""
+    return sorted(dict.fromkeys(rules), key=lambda rule: BEHAVIORS.index(rule.behavior))
+
+
 @dataclass(eq=False)
 class Settings:
     """Everything that a runtime made of its sources. Sessions share it and never change it.
@@ -253,3 +264,7 @@ class Settings:
     refusal: str = ""
     script_folders: list[Path] = field(default_factory=list)
     reread: "Callable[[Edit], Settings] | None" = None
+
+    @property
+    def loaded_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules if not rule.unloaded]

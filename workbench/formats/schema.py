@@ -64,6 +64,19 @@ class FieldSpec(NamedTuple):
 
 Schema = Mapping[str, FieldSpec]
 
+# Fields of which a schema says only the type
+TEXT = FieldSpec(str)
+TEXTS = FieldSpec(list, items=str)
+FLAG = FieldSpec(bool)
+NUMBER = FieldSpec(float)
+WHOLE_NUMBER = FieldSpec(int)
+LIST = FieldSpec(list)
+OBJECT = FieldSpec(dict)
+
+
+def one_of(*choices: str | bool | None) -> FieldSpec:
+    return FieldSpec(tuple(dict.fromkeys(map(type, choices))), choices=choices)
+
 
 class Problem(NamedTuple):
     """A field that does not fit. `text` is a clause, and `spec` is None for an unknown key."""

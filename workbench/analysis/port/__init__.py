@@ -48,7 +48,7 @@ def port(
     ported, on_disk = workspace_for(workspace, runtime, drafts)
     for pack in {draft.pack for draft in drafts if draft.pack}:
         ported.state.used[pack] = packs.settings_of(workspace, pack) or {}
-    rules = [rule for rule in settings.rules if not rule.unloaded]
+    rules = settings.loaded_rules
     left_out = [hook.name for hook in settings.hooks if hook.name not in ported.state.drafts]
     left_out += [f"{rule.behavior} {rule.text}" for rule in rules]
     ported.state.ported = Ported(

@@ -5,13 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from workbench.engine.answers import Ruling, Verdict
+from workbench.engine.answers import Ruling
 from workbench.engine.runtime import Standpoint
 from workbench.engine.settings import Rule
 from workbench.engine.steps import Call
-
-WANTED: dict[str, Verdict] = {"allow": "allow", "ask": "ask", "deny": "block"}
-"""The verdict that a rule of each behavior is written for."""
 
 STAR = re.compile(r"(?<!\\)\*")
 """A wildcard in a scope. A backslash makes it a plain star."""
@@ -58,7 +55,7 @@ class Rulebook:
         self.home = standpoint.home
         self.cwd = standpoint.cwd
         self.mode = standpoint.mode
-        self.rules = [rule for rule in self.settings.rules if not rule.unloaded]
+        self.rules = self.settings.loaded_rules
 
     def judged_as(self, tool: str) -> str:
         """The name under which the permission stage gets a call of a tool."""

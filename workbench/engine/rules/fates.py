@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from workbench.engine.answers import rule_decider
-from workbench.engine.rules.book import WANTED, Rulebook, quoted
+from workbench.engine.answers import WANTED, rule_decider
+from workbench.engine.rules.book import Rulebook, quoted
 from workbench.engine.rules.breadth import exact_command, merged
 from workbench.engine.rules.misses import Comparison, Miss
 from workbench.engine.rules.samples import samples

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workbench.engine.answers import Ruling, rule_decider
-from workbench.engine.rules.book import WANTED, Rulebook, Scope
+from workbench.engine.answers import WANTED, Ruling, rule_decider
+from workbench.engine.rules.book import Rulebook, Scope
 from workbench.engine.rules.breadth import any_code_allowed, exact_command, merged
 from workbench.engine.rules.misses import Comparison
 from workbench.engine.rules.samples import samples

@@ -5,7 +5,7 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.engine.runtime import Runtime
-from workbench.engine.settings import Rule
+from workbench.engine.settings import BEHAVIORS, Rule
 from workbench.errors import WorkbenchError
 from workbench.notebook.fields import label_of, text_of, value_of
 from workbench.notebook.ui import rule_switches
@@ -29,9 +29,9 @@ from workbench.workspace import composing
 class PermissionsPanel(Panel):
     def __init__(self, state: ScreenState) -> None:
         super().__init__(state)
-        self.behavior = w.Dropdown(
-            options=["deny", "ask", "allow"], tooltip="What the rule does"
-        ).add_class("wbw-narrow")
+        self.behavior = w.Dropdown(options=BEHAVIORS, tooltip="What the rule does").add_class(
+            "wbw-narrow"
+        )
         self.text = self.on_enter(
             w.Text(continuous_update=False).add_class("wbw-mono"), self._add_rule
         )

@@ -11,14 +11,13 @@ from functools import cached_property
 from typing import Any
 
 from workbench.engine.findings import Severity
-from workbench.engine.settings import Hook, Rule, Settings, Source
+from workbench.engine.settings import BEHAVIORS, Hook, Rule, Settings, Source
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer, json_object
 from workbench.formats.json_values import as_list, object_at, value_at
 from workbench.formats.schema import FieldSpec, first_problem
 from workbench.runtimes.claude_code import tables, validity
 from workbench.runtimes.claude_code.permissions.problems import rule_problem
-from workbench.runtimes.claude_code.permissions.syntax import BEHAVIORS
 from workbench.runtimes.claude_code.tables import EVENTS, TITLE
 from workbench.runtimes.common.groups import (
     InvalidEntry,

@@ -6,18 +6,9 @@ One value that a row does not accept voids its file, even if the key has no bear
 from workbench.engine.known import Known, KnownSettings
 from workbench.engine.unknowns import any_step
 from workbench.formats.json_values import value_at
-from workbench.formats.schema import FieldSpec
+from workbench.formats.schema import FLAG, LIST, OBJECT, TEXT, TEXTS, FieldSpec, one_of
 from workbench.runtimes.claude_code import reach, shapes
-from workbench.runtimes.claude_code.shapes import (
-    FLAG,
-    FLAG_OR_NULL,
-    LIST,
-    OBJECT,
-    TEXT,
-    TEXTS,
-    one_of,
-    whole_number,
-)
+from workbench.runtimes.claude_code.shapes import FLAG_OR_NULL, whole_number
 from workbench.runtimes.claude_code.tables import MODES
 from workbench.runtimes.claude_code.variables import VARIABLES
 from workbench.runtimes.common.known import applied, not_modelled, without_bearing

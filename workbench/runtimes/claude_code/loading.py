@@ -17,7 +17,6 @@ A source's `kind` says how it is read:
 
 import json
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -53,9 +52,14 @@ from workbench.runtimes.claude_code.tables import RELEASE, TITLE
 from workbench.runtimes.common.groups import await_trust
 from workbench.runtimes.common.known import unknown_keys, unmodelled_file, unmodelled_keys
 from workbench.runtimes.common.loading import SettingsError, drop, hooks_not_read
-from workbench.runtimes.common.places import add_script_folder, children, peek
+from workbench.runtimes.common.places import (
+    add_script_folder,
+    children,
+    is_own_mac,
+    mac_profiles,
+    peek,
+)
 
-_MANAGED_PREFERENCES = Path("/Library/Managed Preferences")
 _STRAY_FIX = 'Move the hooks under "hooks" in .claude/settings.json.'
 _PRECEDENCE = ("user", "project", "local", "command line", "managed")
 """For a key that several layers set, the later one wins."""
@@ -123,7 +127,9 @@ def files(setup: Setup) -> list[SettingsFile]:
             if path.suffix == ".json":
                 found.append(SettingsFile("managed", path))
         found += places.definition_files("managed", setup.managed / ".claude")
-    found += _managed_profiles(setup)
+    if is_own_mac(setup):
+        profiles = mac_profiles(known.MANAGED_PROFILE)
+        found += [SettingsFile("managed", path, "profile") for path in profiles]
 
     # Which plugins have files to read depends on the settings, so those get a first look here.
     peeked = [(file.layer, peek(file.path)) for file in found if not file.kind]
@@ -132,14 +138,6 @@ def files(setup: Setup) -> list[SettingsFile]:
     for plugin in installed.find(setup, plugins.enabled_in([pair[1] for pair in peeked])):
         found += plugins.files(plugin)
     return found
-
-
-def _managed_profiles(setup: Setup) -> list[SettingsFile]:
-    """On a Mac, the machine's and the user's profile. They belong to the real home's setup."""
-    if sys.platform != "darwin" or setup.home != Path.home().resolve():
-        return []
-    folders = (_MANAGED_PREFERENCES, _MANAGED_PREFERENCES / Path.home().name)
-    return [SettingsFile("managed", each / known.MANAGED_PROFILE, "profile") for each in folders]
 
 
 def _user_files(setup: Setup) -> list[SettingsFile]:

@@ -11,11 +11,7 @@ from workbench.runtimes.common.places import children
 def config_dir(setup: Setup) -> Path | None:
     """`~/.claude`, or the folder that replaces it."""
     # Case: settings/config-dir-variable-moves-user-settings
-    if moved := setup.env.get("CLAUDE_CONFIG_DIR"):
-        return setup.project / moved
-    if setup.home:
-        return setup.home / ".claude"
-    return None
+    return places.own_folder(setup, ".claude", "CLAUDE_CONFIG_DIR")
 
 
 def state_file(setup: Setup) -> Path | None:

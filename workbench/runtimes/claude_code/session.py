@@ -95,7 +95,7 @@ def starting_policy(settings: ClaudeSettings, setup: Setup, home: Path, start: S
     """What the first call of a session is judged by."""
     variables = setup.env | {name: value for name, value in settings.env.items() if value}
     return Policy(
-        rules=[rule for rule in settings.rules if not rule.unloaded],
+        rules=settings.loaded_rules,
         mode=start.mode,
         project=setup.project,
         cwd=setup.project,

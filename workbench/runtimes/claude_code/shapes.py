@@ -7,17 +7,22 @@ schema rules out, and such a field is left out here: only what voids a file coun
 import re
 from typing import Any
 
-from workbench.formats.schema import FieldSpec, Limit, Schema, first_problem
+from workbench.formats.schema import (
+    FLAG,
+    LIST,
+    NUMBER,
+    TEXT,
+    TEXTS,
+    FieldSpec,
+    Limit,
+    Schema,
+    first_problem,
+    one_of,
+)
 
 _NULL = type(None)
 
-TEXT = FieldSpec(str)
-FLAG = FieldSpec(bool)
 FLAG_OR_NULL = FieldSpec((bool, _NULL))
-NUMBER = FieldSpec(float)
-LIST = FieldSpec(list)
-OBJECT = FieldSpec(dict)
-TEXTS = FieldSpec(list, items=str)
 TEXT_OR_TEXTS = FieldSpec((str, list), items=str)
 
 _NOT_EMPTY = FieldSpec(str, limit=Limit(bool, "text that is not empty"))
@@ -25,10 +30,6 @@ _URL = FieldSpec(
     str, limit=Limit(lambda text: bool(re.match(r"\s*[A-Za-z][\w+.-]*:", text)), "a URL")
 )
 _VARIABLE = FieldSpec(str, limit=Limit(str.isidentifier, "a variable's name"))
-
-
-def one_of(*choices: str | bool | None) -> FieldSpec:
-    return FieldSpec(tuple(dict.fromkeys(map(type, choices))), choices=choices)
 
 
 def whole_number(least: int, most: int = 2**53 - 1) -> FieldSpec:

@@ -95,7 +95,7 @@ def apply(
     # Case: settings/simple-variable-switches-hooks-off
     minimal = on.get(SIMPLE) or on.get(SAFE_MODE)
 
-    _switch_hooks_off(list(_hook_switches(loaded, minimal, settings)), settings)
+    _switch_hooks_off(list(_hook_switches(loaded, minimal)), settings)
     if simple := on.get(SIMPLE):  # Case: settings/simple-variable-leaves-three-tools
         at_start = [hook for hook in settings.hooks if hook.event in ("SessionStart", "Setup")]
         switch_off(settings, at_start, simple.name, _undoing(simple), simple.where)
@@ -120,9 +120,7 @@ def apply(
 # Hooks and mods
 
 
-def _hook_switches(
-    loaded: Documents, minimal: Setting | None, settings: "ClaudeSettings"
-) -> Iterator[_HookSwitch]:
+def _hook_switches(loaded: Documents, minimal: Setting | None) -> Iterator[_HookSwitch]:
     required = plugins.enabled_in([each for source, each in loaded if source.layer == "managed"])
 
     def is_unmanaged(layer: str, plugin: Plugin | None) -> bool:

@@ -9,6 +9,7 @@ from workbench.engine.tables import PROJECT, ShellUse, ToolSpec
 from workbench.formats.schema import fits, kind_of
 from workbench.runtimes.claude_code import monitor
 from workbench.runtimes.claude_code.models import FIRST_RECORDED
+from workbench.runtimes.common.places import with_home
 
 _FILE = f"{PROJECT}/src/app.py"
 
@@ -201,12 +202,8 @@ def make_paths_absolute(name: str, input: dict[str, Any], cwd: Path, home: Path)
     if not _is_checked(name):
         return
     for key in ("file_path", "notebook_path"):
-        if key not in input:
-            continue
-        path = input[key]
-        if path == "~" or path.startswith("~/"):
-            path = f"{home}{path[1:]}"
-        input[key] = os.path.normpath(os.path.join(cwd, path))
+        if key in input:
+            input[key] = os.path.normpath(os.path.join(cwd, with_home(input[key], home)))
 
 
 # Responses

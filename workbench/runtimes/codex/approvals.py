@@ -17,6 +17,7 @@ from workbench.formats.schema import FieldSpec, first_problem
 from workbench.runtimes.codex.config import Config
 from workbench.runtimes.codex.tables import FULL_ACCESS, SANDBOX_MODES, TITLE
 from workbench.runtimes.common.loading import SettingsError
+from workbench.runtimes.common.places import with_home
 
 CUSTOM = "custom"
 """In place of a sandbox mode: a permission profile of the user's own, which is not modelled."""
@@ -227,8 +228,7 @@ def _more_roots(config: Config, setup: Setup) -> tuple[Path, ...]:
     if not table.get("exclude_tmpdir_env_var") and os.path.isabs(setup.env.get("TMPDIR", "")):
         names.append(setup.env["TMPDIR"])
     for name in table.get("writable_roots", ()):
-        if f"{name}/".startswith("~/") and setup.home:
-            names.append(f"{setup.home}{name[1:]}")
-        else:  # a relative one starts at the file that names it
-            names.append(str(config.source_of(_WORKSPACE, "writable_roots").path.parent / name))
+        # A relative one starts at the file that names it.
+        folder = config.source_of(_WORKSPACE, "writable_roots").path.parent
+        names.append(str(folder / with_home(name, setup.home)))
     return tuple(Path(os.path.normpath(name)) for name in names)

@@ -83,11 +83,7 @@ _GROUP_DEPTH = 3  # the length of a group's path: "hooks", its event, its index
 
 def codex_home(setup: Setup) -> Path | None:
     """`~/.codex`, or the folder that replaces it."""
-    if moved := setup.env.get("CODEX_HOME"):
-        return setup.project / moved
-    if setup.home:
-        return setup.home / ".codex"
-    return None
+    return places.own_folder(setup, ".codex", "CODEX_HOME")
 
 
 def files(setup: Setup) -> list[SettingsFile]:

@@ -1,18 +1,16 @@
 """The JSON that Codex accepts from a hook at each event. It ignores any other output whole."""
 
-from workbench.formats.schema import FieldSpec, Schema
+from workbench.formats.schema import FLAG, TEXT, FieldSpec, Schema
 from workbench.runtimes.codex.tables import EVENTS, SPECIFIC
 
-_TEXT = FieldSpec(str)
-_FLAG = FieldSpec(bool)
 _ANY = FieldSpec((dict, list, str, float, bool))
 
-_COMMON = {"continue": _FLAG, "stopReason": _TEXT, "suppressOutput": _FLAG, "systemMessage": _TEXT}
-_BLOCKS = {"decision": FieldSpec(str, choices=("block",)), "reason": _TEXT}
+_COMMON = {"continue": FLAG, "stopReason": TEXT, "suppressOutput": FLAG, "systemMessage": TEXT}
+_BLOCKS = {"decision": FieldSpec(str, choices=("block",)), "reason": TEXT}
 _PERMISSION_DECISION = {
     "behavior": FieldSpec(str, choices=("allow", "deny"), required=True),
-    "message": _TEXT,
-    "interrupt": _FLAG,
+    "message": TEXT,
+    "interrupt": FLAG,
     "updatedInput": _ANY,
     "updatedPermissions": _ANY,
 }
@@ -25,17 +23,17 @@ def _specific(**fields: FieldSpec) -> dict[str, FieldSpec]:
 
 
 OUTPUT_SCHEMAS: dict[str, Schema] = {
-    "SessionStart": _COMMON | _specific(additionalContext=_TEXT),
-    "SubagentStart": _COMMON | _specific(additionalContext=_TEXT),
-    "UserPromptSubmit": _COMMON | _BLOCKS | _specific(additionalContext=_TEXT),
+    "SessionStart": _COMMON | _specific(additionalContext=TEXT),
+    "SubagentStart": _COMMON | _specific(additionalContext=TEXT),
+    "UserPromptSubmit": _COMMON | _BLOCKS | _specific(additionalContext=TEXT),
     "PreToolUse": {
         **_COMMON,
         "decision": FieldSpec(str, choices=("approve", "block")),
-        "reason": _TEXT,
+        "reason": TEXT,
         **_specific(
-            additionalContext=_TEXT,
+            additionalContext=TEXT,
             permissionDecision=FieldSpec(str, choices=("allow", "deny", "ask")),
-            permissionDecisionReason=_TEXT,
+            permissionDecisionReason=TEXT,
             updatedInput=_ANY,
         ),
     },
@@ -43,12 +41,12 @@ OUTPUT_SCHEMAS: dict[str, Schema] = {
     "PostToolUse": {
         **_COMMON,
         **_BLOCKS,
-        **_specific(additionalContext=_TEXT, updatedMCPToolOutput=_ANY),
+        **_specific(additionalContext=TEXT, updatedMCPToolOutput=_ANY),
     },
     "Stop": _COMMON | _BLOCKS,
     "SubagentStop": _COMMON | _BLOCKS,
     "PreCompact": _COMMON,
     "PostCompact": _COMMON,
-    "Interrupt": {"systemMessage": _TEXT},
+    "Interrupt": {"systemMessage": TEXT},
 }
 """An event that is not listed does not read its hooks' output at all."""

@@ -9,32 +9,27 @@ call is blocked. What the sandbox does to a command once it runs is not modelled
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os.path import normpath
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from workbench.engine.answers import Caveat, Decider, Ruling, rule_decider
-from workbench.engine.settings import Rule
+from workbench.engine.answers import Decider, Ruling, rule_decider
+from workbench.engine.settings import strictest_first
 from workbench.runtimes.codex import commands, patches, rules
 from workbench.runtimes.codex.commands import Argv
 from workbench.runtimes.codex.rules import McpRule, PrefixRule
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.codex.tables import FULL_ACCESS
+from workbench.runtimes.common import rulings
 
 INPUT_CHECK = Decider("input", "the input check")
 
-_Rule = TypeVar("_Rule", bound=Rule)
-_STRICTEST_FIRST = ("deny", "ask", "allow")
 _PROTECTED = (".git", ".codex", ".agents", ".aws")
 _FORCED_RM = "rejected: rm -f style commands are not permitted. Use a safer approach"
 _NEVER = "approval required by policy, but AskForApproval is set to Never"
 _NOT_FOR_RULES = "approval required by policy rule, but AskForApproval::Granular.rules is false"
-_ANNOTATIONS = Caveat(
-    "unknown",
-    "The server was not asked about this tool. One that it marks with readOnlyHint runs unasked.",
-)
 
 
 @dataclass
@@ -48,7 +43,7 @@ class Permissions:
         self.approvals = self.settings.approvals
         self.policy = self.approvals.policy
         self.mode = Decider("mode", self.policy.name, self.approvals.policy_at)
-        loaded = [rule for rule in self.settings.rules if not rule.unloaded]
+        loaded = self.settings.loaded_rules
         self.prefix_rules = [rule for rule in loaded if isinstance(rule, PrefixRule)]
         self.mcp_rules = [rule for rule in loaded if isinstance(rule, McpRule)]
 
@@ -57,7 +52,7 @@ class Permissions:
     def rules_for_command(self, command: str, arguments: Mapping[str, Any]) -> list[PrefixRule]:
         """The rules that match any part of a command line, the strictest first."""
         parts = self._parts(command, arguments) if self.prefix_rules else []
-        return _strictest_first(rule for argv in parts for rule in self._matching(argv))
+        return strictest_first(rule for argv in parts for rule in self._matching(argv))
 
     def _parts(self, command: str, arguments: Mapping[str, Any]) -> list[Argv]:
         login = self.approvals.login_shell and arguments.get("login") is not False
@@ -185,7 +180,7 @@ class Permissions:
     # An MCP tool
 
     def rules_for_tool(self, name: str) -> list[McpRule]:
-        return _strictest_first(rule for rule in self.mcp_rules if rules.matches_tool(rule, name))
+        return strictest_first(rule for rule in self.mcp_rules if rules.matches_tool(rule, name))
 
     def withheld_tool(self, name: str) -> Ruling | None:
         """The model is not given this tool, so a call of it fires no hook."""
@@ -204,14 +199,13 @@ class Permissions:
         # Case: mcp/approval-modes
         rule = next(iter(self.rules_for_tool(name)), None)
         if rule and rule.behavior == "allow":
-            return Ruling("allow", rule_decider(rule), f"The rule allow {rule.text} allows it.")
+            return rulings.allowed_by(rule)
         if self.policy.name == "never" and self.approvals.sandbox == FULL_ACCESS:
             return None  # Case: mcp/full-access-under-never-asks-nothing
         if rule:
-            why = f"The rule ask {rule.text} wants the user asked."
-            return Ruling("ask", rule_decider(rule), why)
+            return rulings.asked_by(rule)
         why = "Codex asks before an MCP tool, unless its server marks it as harmless."
-        return Ruling("ask", self.mode, why, caveats=(_ANNOTATIONS,))
+        return Ruling("ask", self.mode, why, caveats=(rulings.ANNOTATIONS_NOT_READ,))
 
     def nobody_to_ask(self, asked_by: Decider) -> Ruling | None:
         """Under `never`, only an MCP call gets as far as PermissionRequest. Without a hook's
@@ -222,10 +216,6 @@ class Permissions:
         why = f"The tool needs a yes, and {self.policy.why_not('rules')}, so it is blocked."
         told = "MCP tool call requires approval, but approval policy is never"
         return Ruling("block", asked_by, why, told)
-
-
-def _strictest_first(matched: Iterable[_Rule]) -> list[_Rule]:
-    return sorted(dict.fromkeys(matched), key=lambda rule: _STRICTEST_FIRST.index(rule.behavior))
 
 
 def _longest(matched: list[PrefixRule]) -> PrefixRule:

@@ -1,7 +1,6 @@
 """Codex's plugins: which are installed and enabled, and where each has its hooks."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from workbench.engine.settings import SettingsFile, Setup, Source
 from workbench.formats.json_values import as_list, object_at, value_at
 from workbench.runtimes.common.loading import parse_leniently
-from workbench.runtimes.common.places import children, given_plugins, paths_inside, peek
+from workbench.runtimes.common.places import children, first_file, given_plugins, paths_inside, peek
 
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 
@@ -35,7 +34,7 @@ def find(setup: Setup, codex_home: Path | None) -> list[Plugin]:
         # Case: plugins/installed-plugins
         name, _, marketplace = plugin_id.rpartition("@")
         versions = children(codex_home / "plugins/cache" / marketplace / name)
-        if versions and _manifest(root := max(versions, key=_rank)):
+        if versions and first_file(root := max(versions, key=_rank), _MANIFESTS):
             plugins.append(Plugin(plugin_id, root))
     return plugins
 
@@ -45,13 +44,9 @@ def _rank(version: Path) -> tuple[bool, list[int], str]:
     return version.name == "local", numbers, version.name
 
 
-def _manifest(root: Path) -> Path | None:
-    return next((root / name for name in _MANIFESTS if os.path.isfile(root / name)), None)
-
-
 def files(plugin: Plugin) -> list[SettingsFile]:
     """The manifest, and the files of hooks. Those that it gives replace the default one."""
-    manifest = _manifest(plugin.root)
+    manifest = first_file(plugin.root, _MANIFESTS)
     named = peek(manifest).get("hooks") if manifest else None
     paths = paths_inside(plugin.root, named or "hooks/hooks.json")
     found = [SettingsFile("plugin", path) for path in paths]

@@ -19,7 +19,7 @@ from workbench.runtimes.common.matchers import match
 
 
 def findings(settings: CodexSettings) -> Iterator[Finding]:
-    loaded = [rule for rule in settings.rules if not rule.unloaded and not rule.never_matches]
+    loaded = [rule for rule in settings.loaded_rules if not rule.never_matches]
     for rule in loaded:
         if rule.behavior == "ask" and isinstance(rule, PrefixRule | McpRule):
             yield from _never_asks(rule, settings.approvals)

@@ -1,7 +1,6 @@
 """What is in Codex's settings, and is unknown to its release or not modelled here."""
 
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,11 +17,11 @@ from workbench.runtimes.common import places
 from workbench.runtimes.common.known import (
     unknown_keys,
     unmodelled_file,
+    unmodelled_key,
     unmodelled_keys,
     unmodelled_variables,
 )
 
-_MANAGED_PREFERENCES = Path("/Library/Managed Preferences")
 _FAILURES = ("could not start", "timed out", "failed", "answer discarded")
 
 
@@ -44,21 +43,17 @@ def causes(
     yield from unmodelled_keys(known.FEATURE_FLAGS, requirements.layers.items())
     yield from unmodelled_variables(known.CONFIG, setup.env)
     if settings.approvals.sandbox == CUSTOM:
-        yield _key_in_use("permissions", config)
+        yield unmodelled_key(known.CONFIG, "permissions", config.where("permissions"))
     if _may_move_the_root(config, setup):
-        yield _key_in_use("project_root_markers", config)
+        yield unmodelled_key(
+            known.CONFIG, "project_root_markers", config.where("project_root_markers")
+        )
     for name, path in _unmodelled_files(setup, user_folder):
         if os.path.isfile(path):
             yield unmodelled_file(known.CONFIG, name, Where(setup.label(path)))
     for hook in settings.hooks:
         if not hook.unloaded and hook.fields.get("onFailure") == "block":
             yield _fails_closed(hook)
-
-
-def _key_in_use(key: str, config: Config) -> Unknown:
-    row = known.CONFIG.keys[key]
-    why = f"The setting `{key}` is not modelled. It {row.effect}."
-    return Unknown(key, why, config.where(key), row.could_change)
 
 
 def _may_move_the_root(config: Config, setup: Setup) -> bool:
@@ -75,9 +70,9 @@ def _unmodelled_files(setup: Setup, user_folder: Path | None) -> Iterator[tuple[
     if user_folder:
         for name in (known.CLOUD_SETTINGS, known.ENVIRONMENTS):
             yield name, user_folder / Path(name).name
-    if sys.platform == "darwin" and setup.home == Path(os.path.expanduser("~")).resolve():
-        for folder in (_MANAGED_PREFERENCES, _MANAGED_PREFERENCES / setup.home.name):
-            yield known.MAC_PROFILE, folder / known.MAC_PROFILE
+    if places.is_own_mac(setup):
+        for path in places.mac_profiles(known.MAC_PROFILE):
+            yield known.MAC_PROFILE, path
 
 
 def _fails_closed(hook: Hook) -> Unknown:

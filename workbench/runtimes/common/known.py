@@ -46,6 +46,12 @@ def without_bearing(accepts: FieldSpec | None = None) -> Known:
     return Known("without bearing", accepts)
 
 
+def all_without_bearing(accepts: FieldSpec | None, names: str, under: str = "") -> dict[str, Known]:
+    """A row for each of the names, which white space separates. `under` is their section's path."""
+    prefix = f"{under}." if under else ""
+    return {prefix + name: without_bearing(accepts) for name in names.split()}
+
+
 def not_modelled(
     accepts: FieldSpec | None,
     effect: str,
@@ -126,6 +132,11 @@ def unmodelled_variables(
         row = table.variables.get(name)
         if row and row.status == "not modelled" and row.when(value):
             yield _unknown("The variable", name, row, where)
+
+
+def unmodelled_key(table: KnownSettings, key: str, where: Where) -> Unknown:
+    """The cause for a key that is not modelled, where the loader knows that it is in use."""
+    return _unknown("The setting", key, table.keys[key], where)
 
 
 def unmodelled_file(table: KnownSettings, name: str, where: Where) -> Unknown:

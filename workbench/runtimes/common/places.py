@@ -1,10 +1,11 @@
-"""Finding settings that lie outside the start folder: above it, in a main worktree, in a plugin.
+"""Paths, and settings outside the start folder: in the home, above, in a worktree, in a plugin.
 
 A loader's `files` runs before every fire, so what it has to read to find them is cached.
 """
 
 import os
-from collections.abc import Collection
+import sys
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -15,6 +16,39 @@ from workbench.engine.settings import Settings, Setup
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import json_object, without_comments
 from workbench.formats.json_values import as_list
+
+_MANAGED_PREFERENCES = Path("/Library/Managed Preferences")
+
+
+def own_folder(setup: Setup, name: str, variable: str) -> Path | None:
+    """A runtime's folder of this name in the home, or the one that a variable puts in its place."""
+    if moved := setup.env.get(variable):
+        return setup.project / moved
+    return setup.home / name if setup.home else None
+
+
+def is_own_mac(setup: Setup) -> bool:
+    """This is a Mac, and the setup is its user's, to which its managed settings belong."""
+    return sys.platform == "darwin" and setup.home == Path.home().resolve()
+
+
+def mac_profiles(name: str) -> tuple[Path, Path]:
+    """Where a Mac has the managed profile of this name: for the machine, and for its user."""
+    return _MANAGED_PREFERENCES / name, _MANAGED_PREFERENCES / Path.home().name / name
+
+
+def with_home(path: str, home: Path | None) -> str:
+    """A path with the home folder in place of a leading `~`. With no home, it stays as it is."""
+    is_in_home = path == "~" or path.startswith("~/")
+    return f"{home}{path[1:]}" if home and is_in_home else path
+
+
+def real_path(path: Path | str) -> Path:
+    """The path with its symbolic links followed; itself, if no file can have that name."""
+    try:
+        return Path(os.path.realpath(path))
+    except (OSError, ValueError):
+        return Path(path)
 
 
 def folders_above(setup: Setup, *settings_folders: str) -> list[Path]:
@@ -77,6 +111,11 @@ def children(folder: Path) -> list[Path]:
     except (OSError, ValueError):
         return []
     return [folder / name for name in names if not name.startswith(".")]
+
+
+def first_file(folder: Path, names: Iterable[str]) -> Path | None:
+    """The first of these files that a folder has."""
+    return next((folder / name for name in names if os.path.isfile(folder / name)), None)
 
 
 def peek(path: Path) -> dict[str, Any]:

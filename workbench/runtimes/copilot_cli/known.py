@@ -4,29 +4,28 @@ The user's keys and their values are those that `copilot config` completes. The 
 from the manual. Below a key that has no bearing, nothing is listed.
 """
 
-from workbench.engine.known import Known, KnownSettings
+from workbench.engine.known import KnownSettings
 from workbench.engine.trace import Trace
 from workbench.engine.unknowns import any_call, unless_blocked
-from workbench.formats.schema import FieldSpec
-from workbench.runtimes.common.known import applied, not_modelled, without_bearing
+from workbench.formats.schema import (
+    FLAG,
+    LIST,
+    OBJECT,
+    TEXT,
+    TEXTS,
+    WHOLE_NUMBER,
+    FieldSpec,
+    one_of,
+)
+from workbench.runtimes.common.known import (
+    all_without_bearing,
+    applied,
+    not_modelled,
+    without_bearing,
+)
 from workbench.runtimes.copilot_cli.tables import PERMISSION_MODES, TOOLS
 
-_TEXT = FieldSpec(str)
-_FLAG = FieldSpec(bool)
-_NUMBER = FieldSpec(int)
-_OBJECT = FieldSpec(dict)
-_LIST = FieldSpec(list)
-_TEXTS = FieldSpec(list, items=str)
-
 _USER = ("user-settings",)
-
-
-def _one_of(*choices: str) -> FieldSpec:
-    return FieldSpec(str, choices=choices)
-
-
-def _without_bearing(accepts: FieldSpec | None, names: str) -> dict[str, Known]:
-    return dict.fromkeys(names.split(), without_bearing(accepts))
 
 
 # The steps that a cause could change
@@ -66,52 +65,52 @@ def _always(value: object) -> bool:
 
 
 _SANDBOX = {
-    "sandbox.enabled": not_modelled(_FLAG, "can refuse a path or a host, for any tool", _calls),
+    "sandbox.enabled": not_modelled(FLAG, "can refuse a path or a host, for any tool", _calls),
     "sandbox.*": without_bearing(),
 }
 
 _SETTINGS = {
-    "hooks": applied(_OBJECT, "holds hooks"),
-    "disableAllHooks": applied(_FLAG, "switches hooks off"),
-    "enabledPlugins": applied(_OBJECT, "says whose hooks load", _USER),
-    "allowedUrls": applied(_TEXTS, "lists URLs that need no approval", _USER),
-    "deniedUrls": applied(_TEXTS, "lists URLs that are blocked"),
+    "hooks": applied(OBJECT, "holds hooks"),
+    "disableAllHooks": applied(FLAG, "switches hooks off"),
+    "enabledPlugins": applied(OBJECT, "says whose hooks load", _USER),
+    "allowedUrls": applied(TEXTS, "lists URLs that need no approval", _USER),
+    "deniedUrls": applied(TEXTS, "lists URLs that are blocked"),
     "defaultPermissionMode": applied(
-        _one_of(*PERMISSION_MODES), "is the mode in which a terminal session starts", _USER
+        one_of(*PERMISSION_MODES), "is the mode in which a terminal session starts", _USER
     ),
-    "permissions.disableBypassPermissionsMode": applied(_TEXT, "switches allow-all off"),
-    "permissions.disableAssistedPermissionsMode": applied(_FLAG, "switches assisted mode off"),
+    "permissions.disableBypassPermissionsMode": applied(TEXT, "switches allow-all off"),
+    "permissions.disableAssistedPermissionsMode": applied(FLAG, "switches assisted mode off"),
     "defaultMode": not_modelled(
-        _one_of("interactive", "plan", "autopilot"),
+        one_of("interactive", "plan", "autopilot"),
         "can start a terminal session that only plans, or that asks nobody",
         _calls,
         when=lambda mode: mode in ("plan", "autopilot"),
         layers=_USER,
     ),
     "disabledHooks": not_modelled(
-        _TEXTS, "switches single hooks off", _steps_with_a_hook, layers=_USER
+        TEXTS, "switches single hooks off", _steps_with_a_hook, layers=_USER
     ),
-    "disabledMcpServers": not_modelled(_TEXTS, "takes a server's tools away", _mcp_calls),
-    "disabledSkills": not_modelled(_TEXTS, "takes skills away", _skills),
+    "disabledMcpServers": not_modelled(TEXTS, "takes a server's tools away", _mcp_calls),
+    "disabledSkills": not_modelled(TEXTS, "takes skills away", _skills),
     "askUser": not_modelled(
-        _FLAG,
+        FLAG,
         "takes the tool ask_user away",
         _questions_to_the_user,
         when=lambda value: value is False,
         layers=_USER,
     ),
     "subagents.disabledSubagents": not_modelled(
-        _TEXTS, "takes subagents away", _subagents, layers=_USER
+        TEXTS, "takes subagents away", _subagents, layers=_USER
     ),
     "subagents.*": without_bearing(),
     "extensions.mode": applied(
-        _one_of("disabled", "load_only", "load_and_augment"), "can switch extensions off", _USER
+        one_of("disabled", "load_only", "load_and_augment"), "can switch extensions off", _USER
     ),
-    "extensions.disabledExtensions": without_bearing(_TEXTS),
+    "extensions.disabledExtensions": without_bearing(TEXTS),
     **_SANDBOX,
     "sandbox.enabled": _SANDBOX["sandbox.enabled"]._replace(layers=_USER),
-    **_without_bearing(
-        _FLAG,
+    **all_without_bearing(
+        FLAG,
         """autoUpdate bashEnv beep beepOnSchedule compactPaste connectors contextManagementTools
         continueOnAutoMode copyOnSelect enableAllGithubMcpTools experimental githubMcpInsiders
         imageGeneration imageGenerationWatermark includeCoAuthoredBy inlineImages memory mouse
@@ -120,53 +119,53 @@ _SETTINGS = {
         stayInAutopilot stream taskbarPresence terminalNotifications terminalProgress toolSearch
         updateTerminalTitle remoteSessions shellShortcut storeTokenPlaintext streamerMode""",
     ),
-    **_without_bearing(
-        _TEXT,
+    **all_without_bearing(
+        TEXT,
         """assistedApprovalInstructions autoTier autoUpdatesChannel banner bannerStyle colorMode
         contextTier copilotUrl editorMode effortLevel keepAlive logLevel model
         modelProviderId planContextTier planEffortLevel planModel planModelProviderId
         proxyKerberosServicePrincipal proxyUrl theme transcriptView worktreeBaseRef
         worktreePathTemplate""",
     ),
-    **_without_bearing(
-        _TEXTS,
+    **all_without_bearing(
+        TEXTS,
         """companyAnnouncements enabledMcpServers githubMcpTools githubMcpToolsets
         ignoredSkillsLocations powershellFlags skillDirectories""",
     ),
-    "mergeStrategy": without_bearing(_one_of("rebase", "merge")),
-    **_without_bearing(_NUMBER, "commandHistoryMaxSize inlineImageLiveWindow"),
-    **_without_bearing(
-        _OBJECT,
+    "mergeStrategy": without_bearing(one_of("rebase", "merge")),
+    **all_without_bearing(WHOLE_NUMBER, "commandHistoryMaxSize inlineImageLiveWindow"),
+    **all_without_bearing(
+        OBJECT,
         """ahpEnvironment builtInAgents customAgents dynamicRetrieval extraKnownMarketplaces
         feature_flags footer ide sidebar statusLine tabs telemetry voice workflows""",
     ),
 }
 
 _MANAGED = {
-    "permissions.deny": applied(_TEXTS, "lists rules that block"),
-    "permissions.ask": applied(_TEXTS, "lists rules that ask, whatever else allows the call"),
-    "permissions.allow": applied(_TEXTS, "lists the rules for all that may run unasked"),
-    "permissions.disableBypassPermissionsMode": applied(_TEXT, "switches allow-all off"),
-    "permissions.disableAssistedPermissionsMode": applied(_FLAG, "switches assisted mode off"),
+    "permissions.deny": applied(TEXTS, "lists rules that block"),
+    "permissions.ask": applied(TEXTS, "lists rules that ask, whatever else allows the call"),
+    "permissions.allow": applied(TEXTS, "lists the rules for all that may run unasked"),
+    "permissions.disableBypassPermissionsMode": applied(TEXT, "switches allow-all off"),
+    "permissions.disableAssistedPermissionsMode": applied(FLAG, "switches assisted mode off"),
     "permissions.defaultMode": applied(
-        _one_of(*PERMISSION_MODES), "beats the user's defaultPermissionMode"
+        one_of(*PERMISSION_MODES), "beats the user's defaultPermissionMode"
     ),
     "permissions.limitTo": not_modelled(
-        _TEXTS, "blocks the domains that it does not list", _calls_with_a_url, when=_always
+        TEXTS, "blocks the domains that it does not list", _calls_with_a_url, when=_always
     ),
     "model": without_bearing(FieldSpec((str, dict))),
-    "permissions.model": without_bearing(_TEXT),
-    "allowManagedHooksOnly": applied(_FLAG, "switches off all hooks but those in policy.d"),
-    "allowedMcpServers": not_modelled(_LIST, "keeps other servers off", _mcp_calls, when=_always),
-    "deniedMcpServers": not_modelled(_LIST, "keeps servers off", _mcp_calls),
-    "allowManagedMcpServersOnly": not_modelled(_FLAG, "keeps servers off", _mcp_calls),
-    "enabledPlugins": not_modelled(_OBJECT, "installs or removes plugins, with their hooks"),
+    "permissions.model": without_bearing(TEXT),
+    "allowManagedHooksOnly": applied(FLAG, "switches off all hooks but those in policy.d"),
+    "allowedMcpServers": not_modelled(LIST, "keeps other servers off", _mcp_calls, when=_always),
+    "deniedMcpServers": not_modelled(LIST, "keeps servers off", _mcp_calls),
+    "allowManagedMcpServersOnly": not_modelled(FLAG, "keeps servers off", _mcp_calls),
+    "enabledPlugins": not_modelled(OBJECT, "installs or removes plugins, with their hooks"),
     "strictPluginOnlyCustomization": not_modelled(
         None, "can switch off the hooks that are not a plugin's", _steps_with_a_hook
     ),
-    "policyHelper": not_modelled(_OBJECT, "names a program that supplies managed settings"),
+    "policyHelper": not_modelled(OBJECT, "names a program that supplies managed settings"),
     **_SANDBOX,
-    **_without_bearing(
+    **all_without_bearing(
         None,
         """autoTier communication contextTier effortLevel extraKnownMarketplaces features
         forceLoginOrgs forceRemoteSettingsRefresh remoteControl shellShortcut
@@ -182,7 +181,7 @@ _VARIABLES = {
         None, "loads an untrusted project's hooks under --prompt"
     ),
     "TMPDIR": applied(None, "is a folder that needs no approval of its path"),
-    **_without_bearing(
+    **all_without_bearing(
         None,
         """COPILOT_AUTO_TIER COPILOT_AUTO_UPDATE COPILOT_CUSTOM_INSTRUCTIONS_DIRS COPILOT_EDITOR
         COPILOT_GH_HOST COPILOT_GITHUB_TOKEN COPILOT_MODEL COPILOT_MULTIPLEXER COPILOT_OFFLINE
@@ -208,7 +207,7 @@ _FILES = {
     ),
     MAC_PROFILE: not_modelled(None, "is a Mac's managed profile, which can hold rules"),
     MAC_SETTINGS: not_modelled(None, "holds the administrator's rules on a Mac"),
-    **_without_bearing(
+    **all_without_bearing(
         None, "AGENTS.md .github/copilot-instructions.md .github/allowed_models.txt"
     ),
 }

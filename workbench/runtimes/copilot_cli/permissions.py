@@ -12,23 +12,19 @@ An approval comes from the mode, an allow rule, or the user.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import normpath, realpath
+from os.path import normpath
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.engine.answers import Caveat, Decider, Ruling, rule_decider
-from workbench.engine.settings import Rule, Setup
+from workbench.engine.answers import Decider, Ruling, rule_decider
+from workbench.engine.settings import Rule, Setup, strictest_first
+from workbench.runtimes.common import rulings
+from workbench.runtimes.common.places import real_path, with_home
 from workbench.runtimes.copilot_cli import commands, rules
 from workbench.runtimes.copilot_cli.commands import Part
 from workbench.runtimes.copilot_cli.requests import Request
 from workbench.runtimes.copilot_cli.rules import MANAGED, Anchors, Kind
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
-
-_STRICTEST_FIRST = ("deny", "ask", "allow")
-_ANNOTATIONS = Caveat(
-    "unknown",
-    "The server was not asked about this tool. One that it marks with readOnlyHint runs unasked.",
-)
 
 
 class Access(NamedTuple):
@@ -65,7 +61,7 @@ class Permissions:
     def __post_init__(self) -> None:
         self.mode = self.settings.mode
         self.by_mode = Decider("mode", self.mode.name, self.mode.where)
-        self.rules = [rule for rule in self.settings.rules if not rule.unloaded]
+        self.rules = self.settings.loaded_rules
         self.anchors = Anchors(self.settings.root, self.home, self.setup.project)
         # An editor's session approves a command line as a whole. Case: commands/acp-reads-no-parts
         self.reads_commands = interface(self.setup) != "acp"
@@ -80,7 +76,7 @@ class Permissions:
             accesses = self._for_approval(request) if approves else self._accesses(request)
             if any(self._matches(rule, access) for access in accesses):
                 matched.append(rule)
-        return sorted(matched, key=lambda rule: _STRICTEST_FIRST.index(rule.behavior))
+        return strictest_first(matched)
 
     def _accesses(self, request: Request) -> list[Access]:
         if request.kind != "shell":
@@ -99,7 +95,7 @@ class Permissions:
         return [access for access in self._accesses(request) if not access.by_command]
 
     def _file(self, name: str) -> str:
-        return normpath(self.setup.project / re.sub(r"^~(?=/|$)", lambda _: str(self.home), name))
+        return normpath(self.setup.project / with_home(name, self.home))
 
     def _matches(self, rule: Rule, access: Access) -> bool:
         pattern = rules.pattern_of(rule)
@@ -116,7 +112,7 @@ class Permissions:
             return rules.matches_command(rule, pattern.argument, subject)
         if pattern.kind == "url":
             return rules.matches_url(pattern.argument, subject)
-        paths = {Path(subject), _real(subject)}
+        paths = {Path(subject), real_path(subject)}
         found = [rules.matches_path(rule, pattern.argument, path, self.anchors) for path in paths]
         return all(found) if rule.behavior == "allow" else any(found)
 
@@ -154,15 +150,14 @@ class Permissions:
         """Neither a hook, nor a mode, nor an approval of the user's counts here."""
         # Case: managed/rules-beat-a-hooks-allow
         if matched and matched[0].behavior == "ask":
-            why = f"The rule ask {matched[0].text} wants the user asked."
-            return Outcome(Ruling("ask", rule_decider(matched[0]), why), request.message)
+            return Outcome(rulings.asked_by(matched[0]), request.message)
         for access in self._accesses(request):
             if not access.by_command and not self._allowed_by(access, matched):
                 # Case: managed/deny
                 why = f"No managed rule allows {access}. Where there are any, all else asks."
                 by = Decider("mode", self.mode.name, self.settings.managed_at)
                 return Outcome(Ruling("ask", by, why), request.message)
-        return _allowed(matched[0])
+        return Outcome(rulings.allowed_by(matched[0]))
 
     def _about_path(self, request: Request) -> Outcome | None:
         outside = None if self.mode.all_paths else next(self._paths_outside(request), None)
@@ -178,7 +173,7 @@ class Permissions:
         elif request.kind == "shell" and self.reads_commands:
             chains = commands.read_line(request.subjects[0]).paths
         for chain in chains:
-            path = _real(normpath(self.setup.project.joinpath(*map(self._expanded, chain))))
+            path = real_path(normpath(self.setup.project.joinpath(*map(self._expanded, chain))))
             if not self._is_inside(path):
                 yield chain[-1]
 
@@ -188,12 +183,12 @@ class Permissions:
         return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda m: variables.get(m[1] or m[2], m[0]), word)
 
     def _is_inside(self, path: Path) -> bool:
-        if path.is_relative_to(_real(str(self.setup.project))):
+        if path.is_relative_to(real_path(self.setup.project)):
             return True
         # A stand-in lies in the temporary folder, and the home that it stands for does not.
         if self.setup.home is None and path.is_relative_to(self.home):
             return False
-        return any(path.is_relative_to(_real(str(folder))) for folder in self.settings.folders)
+        return any(path.is_relative_to(real_path(folder)) for folder in self.settings.folders)
 
     def _about_tool(self, request: Request, allowing: list[Rule]) -> Outcome | None:
         """The approvals of the URLs and of the tool itself."""
@@ -205,18 +200,18 @@ class Permissions:
                 used.append(rule)
                 continue
             why = f"No rule allows {access}, so it needs approval."
-            caveats = (_ANNOTATIONS,) if access.kind == "mcp" else ()
+            caveats = (rulings.ANNOTATIONS_NOT_READ,) if access.kind == "mcp" else ()
             return Outcome(Ruling("ask", self.by_mode, why, caveats=caveats), request.message)
 
         if request.kind != "shell":
-            return _allowed(used[0]) if used else None
+            return Outcome(rulings.allowed_by(used[0])) if used else None
         redirects = self.reads_commands and commands.read_line(request.subjects[0]).redirects
         if redirects and not any(map(_allows_all_writes, self.rules)):
             why = "It sends its output into a file, which needs approval."
             return Outcome(Ruling("ask", self.by_mode, why), request.message)
         # Case: permission/prompt-mode-runs-read-only-commands
         only_reads = Ruling("allow", self.by_mode, "Copilot CLI takes the command for read-only.")
-        return _allowed(used[0]) if used else Outcome(only_reads)
+        return Outcome(rulings.allowed_by(used[0])) if used else Outcome(only_reads)
 
     def _needs_approval(self, access: Access) -> bool:
         if access.kind == "url":
@@ -226,17 +221,8 @@ class Permissions:
         return access.kind != "read"
 
 
-def _real(path: str) -> Path:
-    """With its links followed, if a file can have that name."""
-    return Path(path if "\0" in path else realpath(path))
-
-
 def _allows_all_writes(rule: Rule) -> bool:
     return rule.behavior == "allow" and rule.text == "write"
-
-
-def _allowed(rule: Rule) -> Outcome:
-    return Outcome(Ruling("allow", rule_decider(rule), f"The rule allow {rule.text} allows it."))
 
 
 def _denied(rule: Rule) -> Ruling:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from workbench.engine.settings import SettingsFile, Setup
 from workbench.formats.json_values import list_at, value_at
-from workbench.runtimes.common.places import given_plugins, paths_inside, peek
+from workbench.runtimes.common.places import first_file, given_plugins, paths_inside, peek
 
 _MANIFESTS = (
     ".plugin/plugin.json",
@@ -49,13 +49,9 @@ def find(setup: Setup, user_folder: Path | None) -> list[Plugin]:
 
 def files(plugin: Plugin) -> list[SettingsFile]:
     """The one place from which its hooks load: what its manifest gives, or a default file."""
-    manifest = _first(plugin.root, _MANIFESTS)
+    manifest = first_file(plugin.root, _MANIFESTS)
     named = peek(manifest).get("hooks") if manifest else None
     if manifest and isinstance(named, dict):
         return [SettingsFile("plugin", manifest)]
-    default = _first(plugin.root, _HOOKS_FILES) or plugin.root / _HOOKS_FILES[0]
+    default = first_file(plugin.root, _HOOKS_FILES) or plugin.root / _HOOKS_FILES[0]
     return [SettingsFile("plugin", path) for path in paths_inside(plugin.root, named) or [default]]
-
-
-def _first(root: Path, names: tuple[str, ...]) -> Path | None:
-    return next((root / name for name in names if os.path.isfile(root / name)), None)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.findings import rule_blocks_more, settings_ignored
-from workbench.engine.settings import Rule, Setup, Source
+from workbench.engine.settings import BEHAVIORS, Rule, Setup, Source
 from workbench.formats.json_text import without_comments
 from workbench.formats.json_values import list_at, object_at
-from workbench.formats.schema import FieldSpec
+from workbench.formats.schema import TEXTS, FieldSpec
 from workbench.runtimes.common import places
 from workbench.runtimes.common.loading import (
     SettingsError,
@@ -23,9 +23,7 @@ from workbench.runtimes.copilot_cli import known, rules
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
 from workbench.runtimes.copilot_cli.tables import TITLE
 
-_BEHAVIORS = ("deny", "ask", "allow")
-_TEXTS = FieldSpec(list, items=str)
-_PERMISSIONS = FieldSpec(dict, fields=dict.fromkeys(_BEHAVIORS, _TEXTS))
+_PERMISSIONS = FieldSpec(dict, fields=dict.fromkeys(BEHAVIORS, TEXTS))
 _MANAGED = known.MANAGED_FIELDS | {"permissions": _PERMISSIONS}
 
 _APPROVAL_KINDS = (
@@ -34,12 +32,12 @@ _APPROVAL_KINDS = (
 )
 _APPROVAL = {
     "kind": FieldSpec(str, "It says what is approved.", choices=_APPROVAL_KINDS, required=True),
-    "commandIdentifiers": _TEXTS,
+    "commandIdentifiers": TEXTS,
     "serverName": FieldSpec(str),
 }
 _LOCATION = {
     "tool_approvals": FieldSpec(list, each=FieldSpec(dict, fields=_APPROVAL)),
-    "allowed_directories": _TEXTS,
+    "allowed_directories": TEXTS,
 }
 _SAVED = {"locations": FieldSpec(dict, each=FieldSpec(dict, fields=_LOCATION))}
 
@@ -72,7 +70,7 @@ def read_managed(source: Source, settings: CopilotSettings) -> dict[str, Any]:
         return {}
 
     permissions = object_at(document, "permissions")
-    if key := next((key for key in _BEHAVIORS if key in permissions), None):
+    if key := next((key for key in BEHAVIORS if key in permissions), None):
         settings.managed_at = source.where(("permissions", key))
         if "allow" not in permissions:  # Case: managed/deny
             message = (
@@ -85,7 +83,7 @@ def read_managed(source: Source, settings: CopilotSettings) -> dict[str, Any]:
 
 
 def _rules_under_permissions(source: Source, document: Mapping[str, Any]) -> Iterator[Rule]:
-    for behavior in _BEHAVIORS:
+    for behavior in BEHAVIORS:
         for index, text in enumerate(list_at(document, "permissions", behavior)):
             if isinstance(text, str):
                 yield Rule(behavior, text, source, ("permissions", behavior, index))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from workbench.engine.findings import Where
 from workbench.engine.settings import Settings, Setup
+from workbench.runtimes.common import places
 
 
 class Mode(NamedTuple):
@@ -53,8 +54,4 @@ def has_allow_all_flag(setup: Setup) -> bool:
 
 
 def user_folder(setup: Setup) -> Path | None:
-    if moved := setup.env.get("COPILOT_HOME"):
-        return setup.project / moved
-    if setup.home:
-        return setup.home / ".copilot"
-    return None
+    return places.own_folder(setup, ".copilot", "COPILOT_HOME")

@@ -11,9 +11,7 @@ from workbench.runtimes.copilot_cli.tables import EVENTS, TITLE
 
 
 def mark_dead_rules(settings: CopilotSettings, setup: Setup) -> None:
-    for rule in settings.rules:
-        if rule.unloaded:
-            continue
+    for rule in settings.loaded_rules:
         # Over ACP a whole command line is what gets approved, and saved.
         is_whole_line = rule.behavior == "allow" and interface(setup) == "acp"
         is_saved = rule.source.kind == "saved"
@@ -27,7 +25,7 @@ def findings(settings: CopilotSettings) -> Iterator[Finding]:
 
 
 def _hooks_can_overrule(settings: CopilotSettings) -> Iterator[Finding]:
-    denying = [rule for rule in settings.rules if rule.behavior == "deny" and not rule.unloaded]
+    denying = [rule for rule in settings.loaded_rules if rule.behavior == "deny"]
     hooks = [hook for hook in settings.hooks if hook.active and EVENTS[hook.event].fails_closed]
     if denying and hooks:
         message = (  # Case: flags/hook-allow-beats-deny-tool

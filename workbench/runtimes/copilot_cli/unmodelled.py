@@ -1,7 +1,6 @@
 """What is in Copilot CLI's settings, and is unknown to its release or not modelled here."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from workbench.runtimes.copilot_cli import known
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface, user_folder
 from workbench.runtimes.copilot_cli.tables import EVENTS, RELEASE, TITLE
 
-_MANAGED_PREFERENCES = Path("/Library/Managed Preferences")
 _REPORTED_ELSEWHERE = ("permissions", "version", *EVENTS)
 
 
@@ -43,8 +41,8 @@ def causes(
     if not any(value_at(document, "extensions", "mode") == "disabled" for _, document in others):
         for path in _extensions(settings, setup):
             yield unmodelled_file(known.SETTINGS, known.EXTENSIONS, Where(setup.label(path)))
-    if sys.platform == "darwin" and setup.home == Path(os.path.expanduser("~")).resolve():
-        profile = _MANAGED_PREFERENCES / known.MAC_PROFILE
+    if places.is_own_mac(setup):
+        profile, _ = places.mac_profiles(known.MAC_PROFILE)
         files = {known.MAC_PROFILE: profile, known.MAC_SETTINGS: Path(known.MAC_SETTINGS)}
         for name, path in files.items():
             if os.path.isfile(path):

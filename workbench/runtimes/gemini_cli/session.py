@@ -1,6 +1,5 @@
 """A Gemini CLI session: what hooks get, and its prompts, model calls, stops and tool calls."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from workbench.engine.steps import Batch, Call, Event, Say, Step
 from workbench.engine.trace import Kind, Message, Trace
 from workbench.formats.json_text import compact_json
 from workbench.formats.json_values import list_at, object_at, value_at
+from workbench.runtimes.common.places import with_home
 from workbench.runtimes.common.stand_ins import EmptyTranscript, iso_time
 from workbench.runtimes.common.stopping import cap_stops
 from workbench.runtimes.gemini_cli import tables, tools, unmodelled
@@ -314,7 +314,7 @@ class GeminiSession(EmptyTranscript):
             return tools.check_plan_path(call, self.host.home)
         layers = self.settings.layers
         added = [entry.value for entry in layers.united("context.includeDirectories")]
-        folders = [re.sub(r"^~(?=/|$)", lambda _: str(self.host.home), each) for each in added]
+        folders = [with_home(each, self.host.home) for each in added]
         refusal = tools.check_path(
             call, self.setup.project, [f"{self.host.home}/.gemini/tmp", *folders]
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from workbench.runtimes.claude_code.permissions import paths
 from workbench.runtimes.claude_code.permissions.policy import Level, Need, Policy
+from workbench.runtimes.common.places import real_path
 
 _SETTINGS_FILES = ("settings.json", "settings.local.json")
 _READABLE_IN_CONFIG = ("CLAUDE.md", "agents", "commands", "plugins", "rules", "skills")
@@ -15,7 +16,7 @@ def fence_need(policy: Policy, path: Path, *, writes: bool) -> Need | None:
     fence = policy.write_fence if writes else policy.read_fence
     if fence is None:
         return None
-    if writes and any(map(_is_settings_file, (path, paths.real(path)))):
+    if writes and any(map(_is_settings_file, (path, real_path(path)))):
         what = "a settings file"
     elif policy.is_inside(path, fence.extra_folders) or _is_claudes_own(policy, path, writes):
         return None
@@ -31,5 +32,5 @@ def _is_settings_file(path: Path) -> bool:
 
 def _is_claudes_own(policy: Policy, path: Path, writes: bool) -> bool:
     # Case: permissions/read-fence-spares-instructions-and-skills
-    rest = paths.below(paths.real(path), paths.real(policy.config_dir)) or ""
+    rest = paths.below(real_path(path), real_path(policy.config_dir)) or ""
     return not writes and rest.partition("/")[0] in _READABLE_IN_CONFIG

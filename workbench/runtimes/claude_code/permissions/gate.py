@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.engine.answers import Caveat, Decider, Ruling, Verdict
-from workbench.engine.settings import Rule
+from workbench.engine.settings import Rule, strictest_first
 from workbench.runtimes.claude_code.permissions import (
     bash,
     fences,
@@ -25,7 +25,6 @@ from workbench.runtimes.claude_code.permissions.policy import (
 )
 from workbench.runtimes.claude_code.permissions.programs import words
 from workbench.runtimes.claude_code.permissions.syntax import (
-    BEHAVIORS,
     EDITORS,
     FILE_TOOLS,
     NAME_PARAMETERS,
@@ -107,7 +106,7 @@ def matching_rules(policy: Policy, tool: str, input: dict[str, Any]) -> list[Rul
         path = _path(policy, input)
         found = [rule for rule in found if not policy.stops_short(rule, path)]
         found += policy.path_rules(path, writes=tool in EDITORS)
-    return sorted(dict.fromkeys(found), key=lambda rule: BEHAVIORS.index(rule.behavior))
+    return strictest_first(found)
 
 
 def suggestions(policy: Policy, tool: str, input: dict[str, Any]) -> list[dict[str, Any]]:

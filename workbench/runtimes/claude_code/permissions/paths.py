@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from workbench.engine.tables import Evidence
 from workbench.runtimes.claude_code.permissions.programs import words
+from workbench.runtimes.common.places import real_path, with_home
 
 # Writing to these can make code run later, so the user is asked whatever the rules say.
 # Case: permissions/allow-rule-does-not-open-protected-paths
@@ -33,17 +34,8 @@ class Anchors(NamedTuple):
 
 
 def absolute(path: str, cwd: Path, home: Path) -> Path:
-    if path == "~" or path.startswith("~/"):
-        path = f"{home}{path[1:]}"
-    return Path("/" + os.path.normpath(cwd / path).lstrip("/"))  # normpath keeps a leading `//`
-
-
-def real(path: Path) -> Path:
-    """The path with its symbolic links followed; itself, if no file can have that name."""
-    try:
-        return Path(os.path.realpath(path))
-    except (OSError, ValueError):
-        return path
+    whole = os.path.normpath(cwd / with_home(path, home))
+    return Path("/" + whole.lstrip("/"))  # normpath keeps a leading `//`
 
 
 def path_in(input: dict[str, Any], cwd: Path, home: Path) -> Path:
@@ -73,7 +65,7 @@ def path_matches(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool)
 
     relative = below(path, folder)
     if relative is None:
-        relative = below(path, real(folder))
+        relative = below(path, real_path(folder))
     if not relative:
         return False
     # Case: permissions/path-rules-ignore-case

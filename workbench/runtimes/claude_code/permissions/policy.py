@@ -12,6 +12,7 @@ from workbench.engine.settings import Rule
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.permissions import paths
 from workbench.runtimes.claude_code.permissions.syntax import is_skipped, parse_rule, quote
+from workbench.runtimes.common.places import real_path
 
 DEFAULT_PROMPT = Decider("default", "the default prompt")
 _LINKS = Caveat("documented", "A symbolic link is judged both by its own path and by its target's.")
@@ -122,11 +123,11 @@ class Policy:
         """Whether a path lies in the project or in an additional directory, by default in any."""
         # Case: permissions/additional-directories-count-as-the-project
         extra = self._absolute(self.extra_folders if extra_folders is None else extra_folders)
-        folders = (self.project, self._real_project, *extra, *map(paths.real, extra))
+        folders = (self.project, self._real_project, *extra, *map(real_path, extra))
         # Case: permissions/link-into-the-project-is-outside
         return all(
             any(paths.below(name, folder) is not None for folder in folders)
-            for name in {path, paths.real(path)}
+            for name in {path, real_path(path)}
         )
 
     def _absolute(self, folders: Sequence[str]) -> list[Path]:
@@ -134,7 +135,7 @@ class Policy:
 
     @cached_property
     def _real_project(self) -> Path:
-        return paths.real(self.project)
+        return real_path(self.project)
 
     def label(self, path: Path) -> str:
         """A path as a sentence names it."""
@@ -158,7 +159,7 @@ class Policy:
         return found + edits if opens and not self._protection(path) else found
 
     def _covering(self, patterns: list[tuple[Rule, str]], path: Path) -> list[Rule]:
-        names = {path, paths.real(path)} if patterns else set()
+        names = {path, real_path(path)} if patterns else set()
         found: list[Rule] = []
         for rule, pattern in patterns:
             if not self._covers(rule, pattern.removeprefix("!"), names):
@@ -242,7 +243,7 @@ class Policy:
         return prompt_need(f"no rule allows writing to {name}")
 
     def _protection(self, path: Path) -> Need | None:
-        found = paths.protected(path) or paths.protected(paths.real(path))
+        found = paths.protected(path) or paths.protected(real_path(path))
         if not found:
             return None
         name, evidence = found
@@ -256,8 +257,8 @@ class Policy:
         """Whether it leads through a symbolic link, other than one to the project itself."""
         relative = paths.below(path, self.project)
         if relative is not None:
-            return paths.real(path) != self._real_project / relative
-        return paths.real(path) != paths.real(path.parent) / path.name
+            return real_path(path) != self._real_project / relative
+        return real_path(path) != real_path(path.parent) / path.name
 
 
 def _negates(negation: Rule, earlier: Rule) -> bool:

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from workbench.runtimes.claude_code.tools import CURRENT_NAMES
 
-BEHAVIORS = ("deny", "ask", "allow")
 """The lists of rules, the strongest first."""
 EDITORS = ("Edit", "Write", "NotebookEdit", "MultiEdit")
 READERS = ("Read", "Glob", "Grep")

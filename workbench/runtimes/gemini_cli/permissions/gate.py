@@ -8,7 +8,7 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.answers import Decider, Ruling, Verdict, rule_decider
+from workbench.engine.answers import WANTED, Decider, Ruling, rule_decider
 from workbench.engine.findings import Where
 from workbench.engine.settings import Rule, Setup
 from workbench.engine.state import ToolCall
@@ -31,7 +31,6 @@ from workbench.runtimes.gemini_cli.permissions.rules import PolicyRule, Query, u
 from workbench.runtimes.gemini_cli.permissions.shell import ShellJudge
 from workbench.runtimes.gemini_cli.tables import MCP_PREFIX, SHELL, TITLE, TOOLS, WRITE_TOOLS
 
-_VERDICTS: dict[str, Verdict] = {"allow": "allow", "ask": "ask", "deny": "block"}
 _VERBS = {"allow": "allows", "ask": "asks about", "deny": "denies"}
 _CONSEQUENCES = {
     "allow": "So it runs unasked.",
@@ -64,9 +63,7 @@ class Gate:
         self.mode = settings.mode
         self.history = History(setup.project)
 
-        own = [
-            rule for rule in settings.rules if isinstance(rule, PolicyRule) and not rule.unloaded
-        ]
+        own = [rule for rule in settings.loaded_rules if isinstance(rule, PolicyRule)]
         self._rules = _ranked(own)
         under_editor = settings.interface == "acp"
         self._removals = Removals(settings.layers, own, settings.disabled_servers, under_editor)
@@ -219,7 +216,7 @@ class Gate:
         elif decision.cause:
             sentences.append(_CONSEQUENCES[decision.behavior])
         told = f"Tool execution denied by policy. {rule.deny_message if rule else ''}".strip()
-        return Ruling(_VERDICTS[decision.behavior], by, " ".join(sentences), told)
+        return Ruling(WANTED[decision.behavior], by, " ".join(sentences), told)
 
     def note_run(self, call: ToolCall) -> None:
         """A call has run, which can change how later ones are judged."""

@@ -20,7 +20,7 @@ from workbench.runtimes.common.loading import (
     drop_file,
     parse_toml,
 )
-from workbench.runtimes.common.places import peek
+from workbench.runtimes.common.places import peek, with_home
 from workbench.runtimes.gemini_cli.extensions import Extension
 from workbench.runtimes.gemini_cli.merging import Layers, Value, expanded
 from workbench.runtimes.gemini_cli.permissions.rules import (
@@ -92,9 +92,7 @@ def files(
 
 
 def _path(name: str, setup: Setup) -> Path:
-    if setup.home and (name == "~" or name.startswith("~/")):
-        name = f"{setup.home}{name[1:]}"
-    return Path(os.path.normpath(setup.project / name))
+    return Path(os.path.normpath(setup.project / with_home(name, setup.home)))
 
 
 def _toml_files(place: Path) -> list[Path]:
