@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from workbench import Workbench, bash, event, prompt
+from workbench import Workbench, bash, event, prompt, read
 
 REFUSE = {"type": "command", "command": "echo no >&2; exit 2"}
 GUARD = {"hooks": {"PreToolUse": [{"hooks": [REFUSE]}]}}
@@ -231,3 +231,14 @@ def test_managed_mcp_servers_are_named_only_if_a_hook_calls_a_server(load, root)
     settings = {"project/.claude/settings.json": {"hooks": {"Stop": [{"hooks": [handler]}]}}}
     bench = load(servers | settings, managed=root / "managed")
     assert "MCP servers were not read" in messages(bench.check(), "not-read")
+
+
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+@pytest.mark.parametrize("pattern", ["[z-a]", "[[:x:]]", "a\\"])
+def test_a_path_pattern_that_does_not_compile_leaves_the_others_working(project, pattern):
+    rules = {"permissions": {"deny": [f"Read({pattern})", "Read(secret.txt)"]}}
+    folder = project({".claude/settings.json": rules, ".geminiignore": f"{pattern}\nsecret.txt\n"})
+    for runtime in ("claude-code", "gemini-cli"):
+        bench = Workbench.load(folder, runtime=runtime)
+        assert bench.fire(read("secret.txt")).verdict == "block"
+        assert bench.fire(read("notes.txt")).verdict == "allow"

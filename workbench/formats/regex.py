@@ -1,13 +1,14 @@
 """Regular expressions as the runtimes read them: JavaScript's, and RE2 (Go's and Rust's).
 
-A pattern that does not compile matches nothing.
+A pattern that does not compile matches nothing. A .gitignore's patterns are here too, since each
+becomes a regular expression.
 """
 
 import json
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +70,17 @@ def re2_fullmatch(pattern: str, subject: str) -> bool:
     """Whether an RE2 pattern matches the whole subject."""
     compiled = _re2(pattern)
     return not isinstance(compiled, str) and compiled.fullmatch(_utf8(subject)) is not None
+
+
+@lru_cache(maxsize=1024)
+def gitignore_matcher(pattern: str) -> Callable[[str], bool] | None:
+    """A test of relative paths against one line of a .gitignore. None if that is no pattern."""
+    from pathspec import GitIgnoreSpec  # slow to import
+
+    try:
+        return GitIgnoreSpec.from_lines([pattern]).match_file
+    except Exception:  # pathspec lets out the errors of whichever regex library it has found
+        return None
 
 
 @lru_cache(maxsize=1024)

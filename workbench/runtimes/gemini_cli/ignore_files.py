@@ -1,11 +1,11 @@
 """The ignore files that keep `read_file` from a file."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from workbench.engine.findings import Where
 from workbench.engine.jobs import Host
+from workbench.formats.regex import gitignore_matcher
 from workbench.runtimes.common.places import is_repository
 
 
@@ -27,15 +27,8 @@ def ignored_by(
     for file, folder in lists:
         lines = (host.read_file(file) or "").lower().splitlines()
         for number, line in enumerate(lines, 1):
-            if _matches(line.strip().removeprefix("!"), str(path.relative_to(folder)).lower()):
+            matches = gitignore_matcher(line.strip().removeprefix("!"))
+            if matches and matches(str(path.relative_to(folder)).lower()):
                 place = Where(str(file).removeprefix(f"{project}/"), number)
                 found = None if line.lstrip().startswith("!") else place
     return found
-
-
-def _matches(pattern: str, path: str) -> bool:
-    from pathspec import GitIgnoreSpec  # slow to import
-
-    with suppress(ValueError):
-        return GitIgnoreSpec.from_lines([pattern]).match_file(path)
-    return False

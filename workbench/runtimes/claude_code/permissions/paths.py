@@ -1,13 +1,11 @@
 """Paths: making them absolute, matching them with a rule's pattern, and which are protected."""
 
 import os
-import re
-from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.engine.tables import Evidence
+from workbench.formats.regex import gitignore_matcher
 from workbench.runtimes.claude_code.permissions.programs import words
 from workbench.runtimes.common.places import real_path, with_home
 
@@ -69,7 +67,9 @@ def path_matches(pattern: str, path: Path, anchors: Anchors, *, any_depth: bool)
     if not relative:
         return False
     # Case: permissions/path-rules-ignore-case
-    return _gitignore_matcher(pattern.lower())(relative.lower())
+    pattern, relative = pattern.lower(), relative.lower()
+    matches = gitignore_matcher(pattern)
+    return matches(relative) if matches else relative == pattern.lstrip("/")
 
 
 def below(path: Path, folder: Path) -> str | None:
@@ -78,16 +78,6 @@ def below(path: Path, folder: Path) -> str | None:
     if not f"{path}/".startswith(prefix):
         return None
     return str(path)[len(prefix) :]
-
-
-@lru_cache(maxsize=1024)
-def _gitignore_matcher(pattern: str) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec  # slow to import
-
-    try:
-        return GitIgnoreSpec.from_lines([pattern]).match_file
-    except (ValueError, re.error):
-        return lambda path: path == pattern.lstrip("/")
 
 
 def protected(path: Path) -> tuple[str, Evidence] | None:
