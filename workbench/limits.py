@@ -1,5 +1,10 @@
-"""How much the workbench accepts. Each limit lies far above what people really bring."""
+"""How much the workbench accepts, and the helpers that keep to it: in files, and in messages.
 
+Each limit lies far above what people really bring.
+"""
+
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +12,7 @@ from workbench.errors import WorkbenchError
 
 MEGABYTE = 1024 * 1024
 _CUT_NOTE_CHARACTERS = 40  # so that a text is not cut twice
+_LONGEST_QUOTE = 80
 
 FILE_BYTES = 16 * MEGABYTE
 """The size of one settings file, suite or scenario, and of one line of a transcript."""
@@ -56,6 +62,25 @@ def cut(value: Any) -> Any:
     return value
 
 
+def shortened(text: str, most: int) -> str:
+    """A text of at most so many characters, for a message. One that was cut ends in `…`."""
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def in_backticks(text: str) -> str:
+    """A command or a path in backticks, cut to fit in a sentence."""
+    line = " ".join(text[: 5 * _LONGEST_QUOTE].split())  # the text can be megabytes long
+    if len(line) > _LONGEST_QUOTE:
+        line = line[: _LONGEST_QUOTE - 3] + "..."
+    return f"`{line}`"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """At most so many names, for a message: `a, b and 3 more`."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
 def read_bounded(path: Path, label: str) -> bytes:
     """A regular file's bytes, up to `FILE_BYTES`. `label` is what messages call the file."""
     try:
@@ -72,3 +97,12 @@ def read_bounded(path: Path, label: str) -> bytes:
     if len(content) > FILE_BYTES:
         raise WorkbenchError(f"{label}: is larger than the limit of {FILE_BYTES // MEGABYTE} MB.")
     return content
+
+
+def file_stamp(path: Path) -> object:
+    """What changes when a file does, or its mode, on which it depends whether a script starts."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode

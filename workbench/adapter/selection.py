@@ -55,7 +55,7 @@ def select(source: ProbedHook, target: ProbedHook) -> Selection:
     """Find the new runtime's counterpart of each tool that the hook selects."""
     old = source.runtime
     new = target.runtime
-    old_tools = [spec for spec in old.tools.values() if _selects(source, _matched_name(spec))]
+    old_tools = [spec for spec in old.tools.values() if _selects(source, spec.name_for_hooks)]
 
     # Neutral actions, whose input the adapter translates.
     actions = [action for action in source.samples if old.actions[action] in old_tools]
@@ -92,7 +92,7 @@ def select(source: ProbedHook, target: ProbedHook) -> Selection:
     shells = _further_shells(target, selection)
     selection.shells = list(shells)
     if not (selects_all and passes_others):
-        names = [_matched_name(new.actions[action]) for action in selection.actions]
+        names = [new.actions[action].name_for_hooks for action in selection.actions]
         names += [name for name, shell in shells.items() if not shell.like_main]
         names += [*selection.editors, *selection.others]
         selection.matcher = _matcher(target, list(dict.fromkeys(names)), kept_patterns)
@@ -124,10 +124,6 @@ def is_same_tool(name: str, spec: ToolSpec) -> bool:
     if spec.action is not None:
         return False
     return _NAME_NOISE.sub("", name.lower()) == _NAME_NOISE.sub("", spec.name.lower())
-
-
-def _matched_name(spec: ToolSpec) -> str:
-    return spec.seen_as or spec.name
 
 
 def _selects(probed: ProbedHook, tool: str) -> bool:
@@ -166,7 +162,7 @@ def _matcher(target: ProbedHook, names: list[str], patterns: list[str]) -> str:
     joined = "|".join(names)
     if not joined:
         return "|".join(patterns)
-    other_tools = {_matched_name(spec) for spec in target.runtime.tools.values()}
+    other_tools = {spec.name_for_hooks for spec in target.runtime.tools.values()}
     other_tools |= {f"mcp_a_{name}" for name in names}
     if any(_would_match(target, joined, name) for name in other_tools - set(names)):
         joined = f"^({joined})$"

@@ -12,6 +12,7 @@ from workbench.engine.stages import HookRun
 from workbench.engine.steps import Batch, Call, Event, Prompt, Step
 from workbench.engine.trace import Trace, VerdictOrUnknown
 from workbench.engine.unknowns import Unknown
+from workbench.limits import shortened
 
 _BRIEF_CHARACTERS = 200
 
@@ -146,6 +147,4 @@ def _describe_call(call: Call) -> str:
 
 def _brief(fields: dict[str, Any]) -> str:
     text = json.dumps(fields, ensure_ascii=False, default=str)
-    if len(text) <= _BRIEF_CHARACTERS:
-        return text
-    return text[: _BRIEF_CHARACTERS - 1] + "…"
+    return shortened(text, _BRIEF_CHARACTERS)

@@ -9,6 +9,7 @@ from typing import Any
 
 from workbench.engine.settings import Hook, Source
 from workbench.formats.json_text import Pointer, json_object
+from workbench.limits import shortened
 
 SCRIPT_NAME = r"[\w.+-]+\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|ps1)\b"
 LONGEST_NAME = 32
@@ -46,9 +47,7 @@ def name_for(action: str) -> str:
     is_path = "/" in line and " " not in line and "://" not in line
     if is_path:
         return line.rstrip("/\"'").rpartition("/")[2]
-    if len(line) <= LONGEST_NAME:
-        return line
-    return line[: LONGEST_NAME - 1].rstrip() + "…"
+    return shortened(line, LONGEST_NAME)
 
 
 def _document(source: Source) -> dict[str, Any] | None:
@@ -66,7 +65,7 @@ def _label(hook: Hook, document: Any) -> str:
             entries += [document] if isinstance(document, dict) and hook.pointer[:-2] else []
     labels = (entry.get(key) for entry in entries for key in _LABELS)
     label = next((" ".join(each.split()) for each in labels if isinstance(each, str)), "")
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1].rstrip() + "…"
+    return shortened(label, _LONGEST_LABEL)
 
 
 def _given_name(hook: Hook, given: GivenNames) -> str:

@@ -142,6 +142,10 @@ class ToolSpec(NamedTuple):
     seen_as: str = ""
     shell: ShellUse | None = None
 
+    @property
+    def name_for_hooks(self) -> str:
+        return self.seen_as or self.name
+
 
 class Layer(NamedTuple):
     """Where a layer's hooks are written: `file`, under the project, home or managed folder."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workbench.engine.settings import Hook
 from workbench.export.plan import Plan
+from workbench.limits import first_few
 from workbench.reading.needs import Need, Needs, Why
 from workbench.workspace import Workspace
 from workbench.workspace.hook_files import needs_of
@@ -92,5 +93,4 @@ def _is_there(plan: Plan, path: Path) -> bool:
 def _listed(paths: list[Path], project: Path) -> str:
     names = sorted({os.path.relpath(path, project) for path in paths})
     shown = ["other files of the project" if name == "." else f"`{name}`" for name in names]
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(shown[:_MOST_LISTED]) + more
+    return first_few(shown, _MOST_LISTED)

@@ -78,6 +78,11 @@ def project(
     return {file: settings}
 
 
+def with_rules(**lists: list[str]) -> Files:
+    """A project with these permission rules, by behavior, and no hook."""
+    return {".claude/settings.json": {"permissions": lists}}
+
+
 def with_script(first_line: str, body: str, name: str = _SCRIPT) -> Files:
     """A project with a script, and a hook that starts it by `name`."""
     return {**project(f'"$CLAUDE_PROJECT_DIR"/{name}'), _SCRIPT: f"{first_line}\n{body}\n"}

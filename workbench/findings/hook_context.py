@@ -142,7 +142,7 @@ class HookContext:
         return [
             tool
             for tool in self.runtime.tools.values()
-            if self.runtime.matches(self.hook, tool.seen_as or tool.name).selected
+            if self.runtime.matches(self.hook, tool.name_for_hooks).selected
         ]
 
     @property

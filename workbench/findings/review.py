@@ -1,6 +1,5 @@
 """The findings that need no run, cached until the settings or their scripts change."""
 
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from weakref import WeakKeyDictionary, proxy
@@ -14,6 +13,7 @@ from workbench.findings.origins import in_users_terms
 from workbench.findings.rules import for_answer, for_command, for_hook, for_policy
 from workbench.findings.rules.settings import misspelt_keys
 from workbench.findings.rules.starting import scripts_not_beside_the_file
+from workbench.limits import file_stamp
 
 RANK = {"error": 0, "warning": 1, "note": 2}
 
@@ -46,11 +46,11 @@ class Review:
     @property
     def fresh(self) -> bool:
         """No file that the findings depend on has changed."""
-        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
+        return all(file_stamp(path) == stamp for path, stamp in self._stamps.items())
 
     def _watch(self, path: Path) -> None:
         # A new dict, because another thread may be looping over the old one in `fresh`.
-        self._stamps = self._stamps | {path: _stamp(path)}
+        self._stamps = self._stamps | {path: file_stamp(path)}
 
     def _apply_rules(self, loaded: LoadedPolicy) -> Iterator[Finding]:
         # A single file's neighbours are not its business.
@@ -108,11 +108,3 @@ def distinct(findings: Iterable[Finding]) -> list[Finding]:
             unique.append(finding)
         seen |= keys
     return sorted(unique, key=lambda finding: RANK[finding.severity])
-
-
-def _stamp(path: Path) -> object:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino, status.st_mode

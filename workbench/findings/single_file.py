@@ -126,7 +126,7 @@ def _fit(path: Path, text: str, runtime: Runtime) -> _Fit:
     shaped = all(len(hook.pointer) == depth for hook in hooks)
     complete = all(f'"{key}"' in text for key in runtime.skeleton)
 
-    tools = {tool.seen_as or tool.name for tool in runtime.tools.values()}
+    tools = {tool.name_for_hooks for tool in runtime.tools.values()}
     knows_fields = all(
         hook.fields.keys() <= {"type", "matcher", *runtime.handlers.get(hook.type, ())}
         for hook in hooks

@@ -20,7 +20,7 @@ def selects(context: HookContext, names: Iterable[str]) -> bool:
 
 def seen_names(tools: Iterable[ToolSpec]) -> list[str]:
     """The names under which hooks see these tools, each once."""
-    return list(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
+    return list(dict.fromkeys(tool.name_for_hooks for tool in tools))
 
 
 def selects_mcp_tools(context: HookContext, matcher: str) -> bool:

@@ -9,6 +9,7 @@ from workbench.engine.edits import Fix
 from workbench.engine.tables import INPUT, TEXT, Intent, Reply
 from workbench.findings.edits import corrected, offer, setting
 from workbench.findings.hook_context import HookContext
+from workbench.limits import shortened
 from workbench.reading.facts import UNKNOWN, FieldPath, Obstacle, Spot
 from workbench.reading.reprinting import Expression, shell_quoted, written
 from workbench.workspace.drafts import anchor_in
@@ -22,9 +23,7 @@ _JQ_VARIABLES = {"$text": '--arg text "$text"', "$new_input": '--argjson new_inp
 def quote(text: str, limit: int = 90) -> str:
     """A user's text in backticks, on one short line."""
     line = " ".join(text[: limit * 8].split()).replace("`", "'")
-    if len(line) > limit:
-        line = line[: limit - 1] + "…"
-    return f"`{line}`"
+    return f"`{shortened(line, limit)}`"
 
 
 def anchored(context: HookContext, path: Path) -> str:

@@ -104,8 +104,8 @@ _CONSTRUCTS: dict[str, Construct] = {
     "arithmetic_expansion": "arithmetic",
 }
 _EXPANSIONS = {"simple_expansion", "expansion", "command_substitution", "process_substitution"}
-_SIMPLE = {"command", "declaration_command", "unset_command", "test_command"}
-_REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
+SIMPLE_COMMANDS = {"command", "declaration_command", "unset_command", "test_command"}
+REDIRECTS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _KEYWORDS = {
     *("if", "then", "elif", "else", "fi"),
     *("for", "select", "while", "until", "do", "done"),
@@ -259,7 +259,7 @@ class _Reader:
         """Record the command that a node is, or those that the grammar leaves unread in it."""
         if node.type == "redirected_statement":
             self.assign_redirects(node)
-        elif node.type in _SIMPLE:
+        elif node.type in SIMPLE_COMMANDS:
             self.commands.append(self.command(_pieces(node) + self.trailing.pop(node.id, [])))
         elif node.type == "variable_assignment" and parent.type != "command":
             self.assigned.add(text_of(node.children[0]))
@@ -272,12 +272,12 @@ class _Reader:
 
     def assign_redirects(self, statement: "Node") -> None:
         """The grammar hangs `a && b > f` on the whole list; the redirection belongs to `b`."""
-        redirects = [child for child in statement.children if child.type in _REDIRECTS]
+        redirects = [child for child in statement.children if child.type in REDIRECTS]
         redirects += self.trailing.pop(statement.id, [])
         body = statement.child_by_field_name("body")
         while body and body.type in ("list", "pipeline", "negated_command"):
             body = body.named_children[-1]
-        if body and (body.type in _SIMPLE or body.type == "redirected_statement"):
+        if body and (body.type in SIMPLE_COMMANDS or body.type == "redirected_statement"):
             self.trailing[body.id] = redirects
         else:
             self.commands.append(self.command(redirects))
@@ -286,7 +286,7 @@ class _Reader:
         nodes: list[Node] = []
         redirects: list[Redirect] = []
         for piece in pieces:
-            if piece.type not in _REDIRECTS:
+            if piece.type not in REDIRECTS:
                 nodes.append(piece)
                 continue
             nodes += piece.children_by_field_name("argument")

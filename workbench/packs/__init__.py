@@ -24,7 +24,7 @@ from workbench.workspace import Workspace
 from workbench.workspace.added_hook import AddedHook
 from workbench.workspace.drafts import SCRIPTS, Draft, as_text
 from workbench.workspace.exported_packs import ExportedPack, script_of, scripts_of, settings_file
-from workbench.workspace.stand_ins import packs_among, recorded_as
+from workbench.workspace.stand_ins import PacksOnDisk, recorded_as
 from workbench.workspace.state import BenchState, new_state
 
 __all__ = ["PACKS", "Pack", "available", "drafts_for", "on_disk", "settings_of", "use"]
@@ -107,7 +107,7 @@ def settings_from(runtime: Runtime, pack: ExportedPack) -> dict[str, Any]:
 def on_disk(workspace: Workspace, state: BenchState) -> dict[Hook, ExportedPack]:
     """The hooks of the project's own packs, as far as they show in a state of this workspace."""
     runtime, settings, setup = workspace.load(state)
-    found = packs_among([hook for hook in settings.hooks if hook.pack], runtime, setup)
+    found = PacksOnDisk([hook for hook in settings.hooks if hook.pack], runtime, setup).whole
     return {hook: pack for hook, pack in found.items() if pack.name in PACKS}
 
 

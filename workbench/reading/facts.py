@@ -104,7 +104,7 @@ class Output(NamedTuple):
     spans: tuple[tuple[int, int], ...] = ()
 
 
-class Word(NamedTuple):
+class ExpandedWord(NamedTuple):
     """A word of a command.
 
     Attributes:
@@ -127,7 +127,7 @@ class Start(NamedTuple):
         heredoc: A here-document on its stdin.
     """
 
-    words: tuple[Word, ...]
+    words: tuple[ExpandedWord, ...]
     spot: Spot
     cwd: Path | None
     sure: bool = True
@@ -154,7 +154,7 @@ class Obstacle(NamedTuple):
 
     kind: ObstacleKind
     spot: Spot
-    word: Word
+    word: ExpandedWord
     path: Path
     interpreter: Language | None = None
     copy: Path | None = None

@@ -14,6 +14,7 @@ from typing import Literal
 from workbench.engine.jobs import Command
 from workbench.formats.json_text import json_object
 from workbench.reading.facts import (
+    ExpandedWord,
     Facts,
     Language,
     Obstacle,
@@ -24,7 +25,6 @@ from workbench.reading.facts import (
     Start,
     Unread,
     VariableUse,
-    Word,
 )
 from workbench.reading.javascript import (
     read_javascript,
@@ -81,7 +81,7 @@ def read_command(
     """
     searches_path = _SEES_THE_MACHINE and "PATH" not in job.env
     follower = _Follower(job.cwd, known, may_read, root, edits, searches_path)
-    words = tuple(Word(word, word) for word in job.argv)
+    words = tuple(ExpandedWord(word, word) for word in job.argv)
     command_line = Piece("bash", shlex.join(job.argv))
     try:
         follower.follow(Start(words, Spot(command_line, 0), Path()))
@@ -205,7 +205,7 @@ class _Follower:
         elif not first.startswith("-") and ("/" in first or "." in first):
             self.follow_file(start._replace(words=tuple(rest)), rest[0], language)
 
-    def note_early_expansions(self, code: Word, spot: Spot) -> None:
+    def note_early_expansions(self, code: ExpandedWord, spot: Spot) -> None:
         """Variables that code in double quotes computes, and then reads with no backslash."""
         if not code.source.startswith('"') or self.facts.opaque:
             return
@@ -217,7 +217,7 @@ class _Follower:
             if read and not is_set_outside:
                 self.facts.expanded_early.append(VariableUse(name, read[0], spot))
 
-    def follow_file(self, start: Start, word: Word, interpreter: Language | None) -> None:
+    def follow_file(self, start: Start, word: ExpandedWord, interpreter: Language | None) -> None:
         """A file that is started, or given to an interpreter."""
         if not word.value or "\0" in word.value:
             return
@@ -268,7 +268,7 @@ class _Follower:
                 self.facts.obstacles.append(at._replace(kind=kind, path=path))
             self.read(piece, start.cwd)
 
-    def copy_of(self, word: Word) -> Path | None:
+    def copy_of(self, word: ExpandedWord) -> Path | None:
         """The policy's own file that a path from another machine ends with."""
         written = word.source.strip("\"'")
         if not re.match(_ABSOLUTE_PATH, written):
@@ -305,7 +305,7 @@ class _Follower:
         return None
 
 
-def _without_wrappers(words: tuple[Word, ...]) -> tuple[Word, ...]:
+def _without_wrappers(words: tuple[ExpandedWord, ...]) -> tuple[ExpandedWord, ...]:
     for wrapper in _WRAPPERS:
         head = tuple(word.value for word in words[: len(wrapper)])
         if head == wrapper and len(words) > len(wrapper):
@@ -333,7 +333,7 @@ def _obstacle(at: Obstacle, content: bytes, splits: bool) -> Obstacle | None:
     if direct and content.startswith(BOM_UTF8 + b"#!"):
         return at._replace(kind="bom")
     if direct and shebang and _SEES_THE_MACHINE and not os.path.exists(shebang[0]):
-        return at._replace(kind="interpreter", word=Word(shebang[0], shebang[0]))
+        return at._replace(kind="interpreter", word=ExpandedWord(shebang[0], shebang[0]))
     if at.word.unquoted and at.spot.piece.path is None:
         return at._replace(kind="unquoted")
     return None

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from workbench.reading.facts import (
-    UNKNOWN,
     Facts,
     FieldPath,
     FieldRead,
@@ -17,6 +16,7 @@ from workbench.reading.facts import (
 from workbench.reading.literals import (
     STRING,
     as_json,
+    as_printed,
     object_of,
     split_items,
     string_of,
@@ -68,7 +68,7 @@ _FAR = 200
 
 def read_javascript(piece: Piece, facts: Facts) -> None:
     """Add what a piece shows to `facts`."""
-    script = _Script(piece)
+    script = _JavaScript(piece)
     facts.reads_stdin |= bool(re.search(_STDIN, script.text))
     facts.uses += script.variable_uses()
     facts.opaque |= "dotenv" in script.text
@@ -83,16 +83,16 @@ def read_javascript(piece: Piece, facts: Facts) -> None:
 
 def uses_require(piece: Piece) -> bool:
     """It needs what only CommonJS has."""
-    code = _Script(piece).bare
+    code = _JavaScript(piece).bare
     return bool(re.search(_COMMONJS, code)) and not re.search(_STAND_INS, code)
 
 
 def uses_import(piece: Piece) -> bool:
     """It has statements that only an ES module can have."""
-    return bool(re.search(_IMPORT, _Script(piece).bare))
+    return bool(re.search(_IMPORT, _JavaScript(piece).bare))
 
 
-class _Script:
+class _JavaScript:
     """`text` is the code with its comments blanked, and `bare` with its strings blanked too."""
 
     def __init__(self, piece: Piece) -> None:
@@ -256,10 +256,7 @@ class _Script:
         value = object_of(self.resolved(source))
         if value is not None:
             return repr(value)
-        text = string_of(source)
-        if text is None or (text.lstrip().startswith("{") and UNKNOWN in text):
-            return UNKNOWN
-        return text
+        return as_printed(string_of(source))
 
     def resolved(self, source: str) -> str:
         """The object literal behind a name that is assigned once and used once."""

@@ -79,6 +79,13 @@ def as_json(value: dict[str, Any] | None) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def as_printed(text: str | None) -> str:
+    """A string's text; `UNKNOWN` if there is none, or it is JSON with a computed part."""
+    if text is None or (text.lstrip().startswith("{") and UNKNOWN in text):
+        return UNKNOWN
+    return text
+
+
 def _is_known(key: str, value: Any) -> bool:
     if isinstance(value, dict):
         return all(_is_known(*pair) for pair in value.items())

@@ -17,7 +17,7 @@ from workbench.reading.facts import (
     Unread,
     VariableUse,
 )
-from workbench.reading.literals import as_json
+from workbench.reading.literals import as_json, as_printed
 from workbench.reading.python_payload import dotted_name, follow_payload
 
 _STDIN = r"\bstdin\b|\bopen\(\s*0\b|\bfileinput\b|\binput\(\)"
@@ -39,7 +39,7 @@ def read_python(piece: Piece, facts: Facts) -> None:
         facts.unread.append(Unread("syntax", Spot(piece, 0), piece.path))
         facts.opaque = True
         return
-    script = _Script(tree, piece)
+    script = _PythonModule(tree, piece)
     script.note_variables(facts)
     if _only_defines(tree):
         facts.only_defines.append(piece)
@@ -50,7 +50,7 @@ def read_python(piece: Piece, facts: Facts) -> None:
         facts.add_outputs(script.outputs(tree.body, top))
 
 
-class _Script:
+class _PythonModule:
     """`objects` holds the dict behind each name that is assigned once and used once."""
 
     def __init__(self, tree: ast.Module, piece: Piece) -> None:
@@ -159,10 +159,7 @@ class _Script:
                 return as_json(self.object_of(value))
         if (fields := self.object_of(node)) is not None:
             return repr(fields)
-        text = _string_of(node)
-        if text is None or (text.lstrip().startswith("{") and UNKNOWN in text):
-            return UNKNOWN
-        return text
+        return as_printed(_string_of(node))
 
     def object_of(self, node: ast.expr) -> dict[str, Any] | None:
         """A dict literal, with `UNKNOWN` for computed values; None for any other expression."""

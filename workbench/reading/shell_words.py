@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from workbench.formats.json_text import json_object
 from workbench.formats.shell import text_of, word_of
-from workbench.reading.facts import UNKNOWN, Word
+from workbench.reading.facts import UNKNOWN, ExpandedWord
 from workbench.reading.literals import as_json
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _EXPANSION = r"\$\([^()]*\)|\$\{[^}]*\}|\$\w+|`[^`]*`"
 _PLAIN_VARIABLE = r"(\s*)\$(?:(\w+)|\{(\w+)(?::?-.*)?\})"
 
 
-def expand(node: "Node", known: Mapping[str, str]) -> Word:
+def expand(node: "Node", known: Mapping[str, str]) -> ExpandedWord:
     """A word as the shell would expand it. `known` holds variables and written substitutions."""
     source = text_of(node)
     pieces = node.children if node.type == "concatenation" else [node]
@@ -45,8 +45,8 @@ def expand(node: "Node", known: Mapping[str, str]) -> Word:
         value = "".join(filter(None, values))
     for piece in pieces:
         if piece.type in VARIABLE_NODES:
-            return Word(value, source, unquoted=text_of(piece))
-    return Word(value, source)
+            return ExpandedWord(value, source, unquoted=text_of(piece))
+    return ExpandedWord(value, source)
 
 
 def _is_glob(node: "Node") -> bool:

@@ -6,6 +6,7 @@ from workbench.analysis.replay import Replay, Replayed
 from workbench.analysis.replay.prompts import PromptGroup
 from workbench.analysis.replay.suggestions import Merge
 from workbench.analysis.replay.waiting import Cost, Wait
+from workbench.limits import first_few
 from workbench.views import plain, summary
 
 MOST_ROWS = 100
@@ -122,10 +123,8 @@ def advice_note(result: Replay) -> str:
 
 
 def replaced(merge: Merge) -> str:
-    first = ", ".join(f"`{plain.line(rule, 60)}`" for rule in merge.replaces[:_MOST_REPLACED])
-    rest = len(merge.replaces[_MOST_REPLACED:])
-    others = f" and {rest:,} more" if rest else ""
-    return f"Replaces {first}{others} ({merge.where})."
+    rules = [f"`{plain.line(rule, 60)}`" for rule in merge.replaces]
+    return f"Replaces {first_few(rules, _MOST_REPLACED)} ({merge.where})."
 
 
 def _prompts_text(result: Replay) -> str:
@@ -230,8 +229,7 @@ def _chart_text(chart: Chart) -> str:
 def notes(result: Replay) -> list[str]:
     lines = []
     if idle := [cost.name for cost in result.costs.values() if not cost.runs]:
-        others = f" and {len(idle) - _MOST_HOOKS:,} more" if idle[_MOST_HOOKS:] else ""
-        lines.append(f"Hooks that never ran: {', '.join(idle[:_MOST_HOOKS])}{others}.")
+        lines.append(f"Hooks that never ran: {first_few(idle, _MOST_HOOKS)}.")
     if result.skipped:
         commonest = result.skipped.most_common(_MOST_SKIPPED_TOOLS)
         tools = ", ".join(f"{name} ({count:,})" for name, count in commonest)

@@ -14,7 +14,7 @@ _ROUTINE = ("before_model", "after_model", "after_batch")
 _MOST_EVENTS = 3
 
 
-class Row(NamedTuple):
+class StepRow(NamedTuple):
     """A step, and how many `times` in a row it happened."""
 
     trace: Trace
@@ -71,11 +71,11 @@ class Row(NamedTuple):
         return not (self.word or self.trace.runs or self.trace.messages)
 
 
-def rows(traces: Sequence[Trace]) -> list[Row]:
+def rows(traces: Sequence[Trace]) -> list[StepRow]:
     """The steps, without the routine events at which nothing happened."""
-    kept = [trace for trace in traces if not (Row(trace, 1).quiet and is_at(trace, *_ROUTINE))]
+    kept = [trace for trace in traces if not (StepRow(trace, 1).quiet and is_at(trace, *_ROUTINE))]
     groups = [list(group) for _, group in groupby(kept, _grouping_key)]
-    return [Row(group[0], len(group)) for group in groups]
+    return [StepRow(group[0], len(group)) for group in groups]
 
 
 def lines(traces: Sequence[Trace], indent: str = "") -> Iterator[str]:

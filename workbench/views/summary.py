@@ -9,6 +9,7 @@ from workbench.engine.changes import FileChange, net_changes
 from workbench.engine.findings import Finding
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import About, Audience, Timeline, Trace
+from workbench.limits import first_few
 from workbench.views import plain
 from workbench.views.repeats import grouped
 
@@ -181,9 +182,7 @@ def _broken(result: Trace | Timeline) -> str:
         return ""
 
     hooks = [f"{plain.line(name, 60)} ({cause})" for name, cause in causes.items()]
-    listed = ", ".join(hooks[:_MOST_IN_ALERT])
-    if len(hooks) > _MOST_IN_ALERT:
-        listed += f" and {len(hooks) - _MOST_IN_ALERT} more"
+    listed = first_few(hooks, _MOST_IN_ALERT)
     return f"{plain.count(len(hooks), 'hook')} did not work: {listed}."
 
 

@@ -9,7 +9,7 @@ from workbench.engine.settings import Hook
 from workbench.errors import WorkbenchError, unknown
 from workbench.workspace import Workspace
 from workbench.workspace.added_hook import AddedHook
-from workbench.workspace.drafts import SCRIPTS, Draft, DraftRule, handler_from, script_file
+from workbench.workspace.drafts import SCRIPTS, Draft, DraftRule, handler_from, key_of, script_file
 
 
 def add(
@@ -136,7 +136,7 @@ def _remove_rule(workspace: Workspace, text: str) -> bool:
     policy = workspace.state
     added = {rule for rule in policy.added_rules if rule.text == text}
     on_disk = {
-        DraftRule(rule.behavior, rule.text, rule.layer)
+        key_of(rule)
         for rule in workspace.load().settings.rules
         if rule.text == text and not rule.source.added
     }

@@ -8,6 +8,7 @@ from textwrap import dedent
 from typing import Any, Literal, NamedTuple
 
 from workbench.engine.runtime import Runtime
+from workbench.engine.settings import Rule
 from workbench.engine.tables import Entry
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.json_text import Pointer
@@ -63,6 +64,11 @@ class DraftRule(NamedTuple):
     behavior: str
     text: str
     layer: str
+
+
+def key_of(rule: Rule) -> DraftRule:
+    """By which a bench knows a rule, whether that is added or from disk."""
+    return DraftRule(rule.behavior, rule.text, rule.layer)
 
 
 def anchored_folder(runtime: Runtime) -> str:

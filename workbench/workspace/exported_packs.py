@@ -108,9 +108,12 @@ def exported_pack(hook: Hook, folders: Mapping[str, str], read: Read) -> Exporte
     Args:
         folders: The scripts' folders, each by the shell text that names it in a command.
     """
-    pack = _pack_without_settings(hook, folders, read)
-    if pack is None:
-        return None
+    pack = pack_without_settings(hook, folders, read)
+    return pack and with_settings(pack, read)
+
+
+def with_settings(pack: ExportedPack, read: Read) -> ExportedPack | None:
+    """A recognised pack with its settings, if it has any. None if they are damaged."""
     file = pack.settings_path
     content = read(file)
     if content is None:
@@ -121,11 +124,8 @@ def exported_pack(hook: Hook, folders: Mapping[str, str], read: Read) -> Exporte
     return pack._replace(settings=settings, files=(*pack.files, file))
 
 
-def damaged_settings(hook: Hook, folders: Mapping[str, str], read: Read) -> Finding | None:
-    """An error if the hook runs a pack that cannot read its settings."""
-    pack = _pack_without_settings(hook, folders, read)
-    if pack is None:
-        return None
+def damaged_settings(hook: Hook, pack: ExportedPack, read: Read) -> Finding | None:
+    """An error if the pack that a hook runs cannot read its settings."""
     if b"settings(" not in (read(f"{pack.folder}/{script_of(pack.name)}") or b""):
         return None  # this pack has none
     file = pack.settings_path
@@ -146,9 +146,10 @@ def damaged_settings(hook: Hook, folders: Mapping[str, str], read: Read) -> Find
     return handler_cannot_start(message, fix, where, hook.name)
 
 
-def _pack_without_settings(
+def pack_without_settings(
     hook: Hook, folders: Mapping[str, str], read: Read
 ) -> ExportedPack | None:
+    """As `exported_pack`, by the command and the scripts alone."""
     command = _COMMAND.fullmatch(hook.action)
     if not command or command["anchor"] not in folders:
         return None

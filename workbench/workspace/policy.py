@@ -15,7 +15,7 @@ from workbench.engine.settings import Settings, SettingsFile, Setup, Source
 from workbench.engine.tables import Layer
 from workbench.errors import WorkbenchError
 from workbench.formats.json_text import Pointer
-from workbench.workspace.drafts import ADAPTER, as_text, document_of
+from workbench.workspace.drafts import ADAPTER, as_text, document_of, key_of
 from workbench.workspace.rule_files import added_rule_files, name_as_given
 from workbench.workspace.state import BenchState
 
@@ -93,17 +93,19 @@ class PolicyReader:
         settings = runtime.read(sources, setup)
         name_as_given(runtime, settings.rules)
         self._also_read = {}
-        if may_meet_exports := _may_meet_exports(state, settings):
+        packs = None
+        if _may_meet_exports(state, settings):
             from workbench.workspace import stand_ins  # slow to import
 
-            also_read = stand_ins.hide_replaced(state, setup, settings)
-            self._also_read = {path: stamp_of(path) for path in also_read}
+            packs = stand_ins.PacksOnDisk(settings.hooks, runtime, setup)
+            record_files = stand_ins.hide_replaced(state, setup, settings, packs.whole)
+            self._also_read = {path: stamp_of(path) for path in packs.files_read + record_files}
         name_hooks(settings.hooks, names)
         settings.hooks = [hook for hook in settings.hooks if hook.name not in state.removed]
         settings.rules = [
             rule
             for rule in settings.rules
-            if rule.source.added or (rule.behavior, rule.text, rule.layer) not in state.rules_off
+            if rule.source.added or key_of(rule) not in state.rules_off
         ]
         for hook in settings.hooks:
             draft = state.drafts.get(hook.name)
@@ -113,8 +115,8 @@ class PolicyReader:
                 hook.pack = draft.pack or ""
             if draft and draft.trusted:
                 hook.origin = draft.origin
-        if may_meet_exports:
-            settings.findings += stand_ins.damaged_packs(settings.hooks, runtime, setup)
+        if packs:
+            settings.findings += packs.errors(settings.hooks)
         return settings
 
 
@@ -170,9 +172,7 @@ def _own_settings_not_read(runtime: Runtime, setup: Setup) -> list[Finding]:
     unread = [as_me.label(path) for path in paths if path not in read and os.path.isfile(path)]
     if not unread:
         return []
-    listed = unread[0]
-    if len(unread) > 1:
-        listed += f" and {len(unread) - 1} more"
+    listed = limits.first_few(unread, 1)
     message = f"You have {runtime.title} settings that were not read: {listed}."
     return [not_read(message, _AS_ME, Where(unread[0]), "note")]
 

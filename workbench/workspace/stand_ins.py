@@ -3,10 +3,9 @@
 Its version stands in for the one on disk, which does not run, and which the next export replaces.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from workbench import limits
 from workbench.engine.findings import Finding
@@ -14,7 +13,12 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook, Settings, Setup
 from workbench.errors import WorkbenchError
 from workbench.workspace.drafts import anchored_folder
-from workbench.workspace.exported_packs import ExportedPack, Read, damaged_settings, exported_pack
+from workbench.workspace.exported_packs import (
+    ExportedPack,
+    damaged_settings,
+    pack_without_settings,
+    with_settings,
+)
 from workbench.workspace.record import (
     Owner,
     Place,
@@ -29,7 +33,45 @@ from workbench.workspace.record import (
 )
 from workbench.workspace.state import BenchState, Exported
 
-Found = TypeVar("Found")
+
+class PacksOnDisk:
+    """The packs that a project's hooks on disk run.
+
+    Attributes:
+        whole: Those whose settings are not damaged, by hook.
+        files_read: The files that were looked at, whether or not they exist.
+    """
+
+    def __init__(self, hooks: Iterable[Hook], runtime: Runtime, setup: Setup) -> None:
+        self._setup = setup
+        self.files_read: list[Path] = []
+        folders = {anchored_folder(runtime): runtime.script_folder}
+        self._recognised = {
+            hook: pack
+            for hook in hooks
+            if not hook.source.added and (pack := pack_without_settings(hook, folders, self._read))
+        }
+        self.whole = {
+            hook: whole
+            for hook, pack in self._recognised.items()
+            if (whole := with_settings(pack, self._read))
+        }
+
+    def errors(self, hooks: Iterable[Hook]) -> Iterator[Finding]:
+        """One for each of these hooks that is active, and whose pack cannot read its settings."""
+        for hook in hooks:
+            pack = self._recognised.get(hook)
+            if hook.active and pack and (error := damaged_settings(hook, pack, self._read)):
+                yield error
+
+    def _read(self, name: str) -> bytes | None:
+        path = self._setup.project / name
+        self.files_read.append(path)
+        if (edit := self._setup.edits.get(path.resolve())) is not None:
+            return edit.encode(errors="replace")
+        with suppress(WorkbenchError):
+            return limits.read_bounded(path, name) if path.is_file() else None
+        return None
 
 
 def owner_of(record: Record, exported: Exported | None) -> Owner | None:
@@ -84,22 +126,22 @@ def recorded_as(hooks: Iterable[Hook], runtime: Runtime, project: Path) -> set[s
     return set()
 
 
-def hide_replaced(state: BenchState, setup: Setup, settings: Settings) -> list[Path]:
+def hide_replaced(
+    state: BenchState, setup: Setup, settings: Settings, packs: dict[Hook, ExportedPack]
+) -> list[Path]:
     """Name the packs on disk, and leave out what the bench stands in for.
 
-    Returns the files that were read for that.
+    Returns the record's files, if they were read for that.
     """
     runtime = state.runtime
-    read: list[Path] = []
-    packs = packs_among(settings.hooks, runtime, setup, read)
     for hook, pack in packs.items():
         hook.pack = pack.name
         hook.name = pack.hook_name
 
     path = setup.project / record_file(runtime)
     if not (state.drafts or path in state.exported):
-        return read
-    read += [path, *bench_files(path)]
+        return []
+    read = [path, *bench_files(path)]
     record = Record()
     with suppress(WorkbenchError):  # then every entry shows, and an export says what is wrong
         record = read_record(path)
@@ -128,38 +170,3 @@ def _replaced_packs(
         if is_alike or hook_place(hook) in recorded or not record.version:
             places.add(hook_place(hook))
     return places
-
-
-def packs_among(
-    hooks: Iterable[Hook], runtime: Runtime, setup: Setup, read: list[Path] | None = None
-) -> dict[Hook, ExportedPack]:
-    """Those of a project's hooks on disk that run a pack. `read` collects the files looked at."""
-    return _in_hooks_on_disk(exported_pack, hooks, runtime, setup, read)
-
-
-def damaged_packs(hooks: Iterable[Hook], runtime: Runtime, setup: Setup) -> list[Finding]:
-    """An error for each hook on disk whose pack cannot read its settings."""
-    active = [hook for hook in hooks if hook.active]
-    return list(_in_hooks_on_disk(damaged_settings, active, runtime, setup, None).values())
-
-
-def _in_hooks_on_disk(
-    find: Callable[[Hook, Mapping[str, str], Read], Found | None],
-    hooks: Iterable[Hook],
-    runtime: Runtime,
-    setup: Setup,
-    read: list[Path] | None,
-) -> dict[Hook, Found]:
-    def content(name: str) -> bytes | None:
-        path = setup.project / name
-        if read is not None:
-            read.append(path)
-        if (edit := setup.edits.get(path.resolve())) is not None:
-            return edit.encode(errors="replace")
-        with suppress(WorkbenchError):
-            return limits.read_bounded(path, name) if path.is_file() else None
-        return None
-
-    folders = {anchored_folder(runtime): runtime.script_folder}
-    on_disk = [hook for hook in hooks if not hook.source.added]
-    return {hook: found for hook in on_disk if (found := find(hook, folders, content))}

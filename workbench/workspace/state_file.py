@@ -15,6 +15,7 @@ from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.documents import Node
 from workbench.workspace.drafts import Draft
+from workbench.workspace.record import is_inside
 from workbench.workspace.state import Judging, Locations, Sandbox
 
 T = TypeVar("T")
@@ -101,8 +102,7 @@ def _read_record(node: Node, kind: type) -> Any:
 
 def _require_inside(node: Node, names: Iterable[str]) -> None:
     for name in names:
-        path = Path(name)
-        if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in name:
+        if not Path(name).parts or not is_inside(name):
             raise node.error(f"{name!r} must be a relative path that stays in its folder.")
 
 

@@ -9,6 +9,7 @@ from workbench.engine.answers import Ruling
 from workbench.engine.runtime import Standpoint
 from workbench.engine.settings import Rule
 from workbench.engine.steps import Call
+from workbench.limits import in_backticks
 
 STAR = re.compile(r"(?<!\\)\*")
 """A wildcard in a scope. A backslash makes it a plain star."""
@@ -121,6 +122,5 @@ class Rulebook:
 
 
 def quoted(text: str) -> str:
-    """A user's text in backticks, cut to fit in a sentence."""
-    line = " ".join(text[:400].split()).replace("`", "'")
-    return f"`{line}`" if len(line) <= 80 else f"`{line[:77]}...`"
+    """A user's text in backticks, with none inside it, cut to fit in a sentence."""
+    return in_backticks(text.replace("`", "'"))

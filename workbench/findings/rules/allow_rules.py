@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from workbench.engine.edits import RuleChange
 from workbench.engine.findings import Finding
 from workbench.engine.settings import Rule
-from workbench.findings.codes import Code, Files
+from workbench.findings.codes import Code, with_rules
 from workbench.findings.rules import for_trials
 from workbench.findings.wording import quote
 
@@ -16,10 +16,6 @@ if TYPE_CHECKING:
 _SMALLEST_PILE = 4
 
 
-def _allowing(*rules: str) -> Files:
-    return {".claude/settings.json": {"permissions": {"allow": list(rules)}}}
-
-
 RULE_ALLOWS_ANY_CODE = Code(
     "rule-allows-any-code",
     "note",
@@ -27,22 +23,22 @@ RULE_ALLOWS_ANY_CODE = Code(
         "An allow rule seems to be for one program, and lets any code run through it. It is a "
         "warning where the rule also takes the sandbox off."
     ),
-    example=_allowing("Bash(git *)"),
-    fix=_allowing("Bash(git add *)", "Bash(git commit *)"),
+    example=with_rules(allow=["Bash(git *)"]),
+    fix=with_rules(allow=["Bash(git add *)", "Bash(git commit *)"]),
 )
 RULE_SET_ASIDE = Code(
     "rule-set-aside",
     "note",
     meaning="Auto mode ignores this allow rule, so its calls go to the classifier.",
-    example=_allowing("Bash(npm run *)"),
-    fix=_allowing("Bash(npm run build)", "Bash(npm run lint)"),
+    example=with_rules(allow=["Bash(npm run *)"]),
+    fix=with_rules(allow=["Bash(npm run build)", "Bash(npm run lint)"]),
 )
 EXACT_RULES_PILE_UP = Code(
     "exact-rules-pile-up",
     "note",
     meaning="Several allow rules each cover one exact command, so the next one like them is new.",
-    example=_allowing(*(f"Bash(node tools/{name}.js)" for name in ("a", "b", "c", "d"))),
-    fix=_allowing("Bash(node tools/*)"),
+    example=with_rules(allow=[f"Bash(node tools/{name}.js)" for name in ("a", "b", "c", "d")]),
+    fix=with_rules(allow=["Bash(node tools/*)"]),
 )
 
 

@@ -333,7 +333,7 @@ def _tool_meant(context: HookContext, word: str, loosely: bool) -> str | None:
         actions += [name for name, words in _ACTION_WORDS.items() if re.search(words, word.lower())]
     for action in actions:
         if tool := context.runtime.actions.get(action):
-            return tool.seen_as or tool.name
+            return tool.name_for_hooks
     if not loosely:
         return None
     # Short words resemble each other by chance, so they must be closer.

@@ -10,7 +10,7 @@ from workbench.engine.runtime import LoadedPolicy
 from workbench.engine.settings import Rule
 from workbench.engine.stages import HookRun
 from workbench.engine.trace import Trace
-from workbench.findings.codes import Code, Files, prints, project, with_script
+from workbench.findings.codes import Code, prints, project, with_rules, with_script
 from workbench.findings.endings import decoded_endings
 from workbench.findings.hook_context import BLOCKING_EXIT, HookContext, Watch
 from workbench.findings.intents import intents_in
@@ -24,10 +24,6 @@ if TYPE_CHECKING:
 _WRAPS = prints("PreToolUse", updatedInput={"command": "./logged git push --force"})
 _DENIES_RM = "if grep -q 'rm -rf'; then echo 'Delete files by name' >&2; exit 2; fi"
 _ALLOWS = prints("PreToolUse", permissionDecision="allow")
-
-
-def _rules(**lists: list[str]) -> Files:
-    return {".claude/settings.json": {"permissions": lists}}
 
 
 RULE_NEVER_MATCHES = Code(
@@ -47,16 +43,16 @@ RULE_OVERRULED = Code(
         "A rule is shadowed: what it matches is decided by another rule or by the runtime, or can "
         "be by a hook. It is a warning where a deny or ask rule loses to something weaker."
     ),
-    example=_rules(deny=["Bash(helm *)"], allow=["Bash(helm status *)"]),
-    fix=_rules(deny=["Bash(helm uninstall *)"], allow=["Bash(helm status *)"]),
+    example=with_rules(deny=["Bash(helm *)"], allow=["Bash(helm status *)"]),
+    fix=with_rules(deny=["Bash(helm uninstall *)"], allow=["Bash(helm status *)"]),
     loaders=rule_overruled,
 )
 RULE_DOUBLED = Code(
     "rule-doubled",
     "note",
     meaning="A rule adds nothing, since another one beside it does the same for all its calls.",
-    example=_rules(allow=["Bash(npm test *)", "Bash(npm test -- --watch)"]),
-    fix=_rules(allow=["Bash(npm test *)"]),
+    example=with_rules(allow=["Bash(npm test *)", "Bash(npm test -- --watch)"]),
+    fix=with_rules(allow=["Bash(npm test *)"]),
 )
 RULE_BLOCKS_MORE = Code(
     "rule-blocks-more",

@@ -16,6 +16,7 @@ from workbench.findings.edits import corrected, offer, with_command, with_patter
 from workbench.findings.hook_context import HookContext
 from workbench.findings.rules import for_command, for_crash
 from workbench.findings.wording import anchored, anchoring_fix, quote
+from workbench.limits import first_few
 from workbench.reading.facts import Obstacle, Spot
 from workbench.workspace.dry_run import dry_run
 
@@ -162,9 +163,7 @@ def scripts_not_beside_the_file(contexts: Iterable[HookContext]) -> Iterator[Fin
     if not missing:
         return
     names = list(missing)
-    shown = ", ".join(names[:_MAX_SCRIPTS_NAMED])
-    if len(names) > _MAX_SCRIPTS_NAMED:
-        shown += f" and {len(names) - _MAX_SCRIPTS_NAMED} more"
+    shown = first_few(names, _MAX_SCRIPTS_NAMED)
     message = f"These scripts are not beside the file, so they were not read: {shown}."
     fix = "Check the whole project to have them read."
     yield HANDLER_CANNOT_START.finding(message, fix, missing[names[0]].where(), severity="note")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import INPUT, TEXT, EventSpec, Intent, Moment, Reply
+from workbench.findings.tools import seen_names
 from workbench.notebook.fields import text_of
 from workbench.notebook.ui.forms import SCRIPT, Form, kinds_for
 
@@ -66,7 +67,7 @@ def _shell_matcher(runtime: Runtime, event: EventSpec) -> str:
     if not event.on_tools:
         return ""
     tools = [tool for tool in runtime.tools.values() if tool.action == "bash"]
-    return "|".join(dict.fromkeys(tool.seen_as or tool.name for tool in tools))
+    return "|".join(seen_names(tools))
 
 
 def script_form(runtime: Runtime, event: EventSpec, name: str, script: str) -> Form:
@@ -77,7 +78,7 @@ def script_form(runtime: Runtime, event: EventSpec, name: str, script: str) -> F
         name=name,
         event=event.name,
         matcher=_shell_matcher(runtime, event),
-        layer=next(iter(runtime.layers)),
+        layer=runtime.default_layer,
         kind=kinds_for(runtime, event)[0],
         texts=texts,
     )

@@ -6,6 +6,7 @@ from workbench.engine.runtime import Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
 from workbench.errors import nearest
+from workbench.findings.tools import seen_names
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import Draft, handler_from
 
@@ -57,12 +58,12 @@ def _trial_hook(workspace: Workspace, event: EventSpec, matcher: str) -> Hook:
     """A command hook as the runtime would read it. The bench does not get it."""
     runtime = workspace.runtime
     handler = handler_from(runtime, "true", dict(runtime.reply_fields))
-    layer = next(iter(runtime.layers))
+    layer = runtime.default_layer
     draft = Draft(_NAME, event.name, matcher or None, layer, handler)
     return workspace.hook(_NAME, workspace.state.for_runtime(runtime, [draft]))
 
 
 def _subjects(runtime: Runtime, event: EventSpec) -> list[str]:
     if event.on_tools:
-        return list(dict.fromkeys(tool.seen_as or tool.name for tool in runtime.tools.values()))
+        return seen_names(runtime.tools.values())
     return list(event.subjects) or [str(event.example.get(event.subject or "", ""))]

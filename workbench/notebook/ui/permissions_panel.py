@@ -24,6 +24,7 @@ from workbench.notebook.ui.components import (
 )
 from workbench.notebook.ui.state import ScreenState
 from workbench.workspace import composing
+from workbench.workspace.drafts import key_of
 
 
 class PermissionsPanel(Panel):
@@ -100,7 +101,7 @@ class PermissionsPanel(Panel):
         self.text.value = ""
 
     def _remove_rule(self, rule: Rule) -> None:
-        remove = partial(composing.remove_rules, self.workspace, {rule_switches.key_of(rule)})
+        remove = partial(composing.remove_rules, self.workspace, {key_of(rule)})
         undo = composing.undoable(self.workspace, remove)
         self.undo.offer(f"the rule {rule.behavior} {rule.text}", undo)
 

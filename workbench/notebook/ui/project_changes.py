@@ -15,10 +15,9 @@ from typing import Any
 from workbench import limits, packs
 from workbench.engine.settings import Settings
 from workbench.errors import WorkbenchError
-from workbench.notebook.ui.rule_switches import key_of
 from workbench.packs.combining import combined, loosened
 from workbench.workspace import Workspace, composing
-from workbench.workspace.drafts import DraftRule
+from workbench.workspace.drafts import DraftRule, key_of
 from workbench.workspace.policy import ADDED
 from workbench.workspace.record import (
     Place,

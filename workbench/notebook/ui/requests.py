@@ -16,6 +16,7 @@ from workbench.engine.trace import Timeline, Trace
 from workbench.errors import WorkbenchError, unknown
 from workbench.formats.json_text import strict_json
 from workbench.formats.schema import kind_of
+from workbench.views.plain import count
 from workbench.workspace import Workspace
 
 COMMAND = "git push --force"
@@ -124,5 +125,4 @@ def conversation(text: str) -> FireRequest:
             )
     if not found:
         raise WorkbenchError("Write at least one step, as in: prompt: Ship it")
-    noun = "step" if len(found) == 1 else "steps"
-    return FireRequest(f"A conversation of {len(found)} {noun}", found)
+    return FireRequest(f"A conversation of {count(len(found), 'step')}", found)

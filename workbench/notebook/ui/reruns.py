@@ -10,13 +10,13 @@ from threading import Event
 from workbench.analysis.call_runner import CallRunner
 from workbench.analysis.suites import Row, fire_row
 from workbench.errors import CancelledError, WorkbenchError
+from workbench.limits import file_stamp
 from workbench.notebook.ui.background import Background
 from workbench.notebook.ui.history import Snapshot
 from workbench.notebook.ui.kept_tests import KeptTest, KeptTests, moved
 from workbench.notebook.ui.project_changes import exported_files
 from workbench.workspace import Workspace
 from workbench.workspace.hook_files import needs_of
-from workbench.workspace.policy import stamp_of
 
 _WATCH_SECONDS = 1
 
@@ -160,11 +160,4 @@ class Reruns:
 
 
 def _stamps(paths: Iterable[Path]) -> Stamps:
-    stamps: Stamps = {}
-    for path in paths:
-        try:
-            # The mode too, since a script that is not executable does not start.
-            stamps[path] = stamp_of(path), path.stat().st_mode
-        except (OSError, WorkbenchError):
-            stamps[path] = None
-    return stamps
+    return {path: file_stamp(path) for path in paths}

@@ -5,11 +5,7 @@ A rule that is off is not in the policy at all, so it is not exported.
 
 from workbench.engine.settings import Rule
 from workbench.workspace import Workspace
-from workbench.workspace.drafts import DraftRule
-
-
-def key_of(rule: Rule) -> DraftRule:
-    return DraftRule(rule.behavior, rule.text, rule.layer)
+from workbench.workspace.drafts import DraftRule, key_of
 
 
 def listed(workspace: Workspace) -> list[tuple[Rule, bool]]:

@@ -12,13 +12,13 @@ from typing import Any
 from workbench.engine.runtime import Match
 from workbench.engine.settings import NeverMatches
 from workbench.formats import shell
+from workbench.limits import in_backticks
 from workbench.runtimes.claude_code.permissions import expansions, paths, powershell, programs
 from workbench.runtimes.claude_code.permissions.problems import pattern_problem, syntax_problem
 from workbench.runtimes.claude_code.permissions.syntax import (
     EDITORS,
     command_matches,
     parse_rule,
-    quote,
     wildcard_matches,
 )
 from workbench.runtimes.claude_code.tools import bash_command
@@ -109,11 +109,11 @@ def _match_command(pattern: str, source: str) -> Match:
         # Case: if-filter/wrappers-are-looked-through
         for argv in programs.unwrapped(command.argv):
             if command_matches(pattern, " ".join(argv)):
-                return Match(True, f"matches {quote(command.source)}")
+                return Match(True, f"matches {in_backticks(command.source)}")
     if doubt := _doubt(pattern, line):
-        why = f"might match: {quote(source)} has {doubt}, so the hook is started to be safe"
+        why = f"might match: {in_backticks(source)} has {doubt}, so the hook is started to be safe"
         return Match(True, why, in_doubt=True)
-    return Match(False, f"matches no command in {quote(source)}")
+    return Match(False, f"matches no command in {in_backticks(source)}")
 
 
 def _doubt(pattern: str, source: str) -> str:
@@ -148,5 +148,5 @@ def _match_file(pattern: str, path: Path, anchors: paths.Anchors) -> Match:
     anywhere = pattern.startswith("*") and wildcard_matches(pattern, str(path))
     # Case: if-filter/folder-glob-is-anchored-at-the-project
     if anywhere or paths.path_matches(pattern, path, anchors, any_depth=False):
-        return Match(True, f"matches {quote(str(name))}")
-    return Match(False, f"does not match {quote(str(name))}")
+        return Match(True, f"matches {in_backticks(str(name))}")
+    return Match(False, f"does not match {in_backticks(str(name))}")

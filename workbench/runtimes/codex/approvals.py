@@ -42,7 +42,7 @@ _BUILT_IN_PROFILES = {
 _WORKSPACE = "sandbox_workspace_write"
 
 
-class Policy(NamedTuple):
+class ApprovalPolicy(NamedTuple):
     """An approval policy. `granular` has the kinds of question that such a policy lets through."""
 
     name: str
@@ -68,7 +68,7 @@ class Approvals(NamedTuple):
         login_shell: Commands may run in a login shell.
     """
 
-    policy: Policy = Policy("never")
+    policy: ApprovalPolicy = ApprovalPolicy("never")
     sandbox: str = FULL_ACCESS
     policy_at: Where | None = None
     more_roots: tuple[Path, ...] = ()
@@ -88,7 +88,8 @@ def resolve(
     """Raises `SettingsError` for what keeps Codex from starting."""
     policy, policy_at = _chosen_policy(config, setup)
     allowed = _allowed_policies(config, requirements)
-    default = Policy("untrusted" if untrusted else "on-request")  # Case: modes/untrusted-project
+    # Case: modes/untrusted-project
+    default = ApprovalPolicy("untrusted" if untrusted else "on-request")
     if allowed and (policy or default) not in allowed.values:
         if policy:  # Case: modes/requirements-replace-the-policy
             first = allowed.values[0].name
@@ -126,7 +127,7 @@ def _replaced(what: str, chosen: str, instead: str, at: Where | None, allowed: _
 # The approval policy
 
 
-def _chosen_policy(config: Config, setup: Setup) -> tuple[Policy | None, Where | None]:
+def _chosen_policy(config: Config, setup: Setup) -> tuple[ApprovalPolicy | None, Where | None]:
     key = "approval_policy"
     in_settings = None
     if config.get(key) is not None:
@@ -135,15 +136,15 @@ def _chosen_policy(config: Config, setup: Setup) -> tuple[Policy | None, Where |
             fix = 'Remove it. A project with trust_level = "untrusted" gets that policy.'
             raise config.error((key,), f'{key} = "untrusted" is no longer supported', fix)
     if given := setup.options[key] or (None if setup.terminal else "never"):
-        return Policy(given), None
+        return ApprovalPolicy(given), None
     return in_settings, config.where(key) if in_settings else None
 
 
-def parse_policy(value: str | dict[str, Any], where: Where) -> Policy:
+def parse_policy(value: str | dict[str, Any], where: Where) -> ApprovalPolicy:
     """Raises `SettingsError`."""
     if isinstance(value, str):
         if value in _POLICIES:
-            return Policy(_POLICIES[value])
+            return ApprovalPolicy(_POLICIES[value])
         meant = nearest(value, ("on-request", "never")) or "on-request"
         raise SettingsError(where, f"{json.dumps(value)} is no approval policy", f'Use "{meant}".')
     schema = {"granular": FieldSpec(dict, required=True, fields=_GRANULAR)}
@@ -152,7 +153,8 @@ def parse_policy(value: str | dict[str, Any], where: Where) -> Policy:
         fix = "{ granular = { sandbox_approval = true, rules = true, mcp_elicitations = true } }"
         text = problem.text if problem else '"granular" must be the only key'
         raise SettingsError(where, f"in the approval policy, {text}", fix)
-    return Policy("granular", frozenset(key for key in _GRANULAR if value["granular"].get(key)))
+    asks = frozenset(key for key in _GRANULAR if value["granular"].get(key))
+    return ApprovalPolicy("granular", asks)
 
 
 def _allowed_policies(config: Config, requirements: Config) -> _Allowed | None:

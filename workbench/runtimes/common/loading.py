@@ -37,6 +37,7 @@ from workbench.formats.schema import (
     kind_of,
     type_error,
 )
+from workbench.limits import shortened
 
 _MOST_LOSSES_LISTED = 12
 _LONGEST_ACTION = 60
@@ -234,9 +235,7 @@ def drop_file(
 def _describe(item: Hook | Rule) -> str:
     if isinstance(item, Rule):
         return f"{item.behavior} {item.text}"
-    action = " ".join(item.action.split())
-    if len(action) > _LONGEST_ACTION:
-        action = action[: _LONGEST_ACTION - 1] + "…"
+    action = shortened(" ".join(item.action.split()), _LONGEST_ACTION)
     return f"the {item.event} hook `{action}`"
 
 

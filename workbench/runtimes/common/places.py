@@ -122,12 +122,11 @@ def peek(path: Path) -> dict[str, Any]:
     """A JSON or TOML file's object, which the caller must not change. Empty if there is none."""
     if not os.path.isfile(path):
         return {}
-    status = os.stat(path)
-    return _parse(path, (status.st_mtime_ns, status.st_size, status.st_ino))
+    return _parse(path, limits.file_stamp(path))
 
 
 @lru_cache(maxsize=256)
-def _parse(path: Path, version: tuple[int, int, int]) -> dict[str, Any]:
+def _parse(path: Path, stamp: object) -> dict[str, Any]:
     text = limits.read_bounded(path, str(path)).decode("utf-8-sig", "replace")
     if path.suffix != ".toml":
         return json_object(text) or json_object(without_comments(text)) or {}

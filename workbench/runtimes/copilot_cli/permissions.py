@@ -22,7 +22,7 @@ from workbench.runtimes.common import rulings
 from workbench.runtimes.common.places import real_path, with_home
 from workbench.runtimes.copilot_cli import commands, rules
 from workbench.runtimes.copilot_cli.commands import Part
-from workbench.runtimes.copilot_cli.requests import Request
+from workbench.runtimes.copilot_cli.requests import PermissionRequest
 from workbench.runtimes.copilot_cli.rules import MANAGED, Anchors, Kind
 from workbench.runtimes.copilot_cli.settings import CopilotSettings, interface
 
@@ -68,7 +68,7 @@ class Permissions:
 
     # Matching
 
-    def rules_for(self, request: Request) -> list[Rule]:
+    def rules_for(self, request: PermissionRequest) -> list[Rule]:
         """The rules that match anything that a call does, the strictest first."""
         matched = []
         for rule in self.rules:
@@ -78,7 +78,7 @@ class Permissions:
                 matched.append(rule)
         return strictest_first(matched)
 
-    def _accesses(self, request: Request) -> list[Access]:
+    def _accesses(self, request: PermissionRequest) -> list[Access]:
         if request.kind != "shell":
             return [Access(request.kind, subject) for subject in request.subjects]
         line = commands.read_line(request.subjects[0])
@@ -88,7 +88,7 @@ class Permissions:
         accesses += [Access("read", self._file(name), True) for name in line.reads]
         return accesses + [Access("write", self._file(name), True) for name in line.writes]
 
-    def _for_approval(self, request: Request) -> list[Access]:
+    def _for_approval(self, request: PermissionRequest) -> list[Access]:
         """What the user's allow rules see."""
         if request.kind == "shell" and not self.reads_commands:
             return [Access("shell", commands.as_one_part(request.subjects[0]))]
@@ -121,13 +121,15 @@ class Permissions:
 
     # Deciding
 
-    def decide(self, request: Request, hook_allows: bool) -> Outcome | None:
+    def decide(self, request: PermissionRequest, hook_allows: bool) -> Outcome | None:
         """None if nothing has a word to say, so that the call runs."""
         matched = self.rules_for(request)
         outcome = self._decide(request, matched, hook_allows)
         return outcome and outcome._replace(ruling=outcome.ruling._replace(rules=tuple(matched)))
 
-    def _decide(self, request: Request, matched: list[Rule], hook_allows: bool) -> Outcome | None:
+    def _decide(
+        self, request: PermissionRequest, matched: list[Rule], hook_allows: bool
+    ) -> Outcome | None:
         managed = [rule for rule in matched if rule.layer == MANAGED]
         own = [rule for rule in matched if rule.layer != MANAGED]
         is_managed = self.settings.managed_at is not None and request.kind != "mcp"
@@ -146,7 +148,7 @@ class Permissions:
             return self._by_managed_rules(request, managed)
         return about_path or self._about_tool(request, own)
 
-    def _by_managed_rules(self, request: Request, matched: list[Rule]) -> Outcome:
+    def _by_managed_rules(self, request: PermissionRequest, matched: list[Rule]) -> Outcome:
         """Neither a hook, nor a mode, nor an approval of the user's counts here."""
         # Case: managed/rules-beat-a-hooks-allow
         if matched and matched[0].behavior == "ask":
@@ -159,14 +161,14 @@ class Permissions:
                 return Outcome(Ruling("ask", by, why), request.message)
         return Outcome(rulings.allowed_by(matched[0]))
 
-    def _about_path(self, request: Request) -> Outcome | None:
+    def _about_path(self, request: PermissionRequest) -> Outcome | None:
         outside = None if self.mode.all_paths else next(self._paths_outside(request), None)
         if outside is None:
             return None
         why = f"`{outside}` is outside the project, and needs approval."
         return Outcome(Ruling("ask", self.by_mode, why), f"Path permission needed: {outside}")
 
-    def _paths_outside(self, request: Request) -> Iterator[str]:
+    def _paths_outside(self, request: PermissionRequest) -> Iterator[str]:
         chains: Sequence[Sequence[str]] = ()
         if request.kind in ("read", "write"):
             chains = [[path] for path in request.subjects]
@@ -190,7 +192,7 @@ class Permissions:
             return False
         return any(path.is_relative_to(real_path(folder)) for folder in self.settings.folders)
 
-    def _about_tool(self, request: Request, allowing: list[Rule]) -> Outcome | None:
+    def _about_tool(self, request: PermissionRequest, allowing: list[Rule]) -> Outcome | None:
         """The approvals of the URLs and of the tool itself."""
         if self.mode.all_tools:  # Case: urls/allow-all-tools-covers-them
             return None

@@ -15,7 +15,7 @@ from workbench.runtimes.copilot_cli.tables import TOOLS
 _READERS = ("view", "grep", "rg", "glob")
 
 
-class Request(NamedTuple):
+class PermissionRequest(NamedTuple):
     """A permission that a call needs.
 
     Attributes:
@@ -30,12 +30,12 @@ class Request(NamedTuple):
     fields: dict[str, Any] | None = None
 
 
-def request_for(tool: str, input: Mapping[str, Any], setup: Setup) -> Request | None:
+def request_for(tool: str, input: Mapping[str, Any], setup: Setup) -> PermissionRequest | None:
     """The permission that a call needs, if it needs one."""
     if claude_tool(tool) == "Bash":
         command = input.get("command", "")
         fields = {"toolName": tool, "toolInput": {"command": command}}
-        return Request("shell", (str(command),), f"Run command: {command}", fields)
+        return PermissionRequest("shell", (str(command),), f"Run command: {command}", fields)
 
     named = input.get("paths") or input.get("path") or ""
     names = as_list(named)
@@ -44,16 +44,16 @@ def request_for(tool: str, input: Mapping[str, Any], setup: Setup) -> Request | 
         # Case: permission/file-tools-ask-as-edit
         change = {"file_path": paths[0], "diff": _diff(paths[0], input)}
         fields = {"toolName": "edit", "toolInput": change}
-        return Request("write", paths, f"Edit file: {paths[0]}", fields)
+        return PermissionRequest("write", paths, f"Edit file: {paths[0]}", fields)
     if tool in _READERS:
-        return Request("read", paths, f"Read file: {paths[0]}")
+        return PermissionRequest("read", paths, f"Read file: {paths[0]}")
     if tool == "web_fetch":
         fields = {"toolName": tool, "toolInput": dict(input)}
-        return Request("url", (str(input.get("url", "")),), f"Use tool: {tool}", fields)
+        return PermissionRequest("url", (str(input.get("url", "")),), f"Use tool: {tool}", fields)
     if tool in TOOLS:
         return None
     fields = {"toolName": _server_and_tool(tool, setup), "toolInput": dict(input)}
-    return Request("mcp", (tool,), f"Use tool: {tool}", fields)
+    return PermissionRequest("mcp", (tool,), f"Use tool: {tool}", fields)
 
 
 def _server_and_tool(tool: str, setup: Setup) -> str:

@@ -310,7 +310,7 @@ class CopilotSession(EmptyTranscript):
     def _permissions(self) -> Permissions:
         return Permissions(self.settings, self.setup, self.setup.home or self.host.home)
 
-    def _request(self, call: ToolCall) -> requests.Request | None:
+    def _request(self, call: ToolCall) -> requests.PermissionRequest | None:
         return requests.request_for(call.name, call.input, self.setup)
 
     def rules_for(self, call: ToolCall) -> list[Rule]:
@@ -349,7 +349,7 @@ class CopilotSession(EmptyTranscript):
             for hook in self.settings.hooks
         )
 
-    def _ask_hooks(self, call: ToolCall, request: requests.Request) -> Ruling | None:
+    def _ask_hooks(self, call: ToolCall, request: requests.PermissionRequest) -> Ruling | None:
         if request.fields is None:
             return None
         if call.name in _UNRECORDED_REQUESTS:

@@ -15,6 +15,7 @@ from dataclasses import replace
 from workbench.engine.answers import Decider
 from workbench.engine.settings import Rule
 from workbench.formats import shell
+from workbench.limits import in_backticks
 from workbench.runtimes.claude_code.permissions import expansions, obstacles, programs, read_only
 from workbench.runtimes.claude_code.permissions.bash_files import LineFiles, files_of
 from workbench.runtimes.claude_code.permissions.policy import (
@@ -25,7 +26,7 @@ from workbench.runtimes.claude_code.permissions.policy import (
     prompt_need,
     rule_need,
 )
-from workbench.runtimes.claude_code.permissions.syntax import command_matches, quote
+from workbench.runtimes.claude_code.permissions.syntax import command_matches
 
 _READ_ONLY = Decider("default", "read-only command")
 _SAFE_VALUE = r"[\w./:-]+"
@@ -42,14 +43,14 @@ def line_need(policy: Policy, source: str, tool_allow: Rule | None) -> Need:
         exact.setdefault(rule.behavior, rule)
     # Case: permissions/exact-ask-beats-wildcard-deny
     if restriction := exact.get("deny") or exact.get("ask"):
-        return rule_need(restriction, quote(source))
+        return rule_need(restriction, in_backticks(source))
 
     # Case: permissions/deny-on-any-part-blocks
-    needs = [rule_need(rule, quote(part)) for rule, part in _restrictions(policy, source)]
+    needs = [rule_need(rule, in_backticks(part)) for rule, part in _restrictions(policy, source)]
     command_needs, file_needs = _needs_of_parts(policy, source)
     # A rule for this very line stands in for its commands' rules, but opens no file.
     if "allow" in exact:
-        command_needs = [rule_need(exact["allow"], quote(source))]
+        command_needs = [rule_need(exact["allow"], in_backticks(source))]
     needs += command_needs + file_needs
     if highest(needs).level <= Level.ALLOWED:
         needs += _last_checks(source, command_needs)
@@ -57,7 +58,7 @@ def line_need(policy: Policy, source: str, tool_allow: Rule | None) -> Need:
 
     # Case: permissions/bare-bash-allow-covers-everything
     if tool_allow and need.level <= Level.PROMPT:
-        return rule_need(tool_allow, quote(source))
+        return rule_need(tool_allow, in_backticks(source))
     if _rests_on_read_only_list(policy, source, needs):
         return need._replace(caveats=(*need.caveats, read_only.CAVEAT))
     return need
@@ -115,7 +116,7 @@ def _needs_of_parts(policy: Policy, source: str) -> tuple[list[Need], list[Need]
     for command in script.commands:
         rules = _allow_rules(policy, command)
         if rules:
-            command_needs.append(rule_need(rules[0], quote(command.source)))
+            command_needs.append(rule_need(rules[0], in_backticks(command.source)))
         # Case: permissions/cd-to-the-working-folder-is-ignored
         elif command.words and command.argv != ("cd", str(policy.cwd)):
             command_needs.append(_need_without_a_rule(policy, command))
@@ -135,7 +136,9 @@ def _needs_of_parts(policy: Policy, source: str) -> tuple[list[Need], list[Need]
 
 
 def _obstacle_need(source: str, obstacle: str) -> Need:
-    return prompt_need(f"Claude Code cannot tell what {quote(source)} will do: it has {obstacle}")
+    return prompt_need(
+        f"Claude Code cannot tell what {in_backticks(source)} will do: it has {obstacle}"
+    )
 
 
 def _assignment_needs(policy: Policy, source: str, *, uses_them: bool) -> Iterator[Need]:
@@ -145,8 +148,8 @@ def _assignment_needs(policy: Policy, source: str, *, uses_them: bool) -> Iterat
     # Case: permissions/assignment-asks-until-the-shell-has-started
     if not policy.shell_started and (names := expansions.variables_set(source)):
         yield prompt_need(
-            f"{quote(source)} sets ${min(names)}, which Claude Code can check only after the "
-            "session's first command has run"
+            f"{in_backticks(source)} sets ${min(names)}, which Claude Code can check only after "
+            "the session's first command has run"
         )
 
 
@@ -155,12 +158,12 @@ def _need_without_a_program(source: str) -> Need:
     commands = shell.read(source).commands
     if obstacles.is_plain(source) or (len(commands) == 1 and not commands[0].redirects):
         by = Decider("default", "no permission needed")
-        return Need(Level.FREE, by, f"{quote(source)} runs no program")
+        return Need(Level.FREE, by, f"{in_backticks(source)} runs no program")
     return prompt_need("no rule allows a line without a command")
 
 
 def _need_without_a_rule(policy: Policy, command: shell.Command) -> Need:
-    name = quote(command.source)
+    name = in_backticks(command.source)
     # Case: permissions/read-only-commands-need-no-prompt
     if read_only.is_read_only(command, restricts_reads=policy.restricts_reads):
         return Need(Level.FREE, _READ_ONLY, f"{name} only reads", rests_on_list=True)
@@ -176,7 +179,8 @@ def _last_checks(source: str, command_needs: list[Need]) -> Iterator[Need]:
     """What can still stop a line whose parts are all approved."""
     # Case: permissions/background-command-asks
     if "a trailing &" in shell.read(source).constructs:
-        why = f"{quote(source)} keeps running in the background, which no rule or hook approves"
+        line = in_backticks(source)
+        why = f"{line} keeps running in the background, which no rule or hook approves"
         yield Need(Level.PROTECTED, Decider("default", "a background command"), why)
     # Case: permissions/read-only-commands-need-a-plain-line
     unruled = [need for need in command_needs if need.by == _READ_ONLY or need.by.kind == "mode"]

@@ -14,10 +14,10 @@ from pathlib import Path
 from workbench.engine.answers import Decider
 from workbench.engine.settings import Rule
 from workbench.formats import shell
+from workbench.limits import in_backticks
 from workbench.runtimes.claude_code.permissions import paths, programs, read_only
 from workbench.runtimes.claude_code.permissions.policy import Level, Need, Policy, prompt_need
 from workbench.runtimes.claude_code.permissions.programs import FileAccess
-from workbench.runtimes.claude_code.permissions.syntax import quote
 
 _LEADING_HOME = r"^\$(HOME\b|\{HOME\})"
 _ANCHORED = r"/|\.\.?(/|$)"  # the shell looks any other folder up in CDPATH
@@ -126,7 +126,9 @@ class LineFiles:
         for command in self.commands:
             for file in files_of(command):
                 if file.writes and file.name.removeprefix("./").split("/")[0] in _GIT_INTERNALS:
-                    why = f"the line writes {quote(file.name)}, which git may take for its own"
+                    why = (
+                        f"the line writes {in_backticks(file.name)}, which git may take for its own"
+                    )
                     yield prompt_need(why)
 
     def rules(self) -> Iterator[Rule]:
@@ -144,10 +146,12 @@ class LineFiles:
         has_options = argv[:1] in (("cp",), ("mv",)) and any(word[:1] == "-" for word in argv)
         # Case: permissions/writer-without-a-file-asks-after-cd
         if not self.followed and programs.writes_no_named_file(argv):
-            yield prompt_need(f"the line changes folder, so {quote(argv[0])} cannot be checked")
+            yield prompt_need(
+                f"the line changes folder, so {in_backticks(argv[0])} cannot be checked"
+            )
         for file in files_of(command):
             if doubt := _doubt_about_name(file):
-                yield prompt_need(f"{quote(file.name)} {doubt}")
+                yield prompt_need(f"{in_backticks(file.name)} {doubt}")
                 # Case: permissions/redirect-to-home-meets-path-rules
                 if file.writes and (not file.redirected or "$" in file.name):
                     continue  # not even a deny rule is tried on it
@@ -161,9 +165,11 @@ class LineFiles:
                 if not file.copied:  # an Edit rule does not stop a file from being copied
                     yield denials[0]
             elif has_options and not file.redirected:
-                yield prompt_need(f"the options in {quote(command.source)} hide what it changes")
+                yield prompt_need(
+                    f"the options in {in_backticks(command.source)} hide what it changes"
+                )
             elif doubt := self._doubt_about_folder(command, file):
-                yield prompt_need(f"the line changes folder, so {quote(file.name)} {doubt}")
+                yield prompt_need(f"the line changes folder, so {in_backticks(file.name)} {doubt}")
             elif not (allowed and self._is_covered_by_allow_rule(file, path, need)):
                 yield need
 
@@ -180,7 +186,7 @@ class LineFiles:
             for inner in shell.read(argv[2]).commands if is_script else [command]:
                 if target := self._critical_target(_acting_argv(inner)):
                     why = (
-                        f"{quote(inner.source)} could remove {target}, "
+                        f"{in_backticks(inner.source)} could remove {target}, "
                         "which nothing approves unasked"
                     )
                     yield Need(Level.CRITICAL, Decider("default", "a critical path"), why)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from workbench.engine.answers import Caveat, Decider, rule_decider
 from workbench.engine.settings import Rule
+from workbench.limits import in_backticks
 from workbench.runtimes.claude_code.documents import Definition
 from workbench.runtimes.claude_code.permissions import paths
-from workbench.runtimes.claude_code.permissions.syntax import is_skipped, parse_rule, quote
+from workbench.runtimes.claude_code.permissions.syntax import is_skipped, parse_rule
 from workbench.runtimes.common.places import real_path
 
 DEFAULT_PROMPT = Decider("default", "the default prompt")
@@ -140,10 +141,10 @@ class Policy:
     def label(self, path: Path) -> str:
         """A path as a sentence names it."""
         if relative := paths.below(path, self.project):
-            return quote(relative)
+            return in_backticks(relative)
         if relative := paths.below(path, self.home):
-            return quote(f"~/{relative}")
-        return quote(str(path))
+            return in_backticks(f"~/{relative}")
+        return in_backticks(str(path))
 
     # The rules for a path
 

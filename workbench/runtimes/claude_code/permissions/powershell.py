@@ -11,6 +11,7 @@ from typing import NamedTuple
 from workbench.engine.answers import Caveat, Decider
 from workbench.engine.settings import Rule
 from workbench.formats import shell
+from workbench.limits import in_backticks
 from workbench.runtimes.claude_code.permissions import paths, read_only
 from workbench.runtimes.claude_code.permissions.policy import (
     Level,
@@ -21,7 +22,7 @@ from workbench.runtimes.claude_code.permissions.policy import (
     rule_need,
 )
 from workbench.runtimes.claude_code.permissions.programs import words
-from workbench.runtimes.claude_code.permissions.syntax import command_matches, quote
+from workbench.runtimes.claude_code.permissions.syntax import command_matches
 
 _CAVEAT = Caveat(
     "unknown",
@@ -73,15 +74,15 @@ def line_need(policy: Policy, source: str, tool_allow: Rule | None) -> Need:
     needs = []
     for command in _commands(source):
         rules = _rules(policy, command)
-        needs += [rule_need(rule, quote(command.text)) for rule in rules]
+        needs += [rule_need(rule, in_backticks(command.text)) for rule in rules]
         if not rules:
             needs.append(_need_without_a_rule(policy, command))
         needs += _file_needs(policy, command)
     if not needs or re.search(_COMPUTED, re.sub(r"'[^']*'", "", source)):
-        needs.append(prompt_need(f"{quote(source)} is not made of plain commands alone"))
+        needs.append(prompt_need(f"{in_backticks(source)} is not made of plain commands alone"))
     need = highest(needs)
     if tool_allow and need.level <= Level.PROMPT:
-        need = rule_need(tool_allow, quote(source))
+        need = rule_need(tool_allow, in_backticks(source))
     return need._replace(caveats=(*need.caveats, _CAVEAT))
 
 
@@ -129,7 +130,7 @@ def _rules(policy: Policy, command: _Command) -> list[Rule]:
 
 
 def _need_without_a_rule(policy: Policy, command: _Command) -> Need:
-    name = quote(command.text)
+    name = in_backticks(command.text)
     reads_with_git = command.name == "git" and all(
         map(read_only.is_read_only, shell.read(command.text).commands)
     )

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from workbench.runtimes.claude_code.tools import CURRENT_NAMES
 
-"""The lists of rules, the strongest first."""
 EDITORS = ("Edit", "Write", "NotebookEdit", "MultiEdit")
 READERS = ("Read", "Glob", "Grep")
 FILE_TOOLS = READERS + EDITORS
@@ -25,7 +24,6 @@ _MAIN_PARAMETERS = {
     "NotebookEdit": "notebook_path",
     "WebFetch": "url",
 }
-_LONGEST_QUOTE = 80
 
 
 class ParsedRule(NamedTuple):
@@ -164,11 +162,3 @@ def parameter_matches(content: str, tool: str, input: dict[str, Any]) -> bool:
     if isinstance(value, bool):
         value = str(value).lower()
     return isinstance(value, str | int | float) and wildcard_matches(pattern, str(value))
-
-
-def quote(text: str) -> str:
-    """A command or a path in backticks, cut to fit in a sentence."""
-    line = " ".join(text[: 5 * _LONGEST_QUOTE].split())  # the text can be megabytes long
-    if len(line) > _LONGEST_QUOTE:
-        line = line[: _LONGEST_QUOTE - 3] + "..."
-    return f"`{line}`"

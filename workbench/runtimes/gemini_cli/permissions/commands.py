@@ -6,11 +6,7 @@ from typing import NamedTuple
 
 from workbench.formats import shell
 
-_PLAIN = r"(?!(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function)\b)"
-_PLAIN += r"[\w./-]+(?: +[\w./:=,@%+-]+)*"
 _MANY_PIPES = 64
-_COMMANDS = ("command", "declaration_command", "unset_command", "test_command")
-_REDIRECTIONS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _NESTED = ("command_substitution", "process_substitution", "subshell")
 _EXPANSIONS = (
     *("simple_expansion", "expansion", "arithmetic_expansion", "ansi_c_string"),
@@ -44,27 +40,27 @@ class Parsed(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def parse(command: str) -> Parsed:
-    if re.fullmatch(_PLAIN, command, re.ASCII):  # the grammar is slow to import
+    if command.isascii() and shell.plain_words(command):  # the grammar is slow to import
         return Parsed((command,), (command.split()[0],))
     # Gemini CLI has the same grammar, faults and all. Only a long pipeline needs care.
     root = shell.parse_line(command) if command.count("|") > _MANY_PIPES else shell.parse(command)
     nodes = list(shell.walk(root))
     kinds = {node.type for node in nodes}
-    commands = [node for node in nodes if node.type in _COMMANDS]
+    commands = [node for node in nodes if node.type in shell.SIMPLE_COMMANDS]
     names = [node.child_by_field_name("name") or node.children[0] for node in commands]
     texts = {
         kind: [shell.text_of(node) for node in nodes if node.type == kind]
         for kind in ("expansion", "word", "concatenation")
     }
     runs_prompt = any(re.search(_PROMPT_EXPANSION, text) for text in texts["expansion"])
-    does_something = not kinds.isdisjoint((*_COMMANDS, *_REDIRECTIONS, *_NESTED))
+    does_something = not kinds.isdisjoint((*shell.SIMPLE_COMMANDS, *shell.REDIRECTS, *_NESTED))
     unquoted = map(shell.mask_quoted, texts["word"] + texts["concatenation"])
     has_pattern = any(re.search(_PATTERN, word) for word in unquoted)
     return Parsed(
         parts=tuple(shell.text_of(node).strip() for node in commands),
         programs=tuple(shell.text_of(name).strip("'\"") for name in names),
         is_readable=does_something and not root.has_error and not runs_prompt,
-        redirects=not kinds.isdisjoint(_REDIRECTIONS),
+        redirects=not kinds.isdisjoint(shell.REDIRECTS),
         expands=root.has_error or has_pattern or not kinds.isdisjoint(_EXPANSIONS),
     )
 
