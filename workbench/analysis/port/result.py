@@ -10,7 +10,7 @@ from workbench.engine.report import Report
 from workbench.engine.settings import Hook
 from workbench.engine.trace import About
 from workbench.export import Export
-from workbench.findings.rules.porting import NOT_PROVED
+from workbench.findings.rules.porting import is_untried_call
 
 
 class Move(NamedTuple):
@@ -70,7 +70,7 @@ class Port(Report):
     @property
     def loses_guard(self) -> bool:
         """It failed for more than an unknown verdict."""
-        return any(error.code != NOT_PROVED.code for error in self._errors)
+        return any(not is_untried_call(error) for error in self._errors)
 
     @property
     def _errors(self) -> list[Finding]:
@@ -118,4 +118,4 @@ class Port(Report):
 
 
 def _note(error: Finding) -> str:
-    return f"{'Not proved' if error.code == NOT_PROVED.code else 'Guard lost'}: {error.message}"
+    return f"{'Not proved' if is_untried_call(error) else 'Guard lost'}: {error.message}"

@@ -17,20 +17,13 @@ from workbench.errors import WorkbenchError
 from workbench.export.copying import hooks_set_aside
 from workbench.export.parts import remove_values
 from workbench.handlers.folders import copy_folder
-from workbench.handlers.homes import SECRETS, real_homes
+from workbench.handlers.homes import SIGN_IN_FILES, is_credential, real_homes
 from workbench.handlers.sandbox.contents import Additions
 from workbench.handlers.sandbox.mounts import Mount
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import add_entry, anchored_folder, as_text
 from workbench.workspace.policy import read_source
 from workbench.workspace.rule_files import added_rule_files
-
-# Where in the home folder the runtimes keep an account.
-_SIGN_IN_FILES = (
-    *(".claude.json*", ".claude/backups/.claude.json*", ".claude/.credentials.json"),
-    *(".codex/auth.json", ".codex/.credentials.json", ".codex/.env", ".copilot/config.json"),
-    *(".gemini/*oauth*.json", ".gemini/*credentials.json", ".gemini/.env"),
-)
 
 
 class Staging:
@@ -63,7 +56,7 @@ class Staging:
         on_disk = {
             file.path: read_source(file, str(file.path)).text
             for file in workspace.runtime.files(self.loaded.setup)
-            if os.path.isfile(file.path) and not _is_credential(file.path)
+            if os.path.isfile(file.path) and not is_credential(file.path)
         }
         self.settings = {
             self.inside(path): without_sign_in(text, path.suffix) for path, text in on_disk.items()
@@ -159,7 +152,7 @@ class Staging:
         for folder in self._user_folders():
             layered[folder] = folder if folder.is_dir() else self._snapshot(str(folder), None)
             needed += filter(Path.is_dir, folder.glob("*"))
-        readable = [path.resolve() for path in needed if not _is_credential(path)]
+        readable = [path.resolve() for path in needed if not is_credential(path)]
         mounts = self._mount_read_only_files([self.project, self.home, *layered])
         return Additions(readable, layered, mounts, self._absent())
 
@@ -206,7 +199,7 @@ class Staging:
     def _absent(self) -> list[Path]:
         """The files of the user's accounts, and the settings of a home that was not loaded."""
         absent: list[Path] = []
-        for pattern in _SIGN_IN_FILES:
+        for pattern in SIGN_IN_FILES:
             absent += (path for home in self._homes() for path in home.glob(pattern))
             name = pattern.removeprefix(f"{self._product.user_folder}/")
             absent += (path for folder in self._moved() for path in folder.glob(name))
@@ -215,10 +208,3 @@ class Staging:
             paths = (file.path for file in files if file.path.is_relative_to(home))
             absent += (path for path in paths if os.path.isfile(path) and path not in self.settings)
         return [*absent, *map(Path.resolve, absent)]
-
-
-def _is_credential(path: Path) -> bool:
-    forms = (path, Path(os.path.realpath(path)))
-    if any(form.match(pattern) for form in forms for pattern in (".env", *_SIGN_IN_FILES)):
-        return True
-    return any(f"/{name}/" in f"{form}/" for name in SECRETS for form in forms)

@@ -146,6 +146,10 @@ def untried_call(call: str, why: str, where: Where, *, may_lose_guard: bool) -> 
     return NOT_PROVED.finding(message, "", where, severity="error" if may_lose_guard else None)
 
 
+def is_untried_call(finding: Finding) -> bool:
+    return finding.code == NOT_PROVED.code
+
+
 def changed_verdict(message: str, where: Where, *, is_weaker: bool) -> Finding:
     return (GUARD_LOST if is_weaker else PORTED_DIFFERENTLY).finding(message, "", where)
 

@@ -2,6 +2,6 @@
 
 `loading` and `groups` read settings, and turn what a runtime drops into findings. `known` holds
 settings against the runtime's table of them. `matchers` tests a matcher, given the runtime's row
-of rules. `decoding` says how a hook failed. The other modules are behaviour that some sessions
-share.
+of rules. `decoding` says how a hook failed. `places` finds folders and resolves paths. `rulings`
+and `scopes` are for permission rules. The other modules are behaviour that some sessions share.
 """
