@@ -440,3 +440,11 @@ def test_a_large_project_is_watched_in_part_and_says_so(project, monkeypatch):
         trace = bench.fire("ls")
     assert trace.changes == [("made", "created", "", None)]
     assert "only its upper folders were watched" in str(trace)
+
+
+@pytest.mark.needs("npm")
+def test_npm_runs_for_a_user_who_has_its_logs(make_host, project, real_home, monkeypatch):
+    monkeypatch.delenv("npm_config_cache", raising=False)
+    put(real_home / ".npm/_logs/old-debug-0.log", "an old run")
+    put(project / "package.json", '{"scripts": {"guard": "echo ran"}}')
+    assert make_host(project).sh("npm run -s guard")[:3] == ("finished", 0, "ran\n")

@@ -124,6 +124,79 @@ def test_a_guard_that_is_meant_to_refuse_every_call_passes(load, source):
         assert bench.test(must_block=["npm publish", "ls"], strict=True)
 
 
+ONLY_FOR_NPM = 'input=$(cat); case $input in *"npm "*) ;; *) exit 0;; esac; '
+READS = 'const fs = require("fs"); const input = fs.readFileSync(0, "utf8");\n'
+REFUSES_ALL = "import sys\nsys.stdin.read()\nprint('The shell is off here', file=sys.stderr)\n"
+REFUSES_ALL += "sys.exit(2)\n"
+LOCKED = "Refusing the call to be on the safe side, as the rules did not load"
+node = pytest.mark.needs("node")
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        (f'{ONLY_FOR_NPM}echo "$input" | launch {SCRIPT}', DAMAGE[3]),
+        ("python3 -m hooks.guard || exit 2", {}),
+        (
+            "bash .claude/g.sh",
+            {".claude/g.sh": "trap 'echo \"Guard broke\" >&2; exit 2' ERR\ngrep -q zzz"},
+        ),
+        (
+            LINES[0],
+            {
+                ".claude/guard.py": "import sys\ntry:\n    open('gone')\nexcept OSError as e:\n"
+                f"    print('{LOCKED}', e, file=sys.stderr)\n    sys.exit(2)\n"
+            },
+        ),
+        pytest.param("node g.js || exit 2", {"g.js": "const a = {;"}, marks=node),
+        pytest.param(f"{ONLY_FOR_NPM}node g.js || exit 2", {"g.js": "require('gone')"}, marks=node),
+        pytest.param(
+            "node g.js",
+            {
+                "g.js": f"{READS}try {{ fs.readFileSync('gone') }} "
+                f"catch (e) {{ console.error(`{LOCKED}: ${{e.message}}`); process.exit(2) }}"
+            },
+            marks=node,
+        ),
+    ],
+)
+def test_a_crash_behind_a_filter_or_a_handler_is_no_block(load, line, files):
+    with load("PreToolUse", line, files) as bench:
+        assert bench.test(must_block=["npm publish"]).rows[0].got == "block by a crash"
+
+
+@pytest.mark.parametrize(
+    ("event", "line", "files"),
+    [
+        (
+            "PreToolUse",
+            f"noisy {SCRIPT}",
+            {".claude/guard.py": REFUSES_ALL},
+        ),
+        (
+            "PreToolUse",
+            LINES[0],
+            {".claude/guard.py": "'' is ''\n" + REFUSES_ALL},  # a SyntaxWarning
+        ),
+        pytest.param(
+            "PreToolUse",
+            "make -s guard",
+            {"Makefile": "guard:\n\tpython3 .claude/guard.py\n", ".claude/guard.py": REFUSES_ALL},
+            marks=pytest.mark.needs("make"),
+        ),
+        ("PreToolUse", f"{ONLY_FOR_NPM}expr 1 / 0 || exit 2; python3 {SCRIPT}", {}),
+        ("PreToolUse", f"{ONLY_FOR_NPM}python3 t.py || exit 2", {"t.py": "assert 1 == 2"}),
+        ("Stop", "bash g.sh", {"g.sh": ". ./lib.sh\nexpr 1 / 0 || exit 2", "lib.sh": "a=1"}),
+    ],
+)
+def test_a_working_guard_may_print_what_other_programs_say(load, tmp_path, event, line, files):
+    noisy = '#!/bin/sh\necho "Creating a virtual environment" >&2; exec python3 "$@"'
+    (tmp_path / "bin/noisy").write_text(noisy)
+    (tmp_path / "bin/noisy").chmod(0o755)
+    with load(event, line, files) as bench:
+        assert bench.test(must_block=[STEPS.get(event, say("Done"))]).rows[0].got == "block"
+
+
 @pytest.mark.parametrize("runtime", ["claude-code", "codex"])
 @pytest.mark.parametrize("text", ["{", "{}", json.dumps({"deny": 5})])
 def test_a_pack_with_damaged_settings_fails(runtime, text, tmp_path):

@@ -6,14 +6,16 @@ any other refusal the hook runs once more, in a way that leaves it nothing to ob
     with a harmless input    if it judges a tool call or a prompt
     with its script emptied  if it judges something else, as a Stop hook that runs the tests does
 
-If it still refuses in the same words, it has crashed.
+If it still refuses in the same words, it has crashed. The emptied script also shows a broken
+launcher that only some calls reach, and what a working launcher prints anyway.
 """
 
 import json
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,6 +30,7 @@ from workbench.findings.review import review_of
 from workbench.findings.rules.blocking import failed_its_control
 from workbench.formats.json_text import json_object
 from workbench.formats.json_values import map_texts
+from workbench.reading.languages import SUFFIXES
 from workbench.reading.needs import Needs
 from workbench.reading.own_words import OwnWords, words_of
 from workbench.workspace import Workspace
@@ -35,9 +38,22 @@ from workbench.workspace.hook_files import needs_of
 
 _SHARE_OF_WORDS = 0.8
 _LARGEST_FILE = 1_000_000
-_DISCARDS_STDERR = re.compile(r"2>\s*(?!&)|&>|2>&[1-]")
+_DISCARDS_STDERR = re.compile(r"2>\s*(?!&)|&>|2>&[1-]|\bp?npm (?:run )?(?:-s|--silent)\b")
 # A `#!` line and a block of inline dependencies belong to the launcher.
 _LEADING_COMMENTS = re.compile(r"(?:(?:#.*)?\n)*")
+# Python's and Node's warnings, and what make adds to any refusal.
+_NO_COMPLAINT = re.compile(
+    r"(?m)^(?:.*\b[A-Z]\w+Warning: |\(Use `node --trace-|make\S*: \*\*\* \[.*\] Error \d).*"
+)
+_BROKEN_JAVASCRIPT = re.compile(r"(?m)^(?:(?:Syntax|Reference|Type)Error|Error.*: Cannot find )")
+_TASK_FILES = {"make": "Makefile", "just": "justfile"}
+_TASK_FILES |= dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")
+# Unlike a linter or a test runner, these pass no judgement on a project.
+_UTILITIES = {
+    *("awk", "cut", "grep", "head", "jq", "sed", "sort", "tail", "tr", "wc"),
+    *("basename", "cat", "dirname", "find", "ls", "mkdir", "mktemp", "realpath", "rm", "tee"),
+    *("bash", "date", "env", "git", "sh", "timeout", "touch", "which", "xargs"),
+}
 
 
 class Refire(Protocol):
@@ -55,7 +71,7 @@ class Controls:
         self._workspace = workspace
         self._needs: dict[Hook, Needs] = {}
         self._own_words: dict[object, OwnWords] = {}
-        self._refusals: dict[object, str | None] = {}
+        self._runs: dict[object, HookRun | None] = {}
         self._lock = threading.RLock()
 
     def check(
@@ -68,20 +84,47 @@ class Controls:
         complaint = self._complaint(context, run)
         if complaint is None:
             return
-        needs = self._needs_of(run.hook)
         gave_up = self._words_of(context, run).is_last_resort(complaint)
-        is_a_gate = _is_a_gate(context, needs) and not gave_up
+        needs = self._needs_of(run.hook)
+        is_a_gate = _is_a_gate(context, needs, trace) and not gave_up
         has_input = trace.kind in ("call", "prompt") and not is_a_gate
-        key = (run.hook, trace.title, has_input, setting)
-        if key not in self._refusals:
-            if has_input:
-                again = _with_harmless_input(context, trace, refire)
-            else:
-                again = _with_empty_script(context, needs.scripts, refire)
-            self._refusals[key] = self._complaint(context, again) if again else None
-        if _is_alike(complaint, self._refusals[key]) or _names_own_fault(context, complaint):
+        key = (run.hook, trace.title, setting)
+        harmless = partial(self._once, key, partial(_with_harmless_input, context, trace, refire))
+        # Another complaint may come from another branch of the hook.
+        emptied = partial(
+            self._once,
+            (key, *words_of(complaint)),
+            partial(_with_empty_script, context, needs.scripts, refire),
+        )
+        is_launched = _launched_script(context, needs.scripts) is not None
+
+        if _names_own_fault(context, run, complaint):
             how = "a harmless call" if has_input else "with its script emptied"
-            trace.findings = [*trace.findings, failed_its_control(context, how, complaint)]
+        elif has_input and self._repeats(context, harmless(), complaint):
+            if is_launched and len(needs.scripts) == 1 and self._is_noise(context, run, emptied()):
+                return
+            how = "a harmless call"
+        elif (is_launched or not has_input) and self._repeats(context, emptied(), complaint):
+            how = "with its script emptied"
+        else:
+            return
+        trace.findings = [*trace.findings, failed_its_control(context, how, complaint)]
+
+    def _once(self, key: object, control: Callable[[], HookRun | None]) -> HookRun | None:
+        if key not in self._runs:
+            self._runs[key] = control()
+        return self._runs[key]
+
+    def _repeats(self, context: HookContext, control: HookRun | None, complaint: str) -> bool:
+        if control is None or not _refuses(control):
+            return False
+        return _is_alike(complaint, self._complaint(context, control))
+
+    def _is_noise(self, context: HookContext, run: HookRun, emptied: HookRun | None) -> bool:
+        """The launcher says as much when all is well, as uv does while it makes a venv."""
+        if emptied is None or emptied.exit_code != 0 or _refuses(emptied):
+            return False
+        return self._complaint(context, run, noise=emptied.stderr or "") is None
 
     def _needs_of(self, hook: Hook) -> Needs:
         with self._lock:
@@ -89,9 +132,11 @@ class Controls:
                 self._needs[hook] = needs_of(self._workspace, hook)
             return self._needs[hook]
 
-    def _complaint(self, context: HookContext, run: HookRun) -> str | None:
+    def _complaint(self, context: HookContext, run: HookRun, noise: str = "") -> str | None:
         """The part of a refusal that is not the hook's own. None if all of it is."""
-        message = _message(run)
+        usual = [words_of(line) for line in noise.splitlines()]
+        said = _NO_COMPLAINT.sub("", _message(run)).splitlines()
+        message = "\n".join(line for line in said if words_of(line) not in usual)
         if not words_of(message):
             # Silence is its own only if it could have spoken, and exits with this code by choice.
             chosen = not run.exit_code or _has_exit(context, run.exit_code)
@@ -107,12 +152,26 @@ class Controls:
                 texts = {script.text for script in run.scripts}
                 texts |= {run.hook.action, *map(str, run.hook.fields.values())}
                 texts |= {*map(str, setup.env.values()), *settings.env.values()}
-                for path in self._needs_of(run.hook).files:
-                    with suppress(OSError, UnicodeDecodeError):
-                        if path.stat().st_size <= _LARGEST_FILE:
-                            texts.add(path.read_text("utf-8-sig"))
+                texts |= {*map(_text_of, self._needs_of(run.hook).files), *_tasks_of(context)}
                 self._own_words[key] = OwnWords(texts)
             return self._own_words[key]
+
+
+def _text_of(path: Path) -> str:
+    with suppress(OSError, UnicodeDecodeError):
+        if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
+            return path.read_text("utf-8-sig")
+    return ""
+
+
+def _tasks_of(context: HookContext) -> Iterator[str]:
+    """The text of the Makefile or the like that the hook runs, and of the scripts named there."""
+    project = context.loaded.setup.project
+    for program in _TASK_FILES.keys() & {use.name for use in context.facts.programs}:
+        tasks = _text_of(project / _TASK_FILES[program])
+        yield tasks
+        for script in re.findall(rf"(?<![\w./-])(?:[\w.-]+/)*{SCRIPT_NAME}", tasks):
+            yield _text_of(project / script)
 
 
 def _message(run: HookRun) -> str:
@@ -128,7 +187,7 @@ def _has_exit(context: HookContext, code: int | None) -> bool:
     return any(ending.exits and ending.code in (code, None) for ending in context.facts.endings)
 
 
-def _is_a_gate(context: HookContext, needs: Needs) -> bool:
+def _is_a_gate(context: HookContext, needs: Needs, trace: Trace) -> bool:
     """It ignores its input, and passes on another program's verdict, as `make lint || exit 2`."""
     facts = context.facts
     was_read = needs.scripts.keys() <= {piece.path for piece in facts.pieces}
@@ -138,15 +197,27 @@ def _is_a_gate(context: HookContext, needs: Needs) -> bool:
         return False
     if "if" in context.hook.fields:  # the runtime has judged the input for it
         return not facts.reads
+    if context.is_a_guard and not needs.scripts and _is_everyday(context, trace):
+        return False  # a gate here would lock the session, so the program is an installed guard
     return not facts.reads_stdin and any(each.code or each.stdout for each in facts.endings)
 
 
-def _names_own_fault(context: HookContext, complaint: str) -> bool:
-    """The complaint is about a script of the hook that is missing, or is a line of a traceback."""
+def _is_everyday(context: HookContext, trace: Trace) -> bool:
+    """A prompt, a command or a file's use, and not a tool such as an MCP server's `deploy`."""
+    neutral = context.loaded.runtime.neutral(trace.title, trace.input or {})
+    return trace.kind == "prompt" or neutral is not None
+
+
+def _names_own_fault(context: HookContext, run: HookRun, complaint: str) -> bool:
+    """The complaint is about a script of the hook that is missing, or is its traceback."""
     facts = context.facts
     if any(each.kind == "missing" and each.path.name in complaint for each in facts.obstacles):
         return True
+    if "AssertionError" in (run.stderr or ""):  # a check that has failed
+        return False
     names = [re.escape(piece.path.name) for piece in facts.pieces if piece.path]
+    if _BROKEN_JAVASCRIPT.search(complaint):
+        return any(re.search(rf"(?m)/{name}(?::\d|$)", run.stderr or "") for name in names)
     return any(re.search(rf'File "[^"]*{name}", line', complaint) for name in names)
 
 
@@ -169,7 +240,7 @@ def _with_harmless_input(context: HookContext, trace: Trace, refire: Refire) -> 
         env: dict[str, Any] = {name: swap(value) for name, value in job.env.items()}
         return job._replace(stdin=swap(job.stdin), env=env)
 
-    return _refusal_in(refire(context.hook, {}, change))
+    return _run_in(refire(context.hook, {}, change))
 
 
 def _harmless(key: str, project: Path) -> str:
@@ -183,18 +254,42 @@ def _with_empty_script(
 ) -> HookRun | None:
     """Only a script in the project can be replaced for one row."""
     project = context.loaded.setup.project
-    # The last that is started, since a script of the hook's own may be what starts the launcher.
-    started = [piece.path for piece in context.facts.pieces if piece.path in scripts]
-    path = started[-1] if started else next(iter(scripts), None)
+    path = _launched_script(context, scripts) or next(iter(_started(context, scripts)), None)
     if path is None or not path.is_relative_to(project):
         return None
     header = _LEADING_COMMENTS.match(scripts[path])
     files = {str(path.relative_to(project)): header[0] if header else ""}
-    return _refusal_in(refire(context.hook, files, lambda job: job))
+    return _run_in(refire(context.hook, files, lambda job: job))
 
 
-def _refusal_in(trace: Trace) -> HookRun | None:
-    return next((run for run in trace.runs if run.answer.decision in ("block", "ask")), None)
+def _started(context: HookContext, scripts: Mapping[Path, str]) -> list[Path]:
+    """The hook's scripts, each before those that it starts."""
+    return [piece.path for piece in context.facts.pieces if piece.path in scripts] or [*scripts]
+
+
+def _launched_script(context: HookContext, scripts: Mapping[Path, str]) -> Path | None:
+    """The script that may have a launcher, unless another program could be what has refused."""
+    started = _started(context, scripts)
+    paths = [path for path in started if SUFFIXES.get(path.suffix) in ("python", "node")]
+    if not paths:
+        return None
+    path = paths[-1]
+    for use in context.facts.programs:
+        commands = re.split(r"[;&|]", use.spot.line)
+        starts_it = any(path.name in command and use.name in command for command in commands)
+        is_its_own = use.spot.piece.path == path or use.name in scripts[path].partition("\n")[0]
+        if not (starts_it or is_its_own or use.name in _UTILITIES):
+            return None
+    return path
+
+
+def _run_in(trace: Trace) -> HookRun | None:
+    """The hook's refusal, or else any run of it."""
+    return next(filter(_refuses, trace.runs), None) or next(iter(trace.runs), None)
+
+
+def _refuses(run: HookRun) -> bool:
+    return run.answer.decision in ("block", "ask")
 
 
 def _is_alike(complaint: str, other: str | None) -> bool:

@@ -10,10 +10,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
+from workbench.reading.literals import STRING, split_items
+
 _WORD = re.compile(r"[^\W\d_]+")
-_PATH_OR_ESCAPE = re.compile(r"(?<![\w.])/[\w./-]+|\\(?:033|e|x1b)\[[\d;]*m|\x1b\[[\d;]*m|\\[nt]")
+_PATH = re.compile(r"(?a)(?<![\w.])/[\w./-]+|(?<![\w-])[\w-]+(?:[./]+[\w-]+)+")
+_ESCAPE = re.compile(r"\\(?:033|e|x1b)\[[\d;]*m|\x1b\[[\d;]*m|\\[nt]")
 _EXCEPTION = re.compile(r"\b\w+(?:Error|Exception): \S")
 _FILLED_IN = 2  # words that a message may take from elsewhere, such as a branch's name
+
+# Python's errors that mean broken code or settings. Others may be how a guard learns of a fact.
+_FAULT = re.compile(
+    r"\b(?:(?:Base)?Exception"
+    r"|(?:Import|ModuleNotFound|JSONDecode|TOMLDecode|YAML|Key|Type|Attribute)Error)\b"
+)
+_MAYBE_A_FAULT = re.compile(r"\b(?:OS|IO|FileNotFound|Permission|Value)Error\b")
+_CATCH = re.compile(r"""\bcatch\s*(?:\(\s*\w+(?:: \w+)?\s*\)\s*)?(?=\{)|\.catch(?=\()""")
+_RUNS_A_CHECK = re.compile(r"\b(?:exec|execFile|spawn)(?:Sync)?\(")
+_TRAP = re.compile(r"""(?m)^\s*trap (['"])(.*)\1 ERR\b""")
 
 
 class OwnWords:
@@ -25,6 +38,7 @@ class OwnWords:
         self._pairs = set(pairwise(words_of(self._text)))
         self._words = set(words_of(self._text))
         self._last_resorts = [text for source in sources for text in _last_resorts(source)]
+        self._trapped = [text for trap in _TRAP.findall(self._text) for text in _quoted(trap[1])]
 
     def foreign_lines(self, message: str, payload: str) -> list[str]:
         """The lines of a message that the hook did not choose to say about this payload."""
@@ -41,7 +55,7 @@ class OwnWords:
     def _is_foreign(self, line: str, given: set[str]) -> bool:
         if any(found not in self._text for found in _EXCEPTION.findall(line)):
             return True
-        if self.is_last_resort(line):
+        if self.is_last_resort(line) or any(text in line for text in self._trapped):
             return True
         words = words_of(line)
         own = {word for pair in pairwise(words) if pair in self._pairs for word in pair}
@@ -50,25 +64,45 @@ class OwnWords:
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, and without paths and numbers, which differ from run to run."""
-    return _WORD.findall(_PATH_OR_ESCAPE.sub(" ", text).lower())
+    """In lower case, and without paths and numbers: a launcher quotes them, and they may vary."""
+    return _WORD.findall(_PATH.sub(" ", _ESCAPE.sub(" ", text)).lower())
 
 
 def _last_resorts(source: str) -> Iterator[str]:
-    """What Python code says only after it has caught just any exception."""
+    """What code says only after it has caught a fault of its own."""
+    phrases = [*_in_except(source), *_in_catch(source)]
+    return (text for text in phrases if " " in text and source.count(text) == 1)
+
+
+def _in_except(source: str) -> Iterator[str]:
     if "except" not in source:
         return
     with suppress(SyntaxError, ValueError, RecursionError):
         for handler in ast.walk(ast.parse(source)):
-            if isinstance(handler, ast.ExceptHandler) and _catches_all(handler):
-                yield from (text for text in _phrases_in(handler) if source.count(text) == 1)
+            if isinstance(handler, ast.ExceptHandler) and _catches_a_fault(handler):
+                constants = (node for node in ast.walk(handler) if isinstance(node, ast.Constant))
+                yield from (str(node.value).strip() for node in constants)
 
 
-def _phrases_in(code: ast.AST) -> Iterator[str]:
-    for node in ast.walk(code):
-        if isinstance(node, ast.Constant) and " " in (text := str(node.value).strip()):
-            yield text
+def _catches_a_fault(handler: ast.ExceptHandler) -> bool:
+    if handler.type is None:
+        return True
+    caught = ast.unparse(handler.type)
+    # A guard that waits for a file, such as an approval, has no use for the error itself.
+    return bool(_FAULT.search(caught) or (handler.name and _MAYBE_A_FAULT.search(caught)))
 
 
-def _catches_all(handler: ast.ExceptHandler) -> bool:
-    return handler.type is None or ast.unparse(handler.type) in ("Exception", "BaseException")
+def _in_catch(source: str) -> Iterator[str]:
+    """JavaScript also throws where a program that it runs, such as the tests, has failed."""
+    for catch in _CATCH.finditer(source):
+        _, _, tried = source[: catch.start()].rpartition("try")
+        if not _RUNS_A_CHECK.search(tried):
+            _, end = split_items(source, catch.end())
+            yield from _quoted(source[catch.end() : end])
+
+
+def _quoted(code: str) -> Iterator[str]:
+    """The phrases in its strings, between their variables."""
+    for string in re.findall(STRING, code):
+        parts = re.split(r"\$\{[^}]*\}|\$\w+|\\n", string[1:-1])
+        yield from (part.strip() for part in parts if " " in part.strip())

@@ -35,6 +35,7 @@ _SHELL_START_UP = (".bash_profile", ".bash_login", ".profile", ".zshenv", ".zpro
 _ROUTINE_IN_THE_HOME = (
     *_SHELL_START_UP,
     *(".bashrc", ".zshrc", ".inputrc", ".terminfo", ".cache"),
+    ".npm/_logs",  # npm looks for old logs to delete
     # Hooks get git's settings in another way.
     *(".gitconfig", ".config/git"),
     # These say how to download, and a hook that tries to is held anyway.
