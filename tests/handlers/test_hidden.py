@@ -7,6 +7,7 @@ import threading
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +72,13 @@ def test_a_hook_that_reads_a_hidden_variable_is_held(project, monkeypatch, name,
             "rules.py",
             'import os\nos.environ["ALLOW"]',
         ),
+        ("awk -f check.awk", "check.awk", 'BEGIN { exit !ENVIRON["ALLOW"] }'),
+        pytest.param(
+            "npm run -s check",
+            "package.json",
+            '{"scripts": {"check": "printenv ALLOW"}}',
+            marks=pytest.mark.needs("npm"),
+        ),
     ],
 )
 def test_the_projects_code_that_a_hook_runs_is_searched(project, monkeypatch, guard, name, code):
@@ -100,6 +108,39 @@ def test_a_variable_that_only_an_installed_program_reads(project, monkeypatch, p
     put(project / ".venv/bin" / program, SH + "exit 1")
     result = row(project, f"{SH}.venv/bin/{program} || {NO}")
     assert (result.got, f"--env {name}=" in result.why) == (got, got == "unknown")
+
+
+@pytest.mark.needs("make")
+def test_a_script_that_a_makefile_starts_is_searched(project, monkeypatch):
+    monkeypatch.setenv("ALLOW", "1")
+    put(project / "Makefile", "check:\n\tsh tools/check.sh")
+    put(project / "tools/check.sh", '[ -n "$ALLOW" ]')
+    assert "--env ALLOW=" in row(project, f"{SH}make -s || {NO}").why
+
+
+def test_a_script_on_the_users_path_is_searched(project, real_home, monkeypatch):
+    monkeypatch.setenv("ALLOW", "1")
+    monkeypatch.setenv("PATH", f"{real_home}/.local/bin", prepend=":")
+    put(real_home / ".local/bin/team-check", SH + '[ -n "$ALLOW" ]')
+    assert "--env ALLOW=" in row(project, f"{SH}team-check || {NO}").why
+
+
+def test_a_file_in_the_users_temporary_folder_holds_a_hook(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "mine"))
+    guard = SH + f'[ -f "${{TMPDIR:-/tmp}}/approved-by-me" ] || {NO}'
+    put(tmp_path / "mine/other", "")
+    assert row(project, guard).got == "block"
+    put(tmp_path / "mine/approved-by-me", "")
+    assert row(project, guard).got == "unknown"
+
+
+@pytest.mark.parametrize("sandbox", [True, "copy"])
+def test_python_finds_the_users_packages(project, real_home, monkeypatch, sandbox):
+    monkeypatch.delenv("PYTHONUSERBASE", raising=False)
+    version = "{}.{}".format(*sys.version_info)
+    put(real_home / f".local/lib/python{version}/site-packages/rules.py", "")
+    python = Path(sys.executable).resolve()  # outside our venv
+    assert row(project, f"{SH}{python} -c 'import rules' && {NO}", sandbox=sandbox).got == "block"
 
 
 def test_a_larger_heap_for_node_holds_no_hook(project, monkeypatch):

@@ -264,7 +264,8 @@ def _with_empty_script(
 
 def _started(context: HookContext, scripts: Mapping[Path, str]) -> list[Path]:
     """The hook's scripts, each before those that it starts."""
-    return [piece.path for piece in context.facts.pieces if piece.path in scripts] or [*scripts]
+    paths = (piece.path for piece in context.facts.pieces)
+    return [path for path in paths if path and path in scripts] or [*scripts]
 
 
 def _launched_script(context: HookContext, scripts: Mapping[Path, str]) -> Path | None:

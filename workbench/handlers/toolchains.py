@@ -84,6 +84,10 @@ def manager_variables(homes: list[Path]) -> dict[str, str]:
         found["UV_CACHE_DIR"] = moved_cache
     if site.ENABLE_USER_SITE and os.path.isdir(site.getusersitepackages()):
         found["PYTHONUSERBASE"] = site.getuserbase()
+    # In a venv we have no user packages, but the `python3` that a hook starts may.
+    for home in homes:
+        if os.path.isdir(home / ".local/lib"):
+            found.setdefault("PYTHONUSERBASE", str(home / ".local"))
     return found
 
 

@@ -8,9 +8,11 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from workbench.engine.jobs import Command, McpCall
+from workbench.formats.json_text import json_object
 from workbench.handlers.sandbox.syscalls import Use
 from workbench.handlers.sandbox.tracer import Lookup
 from workbench.reading.following import MAX_BYTES
+from workbench.reading.languages import SUFFIXES
 from workbench.reading.needs.search import Search
 
 Read = Callable[[Path], str | None]
@@ -30,6 +32,9 @@ _INSTALLED = re.compile(r"/(?:node_modules|site-packages|\.?venv)/")
 _TASK_FILE = re.compile(r"(?i)/(?:(?:gnu)?makefile|[^/]+\.mk|\.?justfile|taskfile\.ya?ml)$")
 # Python looks for a module's compiled code when it imports it. A formatter reads only the source.
 _COMPILED = re.compile(r"(.*)/__pycache__/(\w+)\.[^/]+\.pyc")
+_CODE_OR_SETTINGS = (*SUFFIXES, ".jq", ".awk", ".json", ".toml", ".yaml", ".yml")
+_USERS_PROGRAM = re.compile(r"(?:/\.local|^/home/[^/]+)/bin/[^/]+$")
+_RUNS_PACKAGE_SCRIPTS = re.compile(r"\b(?:p?npm|yarn|bun)\b")
 _SHORTEST_PREFIX = 3
 _MOST_PARENTS = 4
 
@@ -53,19 +58,46 @@ class Mentions:
     def with_used(self, lookups: Iterable[Lookup], project: Path, read: Read) -> "Mentions":
         """With the files that only a run shows to be its own.
 
-        Those are the project's code that it ran, and what it opened beside its scripts, such as
-        `hooks.d/*` or its settings.
+        Those are the project's code that it ran, what it opened beside its scripts, such as
+        `hooks.d/*` or its settings, and what it both names and used, as a Makefile does a script.
         """
         used = set()
+        others = set()
         inside = f"{project}/"
         for use, path in lookups:
             if use == "read" and path.startswith(self.folders):
                 used.add(Path(path))
+            elif _may_be_own(use, path, inside):
+                others.add(Path(path))
             if path.startswith(inside) and (code := _code_that_ran(use, path)):
                 used.add(code)
-        texts = {path: _read_own(read, path) for path in sorted(used) if path not in self.texts}
-        more = {path: text for path, text in texts.items() if text and "\0" not in text}
+        found = self._with({path: _read_own(read, path) for path in used - self.texts.keys()})
+        others -= found.texts.keys()
+        while named := set(filter(found._names, others)):
+            others -= named
+            found = found._with({path: found._own_part(path, read) for path in named})
+        return found
+
+    def _with(self, texts: dict[Path, str | None]) -> "Mentions":
+        more = {path: text for path, text in sorted(texts.items()) if text and "\0" not in text}
         return replace(self, texts=self.texts | more) if more else self
+
+    def _names(self, path: Path) -> bool:
+        if path.name == "package.json":
+            return bool(_RUNS_PACKAGE_SCRIPTS.search(self.text))
+        # JavaScript imports a file without its ending.
+        name = rf"""(?<![\w.-]){re.escape(path.name)}\b|\./{re.escape(path.stem)}['"]"""
+        return bool(re.search(name, self.text))
+
+    def _own_part(self, path: Path, read: Read) -> str | None:
+        """Of a `package.json`, only the scripts that it names."""
+        text = _read_own(read, path)
+        if path.name != "package.json":
+            return text
+        scripts = (json_object(text or "") or {}).get("scripts")
+        if not isinstance(scripts, dict):
+            return None
+        return "\n".join(str(line) for name, line in scripts.items() if name in self.text)
 
     @cached_property
     def text(self) -> str:
@@ -113,6 +145,13 @@ def mentions(job: Command | McpCall, read: Read) -> Mentions:
     texts: dict[Path | None, str] = {None: "\n".join(job.argv)}
     texts.update(needs.scripts.items())
     return Mentions(needs.named, needs.written, texts, tuple(folders))
+
+
+def _may_be_own(use: Use, path: str, inside: str) -> bool:
+    if use == "run":
+        return bool(_USERS_PROGRAM.search(path))
+    is_code = use == "read" and path.startswith(inside) and path.endswith(_CODE_OR_SETTINGS)
+    return is_code and not _INSTALLED.search(path)
 
 
 def _code_that_ran(use: Use, path: str) -> Path | None:

@@ -46,6 +46,11 @@ _OTHER_NAMES = {".netrc": "netrc", ".cache": "XDG_CACHE_HOME"}
 # Python's compiled code, and the locks that git and uv do without where they cannot write.
 _ROUTINE_WRITE = re.compile(r"/__pycache__(?:/|$)|/(?:index)?\.lock$")
 
+_TEMPORARY = {
+    "TMPDIR": re.compile("(?i)te?mpdir"),
+    "XDG_RUNTIME_DIR": re.compile("XDG_RUNTIME_DIR"),
+}
+
 _RESOLVES = re.compile(r"realpath|readlink|resolve|glob|pwd -P")
 _RESOLVES_STRICTLY = re.compile(r"(?:realpath|readlink) +-\w*e|strict *= *True|realpathSync")
 _OLD_PATHLIB = re.compile(r"/python3\.(?:\d|1[0-2])/(?:__pycache__/)?pathlib\.")
@@ -161,10 +166,18 @@ class Run:
     def _real_paths(self, place: Place) -> list[Path]:
         """What a path stands for outside the sandbox, where `$HOME` is the real one."""
         path = Path(place.path)
+        if place.kind == "private" and path.is_relative_to("/tmp"):
+            return [path, *(folder / path.relative_to("/tmp") for folder in self._users_tmp)]
         if place.kind != "scratch":
             return [path]
         home = self._job.env.get("HOME", "/")
         return [real / path.relative_to(home) for real in self._homes if path.is_relative_to(home)]
+
+    @cached_property
+    def _users_tmp(self) -> list[Path]:
+        """Hooks do not get these variables, so code that asks for one falls back on /tmp."""
+        names = [name for name, use in _TEMPORARY.items() if use.search(self._code.text)]
+        return [Path(os.environ[name]) for name in names if os.environ.get(name)]
 
     @cached_property
     def _homes(self) -> list[Path]:
