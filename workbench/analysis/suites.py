@@ -17,7 +17,7 @@ from workbench.analysis.suite_files import KEYS, Suite
 from workbench.engine.findings import Finding
 from workbench.engine.jobs import StopFlag
 from workbench.engine.settings import Hook, Rule, Settings
-from workbench.engine.stages import HookRun
+from workbench.engine.stages import FAILURES, HookRun
 from workbench.engine.steps import Step
 from workbench.engine.trace import About, RuntimeReport, Trace
 from workbench.errors import unknown
@@ -25,7 +25,6 @@ from workbench.findings.rules.unfinished import unfinished_jobs
 from workbench.workspace import Workspace, as_path
 
 _FAILURES_IN_REPR = 3
-_BROKEN_FATES = ("could not start", "timed out", "failed", "answer discarded")
 
 
 @dataclass(eq=False, repr=False)
@@ -99,7 +98,7 @@ class Row(CallResult):
         if self.mismatch or self.wanted not in ("must_block", "must_ask"):
             return []
         runs = list(self.trace.gating_runs())
-        broken = [run for run in runs if run.fate in _BROKEN_FATES]
+        broken = [run for run in runs if run.fate in FAILURES]
         started = [run for run in runs if run.result]
         return broken or started or runs
 

@@ -210,6 +210,7 @@ class Decider(NamedTuple):
 
 
 NOBODY = Decider("default", "no objection")
+INPUT_CHECK = Decider("input", "the input check")
 
 
 class Ruling(NamedTuple):

@@ -27,9 +27,9 @@ class Edit(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """Only the part that changes, since the rest of a settings file may hold secrets."""
-        start = _common_start(self.before, self.after)
+        start = common_start(self.before, self.after)
         old, new = self.before[start:], self.after[start:]
-        kept = _common_start(old[::-1], new[::-1])
+        kept = common_start(old[::-1], new[::-1])
         return {
             "file": self.file,
             "offset": start,
@@ -81,6 +81,7 @@ Fix = str | Proposal
 """What a rule offers: advice alone, or an edit."""
 
 
-def _common_start(one: str, other: str) -> int:
+def common_start(one: str, other: str) -> int:
+    """How many characters two texts have in common at their start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -29,6 +29,8 @@ Fate = Literal[
     "agreed",
     "decided",
 ]
+FAILURES: tuple[Fate, ...] = ("could not start", "timed out", "failed", "answer discarded")
+"""The fates of a hook that was started, or should have been, and did not do its job."""
 
 
 class RuleFate(NamedTuple):

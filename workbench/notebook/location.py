@@ -1,17 +1,9 @@
-"""The notebook that this kernel runs: where it is, and its cells."""
+"""Where the notebook is that this kernel runs."""
 
 import os
-import sys
 from pathlib import Path
 
-from workbench.workspace.cells import Cells, cells_of
-
-
-def running_cells() -> Cells | None:
-    """None outside a notebook."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
-    return None if shell is None else cells_of(shell)
+from workbench.workspace.cells import running_cells
 
 
 def notebook_path() -> Path:

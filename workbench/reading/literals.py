@@ -51,15 +51,24 @@ def string_of(source: str) -> str | None:
     return text
 
 
-def object_of(source: str) -> dict[str, Any] | None:
-    """An object literal, with `UNKNOWN` for computed values; None for any other expression."""
+def pairs_of(source: str) -> list[tuple[str, str]] | None:
+    """An object literal's keys, each with its value as written; None for any other expression.
+
+    The value is empty in the shorthand `{a}`.
+    """
     if not source.startswith("{"):
         return None
     items, end = split_items(source, 0)
     pairs = [re.fullmatch(_KEY_AND_VALUE, item) for item in items]
     if end < len(source) or not all(pairs):
         return None
-    return {pair[1]: _value(pair[2] or "") for pair in pairs if pair}
+    return [(pair[1], pair[2] or "") for pair in pairs if pair]
+
+
+def object_of(source: str) -> dict[str, Any] | None:
+    """An object literal, with `UNKNOWN` for computed values; None for any other expression."""
+    pairs = pairs_of(source)
+    return None if pairs is None else {key: _value(value) for key, value in pairs}
 
 
 def _value(source: str) -> Any:

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from workbench.reading.facts import UNKNOWN, Output
-from workbench.reading.literals import STRING, split_items
+from workbench.reading.literals import STRING, pairs_of, split_items
 
-_MEMBER = r"""(?s)["']?(\w+)["']?\s*(?::\s*(.+))?"""
 _OPENS_AN_OBJECT = r"""(?<!\$)\{(?=\s*\\?["']?\w+\\?["']?\s*[:,}])"""
 _DUMPED_NAME = r"(?:dumps?|stringify)\(\s*(\w+)\s*[,)]"
 _TO_STDERR = r"\s*(?:1?>&2|> ?/dev/stderr)"
@@ -28,13 +27,10 @@ Members = dict[str, Any]
 
 def members_of(source: str, shorthand: bool) -> Members | None:
     """None for anything but a plain object literal. `shorthand`: `{a}` means `{a: a}`."""
-    if not source.startswith("{"):
+    pairs = pairs_of(source)
+    if pairs is None or not all(value or shorthand for _, value in pairs):
         return None
-    items, end = split_items(source, 0)
-    pairs = [re.fullmatch(_MEMBER, item) for item in items]
-    if end < len(source) or not all(pair and (pair[2] or shorthand) for pair in pairs):
-        return None
-    values = {pair[1]: pair[2] or pair[1] for pair in pairs if pair}
+    values = {key: value or key for key, value in pairs}
     return {key: members_of(value, shorthand) or Expression(value) for key, value in values.items()}
 
 

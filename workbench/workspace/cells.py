@@ -201,10 +201,20 @@ def cells_of(shell: Any) -> Cells:
     return Cells(shell)
 
 
+def _running_shell() -> Any:
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
+
+
+def running_cells() -> Cells | None:
+    """None outside a notebook."""
+    shell = _running_shell()
+    return None if shell is None else cells_of(shell)
+
+
 def cells_with(namespace: Mapping[str, Any]) -> Cells | None:
     """The notebook's cells, if these are the global variables of their code."""
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
+    shell = _running_shell()
     return cells_of(shell) if shell is not None and namespace is shell.user_ns else None
 
 

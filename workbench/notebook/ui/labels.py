@@ -8,6 +8,7 @@ from typing import Any
 from workbench.analysis.call_results import describe
 from workbench.analysis.expectations import Expectation
 from workbench.analysis.suite_files import written_row
+from workbench.engine.edits import common_start
 from workbench.engine.steps import Event, rebased
 from workbench.views.plain import line
 
@@ -47,11 +48,6 @@ def _differences(
     for path, value in own.items():
         others = [each.get(path, "") for each in alike if each.get(path) != value]
         if others:
-            shared = max(_shared_length(value, other) for other in others)
+            shared = max(common_start(value, other) for other in others)
             start = shared - _LEAD_IN if shared > _VALUE_LENGTH - _LEAD_IN else 0
             yield f"{path[-1]}: {'…' if start else ''}{line(value[start:], _VALUE_LENGTH)}"
-
-
-def _shared_length(one: str, other: str) -> int:
-    unlike = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unlike, min(len(one), len(other)))

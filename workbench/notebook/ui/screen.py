@@ -10,7 +10,6 @@ from workbench import runtimes
 from workbench.bench import Workbench, workspace_of
 from workbench.engine.runtime import Runtime
 from workbench.errors import WorkbenchError
-from workbench.notebook.location import running_cells
 from workbench.notebook.ui.components import (
     Panel,
     accordion,
@@ -39,6 +38,7 @@ from workbench.notebook.widgets import BaseWidget
 from workbench.views import kit
 from workbench.views.summary import imitated
 from workbench.workspace import Workspace, existing_folder
+from workbench.workspace.cells import running_cells
 from workbench.workspace.state import Sandbox
 
 _SANDBOXES = [("in the sandbox", True), ("in a throw-away copy, with no isolation", "copy")]

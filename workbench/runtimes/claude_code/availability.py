@@ -10,6 +10,7 @@ from workbench.engine.findings import Where
 from workbench.engine.unknowns import Unknown
 from workbench.runtimes.claude_code import handback, reach
 from workbench.runtimes.claude_code.documents import Definition
+from workbench.runtimes.claude_code.model_texts import tool_use_error
 from workbench.runtimes.claude_code.permissions import paths, skills
 from workbench.runtimes.claude_code.permissions.policy import Policy
 from workbench.runtimes.claude_code.permissions.syntax import tool_matches
@@ -83,7 +84,7 @@ def deny_prompt(where: Where) -> Ruling:
 
 
 def _block(by: Decider, why: str, error: str) -> Ruling:
-    return Ruling("block", by, why, f"<tool_use_error>{error}</tool_use_error>")
+    return Ruling("block", by, why, tool_use_error(error))
 
 
 def _removed_from(agent_type: str | None, tool: str, settings: "ClaudeSettings") -> Decider | None:

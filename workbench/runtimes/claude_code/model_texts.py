@@ -48,6 +48,11 @@ def _wrong_shape_error(call: ToolCall) -> str:
     )
     if call.error is None:
         error = f"{call.name} ran, and then {error}"
+    return tool_use_error(error)
+
+
+def tool_use_error(error: str) -> str:
+    """How the model is told that its call was refused, or has failed."""
     return f"<tool_use_error>{error}</tool_use_error>"
 
 

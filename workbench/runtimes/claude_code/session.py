@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling, rule_decider
+from workbench.engine.answers import INPUT_CHECK, Answer, Decider, Ruling, hook_ruling, rule_decider
 from workbench.engine.calls import rewrite
 from workbench.engine.dispatch import LEFT_OUT
 from workbench.engine.jobs import Command, Job, Result
@@ -39,7 +39,7 @@ from workbench.runtimes.claude_code import (
 from workbench.runtimes.claude_code.documents import javascript_string
 from workbench.runtimes.claude_code.installed import Plugin
 from workbench.runtimes.claude_code.loading import ClaudeSettings
-from workbench.runtimes.claude_code.model_texts import replace_output, within_limit
+from workbench.runtimes.claude_code.model_texts import replace_output, tool_use_error, within_limit
 from workbench.runtimes.claude_code.modes import Start
 from workbench.runtimes.claude_code.permissions import (
     auto,
@@ -1037,8 +1037,7 @@ def _scripted_summary(replies: Sequence[Step]) -> str:
 
 
 def _input_block(why: str, error: str) -> Ruling:
-    by = Decider("input", "the input check")
-    return Ruling("block", by, why, f"<tool_use_error>{error}</tool_use_error>")
+    return Ruling("block", INPUT_CHECK, why, tool_use_error(error))
 
 
 def _unknown_tool(name: str) -> Ruling:

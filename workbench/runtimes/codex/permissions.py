@@ -15,7 +15,7 @@ from os.path import normpath
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.answers import Decider, Ruling, rule_decider
+from workbench.engine.answers import INPUT_CHECK, Decider, Ruling, rule_decider
 from workbench.engine.settings import strictest_first
 from workbench.runtimes.codex import commands, patches, rules
 from workbench.runtimes.codex.commands import Argv
@@ -23,8 +23,6 @@ from workbench.runtimes.codex.rules import McpRule, PrefixRule
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.codex.tables import FULL_ACCESS
 from workbench.runtimes.common import rulings
-
-INPUT_CHECK = Decider("input", "the input check")
 
 _PROTECTED = (".git", ".codex", ".agents", ".aws")
 _FORCED_RM = "rejected: rm -f style commands are not permitted. Use a safer approach"

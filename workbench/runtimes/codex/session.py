@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workbench.engine.answers import Answer, Decider, Ruling, hook_ruling
+from workbench.engine.answers import INPUT_CHECK, Answer, Decider, Ruling, hook_ruling
 from workbench.engine.findings import Where
 from workbench.engine.jobs import Command, Job, McpCall, Result
 from workbench.engine.runtime import LoadedPolicy
@@ -17,7 +17,7 @@ from workbench.errors import nearest
 from workbench.formats.json_text import compact_json
 from workbench.formats.json_values import list_at, object_at, value_at
 from workbench.runtimes.codex import patches
-from workbench.runtimes.codex.permissions import INPUT_CHECK, Permissions
+from workbench.runtimes.codex.permissions import Permissions
 from workbench.runtimes.codex.settings import CodexSettings
 from workbench.runtimes.codex.tables import (
     CONTEXT_TOKENS,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from workbench.engine.findings import Finding, Where
 from workbench.engine.settings import Hook, Setup
+from workbench.engine.stages import FAILURES
 from workbench.engine.trace import Trace
 from workbench.engine.unknowns import Unknown, unless_blocked
 from workbench.runtimes.codex import known
@@ -21,8 +22,6 @@ from workbench.runtimes.common.known import (
     unmodelled_keys,
     unmodelled_variables,
 )
-
-_FAILURES = ("could not start", "timed out", "failed", "answer discarded")
 
 
 def keys_never_seen(config: Config, requirements: Config) -> Iterator[Finding]:
@@ -77,7 +76,7 @@ def _unmodelled_files(setup: Setup, user_folder: Path | None) -> Iterator[tuple[
 
 def _fails_closed(hook: Hook) -> Unknown:
     def could_change(trace: Trace) -> bool:
-        failed = any(run.hook is hook and run.fate in _FAILURES for run in trace.gating_runs())
+        failed = any(run.hook is hook and run.fate in FAILURES for run in trace.gating_runs())
         return failed and unless_blocked(trace)
 
     why = "A handler's `onFailure` is not modelled. It can make a hook that fails block the step."

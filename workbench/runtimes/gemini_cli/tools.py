@@ -6,7 +6,7 @@ from os.path import normpath, relpath
 from pathlib import Path
 from typing import Any
 
-from workbench.engine.answers import Decider, Ruling
+from workbench.engine.answers import INPUT_CHECK, Decider, Ruling
 from workbench.engine.jobs import Host
 from workbench.engine.state import ToolCall
 from workbench.errors import nearest
@@ -17,7 +17,6 @@ from workbench.runtimes.gemini_cli.merging import Layers
 from workbench.runtimes.gemini_cli.permissions import commands, wrappers
 from workbench.runtimes.gemini_cli.tables import FILE_TOOLS, MCP_PREFIX, SHELL, TOOLS, WRITE_TOOLS
 
-_INPUT_CHECK = Decider("input", "the input check")
 _FILTERING = "context.fileFiltering"
 _PROTECTED_NAME = r"(?i)\.git|node_modules|\.env(\.(?!(example|sample|template|dist)$).*)?"
 
@@ -29,7 +28,7 @@ def check_exists(name: str) -> Ruling | None:
     why = f"Gemini CLI has no tool {name}."
     if guess := nearest(name, TOOLS):
         why += f" Did you mean {guess}?"
-    return Ruling("block", _INPUT_CHECK, why, f'Tool "{name}" not found.')
+    return Ruling("block", INPUT_CHECK, why, f'Tool "{name}" not found.')
 
 
 def check_arguments(call: ToolCall, rewritten: bool) -> Ruling | None:
@@ -38,7 +37,7 @@ def check_arguments(call: ToolCall, rewritten: bool) -> Ruling | None:
     if spec is None or spec.action is None:
         return None
     if call.name == SHELL and not str(call.input.get("command")).strip():
-        return Ruling("block", _INPUT_CHECK, "The command is empty.", "Command cannot be empty.")
+        return Ruling("block", INPUT_CHECK, "The command is empty.", "Command cannot be empty.")
     for key in spec.example:
         if isinstance(call.input.get(key), str):
             continue
@@ -48,7 +47,7 @@ def check_arguments(call: ToolCall, rewritten: bool) -> Ruling | None:
             what = "rewritten input"
             model_text = f"Tool parameter modification by hook failed validation: {model_text}"
         why = f'The {what} of {call.name} has no "{key}" as text.'
-        return Ruling("block", _INPUT_CHECK, why, model_text)
+        return Ruling("block", INPUT_CHECK, why, model_text)
     return None
 
 
@@ -69,7 +68,7 @@ def check_path(call: ToolCall, project: Path, other_folders: Sequence[str]) -> R
             refused = ".env files, .git and node_modules"
             break
     why = f"Gemini CLI's own file tools refuse {refused}."
-    return Ruling("block", _INPUT_CHECK, why, f"Path not in workspace: {path}")
+    return Ruling("block", INPUT_CHECK, why, f"Path not in workspace: {path}")
 
 
 def check_ignored(call: ToolCall, layers: Layers, host: Host) -> Ruling | None:

@@ -12,7 +12,6 @@ from workbench.analysis.expectations import as_expectation
 from workbench.analysis.suite_files import KEYS, row_from, written_row
 from workbench.errors import WorkbenchError
 from workbench.formats.documents import Node, parse_document
-from workbench.notebook.location import running_cells
 from workbench.notebook.ui.file_edits import EditedFile
 from workbench.notebook.ui.forms import OpenForm
 from workbench.notebook.ui.kept_tests import KeptTest
@@ -21,7 +20,7 @@ from workbench.notebook.ui.state import ExportTarget, ScreenState
 from workbench.notebook.ui.withheld import MARK, Withheld
 from workbench.packs.cells import CellUse, adopt_uses, uses_by_cell
 from workbench.workspace import Workspace
-from workbench.workspace.cells import CellHook
+from workbench.workspace.cells import CellHook, running_cells
 from workbench.workspace.drafts import Draft
 from workbench.workspace.opening import open_project
 from workbench.workspace.state import SCRATCH, BenchState

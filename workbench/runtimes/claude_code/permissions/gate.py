@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.engine.answers import Caveat, Decider, Ruling, Verdict
 from workbench.engine.settings import Rule, strictest_first
+from workbench.runtimes.claude_code.model_texts import tool_use_error
 from workbench.runtimes.claude_code.permissions import (
     bash,
     fences,
@@ -70,7 +71,7 @@ def refuse_early(policy: Policy, tool: str, input: dict[str, Any]) -> Ruling | N
     if need.level != Level.DENIED:
         return None
     ruling = ruling_on(policy, tool, input, "block", need)
-    return ruling._replace(model_text=f"<tool_use_error>{error}</tool_use_error>")
+    return ruling._replace(model_text=tool_use_error(error))
 
 
 def decide(policy: Policy, tool: str, input: dict[str, Any], hooks: Ruling | None) -> Ruling:
