@@ -29,8 +29,9 @@ HOME = os.path.realpath(os.path.expanduser("~"))
 TEMPORARY = r"(/private)?/(tmp|var/tmp|var/folders)/"  # on macOS, they are links into /private
 DISK = r"/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|mapper/|md\d|loop)"
 FORK_BOMB = r"(?:^|[;&\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&"
-DROPS_DATA = r"""\b(drop\s+(database|schema|table)|truncate\s+[\w"`\[])"""
-CONTAINERS = ("docker", "docker-compose", "podman", "kubectl")
+DROPS_DATA = r"""(?<!['%])\b(drop\s+(database|schema|table)|truncate\s+(?!on\b)[\w"`\[])"""
+"""Not in a string of the query, and not as in `GRANT TRUNCATE ON`."""
+CONTAINERS = ("docker", "docker-compose", "podman", "podman-compose", "kubectl")
 
 RUINOUS = (
     (r"mkfs(\.\w+)?|mke2fs|wipefs|blkdiscard", r"", "wipes a disk"),
@@ -39,12 +40,13 @@ RUINOUS = (
     (r"shred", r"", "destroys files for good"),
     (r"shutdown|reboot|halt|poweroff", r"", "stops the machine"),
     (r"crontab", r"(^| )-r\b", "removes every scheduled job"),
-    (r"psql|mysql|mariadb|sqlite3", DROPS_DATA, "drops data"),
+    (r"psql|mysql|mariadb|sqlite3|duckdb|sqlcmd|clickhouse(-client)?", DROPS_DATA, "drops data"),
+    (r"mysqladmin", r"(^| )drop ", "drops data"),
     (r"dropdb", r"", "drops data"),
     (r"mongosh|mongo", r"\.drop(Database)?\(", "drops data"),
     (r"redis-cli", r"\bflush(all|db)\b", "drops data"),
     (
-        r"terraform|tofu|pulumi",
+        r"terraform|terragrunt|tofu|pulumi|cdk",
         r"^(-\S+ )*(destroy|apply .*-destroy)\b",
         "tears infrastructure down",
     ),
@@ -144,6 +146,8 @@ def discards_work(words: list[str], cwd: str) -> bool:
 
 def ruin(command: Command) -> str | None:
     name, text = program(command), " ".join(command.words[1:] + command.stdin)
+    if command.words[-1:] in (["--help"], ["-help"]):
+        return None
     for programs, pattern, what in RUINOUS:
         if re.fullmatch(programs, name) and re.search(pattern, text, re.IGNORECASE):
             return what

@@ -28,8 +28,8 @@ from shelltools import command_line
 OPEN_NO_FILE = {"echo", "printf", "ls", "stat", "test", "[", "[[", "basename", "dirname", "eval"}
 OPEN_NO_FILE |= {"cd", "pushd", "find", "du", "df", "tree", "realpath", "readlink", "which"}
 GIT_OPENS_NO_FILE = {"check-ignore", "status", "ls-files", "commit", "tag"}
-SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag"}
-PATTERN_FIRST = {*SEARCHERS, "sed", "jq", "yq"}
+SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack"}
+PATTERN_FIRST = {*SEARCHERS, "sed", "awk", "jq", "yq"}
 READERS = {*SEARCHERS, "cat", "head", "tail", "less", "wc", "diff", "cmp", "jq", "file", "cut"}
 GIT_READERS = {"diff", "log", "show", "blame", "grep", "add"}
 READING_TOOLS = {"Read", "Grep", "Glob"}
@@ -38,6 +38,16 @@ LONG_TEXT_OPTION = (
     r"--(regexp|expression|grep|exclude|exclude-dir|title|body|message|query|jq|cacert)"
 )
 """Options whose value is no file that gets opened."""
+TEXT_OPTIONS = {
+    **dict.fromkeys(SEARCHERS, r"-[ABCMejmt]|--(type(-not)?|max-count|(after-|before-)?context)"),
+    "gh": r"-[bqtS]|--(search|notes|template)",
+    "git": r"-[GS]",
+    "perl": r"-\w*e",
+}
+"""More of those, by program."""
+NAME_PROGRAMS = {"gh", "kubectl", "helm", "npm", "pnpm", "yarn", "go", "pytest", "redis-cli"}
+NAME_PROGRAMS |= {"git config", "git branch", "git switch"}
+"""For these, a word such as `spec.key` is the name of a field, unless there is such a file."""
 FILE_PROGRAMS = {*READERS, "cp", "mv", "rm", "tee", "sed", "source", ".", "base64", "touch"}
 NO_FILE_NAME = r"^[\w+]+://|[\[\]{}|()]|\s[^/]*$"
 """An address, a query or a sentence, such as `.[].key`, which only ends like a file's name."""
@@ -84,7 +94,11 @@ def uses(event: Json, scripts: bool = False) -> Iterator[Use]:
 
 
 def may_be_a_file(command: Command, word: str, cwd: str) -> bool:
-    if program(command) in FILE_PROGRAMS or not re.search(NO_FILE_NAME, word):
+    name = program(command)
+    if name == "git":
+        name += f" {git_parts(command.words[1:])[1]}"
+    is_field = name in NAME_PROGRAMS and word.lower().endswith(".key")
+    if name in FILE_PROGRAMS or not (is_field or re.search(NO_FILE_NAME, word)):
         return True
     return len(word) < 1000 and bool(glob(os.path.join(cwd, os.path.expanduser(word))))
 
@@ -142,11 +156,14 @@ def file_options(name: str, arguments: list[str]) -> tuple[list[str], list[str]]
 
 def without_texts(name: str, arguments: list[str]) -> list[str]:
     """The arguments, less patterns, messages and exclusions."""
-    text_option = f"{LONG_TEXT_OPTION}|-[ABCemt]" if name in SEARCHERS else LONG_TEXT_OPTION
+    text_option = "|".join(filter(None, (LONG_TEXT_OPTION, TEXT_OPTIONS.get(name))))
+    if name == "yq" and arguments[:1] in (["e"], ["eval"]):
+        arguments = arguments[1:]
     kept = [
         word
         for at, word in enumerate(arguments)
         if at == 0 or not re.fullmatch(text_option, arguments[at - 1])
+        if not {"--arg", "--argjson"}.intersection(arguments[:at][-2:])  # jq's take two values
     ]
     has_pattern_option = has_option(arguments, "ef", "--regexp", "--file", "--expression")
     if name in PATTERN_FIRST and not has_pattern_option:

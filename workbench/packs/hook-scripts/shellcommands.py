@@ -8,20 +8,23 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 
 from hookkit import PROJECT, read
-from shelllistings import found_by, listed_by, with_paths
-from shellsyntax import UNKNOWN, Command, Reader
+from shelllistings import ListingReader, found_by, listed_by, with_paths
+from shellsyntax import UNKNOWN, Command
 
-_RUNNERS = ("uv", "poetry", "pipenv", "pipx", "conda", "bundle", "npm", "pnpm", "yarn", "mise")
-"""Package managers, which start a program only after one of `_RUN_WORDS`."""
+_RUNNERS = (
+    *("uv", "poetry", "pipenv", "pipx", "pdm", "hatch", "pixi", "conda", "bundle"),
+    *("npm", "pnpm", "yarn", "bun", "mise", "asdf", "volta", "fnm", "pyenv", "rbenv"),
+)
+"""Package and version managers, which start a program only after one of `_RUN_WORDS`."""
 _RUN_WORDS = {"run", "exec", "dlx", "x"}
 
 WRAPPERS = {
     **dict.fromkeys(("env", "sudo", "doas", "time", "command", "builtin", "exec", "nohup"), 0),
     **dict.fromkeys(("nice", "ionice", "xargs", "parallel", "stdbuf", "setsid", "caffeinate"), 0),
     **dict.fromkeys(("busybox", "unbuffer", "strace", "watch", "noglob", "chronic", "retry"), 0),
-    **dict.fromkeys(("npx", "bunx", "uvx", "corepack"), 0),
+    **dict.fromkeys(("npx", "bunx", "uvx", "corepack", "cross-env"), 0),
     **dict.fromkeys(("timeout", "gtimeout", "flock", "chroot", "taskset", "ssh", *_RUNNERS), 1),
-    "direnv": 2,
+    **dict.fromkeys(("direnv", "aws-vault", "nvm"), 2),
 }
 """Programs that start another, and how many words of their own, options aside, come first."""
 
@@ -163,7 +166,7 @@ def operands(arguments: list[str]) -> list[str]:
 
 
 def _read(line: str, variables: dict[str, str], shells: tuple[object, ...]) -> Iterator[Command]:
-    reader = Reader(line, variables, shells)
+    reader = ListingReader(line, variables, shells)
     reader.script()
     for command in reader.commands:
         yield from opened(command, variables)
@@ -210,7 +213,7 @@ def _started(command: Command) -> Iterator[list[str]]:
 
 
 def is_wrapper(name: str, arguments: list[str]) -> bool:
-    if name in ("npm", "pnpm", "yarn"):  # their `run` takes the name of a script
+    if name in ("npm", "pnpm", "yarn", "bun"):  # their `run` takes the name of a script
         return bool(_RUN_WORDS.intersection(arguments) - {"run"})
     if name in _RUNNERS:
         return bool(_RUN_WORDS.intersection(arguments))

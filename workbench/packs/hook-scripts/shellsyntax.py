@@ -121,7 +121,7 @@ class Reader:
 
     def aside(self, text: str) -> Reader:
         """A reader of other text, whose commands count as this one's."""
-        reader = Reader(text, self.variables, (*self.shells, object()))
+        reader = type(self)(text, self.variables, (*self.shells, object()))
         reader.commands = self.commands
         return reader
 
