@@ -180,6 +180,11 @@ def test_a_saved_suite_holds_no_secret_and_still_passes(tmp_path):
         ("REDIS_URL", "redis://:CANARY@cache"),
         ("ENDPOINT", "https://example.com/?api_key=CANARY-123"),
         ("HEADER", "Bearer CANARY-123"),
+        ("DSN", "host=db password=CANARY"),
+        ("CONNECTION", "Server=db;Pwd=CANARY!;"),
+        ("CONFIG", '{"password": "CANARY"}'),
+        ("SENTRY_DSN", "https://CANARY0123456789abcdef@example.com/1"),
+        ("OTEL_HEADERS", "Authorization=Basic CANARY12"),
         ("DEPLOY", "CANARY0a1b2c3d4e5f6a7b8c9d0e"),
     ],
 )
@@ -200,6 +205,8 @@ def test_a_secret_is_known_by_its_name_or_its_form(name, value):
         ("PATH", "/usr/bin:/bin"),
         ("MODEL", "some-model-4-5-20250929-preview"),
         ("API", "https://example.com:8080/v1"),
+        ("MIRROR", "https://example.com:8080/@scope/name"),
+        ("PWD", "/srv/app"),
     ],
 )
 def test_other_values_stay(name, value):

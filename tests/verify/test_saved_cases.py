@@ -25,6 +25,20 @@ DB_PASSWORD="hunter2"
         "tokens:\n  - one\n  - CANARY\n",
         'TOKEN_PROD="${TOKEN_PROD:-CANARY}"',
         "mysql --password=CANARY",
+        "mysql -u root -pCANARY app",
+        "curl -s -u admin:CANARY https://example.com",
+        "deploy --api-key CANARY",
+        'curl -H "Authorization: Basic CANARY12==" -H "Cookie: id=CANARY"',
+        "postgres://app:p@ss/CANARY@db/app",
+        "https://CANARY0123456789abcdef@example.com/a",
+        "DB_PW=${DB_PW:-CANARY}",
+        'os.environ.get("DB_PASSWORD", "CANARY")',
+        "const token = process.env.T || 'CANARY';",
+        'PASSWORD: str = """CANARY"""',
+        '{"secrets": {"db": {"prod": "CANARY"}}}',
+        '{"name": "API_TOKEN", "value": "CANARY"}',
+        '{"args": ["--token", "CANARY"]}',
+        "secrets:\n  db: CANARY\npassword: |\n  CANARY\n",
     ],
 )
 def test_a_value_that_is_named_like_a_password_is_withheld(text):
@@ -36,6 +50,7 @@ def test_a_value_that_is_named_like_a_password_is_withheld(text):
     [
         'TOKEN="$GITHUB_TOKEN"',
         "tokens = line.split()",
+        "key = command.strip()",
         'if token == "--force":',
         "for token in tokens:\n    pass\n",
         '{"bypassPermissions": true}',

@@ -1,7 +1,7 @@
 """What is a secret, and what stands in for one in a file that is meant to be shared."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import cycle, islice
 from typing import Any
 
@@ -12,76 +12,110 @@ WITHHELD = "withheld"
 SECRET_NAME = (
     r"[\w-]*(?:token|secret|password|passwd|key|authorization|credentials|webhook(?:_url)?)"
 )
-_ASSIGNMENT = re.compile(
-    rf"(?i)(\b{SECRET_NAME}(?:\\?[\"'])?\s*[=:]\s*(?:\\?[\"'])?)[\w./+:=@~-]{{8,}}"
+_PREFIX = (
+    r"(?:sk-(?:ant-)?|[rs]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|npm_|eyJ"
+    r"|hf_(?=[A-Za-z0-9]{30})|pypi-(?=AgE))"
 )
-_PREFIX = r"(?:sk-(?:ant-)?|[rs]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|npm_|eyJ)"
-_KNOWN_FORMS = re.compile(
-    rf"\b{_PREFIX}[\w.-]{{16,}}"
-    r"|(?<=Bearer )[\w.+/=-]{8,}"
-    r"|(?<=://)[^\s/:@\"']*:[^\s/@\"']+(?=@)"
-    r"|(?<=hooks\.slack\.com/)[\w/]+"
-    r"|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)"
+_WORD = r"""["']?(?P<secret>(?![$-])[^\s"'\\]+)"""
+# What is a secret wherever it stands: the group `secret` of each pattern.
+_FORMS = (
+    rf"\b(?P<secret>{_PREFIX}[\w.-]{{16,}})",
+    r"(?s)(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----)",
+    r"(?:Bearer|(?i:authorization\W{1,4}(?:basic|token))) (?P<secret>[\w.+/=-]{8,})",
+    # A URL's user and password, or a token in their place. A port is no password.
+    r"""://(?P<secret>[^\s/:@"']*:(?!\d+/)[^\s"',]+|[\w-]{16,})@""",
+    r"(?:hooks\.slack\.com/|/api/webhooks/|telegram\.org/bot|[?&]sig=)(?P<secret>[\w/:%-]+)",
+    rf"(?i)(?<![\w-]){SECRET_NAME}(?:\\?[\"'])?\s*[=:]\s*(?:\\?[\"'])?"
+    r"(?P<secret>[\w./+:=@~-]{8,}+)(?!\()",
+    # On a command line.
+    rf"(?<![\w-])--[\w-]*(?:token|password|secret|api-key) +{_WORD}",
+    rf"(?:\bcurl\b.{{0,200}}? (?:-u|--user) |\bmysql\w* .{{0,200}}?-p(?<= -p)|sshpass -p ?){_WORD}",
 )
 
 # A variable's name may have the word anywhere, as in `TOKEN_PROD`, `PGPASSWORD` or `DB_PASS`.
-_SECRET_WORD = re.compile(
-    r"(?i)token|secret|passw|passphrase|credential|authorization|webhook"
-    r"|(?:api|access|private|signing)[_-]?key|(?<![a-z])(?:pass|pat|auth|cookie)(?![a-z])|_pwd"
+_SECRET_WORD = (
+    r"(?i)token|secret|passw|passphrase|credential|authorization|webhook|_pwd|pwd_|(?-i:Pwd)"
+    r"|(?:api|access|private|signing|encryption|master)[_-]?key"
+    r"|(?<![a-z])(?:pass|pw|pat|auth|cookie|jwt)(?![a-z])"
 )
 # `JIRA_PROJECT_KEY=OPS` is none, so a plain key counts only with a value of some length.
 _SHORTEST_KEY = 12
-_SWITCH_OR_PATH = re.compile(r"(?i)\d{0,5}|true|false|yes|no|on|off|[~.]*/\S*\.[a-z]{2,5}")
-_RANDOM = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z0-9]{20})(?=.*[A-Za-z])[\w+=.-]{24,}")
-# In JSON text inside JSON, a quote has a backslash before it. A colon after it makes it a key.
-_QUOTED = r"""(?P<quote>\\?["'])(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n]))*)(?P=quote)"""
-_QUOTED_VALUE = re.compile(rf"{_QUOTED}(?P<colon>\s*:)?")
-_NAMED_VALUE = re.compile(
-    r"(?i)(?<![\w-])(?P<name>(?=[\w-]*(?:token|secret|pass|_pwd|key|auth|credential|webhook))[\w-]+)"
-    r"""(?P<sign>(?:\\?["'])?\]?[ \t]*(?:={1,3}|:[=-]?)[ \t]*|(?<=password) +(?=['"\w]\S*\d))"""
-    r"(?P<value>(?:\r?\n[ \t]*- .*)+|\[[^][]*\]|\{[^{}]*\}|\([^()]*\)"
-    rf"""|{_QUOTED}|[^\s"';,|&)}}\]]+)"""
+_SWITCH_OR_PATH = r"(?i)\d{0,5}|true|false|yes|no|on|off|[~.]*/\S*\.[a-z]{2,5}"
+_RANDOM = r"(?=.*\d.*\d)(?=.*[A-Za-z0-9]{20})(?=.*[A-Za-z])[\w+=.-]{24,}"
+# In JSON text inside JSON, a quote has a backslash before it.
+_QUOTED = r"""(?P<quote>\"{3}|'{3}|\\?["'`])(?P<text>(?:(?!(?P=quote))(?:\\.|.))*+)(?P=quote)"""
+_BRACKETS = r"[\[{(](?:[^][{}()]|[\[{(][^][{}()]*[\]})])*+[\]})]"
+_INDENTED = r"""[|>]-?(?:\r?\n[ \t]+.*)+|(?:\r?\n[ \t]*- .*|\r?\n[ \t]+[\w-]+: .*)+"""
+# What leads from a name to its value.
+_SIGNS = (
+    r"""(?:\\?["'])?\]?[ \t]*(?:(?::[ \t]*\w+[ \t]*)?(?:=>|={1,3})|:[=-]?)[ \t]*""",
+    r"""(?<=password) +(?=['"\w]\S*\d)""",
+    # The next text of a list, a default as in `get("TOKEN", "a")`, or the `value` beside a `name`.
+    r"""["'],\s*(?:["']value["']:\s*)?(?=["'])""",
+    r"""["']:\s+(?=["'])""",
+    r""".{0,80}?(?: or|\|\||\?\?) +(?=["'])""",
 )
-_NO_LITERAL = re.compile(r"(?i)\$.*|.*[(\[].*|true|false|null|none|await|new|not|lambda")
+_VALUE = (
+    rf"(?P<indented>{_INDENTED})|(?P<texts>{_BRACKETS}|[$bfr]?{_QUOTED})"
+    r"""|(?P<bare>[^\s"';,|&)}\]]+)"""
+)
+_NO_LITERAL = r"(?i)\$.*|.*[(\[].*|true|false|null|none|await|new|not|lambda"
 # A shorter text, such as `test`, also stands where it is no secret.
 _SHORTEST_IN_TEXT = 6
+
+Span = tuple[int, int]
 
 
 def without_secrets(text: str) -> str:
     """Any text, without the values that are named or formed like a secret."""
-    text = _NAMED_VALUE.sub(_withheld, _KNOWN_FORMS.sub(WITHHELD, text))
-    return _ASSIGNMENT.sub(rf"\1{WITHHELD}", text)
-
-
-def _withheld(found: re.Match[str]) -> str:
-    """A named value, less each text in it. Code that only fetches a secret stays."""
-    value = found["value"]
-    if not _SECRET_WORD.search(found["name"]):
-        return found[0]
-    if "\n" in value and value.lstrip().startswith("-"):
-        value = re.sub(r"(?<=- ).*", WITHHELD, value)
-    elif value.startswith(("[", "{", "(", '"', "'", "\\")):
-        value = _QUOTED_VALUE.sub(_quoted_withheld, value)
-    elif not _NO_LITERAL.fullmatch(value):
-        value = WITHHELD
-    return found["name"] + found["sign"] + value
-
-
-def _quoted_withheld(found: re.Match[str]) -> str:
-    quote, text = found["quote"], found["text"]
-    is_kept = found["colon"] or re.fullmatch(r"|\$\{?\w+\}?|\$\(.*|--?\w[\w-]*", text)
-    return found[0] if is_kept else f"{quote}{WITHHELD}{quote}"
+    for start, end in reversed(_places(text)):
+        text = text[:start] + WITHHELD + text[end:]
+    return text
 
 
 def secrets_in(name: str, value: str) -> list[str]:
     """The parts of a variable's value that are secret, by its name or by their form."""
-    if _SWITCH_OR_PATH.fullmatch(value):
+    is_short_password = name.lower().endswith("password") and re.fullmatch(r"\d{4,}", value)
+    if re.fullmatch(_SWITCH_OR_PATH, value) and not is_short_password:
         return []
     is_key = "key" in name.lower() and len(value) >= _SHORTEST_KEY
-    if is_key or _SECRET_WORD.search(name) or _RANDOM.fullmatch(value):
+    if is_key or re.search(_SECRET_WORD, name) or re.fullmatch(_RANDOM, value):
         return [value]
-    assigned = [match[0].removeprefix(match[1]) for match in _ASSIGNMENT.finditer(value)]
-    return _KNOWN_FORMS.findall(value) + assigned
+    return [value[start:end] for start, end in _places(value)]
+
+
+def _places(text: str) -> list[Span]:
+    """Where a text has secrets, in order. Those that overlap are joined."""
+    found = [match.span("secret") for form in _FORMS for match in re.finditer(form, text)]
+    for name in re.finditer(r"[\w-]+", text):
+        if re.search(_SECRET_WORD, name[0]):
+            for sign in _SIGNS:
+                if after := re.compile(sign, re.IGNORECASE).match(text, name.end()):
+                    found += _value_at(text, after.end())
+    joined: list[Span] = []
+    for start, end in sorted(found):
+        if joined and start <= joined[-1][1]:
+            start, earlier_end = joined.pop()
+            end = max(end, earlier_end)
+        joined.append((start, end))
+    return joined
+
+
+def _value_at(text: str, at: int) -> Iterator[Span]:
+    """The texts in a value. Keys stay, and so does code that only fetches a secret."""
+    value = re.compile(_VALUE).match(text, at)
+    if value is None:
+        return
+    if value["indented"]:
+        lines = re.compile(r"\n[ \t]*(?:- )?(?:[\w-]+: )?([^\r\n]+)")
+        yield from (line.span(1) for line in lines.finditer(text, *value.span()))
+    elif value["texts"]:
+        for quoted in re.compile(rf"{_QUOTED}(?P<key>\s*:)?").finditer(text, *value.span()):
+            is_code = re.fullmatch(r"|\$\{?\w+\}?|\$\(.*|--?\w[\w-]*", quoted["text"])
+            if not quoted["key"] and not is_code:
+                yield quoted.span("text")
+    elif not re.fullmatch(_NO_LITERAL, value["bare"]):
+        yield value.span()
 
 
 def stands_out(secret: str) -> bool:
