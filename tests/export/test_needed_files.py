@@ -157,6 +157,10 @@ BESIDE = {
     "a computed require": node("require('./' + ['r', 's'].join(''))", **beside({"rs.js": JS})),
     "a computed source": shell('. "$(dirname "$0")/$(echo hs.r | rev)"', **beside({"r.sh": SH})),
     "a computed path": python(reading("(HERE / os.name).read_text()"), **beside({"posix": WORDS})),
+    "a computed resource": python(
+        "from importlib import resources\n" + reading("(resources.files('l') / 'w').read_text()"),
+        **beside({"l/__init__.py": "", "l/w": WORDS}),
+    ),
     "an unread language": (
         f"perl {ROOT}/{H}/g.pl",
         beside(
@@ -189,6 +193,11 @@ FROM_THE_PROJECT = {
     "the project's data": python(reading("open('policy/w.txt').read()"), **{"policy/w.txt": WORDS}),
     "data in a variable": shell(
         f'LIST={ROOT}/policy/w.txt\n! grep -qFf "$LIST" || exit 2', **{"policy/w.txt": WORDS}
+    ),
+    "a configuration's reader": python(
+        "import configparser, sys\nlists = configparser.ConfigParser()\nlists.read('guard.ini')\n"
+        "sys.exit(2 * (lists.sections()[0] in sys.stdin.read()))",
+        **{"guard.ini": "[forbidden]"},
     ),
     "a script that python runs": python(
         "import subprocess, sys\n"
@@ -303,6 +312,18 @@ def test_helpers_follow_a_script_that_was_written_in_the_bench(tmp_path):
     assert bench.export(tmp_path / "plugin", plugin="team").warnings == []
     assert_it_guards(with_plugin(tmp_path / "plugin"))
     assert_it_guards(bench.port("codex").bench)
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        (f"ruby {H}/g.rb", {f"{H}/g.rb": 'require_relative "../lib/r"', ".claude/lib/r.rb": ""}),
+        (f"make -f {H}/Makefile", {f"{H}/Makefile": "all:\n\t@sh tools/r.sh", "tools/r.sh": ""}),
+    ],
+)
+def test_other_languages_lead_out_of_their_folder(load, tmp_path, command, files):
+    load(command, files).export(tmp_path / "out")
+    assert tree(tmp_path / "out") >= set(files)
 
 
 def test_a_handler_without_a_shell(load, tmp_path):

@@ -8,12 +8,13 @@ from workbench.formats import shell
 from workbench.reading.facts import UNKNOWN, Language
 from workbench.reading.languages import INTERPRETERS, language_of_program
 from workbench.reading.needs.programs import read_program
-from workbench.reading.needs.references import MESSAGE, References, Use
+from workbench.reading.needs.references import HERE, MESSAGE, References, Use
 
 _COMMAND_KEYS = ("command", "bash", "powershell", "run", "cmd", "script", "main")
 _RUNS_A_MODULE = r"""(?:python[\d.]*|executable|\brun)\b[^\n;|&]{0,80}?["'\s]-m["',\s]+([\w.]+)"""
 _READS_NO_FILE = "echo printf [ [[ test cd pushd dirname basename readlink realpath export local"
 _WRITES_FILES = "mkdir touch tee rm"
+_RUN_A_FILE = ("awk", "gawk", "make")
 _FUNCTION = r"(?m)^[ \t]*(?:function +)?([\w:-]+) *(?:\(\)|\{)"
 _HERE_DOCUMENT = r"""\b(python[\d.]*|node)\b.{0,200}?<<-? *['"]?(\w+).*\n([\s\S]*?)\n\t*\2\b"""
 
@@ -24,6 +25,9 @@ def read_code(found: References, text: str, language: Language | None) -> None:
         _read_shell(found, text)
     else:
         read_program(found, text, is_javascript=language == "node")
+    if language is None:  # its imports are not read, and may lead out of the script's folder
+        for path in re.findall(r"(?<![\w.])\.\./[\w./-]*\w", text):
+            found.add(f"{HERE}/../{path}*", "reads")
     for module in re.findall(_RUNS_A_MODULE, text):
         found.modules.append(f"{module}.__main__")
         found.search_working_folder()
@@ -117,6 +121,8 @@ def _read_command(found: References, command: shell.Command, functions: list[str
             language, use = None, argument
         elif language == "python" and words[index - 1] == "-m":  # a module, not a path
             language, use = None, argument
+        elif index and words[index - 1] == "-f" and words[0] in _RUN_A_FILE:
+            found.add(word, "runs")
         elif word.startswith("-"):
             found.add(word.partition("=")[2], argument)
             use = argument if word == "-" else use  # the code comes from stdin

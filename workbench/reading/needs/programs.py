@@ -40,13 +40,14 @@ _ASSIGNMENT = rf"\s*(?:(?:export|const|let|var) +)*(\w+)\s*(?::[\w. |]+)?=\s*({_
 _OPENS = (
     r"open|read_\w+|read(?:File|dir)\w*|createReadStream|load\w*|r?glob\w*|iterdir|listdir|scandir"
     r"|walk|run|run_path|call|check_call|check_output|Popen|system|execv\w*|fork"
-    r"|(?:exec|execFile|spawn)(?:Sync)?"
+    r"|(?:exec|execFile|spawn)(?:Sync)?|read(?=\([^)\d])"  # `read` as in a ConfigParser's
 )
 _WRITES = r"write_\w+|(?:write|append)File\w*|mkdir\w*|makedirs|touch"
 _FILE_CALL = rf"(?:({_MARK})\.)?\b(?:({_WRITES})|{_OPENS})\((?!0\b|(?:\w+\.)?stdin)"
 _JAVASCRIPT_IMPORT = rf"\b(?:require|import|from)\s*\(?\s*({_MARK})"
 _COMPUTED_IMPORT = (
     r"\b(?:import_module|__import__|spec_from_file_location|SourceFileLoader|pkgutil|runpy)\b"
+    r"|\bimportlib\W+(?:import )?resources\b"
     r"|\b(?:require|import)\((?!\s*§\d+\s*[,)])"
 )
 _PYTHON_IMPORT = r"(?:^|:)\s*(?:from\s+([\w.]+)\s*)?\bimport\b(.*)"
