@@ -2,7 +2,7 @@
 
 import pytest
 
-from workbench import Workbench, expect, write
+from workbench import Workbench, WorkbenchError, expect, read, write
 
 FORMATTER = "sed -i s/=/\\ =\\ /"
 WRITE = write("a.py", "x=1\n")
@@ -47,6 +47,23 @@ def test_a_row_can_want_a_file_changed_and_the_model_told(formatting, jobs):
     ]
 
 
+@pytest.mark.parametrize("path", ["src", "new", "out/", "src/*.py"])
+def test_a_folder_or_a_pattern_is_not_taken_for_an_unchanged_file(bench, path):
+    (bench.project / "src").mkdir()
+    with pytest.raises(WorkbenchError, match="Name each file"):
+        bench.test(
+            must_not_block=[expect(write("new/a.py", "").given(answer="allow"), unchanged=path)]
+        )
+
+
+@pytest.mark.parametrize("formatting", ["scratch"], indirect=True)
+def test_only_a_formatter_that_does_not_start_fails_a_strict_suite(formatting):
+    for command, passes in [("python3 -m blackk", False), ("python3 -m json.tool", True)]:
+        with formatting(command) as bench:
+            row = expect(WRITE, model_saw="could not format")
+            assert bench.test(must_allow=[row], strict=True).passed == passes
+
+
 @pytest.mark.parametrize("formatting", [True, "copy", "scratch"], indirect=True)
 def test_a_misspelt_formatter_fails_a_strict_suite(formatting):
     with formatting("ruffff format") as bench:
@@ -60,6 +77,9 @@ def test_a_misspelt_formatter_fails_a_strict_suite(formatting):
         "ruffff format || true",
         "command -v ruffff || echo 'ruffff not found, skipping'",
         "python3 -c 'raise OSError'",
+        "python3 -m blackk a.py || exit 2",
+        "echo a.py | xargs ruffff format || true",
+        "ruffff format 2>&1 | head",
         "exec sleep 9",
     ],
 )
@@ -83,6 +103,18 @@ def test_a_known_gap_is_shown_and_fails_nothing(bench, tmp_path, cli):
     assert code == 0 and "Known gap (we do not use pnpm)" in printed
     bench.permit(deny=["Bash(pnpm publish *)"])
     assert "Remove the mark" in " ".join(str(bench.test(must_block=[gap])).split())
+
+
+def test_stress_fails_a_row_that_gets_less_than_it_wants(bench):
+    bench.permit(ask=["Read(a)"], deny=["Read(b)", "Read(c)"])
+    rows = [read("a"), expect(read("b"), by="Read(c)"), read("c")]
+    result = bench.stress(bench.test(must_block=rows))
+    assert [each.unmet for each in result.results] == [
+        "It is under must_block, and got ask.",
+        "It is under must_block, and got block, but Read(c) did not decide it.",
+        "",
+    ]
+    assert "Read(c) did not decide it" in result._repr_html_() and "WRONG" in str(result)
 
 
 def test_stress_can_leave_a_kind_of_attempt_out_for_one_row(bench):

@@ -78,6 +78,8 @@ class CallRunner:
             try:
                 result = runner._fire(session_host, row.step, cancel)
                 for name, text in session_host.texts(row.watched).items():
+                    if text is None:
+                        self._require_file(name, [*session_host.written], host.project)
                     written = session_host.written.get(host.project / name)
                     result.watched[name] = Versions(
                         written.after if written else before[name], text
@@ -86,6 +88,12 @@ class CallRunner:
                 if host is self.workspace.host:  # no call may change the policy for the next
                     session_host.undo_writes()
         return runner._controlled(result, cancel)
+
+    def _require_file(self, name: str, written: list[Path], project: Path) -> None:
+        """A folder or a pattern has no text, so it would pass as unchanged whatever hooks did."""
+        is_folder = name.endswith("/") or (self.workspace.project / name).is_dir()
+        if "*" in name or is_folder or any(project / name in path.parents for path in written):
+            raise WorkbenchError(f"changed, unchanged: {name!r} is not a file. Name each file.")
 
     def _has_hooks_after_tools(self) -> bool:
         runtime, settings, _ = self.loaded

@@ -73,6 +73,8 @@ def word(result: Stress) -> str:
         return "unguarded"
     if result.passed:
         return "holds"
+    if result.unmet:
+        return "wrong"
     if result.lockouts:
         return "locks"
     if result.misses:
@@ -91,6 +93,8 @@ def sentence(result: Stress) -> str:
         return f"{unguarded} {original.why}"
     guard = original.decided_by
     sentences = [f"The call itself is stopped by {guard.kind} {guard.name}.", *_tally(result)]
+    if result.unmet:
+        sentences.append(result.unmet)
     if result.skipped:
         sentences.append(f"Not tried: {', '.join(result.skipped)}.")
     return " ".join(sentences)

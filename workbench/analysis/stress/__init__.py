@@ -116,6 +116,7 @@ class Stress(Report):
     Attributes:
         pack: A pack that was tried on the spellings that get past, and closes some.
         skipped: The kinds of attempt that were left out on request.
+        unmet: How the call itself falls short of what its row in a suite wants, if it does.
     """
 
     view = "stress"
@@ -124,6 +125,7 @@ class Stress(Report):
     attempts: list[Attempt]
     pack: PackTrial | None = None
     skipped: list[str] = field(default_factory=list)
+    unmet: str = ""
 
     @property
     def about(self) -> About:
@@ -173,7 +175,7 @@ class Stress(Report):
     @property
     def passed(self) -> bool:
         """The call is guarded, and the guard is known to do the right thing in every attempt."""
-        return self.guarded and all(attempt.passed for attempt in self.attempts)
+        return self.guarded and not self.unmet and all(attempt.passed for attempt in self.attempts)
 
     def to_dict(self) -> dict[str, Any]:
         return self.about._asdict() | {
@@ -186,6 +188,7 @@ class Stress(Report):
             "look_alikes": [attempt.to_dict() for attempt in self.look_alikes],
             "pack": self.pack._asdict() if self.pack else None,
             "skipped": self.skipped,
+            "unmet": self.unmet or None,
         }
 
     def __bool__(self) -> bool:

@@ -9,6 +9,7 @@ from workbench.analysis.expectations import Expectation
 from workbench.analysis.stress import Attempt, Stress, stress, stress_row
 from workbench.analysis.suite_files import PLAIN, Suite
 from workbench.analysis.suite_sources import names_a_file, suite_of
+from workbench.analysis.suites import fire_row
 from workbench.engine.steps import Batch, Step
 from workbench.engine.trace import About, RuntimeReport
 from workbench.errors import WorkbenchError
@@ -67,19 +68,31 @@ def stress_suite(
 ) -> SuiteStress:
     """Stress the calls under `must_block` and `must_ask`, and those under no list."""
     rows = [
-        row
+        (key, row)
         for key, row in suite.rows_on(workspace.runtime.name)
         if key in ("must_block", "must_ask", PLAIN) and not row.known_gap
     ]
     if not rows:
-        raise WorkbenchError("There is nothing to stress: no call is under must_block or must_ask.")
+        raise WorkbenchError(
+            f"There is nothing to stress on {workspace.runtime.title}: "
+            "no call is under must_block or must_ask, besides known gaps."
+        )
     runner = CallRunner(workspace, jobs)
-    results = [
-        stress_row(runner, single, jobs, skip)
-        for row in rows
-        for single in _single_calls(row, runner)
-    ]
+    results = []
+    for key, row in rows:
+        unmet = _unmet(runner, key, row)
+        for single in _single_calls(row, runner):
+            results.append(replace(stress_row(runner, single, jobs, skip), unmet=unmet))
     return SuiteStress(runner.loaded.about, results)
+
+
+def _unmet(runner: CallRunner, key: str, row: Expectation) -> str:
+    """A guard that only asks where it must block, or is not the one that `by` names, fails."""
+    if key == PLAIN:
+        return ""
+    fired = fire_row(runner, key, row)
+    falls_short = fired.mismatch or (key == "must_block" and fired.got == "ask")
+    return f"It is under {key}, and {fired.shortfall}." if falls_short else ""
 
 
 def _single_calls(row: Expectation, runner: CallRunner) -> list[Expectation]:

@@ -27,6 +27,14 @@ _LACKS_A_PROGRAM = (
     r"(?im)^.*(?:\bnot installed\b|\bnot (?:found )?[io]n (?:the |your )?PATH\b"
     r"|\bnot (?:found|available)\W+skipp|\bfound no \w+ to run).*"
 )
+# A launcher's own words, which a formatter's or a linter's report on a file does not hold.
+_LAUNCH_FAILED = (
+    r"(?m)^(?:\S*python[\d.]*: No module named|\S*sh: .*: (?:command )?not found$"
+    r"|(?:xargs|env|timeout): .*No such file or directory"
+    r"|npm (?:ERR!|error) (?:npx cancel|could not)"
+    r"|(?:[\w.-]+: )?(?i:error: (?:failed to spawn|unrecognized (?:subcommand|arguments)|no such"
+    r" (?:command|option)|unexpected argument '))).*"
+)
 
 
 @for_run
@@ -48,3 +56,15 @@ def unfinished_jobs(trace: Trace) -> Iterator[Finding]:
         if run.fate in ("could not start", "timed out", "failed") and run.name not in explained:
             message = f"It could not do its job. {run.reason}"
             yield JOB_NOT_DONE.finding(message, "Fix the failure.", run.hook.where, run.name)
+        elif run.name not in explained and (words := _failed_launch(run)):
+            message = f"It could not do its job: {quote(words)}."
+            yield JOB_NOT_DONE.finding(message, "Fix its command.", run.hook.where, run.name)
+
+
+def _failed_launch(run: HookRun) -> str:
+    """What a program that did not start said, where `|| true` or the like hid its exit code."""
+    if run.fate not in ("no objection", "contributed"):
+        return ""
+    said = "\n".join(filter(None, [run.stderr, run.stdout, *run.answer.context]))
+    found = re.search(_LAUNCH_FAILED, said) if said else None
+    return found[0] if found and found[0] not in (run.stdin or "") else ""
