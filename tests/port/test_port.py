@@ -494,3 +494,21 @@ def test_a_guard_that_the_sandbox_holds_is_not_proved(tmp_path, monkeypatch, cap
     assert main(command) == 1
     assert capsys.readouterr().out.startswith("NOT PROVED")
     assert main([*command, "--env", "ALLOW_PUSH=0"]) == 0
+
+
+def test_a_local_secret_reaches_no_shared_file(project, tmp_path):
+    def settings(command, env):
+        hooks = [{"hooks": [{"type": "command", "command": command}]}]
+        return {"env": env, "hooks": {"PreToolUse": hooks}}
+
+    shared = settings('[ "$AUTH_MODE" != strict ] || exit 2 # $API_TOKEN', {"AUTH_MODE": "strict"})
+    local = settings("TOKEN=CANARY-1 true", {"API_TOKEN": "CANARY-2"})
+    folder = project({".claude/settings.json": shared, ".claude/settings.local.json": local})
+    with Workbench.load(folder, sandbox="copy") as bench:
+        bench.export(tmp_path / "out/plugin", plugin="team")
+        result = bench.port("codex", ["ls"])
+        result.export(tmp_path / "out/port")
+    assert [trial.outcome for trial in result.proof] == ["same"]
+    assert not result.passed and "no longer gets API_TOKEN" in str(result.findings)
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert [path for path in files if "CANARY" in path.read_text()] == []

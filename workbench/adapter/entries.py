@@ -3,11 +3,15 @@
 from math import ceil
 from typing import Any
 
+from workbench.adapter.payloads import leaves
 from workbench.adapter.probe import TOOL_MOMENTS, ProbedHook, probe_event
 from workbench.adapter.selection import Selection, select
-from workbench.engine.runtime import Runtime
+from workbench.engine.runtime import LoadedPolicy, Runtime
 from workbench.engine.settings import Hook
 from workbench.engine.tables import EventSpec
+from workbench.formats.json_text import json_object
+from workbench.formats.secrets import secrets_in
+from workbench.limits import read_bounded
 
 _SCOPED_LAYERS = {
     "plugin": "a plugin",
@@ -35,6 +39,18 @@ def check_portable(hook: Hook) -> None:
     if hook.layer in _SCOPED_LAYERS:
         owner = _SCOPED_LAYERS[hook.layer]
         raise NotPortable(f"It belongs to {owner}, and holds only where that is in use.")
+
+
+def private_secrets(loaded: LoadedPolicy) -> list[str]:
+    """The variables whose secret only unshared settings hold. The adapter's table is committed."""
+    runtime, settings, setup = loaded
+    names = [name for name, value in settings.env.items() if secrets_in(name, value)]
+    path = setup.project / runtime.layers[runtime.default_layer].file
+    content = read_bounded(path, path.name) if names and path.is_file() else b""
+    shared = [
+        value for _, value in leaves(json_object(content.decode("utf-8-sig", "replace")) or {})
+    ]
+    return [name for name in names if settings.env[name] not in shared]
 
 
 def target_for(source: ProbedHook, runtime: Runtime, *, same_spelling: bool = False) -> ProbedHook:

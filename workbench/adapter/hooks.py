@@ -1,6 +1,7 @@
 """Adapting one hook: its new entry, its scripts, and the adapter with its table."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -13,6 +14,7 @@ from workbench.adapter.scripts import Launch, launch_of
 from workbench.adapter.selection import Selection, filter_of, has_filter, select, subject_pattern
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Intent
+from workbench.formats.secrets import without_secrets
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import ADAPTER, SCRIPTS, Draft, as_text
 
@@ -37,6 +39,7 @@ class AdaptedHook(NamedTuple):
     launch: Launch
     routes: Routes
     table: Json
+    withheld: list[str]
 
 
 def adapt(
@@ -55,7 +58,10 @@ def adapt(
     """
     hook = workspace.hook(name)
     old_draft = workspace.state.drafts.get(name)
-    source = ProbedHook(workspace.load(), hook)
+    loaded = workspace.load()
+    withheld = entries.private_secrets(loaded)
+    env = {name: value for name, value in loaded.settings.env.items() if name not in withheld}
+    source = ProbedHook(loaded._replace(settings=replace(loaded.settings, env=env)), hook)
     entries.check_portable(hook)
     target = entries.target_for(source, runtime)
     launch = launch_of(source, workspace)
@@ -69,6 +75,8 @@ def adapt(
     selection = entries.selection_for(source, target)
     routes = _routes(source, target, selection)
     layer = entries.layer_for(source, runtime)
+    if layer != hook.layer and without_secrets(hook.action) != hook.action:
+        raise NotPortable(f"Its command holds a secret, and would move to the {layer} layer.")
     table = _table(source, target, launch, routes, selection, layer)
 
     table_file = _table_file_name(name, launch)
@@ -93,7 +101,7 @@ def adapt(
         pack=old_draft.pack if old_draft else None,
         trusted=hook.trusted,
     )
-    return AdaptedHook(draft, source, target, selection, launch, routes, table)
+    return AdaptedHook(draft, source, target, selection, launch, routes, table, withheld)
 
 
 def _can_say(target: ProbedHook, intent: Intent) -> bool:

@@ -311,6 +311,10 @@ def _registration(adapted: AdaptedHook) -> Iterator[_Difference]:
     if layer != hook.layer:
         message = f"{title} has no {hook.layer} layer, so it is now in the {layer} layer."
         yield _Difference("note", message)
+    for name in adapted.withheld:
+        message = f"It no longer gets {name}: that is a secret, and ported files are shared."
+        severity: Severity = "warning" if name in adapted.launch.text else "note"
+        yield _Difference(severity, message, f"Set {name} where {title} is started.")
     for script in adapted.launch.staying:
         message = (
             f"`{script}` might not work in another folder, so it runs from where it is. Keep it."
