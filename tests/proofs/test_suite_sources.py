@@ -44,10 +44,18 @@ def test_stress_diff_and_port_start_the_runtime_as_the_suite_says(bench, project
         bench.add("PreToolUse", UNLESS_DEV)
         assert bench.diff(unguarded, "ls").flipped == 1
         assert bench.diff(unguarded, suite).flipped == 0
+        assert bench.diff(unguarded, bench.test(suite=suite)).flipped == 0
     assert not bench.stress(suite).results[0].guarded
     [trial] = bench.port("codex", suite).proof
     assert (trial.before.got, trial.after.got) == ("allow", "allow")
     assert bench.env == {}
+
+
+@pytest.mark.parametrize("on_codex", ["skip", "known_gap", "must_allow", "must_ask"])
+def test_a_port_accepts_what_a_row_accepts_on_the_new_runtime(bench, on_codex):
+    bench.add("PreToolUse", UNLESS_DEV)
+    result = bench.port("codex", [expect("ls", runtimes={"codex": on_codex}), "pwd"])
+    assert len(result.proof) == (2 if on_codex == "must_ask" else 1)
 
 
 def test_a_suites_options_are_for_the_runtime_that_it_names(bench, project):

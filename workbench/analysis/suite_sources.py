@@ -4,7 +4,7 @@ import os
 
 from workbench.analysis.expectations import as_rows
 from workbench.analysis.suite_files import PLAIN, SUFFIXES, Suite, read_suite_for
-from workbench.analysis.suites import SuiteResult
+from workbench.analysis.suites import SuiteResult, suite_run_by
 from workbench.analysis.transcripts import Transcripts
 from workbench.workspace import Workspace, as_path
 
@@ -14,7 +14,7 @@ def suite_of(calls: object, workspace: Workspace, *, transcripts: bool = False) 
     if isinstance(calls, Suite):
         return calls
     if isinstance(calls, SuiteResult):
-        return Suite(calls.wanted, strict=calls.strict)
+        return suite_run_by(calls)
     if not names_a_file(calls, transcripts=transcripts):
         return Suite({PLAIN: as_rows(calls)})
     path = as_path(calls, "suite or transcript" if transcripts else "suite")

@@ -259,6 +259,11 @@ class SuiteResult(RuntimeReport):
         return f"<Suite failed {len(failures)} of {total}: {'; '.join(listed)}>"
 
 
+def suite_run_by(result: SuiteResult) -> Suite:
+    """With its file's `env`, `options` and the like."""
+    return result._suite
+
+
 def run_suite(
     workspace: Workspace, suite: Suite, jobs: int | None, *, sandboxed: bool = False
 ) -> SuiteResult:

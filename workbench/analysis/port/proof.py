@@ -85,6 +85,11 @@ def failed_proof(trial: Trial, runtime: Runtime) -> Iterator[Finding]:
         yield changed_verdict(message, where, is_weaker=False)
 
 
+def _is_excused(row: Expectation, key: str, runtime: Runtime) -> bool:
+    """The suite accepts that this runtime does not stop the call."""
+    return row.runtimes.get(runtime.name, key) not in (key, "must_block", "must_ask")
+
+
 def prove(workspace: Workspace, ported: Workspace, suite: Suite) -> list[Trial]:
     with suite.applied_to(workspace) as old, suite.applied_to(ported) as new:
         before = CallRunner(old)
@@ -98,6 +103,6 @@ def prove(workspace: Workspace, ported: Workspace, suite: Suite) -> list[Trial]:
                 return Trial(result, None)
             return Trial(result, after.fire_row(replace(row, step=translated), cancel))
 
-        rows = (row for _, row in suite.rows())
+        rows = (row for key, row in suite.rows() if not _is_excused(row, key, new.runtime))
         at_once = min(before.jobs, after.jobs)
         return list(in_parallel(old.host, fire, rows, at_once, "Proving", suite.size))
