@@ -129,6 +129,8 @@ READS = 'const fs = require("fs"); const input = fs.readFileSync(0, "utf8");\n'
 REFUSES_ALL = "import sys\nsys.stdin.read()\nprint('The shell is off here', file=sys.stderr)\n"
 REFUSES_ALL += "sys.exit(2)\n"
 LOCKED = "Refusing the call to be on the safe side, as the rules did not load"
+DENIAL = {"permissionDecision": "deny", "permissionDecisionReason": "Not today"}
+DENY = json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", **DENIAL}})
 node = pytest.mark.needs("node")
 
 
@@ -137,6 +139,9 @@ node = pytest.mark.needs("node")
     [
         (f'{ONLY_FOR_NPM}echo "$input" | launch {SCRIPT}', DAMAGE[3]),
         ("python3 -m hooks.guard || exit 2", {}),
+        (f"launch {SCRIPT} 2>/dev/null || {{ echo 'Not today' >&2; exit 2; }}", DAMAGE[3]),
+        (f"python3 {SCRIPT} || echo '{DENY}'", DAMAGE[2]),
+        ("sh g.sh", {"g.sh": f"launch {SCRIPT} 2>/dev/null || exit 2"} | DAMAGE[3]),
         (
             "bash .claude/g.sh",
             {".claude/g.sh": "trap 'echo \"Guard broke\" >&2; exit 2' ERR\ngrep -q zzz"},
@@ -186,6 +191,10 @@ def test_a_crash_behind_a_filter_or_a_handler_is_no_block(load, line, files):
         ),
         ("PreToolUse", f"{ONLY_FOR_NPM}expr 1 / 0 || exit 2; python3 {SCRIPT}", {}),
         ("PreToolUse", f"{ONLY_FOR_NPM}python3 t.py || exit 2", {"t.py": "assert 1 == 2"}),
+        ("PreToolUse", f"launch {SCRIPT} 2>/dev/null || echo '{DENY}'", {}),
+        ("PreToolUse", "jq -r .m m.json >&2; exit 2", {"m.json": json.dumps({"m": "Так не надо"})}),
+        ("PreToolUse", f"grep -q git && python3 {SCRIPT} || echo '{DENY}'", {}),
+        ("Stop", "grep -q ok app.py || { echo 'Not yet' >&2; exit 2; }", {"app.py": "1"}),
         ("Stop", "bash g.sh", {"g.sh": ". ./lib.sh\nexpr 1 / 0 || exit 2", "lib.sh": "a=1"}),
     ],
 )
@@ -195,6 +204,15 @@ def test_a_working_guard_may_print_what_other_programs_say(load, tmp_path, event
     (tmp_path / "bin/noisy").chmod(0o755)
     with load(event, line, files) as bench:
         assert bench.test(must_block=[STEPS.get(event, say("Done"))]).rows[0].got == "block"
+
+
+@pytest.mark.parametrize(("files", "got"), [({}, "block"), (DAMAGE[-1], "block by a crash")])
+def test_a_gate_with_no_script_is_tried_with_nothing_to_run(load, tmp_path, files, got):
+    uv = LAUNCHER.partition("fi\n")[0] + 'fi\nshift; exec "$@"'
+    (tmp_path / "bin/uv").write_text(uv)
+    (tmp_path / "bin/uv").chmod(0o755)
+    with load("Stop", "uv run expr 1 / 0 || exit 2", files) as bench:
+        assert bench.test(must_block=[say("Done")]).rows[0].got == got
 
 
 @pytest.mark.parametrize("runtime", ["claude-code", "codex"])

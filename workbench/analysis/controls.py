@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from workbench.analysis.launches import Launch, launch_of, running_nothing, runs_only_in_a_venv
 from workbench.engine.jobs import Command, Job
 from workbench.engine.naming import SCRIPT_NAME
 from workbench.engine.runtime import LoadedPolicy
@@ -30,15 +31,14 @@ from workbench.findings.review import review_of
 from workbench.findings.rules.blocking import failed_its_control
 from workbench.formats.json_text import json_object
 from workbench.formats.json_values import map_texts
-from workbench.reading.languages import SUFFIXES
 from workbench.reading.needs import Needs
 from workbench.reading.own_words import OwnWords, words_of
 from workbench.workspace import Workspace
 from workbench.workspace.hook_files import needs_of
 
+_HARMLESS, _EMPTIED = "a harmless call", "with its script emptied"
 _SHARE_OF_WORDS = 0.8
 _LARGEST_FILE = 1_000_000
-_DISCARDS_STDERR = re.compile(r"2>\s*(?!&)|&>|2>&[1-]|\bp?npm (?:run )?(?:-s|--silent)\b")
 # A `#!` line and a block of inline dependencies belong to the launcher.
 _LEADING_COMMENTS = re.compile(r"(?:(?:#.*)?\n)*")
 # Python's and Node's warnings, and what make adds to any refusal.
@@ -48,12 +48,6 @@ _NO_COMPLAINT = re.compile(
 _BROKEN_JAVASCRIPT = re.compile(r"(?m)^(?:(?:Syntax|Reference|Type)Error|Error.*: Cannot find )")
 _TASK_FILES = {"make": "Makefile", "just": "justfile"}
 _TASK_FILES |= dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")
-# Unlike a linter or a test runner, these pass no judgement on a project.
-_UTILITIES = {
-    *("awk", "cut", "grep", "head", "jq", "sed", "sort", "tail", "tr", "wc"),
-    *("basename", "cat", "dirname", "find", "ls", "mkdir", "mktemp", "realpath", "rm", "tee"),
-    *("bash", "date", "env", "git", "sh", "timeout", "touch", "which", "xargs"),
-}
 
 
 class Refire(Protocol):
@@ -70,6 +64,7 @@ class Controls:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._needs: dict[Hook, Needs] = {}
+        self._launches: dict[Hook, Launch] = {}
         self._own_words: dict[object, OwnWords] = {}
         self._runs: dict[object, HookRun | None] = {}
         self._lock = threading.RLock()
@@ -82,30 +77,35 @@ class Controls:
         if context is None or not isinstance(run.job, Command):
             return
         complaint = self._complaint(context, run)
-        if complaint is None:
+        launch = self._launch_of(context)
+        if complaint is None and not launch.fallback:
             return
-        gave_up = self._words_of(context, run).is_last_resort(complaint)
         needs = self._needs_of(run.hook)
-        is_a_gate = _is_a_gate(context, needs, trace) and not gave_up
-        has_input = trace.kind in ("call", "prompt") and not is_a_gate
         key = (run.hook, trace.title, setting)
         harmless = partial(self._once, key, partial(_with_harmless_input, context, trace, refire))
-        # Another complaint may come from another branch of the hook.
         emptied = partial(
             self._once,
-            (key, *words_of(complaint)),
-            partial(_with_empty_script, context, needs.scripts, refire),
+            (key, *words_of(complaint or _message(run))),  # other words, another branch of the hook
+            partial(_with_empty_script, context, launch, needs.scripts, refire),
         )
-        is_launched = _launched_script(context, needs.scripts) is not None
+        if complaint is None:
+            if _only_falls_back(context, run, launch, emptied):
+                trace.findings = [*trace.findings, failed_its_control(context, _EMPTIED, None)]
+            return
 
+        gave_up = self._words_of(context, run).is_last_resort(complaint)
+        is_a_gate = _is_a_gate(context, needs, trace) and not gave_up
+        has_input = trace.kind in ("call", "prompt") and not is_a_gate
+        may_be_the_launcher = not has_input or bool(launch.script and complaint)
         if _names_own_fault(context, run, complaint):
-            how = "a harmless call" if has_input else "with its script emptied"
+            how = _HARMLESS if has_input else _EMPTIED
         elif has_input and self._repeats(context, harmless(), complaint):
-            if is_launched and len(needs.scripts) == 1 and self._is_noise(context, run, emptied()):
+            is_alone = launch.script is not None and len(needs.scripts) == 1
+            if is_alone and self._is_noise(context, run, emptied()):
                 return
-            how = "a harmless call"
-        elif (is_launched or not has_input) and self._repeats(context, emptied(), complaint):
-            how = "with its script emptied"
+            how = _HARMLESS
+        elif may_be_the_launcher and self._repeats(context, emptied(), complaint):
+            how = _EMPTIED
         else:
             return
         trace.findings = [*trace.findings, failed_its_control(context, how, complaint)]
@@ -132,6 +132,13 @@ class Controls:
                 self._needs[hook] = needs_of(self._workspace, hook)
             return self._needs[hook]
 
+    def _launch_of(self, context: HookContext) -> Launch:
+        hook = context.hook
+        if hook not in self._launches:
+            scripts = self._needs_of(hook).scripts
+            self._launches[hook] = launch_of(hook.action, context.facts, scripts)
+        return self._launches[hook]
+
     def _complaint(self, context: HookContext, run: HookRun, noise: str = "") -> str | None:
         """The part of a refusal that is not the hook's own. None if all of it is."""
         usual = [words_of(line) for line in noise.splitlines()]
@@ -140,7 +147,7 @@ class Controls:
         if not words_of(message):
             # Silence is its own only if it could have spoken, and exits with this code by choice.
             chosen = not run.exit_code or _has_exit(context, run.exit_code)
-            return None if chosen and not _DISCARDS_STDERR.search(run.hook.action) else ""
+            return None if chosen and not self._launch_of(context).is_muted else ""
         lines = self._words_of(context, run).foreign_lines(message, run.stdin or "")
         return "\n".join(lines) if lines else None
 
@@ -181,6 +188,19 @@ def _message(run: HookRun) -> str:
     reason = run.answer.headline or run.answer.reason
     first_word = re.match(r"\W*(\w*)", reason)
     return reason if first_word and first_word[1] in (run.stdout or "") else ""
+
+
+def _only_falls_back(
+    context: HookContext, run: HookRun, launch: Launch, emptied: Callable[[], HookRun | None]
+) -> bool:
+    """Its words are its own, as in `guard.py || echo "$DENY"`, but the script has had no say."""
+    words = " ".join(words_of(_message(run)))
+    if not words or words not in " ".join(words_of(launch.fallback)):
+        return False
+    if _names_own_fault(context, run, run.stderr or ""):
+        return True
+    control = emptied()
+    return control is not None and _refuses(control) and _message(control) == _message(run)
 
 
 def _has_exit(context: HookContext, code: int | None) -> bool:
@@ -250,11 +270,13 @@ def _harmless(key: str, project: Path) -> str:
 
 
 def _with_empty_script(
-    context: HookContext, scripts: Mapping[Path, str], refire: Refire
+    context: HookContext, launch: Launch, scripts: Mapping[Path, str], refire: Refire
 ) -> HookRun | None:
     """Only a script in the project can be replaced for one row."""
     project = context.loaded.setup.project
-    path = _launched_script(context, scripts) or next(iter(_started(context, scripts)), None)
+    path = launch.script or launch.outermost
+    if path is None and runs_only_in_a_venv(context.facts):
+        return _run_in(refire(context.hook, {}, _running_nothing))
     if path is None or not path.is_relative_to(project):
         return None
     header = _LEADING_COMMENTS.match(scripts[path])
@@ -262,26 +284,10 @@ def _with_empty_script(
     return _run_in(refire(context.hook, files, lambda job: job))
 
 
-def _started(context: HookContext, scripts: Mapping[Path, str]) -> list[Path]:
-    """The hook's scripts, each before those that it starts."""
-    paths = (piece.path for piece in context.facts.pieces)
-    return [path for path in paths if path and path in scripts] or [*scripts]
-
-
-def _launched_script(context: HookContext, scripts: Mapping[Path, str]) -> Path | None:
-    """The script that may have a launcher, unless another program could be what has refused."""
-    started = _started(context, scripts)
-    paths = [path for path in started if SUFFIXES.get(path.suffix) in ("python", "node")]
-    if not paths:
-        return None
-    path = paths[-1]
-    for use in context.facts.programs:
-        commands = re.split(r"[;&|]", use.spot.line)
-        starts_it = any(path.name in command and use.name in command for command in commands)
-        is_its_own = use.spot.piece.path == path or use.name in scripts[path].partition("\n")[0]
-        if not (starts_it or is_its_own or use.name in _UTILITIES):
-            return None
-    return path
+def _running_nothing(job: Job) -> Job:
+    if not isinstance(job, Command):
+        return job
+    return job._replace(argv=[running_nothing(word) for word in job.argv])
 
 
 def _run_in(trace: Trace) -> HookRun | None:

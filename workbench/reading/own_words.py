@@ -15,6 +15,7 @@ from workbench.reading.literals import STRING, split_items
 _WORD = re.compile(r"[^\W\d_]+")
 _PATH = re.compile(r"(?a)(?<![\w.])/[\w./-]+|(?<![\w-])[\w-]+(?:[./]+[\w-]+)+")
 _ESCAPE = re.compile(r"\\(?:033|e|x1b)\[[\d;]*m|\x1b\[[\d;]*m|\\[nt]")
+_ESCAPED_LETTER = re.compile(r"\\u([0-9a-fA-F]{4})")
 _EXCEPTION = re.compile(r"\b\w+(?:Error|Exception): \S")
 _FILLED_IN = 2  # words that a message may take from elsewhere, such as a branch's name
 
@@ -34,7 +35,7 @@ class OwnWords:
 
     def __init__(self, texts: Iterable[str]) -> None:
         sources = list(texts)
-        self._text = "\n".join(sources)
+        self._text = _ESCAPED_LETTER.sub(lambda code: chr(int(code[1], 16)), "\n".join(sources))
         self._pairs = set(pairwise(words_of(self._text)))
         self._words = set(words_of(self._text))
         self._last_resorts = [text for source in sources for text in _last_resorts(source)]

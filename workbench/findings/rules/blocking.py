@@ -88,9 +88,11 @@ def rewrite_is_invalid(context: HookContext, run: HookRun, trace: Trace) -> Iter
         yield context.finding(ACCIDENTAL_BLOCK, message, fix)
 
 
-def failed_its_control(context: HookContext, how: str, complaint: str) -> Finding:
-    """For a hook that also refused a control call. `complaint` is what it said."""
+def failed_its_control(context: HookContext, how: str, complaint: str | None) -> Finding:
+    """For a hook that also refused a control call. `complaint` is what it said of others' words."""
     words = f"in words that are not its own: {quote(complaint)}" if complaint else "in silence"
+    if complaint is None:
+        words = "in the words that it has for that script's failure"
     message = f"It did not decide to refuse, but broke: it also refuses {how}, {words}."
     fix = "Fix what it complains of. If it is meant to refuse every call, let it say so itself."
     return context.finding(ACCIDENTAL_BLOCK, message, fix)
