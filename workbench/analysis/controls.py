@@ -141,9 +141,9 @@ class Controls:
 
     def _complaint(self, context: HookContext, run: HookRun, noise: str = "") -> str | None:
         """The part of a refusal that is not the hook's own. None if all of it is."""
-        usual = [words_of(line) for line in noise.splitlines()]
-        said = _NO_COMPLAINT.sub("", _message(run)).splitlines()
-        message = "\n".join(line for line in said if words_of(line) not in usual)
+        message = _NO_COMPLAINT.sub("", _message(run))
+        if usual := [words_of(line) for line in noise.splitlines()]:
+            message = "\n".join(line for line in message.split("\n") if words_of(line) not in usual)
         if not words_of(message):
             # Silence is its own only if it could have spoken, and exits with this code by choice.
             chosen = not run.exit_code or _has_exit(context, run.exit_code)

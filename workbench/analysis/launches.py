@@ -65,11 +65,12 @@ def running_nothing(command: str) -> str:
 def _started(facts: Facts, scripts: Mapping[Path, str]) -> list[Path]:
     """The hook's scripts, each before those that it starts."""
     read = [piece.path for piece in facts.pieces if piece.path and piece.path in scripts]
+    readers = list(filter(_ONLY_READS.search, _commands(facts)))
+    others = [path for path in scripts if not any(path.name in command for command in readers)]
     # A launcher is given one script. A linter may be given several.
-    commands = (command for command in _commands(facts) if not _ONLY_READS.search(command))
-    named = [re.findall(SCRIPT_NAME, command) for command in commands]
-    unread = [path for path in scripts if path not in read and [path.name] in named]
-    return [*read, *unread] or [*scripts]
+    named = [re.findall(SCRIPT_NAME, command) for command in _commands(facts)]
+    unread = [path for path in others if path not in read and [path.name] in named]
+    return [*read, *unread] or others
 
 
 def _launched(facts: Facts, scripts: Mapping[Path, str], started: list[Path]) -> Path | None:

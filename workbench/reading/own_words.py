@@ -96,8 +96,8 @@ def _catches_a_fault(handler: ast.ExceptHandler) -> bool:
 def _in_catch(source: str) -> Iterator[str]:
     """JavaScript also throws where a program that it runs, such as the tests, has failed."""
     for catch in _CATCH.finditer(source):
-        _, _, tried = source[: catch.start()].rpartition("try")
-        if not _RUNS_A_CHECK.search(tried):
+        tried = source.rfind("try", 0, catch.start())
+        if not _RUNS_A_CHECK.search(source, tried, catch.start()):
             _, end = split_items(source, catch.end())
             yield from _quoted(source[catch.end() : end])
 
