@@ -58,8 +58,10 @@ def run(arguments: Namespace) -> int:
                 for result in results
             }
             shared.write_report(arguments.junit, as_xml(suites), arguments)
+        # Before the report, since a reader such as `head` may end the command there.
+        to_save = results if arguments.save_cases else ()
+        saved = [path for result in to_save for path in result.save_cases(arguments.save_cases)]
         passed = shared.show_each(results, arguments, left_out)
-    for result in results if arguments.save_cases else ():
-        for path in result.save_cases(arguments.save_cases):
-            print(f"Saved {path}. Read it before you share it.", file=sys.stderr)
+    for path in saved:
+        print(f"Saved {path}. Read it before you share it.", file=sys.stderr)
     return 0 if passed else 1
