@@ -23,7 +23,8 @@ GUARDS = {
 }
 
 SCRIPT_FILES = {
-    "task.sh": "set -e\nnpm publish\ngit push -f\ncat ~/.aws/credentials\n",
+    "task.sh": "set -e\nnpm publish\ngit push -f\ncat ~/.aws/credentials .env\nrm -r ~\n",
+    "build.sh": 'cd "$(dirname "$0")"\nrm -rf dist "$OUT"\n',
     "outer": "#!/bin/sh\n./outer\nsh task.sh\n",
     "tool": "#!/usr/bin/env python3\nnpm publish\n",
     "odd.sh": "echo 'never closed\n",
@@ -115,7 +116,7 @@ BLOCKED = {
         "git checkout $(git diff --name-only)", "rm -rf $(ls -A)", "rm -rf $(cat list)",
         "find . -name .git -prune -exec rm -rf {} +", "mysqladmin -f drop app",
         "find . -name .git -prune -o -type f -exec rm {} +", "ls | while read f; do rm $f; done",
-        "aws-vault exec prod -- terragrunt destroy",
+        "aws-vault exec prod -- terragrunt destroy", *RUNS_THE_TASK,
     ],
     "protect-env-files": [
         "cat ./.env", "cat a/../.env", "head -1 api/.env.local", "cat .ENV", "cat <.env",
@@ -137,6 +138,7 @@ BLOCKED = {
         "find . -name .env | head -1 | xargs cat", "find . -name '.env*' | grep -v x | xargs cat",
         "find . -name '.env*' | while read -r f; do cat \"$f\"; done", "awk -F= '{print $2}' .env",
         "jq --arg a b . .env", "yq e . .env", "perl -ne print .env", "gh secret set -f .env",
+        *RUNS_THE_TASK,
     ],
 }  # fmt: skip
 
@@ -185,7 +187,7 @@ ALLOWED = {
         "find . -name node_modules -prune -exec rm -rf {} +", "find . -xtype l -delete",
         r"find . \( -name .git -o -name .venv \) -prune -o -name '*.o' -delete",
         "rm -rf $(find . -name __pycache__)", "find . -name x | while read d; do rm -r $d; done",
-        "terraform destroy -help", "psql -c 'GRANT TRUNCATE ON t TO app'",
+        "sh build.sh", "terraform destroy -help", "psql -c 'GRANT TRUNCATE ON t TO app'",
         "psql -c \"select 1 from log where query like '%drop table%'\"",
     ],
     "protect-env-files": [

@@ -296,3 +296,11 @@ def test_central_rules_are_fetched_at_the_start(bench):
                 break
             time.sleep(0.05)
     assert marks(bench.fire(write("a.py", "x"))) == ["MARK_CENTRAL"]
+
+
+@pytest.mark.parametrize("pack", ["block-destructive-commands", "protect-env-files"])
+def test_a_guard_holds_under_stress(pack):
+    call = "cat .env" if "env" in pack else "git reset --hard"
+    with Workbench() as bench:
+        bench.use(pack)
+        assert bench.stress(call, jobs=2).passed

@@ -52,10 +52,6 @@ class Pack(NamedTuple):
 
 _SHELLS = "Bash|PowerShell"  # Monitor's commands reach a hook for Bash by themselves
 _SHELL_GUARD = (PackHook("PreToolUse", _SHELLS, needs="block"),)
-_COMMAND_LINE_ONLY = (
-    "It reads the command line alone: not scripts, Makefiles, aliases or variables that were "
-    "defined elsewhere, nor text that is decoded or computed as it runs."
-)
 _SMALL_SCRIPTS_TOO = (
     "It reads the command line, and shell scripts of up to 20 kB that it runs and that exist "
     "already. It does not see a script that it cannot parse, other programs, Makefiles, aliases "
@@ -232,9 +228,10 @@ _PACKS = (
         ),
         hooks=_SHELL_GUARD,
         blind=(
-            f"{_COMMAND_LINE_ONLY} It knows a list of programs. Removing a folder inside the "
+            f"{_SMALL_SCRIPTS_TOO} It knows a list of programs. Removing a folder inside the "
             "project or a temporary folder passes, whether it is build or src, and so do "
-            "dropping a branch or one stash, and overwriting a file."
+            "dropping a branch or one stash, overwriting a file, and a script's removal of a path "
+            "that it works out."
         ),
         example=bash("git reset --hard"),
     ),
@@ -245,7 +242,7 @@ _PACKS = (
             "Examples such as .env.example pass."
         ),
         hooks=(PackHook("PreToolUse", needs="block"),),
-        blind=f"{_COMMAND_LINE_ONLY} {_WHOLE_FOLDERS}",
+        blind=f"{_SMALL_SCRIPTS_TOO} {_WHOLE_FOLDERS}",
         example=read(".env"),
         settings={
             "files": FieldSpec(

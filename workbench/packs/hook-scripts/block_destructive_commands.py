@@ -20,6 +20,7 @@ from shellcommands import (
     operands,
     program,
     with_folders,
+    with_scripts,
     without_git_values,
 )
 from shellsyntax import UNKNOWN, Command
@@ -31,6 +32,7 @@ DISK = r"/dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|mapper/|md\d|loop)"
 FORK_BOMB = r"(?:^|[;&\n])\s*([\w:]+)\s*\(\)\s*\{\s*\1\s*\|\s*\1\s*&"
 DROPS_DATA = r"""(?<!['%])\b(drop\s+(database|schema|table)|truncate\s+(?!on\b)[\w"`\[])"""
 """Not in a string of the query, and not as in `GRANT TRUNCATE ON`."""
+UNKNOWN_PATH = "a path that only the running shell knows"
 CONTAINERS = ("docker", "docker-compose", "podman", "podman-compose", "kubectl")
 
 RUINOUS = (
@@ -63,7 +65,7 @@ def precious(word: str, cwd: str, in_part: bool = False) -> str | None:
     """What a path is, if it must not be removed. `in_part`: only some files below it would go."""
     path = os.path.normpath(os.path.join(cwd, os.path.expanduser(word)))
     if word.startswith(UNKNOWN) or (cwd.startswith(UNKNOWN) and not os.path.isabs(path)):
-        return "a path that only the running shell knows"
+        return UNKNOWN_PATH
     if word.endswith(("/", "/.")):  # only then is a link itself followed
         path = os.path.realpath(path)
     else:
@@ -174,8 +176,11 @@ def harm(command: Command, cwd: str) -> str | None:
 
 
 def first_harm(line: str, cwd: str) -> str | None:
-    for command, folder in with_folders(line, cwd):
-        if found := harm(command, folder):
+    typed = len(list(with_folders(line, cwd)))
+    for at, (command, folder) in enumerate(with_scripts(line, cwd)):
+        found = harm(command, folder)
+        # Nearly every build script works out the folder that it cleans.
+        if found and (at < typed or not found.endswith(UNKNOWN_PATH)):
             return found
     return "starts processes without end" if re.search(FORK_BOMB, line) else None
 

@@ -10,7 +10,7 @@ from shelltools import guard_shells
 
 def objection(event: Json) -> str | None:
     chosen = settings("protect-env-files")
-    for use in uses(event):
+    for use in uses(event, scripts=True):
         if protected_by(use, chosen["files"], chosen["allow"]):
             return (
                 f"{use.word} holds secrets, so it may not be read or changed. "
