@@ -2,7 +2,10 @@
 
 import json
 import os
+import py_compile
+import sys
 import tempfile
+import time
 import venv
 
 import pytest
@@ -149,3 +152,13 @@ def test_rows_run_on_a_python_that_lacks_newer_system_calls(project, monkeypatch
         monkeypatch.delattr(os, name, raising=False)
     with load(project, NO) as bench:
         assert bench.test(must_block=ROWS)
+
+
+def test_a_rows_module_is_not_taken_for_one_that_was_just_compiled(project, throw_away):
+    with load(project, f"{sys.executable} -c 'import app'", sandbox=throw_away) as bench:
+        bench.fire("ls")  # so that little of the second is lost to the sandbox's start
+        time.sleep(1 - time.time() % 1 + 0.02)
+        (project / "app.py").write_text("print('old')")
+        py_compile.compile(project / "app.py")
+        result = bench.test(must_not_block=expect("ls", files={"app.py": "print('new')"}))
+    assert outputs(result) == ["new"]

@@ -67,9 +67,15 @@ def _resolve(path: Path, locate: Locate) -> Path:
 
 def _write_beneath(root: Path, name: Path, text: str, executable: bool) -> None:
     with _folder(root, name.parent) as parent:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _SAFE_FLAGS
+        flags = os.O_WRONLY | os.O_CREAT | _SAFE_FLAGS
         with open(os.open(name.name, flags, 0o666, dir_fd=parent), "wb") as file:
+            old = os.fstat(file.fileno())
             file.write(text.encode(errors="replace"))
+            file.truncate()
+            new = os.fstat(file.fileno())
+            # Python takes a module of the same size and the same second for the one it compiled.
+            if (new.st_size, int(new.st_mtime)) == (old.st_size, int(old.st_mtime)):
+                os.utime(file.fileno(), (new.st_atime, int(new.st_mtime) + 1))
             if executable:
                 os.fchmod(file.fileno(), 0o755)
 
