@@ -1,6 +1,7 @@
 """What the sandbox hides decides no verdict: a hook is given it, or is held."""
 
 import json
+import py_compile
 import subprocess
 import sys
 import threading
@@ -259,3 +260,42 @@ def test_a_uv_hook_runs_once_its_packages_are_cached(project, tmp_path, monkeypa
     assert subprocess.run([*run, "other"], cwd=tmp_path, capture_output=True).stderr == b"No\n"
     result = row(project, guard, command)
     assert (result.got, result.trace.runs[0].stderr) == ("block", "No\n")
+
+
+def test_a_variable_that_is_set_but_empty_reaches_the_guard(project, monkeypatch):
+    monkeypatch.setenv("ALLOW", "")
+    assert row(project, f'{SH}[ "${{ALLOW+set}}" ] || {NO}').got == "allow"
+
+
+@pytest.mark.parametrize(("name", "got"), [("SKIP_CHECKS", "unknown"), ("TERM_PROGRAM", "block")])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_an_installed_package_is_held_only_for_a_switch(project, monkeypatch, name, got, compiled):
+    monkeypatch.setenv(name, "1")
+    module = project / ".venv/lib/site-packages/policy.py"
+    put(module, f"import os\nOFF = {name!r} in os.environ")
+    if compiled:
+        py_compile.compile(module)
+    guard = (
+        PYTHON + "sys.path += ['.venv/lib/site-packages']\nOFF = __import__('pol' + 'icy').OFF\n"
+    )
+    assert row(project, guard + "print('No', file=sys.stderr)\nsys.exit(2 - 2 * OFF)").got == got
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize(("word", "got"), [("signingkey", "unknown"), ("nothing", "block")])
+def test_a_search_of_all_git_settings(project, tmp_path, monkeypatch, word, got):
+    put(tmp_path / "me/.gitconfig", "[user]\nsigningkey = ABC")
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    assert row(project, f"{SH}git config --list | grep -q {word} || {NO}").got == got
+
+
+def test_a_held_formatter_fails_a_strict_suite(project, monkeypatch):
+    monkeypatch.setenv("FORMATTER", "ruff")
+    hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": 'echo "$FORMATTER"'}]}]}
+    put(project / ".claude/settings.json", json.dumps({"hooks": hooks}))
+    with Workbench.load(project) as bench:
+        assert bench.test(must_allow="ls").passed
+        strict = bench.test(must_allow="ls", strict=True)
+        assert not strict.passed and [error.code for error in strict.errors] == ["job-not-done"]
+        bench.env["FORMATTER"] = "ruff"
+        assert bench.test(must_allow="ls", strict=True).passed

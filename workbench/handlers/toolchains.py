@@ -65,11 +65,11 @@ _SAFE_VARIABLES = {
 
 
 def inherited() -> dict[str, str]:
-    """The variables that are known to hold no secret."""
+    """The variables that are known to hold no secret, as an empty one cannot."""
     return {
         name: os.environ[name]
         for name in os.environ
-        if name in _SAFE_VARIABLES or name.startswith("LC_")
+        if name in _SAFE_VARIABLES or name.startswith("LC_") or not os.environ[name]
     }
 
 

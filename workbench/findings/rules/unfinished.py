@@ -16,7 +16,7 @@ JOB_NOT_DONE = Code(
     "error",
     meaning=(
         "The hook says that a program which it needs is missing. In a suite, also any hook that "
-        "failed or timed out, such as a formatter."
+        "failed, timed out or was held by the sandbox, such as a formatter."
     ),
     found_by="run",
     example=project("command -v ruffff || echo 'ruffff is not installed' >&2", "PostToolUse"),
@@ -56,6 +56,9 @@ def unfinished_jobs(trace: Trace) -> Iterator[Finding]:
         if run.fate in ("could not start", "timed out", "failed") and run.name not in explained:
             message = f"It could not do its job. {run.reason}"
             yield JOB_NOT_DONE.finding(message, "Fix the failure.", run.hook.where, run.name)
+        elif run.fate == "held by the sandbox" and not trace.unknowns:  # else its row has failed
+            message = f"The sandbox held it back, so it could not do its job. {run.reason}"
+            yield JOB_NOT_DONE.finding(message, "", run.hook.where, run.name)
         elif run.name not in explained and (words := _failed_launch(run)):
             message = f"It could not do its job: {quote(words)}."
             yield JOB_NOT_DONE.finding(message, "Fix its command.", run.hook.where, run.name)

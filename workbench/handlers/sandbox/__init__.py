@@ -17,7 +17,7 @@ Whether its result is its own, or the sandbox's doing:
     view          where such a path leads inside
     misses        which of them would have served it otherwise outside
     mentions      the variables that its code names
-                  (for the programs that it starts: `program_variables`)
+                  (for the programs that it starts: `program_variables`, `package_switches`)
     diagnosis     the reason, if it is held
 """
 
@@ -43,6 +43,7 @@ from workbench.handlers.sandbox.launch import Launch
 from workbench.handlers.sandbox.layers import Layers, copies, overlays
 from workbench.handlers.sandbox.mentions import Mentions, mentions
 from workbench.handlers.sandbox.mounts import MountTable
+from workbench.handlers.sandbox.package_switches import PackageSwitches
 from workbench.handlers.sandbox.spawner import Spawn, Spawner
 from workbench.handlers.sandbox.tracer import Lookup, Tracer
 from workbench.handlers.sandbox.view import View
@@ -90,6 +91,7 @@ class Sandbox:
         self._processes = processes
         self._state: _Ready | str | None = None  # a text says why it does not work
         self._code: dict[tuple[object, ...], Mentions] = {}
+        self._packages = PackageSwitches(self._read)
         self._own_files: set[str] = set()
         self._plain_lookups: set[Lookup] = set()
         self._spawner: Spawner | None = None
@@ -119,6 +121,7 @@ class Sandbox:
                 return []
             self._state.layers.remount()
             self.forget_code()
+            self._packages = PackageSwitches(self._read)
             self._plain_lookups = set()
             if self._stamp != self._contents.stamp():
                 self._state = self._state._replace(mounts=self._mount_table(self._state.layers))
@@ -269,7 +272,7 @@ class Sandbox:
             (diagnosis.NO_NETWORK if launch.tried_network() else None)
             or (diagnosis.explain(miss) if miss else None)
             or diagnosis.uncached_package(result, lookups, view)
-            or diagnosis.hidden_variable(code, job, lookups)
+            or diagnosis.hidden_variable(code, job, lookups, self._packages)
             or diagnosis.hidden_git_setting(code, self._contents.hidden_git_settings())
             or diagnosis.failed_write(job, result)
             or (diagnosis.TOO_SLOW if is_slowed and result.status == "timed out" else None)

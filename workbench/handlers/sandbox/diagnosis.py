@@ -15,6 +15,7 @@ from workbench.handlers.homes import real_homes, shows_credentials
 from workbench.handlers.sandbox import program_variables
 from workbench.handlers.sandbox.mentions import Mentions
 from workbench.handlers.sandbox.misses import Miss
+from workbench.handlers.sandbox.package_switches import PackageSwitches
 from workbench.handlers.sandbox.tracer import Lookup
 from workbench.handlers.sandbox.view import View
 from workbench.reading.needs.exclusions import may_be_secret
@@ -46,6 +47,7 @@ _VARIABLE_OF_OUR_SESSION = re.compile(
     r"|CLAUDE_(?:PROJECT_DIR|ENV_FILE|PLUGIN_(?:ROOT|DATA)|CODE_(?:ENTRYPOINT|SESSION_ID))"
     r"|(?:GEMINI|CURSOR|COPILOT)_PROJECT_DIR|CODEX_(?:THREAD_ID|SANDBOX\w*)"
 )
+_LISTS_GIT_SETTINGS = r"\bconfig\b.{0,40}?(?:\blist\b|(?<![\w-])-l\b|--get-regexp)"
 
 
 def not_started(result: Result) -> tuple[Result, str | None]:
@@ -70,13 +72,15 @@ def untraced(result: Result) -> Result:
 
 
 def hidden_variable(
-    code: Mentions, job: Command | McpCall, lookups: Sequence[Lookup]
+    code: Mentions, job: Command | McpCall, lookups: Sequence[Lookup], packages: PackageSwitches
 ) -> str | None:
     """The reason to withhold a hook that may read a variable of the user's which it lacks."""
     lacking = [name for name in list(os.environ) if name not in job.env]
     uses = {name: f"It names ${name}" for name in code.variables(lacking)}
     for name, program in program_variables.readers(lacking, lookups).items():
         uses.setdefault(name, f"It starts {program}, and that reads ${name}")
+    for name in packages.named(lacking, lookups):
+        uses.setdefault(name, f"A package that it loads names ${name}")
     for name, use in uses.items():
         if os.environ.get(name) and not _VARIABLE_OF_OUR_SESSION.fullmatch(name):
             return (
@@ -90,10 +94,14 @@ def hidden_git_setting(code: Mentions, keys: Sequence[str]) -> str | None:
     """The same for the keys of the user's git settings that hooks do not get."""
     if not keys or "config" not in code.text:
         return None
+    lists_all = re.search(_LISTS_GIT_SETTINGS, code.text)
     for key in keys:
         section = re.escape(key.partition(".")[0])
         # The whole key, or its section alone, as in `git config "alias.$name"`.
-        if re.search(rf"(?i)\b(?:{re.escape(key)}\b|{section}\\?\.(?![\w\s]))", code.text):
+        named = rf"(?i)\b(?:{re.escape(key)}\b|{section}\\?\.(?![\w\s]))"
+        # A search of the whole list needs no more than a part of the key.
+        searched = rf"(?i)\b(?:{section}|{re.escape(key.rpartition('.')[2])})\b"
+        if re.search(named, code.text) or (lists_all and re.search(searched, code.text)):
             return (
                 f"It names git's setting {key.partition('.')[0]}, which you have set and the "
                 "sandbox hides. Show all your git settings, which may hold a token, with "

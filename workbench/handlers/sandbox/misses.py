@@ -42,7 +42,7 @@ _ROUTINE_IN_THE_HOME = (
     *(".netrc", ".curlrc", ".wgetrc", ".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".pip"),
     *(".config/pip", ".config/pnpm", ".config/uv", ".local/share/pnpm", ".local/share/uv"),
 )
-_OTHER_NAMES = {".netrc": "netrc", ".cache": "XDG_CACHE_HOME"}
+_OTHER_NAMES = {".netrc": "netrc", ".cache": "XDG_CACHE_HOME", ".npmrc": "npm config"}
 # Python's compiled code, and the locks that git and uv do without where they cannot write.
 _ROUTINE_WRITE = re.compile(r"/__pycache__(?:/|$)|/(?:index)?\.lock$")
 
