@@ -25,7 +25,8 @@ class Filter(ctypes.Structure):
 
 def serve(channel: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, reap)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # with no handler, no hook's signal reaches us
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # with no handler, no hook's signal reaches us
     instructions = channel.recv(1 << 16)
     seccomp = Filter(len(instructions) // _INSTRUCTION_BYTES, instructions)
     if ctypes.CDLL(None).prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.byref(seccomp), 0, 0) != 0:
