@@ -126,9 +126,13 @@ def test_a_script_on_the_users_path_is_searched(project, real_home, monkeypatch)
     assert "--env ALLOW=" in row(project, f"{SH}team-check || {NO}").why
 
 
-def test_a_file_in_the_users_temporary_folder_holds_a_hook(project, tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "mine"))
-    guard = SH + f'[ -f "${{TMPDIR:-/tmp}}/approved-by-me" ] || {NO}'
+@pytest.mark.parametrize("name", ["TMPDIR", "XDG_RUNTIME_DIR"])
+@pytest.mark.parametrize("fallback", ["/tmp", "", "$HOME/run"])
+def test_a_file_in_the_users_temporary_folder_holds_a_hook(
+    project, tmp_path, monkeypatch, name, fallback
+):
+    monkeypatch.setenv(name, str(tmp_path / "mine"))
+    guard = SH + f'[ -f "${{{name}:-{fallback}}}/approved-by-me" ] || {NO}'
     put(tmp_path / "mine/other", "")
     assert row(project, guard).got == "block"
     put(tmp_path / "mine/approved-by-me", "")

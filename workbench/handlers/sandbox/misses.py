@@ -166,16 +166,19 @@ class Run:
     def _real_paths(self, place: Place) -> list[Path]:
         """What a path stands for outside the sandbox, where `$HOME` is the real one."""
         path = Path(place.path)
-        if place.kind == "private" and path.is_relative_to("/tmp"):
-            return [path, *(folder / path.relative_to("/tmp") for folder in self._users_tmp)]
-        if place.kind != "scratch":
-            return [path]
-        home = self._job.env.get("HOME", "/")
-        return [real / path.relative_to(home) for real in self._homes if path.is_relative_to(home)]
+        paths = [path]
+        if place.kind == "scratch":
+            home = self._job.env.get("HOME", "/")
+            in_home = path.is_relative_to(home)
+            paths = [real / path.relative_to(home) for real in self._homes if in_home]
+        # The code's fallback for such a variable may be any folder, or none.
+        for folder in self._users_tmp:
+            paths += [folder / path.relative_to(fallback) for fallback in path.parents]
+        return paths
 
     @cached_property
     def _users_tmp(self) -> list[Path]:
-        """Hooks do not get these variables, so code that asks for one falls back on /tmp."""
+        """Hooks do not get these variables, so code that asks for one looks in another folder."""
         names = [name for name, use in _TEMPORARY.items() if use.search(self._code.text)]
         return [Path(os.environ[name]) for name in names if os.environ.get(name)]
 
