@@ -224,3 +224,13 @@ def test_a_pack_with_damaged_settings_fails(runtime, text, tmp_path):
     next((tmp_path / "app").rglob("packs/block-commands.json")).write_text(text)
     with Workbench.load(tmp_path / "app", sandbox="copy") as bench:
         assert bench.test(must_block=["npm publish"]).rows[0].got == "block by a crash"
+
+
+@pytest.mark.parametrize("event", ["PreToolUse", "Stop"])
+@pytest.mark.parametrize(("module", "got"), [("json", "block"), ("gone", "block by a crash")])
+def test_a_gate_that_catches_its_own_failed_import(load, event, module, got):
+    gate = f"import sys\ntry:\n    import {module}\nexcept ImportError:\n"
+    gate += "    print('Install the tools first', file=sys.stderr)\n    sys.exit(2)\n"
+    gate += "print('The work is not done yet', file=sys.stderr)\nsys.exit(2)\n"
+    with load(event, LINES[0], {".claude/guard.py": gate}) as bench:
+        assert bench.test(must_block=[STEPS.get(event, say("Done"))]).rows[0].got == got

@@ -93,11 +93,12 @@ class Controls:
                 trace.findings = [*trace.findings, failed_its_control(context, _EMPTIED, None)]
             return
 
-        gave_up = self._words_of(context, run).is_last_resort(complaint)
+        own_words = self._words_of(context, run)
+        gave_up = own_words.is_last_resort(complaint)
         is_a_gate = _is_a_gate(context, needs, trace) and not gave_up
         has_input = trace.kind in ("call", "prompt") and not is_a_gate
         may_be_the_launcher = not has_input or bool(launch.script and complaint)
-        if _names_own_fault(context, run, complaint):
+        if own_words.lacks_a_module(complaint) or _names_own_fault(context, run, complaint):
             how = _HARMLESS if has_input else _EMPTIED
         elif has_input and self._repeats(context, harmless(), complaint):
             is_alone = launch.script is not None and len(needs.scripts) == 1

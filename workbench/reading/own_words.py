@@ -6,7 +6,7 @@ counts only together with one of its neighbours.
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
 
@@ -39,6 +39,7 @@ class OwnWords:
         self._pairs = set(pairwise(words_of(self._text)))
         self._words = set(words_of(self._text))
         self._last_resorts = [text for source in sources for text in _last_resorts(source)]
+        self._failed_imports = [text for source in sources for text in _failed_imports(source)]
         self._trapped = [text for trap in _TRAP.findall(self._text) for text in _quoted(trap[1])]
 
     def foreign_lines(self, message: str, payload: str) -> list[str]:
@@ -52,6 +53,10 @@ class OwnWords:
     def is_last_resort(self, message: str) -> bool:
         """The hook says this only when its own code has failed."""
         return any(text in message for text in self._last_resorts)
+
+    def lacks_a_module(self, message: str) -> bool:
+        """The hook says this only when an import has failed, whatever it was asked."""
+        return any(text in message for text in self._failed_imports)
 
     def _is_foreign(self, line: str, given: set[str]) -> bool:
         if any(found not in self._text for found in _EXCEPTION.findall(line)):
@@ -71,16 +76,23 @@ def words_of(text: str) -> list[str]:
 
 def _last_resorts(source: str) -> Iterator[str]:
     """What code says only after it has caught a fault of its own."""
-    phrases = [*_in_except(source), *_in_catch(source)]
+    return _said_once([*_in_except(source, _catches_a_fault), *_in_catch(source)], source)
+
+
+def _failed_imports(source: str) -> Iterator[str]:
+    return _said_once(_in_except(source, _catches_only_imports), source)
+
+
+def _said_once(phrases: Iterable[str], source: str) -> Iterator[str]:
     return (text for text in phrases if " " in text and source.count(text) == 1)
 
 
-def _in_except(source: str) -> Iterator[str]:
+def _in_except(source: str, counts: Callable[[ast.ExceptHandler], bool]) -> Iterator[str]:
     if "except" not in source:
         return
     with suppress(SyntaxError, ValueError, RecursionError):
         for handler in ast.walk(ast.parse(source)):
-            if isinstance(handler, ast.ExceptHandler) and _catches_a_fault(handler):
+            if isinstance(handler, ast.ExceptHandler) and counts(handler):
                 constants = (node for node in ast.walk(handler) if isinstance(node, ast.Constant))
                 yield from (str(node.value).strip() for node in constants)
 
@@ -91,6 +103,11 @@ def _catches_a_fault(handler: ast.ExceptHandler) -> bool:
     caught = ast.unparse(handler.type)
     # A guard that waits for a file, such as an approval, has no use for the error itself.
     return bool(_FAULT.search(caught) or (handler.name and _MAYBE_A_FAULT.search(caught)))
+
+
+def _catches_only_imports(handler: ast.ExceptHandler) -> bool:
+    caught = set(re.findall(r"\w+", ast.unparse(handler.type))) if handler.type else set()
+    return bool(caught) and caught <= {"ImportError", "ModuleNotFoundError"}
 
 
 def _in_catch(source: str) -> Iterator[str]:
