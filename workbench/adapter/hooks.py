@@ -14,7 +14,7 @@ from workbench.adapter.scripts import Launch, launch_of
 from workbench.adapter.selection import Selection, filter_of, has_filter, select, subject_pattern
 from workbench.engine.runtime import Runtime
 from workbench.engine.tables import Intent
-from workbench.formats.secrets import without_secrets
+from workbench.formats.secrets import holds_a_secret
 from workbench.workspace import Workspace
 from workbench.workspace.drafts import ADAPTER, SCRIPTS, Draft, as_text
 
@@ -75,7 +75,7 @@ def adapt(
     selection = entries.selection_for(source, target)
     routes = _routes(source, target, selection)
     layer = entries.layer_for(source, runtime)
-    if layer != hook.layer and without_secrets(hook.action) != hook.action:
+    if layer != hook.layer and holds_a_secret(hook.action):
         raise NotPortable(f"Its command holds a secret, and would move to the {layer} layer.")
     table = _table(source, target, launch, routes, selection, layer)
 

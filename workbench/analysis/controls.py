@@ -19,7 +19,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from workbench.analysis.launches import Launch, launch_of, running_nothing, runs_only_in_a_venv
+from workbench.analysis.launches import (
+    ScriptLaunch,
+    running_nothing,
+    runs_only_in_a_venv,
+    script_launch_of,
+)
 from workbench.engine.jobs import Command, Job
 from workbench.engine.naming import SCRIPT_NAME
 from workbench.engine.runtime import LoadedPolicy
@@ -64,7 +69,7 @@ class Controls:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._needs: dict[Hook, Needs] = {}
-        self._launches: dict[Hook, Launch] = {}
+        self._launches: dict[Hook, ScriptLaunch] = {}
         self._own_words: dict[object, OwnWords] = {}
         self._runs: dict[object, HookRun | None] = {}
         self._lock = threading.RLock()
@@ -133,11 +138,11 @@ class Controls:
                 self._needs[hook] = needs_of(self._workspace, hook)
             return self._needs[hook]
 
-    def _launch_of(self, context: HookContext) -> Launch:
+    def _launch_of(self, context: HookContext) -> ScriptLaunch:
         hook = context.hook
         if hook not in self._launches:
             scripts = self._needs_of(hook).scripts
-            self._launches[hook] = launch_of(hook.action, context.facts, scripts)
+            self._launches[hook] = script_launch_of(hook.action, context.facts, scripts)
         return self._launches[hook]
 
     def _complaint(self, context: HookContext, run: HookRun, noise: str = "") -> str | None:
@@ -192,7 +197,7 @@ def _message(run: HookRun) -> str:
 
 
 def _only_falls_back(
-    context: HookContext, run: HookRun, launch: Launch, emptied: Callable[[], HookRun | None]
+    context: HookContext, run: HookRun, launch: ScriptLaunch, emptied: Callable[[], HookRun | None]
 ) -> bool:
     """Its words are its own, as in `guard.py || echo "$DENY"`, but the script has had no say."""
     words = " ".join(words_of(_message(run)))
@@ -271,7 +276,7 @@ def _harmless(key: str, project: Path) -> str:
 
 
 def _with_empty_script(
-    context: HookContext, launch: Launch, scripts: Mapping[Path, str], refire: Refire
+    context: HookContext, launch: ScriptLaunch, scripts: Mapping[Path, str], refire: Refire
 ) -> HookRun | None:
     """Only a script in the project can be replaced for one row."""
     project = context.loaded.setup.project

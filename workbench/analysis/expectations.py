@@ -46,11 +46,6 @@ class Expectation:
         """The files that it wants changed or left alone."""
         return [*self.changed, *self.unchanged]
 
-    @property
-    def wants_more(self) -> bool:
-        """Whether the right verdict is not enough."""
-        return bool(self.by or self.reason or self.watched or self.model_saw or self.user_saw)
-
     def on(self, runtime: str, key: str) -> "tuple[str, Expectation] | None":
         """The list that it stands in on this runtime, and itself there. None if it is skipped."""
         wanted = self.runtimes.get(runtime, key)

@@ -23,7 +23,7 @@ _UTILITIES = {
 }
 
 
-class Launch(NamedTuple):
+class ScriptLaunch(NamedTuple):
     """What reading one hook shows.
 
     Attributes:
@@ -39,7 +39,7 @@ class Launch(NamedTuple):
     is_muted: bool
 
 
-def launch_of(command: str, facts: Facts, scripts: Mapping[Path, str]) -> Launch:
+def script_launch_of(command: str, facts: Facts, scripts: Mapping[Path, str]) -> ScriptLaunch:
     started = _started(facts, scripts)
     script = _launched(facts, scripts, started)
     lines = [command]
@@ -48,7 +48,7 @@ def launch_of(command: str, facts: Facts, scripts: Mapping[Path, str]) -> Launch
         lines += [line for line in facts.text.splitlines() if script.name in line]
         fallback = _fallback(re.escape(script.name), facts.text)
     is_muted = any(map(_DISCARDS_STDERR.search, lines))
-    return Launch(next(iter(started), None), script, fallback, is_muted)
+    return ScriptLaunch(next(iter(started), None), script, fallback, is_muted)
 
 
 def runs_only_in_a_venv(facts: Facts) -> bool:

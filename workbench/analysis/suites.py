@@ -55,8 +55,6 @@ class Row(CallResult):
         if self.got not in ACCEPTED[self.wanted]:
             return ""
         expected = self.expected
-        if not expected.wants_more:
-            return ""
         return (
             self._wrong_decider()
             or wrong_file(expected, self.watched)
@@ -65,11 +63,10 @@ class Row(CallResult):
         )
 
     def _wrong_decider(self) -> str:
-        by = self.expected.by
-        reasons = self._reasons(by)
+        by, text = self.expected.by, self.expected.reason
+        reasons = self._reasons(by) if by or text else []
         if by and not reasons:
             return f"{by} did not decide it"
-        text = self.expected.reason
         if text and not any(text in reason for reason in reasons):
             return f"its reason does not contain {text!r}"
         return ""

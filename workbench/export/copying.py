@@ -16,7 +16,7 @@ from workbench.export.plan import Plan
 from workbench.export.scripts import needed_files
 from workbench.formats.json_text import json_object
 from workbench.formats.json_values import map_texts
-from workbench.formats.secrets import without_secrets
+from workbench.formats.secrets import holds_a_secret
 from workbench.reading.needs import Needs
 from workbench.workspace import Workspace
 from workbench.workspace.policy import read_source
@@ -141,7 +141,7 @@ def _plugin_parts(plan: Plan, hooks: list[Hook], owner: str) -> Iterator[Wanted]
         if hook.unloaded or hook.skill or hook.agent:
             plan.note_not_carried("it does not run in every session", [hook.name])
             continue
-        if hook.layer == "local" and without_secrets(hook.action) != hook.action:
+        if hook.layer == "local" and holds_a_secret(hook.action):
             plan.warnings.append(f"{hook.name} is left out: it is local, and holds a secret.")
             continue
         entry = plan.runtime.entry(hook.event, hook.matcher, hook.fields)

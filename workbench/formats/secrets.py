@@ -73,6 +73,10 @@ def without_secrets(text: str) -> str:
     return text
 
 
+def holds_a_secret(text: str) -> bool:
+    return without_secrets(text) != text
+
+
 def secrets_in(name: str, value: str) -> list[str]:
     """The parts of a variable's value that are secret, by its name or by their form."""
     is_short_password = name.lower().endswith("password") and re.fullmatch(r"\d{4,}", value)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from workbench.engine.jobs import Command, McpCall
 from workbench.formats.json_text import json_object
+from workbench.formats.json_values import object_at
 from workbench.handlers.sandbox.syscalls import Use
 from workbench.handlers.sandbox.tracer import Lookup
 from workbench.reading.following import MAX_BYTES
@@ -94,9 +95,7 @@ class Mentions:
         text = _read_own(read, path)
         if path.name != "package.json":
             return text
-        scripts = (json_object(text or "") or {}).get("scripts")
-        if not isinstance(scripts, dict):
-            return None
+        scripts = object_at(json_object(text or ""), "scripts")
         return "\n".join(str(line) for name, line in scripts.items() if name in self.text)
 
     @cached_property

@@ -11,6 +11,7 @@ from typing import Any
 
 from workbench.engine.runtime import Match
 from workbench.engine.settings import NeverMatches
+from workbench.errors import nearest
 from workbench.formats import shell
 from workbench.limits import in_backticks
 from workbench.runtimes.claude_code.permissions import expansions, paths, powershell, programs
@@ -75,8 +76,6 @@ def holds(condition: str, tool: str, input: dict[str, Any], anchors: paths.Ancho
 
 def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
     """Why a filter can select no call at all, if that is so. `tools` are the built-in ones."""
-    from difflib import get_close_matches  # slow to import
-
     if problem := syntax_problem(condition):
         return problem
     tool, pattern = parse_rule(condition)
@@ -90,9 +89,8 @@ def never_holds(condition: str, tools: Collection[str]) -> NeverMatches | None:
         return None
     if tool not in tools:
         why = f"There is no tool called {tool}."
-        names = {name.lower(): name for name in tools}
-        if near := get_close_matches(tool.lower(), names, n=1):
-            return NeverMatches(why, condition.replace(tool, names[near[0]], 1))
+        if meant := nearest(tool, tools):
+            return NeverMatches(why, condition.replace(tool, meant, 1))
         command = pattern or f"{tool} *"  # the name is probably a program's
         return NeverMatches(why, f"Bash({command})")
     if not pattern:
